@@ -1,0 +1,1 @@
+"""Files into one immutable `Trial`. Nothing here judges."""

@@ -1,0 +1,232 @@
+"""The immutable record of one trial, whichever agent wrote it. Times are epoch seconds."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from parsers.body import Body
+
+Timing = Literal["measured", "estimated", "at-most", "unknown"]
+CallKind = Literal["shell", "look", "write", "edit", "delegate", "finish", "other"]
+CallState = Literal["done", "open", "not-run", "summary"]
+MessageKind = Literal["prompt", "says", "error", "injected", "retry", "compaction", "stderr", "system", "step"]
+ChildStatus = Literal["ok", "failed", "unknown"]
+Span = tuple[float, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Duration:
+    seconds: float | None = None
+    timing: Timing = "unknown"
+    source: str = ""
+
+    @property
+    def known(self) -> float | None:
+        """The seconds, unless they are only an upper bound."""
+        return self.seconds if self.timing in ("measured", "estimated") else None
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    input: int = 0
+    """Cached tokens included."""
+    output: int = 0
+    cost: float = 0.0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(self.input + other.input, self.output + other.output, self.cost + other.cost)
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """Anything in a transcript that is not a tool call."""
+
+    kind: MessageKind
+    text: str
+    at: float | None = None
+    label: str = ""
+    reasoning: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    n: str
+    id: str
+    """The tool call's id, made unique in the trial: a child's is prefixed by its parent's."""
+    tool: str
+    kind: CallKind
+    args: Mapping[str, Any]
+    command: str = ""
+    path: str = ""
+    cwd: str = ""
+    limit: float | None = None
+    """The time limit that the agent gave the tool."""
+    reasoning: str = ""
+    text: str = ""
+    """What the agent said before the call. A batch's words and usage go with its first call."""
+    usage: Usage | None = None
+    state: CallState = "done"
+    output: Body = field(default_factory=Body)
+    failed: bool = False
+    exit_code: int | None = None
+    truncated: bool = False
+    requested_at: float | None = None
+    """When the model began the response that issued the call."""
+    started_at: float | None = None
+    ended_at: float | None = None
+    duration: Duration = field(default_factory=Duration)
+    batch: int = 1
+    children: tuple["Child", ...] = ()
+
+
+Step = Call | Message
+
+
+@dataclass(frozen=True, slots=True)
+class Ending:
+    """The model's last response."""
+
+    kind: Literal["answer", "error", "cut-off"] = "cut-off"
+    text: str = ""
+    at: float | None = None
+    """When the response ended or, if that is not `exact`, when it began."""
+    exact: bool = False
+    longest_seconds: float = 0.0
+    """The longest that the response plausibly took, where its end is not recorded."""
+    prodded: bool = False
+    """A message came after it, which the model may have been answering."""
+
+
+@dataclass(frozen=True, slots=True)
+class Session:
+    id: str = ""
+    model: str = ""
+    steps: tuple[Step, ...] = ()
+    usage: Usage = field(default_factory=Usage)
+    span: Span | None = None
+    ending: Ending = field(default_factory=Ending)
+    cut: bool = False
+    """Its only file stops mid-line, so its last events may be missing."""
+
+    @property
+    def calls(self) -> list[Call]:
+        return [step for step in self.steps if isinstance(step, Call)]
+
+    def walk(self) -> Iterator[tuple["Session", Step]]:
+        """Every step with its session; a child's steps follow the call that started it."""
+        for step in self.steps:
+            yield self, step
+            if isinstance(step, Call):
+                for child in step.children:
+                    yield from child.session.walk()
+
+
+@dataclass(frozen=True, slots=True)
+class Child:
+    role: str
+    task: str
+    status: ChildStatus
+    session: Session
+    exit_code: int | None = None
+    error: str = ""
+    duration: Duration = field(default_factory=Duration)
+    background: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """Harbor's `result.json`. A multi-step trial has an agent and a verifier span for each step."""
+
+    id: str = ""
+    agent: str = ""
+    model: str = ""
+    reward: float | None = None
+    reward_valid: bool | None = None
+    exception: str = ""
+    exception_message: str = ""
+    started_at: float | None = None
+    finished_at: float | None = None
+    setup: tuple[Span, ...] = ()
+    agent_spans: tuple[Span, ...] = ()
+    verifier_spans: tuple[Span, ...] = ()
+    step_names: tuple[str, ...] = ()
+    usage: Usage = field(default_factory=Usage)
+
+
+@dataclass(frozen=True, slots=True)
+class TestResult:
+    name: str
+    status: Literal["passed", "failed", "skipped"]
+    assertion: str = ""
+    source_line: str = ""
+    seconds: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Verifier:
+    output: str = ""
+    tests: tuple[TestResult, ...] = ()
+    collected: int | None = None
+    progress: str = ""
+    """pytest's progress marks, one a finished test."""
+    finished: bool = False
+    killed: bool = False
+    never_ran: str = ""
+    """The line that shows that the tests did not start."""
+    reward: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class TaskTest:
+    name: str
+    source: str
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    folder: Path | None = None
+    instruction: str = ""
+    image: str = ""
+    tests: tuple[TaskTest, ...] = ()
+    setup_limit: float | None = None
+    agent_limit: float | None = None
+    verifier_limit: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    path: Path
+    """What was opened: the trial's folder, or a transcript."""
+    keys: tuple[str, ...]
+    """What identifies it wherever it is moved, best first."""
+    name: str
+    task_name: str = ""
+    job: str = ""
+    folder: Path | None = None
+    transcript: Path | None = None
+    session: Session | None = None
+    calls: tuple[Call, ...] = ()
+    """Children's calls too, each after its parent."""
+    result: Result | None = None
+    verifier: Verifier = field(default_factory=Verifier)
+    task: Task = field(default_factory=Task)
+    artifacts: tuple[Path, ...] = ()
+    running: bool = False
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def model(self) -> str:
+        return (self.result.model if self.result else "") or (self.session.model if self.session else "")
+
+    @property
+    def children(self) -> list[Child]:
+        return [child for call in self.calls for child in call.children]
+
+    @property
+    def usage(self) -> Usage:
+        """Tokens and cost by the transcript, children included, or else by Harbor's result."""
+        own = self.session.usage if self.session else Usage()
+        total = sum((child.session.usage for child in self.children), own)
+        recorded = self.result.usage if self.result else Usage()
+        return Usage(total.input or recorded.input, total.output or recorded.output, total.cost or recorded.cost)

@@ -1,0 +1,52 @@
+"""Reading text files, and the one place where untrusted text is made harmless."""
+
+import re
+import stat
+from pathlib import Path
+
+MB = 1 << 20
+
+_ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]{0,64}[ -/]{0,4}[@-~]|\x1b\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)")
+_CONTROL = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufff9-\ufffb]"
+)
+_STAND_INS = {"\r": "\n", "\u2028": " ", "\u2029": " "}
+
+
+class InputError(Exception):
+    """Something the user gave can't be used. The message names the cause."""
+
+
+def printable(text: str) -> str:
+    """Drop terminal escape sequences, and show other control and bidi characters as a mark."""
+    text = _ESCAPE_SEQUENCE.sub("", text).replace("\r\n", "\n")
+    return _CONTROL.sub(lambda found: _STAND_INS.get(found[0], "\ufffd"), text)
+
+
+def one_line(text: str, width: int = 200) -> str:
+    """The start of a text as one printable line."""
+    looked_at = width * 4 + 200
+    line = " ".join(printable(text[:looked_at]).split())
+    return line if len(line) <= width and len(text) <= looked_at else line[: width - 1] + "…"
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """A regular file's bytes, refusing one that is over `limit` before reading it."""
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise InputError(f"{path} is not a regular file")
+        if status.st_size > limit:
+            raise InputError(f"{path} is larger than the limit of {limit // MB} MB")
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+
+
+def read_text(path: Path, limit: int = MB) -> str:
+    """A UTF-8 file that a person may have saved: any BOM goes, and lines end in LF."""
+    try:
+        text = read_bytes(path, limit).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text (byte {error.start}); save it as UTF-8") from error
+    return text.replace("\r\n", "\n").replace("\r", "\n")
