@@ -1,0 +1,1 @@
+"""The submitted SQL: recovering it, comparing its shape, planning it and measuring it."""
