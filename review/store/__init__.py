@@ -1,0 +1,1 @@
+"""The only code that keeps state: notes, settings, measurements and the cache."""

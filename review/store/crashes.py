@@ -1,0 +1,24 @@
+"""The report that an unexpected error leaves behind."""
+
+import platform
+import traceback
+from datetime import UTC, datetime
+
+import platformdirs
+
+from parsers.text import InputError, one_line
+from review import __version__
+from review.store.files import write_whole
+from review.store.settings import APP
+
+
+def report_crash(error: BaseException) -> str:
+    """Save the traceback, and return one line for the user."""
+    path = platformdirs.user_state_path(APP) / f"crash-{datetime.now(UTC):%Y%m%d-%H%M%S}.txt"
+    summary = f"trialdesk hit a bug ({type(error).__name__}: {one_line(str(error), 120)})."
+    header = f"trialdesk {__version__}, Python {platform.python_version()}, {platform.platform()}\n\n"
+    try:
+        write_whole(path, header + "".join(traceback.format_exception(error)))
+    except InputError:
+        return summary
+    return f"{summary} Saved notes are safe. The report is in {path}"

@@ -1,0 +1,45 @@
+"""Writing files safely, and never into a trial."""
+
+import hashlib
+import os
+import re
+import secrets
+from contextlib import suppress
+from pathlib import Path
+
+from parsers.discover import is_trial
+from parsers.model import Trial
+from parsers.text import InputError
+
+
+def file_stem(key: str) -> str:
+    """A trial's key comes from an untrusted file, so anything but a plain name is hashed."""
+    return key if re.fullmatch(r"[A-Za-z0-9][\w-]{0,99}", key, re.A) else hashlib.sha256(key.encode()).hexdigest()[:32]
+
+
+def refuse_inside_trial(path: Path, trial: Trial | None = None) -> None:
+    real = Path(os.path.realpath(path))
+    own = {Path(os.path.realpath(each)) for each in (trial.folder, trial.transcript) if each} if trial else set()
+    for each in (real, *real.parents):
+        if each in own or (os.path.isdir(each / "agent") and is_trial(each)):
+            raise InputError(f"{path} is inside a trial, and trials are never written to; choose another place")
+
+
+def write_whole(path: Path, text: str, overwrite: bool = True) -> None:
+    """Write all of the text or none of it. Raises FileExistsError where it may not overwrite."""
+    data = text.encode(errors="replace")
+    if not overwrite and os.path.lexists(path):
+        raise FileExistsError(path)
+    path = Path(os.path.realpath(path)) if os.path.isfile(path) else path
+    scratch = path.parent / f".trialdesk-{secrets.token_hex(4)}.tmp"
+    try:
+        if os.path.exists(path) and not path.is_file():  # A device or a pipe can't be replaced.
+            path.write_bytes(data)
+        else:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            scratch.write_bytes(data)
+            scratch.replace(path)
+    except OSError as error:
+        with suppress(OSError):
+            scratch.unlink()
+        raise InputError(f"cannot write {path}: {error.strerror}") from error

@@ -1,0 +1,99 @@
+"""The optional settings file, and where things are kept."""
+
+import difflib
+import os
+import tomllib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from parsers.text import InputError, read_text
+from review.sql.result import SqlOptions
+
+APP = "trialdesk"
+FAILURE_MODES = (
+    "disobey-specification",
+    "step-repetition",
+    "unaware-of-termination",
+    "context-loss",
+    "task-derailment",
+    "reasoning-action-mismatch",
+    "premature-termination",
+    "no-verification",
+    "weak-verification",
+)
+"""Terminal-Bench 2's failure modes, the default tags."""
+
+_KINDS = {
+    "long": "a number of seconds above 0",
+    "tasks": "a path in quotes",
+    "notes_dir": "a path in quotes",
+    "reviewer": "a name in quotes",
+    "tags": 'a list of words, such as ["flaky", "harness"]',
+    "theme": "a theme's name in quotes",
+    "keys": 'a table of actions and keys, such as note = "m"',
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    long: float = 60.0
+    tasks: Path | None = None
+    notes_dir: Path = field(default_factory=lambda: platformdirs.user_data_path(APP) / "notes")
+    reviewer: str = ""
+    tags: tuple[str, ...] = FAILURE_MODES
+    theme: str = ""
+    keys: dict[str, str] = field(default_factory=dict)
+    sql: SqlOptions = field(default_factory=SqlOptions)
+    submission: str = ""
+    """The SQL file to treat as submitted, for this run only."""
+    source: Path | None = None
+    """The file that these were read from."""
+
+
+def default_settings_file() -> Path:
+    return platformdirs.user_config_path(APP) / "config.toml"
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(word, list(known), 1)
+    return f"did you mean {close[0]}?" if close else f"the choices are {', '.join(known)}"
+
+
+def load_settings(path: Path | None = None) -> Settings:
+    """The settings in `path`, which must exist, or in the default file, which need not."""
+    if path is None and not os.path.exists(path := default_settings_file()):
+        return Settings()
+    try:
+        document = tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from error
+    values: dict[str, Any] = {}
+    for written, value in document.items():
+        name = written.replace("-", "_")
+        if name not in _KINDS:
+            raise InputError(f"{path}: unknown setting {written}; {did_you_mean(name, _KINDS)}")
+        values[name] = _converted(name, value, path.parent)
+        if values[name] is None:
+            raise InputError(f"{path}: {written} must be {_KINDS[name]}, not {value!r}")
+    if "tasks" in values and not os.path.isdir(values["tasks"]):
+        raise InputError(f"{path}: tasks is {values['tasks']}, which is not a folder")
+    return Settings(**values, source=path)
+
+
+def _converted(name: str, value: Any, folder: Path) -> object:
+    if name == "long":
+        return float(value) if type(value) in (int, float) and 0 < value < 1e9 else None
+    if name == "tags":
+        words = isinstance(value, list) and all(isinstance(tag, str) and tag.strip() for tag in value)
+        return tuple("-".join(tag.split()) for tag in value) if words else None
+    if name == "keys":
+        return (
+            value if isinstance(value, dict) and all(isinstance(key, str) and key for key in value.values()) else None
+        )
+    if not isinstance(value, str) or "\0" in value:
+        return None
+    return folder.absolute() / os.path.expanduser(value) if name in ("tasks", "notes_dir") else value
