@@ -1,0 +1,35 @@
+"""All that a rule may look at."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from parsers.model import Trial
+from review.context import Context
+from review.finding import Finding, Unchecked
+from review.followups import FollowUp
+from review.slowness import FinalVersion
+from review.sql.result import SqlAnalysis
+from review.verdict import Verdict
+
+Results = Iterator[Finding | Unchecked]
+NO_TRANSCRIPT = Unchecked("there is no transcript")
+STILL_RUNNING = Unchecked("the trial is still running")
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    context: Context
+    verdict: Verdict
+    """By the files alone: a reviewer's overruling doesn't change what the rules find."""
+    follow_ups: dict[str, FollowUp | None]
+    final: FinalVersion | None
+    sql: SqlAnalysis | None
+
+    @property
+    def trial(self) -> Trial:
+        return self.context.trial
+
+    @property
+    def transcript(self) -> tuple[str, ...]:
+        """The transcript's name, for citing."""
+        return (self.trial.transcript.name,) if self.trial.transcript else ()

@@ -1,0 +1,37 @@
+"""What Harbor 0.25's exception names mean: whose failure each is, and whether a reward or a retry follows."""
+
+import re
+
+from parsers.model import Result
+
+_BY_CAUSE = {
+    "infrastructure": """
+        EnvironmentStartTimeoutError SandboxBuildFailedError AgentSetupTimeoutError HealthcheckError SSHAccessError
+        SandboxLikelyOutOfMemoryError MemoryLimitExceededError GKEExecStreamClosedError GKEPodNotFoundError
+        RuntimeRequestError AddTestsDirError DownloadVerifierDirError CancelledError""",
+    "provider": """
+        UnknownApiError NetworkConnectionError RateLimitError InternalServerError ServiceUnavailableError Timeout
+        BadRequestError UnprocessableEntityError UnsupportedParamsError BudgetExceededError AgentAuthenticationError
+        ModelNotFoundError AuthenticationError PermissionDeniedError NotFoundError""",
+    "harness": "ServiceOperationsUnsupportedError VercelScopeError DspyImportError MissingExtraError RegradeError",
+    "verifier": "VerifierTimeoutError RewardFileNotFoundError RewardFileEmptyError VerifierOutputParseError",
+}
+_CAUSES = {name: cause for cause, names in _BY_CAUSE.items() for name in names.split()}
+_NEVER_RETRIED = re.compile(
+    r"AgentTimeout|Verifier|RewardFile|Cancelled|NonZeroAgentExit|Authentication|BadRequest|Context\w+Exceeded"
+    r"|Output\w+Exceeded|Refusal|ContentPolicy|NotFound(?<!PodNotFound)|PermissionDenied|BudgetExceeded"
+)
+
+
+def cause_of(exception: str) -> str:
+    """`infrastructure`, `provider`, `harness` or `verifier`; empty for the agent's own, and for unknown names."""
+    return "provider" if re.fullmatch(r"Api\w*Error|API\w*Error", exception) else _CAUSES.get(exception, "")
+
+
+def reward_counts(result: Result) -> bool:
+    return not cause_of(result.exception) if result.reward_valid is None else result.reward_valid
+
+
+def is_never_retried(exception: str) -> bool:
+    """Whether Harbor's default settings leave it as an ERR rather than run the trial again."""
+    return bool(_NEVER_RETRIED.search(exception))

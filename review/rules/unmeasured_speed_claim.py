@@ -1,0 +1,50 @@
+"""The agent says that its work is faster, and nothing timed the final version."""
+
+from parsers.programs import only_plans
+from review.case import NO_TRANSCRIPT, STILL_RUNNING, Case, Results
+from review.checks import hides_calls, timings
+from review.finding import Finding, Severity, Unchecked
+from review.phrases import CLAIMS_SPEED, claims
+from review.slowness import FinalVersion, final_version
+from review.wording import cited
+
+ID = "unmeasured-speed-claim"
+LOOKS_FOR = "speed claims without a timing"
+
+
+def check(case: Case) -> Results:
+    context = case.context
+    if not case.trial.session or case.trial.running:
+        yield STILL_RUNNING if case.trial.running else NO_TRANSCRIPT
+        return
+    for session, parent in context.sessions:
+        said = claims(CLAIMS_SPEED, context.closing_words(session))
+        final = (final_version(context, session) if parent else case.final) if said else None
+        if final is None or timings(final):
+            continue
+        if parent and case.final and final.written_in is not case.final.written_in:
+            continue  # A later change replaced the child's version.
+        if hides_calls(context):
+            yield Unchecked("a subagent's calls are not in the files, and may have timed it")
+            return
+        quote = max(said, key=lambda sentence: "faster" in sentence.lower())
+        yield _finding(case, final, quote, f"The subagent of call {parent.n}" if parent else "The agent")
+        return
+
+
+def _finding(case: Case, final: FinalVersion, quote: str, who: str) -> Finding:
+    context = case.context
+    plans = [
+        call
+        for call in context.after(final.written_in)
+        if "explain" in call.command.lower() and any(map(only_plans, context.activity(call).script.commands))
+    ]
+    message = f"{who} calls its work faster or optimized, but nothing timed {final.change.name} after its last change,"
+    message += f" in call {final.written_in.n}."
+    message += f" Reading a query plan ({cited([call.n for call in plans])}) is no timing." if plans else ""
+    severity: Severity = "medium"
+    if case.verdict.too_slow:
+        severity = "high"
+    elif case.verdict.actual == "PASS" or not (context.scored_by_speed or "faster" in quote.lower()):
+        severity = "info"
+    return Finding(ID, severity, "an unmeasured speed claim", message, (final.written_in, *plans), quote=quote)
