@@ -84,6 +84,7 @@ class TrialReader:
                 draft for part in parts for draft in self._drafts(part, len(parts) > 1, running, warnings, progress)
             ]
         session = assemble(chain([draft for _, draft in drafts])) if drafts else None
+        running = running and bool(record or (session and session.ending.kind != "answer"))
         if record and not (session or record.result or verifier.output or running) and (warnings or not record.config):
             raise InputError(f"{folder}: {warnings[0] if warnings else 'holds no transcript and no result.json'}")
         return Trial(

@@ -23,12 +23,19 @@ class Finding:
     cost: Duration = field(default_factory=Duration)
     quote: str = ""
     """The agent's or the harness's own words."""
+    background: int = 0
+    """How many of its first calls only set the scene."""
     state: str = ""
     """`confirmed` or `dismissed`, once a reviewer has said."""
 
     @property
     def numbers(self) -> list[str]:
         return [call.n for call in self.calls]
+
+    @property
+    def flagged(self) -> tuple[Call, ...]:
+        """The calls that show the problem, without those that are cited only as its background."""
+        return self.calls[self.background :] or self.calls
 
     @property
     def anchors(self) -> list[str]:

@@ -14,6 +14,10 @@ class FollowUp:
     step: Step
     quote: str = ""
 
+    @property
+    def place(self) -> str:
+        return f"in call {self.step.n}" if isinstance(self.step, Call) else "in a later message"
+
 
 @dataclass(frozen=True, slots=True)
 class _Later:

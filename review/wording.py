@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from pathlib import Path
 
 from parsers.model import Duration
 
@@ -70,6 +71,14 @@ def cited(numbers: Sequence[str]) -> str:
 
 def ordinal(n: int) -> str:
     return f"{n}{'th' if 10 <= n % 100 <= 20 else {1: 'st', 2: 'nd', 3: 'rd'}.get(n % 10, 'th')}"
+
+
+def shown(path: Path) -> str:
+    """A path from the working directory where it is below that, which keeps a home folder out of a posted report."""
+    try:
+        return str(path.relative_to(Path.cwd()))
+    except (ValueError, OSError):
+        return str(path)
 
 
 def capital(text: str) -> str:

@@ -47,7 +47,7 @@ def check(case: Case) -> Results:
         message = f"The prompt orders a subagent call{' first' * bool(first)}, and {made}."
         # An agent that did nothing at all never reached the point where it was to delegate.
         severity: Severity = "medium" if calls or (first and session.ending.kind == "answer") else "info"
-        yield Finding(ID, severity, "no delegation", message, tuple(calls[:1]), case.transcript, quote=quote)
+        yield Finding(ID, severity, "no delegation", message, (), case.transcript, quote=quote)
     elif first and calls[0].kind != "delegate":
         message = f"The prompt orders a subagent call first; the agent began with {calls[0].tool}, and first delegated"
         yield Finding(

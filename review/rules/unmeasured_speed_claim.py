@@ -47,4 +47,6 @@ def _finding(case: Case, final: FinalVersion, quote: str, who: str) -> Finding:
         severity = "high"
     elif case.verdict.actual == "PASS" or not (context.scored_by_speed or "faster" in quote.lower()):
         severity = "info"
-    return Finding(ID, severity, "an unmeasured speed claim", message, (final.written_in, *plans), quote=quote)
+    return Finding(
+        ID, severity, "an unmeasured speed claim", message, (final.written_in, *plans), quote=quote, background=1
+    )

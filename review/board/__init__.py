@@ -1,0 +1,1 @@
+"""Many trials at once: their rows, totals, recurring findings and text."""

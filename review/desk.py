@@ -1,0 +1,56 @@
+"""The steps that the command line and the app share, each from paths and settings to a result."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from parsers.model import Trial
+from parsers.text import read_text
+from review.board.neighbours import Neighbours, rows_around
+from review.board.row import Row
+from review.board.summarise import row_of
+from review.review import Review, analyse_submission
+from review.sql.measurement import Measurement
+from review.sql.recover import MAX_SQL, Submission
+from review.sql.result import SqlAnalysis
+from review.store.files import refuse_inside_trial, write_whole
+from review.store.measurements import load_measurement, measurement_file
+from review.store.settings import Settings
+
+
+@dataclass(frozen=True, slots=True)
+class SqlSubject:
+    """A submission, from a trial or from a file, and where its measurement is kept."""
+
+    sql: SqlAnalysis
+    stored_at: Path
+    trial: Trial | None
+
+    def stored_measurement(self) -> Measurement | None:
+        return load_measurement(self.stored_at, self.sql)
+
+
+def sql_of_review(review: Review) -> SqlSubject | None:
+    stored_at = measurement_file(review.settings.notes_dir, review.trial.keys[0])
+    return SqlSubject(review.sql, stored_at, review.trial) if review.sql else None
+
+
+def sql_of_file(path: Path, settings: Settings) -> SqlSubject:
+    text = read_text(path, MAX_SQL)
+    sql = analyse_submission(Submission(path.name, text, "given as a file"), None, settings, [])
+    key = f"sql-{hashlib.sha256(text.encode()).hexdigest()[:24]}"
+    return SqlSubject(sql, measurement_file(settings.notes_dir, key), None)
+
+
+def neighbours_of(review: Review, cancelled: Callable[[], bool] = lambda: False) -> Neighbours:
+    return Neighbours(own_row(review), *rows_around(review.trial, review.settings, cancelled))
+
+
+def own_row(review: Review) -> Row:
+    return replace(row_of(review), path=str(review.trial.folder or review.trial.path))
+
+
+def write_report(path: Path, text: str, trial: Trial | None = None, overwrite: bool = True) -> None:
+    refuse_inside_trial(path, trial)
+    write_whole(path, text, overwrite)

@@ -1,0 +1,1 @@
+"""Reports as documents, which the app, the terminal and Markdown each render in their own way."""

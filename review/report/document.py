@@ -1,0 +1,99 @@
+"""The parts of a document. Their text is untrusted, and each renderer keeps it as text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Strong:
+    text: str
+    tone: str = ""
+    """A severity or a verdict, for renderers that have colour."""
+
+
+@dataclass(frozen=True, slots=True)
+class Mono:
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    text: str
+    heading: str
+    """The text of a heading in the same document."""
+
+
+Inline = str | Strong | Mono | Link
+Words = Inline | Sequence[Inline]
+
+
+@dataclass(frozen=True, slots=True)
+class Heading:
+    text: str
+    level: int = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Para:
+    words: Words
+    quiet: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Bullets:
+    items: Sequence[Words]
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    headers: Sequence[str]
+    rows: Sequence[Sequence[Words]]
+    right: frozenset[int] = frozenset()
+    """The columns that hold numbers."""
+
+
+@dataclass(frozen=True, slots=True)
+class Code:
+    text: str
+    language: str = "text"
+
+
+@dataclass(frozen=True, slots=True)
+class Columns:
+    """Two listings side by side. Each line is a mark and its text."""
+
+    titles: tuple[str, str]
+    rows: Sequence[tuple[tuple[str, str], tuple[str, str]]]
+
+
+@dataclass(frozen=True, slots=True)
+class Bar:
+    parts: Sequence[tuple[str, float]]
+    label: str = ""
+
+
+Block = Heading | Para | Bullets | Table | Code | Columns | Bar
+Document = list[Block]
+
+GLYPHS = {"set-up": "·", "model": "▒", "tools": "█", "subagents": "▓", "idle": "~", "agent": "▒", "verifier": "░"}
+
+
+def inlines(words: Words) -> Sequence[Inline]:
+    return [words] if isinstance(words, Inline) else words
+
+
+def section(title: str, *blocks: Block | None, level: int = 2) -> Document:
+    """A heading and its blocks, or nothing where they are all empty."""
+    kept = [block for block in blocks if block and getattr(block, "items", getattr(block, "words", True))]
+    return [Heading(title, level), *kept] if kept else []
+
+
+def bar_cells(bar: Bar, width: int) -> list[tuple[str, str]]:
+    """Each part's name and its run of glyphs, together exactly `width` long."""
+    whole, cells, so_far, drawn = sum(seconds for _, seconds in bar.parts), [], 0.0, 0
+    for name, seconds in bar.parts if whole else ():
+        so_far += seconds
+        count = round(width * so_far / whole) - drawn
+        cells.append((name, GLYPHS.get(name, " ") * count))
+        drawn += count
+    return cells
