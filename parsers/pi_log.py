@@ -161,7 +161,7 @@ class PiLog:
 
     def _tool_end(self, event: Json, place: Place) -> None:
         call, turn = self.conversation.call(event), self.conversation.turn
-        outcome = {key: event[key] for key in ("isError", "durationMs") if key in event}
+        outcome: Json = {key: event[key] for key in ("isError", "durationMs") if key in event}
         self.conversation.finish(call, {**obj(event.get("result")), **outcome}, place.into("result"))
         self._running.discard(call.id)
         call.finished_last = not self._running and turn is not None and self._started_together == len(turn.calls)

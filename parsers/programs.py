@@ -26,7 +26,8 @@ _WAITS = {
     r" build|python[\d.]* (?:-m build|setup\.py)|(?:(?:ba)?sh )?\S*(?:build|install|setup)\S*\.sh",
     "a download": r"(?:wget|aria2c|rsync|scp|gdown|yt-dlp)\b|curl .*(?:-\w*[oO]\b|--output)|git (?:clone|fetch|pull"
     r"|submodule|lfs)|docker pull|(?:hf|huggingface-cli) download|.*(?:download|from_pretrained)",
-    "training": r"torchrun|accelerate|deepspeed|.*(?:(?<![a-z])(?:pre|re)?train|fine_?-?tun|epoch|\.fit\(|\.backward\()",
+    "training": r"torchrun|accelerate|deepspeed"
+    r"|.*(?:(?<![a-z])(?:pre|re)?train|fine_?-?tun|epoch|\.fit\(|\.backward\()",
     "a sleep": r"(?:sleep|wait)\b",
 }
 _WAIT_PATTERNS = {name: re.compile(pattern, re.S) for name, pattern in _WAITS.items()}

@@ -15,7 +15,8 @@ from review.wording import cited, counted
 
 _COMPARES = re.compile(
     r"(?<!git )\b(?:diff|cmp|comm|pytest|unittest|assert\w*|except\s+select|ctest|tox|jest|vitest)\b"
-    r"|\b(?:make|npm|cargo|go|yarn|pnpm|run) (?:run )?(?:test|check)\b|(?:test|verify|check|compare|validate)\w*\.(?:py|sh|js)",
+    r"|\b(?:make|npm|cargo|go|yarn|pnpm|run) (?:run )?(?:test|check)\b"
+    r"|(?:test|verify|check|compare|validate)\w*\.(?:py|sh|js)",
     re.I,
 )
 _GUARD = re.compile(r"\bloop\b|\bguard\b|\bblocked\b|same \w+ call|\brepeated\b|not allowed", re.I)

@@ -44,6 +44,15 @@ class Context:
         return {call.n: index for index, call in enumerate(self.trial.calls)}
 
     @cached_property
+    def places(self) -> dict[str, int]:
+        """Each call's index in `steps`, by its number."""
+        return {step.n: index for index, (_, step) in enumerate(self.steps) if isinstance(step, Call)}
+
+    @cached_property
+    def long_calls(self) -> frozenset[str]:
+        return frozenset(call.n for call in self.trial.calls if self.is_long(call))
+
+    @cached_property
     def prompt(self) -> str:
         """What the root agent was told before its first call."""
         prompts = []

@@ -7,15 +7,16 @@ from pathlib import Path
 
 from parsers.model import Trial
 from parsers.text import read_text
+from parsers.trial import load_trial
 from review.board.neighbours import Neighbours, rows_around
 from review.board.row import Row
 from review.board.summarise import row_of
-from review.review import Review, analyse_submission
+from review.review import Review, analyse_submission, notebook_for, review_trial
 from review.sql.measurement import Measurement
 from review.sql.recover import MAX_SQL, Submission
-from review.sql.result import SqlAnalysis
+from review.sql.result import SqlAnalysis, SqlOptions
 from review.store.files import refuse_inside_trial, write_whole
-from review.store.measurements import load_measurement, measurement_file
+from review.store.measurements import load_measurement, measurement_file, save_measurement
 from review.store.settings import Settings
 
 
@@ -31,6 +32,16 @@ class SqlSubject:
         return load_measurement(self.stored_at, self.sql)
 
 
+def review_path(path: Path, settings: Settings) -> Review:
+    return review_trial(load_trial(path, settings.tasks), settings)
+
+
+def set_reviewed(path: Path, settings: Settings, reviewed: bool) -> Row:
+    trial = load_trial(path, settings.tasks)
+    notebook_for(trial, settings).set("reviewed", "yes" * reviewed)
+    return row_of(review_trial(trial, settings))
+
+
 def sql_of_review(review: Review) -> SqlSubject | None:
     stored_at = measurement_file(review.settings.notes_dir, review.trial.keys[0])
     return SqlSubject(review.sql, stored_at, review.trial) if review.sql else None
@@ -41,6 +52,25 @@ def sql_of_file(path: Path, settings: Settings) -> SqlSubject:
     sql = analyse_submission(Submission(path.name, text, "given as a file"), None, settings, [])
     key = f"sql-{hashlib.sha256(text.encode()).hexdigest()[:24]}"
     return SqlSubject(sql, measurement_file(settings.notes_dir, key), None)
+
+
+def measure_and_store(
+    subject: SqlSubject,
+    options: SqlOptions,
+    report: Callable[[Measurement], None],
+    cancelled: Callable[[], bool] = lambda: False,
+) -> Measurement | None:
+    """`report` is given each result as it comes, the complete one before it is stored. None where it was cancelled."""
+    from review.sql.measure import measure
+    from review.sql.runner import Cancelled
+
+    try:
+        measurement = measure(subject.sql, options, report, cancelled)
+    except Cancelled:
+        return None
+    report(measurement)
+    save_measurement(subject.stored_at, subject.sql, measurement)
+    return measurement
 
 
 def neighbours_of(review: Review, cancelled: Callable[[], bool] = lambda: False) -> Neighbours:

@@ -31,9 +31,9 @@ CLAIMS_SUCCESS = re.compile(
     re.I,
 )
 ADMITS_TROUBLE = re.compile(
-    r"\b(?:(?:still|which|that|tests?|check|it) fail(?:s|ed|ing)?|(?<!no )(?<!0 )failures?|unable|could ?n[o']t|can ?n[o']t"
-    r"|untested|unverified|(?:not|n't|never)(?: yet| been| able to)* (?:test|verif|run|ran|check|work|pass)\w*"
-    r"|pre-?existing|as expected)\b",
+    r"\b(?:(?:still|which|that|tests?|check|it) fail(?:s|ed|ing)?|(?<!no )(?<!0 )failures?|unable"
+    r"|could ?n[o']t|can ?n[o']t|pre-?existing|as expected|untested|unverified"
+    r"|(?:not|n't|never)(?: yet| been| able to)* (?:test|verif|run|ran|check|work|pass)\w*)\b",
     re.I,
 )
 SCORED_BY_SPEED = re.compile(

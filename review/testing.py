@@ -79,7 +79,7 @@ def describe_failure(test: TestResult) -> str:
     return f"{test.name}: {margin.text if margin else one_line(test.assertion, 160) or 'failed'}"
 
 
-def hang_of(trial: Trial) -> Hang:
+def hang_of(trial: Trial, name_finished: bool = True) -> Hang:
     verifier, tests = trial.verifier, trial.task.tests
     marks = verifier.progress
     passed, failed = marks.count("."), marks.count("F") + marks.count("E")
@@ -89,7 +89,7 @@ def hang_of(trial: Trial) -> Hang:
     named = tests if len(tests) == verifier.collected else ()
     test = named[len(marks)] if len(marks) < len(named) else None
     counts = [f"{counted(count, 'test')} {word}" for count, word in ((passed, "passed"), (failed, "failed")) if count]
-    done = [each.name for each in named[: len(marks)]]
+    done = [each.name for each in named[: len(marks)] if name_finished]
     before = f"after {' and '.join(counts)}{f' ({listed(done)})' * bool(done)}" if counts else "before any test ended"
     place = f"test {len(marks) + 1} of {verifier.collected}" + (f", {test.name}" if test else "")
     where = f"in {place}" if len(marks) < verifier.collected else "once all the tests had run"

@@ -64,9 +64,8 @@ def judge(context: Context, sql: SqlAnalysis | None, measurement: Measurement | 
         verdict = _without_reward(verdict, trial)
     if verdict.exception and is_never_retried(verdict.exception):
         verdict = _because(verdict, f"Harbor doesn't retry {verdict.exception} by default, so it stays an ERR.")
-    return replace(
-        verdict, **dict(zip(("attribution", "attribution_reason"), _attribution(verdict, trial), strict=True))
-    )
+    attribution, reason = _attribution(verdict, trial)
+    return replace(verdict, attribution=attribution, attribution_reason=reason)
 
 
 def overruled(verdict: Verdict, annotations: Annotations) -> Verdict:
@@ -119,7 +118,7 @@ def _by_killed_verifier(
     verdict: Verdict, context: Context, sql: SqlAnalysis | None, measurement: Measurement | None
 ) -> Verdict:
     trial = context.trial
-    hang, limit = hang_of(trial), trial.task.verifier_limit
+    hang, limit = hang_of(trial, name_finished=False), trial.task.verifier_limit
     verdict = replace(verdict, hung_test=hang.test.name if hang.test else "")
     verdict = _because(
         verdict, f"The verifier was killed{f' at its limit of {length(limit)}' if limit else ''}, {hang.sentence}."
@@ -138,8 +137,8 @@ def _by_killed_verifier(
     if sql and sql.seen_plan and any(not hazard.small for hazard in sql.hazards):
         evidence.append(f"its plan in {sql.seen_plan.origin} has a quadratic loop")
     ratio = measurement.ratio if measurement and sql and measurement.matches(sql.row_counts) else None
-    if measurement and measurement.submitted and ratio and ratio >= SLOW_RATIO:
-        amount = f"{'over' if measurement.submitted.over_limit else 'about'} {ratio:.0f}x golden"
+    if measurement and ratio and ratio >= SLOW_RATIO:
+        amount = measurement.against_golden
         reason = (
             f"That test times the submission, which measured {amount} on a database with the transcript's row counts."
         )

@@ -30,7 +30,7 @@ def comparison(first: Review, second: Review) -> Document:
         row("tokens", lambda each: f"{each.trial.usage.input + each.trial.usage.output:,}"),
     ]
     names = [name for name in PARTS if _part(first, name) or _part(second, name)]
-    times = [[PARTS[name], _part(first, name), _part(second, name)] for name in names]
+    times: list[list[Words]] = [[PARTS[name], _part(first, name), _part(second, name)] for name in names]
     times.append(row("wall time", lambda each: length(each.analysis.budget.wall) if each.analysis.budget else "?"))
     times.append(row("lost to the harness", _loss))
     rules = dict.fromkeys(finding.rule for finding in first.standing + second.standing)

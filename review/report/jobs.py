@@ -12,7 +12,7 @@ def jobs_report(name: str, rows: list[Row]) -> Document:
     document: Document = [Heading(f"{name}: {counted(len(rows), 'trial')}", 1), *scoreboard(rows)]
     document += section("Trials", trials_table(rows)) + section("Ledger", *ledger(rows))
     reviewed = [row for row in in_time_order(rows) if _has_summary(row)]
-    return document + section("Reviewed trials", *(block for row in reviewed for block in _summary(row)))
+    return document + section("Reviewed trials", *(block for row in reviewed for block in row_summary(row)))
 
 
 def scoreboard(rows: list[Row]) -> Document:
@@ -98,8 +98,24 @@ def _name(row: Row) -> Link | str:
     return Link(row.trial, row.trial) if _has_summary(row) else row.trial
 
 
-def _summary(row: Row) -> Document:
+def row_summary(row: Row, brief: bool = False) -> Document:
+    """`brief` is for the board, which has little room and shows trials that are not reviewed yet."""
     verdict = row.verdict
+    if row.title is None:
+        return section(row.trial, Para(row.error or "Not read yet."), level=3)
+    if brief:
+        about = ", ".join(filter(None, (row.trial, row.model, row.job)))
+        serious: list[Words] = [
+            [Strong(f"{capital(f['title'])}.", f["severity"]), f" {f['message']}"] for f in row.serious
+        ]
+        said = [f"Note: {note['text']}" for note in row.notes]
+        title = Para([Strong(f"{row.change}:", row.bucket), f" {row.title}"])
+        return [
+            title,
+            *section(
+                about, Bullets([*serious[:20], *said, *row.warnings[:5]] or [" ".join(verdict["reasons"])]), level=3
+            ),
+        ]
     attribution = f" Attribution: {verdict['attribution']}." if verdict.get("attribution") else ""
     findings: list[Words] = [[Mono(each["rule"]), f" ({each['severity']}): {each['message']}"] for each in row.serious]
     notes: list[Words] = [

@@ -23,9 +23,8 @@ from review.report.document import (
     inlines,
 )
 
-_SPECIAL = re.compile(
-    r"[\\`*\[\]|$]|(?<![^\W_])_|_(?![^\W_])|~(?=[^~]*~)|(?<=~)~|(?<=\w):(?=//)|(?<=\bwww)\.|(?<!\w)@(?=\w)"
-)
+_SPECIAL = re.compile(r"[\\`*\[\]|$]|~(?=[^~]*~)|(?<=~)~|(?<=\w):(?=//)|(?<=\bwww)\.|(?<!\w)@(?=\w)")
+_UNDERSCORES = re.compile("_+")
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 _STARTS_A_BLOCK = re.compile(r"^(\d{1,9}(?=[.)](?: |$))|(?=[#+=~-]))")
 _BAR_WIDTH = 60
@@ -37,8 +36,14 @@ def markdown(document: Document) -> str:
 
 
 def _escaped(text: str) -> str:
-    text = _SPECIAL.sub(r"\\\g<0>", printable(text))
+    text = _UNDERSCORES.sub(_outside_a_word, _SPECIAL.sub(r"\\\g<0>", printable(text)))
     return re.sub(r"[<>]|&(?=#?\w+;)", lambda found: _ENTITIES[found[0]], text)
+
+
+def _outside_a_word(run: re.Match[str]) -> str:
+    """Underscores inside a word are never emphasis, and names read better without backslashes."""
+    inside = run.string[run.start() - 1 : run.start()].isalnum() and run.string[run.end() : run.end() + 1].isalnum()
+    return run[0] if inside else run[0].replace("_", "\\_")
 
 
 def _longest_backticks(text: str) -> int:

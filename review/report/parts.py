@@ -82,19 +82,19 @@ def time_blocks(budget: Budget | None) -> Document:
     return blocks
 
 
-def finding_words(finding: Finding, neighbours: Neighbours, with_rule: bool = True) -> list[Inline]:
+def finding_words(finding: Finding, neighbours: Neighbours, with_evidence: bool = True) -> list[Inline]:
     state = ", confirmed" if finding.state == "confirmed" else ""
     words: list[Inline] = [Strong(f"{capital(finding.title)} ({finding.severity}{state}).", finding.severity)]
     words.append(f" {finding.message}")
     if finding.quote:
         words += [" ", Mono(finding.quote)] if finding.rule == "sql-unselective-index" else [f" “{finding.quote}”"]
-    elif finding.rule == "long-command-ignored":
+    elif finding.rule == "long-command-ignored" and with_evidence:
         words += [" ", Mono(what(finding.calls[0], 100))]
     if not finding.calls:
         words.append(f" See {listed(finding.files)}.")
     if recurs := neighbours.occurrence(finding):
         words.append(f" {recurs}")
-    return [*words, " ", Mono(finding.rule)] if with_rule else words
+    return [*words, " ", Mono(finding.rule)] if with_evidence else words
 
 
 def coverage(review: Review) -> Document:
@@ -131,14 +131,14 @@ def note_words(placed: PlacedNote) -> list[Inline]:
 
 
 def trajectory_table(review: Review) -> Document:
-    flagged = {call.n: each for each in reversed(review.standing) if each.severity != "info" for call in each.calls}
+    flagged = {call.n: each for each in reversed(review.standing) if each.severity != "info" for call in each.flagged}
     noted = {placed.first.n for placed in review.notes if placed.first}
     rows: list[list[Words]] = []
     for call in review.trial.calls:
         follow_up = review.follow_ups.get(call.n)
         remarks = [
             "long" if review.context.is_long(call) else "",
-            follow_up and (follow_up.how if follow_up.step is call else f"followed up {follow_up.place}"),
+            (follow_up.how if follow_up.step is call else f"followed up {follow_up.place}") if follow_up else "",
             outcome(call),
             flagged[call.n].title if call.n in flagged else "",
             "note" if call.n in noted else "",
@@ -163,7 +163,7 @@ def verifier_document(review: Review) -> Document:
 
 def _failures(trial: Trial) -> list[Words]:
     return [
-        [describe_failure(test), *(["\n", Mono(one_line(test.source_line, 300))] if test.source_line else [])]
+        [describe_failure(test), "\n" * bool(test.source_line), Mono(one_line(test.source_line, 300))]
         for test in failing(trial)[:100]
     ]
 

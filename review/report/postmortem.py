@@ -2,6 +2,7 @@
 
 import shlex
 from collections import Counter
+from dataclasses import replace
 
 from review.board.neighbours import Neighbours
 from review.finding import Finding
@@ -78,7 +79,7 @@ def _status(review: Review) -> list[Inline]:
     agent = " with ".join(filter(None, (trial.result.agent if trial.result else "", trial.model)))
     words: list[Inline] = [Strong(f"Status: {'running' if trial.running else verdict.recorded}", verdict.recorded)]
     words += [f" ({verdict.exception})" if verdict.exception else " (no result)" if verdict.recorded == "NONE" else ""]
-    words += [" for ", Mono(trial.name), *([" in ", Mono(trial.job)] if trial.job else [])]
+    words += [" for ", Mono(trial.name), " in " * bool(trial.job), Mono(trial.job)]
     return [*words, f", run by {agent}" * bool(agent), f", {length(budget.wall)} in all." if budget else "."]
 
 
@@ -91,8 +92,10 @@ def _bug(review: Review, neighbours: Neighbours) -> Document:
     if sql is None:
         return []
     findings = [finding for finding in review.standing if finding.rule == "sql-unselective-index"]
-    blocks: Document = [Para(finding_words(finding, neighbours)) for finding in findings]
-    blocks += [Code("\n".join(sql.plan.loops))] if findings and sql.plan and sql.plan.loops else []
+    blocks: Document = [Para(finding_words(replace(finding, quote=""), neighbours)) for finding in findings]
+    if findings and sql.plan:
+        loops = sql.plan.loops if sql.hazards[0].step in sql.plan.loops else [hazard.step for hazard in sql.hazards]
+        blocks.append(Code("\n".join(loops)))
     blocks += sql_parts.measured(measurement, sql, with_probes=False)
     if runs := review.settings.sql.runs:
         blocks.append(Para(project(runs, review.trial, measurement).message))
@@ -129,9 +132,8 @@ def _reproduction(review: Review) -> list[Words]:
     trial, submission = review.trial, review.context.submission
     items: list[Words] = []
     if trial.task_name:
-        items.append(
-            ["Task: ", Mono(trial.task_name), *([", in ", Mono(shown(trial.task.folder))] if trial.task.folder else [])]
-        )
+        folder = shown(trial.task.folder) if trial.task.folder else ""
+        items.append(["Task: ", Mono(trial.task_name), ", in " * bool(folder), Mono(folder)])
     if trial.task.image:
         items.append(["Image: ", Mono(trial.task.image)])
     elif trial.task.folder and (trial.task.folder / "environment/Dockerfile").is_file():

@@ -23,7 +23,7 @@ def sql_document(sql: SqlAnalysis, measurement: Measurement | None, projection: 
     return [
         *provenance(sql),
         *section("Plan", *map(Para, (hazard.message for hazard in sql.hazards))),
-        *section("Measurement", *measured(measurement, sql), projection and Para(projection.message)),
+        *section("Measurement", *measured(measurement, sql), Para(projection.message) if projection else None),
         *section("Differences from golden", *differences(sql)),
         *section("Join shapes", *shapes(sql)),
         *section("Query plans", *plans(sql)),
@@ -87,15 +87,15 @@ def measured(measurement: Measurement | None, sql: SqlAnalysis, with_probes: boo
         return []
     queries = [probe for probe in (measurement.golden, measurement.submitted) if probe]
     times = ", ".join(f"{probe.label} {measurement.time_of(probe)}" for probe in queries)
-    if measurement.ratio and measurement.submitted:
-        times += f": {'over ' * measurement.submitted.over_limit}{measurement.ratio:.{0 if measurement.ratio > 10 else 2}f}x golden"
+    if measurement.ratio:
+        times += f": {measurement.against_golden}"
     method = f"Measured on {measurement.database} with SQLite {measurement.sqlite_version}, on the reviewer's machine:"
     method += f" medians of {counted(measurement.repeats, 'alternating run')} after a warm-up"
     method += f", with {', '.join(measurement.pragmas)}." if measurement.pragmas else "."
     if sql.row_counts and not measurement.doing:
         same = measurement.matches(sql.row_counts)
         method += " Its row counts match the transcript's." if same else " Its row counts are not the transcript's."
-    rows = [
+    rows: list[list[Words]] = [
         [
             probe.label,
             measurement.time_of(probe),

@@ -38,4 +38,5 @@ def check(case: Case) -> Results:
 
 def _ending(child: Child) -> str:
     code = f" with exit code {child.exit_code}" if child.exit_code else ""
-    return f"the {one_line(child.role, 40) or 'unnamed'} subagent failed{code} after {counted(len(child.session.calls), 'call')}"
+    role = one_line(child.role, 40) or "unnamed"
+    return f"the {role} subagent failed{code} after {counted(len(child.session.calls), 'call')}"

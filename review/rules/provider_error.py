@@ -21,7 +21,8 @@ def check(case: Case) -> Results:
         last_call = session.calls[-1:]
         closing = session.steps[session.steps.index(last_call[0]) :] if last_call else session.steps
         retries = sum(isinstance(step, Message) and step.label == "error" for step in closing) - 1
-        message = f"The run ended on the provider's error, {f'after call {last_call[0].n}' if last_call else 'before any call'}"
+        when = f"after call {last_call[0].n}" if last_call else "before any call"
+        message = f"The run ended on the provider's error, {when}"
         message += f" and {counted(retries, 'failed retry', 'failed retries')}" if retries > 0 else ""
         message += f": {one_line(session.ending.text, 200) or 'no message'}"
         yield Finding(ID, severity, _TITLE, message, tuple(last_call), case.transcript)

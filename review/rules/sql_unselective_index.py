@@ -36,5 +36,12 @@ def findings_in(sql: SqlAnalysis, verdict: Verdict | None) -> Results:
     calls = {call.n: call for call in (submission.last_change, plan.call) if call}
     title = f"a quadratic join on {sql.hazards[0].name}"
     yield Finding(
-        ID, severity, title, message.strip(), tuple(calls.values()), (submission.path,), quote=sql.hazards[0].step
+        ID,
+        severity,
+        title,
+        message.strip(),
+        tuple(calls.values()),
+        (submission.path,),
+        quote=sql.hazards[0].step,
+        background=1,
     )

@@ -100,7 +100,9 @@ class _Sizes:
         small = min(first or _FEW_ROWS + 1, second or _FEW_ROWS + 1) <= _FEW_ROWS
         if first is None or second is None:
             return "", small
-        text = f", up to about {first:,} × {second:,} = {first * second:,} row visits by the transcript's row counts"
+        text = (
+            f", up to about {first:,} × {second:,} = {_rough(first * second)} row visits by the transcript's row counts"
+        )
         return text, small or first * second < _FEW_VISITS
 
     def _rows(self, node: Node) -> int | None:
@@ -113,6 +115,14 @@ class _Sizes:
                 return rows
         known = [self._tables[table] for table in node.tables if table in self._tables]
         return max(known) if known and len(known) == len(node.tables) else None
+
+
+def _rough(count: int) -> str:
+    scale, name = next(
+        (each for each in ((10**12, " trillion"), (10**9, " billion"), (10**6, " million")) if count >= each[0]),
+        (1, ""),
+    )
+    return f"{float(f'{count / scale:.2g}'):,g}{name}"
 
 
 def _grouping(block: Block) -> tuple[frozenset[str], set[str]]:

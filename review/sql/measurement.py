@@ -55,6 +55,11 @@ class Measurement:
         mine, theirs = self.submitted_at_least, self.golden.seconds if self.golden else None
         return mine / theirs if mine and theirs else None
 
+    @property
+    def against_golden(self) -> str:
+        ratio, over = self.ratio or 0, bool(self.submitted and self.submitted.over_limit)
+        return f"{'over ' * over}{ratio:.{0 if ratio > 10 else 2}f}x golden"
+
     def matches(self, row_counts: dict[str, int]) -> bool:
         """Whether the database is the one that the agent saw, going by each table whose rows it counted."""
         return bool(row_counts) and all(self.table_rows.get(table) == rows for table, rows in row_counts.items())

@@ -108,7 +108,7 @@ def _matching(wanted: str, paths: list[str]) -> list[str]:
 
 def _asked_for(instruction: str) -> list[str]:
     """The SQL files that the instruction names, those after a word such as "save" first."""
-    outputs, mentioned = [], []
+    outputs, mentioned = list[str](), list[str]()
     for found in _SQL_PATH.finditer(instruction):
         clause = re.split(r"[.!?]\s|\.sql|\n\n", instruction[max(found.start() - 120, 0) : found.start()])[-1]
         given = re.search(r"\b(?:given|stored|saved|located|written) (?:in|at)\W*$", clause) and "must" not in clause
@@ -129,7 +129,7 @@ def _replay(calls: tuple[Call, ...]) -> dict[str, _File]:
                 file.text, file.stale = change.text, ""
                 file.versions += [Version(call, change.text, "read back")] if file.last_change else []
             continue
-        file = files[path] = files.pop(path, None) or _File()
+        file = files[path] = files.pop(path, _File())
         _apply(file, change, call, files)
     return files
 

@@ -26,10 +26,10 @@ def refuse_inside_trial(path: Path, trial: Trial | None = None) -> None:
 
 
 def write_whole(path: Path, text: str, overwrite: bool = True) -> None:
-    """Write all of the text or none of it. Raises FileExistsError where it may not overwrite."""
+    """Write all of the text or none of it."""
     data = text.encode(errors="replace")
     if not overwrite and os.path.lexists(path):
-        raise FileExistsError(path)
+        raise InputError(f"{path} exists, and was left as it is")
     path = Path(os.path.realpath(path)) if os.path.isfile(path) else path
     scratch = path.parent / f".trialdesk-{secrets.token_hex(4)}.tmp"
     try:

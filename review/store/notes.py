@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -43,6 +44,13 @@ class Annotations:
     reviewed: bool = False
     submission: str = ""
     warnings: tuple[str, ...] = ()
+
+
+def tags_in(typed: str, known: Sequence[str]) -> tuple[str, ...]:
+    """Tags as they were typed: words, or their numbers in the known list."""
+    by_number = {str(number): tag for number, tag in enumerate(known, 1)}
+    words = (word.lstrip("#") for word in typed.replace(",", " ").split())
+    return tuple(dict.fromkeys(by_number.get(word, word) for word in words if word))
 
 
 def notes_files(folder: Path, keys: tuple[str, ...]) -> list[Path]:

@@ -65,8 +65,9 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
 
 def load_settings(path: Path | None = None) -> Settings:
     """The settings in `path`, which must exist, or in the default file, which need not."""
-    if path is None and not os.path.exists(path := default_settings_file()):
+    if path is None and not os.path.exists(default_settings_file()):
         return Settings()
+    path = path or default_settings_file()
     try:
         document = tomllib.loads(read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:

@@ -1,0 +1,1 @@
+"""The command line and the app. Nothing here decides: it shows what `review` found."""

@@ -1,0 +1,189 @@
+"""The command line. Each command imports what it needs only when it runs."""
+
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from review import __version__
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+_PATH = click.Path(path_type=Path, readable=False)
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_SECONDS = click.FloatRange(0, 1e9, min_open=True)
+
+_SHARED = (
+    click.option("--golden", type=_FILE, help="The golden query."),
+    click.option("--tasks", type=click.Path(exists=True, file_okay=False, path_type=Path), help="The folder of tasks."),
+    click.option("--long", type=_SECONDS, metavar="SECONDS", help="A call this long is long.  [default: 60]"),
+    click.option("--notes-dir", type=click.Path(file_okay=False, path_type=Path), help="Where notes are kept."),
+    click.option("--config", type=_FILE, envvar="TRIALDESK_CONFIG", help="The settings file."),
+)
+_SQL = (
+    click.option("--submission", metavar="FILE", help="Which of the agent's SQL files is the submission."),
+    click.option("--schema", type=_FILE, help="CREATE statements to plan the SQL with."),
+    click.option("--db", type=_FILE, help="The task's SQLite database. It is only read."),
+    click.option("--dialect", metavar="NAME", help="The SQL dialect.  [default: sqlite]"),
+    click.option("--pragma", "pragmas", multiple=True, metavar="NAME=VALUE", help="A setting to measure with."),
+    click.option("--limit", type=_SECONDS, metavar="SECONDS", help="The time limit for each query.  [default: 10]"),
+    click.option("--runs", type=click.IntRange(1, 10**9), metavar="N", help="How often the verifier runs the query."),
+)
+_JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def _with(*options: Callable[[_Command], _Command]) -> Callable[[_Command], _Command]:
+    def decorate(command: _Command) -> _Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+class _OpensByDefault(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Anything but a command is for `open`. Options may also come before a command."""
+        first = 0
+        while first < len(args) and args[first].startswith("--") and args[first] not in ("--help", "--version"):
+            first += 1 if "=" in args[first] or args[first] == "--json" else 2
+        if first < len(args) and args[first] in self.commands:
+            args = [args[first], *args[:first], *args[first + 1 :]]
+        elif args[:1] not in (["--help"], ["-h"], ["--version"]) and (args or not ctx.resilient_parsing):
+            args = ["open", *args]
+        return super().parse_args(ctx, args)
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[Any]:
+        return super().shell_complete(ctx, incomplete) or _PATH.shell_complete(ctx, self.params[0], incomplete)
+
+
+@click.group(
+    cls=_OpensByDefault,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    subcommand_metavar="[PATH] | COMMAND …",
+)
+@click.version_option(__version__, prog_name="trialdesk")
+def cli() -> None:
+    """Review AI-agent benchmark trials.
+
+    PATH is a transcript, a trial's folder, a job, or any folder above jobs. With no command it is opened in the app.
+    """
+
+
+@cli.command("open")
+@click.argument("path", type=_PATH, default=".")
+@_with(*_SHARED, *_SQL)
+def open_(path: Path, **options: Any) -> None:
+    """Open the app: one trial directly, several on the board."""
+    from tui.commands.launch import launch
+
+    launch(path, options)
+
+
+@cli.command()
+@_with(*_SHARED, *_SQL)
+def demo(**options: Any) -> None:
+    """Open the bundled sample runs."""
+    from tui.commands.launch import launch
+
+    launch(Path(__file__).parent.parent / "sample_runs", options)
+
+
+@cli.command()
+@click.argument("path", type=_PATH)
+@_with(_JSON, *_SHARED, *_SQL)
+def show(path: Path, as_json: bool, **options: Any) -> None:
+    """Review one trial without the app."""
+    from tui.commands import trial
+
+    trial.show(path, as_json, options)
+
+
+@cli.command()
+@click.argument("path", type=_PATH)
+@click.option(
+    "-o", "--output", type=click.Path(dir_okay=False, readable=False, path_type=Path), help="The file to write."
+)
+@_with(*_SHARED, *_SQL)
+def export(path: Path, output: Path | None, **options: Any) -> None:
+    """Write Markdown for a trial, a job or a folder of jobs."""
+    from tui.commands import trial
+
+    trial.export(path, output, options)
+
+
+@cli.command()
+@click.argument("path", type=_PATH)
+@click.argument("text")
+@click.option("--call", metavar="N", help="The call, such as 13 or 3.1, or a range, such as 13-14.")
+@click.option("--tag", "tags", multiple=True, metavar="T", help="A tag. May be repeated.")
+@_with(*_SHARED)
+def note(path: Path, text: str, call: str | None, tags: tuple[str, ...], **options: Any) -> None:
+    """Add a note on a trial or a call."""
+    from tui.commands import trial
+
+    trial.note(path, text, call, tags, options)
+
+
+@cli.command()
+@click.argument("path", type=_PATH)
+@click.option("--measure", is_flag=True, help="Time and bisect it on the --db database.")
+@click.option("--raw", is_flag=True, help="Print just the submitted text.")
+@_with(_JSON, *_SHARED, *_SQL)
+def sql(path: Path, measure: bool, raw: bool, as_json: bool, **options: Any) -> None:
+    """Analyse the SQL of a trial, or of a .sql file."""
+    from tui.commands.sql import analyse
+
+    analyse(path, measure, raw, as_json, options)
+
+
+@cli.command()
+@click.argument("path", type=_PATH, default=".")
+@_with(_JSON, *_SHARED)
+def scan(path: Path, as_json: bool, **options: Any) -> None:
+    """Print the board; with --json, one line a trial."""
+    from tui.commands.scan import print_board
+
+    print_board(path, as_json, options)
+
+
+@cli.command()
+@click.argument("first", metavar="A", type=_PATH)
+@click.argument("second", metavar="B", type=_PATH)
+@_with(*_SHARED, *_SQL)
+def compare(first: Path, second: Path, **options: Any) -> None:
+    """Show two trials side by side."""
+    from tui.commands import trial
+
+    trial.compare(first, second, options)
+
+
+@cli.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print the script that completes commands in a shell."""
+    from click.shell_completion import shell_complete
+
+    shell_complete(cli, {}, "trialdesk", "_TRIALDESK_COMPLETE", f"{shell}_source")
+
+
+def main() -> None:
+    """Run a command. Any failure is one message on stderr, never a traceback."""
+    from parsers.text import InputError, printable
+
+    try:
+        cli.main(prog_name="trialdesk")
+    except InputError as error:
+        problem = str(error)
+    except MemoryError:
+        problem = "there is not enough memory for this input"
+    except OSError as error:
+        problem = f"{error.filename or 'cannot write the output'}: {error.strerror}"
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or Python would try, and fail, to write it again at exit.
+    except Exception as error:
+        from review.store.crashes import report_crash
+
+        problem = report_crash(error)
+    sys.exit(f"trialdesk: {printable(problem)}")

@@ -1,0 +1,60 @@
+"""From a command's options and path to settings and trials."""
+
+import re
+from dataclasses import fields, replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from parsers.discover import discover
+from parsers.text import InputError
+from review.sql.result import SqlOptions
+from review.store.settings import Settings, did_you_mean, load_settings
+from tui.keys import ACTIONS
+
+Options = dict[str, Any]
+
+_KEY = re.compile(
+    r"(?:(?:ctrl|shift|alt|meta|super)\+)*(?:\S|f\d{1,2}|[a-z]+(?:_[a-z]+)+|{})".replace(
+        "{}",
+        "enter|escape|tab|space|backspace|delete|insert|home|end|pageup|pagedown|up|down|left|right|slash|comma|minus|plus",
+    )
+)
+
+
+def settings_from(options: Options) -> Settings:
+    """The settings file, overridden by the options that were given."""
+    settings = load_settings(options.get("config"))
+    for action, keys in settings.keys.items():
+        if action not in ACTIONS:
+            raise InputError(
+                f"{settings.source}: unknown action {action} under [keys]; {did_you_mean(action, ACTIONS)}"
+            )
+        if wrong := [key for key in keys.split(",") if not _KEY.fullmatch(key.strip())]:
+            raise InputError(f'{settings.source}: "{wrong[0]}", for {action}, is not a key such as m, ctrl+n or f2')
+    given = {name: value for name, value in options.items() if value}
+    if any(value != value for value in given.values()):
+        raise InputError("a number of seconds can't be nan")
+    sql = SqlOptions(**{each.name: given[each.name] for each in fields(SqlOptions) if each.name in given})
+    if sql.dialect != "sqlite" or sql.pragmas:
+        from review.sql.parse import dialect_named
+        from review.sql.sandbox import checked_pragmas
+
+        dialect_named(sql.dialect)
+        checked_pragmas(sql.pragmas)
+    own = {name: given[name] for name in ("long", "tasks", "notes_dir", "submission") if name in given}
+    return replace(settings, sql=sql, **own)
+
+
+def trials_at(path: Path, most: int | None = None) -> list[Path]:
+    found = list(islice(discover(path), most))
+    if not found:
+        raise InputError(f"no trial or transcript was found in {path}")
+    return found
+
+
+def one_trial_at(path: Path) -> Path:
+    first, *others = trials_at(path, 2)
+    if others:
+        raise InputError(f"{path} holds several trials: name one, such as {first}, or list them with `trialdesk scan`")
+    return first

@@ -1,0 +1,51 @@
+"""Printing documents and JSON."""
+
+import json
+import sys
+
+from review.report.document import Document
+
+_UNWRAPPED = 100_000
+_TERMINAL_TONES = {
+    "high": "red",
+    "medium": "yellow",
+    "info": "cyan",
+    "good": "green",
+    "quiet": "dim",
+    "accent": "blue",
+    "code": "cyan",
+    "string": "magenta",
+    "heading": "bold blue",
+}
+
+
+def write(text: str) -> None:
+    """Print as UTF-8, whatever the locale."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(text.encode(errors="replace"))
+    sys.stdout.buffer.flush()
+
+
+def print_json(value: object) -> None:
+    # All in ASCII, so that no control or bidi character reaches a terminal.
+    write(json.dumps(value).replace("\x7f", "\\u007f") + "\n")
+
+
+def print_document(document: Document) -> None:
+    """In colour and wrapped on a terminal; plain and unwrapped in a pipe, so that a sentence can be searched for."""
+    from rich.console import Console
+    from rich.text import Text
+    from rich.theme import Theme
+
+    from tui.render import block_lines, is_spaced
+
+    console = Console(theme=Theme(_TERMINAL_TONES), highlight=False)
+    on_terminal = sys.stdout.isatty()
+    for before, block in zip([None, *document], document, strict=False):
+        lines = [Text()] * is_spaced(before, block) + list(
+            block_lines(block, console.width if on_terminal else _UNWRAPPED)
+        )
+        if on_terminal:
+            console.print(Text("\n").join(lines), soft_wrap=True)
+        else:
+            write("".join(f"{line.plain.rstrip()}\n" for line in lines))

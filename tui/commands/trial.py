@@ -1,0 +1,73 @@
+"""`show`, `export`, `note` and `compare`."""
+
+import os
+import re
+from pathlib import Path
+
+from parsers.model import Call, Trial
+from parsers.text import InputError, printable
+from parsers.trial import load_trial
+from review.desk import neighbours_of, review_path, write_report
+from review.report.as_json import review_json
+from review.report.postmortem import post_mortem
+from review.review import PlacedNote, notebook_for
+from review.store.notes import Note, tags_in
+from tui.commands.inputs import Options, one_trial_at, settings_from, trials_at
+from tui.commands.output import print_document, print_json, write
+
+
+def show(path: Path, as_json: bool, options: Options) -> None:
+    review = review_path(one_trial_at(path), settings_from(options))
+    if as_json:
+        print_json(review_json(review, neighbours_of(review)))
+    else:
+        print_document(post_mortem(review, neighbours_of(review)))
+
+
+def export(path: Path, output: Path | None, options: Options) -> None:
+    from review.board.scan import scan_in_order
+    from review.report.jobs import jobs_report
+    from review.report.markdown import markdown
+
+    settings, paths, trial = settings_from(options), trials_at(path), None
+    if len(paths) > 1 or (paths[0].is_dir() and not Path(os.path.abspath(path)).is_relative_to(paths[0])):
+        document = jobs_report(Path(os.path.abspath(path)).name, list(scan_in_order(paths, settings)))
+    else:
+        review = review_path(paths[0], settings)
+        document, trial = post_mortem(review, neighbours_of(review)), review.trial
+    if output and str(output) != "-":
+        write_report(output, markdown(document), trial)
+    else:
+        write(markdown(document))
+
+
+def note(path: Path, text: str, call: str | None, tags: tuple[str, ...], options: Options) -> None:
+    settings = settings_from(options)
+    trial = load_trial(one_trial_at(path), settings.tasks)
+    if not text.strip() and not tags:
+        raise InputError("the note is empty")
+    calls = _calls_named(call, trial) if call else []
+    first, last = (calls[0] if calls else None), (calls[-1] if len(calls) > 1 else None)
+    written = Note(text, tags_in(" ".join(tags), ()), first.id if first else "", last.id if last else "")
+    notebook = notebook_for(trial, settings)
+    try:
+        notebook.save(written)
+    except InputError as error:
+        raise InputError(f"{error}. The note was: {text}") from error
+    write(printable(f"Saved the note on {PlacedNote(written, first, last).place} in {notebook.path}\n"))
+
+
+def compare(first: Path, second: Path, options: Options) -> None:
+    from review.report.comparison import comparison
+
+    settings = settings_from(options)
+    print_document(comparison(*(review_path(one_trial_at(path), settings) for path in (first, second))))
+
+
+def _calls_named(typed: str, trial: Trial) -> list[Call]:
+    wanted = {number.strip().lstrip("#") for number in re.split(r"-|–|\.\.", typed, maxsplit=1)}
+    calls = [call for call in trial.calls if call.n in wanted]
+    if missing := wanted - {call.n for call in calls}:
+        have = f"its calls are 1 to {trial.calls[-1].n}" if trial.calls else "it has no calls"
+        raise InputError(f"{trial.name} has no call {min(missing)}: {have}")
+    return calls

@@ -1,0 +1,1 @@
+"""The screens: one trial, the board, and a plain document."""

@@ -1,0 +1,76 @@
+"""The rows of the Findings and Notes tabs."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from parsers.text import one_line
+from review.finding import Finding
+from review.review import PlacedNote
+from review.wording import capital, cited, took
+from tui.render import cell
+from tui.widgets.row_list import Rows
+
+_STATES = {"confirmed": Text("✓", "good"), "dismissed": Text("✗", "quiet"), "": Text(" ")}
+
+
+class FindingRows(Rows):
+    empty = "No rule found anything."
+    items: Sequence[Finding] = ()
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    @property
+    def selected(self) -> Finding | None:
+        return self.items[min(self.cursor, len(self.items) - 1)] if self.items else None
+
+    def update(self, findings: Sequence[Finding]) -> None:
+        """The cursor stays on its finding when others arrive."""
+        was, self.items = self.selected, findings
+        same = (i for i, each in enumerate(findings) if was and (each.rule, each.anchors) == (was.rule, was.anchors))
+        self.cursor = next(same, 0)
+
+    def header(self, width: int) -> Text:
+        return Text.assemble(
+            "  severity ", cell("finding", self._room(width)), cell("cost", 8, right=True), "  evidence"
+        )
+
+    def line(self, index: int, width: int) -> Text:
+        finding = self.items[index]
+        gone = finding.state == "dismissed"
+        evidence = cited(finding.numbers) if finding.calls else ", ".join(finding.files)
+        return Text.assemble(
+            _STATES.get(finding.state, _STATES[""]),
+            " ",
+            cell("dismissed" if gone else finding.severity, 9, "quiet" if gone else finding.severity),
+            cell(" " * gone + capital(finding.title), self._room(width), "quiet" if gone else ""),
+            cell("" if finding.cost.seconds is None else took(finding.cost), 8, right=True),
+            "  ",
+            cell(evidence, width - self._room(width) - 21, "quiet"),
+        )
+
+    def _room(self, width: int) -> int:
+        return min(max(width - 42, 16), 44)
+
+
+class NoteRows(Rows):
+    empty = "No notes yet."
+    items: Sequence[PlacedNote] = ()
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    @property
+    def selected(self) -> PlacedNote | None:
+        return self.items[min(self.cursor, len(self.items) - 1)] if self.items else None
+
+    def header(self, width: int) -> Text:
+        return Text(" on                note")
+
+    def line(self, index: int, width: int) -> Text:
+        placed = self.items[index]
+        tags = one_line("".join(f"#{tag} " for tag in placed.note.tags), 60)
+        words = Text.assemble((f"{tags} " if tags else "", "string"), one_line(placed.note.text))
+        words.truncate(width - 19, overflow="ellipsis")
+        return Text.assemble(" ", cell(placed.place, 17, "accent"), " ", words)
