@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from parsers.model import Trial
 from review.context import Context
 from review.finding import Finding, Unchecked
-from review.followups import FollowUp
-from review.slowness import FinalVersion
+from review.followups import FollowUp, find_follow_ups
+from review.slowness import FinalVersion, final_version
+from review.sql.measurement import Measurement
 from review.sql.result import SqlAnalysis
-from review.verdict import Verdict
+from review.verdict import Verdict, judge
 
 Results = Iterator[Finding | Unchecked]
 NO_TRANSCRIPT = Unchecked("there is no transcript")
@@ -33,3 +34,8 @@ class Case:
     def transcript(self) -> tuple[str, ...]:
         """The transcript's name, for citing."""
         return (self.trial.transcript.name,) if self.trial.transcript else ()
+
+
+def case_of(context: Context, sql: SqlAnalysis | None, measurement: Measurement | None) -> Case:
+    final = final_version(context, context.trial.session) if context.trial.session else None
+    return Case(context, judge(context, sql, measurement), find_follow_ups(context), final, sql)

@@ -8,20 +8,19 @@ from pathlib import Path
 from parsers.model import Call, Trial
 from parsers.text import InputError, read_text
 from review.budget import Budget, time_budget
-from review.case import Case
+from review.case import Case, case_of
 from review.checks import Check, Mechanism, check_correctness, check_speed, mechanisms
 from review.context import Context
 from review.finding import SEVERITIES, Finding
-from review.followups import FollowUp, find_follow_ups
+from review.followups import FollowUp
 from review.rules import RULES
-from review.slowness import final_version
 from review.sql.measurement import Measurement
 from review.sql.recover import MAX_SQL, Submission
 from review.sql.result import Golden, SqlAnalysis
 from review.store.measurements import load_measurement, measurement_file
 from review.store.notes import Annotations, Note, Notebook
 from review.store.settings import Settings
-from review.verdict import Verdict, judge, overruled
+from review.verdict import Verdict, overruled
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,8 +126,7 @@ def review_trial(trial: Trial, settings: Settings, with_sql: bool = True) -> Rev
     if submission and with_sql:
         sql = analyse_submission(submission, trial, settings, warnings)
         measurement = load_measurement(measurement_file(settings.notes_dir, trial.keys[0]), sql)
-    final = final_version(context, trial.session) if trial.session else None
-    case = Case(context, judge(context, sql, measurement), find_follow_ups(context), final, sql)
+    case = case_of(context, sql, measurement)
     findings, unchecked = [], {}
     for rule in RULES:
         for result in rule.check(case):
@@ -142,8 +140,8 @@ def review_trial(trial: Trial, settings: Settings, with_sql: bool = True) -> Rev
         findings=tuple(sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))),
         unchecked=unchecked,
         budget=time_budget(trial),
-        correctness=check_correctness(context, final),
-        speed=check_speed(context, final),
+        correctness=check_correctness(context, case.final),
+        speed=check_speed(context, case.final),
         mechanisms=tuple(mechanisms(context)),
         warnings=tuple(warnings),
     )

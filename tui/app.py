@@ -33,10 +33,12 @@ class TrialDesk(App[None]):
         # Worker threads hand the interpreter back to the keys five times sooner than by default.
         sys.setswitchinterval(0.001)
 
-    async def on_mount(self) -> None:
+    def get_default_screen(self) -> DeskScreen:
+        return self._first
+
+    def on_mount(self) -> None:
         if self._settings.keys:
             self.set_keymap(self._settings.keys)
-        await self.push_screen(self._first)
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         for action in screen.ACTIONS if isinstance(screen, DeskScreen) else ():

@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs only when it runs."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -171,6 +172,7 @@ def completion(shell: str) -> None:
 
 def main() -> None:
     """Run a command. Any failure is one message on stderr, never a traceback."""
+    gc.set_threshold(100_000, 50, 100)  # A trial is many objects and few cycles; full collections would stall keys.
     from parsers.text import InputError, printable
 
     try:

@@ -9,6 +9,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from tui.render import TONES
+from tui.work import WidgetMixin
 
 FILLS = ("cursor", "idle-cursor", "range", "match")
 COMPONENT_CLASSES = {f"tone--{name}" for name in (*TONES, *FILLS)}
@@ -27,10 +28,9 @@ class Paint:
         return Strip(segments).crop_extend(0, width, base)
 
 
-class Painted(Widget):
-    """A screen that holds the tones for the widgets on it."""
+class Painted(WidgetMixin):
+    """A screen that holds the tones for the widgets on it. It must list `COMPONENT_CLASSES` as its own."""
 
-    COMPONENT_CLASSES = COMPONENT_CLASSES
     _paint: Paint | None = None
 
     def notify_style_update(self) -> None:

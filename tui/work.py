@@ -4,13 +4,17 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from textual.message import Message
-from textual.widget import Widget
 from textual.worker import get_current_worker
 
 from parsers.text import InputError, printable
+
+if TYPE_CHECKING:
+    from textual.widget import Widget as WidgetMixin
+else:  # Textual takes styles and bindings from a class's first widget base, which a mixin must not be.
+    WidgetMixin = object
 
 _T = TypeVar("_T")
 _PROGRESS_INTERVAL = 0.1
@@ -52,7 +56,7 @@ class Job:
             self.send(partial(self._owner.show_progress, text))
 
 
-class Working(Widget):
+class Working(WidgetMixin):
     """A widget or screen that runs jobs. Starting one cancels the last of the same name."""
 
     def __init__(self) -> None:

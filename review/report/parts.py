@@ -34,8 +34,11 @@ def cause(review: Review) -> str:
     ]
     culprit = next((each.title for each in serious if each.rule == "sql-unselective-index"), "")
     looping = any(each.rule == "loop" and "." in each.numbers[0] for each in serious)
-    titles = [each.title for each in serious if not (looping and each.rule == "child-failed")]
-    others = listed(list(dict.fromkeys(title for title in titles if title != culprit))[:2])
+    titles = {each.rule: each.title for each in reversed(serious) if not (looping and each.rule == "child-failed")}
+    if (children := sum(each.rule == "child-failed" for each in serious)) > 1 and not looping:
+        titles["child-failed"] = f"{children} failed subagents"
+    rules = dict.fromkeys(each.rule for each in serious if each.rule in titles and each.title != culprit)
+    others = listed([titles[rule] for rule in rules][:2])
     failed = len(failing(trial))
     if trial.running:
         return "still running"

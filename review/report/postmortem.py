@@ -34,7 +34,7 @@ _BASES = {
 
 
 def post_mortem(review: Review, neighbours: Neighbours) -> Document:
-    return [*summary(review, neighbours), *appendices(review, neighbours)]
+    return [*summary(review, neighbours), *_appendices(review)]
 
 
 def summary(review: Review, neighbours: Neighbours) -> Document:
@@ -58,8 +58,8 @@ def summary(review: Review, neighbours: Neighbours) -> Document:
     ]
 
 
-def appendices(review: Review, neighbours: Neighbours) -> Document:
-    rest = [finding_words(finding, neighbours) for finding in _told_in_trajectory(review)[_MOST_FINDINGS:]]
+def _appendices(review: Review) -> Document:
+    rest = [finding_words(finding, Neighbours()) for finding in _told_in_trajectory(review)[_MOST_FINDINGS:]]
     document = section("Appendix: further findings", Bullets(rest))
     if sql := review.sql:
         measurement = review.analysis.measurement
@@ -123,7 +123,12 @@ def _trajectory(review: Review, neighbours: Neighbours) -> Document:
             f" {usage.input:,} tokens in and {usage.output:,} out{f', for ${usage.cost:.2f}' * bool(usage.cost)}."
         )
     findings = _told_in_trajectory(review)
-    items = [*(finding_words(finding, neighbours) for finding in findings[:_MOST_FINDINGS]), *what_went_right(review)]
+    firsts = {finding.rule: finding for finding in reversed(findings)}  # Where a rule recurs is said once.
+    told = [
+        finding_words(each, neighbours if firsts[each.rule] is each else Neighbours())
+        for each in findings[:_MOST_FINDINGS]
+    ]
+    items = [*told, *what_went_right(review)]
     more = [f"The appendix has {counted(len(findings) - _MOST_FINDINGS, 'more finding')}."]
     return [Para(opening), Bullets(items + more * (len(findings) > _MOST_FINDINGS)), *coverage(review)]
 

@@ -24,8 +24,8 @@ def sql_document(sql: SqlAnalysis, measurement: Measurement | None, projection: 
         *provenance(sql),
         *section("Plan", *map(Para, (hazard.message for hazard in sql.hazards))),
         *section("Measurement", *measured(measurement, sql), Para(projection.message) if projection else None),
-        *section("Differences from golden", *differences(sql)),
         *section("Join shapes", *shapes(sql)),
+        *section("Differences from golden", *differences(sql)),
         *section("Query plans", *plans(sql)),
         *(section("Submitted SQL", *submitted_text(sql)) if sql.error else []),
     ]

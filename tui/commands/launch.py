@@ -36,6 +36,7 @@ def make_app(path: Path, settings: Settings) -> "TrialDesk":
 
 
 def launch(path: Path, options: Options) -> None:
+    os.environ.setdefault("TEXTUAL_FPS", "240")  # A key waits for the next frame; frames are drawn only on change.
     app = make_app(path, settings_from(options))
     if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
         raise InputError("the app needs a terminal; `trialdesk show`, `scan` and `export` work without one")

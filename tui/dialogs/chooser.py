@@ -8,7 +8,7 @@ from textual.binding import Binding
 from textual.containers import Vertical
 
 from tui.dialogs.base import Dialog, plain
-from tui.paint import Painted
+from tui.paint import COMPONENT_CLASSES, Painted
 from tui.render import cell
 from tui.widgets.row_list import RowList, Rows
 
@@ -34,6 +34,7 @@ class _Choices(Rows):
 
 
 class Chooser(Painted, Dialog):
+    COMPONENT_CLASSES = COMPONENT_CLASSES
     BINDINGS = [
         Binding("j,down", "move(1)", "Down", priority=True, id="down"),
         Binding("k,up", "move(-1)", "Up", priority=True, id="up"),
@@ -41,7 +42,7 @@ class Chooser(Painted, Dialog):
     ]
 
     def __init__(self, title: str, choices: Sequence[Choice], current: int = 0) -> None:
-        Dialog.__init__(self, "enter or a number chooses, esc cancels")
+        super().__init__("enter or a number chooses, esc cancels")
         self._title, self._rows = title, _Choices(choices)
         self._rows.cursor = current
         self._list = RowList(self._rows)

@@ -33,8 +33,10 @@ class NoteDialog(Dialog):
         super().__init__("enter saves   tab tags   ctrl+j new line   ctrl+e $EDITOR   esc closes")
         self._title, self._note, self._known, self._save, self._keep = title, note, tags, save, keep
         self._text = TextArea(printable(note.text), compact=True, highlight_cursor_line=False)
-        self._tags = Input(printable(" ".join(note.tags)), placeholder="tags", compact=True, select_on_focus=False)
-        self._menu = Static(plain("  ".join(f"{n}\u00a0{tag}" for n, tag in enumerate(tags, 1))), id="menu")
+        self._tags = Input(
+            printable(" ".join(note.tags)), placeholder="tags: names or numbers", compact=True, select_on_focus=False
+        )
+        self._menu = Static(plain("  ".join(f"{n}:{tag}" for n, tag in enumerate(tags, 1))), id="menu")
 
     def compose(self) -> ComposeResult:
         with Vertical(id="dialog") as box:

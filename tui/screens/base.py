@@ -10,7 +10,7 @@ from textual.screen import Screen
 
 from review.store.settings import Settings
 from tui.keys import EVERYWHERE, Action, keys_of
-from tui.paint import Painted
+from tui.paint import COMPONENT_CLASSES, Painted
 from tui.render import cell
 from tui.widgets.lines import Lines
 from tui.widgets.pager import Pager
@@ -31,6 +31,7 @@ def clickable(text: Text, action: str) -> Text:
 
 
 class DeskScreen(Working, Painted, Screen[None], inherit_bindings=False):
+    COMPONENT_CLASSES = COMPONENT_CLASSES
     BINDINGS = bindings(EVERYWHERE)
     ACTIONS: ClassVar[Sequence[Action]] = EVERYWHERE
 
@@ -45,6 +46,10 @@ class DeskScreen(Working, Painted, Screen[None], inherit_bindings=False):
     def active(self) -> Pager | RowList:
         """What the movement keys move."""
         return self.focused if isinstance(self.focused, RowList) else self.pager
+
+    @property
+    def can_go_back(self) -> bool:
+        return self is not self.app.screen_stack[0]
 
     def hint_ids(self) -> Sequence[str]:
         return ("down", "back")
@@ -62,7 +67,7 @@ class DeskScreen(Working, Painted, Screen[None], inherit_bindings=False):
         self.active.move(by * _FAR)
 
     def action_back(self) -> None:
-        if len(self.app.screen_stack) > 2:
+        if self.can_go_back:
             self.dismiss()
 
     async def action_help(self) -> None:

@@ -27,7 +27,7 @@ class TabbedScreen(DeskScreen):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self.tab = 0
-        self.list = RowList()
+        self.list = RowList(moved=self.cursor_moved)
         self.banner = Lines(lambda width: [*self.banner_lines(width), self._tabs(width)], "banner")
         self.banner.auto_links = False
         self._zoomed = False
@@ -56,6 +56,7 @@ class TabbedScreen(DeskScreen):
         rows = self.rows()
         listed = rows is not None and not self._zoomed
         if rows is not None:
+            self.list.styles.max_height = max(len(rows), 1) + 1  # A short list leaves its room to the detail.
             self.list.show(rows)
         if listed != self.list.display or self.focused is None:
             self.list.display = listed
@@ -65,7 +66,7 @@ class TabbedScreen(DeskScreen):
         self.hints.redraw()
         self.show_detail()
 
-    def on_row_list_moved(self) -> None:
+    def cursor_moved(self) -> None:
         self.show_detail()
         self.hints.redraw()
 

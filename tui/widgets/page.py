@@ -13,6 +13,7 @@ from review.report.document import Code, Document, Para, inlines
 from tui.render import block_lines, is_spaced
 
 _LONG = 8000
+_WIDEST = 132
 _NARROW = r"[\x00-\x09\x0b\x0c\x0e-\u10ff\u2010-\u2319\u2500-\u25fc]"
 _CHUNK = 1 << 18
 
@@ -47,11 +48,18 @@ class _LongText:
 
 class Page:
     def __init__(
-        self, document: Document, width: int, query: str = "", tick: Callable[[float], None] = lambda _: None
+        self,
+        document: Document,
+        width: int,
+        query: str = "",
+        cramped: bool = False,
+        tick: Callable[[float], None] = lambda _: None,
     ) -> None:
+        width = min(width, _WIDEST)
         self._parts: list[list[Text] | _LongText] = []
         for index, block in enumerate(document):
-            self._parts.append([Text()] if is_spaced(document[index - 1] if index else None, block) else [])
+            spaced = not cramped and is_spaced(document[index - 1] if index else None, block)
+            self._parts.append([Text()] * spaced)
             text = _plain(block) if isinstance(block, Code | Para) else ""
             self._parts.append(
                 _LongText(text, max(width, 8), tick) if len(text) > _LONG else list(block_lines(block, width))

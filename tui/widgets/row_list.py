@@ -1,13 +1,16 @@
 """A list with a cursor, on the Line API: its cost depends on its height, never on its length."""
 
+from collections.abc import Callable
+
 from rich.text import Text
 from textual import events
 from textual.geometry import Size
 from textual.message import Message
-from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from tui.paint import paint_for
+from tui.widgets.canvas import Canvas
+
+_REMEMBERED = 500
 
 
 class Rows:
@@ -34,50 +37,44 @@ class Rows:
         return False
 
 
-class RowList(ScrollView, can_focus=True, inherit_bindings=False):
-    ALLOW_SELECT = False
-
-    class Moved(Message):
-        pass
-
+class RowList(Canvas):
     class Opened(Message):
         pass
 
-    def __init__(self, rows: Rows | None = None) -> None:
+    def __init__(self, rows: Rows | None = None, moved: Callable[[], object] = lambda: None) -> None:
+        """`moved` is called at once, so that what depends on the cursor is drawn in the same frame."""
         super().__init__()
         self.rows = rows
-
-    @property
-    def page_rows(self) -> int:
-        return max(self.size.height - 1, 1)
+        self._moved = moved
+        self._strips: dict[tuple[int, str], Strip] = {}
+        self._strips_frame: object = None
 
     def show(self, rows: Rows) -> None:
         """Show other rows, or the same ones after they changed."""
-        if self.rows is not None:
-            self.rows.top = self.scroll_offset.y if self.display else self.rows.top
+        if self.rows is not None and self.display:
+            self.rows.top = self.scroll_offset.y
         self.rows = rows
         self.virtual_size = Size(0, len(rows) + 1)
-        self.scroll_to(y=rows.top, animate=False, immediate=True, force=True)
-        self.go_to(rows.cursor)
+        self.scroll_to_row(rows.top)
+        self._go_to(rows, rows.cursor)
+        self.redraw()
+
+    def redraw(self) -> None:
+        self._strips.clear()
+        self.refresh()
 
     def move(self, by: int) -> None:
-        if self.rows is not None:
-            self.go_to(self.rows.cursor + by)
-            self.post_message(self.Moved())
-
-    def go_to(self, index: int) -> None:
-        if self.rows is None:
+        if (rows := self.rows) is None:
             return
-        self.rows.cursor = index = max(min(index, len(self.rows) - 1), 0)
-        margin = min(2, (self.page_rows - 1) // 2)
-        top = min(max(self.scroll_offset.y, index + margin + 1 - self.page_rows), index - margin)
-        self.scroll_to(y=max(top, 0), animate=False, immediate=True, force=True)
-        self.refresh()
+        before = rows.cursor
+        self._go_to(rows, before + by)
+        self.refresh_lines(min(before, rows.cursor) + 1, min(abs(before - rows.cursor), self.page_rows) + 1)
+        self._moved()
 
     def on_resize(self) -> None:
         if self.rows is not None:
             self.virtual_size = Size(0, len(self.rows) + 1)
-            self.go_to(self.rows.cursor)
+            self._go_to(self.rows, self.rows.cursor)
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
@@ -85,7 +82,7 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         if self.rows is not None and 0 <= index < len(self.rows):
             self.rows.cursor = index
             self.refresh()
-            self.post_message(self.Moved())
+            self._moved()
             if event.chain > 1:
                 self.post_message(self.Opened())
 
@@ -96,16 +93,24 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         self.refresh()
 
     def render_line(self, y: int) -> Strip:
-        width, rows, index = self.scrollable_content_region.width, self.rows, self.scroll_offset.y + y - 1
-        text, fill = Text(), ""
-        if rows is not None and y == 0:
-            text = Text.assemble(" ", rows.header(width - 1), style="quiet")
-        elif rows is not None and index < len(rows):
-            here = index == rows.cursor
-            text = Text.assemble(
-                ("▶" if here else "┃" if rows.in_range(index) else " ", "accent"), rows.line(index, width - 1)
-            )
-            fill = ("cursor" if self.has_focus else "idle-cursor") if here else "range" if rows.in_range(index) else ""
-        elif rows is not None and not len(rows) and y == 1:
-            text = Text(f" {rows.empty}", "quiet")
-        return paint_for(self).strip(text, width, self.rich_style, fill)
+        rows, index, width = self.rows, self.scroll_offset.y + y - 1, self._frame[1] - 1
+        if rows is None or (y and index >= len(rows)):
+            return self.strip(Text(f" {rows.empty}" if rows is not None and not index else "", "quiet"))
+        if y == 0:
+            return self.strip(Text.assemble(" ", rows.header(width), style="quiet"))
+        fill = "range" if rows.in_range(index) else ""
+        if index == rows.cursor:
+            return self.strip(self._line(rows, index, "▶"), "cursor" if self.has_focus else "idle-cursor")
+        if self._strips_frame != self._frame or len(self._strips) > _REMEMBERED:
+            self._strips, self._strips_frame = {}, self._frame
+        if (index, fill) not in self._strips:
+            self._strips[index, fill] = self.strip(self._line(rows, index, "┃" if fill else " "), fill)
+        return self._strips[index, fill]
+
+    def _line(self, rows: Rows, index: int, margin: str) -> Text:
+        return Text.assemble((margin, "accent"), rows.line(index, self._frame[1] - 1))
+
+    def _go_to(self, rows: Rows, index: int) -> None:
+        rows.cursor = index = max(min(index, len(rows) - 1), 0)
+        margin = min(2, (self.page_rows - 1) // 2)
+        self.scroll_to_row(min(max(self.scroll_offset.y, index + margin + 1 - self.page_rows), index - margin))

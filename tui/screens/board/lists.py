@@ -29,6 +29,7 @@ class TrialRows(Rows):
     def __init__(self) -> None:
         self.items: Sequence[Row] = ()
         self.marked: list[str] = []
+        self._longest = [0, 0, 0]
         self.moved = False
         """Until the reviewer moves, the cursor stays at the top while rows fill in and change order."""
 
@@ -42,6 +43,8 @@ class TrialRows(Rows):
     def update(self, rows: Sequence[Row]) -> None:
         path = self.selected.path if self.selected and self.moved else None
         self.items = rows
+        names = ((row.trial, f" {row.job or ''}", f" {row.model or ''}") for row in rows[:500])
+        self._longest = [max(map(len, column)) for column in zip(("trial", " job", " model"), *names, strict=True)]
         self.select(path)
 
     def select(self, path: str | None) -> None:
@@ -51,9 +54,9 @@ class TrialRows(Rows):
     def _widths(self, width: int) -> tuple[int, int, int, int]:
         """For the trial, job, model and findings."""
         spare = width - 33
-        if spare < 70:
-            return min(spare * 3 // 5, 30), 0, 0, spare - min(spare * 3 // 5, 30)
-        return spare * 28 // 100, spare * 22 // 100, spare * 14 // 100, spare * 36 // 100
+        shares = (60, 0, 0) if spare < 70 else (30, 22, 14)
+        trial, job, model = (min(spare * share // 100, most) for share, most in zip(shares, self._longest, strict=True))
+        return trial, job, model, spare - trial - job - model
 
     def header(self, width: int) -> Text:
         trial, job, model, _ = self._widths(width)

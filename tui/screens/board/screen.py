@@ -13,7 +13,6 @@ from review.board.row import Row
 from review.report.document import Document, Para
 from review.report.jobs import jobs_report
 from review.search import Hit, search_trials
-from review.wording import counted
 from tui.keys import BOARD, EVERYWHERE, PANES
 from tui.screens.base import bindings
 from tui.screens.board.view import GRID, JOBS, LEDGER, MATCHES, TRIALS, BoardView
@@ -115,7 +114,7 @@ class BoardScreen(BoardView):
                 [path for path in marked if path != row.path] if row.path in marked else [*marked[-1:], row.path]
             )
             self.trials.moved = True
-            self.list.refresh()
+            self.list.redraw()
             if len(marked) == 2:
                 self.tell(f"Two trials are marked: {self.key_for('compare')} compares them.")
 
@@ -187,9 +186,11 @@ class BoardScreen(BoardView):
                     job.send(partial(found, hits))
                 job.progress(f"Searched {done:,} of {len(paths):,}, esc stops")
 
+        def done(_: None) -> None:
+            if not self.hits.items:
+                self.tell(f"No match for {query}.")
+
         if query:
             self.hits.items, self.hits.query, self.hits.cursor = [], query, 0
             self.action_tab(MATCHES)
-            self.start(
-                "search", work, lambda _: self.tell(f"{counted(len(self.hits), 'match', 'matches')}."), "Searching…"
-            )
+            self.start("search", work, done, "Searching…")

@@ -68,8 +68,9 @@ class BoardView(TabbedScreen):
         self.action_refill()
         super().action_tab(index)
 
-    def on_row_list_moved(self) -> None:
+    def cursor_moved(self) -> None:
         self.trials.moved = self.trials.moved or self.tab == TRIALS
+        super().cursor_moved()
 
     def banner_lines(self, width: int) -> Sequence[Text]:
         totals = self._totals
@@ -109,7 +110,11 @@ class BoardView(TabbedScreen):
                 return scoreboard(shown)
             if len(rows) == 1:
                 return row_summary(rows[0], brief=True)
-            return [trials_table(rows[:_MOST_IN_DETAIL])] if rows else [Para("", quiet=True)]
+            return (
+                [trials_table(rows[:_MOST_IN_DETAIL])]
+                if rows
+                else [Para("No trial here." * (self.tab == GRID), quiet=True)]
+            )
 
         self.pager.show((self.tab, rows and rows[0].path), build, heavy=len(shown) > 2000)
 

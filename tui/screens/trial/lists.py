@@ -26,14 +26,14 @@ class FindingRows(Rows):
         return self.items[min(self.cursor, len(self.items) - 1)] if self.items else None
 
     def update(self, findings: Sequence[Finding]) -> None:
-        """The cursor stays on its finding when others arrive."""
-        was, self.items = self.selected, findings
+        """When more arrive, the cursor stays on its finding, or at the top."""
+        was, known, self.items = self.selected, len(self.items), findings
         same = (i for i, each in enumerate(findings) if was and (each.rule, each.anchors) == (was.rule, was.anchors))
-        self.cursor = next(same, 0)
+        self.cursor = next(same, 0) if self.cursor or len(findings) == known else 0
 
     def header(self, width: int) -> Text:
         return Text.assemble(
-            "  severity ", cell("finding", self._room(width)), cell("cost", 8, right=True), "  evidence"
+            "  severity  ", cell("finding", self._room(width)), cell("cost", 8, right=True), "  evidence"
         )
 
     def line(self, index: int, width: int) -> Text:
@@ -43,11 +43,11 @@ class FindingRows(Rows):
         return Text.assemble(
             _STATES.get(finding.state, _STATES[""]),
             " ",
-            cell("dismissed" if gone else finding.severity, 9, "quiet" if gone else finding.severity),
-            cell(" " * gone + capital(finding.title), self._room(width), "quiet" if gone else ""),
+            cell("dismissed" if gone else finding.severity, 10, "quiet" if gone else finding.severity),
+            cell(capital(finding.title), self._room(width), "quiet" if gone else ""),
             cell("" if finding.cost.seconds is None else took(finding.cost), 8, right=True),
             "  ",
-            cell(evidence, width - self._room(width) - 21, "quiet"),
+            cell(evidence, width - self._room(width) - 22, "quiet"),
         )
 
     def _room(self, width: int) -> int:

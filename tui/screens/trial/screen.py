@@ -54,20 +54,20 @@ class TrialScreen(TrialAnnotating):
             *(["next-match"] if self.search_text else []),
             *_HINTS[self.tab],
         )
-        return [each for each in hints if each != "back" or len(self.app.screen_stack) > 2] + ["quit"]
+        return [each for each in hints if each != "back" or self.can_go_back] + ["quit"]
 
     def action_back(self) -> None:
         if self.cancel("measure"):
             self.measuring = None
             self.tell("The measurement was cancelled.")
             self.show_detail()
-        elif self.review is None and len(self.app.screen_stack) <= 2:
+        elif self.review is None and not self.can_go_back:
             self.app.exit()
         elif not self.clear_something():
             super().action_back()
 
     def action_reviewed(self) -> None:
-        from_board = len(self.app.screen_stack) > 2
+        from_board = self.can_go_back
         mark = from_board or not (self.review and self.review.annotations.reviewed)
         message = "" if from_board else "Marked reviewed." if mark else "Marked unreviewed."
         if self.try_to_save(lambda notebook: notebook.set("reviewed", "yes" * mark), message) and from_board:

@@ -156,9 +156,19 @@ class Trajectory(Rows):
             return self._laid_out(
                 width, "", clock(at), self._elapsed(at), Text(), Text(), Text(item.kind, "quiet"), words
             )
-        return self._call_line(item, indent, width)
+        return self._call_line(item, indent, width, self._telling_part(index, item, width))
 
-    def _call_line(self, call: Call, indent: Text, width: int) -> Text:
+    def _telling_part(self, index: int, call: Call, width: int) -> str:
+        """What the call does. Where that won't fit, the words that it shares with the row above give way."""
+        text, above = what(call), self.entries[index - 1].item if index else None
+        if not isinstance(above, Call) or len(text) <= width - 38 - self._timeline_width(width):
+            return text
+        words = text.split(" ")
+        pairs = zip(words, what(above).split(" "), strict=False)
+        shared = next((count for count, (mine, theirs) in enumerate(pairs) if mine != theirs), 0)
+        return " ".join([words[0], "…", *words[shared:]]) if 1 < shared < len(words) else text
+
+    def _call_line(self, call: Call, indent: Text, width: int, does: str) -> Text:
         worst, long = self._worst(call), call.n in self.review.context.long_calls
         tone = worst.severity if worst else "medium" if long else ""
         mark = Text(("i" if tone == "info" else "!") if worst else "*" if long else "", tone)
@@ -177,7 +187,7 @@ class Trajectory(Rows):
         bar = self._timeline(call, self._timeline_width(width), tone if long else "accent")
         at = call.started_at
         return self._laid_out(
-            width, call.n, clock(at), self._elapsed(at), duration, mark, tool, words.append(what(call)), bar
+            width, call.n, clock(at), self._elapsed(at), duration, mark, tool, words.append(does), bar
         )
 
     def _worst(self, call: Call) -> Finding | None:

@@ -190,7 +190,7 @@ class TrialView(TabbedScreen):
             return self._read(job, growing=True) if self.reader.changed() else None
 
         if self.review and self.review.trial.running:
-            self.list.refresh()
+            self.list.redraw()
         if self.review and "load" not in self.jobs:
             self.start("load", reread, self._take_late, failed=self._gone)
 

@@ -1,0 +1,128 @@
+"""Inputs in pi's and Harbor's real shapes, made to any size."""
+
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+SAMPLE_RUNS = Path(__file__).parent.parent / "sample_runs"
+START = 1_798_188_000_000
+PROMPT = "Make /app/solve.py run faster. It is scored on its running time. Use a subagent first."
+
+Json = dict[str, Any]
+
+_WORDS = "the loop reads each row once so the next step is to check how the index is built and what it costs "
+_COST = {"input": 0, "output": 0, "cacheRead": 0, "cacheWrite": 0, "total": 0}
+
+
+@dataclass(frozen=True)
+class Step:
+    tool: str
+    args: Json
+    output: str = "ok\n"
+    seconds: float = 0.05
+    thinking: str = ""
+
+
+def mixed_steps(count: int, thinking_words: int = 12) -> Iterator[Step]:
+    """Ordinary work, with something for every rule at a steady rate: long runs, loops, edits, background jobs."""
+    words = _WORDS.split() * (thinking_words // 10 + 1)
+    thinking = " ".join(words[:thinking_words])
+    for n in range(count):
+        edit = {"path": "/app/solve.py", "edits": [{"oldText": f"size = {n}", "newText": f"size = {n + 1}"}]}
+        steps = {
+            3: Step("edit", edit),
+            7: Step("bash", {"command": f"cd /app && python report_{n}.py | tail -5"}, f"{n} rows\n", 90),
+            9: Step("bash", {"command": f"python serve_{n}.py > /tmp/serve_{n}.log 2>&1 &"}),
+            **dict.fromkeys(range(12, 17), Step("grep", {"pattern": f"index_{n // 50}"}, "No matches found")),
+            20: Step("write", {"path": f"/app/part_{n}.py", "content": f"size = {n}\n" * 20}),
+        }
+        look = Step("bash", {"command": f"sed -n '{n},{n + 40}p' /app/solve.py"}, f"line {n} of the file\n" * 40)
+        step = steps.get(n % 50, look)
+        yield Step(step.tool, step.args, step.output, step.seconds, thinking)
+
+
+def write_stream(path: Path, steps: Iterable[Step], updates: bool = False, size: float = float("inf")) -> Path:
+    """A `pi.txt` as pi 0.80 writes it, ending once it reaches `size` bytes. `updates` leaves it unfiltered."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("wb") as file:
+
+        def emit(kind: str, **fields: Any) -> None:
+            file.write(json.dumps({"type": kind, **fields}, separators=(",", ":")).encode() + b"\n")
+
+        def say(message: Json) -> None:
+            emit("message_start", message=message)
+            if updates and message["role"] == "assistant":
+                for partial, delta in _growing(message):
+                    event = {"type": "thinking_delta", "contentIndex": 0, "delta": delta, "partial": partial}
+                    emit("message_update", assistantMessageEvent=event, message=partial)
+            emit("message_end", message=message)
+            messages.append(message)
+
+        messages: list[Json] = []
+        now = START
+        emit(
+            "session",
+            version=3,
+            id=str(uuid.uuid5(uuid.NAMESPACE_URL, str(path))),
+            timestamp="2026-12-25T08:40:00.000Z",
+            cwd="/app",
+        )
+        emit("agent_start")
+        say({"role": "user", "content": [{"type": "text", "text": PROMPT}], "timestamp": now})
+        for n, step in enumerate(steps):
+            if file.tell() >= size:
+                break
+            call = {"toolCallId": f"call_{n}", "toolName": step.tool}
+            blocks: list[Json] = [{"type": "thinking", "thinking": step.thinking}]
+            blocks.append({"type": "toolCall", "id": f"call_{n}", "name": step.tool, "arguments": step.args})
+            result = {"content": [{"type": "text", "text": step.output}]}
+            emit("turn_start")
+            say(response := _response(blocks, now, "toolUse"))
+            now += 1500 + int(step.seconds * 1000)
+            emit("tool_execution_start", **call, args=step.args)
+            emit("tool_execution_update", **call, args=step.args, partialResult=result)
+            emit("tool_execution_end", **call, result=result, isError=False)
+            say({"role": "toolResult", **call, **result, "isError": False, "timestamp": now})
+            emit("turn_end", message=response, toolResults=messages[-1:])
+        say(_response([{"type": "text", "text": "Done. It is much faster now."}], now, "stop"))
+        emit("agent_end", messages=messages[-2000:], willRetry=False)
+    return path
+
+
+def _response(blocks: list[Json], at: int, stop: str) -> Json:
+    usage = {"input": 9000, "output": 40, "cacheRead": 0, "cacheWrite": 0, "totalTokens": 9040, "cost": _COST}
+    provider = {"api": "openai-completions", "provider": "harbor-endpoint", "model": "scripted-35b"}
+    return {"role": "assistant", "content": blocks, **provider, "usage": usage, "stopReason": stop, "timestamp": at}
+
+
+def _growing(message: Json) -> Iterator[tuple[Json, str]]:
+    """Before pi 0.84, each streamed token repeats the whole message so far, twice."""
+    words = message["content"][0].get("thinking", "").split()
+    for count, word in enumerate(words, 1):
+        yield {**message, "content": [{"type": "thinking", "thinking": " ".join(words[:count])}]}, word
+
+
+def write_runs(folder: Path, trials: int, results_only: bool = False) -> Path:
+    """Jobs of 100 trials each: the sample trials over and over, under new names."""
+    samples = sorted(SAMPLE_RUNS.glob("runs/*/*__*"))
+    shutil.copytree(SAMPLE_RUNS / "tasks", folder / "tasks")
+    originals = [
+        Path(shutil.copytree(sample, folder.with_name(f"{folder.name}-originals") / sample.name)) for sample in samples
+    ]
+    for n in range(trials):
+        sample = originals[n % len(originals)]
+        trial = folder / "runs" / f"job-{n // 100:03}" / f"task-{n % 100:02}__{n:07}"
+        if results_only:
+            (trial / "agent").mkdir(parents=True)
+            os.link(sample / "config.json", trial / "config.json")
+        else:
+            shutil.copytree(sample, trial, copy_function=os.link, ignore=shutil.ignore_patterns("result.json"))
+        result = json.loads((sample / "result.json").read_text())
+        result.update(trial_name=trial.name, task_name=trial.name.partition("__")[0], id=str(uuid.UUID(int=n)))
+        (trial / "result.json").write_text(json.dumps(result, indent=4))
+    return folder / "runs"

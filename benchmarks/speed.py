@@ -1,0 +1,209 @@
+"""Each speed target beside its baseline, in one run: python -m benchmarks.speed [ROW…] [--harbor PYTHON]"""
+
+import argparse
+import asyncio
+import gc
+import os
+import shutil
+import sys
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from statistics import median, quantiles
+
+from benchmarks.generate import SAMPLE_RUNS, Step, mixed_steps, write_runs, write_stream
+from benchmarks.terminal import TRIALDESK, Terminal, peak_megabytes, run
+from parsers.shell import parse_script
+from parsers.text import MB
+from parsers.trial import load_trial
+from review.board.pool import cores
+from review.case import case_of
+from review.context import Context
+from review.review import review_trial
+from review.rules import RULES
+from review.store.settings import Settings
+
+_READ_ALL = "import json, sys\nfor line in open(sys.argv[1]).read().splitlines(): json.loads(line)"
+_EMPTY_APP = """
+from textual.app import App
+from textual.widgets import Static
+class Empty(App):
+    def compose(self): yield Static("ready")
+Empty().run()
+"""
+_JOB_SCANNER = """
+import sys, pathlib
+from harbor.viewer.scanner import JobScanner
+scanner = JobScanner(pathlib.Path(sys.argv[1]))
+print(sum(bool(scanner.get_trial_result(job, trial)) for job in scanner.list_jobs() for trial in scanner.list_trials(job)))
+"""
+
+
+def alternating(times: int, *measures: Callable[[], float]) -> list[float]:
+    """The median of each measure, taken in turns after one warm-up."""
+    rounds = [[measure() for measure in measures] for _ in range(times + 1)][1:]
+    return [median(column) for column in zip(*rounds, strict=True)]
+
+
+def to_screen(command: list[str], text: str) -> float:
+    with Terminal(command) as terminal:
+        return terminal.until(text)
+
+
+def show(folder: Path, _: argparse.Namespace) -> Iterator[str]:
+    path = write_stream(folder / "pi.txt", mixed_steps(10**6, thinking_words=400), updates=True, size=320e6)
+    ours, theirs = [*TRIALDESK, "show", str(path), "--json"], [sys.executable, "-c", _READ_ALL, str(path)]
+    mine, base = alternating(5, lambda: run(ours).seconds, lambda: run(theirs).seconds)
+    yield f"show --json, {path.stat().st_size / 1e6:.0f} MB: {mine:.2f} s against {base:.2f} s, {base / mine:.1f}x faster"
+    yield f"  peak memory: {peak_megabytes(ours):.0f} MB against {peak_megabytes(theirs):.0f} MB"
+
+
+def launch(folder: Path, _: argparse.Namespace) -> Iterator[str]:
+    trial = next(SAMPLE_RUNS.glob("runs/*/*2kFgcpe"))
+    ours, theirs = [*TRIALDESK, str(trial)], [sys.executable, "-c", _EMPTY_APP]
+    mine, base = alternating(15, partial(to_screen, ours, "sqlite3"), partial(to_screen, theirs, "ready"))
+    yield f"launch to the trajectory: {mine:.3f} s against {base:.3f} s, {mine / base:.2f}x"
+
+
+def keys(folder: Path, _: argparse.Namespace) -> Iterator[str]:
+    def p95(calls: int) -> float:
+        path = write_stream(folder / str(calls) / "pi.txt", mixed_steps(calls))
+        with Terminal([*TRIALDESK, str(path)]) as terminal:
+            opened.append(terminal.until("sed -n"))
+            terminal.press("Gk")
+            terminal.settle(1.5)
+            latencies = []
+            here = calls
+            for move in ([-1] * 14 + [1] * 14) * 10:  # Up through the last 15 calls, and down again.
+                here += move
+                terminal.press("j" if move > 0 else "k")
+                latencies.append(terminal.until(f"Call {here},"))
+                terminal.settle(0.04)
+        return quantiles(latencies, n=20)[-1] * 1000
+
+    opened: list[float] = []
+    small, large = p95(15), p95(100_000)
+    yield f"key to repaint, p95: {large:.1f} ms with 100,000 calls against {small:.1f} ms with 15, {large / small:.2f}x"
+    yield f"  opening the 100,000 calls: {opened[1]:.1f} s"
+
+
+def big_output(folder: Path, _: argparse.Namespace) -> Iterator[str]:
+    from tui.commands.launch import make_app
+    from tui.screens.trial.screen import TrialScreen
+
+    async def longest_stall(name: str, output: str) -> float:
+        path = write_stream(folder / name / "pi.txt", [Step("bash", {"command": "cat big"}, output)])
+        app = make_app(path, Settings())
+        async with app.run_test(size=(160, 48)) as pilot:
+            screen = app.screen
+            assert isinstance(screen, TrialScreen)
+            await screen.loaded.wait()
+            await pilot.pause(0.5)
+            screen.action_move(1)
+            longest, began = 0.0, time.perf_counter()
+            while screen.pager.jobs or time.perf_counter() - began < 0.3:
+                before = time.perf_counter()
+                await asyncio.sleep(0.001)
+                longest = max(longest, time.perf_counter() - before)
+            assert len(screen.pager.page) > len(output) / 200
+        return longest * 1000
+
+    outputs = {"small": "ok\n", "lines": ("x" * 79 + "\n") * (50 * MB // 80), "line": "word " * MB}
+    small, lines, line = (asyncio.run(longest_stall(*each)) for each in outputs.items())
+    yield f"longest stall on opening a call: {lines:.0f} ms for 50 MB, {line:.0f} ms for a 5 MB line, {small:.0f} ms for a small one"
+
+
+def board(folder: Path, options: argparse.Namespace) -> Iterator[str]:
+    runs = write_runs(folder / "board", 10_000, results_only=True)
+    ours = [*TRIALDESK, str(runs)]
+    measures = [partial(to_screen, ours, "task-0"), partial(to_screen, ours, "10,000 trials")]
+    if not options.harbor:
+        first, whole = alternating(3, *measures)
+        yield f"first board screen: {first:.2f} s, all 10,000 rows: {whole:.2f} s; no baseline without --harbor"
+        return
+    scanner = [options.harbor, "-c", _JOB_SCANNER, str(runs)]
+    assert int(run(scanner).output) == 10_000
+    first, whole, base = alternating(3, *measures, lambda: run(scanner).seconds)
+    yield f"first board screen, 10,000 trials: {first:.2f} s against {base:.2f} s, {base / first:.1f}x faster"
+    yield f"  all 10,000 rows: {whole:.2f} s, {base / whole:.1f}x faster"
+
+
+def _cold_scan(runs: Path) -> list[str]:
+    shutil.rmtree(os.environ["XDG_CACHE_HOME"], ignore_errors=True)
+    return [*TRIALDESK, "scan", str(runs), "--json"]
+
+
+def cache(folder: Path, _: argparse.Namespace) -> Iterator[str]:
+    command = _cold_scan(write_runs(folder / "cache", 400))
+    cold, warm = run(command), min((run(command) for _ in range(3)), key=lambda each: each.seconds)
+    same = "equal" if cold.output == warm.output else "DIFFERENT"
+    yield f"scan --json, 400 trials: {warm.seconds:.2f} s cached against {cold.seconds:.2f} s cold, {cold.seconds / warm.seconds:.1f}x faster"
+    yield f"  {same} output; the cold scan kept {cold.cpu_seconds / cold.seconds:.1f} of {cores()} cores busy"
+
+
+def scale(folder: Path, _: argparse.Namespace) -> Iterator[str]:
+    def costs(calls: int) -> dict[str, tuple[float, float]]:
+        path = write_stream(folder / str(calls) / "pi.txt", mixed_steps(calls))
+        trial = load_trial(path)
+        jobs: dict[str, Callable[[], Callable[[], object]]] = {
+            "reading": lambda: partial(load_trial, path),
+            "the whole review": lambda: partial(review_trial, trial, Settings()),
+        }
+        for rule in RULES:
+            jobs[rule.ID] = partial(
+                lambda check: partial(lambda case: list(check(case)), case_of(Context(trial, 60), None, None)),
+                rule.check,
+            )
+        return {name: _cost(prepare) for name, prepare in jobs.items()}
+
+    small, large = costs(2000), costs(20_000)
+    for name, (seconds, size) in large.items():
+        if seconds < 0.001:
+            yield f"10x the calls, {name}: under 1 ms at both sizes"
+        else:
+            yield f"10x the calls, {name}: {seconds / small[name][0]:.1f}x the time ({seconds:.3f} s), {size / small[name][1]:.1f}x the memory"
+    few, many = (write_runs(folder / f"scale-{count}", count) for count in (100, 1000))
+    times = [run(_cold_scan(runs)).seconds for runs in (few, many)]
+    sizes = [peak_megabytes(_cold_scan(runs)) for runs in (few, many)]
+    yield f"10x the trials, cold scan: {times[1] / times[0]:.1f}x the time, {sizes[1] / sizes[0]:.1f}x the memory"
+
+
+def _cost(prepare: Callable[[], Callable[[], object]]) -> tuple[float, float]:
+    """The least of five times, and the peak allocation, each from empty caches."""
+    times = []
+    for traced in [False] * 5 + [True]:
+        work = prepare()
+        parse_script.cache_clear()
+        gc.collect()
+        if traced:
+            tracemalloc.start()
+        began = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - began)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return min(times[:-1]), peak
+
+
+ROWS = {each.__name__: each for each in (show, launch, keys, big_output, board, cache, scale)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*", help=f"any of {', '.join(ROWS)}; all by default")
+    parser.add_argument("--harbor", metavar="PYTHON", help="the Python of an environment that has Harbor 0.25")
+    options = parser.parse_args()
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed program has its bytecode, as the baselines do.
+    for name in options.rows or ROWS:
+        with tempfile.TemporaryDirectory() as folder:
+            for kind in ("CACHE", "DATA", "CONFIG", "STATE"):
+                os.environ[f"XDG_{kind}_HOME"] = f"{folder}/{kind.lower()}-home"
+            for line in ROWS[name](Path(folder), options):
+                print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()
