@@ -3,15 +3,14 @@
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from parsers.values import decode, dig, text_of
 
 _HEAD, _TAIL = 400, 800
 
 
-@dataclass(frozen=True, slots=True)
-class Place:
+class Place(NamedTuple):
     """A value inside one line of a JSON-lines file."""
 
     path: Path

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from parsers.model import Call
 from parsers.programs import is_quick
@@ -16,13 +16,14 @@ from parsers.values import objects
 
 Operation = Literal["write", "append", "edit", "copy", "append-copy", "delete", "unknown"]
 
-_MAY_WRITE = re.compile(r">(?!&|\s*/dev/)|\b(?:tee|cp|mv|rm|sed|perl|patch|truncate|install|python[\d.]*|ln|dd)\b")
+_MAY_WRITE = re.compile(
+    r">(?!&|\s*/dev/)|\b(?:tee|cp|mv|rm|patch|truncate|install|ln|dd)\b|\s(?:-[a-zA-Z]*i|--in-place)|\.write|file\s*="
+)
 _PATCH_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n", re.M)
 _SEARCHES = {"grep", "egrep", "rg", "diff", "cmp", "test", "[", "[[", "false", "which", "command"}
 
 
-@dataclass(frozen=True, slots=True)
-class Edit:
+class Edit(NamedTuple):
     old: str
     new: str
     everywhere: bool = False

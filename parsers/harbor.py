@@ -1,16 +1,15 @@
 """A Harbor trial's `result.json` and `config.json`."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from parsers.model import Result, Span, Usage
 from parsers.text import InputError
 from parsers.values import Json, dig, integer, moment, number, obj, objects, read_json, string
 
 
-@dataclass(frozen=True, slots=True)
-class Record:
+class Record(NamedTuple):
     """What Harbor wrote about a trial, without its transcript or its verifier's output."""
 
     folder: Path
@@ -72,8 +71,8 @@ def _read(path: Path, warnings: list[str]) -> Json | None:
 
 
 def _spans(parts: list[Json], *phases: str) -> tuple[Span, ...]:
-    ends = ((dig(part, phase, "started_at"), dig(part, phase, "finished_at")) for part in parts for phase in phases)
-    times = ((moment(start), moment(end)) for start, end in ends)
+    timings = [obj(part.get(phase)) for part in parts for phase in phases]
+    times = [(moment(timing.get("started_at")), moment(timing.get("finished_at"))) for timing in timings]
     return tuple((start, end) for start, end in times if start and end and end >= start)
 
 

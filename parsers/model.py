@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from parsers.body import Body
 
@@ -83,8 +83,7 @@ class Call:
 Step = Call | Message
 
 
-@dataclass(frozen=True, slots=True)
-class Ending:
+class Ending(NamedTuple):
     """The model's last response."""
 
     kind: Literal["answer", "error", "cut-off"] = "cut-off"
@@ -177,8 +176,7 @@ class Verifier:
     reward: float | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class TaskTest:
+class TaskTest(NamedTuple):
     name: str
     source: str
 

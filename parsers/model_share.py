@@ -6,10 +6,10 @@ provider stalls. A command is credited only with time that neither can explain.
 """
 
 from collections import defaultdict
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 from statistics import median
+from typing import NamedTuple
 
 from parsers.draft import DraftCall, Turn
 from parsers.programs import expected_wait, files_named, work_in
@@ -23,8 +23,7 @@ _STALL_MARGIN = 1.5
 _SMALLEST_CREDIT = 2.0
 
 
-@dataclass(frozen=True, slots=True)
-class Window:
+class Window(NamedTuple):
     """A span that holds one model response and one batch of calls."""
 
     seconds: float
@@ -32,8 +31,7 @@ class Window:
     model: str
 
 
-@dataclass(frozen=True, slots=True)
-class _Fit:
+class _Fit(NamedTuple):
     """The defaults serve a trial with too few quick turns: a slow model, and wide doubt."""
 
     base: float = 2.0

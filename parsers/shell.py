@@ -4,7 +4,7 @@ import posixpath
 import re
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
@@ -48,8 +48,7 @@ class Command:
         return [word for word in self.argv[1:] if not word.startswith("-")]
 
 
-@dataclass(frozen=True, slots=True)
-class Script:
+class Script(NamedTuple):
     commands: tuple[Command, ...] = ()
     broken: bool = False
     """It did not parse cleanly, so the commands may be incomplete."""

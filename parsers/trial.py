@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from parsers.assemble import assemble
-from parsers.atif import read_atif
 from parsers.discover import enclosing_trial
 from parsers.draft import Draft
 from parsers.harbor import Record, read_record
@@ -135,6 +134,8 @@ class TrialReader:
         self, file: Found, beside: list[Found], running: bool, warnings: list[str], progress: Progress | None
     ) -> Draft:
         if file.format == "atif":
+            from parsers.atif import read_atif
+
             return read_atif(file.path, warnings)
         reader = self._pi.setdefault(file.path, PiReader())
         draft = reader.read(file, beside, progress)

@@ -14,6 +14,7 @@ _PRINTS_A_TIME = re.compile(
     r"run time: real|\b(?:elapsed|took|runtime|execution time|wall|median|mean|time)\W{1,4}\d[\d.]* ?(?:ms|s|sec\w*)\b",
     re.I,
 )
+_CLOCK_WORDS = re.compile("time|date|SECONDS")
 _NOT_THE_WORK = re.compile(r"^/(?:var/)?tmp/|(?:\.(?:md|rst|log|out|bak|orig|pid|tmp|lock)|/\.gitignore)$|/\.[^/]+/|\0")
 
 
@@ -67,6 +68,14 @@ class Activity:
             return False
         by_script = any(TIMING_CODE.search(self._scripts.get(name, "")) for name in self.files)
         return by_script or times_itself(self.script)
+
+    @property
+    def may_watch_the_clock(self) -> bool:
+        """False where, without parsing the command, it plainly neither times anything nor has a limit."""
+        command = self.call.command
+        if self.call.limit or _CLOCK_WORDS.search(command) or TIMING_CODE.search(command):
+            return True
+        return any(name in self._scripts for name in files_named(Command(stdin=command)))
 
     @property
     def shows_a_time(self) -> bool:

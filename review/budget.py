@@ -1,7 +1,7 @@
 """Where a trial's wall time went. Every moment belongs to exactly one part."""
 
 from collections import Counter
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from parsers.model import Call, Child, Duration, Session, Span, Timing, Trial
 
@@ -22,16 +22,14 @@ _PART_OF = {"working": "subagents", "failed": "subagents", "background": "subage
 _IN_AGENT_PHASE = ("model", "tools", "subagents", "idle", "agent")
 
 
-@dataclass(frozen=True, slots=True)
-class Part:
+class Part(NamedTuple):
     name: str
     duration: Duration
     limit: float | None = None
     """Its phase's limit. The agent's parts share one."""
 
 
-@dataclass(frozen=True, slots=True)
-class Budget:
+class Budget(NamedTuple):
     wall: float
     parts: tuple[Part, ...]
     agent_phase: float

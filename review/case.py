@@ -1,7 +1,7 @@
 """All that a rule may look at."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from parsers.model import Trial
 from review.context import Context
@@ -17,8 +17,7 @@ NO_TRANSCRIPT = Unchecked("there is no transcript")
 STILL_RUNNING = Unchecked("the trial is still running")
 
 
-@dataclass(frozen=True, slots=True)
-class Case:
+class Case(NamedTuple):
     context: Context
     verdict: Verdict
     """By the files alone: a reviewer's overruling doesn't change what the rules find."""

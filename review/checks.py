@@ -2,8 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from parsers.changes import was_refused
 from parsers.model import Call, Message
@@ -23,15 +22,13 @@ _GUARD = re.compile(r"\bloop\b|\bguard\b|\bblocked\b|same \w+ call|\brepeated\b|
 _ONLY_INFORMS = re.compile(r"notify|summary|breadcrumb|ack$|reference")
 
 
-@dataclass(frozen=True, slots=True)
-class Check:
+class Check(NamedTuple):
     answer: Literal["yes", "no", "unknown"]
     message: str
     calls: tuple[Call, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Mechanism:
+class Mechanism(NamedTuple):
     name: str
     message: str
     calls: tuple[Call, ...] = ()

@@ -1,9 +1,9 @@
 """Two trials' trajectories, lined up."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import zip_longest
+from typing import NamedTuple
 
 from parsers.model import Call
 
@@ -11,8 +11,7 @@ MAX_ALIGNED = 2000
 """Calls of each trial, after their common start. The rest are paired in order."""
 
 
-@dataclass(frozen=True, slots=True)
-class Aligned:
+class Aligned(NamedTuple):
     first: Call | None
     second: Call | None
     same: bool

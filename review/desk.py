@@ -2,8 +2,9 @@
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from parsers.model import Trial
 from parsers.text import read_text
@@ -20,8 +21,7 @@ from review.store.measurements import load_measurement, measurement_file, save_m
 from review.store.settings import Settings
 
 
-@dataclass(frozen=True, slots=True)
-class SqlSubject:
+class SqlSubject(NamedTuple):
     """A submission, from a trial or from a file, and where its measurement is kept."""
 
     sql: SqlAnalysis

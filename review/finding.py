@@ -1,7 +1,7 @@
 """What a rule reports."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from parsers.model import Call, Duration
 
@@ -43,8 +43,7 @@ class Finding:
         return [call.id for call in self.calls] or [""]
 
 
-@dataclass(frozen=True, slots=True)
-class Unchecked:
+class Unchecked(NamedTuple):
     """A rule could not tell, which is not the same as finding nothing."""
 
     reason: str

@@ -1,6 +1,6 @@
 """For each long command, how the agent later dealt with its time, if it did."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from parsers.model import Call, Message, Session, Step
 from review.activity import Activity
@@ -8,8 +8,7 @@ from review.context import Context
 from review.phrases import ABOUT_THE_ORIGINAL, MENTIONS_TIME, REMARKS_ON_TIME, quoted, sentences
 
 
-@dataclass(frozen=True, slots=True)
-class FollowUp:
+class FollowUp(NamedTuple):
     how: str
     step: Step
     quote: str = ""
@@ -19,9 +18,8 @@ class FollowUp:
         return f"in call {self.step.n}" if isinstance(self.step, Call) else "in a later message"
 
 
-@dataclass(frozen=True, slots=True)
-class _Later:
-    index: int
+class _Later(NamedTuple):
+    place: int
     follow_up: FollowUp
 
 
@@ -73,7 +71,7 @@ class _Future:
             said = [each for each in sentences(_words(step)) if MENTIONS_TIME.search(each)]
             said = [each for each in said if not (own_work and _blames_the_original(each))]
             options += [_Later(index, FollowUp("remarks on the time", step, quoted(said[0])))] if said else []
-        nearest = min(filter(None, options), key=lambda later: later.index, default=None)
+        nearest = min(filter(None, options), key=lambda later: later.place, default=None)
         return nearest.follow_up if nearest else None
 
     def add(self, index: int, session: Session, step: Step) -> None:
@@ -96,7 +94,7 @@ class _Future:
         for change in activity.changes:
             if not change.is_output and change.operation != "delete":
                 self._changed[change.name] = _Later(index, FollowUp(f"changes {change.name}", call))
-        for subject in activity.subjects:
+        for subject in activity.subjects if activity.may_watch_the_clock else ():
             if activity.times_itself:
                 self._timed[subject] = _Later(index, FollowUp("times it", call))
             limit = activity.limit

@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from parsers.model import Call, Trial
 from parsers.text import InputError, read_text
@@ -23,8 +24,7 @@ from review.store.settings import Settings
 from review.verdict import Verdict, overruled
 
 
-@dataclass(frozen=True, slots=True)
-class Analysis:
+class Analysis(NamedTuple):
     """What the files show, before any reviewer has had a say."""
 
     case: Case
@@ -39,8 +39,7 @@ class Analysis:
     warnings: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class PlacedNote:
+class PlacedNote(NamedTuple):
     note: Note
     first: Call | None
     last: Call | None

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from parsers.model import Call, Step
 from parsers.text import InputError, one_line
@@ -15,8 +15,7 @@ MAX_HITS_PER_TRIAL = 50
 _CHUNK = 1 << 20
 
 
-@dataclass(frozen=True, slots=True)
-class Hit:
+class Hit(NamedTuple):
     path: str
     step: int
     """Its index in the session's `walk()`."""

@@ -1,7 +1,7 @@
 """What the transcript shows about the speed of the final version of the agent's work."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from parsers.changes import Change
 from parsers.model import Call, Session
@@ -11,8 +11,7 @@ from review.context import Context
 from review.wording import cited, took_in_words, total
 
 
-@dataclass(frozen=True, slots=True)
-class FinalVersion:
+class FinalVersion(NamedTuple):
     change: Change
     written_in: Call
     runs: list[Activity]

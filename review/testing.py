@@ -1,7 +1,7 @@
 """What the verifier's tests show: which failed and by how much, and which one hung."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from parsers.model import TaskTest, TestResult, Trial
 from parsers.text import one_line
@@ -20,14 +20,12 @@ _COMPARISON = re.compile(rf"assert {_NUMBER} ([<>])=? (?:{_NUMBER}|\({_NUMBER} \
 _BASELINES = re.compile(r"golden|baseline|reference|original")
 
 
-@dataclass(frozen=True, slots=True)
-class Margin:
+class Margin(NamedTuple):
     text: str
     near: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Hang:
+class Hang(NamedTuple):
     """Where a killed verifier had got to."""
 
     passed: int

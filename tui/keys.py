@@ -1,11 +1,10 @@
 """Every action, with its id and default keys. The bindings, help, hints and palette are all made from this."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True, slots=True)
-class Action:
+class Action(NamedTuple):
     id: str
     """Its name under `[keys]` in the settings."""
     keys: str

@@ -12,7 +12,9 @@ from textual.worker import get_current_worker
 from parsers.text import InputError, printable
 
 if TYPE_CHECKING:
-    from textual.widget import Widget as WidgetMixin
+    from textual.widget import Widget
+
+    WidgetMixin = Widget
 else:  # Textual takes styles and bindings from a class's first widget base, which a mixin must not be.
     WidgetMixin = object
 

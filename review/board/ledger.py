@@ -1,13 +1,12 @@
 """What recurs: findings above `info`, and reviewers' tags, in the order that their trials began."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from review.board.row import Row
 
 
-@dataclass(frozen=True, slots=True)
-class Occurrence:
+class Occurrence(NamedTuple):
     row: Row
     text: str
     call: str

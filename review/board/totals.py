@@ -3,15 +3,14 @@
 import os
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from review.board.row import Row
 
 NO_JOB = "(no job)"
 
 
-@dataclass(frozen=True, slots=True)
-class Totals:
+class Totals(NamedTuple):
     job: str
     trials: int
     recorded_passes: int

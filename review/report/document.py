@@ -1,23 +1,20 @@
 """The parts of a document. Their text is untrusted, and each renderer keeps it as text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True, slots=True)
-class Strong:
+class Strong(NamedTuple):
     text: str
     tone: str = ""
     """A severity or a verdict, for renderers that have colour."""
 
 
-@dataclass(frozen=True, slots=True)
-class Mono:
+class Mono(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True, slots=True)
-class Link:
+class Link(NamedTuple):
     text: str
     heading: str
     """The text of a heading in the same document."""
@@ -27,47 +24,40 @@ Inline = str | Strong | Mono | Link
 Words = Inline | Sequence[Inline]
 
 
-@dataclass(frozen=True, slots=True)
-class Heading:
+class Heading(NamedTuple):
     text: str
     level: int = 2
 
 
-@dataclass(frozen=True, slots=True)
-class Para:
+class Para(NamedTuple):
     words: Words
     quiet: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Bullets:
+class Bullets(NamedTuple):
     items: Sequence[Words]
 
 
-@dataclass(frozen=True, slots=True)
-class Table:
+class Table(NamedTuple):
     headers: Sequence[str]
     rows: Sequence[Sequence[Words]]
     right: frozenset[int] = frozenset()
     """The columns that hold numbers."""
 
 
-@dataclass(frozen=True, slots=True)
-class Code:
+class Code(NamedTuple):
     text: str
     language: str = "text"
 
 
-@dataclass(frozen=True, slots=True)
-class Columns:
+class Columns(NamedTuple):
     """Two listings side by side. Each line is a mark and its text."""
 
     titles: tuple[str, str]
     rows: Sequence[tuple[tuple[str, str], tuple[str, str]]]
 
 
-@dataclass(frozen=True, slots=True)
-class Bar:
+class Bar(NamedTuple):
     parts: Sequence[tuple[str, float]]
     label: str = ""
 

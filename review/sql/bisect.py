@@ -1,8 +1,9 @@
 """Finding the smallest part of a slow query that is still slow."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations
+from typing import NamedTuple
 
 from review.sql.differences import where
 from review.sql.measurement import Probe
@@ -23,8 +24,7 @@ class _OutOfBudget(Exception):
     pass
 
 
-@dataclass(frozen=True, slots=True)
-class Culprit:
+class Culprit(NamedTuple):
     conclusion: str
     block: str = ""
     join: tuple[str, ...] = ()

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from review.sql.graph import Graph, Node, graph_of
 from review.sql.parse import SqlError, parse
@@ -16,8 +16,7 @@ _FEW_ROWS = 100
 _FEW_VISITS = 1_000_000
 
 
-@dataclass(frozen=True, slots=True)
-class Hazard:
+class Hazard(NamedTuple):
     step: str
     name: str
     source: Source

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import sqlglot
 from sqlglot import exp
@@ -31,8 +31,7 @@ class SqlError(Exception):
     """Why a text can't be analysed, with the position where there is one."""
 
 
-@dataclass(frozen=True, slots=True)
-class Parsed:
+class Parsed(NamedTuple):
     query: exp.Query
     made: tuple[tuple[str, exp.Query], ...]
     """The views and tables that earlier statements create from a query."""

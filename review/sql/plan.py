@@ -4,6 +4,7 @@ import re
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import apsw
 
@@ -19,8 +20,7 @@ from review.wording import cited
 _PLANNING_SECONDS = 5.0
 
 
-@dataclass(frozen=True, slots=True)
-class Plan:
+class Plan(NamedTuple):
     steps: PlanSteps
     version: str
     """The SQLite version that made it; empty where the transcript doesn't say."""

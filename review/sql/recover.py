@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from parsers.changes import Change, Edit, changes_in, resolve
 from parsers.model import Call, Trial
@@ -21,8 +22,7 @@ _ASKS_FOR = re.compile(
 _LOOKS_LIKE_SQL = re.compile(r"\bselect\b", re.I)
 
 
-@dataclass(frozen=True, slots=True)
-class Version:
+class Version(NamedTuple):
     call: Call
     text: str
     how: str

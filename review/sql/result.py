@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from review.sql.recover import Submission
 
@@ -13,8 +13,7 @@ if TYPE_CHECKING:
     from review.sql.plan import Plan
 
 
-@dataclass(frozen=True, slots=True)
-class Golden:
+class Golden(NamedTuple):
     text: str
     origin: str
 

@@ -4,11 +4,10 @@ import hashlib
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
-from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import apsw
 
@@ -29,8 +28,7 @@ class Cancelled(Exception):
     """The reviewer stopped the measurement."""
 
 
-@dataclass(frozen=True, slots=True)
-class Outcome:
+class Outcome(NamedTuple):
     seconds: float | None = None
     over_limit: bool = False
     rows: int | None = None

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-import secrets
 from contextlib import suppress
 from pathlib import Path
 
@@ -31,7 +30,7 @@ def write_whole(path: Path, text: str, overwrite: bool = True) -> None:
     if not overwrite and os.path.lexists(path):
         raise InputError(f"{path} exists, and was left as it is")
     path = Path(os.path.realpath(path)) if os.path.isfile(path) else path
-    scratch = path.parent / f".trialdesk-{secrets.token_hex(4)}.tmp"
+    scratch = path.parent / f".trialdesk-{os.urandom(4).hex()}.tmp"
     try:
         if os.path.exists(path) and not path.is_file():  # A device or a pipe can't be replaced.
             path.write_bytes(data)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -95,7 +94,7 @@ class Notebook:
         """Add a note or, where it has an id, replace it."""
         anchors = {"call": note.call_id or None, "last_call": note.last_call_id or None}
         record = {"kind": "note", **anchors, "tags": list(note.tags), "text": note.text}
-        self._change("the note", note.id or secrets.token_hex(8), record)
+        self._change("the note", note.id or os.urandom(8).hex(), record)
 
     def delete(self, note: Note) -> None:
         self._change("the deletion", note.id, {"kind": "note", "deleted": True})

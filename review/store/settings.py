@@ -1,8 +1,6 @@
 """The optional settings file, and where things are kept."""
 
-import difflib
 import os
-import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -59,6 +57,8 @@ def default_settings_file() -> Path:
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
+    import difflib  # Only a mistake pays for the import.
+
     close = difflib.get_close_matches(word, list(known), 1)
     return f"did you mean {close[0]}?" if close else f"the choices are {', '.join(known)}"
 
@@ -67,6 +67,8 @@ def load_settings(path: Path | None = None) -> Settings:
     """The settings in `path`, which must exist, or in the default file, which need not."""
     if path is None and not os.path.exists(default_settings_file()):
         return Settings()
+    import tomllib  # Only a settings file pays for the import.
+
     path = path or default_settings_file()
     try:
         document = tomllib.loads(read_text(path))
