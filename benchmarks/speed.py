@@ -38,7 +38,8 @@ _JOB_SCANNER = """
 import sys, pathlib
 from harbor.viewer.scanner import JobScanner
 scanner = JobScanner(pathlib.Path(sys.argv[1]))
-print(sum(bool(scanner.get_trial_result(job, trial)) for job in scanner.list_jobs() for trial in scanner.list_trials(job)))
+trials = [(job, trial) for job in scanner.list_jobs() for trial in scanner.list_trials(job)]
+print(sum(bool(scanner.get_trial_result(*each)) for each in trials))
 """
 
 
@@ -57,7 +58,7 @@ def show(folder: Path, _: argparse.Namespace) -> Iterator[str]:
     path = write_stream(folder / "pi.txt", mixed_steps(10**6, thinking_words=400), updates=True, size=320e6)
     ours, theirs = [*TRIALDESK, "show", str(path), "--json"], [sys.executable, "-c", _READ_ALL, str(path)]
     mine, base = alternating(5, lambda: run(ours).seconds, lambda: run(theirs).seconds)
-    yield f"show --json, {path.stat().st_size / 1e6:.0f} MB: {mine:.2f} s against {base:.2f} s, {base / mine:.1f}x faster"
+    yield f"show --json, 320 MB: {mine:.2f} s against {base:.2f} s, {base / mine:.1f}x faster"
     yield f"  peak memory: {peak_megabytes(ours):.0f} MB against {peak_megabytes(theirs):.0f} MB"
 
 
@@ -113,7 +114,7 @@ def big_output(folder: Path, _: argparse.Namespace) -> Iterator[str]:
 
     outputs = {"small": "ok\n", "lines": ("x" * 79 + "\n") * (50 * MB // 80), "line": "word " * MB}
     small, lines, line = (asyncio.run(longest_stall(*each)) for each in outputs.items())
-    yield f"longest stall on opening a call: {lines:.0f} ms for 50 MB, {line:.0f} ms for a 5 MB line, {small:.0f} ms for a small one"
+    yield f"longest stall: {lines:.0f} ms for 50 MB, {line:.0f} ms for a 5 MB line, {small:.0f} ms for a small call"
 
 
 def board(folder: Path, options: argparse.Namespace) -> Iterator[str]:
@@ -140,7 +141,8 @@ def cache(folder: Path, _: argparse.Namespace) -> Iterator[str]:
     command = _cold_scan(write_runs(folder / "cache", 400))
     cold, warm = run(command), min((run(command) for _ in range(3)), key=lambda each: each.seconds)
     same = "equal" if cold.output == warm.output else "DIFFERENT"
-    yield f"scan --json, 400 trials: {warm.seconds:.2f} s cached against {cold.seconds:.2f} s cold, {cold.seconds / warm.seconds:.1f}x faster"
+    ratio = cold.seconds / warm.seconds
+    yield f"scan --json, 400 trials: {warm.seconds:.2f} s cached against {cold.seconds:.2f} s, {ratio:.1f}x faster"
     yield f"  {same} output; the cold scan kept {cold.cpu_seconds / cold.seconds:.1f} of {cores()} cores busy"
 
 
@@ -164,7 +166,8 @@ def scale(folder: Path, _: argparse.Namespace) -> Iterator[str]:
         if seconds < 0.001:
             yield f"10x the calls, {name}: under 1 ms at both sizes"
         else:
-            yield f"10x the calls, {name}: {seconds / small[name][0]:.1f}x the time ({seconds:.3f} s), {size / small[name][1]:.1f}x the memory"
+            slower, larger = seconds / small[name][0], size / small[name][1]
+            yield f"10x the calls, {name}: {slower:.1f}x the time ({seconds:.3f} s), {larger:.1f}x the memory"
     few, many = (write_runs(folder / f"scale-{count}", count) for count in (100, 1000))
     times = [run(_cold_scan(runs)).seconds for runs in (few, many)]
     sizes = [peak_megabytes(_cold_scan(runs)) for runs in (few, many)]

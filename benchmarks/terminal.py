@@ -15,7 +15,12 @@ from typing import Self
 TRIALDESK = [sys.executable, "-c", "from tui.cli import main; main()"]
 
 _PATIENCE = 300.0
-_PEAK = "import os, sys; os.execv(sys.argv[1], sys.argv[1:]) if not os.fork() else print(os.wait3(0)[2].ru_maxrss, file=sys.stderr)"
+_PEAK = """
+import os, sys
+if not os.fork():
+    os.execv(sys.argv[1], sys.argv[1:])
+print(os.wait3(0)[2].ru_maxrss, file=sys.stderr)
+"""
 
 
 @dataclass(frozen=True)

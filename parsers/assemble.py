@@ -80,7 +80,7 @@ class _Level:
                 tool=call.tool,
                 kind=kind,
                 args=call.args,
-                command=command_of(call.args) if kind == "shell" else "",
+                command=(call.script or command_of(call.args)) if kind == "shell" else "",
                 path=path_of(call.args),
                 cwd=string(call.args.get("workdir")) or self._cwd,
                 limit=limit_of(call.tool, call.args),

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 from pathlib import Path
 
-from parsers.atif_inline import calls_in_text
+from parsers.atif_inline import calls_in_text, join_keystrokes
 from parsers.body import Body
 from parsers.draft import Draft, DraftCall, DraftChild, Item, Turn
 from parsers.model import Message, Usage
@@ -75,7 +75,7 @@ class _Reader:
                 if any("keystrokes" in call.args for call in turn.calls):
                     turn.requested_at = previous  # Terminus stamps a step once its keys are sent and waited for.
                     for call in turn.calls:
-                        call.ended_at = at
+                        call.ended_at, call.done = at, True
                 else:
                     turn.answered_at = at
                 items.append(turn)
@@ -85,6 +85,7 @@ class _Reader:
                 compacted = dig(step, "extra", "context_management") is not None
                 items.append(Message("compaction" if compacted else "system", text, at))
             previous = at
+        join_keystrokes(call for item in items if isinstance(item, Turn) for call in item.calls)
         for turn, following in pairwise(item for item in items if isinstance(item, Turn)):
             turn.following = following
             for call in turn.calls:  # The agent went on, so the call ended, with or without a recorded result.

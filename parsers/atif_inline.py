@@ -1,13 +1,17 @@
-"""Calls that an agent wrote in its message, where ATIF has no `tool_calls` for them."""
+"""Calls that ATIF doesn't hold whole: those written in a message, and commands typed in several parts."""
 
 import re
+from collections.abc import Iterable
 
+from parsers.draft import DraftCall
 from parsers.values import Json, decode, obj, objects, string
 
 _FUNCTION = re.compile(r"<function=([\w.-]+)>")
 _PARAMETER = re.compile(r"<parameter=([\w.-]+)>")
 _KEYSTROKES = re.compile(r"<keystrokes[^<>]{0,80}>")
 _FENCE = re.compile(r"^```(?:bash|mswea_bash_command)\n", re.M)
+_HEREDOC = re.compile(r"(?<!<)<<-? ?['\"]?([A-Za-z_]\w*)")
+_MOST_PARTS = 500
 
 Inline = list[tuple[str, Json]]
 
@@ -26,6 +30,21 @@ def calls_in_text(text: str, observed: bool) -> tuple[str, Inline]:
     if len(parts) == 1 and observed:  # mini-swe-agent; a code block that got no answer is only an example.
         return words.strip(), [("bash", {"command": parts[0].rpartition("\n```")[0]})]
     return text, []
+
+
+def join_keystrokes(calls: Iterable[DraftCall]) -> None:
+    """Give the call that completes a command, such as a here-document's last line, the whole of it."""
+    pending: list[str] = []
+    for call in calls:
+        keys = string(call.args.get("keystrokes"))
+        if re.fullmatch(r"C-\w", keys) or len(pending) > _MOST_PARTS:
+            pending = []
+        elif keys:
+            pending.append("\n" if keys == "Enter" else keys)
+            text = "".join(pending)
+            heredoc = _HEREDOC.search(text)
+            if text.endswith("\n") and (not heredoc or f"\n{heredoc[1]}\n" in text):
+                call.script, pending = text, []
 
 
 def _terminus_json(text: str) -> tuple[str, Inline]:

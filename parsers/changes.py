@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from parsers.model import Call
 from parsers.programs import is_quick
-from parsers.python_writes import python_writes
+from parsers.python_writes import MAY_WRITE, python_writes
 from parsers.shell import Command, parse_script
 from parsers.shell_words import c_unescape, is_literal
 from parsers.tools import first_string, timed_out_after
@@ -16,8 +16,10 @@ from parsers.values import objects
 
 Operation = Literal["write", "append", "edit", "copy", "append-copy", "delete", "unknown"]
 
+_EDITORS = {"patch", "truncate", "vi", "vim", "nano", "ed", "ex", "dos2unix"}
 _MAY_WRITE = re.compile(
-    r">(?!&|\s*/dev/)|\b(?:tee|cp|mv|rm|patch|truncate|install|ln|dd)\b|\s(?:-[a-zA-Z]*i|--in-place)|\.write|file\s*="
+    rf">(?!&|\s*/dev/)|\b(?:tee|cp|mv|rm|install|ln|dd|checkout|restore|{'|'.join(sorted(_EDITORS))})\b"
+    rf"|\s(?:-[a-zA-Z]*i|--in-place)|{MAY_WRITE.pattern}"
 )
 _PATCH_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n", re.M)
 _SEARCHES = {"grep", "egrep", "rg", "diff", "cmp", "test", "[", "[[", "false", "which", "command"}
@@ -149,14 +151,18 @@ def _by_command(call: Call, command: Command) -> Iterator[Change]:
         yield from (Change(at(path), "delete", how=program) for path in operands)
     elif program in ("sed", "perl") and any(re.match(r"-[a-zA-Z]*i|--in-place", word) for word in command.argv):
         yield from (Change(at(path), "unknown", how=f"{program} -i") for path in operands[1:] if " " not in path)
-    elif program in ("patch", "truncate", "dd"):
+    elif program in _EDITORS or program == "dd" or command.argv[:2] in (("git", "checkout"), ("git", "restore")):
         named = [word.removeprefix("of=") for word in operands if program != "dd" or word.startswith("of=")]
-        yield from (Change(at(path), "unknown", how=program) for path in named)
+        yield from (Change(at(path), "unknown", how=program) for path in named if "." in path.strip("."))
     elif program.startswith("python"):
         code = command.argv[command.argv.index("-c") + 1] if "-c" in command.argv[:-1] else command.stdin or ""
-        for path, written, append in python_writes(code):
-            operation: Operation = "unknown" if written is None else "append" if append else "write"
-            yield Change(at(path), operation, written or "", how="python")
+        yield from changes_by_python(call, code, command.cwd)
+
+
+def changes_by_python(call: Call, code: str, cwd: str) -> Iterator[Change]:
+    for path, written, append in python_writes(code):
+        operation: Operation = "unknown" if written is None else "append" if append else "write"
+        yield Change(resolve(call, path, cwd), operation, written or "", how="python")
 
 
 def _printed(command: Command) -> str | None:

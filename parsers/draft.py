@@ -32,6 +32,8 @@ class DraftCall:
     tool: str
     args: Json
     output: Body = field(default_factory=Body)
+    script: str = ""
+    """The whole command, where its arguments hold only the last part."""
     done: bool = False
     summary: bool = False
     is_error: bool = False

@@ -5,7 +5,8 @@ import re
 import warnings
 from collections.abc import Iterator
 
-_WRITES = re.compile(r"\.write|file\s*=")
+MAY_WRITE = re.compile(r"\.write|file\s*=|shutil\.|os\.re(?:name|place)")
+_COPIES = {"copy", "copy2", "copyfile", "move", "rename", "replace"}
 _STRING_METHODS = {"strip": str.strip, "lstrip": str.lstrip, "rstrip": str.rstrip}
 _MAX_TEXT = 1 << 20
 
@@ -14,7 +15,7 @@ Write = tuple[str, str | None, bool]
 
 
 def python_writes(code: str) -> list[Write]:
-    if not _WRITES.search(code):
+    if not MAY_WRITE.search(code):
         return []
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -61,6 +62,8 @@ class _Program:
                 yield path, text, False
         elif isinstance(function, ast.Attribute) and function.attr in ("write", "writelines"):
             handle = function.value
+        elif _name(call) in _COPIES and len(call.args) == 2 and (target := self._string(call.args[1])):
+            yield target, None, False
         elif _name(call) == "print":
             handle = next((keyword.value for keyword in call.keywords if keyword.arg == "file"), None)
             text = text + "\n" if text is not None and len(call.keywords) == 1 else None

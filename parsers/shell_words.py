@@ -89,6 +89,7 @@ class Words:
             output = self._substitute(node)
             return unknown(text) if output is None else output.rstrip("\n")
         if kind in _EXPANSIONS:
+            self._substitute(node)  # Commands may be nested in it.
             return self.variables.get(text.strip().strip("${}"), unknown(text))
         return re.sub(r"\\(.)", r"\1", text) if "\\" in text else text
 

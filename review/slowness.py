@@ -10,6 +10,8 @@ from review.activity import Activity
 from review.context import Context
 from review.wording import cited, took_in_words, total
 
+_DRIVER = re.compile(r"test|eval|bench|check|verif|main|run|driver|harness", re.I)
+
 
 class FinalVersion(NamedTuple):
     change: Change
@@ -28,7 +30,16 @@ def final_version(context: Context, session: Session) -> FinalVersion | None:
     if any(command in own.runs for command in own.script.commands[change.position + 1 :]):
         later.insert(0, own)
     is_sql = change.name.endswith(".sql")
-    runs = [each for each in later if change.name in each.files or (each.runs and not is_sql)]
+    is_new = re.search(
+        rf"\b(?:save|write|create|put|store)\b[^\n]{{0,80}}{re.escape(change.name)}", context.instruction, re.I
+    )
+
+    def original(run: Activity) -> bool:
+        """It runs only the program that the new file was to replace. Any other command may use the new file."""
+        given = all(context.is_named_by_task(name) and not _DRIVER.search(name) for name in run.files)
+        return bool(is_new and context.scored_by_speed and run.files and given)
+
+    runs = [each for each in later if change.name in each.files or (each.runs and not is_sql and not original(each))]
     return FinalVersion(change, call, _runs_of_the_same_text(context, call, change) + runs)
 
 

@@ -55,12 +55,15 @@ def margin_of(test: TestResult) -> Margin | None:
         limit = float(found[3])
         text = f"{value:.4g} against a {bound} of {limit:.4g}"
     else:
-        # The factor is the one that was typed: it stands in the source line, or has the fewer digits.
-        factor, base = sorted(found.groups()[3:], key=lambda number: (number not in test.source_line, len(number)))
+        bound_as_typed = re.split("[<>]=?", test.source_line)[-1].partition(",")[0]
+        # The factor is the operand that was typed as a number or a constant, or else the one with fewer digits.
+        is_constant = [not re.search("[a-z]", operand) for operand in [*bound_as_typed.split("*"), "", ""][:2]]
+        operands = sorted(zip(is_constant, found.groups()[3:], strict=True), key=lambda o: (not o[0], len(o[1])))
+        factor, base = operands[0][1], operands[1][1]
         if not float(base):
             return None
         value, limit = value / float(base), float(factor)
-        baseline = _BASELINES.search(re.split("[<>]", test.source_line.lower())[-1])
+        baseline = _BASELINES.search(bound_as_typed.lower())
         text = f"{value:.2f}x {baseline[0] if baseline else 'the baseline'}, {bound} {limit:g}x"
     return Margin(text, near=min(value, limit) > 0 and max(value / limit, limit / value) <= NEAR_MISS)
 

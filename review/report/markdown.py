@@ -81,7 +81,8 @@ def _fenced(text: str, language: str = "text") -> str:
 def _block(block: Block) -> str:
     match block:
         case Heading():
-            return f"{'#' * block.level} {' '.join(_lines(block.text, in_table=True))}"
+            title = " ".join(_lines(block.text, in_table=True)).replace("#", "\\#")
+            return f"{'#' * block.level} {title}"
         case Para():
             return "  \n".join(_lines(block.words))
         case Bullets():

@@ -2,19 +2,22 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Reversible
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from parsers.changes import Change, Edit, changes_in, resolve
+from parsers.changes import Change, Edit, changes_by_python, changes_in, resolve, was_refused
 from parsers.model import Call, Trial
+from parsers.programs import files_named, work_in
 from parsers.shell import parse_script
 from parsers.shell_words import is_literal
 from parsers.text import MB, InputError, read_text
 
 MAX_SQL = MB
 
+_RECENT = 50
 _SQL_PATH = re.compile(r"(?<![\w./~-])[\w./~-]{1,200}\.sql\b", re.I)
 _ASKS_FOR = re.compile(
     r"\b(?:sav|writ|stor|put|plac|submit|creat|output|produc|deliver|overwrit|replac)\w*|\b(?:solution|answer)\b", re.I
@@ -90,6 +93,10 @@ def _from_artifact(found: Submission, artifacts: list[Path], doubt: str) -> Subm
     return replace(found, text=text, origin="the collected artifact", stale=doubt)
 
 
+def _recent(names: Reversible[str]) -> list[str]:
+    return list(islice(reversed(names), _RECENT))[::-1]
+
+
 def _is_sql(path: str) -> bool:
     return path.lower().endswith(".sql") and is_literal(path)
 
@@ -119,8 +126,8 @@ def _asked_for(instruction: str) -> list[str]:
 def _replay(calls: tuple[Call, ...]) -> dict[str, _File]:
     """Each file's state after the last call, in the order of their last changes."""
     files: dict[str, _File] = {}
-    for call, change in _events(calls):
-        path = change.path if change.path in files else next(iter(_matching(change.path, [*files][-50:])), change.path)
+    for call, change in _events(calls, files):
+        path = change.path if change.path in files else next(iter(_matching(change.path, _recent(files))), change.path)
         if not is_literal(path):
             continue
         if change.how == "read":
@@ -134,12 +141,18 @@ def _replay(calls: tuple[Call, ...]) -> dict[str, _File]:
     return files
 
 
-def _events(calls: tuple[Call, ...]) -> Iterator[tuple[Call, Change]]:
+def _events(calls: tuple[Call, ...], files: dict[str, _File]) -> Iterator[tuple[Call, Change]]:
     """Changes, and the reads that show a whole SQL file. Shell calls with no SQL in them are not parsed."""
+    scripts: dict[str, str] = {}
     for call in calls:
-        if call.kind == "shell" and not re.search(r"\.sql\b|select\b", call.command, re.I):
+        runs_script = bool(scripts) and any(name in call.command for name in _recent(scripts))
+        if call.kind == "shell" and not runs_script and not re.search(r"\.sql\b|select\b", call.command, re.I):
             continue
-        yield from ((call, change) for change in changes_in(call))
+        for change in changes_in(call):
+            yield call, change
+            if change.name.endswith((".py", ".sh")) and ".sql" in (text := files.get(change.path, _File()).text or ""):
+                scripts[change.name] = text
+        yield from ((call, change) for change in _by_own_scripts(call, scripts))
         if call.state != "done" or call.failed or call.truncated or call.output.size > MAX_SQL:
             continue
         shown = call.path if call.tool == "read" and len(call.args) == 1 else ""
@@ -147,6 +160,17 @@ def _events(calls: tuple[Call, ...]) -> Iterator[tuple[Call, Change]]:
             shown = commands[0].argv[-1] if commands[0].argv[:-1] == ("cat",) and not commands[0].outputs else ""
         if _is_sql(shown):
             yield call, Change(resolve(call, shown), "write", call.output.read(), how="read")
+
+
+def _by_own_scripts(call: Call, scripts: dict[str, str]) -> Iterator[Change]:
+    """What the agent's own scripts that this call runs would write."""
+    for command in work_in(parse_script(call.command)) if scripts and not was_refused(call) else ():
+        for name in sorted(files_named(command) & scripts.keys()):
+            as_shell = replace(call, command=scripts[name], cwd=resolve(call, command.cwd))
+            changes = (
+                changes_by_python(call, scripts[name], command.cwd) if name.endswith(".py") else changes_in(as_shell)
+            )
+            yield from (replace(change, how=name, certain=change.certain and not call.failed) for change in changes)
 
 
 def _apply(file: _File, change: Change, call: Call, files: dict[str, _File]) -> None:

@@ -45,7 +45,7 @@ class Pager(Working, Canvas):
 
     def on_resize(self) -> None:
         if (self.scrollable_content_region.width, self.size.height < _CRAMPED) != (self._width, self._cramped):
-            self._lay_out(fresh=not self._width)
+            self._lay_out(fresh=not self._width or bool(self._query))
 
     def _lay_out(self, fresh: bool) -> None:
         self._width = width = self.scrollable_content_region.width
