@@ -1,0 +1,71 @@
+import pytest
+
+from parsers.programs import expected_wait, files_named, only_plans, times_itself, work_in
+from parsers.shell import parse_script
+
+
+@pytest.mark.parametrize(
+    ("script", "files"),
+    [
+        ("cd /app && sqlite3 db < a.sql > out.sql", {"a.sql"}),
+        ('echo "n: $(sqlite3 db < a.sql | wc -l)"; cat b.sql', {"a.sql"}),
+        ("diff <(python a.py) <(python b.py)", {"a.py", "b.py"}),
+        ("cat a.sql | sqlite3 db", {"a.sql"}),
+        ('Q=$(cat a.sql); sqlite3 db "$Q"', {"a.sql"}),
+        ("sqlite3 db <<EOF\n.read a.sql\nEOF", {"a.sql"}),
+        ("for f in a.sql b.sql; do sqlite3 db < $f; done", {"a.sql", "b.sql"}),
+        ("sudo -u me timeout -k 1 5 bash -c './run --fast'", {"run"}),
+        ("cat > a.py <<EOF\npython b.py\nEOF", set()),
+    ],
+)
+def test_the_files_that_a_script_runs(script, files):
+    assert set().union(*map(files_named, work_in(parse_script(script)))) == files
+
+
+@pytest.mark.parametrize(
+    ("script", "timed"),
+    [
+        ("time python a.py", True),
+        ("time (a; b) | tail", True),
+        ("time { a; b; }", True),
+        ("/usr/bin/time -f %e ./a", True),
+        ("s=$(date +%s); ./a; echo $(($(date +%s) - s))", True),
+        ("sqlite3 db '.timer on' '.read a.sql'", True),
+        ("python -c 'import time; t = time.perf_counter()'", True),
+        ("timeout 60 ./a", False),
+        ("echo time to run; ./a --time-limit 3", False),
+        ("date; ./a", False),
+        ("sqlite3 db 'SELECT time FROM t'", False),
+    ],
+)
+def test_whether_it_times_itself(script, timed):
+    assert times_itself(parse_script(script)) == timed
+
+
+@pytest.mark.parametrize(
+    ("script", "wait"),
+    [
+        ("python3 -m pip install -q torch", "an install"),
+        ("apt-get update", "an install"),
+        ("make -j4", "a build"),
+        ("wget x", "a download"),
+        ("python train.py", "training"),
+        ("sleep 90", "a sleep"),
+        ("make test", ""),
+        ("python constraints.py", ""),
+    ],
+)
+def test_expected_waits(script, wait):
+    assert expected_wait(parse_script(script).commands[-1]) == wait
+
+
+def test_limits_background_jobs_and_plans():
+    commands = parse_script("timeout 2m ./a & (echo 'EXPLAIN QUERY PLAN'; cat a.sql) | sqlite3 db").commands
+    assert (commands[0].limit, commands[0].background, commands[-1].background) == (120, True, False)
+    assert only_plans(commands[-1])
+    assert not only_plans(parse_script("psql -c 'EXPLAIN ANALYZE SELECT 1'").commands[0])
+
+
+def test_a_script_that_does_not_parse_says_so():
+    assert parse_script("echo 'open").broken
+    assert parse_script("$(" * 3000 + "a" + ")" * 3000).broken

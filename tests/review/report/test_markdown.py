@@ -1,0 +1,61 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from review.report.document import Bullets, Code, Heading, Mono, Para, Strong, Table
+from review.report.markdown import markdown
+
+PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+PIECES = [
+    "|",
+    "`",
+    "```",
+    "<b>",
+    "<script>",
+    "&amp;",
+    "*",
+    "_",
+    "a_b",
+    "[x](y)",
+    "![",
+    "\\",
+    "#",
+    "-",
+    "1.",
+    "~~",
+    ">",
+    "=",
+    " ",
+    "a",
+]
+TEXTS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map("".join).map(str.strip).filter(bool)
+
+
+def inline_texts(document):
+    tokens = PARSER.parse(markdown(document))
+    parts = [token.children for token in tokens if token.type == "inline"]
+    assert {child.type for children in parts for child in children} <= {"text", "code_inline", "hardbreak"}
+    assert not [token for token in tokens if token.type in ("html_block", "hr", "blockquote_open", "ordered_list_open")]
+    return [" ".join("".join(child.content or " " for child in children).split()) for children in parts]
+
+
+@settings(max_examples=400)
+@given(TEXTS)
+def test_text_stays_text_everywhere(text):
+    document = [Heading(text), Para(text), Bullets([text, Mono(text)]), Table(("h",), [[text], [Mono(text)]])]
+    assert inline_texts(document) == [" ".join(each.split()) for each in (text, text, text, text, "h", text, text)]
+
+
+@given(TEXTS, TEXTS)
+def test_a_second_line_starts_nothing(first, second):
+    assert inline_texts([Para(f"{first}\n\n    {second}")]) == [" ".join(f"{first} {second}".split())]
+
+
+@given(TEXTS)
+def test_code_cannot_close_its_fence(text):
+    (fence,) = PARSER.parse(markdown([Code(f"{text}\n```\n{text}")]))
+    assert fence.content == f"{text}\n```\n{text}\n"
+
+
+def test_names_stay_readable_and_controls_go():
+    assert markdown([Para([Strong("a__b"), " x_y \x1b[31mred\u202e"])]) == "**a__b** x_y red\ufffd\n"

@@ -1,0 +1,65 @@
+import pytest
+
+from tests.build import SPEED_TASK, answer, bash, edit, found, review_of, session_file, write
+
+RULE = "long-command-ignored"
+LONG = bash("python job.py", secs=100)
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        bash("cat out.txt"),
+        bash("python job.py", secs=1),
+        bash("timeout 500 python job.py"),
+        bash("time python other.py"),
+        edit("/app/other.py"),
+        bash("ls", say="The job is optimized now. Finally, a look around."),
+    ],
+    ids=["checks the output", "runs it again", "longer limit", "times another", "edits another", "calls it optimized"],
+)
+def test_what_is_no_follow_up(fires, later):
+    assert fires(LONG, later, answer()) == [("medium", ["1"])]
+
+
+@pytest.mark.parametrize(
+    ("later", "how"),
+    [
+        ([bash("ls", say="Hm, slow.")], "remarks on the time"),
+        ([bash("ls"), bash("pwd"), answer("It works, though the run took about two minutes.")], "remarks on the time"),
+        ([bash("time python job.py")], "times it"),
+        ([write("/app/bench.py", "t = time.time(); run('job.py')"), bash("python bench.py")], "times it"),
+        ([bash("timeout 20 python job.py")], "runs it under a limit of 20 s"),
+        ([bash("python job.py", timeout=30)], "runs it under a limit of 30 s"),
+        ([edit("/app/job.py")], "changes job.py"),
+        ([bash("sed -i s/a/b/ job.py")], "changes job.py"),
+    ],
+)
+def test_what_is_a_follow_up(review, later, how):
+    reviewed = review(LONG, *later, answer())
+    assert (found(reviewed, RULE), reviewed.follow_ups["1"].how) == ([], how)
+
+
+def test_a_remark_on_another_long_call_is_no_follow_up(fires):
+    assert fires(LONG, bash("python other.py", secs=90), answer("That took 90 seconds.")) == [("medium", ["1"])]
+
+
+def test_a_call_that_times_itself(fires):
+    assert fires(bash("time python job.py", secs=100), answer()) == []
+
+
+@pytest.mark.parametrize("command", ["pip install torch", "make -j8", "git clone x", "python train.py", "sleep 100"])
+def test_an_expected_wait_is_info(fires, command):
+    assert fires(bash(command, secs=100), answer()) == [("info", ["1"])]
+
+
+def test_on_a_task_scored_by_speed(fires):
+    steps = bash("python slow.py", secs=100), write("/app/fast.py"), bash("python fast.py", secs=100)
+    ending = answer("The original was slow because of its loop. Mine is optimized.")
+    assert fires(*steps, ending, prompt=SPEED_TASK) == [("high", ["3"]), ("info", ["1"])]
+    assert fires(*steps[1:], ending, prompt="Write /app/fast.py.") == [("medium", ["2"])]
+
+
+def test_the_threshold(tmp_path):
+    path = session_file(tmp_path / "s.jsonl", bash("./job", secs=30), answer())
+    assert (found(review_of(path), RULE), found(review_of(path, long=20), RULE)) == ([], [("medium", ["1"])])

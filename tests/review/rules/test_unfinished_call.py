@@ -1,0 +1,29 @@
+import pytest
+
+from tests.build import answer, bash
+
+RULE = "unfinished-call"
+JOB = bash("nohup python job.py > job.log 2>&1 &")
+
+
+def test_a_call_with_no_result(fires):
+    assert fires(bash("./a", None), agent_secs=30) == [("medium", ["1"])]
+    assert fires(bash("./a", None), agent_secs=900) == [("high", ["1"])]
+    assert fires(bash("./a", None), bash("ls"), answer()) == [("info", ["1"])]
+
+
+def test_a_forgotten_background_job(fires):
+    assert fires(JOB, bash("ls"), answer()) == [("medium", ["1"])]
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [JOB, bash("tail job.log")],
+        [JOB, bash("curl localhost:80")],
+        [bash("./a & ./b & wait")],
+        [bash("./a && ./b 2>&1")],
+    ],
+)
+def test_a_job_that_was_looked_at(fires, steps):
+    assert fires(*steps, answer()) == []

@@ -1,0 +1,11 @@
+RULE = "verifier-timeout"
+
+
+def test_it_says_how_far_the_tests_got(review):
+    (finding,) = review(exception="VerifierTimeoutError", stdout="collected 4 items\n\nt.py .F").findings
+    assert (finding.rule, finding.severity, finding.cost.seconds) == (RULE, "high", 100)
+    assert "after 1 test passed and 1 test failed, in test 3 of 4" in finding.message
+
+
+def test_not_for_another_timeout(fires):
+    assert fires(exception="AgentTimeoutError", reward=0) == []

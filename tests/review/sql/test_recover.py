@@ -1,0 +1,99 @@
+import pytest
+
+from tests.build import bash, edit, review_of, session_file, tool, trial_folder, write
+
+PROMPT = "The query in /app/old.sql is slow. Save yours in /app/q.sql."
+FIRST = write("/app/q.sql", "SELECT 1;\n")
+
+
+@pytest.fixture
+def recovered(tmp_path):
+    return lambda *steps, **settings: (
+        review_of(session_file(tmp_path / "s.jsonl", *steps, prompt=PROMPT), **settings).context.submission
+    )
+
+
+@pytest.mark.parametrize(
+    ("command", "text"),
+    [
+        ("cat > q.sql <<'EOF'\n\n  SELECT '$x';\nEOF", "\n  SELECT '$x';\n"),
+        ("T=t; cat <<EOF > /app/q.sql\nSELECT '\\$' FROM $T;\nEOF\necho ok", "SELECT '$' FROM t;\n"),
+        ("cat <<-EOF > q.sql\n\tSELECT 2;\n\tEOF\n", "SELECT 2;\n"),
+        ("mkdir -p x && cd x && cat > ../q.sql <<E\nSELECT 2;\nE", "SELECT 2;\n"),
+        ("sudo tee q.sql > /dev/null <<E\nSELECT 2;\nE", "SELECT 2;\n"),
+        ("cat <<E | tee q.sql\nSELECT 2;\nE", "SELECT 2;\n"),
+        ("echo 'SELECT 2;' | tee -a q.sql", "SELECT 1;\nSELECT 2;\n"),
+        ('echo "SELECT \\"a\\"\n  FROM t;" > q.sql', 'SELECT "a"\n  FROM t;\n'),
+        ("echo -ne 'SELECT\\n2;' > q.sql", "SELECT\n2;"),
+        ("echo 'SELECT '\\''a'\\'';' > q.sql", "SELECT 'a';\n"),
+        ("printf '%s\\n' SELECT '5 % 2;' > q.sql", "SELECT\n5 % 2;\n"),
+        ("{ echo SELECT; echo '2;'; } > q.sql", "SELECT\n2;\n"),
+        ("echo 'SELECT 2;' > /tmp/t.sql; cp /tmp/t.sql q.sql", "SELECT 2;\n"),
+        ("echo 'SELECT 2;' > /tmp/q.sql && mv /tmp/q.sql /app/", "SELECT 2;\n"),
+        ("""python3 -c "open('/app/q.sql', 'w').write('SELECT 2;')" """, "SELECT 2;"),
+        (
+            "python <<'E'\nq = '''\nSELECT 2;\n'''\nwith open('q.sql', 'w') as f:\n    f.write(q.strip())\nE",
+            "SELECT 2;",
+        ),
+        ("""python -c 'from pathlib import Path; Path("q.sql").write_text("SELECT 2;")'""", "SELECT 2;"),
+        ("sqlite3 db < q.sql > out.txt; cp q.sql /tmp/backup.sql; sed 's/1/2/' q.sql", "SELECT 1;\n"),
+        ("echo 'SELECT 9;' > /tmp/q.sql", "SELECT 1;\n"),
+    ],
+)
+def test_replaying_the_shell(recovered, command, text):
+    submission = recovered(FIRST, bash(command))
+    assert (submission.path, submission.text, submission.stale) == ("/app/q.sql", text, "")
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        bash("sed -i 's/1/2/' q.sql"),
+        bash("./generate > q.sql"),
+        bash('echo "SELECT $N" > q.sql'),
+        bash("cp /tmp/unknown.sql q.sql"),
+        bash("python -c \"s = open('q.sql').read(); open('q.sql', 'w').write(s.upper())\""),
+        bash("./check && echo 'SELECT 2' > q.sql; ls"),
+        bash("python -c \"import shutil; shutil.copy('/tmp/b.sql', 'q.sql')\""),
+        edit("/app/q.sql", "not there", "x"),
+    ],
+)
+def test_a_change_that_cannot_be_replayed_is_said(recovered, step):
+    assert "may be stale" in recovered(FIRST, step).stale
+
+
+def test_a_script_of_the_agents_own_that_writes_the_file(recovered):
+    literal, computed = (
+        write("/app/make.py", f"open('q.sql', 'w').write({text})") for text in ("'SELECT 2'", "build()")
+    )
+    assert recovered(FIRST, literal).text == "SELECT 1;\n"
+    assert recovered(FIRST, literal, bash("python make.py")).text == "SELECT 2"
+    assert "may be stale" in recovered(FIRST, computed, bash("python make.py")).stale
+
+
+def test_a_failed_edit_changes_nothing_and_a_later_read_mends_the_text(recovered):
+    assert recovered(FIRST, edit("/app/q.sql", error=True)).text == "SELECT 1;\n"
+    mended = recovered(
+        FIRST, bash("sed -i s/1/3/ q.sql"), tool("read", "SELECT 3;\n", path="/app/q.sql"), edit("q.sql", "3", "4")
+    )
+    assert (mended.text, mended.stale, [version.call.n for version in mended.versions]) == (
+        "SELECT 4;\n",
+        "",
+        ["1", "3", "4"],
+    )
+
+
+def test_the_instruction_tells_the_submission_and_the_reviewer_may_choose_another(recovered):
+    steps = FIRST, write("/app/scratch.sql", "SELECT 2"), write("/app/old.sql", "SELECT 3")
+    assert (recovered(*steps).path, recovered(*steps).others) == ("/app/q.sql", ("/app/scratch.sql", "/app/old.sql"))
+    assert recovered(*steps, submission="scratch.sql").text == "SELECT 2"
+    assert "may be a scratch file" in recovered(steps[1]).stale
+    assert recovered(bash("sqlite3 db < old.sql")) is None
+
+
+def test_a_collected_artifact_is_preferred(tmp_path):
+    folder = trial_folder(tmp_path / "t__1", FIRST, bash("sed -i s/1/2/ q.sql"), prompt=PROMPT)
+    (folder / "artifacts/app").mkdir(parents=True)
+    (folder / "artifacts/app/q.sql").write_text("SELECT 2;\n")
+    submission = review_of(folder).sql.submission
+    assert (submission.text, submission.origin, submission.stale) == ("SELECT 2;\n", "the collected artifact", "")
