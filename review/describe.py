@@ -23,7 +23,7 @@ def what(call: Call, width: int = 200) -> str:
             return one_line(f"{len(call.children)} children: {', '.join(child.role for child in call.children)}", width)
         if asked.role or asked.task:
             return one_line(
-                ": ".join(filter(None, (asked.role, first_string(args, "description") or asked.task))), width
+                ": ".join(filter(None, (asked.role, first_string(args, "description", "task") or asked.task))), width
             )
     if call.path and "pattern" not in args:
         return one_line(call.path, width)

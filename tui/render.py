@@ -149,6 +149,8 @@ def _columns(block: Columns, width: int) -> Iterator[Text]:
         text = printable(text)
         indent = "" if mark == "#" else " " * (2 + min(len(text) - len(text.lstrip("│ ")) + 2, room // 3))
         tone = _MARK_TONES.get(mark, "")
+        if not block.wrap and mark != "#":
+            return [cell(f"{mark or ' '} {text}", min(room, len(text) + 2), tone)]
         first, *rest = _wrapped(Text(text if mark == "#" else f"{mark or ' '} {text}", tone), room)
         more = _wrapped(Text(" ".join(line.plain.strip() for line in rest), tone), room - len(indent)) if rest else ()
         return [first, *(Text.assemble(indent, line) for line in more)]

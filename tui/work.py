@@ -97,9 +97,6 @@ class Working(WidgetMixin):
     def show_progress(self, text: str) -> None:
         """Called when a job starts, gets further or ends."""
 
-    def tell(self, message: str) -> None:
-        self.notify(printable(message), markup=False, timeout=3)
-
     def complain(self, message: str) -> None:
         self.notify(printable(message), severity="error", markup=False, timeout=10)
 

@@ -54,7 +54,8 @@ class Summariser:
         self._settings = settings
         self._cache = Cache()
         sql = settings.sql
-        given = states_of(path.absolute() for path in (sql.golden, sql.schema, sql.db) if path)
+        # This file stands for the installation, which may change without a new version number.
+        given = states_of(path.absolute() for path in (sql.golden, sql.schema, sql.db, Path(__file__)) if path)
         self._common = (__version__, settings.long, str(settings.notes_dir.absolute()), sql.dialect, given)
         self._tasks: dict[object, object] = {}
 

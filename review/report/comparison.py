@@ -92,7 +92,7 @@ def _trajectories(first: Review, second: Review) -> Document:
     opening = f"after {split} equal calls" if split else "at the start"
     return [
         Para(f"The first divergence is {opening}: {at(aligned[split].first, 'A')}; {at(aligned[split].second, 'B')}."),
-        Columns(("A", "B"), rows),
+        Columns(("A", "B"), rows, wrap=False),
         Para(f"= the same call   ~ different calls   + only here. {TIMING_LEGEND}", quiet=True),
     ]
 

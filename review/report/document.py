@@ -55,6 +55,8 @@ class Columns(NamedTuple):
 
     titles: tuple[str, str]
     rows: Sequence[tuple[tuple[str, str], tuple[str, str]]]
+    wrap: bool = True
+    """False where a line that is too long should be cut."""
 
 
 class Bar(NamedTuple):

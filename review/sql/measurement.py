@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from parsers.model import Trial
+from review.testing import times_the_submission
 from review.wording import length
 
 SLOW_RATIO = 2.0
@@ -86,16 +87,24 @@ def project(runs: int, trial: Trial | None, measurement: Measurement | None) -> 
             runs, None, None, "No projection: the verifier's time limit is unknown. --tasks DIR gives it."
         )
     golden = (measurement.golden.seconds if measurement and measurement.golden else None) or 0.0
-    per_run = max(limit / runs - golden, 0.0)
-    message = (
-        f"With {runs} executions inside the verifier's limit of {length(limit)}, a FAIL turns into an ERR above"
-        f" {per_run:.0f} s a run."
-    )
+    rest = _verifiers_other_work(trial)
+    per_run = max((limit - (rest or 0)) / runs - golden, 0.0)
+    message = f"With {runs} executions inside the verifier's limit of {length(limit)}, a FAIL turns into an ERR"
+    message += f" above {per_run:.0f} s a run."
     if measurement and measurement.submitted and (cost := measurement.submitted_at_least):
-        verb = "takes over" if measurement.submitted.over_limit else "takes"
-        message += f" Here the submission {verb} {cost:.3g} s, so a container {per_run / cost:.3g}x slower reaches it."
-    assumptions = (
-        " This assumes that golden runs as often, and that set-up and the other tests take no time, so the real"
-        " threshold is lower. This machine is not the container: its times are only a guide."
-    )
-    return Projection(runs, limit, per_run, message + assumptions)
+        over = measurement.submitted.over_limit
+        reach = f"reaches that in a container {'at most ' * over}{per_run / cost:.3g}x slower"
+        message += f" Here the submission takes {'over ' * over}{cost:.3g} s, so it"
+        message += f" {reach if cost < per_run else 'is past that already'}."
+    others = "no time, so the real threshold is lower" if rest is None else f"{length(rest)}, as they did in this trial"
+    message += f" This assumes that golden runs as often, and that set-up and the other tests take {others}."
+    return Projection(runs, limit, per_run, f"{message} This machine is not the container: its times are only a guide.")
+
+
+def _verifiers_other_work(trial: Trial) -> float | None:
+    """The verifier's time outside its timing tests, where it finished and reported each test's time."""
+    timing = [test.seconds for test in trial.verifier.tests if test.seconds and times_the_submission(test)]
+    if not (timing and trial.result and trial.result.verifier_spans):
+        return None
+    start, end = trial.result.verifier_spans[-1]
+    return max(end - start - sum(timing), 0)

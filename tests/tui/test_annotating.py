@@ -96,7 +96,7 @@ async def test_choosing_another_submission_then_measuring_and_cancelling(tmp_pat
         await user.pilot.press("m", "d", "enter")
         await user.sees("warming up")
         await user.press("escape")
-        assert "cancelled" in user.told and "Measurement" not in user.screen
+        assert "cancelled" in user.screen and "Measurement" not in user.screen
         await user.press("s", "2")
         assert "/app/a.sql" in user.screen
         await user.press("m", "d", "enter")

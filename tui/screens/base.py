@@ -1,12 +1,14 @@
 """What every screen shares: keys, hints, help and palette entries."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import ClassVar
 
 from rich.style import Style
 from rich.text import Text
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
+from textual.timer import Timer
 
 from review.store.settings import Settings
 from tui.keys import EVERYWHERE, Action, keys_of
@@ -18,6 +20,7 @@ from tui.widgets.row_list import RowList
 from tui.work import Working
 
 _FAR = 10**9
+_TELL_SECONDS = 3
 
 
 def bindings(actions: Iterable[Action]) -> list[BindingType]:
@@ -40,7 +43,7 @@ class DeskScreen(Working, Painted, Screen[None], inherit_bindings=False):
         self.settings = settings
         self.pager = Pager()
         self.hints = Lines(self._hints, "hints")
-        self.hints.auto_links = False
+        self._telling: tuple[str, Timer] | None = None
 
     @property
     def active(self) -> Pager | RowList:
@@ -75,6 +78,13 @@ class DeskScreen(Working, Painted, Screen[None], inherit_bindings=False):
 
         await self.app.push_screen(help_screen(self.settings, self.ACTIONS))
 
+    def tell(self, message: str) -> None:
+        """Say something in place of the hints for a moment. Errors stay longer, as notifications."""
+        if self._telling:
+            self._telling[1].stop()
+        self._telling = (message, self.set_timer(_TELL_SECONDS, partial(self.tell, ""))) if message else None
+        self.hints.redraw()
+
     def show_progress(self, text: str) -> None:
         self.hints.redraw()
 
@@ -84,6 +94,8 @@ class DeskScreen(Working, Painted, Screen[None], inherit_bindings=False):
             key = f"{self.key_for('down')}/{self.key_for('up')}" if action_id == "down" else self.key_for(action_id)
             return clickable(Text.assemble((key, "heading"), f" {action.hint}  "), action.call)
 
+        if self._telling:
+            return [cell(self._telling[0], width, "heading")]
         busy = next((job.label for job in reversed(self.jobs.values()) if job.label), "")
         status = cell(busy, min(len(busy), width * 2 // 3), "medium", right=True)
         line, last = Text(), hint("help")

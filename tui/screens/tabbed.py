@@ -29,7 +29,6 @@ class TabbedScreen(DeskScreen):
         self.tab = 0
         self.list = RowList(moved=self.cursor_moved)
         self.banner = Lines(lambda width: [*self.banner_lines(width), self._tabs(width)], "banner")
-        self.banner.auto_links = False
         self._zoomed = False
 
     def banner_lines(self, width: int) -> Sequence[Text]:
@@ -118,23 +117,20 @@ class TabbedScreen(DeskScreen):
             self.start(
                 f"export {path}",
                 lambda job: write_report(path, markdown(build()), trial, overwrite=path in warned),
-                lambda _: self.tell(f"Exported to {os.path.abspath(path)}"),
+                lambda _: self.tell(f"Exported to {path}"),
                 "Exporting…",
             )
 
         await self.app.push_screen(Prompt("Export to", submit, free))
 
     def _tabs(self, width: int) -> Text:
-        titles = self.tab_titles()
         keys = {each.call: self.key_for(each.id) for each in self.ACTIONS if each.call.startswith("tab(")}
-        line = Text()
-        for index, (name, number) in enumerate(titles):
-            here = index == self.tab
-            if width < 72 and not here:
-                name = name[:4]
-            label = f"{keys[f'tab({index})']} {name}" + (f" ({number:,})" if number else "")
-            tab = Text.assemble(
-                Text(f"[{label}]", "heading") if here else Text(f" {label} ", "quiet"), " " * (width > 90)
-            )
-            line.append_text(clickable(tab, f"tab({index})"))
+        roomy, line = width >= 72, Text()
+        for index, (name, number) in enumerate(self.tab_titles()):
+            label = f"{keys[f'tab({index})']} {name}" + (f" ({number:,})" if number and roomy else "")
+            if index == self.tab:
+                tab = Text(f"[{label}]", "heading")
+            else:
+                tab = Text(f" {label} " if roomy else f" {label}" if index not in (0, self.tab + 1) else label, "quiet")
+            line.append_text(clickable(tab, f"tab({index})")).append(" " * (width > 90))
         return line

@@ -16,6 +16,7 @@ class Lines(Widget):
 
     def __init__(self, draw: Callable[[int], Sequence[Text]], id: str) -> None:
         super().__init__(id=id)
+        self.auto_links = False
         self._draw = draw
         self._drawn: tuple[int, Sequence[Text]] = (-1, ())
 

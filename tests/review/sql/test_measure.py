@@ -77,6 +77,7 @@ def test_matching_row_counts_raise_the_verdict_to_measured():
     verdict = review_of(sample("2kFgcpe")).verdict
     assert (verdict.basis, verdict.margin) == ("measured", "over 20x golden")
     assert project(6, review.trial, result).per_run_seconds == 149.5
+    assert project(6, review_of(sample("caPz7MV")).trial, None).per_run_seconds == pytest.approx(129.2, abs=0.1)
     assert review_of(sample("2kFgcpe"), sql=SqlOptions(golden=TASK / "tests/original.sql")).analysis.measurement is None
 
 
