@@ -79,7 +79,7 @@ class PiReader:
             return f"{file.path} is not a readable transcript: {limits[0]}"
         if not log.warnings(False) and not log.conversation.draft.items:
             return f"{file.path} is empty" if not file.size else f"{file.path} is empty of messages"
-        return f"{file.path} is not a transcript: it holds no pi events, pi session or ATIF trajectory"
+        return f"{file.path} is not a transcript: it is neither pi's JSON lines, one object to each LF, nor ATIF"
 
 
 def chain(drafts: list[Draft]) -> Draft:

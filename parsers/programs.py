@@ -39,7 +39,7 @@ _ONLY_EXPLAINS = re.compile(r"\bexplain\b(?!\W+analy[sz]e)", re.I)
 TIMING_CODE = re.compile(
     r"\.timer\s+on|\\timing|perf_counter|time\.time\(|\btime\(\)|monotonic|timeit|cProfile|hyperfine|\$SECONDS"
     r"|EPOCHREALTIME|performance\.now|Date\.now|console\.time|explain\W+analy[sz]e|system\.time|--durations"
-    r"|datetime\.now|^\s*time\s+\S",
+    r"|datetime\.now|^[ \t]*time[ \t]+\S",
     re.I | re.M,
 )
 

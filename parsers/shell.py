@@ -18,6 +18,7 @@ _RUNNERS = {("uv", "run"), ("poetry", "run"), ("pnpm", "exec")}
 _OPTIONS_WITH_VALUE = {"time": "-f -o", "timeout": "-s -k", "nice": "-n", "sudo": "-u -g", "env": "-u"}
 _SHELLS = {"bash", "sh", "zsh", "dash"}
 _BRANCHES = {"if_statement", "case_statement", "while_statement", "for_statement", "c_style_for_statement"}
+_AMPERSAND = re.compile(rb"[ \t]*&(?![&>])")
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}
 
 
@@ -86,6 +87,7 @@ class _Walker:
     def __init__(self, source: bytes) -> None:
         self.commands: list[Command] = []
         self.broken = False
+        self._source = source
         self._words = Words(source, self._substitute)
         self._cwd = ""
         self._outer = Command()
@@ -93,7 +95,7 @@ class _Walker:
 
     def walk(self, node: Node, outer: Command) -> None:
         kind = node.type
-        if (after := node.next_sibling) and after.type == "&":
+        if _AMPERSAND.match(self._source, node.end_byte):
             outer = replace(outer, background=True)
         self._outer = outer
         if kind == "command":

@@ -1,6 +1,7 @@
 """JSON from untrusted files: decoding it, and taking typed values that may be missing or wrong."""
 
 import json
+import re
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from parsers.text import MB, InputError, read_bytes
 
 Json = dict[str, Any]
 MAX_DOCUMENT = 256 * MB
+_NUMERAL = re.compile(r"-?[0-9]{1,17}(?:\.[0-9]+)?")
 _LAST_MOMENT = 32_503_680_000  # The year 3000: later stamps are noise, and overflow datetime.
 
 
@@ -61,6 +63,8 @@ def string(value: Any) -> str:
 
 
 def number(value: Any) -> float | None:
+    if isinstance(value, str) and _NUMERAL.fullmatch(value):
+        return float(value)
     return float(value) if type(value) in (int, float) and abs(value) < 1e18 else None
 
 
@@ -77,7 +81,7 @@ def millis(value: Any) -> float | None:
 
 def moment(value: Any) -> float | None:
     """Epoch seconds from epoch milliseconds or ISO 8601. A time with no zone is taken as UTC."""
-    if isinstance(value, str):
+    if isinstance(value, str) and not value.isdecimal():
         try:
             parsed = datetime.fromisoformat(value)
         except ValueError:

@@ -114,7 +114,9 @@ class Context:
 
     @cached_property
     def _named_files(self) -> frozenset[str]:
-        return frozenset(re.findall(r"[\w+-]+(?:\.\w+)+", f"{self.instruction}\n{self.trial.task.instruction}"))
+        return frozenset(
+            re.findall(r"(?<![\w+-])[\w+-]++(?:\.\w+)+", f"{self.instruction}\n{self.trial.task.instruction}")
+        )
 
     @cached_property
     def _scripts(self) -> dict[str, str]:

@@ -52,6 +52,8 @@ def without_shell_commands(text: str) -> str:
 def parse(text: str, dialect: str = "sqlite") -> Parsed:
     if len(text) > MAX_ANALYSED:
         raise SqlError(f"it is longer than the limit of {MAX_ANALYSED:,} characters")
+    if "\0" in text:
+        raise SqlError(f"line {text[: text.index(chr(0))].count(chr(10)) + 1} has a NUL character")
     grammar = dialect_named(dialect)
     try:
         statements = [each for each in sqlglot.parse(without_shell_commands(text), dialect=grammar) if each]

@@ -11,13 +11,14 @@ import apsw
 from parsers.model import Call
 from parsers.programs import files_named, given_to, only_plans
 from parsers.shell import parse_script
-from parsers.text import InputError, read_text
+from parsers.text import MB, InputError, read_text
 from review.sql.printed import PlanSteps, Printed, plans_in
 from review.sql.recover import MAX_SQL, Submission
 from review.sql.sandbox import VERSION, Sandbox, explain_error, is_definition, is_query, statements
 from review.wording import cited
 
 _PLANNING_SECONDS = 5.0
+_PLANNING_MEMORY = 64 * MB
 
 
 class Plan(NamedTuple):
@@ -91,7 +92,7 @@ def column_names(connection: apsw.Connection, query: str) -> list[str]:
 
 
 def _opened(schema: Schema, more: tuple[str, ...] = ()) -> Sandbox:
-    sandbox = Sandbox(schema.database, _PLANNING_SECONDS)
+    sandbox = Sandbox(schema.database, _PLANNING_SECONDS, _PLANNING_MEMORY)
     by_kind = sorted(schema.definitions, key=lambda text: not re.match(r"create\s+table", text, re.I))
     for definition in [*by_kind, *more] if not schema.database else ():
         try:

@@ -91,7 +91,9 @@ def plans_in(output: str) -> list[PlanSteps]:
 def _closing(text: str, start: int) -> int | None:
     """Just past the parenthesis that closes the first one at or after `start`."""
     depth = 0
-    for found in re.finditer(r"[()]|'[^'\n]*'|--.*", text[start : start + _MAX_STATEMENT]):
+    for found in re.finditer(r"[()]|'[^'\n]*'|--.*|\bCREATE ", text[start : start + _MAX_STATEMENT]):
+        if found[0] == "CREATE ":
+            break
         depth += {"(": 1, ")": -1}.get(found[0], 0)
         if found[0] == ")" and depth <= 0:
             return start + found.end()

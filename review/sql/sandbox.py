@@ -34,8 +34,8 @@ _COMMENTS = r"(?:\s+|--[^\n]*|/\*.*?\*/)*+"
 class Sandbox:
     """A database file opened for reading, or an empty one in memory."""
 
-    def __init__(self, path: Path | None, limit: float) -> None:
-        apsw.hard_heap_limit(MAX_MEMORY)
+    def __init__(self, path: Path | None, limit: float, memory: int = MAX_MEMORY) -> None:
+        apsw.hard_heap_limit(memory)
         if path is None:
             self.connection = apsw.Connection(":memory:")
         else:
@@ -116,7 +116,7 @@ def explain_error(error: Exception) -> str:
     if isinstance(error, apsw.AuthError | apsw.ReadOnlyError) or "not authorized" in str(error):
         return "refused: only reading is allowed, with no writes, ATTACH or extensions"
     if isinstance(error, MemoryError | apsw.NoMemError):
-        return f"stopped: it needs more than the memory limit of {MAX_MEMORY // MB} MB"
+        return f"stopped: it needs more than the memory limit of {apsw.hard_heap_limit(-1) // MB} MB"
     if isinstance(error, apsw.TooBigError):
         return f"stopped: it makes a value over the size limit of {MAX_VALUE // MB} MB"
     if isinstance(error, apsw.InterruptError):

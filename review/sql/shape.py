@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, TypeVar
 
 from sqlglot import exp
@@ -73,7 +74,7 @@ class Block:
         reshapes = self.group or self.aggregates or self.windows or self.limit or self.node.args.get("distinct")
         return bool(self.sources) and not reshapes
 
-    @property
+    @cached_property
     def single_row(self) -> bool:
         if self.plain:
             return all(source.block and source.block.single_row for source in self.sources[:2])
@@ -83,7 +84,7 @@ class Block:
     def inputs(self) -> list["Block"]:
         return [source.block for source in self.sources if source.block] + self.subqueries + self.branches
 
-    @property
+    @cached_property
     def correlated_with(self) -> list[Source]:
         """The enclosing blocks' sources that it refers to."""
         inside = [self, *self.subqueries, *self.branches]
@@ -143,9 +144,15 @@ class KnownColumns:
         self._seen[source.name].add(name)
 
     def of(self, source: Source) -> set[str]:
-        if source.block:
-            return set(source.block.outputs).union(*map(self.of, source.block.stars[:8]))
-        return set(self._schema.get(source.name) or self._seen[source.name])
+        """The columns that a source is known to have."""
+        names, sources = set[str](), [source]
+        for each in sources:
+            if each.block:
+                names.update(each.block.outputs)
+                sources += [star for star in each.block.stars if star not in sources]
+            else:
+                names.update(self._schema.get(each.name) or self._seen[each.name])
+        return names
 
     def has(self, source: Source, name: str) -> bool | None:
         if source.block:

@@ -18,7 +18,7 @@ def test_time_stamps(tmp_path, stamp):
 
 def test_irregular_results(tmp_path):
     fields = {"agent_execution": None, "agent_info": {"model_info": None}, "task_name": "terminal-bench/thing"}
-    trial = load_trial(trial_folder(tmp_path / "t__1", verifier_result={"rewards": {"a": 1, "b": 0}}, **fields))
+    trial = load_trial(trial_folder(tmp_path / "t__1", verifier_result={"rewards": {"a": 1, "b": "0"}}, **fields))
     assert (trial.task_name, trial.result.reward, trial.result.agent_spans, trial.model) == ("thing", 0, (), "")
 
 
