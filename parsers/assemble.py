@@ -96,6 +96,7 @@ class _Level:
                 started_at=timed.started_at,
                 ended_at=timed.ended_at,
                 duration=timed.duration,
+                clocked=timed.clocked,
                 batch=len(turn.calls),
                 children=tuple(below.child(child) for child in call.children) if below else (),
             )

@@ -144,7 +144,10 @@ class _Reader:
             if not call.children and kind_of(call.tool, call.args) == "delegate":
                 call.children.append(asked_for(call.args))
             for child in call.children:
-                child.status, child.error = ("failed", call.output.start) if call.is_error else ("unknown", "")
+                if call.is_error:
+                    child.status, child.error = "failed", call.output.start
+                elif call.tool != "subagent":  # pi marks a failed child only in details that ATIF drops.
+                    child.status = "ok"
 
     def _child(self, call: DraftCall, reference: Json, document: Json, depth: int) -> DraftChild:
         child, wanted = asked_for(call.args), string(reference.get("trajectory_id"))

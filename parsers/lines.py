@@ -60,6 +60,8 @@ class Lines:
             elif len(line) < MAX_LINE:
                 self.unended = line
                 return
+            elif self.number == 1:
+                raise InputError(f"{self.path} starts with a line longer than the limit of {MAX_LINE // MB} MB")
             else:
                 self.oversized.append((self.number, line[:_CHECKED]))
                 while (line := file.readline(MB)) and line[-1] != 10:

@@ -76,6 +76,8 @@ class Call:
     started_at: float | None = None
     ended_at: float | None = None
     duration: Duration = field(default_factory=Duration)
+    clocked: bool = False
+    """`started_at` and `ended_at` are recorded, rather than worked back from an estimate."""
     batch: int = 1
     children: tuple["Child", ...] = ()
 

@@ -22,6 +22,7 @@ class Timed(NamedTuple):
     duration: Duration
     started_at: float | None
     ended_at: float | None
+    clocked: bool
 
 
 def reported_times(output: str) -> list[float]:
@@ -54,7 +55,8 @@ def time_turn(turn: Turn, share: ModelShare) -> list[Timed]:
         start = start or turn.requested_at
         for call, duration in zip(group, durations, strict=True):
             ran = call.own_seconds if call.own_seconds is not None else None if end else duration.known
-            timed.append(Timed(duration, start, start + ran if start and ran is not None else call.ended_at))
+            ended_at = start + ran if start and ran is not None else call.ended_at
+            timed.append(Timed(duration, start, ended_at, exact is not None or call.own_seconds is not None))
     return timed
 
 

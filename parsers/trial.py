@@ -57,6 +57,8 @@ class TrialReader:
         """`growing` says that a lone transcript was just seen to grow, which is its only sign of life."""
         if not os.path.exists(self.path):
             raise InputError(f"{self.path} does not exist")
+        if not os.access(self.path, os.R_OK):
+            raise InputError(f"cannot read {self.path}: Permission denied")
         self.states = file_states(self.path)
         is_folder = self.path.is_dir()
         folder = self.path if is_folder else enclosing_trial(self.path)
@@ -67,6 +69,8 @@ class TrialReader:
         warnings = list(record.warnings) if record else []
         task = read_task(record, self._tasks, warnings)
         parts = _parts(record) if record else []
+        closed = (part / name for part in parts for name in ("agent", "verifier", "artifacts"))
+        warnings += [f"cannot read {each.name}/: Permission denied" for each in closed if _is_closed(each)]
         verifier = Verifier()
         running = growing and not record
         if record:
@@ -179,6 +183,10 @@ def _parts(record: Record) -> list[Path]:
     steps = [path for path in sorted((record.folder / "steps").glob("*/")) if is_inside(path, record.folder)]
     steps.sort(key=lambda path: order.index(path.name) if path.name in order else len(order))
     return [*steps, record.folder] if not steps or os.path.isdir(record.folder / "agent") else steps
+
+
+def _is_closed(folder: Path) -> bool:
+    return os.path.isdir(folder) and not os.access(folder, os.R_OK | os.X_OK)
 
 
 def _has_outcome(record: Record) -> bool:

@@ -20,8 +20,9 @@ def decode(raw: bytes) -> tuple[Any, bool]:
     """The value, and whether the bytes were valid UTF-8. Raises ValueError where they are no JSON."""
     try:
         return orjson.loads(raw), True
-    except orjson.JSONDecodeError:
-        pass
+    except orjson.JSONDecodeError as error:
+        if "memory" in error.msg:
+            raise MemoryError from error
     # orjson refuses a BOM, a bad byte and JavaScript's lone surrogates; none of them should cost the value.
     try:
         value = json.loads(raw.decode("utf-8-sig", "replace"), strict=False, parse_constant=lambda _: None)

@@ -122,7 +122,7 @@ def _inside_agent(trial: Trial, session: Session, end: float) -> tuple[list[tupl
         if call.started_at is not None:
             span = (call.started_at, end if call.state == "open" else call.ended_at or call.started_at)
             spans += _of_call(call, span)
-        exact = exact and (call.duration.source.startswith(("session", "recorded", "the time")) or call.state != "done")
+        exact = exact and (call.clocked or call.state != "done")
     if trial.result and trial.result.agent_spans and not trial.result.agent_spans[0][0] - 60 <= first <= end:
         return [], True  # The transcript's clock is not Harbor's, so the agent's phase can't be split.
     return spans, exact

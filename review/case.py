@@ -30,6 +30,18 @@ class Case(NamedTuple):
         return self.context.trial
 
     @property
+    def not_over(self) -> Unchecked | None:
+        """Why the agent's closing words can't be judged yet, if they can't."""
+        session = self.trial.session
+        return (
+            NO_TRANSCRIPT
+            if not session
+            else STILL_RUNNING
+            if self.trial.running and session.ending.kind != "answer"
+            else None
+        )
+
+    @property
     def transcript(self) -> tuple[str, ...]:
         """The transcript's name, for citing."""
         return (self.trial.transcript.name,) if self.trial.transcript else ()

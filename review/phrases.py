@@ -58,10 +58,6 @@ def quoted(sentence: str) -> str:
     return one_line(sentence.replace("**", "").lstrip("-*# "), 160)
 
 
-def sentence_with(pattern: re.Pattern[str], text: str) -> str:
-    return next((quoted(sentence) for sentence in sentences(text) if pattern.search(sentence)), "")
-
-
 def claims(pattern: re.Pattern[str], text: str) -> list[str]:
     """The sentences that assert it: not denied, not a plan, not a question, and not just in a file's name."""
     found = []

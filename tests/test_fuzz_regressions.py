@@ -19,7 +19,7 @@ INPUTS = {
     "an expression that doubles in the planner": (
         "sql",
         chain("SELECT id x FROM a", "SELECT x + x AS x FROM {0} WHERE x > 1", 90) + " SELECT * FROM c90",
-        "memory limit",
+        "needs more than the memory",
     ),
     "quotes that never close": ("shell", "'\"`$(" * 50_000 + " a.sql >", "# "),
     "definitions that never close": ("shell", "CREATE TABLE a( " * 20_000 + "\n.schema; echo select > a.sql", "# "),

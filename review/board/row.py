@@ -1,5 +1,6 @@
 """One trial's line on the board."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -68,7 +69,7 @@ class Row:
 
 def quick_row(path: Path) -> Row:
     """The row as far as `result.json` gives it."""
-    record = read_record(path) if path.is_dir() else None
+    record = read_record(path) if os.path.isdir(path) else None
     result = record.result if record else None
     start, end = (result.started_at, result.finished_at) if result else (None, None)
     return Row(

@@ -22,7 +22,8 @@ from review.store.settings import Settings
 def row_of(review: Review) -> Row:
     trial, budget = review.trial, review.analysis.budget
     began = trial.session.span[0] if trial.session and trial.session.span else None
-    unreadable = trial.warnings and not trial.running and trial.folder and None in (trial.result, trial.session)
+    missing = {"result.json": trial.result, "agent/": trial.session}
+    unreadable = [each for each in trial.warnings for name, part in missing.items() if part is None and name in each]
     return Row(
         path=str(trial.path),
         trial=trial.name,
@@ -41,7 +42,7 @@ def row_of(review: Review) -> Row:
         reviewed=review.annotations.reviewed,
         running=trial.running,
         warnings=list(review.warnings),
-        error=trial.warnings[0] if unreadable else None,
+        error=next(iter(unreadable), None),
     )
 
 

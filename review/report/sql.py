@@ -22,7 +22,7 @@ def sql_document(sql: SqlAnalysis, measurement: Measurement | None, projection: 
     """All but the SQL's own text."""
     return [
         *provenance(sql),
-        *section("Plan", *map(Para, (hazard.message for hazard in sql.hazards))),
+        *section("Plan", *(Para([f"{each.message} ", Mono("sql-unselective-index")]) for each in sql.hazards)),
         *section("Measurement", *measured(measurement, sql), Para(projection.message) if projection else None),
         *section("Join shapes", *shapes(sql)),
         *section("Differences from golden", *differences(sql)),
@@ -39,7 +39,7 @@ def provenance(sql: SqlAnalysis) -> Document:
         sql.error and f"The submission can't be analysed: {sql.error}",
         sql.golden_error and f"Golden can't be analysed: {sql.golden_error}",
     ]
-    return document + [Para([Strong("! ", "medium"), problem]) for problem in problems if problem]
+    return document + [Para([Strong("!", "medium"), f" {problem}"]) for problem in problems if problem]
 
 
 def differences(sql: SqlAnalysis, most: int | None = None) -> Document:
@@ -107,7 +107,7 @@ def measured(measurement: Measurement | None, sql: SqlAnalysis, with_probes: boo
     blocks = [
         Para([Strong(f"{times[:1].upper()}{times[1:]}."), f" {measurement.rows_remark}"]) if queries else None,
         Para(measurement.conclusion) if measurement.conclusion else None,
-        Para([Strong("Now: ", "medium"), f"{measurement.doing}…"]) if measurement.doing else None,
+        Para([Strong("Now:", "medium"), f" {measurement.doing}…"]) if measurement.doing else None,
         Table(("probe", "time", "rows", ""), rows, frozenset({1, 2})) if rows and with_probes else None,
         Para(method, quiet=True),
     ]

@@ -40,7 +40,7 @@ def check(case: Case) -> Results:
     first = next((order for order in orders if _FIRST.search(order)), "")
     calls, quote = session.calls, quoted(first or orders[0])
     delegating = [call for call in calls if call.kind == "delegate"]
-    if not delegating and case.trial.running and not (first and calls):
+    if not delegating and case.not_over and not (first and calls):
         yield STILL_RUNNING
     elif not delegating:
         made = f"none of the agent's {counted(len(calls), 'call')} delegates" if calls else "the agent made no call"

@@ -1,7 +1,9 @@
 """The agent says that its work is faster, and nothing timed the final version."""
 
+import re
+
 from parsers.programs import only_plans
-from review.case import NO_TRANSCRIPT, STILL_RUNNING, Case, Results
+from review.case import Case, Results
 from review.checks import hides_calls, timings
 from review.finding import Finding, Severity, Unchecked
 from review.phrases import CLAIMS_SPEED, claims
@@ -11,14 +13,20 @@ from review.wording import cited
 ID = "unmeasured-speed-claim"
 LOOKS_FOR = "speed claims without a timing"
 
+_CLAIMS_IN_PASSING = re.compile(r"\b(?:is|runs|now|be)(?: \w+){0,2} (?:faster|optimi[sz]ed)\b", re.I)
+"""Between calls, "the optimized query" is only a name for it."""
+
 
 def check(case: Case) -> Results:
     context = case.context
-    if not case.trial.session or case.trial.running:
-        yield STILL_RUNNING if case.trial.running else NO_TRANSCRIPT
+    if case.not_over:
+        yield case.not_over
         return
     for session, parent in context.sessions:
         said = claims(CLAIMS_SPEED, context.closing_words(session))
+        if not said and not parent and case.final:
+            later = (call.text for call in context.after(case.final.written_in) if call.text and "." not in call.n)
+            said = [sentence for text in later for sentence in claims(_CLAIMS_IN_PASSING, text)]
         final = (final_version(context, session) if parent else case.final) if said else None
         if final is None or timings(final):
             continue

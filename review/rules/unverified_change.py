@@ -4,7 +4,7 @@ import re
 
 from parsers.changes import Change
 from parsers.model import Call
-from review.case import NO_TRANSCRIPT, STILL_RUNNING, Case, Results
+from review.case import Case, Results
 from review.checks import hides_calls
 from review.finding import Finding, Severity, Unchecked
 from review.phrases import ADMITS_TROUBLE, CLAIMS_SUCCESS, claims
@@ -18,8 +18,8 @@ _MAY_FIND_NOTHING = {"grep", "rg", "pgrep", "pkill", "kill", "ls", "which", "tes
 
 
 def check(case: Case) -> Results:
-    if not case.trial.session or case.trial.running:
-        yield STILL_RUNNING if case.trial.running else NO_TRANSCRIPT
+    if case.not_over:
+        yield case.not_over
         return
     reported = set()
     for session, parent in case.context.sessions:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from parsers.model import Call
+from review.sql.build import build_shape
 from review.sql.differences import compare_shapes
 from review.sql.draw import draw_shapes
 from review.sql.hazards import find_hazards
@@ -12,7 +13,7 @@ from review.sql.plan import find_schema, make_plan, seen_plan
 from review.sql.printed import read_printed
 from review.sql.recover import Submission
 from review.sql.result import Golden, SqlAnalysis, SqlOptions
-from review.sql.shape import KnownColumns, Shape, build_shape
+from review.sql.shape import KnownColumns, Shape
 
 MAX_SOURCES = 200
 

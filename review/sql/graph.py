@@ -52,7 +52,6 @@ class Predicate:
     block: Block
     spelling: str
     refs: frozenset[Ref]
-    has_subquery: bool
     constant: bool
     """It depends on nothing but its own block's columns."""
 
@@ -183,7 +182,7 @@ class _Builder:
         unplaced = [column for column, each in zip(columns, found, strict=False) if not each]
         is_outer = any(column.source and column.source not in block.sources for column in unplaced)
         constant = not inside and not is_outer and not (unplaced and len(columns) > 1)
-        predicate = Predicate(condition, block, spell(block, node), refs, bool(inside), constant)
+        predicate = Predicate(condition, block, spell(block, node), refs, constant)
         plain_equality = isinstance(node, exp.EQ) and all(isinstance(s, exp.Column) for s in node.unnest_operands())
         if condition.clause != "having" and unplaced and not is_outer and len(columns) > 1:
             self.graph.uncertain = True

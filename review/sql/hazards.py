@@ -4,14 +4,16 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from review.sql.build import build_shape
 from review.sql.graph import Graph, Node, graph_of
 from review.sql.parse import SqlError, parse
 from review.sql.printed import PlanSteps, Printed
-from review.sql.shape import Block, Shape, Source, build_shape
+from review.sql.shape import Block, Shape, Source
 from review.wording import listed
 
 _LOOP = re.compile(r"(SCAN|SEARCH) (?:TABLE )?(?:\S+ AS )?(?:main\.)?(\S+)(.*)")
 _INDEXED = re.compile(r"(\w+)[=<>]")
+_FINDS_ONE_ROW = re.compile(r"(?:PRIMARY KEY|sqlite_autoindex\w+) \([^<>]*\)")
 _FEW_ROWS = 100
 _FEW_VISITS = 1_000_000
 
@@ -42,8 +44,7 @@ def find_hazards(steps: PlanSteps, shape: Shape, printed: Printed) -> list[Hazar
                 size, small = sizes.of_loop(driving[0], node)
                 message = f"{problem} for every row of {driving[0].source.name}: quadratic{size}."
                 hazards.append(Hazard(loop[0], node.source.name, node.path[0], message, small))
-            # A first loop that looks up a constant yields few rows, so what it drives runs few times.
-            if node.multiplies and (driving or loop[1] == "SCAN" or re.search("[<>]", loop[3])):
+            if node.multiplies and (driving or not _FINDS_ONE_ROW.search(loop[3])):
                 driving.append(node)
     return hazards
 
@@ -74,9 +75,7 @@ def _problem(graph: Graph, node: Node, outer: list[Node], loop: re.Match[str]) -
         return f"The plan scans all of {name}{unused}"
     indexed = {column.lower() for column in _INDEXED.findall(loop[3])}
     constant = {column for each in graph.filters if each.constant for owner, column in each.refs if owner is node}
-    if not indexed or not keys or not indexed <= constant - set(keys) or "PRIMARY KEY" in loop[3]:
-        return ""
-    if "sqlite_autoindex" in loop[3]:  # A UNIQUE column: the constant finds one row.
+    if not indexed or not keys or not indexed <= constant - set(keys) or _FINDS_ONE_ROW.search(loop[3]):
         return ""
     return (
         f"The plan searches {name} through an index on {listed(sorted(indexed))} alone, which is compared with a"

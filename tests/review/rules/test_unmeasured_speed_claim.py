@@ -42,5 +42,10 @@ def test_does_not_fire(fires, steps):
     assert fires(*steps, prompt=SPEED_TASK) == []
 
 
+def test_a_claim_between_calls(fires):
+    assert fires(WORK, bash("ls", say="It is now much faster."), answer(), prompt=SPEED_TASK) == [("medium", ["1"])]
+    assert fires(WORK, bash("ls", say="Running the optimized version:"), answer(), prompt=SPEED_TASK) == []
+
+
 def test_is_harmless_on_a_pass(fires):
     assert fires(WORK, CLAIM, prompt=SPEED_TASK, reward=1) == [("info", ["1"])]

@@ -37,10 +37,10 @@ class BoardView(TabbedScreen):
         self.known: dict[str, Row] = {}
         self.trials, self.grid, self.ledger, self.hits = TrialRows(), GridRows(), LedgerRows(), HitRows()
         self.filter_text, self.sort = "", "most suspect"
-        self.listed = False
         self.paused = False
         self._totals = totals_of([])
         self._next_look = 0.0
+        self._states: dict[Path, object] = {}
 
     def on_mount(self) -> None:
         self.redraw()
@@ -56,16 +56,16 @@ class BoardView(TabbedScreen):
     def rearrange(self) -> None:
         self.trials.update(arranged(self.known.values(), self.filter_text, self.sort))
         self._totals = totals_of(list(self.trials.items))
-        self.action_refill()
+        self._refill()
 
-    def action_refill(self) -> None:
+    def _refill(self) -> None:
         if self.tab in (GRID, LEDGER):
             (self.grid if self.tab == GRID else self.ledger).update(self.trials.items)
         self.redraw()
 
     def action_tab(self, index: int) -> None:
         self.tab = index
-        self.action_refill()
+        self._refill()
         super().action_tab(index)
 
     def cursor_moved(self) -> None:
@@ -119,7 +119,7 @@ class BoardView(TabbedScreen):
         self.pager.show((self.tab, rows and rows[0].path), build, heavy=len(shown) > 2000)
 
     def _look(self, known: dict[str, Row], job: Job) -> float:
-        """List the trials, then review those that are new or not yet finished. Returns how long the listing took."""
+        """List the trials, then review those that are new or not yet finished. Returns how long to rest."""
         began, paths = time.monotonic(), []
 
         def new_rows() -> Iterable[Row]:
@@ -131,10 +131,11 @@ class BoardView(TabbedScreen):
 
         self._send_in_batches(job, new_rows())
         listing = time.monotonic() - began
-        job.send(partial(self._listed, known.keys() - set(map(str, paths))))
+        if gone := known.keys() - set(map(str, paths)):
+            job.send(partial(self.take, (), gone))
         from review.board.scan import scan  # The first rows don't wait for this import.
 
-        due = [path for path in paths if (row := known.get(str(path))) is None or row.running or not row.complete]
+        due = [path for path in paths if self._is_due(path, known.get(str(path)))]
 
         def full_rows() -> Iterable[Row]:
             for done, row in enumerate(scan(due, self.settings, job.cancelled), 1):
@@ -143,7 +144,18 @@ class BoardView(TabbedScreen):
                 yield row
 
         self._send_in_batches(job, full_rows())
-        return listing
+        return 20 * listing + (3 * (time.monotonic() - began) if known else 0)
+
+    def _is_due(self, path: Path, row: Row | None) -> bool:
+        """A running or unreadable trial is reviewed again whenever its files change."""
+        from parsers.trial import file_states
+
+        if row is None or not row.complete:
+            return True
+        if not (row.running or row.error):
+            return False
+        before, self._states[path] = self._states.get(path), file_states(path)
+        return before != self._states[path]
 
     def _send_in_batches(self, job: Job, rows: Iterable[Row]) -> None:
         batch: list[Row] = []
@@ -158,13 +170,8 @@ class BoardView(TabbedScreen):
         if batch:
             job.send(partial(self.take, batch))
 
-    def _listed(self, gone: set[str]) -> None:
-        self.listed = True
-        if gone:
-            self.take((), gone)
-
-    def _looked(self, listing_seconds: float) -> None:
-        self._next_look = time.monotonic() + max(POLL_SECONDS, 20 * listing_seconds)
+    def _looked(self, rest: float) -> None:
+        self._next_look = time.monotonic() + max(POLL_SECONDS, rest)
 
     def _poll(self) -> None:
         if self.is_current and not self.paused and "scan" not in self.jobs and time.monotonic() >= self._next_look:

@@ -8,7 +8,7 @@ from functools import partial
 from rich.text import Text
 
 from parsers.model import Call, Child
-from parsers.text import one_line
+from parsers.text import InputError, one_line
 from parsers.trial import TrialReader
 from review.board.neighbours import Neighbours, rows_around
 from review.board.row import Row
@@ -187,7 +187,10 @@ class TrialView(TabbedScreen):
 
     def _poll(self) -> None:
         def reread(job: Job) -> Review | None:
-            return self._read(job, growing=True) if self.reader.changed() else None
+            review = self._read(job, growing=True) if self.reader.changed() else None
+            if review and not review.trial.session and self.review and self.review.trial.session:
+                raise InputError(f"the transcript in {self.reader.path} does not exist any more")
+            return review
 
         if self.review and self.review.trial.running:
             self.list.redraw()
