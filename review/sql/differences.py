@@ -22,6 +22,7 @@ BY_LIKELY_COST = (
     "join-keys",
     "repeated-source",
     "extra-join",
+    "grouping-moved",
     "filter-moved",
     "join-kind",
     "missing-join",
@@ -115,6 +116,19 @@ def _kinds(sides: _Sides) -> Iterator[Difference]:
                     f" {sides.other} uses {kind(theirs)}. They differ in whether rows with no match are kept."
                 )
                 yield Difference("join-kind", message, pair.mine.block.name, (mine.path[0], theirs.path[0]))
+
+
+def _summaries(sides: _Sides) -> Iterator[Difference]:
+    def read(node: Node) -> str:
+        return (
+            f"{node.label}, a summary of {listed(sorted(node.tables))}" if node.source.block else f"{node.label} itself"
+        )
+
+    for pair in sides.pairs:
+        for mine, theirs in pair.nodes.items() if len(pair.nodes) > 1 else ():
+            if bool(mine.source.block) != bool(theirs.source.block):
+                message = f"{_opening(pair.mine.block)} joins {read(mine)}; {sides.other} joins {read(theirs)}."
+                yield Difference("grouping-moved", message, pair.mine.block.name, (mine.path[0], theirs.path[0]))
 
 
 def _keys(sides: _Sides) -> Iterator[Difference]:
@@ -265,4 +279,4 @@ def _filters(sides: _Sides) -> Iterator[Difference]:
             )
 
 
-_CHECKS = (_cartesian, _correlated, _unnarrowed, _keys, _repeated, _joins, _filters, _kinds)
+_CHECKS = (_cartesian, _correlated, _unnarrowed, _keys, _repeated, _joins, _summaries, _filters, _kinds)

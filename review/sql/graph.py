@@ -31,7 +31,9 @@ class Node:
 
     @property
     def tables(self) -> frozenset[str]:
-        return self.source.block.tables if self.source.block else frozenset({self.source.name})
+        source = self.source
+        is_recursion = not source.is_table and isinstance(source.node.this, exp.Identifier)
+        return source.block.tables if source.block else frozenset({"(itself)" if is_recursion else source.name})
 
     @property
     def label(self) -> str:

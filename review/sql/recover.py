@@ -118,7 +118,10 @@ def _asked_for(instruction: str) -> list[str]:
     outputs, mentioned = list[str](), list[str]()
     for found in _SQL_PATH.finditer(instruction):
         clause = re.split(r"[.!?]\s|\.sql|\n\n", instruction[max(found.start() - 120, 0) : found.start()])[-1]
-        given = re.search(r"\b(?:given|stored|saved|located|written)(?: it)? (?:in|at)\W*$", clause) and " be " not in clause
+        given = (
+            re.search(r"\b(?:given|stored|saved|located|written)(?: it)? (?:in|at)\W*$", clause)
+            and " be " not in clause
+        )
         (outputs if _ASKS_FOR.search(clause) and not given else mentioned).append(found[0])
     return [*reversed(outputs), *reversed(mentioned)]
 

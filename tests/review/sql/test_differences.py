@@ -52,6 +52,7 @@ def kinds(mine, golden):
             ["filter-moved"],
         ),
         (f"{TWO} WHERE c.vip = 1", TWO, ["extra-filter"]),
+        (f"{TWO} GROUP BY c.id", TOTALS.format("", ""), ["grouping-moved"]),
     ],
 )
 def test_each_kind(mine, golden, expected):
@@ -135,6 +136,11 @@ def spellings(draw):
 @given(spellings(), spellings())
 def test_names_formatting_order_and_using_make_no_difference(mine, golden):
     assert kinds(mine, golden) == []
+
+
+def test_a_renamed_recursive_cte():
+    walk = "WITH RECURSIVE {0}(n) AS (SELECT 1 UNION ALL SELECT e.b FROM {0} JOIN e ON e.a = {0}.n) SELECT * FROM {0}"
+    assert kinds(walk.format("r"), walk.format("w")) == []
 
 
 def test_a_self_join_in_either_order():
