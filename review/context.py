@@ -6,6 +6,8 @@ from functools import cached_property
 
 from parsers.changes import Change, requested_changes
 from parsers.model import Call, Message, Session, Step, Trial
+from parsers.programs import TIMING_CODE, files_named
+from parsers.shell import Command
 from review.activity import Activity
 from review.phrases import SCORED_BY_SPEED
 from review.sql.recover import Submission, recover
@@ -120,7 +122,7 @@ class Context:
 
     @cached_property
     def _scripts(self) -> dict[str, str]:
-        """All the text that the agent put into each script that it wrote, by the script's name."""
+        """By name, the text of the agent's own scripts that time something or name another file."""
         parts: dict[str, list[str]] = {}
         for call in self.trial.calls:
             if call.kind in ("write", "edit"):
@@ -130,4 +132,7 @@ class Context:
             for change in changes:
                 if _SCRIPT.search(change.name):
                     parts.setdefault(change.name, []).extend([change.text, *(edit.new for edit in change.edits)])
-        return {name: "\n".join(texts)[-20_000:] for name, texts in parts.items()}
+        texts = {name: "\n".join(pieces)[-20_000:] for name, pieces in parts.items()}
+        return {
+            name: text for name, text in texts.items() if TIMING_CODE.search(text) or files_named(Command(stdin=text))
+        }
