@@ -2,28 +2,21 @@
 
 import argparse
 import asyncio
-import gc
 import os
 import shutil
 import sys
 import tempfile
 import time
-import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
 
 from benchmarks.generate import SAMPLE_RUNS, Step, mixed_steps, write_runs, write_stream
+from benchmarks.growth import growth
 from benchmarks.terminal import TRIALDESK, Terminal, peak_megabytes, run
-from parsers.shell import parse_script
 from parsers.text import MB
-from parsers.trial import load_trial
 from review.board.pool import cores
-from review.case import case_of
-from review.context import Context
-from review.review import review_trial
-from review.rules import RULES
 from review.store.settings import Settings
 
 _READ_ALL = "import json, sys\nfor line in open(sys.argv[1]).read().splitlines(): json.loads(line)"
@@ -146,52 +139,14 @@ def cache(folder: Path, _: argparse.Namespace) -> Iterator[str]:
     yield f"  {same} output; the cold scan kept {cold.cpu_seconds / cold.seconds:.1f} of {cores()} cores busy"
 
 
-def scale(folder: Path, _: argparse.Namespace) -> Iterator[str]:
-    def costs(calls: int) -> dict[str, tuple[float, float]]:
-        path = write_stream(folder / str(calls) / "pi.txt", mixed_steps(calls))
-        trial = load_trial(path)
-        jobs: dict[str, Callable[[], Callable[[], object]]] = {
-            "reading": lambda: partial(load_trial, path),
-            "the whole review": lambda: partial(review_trial, trial, Settings()),
-        }
-        for rule in RULES:
-            jobs[rule.ID] = partial(
-                lambda check: partial(lambda case: list(check(case)), case_of(Context(trial, 60), None, None)),
-                rule.check,
-            )
-        return {name: _cost(prepare) for name, prepare in jobs.items()}
-
-    small, large = costs(2000), costs(20_000)
-    for name, (seconds, size) in large.items():
-        if seconds < 0.001:
-            yield f"10x the calls, {name}: under 1 ms at both sizes"
-        else:
-            slower, larger = seconds / small[name][0], size / small[name][1]
-            yield f"10x the calls, {name}: {slower:.1f}x the time ({seconds:.3f} s), {larger:.1f}x the memory"
+def trials(folder: Path, _: argparse.Namespace) -> Iterator[str]:
     few, many = (write_runs(folder / f"scale-{count}", count) for count in (100, 1000))
     times = [run(_cold_scan(runs)).seconds for runs in (few, many)]
     sizes = [peak_megabytes(_cold_scan(runs)) for runs in (few, many)]
     yield f"10x the trials, cold scan: {times[1] / times[0]:.1f}x the time, {sizes[1] / sizes[0]:.1f}x the memory"
 
 
-def _cost(prepare: Callable[[], Callable[[], object]]) -> tuple[float, float]:
-    """The least of five times, and the peak allocation, each from empty caches."""
-    times = []
-    for traced in [False] * 5 + [True]:
-        work = prepare()
-        parse_script.cache_clear()
-        gc.collect()
-        if traced:
-            tracemalloc.start()
-        began = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - began)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return min(times[:-1]), peak
-
-
-ROWS = {each.__name__: each for each in (show, launch, keys, big_output, board, cache, scale)}
+ROWS = {each.__name__: each for each in (show, launch, keys, big_output, board, cache, growth, trials)}
 
 
 def main() -> None:

@@ -59,7 +59,7 @@ class _Level:
             id=draft.id,
             model=next((turn.model for turn in turns if turn.model), ""),
             steps=tuple(steps),
-            usage=sum((turn.usage for turn in turns), Usage()),
+            usage=Usage.total(turn.usage for turn in turns),
             span=(min(known), max(known)) if known else None,
             ending=self._ending(draft, turns[-1]) if turns else Ending(),
             cut=draft.cut,

@@ -1,7 +1,6 @@
 """A call's output. A large one stays in its file, and only its ends are kept in memory."""
 
 import zlib
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,8 +30,7 @@ class Place(NamedTuple):
             return None
 
 
-@dataclass(frozen=True, slots=True)
-class Body:
+class Body(NamedTuple):
     head: str = ""
     tail: str = ""
     size: int = 0

@@ -1,6 +1,6 @@
 """The immutable record of one trial, whichever agent wrote it. Times are epoch seconds."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -15,8 +15,7 @@ ChildStatus = Literal["ok", "failed", "unknown"]
 Span = tuple[float, float]
 
 
-@dataclass(frozen=True, slots=True)
-class Duration:
+class Duration(NamedTuple):
     seconds: float | None = None
     timing: Timing = "unknown"
     source: str = ""
@@ -27,15 +26,15 @@ class Duration:
         return self.seconds if self.timing in ("measured", "estimated") else None
 
 
-@dataclass(frozen=True, slots=True)
-class Usage:
+class Usage(NamedTuple):
     input: int = 0
     """Cached tokens included."""
     output: int = 0
     cost: float = 0.0
 
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(self.input + other.input, self.output + other.output, self.cost + other.cost)
+    @classmethod
+    def total(cls, parts: Iterable["Usage"]) -> "Usage":
+        return cls(*map(sum, zip(*parts, strict=True)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +66,7 @@ class Call:
     """What the agent said before the call. A batch's words and usage go with its first call."""
     usage: Usage | None = None
     state: CallState = "done"
-    output: Body = field(default_factory=Body)
+    output: Body = Body()
     failed: bool = False
     exit_code: int | None = None
     truncated: bool = False
@@ -75,7 +74,7 @@ class Call:
     """When the model began the response that issued the call."""
     started_at: float | None = None
     ended_at: float | None = None
-    duration: Duration = field(default_factory=Duration)
+    duration: Duration = Duration()
     clocked: bool = False
     """`started_at` and `ended_at` are recorded, rather than worked back from an estimate."""
     batch: int = 1
@@ -104,9 +103,9 @@ class Session:
     id: str = ""
     model: str = ""
     steps: tuple[Step, ...] = ()
-    usage: Usage = field(default_factory=Usage)
+    usage: Usage = Usage()
     span: Span | None = None
-    ending: Ending = field(default_factory=Ending)
+    ending: Ending = Ending()
     cut: bool = False
     """Its only file stops mid-line, so its last events may be missing."""
 
@@ -123,20 +122,18 @@ class Session:
                     yield from child.session.walk()
 
 
-@dataclass(frozen=True, slots=True)
-class Child:
+class Child(NamedTuple):
     role: str
     task: str
     status: ChildStatus
     session: Session
     exit_code: int | None = None
     error: str = ""
-    duration: Duration = field(default_factory=Duration)
+    duration: Duration = Duration()
     background: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Result:
+class Result(NamedTuple):
     """Harbor's `result.json`. A multi-step trial has an agent and a verifier span for each step."""
 
     id: str = ""
@@ -152,7 +149,7 @@ class Result:
     agent_spans: tuple[Span, ...] = ()
     verifier_spans: tuple[Span, ...] = ()
     step_names: tuple[str, ...] = ()
-    usage: Usage = field(default_factory=Usage)
+    usage: Usage = Usage()
 
 
 @dataclass(frozen=True, slots=True)
@@ -183,8 +180,7 @@ class TaskTest(NamedTuple):
     source: str
 
 
-@dataclass(frozen=True, slots=True)
-class Task:
+class Task(NamedTuple):
     folder: Path | None = None
     instruction: str = ""
     image: str = ""
@@ -210,7 +206,7 @@ class Trial:
     """Children's calls too, each after its parent."""
     result: Result | None = None
     verifier: Verifier = field(default_factory=Verifier)
-    task: Task = field(default_factory=Task)
+    task: Task = Task()
     artifacts: tuple[Path, ...] = ()
     running: bool = False
     warnings: tuple[str, ...] = ()
@@ -227,6 +223,6 @@ class Trial:
     def usage(self) -> Usage:
         """Tokens and cost by the transcript, children included, or else by Harbor's result."""
         own = self.session.usage if self.session else Usage()
-        total = sum((child.session.usage for child in self.children), own)
+        total = Usage.total([own, *(child.session.usage for child in self.children)])
         recorded = self.result.usage if self.result else Usage()
         return Usage(total.input or recorded.input, total.output or recorded.output, total.cost or recorded.cost)

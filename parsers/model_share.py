@@ -8,7 +8,6 @@ provider stalls. A command is credited only with time that neither can explain.
 from collections import defaultdict
 from functools import cached_property
 from itertools import combinations
-from statistics import median
 from typing import NamedTuple
 
 from parsers.draft import DraftCall, Turn
@@ -140,6 +139,8 @@ def _always_takes_time(call: DraftCall) -> bool:
 
 
 def _theil_sen(points: list[tuple[int, float]]) -> _Fit:
+    from statistics import median  # Slow to import, and a trial with a session file seldom needs a fit.
+
     if len(points) < _MIN_SAMPLES:
         usual = _Fit()
         return _Fit(stall=max(usual.stall, *(seconds - usual.predict(tokens) for tokens, seconds in points)))

@@ -81,7 +81,7 @@ def quick_row(path: Path) -> Row:
         verdict=_essentials(verdict_by_result(result)),
         started_at=start,
         seconds=end - start if start and end else None,
-        usage={"input": result.usage.input, "output": result.usage.output, "cost": result.usage.cost} if result else {},
+        usage=result.usage._asdict() if result else {},
         complete=False,
     )
 

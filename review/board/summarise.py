@@ -37,7 +37,7 @@ def row_of(review: Review) -> Row:
         seconds=rounded(budget.wall) if budget else None,
         harness_loss_seconds=rounded(budget.harness_loss) if budget and trial.session else None,
         delegated=any(call.kind == "delegate" for call in trial.session.calls) if trial.session else None,
-        usage=asdict(trial.usage),
+        usage=trial.usage._asdict(),
         notes=notes_json(review),
         reviewed=review.annotations.reviewed,
         running=trial.running,

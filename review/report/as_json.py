@@ -45,7 +45,7 @@ def review_json(review: Review, neighbours: "Neighbours") -> Json:
         "verdict": verdict_json(review.verdict),
         "tests": [{**asdict(test), "seconds": rounded(test.seconds)} for test in trial.verifier.tests],
         "time": _budget(analysis.budget),
-        "usage": asdict(trial.usage),
+        "usage": trial.usage._asdict(),
         "calls": [_call(call, review) for call in trial.calls],
         "findings": [{**finding_json(each), "recurs": neighbours.occurrence(each) or None} for each in review.findings],
         "rules": {

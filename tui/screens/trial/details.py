@@ -12,7 +12,6 @@ from review.finding import Finding
 from review.followups import FollowUp
 from review.report.document import Bullets, Code, Document, Inline, Mono, Para, Strong, Table, Words, section
 from review.report.parts import finding_words, note_words
-from review.report.sql import text_diff
 from review.review import PlacedNote
 from review.wording import clock, counted, took, took_in_words
 
@@ -116,6 +115,8 @@ def _request(call: Call) -> Document:
                 f"Writes {change.path}", Code(change.text, _LANGUAGES.get(posixpath.splitext(change.path)[1], "text"))
             )
         elif change.edits:
+            from review.report.sql import text_diff
+
             diff = "\n".join(text_diff(edit.old, edit.new) for edit in change.edits)
             document += section(f"Edits {change.path}", Code(diff, "diff"))
     shown = (

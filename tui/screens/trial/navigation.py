@@ -7,8 +7,6 @@ from functools import partial
 
 from parsers.model import Call, Child, Step
 from parsers.text import printable
-from review.report.markdown import markdown
-from review.report.postmortem import summary
 from review.search import excerpt_in
 from review.wording import counted
 from tui.screens.trial.view import FINDINGS, NOTES, REPORT, SQL, TRAJECTORY, VERIFIER, TrialView
@@ -138,7 +136,9 @@ class TrialNavigation(TrialView):
                 )
             return item.task if isinstance(item, Child) else item.text
         if review and self.tab == REPORT:
-            return markdown(summary(review, self.neighbours(review)))
+            from review.report.markdown import markdown
+
+            return markdown(self.tab_document(review, REPORT))
         texts = {
             FINDINGS: self.findings.selected and self.findings.selected.message,
             SQL: review and review.context.submission and review.context.submission.text,

@@ -9,7 +9,6 @@ from pathlib import Path
 from parsers.text import InputError
 from review.board.neighbours import Neighbours, rows_around
 from review.report.document import Document
-from review.report.postmortem import post_mortem
 from review.review import review_trial
 from review.sql.measurement import Measurement
 from tui.keys import EVERYWHERE, PANES, TRIAL
@@ -76,6 +75,7 @@ class TrialScreen(TrialAnnotating):
 
     async def action_export(self) -> None:
         from review.desk import own_row
+        from review.report.postmortem import post_mortem
 
         if (review := self.review) is None:
             return

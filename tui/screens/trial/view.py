@@ -12,12 +12,10 @@ from parsers.text import InputError, one_line
 from parsers.trial import TrialReader
 from review.board.neighbours import Neighbours, rows_around
 from review.board.row import Row
-from review.report.document import Bullets, Document, Para, section
-from review.report.parts import coverage, note_words, verifier_document, what_went_right
-from review.report.postmortem import summary
-from review.report.sql import sql_document, text_document
+from review.report.document import Document, Para
+from review.report.parts import verifier_document
 from review.review import Review, notebook_for, review_trial
-from review.sql.measurement import Measurement, project
+from review.sql.measurement import Measurement
 from review.store.settings import Settings
 from tui.screens.tabbed import TabbedScreen
 from tui.screens.trial import details
@@ -110,7 +108,7 @@ class TrialView(TabbedScreen):
                 self.tab != NOTES and len(review.trial.calls) > _MANY_CALLS
             )
             subject_key = (self.tab, rows and rows.cursor, self.shows_sql_text)
-            self.pager.show(subject_key, partial(self._tab_document, review, self.tab), heavy, self.search_text)
+            self.pager.show(subject_key, partial(self.tab_document, review, self.tab), heavy, self.search_text)
 
     def _step_builder(self, trajectory: Trajectory) -> Callable[[], Document]:
         item = trajectory.entries[trajectory.cursor].item
@@ -125,28 +123,17 @@ class TrialView(TabbedScreen):
             else partial(details.message_document, item)
         )
 
-    def _tab_document(self, review: Review, tab: int) -> Document:
-        if tab == FINDINGS:
-            finding = self.findings.selected
-            checked = section("What was checked", Bullets(what_went_right(review)), *coverage(review))
-            chosen = details.finding_document(finding, self.neighbours(review)) if finding else []
-            return [*chosen, *checked, *section("Warnings", Bullets(review.warnings))]
-        if tab == NOTES:
-            how = f"{self.key_for('note')} adds a note on a call, and {self.key_for('trial-note')} one on the trial."
-            return [Para(note_words(self.notes.selected)) if self.notes.selected else Para(how, quiet=True)]
-        if tab == SQL:
-            return self._sql_document(review)
-        return verifier_document(review) if tab == VERIFIER else summary(review, self.neighbours(review))
+    def tab_document(self, review: Review, tab: int) -> Document:
+        from review.report.postmortem import summary  # The first screen doesn't wait for these imports.
+        from tui.screens.trial import tabs
 
-    def _sql_document(self, review: Review) -> Document:
-        if review.sql is None:
-            return [
-                Para("Analysing the SQL…" if review.awaits_sql else "No SQL was submitted in this trial.", quiet=True)
-            ]
-        if self.shows_sql_text:
-            return text_document(review.sql)
-        measurement, runs = self.measuring or review.analysis.measurement, self.settings.sql.runs
-        return sql_document(review.sql, measurement, project(runs, review.trial, measurement) if runs else None)
+        if tab == FINDINGS:
+            return tabs.findings_document(review, self.findings.selected, self.neighbours(review))
+        if tab == NOTES:
+            return tabs.notes_document(self.notes.selected, self.key_for("note"), self.key_for("trial-note"))
+        if tab == SQL:
+            return tabs.sql_tab_document(review, self.measuring, self.shows_sql_text)
+        return verifier_document(review) if tab == VERIFIER else summary(review, self.neighbours(review))
 
     def _read(self, job: Job, growing: bool) -> Review:
         trial = self.reader.read(None if growing else lambda done: job.progress(f"Reading… {done:.0%}"), growing)
