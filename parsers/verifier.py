@@ -121,7 +121,7 @@ def _explained(test: TestResult, trace: str) -> TestResult:
     errors = re.findall(r"^E +(?![+-] )(\S.*)$", trace, re.M) if test.status == "failed" else []
     if not errors:
         return test
-    lines = [errors[0], *[line for line in errors[1:] if line.startswith("assert ")][:1]]
+    lines = [errors[0], *[line for line in errors[1:] if re.match(r"assert \S+ [<>]", line)][:1]]
     source = re.search(r"^> +(\S.*)$", trace, re.M)
     return replace(test, assertion="; ".join(lines), source_line=source[1] if source else "")
 

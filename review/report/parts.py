@@ -40,24 +40,34 @@ def cause(review: Review) -> str:
     rules = dict.fromkeys(each.rule for each in serious if each.rule in titles and each.title != culprit)
     others = listed([titles[rule] for rule in rules][:2])
     failed = len(failing(trial))
+    after = f" after {verdict.exception}" if verdict.exception else ""
     if trial.running:
         return "still running"
     if verdict.actual == "PASS":
         ending = f", but was recorded as {verdict.recorded}" if verdict.recorded in ("ERR", "FAIL") else ""
-        return f"passed{ending}" + (f"{' after' if ending else ', despite'} {others}" if others else "")
+        return f"passed{ending}" + (f"{' after' if ending else ', despite'} {others}" if others else after)
     if trial.verifier.killed and verdict.too_slow and verdict.basis != "reviewer":
         return f"{culprit or 'a slow submission'} made the verifier time out"
     if trial.verifier.never_ran:
         return "the tests never ran"
     if verdict.actual == "UNKNOWN":
-        return f"no verdict, with {listed([*filter(None, (culprit, others))])}" if serious else "no verdict"
+        return f"no verdict, with {listed([*filter(None, (culprit, others))])}" if serious else f"no verdict{after}"
     if verdict.near_miss or (verdict.too_slow and verdict.margin):
         opening = f"{'a near miss' if verdict.near_miss else 'too slow'} at {verdict.margin}"
     else:
         opening = f"failed {failed} of {counted(len(trial.verifier.tests), 'test')}" if failed else "failed"
+    opening += ", out of time" if verdict.exception == "AgentTimeoutError" else ""
     if trial.session and not trial.calls:
         return f"{opening}, with no tool call at all"
     return opening + (f", with {culprit or others}" if serious else "")
+
+
+def why(review: Review) -> Document:
+    """The verdict's reasons, with the failing tests as a list."""
+    starts = tuple(f"{test.name}: " for test in failing(review.trial))
+    tests = [reason for reason in review.verdict.reasons if reason.startswith(starts)]
+    prose = " ".join(reason for reason in review.verdict.reasons if reason not in tests)
+    return [Para(prose), *([Bullets(tests)] if tests else [])]
 
 
 def time_blocks(budget: Budget | None) -> Document:

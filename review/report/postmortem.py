@@ -16,6 +16,7 @@ from review.report.parts import (
     time_blocks,
     trajectory_table,
     what_went_right,
+    why,
 )
 from review.review import Review
 from review.sql.measurement import project
@@ -47,7 +48,7 @@ def summary(review: Review, neighbours: Neighbours) -> Document:
         Para(_status(review)),
         Para([Strong(f"True verdict: {verdict.actual}", verdict.actual), f" ({_BASES[verdict.basis]})."]),
         *([Para([Strong("Contrast:"), f" {contrast}"])] if contrast else []),
-        *section("Why", Para(" ".join(verdict.reasons))),
+        *section("Why", *why(review)),
         *section("Where the time went", *time_blocks(review.analysis.budget)),
         *_bug(review, neighbours),
         *section("Trajectory" if trial.session else "Findings", *_trajectory(review, neighbours)),

@@ -15,6 +15,8 @@ def check(case: Case) -> Results:
     if not trial.verifier.killed:
         if trial.result is None:
             yield Unchecked("there is no result")
+        elif trial.result.reward is None and trial.verifier.collected and not trial.verifier.finished:
+            yield Unchecked("the verifier's output stops partway, and no file says why")
         return
     spans = trial.result.verifier_spans if trial.result else ()
     seconds = spans[-1][1] - spans[-1][0] if spans else None

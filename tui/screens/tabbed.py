@@ -56,6 +56,7 @@ class TabbedScreen(DeskScreen):
         listed = rows is not None and not self._zoomed
         if rows is not None:
             self.list.styles.max_height = max(len(rows), 1) + 1  # A short list leaves its room to the detail.
+            self.list.set_class(self.tab > 0, "-minor")
             self.list.show(rows)
         if listed != self.list.display or self.focused is None:
             self.list.display = listed

@@ -7,5 +7,10 @@ def test_it_says_how_far_the_tests_got(review):
     assert "after 1 test passed and 1 test failed, in test 3 of 4" in finding.message
 
 
+def test_output_that_merely_stops_could_not_be_checked(review):
+    reviewed = review(exception="AgentTimeoutError", stdout="collected 4 items\n\nt.py .")
+    assert reviewed.findings == [] and "stops partway" in reviewed.analysis.unchecked[RULE]
+
+
 def test_not_for_another_timeout(fires):
     assert fires(exception="AgentTimeoutError", reward=0) == []

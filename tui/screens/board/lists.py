@@ -53,15 +53,15 @@ class TrialRows(Rows):
 
     def _widths(self, width: int) -> tuple[int, int, int, int]:
         """For the trial, job, model and findings."""
-        spare = width - 33
-        shares = (60, 0, 0) if spare < 70 else (30, 22, 14)
+        spare = width - 34
+        shares = (60, 0, 0) if spare < 70 else (30, 22, 20) if spare > 110 else (30, 22, 14)
         trial, job, model = (min(spare * share // 100, most) for share, most in zip(shares, self._longest, strict=True))
         return trial, job, model, spare - trial - job - model
 
     def header(self, width: int) -> Text:
         trial, job, model, _ = self._widths(width)
         names = [cell("trial", trial), cell(" job", job), cell(" model", model)]
-        return Text.assemble("   ", *names, f" {'verdict':<14}{'took':>7}{'lost':>7} findings")
+        return Text.assemble("   ", *names, f" {'verdict':<14}{'took':>7}{'lost':>7}  findings")
 
     def line(self, index: int, width: int) -> Text:
         row = self.items[index]
@@ -82,7 +82,7 @@ class TrialRows(Rows):
             cell(row.change, 14, tone_of(row.bucket)),
             cell(length(row.seconds) if row.seconds else "", 7, right=True),
             cell(length(row.harness_loss_seconds) if row.harness_loss_seconds else "", 7, "high", right=True),
-            " ",
+            "  ",
             cell(top_findings(row) if row.complete else "…", findings, worst),
         )
 
