@@ -17,11 +17,13 @@ from review.context import Context
 from review.review import review_trial
 from review.rules import RULES
 from review.store.settings import Settings
+from tui.cli import GC_THRESHOLDS
 
 Work = Callable[[], object]
 
 
 def growth(folder: Path, _: object) -> Iterator[str]:
+    gc.set_threshold(*GC_THRESHOLDS)
     trials = [load_trial(write_stream(folder / str(count) / "pi.txt", mixed_steps(count))) for count in (2000, 20_000)]
     jobs: dict[str, Callable[[Trial], Work]] = {
         "reading": lambda trial: partial(load_trial, trial.path),

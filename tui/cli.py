@@ -11,6 +11,9 @@ import click
 
 from review import __version__
 
+GC_THRESHOLDS = (100_000, 50, 100)
+"""A trial is many objects and few cycles: the default's full collections would slow reading and stall keys."""
+
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 _PATH = click.Path(path_type=Path, readable=False)
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -172,7 +175,7 @@ def completion(shell: str) -> None:
 
 def main() -> None:
     """Run a command. Any failure is one message on stderr, never a traceback."""
-    gc.set_threshold(100_000, 50, 100)  # A trial is many objects and few cycles; full collections would stall keys.
+    gc.set_threshold(*GC_THRESHOLDS)
     from parsers.text import InputError, printable
 
     try:

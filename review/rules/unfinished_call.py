@@ -1,11 +1,11 @@
 """A call has no result, or a background job was never looked at again."""
 
 import re
-from collections.abc import Iterator
-from itertools import chain, islice
+from collections.abc import Iterator, Sequence
 
 from parsers.model import Call, Duration, Session
 from parsers.programs import files_named
+from parsers.shell import Command
 from parsers.text import one_line
 from review.case import NO_TRANSCRIPT, STILL_RUNNING, Case, Results
 from review.describe import what
@@ -19,7 +19,7 @@ _IN_BACKGROUND = re.compile(r"(?<![&>|<])&(?![&>])")
 _LOOKS_AT_JOBS = re.compile(
     r"\b(?:wait|jobs|fg|ps|pgrep|pkill|kill|top|curl|wget|nc|ss|netstat|lsof)\b|localhost|/proc/"
 )
-_CALLS_SEARCHED = 500
+_WORD = re.compile(r"[\w.+-]+")
 
 
 def check(case: Case) -> Results:
@@ -28,13 +28,10 @@ def check(case: Case) -> Results:
         return
     for session, parent in case.context.sessions:
         yield from _without_result(case, session, parent)
-    for call in case.trial.calls:
-        if call.state == "done" and (doubt := _abandoned(case, call)) is not None:
-            message = (
-                f"Call {call.n} started a background job that was never looked at again: {one_line(what(call), 80)}."
-            )
-            severity: Severity = "info" if doubt or case.verdict.actual == "PASS" else "medium"
-            yield Finding(ID, severity, "a forgotten background job", f"{message} {doubt}".strip(), (call,))
+    for call, doubt in reversed(list(_forgotten_jobs(case))):
+        message = f"Call {call.n} started a background job that was never looked at again: {one_line(what(call), 80)}."
+        severity: Severity = "info" if doubt or case.verdict.actual == "PASS" else "medium"
+        yield Finding(ID, severity, "a forgotten background job", f"{message} {doubt}".strip(), (call,))
 
 
 def _without_result(case: Case, session: Session, parent: Call | None) -> Iterator[Finding]:
@@ -62,24 +59,36 @@ def _without_result(case: Case, session: Session, parent: Call | None) -> Iterat
     yield Finding(ID, severity, "a call that never returned", message, tuple(calls), cost=cost)
 
 
-def _abandoned(case: Case, call: Call) -> str | None:
-    """None where the call left no job, or something looked at it later; else any reason to doubt that it matters."""
-    later = islice(case.context.after(call), _CALLS_SEARCHED)
-    if any(child.background and child.status == "unknown" for child in call.children):
-        return None if any("agent" in each.tool.lower() or "wait" in each.tool for each in later) else ""
-    if call.kind != "shell" or not _IN_BACKGROUND.search(call.command):
-        return None
-    commands = case.context.activity(call).script.commands
+def _forgotten_jobs(case: Case) -> Iterator[tuple[Call, str]]:
+    """From the last call back: each forgotten job, with any reason to doubt that it matters."""
+    calls = case.trial.calls
+    first = next((index for index, call in enumerate(calls) if _may_leave_a_job(call)), len(calls))
+    named: set[str] = set()
+    looked_at_jobs = asked_about_agents = ran = False
+    for call in reversed(calls[first:]):
+        if _may_leave_a_job(call) and call.kind != "shell" and not asked_about_agents:
+            yield call, ""
+        elif _may_leave_a_job(call) and not looked_at_jobs:
+            traces = _traces_left(case.context.activity(call).script.commands)
+            if traces is not None and not traces & named:
+                yield call, "Later commands may have used it without naming it." if ran else ""
+        named.update(_WORD.findall(f"{call.command} {call.path}"))
+        looked_at_jobs = looked_at_jobs or bool(_LOOKS_AT_JOBS.search(call.command))
+        asked_about_agents = asked_about_agents or "agent" in call.tool.lower() or "wait" in call.tool
+        ran = ran or bool(case.context.activity(call).runs)
+
+
+def _may_leave_a_job(call: Call) -> bool:
+    detached = any(child.background and child.status == "unknown" for child in call.children)
+    return call.state == "done" and (detached or bool(_IN_BACKGROUND.search(call.command)))
+
+
+def _traces_left(commands: Sequence[Command]) -> set[str] | None:
+    """The logs and programs of a script's background jobs; None where it has none, or looks at them itself."""
     jobs = [index for index, command in enumerate(commands) if command.background]
     if not jobs:
         return None
-    traces = {path.rpartition("/")[2] for index in jobs for path, _ in commands[index].outputs} - {"null", ""}
+    traces = {path.rpartition("/")[2] for index in jobs for path, _ in commands[index].outputs} - {"null"}
     traces.update(*(files_named(commands[index]) for index in jobs))
     rest = " ".join(word for command in commands[jobs[-1] + 1 :] if command.program != "echo" for word in command.argv)
-    ran_since = False
-    for each in chain([call], later):
-        text = rest if each is call else each.command + each.path
-        if _LOOKS_AT_JOBS.search(text) or any(trace in text for trace in traces):
-            return None
-        ran_since = ran_since or (each is not call and bool(case.context.activity(each).runs))
-    return "Later commands may have used it without naming it." if ran_since else ""
+    return None if _LOOKS_AT_JOBS.search(rest) or traces.intersection(_WORD.findall(rest)) else traces

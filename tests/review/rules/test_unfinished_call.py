@@ -1,6 +1,6 @@
 import pytest
 
-from tests.build import answer, bash
+from tests.build import answer, bash, tool
 
 RULE = "unfinished-call"
 JOB = bash("nohup python job.py > job.log 2>&1 &")
@@ -14,6 +14,12 @@ def test_a_call_with_no_result(fires):
 
 def test_a_forgotten_background_job(fires):
     assert fires(JOB, bash("ls"), answer()) == [("medium", ["1"])]
+
+
+def test_a_background_subagent_that_never_reports(fires):
+    detached = tool("subagent", details={"asyncId": "a"}, agent="scout")
+    assert fires(detached, answer()) == [("medium", ["1"])]
+    assert fires(detached, tool("subagent", action="status"), answer()) == []
 
 
 @pytest.mark.parametrize(
