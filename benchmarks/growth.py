@@ -6,6 +6,7 @@ import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from statistics import median
 from types import ModuleType
 
 from benchmarks.generate import mixed_steps, write_stream
@@ -32,12 +33,13 @@ def growth(folder: Path, _: object) -> Iterator[str]:
     }
     for name, prepare in jobs.items():
         # The two sizes take turns, so that a slow spell of the machine falls on both.
-        small, large = map(min, zip(*([_seconds(prepare(trial)) for trial in trials] for _ in range(5)), strict=True))
+        rounds = [[_seconds(prepare(trial)) for trial in trials] for _ in range(7)]
+        large, slower = median(more for _, more in rounds), median(more / less for less, more in rounds)
         if large < 0.001:
             yield f"10x the calls, {name}: under 1 ms at both sizes"
         else:
             less, more = (_peak_bytes(prepare(trial)) for trial in trials)
-            yield f"10x the calls, {name}: {large / small:.1f}x the time ({large:.3f} s), {more / less:.1f}x the memory"
+            yield f"10x the calls, {name}: {slower:.1f}x the time ({large:.3f} s), {more / less:.1f}x the memory"
 
 
 def _rule_alone(rule: ModuleType, trial: Trial) -> Work:

@@ -58,7 +58,7 @@ def show(folder: Path, _: argparse.Namespace) -> Iterator[str]:
 def launch(folder: Path, _: argparse.Namespace) -> Iterator[str]:
     trial = next(SAMPLE_RUNS.glob("runs/*/*2kFgcpe"))
     ours, theirs = [*TRIALDESK, str(trial)], [sys.executable, "-c", _EMPTY_APP]
-    mine, base = alternating(15, partial(to_screen, ours, "sqlite3"), partial(to_screen, theirs, "ready"))
+    mine, base = alternating(31, partial(to_screen, ours, "sqlite3"), partial(to_screen, theirs, "ready"))
     yield f"launch to the trajectory: {mine:.3f} s against {base:.3f} s, {mine / base:.2f}x"
 
 
@@ -120,7 +120,7 @@ def board(folder: Path, options: argparse.Namespace) -> Iterator[str]:
         return
     scanner = [options.harbor, "-c", _JOB_SCANNER, str(runs)]
     assert int(run(scanner).output) == 10_000
-    first, whole, base = alternating(3, *measures, lambda: run(scanner).seconds)
+    first, whole, base = alternating(7, *measures, lambda: run(scanner).seconds)
     yield f"first board screen, 10,000 trials: {first:.2f} s against {base:.2f} s, {base / first:.1f}x faster"
     yield f"  all 10,000 rows: {whole:.2f} s, {base / whole:.1f}x faster"
 

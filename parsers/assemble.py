@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import count
 
 from parsers.draft import Draft, DraftCall, DraftChild, Turn
@@ -104,7 +103,7 @@ class _Level:
     def child(self, child: DraftChild) -> Child:
         session = self.session(child.draft or Draft())
         if session.usage == Usage():
-            session = replace(session, usage=child.usage)
+            session = session._replace(usage=child.usage)
         duration = Duration()
         if child.seconds is not None:
             duration = Duration(child.seconds, "measured", "recorded by the harness")

@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from parsers.model import Call
@@ -31,8 +30,7 @@ class Edit(NamedTuple):
     everywhere: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
+class Change(NamedTuple):
     path: str
     operation: Operation
     text: str = ""
@@ -66,7 +64,7 @@ def changes_in(call: Call) -> list[Change]:
     if call.kind not in ("write", "edit", "shell") or was_refused(call):
         return []
     if call.kind != "shell":
-        return [replace(change, certain=call.state != "open") for change in requested_changes(call)]
+        return [change._replace(certain=call.state != "open") for change in requested_changes(call)]
     if "*** Begin Patch" in call.command:
         return list(_patch(call, call.command))
     return list(_shell(call)) if _MAY_WRITE.search(call.command) else []
@@ -115,7 +113,7 @@ def _shell(call: Call) -> Iterator[Change]:
         certain = ran and not (stopped and took_time) and not script.broken
         for change in _by_command(call, command):
             if not change.path.startswith("/dev/"):
-                yield replace(change, position=position, certain=certain)
+                yield change._replace(position=position, certain=certain)
         took_time = took_time or not is_quick(command)
         may_have_failed = may_have_failed or not is_quick(command) or command.program in _SEARCHES
 

@@ -37,8 +37,7 @@ class Usage(NamedTuple):
         return cls(*map(sum, zip(*parts, strict=True)))
 
 
-@dataclass(frozen=True, slots=True)
-class Message:
+class Message(NamedTuple):
     """Anything in a transcript that is not a tool call."""
 
     kind: MessageKind
@@ -98,8 +97,7 @@ class Ending(NamedTuple):
     """A message came after it, which the model may have been answering."""
 
 
-@dataclass(frozen=True, slots=True)
-class Session:
+class Session(NamedTuple):
     id: str = ""
     model: str = ""
     steps: tuple[Step, ...] = ()
@@ -152,8 +150,7 @@ class Result(NamedTuple):
     usage: Usage = Usage()
 
 
-@dataclass(frozen=True, slots=True)
-class TestResult:
+class TestResult(NamedTuple):
     name: str
     status: Literal["passed", "failed", "skipped"]
     assertion: str = ""
@@ -161,8 +158,7 @@ class TestResult:
     seconds: float | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Verifier:
+class Verifier(NamedTuple):
     output: str = ""
     tests: tuple[TestResult, ...] = ()
     collected: int | None = None

@@ -48,7 +48,7 @@ class PiReader:
         # Children name their parent's file, which may be another copy of the same session.
         copies = {file.path.name for file in beside if file.id == draft.id}
         children = [
-            replace(file, parent=name) if file.parent in copies else file
+            file._replace(parent=name) if file.parent in copies else file
             for file in sessions
             if is_child(file) and file.id != draft.id
         ]
@@ -117,7 +117,7 @@ def _is_in(call: DraftCall, items: list[Item]) -> bool:
 
 def _combine(streamed: Item, saved: Item) -> Item:
     if not (isinstance(streamed, Turn) and isinstance(saved, Turn)):
-        return saved if isinstance(saved, Turn) or isinstance(streamed, Turn) else replace(streamed, at=saved.at)
+        return saved if isinstance(saved, Turn) or isinstance(streamed, Turn) else streamed._replace(at=saved.at)
     seen = {call.id: call for call in streamed.calls}
     calls = []
     for call in saved.calls:

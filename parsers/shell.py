@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
@@ -22,8 +21,7 @@ _AMPERSAND = re.compile(rb"[ \t]*&(?![&>])")
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}
 
 
-@dataclass(frozen=True, slots=True)
-class Command:
+class Command(NamedTuple):
     argv: tuple[str, ...] = ()
     """Without wrappers such as `sudo`, `time` and `timeout`."""
     stdin: str | None = None
@@ -96,7 +94,7 @@ class _Walker:
     def walk(self, node: Node, outer: Command) -> None:
         kind = node.type
         if _AMPERSAND.match(self._source, node.end_byte):
-            outer = replace(outer, background=True)
+            outer = outer._replace(background=True)
         self._outer = outer
         if kind == "command":
             self._command(node, outer)
@@ -118,12 +116,12 @@ class _Walker:
             values = " ".join(map(self._words.text, node.children_by_field_name("value")))
             self._words.variables[self._words.text(variable)] = unknown(values)
         if node.type in _BRANCHES or node.type == "function_definition":
-            outer = replace(outer, guard="maybe")
+            outer = outer._replace(guard="maybe")
         cwd, first = self._cwd, len(self.commands)
         for child in node.named_children:
             self.walk(child, outer)
             if len(self.commands) > first:  # Later commands of a group write on after the first.
-                outer = replace(outer, outputs=tuple((path, True) for path, _ in outer.outputs))
+                outer = outer._replace(outputs=tuple((path, True) for path, _ in outer.outputs))
         if node.type == "subshell":
             self._cwd = cwd
 
@@ -136,10 +134,10 @@ class _Walker:
             self._redirected(part, redirects if part == parts[-1] else [], outer)
             if node.type == "pipeline":
                 stage = tuple(self.commands[first:])
-                outer = replace(outer, fed_by=stage, timed=any(command.timed for command in stage))
+                outer = outer._replace(fed_by=stage, timed=any(command.timed for command in stage))
             else:
                 guard: Literal["and", "maybe"] = "maybe" if "||" in operators or outer.guard == "maybe" else "and"
-                outer = replace(outer, guard=guard, fed_by=())
+                outer = outer._replace(guard=guard, fed_by=())
 
     def _redirected(self, body: Node | None, redirects: list[Node], outer: Command) -> None:
         if body and redirects and body.type in ("list", "pipeline"):
@@ -149,39 +147,39 @@ class _Walker:
         if body:
             self.walk(body, inner)
         else:
-            self.commands.append(replace(inner, argv=(":",), cwd=self._cwd))
+            self.commands.append(inner._replace(argv=(":",), cwd=self._cwd))
         for redirect in redirects:  # What follows a here-document's opener on its line.
             for rest in (child for child in redirect.named_children if child.type == "pipeline"):
-                self.walk(rest, replace(outer, fed_by=tuple(self.commands[first:])))
+                self.walk(rest, outer._replace(fed_by=tuple(self.commands[first:])))
             for rest in redirect.children_by_field_name("right"):
                 only_if_failed = any(child.type == "||" for child in redirect.children)
-                self.walk(rest, replace(outer, guard="maybe" if only_if_failed else outer.guard or "and"))
+                self.walk(rest, outer._replace(guard="maybe" if only_if_failed else outer.guard or "and"))
 
     def _apply(self, redirects: list[Node], command: Command) -> Command:
         for redirect in redirects:
             if redirect.type == "heredoc_redirect":
-                command = replace(command, stdin=self._words.heredoc(redirect))
+                command = command._replace(stdin=self._words.heredoc(redirect))
                 command = self._apply(redirect.children_by_field_name("redirect"), command)
             elif redirect.type == "herestring_redirect" and redirect.named_children:
-                command = replace(command, stdin=self._words.value(redirect.named_children[-1]) + "\n")
+                command = command._replace(stdin=self._words.value(redirect.named_children[-1]) + "\n")
             elif words := [self._words.value(word) for word in redirect.children_by_field_name("destination")]:
                 operator = "".join(self._words.text(c) for c in redirect.children if c.type == "file_descriptor")
                 operator += next((child.type for child in redirect.children if not child.is_named), "")
-                command = replace(command, argv=(*command.argv, *words[1:]))
+                command = command._replace(argv=(*command.argv, *words[1:]))
                 if operator == "<":
-                    command = replace(command, input_file=words[0])
+                    command = command._replace(input_file=words[0])
                 elif operator.lstrip("1&") in (">", ">>", ">|"):
-                    command = replace(command, outputs=(*command.outputs, (words[0], operator.endswith(">>"))))
+                    command = command._replace(outputs=(*command.outputs, (words[0], operator.endswith(">>"))))
         return command
 
     def _command(self, node: Node, outer: Command) -> None:
         word_nodes = node.children_by_field_name("name") + node.children_by_field_name("argument")
         argv = (*map(self._words.value, word_nodes), *outer.argv)
-        command = _unwrap(self._apply(_redirects_of(node), replace(outer, argv=argv, cwd=self._cwd)))
+        command = _unwrap(self._apply(_redirects_of(node), outer._replace(argv=argv, cwd=self._cwd)))
         command = self._within_timed_block(command)
         for child in node.named_children:
             if child.type == "subshell":
-                self.walk(child, replace(command, argv=()))
+                self.walk(child, command._replace(argv=()))
         if command.program == "cd":
             self._cwd = posixpath.join(self._cwd, *command.operands[:1])
         script = re.fullmatch(r"-\w*c", command.argv[1]) if len(command.argv) > 2 else None
@@ -194,18 +192,17 @@ class _Walker:
         """The grammar reads `time { …; }` and `time for …` as plain commands named `{`, `for`, `do` and `}`."""
         if command.program in ("}", "done") or (command.timed and command.program in ("for", "while")):
             self._timing_block = command.program in ("for", "while")
-            return replace(command, argv=())
+            return command._replace(argv=())
         if command.program in ("{", "do"):
-            self._timing_block, command = True, replace(command, argv=command.argv[1:])
-        return replace(command, timed=True) if self._timing_block else command
+            self._timing_block, command = True, command._replace(argv=command.argv[1:])
+        return command._replace(timed=True) if self._timing_block else command
 
     def _inner_script(self, text: str, shell: Command) -> None:
         script = parse_script(text.replace("\0", ""))
         self.broken = self.broken or script.broken
         for index, inner in enumerate(script.commands):
             self.commands.append(
-                replace(
-                    inner,
+                inner._replace(
                     cwd=posixpath.join(shell.cwd, inner.cwd),
                     outputs=inner.outputs or tuple((path, append or index > 0) for path, append in shell.outputs),
                     input_file=inner.input_file or shell.input_file,
@@ -248,4 +245,4 @@ def _unwrap(command: Command) -> Command:
         if wrapper == "timeout" and start < len(words):
             limit = seconds_in(words[start])
             start += 1
-    return replace(command, argv=words[start:], timed=timed, limit=limit) if start else command
+    return command._replace(argv=words[start:], timed=timed, limit=limit) if start else command

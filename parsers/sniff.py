@@ -3,9 +3,8 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from parsers.pi_log import STREAM_EVENTS
 from parsers.values import decode, obj, string
@@ -16,8 +15,7 @@ _MAX_DEPTH = 10
 _ATIF = re.compile(rb'"schema_version"\s*:\s*"ATIF')
 
 
-@dataclass(frozen=True, slots=True)
-class Found:
+class Found(NamedTuple):
     path: Path
     format: Literal["stream", "session", "atif"]
     size: int

@@ -3,7 +3,6 @@
 import os
 import re
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -35,11 +34,11 @@ def read_verifier(trial: Path, parts: list[Path], killed: bool, warnings: list[s
     runs = [(part.name, _one(trial, part / "verifier", warnings)) for part in parts]
     runs = [(name, run) for name, run in runs if run != Verifier()] or runs
     killed = killed or "Verifier execution timed out" in _tail(trial, trial / "trial.log", MB // 16, [])
-    last = replace(runs[-1][1], killed=killed)
+    last = runs[-1][1]._replace(killed=killed)
     if len(runs) == 1:
         return last
     output = "\n".join(f"── step {name} ──\n{run.output}" for name, run in runs)
-    return replace(last, output=output, tests=tuple(test for _, run in runs for test in run.tests))
+    return last._replace(output=output, tests=tuple(test for _, run in runs for test in run.tests))
 
 
 def _one(trial: Path, folder: Path, warnings: list[str]) -> Verifier:
@@ -123,7 +122,7 @@ def _explained(test: TestResult, trace: str) -> TestResult:
         return test
     lines = [errors[0], *[line for line in errors[1:] if re.match(r"assert \S+ [<>]", line)][:1]]
     source = re.search(r"^> +(\S.*)$", trace, re.M)
-    return replace(test, assertion="; ".join(lines), source_line=source[1] if source else "")
+    return test._replace(assertion="; ".join(lines), source_line=source[1] if source else "")
 
 
 def _reward(trial: Path, folder: Path) -> float | None:

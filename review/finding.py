@@ -1,6 +1,5 @@
 """What a rule reports."""
 
-from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from parsers.model import Call, Duration
@@ -11,8 +10,7 @@ MINUTES = 120.0
 """A finding that cost this many seconds "cost minutes"."""
 
 
-@dataclass(frozen=True, slots=True)
-class Finding:
+class Finding(NamedTuple):
     rule: str
     severity: Severity
     title: str
@@ -20,7 +18,7 @@ class Finding:
     message: str
     calls: tuple[Call, ...] = ()
     files: tuple[str, ...] = ()
-    cost: Duration = field(default_factory=Duration)
+    cost: Duration = Duration()
     quote: str = ""
     """The agent's or the harness's own words."""
     background: int = 0

@@ -1,7 +1,7 @@
 """The whole review of one trial. The screen, the text, the JSON and the Markdown all show this one object."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -90,7 +90,7 @@ class Review:
         """Every finding with the reviewer's mark on it, dismissed ones too."""
         marks = self.annotations.marks
         return [
-            replace(each, state=next(filter(None, (marks.get((each.rule, anchor)) for anchor in each.anchors)), ""))
+            each._replace(state=next(filter(None, (marks.get((each.rule, anchor)) for anchor in each.anchors)), ""))
             for each in self.analysis.findings
         ]
 

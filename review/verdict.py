@@ -1,6 +1,6 @@
 """The true verdict beside the recorded one, with its basis and reasons."""
 
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from parsers.model import Result, Trial
 from parsers.text import one_line
@@ -17,8 +17,7 @@ from review.wording import capital, counted, length
 _MOST_FAILURES = 5
 
 
-@dataclass(frozen=True, slots=True)
-class Verdict:
+class Verdict(NamedTuple):
     recorded: str
     actual: str
     basis: str
@@ -65,15 +64,15 @@ def judge(context: Context, sql: SqlAnalysis | None, measurement: Measurement | 
     if verdict.exception and is_never_retried(verdict.exception):
         verdict = _because(verdict, f"Harbor doesn't retry {verdict.exception} by default, so it stays an ERR.")
     attribution, reason = _attribution(verdict, trial)
-    return replace(verdict, attribution=attribution, attribution_reason=reason)
+    return verdict._replace(attribution=attribution, attribution_reason=reason)
 
 
 def overruled(verdict: Verdict, annotations: Annotations) -> Verdict:
     if annotations.verdict:
         reason = f"The reviewer set the verdict to {annotations.verdict}; by the files it is {verdict.actual}."
-        verdict = replace(verdict, actual=annotations.verdict, basis="reviewer", reasons=(reason, *verdict.reasons))
+        verdict = verdict._replace(actual=annotations.verdict, basis="reviewer", reasons=(reason, *verdict.reasons))
     if annotations.attribution:
-        verdict = replace(verdict, attribution=annotations.attribution, attribution_reason="set by the reviewer")
+        verdict = verdict._replace(attribution=annotations.attribution, attribution_reason="set by the reviewer")
     return verdict
 
 
@@ -82,7 +81,7 @@ def _scored(reward: float) -> str:
 
 
 def _because(verdict: Verdict, *reasons: str) -> Verdict:
-    return replace(verdict, reasons=(*verdict.reasons, *filter(None, reasons)))
+    return verdict._replace(reasons=(*verdict.reasons, *filter(None, reasons)))
 
 
 def _by_reward(verdict: Verdict, trial: Trial) -> Verdict:
@@ -107,9 +106,9 @@ def _with_failures(verdict: Verdict, trial: Trial) -> Verdict:
         return verdict
     near = bool(margin and margin.near)
     count = f"{len(failed)} of {counted(len(trial.verifier.tests), 'test')} failed{', a near miss' * near}."
-    verdict = replace(verdict, margin=margin.text if margin else "", near_miss=near)
-    verdict = replace(
-        verdict, too_slow=any(times_the_submission(test) and "assert" in test.assertion for test in failed)
+    verdict = verdict._replace(margin=margin.text if margin else "", near_miss=near)
+    verdict = verdict._replace(
+        too_slow=any(times_the_submission(test) and "assert" in test.assertion for test in failed)
     )
     return _because(verdict, count, *(f"{describe_failure(test).rstrip('.')}." for test in failed[:_MOST_FAILURES]))
 
@@ -119,12 +118,12 @@ def _by_killed_verifier(
 ) -> Verdict:
     trial = context.trial
     hang, limit = hang_of(trial, name_finished=False), trial.task.verifier_limit
-    verdict = replace(verdict, hung_test=hang.test.name if hang.test else "")
+    verdict = verdict._replace(hung_test=hang.test.name if hang.test else "")
     verdict = _because(
         verdict, f"The verifier was killed{f' at its limit of {length(limit)}' if limit else ''}, {hang.sentence}."
     )
     if hang.failed or failing(trial):
-        verdict = _because(replace(verdict, actual="FAIL", basis="tests"), "A test had already failed by then.")
+        verdict = _because(verdict._replace(actual="FAIL", basis="tests"), "A test had already failed by then.")
         return _with_failures(verdict, trial)
     if not hang.started:
         return _because(verdict, "Nothing was tested.")
@@ -142,14 +141,14 @@ def _by_killed_verifier(
         reason = (
             f"That test times the submission, which measured {amount} on a database with the transcript's row counts."
         )
-        return _because(replace(verdict, actual="FAIL", basis="measured", too_slow=True, margin=amount), reason)
+        return _because(verdict._replace(actual="FAIL", basis="measured", too_slow=True, margin=amount), reason)
     if ratio or not any(evidence):
         source = "the measurement doesn't" if ratio else "nothing in the transcript can"
         return _because(verdict, f"That test times the submission, but {source} show it to be slow.")
     reason = (
         f"That test times the submission, and the transcript shows it to be slow: {'; '.join(filter(None, evidence))}."
     )
-    return _because(replace(verdict, actual="FAIL", basis="inferred", too_slow=True), reason)
+    return _because(verdict._replace(actual="FAIL", basis="inferred", too_slow=True), reason)
 
 
 def _without_reward(verdict: Verdict, trial: Trial) -> Verdict:
@@ -161,7 +160,7 @@ def _without_reward(verdict: Verdict, trial: Trial) -> Verdict:
         cause = f"after {verdict.exception}" if verdict.exception else "by result.json"
         return _because(verdict, f"The reward of {verdict.reward:g} is not valid {cause}.")
     if cause_of(verdict.exception) in ("", "verifier") and (failing(trial) or hang_of(trial).failed):
-        verdict = _because(replace(verdict, actual="FAIL", basis="tests"), "There is no reward, but a test failed.")
+        verdict = _because(verdict._replace(actual="FAIL", basis="tests"), "There is no reward, but a test failed.")
         return _with_failures(verdict, trial)
     verifier = trial.verifier
     tests = "the tests never ran" if verifier.never_ran or not verifier.output else "no test failed"

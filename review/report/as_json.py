@@ -43,7 +43,7 @@ def review_json(review: Review, neighbours: "Neighbours") -> Json:
         "running": trial.running,
         "reviewed": review.annotations.reviewed,
         "verdict": verdict_json(review.verdict),
-        "tests": [{**asdict(test), "seconds": rounded(test.seconds)} for test in trial.verifier.tests],
+        "tests": [{**test._asdict(), "seconds": rounded(test.seconds)} for test in trial.verifier.tests],
         "time": _budget(analysis.budget),
         "usage": trial.usage._asdict(),
         "calls": [_call(call, review) for call in trial.calls],
@@ -68,7 +68,7 @@ def review_json(review: Review, neighbours: "Neighbours") -> Json:
 
 
 def verdict_json(verdict: Verdict) -> Json:
-    return {name: None if value == "" else value for name, value in asdict(verdict).items()} | {
+    return {name: None if value == "" else value for name, value in verdict._asdict().items()} | {
         "reasons": [*verdict.reasons]
     }
 
@@ -130,7 +130,7 @@ def sql_json(sql: SqlAnalysis, measurement: Measurement | None, projection: Proj
         ],
         "row_counts": sql.row_counts,
         "measurement": _measurement(measurement, sql) if measurement else None,
-        "projection": asdict(projection) if projection else None,
+        "projection": projection._asdict() if projection else None,
     }
 
 

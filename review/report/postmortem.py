@@ -2,7 +2,6 @@
 
 import shlex
 from collections import Counter
-from dataclasses import replace
 
 from review.board.neighbours import Neighbours
 from review.finding import Finding
@@ -93,7 +92,7 @@ def _bug(review: Review, neighbours: Neighbours) -> Document:
     if sql is None:
         return []
     findings = [finding for finding in review.standing if finding.rule == "sql-unselective-index"]
-    blocks: Document = [Para(finding_words(replace(finding, quote=""), neighbours)) for finding in findings]
+    blocks: Document = [Para(finding_words(finding._replace(quote=""), neighbours)) for finding in findings]
     if findings and sql.plan:
         loops = sql.plan.loops if sql.hazards[0].step in sql.plan.loops else [hazard.step for hazard in sql.hazards]
         blocks.append(Code("\n".join(loops)))

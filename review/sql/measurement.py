@@ -1,6 +1,7 @@
 """The result of measuring a submission on a database, and what it means for the verifier."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from parsers.model import Trial
 from review.testing import times_the_submission
@@ -71,8 +72,7 @@ class Measurement:
         return probe.error or f"{probe.seconds or 0:.3f} s"
 
 
-@dataclass(frozen=True, slots=True)
-class Projection:
+class Projection(NamedTuple):
     runs: int
     limit: float | None
     per_run_seconds: float | None

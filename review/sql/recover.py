@@ -31,8 +31,7 @@ class Version(NamedTuple):
     how: str
 
 
-@dataclass(frozen=True, slots=True)
-class Submission:
+class Submission(NamedTuple):
     path: str
     text: str | None
     """None where the agent wrote the file in a way that can't be replayed."""
@@ -89,8 +88,8 @@ def _from_artifact(found: Submission, artifacts: list[Path], doubt: str) -> Subm
     try:
         text = read_text(max(reversed(copies), key=lambda path: path.as_posix().endswith(found.path)), MAX_SQL)
     except InputError as error:
-        return replace(found, stale=f"{found.stale} The collected artifact was not used: {error}.".strip())
-    return replace(found, text=text, origin="the collected artifact", stale=doubt)
+        return found._replace(stale=f"{found.stale} The collected artifact was not used: {error}.".strip())
+    return found._replace(text=text, origin="the collected artifact", stale=doubt)
 
 
 def _recent(names: Reversible[str]) -> list[str]:
@@ -173,7 +172,7 @@ def _by_own_scripts(call: Call, scripts: dict[str, str]) -> Iterator[Change]:
             changes = (
                 changes_by_python(call, scripts[name], command.cwd) if name.endswith(".py") else changes_in(as_shell)
             )
-            yield from (replace(change, how=name, certain=change.certain and not call.failed) for change in changes)
+            yield from (change._replace(how=name, certain=change.certain and not call.failed) for change in changes)
 
 
 def _apply(file: _File, change: Change, call: Call, files: dict[str, _File]) -> None:

@@ -1,6 +1,7 @@
 """Showing a trial: loading it, following it as it grows, and filling each tab."""
 
 import asyncio
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -175,8 +176,9 @@ class TrialView(TabbedScreen):
     def _poll(self) -> None:
         def reread(job: Job) -> Review | None:
             review = self._read(job, growing=True) if self.reader.changed() else None
-            if review and not review.trial.session and self.review and self.review.trial.session:
-                raise InputError(f"the transcript in {self.reader.path} does not exist any more")
+            transcript = self.review.trial.transcript if self.review else None
+            if review and transcript and not os.path.exists(transcript):
+                raise InputError(f"{transcript} does not exist")
             return review
 
         if self.review and self.review.trial.running:
