@@ -108,7 +108,7 @@ def _with_failures(verdict: Verdict, trial: Trial) -> Verdict:
     count = f"{len(failed)} of {counted(len(trial.verifier.tests), 'test')} failed{', a near miss' * near}."
     verdict = verdict._replace(margin=margin.text if margin else "", near_miss=near)
     verdict = verdict._replace(
-        too_slow=any(times_the_submission(test) and "assert" in test.assertion for test in failed)
+        too_slow=any(times_the_submission(test) and "assert" in test.assertion.lower() for test in failed)
     )
     return _because(verdict, count, *(f"{describe_failure(test).rstrip('.')}." for test in failed[:_MOST_FAILURES]))
 
