@@ -10,6 +10,13 @@ from parsers.text import InputError
 from parsers.values import obj, read_json
 
 _TRIAL_FOLDERS = {"agent", "verifier", "steps", "artifacts"}
+_TRIAL_FILES = (
+    "agent/pi.txt",
+    "agent/trajectory.json",
+    "agent/pi/sessions",
+    "agent/sessions",
+    "verifier/test-stdout.txt",
+)
 _RECORDS = {"result.json", "config.json"}
 _NEVER_TRANSCRIPTS = _RECORDS | {"lock.json", "job.log"}
 _SKIPPED = {".git", "node_modules", "__pycache__", ".venv", "site-packages"}
@@ -24,11 +31,12 @@ def is_trial(folder: str | Path, names: set[str] | None = None) -> bool:
             return False
     if "job.log" in names:
         return False
-    if "trial.log" in names or (names & _TRIAL_FOLDERS and names & _RECORDS):
+    # A harness's own checkout may have an `agent/` and a `config.json` too, so those alone prove nothing.
+    recorded = "result.json" in names or ("config.json" in names and "__" in os.path.basename(folder))
+    if "trial.log" in names or (names & _TRIAL_FOLDERS and recorded):
         return True
-    if "agent" in names or "verifier" in names:
-        marks = ("agent/pi.txt", "agent/trajectory.json", "agent/pi", "agent/sessions", "verifier/test-stdout.txt")
-        return any(os.path.exists(os.path.join(folder, mark)) for mark in marks)
+    if names & _TRIAL_FOLDERS and any(os.path.exists(os.path.join(folder, mark)) for mark in _TRIAL_FILES):
+        return True
     for name in sorted(names & _RECORDS, reverse=True):
         try:
             fields = obj(read_json(Path(folder, name)))

@@ -100,3 +100,10 @@ def test_discovery_goes_through_hidden_folders_and_survives_loops_and_pipes(tmp_
     assert list(discover(second / "verifier")) == [second]
     with pytest.raises(InputError, match="does not exist"):
         list(discover(tmp_path / "missing"))
+
+
+def test_a_project_that_only_resembles_a_trial_is_searched(tmp_path):
+    (tmp_path / "agent").mkdir()
+    (tmp_path / "config.json").write_text('{"model": "m"}')
+    trial = trial_folder(tmp_path / "runs/job/t__1")
+    assert list(discover(tmp_path)) == [trial]
