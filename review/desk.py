@@ -1,7 +1,7 @@
 """The steps that the command line and the app share, each from paths and settings to a result."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -73,12 +73,10 @@ def measure_and_store(
     return measurement
 
 
-def neighbours_of(review: Review, cancelled: Callable[[], bool] = lambda: False) -> Neighbours:
-    return Neighbours(own_row(review), *rows_around(review.trial, review.settings, cancelled))
-
-
-def own_row(review: Review) -> Row:
-    return replace(row_of(review), path=str(review.trial.folder or review.trial.path))
+def neighbours_of(review: Review, around: tuple[Sequence[Row], str] | None = None) -> Neighbours:
+    """`around` is what `rows_around` gives, where the caller has it already."""
+    own = replace(row_of(review), path=str(review.trial.folder or review.trial.path))
+    return Neighbours(own, *(around or rows_around(review.trial, review.settings)))
 
 
 def write_report(path: Path, text: str, trial: Trial | None = None, overwrite: bool = True) -> None:

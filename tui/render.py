@@ -38,7 +38,7 @@ _TOKEN_TONES = {
     "Generic.Deleted": "high",
 }
 _GAP = 2
-_WIDEST_RULE = 132
+WIDEST = 132
 _WIDEST_BAR = 100
 _LONGEST_HIGHLIGHTED = 8000
 
@@ -77,8 +77,8 @@ def block_lines(block: Block, width: int) -> Iterator[Text]:
     match block:
         case Heading():
             title = Text(printable(block.text), "heading")
-            if block.level == 2 and title.cell_len + 2 < min(width, _WIDEST_RULE):
-                title = Text.assemble(title, (" " + "─" * (min(width, _WIDEST_RULE) - title.cell_len - 1), "quiet"))
+            if block.level == 2 and title.cell_len + 2 < min(width, WIDEST):
+                title = Text.assemble(title, (" " + "─" * (min(width, WIDEST) - title.cell_len - 1), "quiet"))
             yield from _wrapped(title, width)
         case Para():
             yield from _wrapped(Text.assemble(styled(block.words), style="quiet" if block.quiet else ""), width)

@@ -12,6 +12,7 @@ from parsers.model import Trial
 from review.board.ledger import Occurrence, in_time_order, ledger_of
 from review.board.row import Row
 from review.finding import Finding
+from review.sql.result import SqlOptions
 from review.store.settings import Settings
 from review.wording import counted, listed, ordinal
 
@@ -76,7 +77,7 @@ def rows_around(
         prefix = trial.folder.name.rpartition("__")[0]
         paths, scope = [path for path in paths if path.name.rpartition("__")[0] == prefix], "trial of this task"
     # The files given for this trial's SQL say nothing about the others'.
-    plain = replace(settings, sql=type(settings.sql)(dialect=settings.sql.dialect), submission="")
+    plain = replace(settings, sql=SqlOptions(dialect=settings.sql.dialect), submission="")
     return list(scan([path for path in paths[-MAX_READ:] if is_trial(path)], plain, cancelled)), scope
 
 

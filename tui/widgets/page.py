@@ -10,10 +10,9 @@ from rich.text import Text
 
 from parsers.text import printable
 from review.report.document import Code, Document, Para, inlines
-from tui.render import block_lines, is_spaced
+from tui.render import WIDEST, block_lines, is_spaced
 
 _LONG = 8000
-_WIDEST = 132
 _NARROW = r"[\x00-\x09\x0b\x0c\x0e-\u10ff\u2010-\u2319\u2500-\u25fc]"
 _CHUNK = 1 << 18
 
@@ -55,7 +54,7 @@ class Page:
         cramped: bool = False,
         tick: Callable[[float], None] = lambda _: None,
     ) -> None:
-        width = min(width, _WIDEST)
+        width = min(width, WIDEST)
         self._parts: list[list[Text] | _LongText] = []
         for index, block in enumerate(document):
             spaced = not cramped and is_spaced(document[index - 1] if index else None, block)

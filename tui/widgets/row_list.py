@@ -1,6 +1,7 @@
 """A list with a cursor, on the Line API: its cost depends on its height, never on its length."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Generic, TypeVar
 
 from rich.text import Text
 from textual import events
@@ -10,6 +11,7 @@ from textual.strip import Strip
 
 from tui.widgets.canvas import Canvas
 
+_Item = TypeVar("_Item")
 _REMEMBERED = 500
 
 
@@ -35,6 +37,19 @@ class Rows:
 
     def in_range(self, index: int) -> bool:
         return False
+
+
+class ItemRows(Rows, Generic[_Item]):
+    """Rows that are one item each."""
+
+    items: Sequence[_Item] = ()
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    @property
+    def selected(self) -> _Item | None:
+        return self.items[min(self.cursor, len(self.items) - 1)] if self.items else None
 
 
 class RowList(Canvas):

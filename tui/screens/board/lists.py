@@ -12,7 +12,7 @@ from review.report.jobs import top_findings
 from review.search import Hit
 from review.wording import iso, length, ordinal
 from tui.render import cell, tone_of
-from tui.widgets.row_list import Rows
+from tui.widgets.row_list import ItemRows, Rows
 
 _CELL_MARKS = {"PASS": "✓", "FAIL": "✗", "UNKNOWN": "?", "RUNNING": "…"}
 _GRID_COLUMN = 18
@@ -23,22 +23,14 @@ def tail_cell(text: str, width: int, style: str = "") -> Text:
     return cell(text if len(text) <= width else "…" + text[len(text) - width + 1 :], width, style)
 
 
-class TrialRows(Rows):
+class TrialRows(ItemRows[Row]):
     empty = "No trial matches."
 
     def __init__(self) -> None:
-        self.items: Sequence[Row] = ()
         self.marked: list[str] = []
         self._longest = [0, 0, 0]
         self.moved = False
         """Until the reviewer moves, the cursor stays at the top while rows fill in and change order."""
-
-    def __len__(self) -> int:
-        return len(self.items)
-
-    @property
-    def selected(self) -> Row | None:
-        return self.items[self.cursor] if self.items else None
 
     def update(self, rows: Sequence[Row]) -> None:
         path = self.selected.path if self.selected and self.moved else None
@@ -184,19 +176,12 @@ class LedgerRows(Rows):
         )
 
 
-class HitRows(Rows):
+class HitRows(ItemRows[Hit]):
     empty = "No matches. / searches the text of all transcripts."
 
     def __init__(self) -> None:
         self.items: list[Hit] = []
         self.query = ""
-
-    def __len__(self) -> int:
-        return len(self.items)
-
-    @property
-    def selected(self) -> Hit | None:
-        return self.items[self.cursor] if self.items else None
 
     def header(self, width: int) -> Text:
         return Text(f" {'trial':<25}{'where':<11}match")

@@ -9,21 +9,13 @@ from review.finding import Finding
 from review.review import PlacedNote
 from review.wording import capital, cited, took
 from tui.render import cell
-from tui.widgets.row_list import Rows
+from tui.widgets.row_list import ItemRows
 
 _STATES = {"confirmed": Text("✓", "good"), "dismissed": Text("✗", "quiet"), "": Text(" ")}
 
 
-class FindingRows(Rows):
+class FindingRows(ItemRows[Finding]):
     empty = "No rule found anything."
-    items: Sequence[Finding] = ()
-
-    def __len__(self) -> int:
-        return len(self.items)
-
-    @property
-    def selected(self) -> Finding | None:
-        return self.items[min(self.cursor, len(self.items) - 1)] if self.items else None
 
     def update(self, findings: Sequence[Finding]) -> None:
         """When more arrive, the cursor stays on its finding, or at the top."""
@@ -54,16 +46,8 @@ class FindingRows(Rows):
         return min(max(width - 42, 16), 44)
 
 
-class NoteRows(Rows):
+class NoteRows(ItemRows[PlacedNote]):
     empty = "No notes yet."
-    items: Sequence[PlacedNote] = ()
-
-    def __len__(self) -> int:
-        return len(self.items)
-
-    @property
-    def selected(self) -> PlacedNote | None:
-        return self.items[min(self.cursor, len(self.items) - 1)] if self.items else None
 
     def header(self, width: int) -> Text:
         return Text(" on                note")

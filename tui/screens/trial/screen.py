@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 
 from parsers.text import InputError
-from review.board.neighbours import Neighbours, rows_around
 from review.report.document import Document
 from review.review import review_trial
 from review.sql.measurement import Measurement
@@ -74,7 +73,7 @@ class TrialScreen(TrialAnnotating):
             self.dismiss()
 
     async def action_export(self) -> None:
-        from review.desk import own_row
+        from review.desk import neighbours_of
         from review.report.postmortem import post_mortem
 
         if (review := self.review) is None:
@@ -83,7 +82,7 @@ class TrialScreen(TrialAnnotating):
 
         def build() -> Document:
             whole = review_trial(review.trial, self.settings) if review.awaits_sql else review
-            return post_mortem(whole, Neighbours(own_row(whole), *(around or rows_around(whole.trial, self.settings))))
+            return post_mortem(whole, neighbours_of(whole, around))
 
         await self.offer_export(review.trial.name.removesuffix(".txt"), build, review.trial)
 

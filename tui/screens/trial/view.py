@@ -74,9 +74,9 @@ class TrialView(TabbedScreen):
             self.start("analyse", lambda job: review_trial(review.trial, self.settings), self._analysed)
 
     def neighbours(self, review: Review) -> Neighbours:
-        from review.desk import own_row
+        from review.desk import neighbours_of
 
-        return Neighbours(own_row(review), *self.around) if self.around else Neighbours()
+        return neighbours_of(review, self.around) if self.around else Neighbours()
 
     def banner_lines(self, width: int) -> Sequence[Text]:
         return (
