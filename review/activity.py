@@ -47,6 +47,10 @@ class Activity:
         """The commands that run something. Asking for a query plan runs nothing."""
         return [command for command in work_in(self.script) if not only_plans(command)]
 
+    def runs_after(self, change: Change) -> bool:
+        """Whether the call went on to run something after making one of its changes."""
+        return any(command in self.runs for command in self.script.commands[change.position + 1 :])
+
     def files_of(self, command: Command) -> frozenset[str]:
         """The files that a command runs, and those that the agent's own scripts among them name."""
         direct = files_named(command)

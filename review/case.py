@@ -49,4 +49,4 @@ class Case(NamedTuple):
 
 def case_of(context: Context, sql: SqlAnalysis | None, measurement: Measurement | None) -> Case:
     final = final_version(context, context.trial.session) if context.trial.session else None
-    return Case(context, judge(context, sql, measurement), find_follow_ups(context), final, sql)
+    return Case(context, judge(context, final, sql, measurement), find_follow_ups(context), final, sql)

@@ -8,6 +8,7 @@ from parsers.model import Call, Session
 from parsers.programs import given_to
 from review.activity import Activity
 from review.context import Context
+from review.sql.recover import squeezed
 from review.wording import cited, took_in_words, total
 
 _DRIVER = re.compile(r"test|eval|bench|check|verif|main|run|driver|harness", re.I)
@@ -27,7 +28,7 @@ def final_version(context: Context, session: Session) -> FinalVersion | None:
     call, change = last
     later = [context.activity(each) for each in context.after(call)]
     own = context.activity(call)
-    if any(command in own.runs for command in own.script.commands[change.position + 1 :]):
+    if own.runs_after(change):
         later.insert(0, own)
     is_sql = change.name.endswith(".sql")
     is_new = re.search(
@@ -47,13 +48,13 @@ def _runs_of_the_same_text(context: Context, call: Call, change: Change) -> list
     """Runs of the file that the final version was copied from, and of its text given inline."""
     source = change.text.rpartition("/")[2] if change.operation == "copy" else ""
     submission = context.submission
-    text = _squeezed(submission.text or "") if submission and submission.name == change.name else ""
+    text = squeezed(submission.text or "") if submission and submission.name == change.name else ""
     runs = []
     for index in range(context.position[call.n], -1, -1) if source or text else ():
         earlier = context.trial.calls[index]
-        if text and len(earlier.command) >= len(text) and text in _squeezed(earlier.command):
+        if text and len(earlier.command) >= len(text) and text in squeezed(earlier.command):
             activity = context.activity(earlier)
-            runs += [activity] if any(text in _squeezed(given_to(each)) for each in activity.runs) else []
+            runs += [activity] if any(text in squeezed(given_to(each)) for each in activity.runs) else []
         if source and source in earlier.command + earlier.path:
             activity = context.activity(earlier)
             runs += [activity] if source in activity.files else []
@@ -62,13 +63,8 @@ def _runs_of_the_same_text(context: Context, call: Call, change: Change) -> list
     return runs[::-1]
 
 
-def _squeezed(text: str) -> str:
-    return re.sub(r"[\s;]+", "", text.lower())
-
-
-def shown_slow(context: Context) -> str:
+def shown_slow(context: Context, final: FinalVersion | None) -> str:
     """Why the transcript shows the submission to be slow, or nothing where it doesn't."""
-    final = final_version(context, context.trial.session) if context.trial.session else None
     if final is None:
         return ""
     name, slow = final.change.name, []

@@ -7,7 +7,7 @@ from parsers.text import one_line
 from review.budget import hang_of_process
 from review.context import Context
 from review.exceptions import cause_of, is_never_retried, reward_counts
-from review.slowness import shown_slow
+from review.slowness import FinalVersion, shown_slow
 from review.sql.measurement import SLOW_RATIO, Measurement
 from review.sql.result import SqlAnalysis
 from review.store.notes import Annotations
@@ -50,7 +50,9 @@ def verdict_by_result(result: Result | None) -> Verdict:
     return Verdict(recorded, "UNKNOWN", "none", result.reward, result.exception)
 
 
-def judge(context: Context, sql: SqlAnalysis | None, measurement: Measurement | None) -> Verdict:
+def judge(
+    context: Context, final: FinalVersion | None, sql: SqlAnalysis | None, measurement: Measurement | None
+) -> Verdict:
     trial = context.trial
     verdict = verdict_by_result(trial.result)
     if trial.result is None and trial.verifier.reward is not None:
@@ -58,7 +60,7 @@ def judge(context: Context, sql: SqlAnalysis | None, measurement: Measurement | 
     if verdict.basis == "reward":
         verdict = _by_reward(verdict, trial)
     elif trial.verifier.killed:
-        verdict = _by_killed_verifier(verdict, context, sql, measurement)
+        verdict = _by_killed_verifier(verdict, context, final, sql, measurement)
     else:
         verdict = _without_reward(verdict, trial)
     if verdict.exception and is_never_retried(verdict.exception):
@@ -114,7 +116,11 @@ def _with_failures(verdict: Verdict, trial: Trial) -> Verdict:
 
 
 def _by_killed_verifier(
-    verdict: Verdict, context: Context, sql: SqlAnalysis | None, measurement: Measurement | None
+    verdict: Verdict,
+    context: Context,
+    final: FinalVersion | None,
+    sql: SqlAnalysis | None,
+    measurement: Measurement | None,
 ) -> Verdict:
     trial = context.trial
     hang, limit = hang_of(trial, name_finished=False), trial.task.verifier_limit
@@ -132,7 +138,7 @@ def _by_killed_verifier(
         return _because(verdict, f"Nothing shows what that test does, or why it hung.{hint}")
     if not times_the_submission(hang.test):
         return _because(verdict, "That test doesn't time the submission, and nothing shows why it hung.")
-    evidence = [shown_slow(context)]
+    evidence = [shown_slow(context, final)]
     if sql and sql.seen_plan and any(not hazard.small for hazard in sql.hazards):
         evidence.append(f"its plan in {sql.seen_plan.origin} has a quadratic loop")
     ratio = measurement.ratio if measurement and sql and measurement.matches(sql.row_counts) else None

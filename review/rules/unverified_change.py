@@ -34,9 +34,8 @@ def check(case: Case) -> Results:
 def _judge(case: Case, parent: Call | None, call: Call, change: Change, quote: str) -> Results:
     """A check by anyone counts, so a child's change is verified by its parent's run."""
     context = case.context
-    own = context.activity(call)
     later = list(context.after(call))
-    checks = [call] if any(each in own.runs for each in own.script.commands[change.position + 1 :]) else []
+    checks = [call] if context.activity(call).runs_after(change) else []
     checks += [each for each in later if _checks(case, each, change)]
     who = f"The subagent of call {parent.n}" if parent else "The agent"
     severity: Severity = "high" if case.verdict.actual == "FAIL" and not case.verdict.too_slow else "medium"

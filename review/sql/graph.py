@@ -96,13 +96,18 @@ class Graph:
                 keys[first, second] = keys.get((first, second), frozenset()) | {(link.spelling, "")}
         return keys
 
+    def groups_among(self, nodes: list[Node]) -> list[set[Node]]:
+        """The nodes, grouped by the conditions that connect them."""
+        groups = [{node} for node in nodes]
+        for first, second in combinations(nodes, 2):
+            if self.keys(first, second):
+                merge(groups, {first, second})
+        return groups
+
     @cached_property
     def islands(self) -> list[set[Node]]:
         """The groups of sources that no condition connects with each other."""
-        groups = [{node} for node in self.nodes]
-        for first, second in combinations(self.nodes, 2):
-            if self.keys(first, second):
-                merge(groups, {first, second})
+        groups = self.groups_among(self.nodes)
         groups.sort(key=lambda group: min(map(self.nodes.index, group)))
         return [group for group in groups if any(node.multiplies for node in group)]
 
@@ -176,7 +181,7 @@ class _Builder:
     def _condition(self, block: Block, prefix: Path, condition: Condition) -> None:
         node = condition.node
         columns = [block.resolve(each) for each in own_nodes(node, exp.Column)]
-        inside = [each for each in block.subqueries if any(each.node is query for query in node.find_all(exp.Query))]
+        inside = [each for each in block.subqueries if condition.holds(each)]
         reached = [Column("", source) for each in inside for source in each.correlated_with]
         found = [self._refs(block, prefix, column) for column in columns + reached]
         refs = frozenset(ref for each in found for ref in each)

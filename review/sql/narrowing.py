@@ -49,9 +49,9 @@ def narrowing(block: Block) -> tuple[int, str]:
 
 
 def _semi_joined(predicate: Predicate, graph: Graph) -> list[Block]:
-    node = predicate.condition.node
-    queries = [] if isinstance(node, exp.Not | exp.Or) else list(node.find_all(exp.Query))
-    return [block for block in graph.subqueries if any(block.node is query for query in queries)]
+    if isinstance(predicate.condition.node, exp.Not | exp.Or):
+        return []
+    return [block for block in graph.subqueries if predicate.condition.holds(block)]
 
 
 @lru_cache(maxsize=1024)

@@ -13,7 +13,7 @@ from parsers.programs import files_named, given_to, only_plans
 from parsers.shell import parse_script
 from parsers.text import MB, InputError, read_text
 from review.sql.printed import PlanSteps, Printed, plans_in
-from review.sql.recover import MAX_SQL, Submission
+from review.sql.recover import MAX_SQL, Submission, squeezed
 from review.sql.sandbox import VERSION, Sandbox, explain_error, is_definition, is_query, statements
 from review.wording import cited
 
@@ -121,7 +121,7 @@ def make_plan(text: str, schema: Schema) -> Plan:
 
 def seen_plan(calls: tuple[Call, ...], submission: Submission, version: str) -> Plan | None:
     """The last plan that the agent printed for the final version of its file."""
-    wanted = _squeezed(submission.text or "")
+    wanted = squeezed(submission.text or "")
     after_last_change = True
     for call in reversed(calls):
         if re.search(r"explain\s+query\s+plan", call.command, re.I):
@@ -129,7 +129,7 @@ def seen_plan(calls: tuple[Call, ...], submission: Submission, version: str) -> 
             asking = [each for each in asking if each.program not in ("echo", "printf", "cat")]
             ours = [
                 (after_last_change and files_named(each) == {submission.name})
-                or (bool(wanted) and wanted in _squeezed(given_to(each)))
+                or (bool(wanted) and wanted in squeezed(given_to(each)))
                 for each in asking
             ]
             plans = plans_in(call.output.read())
@@ -137,7 +137,3 @@ def seen_plan(calls: tuple[Call, ...], submission: Submission, version: str) -> 
                 return Plan(plans[ours.index(True)], version, f"call {call.n}", call)
         after_last_change = after_last_change and call is not submission.last_change
     return None
-
-
-def _squeezed(sql: str) -> str:
-    return re.sub(r"[\s;]+", "", sql.lower())

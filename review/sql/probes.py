@@ -7,7 +7,7 @@ from sqlglot import exp
 from review.sql.graph import graph_of
 from review.sql.parse import AsWritten
 from review.sql.plan import quoted
-from review.sql.shape import Block, Condition, Source, own_nodes
+from review.sql.shape import Block, Source, own_nodes
 
 _KEYWORDS = {"cross": "CROSS JOIN", "left": "LEFT JOIN", "right": "RIGHT JOIN", "full": "FULL JOIN"}
 
@@ -19,7 +19,7 @@ def block_sql(block: Block, without: Collection[Block] = ()) -> str:
     copy = block.node.copy()
     twins = {id(node): twin for node, twin in zip(block.node.dfs(), copy.dfs(), strict=True)}
     for subquery in without:
-        host = next((c for c in block.conditions if c.clause != "on" and _holds(c, subquery)), None)
+        host = next((c for c in block.conditions if c.clause != "on" and c.holds(subquery)), None)
         twin = twins[id(host.node if host else subquery.node)]
         twin.replace(exp.true() if host else exp.select(exp.null()))
     copy.set("with_", None)
@@ -30,12 +30,12 @@ def join_sql(block: Block, kept: Sequence[Source]) -> str | None:
     """The join of some of a block's sources, in the same order and kinds; None where nothing would connect them."""
     graph = graph_of(block, False)
     nodes = [node for node in graph.nodes if node.source in kept]
-    if len(graph.islands) < 2 and not _connected([{a for a in nodes if graph.keys(a, b)} | {b} for b in nodes]):
+    if len(graph.islands) < 2 and len(graph.groups_among(nodes)) > 1:
         return None
     on: dict[Source | None, list[str]] = {source: [] for source in (None, *kept)}
     for condition in block.conditions:
         columns = [block.resolve(column) for column in own_nodes(condition.node, exp.Column)]
-        correlated = any(each.correlated_with and _holds(condition, each) for each in block.subqueries)
+        correlated = any(each.correlated_with and condition.holds(each) for each in block.subqueries)
         if condition.clause != "having" and not correlated and all(column.source in kept for column in columns):
             owner = condition.owner if condition.owner in kept[1:] else None
             on[owner].append(f"({_qualified(block, condition.node)})")
@@ -53,17 +53,6 @@ def join_sql(block: Block, kept: Sequence[Source]) -> str | None:
         text += f" {_KEYWORDS.get(source.kind, 'JOIN')} {_source(source)}"
         text += f" ON {' AND '.join(on[source])}" if on[source] else ""
     return _with(block, text + (f" WHERE {' AND '.join(on[None])}" if on[None] else ""))
-
-
-def _connected(neighbourhoods: list[set[object]]) -> bool:
-    reached = set(neighbourhoods[0])
-    for _ in neighbourhoods:
-        reached = reached.union(*(group for group in neighbourhoods if group & reached))
-    return len(reached) == len(neighbourhoods)
-
-
-def _holds(condition: Condition, subquery: Block) -> bool:
-    return any(query is subquery.node for query in condition.node.find_all(exp.Query))
 
 
 def _text(node: exp.Expr) -> str:

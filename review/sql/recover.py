@@ -81,6 +81,11 @@ def recover(trial: Trial, instruction: str, choice: str = "") -> Submission | No
     return _from_artifact(found, artifacts, doubt)
 
 
+def squeezed(sql: str) -> str:
+    """SQL without its case, spacing or semicolons, for finding a file's text inside a command."""
+    return re.sub(r"[\s;]+", "", sql.lower())
+
+
 def _from_artifact(found: Submission, artifacts: list[Path], doubt: str) -> Submission:
     copies = [path for path in artifacts if path.name == found.name]
     if not copies:

@@ -38,6 +38,9 @@ class Condition:
     node: exp.Expr
     owner: Source | None = None
 
+    def holds(self, subquery: "Block") -> bool:
+        return any(query is subquery.node for query in self.node.find_all(exp.Query))
+
 
 @dataclass(eq=False)
 class Block:
