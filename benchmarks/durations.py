@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from parsers.discover import discover
+from parsers.formats.sniff import sniff
 from parsers.model import Call
-from parsers.sniff import sniff
 from parsers.trial import load_trial
 
 

@@ -18,10 +18,10 @@ _HEADER = {"type": "session", "id": "s", "cwd": "/app"}
 def review_file(path: Path) -> str:
     """Everything that `show` and `export` do. Only an `InputError` may come out of it."""
     from review.board.neighbours import Neighbours
-    from review.desk import review_path
     from review.report.as_json import review_json
     from review.report.markdown import markdown
     from review.report.postmortem import post_mortem
+    from review.review import review_path
     from review.store.settings import Settings
 
     review = review_path(path, Settings(notes_dir=path.parent / "notes"))
@@ -73,9 +73,14 @@ TARGETS: dict[str, Callable[[bytes, Path], str]] = {each.__name__: each for each
 def main() -> None:
     atheris = importlib.import_module("atheris")
     with atheris.instrument_imports(include=["parsers", "review"]):
-        for module in ("review.desk", "review.sql.analysis", "review.report.postmortem", "parsers.atif"):
+        for module in (
+            "review.measuring",
+            "review.sql.analysis",
+            "review.report.postmortem",
+            "parsers.formats.atif.reader",
+        ):
             importlib.import_module(module)
-    from parsers.text import InputError
+    from parsers.files.text import InputError
 
     target = TARGETS[sys.argv[1]]
     with tempfile.TemporaryDirectory() as folder:

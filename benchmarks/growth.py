@@ -11,12 +11,12 @@ from types import ModuleType
 
 from benchmarks.generate import mixed_steps, write_stream
 from parsers.model import Trial
-from parsers.shell import parse_script
+from parsers.shell.script import parse_script
 from parsers.trial import load_trial
-from review.case import case_of
-from review.context import Context
+from review.evidence.context import Context
 from review.review import review_trial
 from review.rules import RULES
+from review.rules.facts import case_of
 from review.store.settings import Settings
 from tui.cli import GC_THRESHOLDS
 

@@ -15,7 +15,7 @@ from statistics import median, quantiles
 from benchmarks.generate import SAMPLE_RUNS, Step, mixed_steps, write_runs, write_stream
 from benchmarks.growth import growth
 from benchmarks.terminal import TRIALDESK, Terminal, peak_megabytes, run
-from parsers.text import MB
+from parsers.files.text import MB
 from review.board.pool import cores
 from review.store.settings import Settings
 

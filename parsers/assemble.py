@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from itertools import count
 
 from parsers.draft import Draft, DraftCall, DraftChild, Turn
+from parsers.files.json_values import string
+from parsers.formats.tools import command_of, exit_code_in, first_string, kind_of, limit_of, path_of
 from parsers.model import Call, CallState, Child, Duration, Ending, Message, Session, Step, Usage
-from parsers.model_share import ModelShare, output_tokens
-from parsers.timing import time_turn
-from parsers.tools import command_of, exit_code_in, first_string, kind_of, limit_of, path_of
-from parsers.values import string
+from parsers.timing.durations import time_turn
+from parsers.timing.model_share import ModelShare, output_tokens
 
 _FAILED_RESPONSES = ("error", "aborted")
 

@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from parsers.pi import distinct_sessions, is_child
-from parsers.sniff import SUFFIXES, sniff
-from parsers.text import InputError
-from parsers.values import obj, read_json
+from parsers.files.json_values import obj, read_json
+from parsers.files.text import InputError
+from parsers.formats.pi.reader import distinct_sessions, is_child
+from parsers.formats.sniff import SUFFIXES, sniff
 
 _TRIAL_FOLDERS = {"agent", "verifier", "steps", "artifacts"}
 _TRIAL_FILES = (

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 
-from parsers.body import Body, Place
+from parsers.files.body import Body, Place
+from parsers.files.json_values import Json
 from parsers.model import ChildStatus, Message, Usage
-from parsers.values import Json
 
 
 @dataclass(slots=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from parsers.body import Body
+from parsers.files.body import Body
 
 Timing = Literal["measured", "estimated", "at-most", "unknown"]
 CallKind = Literal["shell", "look", "write", "edit", "delegate", "finish", "other"]
@@ -186,6 +186,23 @@ class Task(NamedTuple):
     verifier_limit: float | None = None
 
 
+class Identity(NamedTuple):
+    """What tells a trial from others that have its session id, and from other attempts in its folder."""
+
+    session_id: str = ""
+    result_id: str = ""
+    folder_key: str = ""
+    """The key that every attempt in its folder has."""
+    session_is_shared: bool = False
+    """Other trials are known to have its session id: it is a placeholder, or this is a regrade."""
+    named_by_harbor: bool = False
+    """Its name is recorded in its files, and so stays the same wherever they are moved."""
+    may_have_its_source_name: bool = False
+    """It is a regrade, and the trial that it regrades is not known to have another name."""
+    started_at: float | None = None
+    """When this attempt began."""
+
+
 @dataclass(frozen=True, slots=True)
 class Trial:
     path: Path
@@ -206,6 +223,11 @@ class Trial:
     artifacts: tuple[Path, ...] = ()
     running: bool = False
     warnings: tuple[str, ...] = ()
+    unreadable: str = ""
+    """Why its result or its transcript, though there, could not be read. It is among the warnings too."""
+    identity: Identity = Identity()
+    read_at: float | None = field(default=None, compare=False)
+    """When its files were read."""
 
     @property
     def model(self) -> str:

@@ -1,6 +1,5 @@
 """Reading a whole trial from its folder or its transcript, once or as it grows."""
 
-import hashlib
 import os
 import time
 from dataclasses import replace
@@ -9,14 +8,16 @@ from pathlib import Path
 from parsers.assemble import assemble
 from parsers.discover import enclosing_trial
 from parsers.draft import Draft
-from parsers.harbor import Record, read_record
-from parsers.lines import Progress
-from parsers.model import Call, Message, Session, Trial, Verifier
-from parsers.pi import PiReader, chain, distinct_sessions, is_child
-from parsers.sniff import SUFFIXES, Found, files_under, is_inside, sniff
-from parsers.task import read_task
-from parsers.text import InputError
-from parsers.verifier import read_verifier
+from parsers.files.folders import files_under, is_inside
+from parsers.files.lines import Progress
+from parsers.files.text import InputError
+from parsers.formats.pi.reader import PiReader, chain, distinct_sessions, is_child
+from parsers.formats.sniff import SUFFIXES, Found, sniff
+from parsers.harbor.record import Record, read_record
+from parsers.harbor.task import read_task
+from parsers.harbor.verifier import read_verifier
+from parsers.identity import identify, keys_of
+from parsers.model import Call, Message, Trial, Verifier
 
 ABANDONED_AFTER = 2 * 3600
 """A trial with no result counts as running until its files have been still for this many seconds, or its limit."""
@@ -59,6 +60,7 @@ class TrialReader:
             raise InputError(f"{self.path} does not exist")
         if not os.access(self.path, os.R_OK):
             raise InputError(f"cannot read {self.path}: Permission denied")
+        read_at = time.time()
         self.states = file_states(self.path)
         is_folder = self.path.is_dir()
         folder = self.path if is_folder else enclosing_trial(self.path)
@@ -90,9 +92,12 @@ class TrialReader:
         running = running and bool(record or (session and session.ending.kind != "answer"))
         if record and not (session or record.result or verifier.output or running) and (warnings or not record.config):
             raise InputError(f"{folder}: {warnings[0] if warnings else 'holds no transcript and no result.json'}")
+        identity = identify(session, record, running)
+        missing = {"result.json": record.result if record else None, "agent/": session}
+        unreadable = [each for each in warnings for name, part in missing.items() if part is None and name in each]
         return Trial(
             path=self.path,
-            keys=_keys(session, record),
+            keys=keys_of(identity, session),
             name=record.name if record else _lone_name(self.path),
             task_name=record.task_name if record else task.folder.name if task.folder else "",
             job=record.job if record else "",
@@ -111,6 +116,9 @@ class TrialReader:
             ),
             running=running,
             warnings=tuple(dict.fromkeys(warnings)),
+            unreadable=next(iter(unreadable), ""),
+            identity=identity,
+            read_at=read_at,
         )
 
     def _drafts(
@@ -138,7 +146,7 @@ class TrialReader:
         self, file: Found, beside: list[Found], running: bool, warnings: list[str], progress: Progress | None
     ) -> Draft:
         if file.format == "atif":
-            from parsers.atif import read_atif
+            from parsers.formats.atif.reader import read_atif
 
             return read_atif(file.path, warnings)
         reader = self._pi.setdefault(file.path, PiReader())
@@ -196,18 +204,3 @@ def _has_outcome(record: Record) -> bool:
 
 def _lone_name(path: Path) -> str:
     return f"{path.parent.name}/{path.name}" if path.stem in ("pi", "trajectory", "session", "main") else path.stem
-
-
-def _keys(session: Session | None, record: Record | None) -> tuple[str, ...]:
-    """Notes are saved under the first key. The others find notes that were saved before it existed."""
-    keys = [session.id if session else "", record.result.id if record and record.result else ""]
-    if record:
-        keys.append(_hashed(record.config.get("job_id"), record.name))
-    elif session:
-        start = [step.id if isinstance(step, Call) else step.text for step in session.steps[:3]]
-        keys.append("" if session.id else _hashed(*start))
-    return tuple(filter(None, keys))
-
-
-def _hashed(*parts: object) -> str:
-    return "trial-" + hashlib.sha256(repr(parts).encode()).hexdigest()[:24]

@@ -6,22 +6,23 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from parsers.files.text import InputError, read_text
 from parsers.model import Call, Trial
-from parsers.text import InputError, read_text
-from review.budget import Budget, time_budget
-from review.case import Case, case_of
-from review.checks import Check, Mechanism, check_correctness, check_speed, mechanisms
-from review.context import Context
+from parsers.trial import load_trial
+from review.evidence.budget import Budget, time_budget
+from review.evidence.checks import Check, Mechanism, check_correctness, check_speed, mechanisms
+from review.evidence.context import Context
+from review.evidence.follow_ups import FollowUp
 from review.finding import SEVERITIES, Finding
-from review.followups import FollowUp
 from review.rules import RULES
+from review.rules.facts import Case, case_of
 from review.sql.measurement import Measurement
 from review.sql.recover import MAX_SQL, Submission
 from review.sql.result import Golden, SqlAnalysis
 from review.store.measurements import load_measurement, measurement_file
 from review.store.notes import Annotations, Note, Notebook
 from review.store.settings import Settings
-from review.verdict import Verdict, overruled
+from review.verdict.judge import Verdict, overruled
 
 
 class Analysis(NamedTuple):
@@ -165,3 +166,7 @@ def analyse_submission(
 
 def read_golden(path: Path) -> Golden:
     return Golden(read_text(path, MAX_SQL), str(path))
+
+
+def review_path(path: Path, settings: Settings) -> Review:
+    return review_trial(load_trial(path, settings.tasks), settings)

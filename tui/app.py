@@ -9,7 +9,7 @@ from textual.app import App, SystemCommand
 from textual.screen import Screen
 from textual.worker import WorkerFailed
 
-from parsers.text import InputError
+from parsers.files.text import InputError
 from review.store.settings import Settings, did_you_mean
 from tui.keys import keys_of
 from tui.screens.base import DeskScreen

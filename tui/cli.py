@@ -176,7 +176,7 @@ def completion(shell: str) -> None:
 def main() -> None:
     """Run a command. Any failure is one message on stderr, never a traceback."""
     gc.set_threshold(*GC_THRESHOLDS)
-    from parsers.text import InputError, printable
+    from parsers.files.text import InputError, printable
 
     try:
         cli.main(prog_name="trialdesk")

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from rich.console import Console
 from rich.text import Text
 
-from parsers.text import printable
+from parsers.files.text import printable
 from review.report.document import (
     Bar,
     Block,

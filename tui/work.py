@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 from textual.message import Message
 from textual.worker import get_current_worker
 
-from parsers.text import InputError, printable
+from parsers.files.text import InputError, printable
 
 if TYPE_CHECKING:
     from textual.widget import Widget

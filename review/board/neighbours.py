@@ -12,9 +12,10 @@ from parsers.model import Trial
 from review.board.ledger import Occurrence, in_time_order, ledger_of
 from review.board.row import Row
 from review.finding import Finding
+from review.review import Review
 from review.sql.result import SqlOptions
 from review.store.settings import Settings
-from review.wording import counted, listed, ordinal
+from review.text.english import counted, listed, ordinal
 
 MAX_READ = 60
 """One trial's review reads at most this many others. With more around it, it reads only those of its own task."""
@@ -99,3 +100,11 @@ def _outcome(row: Row) -> str:
             " (inferred)" if verdict["basis"] == "inferred" else ""
         )
     return text
+
+
+def neighbours_of(review: Review, around: tuple[Sequence[Row], str] | None = None) -> Neighbours:
+    """`around` is what `rows_around` gives, where the caller has it already."""
+    from review.board.summarise import row_of
+
+    own = replace(row_of(review), path=str(review.trial.folder or review.trial.path))
+    return Neighbours(own, *(around or rows_around(review.trial, review.settings)))

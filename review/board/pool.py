@@ -8,7 +8,7 @@ from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 from typing import TypeVar
 
-from review.workers import follow_parent, process_context
+from review.processes import follow_parent, process_context
 
 _T = TypeVar("_T")
 _LARGEST_BATCH = 16

@@ -4,9 +4,9 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from parsers.harbor import read_record
-from parsers.values import Json
-from review.verdict import Verdict, verdict_by_result
+from parsers.files.json_values import Json
+from parsers.harbor.record import read_record
+from review.verdict.judge import Verdict, verdict_by_result
 
 _WEIGHTS = {"high": 3, "medium": 1}
 

@@ -4,15 +4,15 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from parsers.discover import enclosing_trial
-from parsers.harbor import read_record
-from parsers.task import find_task, task_files
-from parsers.text import InputError, one_line
+from parsers.files.text import InputError, one_line
+from parsers.harbor.record import read_record
+from parsers.harbor.task import find_task, task_files
 from parsers.trial import file_states, load_trial
 from review import __version__
 from review.board.row import Row, quick_row
 from review.report.as_json import finding_json, notes_json, rounded, verdict_json
 from review.report.parts import cause
-from review.review import Review, review_trial
+from review.review import Review, notebook_for, review_trial
 from review.store.cache import Cache, states_of
 from review.store.measurements import measurement_file
 from review.store.notes import notes_files
@@ -87,3 +87,9 @@ class Summariser:
             task = find_task(record, self._settings.tasks)
             self._tasks[key] = states_of(task_files(task)) if task else None
         return self._common, self._tasks[key], file_states(path)
+
+
+def set_reviewed(path: Path, settings: Settings, reviewed: bool) -> Row:
+    trial = load_trial(path, settings.tasks)
+    notebook_for(trial, settings).set("reviewed", "yes" * reviewed)
+    return row_of(review_trial(trial, settings))

@@ -3,19 +3,19 @@
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
+from parsers.files.json_values import Json
 from parsers.model import Call, Child
-from parsers.values import Json
-from review.budget import Budget
-from review.checks import Check
-from review.describe import what
+from review.evidence.budget import Budget
+from review.evidence.checks import Check
 from review.finding import Finding
 from review.report.parts import cause
 from review.review import Review
 from review.rules import RULES
 from review.sql.measurement import Measurement, Projection, project
 from review.sql.result import SqlAnalysis
-from review.verdict import Verdict
-from review.wording import iso
+from review.text.steps import what
+from review.text.times import iso
+from review.verdict.judge import Verdict
 
 if TYPE_CHECKING:
     from review.board.neighbours import Neighbours

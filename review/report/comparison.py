@@ -3,15 +3,16 @@
 from collections.abc import Callable
 
 from parsers.model import Call
-from review.budget import PARTS
-from review.compare import Aligned, align
-from review.describe import what
+from review.evidence.budget import PARTS
 from review.report import sql as sql_parts
+from review.report.alignment import Aligned, align
 from review.report.document import Bar, Columns, Document, Heading, Para, Strong, Table, Words, section
 from review.report.parts import cause
 from review.review import Review
 from review.sql.result import Golden
-from review.wording import TIMING_LEGEND, capital, length, took
+from review.text.english import capital
+from review.text.steps import what
+from review.text.times import TIMING_LEGEND, length, took
 
 _MOST_ROWS = 2000
 

@@ -1,11 +1,12 @@
 """The report on a job or a folder of jobs: the corrected scoreboard, the ledger and the reviewed trials."""
 
-from parsers.text import one_line
+from parsers.files.text import one_line
 from review.board.ledger import in_time_order, ledger_of
 from review.board.row import Row
 from review.board.totals import Totals, by_job, totals_of
 from review.report.document import Bullets, Document, Heading, Link, Mono, Para, Strong, Table, Words, section
-from review.wording import capital, counted, iso, length, ordinal
+from review.text.english import capital, counted, ordinal
+from review.text.times import iso, length
 
 
 def jobs_report(name: str, rows: list[Row]) -> Document:

@@ -4,7 +4,7 @@ import re
 import textwrap
 from itertools import zip_longest
 
-from parsers.text import printable
+from parsers.files.text import printable
 from review.report.document import (
     Bar,
     Block,

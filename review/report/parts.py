@@ -1,10 +1,10 @@
 """Parts of the post-mortem that are also shown by themselves."""
 
+from parsers.files.text import one_line
 from parsers.model import Duration, Trial
-from parsers.text import one_line
 from review.board.neighbours import Neighbours
-from review.budget import PARTS, Budget
-from review.describe import outcome, what
+from review.evidence.budget import PARTS, Budget
+from review.evidence.verifier_tests import describe_failure, failing, hang_of
 from review.finding import Finding
 from review.report.document import (
     GLYPHS,
@@ -22,8 +22,9 @@ from review.report.document import (
 )
 from review.review import PlacedNote, Review
 from review.rules import RULES
-from review.testing import describe_failure, failing, hang_of
-from review.wording import TIMING_LEGEND, capital, clock, counted, length, listed, took, took_in_words
+from review.text.english import capital, counted, listed
+from review.text.steps import outcome, what
+from review.text.times import TIMING_LEGEND, clock, length, took, took_in_words
 
 
 def cause(review: Review) -> str:

@@ -19,7 +19,9 @@ from review.report.parts import (
 )
 from review.review import Review
 from review.sql.measurement import project
-from review.wording import capital, counted, length, listed, shown
+from review.text.english import capital, counted, listed
+from review.text.paths import shown
+from review.text.times import length
 
 _MOST_FINDINGS = 8
 _MOST_DIFFERENCES = 3

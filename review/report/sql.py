@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from review.report.document import Bullets, Code, Columns, Document, Mono, Para, Strong, Table, Words, section
 from review.sql.measurement import Measurement, Projection
 from review.sql.result import SqlAnalysis
-from review.wording import counted
+from review.text.english import counted
 
 if TYPE_CHECKING:
     from review.sql.plan import Plan

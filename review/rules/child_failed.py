@@ -1,10 +1,11 @@
 """A subagent ended in failure."""
 
+from parsers.files.text import one_line
 from parsers.model import Child, Duration
-from parsers.text import one_line
-from review.case import NO_TRANSCRIPT, Case, Results
 from review.finding import Finding, Unchecked, by_cost
-from review.wording import capital, cited, counted, listed, took_in_words
+from review.rules.facts import NO_TRANSCRIPT, Case, Results
+from review.text.english import capital, cited, counted, listed
+from review.text.times import took_in_words
 
 ID = "child-failed"
 LOOKS_FOR = "failed subagents"

@@ -3,11 +3,12 @@
 import re
 
 from parsers.model import Call
-from parsers.programs import expected_wait
-from review.activity import Activity
-from review.case import NO_TRANSCRIPT, Case, Results
+from parsers.shell.programs import expected_wait
+from review.evidence.activity import Activity
 from review.finding import Finding, Severity, Unchecked
-from review.wording import capital, cited, listed, took_in_words, total
+from review.rules.facts import NO_TRANSCRIPT, Case, Results
+from review.text.english import capital, cited, listed
+from review.text.times import took_in_words, total
 
 ID = "long-command-ignored"
 LOOKS_FOR = "ignored long commands"

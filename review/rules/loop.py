@@ -4,15 +4,16 @@ from collections.abc import Iterator
 
 import orjson
 
+from parsers.files.text import one_line
 from parsers.model import Call, Duration
-from parsers.programs import expected_wait
-from parsers.text import one_line
-from review.case import NO_TRANSCRIPT, Case, Results
-from review.checks import was_blocked
-from review.context import Context
-from review.describe import what
+from parsers.shell.programs import expected_wait
+from review.evidence.checks import was_blocked
+from review.evidence.context import Context
 from review.finding import Finding, by_cost
-from review.wording import capital, cited, took_in_words
+from review.rules.facts import NO_TRANSCRIPT, Case, Results
+from review.text.english import capital, cited
+from review.text.steps import what
+from review.text.times import took_in_words
 
 ID = "loop"
 LOOKS_FOR = "loops"

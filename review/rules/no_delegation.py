@@ -2,11 +2,11 @@
 
 import re
 
-from parsers.pi_reports import asked_for
-from review.case import NO_TRANSCRIPT, STILL_RUNNING, Case, Results
+from parsers.formats.pi.child_reports import asked_for
+from review.evidence.claims import quoted, sentences
 from review.finding import Finding, Severity, Unchecked
-from review.phrases import quoted, sentences
-from review.wording import counted
+from review.rules.facts import NO_TRANSCRIPT, STILL_RUNNING, Case, Results
+from review.text.english import counted
 
 ID = "no-delegation"
 LOOKS_FOR = "ignored orders to delegate"

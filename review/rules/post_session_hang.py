@@ -1,9 +1,9 @@
 """The agent's process lived on after a clean final answer."""
 
-from review.budget import HANG_SECONDS, hang_of_process, idle_after_answer
-from review.case import NO_TRANSCRIPT, STILL_RUNNING, Case, Results
+from review.evidence.budget import HANG_SECONDS, hang_of_process, idle_after_answer
 from review.finding import Finding, Unchecked, by_cost
-from review.wording import clock, took_in_words
+from review.rules.facts import NO_TRANSCRIPT, STILL_RUNNING, Case, Results
+from review.text.times import clock, took_in_words
 
 ID = "post-session-hang"
 LOOKS_FOR = "a hang after the answer"

@@ -1,11 +1,11 @@
 """The run ended on the model provider's error."""
 
+from parsers.files.text import one_line
 from parsers.model import Message
-from parsers.text import one_line
-from review.case import NO_TRANSCRIPT, STILL_RUNNING, Case, Results
-from review.exceptions import cause_of
+from review.evidence.harbor_exceptions import cause_of
 from review.finding import Finding, Severity
-from review.wording import counted
+from review.rules.facts import NO_TRANSCRIPT, STILL_RUNNING, Case, Results
+from review.text.english import counted
 
 ID = "provider-error"
 LOOKS_FOR = "a fatal provider error"

@@ -1,9 +1,9 @@
 """The submitted query's plan has a join loop that revisits the same rows for every outer row."""
 
-from review.case import Case, Results
 from review.finding import Finding, Severity, Unchecked
+from review.rules.facts import Case, Results
 from review.sql.result import SqlAnalysis
-from review.verdict import Verdict
+from review.verdict.judge import Verdict
 
 ID = "sql-unselective-index"
 LOOKS_FOR = "bad join plans"

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from parsers.files.text import one_line
 from parsers.model import Call, Duration, Session
-from parsers.programs import files_named
-from parsers.shell import Command
-from parsers.text import one_line
-from review.case import NO_TRANSCRIPT, STILL_RUNNING, Case, Results
-from review.describe import what
+from parsers.shell.programs import files_named
+from parsers.shell.script import Command
 from review.finding import Finding, Severity, by_cost
-from review.wording import capital, cited, took_in_words
+from review.rules.facts import NO_TRANSCRIPT, STILL_RUNNING, Case, Results
+from review.text.english import capital, cited
+from review.text.steps import what
+from review.text.times import took_in_words
 
 ID = "unfinished-call"
 LOOKS_FOR = "calls left unfinished"

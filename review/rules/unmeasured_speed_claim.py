@@ -2,13 +2,13 @@
 
 import re
 
-from parsers.programs import only_plans
-from review.case import Case, Results
-from review.checks import hides_calls, timings
+from parsers.shell.programs import only_plans
+from review.evidence.checks import hides_calls, timings
+from review.evidence.claims import CLAIMS_SPEED, claims
+from review.evidence.final_version import FinalVersion, final_version
 from review.finding import Finding, Severity, Unchecked
-from review.phrases import CLAIMS_SPEED, claims
-from review.slowness import FinalVersion, final_version
-from review.wording import cited
+from review.rules.facts import Case, Results
+from review.text.english import cited
 
 ID = "unmeasured-speed-claim"
 LOOKS_FOR = "speed claims without a timing"

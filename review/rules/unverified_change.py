@@ -2,12 +2,12 @@
 
 import re
 
-from parsers.changes import Change
 from parsers.model import Call
-from review.case import Case, Results
-from review.checks import hides_calls
+from parsers.shell.changes import Change
+from review.evidence.checks import hides_calls
+from review.evidence.claims import ADMITS_TROUBLE, CLAIMS_SUCCESS, claims
 from review.finding import Finding, Severity, Unchecked
-from review.phrases import ADMITS_TROUBLE, CLAIMS_SUCCESS, claims
+from review.rules.facts import Case, Results
 
 ID = "unverified-change"
 LOOKS_FOR = "success claimed without a check"

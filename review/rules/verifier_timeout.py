@@ -1,10 +1,10 @@
 """The verifier was killed at its time limit."""
 
 from parsers.model import Duration
-from review.case import Case, Results
+from review.evidence.verifier_tests import hang_of
 from review.finding import Finding, Unchecked
-from review.testing import hang_of
-from review.wording import length
+from review.rules.facts import Case, Results
+from review.text.times import length
 
 ID = "verifier-timeout"
 LOOKS_FOR = "a killed verifier"

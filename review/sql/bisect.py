@@ -9,7 +9,7 @@ from review.sql.differences import where
 from review.sql.measurement import Probe
 from review.sql.probes import block_sql, join_sql
 from review.sql.shape import Block, Shape, Source
-from review.wording import capital, listed
+from review.text.english import capital, listed
 
 MAX_PROBES = 60
 MAX_OVER_LIMIT = 8

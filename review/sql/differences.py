@@ -8,12 +8,12 @@ from itertools import combinations
 
 from sqlglot import exp
 
-from parsers.text import one_line
+from parsers.files.text import one_line
 from review.sql.graph import Graph, Node, Predicate, graph_of, graphs_of
 from review.sql.match import Pair, match_blocks
 from review.sql.narrowing import narrowing, partitions, ranks
 from review.sql.shape import Block, Shape
-from review.wording import capital, listed
+from review.text.english import capital, listed
 
 BY_LIKELY_COST = (
     "cartesian",

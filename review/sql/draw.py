@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 from sqlglot import exp
 
-from parsers.text import one_line
+from parsers.files.text import one_line
 from review.sql.shape import Block, Condition, Shape
 
 Line = tuple[str, str]

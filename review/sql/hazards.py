@@ -9,7 +9,7 @@ from review.sql.graph import Graph, Node, graph_of
 from review.sql.parse import SqlError, parse
 from review.sql.printed import PlanSteps, Printed
 from review.sql.shape import Block, Shape, Source
-from review.wording import listed
+from review.text.english import listed
 
 _LOOP = re.compile(r"(SCAN|SEARCH) (?:TABLE )?(?:\S+ AS )?(?:main\.)?(\S+)(.*)")
 _INDEXED = re.compile(r"(\w+)[=<>]")

@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 from statistics import median
 
-from parsers.text import InputError
+from parsers.files.text import InputError
 from review.sql.analysis import shapes_of
 from review.sql.bisect import Bisection
 from review.sql.measurement import SLOW_RATIO, Measurement, Probe

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from parsers.model import Trial
-from review.testing import times_the_submission
-from review.wording import length
+from review.evidence.verifier_tests import times_the_submission
+from review.text.times import length
 
 SLOW_RATIO = 2.0
 """A submission this many times slower than golden is worth bisecting."""

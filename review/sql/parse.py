@@ -11,7 +11,7 @@ from sqlglot.dialects.sqlite import SQLite
 from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.parsers.sqlite import SQLiteParser
 
-from parsers.text import InputError, one_line
+from parsers.files.text import InputError, one_line
 
 MAX_ANALYSED = 100_000
 """Characters. A longer text is shown, and not analysed."""

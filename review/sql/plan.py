@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import apsw
 
+from parsers.files.text import MB, InputError, read_text
 from parsers.model import Call
-from parsers.programs import files_named, given_to, only_plans
-from parsers.shell import parse_script
-from parsers.text import MB, InputError, read_text
+from parsers.shell.programs import files_named, given_to, only_plans
+from parsers.shell.script import parse_script
 from review.sql.printed import PlanSteps, Printed, plans_in
 from review.sql.recover import MAX_SQL, Submission, squeezed
 from review.sql.sandbox import VERSION, Sandbox, explain_error, is_definition, is_query, statements
-from review.wording import cited
+from review.text.english import cited
 
 _PLANNING_SECONDS = 5.0
 _PLANNING_MEMORY = 64 * MB

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from parsers.files.text import MB
 from parsers.model import Call
-from parsers.text import MB
 
 _ABOUT_SQL = re.compile(r"sqlite|\.db\b|\.schema|\bpragma\b|\bselect\b|\bexplain\b", re.I)
 _ASKS_SCHEMA = re.compile(r"\.(?:full)?schema\b|\.dump\b|sqlite_(?:master|schema)", re.I)

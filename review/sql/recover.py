@@ -8,12 +8,12 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from parsers.changes import Change, Edit, changes_by_python, changes_in, resolve, was_refused
+from parsers.files.text import MB, InputError, read_text
 from parsers.model import Call, Trial
-from parsers.programs import files_named, work_in
-from parsers.shell import parse_script
-from parsers.shell_words import is_literal
-from parsers.text import MB, InputError, read_text
+from parsers.shell.changes import Change, Edit, changes_by_python, changes_in, resolve, was_refused
+from parsers.shell.programs import files_named, work_in
+from parsers.shell.script import parse_script
+from parsers.shell.words import is_literal
 
 MAX_SQL = MB
 

@@ -11,9 +11,9 @@ from typing import Literal, NamedTuple
 
 import apsw
 
+from review.processes import follow_parent, process_context
 from review.sql.plan import column_names
 from review.sql.sandbox import Sandbox, explain_error
-from review.workers import follow_parent, process_context
 
 MAX_ROWS = 2_000_000
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import apsw
 
-from parsers.text import MB, InputError, one_line
+from parsers.files.text import MB, InputError, one_line
 from review.sql.parse import without_shell_commands
 
 VERSION = apsw.sqlite_lib_version()

@@ -11,7 +11,7 @@ from typing import Any
 import orjson
 import platformdirs
 
-from parsers.text import InputError
+from parsers.files.text import InputError
 from review.store.files import write_whole
 from review.store.settings import APP
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import platformdirs
 
-from parsers.text import InputError, one_line
+from parsers.files.text import InputError, one_line
 from review import __version__
 from review.store.files import write_whole
 from review.store.settings import APP

@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from parsers.discover import is_trial
+from parsers.files.text import InputError
 from parsers.model import Trial
-from parsers.text import InputError
 
 
 def file_stem(key: str) -> str:
@@ -42,3 +42,8 @@ def write_whole(path: Path, text: str, overwrite: bool = True) -> None:
         with suppress(OSError):
             scratch.unlink()
         raise InputError(f"cannot write {path}: {error.strerror}") from error
+
+
+def write_report(path: Path, text: str, trial: Trial | None = None, overwrite: bool = True) -> None:
+    refuse_inside_trial(path, trial)
+    write_whole(path, text, overwrite)

@@ -6,8 +6,8 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
-from parsers.text import InputError
-from parsers.values import read_json
+from parsers.files.json_values import read_json
+from parsers.files.text import InputError
 from review.sql.measurement import Measurement, Probe
 from review.sql.result import SqlAnalysis
 from review.store.files import file_stem, refuse_inside_trial, write_whole

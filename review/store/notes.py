@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
+from parsers.files.json_values import Json, integer, moment, obj, string
+from parsers.files.text import MB, InputError, read_bytes
 from parsers.model import Trial
-from parsers.text import MB, InputError, read_bytes
-from parsers.values import Json, integer, moment, obj, string
 from review.store.files import file_stem, refuse_inside_trial
 
 FORMAT = 1

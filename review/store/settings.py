@@ -8,7 +8,7 @@ from typing import Any
 
 import platformdirs
 
-from parsers.text import InputError, read_text
+from parsers.files.text import InputError, read_text
 from review.sql.result import SqlOptions
 
 APP = "trialdesk"

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from parsers.discover import discover
-from parsers.text import InputError
+from parsers.files.text import InputError
 from parsers.trial import load_trial
 from tests.build import START, answer, bash, iso, review_of, session_file, trial_folder
 from tests.samples import RUNS, TASK, copy_of, sample

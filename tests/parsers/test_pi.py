@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
+from parsers.files.text import InputError
 from parsers.model import Message
-from parsers.text import InputError
 from parsers.trial import load_trial
 from tests.build import answer, bash, session_file, stream_file, tool
 from tests.samples import FORMATS, REAL, lone_stream, needs_shared, sample
@@ -122,7 +122,7 @@ def test_a_file_that_is_no_transcript_names_the_cause(tmp_path, content, cause):
 
 
 def test_a_line_past_the_limit_is_skipped(tmp_path, monkeypatch):
-    monkeypatch.setattr("parsers.lines.MAX_LINE", 10_000)
+    monkeypatch.setattr("parsers.files.lines.MAX_LINE", 10_000)
     trial = load_trial(stream_file(tmp_path / "pi.txt", bash("a", "x" * 50_000), bash("b", "small")))
     assert [call.output.read() for call in trial.calls] == ["", "small"]
     assert "line 5 is longer than the limit" in trial.warnings[0]

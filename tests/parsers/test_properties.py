@@ -3,7 +3,7 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from parsers.text import InputError, printable
+from parsers.files.text import InputError, printable
 from parsers.trial import load_trial
 from review.board.neighbours import Neighbours
 from review.report.as_json import review_json

@@ -1,7 +1,7 @@
 import pytest
 
-from parsers.programs import expected_wait, files_named, only_plans, times_itself, work_in
-from parsers.shell import parse_script
+from parsers.shell.programs import expected_wait, files_named, only_plans, times_itself, work_in
+from parsers.shell.script import parse_script
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 import pytest
 
 from parsers import model
+from review.evidence.verifier_tests import margin_of
 from review.review import notebook_for
-from review.testing import margin_of
 from tests.build import SPEED_TASK, answer, bash, review_of, tool, trial_folder, write
 
 TESTS = """

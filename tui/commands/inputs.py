@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from parsers.discover import discover
-from parsers.text import InputError
+from parsers.files.text import InputError
 from review.sql.result import SqlOptions
 from review.store.settings import Settings, did_you_mean, load_settings
 from tui.keys import ACTIONS

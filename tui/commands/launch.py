@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from parsers.text import MB, InputError
+from parsers.files.text import MB, InputError
 from review.store.settings import Settings
 from tui.commands.inputs import Options, settings_from, trials_at
 

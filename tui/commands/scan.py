@@ -9,7 +9,7 @@ from review.board.scan import scan_in_order
 from review.report.as_json import FORMAT
 from review.report.document import section
 from review.report.jobs import scoreboard, trials_table
-from review.wording import iso
+from review.text.times import iso
 from tui.commands.inputs import Options, settings_from, trials_at
 from tui.commands.output import print_document, print_json
 

@@ -3,12 +3,12 @@
 import sys
 from pathlib import Path
 
-from parsers.text import InputError, printable
+from parsers.files.text import InputError, printable
 from parsers.trial import load_trial
-from review.desk import SqlSubject, measure_and_store, review_path, sql_of_file, sql_of_review
+from review.measuring import SqlSubject, measure_and_store, sql_of_file, sql_of_review
 from review.report.as_json import sql_json
 from review.report.sql import sql_document
-from review.review import review_trial
+from review.review import review_path, review_trial
 from review.sql.measurement import Measurement, project
 from review.store.settings import Settings
 from tui.commands.inputs import Options, one_trial_at, settings_from

@@ -4,13 +4,14 @@ import os
 import re
 from pathlib import Path
 
+from parsers.files.text import InputError, printable
 from parsers.model import Call, Trial
-from parsers.text import InputError, printable
 from parsers.trial import load_trial
-from review.desk import neighbours_of, review_path, write_report
+from review.board.neighbours import neighbours_of
 from review.report.as_json import review_json
 from review.report.postmortem import post_mortem
-from review.review import PlacedNote, notebook_for
+from review.review import PlacedNote, notebook_for, review_path
+from review.store.files import write_report
 from review.store.notes import Note, tags_in
 from tui.commands.inputs import Options, one_trial_at, settings_from, trials_at
 from tui.commands.output import print_document, print_json, write

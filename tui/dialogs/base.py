@@ -7,7 +7,7 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Static
 
-from parsers.text import InputError, printable
+from parsers.files.text import InputError, printable
 
 
 def plain(text: str) -> Content:

@@ -13,7 +13,7 @@ from textual.binding import Binding
 from textual.containers import Vertical
 from textual.widgets import Input, Static, TextArea
 
-from parsers.text import InputError, printable, read_text
+from parsers.files.text import InputError, printable, read_text
 from review.store.notes import Note, tags_in
 from tui.dialogs.base import Dialog, plain
 

@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.widgets import Input
 
-from parsers.text import printable
+from parsers.files.text import printable
 from tui.dialogs.base import Dialog, plain
 
 

@@ -10,8 +10,8 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container
 
+from parsers.files.text import InputError
 from parsers.model import Trial
-from parsers.text import InputError
 from review.report.document import Document
 from review.store.files import refuse_inside_trial
 from review.store.settings import Settings
@@ -100,8 +100,8 @@ class TabbedScreen(DeskScreen):
 
     async def offer_export(self, name: str, build: Callable[[], Document], trial: Trial | None = None) -> None:
         """Ask for a file name, and write the document there in the background."""
-        from review.desk import write_report
         from review.report.markdown import markdown
+        from review.store.files import write_report
         from tui.dialogs.prompt import Prompt
 
         stem = re.sub(r"[^\w.-]+", "-", name).strip("-.")[:100] or "review"

@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from rich.text import Text
 
-from parsers.text import printable
+from parsers.files.text import printable
 from review.report.document import Code, Document, Para, inlines
 from tui.render import WIDEST, block_lines, is_spaced
 

@@ -10,10 +10,10 @@ from review.board.pool import in_workers
 from review.board.query import arranged, next_to_review
 from review.board.row import quick_row
 from review.board.scan import scan, scan_in_order
+from review.board.search import search_trials
 from review.board.summarise import Summariser
 from review.board.totals import by_job, grid_of, totals_of
 from review.review import notebook_for
-from review.search import search_trials
 from review.store.notes import Note
 from review.store.settings import Settings
 from tests.build import trial_folder

@@ -1,9 +1,9 @@
 import re
 
 from parsers.discover import discover
+from review.board.neighbours import neighbours_of
 from review.board.scan import scan_in_order
-from review.compare import align
-from review.desk import neighbours_of
+from review.report.alignment import align
 from review.report.comparison import comparison
 from review.report.jobs import jobs_report
 from review.report.markdown import markdown

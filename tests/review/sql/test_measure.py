@@ -7,8 +7,8 @@ from contextlib import closing
 
 import pytest
 
-from parsers.text import InputError
-from review.desk import measure_and_store, sql_of_review
+from parsers.files.text import InputError
+from review.measuring import measure_and_store, sql_of_review
 from review.sql.analysis import analyse_sql, shapes_of
 from review.sql.measure import measure
 from review.sql.measurement import Measurement, Probe, project

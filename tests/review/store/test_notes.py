@@ -9,7 +9,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from parsers.text import InputError
+from parsers.files.text import InputError
 from parsers.trial import load_trial
 from review.store.notes import Note, Notebook, tags_in
 from tests.build import bash, review_of, session_file, trial_folder

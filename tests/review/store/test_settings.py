@@ -1,6 +1,6 @@
 import pytest
 
-from parsers.text import InputError
+from parsers.files.text import InputError
 from review.store.settings import default_settings_file
 from tui.commands.inputs import settings_from
 

@@ -7,10 +7,11 @@ from rich.text import Text
 
 from review.board.ledger import Occurrence, ledger_of
 from review.board.row import Row
+from review.board.search import Hit
 from review.board.totals import grid_of
 from review.report.jobs import top_findings
-from review.search import Hit
-from review.wording import iso, length, ordinal
+from review.text.english import ordinal
+from review.text.times import iso, length
 from tui.render import cell, tone_of
 from tui.widgets.row_list import ItemRows, Rows
 

@@ -7,12 +7,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from parsers.text import InputError
+from parsers.files.text import InputError
 from review.board.query import FILTER_HELP, SORTS, next_to_review
 from review.board.row import Row
+from review.board.search import Hit, search_trials
 from review.report.document import Document, Para
 from review.report.jobs import jobs_report
-from review.search import Hit, search_trials
 from tui.keys import BOARD, EVERYWHERE, PANES
 from tui.screens.base import bindings
 from tui.screens.board.view import GRID, JOBS, LEDGER, MATCHES, TRIALS, BoardView
@@ -76,7 +76,7 @@ class BoardScreen(BoardView):
             self.tell("Every trial shown is reviewed.")
 
     def action_reviewed(self) -> None:
-        from review.desk import set_reviewed
+        from review.board.summarise import set_reviewed
 
         if len(rows := self.selected_rows()) == 1:
             row, self.trials.moved = rows[0], True
@@ -125,8 +125,8 @@ class BoardScreen(BoardView):
             return
 
         def build() -> Document:
-            from review.desk import review_path
             from review.report.comparison import comparison
+            from review.review import review_path
 
             try:
                 return comparison(*(review_path(Path(path), self.settings) for path in paths))

@@ -8,14 +8,15 @@ from pathlib import Path
 from rich.text import Text
 
 from parsers.discover import discover
-from parsers.text import one_line
+from parsers.files.text import one_line
 from review.board.query import arranged
 from review.board.row import Row, quick_row
 from review.board.totals import totals_of
 from review.report.document import Document, Para
 from review.report.jobs import row_summary, scoreboard, trials_table
 from review.store.settings import Settings
-from review.wording import capital, counted, length
+from review.text.english import capital, counted
+from review.text.times import length
 from tui.render import cell
 from tui.screens.board.lists import GridRows, HitRows, LedgerRows, TrialRows
 from tui.screens.tabbed import TabbedScreen

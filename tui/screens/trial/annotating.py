@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
 
+from parsers.files.text import InputError
 from parsers.model import Call
-from parsers.text import InputError
 from review.finding import Finding
 from review.review import PlacedNote, notebook_for
 from review.store.notes import ATTRIBUTIONS, VERDICTS, Note, Notebook

@@ -2,10 +2,11 @@
 
 from rich.text import Text
 
-from parsers.text import one_line
+from parsers.files.text import one_line
 from review.report.document import Bar
 from review.review import Review
-from review.wording import counted, length
+from review.text.english import counted
+from review.text.times import length
 from tui.render import bar_text, tone_of
 
 

@@ -4,16 +4,17 @@ import json
 import posixpath
 from collections.abc import Sequence
 
-from parsers.changes import requested_changes
 from parsers.model import Call, Child, Message
+from parsers.shell.changes import requested_changes
 from review.board.neighbours import Neighbours
-from review.describe import child_line, outcome, what
+from review.evidence.follow_ups import FollowUp
 from review.finding import Finding
-from review.followups import FollowUp
 from review.report.document import Bullets, Code, Document, Inline, Mono, Para, Strong, Table, Words, section
 from review.report.parts import finding_words, note_words
 from review.review import PlacedNote
-from review.wording import clock, counted, took, took_in_words
+from review.text.english import counted
+from review.text.steps import child_line, outcome, what
+from review.text.times import clock, took, took_in_words
 
 HEAVY = 100_000
 """Characters past which a detail is built off the UI thread."""

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from parsers.text import one_line
+from parsers.files.text import one_line
 from review.finding import Finding
 from review.review import PlacedNote
-from review.wording import capital, cited, took
+from review.text.english import capital, cited
+from review.text.times import took
 from tui.render import cell
 from tui.widgets.row_list import ItemRows
 

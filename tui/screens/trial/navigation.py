@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Callable
 from functools import partial
 
+from parsers.files.text import printable
 from parsers.model import Call, Child, Step
-from parsers.text import printable
-from review.search import excerpt_in
-from review.wording import counted
+from review.board.search import excerpt_in
+from review.text.english import counted
 from tui.screens.trial.view import FINDINGS, NOTES, REPORT, SQL, TRAJECTORY, VERIFIER, TrialView
 from tui.work import Job
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from parsers.text import InputError
+from parsers.files.text import InputError
 from review.report.document import Document
 from review.review import review_trial
 from review.sql.measurement import Measurement
@@ -73,7 +73,7 @@ class TrialScreen(TrialAnnotating):
             self.dismiss()
 
     async def action_export(self) -> None:
-        from review.desk import neighbours_of
+        from review.board.neighbours import neighbours_of
         from review.report.postmortem import post_mortem
 
         if (review := self.review) is None:
@@ -126,7 +126,7 @@ class TrialScreen(TrialAnnotating):
             )
 
     def _measure(self, database: Path) -> None:
-        from review.desk import measure_and_store, sql_of_review
+        from review.measuring import measure_and_store, sql_of_review
 
         if (review := self.review) is None:
             return

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from rich.text import Text
 
 from parsers.model import Call, Child, Message, Session, Step
-from review.describe import child_line, gist, outcome, what
 from review.finding import Finding
 from review.review import PlacedNote, Review
-from review.wording import clock, length, took
+from review.text.steps import child_line, gist, outcome, what
+from review.text.times import clock, length, took
 from tui.render import cell
 from tui.widgets.row_list import Rows
 

@@ -8,8 +8,8 @@ from functools import partial
 
 from rich.text import Text
 
+from parsers.files.text import InputError, one_line
 from parsers.model import Call, Child
-from parsers.text import InputError, one_line
 from parsers.trial import TrialReader
 from review.board.neighbours import Neighbours, rows_around
 from review.board.row import Row
@@ -74,7 +74,7 @@ class TrialView(TabbedScreen):
             self.start("analyse", lambda job: review_trial(review.trial, self.settings), self._analysed)
 
     def neighbours(self, review: Review) -> Neighbours:
-        from review.desk import neighbours_of
+        from review.board.neighbours import neighbours_of
 
         return neighbours_of(review, self.around) if self.around else Neighbours()
 

@@ -1,0 +1,1 @@
+"""Bytes, lines, JSON and printable text, from files that are not trusted."""

@@ -1,0 +1,73 @@
+"""Reading a file line by line from where the last read stopped."""
+
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from parsers.files.text import MB, InputError
+
+MAX_LINE = 128 * MB
+Progress = Callable[[float], None]
+"""Told how far along some work is, from 0 to 1. It may raise to stop the work."""
+
+_REPORT_EVERY = 4 * MB
+_CHECKED = 256
+
+
+class Lines:
+    """The lines of a file that may be growing. Only LF ends a line."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.offset = 0
+        """Where the current line starts or, between reads, where the next one does."""
+        self.number = 1
+        self.unended = b""
+        """The last line, while it has no LF. It is read again until it is ended or taken."""
+        self.oversized: list[tuple[int, bytes]] = []
+        self._start = b""
+
+    def replaced(self) -> bool:
+        """Whether the file no longer begins with what was read."""
+        try:
+            with self.path.open("rb") as file:
+                return os.fstat(file.fileno()).st_size < self.offset or file.read(len(self._start)) != self._start
+        except OSError:
+            return False
+
+    def take_unended(self) -> None:
+        self.offset += len(self.unended)
+        self.unended = b""
+
+    def read(self, progress: Progress | None = None) -> Iterator[bytes]:
+        try:
+            with self.path.open("rb", buffering=MB // 4) as file:
+                self._start = file.read(_CHECKED)
+                file.seek(self.offset)
+                yield from self._read(file, progress)
+        except OSError as error:
+            raise InputError(f"cannot read {self.path}: {error.strerror}") from error
+
+    def _read(self, file: BinaryIO, progress: Progress | None) -> Iterator[bytes]:
+        size = os.fstat(file.fileno()).st_size
+        report_at = self.offset
+        self.unended = b""
+        while line := file.readline(MAX_LINE):
+            if line[-1] == 10:
+                yield line
+                self.offset += len(line)
+            elif len(line) < MAX_LINE:
+                self.unended = line
+                return
+            elif self.number == 1:
+                raise InputError(f"{self.path} starts with a line longer than the limit of {MAX_LINE // MB} MB")
+            else:
+                self.oversized.append((self.number, line[:_CHECKED]))
+                while (line := file.readline(MB)) and line[-1] != 10:
+                    pass
+                self.offset = file.tell()
+            self.number += 1
+            if progress and self.offset >= report_at:
+                progress(self.offset / max(size, self.offset))
+                report_at = self.offset + _REPORT_EVERY

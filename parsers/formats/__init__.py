@@ -1,0 +1,1 @@
+"""The transcript formats, and what each agent's tools mean."""

@@ -1,0 +1,1 @@
+"""ATIF, the format that Harbor writes for any agent."""

@@ -1,0 +1,1 @@
+"""pi's event stream and session files."""

@@ -1,0 +1,187 @@
+"""One of pi's JSON-lines files, read incrementally: its event stream (`pi.txt`) or a session file."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from parsers.draft import Draft
+from parsers.files.body import Place
+from parsers.files.json_values import Json, decode, dig, integer, is_utf8, millis, moment, obj, string
+from parsers.files.lines import MAX_LINE, Lines, Progress
+from parsers.files.text import MB, one_line
+from parsers.formats.pi.messages import Conversation
+from parsers.model import Message
+
+MAX_WARNINGS = 50
+MAX_STDERR_LINES = 10_000
+
+_MESSAGE_UPDATE = b'{"type":"message_update"'
+_TOOL_UPDATE = re.compile(rb'\{"type":"tool_execution_update","toolCallId":"([ !#-\[\]-~]*)"')
+_REPEATS = (b'{"type":"agent_end"', b'{"type":"turn_end"', b'{"type":"message_start"')
+_WHOLE = (b"}\n", b"}\r\n")
+_LARGE = 64 * 1024
+
+STREAM_EVENTS = frozenset(
+    {"agent_start", "agent_end", "agent_settled", "turn_start", "turn_end", "message_start", "message_update"}
+    | {"message_end", "tool_execution_start", "tool_execution_update", "tool_execution_end", "entry_appended"}
+    | {"auto_retry_start", "auto_retry_end", "compaction_start", "compaction_end", "queue_update"}
+    | {"auto_compaction_start", "auto_compaction_end", "session_info_changed", "thinking_level_changed"}
+)
+_QUIET_ENTRIES = {"model_change", "thinking_level_change", "context_edit", "custom", "session_info", "label"}
+
+
+class PiLog:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.lines = Lines(path)
+        self.conversation = Conversation()
+        self.recognised = False
+        self.not_utf8 = False
+        self._warnings: list[str] = []
+        self._stderr: list[int] = []
+        self._running: set[str] = set()
+        self._started_together = 0
+        self._compaction_reason = ""
+        self._handlers: dict[str, Callable[[Json, Place], None]] = {
+            "session": self._header,
+            "message": self._message,
+            "message_end": self._message,
+            "turn_start": self._turn_start,
+            "tool_execution_start": self._tool_start,
+            "tool_execution_update": self._tool_update,
+            "tool_execution_end": self._tool_end,
+            "auto_retry_start": self._retry,
+            "auto_retry_end": self._retry,
+            "compaction_start": self._compaction_start,
+            "compaction_end": self._compaction,
+            "compaction": self._compaction,
+            "branch_summary": self._compaction,
+            "custom_message": self._injected,
+        }
+
+    def read(self, progress: Progress | None = None) -> Draft:
+        """Take what was appended since the last read."""
+        for line in self.lines.read(progress):
+            # Updates are most of an unfiltered stream, and repeat what later lines say: they stay unparsed.
+            if line.startswith(_MESSAGE_UPDATE) and line.endswith(_WHOLE):
+                continue
+            update = _TOOL_UPDATE.match(line)
+            if update and line.endswith(_WHOLE):
+                self._tool_update({"toolCallId": update[1].decode()}, self._place(line))
+            elif not (len(line) > _LARGE and line.startswith(_REPEATS) and line.endswith(_WHOLE)):
+                self._line(line)
+        if self.lines.unended.rstrip().endswith(b"}") and self._line(self.lines.unended, ended=False):
+            self.lines.take_unended()
+        return replace(self.conversation.draft, cut=bool(self.lines.unended.strip()))
+
+    def warnings(self, running: bool) -> list[str]:
+        name = self.path.name
+        found = [f"{name} {warning}" for warning in self._warnings[:MAX_WARNINGS]]
+        if len(self._warnings) > MAX_WARNINGS:
+            found.append(f"{name} has {len(self._warnings) - MAX_WARNINGS} more lines with problems")
+        found += [
+            f"{name} line {number} is longer than the limit of {MAX_LINE // MB} MB and was skipped"
+            for number, start in self.lines.oversized
+            if not start.startswith(_REPEATS)
+        ]
+        if self._stderr:
+            numbers = ", ".join(map(str, self._stderr[:10])) + (" and more" if len(self._stderr) > 10 else "")
+            subject = f"line {numbers} is" if len(self._stderr) == 1 else f"lines {numbers} are"
+            found.append(f"{name} {subject} not JSON, and shown as stderr")
+        if self.lines.unended.strip() and not running:
+            found.append(f"{name} line {self.lines.number} is cut short")
+        return found
+
+    def _place(self, line: bytes) -> Place:
+        return Place(self.path, self.lines.offset, len(line))
+
+    def _warn(self, problem: str) -> None:
+        self._warnings.append(f"line {self.lines.number} {problem}")
+
+    def _line(self, line: bytes, ended: bool = True) -> bool:
+        if line.isspace():
+            return True
+        try:
+            event, clean = decode(line)
+        except ValueError as error:
+            if ended:
+                self._not_an_event(line, str(error))
+            return False
+        if not clean:
+            self._warn("has bytes that are not UTF-8; they were replaced")
+        kind = string(obj(event).get("type"))
+        if handler := self._handlers.get(kind):
+            handler(event, self._place(line))
+        elif not kind:
+            self._not_an_event(line)
+        elif kind not in STREAM_EVENTS and kind not in _QUIET_ENTRIES and not kind.startswith("summarization_retry"):
+            self._warn(f"has an unknown event, {one_line(kind, 40)}")
+        return True
+
+    def _not_an_event(self, line: bytes, error: str = "") -> None:
+        start = line[:_LARGE]
+        self.not_utf8 = self.not_utf8 or not is_utf8(line)
+        if "limit" in error:
+            self._warn(f"is {error} and was skipped")
+        elif re.match(rb'\s*\{\s*"', start) and error:
+            self._warn("is not valid JSON and was skipped")
+        elif text := start.decode("utf-8-sig", "replace").rstrip():
+            self._stderr.append(self.lines.number)
+            if len(self._stderr) <= MAX_STDERR_LINES:
+                self.conversation.say(Message("stderr", text))
+
+    def _header(self, event: Json, place: Place) -> None:
+        draft = self.conversation.draft
+        self.recognised = True
+        if not draft.id:
+            draft.id, draft.cwd = string(event.get("id")), string(event.get("cwd"))
+            draft.started_at = moment(event.get("timestamp"))
+
+    def _message(self, event: Json, place: Place) -> None:
+        written_at = moment(event.get("timestamp")) if event["type"] == "message" else None
+        if self.conversation.add(obj(event.get("message")), place.into("message"), written_at):
+            self.recognised = True
+        else:
+            self._warn("has a message of no known role")
+
+    def _turn_start(self, event: Json, place: Place) -> None:
+        self.conversation.draft.awaiting_model = True
+        self._running.clear()
+
+    def _tool_start(self, event: Json, place: Place) -> None:
+        call = self.conversation.call(event)
+        if not event.get("parentToolCallId"):
+            self._running.add(call.id)
+            self._started_together = len(self._running)
+
+    def _tool_update(self, event: Json, place: Place) -> None:
+        if call := self.conversation.calls.get(string(event.get("toolCallId"))):
+            call.last_update = place.into("partialResult")
+
+    def _tool_end(self, event: Json, place: Place) -> None:
+        call, turn = self.conversation.call(event), self.conversation.turn
+        outcome: Json = {key: event[key] for key in ("isError", "durationMs") if key in event}
+        self.conversation.finish(call, {**obj(event.get("result")), **outcome}, place.into("result"))
+        self._running.discard(call.id)
+        call.finished_last = not self._running and turn is not None and self._started_together == len(turn.calls)
+
+    def _retry(self, event: Json, place: Place) -> None:
+        attempt = integer(event.get("attempt"))
+        if event["type"] == "auto_retry_start":
+            wait = millis(event.get("delayMs")) or 0
+            text = f"Retry {attempt} after {wait:g} s: {string(event.get('errorMessage'))}"
+            self.conversation.say(Message("retry", text))
+        elif event.get("success") is False:
+            text = f"Gave up after retry {attempt}: {string(event.get('finalError'))}"
+            self.conversation.say(Message("error", text))
+
+    def _compaction_start(self, event: Json, place: Place) -> None:
+        self._compaction_reason = string(event.get("reason"))
+
+    def _compaction(self, event: Json, place: Place) -> None:
+        summary = string(dig(event, "result", "summary") or event.get("summary") or event.get("errorMessage"))
+        self.conversation.say(Message("compaction", summary, moment(event.get("timestamp")), self._compaction_reason))
+
+    def _injected(self, event: Json, place: Place) -> None:
+        self.conversation.inject(event, moment(event.get("timestamp")))

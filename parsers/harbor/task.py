@@ -1,0 +1,104 @@
+"""The task that a trial ran: finding its folder, and reading its limits and tests as text."""
+
+import os
+import re
+import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
+from glob import escape
+from pathlib import Path
+
+from parsers.files.json_values import Json, dig, number, obj, string
+from parsers.files.text import InputError, read_text
+from parsers.harbor.record import Record, limit_in
+from parsers.model import Task, TaskTest
+
+_TEST = re.compile(r"^[ \t]*(?:async[ \t]+)?def[ \t]+(test\w*)", re.M)
+_TOP_LEVEL = re.compile(r"\n(?=[^\s)])")
+_SETUP_SECONDS = 360.0  # Harbor's default for installing the agent.
+
+
+def find_task(record: Record | None, tasks: Path | None) -> Path | None:
+    """The task's folder: by `--tasks`, then the trial's config, then Harbor's cache."""
+    return next((folder for folder in _candidates(record, tasks) if _is_task(folder)), None)
+
+
+def task_files(folder: Path) -> list[Path]:
+    """Every file of a task that a review may read."""
+    tests = folder / "tests"
+    return [folder / "task.toml", folder / "instruction.md", tests / "golden.sql", *sorted(tests.glob("test*.py"))]
+
+
+def read_task(record: Record | None, tasks: Path | None, warnings: list[str]) -> Task:
+    folder = find_task(record, tasks)
+    settings: Json = {}
+    instruction, tests = "", []
+    for path in filter(os.path.isfile, task_files(folder) if folder else ()):
+        try:
+            if path.suffix == ".toml":
+                settings = tomllib.loads(read_text(path))
+            elif path.suffix == ".md":
+                instruction = read_text(path)
+            elif path.suffix == ".py":
+                tests += _tests_in(read_text(path))
+        except (InputError, tomllib.TOMLDecodeError, RecursionError) as error:
+            warnings.append(f"the task's {path.name} was not read: {error}")
+    config = record.config if record else {}
+    build = _limit(config, "environment_build", number(dig(settings, "environment", "build_timeout_sec")))
+    install = _limit(
+        config, "agent_setup", number(dig(config, "agent", "override_setup_timeout_sec")) or _SETUP_SECONDS
+    )
+    return Task(
+        folder=folder,
+        instruction=instruction,
+        image=string(dig(settings, "environment", "docker_image")),
+        tests=tuple(tests),
+        setup_limit=build + install if build and install else None,
+        agent_limit=_phase_limit(record, settings, "agent"),
+        verifier_limit=_phase_limit(record, settings, "verifier"),
+    )
+
+
+def _candidates(record: Record | None, tasks: Path | None) -> Iterator[Path]:
+    name = record.task_name if record and record.task_name not in (".", "..") else ""
+    if tasks:
+        if name:
+            yield tasks / name
+        if _is_task(tasks):
+            yield tasks
+        elif name:
+            yield from sorted(tasks.glob(f"*/{escape(name)}"))
+        elif len(only := list(tasks.glob("*/task.toml"))) == 1:  # A lone transcript doesn't name its task.
+            yield only[0].parent
+    if not record or not name:
+        return
+    task = obj(record.config.get("task"))
+    if path := string(task.get("path")):
+        yield from (ancestor / path for ancestor in record.folder.parents)
+    cache = Path.home() / ".cache/harbor/tasks"
+    with suppress(OSError, ValueError):
+        digest = string(task.get("ref")).removeprefix("sha256:")
+        yield from sorted(cache.glob(f"packages/*/{escape(name)}/*"), key=lambda found: found.name != digest)
+        yield from sorted(cache.glob(f"*/{escape(name)}"))
+
+
+def _is_task(folder: Path) -> bool:
+    return os.path.isfile(folder / "task.toml") or os.path.isfile(folder / "tests/golden.sql")
+
+
+def _tests_in(source: str) -> list[TaskTest]:
+    parts = _TEST.split(source)[1:]
+    return [TaskTest(name, _TOP_LEVEL.split(body, 1)[0]) for name, body in zip(parts[::2], parts[1::2], strict=True)]
+
+
+def _limit(config: Json, phase: str, seconds: float | None) -> float | None:
+    factor = number(config.get(f"{phase}_timeout_multiplier")) or number(config.get("timeout_multiplier")) or 1
+    return seconds * factor if seconds else None
+
+
+def _phase_limit(record: Record | None, settings: Json, phase: str) -> float | None:
+    result, config = (record.result, record.config) if record else (None, {})
+    if result and result.exception == f"{phase.title()}TimeoutError" and (hit := limit_in(result.exception_message)):
+        return hit
+    seconds = number(dig(config, phase, "override_timeout_sec")) or number(dig(settings, phase, "timeout_sec"))
+    return _limit(config, phase, seconds and min(seconds, number(dig(config, phase, "max_timeout_sec")) or seconds))

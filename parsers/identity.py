@@ -1,0 +1,84 @@
+"""What identifies a trial wherever it is moved, and what tells one attempt from the next."""
+
+import hashlib
+import os
+
+from parsers.files.json_values import dig, string
+from parsers.harbor.record import Record
+from parsers.model import Call, Identity, Session, Trial
+
+
+def identify(session: Session | None, record: Record | None, running: bool) -> Identity:
+    session_id = session.id if session else ""
+    if record is None:
+        return Identity(session_id, session_is_shared=_is_placeholder(session_id))
+    regrade = _is_regrade(record)
+    source_name = os.path.basename(string(dig(record.config, "source_trial", "path")).rstrip("/"))
+    return Identity(
+        session_id=session_id,
+        result_id=record.result.id if record.result else "",
+        folder_key=_hashed(record.config.get("job_id"), record.name),
+        session_is_shared=bool(session_id) and (regrade or _is_placeholder(session_id)),
+        named_by_harbor=bool(record.result or record.config.get("trial_name")),
+        may_have_its_source_name=regrade and source_name in ("", record.name),
+        started_at=_attempt_start(session, record, running),
+    )
+
+
+def keys_of(identity: Identity, session: Session | None) -> tuple[str, ...]:
+    """Notes are saved under the first key. The others find notes that were saved before it existed."""
+    own = [identity.result_id, identity.folder_key]
+    if identity.session_is_shared:
+        if session and not identity.folder_key:
+            own.append(_hashed(session.span[0] if session.span else None, *_opening(session)))
+        keys = [*own, identity.session_id]
+    elif session and not identity.session_id and not identity.folder_key:
+        keys = [_hashed(*_opening(session))]
+    else:
+        keys = [identity.session_id, *own]
+    return tuple(dict.fromkeys(key for key in keys if key))
+
+
+def is_another_attempt(before: Trial, now: Trial) -> bool:
+    """Whether what was read from one path earlier has since been replaced, as Harbor does on a retry."""
+    old, new = before.identity, now.identity
+    if old.session_id and old.session_id != new.session_id:
+        return True
+    if old.result_id and old.result_id != new.result_id:
+        return True
+    if old.started_at == new.started_at or new.started_at is None or before.read_at is None:
+        return False
+    return new.started_at > before.read_at and (old.started_at or 0) < before.read_at
+
+
+def _is_placeholder(session_id: str) -> bool:
+    """An id that was generated has digits. One without, such as `unknown`, is a word that any trial may have."""
+    return bool(session_id) and not any(character.isdigit() for character in session_id)
+
+
+def _is_regrade(record: Record) -> bool:
+    """Harbor says so, or it verified a run that it never timed."""
+    if record.config.get("source_trial"):
+        return True
+    return bool(record.result and record.result.verifier_spans and not record.result.agent_spans)
+
+
+def _attempt_start(session: Session | None, record: Record, running: bool) -> float | None:
+    if record.result and record.result.started_at:
+        return record.result.started_at
+    signs = []
+    if session and session.span:
+        signs.append(session.span[0])
+    # Harbor writes the config as an attempt begins. A copy has a later time, so alone it counts only in a live trial.
+    config = record.folder / "config.json"
+    if (signs or running) and os.path.isfile(config):
+        signs.append(os.path.getmtime(config))
+    return min(signs, default=None)
+
+
+def _opening(session: Session) -> list[str]:
+    return [step.id if isinstance(step, Call) else step.text for step in session.steps[:3]]
+
+
+def _hashed(*parts: object) -> str:
+    return "trial-" + hashlib.sha256(repr(parts).encode()).hexdigest()[:24]

@@ -1,0 +1,1 @@
+"""Shell commands, and the changes that they make to files."""

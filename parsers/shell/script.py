@@ -1,0 +1,248 @@
+"""A shell script as the flat list of commands that it runs. Nothing is ever executed."""
+
+import posixpath
+import re
+from functools import cache, lru_cache
+from typing import Literal, NamedTuple
+
+import tree_sitter_bash
+from tree_sitter import Language, Node, Parser
+
+from parsers.shell.words import Words, is_literal, unknown
+
+MAX_SCRIPT = 1 << 20
+
+_WRAPPERS = {"sudo", "env", "time", "timeout", "nohup", "nice", "stdbuf", "setsid", "exec", "builtin", "ionice"}
+_RUNNERS = {("uv", "run"), ("poetry", "run"), ("pnpm", "exec")}
+_OPTIONS_WITH_VALUE = {"time": "-f -o", "timeout": "-s -k", "nice": "-n", "sudo": "-u -g", "env": "-u"}
+_SHELLS = {"bash", "sh", "zsh", "dash"}
+_BRANCHES = {"if_statement", "case_statement", "while_statement", "for_statement", "c_style_for_statement"}
+_AMPERSAND = re.compile(rb"[ \t]*&(?![&>])")
+_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}
+
+
+class Command(NamedTuple):
+    argv: tuple[str, ...] = ()
+    """Without wrappers such as `sudo`, `time` and `timeout`."""
+    stdin: str | None = None
+    input_file: str = ""
+    outputs: tuple[tuple[str, bool], ...] = ()
+    """Where standard output goes: each path, and whether it appends."""
+    fed_by: tuple["Command", ...] = ()
+    """The commands in the stage before it in a pipeline."""
+    cwd: str = ""
+    timed: bool = False
+    limit: float | None = None
+    background: bool = False
+    guard: Literal["", "and", "maybe"] = ""
+    """Whether it runs always, only after a success, or on some other condition."""
+    statement: int = 0
+
+    @property
+    def program(self) -> str:
+        return self.argv[0].rpartition("/")[2] if self.argv else ""
+
+    @property
+    def operands(self) -> list[str]:
+        return [word for word in self.argv[1:] if not word.startswith("-")]
+
+
+class Script(NamedTuple):
+    commands: tuple[Command, ...] = ()
+    broken: bool = False
+    """It did not parse cleanly, so the commands may be incomplete."""
+
+
+def seconds_in(word: str) -> float | None:
+    """A duration as `sleep` and `timeout` take it."""
+    found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?)([smh]?)", word)
+    return float(found[1]) * _UNITS[found[2]] if found else None
+
+
+@cache
+def _bash() -> Language:
+    return Language(tree_sitter_bash.language())
+
+
+@lru_cache(maxsize=4096)
+def parse_script(text: str) -> Script:
+    if len(text) > MAX_SCRIPT:
+        return Script(broken=True)
+    source = text.encode(errors="replace")
+    root = Parser(_bash()).parse(source).root_node
+    walker = _Walker(source)
+    try:
+        for index, node in enumerate(child for child in root.named_children if child.type != "comment"):
+            walker.walk(node, Command(statement=index))
+    except RecursionError:
+        return Script(broken=True)
+    return Script(tuple(walker.commands), root.has_error or walker.broken)
+
+
+class _Walker:
+    """Each method takes a blank `Command` that carries what the enclosing syntax says about those inside it."""
+
+    def __init__(self, source: bytes) -> None:
+        self.commands: list[Command] = []
+        self.broken = False
+        self._source = source
+        self._words = Words(source, self._substitute)
+        self._cwd = ""
+        self._outer = Command()
+        self._timing_block = False
+
+    def walk(self, node: Node, outer: Command) -> None:
+        kind = node.type
+        if _AMPERSAND.match(self._source, node.end_byte):
+            outer = outer._replace(background=True)
+        self._outer = outer
+        if kind == "command":
+            self._command(node, outer)
+        elif kind == "redirected_statement":
+            self._redirected(node.child_by_field_name("body"), _redirects_of(node), outer)
+        elif kind in ("list", "pipeline"):
+            self._sequence(node, [], outer)
+        elif kind == "variable_assignment":
+            name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
+            if name:
+                self._words.variables[self._words.text(name)] = self._words.value(value) if value else ""
+        elif kind in ("command_substitution", "process_substitution"):
+            self._substitute(node)
+        else:
+            self._group(node, outer)
+
+    def _group(self, node: Node, outer: Command) -> None:
+        if node.type == "for_statement" and (variable := node.child_by_field_name("variable")):
+            values = " ".join(map(self._words.text, node.children_by_field_name("value")))
+            self._words.variables[self._words.text(variable)] = unknown(values)
+        if node.type in _BRANCHES or node.type == "function_definition":
+            outer = outer._replace(guard="maybe")
+        cwd, first = self._cwd, len(self.commands)
+        for child in node.named_children:
+            self.walk(child, outer)
+            if len(self.commands) > first:  # Later commands of a group write on after the first.
+                outer = outer._replace(outputs=tuple((path, True) for path, _ in outer.outputs))
+        if node.type == "subshell":
+            self._cwd = cwd
+
+    def _sequence(self, node: Node, redirects: list[Node], outer: Command) -> None:
+        """A list or a pipeline. The grammar hangs the last command's redirections on the whole of it."""
+        parts = [child for child in node.named_children if child.type != "comment"]
+        operators = {child.type for child in node.children}
+        for part in parts:
+            first = len(self.commands)
+            self._redirected(part, redirects if part == parts[-1] else [], outer)
+            if node.type == "pipeline":
+                stage = tuple(self.commands[first:])
+                outer = outer._replace(fed_by=stage, timed=any(command.timed for command in stage))
+            else:
+                guard: Literal["and", "maybe"] = "maybe" if "||" in operators or outer.guard == "maybe" else "and"
+                outer = outer._replace(guard=guard, fed_by=())
+
+    def _redirected(self, body: Node | None, redirects: list[Node], outer: Command) -> None:
+        if body and redirects and body.type in ("list", "pipeline"):
+            self._sequence(body, redirects, outer)
+            return
+        first, inner = len(self.commands), self._apply(redirects, outer)
+        if body:
+            self.walk(body, inner)
+        else:
+            self.commands.append(inner._replace(argv=(":",), cwd=self._cwd))
+        for redirect in redirects:  # What follows a here-document's opener on its line.
+            for rest in (child for child in redirect.named_children if child.type == "pipeline"):
+                self.walk(rest, outer._replace(fed_by=tuple(self.commands[first:])))
+            for rest in redirect.children_by_field_name("right"):
+                only_if_failed = any(child.type == "||" for child in redirect.children)
+                self.walk(rest, outer._replace(guard="maybe" if only_if_failed else outer.guard or "and"))
+
+    def _apply(self, redirects: list[Node], command: Command) -> Command:
+        for redirect in redirects:
+            if redirect.type == "heredoc_redirect":
+                command = command._replace(stdin=self._words.heredoc(redirect))
+                command = self._apply(redirect.children_by_field_name("redirect"), command)
+            elif redirect.type == "herestring_redirect" and redirect.named_children:
+                command = command._replace(stdin=self._words.value(redirect.named_children[-1]) + "\n")
+            elif words := [self._words.value(word) for word in redirect.children_by_field_name("destination")]:
+                operator = "".join(self._words.text(c) for c in redirect.children if c.type == "file_descriptor")
+                operator += next((child.type for child in redirect.children if not child.is_named), "")
+                command = command._replace(argv=(*command.argv, *words[1:]))
+                if operator == "<":
+                    command = command._replace(input_file=words[0])
+                elif operator.lstrip("1&") in (">", ">>", ">|"):
+                    command = command._replace(outputs=(*command.outputs, (words[0], operator.endswith(">>"))))
+        return command
+
+    def _command(self, node: Node, outer: Command) -> None:
+        word_nodes = node.children_by_field_name("name") + node.children_by_field_name("argument")
+        argv = (*map(self._words.value, word_nodes), *outer.argv)
+        command = _unwrap(self._apply(_redirects_of(node), outer._replace(argv=argv, cwd=self._cwd)))
+        command = self._within_timed_block(command)
+        for child in node.named_children:
+            if child.type == "subshell":
+                self.walk(child, command._replace(argv=()))
+        if command.program == "cd":
+            self._cwd = posixpath.join(self._cwd, *command.operands[:1])
+        script = re.fullmatch(r"-\w*c", command.argv[1]) if len(command.argv) > 2 else None
+        if command.program in _SHELLS and script:
+            self._inner_script(command.argv[2], command)
+        elif command.argv:
+            self.commands.append(command)
+
+    def _within_timed_block(self, command: Command) -> Command:
+        """The grammar reads `time { …; }` and `time for …` as plain commands named `{`, `for`, `do` and `}`."""
+        if command.program in ("}", "done") or (command.timed and command.program in ("for", "while")):
+            self._timing_block = command.program in ("for", "while")
+            return command._replace(argv=())
+        if command.program in ("{", "do"):
+            self._timing_block, command = True, command._replace(argv=command.argv[1:])
+        return command._replace(timed=True) if self._timing_block else command
+
+    def _inner_script(self, text: str, shell: Command) -> None:
+        script = parse_script(text.replace("\0", ""))
+        self.broken = self.broken or script.broken
+        for index, inner in enumerate(script.commands):
+            self.commands.append(
+                inner._replace(
+                    cwd=posixpath.join(shell.cwd, inner.cwd),
+                    outputs=inner.outputs or tuple((path, append or index > 0) for path, append in shell.outputs),
+                    input_file=inner.input_file or shell.input_file,
+                    stdin=shell.stdin if inner.stdin is None else inner.stdin,
+                    timed=inner.timed or shell.timed,
+                    limit=inner.limit or shell.limit,
+                    background=inner.background or shell.background,
+                    guard=(inner.guard or shell.guard) if is_literal(text) else "maybe",
+                    statement=shell.statement,
+                )
+            )
+
+    def _substitute(self, node: Node) -> str | None:
+        outer, cwd, first = self._outer, self._cwd, len(self.commands)
+        for child in node.named_children:
+            self.walk(child, Command(guard=outer.guard, statement=outer.statement, background=outer.background))
+        self._outer, self._cwd = outer, cwd
+        inside = self.commands[first:]
+        is_text = node.type == "command_substitution" and len(inside) == 1 and inside[0].argv == ("cat",)
+        return inside[0].stdin if is_text else None
+
+
+def _redirects_of(node: Node) -> list[Node]:
+    return [child for child in node.named_children if child.type.endswith("_redirect")]
+
+
+def _unwrap(command: Command) -> Command:
+    words, timed, limit = command.argv, command.timed, command.limit
+    start = 0
+    while start < len(words):
+        wrapper = words[start].rpartition("/")[2]
+        if words[start : start + 2] in _RUNNERS:
+            start += 1
+        elif wrapper not in _WRAPPERS:
+            break
+        start += 1
+        timed = timed or wrapper == "time"
+        while start < len(words) and re.match(r"-|\w+=", words[start]):
+            start += 2 if words[start] in _OPTIONS_WITH_VALUE.get(wrapper, "").split() else 1
+        if wrapper == "timeout" and start < len(words):
+            limit = seconds_in(words[start])
+            start += 1
+    return command._replace(argv=words[start:], timed=timed, limit=limit) if start else command

@@ -1,0 +1,1 @@
+"""How long calls ran, and the model's share of the time."""

@@ -1,0 +1,1 @@
+"""Facts about a trial that several rules need."""

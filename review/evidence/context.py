@@ -1,0 +1,138 @@
+"""A trial, with the facts about it that several rules need."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from parsers.model import Call, Message, Session, Step, Trial
+from parsers.shell.changes import Change, requested_changes
+from parsers.shell.programs import TIMING_CODE, files_named
+from parsers.shell.script import Command
+from review.evidence.activity import Activity
+from review.evidence.claims import SCORED_BY_SPEED
+from review.sql.recover import Submission, recover
+
+_SCRIPT = re.compile(r"\.(?:py|sh|bash|js|mjs|rb|pl|R)\b")
+
+
+class Context:
+    def __init__(self, trial: Trial, long: float, chosen_submission: str = "") -> None:
+        self.trial = trial
+        self.long = long
+        self._chosen = chosen_submission
+        self._activities: dict[str, Activity] = {}
+
+    def is_long(self, call: Call) -> bool:
+        return (call.duration.known or 0) >= self.long
+
+    def activity(self, call: Call) -> Activity:
+        if call.n not in self._activities:
+            self._activities[call.n] = Activity(call, self._scripts)
+        return self._activities[call.n]
+
+    @cached_property
+    def steps(self) -> list[tuple[Session, Step]]:
+        return list(self.trial.session.walk()) if self.trial.session else []
+
+    @cached_property
+    def sessions(self) -> list[tuple[Session, Call | None]]:
+        """The root's session and each child's, with the call that started it."""
+        children = [(child.session, call) for call in self.trial.calls for child in call.children]
+        return [(self.trial.session, None), *children] if self.trial.session else []
+
+    @cached_property
+    def position(self) -> dict[str, int]:
+        """Each call's index in `trial.calls`, by its number."""
+        return {call.n: index for index, call in enumerate(self.trial.calls)}
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """Each call's index in `steps`, by its number."""
+        return {step.n: index for index, (_, step) in enumerate(self.steps) if isinstance(step, Call)}
+
+    @cached_property
+    def long_calls(self) -> frozenset[str]:
+        return frozenset(call.n for call in self.trial.calls if self.is_long(call))
+
+    @cached_property
+    def prompt(self) -> str:
+        """What the root agent was told before its first call."""
+        prompts = []
+        for step in self.trial.session.steps if self.trial.session else ():
+            if isinstance(step, Call):
+                break
+            prompts += [step.text] if step.kind == "prompt" else []
+        return "\n\n".join(prompts)
+
+    @cached_property
+    def instruction(self) -> str:
+        # Terminus and OpenHands put the task after pages of their own instructions.
+        own = re.split(r"(?i)task description(?::| -{3,})\n", self.prompt)[-1]
+        return own or self.trial.task.instruction
+
+    @cached_property
+    def scored_by_speed(self) -> bool:
+        return bool(SCORED_BY_SPEED.search(f"{self.instruction}\n{self.trial.task.instruction}"))
+
+    @cached_property
+    def submission(self) -> Submission | None:
+        return recover(self.trial, f"{self.trial.task.instruction}\n\n{self.instruction}", self._chosen)
+
+    def is_named_by_task(self, name: str) -> bool:
+        return name in self._named_files
+
+    def is_submitted(self, name: str) -> bool:
+        """Whether a file that the agent wrote is what it was asked for."""
+        return name == self.submission.name if self.submission else self.is_named_by_task(name)
+
+    def calls_of(self, session: Session) -> list[Call]:
+        """A session's calls with its children's."""
+        if session is self.trial.session:
+            return list(self.trial.calls)
+        return [step for _, step in session.walk() if isinstance(step, Call)]
+
+    def after(self, call: Call) -> Iterator[Call]:
+        calls = self.trial.calls
+        return (calls[index] for index in range(self.position[call.n] + 1, len(calls)))
+
+    def last_edit(self, session: Session, prefer_submitted: bool = False) -> tuple[Call, Change] | None:
+        """The session's last change to the work or, if preferred and there is one, to a file that was asked for."""
+        last = None
+        for call in reversed(self.calls_of(session)):
+            for change in reversed(self.activity(call).edits):
+                last = last or (call, change)
+                if not prefer_submitted or self.is_submitted(change.name):
+                    return call, change
+        return last
+
+    def closing_words(self, session: Session) -> str:
+        """The session's final answer, with what it said between its last call and that."""
+        closing = []
+        for step in reversed(session.steps):
+            if isinstance(step, Call) and step.kind != "finish":
+                break
+            closing += [step.text] if not isinstance(step, Message) or step.kind == "says" else []
+        return "\n".join([session.ending.text, *closing])
+
+    @cached_property
+    def _named_files(self) -> frozenset[str]:
+        return frozenset(
+            re.findall(r"(?<![\w+-])[\w+-]++(?:\.\w+)+", f"{self.instruction}\n{self.trial.task.instruction}")
+        )
+
+    @cached_property
+    def _scripts(self) -> dict[str, str]:
+        """By name, the text of the agent's own scripts that time something or name another file."""
+        parts: dict[str, list[str]] = {}
+        for call in self.trial.calls:
+            if call.kind in ("write", "edit"):
+                changes = requested_changes(call)
+            else:
+                changes = Activity(call, {}).changes if "<<" in call.command and _SCRIPT.search(call.command) else []
+            for change in changes:
+                if _SCRIPT.search(change.name):
+                    parts.setdefault(change.name, []).extend([change.text, *(edit.new for edit in change.edits)])
+        texts = {name: "\n".join(pieces)[-20_000:] for name, pieces in parts.items()}
+        return {
+            name: text for name, text in texts.items() if TIMING_CODE.search(text) or files_named(Command(stdin=text))
+        }

@@ -1,0 +1,57 @@
+"""Measuring a submission's SQL, from a trial or a file, and keeping the result."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from parsers.files.text import read_text
+from parsers.model import Trial
+from review.review import Review, analyse_submission
+from review.sql.measurement import Measurement
+from review.sql.recover import MAX_SQL, Submission
+from review.sql.result import SqlAnalysis, SqlOptions
+from review.store.measurements import load_measurement, measurement_file, save_measurement
+from review.store.settings import Settings
+
+
+class SqlSubject(NamedTuple):
+    """A submission, from a trial or from a file, and where its measurement is kept."""
+
+    sql: SqlAnalysis
+    stored_at: Path
+    trial: Trial | None
+
+    def stored_measurement(self) -> Measurement | None:
+        return load_measurement(self.stored_at, self.sql)
+
+
+def sql_of_review(review: Review) -> SqlSubject | None:
+    stored_at = measurement_file(review.settings.notes_dir, review.trial.keys[0])
+    return SqlSubject(review.sql, stored_at, review.trial) if review.sql else None
+
+
+def sql_of_file(path: Path, settings: Settings) -> SqlSubject:
+    text = read_text(path, MAX_SQL)
+    sql = analyse_submission(Submission(path.name, text, "given as a file"), None, settings, [])
+    key = f"sql-{hashlib.sha256(text.encode()).hexdigest()[:24]}"
+    return SqlSubject(sql, measurement_file(settings.notes_dir, key), None)
+
+
+def measure_and_store(
+    subject: SqlSubject,
+    options: SqlOptions,
+    report: Callable[[Measurement], None],
+    cancelled: Callable[[], bool] = lambda: False,
+) -> Measurement | None:
+    """`report` is given each result as it comes, the complete one before it is stored. None where it was cancelled."""
+    from review.sql.measure import measure
+    from review.sql.runner import Cancelled
+
+    try:
+        measurement = measure(subject.sql, options, report, cancelled)
+    except Cancelled:
+        return None
+    report(measurement)
+    save_measurement(subject.stored_at, subject.sql, measurement)
+    return measurement

@@ -1,0 +1,52 @@
+"""All that a rule may look at."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from parsers.model import Trial
+from review.evidence.context import Context
+from review.evidence.final_version import FinalVersion, final_version
+from review.evidence.follow_ups import FollowUp, find_follow_ups
+from review.finding import Finding, Unchecked
+from review.sql.measurement import Measurement
+from review.sql.result import SqlAnalysis
+from review.verdict.judge import Verdict, judge
+
+Results = Iterator[Finding | Unchecked]
+NO_TRANSCRIPT = Unchecked("there is no transcript")
+STILL_RUNNING = Unchecked("the trial is still running")
+
+
+class Case(NamedTuple):
+    context: Context
+    verdict: Verdict
+    """By the files alone: a reviewer's overruling doesn't change what the rules find."""
+    follow_ups: dict[str, FollowUp | None]
+    final: FinalVersion | None
+    sql: SqlAnalysis | None
+
+    @property
+    def trial(self) -> Trial:
+        return self.context.trial
+
+    @property
+    def not_over(self) -> Unchecked | None:
+        """Why the agent's closing words can't be judged yet, if they can't."""
+        session = self.trial.session
+        return (
+            NO_TRANSCRIPT
+            if not session
+            else STILL_RUNNING
+            if self.trial.running and session.ending.kind != "answer"
+            else None
+        )
+
+    @property
+    def transcript(self) -> tuple[str, ...]:
+        """The transcript's name, for citing."""
+        return (self.trial.transcript.name,) if self.trial.transcript else ()
+
+
+def case_of(context: Context, sql: SqlAnalysis | None, measurement: Measurement | None) -> Case:
+    final = final_version(context, context.trial.session) if context.trial.session else None
+    return Case(context, judge(context, final, sql, measurement), find_follow_ups(context), final, sql)

@@ -1,0 +1,1 @@
+"""Times, counts, lists and calls as they are written everywhere."""

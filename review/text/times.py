@@ -1,0 +1,48 @@
+"""Lengths of time and moments, with how sure each is."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+from parsers.model import Duration
+
+TIMING_MARKS = {"measured": "", "estimated": "~", "at-most": "≤", "unknown": "?"}
+TIMING_LEGEND = "A plain time is measured, ~ is estimated, ≤ is an upper bound and ? is unknown."
+
+
+def length(seconds: float) -> str:
+    """0.4s, 12s, 3m36s, 1h02m."""
+    if seconds < 9.95:
+        return f"{seconds:.1f}s"
+    minutes, rest = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60}h{minutes % 60:02}m"
+    return f"{minutes}m{rest:02}s" if minutes else f"{rest}s"
+
+
+def took(duration: Duration) -> str:
+    """A duration for a table, with its mark."""
+    return "?" if duration.seconds is None else TIMING_MARKS[duration.timing] + length(duration.seconds)
+
+
+def took_in_words(duration: Duration) -> str:
+    if duration.seconds is None:
+        return "an unknown time"
+    text = length(duration.seconds)
+    return f"at most {text}" if duration.timing == "at-most" else f"{text} ({duration.timing})"
+
+
+def total(durations: Iterable[Duration]) -> Duration:
+    """A sum, which is only as certain as its least certain part."""
+    parts = [part for part in durations if part.seconds is not None]
+    timings = {part.timing for part in parts}
+    if not parts:
+        return Duration()
+    return Duration(sum(part.seconds or 0 for part in parts), timings.pop() if len(timings) == 1 else "estimated")
+
+
+def clock(at: float | None) -> str:
+    return datetime.fromtimestamp(at, UTC).strftime("%H:%M:%S") if at else ""
+
+
+def iso(at: float | None) -> str | None:
+    return datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ") if at else None
