@@ -6,7 +6,7 @@ from itertools import count
 
 from parsers.draft import Draft, DraftCall, DraftChild, Turn
 from parsers.files.json_values import string
-from parsers.formats.tools import command_of, exit_code_in, first_string, kind_of, limit_of, path_of
+from parsers.formats.tools import command_of, exit_code_in, first_string, kind_of, limit_of, path_of, request_of
 from parsers.model import Call, CallState, Child, Duration, Ending, Message, Session, Step, Usage
 from parsers.timing.durations import time_turn
 from parsers.timing.model_share import ModelShare, output_tokens
@@ -98,6 +98,12 @@ class _Level:
                 clocked=timed.clocked,
                 batch=len(turn.calls),
                 children=tuple(below.child(child) for child in call.children) if below else (),
+                typed="keystrokes" in call.args,
+                manages=bool(call.args.get("action")),
+                role=first_string(call.args, "agent", "subagent_type", "agent_type"),
+                asks_after_agents="agent" in call.tool.lower() or "wait" in call.tool,
+                request=request_of(call.args),
+                verbatim=call.tool == "bash" or (call.tool == "read" and len(call.args) == 1),
             )
 
     def child(self, child: DraftChild) -> Child:

@@ -78,6 +78,18 @@ class Call:
     """`started_at` and `ended_at` are recorded, rather than worked back from an estimate."""
     batch: int = 1
     children: tuple["Child", ...] = ()
+    typed: bool = False
+    """Its command is keys typed into a live terminal."""
+    manages: bool = False
+    """It acts on something that was already started, such as a subagent or a background job."""
+    role: str = ""
+    """The subagent role that it asks for."""
+    asks_after_agents: bool = False
+    """Its tool may report on subagents, or wait for them."""
+    request: Mapping[str, Any] = field(default_factory=dict)
+    """Its arguments, less those that only describe it."""
+    verbatim: bool = False
+    """Its output is exactly the file's or the command's text, with no line numbers or wrapper."""
 
 
 Step = Call | Message

@@ -20,6 +20,7 @@ _NAMES: dict[CallKind, str] = {
 }
 _KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()}
 _EDITORS = {"str_replace_editor", "str_replace_based_edit_tool", "file_editor"}
+_ONLY_DESCRIBE = frozenset({"description", "timeout", "duration", "security_risk"})
 _EDITOR_KINDS: dict[str, CallKind] = {"view": "look", "create": "write"}
 
 _EXIT_AT_END = re.compile(
@@ -56,6 +57,13 @@ def first_string(args: Any, *keys: str) -> str:
 
 def path_of(args: Json) -> str:
     return first_string(args, "path", "file_path", "filePath", "filename")
+
+
+def request_of(args: Json) -> Json:
+    """The arguments, less those that only describe the call."""
+    if _ONLY_DESCRIBE.isdisjoint(args):
+        return args
+    return {key: value for key, value in args.items() if key not in _ONLY_DESCRIBE}
 
 
 def limit_of(tool: str, args: Json) -> float | None:
