@@ -1,8 +1,20 @@
 """What kind of work a shell command is: looking, waiting, or running something."""
 
 import re
+from enum import StrEnum
 
 from parsers.shell.script import Command, Script
+
+
+class Wait(StrEnum):
+    """A kind of work that is expected to take long. Its value names it in a sentence."""
+
+    INSTALL = "an install"
+    BUILD = "a build"
+    DOWNLOAD = "a download"
+    TRAINING = "training"
+    SLEEP = "a sleep"
+
 
 _QUICK_NAMES = """
     : . [ [[ awk base64 basename cat cd chmod chown cmp column comm command cp cut date df diff dirname du echo env
@@ -17,24 +29,26 @@ _QUICK_SUBCOMMANDS = {
     "pip": {"list", "show", "freeze"},
     "pip3": {"list", "show", "freeze"},
 }
+_ASKS_ABOUT_ITSELF = (("--version",), ("-V",), ("--help",), ("-version",))
 _WAITS = {
-    "an install": r"(?:python[\d.]* -m )?(?:pip[\d.]*|uv(?: pip)?|conda|mamba|micromamba|poetry|pipx|gem|brew|opam"
+    Wait.INSTALL: r"(?:python[\d.]* -m )?(?:pip[\d.]*|uv(?: pip)?|conda|mamba|micromamba|poetry|pipx|gem|brew|opam"
     r"|npm|pnpm|yarn|bun|bundle|composer|cargo|go|rustup)(?: -\S+)* (?:install|i|ci|add|sync|create|update|get|mod)\b"
     r"|(?:apt|apt-get|dpkg|apk|yum|dnf|pacman|tlmgr)\b|yarn$|R(?:script)? .*install\.packages",
-    "a build": r"(?:g?make|cmake|ninja|meson|bazel|configure|gcc|g\+\+|cc|clang\+*|rustc|javac|gfortran|tsc|nvcc|ghc"
+    Wait.BUILD: r"(?:g?make|cmake|ninja|meson|bazel|configure|gcc|g\+\+|cc|clang\+*|rustc|javac|gfortran|tsc|nvcc|ghc"
     r"|mvn|gradlew?|cythonize|latexmk)(?: |$)|(?:cargo|go|docker|dune|lake|stack|cabal|dotnet|npm run|pnpm|yarn)"
     r" build|python[\d.]* (?:-m build|setup\.py)|(?:(?:ba)?sh )?\S*(?:build|install|setup)\S*\.sh",
-    "a download": r"(?:wget|aria2c|rsync|scp|gdown|yt-dlp)\b|curl .*(?:-\w*[oO]\b|--output)|git (?:clone|fetch|pull"
+    Wait.DOWNLOAD: r"(?:wget|aria2c|rsync|scp|gdown|yt-dlp)\b|curl .*(?:-\w*[oO]\b|--output)|git (?:clone|fetch|pull"
     r"|submodule|lfs)|docker pull|(?:hf|huggingface-cli) download|.*(?:download|from_pretrained)",
-    "training": r"torchrun|accelerate|deepspeed"
+    Wait.TRAINING: r"torchrun|accelerate|deepspeed"
     r"|.*(?:(?<![a-z])(?:pre|re)?train|fine_?-?tun|epoch|\.fit\(|\.backward\()",
-    "a sleep": r"(?:sleep|wait)\b",
+    Wait.SLEEP: r"(?:sleep|wait)\b",
 }
-_WAIT_PATTERNS = {name: re.compile(pattern, re.S) for name, pattern in _WAITS.items()}
+_WAIT_PATTERNS = {wait: re.compile(pattern, re.S) for wait, pattern in _WAITS.items()}
 _TEST_TARGETS = {"test", "check", "bench", "benchmark", "run"}
 _CODE_FILE = re.compile(
     r"(?<![\w.+-])[\w.+-]{1,100}\.(?:sql|py|sh|bash|js|mjs|cjs|ts|rb|pl|php|lua|jl|R|r|go|java|scm|awk|m)(?![\w.-])"
 )
+_INSTALLED_PROGRAM = re.compile(r"/(usr|bin|opt)/|.*/bin/")
 _ONLY_EXPLAINS = re.compile(r"\bexplain\b(?!\W+analy[sz]e)", re.I)
 TIMING_CODE = re.compile(
     r"\.timer\s+on|\\timing|perf_counter|time\.time\(|\btime\(\)|monotonic|timeit|cProfile|hyperfine|\$SECONDS"
@@ -42,15 +56,20 @@ TIMING_CODE = re.compile(
     r"|datetime\.now|^[ \t]*time[ \t]+\S",
     re.I | re.M,
 )
+_MOST_STAGES = 4
+_MOST_IN_A_STAGE = 20
 
 
 def is_quick(command: Command) -> bool:
     """It only looks, or shuffles files: it takes no time to speak of."""
-    if command.program in _QUICK:
-        return not (command.program == "tail" and "-f" in command.argv)
-    if command.argv[1:] in (("--version",), ("-V",), ("--help",), ("-version",)):
+    program = command.program
+    if program == "tail":
+        return "-f" not in command.argv
+    if program in _QUICK or command.argv[1:] in _ASKS_ABOUT_ITSELF:
         return True
-    return any(word in _QUICK_SUBCOMMANDS.get(command.program, ()) for word in command.operands[:1])
+    if program in _QUICK_SUBCOMMANDS and command.operands:
+        return command.operands[0] in _QUICK_SUBCOMMANDS[program]
+    return False
 
 
 def work_in(script: Script) -> list[Command]:
@@ -58,20 +77,27 @@ def work_in(script: Script) -> list[Command]:
     return [command for command in script.commands if not is_quick(command)]
 
 
-def expected_wait(command: Command) -> str:
-    """What kind of ordinary wait this is, such as "an install"; empty where it is none."""
+def expected_wait(command: Command) -> str | None:
+    """What kind of ordinary `Wait` this is, if any."""
     if command.program.endswith("make") and _TEST_TARGETS.intersection(command.operands):
-        return ""
+        return None
     line = " ".join((command.program, *command.argv[1:], command.stdin or "")).strip()[:4000]
-    return next((name for name, pattern in _WAIT_PATTERNS.items() if pattern.match(line)), "")
+    for wait, pattern in _WAIT_PATTERNS.items():
+        if pattern.match(line):
+            return wait
+    return None
 
 
 def given_to(command: Command) -> str:
     """All that the command is told to work on: its words, its input, and what is piped into it."""
-    parts, stage = [], [command]
-    for _ in range(4):
-        parts += [word for each in stage for word in (*each.argv, each.stdin or "", each.input_file)]
-        stage = [before for each in stage for before in each.fed_by if is_quick(before)][:20]
+    parts: list[str] = []
+    stage = [command]
+    for _ in range(_MOST_STAGES):
+        feeders: list[Command] = []
+        for each in stage:
+            parts += (*each.argv, each.stdin or "", each.input_file)
+            feeders += filter(is_quick, each.fed_by)
+        stage = feeders[:_MOST_IN_A_STAGE]
     return "\n".join(parts)
 
 
@@ -84,18 +110,20 @@ def only_plans(command: Command) -> bool:
 def files_named(command: Command) -> frozenset[str]:
     """The base names of the programs and scripts that the command is given."""
     names = set(_CODE_FILE.findall(given_to(command)))
-    if command.argv and "/" in command.argv[0] and not re.match(r"/(usr|bin|opt)/|.*/bin/", command.argv[0]):
+    if command.argv and "/" in command.argv[0] and not _INSTALLED_PROGRAM.match(command.argv[0]):
         names.add(command.program)
     return frozenset(names)
 
 
 def times_itself(script: Script) -> bool:
     clock_reads = sum(command.program == "date" for command in script.commands)
-    return clock_reads >= 2 or any(
-        command.timed or ("SECONDS" in given_to(command)) or (not is_quick(command) and _measures(command))
-        for command in script.commands
-    )
+    return clock_reads >= 2 or any(map(_measures_time, script.commands))
 
 
-def _measures(command: Command) -> bool:
-    return bool(TIMING_CODE.search(given_to(command).replace("\n", " \n")))
+def _measures_time(command: Command) -> bool:
+    if command.timed:
+        return True
+    text = given_to(command)
+    if "SECONDS" in text:
+        return True
+    return not is_quick(command) and bool(TIMING_CODE.search(text.replace("\n", " \n")))

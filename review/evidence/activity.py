@@ -6,7 +6,16 @@ from functools import cached_property
 
 from parsers.model import Call
 from parsers.shell.changes import Change, changes_in, was_refused
-from parsers.shell.programs import TIMING_CODE, expected_wait, files_named, given_to, only_plans, times_itself, work_in
+from parsers.shell.programs import (
+    TIMING_CODE,
+    Wait,
+    expected_wait,
+    files_named,
+    given_to,
+    only_plans,
+    times_itself,
+    work_in,
+)
 from parsers.shell.script import Command, Script, parse_script
 from parsers.timing.durations import reported_times
 
@@ -63,7 +72,7 @@ class Activity:
     @cached_property
     def subjects(self) -> frozenset[str]:
         """What it ran, for recognising another run of it: files, or else the commands' own words."""
-        busy = [command for command in self.runs if expected_wait(command) != "a sleep"] or self.runs
+        busy = [command for command in self.runs if expected_wait(command) is not Wait.SLEEP] or self.runs
         return frozenset().union(*(self.files_of(each) or {" ".join(given_to(each).split())} for each in busy))
 
     @cached_property

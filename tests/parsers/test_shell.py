@@ -1,6 +1,6 @@
 import pytest
 
-from parsers.shell.programs import expected_wait, files_named, only_plans, times_itself, work_in
+from parsers.shell.programs import Wait, expected_wait, files_named, only_plans, times_itself, work_in
 from parsers.shell.script import parse_script
 
 
@@ -45,18 +45,18 @@ def test_whether_it_times_itself(script, timed):
 @pytest.mark.parametrize(
     ("script", "wait"),
     [
-        ("python3 -m pip install -q torch", "an install"),
-        ("apt-get update", "an install"),
-        ("make -j4", "a build"),
-        ("wget x", "a download"),
-        ("python train.py", "training"),
-        ("sleep 90", "a sleep"),
-        ("make test", ""),
-        ("python constraints.py", ""),
+        ("python3 -m pip install -q torch", Wait.INSTALL),
+        ("apt-get update", Wait.INSTALL),
+        ("make -j4", Wait.BUILD),
+        ("wget x", Wait.DOWNLOAD),
+        ("python train.py", Wait.TRAINING),
+        ("sleep 90", Wait.SLEEP),
+        ("make test", None),
+        ("python constraints.py", None),
     ],
 )
 def test_expected_waits(script, wait):
-    assert expected_wait(parse_script(script).commands[-1]) == wait
+    assert expected_wait(parse_script(script).commands[-1]) is wait
 
 
 def test_limits_background_jobs_and_plans():
