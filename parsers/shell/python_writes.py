@@ -4,14 +4,26 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator
+from typing import NamedTuple
+
+from parsers.shell.words import UNKNOWN, is_literal
 
 MAY_WRITE = re.compile(r"\.write|file\s*=|shutil\.|os\.re(?:name|place)")
 _COPIES = {"copy", "copy2", "copyfile", "move", "rename", "replace"}
 _STRING_METHODS = {"strip": str.strip, "lstrip": str.lstrip, "rstrip": str.rstrip}
 _MAX_TEXT = 1 << 20
 
-Write = tuple[str, str | None, bool]
-"""A path, the text written (None where it isn't a literal), and whether it was appended."""
+
+class Write(NamedTuple):
+    path: str
+    text: str | None
+    """None where it isn't a literal."""
+    append: bool = False
+
+
+class _OpenFile(NamedTuple):
+    path: str
+    append: bool
 
 
 def python_writes(code: str) -> list[Write]:
@@ -19,17 +31,19 @@ def python_writes(code: str) -> list[Write]:
         return []
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(code.replace("\0", "?"))
+            tree = ast.parse(code.replace(UNKNOWN, "?"))
         writes = list(_Program().run(tree.body, straight=True))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return []
-    return [(path, None if "\0" in code else text, append) for path, text, append in writes]
+    if is_literal(code):
+        return writes
+    return [write._replace(text=None) for write in writes]
 
 
 class _Program:
     def __init__(self) -> None:
         self._strings: dict[str, str | None] = {}
-        self._files: dict[str, tuple[str, bool]] = {}
+        self._files: dict[str, _OpenFile] = {}
 
     def run(self, statements: list[ast.stmt], straight: bool) -> Iterator[Write]:
         """`straight` is false inside a branch, loop or function, where nothing is certain."""
@@ -43,10 +57,10 @@ class _Program:
             elif isinstance(statement, ast.AugAssign):
                 self._bind(statement.target, ast.BinOp(statement.target, statement.op, statement.value), straight)
             elif isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
-                yield from self._call(statement.value, straight)
+                if write := self._call(statement.value, straight):
+                    yield write
             else:
-                inner = [node for node in ast.iter_child_nodes(statement) if isinstance(node, ast.stmt)]
-                yield from self.run(inner, straight=False)
+                yield from self.run(_statements_in(statement), straight=False)
 
     def _bind(self, target: ast.expr | None, value: ast.expr, straight: bool) -> None:
         if isinstance(target, ast.Name):
@@ -54,50 +68,92 @@ class _Program:
             if opened := self._opened(value):
                 self._files[target.id] = opened
 
-    def _call(self, call: ast.Call, straight: bool) -> Iterator[Write]:
+    def _call(self, call: ast.Call, straight: bool) -> Write | None:
         text = self._string(call.args[0]) if len(call.args) == 1 and straight else None
-        function, handle = call.func, None
-        if isinstance(function, ast.Attribute) and function.attr == "write_text":
-            if path := self._string(function.value):
-                yield path, text, False
-        elif isinstance(function, ast.Attribute) and function.attr in ("write", "writelines"):
-            handle = function.value
-        elif _name(call) in _COPIES and len(call.args) == 2 and (target := self._string(call.args[1])):
-            yield target, None, False
-        elif _name(call) == "print":
-            handle = next((keyword.value for keyword in call.keywords if keyword.arg == "file"), None)
-            text = text + "\n" if text is not None and len(call.keywords) == 1 else None
-        if handle and (opened := self._opened(handle)):
-            yield opened[0], text, opened[1]
-            if isinstance(handle, ast.Name):
-                self._files[handle.id] = (opened[0], True)
+        match call.func:
+            case ast.Attribute(value=receiver, attr="write_text"):
+                return self._write_to_path(receiver, text)
+            case ast.Attribute(value=receiver, attr="write" | "writelines"):
+                return self._write_to_file(receiver, text)
+        if _name(call) in _COPIES and len(call.args) == 2:
+            return self._write_to_path(call.args[1], None)
+        if _name(call) == "print":
+            return self._print(call, text)
+        return None
 
-    def _opened(self, node: ast.expr) -> tuple[str, bool] | None:
+    def _print(self, call: ast.Call, text: str | None) -> Write | None:
+        files = _keyword_values(call, "file")
+        if not files:
+            return None
+        if text is None or len(call.keywords) > 1:  # `end` or `sep` may change what is printed.
+            return self._write_to_file(files[0], None)
+        return self._write_to_file(files[0], text + "\n")
+
+    def _write_to_path(self, node: ast.expr, text: str | None) -> Write | None:
+        path = self._string(node)
+        return Write(path, text) if path else None
+
+    def _write_to_file(self, node: ast.expr, text: str | None) -> Write | None:
+        file = self._opened(node)
+        if file is None:
+            return None
+        if isinstance(node, ast.Name):  # Its next write follows this one.
+            self._files[node.id] = file._replace(append=True)
+        return Write(file.path, text, file.append)
+
+    def _opened(self, node: ast.expr) -> _OpenFile | None:
+        """The file that the expression has open for writing."""
         if isinstance(node, ast.Name):
             return self._files.get(node.id)
-        if isinstance(node, ast.Call) and _name(node) == "open":
-            on_path = isinstance(node.func, ast.Attribute) and self._string(node.func.value)
-            words = [on_path] * bool(on_path) + [self._string(argument) for argument in node.args]
-            words += [self._string(keyword.value) for keyword in node.keywords if keyword.arg == "mode"]
-            if len(words) > 1 and words[0] and words[1] and words[1][0] in "wax":
-                return words[0], words[1][0] == "a"
+        if not isinstance(node, ast.Call) or _name(node) != "open":
+            return None
+        match self._arguments_of_open(node):
+            case [str(path), str(mode), *_] if path and mode.startswith(("w", "a", "x")):
+                return _OpenFile(path, append=mode.startswith("a"))
         return None
 
+    def _arguments_of_open(self, call: ast.Call) -> list[str | None]:
+        """The path and then the mode, from `open(path, mode)` or from `Path(path).open(mode)`."""
+        arguments = [self._string(node) for node in call.args + _keyword_values(call, "mode")]
+        if isinstance(call.func, ast.Attribute) and (path := self._string(call.func.value)):
+            arguments.insert(0, path)
+        return arguments
+
     def _string(self, node: ast.expr) -> str | None:
-        if isinstance(node, ast.Constant):
-            return node.value.encode(errors="replace").decode() if isinstance(node.value, str) else None
-        if isinstance(node, ast.Name):
-            return self._strings.get(node.id)
-        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
-            left, right = self._string(node.left), self._string(node.right)
-            return None if left is None or right is None or len(left) > _MAX_TEXT else left + right
-        if isinstance(node, ast.Call) and _name(node) == "Path" and len(node.args) == 1:
-            return self._string(node.args[0])
-        if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and not node.args:
-            text, method = self._string(node.func.value), _STRING_METHODS.get(node.func.attr)
-            return method(text) if method and text is not None else None
+        """The expression's value, where it is a string that the program's text gives."""
+        match node:
+            case ast.Constant(value=str(text)):
+                return text.encode(errors="replace").decode()
+            case ast.Name(id=name):
+                return self._strings.get(name)
+            case ast.BinOp(op=ast.Add()):
+                return self._joined(node)
+            case ast.Call(args=[path]) if _name(node) == "Path":
+                return self._string(path)
+            case ast.Call(func=ast.Attribute(value=receiver, attr=method), args=[]) if method in _STRING_METHODS:
+                whole = self._string(receiver)
+                return None if whole is None else _STRING_METHODS[method](whole)
         return None
+
+    def _joined(self, node: ast.BinOp) -> str | None:
+        left, right = self._string(node.left), self._string(node.right)
+        if left is None or right is None or len(left) > _MAX_TEXT:
+            return None
+        return left + right
+
+
+def _statements_in(statement: ast.stmt) -> list[ast.stmt]:
+    return [node for node in ast.iter_child_nodes(statement) if isinstance(node, ast.stmt)]
 
 
 def _name(call: ast.Call) -> str:
-    return getattr(call.func, "id", "") or getattr(call.func, "attr", "")
+    """The name of the function or the method that is called."""
+    if isinstance(call.func, ast.Name):
+        return call.func.id
+    if isinstance(call.func, ast.Attribute):
+        return call.func.attr
+    return ""
+
+
+def _keyword_values(call: ast.Call, name: str) -> list[ast.expr]:
+    return [keyword.value for keyword in call.keywords if keyword.arg == name]

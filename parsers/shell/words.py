@@ -11,7 +11,7 @@ UNKNOWN = "\0"
 _MAX_VALUE = 1 << 20
 _C_ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{1,2}|0[0-7]{0,3}|[1-7][0-7]{2}|.)", re.S)
 _C_LETTERS = {"n": "\n", "t": "\t", "r": "\r", "a": "\a", "b": "\b", "f": "\f", "v": "\v", "e": "\x1b", "\\": "\\"}
-_HEREDOC_PART = re.compile(r"\\([$`\\\n])|\$\{(\w+)\}|\$(\w+)|(\$[({@*#?!$-]|`)")
+_HEREDOC_PART = re.compile(r"\\(?P<escaped>[$`\\\n])|\$\{(?P<braced>\w+)\}|\$(?P<bare>\w+)|\$[({@*#?!$-]|`")
 _EXPANSIONS = {"simple_expansion", "expansion", "command_substitution", "process_substitution", "arithmetic_expansion"}
 
 
@@ -32,7 +32,9 @@ def c_unescape(text: str, also: str = "") -> str:
             return chr(int(code[1:], 16))
         if code[0] == "0" or len(code) == 3:
             return chr(int(code, 8))
-        return _C_LETTERS.get(code, code if code in also else found[0])
+        if code in _C_LETTERS:
+            return _C_LETTERS[code]
+        return code if code in also else found[0]
 
     return _C_ESCAPE.sub(value, text)
 
@@ -55,22 +57,30 @@ class Words:
     def heredoc(self, redirect: Node) -> str:
         """A here-document's text. It is cut from the source, because the grammar drops leading white space."""
         parts = {child.type: child for child in redirect.children}
-        body, opener, closer = parts.get("heredoc_body"), parts.get("heredoc_start"), parts.get("heredoc_end")
+        opener = parts.get("heredoc_start")
+        body = parts.get("heredoc_body")
+        closer = parts.get("heredoc_end")
         if not (body and opener and closer and body.prev_sibling):
             return unknown("")
         start = self._source.find(b"\n", body.prev_sibling.end_byte) + 1
-        text = self._slice(start, self._source.rfind(b"\n", 0, closer.end_byte) + 1)
+        end = self._source.rfind(b"\n", 0, closer.end_byte) + 1
+        text = self._slice(start, end)
         if "<<-" in parts:
             text = re.sub(r"(?m)^\t+", "", text)
-        if set(self.text(opener)) & set("'\"\\"):
+        if set(self.text(opener)) & set("'\"\\"):  # A quoted opener turns expansion off.
             return text
         return _HEREDOC_PART.sub(self._heredoc_part, text)
 
     def _heredoc_part(self, found: re.Match[str]) -> str:
-        if found[1]:
-            return found[1].strip("\n")
-        value = self.variables.get(found[2] or found[3] or "")
-        return value if value is not None and len(value) * len(found.string) < 64 * _MAX_VALUE else unknown(found[0])
+        if found["escaped"]:
+            return found["escaped"].strip("\n")
+        name = found["braced"] or found["bare"]
+        if name not in self.variables:
+            return unknown(found[0])
+        value = self.variables[name]
+        if len(value) * len(found.string) >= 64 * _MAX_VALUE:  # Repeated all through the text, it would be huge.
+            return unknown(found[0])
+        return value
 
     def _slice(self, start: int, end: int) -> str:
         return self._source[start:end].decode(errors="replace")
@@ -91,10 +101,13 @@ class Words:
         if kind in _EXPANSIONS:
             self._substitute(node)  # Commands may be nested in it.
             return self.variables.get(text.strip().strip("${}"), unknown(text))
-        return re.sub(r"\\(.)", r"\1", text) if "\\" in text else text
+        if "\\" in text:
+            return re.sub(r"\\(.)", r"\1", text)
+        return text
 
     def _quoted(self, node: Node) -> str:
-        parts, position = [], node.start_byte + 1
+        parts = []
+        position = node.start_byte + 1
         for child in node.children:
             if child.type in _EXPANSIONS:
                 start = child.end_byte - len(self.text(child).lstrip().encode())
