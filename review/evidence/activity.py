@@ -27,6 +27,11 @@ _CLOCK_WORDS = re.compile("time|date|SECONDS")
 _NOT_THE_WORK = re.compile(r"^/(?:var/)?tmp/|(?:\.(?:md|rst|log|out|bak|orig|pid|tmp|lock)|/\.gitignore)$|/\.[^/]+/|\0")
 
 
+def files_in_text(text: str) -> frozenset[str]:
+    """The base names of the programs and scripts that a text mentions."""
+    return files_named(Command(stdin=text))
+
+
 class Activity:
     """Each fact is worked out when it is first asked for, since most calls are never looked into."""
 
@@ -36,7 +41,9 @@ class Activity:
 
     @property
     def script(self) -> Script:
-        return parse_script(self.call.command) if self.call.command and not was_refused(self.call) else Script()
+        if not self.call.command or was_refused(self.call):
+            return Script()
+        return parse_script(self.call.command)
 
     @cached_property
     def changes(self) -> list[Change]:
@@ -63,7 +70,8 @@ class Activity:
     def files_of(self, command: Command) -> frozenset[str]:
         """The files that a command runs, and those that the agent's own scripts among them name."""
         direct = files_named(command)
-        return direct.union(*(files_named(Command(stdin=self._scripts.get(name, ""))) for name in direct))
+        indirect = [files_in_text(self._scripts[name]) for name in direct if name in self._scripts]
+        return direct.union(*indirect)
 
     @cached_property
     def files(self) -> frozenset[str]:
@@ -72,8 +80,14 @@ class Activity:
     @cached_property
     def subjects(self) -> frozenset[str]:
         """What it ran, for recognising another run of it: files, or else the commands' own words."""
-        busy = [command for command in self.runs if expected_wait(command) is not Wait.SLEEP] or self.runs
-        return frozenset().union(*(self.files_of(each) or {" ".join(given_to(each).split())} for each in busy))
+        busy = [command for command in self.runs if expected_wait(command) is not Wait.SLEEP]
+        subjects: set[str] = set()
+        for command in busy or self.runs:
+            if files := self.files_of(command):
+                subjects.update(files)
+            else:
+                subjects.add(" ".join(given_to(command).split()))
+        return frozenset(subjects)
 
     @cached_property
     def times_itself(self) -> bool:
@@ -88,7 +102,7 @@ class Activity:
         command = self.call.command
         if self.call.limit or _CLOCK_WORDS.search(command) or TIMING_CODE.search(command):
             return True
-        return any(name in self._scripts for name in files_named(Command(stdin=command)))
+        return any(name in self._scripts for name in files_in_text(command))
 
     @property
     def shows_a_time(self) -> bool:
@@ -99,14 +113,16 @@ class Activity:
     @property
     def limit(self) -> float | None:
         """The shortest time limit that it ran under."""
-        return min(filter(None, (self.call.limit, *(command.limit for command in self.runs))), default=None)
+        limits = [self.call.limit, *(command.limit for command in self.runs)]
+        return min((limit for limit in limits if limit), default=None)
 
     def seconds_of(self, name: str) -> float | None:
         """How long one file ran, where the call timed each of its commands with `time`."""
         timed = [command for command in self.runs if command.timed]
-        times = reported_times(self.call.output.read()) if timed else []
+        if not timed:
+            return None
+        times = reported_times(self.call.output.read())
         if len(times) != len(timed):
             return None
-        return min(
-            (took for each, took in zip(timed, times, strict=True) if self.files_of(each) == {name}), default=None
-        )
+        alone = [took for command, took in zip(timed, times, strict=True) if self.files_of(command) == {name}]
+        return min(alone, default=None)

@@ -1,13 +1,15 @@
 """Where a trial's wall time went. Every moment belongs to exactly one part."""
 
 from collections import Counter
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from parsers.model import Call, Child, Duration, Session, Span, Timing, Trial
+from parsers.model import Call, Child, Duration, Result, Session, Span, Timing, Trial
 
 HANG_SECONDS = 60.0
 
-PARTS = {
+PartName = Literal["set-up", "model", "tools", "subagents", "idle", "agent", "verifier", "other"]
+
+PARTS: dict[PartName, str] = {
     "set-up": "set-up",
     "model": "model",
     "tools": "tools",
@@ -17,13 +19,36 @@ PARTS = {
     "verifier": "verifier",
     "other": "between phases",
 }
-_BY_PRIORITY = ("verifier", "set-up", "working", "failed", "tools", "model", "background", "idle", "start-up", "agent")
-_PART_OF = {"working": "subagents", "failed": "subagents", "background": "subagents", "start-up": "set-up"}
-_IN_AGENT_PHASE = ("model", "tools", "subagents", "idle", "agent")
+"""Each part's label, in the order in which they are shown."""
+
+_IN_AGENT_PHASE: tuple[PartName, ...] = ("model", "tools", "subagents", "idle", "agent")
+
+_Doing = PartName | Literal["start-up", "working child", "failed child", "background child"]
+"""What is going on in a stretch of time. Stretches overlap, and some parts have several kinds."""
+
+_PART_BY_PRIORITY: dict[_Doing, PartName] = {
+    "verifier": "verifier",
+    "set-up": "set-up",
+    "working child": "subagents",
+    "failed child": "subagents",
+    "tools": "tools",
+    "model": "model",
+    "background child": "subagents",
+    "idle": "idle",
+    "start-up": "set-up",
+    "agent": "agent",
+    "other": "other",
+}
+
+
+class _Stretch(NamedTuple):
+    doing: _Doing
+    start: float
+    end: float
 
 
 class Part(NamedTuple):
-    name: str
+    name: PartName
     duration: Duration
     limit: float | None = None
     """Its phase's limit. The agent's parts share one."""
@@ -48,116 +73,191 @@ class Budget(NamedTuple):
 def idle_after_answer(trial: Trial) -> Duration:
     """How long the process lived on after a clean final answer, and after any background child."""
     session, result = trial.session, trial.result
-    if not (session and result and result.agent_spans and session.ending.kind == "answer" and session.ending.at):
+    if not (session and result and result.agent_spans):
+        return Duration()
+    if session.ending.kind != "answer" or not session.ending.at:
         return Duration()
     start, end = result.agent_spans[-1]
-    last = max([session.ending.at, *(child.session.span[1] for child in trial.children if child.session.span)])
+    children_ended = [child.session.span[1] for child in trial.children if child.session.span]
+    last = max([session.ending.at, *children_ended])
     if not start <= last <= end:
         return Duration()
-    return Duration(end - last, "measured" if session.ending.exact else "at-most")
+    return Duration(end - last, _idle_timing(session))
 
 
 def hang_of_process(trial: Trial) -> Duration:
     """The idle time, where it is a hang even after allowing for a final answer whose end is not recorded."""
     idle = idle_after_answer(trial)
-    if not trial.session or trial.running or (idle.seconds or 0) < HANG_SECONDS:
+    seconds = idle.seconds or 0
+    if not trial.session or trial.running or trial.session.ending.prodded or seconds < HANG_SECONDS:
         return Duration()
-    ending = trial.session.ending
-    # pi.txt is cut in its last line only once that answer has ended, so a little less than the usual doubt will do.
-    allowance = ending.longest_seconds / (2 if trial.session.cut else 1)
-    return idle if (idle.seconds or 0) - allowance >= HANG_SECONDS and not ending.prodded else Duration()
+    allowance = trial.session.ending.longest_seconds
+    if trial.session.cut:
+        # pi.txt is cut in its last line only once that answer has ended, so less than the usual doubt will do.
+        allowance /= 2
+    if seconds - allowance < HANG_SECONDS:
+        return Duration()
+    return idle
 
 
 def time_budget(trial: Trial) -> Budget | None:
-    result, session = trial.result, trial.session
-    agent = list(result.agent_spans) if result else []
-    spans: list[tuple[str, Span]] = [("agent", span) for span in agent]
-    if result:
-        spans += [("set-up", span) for span in result.setup] + [("verifier", span) for span in result.verifier_spans]
-    exact = True
-    if session and session.span:
-        inside, exact = _inside_agent(trial, session, agent[-1][1] if agent else session.span[1])
-        phases = agent or [session.span]
-        spans += [(name, (max(a, start), min(b, end))) for name, (a, b) in inside for start, end in phases]
-    spans = [(name, (start, end)) for name, (start, end) in spans if end > start]
-    if result and result.started_at and result.finished_at and result.finished_at >= result.started_at:
-        wall = (result.started_at, result.finished_at)
-    elif spans:
-        wall = (min(span[0] for _, span in spans), max(span[1] for _, span in spans))
-    else:
+    inside = _inside_agent(trial)
+    stretches = [each for each in _phases(trial.result) + inside if each.end > each.start]
+    wall = _wall(trial.result, stretches)
+    if wall is None:
         return None
-    seconds = _sweep(spans, wall)
-    totals: dict[str, float] = {}
-    for name, amount in seconds.items():
-        totals[_PART_OF.get(name, name)] = totals.get(_PART_OF.get(name, name), 0) + amount
-    split: Timing = "measured" if exact else "estimated"
-    timings: dict[str, Timing] = {"model": split, "tools": split, "subagents": split}
-    timings["idle"] = "measured" if session and session.ending.exact else "at-most"
-    task = trial.task
-    limits = {
-        "set-up": task.setup_limit,
-        "verifier": task.verifier_limit,
-        **dict.fromkeys(_IN_AGENT_PHASE, task.agent_limit),
-    }
+    seconds = _sweep(stretches, wall)
+    totals: dict[PartName, float] = {}
+    for doing, amount in seconds.items():
+        name = _PART_BY_PRIORITY[doing]
+        totals[name] = totals.get(name, 0) + amount
+    split = _split_timing(trial)
+    failed_children = Duration()
+    if "failed child" in seconds:
+        failed_children = Duration(seconds["failed child"], split)
     return Budget(
         wall=wall[1] - wall[0],
-        parts=tuple(
-            Part(name, Duration(totals[name], timings.get(name, "measured")), limits.get(name))
-            for name in PARTS
-            if totals.get(name)
-        ),
+        parts=tuple(_part(trial, name, totals[name], split) for name in PARTS if totals.get(name)),
         agent_phase=sum(totals.get(name, 0) for name in _IN_AGENT_PHASE) + seconds.get("start-up", 0),
-        failed_children=Duration(seconds["failed"], split) if "failed" in seconds else Duration(),
+        failed_children=failed_children,
         hang=hang_of_process(trial),
     )
 
 
-def _inside_agent(trial: Trial, session: Session, end: float) -> tuple[list[tuple[str, Span]], bool]:
-    first, last = session.span or (end, end)
-    answered = session.ending.at if session.ending.kind == "answer" and session.ending.at else None
-    spans = [("start-up", (0.0, first)), ("model", (first, answered or max(end, last)))]
-    spans += [("idle", (answered, end))] if answered else []
-    exact = True
-    for call in session.calls:
-        if call.started_at is not None:
-            span = (call.started_at, end if call.state == "open" else call.ended_at or call.started_at)
-            spans += _of_call(call, span)
-        exact = exact and (call.clocked or call.state != "done")
-    if trial.result and trial.result.agent_spans and not trial.result.agent_spans[0][0] - 60 <= first <= end:
-        return [], True  # The transcript's clock is not Harbor's, so the agent's phase can't be split.
-    return spans, exact
+def _part(trial: Trial, name: PartName, seconds: float, split: Timing) -> Part:
+    measured = Duration(seconds, "measured")
+    match name:
+        case "set-up":
+            return Part(name, measured, trial.task.setup_limit)
+        case "model" | "tools" | "subagents":
+            return Part(name, Duration(seconds, split), trial.task.agent_limit)
+        case "idle":
+            return Part(name, Duration(seconds, _idle_timing(trial.session)), trial.task.agent_limit)
+        case "agent":
+            return Part(name, measured, trial.task.agent_limit)
+        case "verifier":
+            return Part(name, measured, trial.task.verifier_limit)
+        case "other":
+            return Part(name, measured)
 
 
-def _of_call(call: Call, span: Span) -> list[tuple[str, Span]]:
-    if call.kind != "delegate":
-        return [("tools", span)]
-    blocking = [child for child in call.children if not child.background]
-    spans = [("background", child.session.span) for child in call.children if child.background and child.session.span]
-    if not any(child.status == "failed" for child in blocking):
-        return [*spans, ("working" if blocking or not call.children else "tools", span)]
-    # The wait counts as lost, except while a child that did not fail was at work.
+def _idle_timing(session: Session | None) -> Timing:
+    return "measured" if session and session.ending.exact else "at-most"
+
+
+def _split_timing(trial: Trial) -> Timing:
+    """How well the model's time is told from that of its calls."""
+    if trial.session and any(call.state == "done" and not call.clocked for call in trial.session.calls):
+        return "estimated"
+    return "measured"
+
+
+def _wall(result: Result | None, stretches: list[_Stretch]) -> Span | None:
+    if result and result.started_at and result.finished_at and result.finished_at >= result.started_at:
+        return result.started_at, result.finished_at
+    if not stretches:
+        return None
+    return min(each.start for each in stretches), max(each.end for each in stretches)
+
+
+def _phases(result: Result | None) -> list[_Stretch]:
+    """The phases that Harbor recorded."""
+    if result is None:
+        return []
     return [
-        *spans,
-        ("failed", span),
-        *(("working", _worked(child, span)) for child in blocking if child.status != "failed"),
+        *(_Stretch("agent", *span) for span in result.agent_spans),
+        *(_Stretch("set-up", *span) for span in result.setup),
+        *(_Stretch("verifier", *span) for span in result.verifier_spans),
     ]
 
 
-def _worked(child: Child, call: Span) -> Span:
-    end = min(child.session.span[1], call[1]) if child.session.span else call[1]
-    return (max(end - (child.duration.seconds or call[1] - call[0]), call[0]), end)
+def _inside_agent(trial: Trial) -> list[_Stretch]:
+    """What the transcript shows, cut to the agent's phases."""
+    session = trial.session
+    if not (session and session.span):
+        return []
+    phases: tuple[Span, ...] = (session.span,)
+    if trial.result and trial.result.agent_spans:
+        phases = trial.result.agent_spans
+        if not phases[0][0] - 60 <= session.span[0] <= phases[-1][1]:
+            return []  # The transcript's clock is not Harbor's, so the agent's phase can't be split.
+    return [
+        _Stretch(each.doing, max(each.start, start), min(each.end, end))
+        for each in _of_session(session, session.span, phases[-1][1])
+        for start, end in phases
+    ]
 
 
-def _sweep(spans: list[tuple[str, Span]], wall: Span) -> dict[str, float]:
-    """Give each moment of the wall time to the first part, by priority, that is active then."""
-    edges = [(at, step, name) for name, span in spans for at, step in zip(span, (1, -1), strict=True)]
-    active: Counter[str] = Counter()
-    seconds: dict[str, float] = {}
-    now = wall[0]
-    for at, step, name in [*sorted(edges), (wall[1], 0, "")]:
-        if (until := min(at, wall[1])) > now:
-            owner = next((each for each in _BY_PRIORITY if active[each]), "other")
+def _of_session(session: Session, span: Span, phase_end: float) -> list[_Stretch]:
+    first, last = span
+    stretches = [_Stretch("start-up", 0.0, first)]
+    if session.ending.kind == "answer" and session.ending.at:
+        stretches.append(_Stretch("model", first, session.ending.at))
+        stretches.append(_Stretch("idle", session.ending.at, phase_end))
+    else:
+        stretches.append(_Stretch("model", first, max(phase_end, last)))
+    for call in session.calls:
+        if call.started_at is None:
+            continue
+        ended_at = call.ended_at or call.started_at
+        if call.state == "open":
+            ended_at = phase_end
+        if call.kind == "delegate":
+            stretches += _of_delegation(call, (call.started_at, ended_at))
+        else:
+            stretches.append(_Stretch("tools", call.started_at, ended_at))
+    return stretches
+
+
+def _of_delegation(call: Call, span: Span) -> list[_Stretch]:
+    stretches = []
+    blocking = []
+    for child in call.children:
+        if not child.background:
+            blocking.append(child)
+        elif child.session.span:
+            stretches.append(_Stretch("background child", *child.session.span))
+    sound = [child for child in blocking if child.status != "failed"]
+    if len(sound) < len(blocking):
+        # The wait counts as lost, except while a child that did not fail was at work.
+        stretches.append(_Stretch("failed child", *span))
+        stretches += [_worked(child, span) for child in sound]
+    elif blocking or not call.children:
+        stretches.append(_Stretch("working child", *span))
+    else:
+        stretches.append(_Stretch("tools", *span))
+    return stretches
+
+
+def _worked(child: Child, call_span: Span) -> _Stretch:
+    start, end = call_span
+    seconds = child.duration.seconds or end - start
+    if child.session.span:
+        end = min(child.session.span[1], end)
+    return _Stretch("working child", max(end - seconds, start), end)
+
+
+def _sweep(stretches: list[_Stretch], wall: Span) -> dict[_Doing, float]:
+    """Give each moment of the wall time to the first thing, by priority, that is going on then."""
+    now, wall_end = wall
+    edges = [(each.start, 1, each.doing) for each in stretches]
+    edges += [(each.end, -1, each.doing) for each in stretches]
+    edges.sort()
+    edges.append((wall_end, 0, "other"))
+    active: Counter[_Doing] = Counter()
+    seconds: dict[_Doing, float] = {}
+    for at, change, doing in edges:
+        until = min(at, wall_end)
+        if until > now:
+            owner = _foremost(active)
             seconds[owner] = seconds.get(owner, 0) + until - now
             now = until
-        active[name] += step
+        active[doing] += change
     return seconds
+
+
+def _foremost(active: Counter[_Doing]) -> _Doing:
+    for doing in _PART_BY_PRIORITY:
+        if active[doing]:
+            return doing
+    return "other"

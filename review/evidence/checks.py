@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from parsers.model import Call, Message
@@ -29,7 +30,7 @@ class Check(NamedTuple):
 
 
 class Mechanism(NamedTuple):
-    name: str
+    name: Literal["guard", "truncation", "compaction", "retry", "nudge"]
     message: str
     calls: tuple[Call, ...] = ()
 
@@ -41,9 +42,9 @@ def was_blocked(call: Call) -> bool:
 
 def hides_calls(context: Context) -> bool:
     """Some child worked out of sight: its calls are unknown, or known only as summaries."""
-    return any(not child.session.steps for child in context.trial.children) or any(
-        call.state == "summary" for call in context.trial.calls
-    )
+    if any(not child.session.steps for child in context.trial.children):
+        return True
+    return any(call.state == "summary" for call in context.trial.calls)
 
 
 def timings(final: FinalVersion) -> list[Activity]:
@@ -54,20 +55,11 @@ def check_correctness(context: Context, final: FinalVersion | None) -> Check:
     if final is None:
         return Check("unknown", f"Correctness could not be checked: {_no_final_version(context)}.")
     name = final.change.name
-    runs = [run for run in final.runs if not all(map(expected_wait, run.runs)) and run.call.state != "open"]
-    later = [call for call in context.after(runs[0].call) if call.kind == "shell"] if runs else []
-    comparing = [call for call in [run.call for run in runs[:1]] + later if _compares(context, call)]
-    if comparing and not comparing[-1].failed:
-        good = tuple(call for call in comparing if not call.failed)[-3:]
-        message = f"Correctness was verified by the agent: after its last change, to {name}, {_cited(good)} ran a"
-        message += " comparison or tests without error."
-        return Check("yes", message, good)
-    if comparing:
-        return Check(
-            "no", f"Correctness was not confirmed: the last check, {_cited(comparing[-1:])}, failed.", (comparing[-1],)
-        )
+    runs = [run.call for run in final.runs if not all(map(expected_wait, run.runs)) and run.call.state != "open"]
+    if comparisons := _comparisons(context, runs):
+        return _judge_comparisons(comparisons, name)
     if runs:
-        ran = tuple(run.call for run in runs[-3:])
+        ran = tuple(runs[-3:])
         message = f"Something ran after the last change to {name} ({_cited(ran)}), with no comparison or test in sight."
         return Check("unknown", message, ran)
     if hides_calls(context):
@@ -75,14 +67,33 @@ def check_correctness(context: Context, final: FinalVersion | None) -> Check:
     return Check("no", f"Correctness was not checked: nothing ran the final {name}.", (final.written_in,))
 
 
+def _comparisons(context: Context, runs: list[Call]) -> list[Call]:
+    """The calls that compared or tested something, from the first of the runs on."""
+    if not runs:
+        return []
+    later = [call for call in context.after(runs[0]) if call.kind == "shell"]
+    return [call for call in [runs[0], *later] if _compares(context, call)]
+
+
 def _compares(context: Context, call: Call) -> bool:
     if not _COMPARES.search(call.command):
         return False
     activity = context.activity(call)
-    comparers = [command for command in activity.script.commands if command.program in ("diff", "cmp", "comm")]
-    return bool(comparers) or any(
-        _COMPARES.search(given_to(each)) and not expected_wait(each) for each in activity.runs
+    if any(command.program in ("diff", "cmp", "comm") for command in activity.script.commands):
+        return True
+    return any(_COMPARES.search(given_to(command)) and not expected_wait(command) for command in activity.runs)
+
+
+def _judge_comparisons(comparisons: list[Call], name: str) -> Check:
+    last = comparisons[-1]
+    if last.failed:
+        return Check("no", f"Correctness was not confirmed: the last check, {_cited([last])}, failed.", (last,))
+    good = tuple(call for call in comparisons if not call.failed)[-3:]
+    message = (
+        f"Correctness was verified by the agent: after its last change, to {name}, {_cited(good)} ran a"
+        " comparison or tests without error."
     )
+    return Check("yes", message, good)
 
 
 def check_speed(context: Context, final: FinalVersion | None) -> Check:
@@ -92,38 +103,51 @@ def check_speed(context: Context, final: FinalVersion | None) -> Check:
         return Check("yes", f"Speed was measured: the final {final.change.name} was timed in {_cited(timed)}.", timed)
     if hides_calls(context):
         return Check("unknown", "Speed measurement could not be checked: a subagent's calls are not in the files.")
-    matters = "" if context.scored_by_speed else " The task doesn't ask for speed."
-    return Check("no", f"Speed was never measured: nothing timed the final {final.change.name}.{matters}")
+    message = f"Speed was never measured: nothing timed the final {final.change.name}."
+    if not context.scored_by_speed:
+        message += " The task doesn't ask for speed."
+    return Check("no", message)
 
 
 def mechanisms(context: Context) -> list[Mechanism]:
     messages = [step for _, step in context.steps if isinstance(step, Message)]
     kinds = Counter(message.kind for message in messages)
-    nudges = Counter(
-        m.label or "unnamed" for m in messages if m.kind == "injected" and not _ONLY_INFORMS.search(m.label)
-    )
-    blocked = tuple(call for call in context.trial.calls if call.failed and was_blocked(call))
-    truncated = tuple(call for call in context.trial.calls if call.truncated)
+    found = _mechanisms_on_calls(context.trial.calls)
+    if kinds["compaction"]:
+        found.append(Mechanism("compaction", f"The context had {counted(kinds['compaction'], 'compaction')}."))
     # A session file has no retry events: there, a failed response that is not the last was retried.
-    failed = sum(message.label == "error" for message in messages if message.kind == "error")
-    retries = max(
-        kinds["retry"], failed - sum(s.ending.kind == "error" for s, _ in context.sessions) - kinds["compaction"]
-    )
-    names = ", ".join(f"{label} ×{count}" for label, count in nudges.most_common(5))
-    found = [
-        (blocked, Mechanism("guard", f"A guard blocked {_cited(blocked)}.", blocked)),
-        (truncated, Mechanism("truncation", f"Output was truncated in {_cited(truncated)}.", truncated)),
-        (
-            kinds["compaction"],
-            Mechanism("compaction", f"The context had {counted(kinds['compaction'], 'compaction')}."),
-        ),
-        (retries > 0, Mechanism("retry", f"Provider errors led to {counted(retries, 'retry', 'retries')}.")),
-        (nudges, Mechanism("nudge", f"The harness injected {counted(nudges.total(), 'message')}: {names}.")),
-    ]
-    return [mechanism for fired, mechanism in found if fired]
+    retries = max(kinds["retry"], _errors_survived(context, messages) - kinds["compaction"])
+    if retries:
+        found.append(Mechanism("retry", f"Provider errors led to {counted(retries, 'retry', 'retries')}."))
+    if nudges := _nudges(messages):
+        names = ", ".join(f"{label} ×{count}" for label, count in nudges.most_common(5))
+        found.append(Mechanism("nudge", f"The harness injected {counted(nudges.total(), 'message')}: {names}."))
+    return found
 
 
-def _cited(calls: tuple[Call, ...] | list[Call]) -> str:
+def _mechanisms_on_calls(calls: tuple[Call, ...]) -> list[Mechanism]:
+    found = []
+    if blocked := tuple(call for call in calls if call.failed and was_blocked(call)):
+        found.append(Mechanism("guard", f"A guard blocked {_cited(blocked)}.", blocked))
+    if truncated := tuple(call for call in calls if call.truncated):
+        found.append(Mechanism("truncation", f"Output was truncated in {_cited(truncated)}.", truncated))
+    return found
+
+
+def _errors_survived(context: Context, messages: list[Message]) -> int:
+    """How many responses failed without ending their session."""
+    failed = sum(message.kind == "error" and message.label == "error" for message in messages)
+    fatal = sum(session.ending.kind == "error" for session, _ in context.sessions)
+    return failed - fatal
+
+
+def _nudges(messages: list[Message]) -> Counter[str]:
+    """By label, how many messages the harness injected to steer the agent."""
+    labels = [message.label for message in messages if message.kind == "injected"]
+    return Counter(label or "unnamed" for label in labels if not _ONLY_INFORMS.search(label))
+
+
+def _cited(calls: Iterable[Call]) -> str:
     return cited([call.n for call in calls])
 
 

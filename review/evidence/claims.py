@@ -60,11 +60,13 @@ def quoted(sentence: str) -> str:
 
 def claims(pattern: re.Pattern[str], text: str) -> list[str]:
     """The sentences that assert it: not denied, not a plan, not a question, and not just in a file's name."""
-    found = []
-    for sentence in sentences(text):
-        words = re.sub(r"\S*[/_]\S*|\w+\.\w{1,4}\b", " ", sentence[:1000])
-        match = pattern.search(words)
-        clause = re.split(r"[,;:]", words[: match.start()])[-1] if match else ""
-        if match and not _HEDGES.search(clause[-60:]) and not sentence.rstrip().endswith("?"):
-            found.append(quoted(sentence))
-    return found
+    return [quoted(sentence) for sentence in sentences(text) if _asserts(pattern, sentence)]
+
+
+def _asserts(pattern: re.Pattern[str], sentence: str) -> bool:
+    without_file_names = re.sub(r"\S*[/_]\S*|\w+\.\w{1,4}\b", " ", sentence[:1000])
+    match = pattern.search(without_file_names)
+    if not match or sentence.rstrip().endswith("?"):
+        return False
+    start_of_clause = re.split(r"[,;:]", without_file_names[: match.start()])[-1]
+    return not _HEDGES.search(start_of_clause[-60:])

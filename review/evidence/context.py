@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from parsers.model import Call, Message, Session, Step, Trial
-from parsers.shell.changes import Change, requested_changes
-from parsers.shell.programs import TIMING_CODE, files_named
-from parsers.shell.script import Command
-from review.evidence.activity import Activity
+from parsers.model import Call, Session, Step, Trial
+from parsers.shell.changes import Change, changes_in, requested_changes
+from parsers.shell.programs import TIMING_CODE
+from review.evidence.activity import Activity, files_in_text
 from review.evidence.claims import SCORED_BY_SPEED
 from review.sql.recover import Submission, recover
 
@@ -37,8 +36,10 @@ class Context:
     @cached_property
     def sessions(self) -> list[tuple[Session, Call | None]]:
         """The root's session and each child's, with the call that started it."""
+        if self.trial.session is None:
+            return []
         children = [(child.session, call) for call in self.trial.calls for child in call.children]
-        return [(self.trial.session, None), *children] if self.trial.session else []
+        return [(self.trial.session, None), *children]
 
     @cached_property
     def position(self) -> dict[str, int]:
@@ -57,11 +58,14 @@ class Context:
     @cached_property
     def prompt(self) -> str:
         """What the root agent was told before its first call."""
+        if self.trial.session is None:
+            return ""
         prompts = []
-        for step in self.trial.session.steps if self.trial.session else ():
+        for step in self.trial.session.steps:
             if isinstance(step, Call):
                 break
-            prompts += [step.text] if step.kind == "prompt" else []
+            if step.kind == "prompt":
+                prompts.append(step.text)
         return "\n\n".join(prompts)
 
     @cached_property
@@ -72,7 +76,7 @@ class Context:
 
     @cached_property
     def scored_by_speed(self) -> bool:
-        return bool(SCORED_BY_SPEED.search(f"{self.instruction}\n{self.trial.task.instruction}"))
+        return bool(SCORED_BY_SPEED.search(self._both_instructions))
 
     @cached_property
     def submission(self) -> Submission | None:
@@ -83,7 +87,9 @@ class Context:
 
     def is_submitted(self, name: str) -> bool:
         """Whether a file that the agent wrote is what it was asked for."""
-        return name == self.submission.name if self.submission else self.is_named_by_task(name)
+        if self.submission:
+            return name == self.submission.name
+        return self.is_named_by_task(name)
 
     def calls_of(self, session: Session) -> list[Call]:
         """A session's calls with its children's."""
@@ -100,9 +106,10 @@ class Context:
         last = None
         for call in reversed(self.calls_of(session)):
             for change in reversed(self.activity(call).edits):
-                last = last or (call, change)
                 if not prefer_submitted or self.is_submitted(change.name):
                     return call, change
+                if last is None:
+                    last = (call, change)
         return last
 
     def closing_words(self, session: Session) -> str:
@@ -111,28 +118,38 @@ class Context:
         for step in reversed(session.steps):
             if isinstance(step, Call) and step.kind != "finish":
                 break
-            closing += [step.text] if not isinstance(step, Message) or step.kind == "says" else []
+            if isinstance(step, Call) or step.kind == "says":
+                closing.append(step.text)
         return "\n".join([session.ending.text, *closing])
+
+    @property
+    def _both_instructions(self) -> str:
+        """The instruction as the agent was given it, and as the task's folder has it."""
+        return f"{self.instruction}\n{self.trial.task.instruction}"
 
     @cached_property
     def _named_files(self) -> frozenset[str]:
-        return frozenset(
-            re.findall(r"(?<![\w+-])[\w+-]++(?:\.\w+)+", f"{self.instruction}\n{self.trial.task.instruction}")
-        )
+        return frozenset(re.findall(r"(?<![\w+-])[\w+-]++(?:\.\w+)+", self._both_instructions))
 
     @cached_property
     def _scripts(self) -> dict[str, str]:
         """By name, the text of the agent's own scripts that time something or name another file."""
-        parts: dict[str, list[str]] = {}
+        pieces: dict[str, list[str]] = {}
         for call in self.trial.calls:
-            if call.kind in ("write", "edit"):
-                changes = requested_changes(call)
-            else:
-                changes = Activity(call, {}).changes if "<<" in call.command and _SCRIPT.search(call.command) else []
-            for change in changes:
-                if _SCRIPT.search(change.name):
-                    parts.setdefault(change.name, []).extend([change.text, *(edit.new for edit in change.edits)])
-        texts = {name: "\n".join(pieces)[-20_000:] for name, pieces in parts.items()}
-        return {
-            name: text for name, text in texts.items() if TIMING_CODE.search(text) or files_named(Command(stdin=text))
-        }
+            for change in _changes_to_scripts(call):
+                written = pieces.setdefault(change.name, [])
+                written.append(change.text)
+                written.extend(edit.new for edit in change.edits)
+        texts = {name: "\n".join(written)[-20_000:] for name, written in pieces.items()}
+        return {name: text for name, text in texts.items() if TIMING_CODE.search(text) or files_in_text(text)}
+
+
+def _changes_to_scripts(call: Call) -> list[Change]:
+    """Those made by a file tool or by a here-document. Other commands are left unparsed."""
+    if call.kind in ("write", "edit"):
+        changes = requested_changes(call)
+    elif "<<" in call.command and _SCRIPT.search(call.command):
+        changes = changes_in(call)
+    else:
+        return []
+    return [change for change in changes if _SCRIPT.search(change.name)]

@@ -31,60 +31,102 @@ def final_version(context: Context, session: Session) -> FinalVersion | None:
     own = context.activity(call)
     if own.runs_after(change):
         later.insert(0, own)
-    is_sql = change.name.endswith(".sql")
-    is_new = re.search(
-        rf"\b(?:save|write|create|put|store)\b[^\n]{{0,80}}{re.escape(change.name)}", context.instruction, re.I
-    )
+    runs = _runs_of_the_same_text(context, call, change) + _runs_that_may_use(context, change.name, later)
+    return FinalVersion(change, call, runs)
 
-    def original(run: Activity) -> bool:
-        """It runs only the program that the new file was to replace. Any other command may use the new file."""
-        given = all(context.is_named_by_task(name) and not _DRIVER.search(name) for name in run.files)
-        return bool(is_new and context.scored_by_speed and run.files and given)
 
-    runs = [each for each in later if change.name in each.files or (each.runs and not is_sql and not original(each))]
-    return FinalVersion(change, call, _runs_of_the_same_text(context, call, change) + runs)
+def _runs_that_may_use(context: Context, name: str, later: list[Activity]) -> list[Activity]:
+    """SQL has to be named to be run. Any command may use another kind of file, unless it runs only the original."""
+    if name.endswith(".sql"):
+        return [each for each in later if name in each.files]
+    replaces_a_program = context.scored_by_speed and _is_asked_for_as_new(context, name)
+    runs = []
+    for each in later:
+        runs_the_original = replaces_a_program and _runs_only_given_programs(context, each)
+        if name in each.files or (each.runs and not runs_the_original):
+            runs.append(each)
+    return runs
+
+
+def _is_asked_for_as_new(context: Context, name: str) -> bool:
+    request = rf"\b(?:save|write|create|put|store)\b[^\n]{{0,80}}{re.escape(name)}"
+    return bool(re.search(request, context.instruction, re.I))
+
+
+def _runs_only_given_programs(context: Context, run: Activity) -> bool:
+    """The task names each file that it runs, and none looks like a driver that would load the agent's work."""
+    return bool(run.files) and all(context.is_named_by_task(name) and not _DRIVER.search(name) for name in run.files)
 
 
 def _runs_of_the_same_text(context: Context, call: Call, change: Change) -> list[Activity]:
     """Runs of the file that the final version was copied from, and of its text given inline."""
-    source = change.text.rpartition("/")[2] if change.operation == "copy" else ""
-    submission = context.submission
-    text = squeezed(submission.text or "") if submission and submission.name == change.name else ""
+    up_to_it = context.trial.calls[: context.position[call.n] + 1]
     runs = []
-    for index in range(context.position[call.n], -1, -1) if source or text else ():
-        earlier = context.trial.calls[index]
-        if text and len(earlier.command) >= len(text) and text in squeezed(earlier.command):
-            activity = context.activity(earlier)
-            runs += [activity] if any(text in squeezed(given_to(each)) for each in activity.runs) else []
-        if source and source in earlier.command + earlier.path:
-            activity = context.activity(earlier)
-            runs += [activity] if source in activity.files else []
-            if any(each.name == source and each.operation != "delete" for each in activity.changes):
-                source = ""
-    return runs[::-1]
+    if change.operation == "copy":
+        runs += _runs_since_written(context, up_to_it, change.text.rpartition("/")[2])
+    submission = context.submission
+    if submission and submission.name == change.name and submission.text:
+        runs += _runs_inline(context, up_to_it, squeezed(submission.text))
+    return sorted(runs, key=lambda run: context.position[run.call.n])
+
+
+def _runs_since_written(context: Context, calls: tuple[Call, ...], name: str) -> list[Activity]:
+    """The calls that ran the file, back to the one that last changed it."""
+    if not name:
+        return []
+    runs = []
+    for call in reversed(calls):
+        if name not in call.command + call.path:
+            continue
+        activity = context.activity(call)
+        if name in activity.files:
+            runs.append(activity)
+        if any(change.name == name and change.operation != "delete" for change in activity.changes):
+            break
+    return runs
+
+
+def _runs_inline(context: Context, calls: tuple[Call, ...], text: str) -> list[Activity]:
+    """The calls that gave the squeezed text to a program."""
+    if not text:
+        return []
+    runs = []
+    for call in calls:
+        if len(call.command) >= len(text) and text in squeezed(call.command):
+            activity = context.activity(call)
+            if any(text in squeezed(given_to(command)) for command in activity.runs):
+                runs.append(activity)
+    return runs
 
 
 def shown_slow(context: Context, final: FinalVersion | None) -> str:
     """Why the transcript shows the submission to be slow, or nothing where it doesn't."""
     if final is None:
         return ""
-    name, slow = final.change.name, []
-    for run in (each for each in final.runs if name in each.files and each.call.state == "done"):
-        alone, whole = run.seconds_of(name), run.call.duration.seconds
-        if (
-            not run.call.failed
-            and min(each for each in (alone, whole, context.long) if each is not None) < context.long
-        ):
-            return ""
-        if context.is_long(run.call) and not _explained_by_others(context, run, name):
-            slow.append(run)
-    if not slow:
+    name = final.change.name
+    finished = [run for run in final.runs if name in run.files and run.call.state == "done"]
+    if any(_ran_quickly(context, run, name) for run in finished):
         return ""
-    others = sorted(frozenset().union(*(run.files for run in slow)) - {name})
-    return (
-        f"{cited([run.call.n for run in slow])} ran {name}{f' (with {others[0]})' if others else ''} and took"
-        f" {took_in_words(total(run.call.duration for run in slow))}"
-    )
+    slow = [run for run in finished if context.is_long(run.call) and not _explained_by_others(context, run, name)]
+    return _describe_slow_runs(slow, name)
+
+
+def _ran_quickly(context: Context, run: Activity, name: str) -> bool:
+    if run.call.failed:
+        return False
+    times = (run.seconds_of(name), run.call.duration.seconds)
+    return any(seconds is not None and seconds < context.long for seconds in times)
+
+
+def _describe_slow_runs(runs: list[Activity], name: str) -> str:
+    if not runs:
+        return ""
+    ran = name
+    if others := [file for run in runs for file in run.files if file != name]:
+        ran += f" (with {min(others)})"
+    calls = cited([run.call.n for run in runs])
+    took = took_in_words(total(run.call.duration for run in runs))
+    return f"{calls} ran {ran} and took {took}"
 
 
 def _explained_by_others(context: Context, run: Activity, name: str) -> bool:
@@ -92,6 +134,10 @@ def _explained_by_others(context: Context, run: Activity, name: str) -> bool:
     others = run.files - {name}
     if not others or run.seconds_of(name) is not None:
         return False
-    alone = (context.activity(call) for call in context.trial.calls if context.is_long(call))
     enough = 0.7 * (run.call.duration.known or 0)
-    return any(each.files and each.files <= others and (each.call.duration.known or 0) >= enough for each in alone)
+    for call in context.trial.calls:
+        if context.is_long(call) and (call.duration.known or 0) >= enough:
+            files = context.activity(call).files
+            if files and files <= others:
+                return True
+    return False

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from parsers.model import Call, Message, Session, Step
+from parsers.model import Call, Session, Step
 from review.evidence.activity import Activity
 from review.evidence.claims import ABOUT_THE_ORIGINAL, MENTIONS_TIME, REMARKS_ON_TIME, quoted, sentences
 from review.evidence.context import Context
@@ -20,20 +20,29 @@ class FollowUp(NamedTuple):
 
 class _Later(NamedTuple):
     place: int
+    """Its step's index in `Context.steps`."""
     follow_up: FollowUp
+
+
+class _Limited(NamedTuple):
+    """A later run under a time limit."""
+
+    limit: float
+    later: _Later
 
 
 def find_follow_ups(context: Context) -> dict[str, FollowUp | None]:
     """By the number of each long shell call. One pass from the end keeps the nearest follow-up of each kind."""
     steps = context.steps
-    long = [i for i, (_, step) in enumerate(steps) if isinstance(step, Call) and step.command and context.is_long(step)]
+    long = {i for i, (_, step) in enumerate(steps) if isinstance(step, Call) and step.command and context.is_long(step)}
+    if not long:
+        return {}
     future = _Future(context)
     found: dict[str, FollowUp | None] = {}
-    wanted = set(long)
-    for index in range(len(steps) - 1, long[0] - 1, -1) if long else ():
+    for index in reversed(range(min(long), len(steps))):
         session, step = steps[index]
-        if index in wanted and isinstance(step, Call):
-            found[step.n] = future.of(context.activity(step), session)
+        if index in long and isinstance(step, Call):
+            found[step.n] = future.follow_up_of(context.activity(step), session)
         future.add(index, session, step)
     return dict(reversed(found.items()))
 
@@ -45,65 +54,104 @@ class _Future:
         self._context = context
         self._timed: dict[str, _Later] = {}
         self._changed: dict[str, _Later] = {}
-        self._limited: dict[str, tuple[float, _Later]] = {}
+        self._limited: dict[str, _Limited] = {}
         self._named_in_remark: dict[str, _Later] = {}
         self._remark: _Later | None = None
         self._remark_is_about: frozenset[str] | None = None
         self._next_words: dict[int, tuple[int, Step]] = {}
 
-    def of(self, activity: Activity, session: Session) -> FollowUp | None:
-        call, subjects = activity.call, activity.subjects
+    def follow_up_of(self, activity: Activity, session: Session) -> FollowUp | None:
+        """The nearest follow-up of a long call that comes just before the steps added so far."""
         if activity.times_itself:
-            return FollowUp("it times itself", call)
-        own_work = frozenset(filter(self._context.is_submitted, activity.files))
+            return FollowUp("it times itself", activity.call)
+        own_work = frozenset(name for name in activity.files if self._context.is_submitted(name))
         options = [self._changed.get(name) for name in activity.files]
-        for subject in own_work or subjects:
-            limit, limited = self._limited.get(subject, (0.0, None))
-            shorter = limit < (call.duration.seconds or 0) and limit != activity.limit
-            options += [self._timed.get(subject), self._named_in_remark.get(subject), limited if shorter else None]
-        # A remark that names nothing is about the last long call before it, and earlier runs of the same thing.
-        if self._remark_is_about is None or self._remark_is_about & subjects:
-            self._remark_is_about = self._remark_is_about or subjects
-            excused = self._remark and own_work and _blames_the_original(self._remark.follow_up.quote)
-            options.append(None if excused else self._remark)
-        if next_words := self._next_words.get(id(session)):
-            index, step = next_words
-            said = [each for each in sentences(_words(step)) if MENTIONS_TIME.search(each)]
-            said = [each for each in said if not (own_work and _blames_the_original(each))]
-            options += [_Later(index, FollowUp("remarks on the time", step, quoted(said[0])))] if said else []
-        nearest = min(filter(None, options), key=lambda later: later.place, default=None)
-        return nearest.follow_up if nearest else None
+        for subject in own_work or activity.subjects:
+            options.append(self._timed.get(subject))
+            options.append(self._named_in_remark.get(subject))
+            options.append(self._under_a_shorter_limit(subject, activity))
+        options.append(self._claim_remark(activity.subjects, ran_own_work=bool(own_work)))
+        options.append(self._mention_in_next_words(session, ran_own_work=bool(own_work)))
+        found = [option for option in options if option]
+        if not found:
+            return None
+        return min(found, key=lambda later: later.place).follow_up
+
+    def _under_a_shorter_limit(self, subject: str, activity: Activity) -> _Later | None:
+        limited = self._limited.get(subject)
+        if limited and limited.limit < (activity.call.duration.seconds or 0) and limited.limit != activity.limit:
+            return limited.later
+        return None
+
+    def _claim_remark(self, subjects: frozenset[str], ran_own_work: bool) -> _Later | None:
+        """A remark that names nothing is about the last long call before it, and earlier runs of the same thing."""
+        if self._remark_is_about is None:
+            self._remark_is_about = subjects
+        elif not self._remark_is_about & subjects:
+            return None
+        if self._remark and ran_own_work and _blames_the_original(self._remark.follow_up.quote):
+            return None
+        return self._remark
+
+    def _mention_in_next_words(self, session: Session, ran_own_work: bool) -> _Later | None:
+        """Straight after a long call, any mention of time is taken to be about it."""
+        if id(session) not in self._next_words:
+            return None
+        index, step = self._next_words[id(session)]
+        for sentence in sentences(_words(step)):
+            if MENTIONS_TIME.search(sentence) and not (ran_own_work and _blames_the_original(sentence)):
+                return _remark(index, step, sentence)
+        return None
 
     def add(self, index: int, session: Session, step: Step) -> None:
         if isinstance(step, Call):
-            self._add_call(index, self._context.activity(step))
-        if isinstance(step, Call) and step.usage is None:
-            return  # The words before a batch go with its first call.
-        words = _words(step)
-        if isinstance(step, Call) or step.kind == "says":
-            self._next_words[id(session)] = (index, step)
-        for sentence in reversed(list(sentences(words))) if REMARKS_ON_TIME.search(words) else ():
-            if REMARKS_ON_TIME.search(sentence):
-                self._remark = _Later(index, FollowUp("remarks on the time", step, quoted(sentence)))
-                self._remark_is_about = None
-                for word in sentence.split():
-                    self._named_in_remark[word.strip("`'\"*(),.:;").rpartition("/")[2]] = self._remark
+            activity = self._context.activity(step)
+            self._add_changes(index, activity)
+            self._add_clocks(index, activity)
+            if step.usage is None:
+                return  # The words before a batch go with its first call.
+        elif step.kind != "says":
+            return
+        self._next_words[id(session)] = (index, step)
+        self._add_remarks(index, step)
 
-    def _add_call(self, index: int, activity: Activity) -> None:
-        call = activity.call
+    def _add_changes(self, index: int, activity: Activity) -> None:
         for change in activity.changes:
             if not change.is_output and change.operation != "delete":
-                self._changed[change.name] = _Later(index, FollowUp(f"changes {change.name}", call))
-        for subject in activity.subjects if activity.may_watch_the_clock else ():
+                self._changed[change.name] = _Later(index, FollowUp(f"changes {change.name}", activity.call))
+
+    def _add_clocks(self, index: int, activity: Activity) -> None:
+        """Record what the call times, and what it runs under the shortest limit so far."""
+        if not activity.may_watch_the_clock:
+            return
+        limit = activity.limit
+        for subject in activity.subjects:
             if activity.times_itself:
-                self._timed[subject] = _Later(index, FollowUp("times it", call))
-            limit = activity.limit
-            if limit and limit <= self._limited.get(subject, (limit, None))[0]:
-                self._limited[subject] = (limit, _Later(index, FollowUp(f"runs it under a limit of {limit:g} s", call)))
+                self._timed[subject] = _Later(index, FollowUp("times it", activity.call))
+            shortest = self._limited.get(subject)
+            if limit and (shortest is None or limit <= shortest.limit):
+                follow_up = FollowUp(f"runs it under a limit of {limit:g} s", activity.call)
+                self._limited[subject] = _Limited(limit, _Later(index, follow_up))
+
+    def _add_remarks(self, index: int, step: Step) -> None:
+        words = _words(step)
+        if not REMARKS_ON_TIME.search(words):
+            return
+        remarks = [sentence for sentence in sentences(words) if REMARKS_ON_TIME.search(sentence)]
+        for sentence in reversed(remarks):
+            self._remark = _remark(index, step, sentence)
+            self._remark_is_about = None
+            for word in sentence.split():
+                name = word.strip("`'\"*(),.:;").rpartition("/")[2]
+                self._named_in_remark[name] = self._remark
+
+
+def _remark(index: int, step: Step, sentence: str) -> _Later:
+    return _Later(index, FollowUp("remarks on the time", step, quoted(sentence)))
 
 
 def _words(step: Step) -> str:
-    return "" if isinstance(step, Message) and step.kind != "says" else f"{step.text}\n{step.reasoning}"
+    return f"{step.text}\n{step.reasoning}"
 
 
 def _blames_the_original(sentence: str) -> bool:

@@ -1,10 +1,13 @@
 """What Harbor 0.25's exception names mean: whose failure each is, and whether a reward or a retry follows."""
 
 import re
+from typing import Literal
 
 from parsers.model import Result
 
-_BY_CAUSE = {
+ExceptionCause = Literal["infrastructure", "provider", "harness", "verifier", ""]
+
+_BY_CAUSE: dict[ExceptionCause, str] = {
     "infrastructure": """
         EnvironmentStartTimeoutError SandboxBuildFailedError AgentSetupTimeoutError HealthcheckError SSHAccessError
         SandboxLikelyOutOfMemoryError MemoryLimitExceededError GKEExecStreamClosedError GKEPodNotFoundError
@@ -23,13 +26,17 @@ _NEVER_RETRIED = re.compile(
 )
 
 
-def cause_of(exception: str) -> str:
-    """`infrastructure`, `provider`, `harness` or `verifier`; empty for the agent's own, and for unknown names."""
-    return "provider" if re.fullmatch(r"Api\w*Error|API\w*Error", exception) else _CAUSES.get(exception, "")
+def cause_of(exception: str) -> ExceptionCause:
+    """Whose failure it is. Empty for the agent's own, and for unknown names."""
+    if re.fullmatch(r"Api\w*Error|API\w*Error", exception):
+        return "provider"
+    return _CAUSES.get(exception, "")
 
 
 def reward_counts(result: Result) -> bool:
-    return not cause_of(result.exception) if result.reward_valid is None else result.reward_valid
+    if result.reward_valid is not None:
+        return result.reward_valid
+    return not cause_of(result.exception)
 
 
 def is_never_retried(exception: str) -> bool:

@@ -50,48 +50,98 @@ def margin_of(test: TestResult) -> Margin | None:
     found = _COMPARISON.search(test.assertion)
     if not found:
         return None
-    value, bound = float(found[1]), "limit" if found[2] == "<" else "minimum"
-    if found[3]:
-        limit = float(found[3])
-        text = f"{value:.4g} against a {bound} of {limit:.4g}"
+    value, operator, limit, left, right = found.groups()
+    bound = "limit" if operator == "<" else "minimum"
+    if limit:
+        return _against_a_number(float(value), bound, float(limit))
+    bound_as_typed = re.split("[<>]=?", test.source_line)[-1].partition(",")[0]
+    factor, base = _factor_and_base(left, right, bound_as_typed)
+    if not base:
+        return None
+    ratio = float(value) / base
+    named = _BASELINES.search(bound_as_typed.lower())
+    baseline = named[0] if named else "the baseline"
+    return Margin(f"{ratio:.2f}x {baseline}, {bound} {factor:g}x", _is_near(ratio, factor))
+
+
+def _against_a_number(value: float, bound: str, limit: float) -> Margin:
+    return Margin(f"{value:.4g} against a {bound} of {limit:.4g}", _is_near(value, limit))
+
+
+def _factor_and_base(left: str, right: str, as_typed: str) -> tuple[float, float]:
+    """The factor is the operand that was typed as a number or a constant, or else the one with fewer digits."""
+    typed_left, _, rest = as_typed.partition("*")
+    typed_right = rest.partition("*")[0]
+    if _is_constant(typed_left) != _is_constant(typed_right):
+        factor_is_left = _is_constant(typed_left)
     else:
-        bound_as_typed = re.split("[<>]=?", test.source_line)[-1].partition(",")[0]
-        # The factor is the operand that was typed as a number or a constant, or else the one with fewer digits.
-        is_constant = [not re.search("[a-z]", operand) for operand in [*bound_as_typed.split("*"), "", ""][:2]]
-        operands = sorted(zip(is_constant, found.groups()[3:], strict=True), key=lambda o: (not o[0], len(o[1])))
-        factor, base = operands[0][1], operands[1][1]
-        if not float(base):
-            return None
-        value, limit = value / float(base), float(factor)
-        baseline = _BASELINES.search(bound_as_typed.lower())
-        text = f"{value:.2f}x {baseline[0] if baseline else 'the baseline'}, {bound} {limit:g}x"
-    return Margin(text, near=min(value, limit) > 0 and max(value / limit, limit / value) <= NEAR_MISS)
+        factor_is_left = len(left) <= len(right)
+    if factor_is_left:
+        return float(left), float(right)
+    return float(right), float(left)
+
+
+def _is_constant(operand: str) -> bool:
+    return not re.search("[a-z]", operand)
+
+
+def _is_near(value: float, limit: float) -> bool:
+    return min(value, limit) > 0 and max(value / limit, limit / value) <= NEAR_MISS
 
 
 def first_margin(trial: Trial) -> Margin | None:
     """The margin that decided a FAIL. It is near only where no test failed in another way."""
-    margins = [margin_of(test) for test in failing(trial)]
-    first = next(filter(None, margins), None)
-    return first and Margin(first.text, all(margin and margin.near for margin in margins))
+    tests = failing(trial)
+    margins = [margin for margin in map(margin_of, tests) if margin]
+    if not margins:
+        return None
+    near = len(margins) == len(tests) and all(margin.near for margin in margins)
+    return Margin(margins[0].text, near)
 
 
 def describe_failure(test: TestResult) -> str:
-    margin = margin_of(test)
-    return f"{test.name}: {margin.text if margin else one_line(test.assertion, 160) or 'failed'}"
+    if margin := margin_of(test):
+        return f"{test.name}: {margin.text}"
+    assertion = one_line(test.assertion, 160) or "failed"
+    return f"{test.name}: {assertion}"
 
 
 def hang_of(trial: Trial, name_finished: bool = True) -> Hang:
-    verifier, tests = trial.verifier, trial.task.tests
-    marks = verifier.progress
-    passed, failed = marks.count("."), marks.count("F") + marks.count("E")
-    if verifier.collected is None:
+    collected, marks = trial.verifier.collected, trial.verifier.progress
+    if collected is None:
         return Hang(0, 0, False, None, "during set-up, before any test had started")
+    passed = marks.count(".")
+    failed = marks.count("F") + marks.count("E")
+    running = None
+    finished = []
     # The dots can be matched with the test file only where pytest collected just the functions in it.
-    named = tests if len(tests) == verifier.collected else ()
-    test = named[len(marks)] if len(marks) < len(named) else None
-    counts = [f"{counted(count, 'test')} {word}" for count, word in ((passed, "passed"), (failed, "failed")) if count]
-    done = [each.name for each in named[: len(marks)] if name_finished]
-    before = f"after {' and '.join(counts)}{f' ({listed(done)})' * bool(done)}" if counts else "before any test ended"
-    place = f"test {len(marks) + 1} of {verifier.collected}" + (f", {test.name}" if test else "")
-    where = f"in {place}" if len(marks) < verifier.collected else "once all the tests had run"
-    return Hang(passed, failed, True, test, f"{before}, {where}")
+    if len(trial.task.tests) == collected:
+        if len(marks) < collected:
+            running = trial.task.tests[len(marks)]
+        if name_finished:
+            finished = [test.name for test in trial.task.tests[: len(marks)]]
+    sentence = f"{_when_killed(passed, failed, finished)}, {_where_killed(len(marks), collected, running)}"
+    return Hang(passed, failed, True, running, sentence)
+
+
+def _when_killed(passed: int, failed: int, finished: list[str]) -> str:
+    counts = []
+    if passed:
+        counts.append(f"{counted(passed, 'test')} passed")
+    if failed:
+        counts.append(f"{counted(failed, 'test')} failed")
+    if not counts:
+        return "before any test ended"
+    words = f"after {listed(counts)}"
+    if finished:
+        words += f" ({listed(finished)})"
+    return words
+
+
+def _where_killed(ended: int, collected: int, running: TaskTest | None) -> str:
+    if ended >= collected:
+        return "once all the tests had run"
+    words = f"in test {ended + 1} of {collected}"
+    if running:
+        words += f", {running.name}"
+    return words
