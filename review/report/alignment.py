@@ -10,6 +10,8 @@ from parsers.model import Call
 MAX_ALIGNED = 2000
 """Calls of each trial, after their common start. The rest are paired in order."""
 
+_Action = tuple[str, str]
+
 
 class Aligned(NamedTuple):
     first: Call | None
@@ -17,24 +19,43 @@ class Aligned(NamedTuple):
     same: bool
 
 
-def _action(call: Call) -> tuple[str, str]:
+def _action(call: Call) -> _Action:
     """What a call does, whatever the agent's name for the tool and however the command is spaced."""
     if call.command:
         return call.kind, " ".join(call.command.split())
     asked = sorted((key, value) for key, value in call.args.items() if value != call.path)
-    return call.kind if call.kind != "other" else call.tool, f"{call.path} {asked}"
+    kind = call.tool if call.kind == "other" else call.kind
+    return kind, f"{call.path} {asked}"
 
 
 def align(first: Sequence[Call], second: Sequence[Call]) -> list[Aligned]:
-    mine, theirs = list(map(_action, first)), list(map(_action, second))
-    start = next((i for i, (a, b) in enumerate(zip(mine, theirs, strict=False)) if a != b), min(len(mine), len(theirs)))
+    mine = [_action(call) for call in first]
+    theirs = [_action(call) for call in second]
+    aligned = []
+    for a, b in _paired_indexes(mine, theirs):
+        if a is not None and b is not None:
+            aligned.append(Aligned(first[a], second[b], same=mine[a] == theirs[b]))
+        elif a is not None:
+            aligned.append(Aligned(first[a], None, same=False))
+        elif b is not None:
+            aligned.append(Aligned(None, second[b], same=False))
+    return aligned
+
+
+def _paired_indexes(mine: list[_Action], theirs: list[_Action]) -> list[tuple[int | None, int | None]]:
+    start = _common_start(mine, theirs)
     end = start + MAX_ALIGNED
-    pairs = [(index, index) for index in range(start)]
+    pairs: list[tuple[int | None, int | None]] = [(index, index) for index in range(start)]
     matcher = SequenceMatcher(None, mine[start:end], theirs[start:end], autojunk=len(mine) - start > 300)
     for _, a, a_end, b, b_end in matcher.get_opcodes():
-        pairs += zip_longest(range(start + a, start + a_end), range(start + b, start + b_end), fillvalue=-1)
-    pairs += zip_longest(range(end, len(mine)), range(end, len(theirs)), fillvalue=-1)
-    return [
-        Aligned(first[a] if a >= 0 else None, second[b] if b >= 0 else None, min(a, b) >= 0 and mine[a] == theirs[b])
-        for a, b in pairs
-    ]
+        pairs += zip_longest(range(start + a, start + a_end), range(start + b, start + b_end))
+    pairs += zip_longest(range(end, len(mine)), range(end, len(theirs)))
+    return pairs
+
+
+def _common_start(mine: list[_Action], theirs: list[_Action]) -> int:
+    """How many actions at the start are the same."""
+    for index, (a, b) in enumerate(zip(mine, theirs, strict=False)):
+        if a != b:
+            return index
+    return min(len(mine), len(theirs))

@@ -3,14 +3,13 @@
 from collections.abc import Callable
 
 from parsers.model import Call
-from review.evidence.budget import PARTS
+from review.evidence.budget import PARTS, Budget, PartName
 from review.report import sql as sql_parts
 from review.report.alignment import Aligned, align
-from review.report.document import Bar, Columns, Document, Heading, Para, Strong, Table, Words, section
+from review.report.document import Bar, Columns, Document, Heading, MarkedLine, Para, Strong, Table, Words, section
 from review.report.parts import cause
 from review.review import Review
 from review.sql.result import Golden
-from review.text.english import capital
 from review.text.steps import what
 from review.text.times import TIMING_LEGEND, length, took
 
@@ -18,10 +17,21 @@ _MOST_ROWS = 2000
 
 
 def comparison(first: Review, second: Review) -> Document:
+    return [
+        Heading(f"A: {first.trial.name} against B: {second.trial.name}", 1),
+        _overview(first, second),
+        *section("Where the time went", *_bars(first, second), _times(first, second)),
+        *section("Findings", _findings(first, second)),
+        *section("Trajectories", *_trajectories(first, second)),
+        *section("SQL: A against B", *_sql(first, second)),
+    ]
+
+
+def _overview(first: Review, second: Review) -> Table:
     def row(label: str, cell: Callable[[Review], Words]) -> list[Words]:
         return [label, cell(first), cell(second)]
 
-    verdicts = [
+    rows = [
         row("trial", lambda each: each.trial.name),
         row("job", lambda each: each.trial.job),
         row("model", lambda each: each.trial.model),
@@ -30,93 +40,134 @@ def comparison(first: Review, second: Review) -> Document:
         row("calls", lambda each: f"{len(each.trial.calls):,}"),
         row("tokens", lambda each: f"{each.trial.usage.input + each.trial.usage.output:,}"),
     ]
-    names = [name for name in PARTS if _part(first, name) or _part(second, name)]
-    times: list[list[Words]] = [[PARTS[name], _part(first, name), _part(second, name)] for name in names]
-    times.append(row("wall time", lambda each: length(each.analysis.budget.wall) if each.analysis.budget else "?"))
-    times.append(row("lost to the harness", _loss))
-    rules = dict.fromkeys(finding.rule for finding in first.standing + second.standing)
-    findings = [[rule, _severity(first, rule), _severity(second, rule)] for rule in rules]
-    return [
-        Heading(f"A: {first.trial.name} against B: {second.trial.name}", 1),
-        Table(("", "A", "B"), verdicts),
-        *section("Where the time went", *_bars(first, second), Table(("part", "A", "B"), times, frozenset({1, 2}))),
-        *section("Findings", Table(("rule", "A", "B"), findings) if findings else Para("Neither has any.")),
-        *section("Trajectories", *_trajectories(first, second)),
-        *section("SQL: A against B", *_sql(first, second)),
-    ]
+    return Table(("", "A", "B"), rows)
 
 
-def _part(review: Review, name: str) -> str:
-    parts = review.analysis.budget.parts if review.analysis.budget else ()
-    return next(
-        (took(part.duration) for part in parts if part.name == name and (part.duration.seconds or 0) >= 0.05), ""
-    )
+def _bars(first: Review, second: Review) -> Document:
+    """Both on one scale."""
+    mine, theirs = first.analysis.budget, second.analysis.budget
+    if mine is None or theirs is None:
+        return []
+    longest = max(mine.wall, theirs.wall)
+    return [_bar(mine, "A", longest), _bar(theirs, "B", longest)]
+
+
+def _bar(budget: Budget, label: str, scale: float) -> Bar:
+    parts = [(part.name, part.duration.seconds or 0) for part in budget.parts]
+    blank = ("", scale - budget.wall)
+    return Bar([*parts, blank], label)
+
+
+def _times(first: Review, second: Review) -> Table:
+    rows = []
+    for name, label in PARTS.items():
+        mine, theirs = _part(first, name), _part(second, name)
+        if mine or theirs:
+            rows.append([label, mine, theirs])
+    rows.append(["wall time", _wall(first), _wall(second)])
+    rows.append(["lost to the harness", _loss(first), _loss(second)])
+    return Table(("part", "A", "B"), rows, frozenset({1, 2}))
+
+
+def _part(review: Review, name: PartName) -> str:
+    budget = review.analysis.budget
+    if budget is None:
+        return ""
+    for part in budget.parts:
+        if part.name == name and (part.duration.seconds or 0) >= 0.05:
+            return took(part.duration)
+    return ""
+
+
+def _wall(review: Review) -> str:
+    budget = review.analysis.budget
+    return length(budget.wall) if budget else "?"
 
 
 def _loss(review: Review) -> str:
     budget = review.analysis.budget
-    return "?" if not (budget and review.trial.session) else length(budget.harness_loss) if budget.harness_loss else "0"
+    if budget is None or review.trial.session is None:
+        return "?"
+    return length(budget.harness_loss) if budget.harness_loss else "0"
 
 
-def _bars(*reviews: Review) -> Document:
-    """Both on one scale."""
-    budgets = [budget for review in reviews if (budget := review.analysis.budget)]
-    longest = max((budget.wall for budget in budgets), default=0)
-    return [
-        Bar([*((part.name, part.duration.seconds or 0) for part in budget.parts), ("", longest - budget.wall)], label)
-        for label, budget in zip("AB", budgets, strict=False)
-        if len(budgets) == len(reviews)
-    ]
+def _findings(first: Review, second: Review) -> Table | Para:
+    rules = dict.fromkeys(finding.rule for finding in first.standing + second.standing)
+    if not rules:
+        return Para("Neither has any.")
+    rows = [[rule, _severity(first, rule), _severity(second, rule)] for rule in rules]
+    return Table(("rule", "A", "B"), rows)
 
 
 def _severity(review: Review, rule: str) -> Words:
     found = [finding for finding in review.standing if finding.rule == rule]
     if not found:
         return "not checked" if rule in review.analysis.unchecked else "none"
-    return Strong(found[0].severity + f" ×{len(found)}" * (len(found) > 1), found[0].severity)
+    severity = found[0].severity
+    if len(found) == 1:
+        return Strong(severity, severity)
+    return Strong(f"{severity} ×{len(found)}", severity)
 
 
 def _trajectories(first: Review, second: Review) -> Document:
-    if not (first.trial.session and second.trial.session):
-        return [Para(f"{'B' if first.trial.session else 'A'} has no transcript.")]
+    if first.trial.session is None:
+        return [Para("A has no transcript.")]
+    if second.trial.session is None:
+        return [Para("B has no transcript.")]
     aligned = align(first.trial.session.calls, second.trial.session.calls)
     split = next((index for index, pair in enumerate(aligned) if not pair.same), None)
     if split is None:
         return [Para(f"Both make the same {len(aligned)} calls, so they never diverge.")]
-
-    def at(call: Call | None, side: str) -> str:
-        return f"{side}'s call {call.n} is {call.tool} {what(call, 60)}" if call else f"{side} has no call there"
-
     start = max(split - 20, 0)
     rows = [_lines(pair) for pair in aligned[start : start + _MOST_ROWS]]
-    rows.insert(split - start, (("#", "first divergence"), ("#", "first divergence")))
-    opening = f"after {split} equal calls" if split else "at the start"
+    caption = ("#", "first divergence")
+    rows.insert(split - start, (caption, caption))
+    where = f"after {split} equal calls" if split else "at the start"
+    mine = _call_in_words(aligned[split].first, "A")
+    theirs = _call_in_words(aligned[split].second, "B")
     return [
-        Para(f"The first divergence is {opening}: {at(aligned[split].first, 'A')}; {at(aligned[split].second, 'B')}."),
+        Para(f"The first divergence is {where}: {mine}; {theirs}."),
         Columns(("A", "B"), rows, wrap=False),
         Para(f"= the same call   ~ different calls   + only here. {TIMING_LEGEND}", quiet=True),
     ]
 
 
-def _lines(pair: Aligned) -> tuple[tuple[str, str], tuple[str, str]]:
-    mark = "=" if pair.same else "~" if pair.first and pair.second else "+"
+def _call_in_words(call: Call | None, side: str) -> str:
+    if call is None:
+        return f"{side} has no call there"
+    return f"{side}'s call {call.n} is {call.tool} {what(call, 60)}"
 
-    def line(call: Call | None) -> tuple[str, str]:
-        return (mark, f"{call.n:>3} {took(call.duration):>6} {call.tool} {what(call, 56)}") if call else ("", "")
 
-    return line(pair.first), line(pair.second)
+def _lines(pair: Aligned) -> tuple[MarkedLine, MarkedLine]:
+    if pair.same:
+        mark = "="
+    elif pair.first and pair.second:
+        mark = "~"
+    else:
+        mark = "+"
+    return _line(pair.first, mark), _line(pair.second, mark)
+
+
+def _line(call: Call | None, mark: str) -> MarkedLine:
+    if call is None:
+        return "", ""
+    return mark, f"{call.n:>3} {took(call.duration):>6} {call.tool} {what(call, 56)}"
 
 
 def _sql(first: Review, second: Review) -> Document:
     mine, theirs = first.context.submission, second.context.submission
-    if not (mine and theirs and theirs.text):
-        return [Para(f"{'B' if mine else 'A'} has no recovered SQL.")] if mine or theirs else []
+    if mine is None and theirs is None:
+        return []
+    if mine is None:
+        return [Para("A has no recovered SQL.")]
+    if theirs is None or not theirs.text:
+        return [Para("B has no recovered SQL.")]
     from review.sql.analysis import analyse_sql
 
     sql = analyse_sql(mine, Golden(theirs.text, "B"), first.trial.calls, first.settings.sql, other="B")
-    problems = [
-        Para(capital(f"{side}'s SQL can't be analysed: {e}"))
-        for side, e in (("A", sql.error), ("B", sql.golden_error))
-        if e
-    ]
-    return [*problems, *sql_parts.differences(sql), *sql_parts.shapes(sql, ("A", "B"))]
+    document: Document = []
+    if sql.error:
+        document.append(Para(f"A's SQL can't be analysed: {sql.error}"))
+    if sql.golden_error:
+        document.append(Para(f"B's SQL can't be analysed: {sql.golden_error}"))
+    return [*document, *sql_parts.differences(sql), *sql_parts.shapes(sql, ("A", "B"))]

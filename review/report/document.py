@@ -50,11 +50,15 @@ class Code(NamedTuple):
     language: str = "text"
 
 
+MarkedLine = tuple[str, str]
+"""A mark, such as `+`, and the line's text. The mark `#` makes it a caption."""
+
+
 class Columns(NamedTuple):
-    """Two listings side by side. Each line is a mark and its text."""
+    """Two listings side by side."""
 
     titles: tuple[str, str]
-    rows: Sequence[tuple[tuple[str, str], tuple[str, str]]]
+    rows: Sequence[tuple[MarkedLine, MarkedLine]]
     wrap: bool = True
     """False where a line that is too long should be cut."""
 
@@ -76,14 +80,29 @@ def inlines(words: Words) -> Sequence[Inline]:
 
 def section(title: str, *blocks: Block | None, level: int = 2) -> Document:
     """A heading and its blocks, or nothing where they are all empty."""
-    kept = [block for block in blocks if block and getattr(block, "items", getattr(block, "words", True))]
-    return [Heading(title, level), *kept] if kept else []
+    kept = [block for block in blocks if block and not _is_empty(block)]
+    if not kept:
+        return []
+    return [Heading(title, level), *kept]
+
+
+def _is_empty(block: Block) -> bool:
+    if isinstance(block, Bullets):
+        return not block.items
+    if isinstance(block, Para):
+        return not block.words
+    return False
 
 
 def bar_cells(bar: Bar, width: int) -> list[tuple[str, str]]:
     """Each part's name and its run of glyphs, together exactly `width` long."""
-    whole, cells, so_far, drawn = sum(seconds for _, seconds in bar.parts), [], 0.0, 0
-    for name, seconds in bar.parts if whole else ():
+    whole = sum(seconds for _, seconds in bar.parts)
+    if not whole:
+        return []
+    cells = []
+    so_far = 0.0
+    drawn = 0
+    for name, seconds in bar.parts:
         so_far += seconds
         count = round(width * so_far / whole) - drawn
         cells.append((name, GLYPHS.get(name, " ") * count))

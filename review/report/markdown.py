@@ -15,6 +15,7 @@ from review.report.document import (
     Heading,
     Inline,
     Link,
+    MarkedLine,
     Para,
     Strong,
     Table,
@@ -36,14 +37,18 @@ def markdown(document: Document) -> str:
 
 
 def _escaped(text: str) -> str:
-    text = _UNDERSCORES.sub(_outside_a_word, _SPECIAL.sub(r"\\\g<0>", printable(text)))
+    text = _SPECIAL.sub(r"\\\g<0>", printable(text))
+    text = _UNDERSCORES.sub(_outside_a_word, text)
     return re.sub(r"[<>]|&(?=#?\w+;)", lambda found: _ENTITIES[found[0]], text)
 
 
 def _outside_a_word(run: re.Match[str]) -> str:
     """Underscores inside a word are never emphasis, and names read better without backslashes."""
-    inside = run.string[run.start() - 1 : run.start()].isalnum() and run.string[run.end() : run.end() + 1].isalnum()
-    return run[0] if inside else run[0].replace("_", "\\_")
+    before = run.string[run.start() - 1 : run.start()]
+    after = run.string[run.end() : run.end() + 1]
+    if before.isalnum() and after.isalnum():
+        return run[0]
+    return run[0].replace("_", "\\_")
 
 
 def _longest_backticks(text: str) -> int:
@@ -59,17 +64,34 @@ def _inline(part: Inline, in_table: bool) -> str:
     if isinstance(part, Link):
         anchor = re.sub(r"[^\w -]", "", printable(part.heading).lower()).replace(" ", "-")
         return f"[{_escaped(text)}](#{anchor})"
+    return _code_span(text, in_table)
+
+
+def _code_span(text: str, in_table: bool) -> str:
     if not text or (in_table and "\\|" in text):  # A table can't hold that pair in a code span.
         return _escaped(text)
     fence = "`" * (_longest_backticks(text) + 1)
-    pad = " " if "`" in text else ""
-    return fence + pad + (text.replace("|", "\\|") if in_table else text) + pad + fence
+    if in_table:
+        text = text.replace("|", "\\|")
+    if "`" in text:
+        text = f" {text} "
+    return f"{fence}{text}{fence}"
 
 
-def _lines(words: Words, in_table: bool = False) -> list[str]:
+def _lines(words: Words, in_table: bool) -> list[str]:
     text = "".join(_inline(part, in_table) for part in inlines(words))
-    lines = [line.strip() for line in text.split("\n") if line.strip()]
-    return lines if in_table else [_STARTS_A_BLOCK.sub(r"\1\\", line) for line in lines]
+    return [line.strip() for line in text.split("\n") if line.strip()]
+
+
+def _on_one_line(words: Words) -> str:
+    """For a table's cell or a heading."""
+    return " ".join(_lines(words, in_table=True))
+
+
+def _paragraph(words: Words, indent: str = "") -> str:
+    """Its line breaks are kept, and no line can start a list, a heading or a rule."""
+    lines = [_STARTS_A_BLOCK.sub(r"\1\\", line) for line in _lines(words, in_table=False)]
+    return f"  \n{indent}".join(lines)
 
 
 def _fenced(text: str, language: str = "text") -> str:
@@ -81,31 +103,43 @@ def _fenced(text: str, language: str = "text") -> str:
 def _block(block: Block) -> str:
     match block:
         case Heading():
-            title = " ".join(_lines(block.text, in_table=True)).replace("#", "\\#")
+            title = _on_one_line(block.text).replace("#", "\\#")
             return f"{'#' * block.level} {title}"
         case Para():
-            return "  \n".join(_lines(block.words))
+            return _paragraph(block.words)
         case Bullets():
-            return "\n".join("- " + "  \n  ".join(_lines(item)) for item in block.items)
+            return "\n".join("- " + _paragraph(item, indent="  ") for item in block.items)
         case Table():
-            rule = ["---:" if index in block.right else "---" for index in range(len(block.headers))]
-            header, *rows = ([" ".join(_lines(cell, True)) for cell in row] for row in [block.headers, *block.rows])
-            return "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *rows])
+            return _table(block)
         case Code():
             return _fenced(block.text, block.language)
         case Bar():
-            return _fenced(f"{block.label} {''.join(glyphs for _, glyphs in bar_cells(block, _BAR_WIDTH))}".strip())
+            return _fenced(_bar(block))
         case Columns():
             return _fenced(_side_by_side(block))
 
 
-def _side_by_side(block: Columns) -> str:
-    def wrapped(mark: str, text: str) -> list[str]:
-        text = f"[{text}]" if mark == "#" else f"{mark or ' '} {text}"
-        return textwrap.wrap(printable(text), _COLUMN_WIDTH, subsequent_indent=" " * 8) or [""]
+def _table(table: Table) -> str:
+    header = [_on_one_line(title) for title in table.headers]
+    rule = ["---:" if index in table.right else "---" for index in range(len(header))]
+    rows = [[_on_one_line(cell) for cell in row] for row in table.rows]
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *rows])
 
-    rows = [(block.titles[0].upper(), block.titles[1].upper())]
-    for left, right in block.rows:
-        rows += zip_longest(wrapped(*left), wrapped(*right), fillvalue="")
+
+def _bar(bar: Bar) -> str:
+    drawn = "".join(glyphs for _, glyphs in bar_cells(bar, _BAR_WIDTH))
+    return f"{bar.label} {drawn}".strip()
+
+
+def _side_by_side(columns: Columns) -> str:
+    rows = [(columns.titles[0].upper(), columns.titles[1].upper())]
+    for left, right in columns.rows:
+        rows += zip_longest(_wrapped(left), _wrapped(right), fillvalue="")
     width = max(len(left) for left, _ in rows) + 3
     return "\n".join((left.ljust(width) + right).rstrip() for left, right in rows)
+
+
+def _wrapped(line: MarkedLine) -> list[str]:
+    mark, text = line
+    marked = f"[{text}]" if mark == "#" else f"{mark:1} {text}"
+    return textwrap.wrap(printable(marked), _COLUMN_WIDTH, subsequent_indent=" " * 8) or [""]

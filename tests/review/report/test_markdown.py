@@ -31,24 +31,31 @@ PIECES = [
 TEXTS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map("".join).map(str.strip).filter(bool)
 
 
+def single_spaced(text):
+    return " ".join(text.split())
+
+
 def inline_texts(document):
     tokens = PARSER.parse(markdown(document))
-    parts = [token.children for token in tokens if token.type == "inline"]
-    assert {child.type for children in parts for child in children} <= {"text", "code_inline", "hardbreak"}
     assert not [token for token in tokens if token.type in ("html_block", "hr", "blockquote_open", "ordered_list_open")]
-    return [" ".join("".join(child.content or " " for child in children).split()) for children in parts]
+    texts = []
+    for token in tokens:
+        if token.type == "inline":
+            assert {child.type for child in token.children} <= {"text", "code_inline", "hardbreak"}
+            texts.append(single_spaced("".join(child.content or " " for child in token.children)))
+    return texts
 
 
 @settings(max_examples=400)
 @given(TEXTS)
 def test_text_stays_text_everywhere(text):
     document = [Heading(text), Para(text), Bullets([text, Mono(text)]), Table(("h",), [[text], [Mono(text)]])]
-    assert inline_texts(document) == [" ".join(each.split()) for each in (text, text, text, text, "h", text, text)]
+    assert inline_texts(document) == [single_spaced(each) for each in (text, text, text, text, "h", text, text)]
 
 
 @given(TEXTS, TEXTS)
 def test_a_second_line_starts_nothing(first, second):
-    assert inline_texts([Para(f"{first}\n\n    {second}")]) == [" ".join(f"{first} {second}".split())]
+    assert inline_texts([Para(f"{first}\n\n    {second}")]) == [single_spaced(f"{first} {second}")]
 
 
 @given(TEXTS)
