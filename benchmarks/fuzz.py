@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 
 _HEADER = {"type": "session", "id": "s", "cwd": "/app"}
+_INSTRUMENTED = ("review.measuring", "review.sql.analysis", "review.report.postmortem", "parsers.formats.atif.reader")
 
 
 def review_file(path: Path) -> str:
@@ -73,12 +74,7 @@ TARGETS: dict[str, Callable[[bytes, Path], str]] = {each.__name__: each for each
 def main() -> None:
     atheris = importlib.import_module("atheris")
     with atheris.instrument_imports(include=["parsers", "review"]):
-        for module in (
-            "review.measuring",
-            "review.sql.analysis",
-            "review.report.postmortem",
-            "parsers.formats.atif.reader",
-        ):
+        for module in _INSTRUMENTED:
             importlib.import_module(module)
     from parsers.files.text import InputError
 

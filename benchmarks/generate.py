@@ -5,9 +5,9 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 SAMPLE_RUNS = Path(__file__).parent.parent / "sample_runs"
 START = 1_798_188_000_000
@@ -33,65 +33,85 @@ def mixed_steps(count: int, thinking_words: int = 12) -> Iterator[Step]:
     words = _WORDS.split() * (thinking_words // 10 + 1)
     thinking = " ".join(words[:thinking_words])
     for n in range(count):
-        edit = {"path": "/app/solve.py", "edits": [{"oldText": f"size = {n}", "newText": f"size = {n + 1}"}]}
-        steps = {
-            3: Step("edit", edit),
-            7: Step("bash", {"command": f"cd /app && python report_{n}.py | tail -5"}, f"{n} rows\n", 90),
-            9: Step("bash", {"command": f"python serve_{n}.py > /tmp/serve_{n}.log 2>&1 &"}),
-            **dict.fromkeys(range(12, 17), Step("grep", {"pattern": f"index_{n // 50}"}, "No matches found")),
-            20: Step("write", {"path": f"/app/part_{n}.py", "content": f"size = {n}\n" * 20}),
-        }
-        look = Step("bash", {"command": f"sed -n '{n},{n + 40}p' /app/solve.py"}, f"line {n} of the file\n" * 40)
-        step = steps.get(n % 50, look)
-        yield Step(step.tool, step.args, step.output, step.seconds, thinking)
+        yield replace(_nth_step(n), thinking=thinking)
+
+
+def _nth_step(n: int) -> Step:
+    match n % 50:
+        case 3:
+            edit = {"oldText": f"size = {n}", "newText": f"size = {n + 1}"}
+            return Step("edit", {"path": "/app/solve.py", "edits": [edit]})
+        case 7:
+            return Step("bash", {"command": f"cd /app && python report_{n}.py | tail -5"}, f"{n} rows\n", 90)
+        case 9:
+            return Step("bash", {"command": f"python serve_{n}.py > /tmp/serve_{n}.log 2>&1 &"})
+        case 12 | 13 | 14 | 15 | 16:
+            return Step("grep", {"pattern": f"index_{n // 50}"}, "No matches found")
+        case 20:
+            return Step("write", {"path": f"/app/part_{n}.py", "content": f"size = {n}\n" * 20})
+    return Step("bash", {"command": f"sed -n '{n},{n + 40}p' /app/solve.py"}, f"line {n} of the file\n" * 40)
 
 
 def write_stream(path: Path, steps: Iterable[Step], updates: bool = False, size: float = float("inf")) -> Path:
     """A `pi.txt` as pi 0.80 writes it, ending once it reaches `size` bytes. `updates` leaves it unfiltered."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("wb") as file:
-
-        def emit(kind: str, **fields: Any) -> None:
-            file.write(json.dumps({"type": kind, **fields}, separators=(",", ":")).encode() + b"\n")
-
-        def say(message: Json) -> None:
-            emit("message_start", message=message)
-            if updates and message["role"] == "assistant":
-                for partial, delta in _growing(message):
-                    event = {"type": "thinking_delta", "contentIndex": 0, "delta": delta, "partial": partial}
-                    emit("message_update", assistantMessageEvent=event, message=partial)
-            emit("message_end", message=message)
-            messages.append(message)
-
-        messages: list[Json] = []
-        now = START
-        emit(
-            "session",
-            version=3,
-            id=str(uuid.uuid5(uuid.NAMESPACE_URL, str(path))),
-            timestamp="2026-12-25T08:40:00.000Z",
-            cwd="/app",
-        )
-        emit("agent_start")
-        say({"role": "user", "content": [{"type": "text", "text": PROMPT}], "timestamp": now})
+        stream = _Stream(file, updates)
+        stream.begin(session_id=str(uuid.uuid5(uuid.NAMESPACE_URL, str(path))))
         for n, step in enumerate(steps):
             if file.tell() >= size:
                 break
-            call = {"toolCallId": f"call_{n}", "toolName": step.tool}
-            blocks: list[Json] = [{"type": "thinking", "thinking": step.thinking}]
-            blocks.append({"type": "toolCall", "id": f"call_{n}", "name": step.tool, "arguments": step.args})
-            result = {"content": [{"type": "text", "text": step.output}]}
-            emit("turn_start")
-            say(response := _response(blocks, now, "toolUse"))
-            now += 1500 + int(step.seconds * 1000)
-            emit("tool_execution_start", **call, args=step.args)
-            emit("tool_execution_update", **call, args=step.args, partialResult=result)
-            emit("tool_execution_end", **call, result=result, isError=False)
-            say({"role": "toolResult", **call, **result, "isError": False, "timestamp": now})
-            emit("turn_end", message=response, toolResults=messages[-1:])
-        say(_response([{"type": "text", "text": "Done. It is much faster now."}], now, "stop"))
-        emit("agent_end", messages=messages[-2000:], willRetry=False)
+            stream.turn(f"call_{n}", step)
+        stream.finish()
     return path
+
+
+class _Stream:
+    """Writes pi's events, and keeps its clock in milliseconds."""
+
+    def __init__(self, file: BinaryIO, updates: bool) -> None:
+        self._file = file
+        self._updates = updates
+        self._messages: list[Json] = []
+        self._now = START
+
+    def begin(self, session_id: str) -> None:
+        self._emit("session", version=3, id=session_id, timestamp="2026-12-25T08:40:00.000Z", cwd="/app")
+        self._emit("agent_start")
+        self._say({"role": "user", "content": [{"type": "text", "text": PROMPT}], "timestamp": self._now})
+
+    def turn(self, call_id: str, step: Step) -> None:
+        blocks: list[Json] = [
+            {"type": "thinking", "thinking": step.thinking},
+            {"type": "toolCall", "id": call_id, "name": step.tool, "arguments": step.args},
+        ]
+        response = _response(blocks, self._now, "toolUse")
+        self._emit("turn_start")
+        self._say(response)
+        self._now += 1500 + int(step.seconds * 1000)
+        call = {"toolCallId": call_id, "toolName": step.tool}
+        result = {"content": [{"type": "text", "text": step.output}]}
+        self._emit("tool_execution_start", **call, args=step.args)
+        self._emit("tool_execution_update", **call, args=step.args, partialResult=result)
+        self._emit("tool_execution_end", **call, result=result, isError=False)
+        self._say({"role": "toolResult", **call, **result, "isError": False, "timestamp": self._now})
+        self._emit("turn_end", message=response, toolResults=self._messages[-1:])
+
+    def finish(self) -> None:
+        self._say(_response([{"type": "text", "text": "Done. It is much faster now."}], self._now, "stop"))
+        self._emit("agent_end", messages=self._messages[-2000:], willRetry=False)
+
+    def _say(self, message: Json) -> None:
+        self._emit("message_start", message=message)
+        if self._updates and message["role"] == "assistant":
+            for partial, delta in _growing(message):
+                event = {"type": "thinking_delta", "contentIndex": 0, "delta": delta, "partial": partial}
+                self._emit("message_update", assistantMessageEvent=event, message=partial)
+        self._emit("message_end", message=message)
+        self._messages.append(message)
+
+    def _emit(self, kind: str, **fields: Any) -> None:
+        self._file.write(json.dumps({"type": kind, **fields}, separators=(",", ":")).encode() + b"\n")
 
 
 def _response(blocks: list[Json], at: int, stop: str) -> Json:
@@ -111,9 +131,8 @@ def write_runs(folder: Path, trials: int, results_only: bool = False) -> Path:
     """Jobs of 100 trials each: the sample trials over and over, under new names."""
     samples = sorted(SAMPLE_RUNS.glob("runs/*/*__*"))
     shutil.copytree(SAMPLE_RUNS / "tasks", folder / "tasks")
-    originals = [
-        Path(shutil.copytree(sample, folder.with_name(f"{folder.name}-originals") / sample.name)) for sample in samples
-    ]
+    beside = folder.with_name(f"{folder.name}-originals")  # Hard links can't cross file systems.
+    originals = [Path(shutil.copytree(sample, beside / sample.name)) for sample in samples]
     for n in range(trials):
         sample = originals[n % len(originals)]
         trial = folder / "runs" / f"job-{n // 100:03}" / f"task-{n % 100:02}__{n:07}"

@@ -25,21 +25,32 @@ Work = Callable[[], object]
 
 def growth(folder: Path, _: object) -> Iterator[str]:
     gc.set_threshold(*GC_THRESHOLDS)
-    trials = [load_trial(write_stream(folder / str(count) / "pi.txt", mixed_steps(count))) for count in (2000, 20_000)]
+    small = _trial_of(2000, folder)
+    large = _trial_of(20_000, folder)
     jobs: dict[str, Callable[[Trial], Work]] = {
         "reading": lambda trial: partial(load_trial, trial.path),
         "the whole review": lambda trial: partial(review_trial, trial, Settings()),
-        **{rule.ID: partial(_rule_alone, rule) for rule in RULES},
     }
+    for rule in RULES:
+        jobs[rule.ID] = partial(_rule_alone, rule)
     for name, prepare in jobs.items():
-        # The two sizes take turns, so that a slow spell of the machine falls on both.
-        rounds = [[_seconds(prepare(trial)) for trial in trials] for _ in range(7)]
-        large, slower = median(more for _, more in rounds), median(more / less for less, more in rounds)
-        if large < 0.001:
-            yield f"10x the calls, {name}: under 1 ms at both sizes"
-        else:
-            less, more = (_peak_bytes(prepare(trial)) for trial in trials)
-            yield f"10x the calls, {name}: {slower:.1f}x the time ({large:.3f} s), {more / less:.1f}x the memory"
+        yield f"10x the calls, {name}: {_compare(prepare, small, large)}"
+
+
+def _trial_of(calls: int, folder: Path) -> Trial:
+    return load_trial(write_stream(folder / str(calls) / "pi.txt", mixed_steps(calls)))
+
+
+def _compare(prepare: Callable[[Trial], Work], small: Trial, large: Trial) -> str:
+    # The two sizes take turns, so that a slow spell of the machine falls on both.
+    rounds = [(_seconds(prepare(small)), _seconds(prepare(large))) for _ in range(7)]
+    seconds = median(more for _, more in rounds)
+    if seconds < 0.001:
+        return "under 1 ms at both sizes"
+    slower = median(more / less for less, more in rounds)
+    small_peak = _peak_bytes(prepare(small))
+    large_peak = _peak_bytes(prepare(large))
+    return f"{slower:.1f}x the time ({seconds:.3f} s), {large_peak / small_peak:.1f}x the memory"
 
 
 def _rule_alone(rule: ModuleType, trial: Trial) -> Work:

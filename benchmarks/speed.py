@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
+from typing import NamedTuple
 
 from benchmarks.generate import SAMPLE_RUNS, Step, mixed_steps, write_runs, write_stream
 from benchmarks.growth import growth
@@ -38,7 +39,9 @@ print(sum(bool(scanner.get_trial_result(*each)) for each in trials))
 
 def alternating(times: int, *measures: Callable[[], float]) -> list[float]:
     """The median of each measure, taken in turns after one warm-up."""
-    rounds = [[measure() for measure in measures] for _ in range(times + 1)][1:]
+    for measure in measures:
+        measure()
+    rounds = [[measure() for measure in measures] for _ in range(times)]
     return [median(column) for column in zip(*rounds, strict=True)]
 
 
@@ -49,7 +52,8 @@ def to_screen(command: list[str], text: str) -> float:
 
 def show(folder: Path, _: argparse.Namespace) -> Iterator[str]:
     path = write_stream(folder / "pi.txt", mixed_steps(10**6, thinking_words=400), updates=True, size=320e6)
-    ours, theirs = [*TRIALDESK, "show", str(path), "--json"], [sys.executable, "-c", _READ_ALL, str(path)]
+    ours = [*TRIALDESK, "show", str(path), "--json"]
+    theirs = [sys.executable, "-c", _READ_ALL, str(path)]
     mine, base = alternating(5, lambda: run(ours).seconds, lambda: run(theirs).seconds)
     yield f"show --json, 320 MB: {mine:.2f} s against {base:.2f} s, {base / mine:.1f}x faster"
     yield f"  peak memory: {peak_megabytes(ours):.0f} MB against {peak_megabytes(theirs):.0f} MB"
@@ -57,56 +61,72 @@ def show(folder: Path, _: argparse.Namespace) -> Iterator[str]:
 
 def launch(folder: Path, _: argparse.Namespace) -> Iterator[str]:
     trial = next(SAMPLE_RUNS.glob("runs/*/*2kFgcpe"))
-    ours, theirs = [*TRIALDESK, str(trial)], [sys.executable, "-c", _EMPTY_APP]
+    ours = [*TRIALDESK, str(trial)]
+    theirs = [sys.executable, "-c", _EMPTY_APP]
     mine, base = alternating(31, partial(to_screen, ours, "sqlite3"), partial(to_screen, theirs, "ready"))
     yield f"launch to the trajectory: {mine:.3f} s against {base:.3f} s, {mine / base:.2f}x"
 
 
+class _KeyTimes(NamedTuple):
+    seconds_to_open: float
+    p95_ms: float
+
+
+def _key_times(folder: Path, calls: int) -> _KeyTimes:
+    path = write_stream(folder / str(calls) / "pi.txt", mixed_steps(calls))
+    up_and_down = "k" * 14 + "j" * 14  # Through the last 15 calls.
+    with Terminal([*TRIALDESK, str(path)]) as terminal:
+        seconds_to_open = terminal.until("sed -n")
+        terminal.press("Gk")
+        terminal.settle(1.5)
+        latencies = []
+        here = calls
+        for key in up_and_down * 10:
+            if key == "j":
+                here += 1
+            else:
+                here -= 1
+            terminal.press(key)
+            latencies.append(terminal.until(f"Call {here},"))
+            terminal.settle(0.04)
+    return _KeyTimes(seconds_to_open, quantiles(latencies, n=20)[-1] * 1000)
+
+
 def keys(folder: Path, _: argparse.Namespace) -> Iterator[str]:
-    def p95(calls: int) -> float:
-        path = write_stream(folder / str(calls) / "pi.txt", mixed_steps(calls))
-        with Terminal([*TRIALDESK, str(path)]) as terminal:
-            opened.append(terminal.until("sed -n"))
-            terminal.press("Gk")
-            terminal.settle(1.5)
-            latencies = []
-            here = calls
-            for move in ([-1] * 14 + [1] * 14) * 10:  # Up through the last 15 calls, and down again.
-                here += move
-                terminal.press("j" if move > 0 else "k")
-                latencies.append(terminal.until(f"Call {here},"))
-                terminal.settle(0.04)
-        return quantiles(latencies, n=20)[-1] * 1000
-
-    opened: list[float] = []
-    small, large = p95(15), p95(100_000)
+    small = _key_times(folder, 15).p95_ms
+    seconds_to_open, large = _key_times(folder, 100_000)
     yield f"key to repaint, p95: {large:.1f} ms with 100,000 calls against {small:.1f} ms with 15, {large / small:.2f}x"
-    yield f"  opening the 100,000 calls: {opened[1]:.1f} s"
+    yield f"  opening the 100,000 calls: {seconds_to_open:.1f} s"
 
 
-def big_output(folder: Path, _: argparse.Namespace) -> Iterator[str]:
+async def _longest_stall(folder: Path, output: str) -> float:
+    """The most milliseconds for which the event loop is held up while a call with this output is shown."""
     from tui.commands.launch import make_app
     from tui.screens.trial.screen import TrialScreen
 
-    async def longest_stall(name: str, output: str) -> float:
-        path = write_stream(folder / name / "pi.txt", [Step("bash", {"command": "cat big"}, output)])
-        app = make_app(path, Settings())
-        async with app.run_test(size=(160, 48)) as pilot:
-            screen = app.screen
-            assert isinstance(screen, TrialScreen)
-            await screen.loaded.wait()
-            await pilot.pause(0.5)
-            screen.action_move(1)
-            longest, began = 0.0, time.perf_counter()
-            while screen.pager.jobs or time.perf_counter() - began < 0.3:
-                before = time.perf_counter()
-                await asyncio.sleep(0.001)
-                longest = max(longest, time.perf_counter() - before)
-            assert len(screen.pager.page) > len(output) / 200
-        return longest * 1000
+    path = write_stream(folder / "pi.txt", [Step("bash", {"command": "cat big"}, output)])
+    app = make_app(path, Settings())
+    async with app.run_test(size=(160, 48)) as pilot:
+        screen = app.screen
+        assert isinstance(screen, TrialScreen)
+        await screen.loaded.wait()
+        await pilot.pause(0.5)
+        screen.action_move(1)
+        longest = 0.0
+        began = time.perf_counter()
+        while screen.pager.jobs or time.perf_counter() - began < 0.3:
+            before = time.perf_counter()
+            await asyncio.sleep(0.001)
+            longest = max(longest, time.perf_counter() - before)
+        assert len(screen.pager.page) > len(output) / 200
+    return longest * 1000
 
-    outputs = {"small": "ok\n", "lines": ("x" * 79 + "\n") * (50 * MB // 80), "line": "word " * MB}
-    small, lines, line = (asyncio.run(longest_stall(*each)) for each in outputs.items())
+
+def big_output(folder: Path, _: argparse.Namespace) -> Iterator[str]:
+    row = "x" * 79 + "\n"
+    small = asyncio.run(_longest_stall(folder / "small", "ok\n"))
+    lines = asyncio.run(_longest_stall(folder / "lines", row * (50 * MB // len(row))))
+    line = asyncio.run(_longest_stall(folder / "line", "word " * MB))
     yield f"longest stall: {lines:.0f} ms for 50 MB, {line:.0f} ms for a 5 MB line, {small:.0f} ms for a small call"
 
 
@@ -132,7 +152,9 @@ def _cold_scan(runs: Path) -> list[str]:
 
 def cache(folder: Path, _: argparse.Namespace) -> Iterator[str]:
     command = _cold_scan(write_runs(folder / "cache", 400))
-    cold, warm = run(command), min((run(command) for _ in range(3)), key=lambda each: each.seconds)
+    cold = run(command)
+    cached = [run(command) for _ in range(3)]
+    warm = min(cached, key=lambda each: each.seconds)
     same = "equal" if cold.output == warm.output else "DIFFERENT"
     ratio = cold.seconds / warm.seconds
     yield f"scan --json, 400 trials: {warm.seconds:.2f} s cached against {cold.seconds:.2f} s, {ratio:.1f}x faster"
@@ -140,7 +162,8 @@ def cache(folder: Path, _: argparse.Namespace) -> Iterator[str]:
 
 
 def trials(folder: Path, _: argparse.Namespace) -> Iterator[str]:
-    few, many = (write_runs(folder / f"scale-{count}", count) for count in (100, 1000))
+    few = write_runs(folder / "scale-100", 100)
+    many = write_runs(folder / "scale-1000", 1000)
     times = [run(_cold_scan(runs)).seconds for runs in (few, many)]
     sizes = [peak_megabytes(_cold_scan(runs)) for runs in (few, many)]
     yield f"10x the trials, cold scan: {times[1] / times[0]:.1f}x the time, {sizes[1] / sizes[0]:.1f}x the memory"

@@ -31,10 +31,15 @@ class Run:
 
 
 def run(command: list[str]) -> Run:
-    began, before = time.perf_counter(), os.times()
+    began = time.perf_counter()
+    cpu_before = _cpu_of_children()
     output = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
-    after = os.times()
-    return Run(time.perf_counter() - began, sum(after[2:4]) - sum(before[2:4]), output)
+    return Run(time.perf_counter() - began, _cpu_of_children() - cpu_before, output)
+
+
+def _cpu_of_children() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def peak_megabytes(command: list[str]) -> float:
@@ -68,11 +73,16 @@ class Terminal:
         """Seconds from the start, or from the last key, until the text is drawn."""
         seen = b""
         while text.encode() not in seen:
-            if not select.select([self._fd], [], [], _PATIENCE)[0]:
+            if not self._has_output_within(_PATIENCE):
                 raise TimeoutError(text)
             seen = seen[-200:] + os.read(self._fd, 1 << 16)
         return time.perf_counter() - self._began
 
     def settle(self, quiet: float) -> None:
-        while select.select([self._fd], [], [], quiet)[0]:
+        """Read until nothing has been drawn for `quiet` seconds."""
+        while self._has_output_within(quiet):
             os.read(self._fd, 1 << 16)
+
+    def _has_output_within(self, seconds: float) -> bool:
+        readable, _, _ = select.select([self._fd], [], [], seconds)
+        return bool(readable)
