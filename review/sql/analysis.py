@@ -6,23 +6,25 @@ from dataclasses import replace
 from parsers.model import Call
 from review.sql.build import build_shape
 from review.sql.differences import compare_shapes
-from review.sql.draw import draw_shapes
+from review.sql.draw import draw_shapes, marks_for
 from review.sql.hazards import find_hazards
 from review.sql.parse import MAX_ANALYSED, Parsed, SqlError, parse
-from review.sql.plan import find_schema, make_plan, seen_plan
-from review.sql.printed import read_printed
+from review.sql.plan import make_plan, seen_plan
+from review.sql.printed import Printed, read_printed
 from review.sql.recover import Submission
 from review.sql.result import Golden, SqlAnalysis, SqlOptions
+from review.sql.schema import Schema, find_schema
 from review.sql.shape import KnownColumns, Shape
 
 MAX_SOURCES = 200
 
-_MARKS = {"extra-join": "+", "extra-filter": "+", "repeated-source": "+", "missing-join": "-", "missing-filter": "-"}
+_NO_SCHEMA = "No schema was found to plan with. Give one with --schema FILE or --db FILE."
 
 
 def analyse_sql(
     submission: Submission, golden: Golden | None, calls: tuple[Call, ...], options: SqlOptions, other: str = "golden"
 ) -> SqlAnalysis:
+    """`other` is what the differences call golden."""
     try:
         return _analyse(submission, golden, calls, options, other)
     except RecursionError:
@@ -38,12 +40,17 @@ def shapes_of(texts: list[str], dialect: str, columns: Mapping[str, frozenset[st
         except SqlError as error:
             parsed.append(str(error))
     known = KnownColumns(columns, [each.query for each in parsed if isinstance(each, Parsed)])
-    shapes = [build_shape(each, known) if isinstance(each, Parsed) else each for each in parsed]
-    too_many = f"it reads more sources than the limit of {MAX_SOURCES}"
-    return [
-        too_many if isinstance(each, Shape) and sum(len(b.sources) or 1 for b in each.blocks) > MAX_SOURCES else each
-        for each in shapes
-    ]
+    return [_shape_or_error(each, known) for each in parsed]
+
+
+def _shape_or_error(parsed: Parsed | str, known: KnownColumns) -> Shape | str:
+    if isinstance(parsed, str):
+        return parsed
+    shape = build_shape(parsed, known)
+    sources = sum(max(len(block.sources), 1) for block in shape.blocks)
+    if sources > MAX_SOURCES:
+        return f"it reads more sources than the limit of {MAX_SOURCES}"
+    return shape
 
 
 def _analyse(
@@ -51,37 +58,51 @@ def _analyse(
 ) -> SqlAnalysis:
     if submission.text is None:
         return SqlAnalysis(submission, golden, error="its text could not be recovered")
-    printed, is_sqlite = read_printed(calls), options.dialect.lower() == "sqlite"
-    schema = find_schema(printed, options.schema, options.db) if is_sqlite else None
-    texts = [submission.text, golden.text if golden else ""]
-    mine, theirs = shapes_of(texts, options.dialect, schema.columns if schema else {})
-    found = SqlAnalysis(
-        submission,
-        golden,
-        error=mine if isinstance(mine, str) else "",
-        golden_error=theirs if golden and isinstance(theirs, str) else "",
-        row_counts=printed.counts,
-        schema_calls=tuple(call.n for call in printed.schema_calls),
-    )
-    if not is_sqlite:
-        found = replace(
-            found, plan_remark=f"Plans and measurements are for SQLite only, and this is {options.dialect}."
-        )
-    elif len(submission.text) <= MAX_ANALYSED:
-        found = replace(
-            found,
-            seen_plan=seen_plan(calls, submission, printed.version),
-            own_plan=make_plan(submission.text, schema) if schema else None,
-            golden_plan=make_plan(golden.text, schema) if schema and golden and len(texts[1]) <= MAX_ANALYSED else None,
-            plan_remark="" if schema else "No schema was found to plan with. Give one with --schema FILE or --db FILE.",
-            plan_doubt=schema.doubt if schema else "",
-        )
-    if isinstance(mine, str):
+    printed = read_printed(calls)
+    schema_calls = tuple(call.n for call in printed.schema_calls)
+    found = SqlAnalysis(submission, golden, schema_calls=schema_calls, row_counts=printed.counts)
+
+    columns: Mapping[str, frozenset[str]] = {}
+    if options.is_sqlite:
+        schema = find_schema(printed, options.schema, options.db)
+        found = _with_plans(found, calls, printed, schema)
+        if schema:
+            columns = schema.columns
+    else:
+        remark = f"Plans and measurements are for SQLite only, and this is {options.dialect}."
+        found = replace(found, plan_remark=remark)
+
+    golden_text = golden.text if golden else ""
+    mine, theirs = shapes_of([submission.text, golden_text], options.dialect, columns)
+    return _with_shapes(found, mine, theirs, printed, other)
+
+
+def _with_plans(found: SqlAnalysis, calls: tuple[Call, ...], printed: Printed, schema: Schema | None) -> SqlAnalysis:
+    text = found.submission.text or ""
+    if len(text) > MAX_ANALYSED:
         return found
-    hazards = find_hazards(found.plan.steps, mine, printed) if found.plan else []
-    reference = theirs if isinstance(theirs, Shape) else None
-    differences, pairs = compare_shapes(mine, reference, other) if reference else ([], [])
-    marks = {id(part): _MARKS.get(each.kind, "~") for each in reversed(differences) for part in each.about}
-    marks.update({id(hazard.source): "!" for hazard in hazards})
-    drawing = draw_shapes(mine, reference, {pair.mine.block: pair.theirs.block for pair in pairs}, marks)
-    return replace(found, differences=tuple(differences), drawing=drawing, hazards=tuple(hazards))
+    found = replace(found, seen_plan=seen_plan(calls, found.submission, printed.version))
+    if schema is None:
+        return replace(found, plan_remark=_NO_SCHEMA)
+    found = replace(found, own_plan=make_plan(text, schema), plan_doubt=schema.doubt)
+    if found.golden and len(found.golden.text) <= MAX_ANALYSED:
+        found = replace(found, golden_plan=make_plan(found.golden.text, schema))
+    return found
+
+
+def _with_shapes(
+    found: SqlAnalysis, mine: Shape | str, theirs: Shape | str, printed: Printed, other: str
+) -> SqlAnalysis:
+    """Add what the shapes show or, for a query that has none, why."""
+    if found.golden and isinstance(theirs, str):
+        found = replace(found, golden_error=theirs)
+    if isinstance(mine, str):
+        return replace(found, error=mine)
+    if found.plan:
+        found = replace(found, hazards=tuple(find_hazards(found.plan.steps, mine, printed)))
+    if isinstance(theirs, str):
+        return replace(found, drawing=draw_shapes(mine, None, {}, marks_for([], found.hazards)))
+    differences, pairs = compare_shapes(mine, theirs, other)
+    twins = {pair.mine.block: pair.theirs.block for pair in pairs}
+    drawing = draw_shapes(mine, theirs, twins, marks_for(differences, found.hazards))
+    return replace(found, differences=tuple(differences), drawing=drawing)

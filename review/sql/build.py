@@ -1,20 +1,41 @@
 """A parsed query into its `Shape`."""
 
+from collections.abc import Mapping
+from typing import NamedTuple
+
 from sqlglot import exp
 
 from review.sql.parse import Parsed
-from review.sql.shape import Block, Condition, JoinKind, KnownColumns, Role, Shape, Source, from_clause, own_nodes
+from review.sql.shape import Block, Clause, Condition, JoinKind, KnownColumns, Role, Shape, Source
+from review.sql.syntax import conjuncts, from_clause, function_name, listed_in, own_nodes
+
+_JOIN_KINDS: dict[str, JoinKind] = {"LEFT": "left", "RIGHT": "right", "FULL": "full", "CROSS": "cross"}
+_FILTER_CLAUSES: tuple[Clause, ...] = ("where", "having")
+
+
+class _Scope(NamedTuple):
+    """What a block's text can refer to."""
+
+    named: Mapping[str, Block | None]
+    """The CTEs and views. Inside itself, a recursive CTE has no block yet."""
+    ctes: tuple[exp.CTE, ...] = ()
+    outer: Block | None = None
+
+    def naming(self, name: str, block: Block | None) -> "_Scope":
+        return self._replace(named={**self.named, name: block})
 
 
 def build_shape(parsed: Parsed, columns: KnownColumns) -> Shape:
     builder = _Builder(columns)
-    named: dict[str, Block | None] = {}
+    scope = _Scope(named={})
     for name, query in parsed.made:
-        named[name.lower()] = builder.block(query, name.lower(), "cte", dict(named), ())
-    final = builder.block(parsed.query, "final SELECT", "final", named, ())
+        view = builder.build(query, name.lower(), "cte", scope)
+        scope = scope.naming(view.name, view)
+    final = builder.build(parsed.query, "final SELECT", "final", scope)
     used = {final}
     for block in reversed(builder.blocks):
-        used.update(block.inputs if block in used else ())
+        if block in used:
+            used.update(block.inputs)
     return Shape(tuple(block for block in builder.blocks if block in used))
 
 
@@ -23,117 +44,154 @@ class _Builder:
         self._columns = columns
         self.blocks: list[Block] = []
 
-    def block(
-        self,
-        node: exp.Expr,
-        name: str,
-        role: Role,
-        named: dict[str, Block | None],
-        ctes: tuple[exp.CTE, ...],
-        outer: Block | None = None,
-    ) -> Block:
+    def build(self, node: exp.Expr, name: str, role: Role, scope: _Scope) -> Block:
+        """The block, which is added to `blocks` after all those inside it."""
         while isinstance(node, exp.Subquery) and node.this:
             node = node.this
-        named = dict(named)
-        for cte in node.ctes if isinstance(node, exp.Query) else ():
-            alias, ctes = cte.alias.lower(), (*ctes, cte)
-            own = {**named, alias: None} if isinstance(cte.this, exp.SetOperation) else named
-            named[alias] = inner = self.block(cte.this, alias, "cte", own, ctes)
-            renamed = dict(zip(map(str.lower, cte.alias_column_names), inner.outputs.values(), strict=False))
-            inner.outputs = renamed or inner.outputs
-        block = Block(name, role, node, self._columns, ctes, outer)
+        if isinstance(node, exp.Query):
+            for cte in node.ctes:
+                scope = self._define(cte, scope)
+        block = Block(name, role, node, self._columns, scope.ctes, scope.outer)
         if isinstance(node, exp.SetOperation):
-            for number, side in enumerate((node.this, node.expression), 1):
-                block.branches.append(self.block(side, f"{name}, part {number}", "branch", named, ctes, outer))
-            block.outputs, block.stars = block.branches[0].outputs, block.branches[0].stars
+            first = self.build(node.this, f"{name}, part 1", "branch", scope)
+            second = self.build(node.expression, f"{name}, part 2", "branch", scope)
+            block.branches = [first, second]
+            block.outputs = first.outputs
+            block.stars = first.stars
         elif isinstance(node, exp.Select):
-            self._sources(block, named)
-            self._clauses(block, node)
-            taken = {id(source.block.node) for source in block.sources if source.block}
-            nested = [query for query in own_nodes(node, exp.Query) if isinstance(query, exp.UNWRAPPED_QUERIES)][1:]
-            nested = [query for query in nested if id(query) not in taken and not _defines_cte(query)]
-            for number, query in enumerate(nested, 1):
-                block.subqueries.append(
-                    self.block(query, f"subquery {number} of {name}", "subquery", named, ctes, block)
-                )
-        own_tables = frozenset(source.name for source in block.sources if source.is_table)
-        block.tables = own_tables.union(*(each.tables for each in block.inputs))
+            self._add_sources(block, scope)
+            _add_outputs(block, node)
+            _add_clauses(block, node)
+            self._add_subqueries(block, scope)
+        block.tables = _tables_read(block)
         self.blocks.append(block)
         return block
 
-    def _sources(self, block: Block, named: dict[str, Block | None]) -> None:
+    def _define(self, cte: exp.CTE, scope: _Scope) -> _Scope:
+        """Build a CTE's block. Returns the scope of the text after it."""
+        name = cte.alias.lower()
+        scope = scope._replace(ctes=(*scope.ctes, cte))
+        inside = scope._replace(outer=None)
+        if isinstance(cte.this, exp.SetOperation):  # It may be recursive.
+            inside = inside.naming(name, None)
+        block = self.build(cte.this, name, "cte", inside)
+        column_names = [each.lower() for each in cte.alias_column_names]
+        if column_names:
+            block.outputs = dict(zip(column_names, block.outputs.values(), strict=False))
+        return scope.naming(name, block)
+
+    def _add_sources(self, block: Block, scope: _Scope) -> None:
         for node, join in from_clause(block.node):
-            alias = node.alias_or_name.lower() or f"subquery_{len(self.blocks) + 1}"
-            source = Source(alias, alias, _kind(join), node, is_table=False)
-            if isinstance(node, exp.Table) and isinstance(node.this, exp.Identifier):
-                source.name = node.name.lower()
-                source.is_table = bool(node.db) or source.name not in named
-                source.block = None if source.is_table else named[source.name]
-            elif isinstance(node, exp.Subquery):
-                source.block = self.block(node, alias, "derived", named, block.ctes, block.outer)
-            elif function := node.find(exp.Func):
-                source.name = (function.name if isinstance(function, exp.Anonymous) else function.key).lower()
-                source.alias = node.alias.lower() or source.name
+            source = self._source(node, _join_kind(join), scope)
             if join:
-                on = _conjuncts(join.args.get("on")) + self._using(block, source, join)
+                on = conjuncts(join.args.get("on")) + self._implied_equalities(block, source, join)
                 block.conditions += [Condition("on", each, source) for each in on]
             block.sources.append(source)
 
-    def _using(self, block: Block, source: Source, join: exp.Join) -> list[exp.Expr]:
-        """USING and NATURAL, spelled out as equalities."""
-        names = [each.name.lower() for each in join.args.get("using") or ()]
-        if join.method.upper() == "NATURAL":
-            shared = self._columns.of(source) & set().union(*map(self._columns.of, block.sources))
-            names = sorted(shared) or ["(shared columns)"]
+    def _source(self, node: exp.Expr, kind: JoinKind, scope: _Scope) -> Source:
+        alias = node.alias_or_name.lower() or f"subquery_{len(self.blocks) + 1}"
+        if isinstance(node, exp.Table) and isinstance(node.this, exp.Identifier):
+            name = node.name.lower()
+            if node.db or name not in scope.named:
+                return Source(name, alias, kind, node)
+            return Source(name, alias, kind, node, scope.named[name], is_table=False)
+        if isinstance(node, exp.Subquery):
+            derived = self.build(node, alias, "derived", scope)
+            return Source(alias, alias, kind, node, derived, is_table=False)
+        if function := node.find(exp.Func):
+            name = function_name(function)
+            return Source(name, node.alias.lower() or name, kind, node, is_table=False)
+        return Source(alias, alias, kind, node, is_table=False)
+
+    def _implied_equalities(self, block: Block, source: Source, join: exp.Join) -> list[exp.Expr]:
+        """USING and NATURAL, spelled out."""
         equalities: list[exp.Expr] = []
-        for name in names:
+        for name in self._shared_columns(block, source, join):
             left = block.among(block.sources, name)
-            for each in filter(None, (left, source)):
-                self._columns.learn(each, name)
-            theirs = exp.column(name, table=left.alias if left else "?")
-            equalities.append(exp.EQ(this=exp.column(name, table=source.alias), expression=theirs))
+            left_alias = "?"
+            if left:
+                left_alias = left.alias
+                self._columns.learn(left, name)
+            self._columns.learn(source, name)
+            equalities.append(exp.EQ(this=exp.column(name, source.alias), expression=exp.column(name, left_alias)))
         return equalities
 
-    def _clauses(self, block: Block, select: exp.Select) -> None:
-        for index, projection in enumerate(select.expressions):
-            if isinstance(projection, exp.Star | exp.Column) and projection.is_star:
-                block.stars += [each for each in block.sources if projection.text("table").lower() in ("", each.alias)]
-            else:
-                block.outputs[projection.output_name.lower() or f"column {index + 1}"] = projection.unalias()
-        where, having, group = (select.args.get(key) for key in ("where", "having", "group"))
-        block.conditions += [Condition("where", each) for each in _conjuncts(where and where.this)]
-        block.conditions += [Condition("having", each) for each in _conjuncts(having and having.this)]
-        for key in group.expressions if group else ():
-            by_position = key.is_int and 0 < int(key.to_py()) <= len(select.expressions)
-            block.group.append(select.expressions[int(key.to_py()) - 1].unalias() if by_position else key)
-        block.windows = [window for window in own_nodes(select, exp.Window) if isinstance(window.this, exp.Func)]
-        block.aggregates = any(_aggregates(function) for function in own_nodes(select, exp.AggFunc))
+    def _shared_columns(self, block: Block, source: Source, join: exp.Join) -> list[str]:
+        if join.method.upper() != "NATURAL":
+            return [column.name.lower() for column in listed_in(join, "using")]
+        on_the_left = {name for earlier in block.sources for name in self._columns.of(earlier)}
+        return sorted(self._columns.of(source) & on_the_left) or ["(shared columns)"]
+
+    def _add_subqueries(self, block: Block, scope: _Scope) -> None:
+        inside = scope._replace(outer=block)
+        for number, query in enumerate(_subqueries_of(block), 1):
+            block.subqueries.append(self.build(query, f"subquery {number} of {block.name}", "subquery", inside))
 
 
-def _defines_cte(query: exp.Expr) -> bool:
-    return isinstance(query.find_ancestor(exp.CTE, exp.Select), exp.CTE)
+def _add_outputs(block: Block, select: exp.Select) -> None:
+    for position, projection in enumerate(select.expressions, 1):
+        if isinstance(projection, exp.Star | exp.Column) and projection.is_star:
+            qualifier = projection.text("table").lower()
+            block.stars += [source for source in block.sources if qualifier in ("", source.alias)]
+        else:
+            name = projection.output_name.lower() or f"column {position}"
+            block.outputs[name] = projection.unalias()
+
+
+def _add_clauses(block: Block, select: exp.Select) -> None:
+    for clause in _FILTER_CLAUSES:
+        if written := select.args.get(clause):
+            block.conditions += [Condition(clause, each) for each in conjuncts(written.this)]
+    if group := select.args.get("group"):
+        block.group = [_group_key(key, select) for key in group.expressions]
+    block.windows = [window for window in own_nodes(select, exp.Window) if isinstance(window.this, exp.Func)]
+    block.aggregates = any(_aggregates(function) for function in own_nodes(select, exp.AggFunc))
+
+
+def _group_key(key: exp.Expr, select: exp.Select) -> exp.Expr:
+    """`GROUP BY 2` means the second expression in the select list."""
+    outputs: list[exp.Expr] = select.expressions
+    if key.is_int:
+        position = int(key.to_py())
+        if 0 < position <= len(outputs):
+            return outputs[position - 1].unalias()
+    return key
 
 
 def _aggregates(function: exp.AggFunc) -> bool:
+    if isinstance(function, exp.Max | exp.Min) and function.expressions:
+        return False  # With several arguments, these compare values within a row.
     call = function.parent if isinstance(function.parent, exp.Filter) else function
-    is_scalar = isinstance(function, exp.Max | exp.Min) and function.expressions
-    return not is_scalar and not (isinstance(call.parent, exp.Window) and call.arg_key == "this")
+    is_windowed = isinstance(call.parent, exp.Window) and call.arg_key == "this"
+    return not is_windowed
 
 
-def _kind(join: exp.Join | None) -> JoinKind:
+def _subqueries_of(block: Block) -> list[exp.Expr]:
+    """The queries in a block's expressions: neither its sources nor its CTEs."""
+    already_built = {id(source.block.node) for source in block.sources if source.block}
+    found: list[exp.Expr] = []
+    for query in own_nodes(block.node, exp.Query):
+        if query is block.node or not isinstance(query, exp.UNWRAPPED_QUERIES):
+            continue
+        defines_cte = isinstance(query.find_ancestor(exp.CTE, exp.Select), exp.CTE)
+        if id(query) not in already_built and not defines_cte:
+            found.append(query)
+    return found
+
+
+def _tables_read(block: Block) -> frozenset[str]:
+    tables = {source.name for source in block.sources if source.is_table}
+    for each in block.inputs:
+        tables |= each.tables
+    return frozenset(tables)
+
+
+def _join_kind(join: exp.Join | None) -> JoinKind:
     if join is None:
         return "from"
-    kinds: dict[str, JoinKind] = {"LEFT": "left", "RIGHT": "right", "FULL": "full", "CROSS": "cross"}
-    spelled = join.kind or join.method or join.args.get("on") or join.args.get("using")
-    return kinds.get(join.side or join.kind, "inner" if spelled else "comma")
-
-
-def _conjuncts(condition: exp.Expr | None) -> list[exp.Expr]:
-    found, pending = [], [condition] if condition else []
-    while pending:
-        node = pending.pop().unnest() if isinstance(pending[-1], exp.Paren) else pending.pop()
-        if isinstance(node, exp.And):
-            pending += [node.expression, node.this]
-        elif node.find(exp.Column, exp.Query, exp.Func):  # `ON TRUE` and `1 = 1` say nothing.
-            found.append(node)
-    return found
+    keyword = join.side or join.kind
+    if keyword in _JOIN_KINDS:
+        return _JOIN_KINDS[keyword]
+    if join.kind or join.method or join.args.get("on") or join.args.get("using"):
+        return "inner"
+    return "comma"

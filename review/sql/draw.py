@@ -1,61 +1,125 @@
 """Join shapes as lines of text, ready to stand side by side."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
 
 from sqlglot import exp
 
 from parsers.files.text import one_line
-from review.sql.shape import Block, Condition, Shape
+from review.sql.differences.difference import Difference, Kind
+from review.sql.hazards import Hazard
+from review.sql.shape import JOIN_KEYWORDS, Block, Condition, Shape, Source
+from review.sql.syntax import listed_in
 
 Line = tuple[str, str]
 """A mark (`+`, `-`, `~`, `!`, or `#` for a heading) and the text."""
+Marks = Mapping[int, str]
+"""The mark for a source, condition, window or block, by its `id`."""
 
-_JOINS = {"inner": "JOIN", "comma": "JOIN", "cross": "CROSS JOIN", "left": "LEFT JOIN", "right": "RIGHT JOIN"}
+_BLANK: Line = ("", "")
+_MARKS: dict[Kind, str] = {
+    "extra-join": "+",
+    "extra-filter": "+",
+    "repeated-source": "+",
+    "missing-join": "-",
+    "missing-filter": "-",
+}
+
+
+def marks_for(differences: Sequence[Difference], hazards: Sequence[Hazard]) -> Marks:
+    """A hazard's mark wins, and then the earliest difference's."""
+    marks = {id(hazard.source): "!" for hazard in hazards}
+    for difference in differences:
+        for part in difference.about:
+            marks.setdefault(id(part), _MARKS.get(difference.kind, "~"))
+    return marks
 
 
 def draw_shapes(
-    mine: Shape, theirs: Shape | None, twins: Mapping[Block, Block], marks: Mapping[int, str]
+    mine: Shape, theirs: Shape | None, twins: Mapping[Block, Block], marks: Marks
 ) -> tuple[tuple[Line, Line], ...]:
-    """Matching blocks share rows, the final ones first. `marks` is keyed by the `id` of what to mark."""
-    pairs: list[tuple[Block | None, Block | None]] = [(block, twins.get(block)) for block in reversed(mine.blocks)]
-    pairs += [(None, block) for block in reversed(theirs.blocks if theirs else ()) if block not in twins.values()]
-    pairs.sort(key=lambda pair: None in pair)
     rows: list[tuple[Line, Line]] = []
-    for pair in pairs:
-        left, right = (list(_block(block, marks)) if block else [] for block in pair)
-        rows += [*zip_longest(left, right, fillvalue=("", "")), (("", ""), ("", ""))]
-    return tuple(rows[:-1])
+    for left, right in _side_by_side(mine, theirs, twins):
+        if rows:
+            rows.append((_BLANK, _BLANK))
+        rows += zip_longest(_block_lines(left, marks), _block_lines(right, marks), fillvalue=_BLANK)
+    return tuple(rows)
+
+
+def _side_by_side(
+    mine: Shape, theirs: Shape | None, twins: Mapping[Block, Block]
+) -> Iterator[tuple[Block | None, Block | None]]:
+    """The matching blocks, then mine alone, then theirs alone. In each part the final block is first."""
+    for block in reversed(mine.blocks):
+        if block in twins:
+            yield block, twins[block]
+    for block in reversed(mine.blocks):
+        if block not in twins:
+            yield block, None
+    if theirs:
+        for block in reversed(theirs.blocks):
+            if block not in twins.values():
+                yield None, block
+
+
+def _block_lines(block: Block | None, marks: Marks) -> Iterator[Line]:
+    if block is None:
+        return
+    yield "#", block.name
+    if block.role == "subquery" and block.correlated_with:
+        outer_names = ", ".join(source.name for source in block.correlated_with)
+        yield _marked(block, marks, f"↻ for each row of {outer_names}")
+    for source in block.sources:
+        yield from _source_lines(source, block, marks)
+    if block.branches:
+        yield "", f"{block.node.key.upper()} of its parts"
+    yield from _condition_lines(block.conditions_in("where"), "where", marks)
+    if block.group:
+        yield "", f"group by {_sql_list(block.group)}"
+    yield from _condition_lines(block.conditions_in("having"), "having", marks)
+    for window in block.windows:
+        yield _marked(window, marks, f"window {_sql(window.this)} per {_partition(window)}")
+    if block.limit:
+        yield "", f"limit {block.limit}"
+
+
+def _source_lines(source: Source, block: Block, marks: Marks) -> Iterator[Line]:
+    if source is block.sources[-1]:
+        branch, indent = "└─", "    "
+    else:
+        branch, indent = "├─", "│   "
+    stem = "●" if source.kind == "from" else f"{branch} {JOIN_KEYWORDS[source.kind]}"
+    text = f"{stem} {source.name}"
+    if source.alias != source.name:
+        text += f" {source.alias}"
+    yield _marked(source, marks, text)
+    conditions = [condition for condition in block.conditions if condition.owner is source]
+    yield from _condition_lines(conditions, "on", marks, indent)
+
+
+def _condition_lines(conditions: list[Condition], keyword: str, marks: Marks, indent: str = "") -> Iterator[Line]:
+    for condition in conditions:
+        yield _marked(condition, marks, f"{indent}{keyword} {_sql(condition.node)}")
+        keyword = "and"
+
+
+def _marked(part: object, marks: Marks, text: str) -> Line:
+    return marks.get(id(part), ""), text
+
+
+def _partition(window: exp.Window) -> str:
+    if keys := listed_in(window, "partition_by"):
+        return _sql_list(keys)
+    return window.alias or "all rows"
+
+
+def _sql_list(nodes: list[exp.Expr]) -> str:
+    return ", ".join(_sql(node) for node in nodes)
 
 
 def _sql(node: exp.Expr) -> str:
+    """On one line, and without its subqueries, which are drawn as blocks."""
     copy = node.copy()
     for query in list(copy.find_all(exp.Select)):
         query.replace(exp.Var(this="…"))
     return one_line(copy.sql(comments=False), 120)
-
-
-def _block(block: Block, marks: Mapping[int, str]) -> Iterator[Line]:
-    def conditions(each: list[Condition], indent: str, word: str) -> Iterator[Line]:
-        for index, condition in enumerate(each):
-            yield marks.get(id(condition), ""), f"{indent}{'and' if index else word} {_sql(condition.node)}"
-
-    yield "#", block.name
-    if outer := block.correlated_with if block.role == "subquery" else []:
-        yield marks.get(id(block), ""), f"↻ for each row of {', '.join(source.name for source in outer)}"
-    for source in block.sources:
-        last = source is block.sources[-1]
-        stem = "● " if source.kind == "from" else f"{'└' if last else '├'}─ {_JOINS.get(source.kind, 'FULL JOIN')} "
-        yield marks.get(id(source), ""), stem + source.name + (f" {source.alias}" * (source.alias != source.name))
-        yield from conditions([c for c in block.conditions if c.owner is source], "    " if last else "│   ", "on")
-    if block.branches:
-        yield "", f"{block.node.key.upper()} of its parts"
-    yield from conditions([each for each in block.conditions if each.clause == "where"], "", "where")
-    if block.group:
-        yield "", "group by " + ", ".join(map(_sql, block.group))
-    yield from conditions([each for each in block.conditions if each.clause == "having"], "", "having")
-    for window in block.windows:
-        keys = ", ".join(map(_sql, window.args.get("partition_by") or ())) or window.alias or "all rows"
-        yield marks.get(id(window), ""), f"window {_sql(window.this)} per {keys}"
-    if block.limit:
-        yield "", f"limit {block.limit}"

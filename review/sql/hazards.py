@@ -1,21 +1,22 @@
 """Join loops in a plan that revisit the same rows for every outer row."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from review.sql.build import build_shape
-from review.sql.graph import Graph, Node, graph_of
-from review.sql.parse import SqlError, parse
+from review.sql.flatten import graph_of, unmerged_graph_of
+from review.sql.graph import Graph, Node, columns_of
 from review.sql.printed import PlanSteps, Printed
-from review.sql.shape import Block, Shape, Source
+from review.sql.shape import Shape, Source
+from review.sql.sizes import Sizes
 from review.text.english import listed
 
-_LOOP = re.compile(r"(SCAN|SEARCH) (?:TABLE )?(?:\S+ AS )?(?:main\.)?(\S+)(.*)")
+_LOOP = re.compile(r"(?P<verb>SCAN|SEARCH) (?:TABLE )?(?:\S+ AS )?(?:main\.)?(?P<alias>\S+)(?P<access>.*)")
 _INDEXED = re.compile(r"(\w+)[=<>]")
 _FINDS_ONE_ROW = re.compile(r"(?:PRIMARY KEY|sqlite_autoindex\w+) \([^<>]*\)")
 _FEW_ROWS = 100
 _FEW_VISITS = 1_000_000
+_SCALES = {"trillion": 10**12, "billion": 10**9, "million": 10**6}
 
 
 class Hazard(NamedTuple):
@@ -27,102 +28,121 @@ class Hazard(NamedTuple):
     """The row counts show that it is cheap all the same."""
 
 
+class _Loop(NamedTuple):
+    """A SCAN or SEARCH step of a plan."""
+
+    step: str
+    scans: bool
+    alias: str
+    access: str
+    """The rest of the step, such as `USING INDEX i (a=?)`."""
+
+    @property
+    def finds_one_row(self) -> bool:
+        return bool(_FINDS_ONE_ROW.search(self.access))
+
+
 def find_hazards(steps: PlanSteps, shape: Shape, printed: Printed) -> list[Hazard]:
-    graphs = [graph_of(block, merged) for merged in (True, False) for block in reversed(shape.blocks)]
-    sizes = _Sizes(shape, printed)
-    hazards = []
-    for loops in _nests(steps):
-        names = [loop[2].lower() for loop in loops]
-        graph = max(graphs, key=lambda each: _fit(each, names))
-        nodes = [next((node for node in graph.nodes if node.source.alias == name), None) for name in names]
-        driving: list[Node] = []
-        for index, (loop, node) in enumerate(zip(loops, nodes, strict=True)):
-            if node is None:
-                continue
-            outer = [each for each in nodes[:index] if each]
-            if driving and node.multiplies and (problem := _problem(graph, node, outer, loop)):
-                size, small = sizes.of_loop(driving[0], node)
-                message = f"{problem} for every row of {driving[0].source.name}: quadratic{size}."
-                hazards.append(Hazard(loop[0], node.source.name, node.path[0], message, small))
-            if node.multiplies and (driving or not _FINDS_ONE_ROW.search(loop[3])):
-                driving.append(node)
+    # The planner may or may not have merged a block, so each nest is read against the graph that fits it best.
+    blocks = shape.blocks[::-1]
+    graphs = [graph_of(block) for block in blocks] + [unmerged_graph_of(block) for block in blocks]
+    sizes = Sizes(printed, shape.final.columns)
+    hazards: list[Hazard] = []
+    for nest in _nests(steps):
+        graph = max(graphs, key=lambda each: _fit(each, nest))
+        hazards += _hazards_in(nest, graph, sizes)
     return hazards
 
 
-def _nests(steps: PlanSteps) -> Iterator[list[re.Match[str]]]:
+def _nests(steps: PlanSteps) -> Iterator[list[_Loop]]:
     """Each run of loops that are nested in each other, outermost first."""
-    open_nests: dict[int, list[re.Match[str]]] = {}
-    for depth, text in [*steps, (-1, "")]:
-        for deeper in [level for level in open_nests if level > depth]:
-            if len(loops := open_nests.pop(deeper)) > 1:
-                yield loops
-        if loop := _LOOP.fullmatch(text):
+    open_nests: dict[int, list[_Loop]] = {}
+    closes_all = (-1, "")
+    for depth, text in [*steps, closes_all]:
+        ended = [level for level in open_nests if level > depth]
+        for level in ended:
+            nest = open_nests.pop(level)
+            if len(nest) > 1:
+                yield nest
+        if found := _LOOP.fullmatch(text):
+            loop = _Loop(text, found["verb"] == "SCAN", found["alias"].lower(), found["access"])
             open_nests.setdefault(depth, []).append(loop)
 
 
-def _fit(graph: Graph, names: list[str]) -> tuple[int, int]:
+def _fit(graph: Graph, nest: list[_Loop]) -> tuple[int, int]:
+    """The more of the loops' aliases the better, and then the fewer others."""
     aliases = {node.source.alias for node in graph.nodes}
-    return len(aliases.intersection(names)), -len(aliases)
+    looped_over = {loop.alias for loop in nest}
+    return len(aliases & looped_over), -len(aliases)
 
 
-def _problem(graph: Graph, node: Node, outer: list[Node], loop: re.Match[str]) -> str:
-    name = node.source.name
-    keys = sorted(filter(None, graph.key_columns(node, outer)))
-    if sum(each.source.alias == node.source.alias for each in graph.nodes) > 1 or "VIRTUAL TABLE" in loop[3]:
+def _hazards_in(nest: list[_Loop], graph: Graph, sizes: Sizes) -> Iterator[Hazard]:
+    outer: list[Node] = []
+    driver = None  # The outermost loop that gives many rows.
+    for loop in nest:
+        candidates = _nodes_called(loop.alias, graph)
+        if not candidates:
+            continue
+        node = candidates[0]
+        if driver is None:
+            if node.multiplies and not loop.finds_one_row:
+                driver = node
+        elif node.multiplies and len(candidates) == 1:
+            problem = _problem(loop, node, outer, graph)
+            if problem:
+                yield _hazard(loop, node, driver, problem, sizes)
+        outer.append(node)
+
+
+def _nodes_called(alias: str, graph: Graph) -> list[Node]:
+    """Merged blocks may use the same alias, and a plan doesn't say which it means."""
+    return [node for node in graph.nodes if node.source.alias == alias]
+
+
+def _problem(loop: _Loop, node: Node, outer: list[Node], graph: Graph) -> str:
+    """How an inner loop comes to revisit rows, as the start of a sentence. Empty where it doesn't."""
+    if "VIRTUAL TABLE" in loop.access:
         return ""
-    if loop[1] == "SCAN":
-        unused = f", with no index for its join on {listed(keys)}," if keys else ""
-        return f"The plan scans all of {name}{unused}"
-    indexed = {column.lower() for column in _INDEXED.findall(loop[3])}
-    constant = {column for each in graph.filters if each.constant for owner, column in each.refs if owner is node}
-    if not indexed or not keys or not indexed <= constant - set(keys) or _FINDS_ONE_ROW.search(loop[3]):
+    name = node.source.name
+    keys = graph.key_columns(node, outer) - {""}  # A correlated subquery names no column.
+    if loop.scans:
+        if keys:
+            return f"The plan scans all of {name}, with no index for its join on {listed(sorted(keys))},"
+        return f"The plan scans all of {name}"
+    indexed = {column.lower() for column in _INDEXED.findall(loop.access)}
+    if not indexed or not keys or loop.finds_one_row:
+        return ""
+    if indexed & keys or not indexed <= _filtered_columns(node, graph):
         return ""
     return (
         f"The plan searches {name} through an index on {listed(sorted(indexed))} alone, which is compared with a"
-        f" constant, and leaves the join key {listed(keys)} as a filter. So it revisits every such row"
+        f" constant, and leaves the join key {listed(sorted(keys))} as a filter. So it revisits every such row"
     )
 
 
-class _Sizes:
-    def __init__(self, shape: Shape, printed: Printed) -> None:
-        self._tables: Mapping[str, int] = printed.counts
-        self._counted: list[tuple[Block, int]] = []
-        for query, rows in list(printed.query_counts.items())[:20]:
-            try:
-                self._counted.append((build_shape(parse(query), shape.final.columns).final, rows))
-            except SqlError:
-                continue
-
-    def of_loop(self, outer: Node, inner: Node) -> tuple[str, bool]:
-        first, second = self._rows(outer), self._rows(inner)
-        small = min(first or _FEW_ROWS + 1, second or _FEW_ROWS + 1) <= _FEW_ROWS
-        if first is None or second is None:
-            return "", small
-        text = (
-            f", up to about {first:,} × {second:,} = {_rough(first * second)} row visits by the transcript's row counts"
-        )
-        return text, small or first * second < _FEW_VISITS
-
-    def _rows(self, node: Node) -> int | None:
-        """A block has the rows of a query like it that the agent counted, or at most about its largest table's."""
-        block = node.source.block
-        if block and block.limit.isdigit():
-            return int(block.limit)
-        for counted, rows in self._counted if block and block.group else ():
-            if block and counted.tables <= block.tables and _grouping(counted) == _grouping(block):
-                return rows
-        known = [self._tables[table] for table in node.tables if table in self._tables]
-        return max(known) if known and len(known) == len(node.tables) else None
+def _filtered_columns(node: Node, graph: Graph) -> set[str]:
+    return {column for each in graph.constant_filters for column in columns_of(node, each.refs)}
 
 
-def _rough(count: int) -> str:
-    scale, name = next(
-        (each for each in ((10**12, " trillion"), (10**9, " billion"), (10**6, " million")) if count >= each[0]),
-        (1, ""),
-    )
-    return f"{float(f'{count / scale:.2g}'):,g}{name}"
+def _hazard(loop: _Loop, node: Node, driver: Node, problem: str, sizes: Sizes) -> Hazard:
+    outer_rows, inner_rows = sizes.rows_of(driver), sizes.rows_of(node)
+    small = any(rows and rows <= _FEW_ROWS for rows in (outer_rows, inner_rows))
+    message = f"{problem} for every row of {driver.source.name}: quadratic"
+    if outer_rows is not None and inner_rows is not None:
+        visits = outer_rows * inner_rows
+        small = small or visits < _FEW_VISITS
+        message += f", up to about {outer_rows:,} × {inner_rows:,} = {_roughly(visits)} row visits"
+        message += " by the transcript's row counts"
+    return Hazard(loop.step, node.source.name, node.written, f"{message}.", small)
 
 
-def _grouping(block: Block) -> tuple[frozenset[str], set[str]]:
-    graph = graph_of(block)
-    return graph.grouping, {each.spelling for each in graph.filters}
+def _roughly(count: int) -> str:
+    for word, scale in _SCALES.items():
+        if count >= scale:
+            return f"{_two_digits(count / scale)} {word}"
+    return _two_digits(count)
+
+
+def _two_digits(number: float) -> str:
+    rounded = float(f"{number:.2g}")
+    return f"{rounded:,g}"

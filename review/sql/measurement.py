@@ -1,7 +1,7 @@
 """The result of measuring a submission on a database, and what it means for the verifier."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from parsers.model import Trial
 from review.evidence.verifier_tests import times_the_submission
@@ -10,12 +10,13 @@ from review.text.times import length
 SLOW_RATIO = 2.0
 """A submission this many times slower than golden is worth bisecting."""
 
+ProbeKind = Literal["query", "block", "join", "pair", "without", "subquery"]
+
 
 @dataclass(frozen=True, slots=True)
 class Probe:
     label: str
-    kind: str
-    """`block`, `join`, `pair`, `without` or `subquery`."""
+    kind: ProbeKind
     sources: tuple[str, ...] = ()
     seconds: float | None = None
     over_limit: bool = False
@@ -52,15 +53,27 @@ class Measurement:
         return self.limit if self.submitted.over_limit else self.submitted.seconds
 
     @property
+    def golden_seconds(self) -> float | None:
+        return self.golden.seconds if self.golden else None
+
+    @property
+    def reached_limit(self) -> bool:
+        """The submission was stopped, so its time is only a lower bound."""
+        return self.submitted is not None and self.submitted.over_limit
+
+    @property
     def ratio(self) -> float | None:
         """How many times golden's time the submission takes: a lower bound where it reached the limit."""
-        mine, theirs = self.submitted_at_least, self.golden.seconds if self.golden else None
-        return mine / theirs if mine and theirs else None
+        if not self.submitted_at_least or not self.golden_seconds:
+            return None
+        return self.submitted_at_least / self.golden_seconds
 
     @property
     def against_golden(self) -> str:
-        ratio, over = self.ratio or 0, bool(self.submitted and self.submitted.over_limit)
-        return f"{'over ' * over}{ratio:.{0 if ratio > 10 else 2}f}x golden"
+        ratio = self.ratio or 0
+        decimals = 0 if ratio > 10 else 2
+        text = f"{ratio:.{decimals}f}x golden"
+        return f"over {text}" if self.reached_limit else text
 
     def matches(self, row_counts: dict[str, int]) -> bool:
         """Whether the database is the one that the agent saw, going by each table whose rows it counted."""
@@ -81,24 +94,42 @@ class Projection(NamedTuple):
 
 
 def project(runs: int, trial: Trial | None, measurement: Measurement | None) -> Projection:
-    limit = trial.task.verifier_limit if trial else None
-    if trial is None or limit is None:
-        return Projection(
-            runs, None, None, "No projection: the verifier's time limit is unknown. --tasks DIR gives it."
-        )
-    golden = (measurement.golden.seconds if measurement and measurement.golden else None) or 0.0
-    rest = _verifiers_other_work(trial)
-    per_run = max((limit - (rest or 0)) / runs - golden, 0.0)
-    message = f"With {runs} executions inside the verifier's limit of {length(limit)}, a FAIL turns into an ERR"
-    message += f" above {per_run:.0f} s a run."
-    if measurement and measurement.submitted and (cost := measurement.submitted_at_least):
-        over = measurement.submitted.over_limit
-        reach = f"reaches that in a container {'at most ' * over}{per_run / cost:.3g}x slower"
-        message += f" Here the submission takes {'over ' * over}{cost:.3g} s, so it"
-        message += f" {reach if cost < per_run else 'is past that already'}."
-    others = "no time, so the real threshold is lower" if rest is None else f"{length(rest)}, as they did in this trial"
-    message += f" This assumes that golden runs as often, and that set-up and the other tests take {others}."
-    return Projection(runs, limit, per_run, f"{message} This machine is not the container: its times are only a guide.")
+    if trial is None or trial.task.verifier_limit is None:
+        message = "No projection: the verifier's time limit is unknown. --tasks DIR gives it."
+        return Projection(runs, None, None, message)
+    limit = trial.task.verifier_limit
+    other_work = _verifiers_other_work(trial)
+    per_run = (limit - (other_work or 0)) / runs
+    if measurement and measurement.golden_seconds:
+        per_run -= measurement.golden_seconds
+    per_run = max(per_run, 0.0)
+    sentences = [
+        f"With {runs} executions inside the verifier's limit of {length(limit)}, a FAIL turns into an ERR"
+        f" above {per_run:.0f} s a run."
+    ]
+    if measurement and measurement.submitted_at_least:
+        sentences.append(_headroom(measurement.submitted_at_least, measurement.reached_limit, per_run))
+    sentences.append(_assumptions(other_work))
+    sentences.append("This machine is not the container: its times are only a guide.")
+    return Projection(runs, limit, per_run, " ".join(sentences))
+
+
+def _headroom(seconds: float, is_lower_bound: bool, per_run: float) -> str:
+    takes = f"{seconds:.3g} s"
+    slower = f"{per_run / seconds:.3g}x slower"
+    if is_lower_bound:
+        takes = f"over {takes}"
+        slower = f"at most {slower}"
+    if seconds >= per_run:
+        return f"Here the submission takes {takes}, so it is past that already."
+    return f"Here the submission takes {takes}, so it reaches that in a container {slower}."
+
+
+def _assumptions(other_work: float | None) -> str:
+    opening = "This assumes that golden runs as often, and that set-up and the other tests take"
+    if other_work is None:
+        return f"{opening} no time, so the real threshold is lower."
+    return f"{opening} {length(other_work)}, as they did in this trial."
 
 
 def _verifiers_other_work(trial: Trial) -> float | None:

@@ -16,6 +16,9 @@ from parsers.files.text import InputError, one_line
 MAX_ANALYSED = 100_000
 """Characters. A longer text is shown, and not analysed."""
 
+_TOKEN_OR_CLASS = re.compile(r"<Token .*?text: (.*?), line.*>|<class .*\.(\w+)'>")
+"""The Python objects that sqlglot prints in its messages."""
+
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())
 
 
@@ -38,8 +41,10 @@ class Parsed(NamedTuple):
 
 
 def dialect_named(name: str) -> Dialect:
+    if name.lower() == "sqlite":
+        return AsWritten()
     try:
-        return AsWritten() if name.lower() == "sqlite" else Dialect.get_or_raise(name.lower())
+        return Dialect.get_or_raise(name.lower())
     except ValueError as error:
         raise InputError(f"--dialect: {error}") from error
 
@@ -50,39 +55,55 @@ def without_shell_commands(text: str) -> str:
 
 
 def parse(text: str, dialect: str = "sqlite") -> Parsed:
+    statements = _statements(text, dialect)
+    made = []
+    for statement in statements:
+        if isinstance(statement, exp.Create) and isinstance(statement.expression, exp.Query) and statement.this:
+            # With a list of columns, the name lies one level deeper.
+            name = statement.this.name or statement.this.this.name
+            made.append((name, statement.expression))
+    queries = [statement for statement in statements if isinstance(statement, exp.Query)]
+    if queries:
+        return Parsed(queries[-1], tuple(made))
+    if made:
+        _, last_made = made.pop()
+        return Parsed(last_made, tuple(made))
+    raise SqlError("it holds no SELECT statement")
+
+
+def _statements(text: str, dialect: str) -> list[exp.Expr]:
     if len(text) > MAX_ANALYSED:
         raise SqlError(f"it is longer than the limit of {MAX_ANALYSED:,} characters")
     if "\0" in text:
-        raise SqlError(f"line {text[: text.index(chr(0))].count(chr(10)) + 1} has a NUL character")
+        line, _ = _line_and_column(text, text.index("\0"))
+        raise SqlError(f"line {line} has a NUL character")
     grammar = dialect_named(dialect)
     try:
-        statements = [each for each in sqlglot.parse(without_shell_commands(text), dialect=grammar) if each]
+        statements = sqlglot.parse(without_shell_commands(text), dialect=grammar)
     except ParseError as error:
-        where = error.errors[0] if error.errors else {}
-        reason = re.sub(r"<Token .*?text: (.*?), line.*>|<class .*\.(\w+)'>", r"\1\2", where.get("description") or "")
-        near = one_line(where.get("highlight") or "", 40)
-        raise SqlError(f"line {where.get('line')}, column {where.get('col')}, near '{near}': {reason}") from error
+        raise SqlError(_syntax_error(error)) from error
     except RecursionError:
         raise SqlError("it is nested too deeply") from None
     except (SqlglotError, ValueError, IndexError, TypeError, AttributeError) as error:  # sqlglot leaks these on junk.
         raise SqlError(_token_error(error, text)) from error
-    made = [
-        (each.this.name or each.this.this.name, each.expression)
-        for each in statements
-        if isinstance(each, exp.Create) and isinstance(each.expression, exp.Query) and each.this
-    ]
-    queries = [each for each in statements if isinstance(each, exp.Query)]
-    if not queries and made:
-        queries.append(made.pop()[1])
-    if not queries:
-        raise SqlError("it holds no SELECT statement")
-    return Parsed(queries[-1], tuple(made))
+    return [statement for statement in statements if statement]
+
+
+def _syntax_error(error: ParseError) -> str:
+    first = error.errors[0] if error.errors else {}
+    reason = _TOKEN_OR_CLASS.sub(r"\1\2", first.get("description") or "")
+    near = one_line(first.get("highlight") or "", 40)
+    return f"line {first.get('line')}, column {first.get('col')}, near '{near}': {reason}"
 
 
 def _token_error(error: Exception, text: str) -> str:
-    found = re.search(r"Missing (\S+) from (\d+):(\d+)", str(error.__cause__))
-    if not found:
+    missing = re.search(r"Missing (?P<quote>\S+) from \d+:(?P<offset>\d+)", str(error.__cause__))
+    if not missing:
         return one_line(str(error))
-    before = without_shell_commands(text)[: int(found[3])]
-    line, column = before.count("\n") + 1, len(before.rpartition("\n")[2]) + 1
-    return f"line {line}, column {column}: the closing {found[1]} is missing"
+    line, column = _line_and_column(without_shell_commands(text), int(missing["offset"]))
+    return f"line {line}, column {column}: the closing {missing['quote']} is missing"
+
+
+def _line_and_column(text: str, offset: int) -> tuple[int, int]:
+    lines = text[:offset].split("\n")
+    return len(lines), len(lines[-1]) + 1

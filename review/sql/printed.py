@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from parsers.files.text import MB
 from parsers.model import Call
@@ -10,20 +11,31 @@ from parsers.model import Call
 _ABOUT_SQL = re.compile(r"sqlite|\.db\b|\.schema|\bpragma\b|\bselect\b|\bexplain\b", re.I)
 _ASKS_SCHEMA = re.compile(r"\.(?:full)?schema\b|\.dump\b|sqlite_(?:master|schema)", re.I)
 _ASKS_COLUMNS = re.compile(r"table_info\W{1,4}(\w+)", re.I)
+_ASKS_PART_OF_SCHEMA = re.compile(r"type\W+table|\bhead\b")
+_ASKS_VERSION = re.compile(r"sqlite3\s+--?version|sqlite_version")
+_CREATES_INDEX = re.compile(r"create\s+(unique\s+)?index\s+\w", re.I)
 _CREATE = re.compile(
-    r"\bCREATE\s+(?:UNIQUE\s+)?(TABLE|INDEX|VIEW)\s+(?:IF\s+NOT\s+EXISTS\s+)?[\"'`\[]?(\w+)(?=\W{0,2}\s*(?:\(|ON\b|AS\b))",
+    r"\bCREATE\s+(?:UNIQUE\s+)?(?P<kind>TABLE|INDEX|VIEW)\s+(?:IF\s+NOT\s+EXISTS\s+)?"
+    r"[\"'`\[]?(?P<name>\w+)(?=\W{0,2}\s*(?:\(|ON\b|AS\b))",
     re.I,
 )
+_VIEW_BODY = re.compile(r"(?:(?!\nCREATE\b)[^;])*", re.I)
+_AFTER_COLUMNS = re.compile(r"(?:\s*(?:WITHOUT ROWID|WHERE [^;\n]*))?", re.I)
 _COLUMN_ROW = re.compile(r"^\(?(\d+)(?:\||, ')(\w+)(?:\||', ')([\w ()]*)(?:\||', )([01])[|,].*?[| ](\d+)\)?\s*$", re.M)
 _COUNT = re.compile(r"\bcount\s*\(", re.I)
 _WHOLE_COUNT = re.compile(
-    r"count\s*\(\s*[*1]\s*\)(?:\s+(?:as\s+)?(?!from)\w+)?\s+from\s+(?:[\"`]?(\w+)[\"`]?\s*(?=[;)'\"]|union\b|\Z)|(\())",
+    r"count\s*\(\s*[*1]\s*\)(?:\s+(?:as\s+)?(?!from)\w+)?\s+from\s+"
+    r"(?:[\"`]?(?P<table>\w+)[\"`]?\s*(?=[;)'\"]|union\b|\Z)|(?P<opening>\())",
     re.I,
 )
-_NUMBERS = re.compile(r"^[(\s]*(?:'?([A-Za-z_][\w ]*?)'?\s*[|:,\s][|\s]*)?(\d{1,15}(?:\s*\|\s*\d{1,15})*),?\)?\s*$")
+_STATEMENT_END = re.compile(r"\s*\w*\s*(?:[;'\"]|\Z)")
+_NUMBERS = re.compile(
+    r"^[(\s]*(?:'?(?P<label>[A-Za-z_][\w ]*?)'?\s*[|:,\s][|\s]*)?"
+    r"(?P<numbers>\d{1,15}(?:\s*\|\s*\d{1,15})*),?\)?\s*$"
+)
 _VERSION = re.compile(r"^(?:SQLite version )?(3\.\d{1,2}\.\d{1,2})(?: \d{4}-|\s*$)", re.M)
-_PLAN_LINE = re.compile(r"^((?:[| ]  )*)[|`]--(.+)$")
-_PLAN_ROW = re.compile(r"^\(?(\d+)[|,] ?(\d+)[|,] ?\d+[|,] ?['\"]?([A-Z].+?)['\"]?\)?$")
+_PLAN_LINE = re.compile(r"^(?P<indent>(?:[| ]  )*)[|`]--(?P<text>.+)$")
+_PLAN_ROW = re.compile(r"^\(?(?P<id>\d+)[|,] ?(?P<parent>\d+)[|,] ?\d+[|,] ?['\"]?(?P<text>[A-Z].+?)['\"]?\)?$")
 _MAX_OUTPUT = MB
 _MAX_STATEMENT = 20_000
 
@@ -34,6 +46,7 @@ PlanSteps = tuple[tuple[int, str], ...]
 @dataclass(slots=True)
 class Printed:
     definitions: dict[str, str] = field(default_factory=dict)
+    """The CREATE statement of each table, index and view."""
     schema_calls: list[Call] = field(default_factory=list)
     indexes_known: bool = False
     counts: dict[str, int] = field(default_factory=dict)
@@ -44,106 +57,193 @@ class Printed:
     """Calls that create an index, which the printed schema may not have."""
 
 
+class _ColumnRow(NamedTuple):
+    """A row of `PRAGMA table_info`, as it was printed."""
+
+    position: str
+    name: str
+    type: str
+    not_null: str
+    key_position: str
+
+
+class _Counted(NamedTuple):
+    """What a COUNT counts: all of a table, all of a subquery or, with neither, something else."""
+
+    table: str | None = None
+    query: str | None = None
+
+
 def read_printed(calls: tuple[Call, ...]) -> Printed:
-    printed, described = Printed(), {}
+    printed = Printed()
+    described: dict[str, str] = {}
+    for call, asked in _questions(calls):
+        output = call.output.read()
+        definitions = _definitions(asked, output)
+        tables = _described_tables(asked, output)
+        printed.definitions.update(definitions)
+        described.update(tables)
+        if definitions or tables:
+            printed.schema_calls.append(call)
+        if definitions and not call.truncated and not _ASKS_PART_OF_SCHEMA.search(asked):
+            printed.indexes_known = True
+        if _CREATES_INDEX.search(asked):
+            printed.index_calls.append(call)
+        if _ASKS_VERSION.search(asked) and (version := _VERSION.search(output)):
+            printed.version = version[1]
+        _read_counts(asked, output, printed)
+    printed.definitions = {**described, **printed.definitions}  # A table's own statement is better than one rebuilt.
+    return printed
+
+
+def _questions(calls: tuple[Call, ...]) -> Iterator[tuple[Call, str]]:
+    """Each shell call about SQL, with the commands that its output answers."""
     asked = ""
     for call in calls:
         if call.kind != "shell" or not _ABOUT_SQL.search(asked + call.command) or call.output.size > _MAX_OUTPUT:
             continue
         asked += call.command
-        if call.batch > 1 and not call.output.size and "keystrokes" in call.args:
+        if call.typed and call.batch > 1 and not call.output.size:
             asked += "\n"  # A terminal shows a batch's output once, with its last call.
-            continue
-        output = call.output.read()
-        found = dict(_definitions(output)) if _ASKS_SCHEMA.search(asked) else {}
-        columns = dict(_described_tables(asked, output))
-        printed.definitions.update(found)
-        described.update(columns)
-        printed.schema_calls += [call] if found or columns else []
-        printed.indexes_known |= bool(found) and not call.truncated and not re.search(r"type\W+table|\bhead\b", asked)
-        printed.index_calls += [call] if re.search(r"create\s+(unique\s+)?index\s+\w", asked, re.I) else []
-        _read_counts(asked, output, printed)
-        if re.search(r"sqlite3\s+--?version|sqlite_version", asked) and (version := _VERSION.search(output)):
-            printed.version = version[1]
-        asked = ""
-    printed.definitions = {**described, **printed.definitions}
-    return printed
+        else:
+            yield call, asked
+            asked = ""
 
 
 def plans_in(output: str) -> list[PlanSteps]:
     """The plans in an output, as the sqlite3 shell draws them or as rows."""
-    plans: list[list[tuple[int, str]]] = []
+    plans: list[list[tuple[int, str]]] = [[]]
     depths: dict[str, int] = {}
-    in_plan = False
     for line in output.splitlines():
-        drawn, row = _PLAN_LINE.match(line), _PLAN_ROW.match(line)
-        if (drawn or row) and not in_plan:
+        if drawn := _PLAN_LINE.match(line):
+            plans[-1].append((len(drawn["indent"]) // 3, drawn["text"].strip()))
+        elif row := _PLAN_ROW.match(line):
+            depth = depths.get(row["parent"], -1) + 1
+            depths[row["id"]] = depth
+            plans[-1].append((depth, row["text"]))
+        elif plans[-1]:  # Any other line ends a plan.
             plans.append([])
-        if drawn:
-            plans[-1].append((len(drawn[1]) // 3, drawn[2].strip()))
-        elif row:
-            depths[row[1]] = depths.get(row[2], -1) + 1
-            plans[-1].append((depths[row[1]], row[3]))
-        in_plan = bool(drawn or row)
-    return [tuple(plan) for plan in plans]
+    return [tuple(plan) for plan in plans if plan]
 
 
 def _closing(text: str, start: int) -> int | None:
     """Just past the parenthesis that closes the first one at or after `start`."""
     depth = 0
-    for found in re.finditer(r"[()]|'[^'\n]*'|--.*|\bCREATE ", text[start : start + _MAX_STATEMENT]):
-        if found[0] == "CREATE ":
-            break
-        depth += {"(": 1, ")": -1}.get(found[0], 0)
-        if found[0] == ")" and depth <= 0:
-            return start + found.end()
+    for token in re.finditer(r"[()]|'[^'\n]*'|--.*|\bCREATE ", text[start : start + _MAX_STATEMENT]):
+        if token[0] == "CREATE ":
+            return None
+        if token[0] == "(":
+            depth += 1
+        elif token[0] == ")":
+            depth -= 1
+            if depth <= 0:
+                return start + token.end()
     return None
 
 
-def _definitions(output: str) -> Iterator[tuple[str, str]]:
+def _definitions(asked: str, output: str) -> dict[str, str]:
+    """The CREATE statements in a printed schema, by name."""
+    if not _ASKS_SCHEMA.search(asked):
+        return {}
     if "\\n" in output:  # Printed as Python strings.
         output = output.replace("\\n", "\n").replace("\\t", " ")
-    for found in _CREATE.finditer(output):
-        end = found.end() if found[1].upper() == "VIEW" else _closing(output, found.end())
-        tail = r"(?:(?!\nCREATE\b)[^;])*" if found[1].upper() == "VIEW" else r"(?:\s*(?:WITHOUT ROWID|WHERE [^;\n]*))?"
-        rest = re.match(tail, output[end : end + _MAX_STATEMENT], re.I) if end else None
-        if rest and not found[2].lower().startswith("sqlite_"):
-            yield found[2].lower(), output[found.start() : end] + rest[0]
+    definitions = {}
+    for opening in _CREATE.finditer(output):
+        name = opening["name"].lower()
+        end = _end_of_definition(output, opening)
+        if end and not name.startswith("sqlite_"):
+            definitions[name] = output[opening.start() : end]
+    return definitions
 
 
-def _described_tables(asked: str, output: str) -> Iterator[tuple[str, str]]:
+def _end_of_definition(output: str, opening: re.Match[str]) -> int | None:
+    if opening["kind"].upper() == "VIEW":
+        return _past(_VIEW_BODY, output, opening.end())
+    after_columns = _closing(output, opening.end())
+    if after_columns is None:
+        return None
+    return _past(_AFTER_COLUMNS, output, after_columns)
+
+
+def _past(pattern: re.Pattern[str], text: str, start: int) -> int:
+    found = pattern.match(text, start, start + _MAX_STATEMENT)
+    return found.end() if found else start
+
+
+def _described_tables(asked: str, output: str) -> dict[str, str]:
+    """CREATE TABLE statements rebuilt from `PRAGMA table_info`, by name."""
     names = _ASKS_COLUMNS.findall(asked)
-    tables: list[list[tuple[str, ...]]] = []
-    for row in (
-        _COLUMN_ROW.findall(output.replace("), (", ")\n(").replace("[(", "(").replace(")]", ")")) if names else ()
-    ):
-        if row[0] == "0" or not tables:
+    if not names:
+        return {}
+    # A Python list of rows becomes a row a line.
+    output = output.replace("), (", ")\n(").replace("[(", "(").replace(")]", ")")
+    tables: list[list[_ColumnRow]] = []
+    for fields in _COLUMN_ROW.findall(output):
+        row = _ColumnRow(*fields)
+        if row.position == "0" or not tables:
             tables.append([])
         tables[-1].append(row)
-    for name, rows in zip(names, tables, strict=True) if len(names) == len(tables) else ():
-        parts = [f'"{column}" {kind}{" NOT NULL" * (required == "1")}' for _, column, kind, required, _ in rows]
-        key = [f'"{row[1]}"' for row in sorted(rows, key=lambda row: row[4]) if row[4] != "0"]
-        parts += [f"PRIMARY KEY ({', '.join(key)})"] if key else []
-        yield name.lower(), f'CREATE TABLE "{name}" ({", ".join(parts)})'
+    if len(tables) != len(names):
+        return {}
+    return {name.lower(): _create_table(name, rows) for name, rows in zip(names, tables, strict=True)}
+
+
+def _create_table(name: str, rows: list[_ColumnRow]) -> str:
+    parts = []
+    for row in rows:
+        column = f'"{row.name}" {row.type}'
+        if row.not_null == "1":
+            column += " NOT NULL"
+        parts.append(column)
+    key_rows = sorted((row for row in rows if row.key_position != "0"), key=lambda row: row.key_position)
+    if key_rows:
+        key = ", ".join(f'"{row.name}"' for row in key_rows)
+        parts.append(f"PRIMARY KEY ({key})")
+    return f'CREATE TABLE "{name}" ({", ".join(parts)})'
 
 
 def _read_counts(asked: str, output: str, printed: Printed) -> None:
     """Pair each COUNT in the command with a number in the output, where there are as many of one as of the other."""
-    subjects: list[tuple[dict[str, int], str]] = []
+    subjects = list(_counted_in(asked))
+    if not subjects:
+        return
+    rows = _number_rows(output)
+    numbers = [int(number) for row in rows for number in row["numbers"].split("|")]
+    if len(numbers) != len(subjects):
+        printed.counts.update(_labelled_counts(rows, subjects))
+        return
+    for subject, number in zip(subjects, numbers, strict=True):
+        if subject.table is not None:
+            printed.counts[subject.table] = number
+        elif subject.query is not None:
+            printed.query_counts[subject.query] = number
+
+
+def _counted_in(asked: str) -> Iterator[_Counted]:
     position = 0
-    while found := _COUNT.search(asked, position):
-        whole, position = _WHOLE_COUNT.match(asked, found.start()), found.end()
-        end = _closing(asked, whole.start(2)) if whole and whole[2] else None
-        if whole and end and re.match(r"\s*\w*\s*(?:[;'\"]|\Z)", asked[end:]):
-            subjects.append((printed.query_counts, asked[whole.end(2) : end - 1]))
-            position = end
+    while count := _COUNT.search(asked, position):
+        position = count.end()
+        whole = _WHOLE_COUNT.match(asked, count.start())
+        if whole is None:
+            yield _Counted()
+        elif whole["table"]:
+            yield _Counted(table=whole["table"].lower())
         else:
-            subjects.append((printed.counts, whole[1].lower()) if whole and whole[1] else ({}, ""))
-    rows = [found for line in output.splitlines()[:200] if subjects and (found := _NUMBERS.match(line[:200]))]
-    numbers = [int(number) for row in rows for number in row[2].split("|")]
-    if len(numbers) == len(subjects):
-        for (counts, name), number in zip(subjects, numbers, strict=True):
-            counts[name] = number
-    else:
-        tables = {name for counts, name in subjects if counts is printed.counts}
-        printed.counts.update({row[1].lower(): int(row[2]) for row in rows if row[2].isdigit() and row[1] in tables})
+            end = _closing(asked, whole.start("opening"))
+            if end and _STATEMENT_END.match(asked, end):
+                yield _Counted(query=asked[whole.end("opening") : end - 1])
+                position = end  # A COUNT inside the subquery prints nothing.
+            else:
+                yield _Counted()
+
+
+def _number_rows(output: str) -> list[re.Match[str]]:
+    """The lines near the start that hold only numbers, perhaps after a label."""
+    matches = [_NUMBERS.match(line[:200]) for line in output.splitlines()[:200]]
+    return [match for match in matches if match]
+
+
+def _labelled_counts(rows: list[re.Match[str]], subjects: list[_Counted]) -> dict[str, int]:
+    """The rows, such as `words|95834`, that name a counted table."""
+    tables = {subject.table for subject in subjects if subject.table}
+    return {row["label"]: int(row["numbers"]) for row in rows if row["label"] in tables and row["numbers"].isdigit()}

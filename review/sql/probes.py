@@ -1,67 +1,121 @@
 """SQL for timing one part of a query: a block, some of its sources, or the block without its subqueries."""
 
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 from sqlglot import exp
 
-from review.sql.graph import graph_of
+from review.sql.flatten import unmerged_graph_of
+from review.sql.graph import Graph, Ref, columns_of
 from review.sql.parse import AsWritten
-from review.sql.plan import quoted
-from review.sql.shape import Block, Source, own_nodes
+from review.sql.sandbox import quoted
+from review.sql.shape import JOIN_KEYWORDS, Block, Condition, Source
+from review.sql.syntax import own_nodes
 
-_KEYWORDS = {"cross": "CROSS JOIN", "left": "LEFT JOIN", "right": "RIGHT JOIN", "full": "FULL JOIN"}
+
+class _Test(NamedTuple):
+    """A condition of a probe."""
+
+    owner: Source | None
+    """The source whose join it belongs on."""
+    sql: str
 
 
 def block_sql(block: Block, without: Collection[Block] = ()) -> str:
     """The block by itself, with the given subqueries of it replaced by constants."""
     if block.role == "cte" and not without:
-        return _with(block, f"SELECT * FROM {quoted(block.name)}")
+        return _with_ctes(block, f"SELECT * FROM {quoted(block.name)}")
     copy = block.node.copy()
-    twins = {id(node): twin for node, twin in zip(block.node.dfs(), copy.dfs(), strict=True)}
+    copied = {id(node): twin for node, twin in zip(block.node.dfs(), copy.dfs(), strict=True)}
     for subquery in without:
-        host = next((c for c in block.conditions if c.clause != "on" and c.holds(subquery)), None)
-        twin = twins[id(host.node if host else subquery.node)]
-        twin.replace(exp.true() if host else exp.select(exp.null()))
+        hosts = [each for each in block.conditions if each.clause != "on" and each.holds(subquery)]
+        if hosts:
+            copied[id(hosts[0].node)].replace(exp.true())
+        else:
+            copied[id(subquery.node)].replace(exp.select(exp.null()))
     copy.set("with_", None)
-    return _with(block, _text(copy))
+    return _with_ctes(block, _text(copy))
 
 
 def join_sql(block: Block, kept: Sequence[Source]) -> str | None:
     """The join of some of a block's sources, in the same order and kinds; None where nothing would connect them."""
-    graph = graph_of(block, False)
+    graph = unmerged_graph_of(block)
     nodes = [node for node in graph.nodes if node.source in kept]
     if len(graph.islands) < 2 and len(graph.groups_among(nodes)) > 1:
         return None
-    on: dict[Source | None, list[str]] = {source: [] for source in (None, *kept)}
+    tests = [*_written_tests(block, kept), *_bridging_tests(graph, kept)]
+    outputs = ", ".join(_used_columns(block, kept)) or "1"
+    return _with_ctes(block, f"SELECT {outputs} {_from_and_where(kept, tests)}")
+
+
+def _written_tests(block: Block, kept: Sequence[Source]) -> Iterator[_Test]:
     for condition in block.conditions:
-        columns = [block.resolve(column) for column in own_nodes(condition.node, exp.Column)]
-        correlated = any(each.correlated_with and condition.holds(each) for each in block.subqueries)
-        if condition.clause != "having" and not correlated and all(column.source in kept for column in columns):
-            owner = condition.owner if condition.owner in kept[1:] else None
-            on[owner].append(f"({_qualified(block, condition.node)})")
-    for refs in graph.equal:  # Sources that shared a key through one that is left out now share it directly.
-        members = [(source, name) for source in kept for node, name in sorted(refs, key=str) if node.source is source]
-        if len(members) < len(refs):
-            for source, name in members[1:]:
-                equality = f"{_column(source, name)} = {_column(*members[0])}"
-                on[source if source is not kept[0] else None].append(equality)
-    used = (block.resolve(column) for column in own_nodes(block.node, exp.Column) if not column.is_star)
-    columns_used = [_column(each.source, each.name) for each in used if each.source and each.source in kept]
-    columns_used += [f"{quoted(source.alias)}.*" for source in block.stars if source in kept]
-    text = f"SELECT {', '.join(dict.fromkeys(columns_used)) or 1} FROM {_source(kept[0])}"
-    for source in kept[1:]:
-        text += f" {_KEYWORDS.get(source.kind, 'JOIN')} {_source(source)}"
-        text += f" ON {' AND '.join(on[source])}" if on[source] else ""
-    return _with(block, text + (f" WHERE {' AND '.join(on[None])}" if on[None] else ""))
+        if condition.clause == "having" or _is_correlated(condition, block):
+            continue
+        if all(column.source in kept for column in block.columns_in(condition.node)):
+            yield _Test(condition.owner, f"({_qualified(block, condition.node)})")
+
+
+def _is_correlated(condition: Condition, block: Block) -> bool:
+    return any(subquery.correlated_with and condition.holds(subquery) for subquery in block.subqueries)
+
+
+def _bridging_tests(graph: Graph, kept: Sequence[Source]) -> Iterator[_Test]:
+    """Sources that shared a key through one that is left out now share it directly."""
+    node_of = {node.source: node for node in graph.nodes}
+    kept_nodes = [node_of[source] for source in kept]
+    for refs in graph.equal:
+        remaining = [Ref(node, column) for node in kept_nodes for column in columns_of(node, refs)]
+        if not remaining or len(remaining) == len(refs):
+            continue
+        first, *others = remaining
+        anchor = _column(first.node.source, first.column)
+        for node, column in others:
+            yield _Test(node.source, f"{_column(node.source, column)} = {anchor}")
+
+
+def _used_columns(block: Block, kept: Sequence[Source]) -> list[str]:
+    used = []
+    for node in own_nodes(block.node, exp.Column):
+        if node.is_star:
+            continue
+        column = block.resolve(node)
+        if column.source and column.source in kept:
+            used.append(_column(column.source, column.name))
+    used += [f"{quoted(source.alias)}.*" for source in block.stars if source in kept]
+    return list(dict.fromkeys(used))
+
+
+def _from_and_where(kept: Sequence[Source], tests: list[_Test]) -> str:
+    """Each test goes on its owner's join or, where that join is gone, in the WHERE clause."""
+    first, *joined = kept
+    on = defaultdict(list)
+    where = []
+    for test in tests:
+        if test.owner in joined:
+            on[test.owner].append(test.sql)
+        else:
+            where.append(test.sql)
+    text = f"FROM {_source(first)}"
+    for source in joined:
+        text += f" {JOIN_KEYWORDS[source.kind]} {_source(source)}"
+        if on[source]:
+            text += " ON " + " AND ".join(on[source])
+    if where:
+        text += " WHERE " + " AND ".join(where)
+    return text
 
 
 def _text(node: exp.Expr) -> str:
     return node.sql(dialect=AsWritten, comments=False)
 
 
-def _with(block: Block, query: str) -> str:
-    ctes = {cte.alias.lower(): _text(cte) for cte in block.ctes}
-    return f"WITH {', '.join(ctes.values())} {query}" if ctes else query
+def _with_ctes(block: Block, query: str) -> str:
+    by_name = {cte.alias.lower(): _text(cte) for cte in block.ctes}  # An inner CTE hides an outer one of its name.
+    if not by_name:
+        return query
+    return f"WITH {', '.join(by_name.values())} {query}"
 
 
 def _column(source: Source, name: str) -> str:
@@ -71,13 +125,16 @@ def _column(source: Source, name: str) -> str:
 def _source(source: Source) -> str:
     copy = source.node.copy()
     copy.set("joins", None)
-    return _text(copy) + ("" if source.node.alias_or_name or not source.block else f" AS {quoted(source.alias)}")
+    if source.block and not source.node.alias_or_name:
+        return f"{_text(copy)} AS {quoted(source.alias)}"
+    return _text(copy)
 
 
 def _qualified(block: Block, node: exp.Expr) -> str:
     copy = node.copy()
-    for column, twin in zip(own_nodes(node, exp.Column), list(own_nodes(copy, exp.Column)), strict=True):
-        if source := (found := block.resolve(column)).source:
-            twin.set("this", exp.to_identifier(found.name, quoted=True))
-            twin.set("table", exp.to_identifier(source.alias, quoted=True))
+    copied_columns = list(own_nodes(copy, exp.Column))
+    for column, copied in zip(block.columns_in(node), copied_columns, strict=True):
+        if column.source:
+            copied.set("this", exp.to_identifier(column.name, quoted=True))
+            copied.set("table", exp.to_identifier(column.source.alias, quoted=True))
     return _text(copy)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from review.sql.recover import Submission
 
 if TYPE_CHECKING:
-    from review.sql.differences import Difference
+    from review.sql.differences.difference import Difference
     from review.sql.draw import Line
     from review.sql.hazards import Hazard
     from review.sql.plan import Plan
@@ -27,6 +27,10 @@ class SqlOptions:
     pragmas: tuple[str, ...] = ()
     limit: float = 10.0
     runs: int | None = None
+
+    @property
+    def is_sqlite(self) -> bool:
+        return self.dialect.lower() == "sqlite"
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +53,11 @@ class SqlAnalysis:
     @property
     def plan(self) -> "Plan | None":
         """The plan that counts as evidence: the agent's own, where the transcript has it."""
-        return self.seen_plan or (self.own_plan if self.own_plan and not self.own_plan.error else None)
+        if self.seen_plan:
+            return self.seen_plan
+        if self.own_plan and not self.own_plan.error:
+            return self.own_plan
+        return None
 
     @property
     def compared(self) -> bool:

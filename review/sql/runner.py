@@ -12,8 +12,7 @@ from typing import Literal, NamedTuple
 import apsw
 
 from review.processes import follow_parent, process_context
-from review.sql.plan import column_names
-from review.sql.sandbox import Sandbox, explain_error
+from review.sql.sandbox import Sandbox, column_names, explain_error
 
 MAX_ROWS = 2_000_000
 
@@ -34,43 +33,57 @@ class Outcome(NamedTuple):
     rows: int | None = None
     error: str = ""
     in_order: str = ""
+    """A hash of the rows."""
     any_order: int = 0
+    """A hash of the rows that their order doesn't change."""
+
+
+class _Worker(NamedTuple):
+    process: BaseProcess
+    pipe: Connection
 
 
 class Runner:
     def __init__(self, database: Path, pragmas: tuple[str, ...], limit: float, cancelled: Callable[[], bool]) -> None:
-        self._settings = (database, pragmas, limit)
+        self._database = database
+        self._pragmas = pragmas
         self._limit = limit
         self._cancelled = cancelled
-        self._worker: tuple[BaseProcess, Connection] | None = None
+        self._worker: _Worker | None = None
 
     def run(self, sql: str, mode: Mode) -> Outcome:
         try:
-            if self._worker is None:
-                context = process_context()
-                ours, theirs = context.Pipe()
-                self._worker = (context.Process(target=_serve, args=(theirs, *self._settings), daemon=True), ours)
-                self._worker[0].start()
-                theirs.close()
-                self._receive(ours, _START_UP)
-            self._worker[1].send((sql, mode))
-            outcome = self._receive(self._worker[1], self._limit + _GRACE)
+            worker = self._worker or self._start()
+            worker.pipe.send((sql, mode))
+            outcome = self._receive(worker.pipe, self._limit + _GRACE)
         except (EOFError, OSError):
-            outcome = Outcome(error="stopped: the query's process ended, probably for lack of memory")
-        else:
-            if outcome:
-                return outcome
-        self.close()
-        return outcome or Outcome(over_limit=True)
+            self.close()
+            return Outcome(error="stopped: the query's process ended, probably for lack of memory")
+        if outcome is None:
+            self.close()
+            return Outcome(over_limit=True)
+        return outcome
 
     def close(self) -> None:
-        if self._worker:
-            process, pipe = self._worker
-            self._worker = None
-            if process.pid:
-                process.kill()
-                process.join()
-            pipe.close()
+        if self._worker is None:
+            return
+        process, pipe = self._worker
+        self._worker = None
+        if process.pid:
+            process.kill()
+            process.join()
+        pipe.close()
+
+    def _start(self) -> _Worker:
+        """Wait until it is ready, so that its start-up doesn't count against a query's limit."""
+        context = process_context()
+        ours, theirs = context.Pipe()
+        process = context.Process(target=_serve, args=(theirs, self._database, self._pragmas, self._limit), daemon=True)
+        self._worker = _Worker(process, ours)
+        process.start()
+        theirs.close()
+        self._receive(ours, _START_UP)
+        return self._worker
 
     def _receive(self, pipe: Connection, patience: float) -> Outcome | None:
         deadline = time.monotonic() + patience
@@ -86,36 +99,48 @@ class Runner:
 def _serve(pipe: Connection, database: Path, pragmas: tuple[str, ...], limit: float) -> None:
     follow_parent()
     with suppress(EOFError, OSError):
-        pipe.send(Outcome())
+        pipe.send(Outcome())  # Ready.
         while True:
             sql, mode = pipe.recv()
             with closing(Sandbox(database, limit).connection) as connection:
-                try:
-                    for setting in pragmas:
-                        connection.execute(f"PRAGMA {setting}").fetchall()
-                    outcome = _execute(connection, sql, mode)
-                except apsw.InterruptError:
-                    outcome = Outcome(over_limit=True)
-                except (apsw.Error, MemoryError, ValueError) as error:
-                    outcome = Outcome(error=explain_error(error))
+                outcome = _attempt(connection, pragmas, sql, mode)
             pipe.send(outcome)
 
 
-def _execute(connection: apsw.Connection, sql: str, mode: Mode) -> Outcome:
-    if mode == "probe":
-        # The planner drops columns and joins that nothing uses, so every column is given a use.
-        columns = [f"c{index}" for index in range(len(column_names(connection, sql)))]
-        uses = "".join(f", max({column})" for column in columns)
-        sql = f"WITH probed_rows({', '.join(columns)}) AS ({sql}) SELECT count(*){uses} FROM probed_rows"
-    in_order, any_order, rows = hashlib.blake2b(), 0, 0
+def _attempt(connection: apsw.Connection, pragmas: tuple[str, ...], sql: str, mode: Mode) -> Outcome:
+    try:
+        for setting in pragmas:
+            connection.execute(f"PRAGMA {setting}").fetchall()
+        if mode == "probe":
+            return _count_rows(connection, sql)
+        return _fetch_rows(connection, sql, hashed=mode == "rows")
+    except apsw.InterruptError:
+        return Outcome(over_limit=True)
+    except (apsw.Error, MemoryError, ValueError) as error:
+        return Outcome(error=explain_error(error))
+
+
+def _count_rows(connection: apsw.Connection, sql: str) -> Outcome:
+    # The planner drops columns and joins that nothing uses, so every column is given a use.
+    columns = [f"c{index}" for index in range(len(column_names(connection, sql)))]
+    uses = "".join(f", max({column})" for column in columns)
+    counting = f"WITH probed_rows({', '.join(columns)}) AS ({sql}) SELECT count(*){uses} FROM probed_rows"
+    start = time.perf_counter()
+    rows, *_ = next(connection.execute(counting))
+    return Outcome(time.perf_counter() - start, rows=rows)
+
+
+def _fetch_rows(connection: apsw.Connection, sql: str, hashed: bool) -> Outcome:
+    in_order = hashlib.blake2b()
+    any_order = 0
+    rows = 0
     start = time.perf_counter()
     for rows, row in enumerate(connection.execute(sql), 1):
-        if mode == "probe":
-            return Outcome(time.perf_counter() - start, rows=row[0])
         if rows > MAX_ROWS:
             return Outcome(error=f"stopped: it returns more than the limit of {MAX_ROWS:,} rows")
-        if mode == "rows":
-            digest = hashlib.blake2b(repr([_comparable(value) for value in row]).encode(), digest_size=16).digest()
+        if hashed:
+            values = [_comparable(value) for value in row]
+            digest = hashlib.blake2b(repr(values).encode(), digest_size=16).digest()
             in_order.update(digest)
             any_order += int.from_bytes(digest)
     return Outcome(time.perf_counter() - start, rows=rows, in_order=in_order.hexdigest(), any_order=any_order)

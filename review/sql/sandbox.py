@@ -3,32 +3,47 @@
 import os
 import re
 import time
-from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import apsw
 
 from parsers.files.text import MB, InputError, one_line
-from review.sql.parse import without_shell_commands
 
 VERSION = apsw.sqlite_lib_version()
 MAX_MEMORY = 1024 * MB
 MAX_VALUE = 64 * MB
-PRAGMAS = frozenset(
-    {"analysis_limit", "automatic_index", "busy_timeout", "cache_size", "cache_spill", "case_sensitive_like"}
-    | {"foreign_keys", "mmap_size", "query_only", "synchronous", "temp_store", "threads"}
+PRAGMAS = (
+    "analysis_limit",
+    "automatic_index",
+    "busy_timeout",
+    "cache_size",
+    "cache_spill",
+    "case_sensitive_like",
+    "foreign_keys",
+    "mmap_size",
+    "query_only",
+    "synchronous",
+    "temp_store",
+    "threads",
 )
 """The settings that may be changed: none of them touches the file."""
 
 _READING = {apsw.SQLITE_SELECT, apsw.SQLITE_READ, apsw.SQLITE_FUNCTION, apsw.SQLITE_RECURSIVE}
 _DEFINING = {
-    *(apsw.SQLITE_CREATE_TABLE, apsw.SQLITE_CREATE_INDEX, apsw.SQLITE_CREATE_VIEW, apsw.SQLITE_REINDEX),
-    *(apsw.SQLITE_CREATE_TEMP_TABLE, apsw.SQLITE_CREATE_TEMP_INDEX, apsw.SQLITE_CREATE_TEMP_VIEW),
-    *(apsw.SQLITE_READ, apsw.SQLITE_FUNCTION),
+    apsw.SQLITE_CREATE_TABLE,
+    apsw.SQLITE_CREATE_INDEX,
+    apsw.SQLITE_CREATE_VIEW,
+    apsw.SQLITE_CREATE_TEMP_TABLE,
+    apsw.SQLITE_CREATE_TEMP_INDEX,
+    apsw.SQLITE_CREATE_TEMP_VIEW,
+    apsw.SQLITE_REINDEX,
+    apsw.SQLITE_READ,
+    apsw.SQLITE_FUNCTION,
 }
 _CATALOGUES = ("sqlite_master", "sqlite_temp_master")
 _STEPS_BETWEEN_CHECKS = 20_000
-_COMMENTS = r"(?:\s+|--[^\n]*|/\*.*?\*/)*+"
+_SETTING = re.compile(r"\s*(?:pragma\s+)?(?P<name>\w+)\s*[=(]\s*['\"]?(?P<value>[+-]?\w+)['\"]?\s*\)?\s*", re.I)
 
 
 class Sandbox:
@@ -58,21 +73,29 @@ class Sandbox:
             self._defining = False
 
     def _authorize(self, action: int, first: str | None, second: str | None, *_: str | None) -> int:
+        return apsw.SQLITE_OK if self._allows(action, first, second) else apsw.SQLITE_DENY
+
+    def _allows(self, action: int, first: str | None, second: str | None) -> bool:
         if action == apsw.SQLITE_FUNCTION and second == "load_extension":
-            return apsw.SQLITE_DENY
-        # SQLite writes its own catalogue to define things, and to set up a table-valued function.
-        bookkeeping = action in (apsw.SQLITE_INSERT, apsw.SQLITE_UPDATE) and first in _CATALOGUES
-        setting = action == apsw.SQLITE_PRAGMA and (first or "").lower() in PRAGMAS and not self._defining
-        allowed = bookkeeping or setting or action in (_DEFINING if self._defining else _READING)
-        return apsw.SQLITE_OK if allowed else apsw.SQLITE_DENY
+            return False
+        if action in (apsw.SQLITE_INSERT, apsw.SQLITE_UPDATE):
+            # SQLite writes its own catalogue to define things, and to set up a table-valued function.
+            return first in _CATALOGUES
+        if self._defining:
+            return action in _DEFINING
+        if action == apsw.SQLITE_PRAGMA:
+            return (first or "").lower() in PRAGMAS
+        return action in _READING
 
 
 def _open(path: Path) -> apsw.Connection:
     if not os.path.isfile(path):
         raise InputError(f"{path} is not a database file")
     # Even a read-only connection leaves -wal and -shm files beside a WAL database, unless it is immutable.
-    pending = os.path.isfile(f"{path}-wal") and os.path.getsize(f"{path}-wal")
-    uri = f"{path.absolute().as_uri()}?{'mode=ro' if pending else 'immutable=1'}"
+    log = f"{path}-wal"
+    has_pending_log = os.path.isfile(log) and os.path.getsize(log) > 0
+    mode = "mode=ro" if has_pending_log else "immutable=1"
+    uri = f"{path.absolute().as_uri()}?{mode}"
     try:
         connection = apsw.Connection(uri, flags=apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI)
         connection.execute("SELECT count(*) FROM sqlite_schema").fetchall()
@@ -81,35 +104,37 @@ def _open(path: Path) -> apsw.Connection:
     return connection
 
 
-def statements(text: str) -> Iterator[str]:
-    """The text's statements as they were written, without the comments before each."""
-    text, start = without_shell_commands(text).replace("\0", " "), 0
-    ends = [found.end() for found in re.finditer(";", text)]
-    for end in [*ends, len(text)]:
-        if end == len(text) or apsw.complete(text[start:end]):
-            if statement := re.sub(rf"\A{_COMMENTS}", "", text[start:end], flags=re.S).strip().lstrip(";"):
-                yield statement
-            start = end
+def quoted(name: object) -> str:
+    return '"' + str(name).replace('"', '""') + '"'
 
 
-def is_query(statement: str) -> bool:
-    return bool(re.match(r"(?:select|with|values)\b", statement, re.I))
+def column_names(connection: apsw.Connection, query: str) -> list[str]:
+    """The names of a query's columns. The query is compiled, and not run."""
+    names: list[str] = []
 
+    def look_without_running(cursor: apsw.Cursor, *_: object) -> bool:
+        names.extend(column[0].lower() for column in cursor.get_description())
+        return False
 
-def is_definition(statement: str) -> bool:
-    return bool(re.match(r"create\s+(?:(?:unique|temp|temporary)\s+)?(?:table|index|view)\b", statement, re.I))
+    cursor = connection.cursor()
+    cursor.exec_trace = look_without_running
+    with suppress(apsw.ExecTraceAbort):
+        cursor.execute(query)
+    return names
 
 
 def checked_pragmas(given: tuple[str, ...]) -> tuple[str, ...]:
     """Each setting as `name=value`, from `--pragma` values with or without the word PRAGMA."""
-    settings = []
-    for text in (part for each in given for part in each.split(";") if part.strip()):
-        found = re.fullmatch(r"\s*(?:pragma\s+)?(\w+)\s*[=(]\s*['\"]?([+-]?\w+)['\"]?\s*\)?\s*", text, re.I)
-        if not found or found[1].lower() not in PRAGMAS:
-            known = ", ".join(sorted(PRAGMAS))
-            raise InputError(f"--pragma {one_line(text, 60)}: give NAME=VALUE, where NAME is one of {known}")
-        settings.append(f"{found[1].lower()}={found[2]}")
-    return tuple(settings)
+    parts = ";".join(given).split(";")
+    return tuple(_checked_pragma(part) for part in parts if part.strip())
+
+
+def _checked_pragma(text: str) -> str:
+    setting = _SETTING.fullmatch(text)
+    if not setting or setting["name"].lower() not in PRAGMAS:
+        known = ", ".join(sorted(PRAGMAS))
+        raise InputError(f"--pragma {one_line(text, 60)}: give NAME=VALUE, where NAME is one of {known}")
+    return f"{setting['name'].lower()}={setting['value']}"
 
 
 def explain_error(error: Exception) -> str:

@@ -1,16 +1,28 @@
 """A query as blocks, each with its sources, conditions, grouping and windows, as they were written."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, TypeVar
+from typing import Literal
 
 from sqlglot import exp
 
-_Node = TypeVar("_Node")
+from review.sql.syntax import from_clause, own_nodes
+
 Role = Literal["final", "cte", "derived", "subquery", "branch"]
 JoinKind = Literal["from", "inner", "comma", "cross", "left", "right", "full"]
+Clause = Literal["on", "where", "having"]
+
+JOIN_KEYWORDS: dict[JoinKind, str] = {
+    "from": "JOIN",  # The first source inside a parenthesised join.
+    "inner": "JOIN",
+    "comma": "JOIN",
+    "cross": "CROSS JOIN",
+    "left": "LEFT JOIN",
+    "right": "RIGHT JOIN",
+    "full": "FULL JOIN",
+}
 
 
 @dataclass(eq=False)
@@ -30,13 +42,15 @@ class Column:
     source: Source | None = None
     """None where no schema says which source has it."""
     alias_of: exp.Expr | None = None
+    """The expression in the block's own select list that the name stands for."""
 
 
 @dataclass(eq=False)
 class Condition:
-    clause: Literal["on", "where", "having"]
+    clause: Clause
     node: exp.Expr
     owner: Source | None = None
+    """The source whose join it is written on."""
 
     def holds(self, subquery: "Block") -> bool:
         return any(query is subquery.node for query in self.node.find_all(exp.Query))
@@ -55,6 +69,7 @@ class Block:
     conditions: list[Condition] = field(default_factory=list)
     outputs: dict[str, exp.Expr] = field(default_factory=dict)
     stars: list[Source] = field(default_factory=list)
+    """The sources that it selects `*` from."""
     subqueries: list["Block"] = field(default_factory=list)
     branches: list["Block"] = field(default_factory=list)
     group: list[exp.Expr] = field(default_factory=list)
@@ -65,9 +80,16 @@ class Block:
     _has: dict[str, bool | None] = field(default_factory=dict)
 
     @property
+    def title(self) -> str:
+        """Its name in the middle of a sentence."""
+        return "the final SELECT" if self.role == "final" else self.name
+
+    @property
     def limit(self) -> str:
         limit = self.node.args.get("limit")
-        return limit.expression.sql() if limit and limit.expression else ""
+        if limit and limit.expression:
+            return str(limit.expression.sql())
+        return ""
 
     @property
     def plain(self) -> bool:
@@ -79,7 +101,10 @@ class Block:
     def single_row(self) -> bool:
         if self.plain:
             return all(source.block and source.block.single_row for source in self.sources[:2])
-        return (self.aggregates and not self.group) or self.limit == "1" or not (self.sources or self.branches)
+        if self.aggregates and not self.group:
+            return True
+        reads_nothing = not self.sources and not self.branches
+        return reads_nothing or self.limit == "1"
 
     @property
     def inputs(self) -> list["Block"]:
@@ -90,38 +115,70 @@ class Block:
         """The enclosing blocks' sources that it refers to."""
         inside = [self, *self.subqueries, *self.branches]
         own = {source for block in inside for source in block.sources}
-        used = (block.resolve(column).source for block in inside for column in own_nodes(block.node, exp.Column))
-        return list(dict.fromkeys(source for source in used if source and source not in own))
+        outside: list[Source] = []
+        for block in inside:
+            for column in block.columns_in(block.node):
+                if column.source and column.source not in own and column.source not in outside:
+                    outside.append(column.source)
+        return outside
+
+    def conditions_in(self, clause: Clause) -> list[Condition]:
+        return [condition for condition in self.conditions if condition.clause == clause]
+
+    def columns_in(self, node: exp.Expr) -> list[Column]:
+        """The columns that a part of the block uses, outside any subquery."""
+        return [self.resolve(column) for column in own_nodes(node, exp.Column)]
 
     def has(self, name: str) -> bool | None:
         """Whether it outputs the column; None where that depends on a schema."""
         if name not in self._has:
             starred = {self.columns.has(source, name) for source in self.stars}
-            self._has[name] = name in self.outputs or True in starred or (None if None in starred else False)
+            if name in self.outputs or True in starred:
+                self._has[name] = True
+            elif None in starred:
+                self._has[name] = None
+            else:
+                self._has[name] = False
         return self._has[name]
 
     def resolve(self, column: exp.Column) -> Column:
-        name, qualifier = column.name.lower(), column.table.lower()
-        if qualifier:
-            source = next((source for source in self.sources if source.alias == qualifier), None)
-            return Column(name, source) if source or not self.outer else self.outer.resolve(column)
-        found = self.among(self.sources, name)
-        if found and self.columns.has(found, name):
-            return Column(name, found)
-        named = self.outputs.get(name)
-        if named and not isinstance(named, exp.Column) and not self._in_select_list(column):
-            return Column(name, alias_of=named)
-        if isinstance(named, exp.Column) and named.name.lower() != name and not self._in_select_list(column):
-            return self.resolve(named)
-        if self.outer and all(self.columns.has(source, name) is False for source in self.sources):
+        """What a column refers to: a source's column, else a name in the select list, else an outer block's."""
+        if column.table:
+            return self._resolve_qualified(column)
+        name = column.name.lower()
+        source = self.among(self.sources, name)
+        if source and self.columns.has(source, name):
+            return Column(name, source)
+        output = self.outputs.get(name)
+        if output and not self._in_select_list(column):
+            if not isinstance(output, exp.Column):
+                return Column(name, alias_of=output)
+            if output.name.lower() != name:
+                return self.resolve(output)
+        if self.outer and self._no_source_has(name):
             return self.outer.resolve(column)
-        return Column(name, found)
+        return Column(name, source)
 
     def among(self, sources: list[Source], name: str) -> Source | None:
         """The source that has the column, or the only one that can."""
-        certain = next((source for source in sources if self.columns.has(source, name)), None)
-        possible = [source for source in sources if self.columns.has(source, name) is None]
-        return certain or (possible[0] if len(possible) == 1 else None)
+        answers = {source: self.columns.has(source, name) for source in sources}
+        for source, has_it in answers.items():
+            if has_it:
+                return source
+        possible = [source for source in sources if answers[source] is None]
+        return possible[0] if len(possible) == 1 else None
+
+    def _resolve_qualified(self, column: exp.Column) -> Column:
+        name, qualifier = column.name.lower(), column.table.lower()
+        for source in self.sources:
+            if source.alias == qualifier:
+                return Column(name, source)
+        if self.outer:
+            return self.outer.resolve(column)
+        return Column(name)
+
+    def _no_source_has(self, name: str) -> bool:
+        return all(self.columns.has(source, name) is False for source in self.sources)
 
     def _in_select_list(self, node: exp.Expr) -> bool:
         while node.parent and node.parent is not self.node:
@@ -135,32 +192,41 @@ class KnownColumns:
     def __init__(self, schema: Mapping[str, frozenset[str]], queries: list[exp.Query]) -> None:
         self._schema = schema
         self._seen: dict[str, set[str]] = defaultdict(set)
-        for select in (select for query in queries for select in query.find_all(exp.Select)):
-            tables = {table.alias_or_name.lower(): table.name.lower() for table in own_nodes(select, exp.Table)}
-            for column in select.find_all(exp.Column):
-                if column.table.lower() in tables and _alias_scope(column) is select:
-                    self._seen[tables[column.table.lower()]].add(column.name.lower())
+        for query in queries:
+            for select in query.find_all(exp.Select):
+                self._learn_from(select)
+
+    def _learn_from(self, select: exp.Select) -> None:
+        tables = {table.alias_or_name.lower(): table.name.lower() for table in own_nodes(select, exp.Table)}
+        for column in select.find_all(exp.Column):
+            qualifier = column.table.lower()
+            if qualifier in tables and _alias_scope(column) is select:
+                self._seen[tables[qualifier]].add(column.name.lower())
 
     def learn(self, source: Source, name: str) -> None:
         self._seen[source.name].add(name)
 
     def of(self, source: Source) -> set[str]:
         """The columns that a source is known to have."""
-        names, sources = set[str](), [source]
-        for each in sources:
+        names: set[str] = set()
+        reached = [source]
+        for each in reached:  # The list grows as the loop follows each `*`.
             if each.block:
                 names.update(each.block.outputs)
-                sources += [star for star in each.block.stars if star not in sources]
+                reached += [star for star in each.block.stars if star not in reached]
             else:
                 names.update(self._schema.get(each.name) or self._seen[each.name])
         return names
 
     def has(self, source: Source, name: str) -> bool | None:
+        """None where only a schema could tell."""
         if source.block:
             return source.block.has(name)
         if source.is_table and source.name in self._schema:
             return name in self._schema[source.name]
-        return True if name in self._seen[source.name] else None
+        if name in self._seen[source.name]:
+            return True
+        return None
 
 
 @dataclass(frozen=True)
@@ -173,26 +239,12 @@ class Shape:
         return self.blocks[-1]
 
 
-def own_nodes(root: exp.Expr, kind: type[_Node]) -> Iterator[_Node]:
-    """The nodes of a kind that belong to this block, and not to one nested in it."""
-    for node in root.dfs(prune=lambda node: node is not root and isinstance(node, exp.UNWRAPPED_QUERIES)):
-        if isinstance(node, kind):
-            yield node
-
-
 def _alias_scope(column: exp.Column) -> exp.Select | None:
+    """The nearest SELECT around a column that has a source by the column's qualifier."""
     select = column.parent_select
-    while select and column.table.lower() not in {source.alias_or_name.lower() for source, _ in from_clause(select)}:
+    while select:
+        aliases = {source.alias_or_name.lower() for source, _ in from_clause(select)}
+        if column.table.lower() in aliases:
+            return select
         select = select.parent_select
-    return select
-
-
-def from_clause(holder: exp.Expr) -> Iterator[tuple[exp.Expr, exp.Join | None]]:
-    """Each source in the order written, with the join that brings it in."""
-    first = holder.args["from_"].this if holder.args.get("from_") else None
-    for node, join in [(first, None)] * bool(first) + [(join.this, join) for join in holder.args.get("joins") or ()]:
-        while isinstance(node, exp.Subquery) and isinstance(node.this, exp.Table | exp.Subquery) and not node.alias:
-            node = node.this  # A parenthesised join.
-        if node:
-            yield node, join
-            yield from from_clause(node)
+    return None

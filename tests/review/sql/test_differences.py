@@ -138,6 +138,21 @@ def test_names_formatting_order_and_using_make_no_difference(mine, golden):
     assert kinds(mine, golden) == []
 
 
+@pytest.mark.parametrize(
+    ("having", "expected"),
+    [
+        ("count(id) >= 2", []),
+        ("2 <= sum(paid)", []),
+        ("count(id) >= 3", ["missing-filter", "extra-filter"]),
+        ("count(id) <= 2", ["missing-filter", "extra-filter"]),
+        ("customer_id >= 2", ["missing-filter", "extra-filter"]),
+    ],
+)
+def test_a_threshold_is_the_same_filter_however_its_value_is_computed(having, expected):
+    query = "SELECT customer_id FROM orders GROUP BY customer_id HAVING {}"
+    assert kinds(query.format(having), query.format("count(*) >= 2")) == expected
+
+
 def test_a_renamed_recursive_cte():
     walk = "WITH RECURSIVE {0}(n) AS (SELECT 1 UNION ALL SELECT e.b FROM {0} JOIN e ON e.a = {0}.n) SELECT * FROM {0}"
     assert kinds(walk.format("r"), walk.format("w")) == []

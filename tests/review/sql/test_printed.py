@@ -1,8 +1,9 @@
 import pytest
 
 from parsers.trial import load_trial
-from review.sql.plan import find_schema, make_plan
+from review.sql.plan import make_plan
 from review.sql.printed import plans_in, read_printed
+from review.sql.schema import find_schema
 from tests.build import bash, session_file
 
 

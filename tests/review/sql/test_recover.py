@@ -83,6 +83,16 @@ def test_a_failed_edit_changes_nothing_and_a_later_read_mends_the_text(recovered
     )
 
 
+def test_the_origin_cites_the_last_whole_version_and_the_edits_after_it(recovered):
+    submission = recovered(FIRST, edit("q.sql", "1", "2"), FIRST, edit("q.sql", "1", "3"))
+    assert submission.origin == "replayed from call 3 (write), call 4 (edit)"
+
+
+def test_a_part_of_the_file_does_not_mend_the_text(recovered):
+    part = tool("read", "FROM t;\n", path="/app/q.sql", offset=2)
+    assert "may be stale" in recovered(FIRST, bash("sed -i s/1/3/ q.sql"), part).stale
+
+
 def test_the_instruction_tells_the_submission_and_the_reviewer_may_choose_another(recovered):
     steps = FIRST, write("/app/scratch.sql", "SELECT 2"), write("/app/old.sql", "SELECT 3")
     assert (recovered(*steps).path, recovered(*steps).others) == ("/app/q.sql", ("/app/scratch.sql", "/app/old.sql"))

@@ -1,0 +1,31 @@
+"""How one query's join shape differs from another's, in plain sentences, the likeliest cost first."""
+
+from typing import get_args
+
+from review.sql.differences import correlation, filters, joins, narrowing, sources
+from review.sql.differences.difference import Difference, Kind, Sides
+from review.sql.differences.match import Pair, match_blocks
+from review.sql.flatten import graphs_of
+from review.sql.shape import Shape
+
+_CHECKS = (
+    joins.cartesian_products,
+    correlation.correlated_subqueries,
+    narrowing.unnarrowed_inputs,
+    joins.changed_keys,
+    sources.repeated_sources,
+    sources.extra_joins,
+    sources.missing_joins,
+    sources.moved_groupings,
+    filters.changed_filters,
+    joins.changed_kinds,
+)
+
+
+def compare_shapes(mine: Shape, theirs: Shape, other: str = "golden") -> tuple[list[Difference], list[Pair]]:
+    pairs = match_blocks(graphs_of(mine), graphs_of(theirs))
+    sides = Sides(mine, theirs, pairs, other)
+    differences = [difference for check in _CHECKS for difference in check(sides)]
+    by_likely_cost = get_args(Kind)
+    differences.sort(key=lambda difference: by_likely_cost.index(difference.kind))
+    return differences, pairs

@@ -1,0 +1,224 @@
+"""What became of the agent's files, found by replaying its changes as text. Nothing is run."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Reversible
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import NamedTuple
+
+from parsers.files.text import MB
+from parsers.model import Call
+from parsers.shell.changes import Change, Edit, changes_by_python, changes_in, resolve, was_refused
+from parsers.shell.programs import files_named, work_in
+from parsers.shell.script import parse_script
+from parsers.shell.words import is_literal
+
+MAX_REPLAYED = MB
+
+_RECENT = 50
+"""Only the latest files and scripts are searched, which keeps a long trial's replay linear."""
+_ABOUT_SQL = re.compile(r"\.sql\b|select\b", re.I)
+
+
+class Version(NamedTuple):
+    call: Call
+    text: str
+    how: str
+    is_edit: bool = False
+    """It was made by editing the version before."""
+
+
+@dataclass(slots=True)
+class File:
+    text: str | None = None
+    versions: list[Version] = field(default_factory=list)
+    last_change: Call | None = None
+    stale: str = ""
+    """Why the text may not be the file's."""
+    deleted: bool = False
+
+
+def replay(calls: tuple[Call, ...]) -> dict[str, File]:
+    """Each file's state after the last call, in the order of their last changes."""
+    state = _Replay()
+    for call in calls:
+        state.play(call)
+    return state.files
+
+
+def is_sql_file(path: str) -> bool:
+    return path.lower().endswith(".sql") and is_literal(path)
+
+
+def matching(wanted: str, paths: list[str]) -> list[str]:
+    """The paths that may be the wanted file, the latest first. A relative path's folder is not known."""
+    wanted = posixpath.normpath(wanted)
+    if wanted in paths:
+        return [wanted]
+    return [path for path in reversed(paths) if path.endswith("/" + wanted) or wanted.endswith("/" + path)]
+
+
+class _Replay:
+    def __init__(self) -> None:
+        self.files: dict[str, File] = {}
+        self._scripts: dict[str, str] = {}
+        """The text of each script of the agent's that names an SQL file, by the script's name."""
+
+    def play(self, call: Call) -> None:
+        if call.kind == "shell" and not self._may_touch_sql(call.command):
+            return  # Parsing a command is slow.
+        for change in changes_in(call):
+            self._apply(change, call)
+            self._remember_script(change)
+        for change in self._changes_by_scripts(call):
+            self._apply(change, call)
+        shown = _file_shown_by(call)
+        if is_sql_file(shown):
+            self._read_back(resolve(call, shown), call)
+
+    def _may_touch_sql(self, command: str) -> bool:
+        if _ABOUT_SQL.search(command):
+            return True
+        return bool(self._scripts) and any(name in command for name in _recent(self._scripts))
+
+    def _remember_script(self, change: Change) -> None:
+        file = self.files.get(change.path)
+        if change.name.endswith((".py", ".sh")) and file and file.text and ".sql" in file.text:
+            self._scripts[change.name] = file.text
+
+    def _changes_by_scripts(self, call: Call) -> Iterator[Change]:
+        """What the agent's own scripts that this call runs would write."""
+        if not self._scripts or was_refused(call):
+            return
+        for command in work_in(parse_script(call.command)):
+            for name in sorted(files_named(command) & self._scripts.keys()):
+                for change in _changes_in_script(call, name, self._scripts[name], command.cwd):
+                    yield change._replace(how=name, certain=change.certain and not call.failed)
+
+    def _known_path(self, path: str) -> str:
+        """The path that a file is already known by, if it is."""
+        if path in self.files:
+            return path
+        matches = matching(path, _recent(self.files))
+        return matches[0] if matches else path
+
+    def _read_back(self, path: str, call: Call) -> None:
+        """A call that shows the whole file gives its text, where that was unknown or stale."""
+        path = self._known_path(path)
+        if not is_literal(path):
+            return
+        file = self.files.setdefault(path, File())
+        if file.text is not None and not file.stale:
+            return
+        file.text = call.output.read()
+        file.stale = ""
+        if file.last_change:
+            file.versions.append(Version(call, file.text, "read back"))
+
+    def _apply(self, change: Change, call: Call) -> None:
+        path = self._known_path(change.path)
+        if not is_literal(path):
+            return
+        file = self.files.pop(path, File())
+        self.files[path] = file  # It moves to the end.
+        if change.operation == "delete":
+            _delete(file, change)
+        elif change.operation in ("copy", "append-copy"):
+            _write(file, self.files.get(change.text, File()), change, call)
+        else:
+            _write(file, File(change.text), change, call)
+
+
+def _recent(names: Reversible[str]) -> list[str]:
+    latest_first = list(islice(reversed(names), _RECENT))
+    return latest_first[::-1]
+
+
+def _changes_in_script(call: Call, name: str, script: str, cwd: str) -> Iterator[Change]:
+    if name.endswith(".py"):
+        yield from changes_by_python(call, script, cwd)
+    else:
+        yield from changes_in(replace(call, command=script, cwd=resolve(call, cwd)))
+
+
+def _file_shown_by(call: Call) -> str:
+    """The file whose whole text is the call's whole output, if there is one."""
+    succeeded = call.state == "done" and not call.failed
+    if not succeeded or not call.verbatim or call.truncated or call.output.size > MAX_REPLAYED:
+        return ""
+    if call.kind == "shell":
+        return _file_printed_by(call.command)
+    return call.path
+
+
+def _file_printed_by(command_line: str) -> str:
+    """For a lone `cat FILE`, the file."""
+    commands = parse_script(command_line).commands
+    if len(commands) != 1:
+        return ""
+    (command,) = commands
+    if command.argv[:-1] == ("cat",) and not command.outputs:
+        return command.argv[-1]
+    return ""
+
+
+def _delete(file: File, change: Change) -> None:
+    if change.certain:
+        file.text = ""
+        file.stale = ""
+        file.deleted = True
+
+
+def _write(file: File, source: File, change: Change, call: Call) -> None:
+    """`source` is what is written or appended: the file that is copied, or the change's own text."""
+    text = _text_after(file, source, change)
+    file.last_change = call
+    file.deleted = False
+    if text is None or len(text) > 2 * MAX_REPLAYED:
+        file.stale = f"The text may be stale: call {call.n} changed the file ({change.how}), and can't be replayed."
+        return
+    file.stale = _staleness_after(file, source, change, call)
+    file.text = text
+    if file.versions and file.versions[-1].call is call:
+        file.versions.pop()
+    if change.operation == "edit":
+        file.versions.append(Version(call, text, "edit", is_edit=True))
+    else:
+        file.versions.append(Version(call, text, change.how))
+
+
+def _text_after(file: File, source: File, change: Change) -> str | None:
+    """None where the change can't be replayed."""
+    if change.operation == "edit":
+        return _edited(file.text, change.edits)
+    if change.operation == "unknown" or source.text is None or source.deleted:
+        return None
+    if change.operation in ("write", "copy"):
+        return source.text
+    return (file.text or "") + source.text
+
+
+def _staleness_after(file: File, source: File, change: Change, call: Call) -> str:
+    if not change.certain:
+        return f"The text may be stale: the transcript doesn't show whether the change in call {call.n} happened."
+    if change.operation in ("write", "copy"):
+        return source.stale
+    if change.operation in ("append", "append-copy") and file.text is None:
+        return f"The text may be stale: call {call.n} appended to a file whose start is not in the transcript."
+    return source.stale or file.stale
+
+
+def _edited(text: str | None, edits: tuple[Edit, ...]) -> str | None:
+    if text is None:
+        return None
+    for edit in edits:
+        if not edit.old or edit.old not in text or len(text) > MAX_REPLAYED:
+            return None
+        if not edit.everywhere:
+            text = text.replace(edit.old, edit.new, 1)
+        elif text.count(edit.old) * len(edit.new) > MAX_REPLAYED:
+            return None
+        else:
+            text = text.replace(edit.old, edit.new)
+    return text
