@@ -4,26 +4,26 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import count
 
-from parsers.draft import Draft, DraftCall, DraftChild, Turn
-from parsers.files.json_values import string
-from parsers.formats.tools import command_of, exit_code_in, first_string, kind_of, limit_of, path_of, request_of
-from parsers.model import Call, CallState, Child, Duration, Ending, Message, Session, Step, Usage
-from parsers.timing.durations import time_turn
+from parsers.draft import Draft, DraftCall, DraftChild, Item, Turn, turns_in
+from parsers.model import Call, CallState, Child, Duration, Ending, Message, Session, Span, Step, Usage
+from parsers.timing.durations import Timed, time_turn
 from parsers.timing.model_share import ModelShare, output_tokens
 
-_FAILED_RESPONSES = ("error", "aborted")
+_ORDINARY_STOPS = ("unrecorded", "finished", "tool-use")
 
 
 def assemble(draft: Draft) -> Session:
-    return _Level(ModelShare(list(_turns(draft))), "", "", draft.cwd).session(draft)
+    share = ModelShare(list(_all_turns(draft)))
+    return _Level(share, number_prefix="", id_prefix="", cwd=draft.cwd).session(draft)
 
 
-def _turns(draft: Draft) -> Iterator[Turn]:
-    for item in draft.items:
-        if isinstance(item, Turn):
-            yield item
-            for child in (child for call in item.calls for child in call.children):
-                yield from _turns(child.draft or Draft())
+def _all_turns(draft: Draft) -> Iterator[Turn]:
+    """Its turns and its descendants'."""
+    for turn in turns_in(draft.items):
+        yield turn
+        for call in turn.calls:
+            for child in call.children:
+                yield from _all_turns(child.draft or Draft())
 
 
 class _Level:
@@ -39,72 +39,90 @@ class _Level:
     def session(self, draft: Draft) -> Session:
         self._cwd = draft.cwd or self._cwd
         steps: list[Step] = []
-        stamps = [draft.started_at]
-        turns = [item for item in draft.items if isinstance(item, Turn)]
         for item in draft.items:
             if isinstance(item, Message):
                 steps.append(item)
-                stamps.append(item.at)
-                continue
-            at = item.answered_at or item.requested_at
-            stamps += [item.requested_at, item.answered_at, *(call.ended_at for call in item.calls)]
-            steps += self._calls(item)
-            if not item.calls and (item.text or item.reasoning):
-                steps.append(Message("says", item.text, at, reasoning=item.reasoning))
-            if item.stop in _FAILED_RESPONSES:
-                steps.append(Message("error", item.error or item.stop, at, item.stop))
-        known = [stamp for stamp in stamps if stamp]
+            else:
+                steps += self._steps(item)
+        turns = turns_in(draft.items)
         return Session(
             id=draft.id,
             model=next((turn.model for turn in turns if turn.model), ""),
             steps=tuple(steps),
             usage=Usage.total(turn.usage for turn in turns),
-            span=(min(known), max(known)) if known else None,
+            span=_span(draft),
             ending=self._ending(draft, turns[-1]) if turns else Ending(),
             cut=draft.cut,
         )
 
-    def _calls(self, turn: Turn) -> Iterator[Call]:
+    def _steps(self, turn: Turn) -> Iterator[Step]:
         for call, timed in zip(turn.calls, time_turn(turn, self._share), strict=True):
-            first, kind, number = call is turn.calls[0], kind_of(call.tool, call.args), next(self._numbers)
-            self._ids[call.id] += 1
-            anchor = self._id_prefix + call.id + (f"#{self._ids[call.id]}" if self._ids[call.id] > 1 else "")
-            code = call.exit_code
-            if code is None and kind == "shell":
-                code = exit_code_in(call.output.start, call.output.end)
-            below = _Level(self._share, f"{number}.", f"{anchor}/", self._cwd) if call.children else None
-            yield Call(
-                n=number,
-                id=anchor,
-                tool=call.tool,
-                kind=kind,
-                args=call.args,
-                command=(call.script or command_of(call.args)) if kind == "shell" else "",
-                path=path_of(call.args),
-                cwd=string(call.args.get("workdir")) or self._cwd,
-                limit=limit_of(call.tool, call.args),
-                reasoning=turn.reasoning if first else "",
-                text=turn.text if first else "",
-                usage=turn.usage if first else None,
-                state=_state(call, turn),
-                output=call.output,
-                failed=call.is_error or bool(code) or any(child.status == "failed" for child in call.children),
-                exit_code=code,
-                truncated=call.truncated,
-                requested_at=turn.requested_at,
-                started_at=timed.started_at,
-                ended_at=timed.ended_at,
-                duration=timed.duration,
-                clocked=timed.clocked,
-                batch=len(turn.calls),
-                children=tuple(below.child(child) for child in call.children) if below else (),
-                typed="keystrokes" in call.args,
-                manages=bool(call.args.get("action")),
-                role=first_string(call.args, "agent", "subagent_type", "agent_type"),
-                asks_after_agents="agent" in call.tool.lower() or "wait" in call.tool,
-                request=request_of(call.args),
-                verbatim=call.tool == "bash" or (call.tool == "read" and len(call.args) == 1),
-            )
+            yield self._call(call, turn, timed)
+        at = turn.answered_at or turn.requested_at
+        if not turn.calls and (turn.text or turn.reasoning):
+            yield Message("says", turn.text, at, reasoning=turn.reasoning)
+        if turn.failed:
+            yield Message("error", turn.error or turn.stop, at, label=turn.stop)
+
+    def _call(self, call: DraftCall, turn: Turn, timed: Timed) -> Call:
+        number, unique_id, intent = next(self._numbers), self._unique_id(call), call.intent
+        exit_code = call.printed_exit_code if call.exit_code is None else call.exit_code
+        reasoning, text, usage = "", "", None
+        if call is turn.calls[0]:
+            reasoning, text, usage = turn.reasoning, turn.text, turn.usage
+        return Call(
+            n=number,
+            id=unique_id,
+            tool=call.tool,
+            kind=intent.kind,
+            args=call.args,
+            command=_shell_command(call),
+            path=intent.path,
+            cwd=intent.cwd or self._cwd,
+            limit=intent.limit,
+            reasoning=reasoning,
+            text=text,
+            usage=usage,
+            state=_state(call, turn),
+            output=call.output,
+            failed=call.is_error or bool(exit_code) or any(child.status == "failed" for child in call.children),
+            exit_code=exit_code,
+            truncated=call.truncated,
+            requested_at=turn.requested_at,
+            started_at=timed.started_at,
+            ended_at=timed.ended_at,
+            duration=timed.duration,
+            clocked=timed.clocked,
+            batch=len(turn.calls),
+            children=self._children(call, number, unique_id),
+            typed=intent.typed,
+            manages=intent.manages,
+            role=intent.role,
+            asks_after_agents=intent.asks_after_agents,
+            request=intent.request,
+            verbatim=intent.verbatim,
+            sends_input=intent.sends_input,
+            timed_out=bool(call.timed_out_after),
+            searches=intent.searches,
+            content=intent.content,
+            edits=intent.edits,
+            patch=intent.patch,
+            task=intent.task,
+            description=intent.description,
+        )
+
+    def _unique_id(self, call: DraftCall) -> str:
+        self._ids[call.id] += 1
+        uses = self._ids[call.id]
+        if uses == 1:
+            return self._id_prefix + call.id
+        return f"{self._id_prefix}{call.id}#{uses}"
+
+    def _children(self, call: DraftCall, number: str, unique_id: str) -> tuple[Child, ...]:
+        if not call.children:
+            return ()
+        below = _Level(self._share, f"{number}.", f"{unique_id}/", self._cwd)
+        return tuple(below.child(child) for child in call.children)
 
     def child(self, child: DraftChild) -> Child:
         session = self.session(child.draft or Draft())
@@ -122,26 +140,58 @@ class _Level:
     def _ending(self, draft: Draft, last: Turn) -> Ending:
         at, exact = last.answered_at or last.requested_at, last.answered_at is not None
         if last.stop == "error":
-            return Ending("error", last.error, at, exact)
-        signs_off = [call for call in last.calls if kind_of(call.tool, call.args) == "finish"]
-        if last.stop not in ("", "stop", "toolUse") or draft.awaiting_model or (last.calls and not signs_off):
-            return Ending("cut-off", last.error, at, exact)
-        final = next(item for item in reversed(draft.items) if item is last or _is_prodding(item))
+            return Ending("error", last.error, at, exact, stop=last.stop)
+        if draft.awaiting_model or not _is_answer(last):
+            return Ending("cut-off", last.error, at, exact, stop=last.stop)
+        last_words = [call.intent.last_words for call in last.calls if call.intent.kind == "finish"]
         return Ending(
             kind="answer",
-            text="\n".join([last.text, *(first_string(call.args, "message") for call in signs_off)]).strip(),
+            text="\n".join([last.text, *last_words]).strip(),
             at=at,
             exact=exact,
             longest_seconds=0.0 if exact else self._share.longest_response(output_tokens(last), last.model),
-            prodded=final is not last,
+            prodded=_was_prodded(draft.items),
+            stop=last.stop,
         )
 
 
-def _is_prodding(item: Turn | Message) -> bool:
-    return isinstance(item, Message) and item.kind in ("prompt", "injected")
+def _span(draft: Draft) -> Span | None:
+    stamps = [draft.started_at]
+    for item in draft.items:
+        if isinstance(item, Message):
+            stamps.append(item.at)
+        else:
+            stamps += [item.requested_at, item.answered_at]
+            stamps += [call.ended_at for call in item.calls]
+    known = [stamp for stamp in stamps if stamp]
+    return (min(known), max(known)) if known else None
+
+
+def _is_answer(turn: Turn) -> bool:
+    if turn.stop not in _ORDINARY_STOPS:
+        return False
+    return not turn.calls or any(call.intent.kind == "finish" for call in turn.calls)
+
+
+def _was_prodded(items: list[Item]) -> bool:
+    """Whether a message to the model follows its last response."""
+    for item in reversed(items):
+        if isinstance(item, Turn):
+            break
+        if item.kind in ("prompt", "injected"):
+            return True
+    return False
+
+
+def _shell_command(call: DraftCall) -> str:
+    if call.intent.kind != "shell":
+        return ""
+    return call.script or call.intent.command
 
 
 def _state(call: DraftCall, turn: Turn) -> CallState:
     if call.summary:
         return "summary"
-    return "done" if call.done else "not-run" if turn.stop in _FAILED_RESPONSES else "open"
+    if call.done:
+        return "done"
+    return "not-run" if turn.failed else "open"

@@ -6,17 +6,11 @@ from pathlib import Path
 
 from parsers.files.json_values import obj, read_json
 from parsers.files.text import InputError
-from parsers.formats.pi.reader import distinct_sessions, is_child
-from parsers.formats.sniff import SUFFIXES, sniff
+from parsers.formats.base import Found
+from parsers.formats.registry import formats
+from parsers.formats.sniff import sniff_listed
 
 _TRIAL_FOLDERS = {"agent", "verifier", "steps", "artifacts"}
-_TRIAL_FILES = (
-    "agent/pi.txt",
-    "agent/trajectory.json",
-    "agent/pi/sessions",
-    "agent/sessions",
-    "verifier/test-stdout.txt",
-)
 _RECORDS = {"result.json", "config.json"}
 _NEVER_TRANSCRIPTS = _RECORDS | {"lock.json", "job.log"}
 _SKIPPED = {".git", "node_modules", "__pycache__", ".venv", "site-packages"}
@@ -31,12 +25,30 @@ def is_trial(folder: str | Path, names: set[str] | None = None) -> bool:
             return False
     if "job.log" in names:
         return False
+    if "trial.log" in names:
+        return True
+    if names & _TRIAL_FOLDERS and (_is_recorded(folder, names) or _has_a_mark(folder)):
+        return True
+    return _record_names_a_trial(folder, names)
+
+
+def _is_recorded(folder: str | Path, names: set[str]) -> bool:
     # A harness's own checkout may have an `agent/` and a `config.json` too, so those alone prove nothing.
-    recorded = "result.json" in names or ("config.json" in names and "__" in os.path.basename(folder))
-    if "trial.log" in names or (names & _TRIAL_FOLDERS and recorded):
-        return True
-    if names & _TRIAL_FOLDERS and any(os.path.exists(os.path.join(folder, mark)) for mark in _TRIAL_FILES):
-        return True
+    return "result.json" in names or ("config.json" in names and _is_named_as_a_trial(folder))
+
+
+def _is_named_as_a_trial(folder: str | Path) -> bool:
+    return "__" in os.path.basename(folder)
+
+
+def _has_a_mark(folder: str | Path) -> bool:
+    """Whether it holds something that only an agent or a verifier leaves."""
+    marks = [f"agent/{name}" for each in formats() for name in (each.usual_name, *each.marks) if name]
+    marks.append("verifier/test-stdout.txt")
+    return any(os.path.exists(os.path.join(folder, mark)) for mark in marks)
+
+
+def _record_names_a_trial(folder: str | Path, names: set[str]) -> bool:
     for name in sorted(names & _RECORDS, reverse=True):
         try:
             fields = obj(read_json(Path(folder, name)))
@@ -59,8 +71,10 @@ def enclosing_trial(path: Path) -> Path | None:
 
 def discover(path: Path) -> Iterator[Path]:
     """Each trial's folder, and each transcript that is in none, in name order."""
+    if not os.path.lexists(path):
+        raise InputError(f"{path} does not exist")
     if not os.path.exists(path):
-        raise InputError(f"{path} does not exist" if not os.path.lexists(path) else f"{path} is a broken link")
+        raise InputError(f"{path} is a broken link")
     path = Path(os.path.abspath(path))
     if not path.is_dir():
         yield path
@@ -72,35 +86,59 @@ def discover(path: Path) -> Iterator[Path]:
 
 def _below(folder: str, visited: set[tuple[int, int]], top: bool = False) -> Iterator[Path]:
     try:
-        status = os.stat(folder)
-        if (status.st_dev, status.st_ino) in visited:
-            return
-        visited.add((status.st_dev, status.st_ino))
-        with os.scandir(folder) as listing:
-            entries = list(listing)
+        entries = _list_once(folder, visited)
     except OSError as error:
         if top:
             raise InputError(f"cannot read {folder}: {error.strerror}") from error
-        if isinstance(error, PermissionError) and "__" in os.path.basename(folder):
-            yield Path(folder)  # Named as a trial is: it becomes a marked row rather than a silent gap.
+        if isinstance(error, PermissionError) and _is_named_as_a_trial(folder):
+            yield Path(folder)  # It becomes a marked row rather than a silent gap.
         return
     names = {entry.name for entry in entries}
     if is_trial(folder, names):
         yield Path(folder)
-    elif "pi.txt" in names:
-        yield Path(folder, "pi.txt")
+    elif owner := _owner_among(names):
+        yield Path(folder, owner)
     else:
         yield from _loose_transcripts(folder, names)
-        # Real folders first, so that a trial is known by its own path rather than by a link to it.
-        for entry in sorted(entries, key=lambda entry: (entry.is_symlink(), entry.name)):
-            if entry.name not in _SKIPPED and os.path.isdir(entry.path):
-                yield from _below(entry.path, visited)
+        for inner in _inner_folders(entries):
+            yield from _below(inner, visited)
+
+
+def _list_once(folder: str, visited: set[tuple[int, int]]) -> list[os.DirEntry[str]]:
+    """The folder's entries, or none where a link has already led to it."""
+    status = os.stat(folder)
+    if (status.st_dev, status.st_ino) in visited:
+        return []
+    visited.add((status.st_dev, status.st_ino))
+    with os.scandir(folder) as listing:
+        return list(listing)
+
+
+def _inner_folders(entries: list[os.DirEntry[str]]) -> list[str]:
+    """Real folders first, so that a trial is known by its own path rather than by a link to it."""
+    ordered = sorted(entries, key=lambda entry: (entry.is_symlink(), entry.name))
+    return [entry.path for entry in ordered if entry.name not in _SKIPPED and os.path.isdir(entry.path)]
+
+
+def _owner_among(names: set[str]) -> str:
+    """The name of the transcript that all else in its folder belongs to, if there is one."""
+    for each in formats():
+        if each.owns_folder and each.usual_name in names:
+            return each.usual_name
+    return ""
 
 
 def _loose_transcripts(folder: str, names: set[str]) -> list[Path]:
-    candidates = sorted(name for name in names - _NEVER_TRANSCRIPTS if name.endswith(SUFFIXES))
-    found = [file for name in candidates if (file := sniff(Path(folder, name)))]
-    streamed = {file.id for file in found if file.format == "stream"}
-    roots = [file for file in distinct_sessions(found) if not is_child(file) and file.id not in streamed]
-    others = [file for file in found if file.format != "session" and ".cont-" not in file.path.name]
-    return sorted(file.path for file in roots + others)
+    paths = [os.path.join(folder, name) for name in sorted(names - _NEVER_TRANSCRIPTS)]
+    found = [file for path in paths if (file := sniff_listed(path))]
+    return sorted(file.path for file in _one_each(found))
+
+
+def _one_each(found: list[Found]) -> list[Found]:
+    """The files that count as a trial each. A session that is saved in several formats counts in the best of them."""
+    chosen: list[Found] = []
+    for each in formats():
+        taken_ids = {file.id for file in chosen if file.id}
+        own = [file for file in found if file.format == each.name]
+        chosen += [file for file in each.choose_in_folder(own) if file.id not in taken_ids]
+    return chosen

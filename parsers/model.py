@@ -12,6 +12,7 @@ CallKind = Literal["shell", "look", "write", "edit", "delegate", "finish", "othe
 CallState = Literal["done", "open", "not-run", "summary"]
 MessageKind = Literal["prompt", "says", "error", "injected", "retry", "compaction", "stderr", "system", "step"]
 ChildStatus = Literal["ok", "failed", "unknown"]
+Stop = Literal["unrecorded", "finished", "tool-use", "length", "error", "aborted", "other"]
 Span = tuple[float, float]
 
 
@@ -47,8 +48,16 @@ class Message(NamedTuple):
     reasoning: str = ""
 
 
+class Edit(NamedTuple):
+    old: str
+    new: str
+    everywhere: bool = False
+
+
 @dataclass(frozen=True, slots=True)
 class Call:
+    """One tool call. Only `tool` and `args` are in the agent's own terms."""
+
     n: str
     id: str
     """The tool call's id, made unique in the trial: a child's is prefixed by its parent's."""
@@ -90,6 +99,21 @@ class Call:
     """Its arguments, less those that only describe it."""
     verbatim: bool = False
     """Its output is exactly the file's or the command's text, with no line numbers or wrapper."""
+    sends_input: bool = False
+    """Its command goes to a terminal or a program that is already running, so an empty one only waits."""
+    timed_out: bool = False
+    """Its tool stopped it at a time limit."""
+    searches: bool = False
+    """It looks for a pattern, and `path` is only where it looks."""
+    content: str | None = None
+    """The whole text that it gives a file."""
+    edits: tuple[Edit, ...] = ()
+    patch: str = ""
+    """A patch, which names its own files."""
+    task: str = ""
+    """What it asks a subagent to do."""
+    description: str = ""
+    """The shortest account of that task."""
 
 
 Step = Call | Message
@@ -107,6 +131,8 @@ class Ending(NamedTuple):
     """The longest that the response plausibly took, where its end is not recorded."""
     prodded: bool = False
     """A message came after it, which the model may have been answering."""
+    stop: Stop = "unrecorded"
+    """Why the response stopped. A reason that the table of agents lacks is `other`."""
 
 
 class Session(NamedTuple):
@@ -217,6 +243,8 @@ class Identity(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Trial:
+    """One agent's attempt at one task."""
+
     path: Path
     """What was opened: the trial's folder, or a transcript."""
     keys: tuple[str, ...]
@@ -243,7 +271,9 @@ class Trial:
 
     @property
     def model(self) -> str:
-        return (self.result.model if self.result else "") or (self.session.model if self.session else "")
+        if self.result and self.result.model:
+            return self.result.model
+        return self.session.model if self.session else ""
 
     @property
     def children(self) -> list[Child]:

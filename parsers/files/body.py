@@ -55,7 +55,9 @@ class Body(NamedTuple):
     @property
     def edges(self) -> str:
         """The start and the end, without touching the file."""
-        return self.head if self.size <= _HEAD + _TAIL else f"{self.start}\n…\n{self.end}"
+        if self.size <= _HEAD + _TAIL:
+            return self.head
+        return f"{self.start}\n…\n{self.end}"
 
     def read(self) -> str:
         if self.place is None:

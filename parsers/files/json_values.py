@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,10 @@ _NUMERAL = re.compile(r"-?[0-9]{1,17}(?:\.[0-9]+)?")
 _LAST_MOMENT = 32_503_680_000  # The year 3000: later stamps are noise, and overflow datetime.
 
 
+class TooDeep(ValueError):
+    """JSON that may be valid, and is nested too deeply to decode."""
+
+
 def decode(raw: bytes) -> tuple[Any, bool]:
     """The value, and whether the bytes were valid UTF-8. Raises ValueError where they are no JSON."""
     try:
@@ -28,7 +33,7 @@ def decode(raw: bytes) -> tuple[Any, bool]:
         value = json.loads(raw.decode("utf-8-sig", "replace"), strict=False, parse_constant=lambda _: None)
         return orjson.loads(json.dumps(value, ensure_ascii=False).encode("utf-8", "replace")), is_utf8(raw)
     except RecursionError:
-        raise ValueError("nested deeper than the limit of about 1,000 levels") from None
+        raise TooDeep("nested deeper than the limit of about 1,000 levels") from None
 
 
 def is_utf8(raw: bytes) -> bool:
@@ -44,11 +49,18 @@ def read_json(path: Path, warnings: list[str] | None = None, limit: int = 16 * M
     try:
         value, clean = decode(raw)
     except ValueError as error:
-        cause = "is empty" if not raw.strip() else f"is not valid JSON: {error}"
-        raise InputError(f"{path} {cause if is_utf8(raw) else 'is not UTF-8 text'}") from error
+        raise InputError(path, " ", _why_not_json(raw, error)) from error
     if not clean and warnings is not None:
         warnings.append(f"{path.name} has bytes that are not UTF-8; they were replaced")
     return value
+
+
+def _why_not_json(raw: bytes, error: ValueError) -> str:
+    if not is_utf8(raw):
+        return "is not UTF-8 text"
+    if not raw.strip():
+        return "is empty"
+    return f"is not valid JSON: {error}"
 
 
 def obj(value: Any) -> Json:
@@ -56,17 +68,36 @@ def obj(value: Any) -> Json:
 
 
 def objects(value: Any) -> list[Json]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+    if not isinstance(value, list):
+        return []
+    return [item for item in value if isinstance(item, dict)]
 
 
 def string(value: Any) -> str:
     return value if isinstance(value, str) else ""
 
 
+def first_string(fields: Json, names: Iterable[str]) -> str:
+    """The first of these fields that is a string, even an empty one."""
+    for name in names:
+        if name in fields and isinstance(value := fields[name], str):
+            return value
+    return ""
+
+
+def joined_strings(separator: str, values: Iterable[Any]) -> str:
+    """The values that are strings with something in them, joined."""
+    return separator.join([value for value in values if string(value)])
+
+
 def number(value: Any) -> float | None:
+    if value is None:  # The commonest case, and so the first.
+        return None
+    if type(value) in (int, float) and -1e18 < value < 1e18:
+        return float(value)
     if isinstance(value, str) and _NUMERAL.fullmatch(value):
         return float(value)
-    return float(value) if type(value) in (int, float) and abs(value) < 1e18 else None
+    return None
 
 
 def integer(value: Any) -> int | None:
@@ -77,7 +108,9 @@ def integer(value: Any) -> int | None:
 def millis(value: Any) -> float | None:
     """A length of time in milliseconds, as seconds."""
     found = number(value)
-    return found / 1000 if found is not None and 0 <= found < _LAST_MOMENT else None
+    if found is None or not 0 <= found < _LAST_MOMENT:
+        return None
+    return found / 1000
 
 
 def moment(value: Any) -> float | None:
@@ -87,7 +120,9 @@ def moment(value: Any) -> float | None:
             parsed = datetime.fromisoformat(value)
         except ValueError:
             return None
-        seconds = (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
+        if not parsed.tzinfo:
+            parsed = parsed.replace(tzinfo=UTC)
+        seconds = parsed.timestamp()
     else:
         seconds = (number(value) or 0) / 1000
     return seconds if 0 < seconds < _LAST_MOMENT else None
@@ -95,10 +130,12 @@ def moment(value: Any) -> float | None:
 
 def dig(value: Any, *keys: str | int) -> Any:
     for key in keys:
-        if isinstance(key, int):
-            value = value[key] if isinstance(value, list) and key < len(value) else None
+        if isinstance(value, dict):
+            value = value.get(key)
+        elif isinstance(value, list) and isinstance(key, int) and key < len(value):
+            value = value[key]
         else:
-            value = obj(value).get(key)
+            return None
     return value
 
 
@@ -106,8 +143,10 @@ def text_of(content: Any) -> str:
     """The text of a message's content: a string, or blocks of text and images."""
     if isinstance(content, str):
         return content
-    return "\n".join(
-        "[image]" if block.get("type") == "image" else block["text"]
-        for block in objects(content)
-        if block.get("type") == "image" or isinstance(block.get("text"), str)
-    )
+    texts = []
+    for block in objects(content):
+        if block.get("type") == "image":
+            texts.append("[image]")
+        elif isinstance(block.get("text"), str):
+            texts.append(block["text"])
+    return "\n".join(texts)

@@ -13,6 +13,7 @@ Progress = Callable[[float], None]
 
 _REPORT_EVERY = 4 * MB
 _CHECKED = 256
+_LF = ord("\n")
 
 
 class Lines:
@@ -47,27 +48,32 @@ class Lines:
                 file.seek(self.offset)
                 yield from self._read(file, progress)
         except OSError as error:
-            raise InputError(f"cannot read {self.path}: {error.strerror}") from error
+            raise InputError("cannot read ", self.path, f": {error.strerror}") from error
 
     def _read(self, file: BinaryIO, progress: Progress | None) -> Iterator[bytes]:
         size = os.fstat(file.fileno()).st_size
         report_at = self.offset
         self.unended = b""
         while line := file.readline(MAX_LINE):
-            if line[-1] == 10:
+            if line[-1] == _LF:
                 yield line
                 self.offset += len(line)
             elif len(line) < MAX_LINE:
                 self.unended = line
                 return
             elif self.number == 1:
-                raise InputError(f"{self.path} starts with a line longer than the limit of {MAX_LINE // MB} MB")
+                raise InputError(self.path, f" starts with a line longer than the limit of {MAX_LINE // MB} MB")
             else:
                 self.oversized.append((self.number, line[:_CHECKED]))
-                while (line := file.readline(MB)) and line[-1] != 10:
-                    pass
+                _skip_rest_of_line(file)
                 self.offset = file.tell()
             self.number += 1
             if progress and self.offset >= report_at:
                 progress(self.offset / max(size, self.offset))
                 report_at = self.offset + _REPORT_EVERY
+
+
+def _skip_rest_of_line(file: BinaryIO) -> None:
+    while piece := file.readline(MB):
+        if piece[-1] == _LF:
+            return

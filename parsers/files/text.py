@@ -14,7 +14,22 @@ _STAND_INS = {"\r": "\n", "\u2028": " ", "\u2029": " "}
 
 
 class InputError(Exception):
-    """Something the user gave can't be used. The message names the cause."""
+    """Something the user gave can't be used. The message names the cause.
+
+    The message may come in parts, with each path a part of its own, so that a warning can shorten the paths.
+    """
+
+    def __str__(self) -> str:
+        return "".join(map(str, self.args))
+
+    def within(self, folder: Path) -> str:
+        """The message, with its paths relative to a folder."""
+        message = ""
+        for part in self.args:
+            if isinstance(part, Path) and part.is_relative_to(folder):
+                part = part.relative_to(folder)
+            message += str(part)
+        return message
 
 
 def printable(text: str) -> str:
@@ -27,7 +42,9 @@ def one_line(text: str, width: int = 200) -> str:
     """The start of a text as one printable line."""
     looked_at = width * 4 + 200
     line = " ".join(printable(text[:looked_at]).split())
-    return line if len(line) <= width and len(text) <= looked_at else line[: width - 1] + "…"
+    if len(line) <= width and len(text) <= looked_at:
+        return line
+    return line[: width - 1] + "…"
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -35,12 +52,12 @@ def read_bytes(path: Path, limit: int) -> bytes:
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
-            raise InputError(f"{path} is not a regular file")
+            raise InputError(path, " is not a regular file")
         if status.st_size > limit:
-            raise InputError(f"{path} is larger than the limit of {limit // MB} MB")
+            raise InputError(path, f" is larger than the limit of {limit // MB} MB")
         return path.read_bytes()
     except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
+        raise InputError("cannot read ", path, f": {error.strerror}") from error
 
 
 def read_text(path: Path, limit: int = MB) -> str:
@@ -48,5 +65,5 @@ def read_text(path: Path, limit: int = MB) -> str:
     try:
         text = read_bytes(path, limit).decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text (byte {error.start}); save it as UTF-8") from error
+        raise InputError(path, f" is not UTF-8 text (byte {error.start}); save it as UTF-8") from error
     return text.replace("\r\n", "\n").replace("\r", "\n")

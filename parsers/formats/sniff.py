@@ -1,29 +1,63 @@
-"""Recognising a transcript by its content."""
+"""Telling which format a file is in, by its content."""
 
 import os
-import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
 
-from parsers.files.json_values import decode, obj, string
-from parsers.formats.pi.log import STREAM_EVENTS
+from parsers.files.text import InputError
+from parsers.formats.base import ANY_SUFFIX, Format, Found, Sample
+from parsers.formats.registry import formats
 
-SUFFIXES = (".txt", ".jsonl", ".json", ".ndjson", ".log")
 _SAMPLE = 32 * 1024
-_ATIF = re.compile(rb'"schema_version"\s*:\s*"ATIF')
-
-
-class Found(NamedTuple):
-    path: Path
-    format: Literal["stream", "session", "atif"]
-    size: int
-    id: str = ""
-    parent: str = ""
-    """The file name of the session that started this one."""
 
 
 def sniff(path: Path) -> Found | None:
-    """What kind of transcript the file is, from its two ends; None where it is none, or unreadable."""
+    """The file as a transcript, whatever its name; None where it is none, or unreadable."""
+    return _recognise(path, formats())
+
+
+def sniff_listed(path: str) -> Found | None:
+    """The same for a file that was met in a search, which is opened only for formats that have its suffix."""
+    candidates = [each for each in formats() if path.endswith(each.suffixes)]
+    if not candidates:
+        return None
+    return _recognise(Path(path), candidates)
+
+
+def presumed_transcript(path: Path) -> Found:
+    """A file that should be a transcript. Where no format recognises it, the likeliest one names the problem."""
+    if not path.is_file():
+        raise InputError(path, " is not a regular file")
+    return sniff(path) or Found(path, _likeliest(path).name, path.stat().st_size)
+
+
+def companions_of(path: Path) -> list[Path]:
+    """The files that may belong with a lone transcript."""
+    paths = []
+    for each in formats():
+        if each.companions:
+            paths += each.companions(path)
+    return paths
+
+
+def _likeliest(path: Path) -> Format:
+    by_name = [each for each in formats() if each.usual_name == path.name]
+    by_suffix = [each for each in formats() if path.suffix in each.fallback_for]
+    for_any = [each for each in formats() if ANY_SUFFIX in each.fallback_for]
+    return (by_name or by_suffix or for_any)[0]
+
+
+def _recognise(path: Path, candidates: Sequence[Format]) -> Found | None:
+    sample = _sample(path)
+    if sample is None:
+        return None
+    for candidate in candidates:
+        if header := candidate.recognise(sample):
+            return Found(path, candidate.name, sample.size, header.id, header.parent)
+    return None
+
+
+def _sample(path: Path) -> Sample | None:
     try:
         if not path.is_file():
             return None
@@ -31,23 +65,6 @@ def sniff(path: Path) -> Found | None:
             size = os.fstat(file.fileno()).st_size
             start = file.read(_SAMPLE)
             file.seek(max(size - _SAMPLE, 0))
-            end = file.read(_SAMPLE)
+            return Sample(path, size, start, file.read(_SAMPLE))
     except OSError:
         return None
-    header = None
-    for line in [line for line in start.split(b"\n") if b"{" in line[:8]][:20]:
-        try:
-            event = obj(decode(line)[0])
-        except ValueError:
-            continue
-        kind = string(event.get("type"))
-        if kind in STREAM_EVENTS and (header or kind == "agent_start"):
-            return Found(path, "stream", size, string(obj(header).get("id")))
-        if header and kind:
-            break
-        if kind == "session":
-            header = event
-    if header:
-        parent = string(header.get("parentSession")).rpartition("/")[2]
-        return Found(path, "session", size, string(header.get("id")), parent)
-    return Found(path, "atif", size) if _ATIF.search(start) or _ATIF.search(end) else None

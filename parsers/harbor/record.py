@@ -4,7 +4,18 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from parsers.files.json_values import Json, dig, integer, moment, number, obj, objects, read_json, string
+from parsers.files.json_values import (
+    Json,
+    dig,
+    integer,
+    joined_strings,
+    moment,
+    number,
+    obj,
+    objects,
+    read_json,
+    string,
+)
 from parsers.files.text import InputError
 from parsers.model import Result, Span, Usage
 
@@ -22,26 +33,30 @@ class Record(NamedTuple):
     warnings: tuple[str, ...] = ()
     damaged: bool = False
     """`result.json` is there, and can't be read."""
+    unreadable: str = ""
+    """The warning that says why."""
 
 
 def read_record(folder: Path) -> Record:
     warnings: list[str] = []
     document = _read(folder / "result.json", warnings)
-    config = obj(obj(document).get("config")) or _read(folder / "config.json", warnings) or {}
-    result = _result(document) if document else None
-    task = obj(config.get("task"))
-    name = string(obj(document).get("trial_name") or config.get("trial_name")) or folder.name
-    task_name = string(obj(document).get("task_name") or task.get("name") or task.get("path"))
+    damaged = document == {}
+    unreadable = warnings[0] if damaged else ""
+    fields = obj(document)
+    config = obj(fields.get("config")) or obj(_read(folder / "config.json", warnings))
+    result = _result(fields) if fields else None
+    name = string(fields.get("trial_name") or config.get("trial_name")) or folder.name
     return Record(
         folder=folder,
         name=name,
-        task_name=task_name.rstrip("/").rpartition("/")[2] or name.rpartition("__")[0],
+        task_name=_task_name(fields, config) or name.rpartition("__")[0],
         job=folder.parent.name,
-        model=(result.model if result else "") or string(dig(config, "agent", "model_name")),
+        model=_model(fields) or string(dig(config, "agent", "model_name")),
         config=config,
         result=result,
         warnings=tuple(warnings),
-        damaged=document == {},
+        damaged=damaged,
+        unreadable=unreadable,
     )
 
 
@@ -63,11 +78,21 @@ def _read(path: Path, warnings: list[str]) -> Json | None:
     except InputError as error:
         if isinstance(error.__cause__, FileNotFoundError):
             return None
-        warnings.append(str(error).replace(str(path), path.name))
+        warnings.append(error.within(path.parent))
         return {}
     if not obj(document):
         warnings.append(f"{path.name} holds no JSON object with fields")
     return obj(document)
+
+
+def _task_name(document: Json, config: Json) -> str:
+    task = obj(config.get("task"))
+    name_or_path = string(document.get("task_name") or task.get("name") or task.get("path"))
+    return name_or_path.rstrip("/").rpartition("/")[2]
+
+
+def _model(document: Json) -> str:
+    return string(dig(document, "agent_info", "model_info", "name"))
 
 
 def _spans(parts: list[Json], *phases: str) -> tuple[Span, ...]:
@@ -78,28 +103,40 @@ def _spans(parts: list[Json], *phases: str) -> tuple[Span, ...]:
 
 def _result(document: Json) -> Result:
     steps = objects(document.get("step_results"))
-    parts = [document, *steps]
-    failure = next((found for part in parts if (found := obj(part.get("exception_info")))), {})
+    agent = obj(document.get("agent_info"))
+    exception, message = _first_exception([document, *steps])
     valid = document.get("reward_valid")
-    used = [obj(document.get("agent_result"))] if document.get("agent_result") else None
-    used = used or [obj(step.get("agent_result")) for step in steps]
     return Result(
         id=string(document.get("id")),
-        agent=" ".join(filter(None, (string(dig(document, "agent_info", key)) for key in ("name", "version")))),
-        model=string(dig(document, "agent_info", "model_info", "name")),
+        agent=joined_strings(" ", [agent.get("name"), agent.get("version")]),
+        model=_model(document),
         reward=reward_in(dig(document, "verifier_result", "rewards")),
         reward_valid=valid if isinstance(valid, bool) else None,
-        exception=string(failure.get("exception_type")) or ("an unnamed exception" if failure else ""),
-        exception_message=string(failure.get("exception_message")),
+        exception=exception,
+        exception_message=message,
         started_at=moment(document.get("started_at")),
         finished_at=moment(document.get("finished_at")),
         setup=_spans([document], "environment_setup", "agent_setup"),
         agent_spans=_spans(steps, "agent_execution") or _spans([document], "agent_execution"),
         verifier_spans=_spans(steps, "verifier") or _spans([document], "verifier"),
         step_names=tuple(string(step.get("step_name")) for step in steps),
-        usage=Usage(
-            sum(integer(part.get("n_input_tokens")) or 0 for part in used),
-            sum(integer(part.get("n_output_tokens")) or 0 for part in used),
-            sum(number(part.get("cost_usd")) or 0 for part in used),
-        ),
+        usage=_usage([document] if document.get("agent_result") else steps),
+    )
+
+
+def _first_exception(parts: list[Json]) -> tuple[str, str]:
+    """Its type and its message."""
+    for part in parts:
+        if failure := obj(part.get("exception_info")):
+            name = string(failure.get("exception_type")) or "an unnamed exception"
+            return name, string(failure.get("exception_message"))
+    return "", ""
+
+
+def _usage(parts: list[Json]) -> Usage:
+    used = [obj(part.get("agent_result")) for part in parts]
+    return Usage(
+        sum(integer(each.get("n_input_tokens")) or 0 for each in used),
+        sum(integer(each.get("n_output_tokens")) or 0 for each in used),
+        sum(number(each.get("cost_usd")) or 0 for each in used),
     )

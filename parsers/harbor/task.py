@@ -7,15 +7,22 @@ from collections.abc import Iterator
 from contextlib import suppress
 from glob import escape
 from pathlib import Path
+from typing import NamedTuple
 
 from parsers.files.json_values import Json, dig, number, obj, string
 from parsers.files.text import InputError, read_text
 from parsers.harbor.record import Record, limit_in
-from parsers.model import Task, TaskTest
+from parsers.model import Result, Task, TaskTest
 
 _TEST = re.compile(r"^[ \t]*(?:async[ \t]+)?def[ \t]+(test\w*)", re.M)
 _TOP_LEVEL = re.compile(r"\n(?=[^\s)])")
 _SETUP_SECONDS = 360.0  # Harbor's default for installing the agent.
+
+
+class _Texts(NamedTuple):
+    settings: Json
+    instruction: str
+    tests: list[TaskTest]
 
 
 def find_task(record: Record | None, tasks: Path | None) -> Path | None:
@@ -31,9 +38,25 @@ def task_files(folder: Path) -> list[Path]:
 
 def read_task(record: Record | None, tasks: Path | None, warnings: list[str]) -> Task:
     folder = find_task(record, tasks)
+    texts = _read_files(folder, warnings) if folder else _Texts({}, "", [])
+    config, result = {}, None
+    if record:
+        config, result = record.config, record.result
+    return Task(
+        folder=folder,
+        instruction=texts.instruction,
+        image=string(dig(texts.settings, "environment", "docker_image")),
+        tests=tuple(texts.tests),
+        setup_limit=_setup_limit(config, texts.settings),
+        agent_limit=_limit_hit(result, "agent") or _phase_limit(config, texts.settings, "agent"),
+        verifier_limit=_limit_hit(result, "verifier") or _phase_limit(config, texts.settings, "verifier"),
+    )
+
+
+def _read_files(folder: Path, warnings: list[str]) -> _Texts:
     settings: Json = {}
     instruction, tests = "", []
-    for path in filter(os.path.isfile, task_files(folder) if folder else ()):
+    for path in filter(os.path.isfile, task_files(folder)):
         try:
             if path.suffix == ".toml":
                 settings = tomllib.loads(read_text(path))
@@ -43,35 +66,31 @@ def read_task(record: Record | None, tasks: Path | None, warnings: list[str]) ->
                 tests += _tests_in(read_text(path))
         except (InputError, tomllib.TOMLDecodeError, RecursionError) as error:
             warnings.append(f"the task's {path.name} was not read: {error}")
-    config = record.config if record else {}
-    build = _limit(config, "environment_build", number(dig(settings, "environment", "build_timeout_sec")))
-    install = _limit(
-        config, "agent_setup", number(dig(config, "agent", "override_setup_timeout_sec")) or _SETUP_SECONDS
-    )
-    return Task(
-        folder=folder,
-        instruction=instruction,
-        image=string(dig(settings, "environment", "docker_image")),
-        tests=tuple(tests),
-        setup_limit=build + install if build and install else None,
-        agent_limit=_phase_limit(record, settings, "agent"),
-        verifier_limit=_phase_limit(record, settings, "verifier"),
-    )
+    return _Texts(settings, instruction, tests)
 
 
 def _candidates(record: Record | None, tasks: Path | None) -> Iterator[Path]:
-    name = record.task_name if record and record.task_name not in (".", "..") else ""
+    name = ""
+    if record and record.task_name not in (".", ".."):
+        name = record.task_name
     if tasks:
-        if name:
-            yield tasks / name
-        if _is_task(tasks):
-            yield tasks
-        elif name:
-            yield from sorted(tasks.glob(f"*/{escape(name)}"))
-        elif len(only := list(tasks.glob("*/task.toml"))) == 1:  # A lone transcript doesn't name its task.
-            yield only[0].parent
-    if not record or not name:
-        return
+        yield from _under(tasks, name)
+    if record and name:
+        yield from _where_harbor_had_it(record, name)
+
+
+def _under(tasks: Path, name: str) -> Iterator[Path]:
+    if name:
+        yield tasks / name
+    if _is_task(tasks):
+        yield tasks
+    elif name:
+        yield from sorted(tasks.glob(f"*/{escape(name)}"))
+    elif len(only := list(tasks.glob("*/task.toml"))) == 1:  # A lone transcript doesn't name its task.
+        yield only[0].parent
+
+
+def _where_harbor_had_it(record: Record, name: str) -> Iterator[Path]:
     task = obj(record.config.get("task"))
     if path := string(task.get("path")):
         yield from (ancestor / path for ancestor in record.folder.parents)
@@ -91,14 +110,29 @@ def _tests_in(source: str) -> list[TaskTest]:
     return [TaskTest(name, _TOP_LEVEL.split(body, 1)[0]) for name, body in zip(parts[::2], parts[1::2], strict=True)]
 
 
-def _limit(config: Json, phase: str, seconds: float | None) -> float | None:
-    factor = number(config.get(f"{phase}_timeout_multiplier")) or number(config.get("timeout_multiplier")) or 1
-    return seconds * factor if seconds else None
+def _setup_limit(config: Json, settings: Json) -> float | None:
+    build = number(dig(settings, "environment", "build_timeout_sec"))
+    if not build:
+        return None
+    install = number(dig(config, "agent", "override_setup_timeout_sec")) or _SETUP_SECONDS
+    return build * _multiplier(config, "environment_build") + install * _multiplier(config, "agent_setup")
 
 
-def _phase_limit(record: Record | None, settings: Json, phase: str) -> float | None:
-    result, config = (record.result, record.config) if record else (None, {})
-    if result and result.exception == f"{phase.title()}TimeoutError" and (hit := limit_in(result.exception_message)):
-        return hit
+def _limit_hit(result: Result | None, phase: str) -> float | None:
+    """The limit that the phase's timeout names, where it timed out."""
+    if result and result.exception == f"{phase.title()}TimeoutError":
+        return limit_in(result.exception_message)
+    return None
+
+
+def _phase_limit(config: Json, settings: Json, phase: str) -> float | None:
     seconds = number(dig(config, phase, "override_timeout_sec")) or number(dig(settings, phase, "timeout_sec"))
-    return _limit(config, phase, seconds and min(seconds, number(dig(config, phase, "max_timeout_sec")) or seconds))
+    if not seconds:
+        return None
+    if most := number(dig(config, phase, "max_timeout_sec")):
+        seconds = min(seconds, most)
+    return seconds * _multiplier(config, phase)
+
+
+def _multiplier(config: Json, phase: str) -> float:
+    return number(config.get(f"{phase}_timeout_multiplier")) or number(config.get("timeout_multiplier")) or 1

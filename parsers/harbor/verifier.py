@@ -9,7 +9,7 @@ from typing import Literal
 from parsers.files.folders import is_inside
 from parsers.files.json_values import dig, number, objects, read_json, string
 from parsers.files.text import MB, InputError, printable
-from parsers.harbor.record import reward_in
+from parsers.harbor.record import Record, reward_in
 from parsers.model import TestResult, Verifier
 
 MAX_OUTPUT = 4 * MB
@@ -29,35 +29,56 @@ _MARKS = {"PASSED": ".", "FAILED": "F", "ERROR": "E", "SKIPPED": "s", "XFAIL": "
 _STATUSES: dict[str, Literal["passed", "failed"]] = {"passed": "passed", "failed": "failed", "error": "failed"}
 
 
-def read_verifier(trial: Path, parts: list[Path], killed: bool, warnings: list[str]) -> Verifier:
+def read_verifier(record: Record, parts: list[Path], warnings: list[str]) -> Verifier:
     """`parts` are the trial's folder, or the folder of each step. The last one says how the verifier ended."""
-    runs = [(part.name, _one(trial, part / "verifier", warnings)) for part in parts]
+    runs = [(part.name, _read_run(record.folder, part / "verifier", warnings)) for part in parts]
     runs = [(name, run) for name, run in runs if run != Verifier()] or runs
-    killed = killed or "Verifier execution timed out" in _tail(trial, trial / "trial.log", MB // 16, [])
-    last = runs[-1][1]._replace(killed=killed)
+    last = runs[-1][1]._replace(killed=_was_killed(record))
     if len(runs) == 1:
         return last
     output = "\n".join(f"── step {name} ──\n{run.output}" for name, run in runs)
     return last._replace(output=output, tests=tuple(test for _, run in runs for test in run.tests))
 
 
-def _one(trial: Path, folder: Path, warnings: list[str]) -> Verifier:
+def _was_killed(record: Record) -> bool:
+    if record.result and record.result.exception == "VerifierTimeoutError":
+        return True
+    return "Verifier execution timed out" in _tail(record.folder, record.folder / "trial.log", MB // 16, [])
+
+
+def _read_run(trial: Path, folder: Path, warnings: list[str]) -> Verifier:
     output = printable(_tail(trial, folder / "test-stdout.txt", MAX_OUTPUT, warnings))
-    collected = [*_COLLECTED.finditer(output)]
-    progress, verbose = _progress(output[collected[-1].end() :]) if collected else ("", [])
+    collected, last_run_at, progress = None, 0, ""
+    verbose: list[TestResult] = []
+    if collections := list(_COLLECTED.finditer(output)):
+        in_all, selected = collections[-1].groups()
+        collected, last_run_at = int(selected or in_all), collections[-1].end()
+        progress, verbose = _progress(output[last_run_at:])
     tests = _reported(folder / "ctrf.json", warnings) or verbose or _summarised(output)
-    parts = _SECTION.split(output)[1:]
-    traces = {name.rpartition(".")[2]: trace for name, trace in zip(parts[-2::-2], parts[::-2], strict=True)}
-    never_ran = None if tests or progress else _NEVER_RAN.search(output)
+    traces = _traces(output)
     return Verifier(
         output=output,
         tests=tuple(_explained(test, traces.get(test.name, "")) for test in tests),
-        collected=int(collected[-1][2] or collected[-1][1]) if collected else None,
+        collected=collected,
         progress=progress,
-        finished=bool(_CLOSING.search(output, collected[-1].end() if collected else 0)),
-        never_ran=never_ran[0].strip() if never_ran else "",
+        finished=bool(_CLOSING.search(output, last_run_at)),
+        never_ran="" if tests or progress else _why_never_ran(output),
         reward=_reward(trial, folder),
     )
+
+
+def _traces(output: str) -> dict[str, str]:
+    """By test name, the first section of pytest's output that is about it."""
+    parts = _SECTION.split(output)[1:]
+    traces: dict[str, str] = {}
+    for heading, trace in zip(parts[::2], parts[1::2], strict=True):
+        traces.setdefault(heading.rpartition(".")[2], trace)
+    return traces
+
+
+def _why_never_ran(output: str) -> str:
+    found = _NEVER_RAN.search(output)
+    return found[0].strip() if found else ""
 
 
 def _tail(trial: Path, path: Path, limit: int, warnings: list[str]) -> str:
@@ -103,26 +124,29 @@ def _reported(path: Path, warnings: list[str]) -> list[TestResult]:
     try:
         report = read_json(path, warnings)
     except InputError as error:
-        warnings.append(str(error).replace(str(path), path.name))
+        warnings.append(error.within(path.parent))
         return []
     per_second = 1000 if dig(report, "reportFormat") else 1  # Early pytest-json-ctrf wrote seconds.
     tests = []
     for entry in objects(dig(report, "results", "tests")):
         seconds = number(entry.get("duration"))
-        name, status, message = (string(entry.get(key)) for key in ("name", "status", "message"))
-        tests.append(
-            _explained(_test(name, status, message, seconds and seconds / per_second), string(entry.get("trace")))
-        )
+        if seconds:
+            seconds /= per_second
+        test = _test(string(entry.get("name")), string(entry.get("status")), string(entry.get("message")), seconds)
+        tests.append(_explained(test, string(entry.get("trace"))))
     return tests
 
 
 def _explained(test: TestResult, trace: str) -> TestResult:
-    errors = re.findall(r"^E +(?![+-] )(\S.*)$", trace, re.M) if test.status == "failed" else []
+    """A failed test with the first error in its trace, and the first comparison after that."""
+    if test.status != "failed":
+        return test
+    errors = re.findall(r"^E +(?![+-] )(\S.*)$", trace, re.M)
     if not errors:
         return test
-    lines = [errors[0], *[line for line in errors[1:] if re.match(r"assert \S+ [<>]", line)][:1]]
+    comparisons = [line for line in errors[1:] if re.match(r"assert \S+ [<>]", line)]
     source = re.search(r"^> +(\S.*)$", trace, re.M)
-    return test._replace(assertion="; ".join(lines), source_line=source[1] if source else "")
+    return test._replace(assertion="; ".join(errors[:1] + comparisons[:1]), source_line=source[1] if source else "")
 
 
 def _reward(trial: Path, folder: Path) -> float | None:

@@ -5,29 +5,26 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from parsers.files.json_values import objects
-from parsers.formats.tools import first_string, timed_out_after
 from parsers.model import Call
+from parsers.model import Edit as Edit
+from parsers.shell.printing import files_printed, text_printed
 from parsers.shell.programs import is_quick
 from parsers.shell.python_writes import MAY_WRITE, python_writes
-from parsers.shell.script import Command, parse_script
-from parsers.shell.words import c_unescape, is_literal
+from parsers.shell.script import Command, Script, parse_script
+from parsers.shell.words import is_literal
 
 Operation = Literal["write", "append", "edit", "copy", "append-copy", "delete", "unknown"]
 
 _EDITORS = {"patch", "truncate", "vi", "vim", "nano", "ed", "ex", "dos2unix"}
+_STREAM_EDITORS = ("sed", "perl")
 _MAY_WRITE = re.compile(
     rf">(?!&|\s*/dev/)|\b(?:tee|cp|mv|rm|install|ln|dd|checkout|restore|{'|'.join(sorted(_EDITORS))})\b"
     rf"|\s(?:-[a-zA-Z]*i|--in-place)|{MAY_WRITE.pattern}"
 )
 _PATCH_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n", re.M)
+_HUNK = re.compile(r"^@@.*\n", re.M)
+_IN_PLACE = re.compile(r"-[a-zA-Z]*i|--in-place")
 _SEARCHES = {"grep", "egrep", "rg", "diff", "cmp", "test", "[", "[[", "false", "which", "command"}
-
-
-class Edit(NamedTuple):
-    old: str
-    new: str
-    everywhere: bool = False
 
 
 class Change(NamedTuple):
@@ -57,7 +54,9 @@ def was_refused(call: Call) -> bool:
     """The tool did not do what was asked: an error that is neither a command's exit code nor its timeout."""
     if call.state == "not-run":
         return True
-    return call.failed and (call.kind != "shell" or (call.exit_code is None and not timed_out_after(call.output.end)))
+    if call.kind != "shell":
+        return call.failed
+    return call.failed and call.exit_code is None and not call.timed_out
 
 
 def changes_in(call: Call) -> list[Change]:
@@ -66,144 +65,172 @@ def changes_in(call: Call) -> list[Change]:
     if call.kind != "shell":
         return [change._replace(certain=call.state != "open") for change in requested_changes(call)]
     if "*** Begin Patch" in call.command:
-        return list(_patch(call, call.command))
-    return list(_shell(call)) if _MAY_WRITE.search(call.command) else []
+        return list(_by_patch(call, call.command))
+    if _MAY_WRITE.search(call.command):
+        return list(_by_script(call))
+    return []
 
 
 def requested_changes(call: Call) -> list[Change]:
     """What a write or edit tool was asked to do, whether or not it succeeded."""
-    args, path = call.args, resolve(call, call.path)
     if not call.path:
-        return list(_patch(call, first_string(args, "input", "patch")))
-    content = next((args[key] for key in ("content", "file_text", "text") if isinstance(args.get(key), str)), None)
-    if call.kind == "write" and content is not None:
-        return [Change(path, "write", content, how=call.tool)]
-    edits = tuple(
-        Edit(old, first_string(edit, "newText", "new_string", "new_str"), edit.get("replace_all") is True)
-        for edit in [*objects(args.get("edits")), dict(args)]
-        if (old := first_string(edit, "oldText", "old_string", "old_str"))
-    )
-    return [Change(path, "edit" if edits else "unknown", edits=edits, how=call.tool)]
-
-
-def _patch(call: Call, patch: str) -> Iterator[Change]:
-    parts = _PATCH_FILE.split(patch)[1:]
-    for verb, name, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
-        path, edits = resolve(call, name.strip()), []
-        for hunk in re.split(r"(?m)^@@.*\n", body.partition("*** End ")[0]):
-            lines = hunk.splitlines()
-            old, new = ("\n".join(line[1:] for line in lines if not line.startswith(sign)) for sign in "+-")
-            edits += [Edit(old, new)] if old != new else []
-        if verb == "Add":
-            yield Change(path, "write", "".join(edit.new + "\n" for edit in edits), how="apply_patch")
-        else:
-            yield Change(path, "edit" if verb == "Update" else "delete", edits=tuple(edits), how="apply_patch")
-
-
-def _shell(call: Call) -> Iterator[Change]:
-    script = parse_script(call.command)
-    succeeded = call.state == "done" and not call.failed
-    stopped = call.state == "open" or (call.failed and call.exit_code is None)
-    statement, may_have_failed, took_time = -1, False, False
-    for position, command in enumerate(script.commands):
-        if command.statement != statement:
-            statement, may_have_failed = command.statement, False
-        proven = succeeded and statement == script.commands[-1].statement and script.commands[-1].guard != "maybe"
-        ran = not command.guard or (command.guard == "and" and (proven or not may_have_failed))
-        certain = ran and not (stopped and took_time) and not script.broken
-        for change in _by_command(call, command):
-            if not change.path.startswith("/dev/"):
-                yield change._replace(position=position, certain=certain)
-        took_time = took_time or not is_quick(command)
-        may_have_failed = may_have_failed or not is_quick(command) or command.program in _SEARCHES
-
-
-def _by_command(call: Call, command: Command) -> Iterator[Change]:
-    def at(path: str) -> str:
-        return resolve(call, path, command.cwd)
-
-    program, operands = command.program, command.operands
-    targets = list(command.outputs)
-    if program == "tee":
-        targets += [(path, bool({"-a", "--append"} & set(command.argv))) for path in operands]
-    for path, append in targets:
-        how = "heredoc" if command.stdin is not None and program == "cat" else program
-        text, sources = _printed(command), _files_printed(command)
-        if text is not None and is_literal(text):
-            yield Change(at(path), "append" if append else "write", text, how=how)
-        elif sources:
-            for index, source in enumerate(sources):
-                yield Change(at(path), "append-copy" if append or index else "copy", at(source), how=how)
-        else:
-            captured = text is None and program not in ("sed", "awk", "printf", "echo")
-            yield Change(at(path), "unknown", how=program, is_output=captured)
-    if program in ("cp", "mv", "install", "ln") and len(operands) >= 2:
-        *sources, target = operands
-        for source in sources:
-            name = posixpath.basename(source)
-            into_folder = target.endswith(("/", ".")) or ("." in name and "." not in posixpath.basename(target))
-            yield Change(at(posixpath.join(target, name) if into_folder else target), "copy", at(source), how=program)
-            if program == "mv":
-                yield Change(at(source), "delete", how=program)
-    elif program == "rm":
-        yield from (Change(at(path), "delete", how=program) for path in operands)
-    elif program in ("sed", "perl") and any(re.match(r"-[a-zA-Z]*i|--in-place", word) for word in command.argv):
-        yield from (Change(at(path), "unknown", how=f"{program} -i") for path in operands[1:] if " " not in path)
-    elif program in _EDITORS or program == "dd" or command.argv[:2] in (("git", "checkout"), ("git", "restore")):
-        named = [word.removeprefix("of=") for word in operands if program != "dd" or word.startswith("of=")]
-        yield from (Change(at(path), "unknown", how=program) for path in named if "." in path.strip("."))
-    elif program.startswith("python"):
-        code = command.argv[command.argv.index("-c") + 1] if "-c" in command.argv[:-1] else command.stdin or ""
-        yield from changes_by_python(call, code, command.cwd)
+        return list(_by_patch(call, call.patch))
+    path = resolve(call, call.path)
+    if call.kind == "write" and call.content is not None:
+        return [Change(path, "write", call.content, how=call.tool)]
+    if call.edits:
+        return [Change(path, "edit", edits=call.edits, how=call.tool)]
+    return [Change(path, "unknown", how=call.tool)]
 
 
 def changes_by_python(call: Call, code: str, cwd: str) -> Iterator[Change]:
-    for path, written, append in python_writes(code):
-        operation: Operation = "unknown" if written is None else "append" if append else "write"
-        yield Change(resolve(call, path, cwd), operation, written or "", how="python")
+    for name, written, append in python_writes(code):
+        path = resolve(call, name, cwd)
+        if written is None:
+            yield Change(path, "unknown", how="python")
+        else:
+            yield Change(path, "append" if append else "write", written, how="python")
 
 
-def _printed(command: Command) -> str | None:
-    """What the command prints, where that follows from its own text."""
-    program, words = command.program, list(command.argv[1:])
-    if program == ":":
-        return ""
-    if program == "echo":
-        flags = ""
-        while words and re.fullmatch(r"-[neE]+", words[0]):
-            flags += words.pop(0)
-        return (c_unescape(" ".join(words)) if "e" in flags else " ".join(words)) + ("" if "n" in flags else "\n")
-    if program == "printf":
-        return _printf(words[1:] if words[:1] == ["--"] else words)
-    if program == "tee" or (program == "cat" and words in ([], ["-"])):
-        if command.stdin is not None or not command.fed_by:
-            return command.stdin
-        parts = [_printed(before) for before in command.fed_by[:50] if not before.fed_by]
-        return None if None in parts or len(parts) < len(command.fed_by) else "".join(map(str, parts))
-    return None
+def _by_patch(call: Call, patch: str) -> Iterator[Change]:
+    parts = _PATCH_FILE.split(patch)[1:]
+    for verb, name, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+        path, edits = resolve(call, name.strip()), _edits_in(body.partition("*** End ")[0])
+        if verb == "Add":
+            yield Change(path, "write", "".join(edit.new + "\n" for edit in edits), how="apply_patch")
+        else:
+            yield Change(path, "edit" if verb == "Update" else "delete", edits=edits, how="apply_patch")
 
 
-def _files_printed(command: Command) -> list[str]:
-    if command.program == "tee" and len(command.fed_by) == 1:
-        command = command.fed_by[0]
-    if command.program == "cat" and len(command.operands) == len(command.argv) - 1:
-        return command.operands or ([command.input_file] if command.input_file else [])
-    return [command.input_file] if command.program == "tee" and command.input_file else []
+def _edits_in(hunks: str) -> tuple[Edit, ...]:
+    edits = []
+    for hunk in _HUNK.split(hunks):
+        lines = hunk.splitlines()
+        old = "\n".join(line[1:] for line in lines if not line.startswith("+"))
+        new = "\n".join(line[1:] for line in lines if not line.startswith("-"))
+        if old != new:
+            edits.append(Edit(old, new))
+    return tuple(edits)
 
 
-def _printf(words: list[str]) -> str | None:
-    if not words:
+def _by_script(call: Call) -> Iterator[Change]:
+    script = parse_script(call.command)
+    for position, (command, certain) in enumerate(zip(script.commands, _surely_ran(call, script), strict=True)):
+        for change in [*_by_output(call, command), *_by_program(call, command)]:
+            if not change.path.startswith("/dev/"):
+                yield change._replace(position=position, certain=certain)
+
+
+def _surely_ran(call: Call, script: Script) -> Iterator[bool]:
+    """For each of the script's commands, whether the transcript shows that it ran."""
+    was_stopped = call.state == "open" or (call.failed and call.exit_code is None)
+    proven_statement = _proven_statement(call, script)
+    may_be_unreached = script.broken
+    statement, may_have_failed = -1, False
+    for command in script.commands:
+        if command.statement != statement:
+            statement, may_have_failed = command.statement, False
+        earlier_succeeded = statement == proven_statement or not may_have_failed
+        yield _guard_passed(command, earlier_succeeded) and not may_be_unreached
+        if not is_quick(command):
+            may_have_failed = True
+            may_be_unreached = may_be_unreached or was_stopped
+        elif command.program in _SEARCHES:
+            may_have_failed = True
+
+
+def _proven_statement(call: Call, script: Script) -> int | None:
+    """The last statement, where the call's success shows that all of it succeeded."""
+    if call.state != "done" or call.failed or not script.commands:
         return None
-    pieces, values, output = re.split(r"(%.?)", words[0]), words[:0:-1], []
-    if any(directive not in ("%s", "%b", "%d", "%%") for directive in pieces[1::2]) or len(words[0]) * len(words) > 1e7:
-        return None
-    while True:
-        left = len(values)
-        for index, piece in enumerate(pieces):
-            if index % 2 == 0 or piece == "%%":
-                output.append("%" if index % 2 else c_unescape(piece, also="'\""))
-            else:
-                value = values.pop() if values else ""
-                output.append(c_unescape(value) if piece == "%b" else value)
-        if not values or len(values) == left:
-            return "".join(output)
+    last = script.commands[-1]
+    return None if last.guard == "maybe" else last.statement
+
+
+def _guard_passed(command: Command, earlier_succeeded: bool) -> bool:
+    return not command.guard or (command.guard == "and" and earlier_succeeded)
+
+
+def _by_output(call: Call, command: Command) -> Iterator[Change]:
+    """What the command's redirections, or `tee`, put into files."""
+    targets = list(command.outputs)
+    if command.program == "tee":
+        appends = "-a" in command.argv or "--append" in command.argv
+        targets += [(name, appends) for name in command.operands]
+    for name, append in targets:
+        yield from _into_file(call, command, resolve(call, name, command.cwd), append)
+
+
+def _into_file(call: Call, command: Command, path: str, append: bool) -> Iterator[Change]:
+    how = command.program
+    if command.program == "cat" and command.stdin is not None:
+        how = "heredoc"
+    text = text_printed(command)
+    if text is not None and is_literal(text):
+        yield Change(path, "append" if append else "write", text, how=how)
+    elif sources := files_printed(command):
+        for source in sources:
+            yield Change(path, "append-copy" if append else "copy", resolve(call, source, command.cwd), how=how)
+            append = True
+    else:
+        is_output = text is None and command.program not in ("sed", "awk", "printf", "echo")
+        yield Change(path, "unknown", how=command.program, is_output=is_output)
+
+
+def _by_program(call: Call, command: Command) -> Iterator[Change]:
+    """What the program itself does to the files that it is given."""
+    program = command.program
+    if program in ("cp", "mv", "install", "ln"):
+        yield from _by_copying(call, command)
+    elif program == "rm":
+        for name in command.operands:
+            yield Change(resolve(call, name, command.cwd), "delete", how=program)
+    elif program.startswith("python"):
+        yield from changes_by_python(call, _python_code(command), command.cwd)
+    else:
+        how = f"{program} -i" if program in _STREAM_EDITORS else program
+        for name in _files_edited(command):
+            yield Change(resolve(call, name, command.cwd), "unknown", how=how)
+
+
+def _by_copying(call: Call, command: Command) -> Iterator[Change]:
+    if len(command.operands) < 2:
+        return
+    *sources, target = command.operands
+    for source in sources:
+        origin = resolve(call, source, command.cwd)
+        copy = resolve(call, _destination(source, target), command.cwd)
+        yield Change(copy, "copy", origin, how=command.program)
+        if command.program == "mv":
+            yield Change(origin, "delete", how=command.program)
+
+
+def _destination(source: str, target: str) -> str:
+    """Where a copy lands. A target with no suffix is taken for a folder, if the source has one."""
+    name = posixpath.basename(source)
+    is_folder = target.endswith(("/", ".")) or ("." in name and "." not in posixpath.basename(target))
+    return posixpath.join(target, name) if is_folder else target
+
+
+def _python_code(command: Command) -> str:
+    if "-c" in command.argv[:-1]:
+        return command.argv[command.argv.index("-c") + 1]
+    return command.stdin or ""
+
+
+def _files_edited(command: Command) -> list[str]:
+    """The files that the command changes in a way that can't be replayed."""
+    if command.program in _STREAM_EDITORS and any(map(_IN_PLACE.match, command.argv)):
+        return [name for name in command.operands[1:] if " " not in name]
+    if command.program == "dd":
+        words = [word for word in command.operands if word.startswith("of=")]
+    elif command.program in _EDITORS or command.argv[:2] in (("git", "checkout"), ("git", "restore")):
+        words = command.operands
+    else:
+        return []
+    return _file_names(words)
+
+
+def _file_names(words: list[str]) -> list[str]:
+    names = [word.removeprefix("of=") for word in words]
+    return [name for name in names if "." in name.strip(".")]

@@ -1,21 +1,15 @@
 """How long each call ran, from the best source that the transcript has."""
 
-import re
 from typing import NamedTuple
 
 from parsers.draft import DraftCall, Turn
-from parsers.formats.tools import command_of, limit_of, timed_out_after
 from parsers.model import Duration
-from parsers.shell.programs import work_in
-from parsers.shell.script import parse_script
 from parsers.timing.model_share import ModelShare, Window, could_be_slow, window_of
+from parsers.timing.reported import Reported, reported_by
+from parsers.timing.reported import reported_times as reported_times
 
 _STAMPED_TOGETHER = 0.25
-_SLACK = 1.0
 _TOO_SHORT_TO_SPLIT = 2.0
-_SHELL_TIME = re.compile(
-    r"^real\s+(?:(\d{1,6})m)?(\d{1,6}[.,]\d+)s?\s*$|\b(\d{1,4}):(\d\d\.\d+)elapsed|cpu (\d{1,6}\.\d+) total", re.M
-)
 
 
 class Timed(NamedTuple):
@@ -25,107 +19,149 @@ class Timed(NamedTuple):
     clocked: bool
 
 
-def reported_times(output: str) -> list[float]:
-    """The elapsed times that the shell's `time` printed, in order."""
-    return [
-        60 * int(minutes or clock_minutes or 0) + float((seconds or clock_seconds or total).replace(",", "."))
-        for minutes, seconds, clock_minutes, clock_seconds, total in _SHELL_TIME.findall(output)
-    ]
+class _Batch(NamedTuple):
+    """Calls that ran together, and what the stamps say of them."""
+
+    calls: list[DraftCall]
+    start: float | None
+    end: float | None
+    shared: bool
+    """Its span may hold more than one call's time."""
+    exact: float | None = None
+    """The seconds from its start to its end, where both are recorded."""
+    window: Window | None = None
+    """Otherwise, a span that holds a response as well."""
+
+    @property
+    def at_most(self) -> float | None:
+        return self.window.seconds if self.window else self.exact
 
 
 def time_turn(turn: Turn, share: ModelShare) -> list[Timed]:
     """A duration, start and end for each of the turn's calls."""
     timed: list[Timed] = []
-    for index, group in enumerate(_groups(turn.calls)):
-        end = group[-1].ended_at
-        start = (timed[-1].ended_at or turn.answered_at) if index else turn.answered_at
-        exact = end - start if start and end and end >= start else None
-        window = window_of(turn) if exact is None and not index and not (start and end) else None
-        if window and end and turn.requested_at:
-            window = Window(max(end - turn.requested_at, 0), window.tokens, window.model)
-        bound = window.seconds if window else exact
-        own = [_own_duration(call) for call in group]
-        slowest = _slowest(group, own, bound)
-        durations = [
-            known or _from_span(call, exact, window, share, slowest is call, shared=len(group) > 1 or index > 0)
-            for call, known in zip(group, own, strict=True)
-        ]
-        if start is None and end:
-            start = end - max(duration.known or 0 for duration in durations)
-        start = start or turn.requested_at
-        for call, duration in zip(group, durations, strict=True):
-            ran = call.own_seconds if call.own_seconds is not None else None if end else duration.known
-            ended_at = start + ran if start and ran is not None else call.ended_at
-            timed.append(Timed(duration, start, ended_at, exact is not None or call.own_seconds is not None))
+    for calls in _run_together(turn.calls):
+        batch = _later_batch(turn, calls, timed[-1]) if timed else _first_batch(turn, calls)
+        slowest = _slowest(batch)
+        durations = [_own_duration(call) or _from_span(call, batch, share, call is slowest) for call in calls]
+        start = _start_of(batch, durations) or turn.requested_at
+        for call, duration in zip(calls, durations, strict=True):
+            clocked = batch.exact is not None or call.own_seconds is not None
+            timed.append(Timed(duration, start, _end_of(call, batch, start, duration), clocked))
     return timed
 
 
-def _groups(calls: list[DraftCall]) -> list[list[DraftCall]]:
+def _run_together(calls: list[DraftCall]) -> list[list[DraftCall]]:
     """A parallel batch's results are stamped together; results stamped apart came one after another."""
     groups: list[list[DraftCall]] = []
     for call in calls:
-        previous = groups[-1][-1].ended_at if groups else None
-        if not groups or (previous and (call.ended_at is None or call.ended_at - previous > _STAMPED_TOGETHER)):
+        if not groups or _stamped_apart(groups[-1][-1], call):
             groups.append([])
         groups[-1].append(call)
     return groups
 
 
+def _stamped_apart(previous: DraftCall, call: DraftCall) -> bool:
+    if not previous.ended_at:
+        return False
+    return call.ended_at is None or call.ended_at - previous.ended_at > _STAMPED_TOGETHER
+
+
+def _first_batch(turn: Turn, calls: list[DraftCall]) -> _Batch:
+    start, end, shared = turn.answered_at, calls[-1].ended_at, len(calls) > 1
+    if start and end:
+        return _Batch(calls, start, end, shared, exact=_between(start, end))
+    window = window_of(turn)
+    if window and end and turn.requested_at:
+        window = Window(max(end - turn.requested_at, 0), window.tokens, window.model)
+    return _Batch(calls, start, end, shared, window=window)
+
+
+def _later_batch(turn: Turn, calls: list[DraftCall], previous: Timed) -> _Batch:
+    start, end = previous.ended_at or turn.answered_at, calls[-1].ended_at
+    return _Batch(calls, start, end, shared=True, exact=_between(start, end))
+
+
+def _between(start: float | None, end: float | None) -> float | None:
+    if start and end and end >= start:
+        return end - start
+    return None
+
+
+def _start_of(batch: _Batch, durations: list[Duration]) -> float | None:
+    """As recorded, or else worked back from the end."""
+    if batch.start is None and batch.end:
+        return batch.end - max(duration.known or 0 for duration in durations)
+    return batch.start
+
+
+def _end_of(call: DraftCall, batch: _Batch, start: float | None, duration: Duration) -> float | None:
+    if start and call.own_seconds is not None:
+        return start + call.own_seconds
+    if start and not batch.end and duration.known is not None:
+        return start + duration.known
+    return call.ended_at
+
+
 def _own_duration(call: DraftCall) -> Duration | None:
+    """The duration of a call that the stamps have nothing to add to."""
     if call.own_seconds is not None:
         return Duration(call.own_seconds, "measured", "recorded by the harness")
-    return Duration() if call.summary or not call.done else None
+    if call.summary or not call.done:
+        return Duration()
+    return None
 
 
-def _slowest(group: list[DraftCall], own: list[Duration | None], bound: float | None) -> DraftCall | None:
+def _slowest(batch: _Batch) -> DraftCall | None:
     """The one call of a batch that the batch's time belongs to, if the transcript shows which."""
-    if len(group) == 1:
-        return group[0]
-    last = next((call for call in group if call.finished_last), None)
-    if last or bound is None or bound < _TOO_SHORT_TO_SPLIT or any(own):
-        return last
-    candidates = [call for call in group if could_be_slow(call)]
+    if len(batch.calls) == 1:
+        return batch.calls[0]
+    for call in batch.calls:
+        if call.finished_last:
+            return call
+    if not _is_worth_splitting(batch):
+        return None
+    candidates = list(filter(could_be_slow, batch.calls))
     return candidates[0] if len(candidates) == 1 else None
 
 
-def _from_span(
-    call: DraftCall, exact: float | None, window: Window | None, share: ModelShare, slowest: bool, shared: bool
-) -> Duration:
-    if exact is not None and slowest and (not shared or call.finished_last):
-        return Duration(exact, "measured", "session file")
-    bound = window.seconds if window else exact
-    reported, complete = _reported(call, bound)
-    if reported is not None and complete:
-        return Duration(reported, "measured", "reported in its output")
-    if exact is not None:
-        if slowest:
-            return Duration(exact, "estimated", "session file; its share of a batch")
-        return Duration(exact, "at-most", "the time of its whole parallel batch")
-    if window is None:
+def _is_worth_splitting(batch: _Batch) -> bool:
+    if (batch.at_most or 0) < _TOO_SHORT_TO_SPLIT or any(map(_own_duration, batch.calls)):
+        return False
+    # No typed call is credited with part of a window.
+    return batch.exact is not None or not all(call.intent.typed for call in batch.calls)
+
+
+def _from_span(call: DraftCall, batch: _Batch, share: ModelShare, is_slowest: bool) -> Duration:
+    if batch.exact is not None and is_slowest and (call.finished_last or not batch.shared):
+        return Duration(batch.exact, "measured", "session file")
+    reported = reported_by(call, batch.at_most)
+    if reported and reported.complete:
+        return Duration(reported.seconds, "measured", "reported in its output")
+    if batch.exact is not None:
+        if is_slowest:
+            return Duration(batch.exact, "estimated", "session file; its share of a batch")
+        return Duration(batch.exact, "at-most", "the time of its whole parallel batch")
+    if batch.window is None:
         return Duration()
+    return _from_window(call, batch.window, _credit(call, batch.window, share, is_slowest), reported, batch.shared)
+
+
+def _credit(call: DraftCall, window: Window, share: ModelShare, is_slowest: bool) -> float | None:
+    if not is_slowest or window.seconds < _TOO_SHORT_TO_SPLIT:
+        return None
     # Keys typed into a terminal are followed by a wait that was asked for, whatever the command needed.
-    worth_splitting = slowest and window.seconds >= _TOO_SHORT_TO_SPLIT and "keystrokes" not in call.args
-    credit = share.credit(call, window) if worth_splitting and could_be_slow(call) else None
+    if call.intent.typed or not could_be_slow(call):
+        return None
+    return share.credit(call, window)
+
+
+def _from_window(
+    call: DraftCall, window: Window, credit: float | None, reported: Reported | None, shared: bool
+) -> Duration:
     if credit is None and reported is None:
         whose = "its whole batch and " if shared else ""
         return Duration(window.seconds, "at-most", f"a span that includes {whose}the model's response")
-    seconds = min(max(credit or 0, reported or 0), limit_of(call.tool, call.args) or window.seconds, window.seconds)
+    seconds = max(credit or 0, reported.seconds if reported else 0)
+    seconds = min(seconds, call.intent.limit or window.seconds, window.seconds)
     return Duration(seconds, "estimated", f"a span of {window.seconds:.1f} s, less the model's likely share")
-
-
-def _reported(call: DraftCall, bound: float | None) -> tuple[float | None, bool]:
-    """The time that the result states, and whether that covers the whole call."""
-    seconds, complete = timed_out_after(call.output.end), True
-    command = command_of(call.args)
-    if seconds is None and call.children and not any(child.background for child in call.children):
-        times = [child.seconds for child in call.children if child.seconds is not None]
-        seconds = (sum(times) if "chain" in call.args else max(times)) if times else None
-        complete = len(call.children) == 1
-    elif seconds is None and "time" in command and "keystrokes" not in call.args:
-        script = parse_script(command)
-        if any(each.timed for each in script.commands) and (times := reported_times(call.output.read())):
-            seconds = sum(times)
-            complete = not call.truncated and all(each.timed and not each.background for each in work_in(script))
-    if seconds is None or (bound is not None and seconds > bound + _SLACK):
-        return None, False
-    return seconds, complete

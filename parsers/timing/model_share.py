@@ -11,7 +11,6 @@ from itertools import combinations
 from typing import NamedTuple
 
 from parsers.draft import DraftCall, Turn
-from parsers.formats.tools import command_of, kind_of, path_of
 from parsers.shell.programs import expected_wait, files_named, work_in
 from parsers.shell.script import parse_script
 
@@ -48,16 +47,18 @@ class _Fit(NamedTuple):
 
 
 def could_be_slow(call: DraftCall) -> bool:
-    kind = kind_of(call.tool, call.args)
+    kind = call.intent.kind
     if kind == "shell":
-        script = parse_script(command_of(call.args))
+        script = parse_script(call.intent.command)
         return script.broken or not script.commands or bool(work_in(script))
     return kind in ("delegate", "other")
 
 
 def output_tokens(turn: Turn) -> int:
-    written = len(turn.text) + len(turn.reasoning)
-    return turn.usage.output or (written + sum(len(str(call.args)) for call in turn.calls)) // 4
+    if turn.usage.output:
+        return turn.usage.output
+    characters = len(turn.text) + len(turn.reasoning) + sum(len(str(call.args)) for call in turn.calls)
+    return characters // 4
 
 
 def window_of(turn: Turn) -> Window | None:
@@ -97,7 +98,10 @@ class ModelShare:
         return excess if excess > _STALL_MARGIN * fit.stall else None
 
     def _fit(self, model: str) -> _Fit:
-        return self._fits.get(model) or _Fit(stall=max([_Fit().stall, *(fit.stall for fit in self._fits.values())]))
+        if model in self._fits:
+            return self._fits[model]
+        stalls = [fit.stall for fit in self._fits.values()]
+        return _Fit(stall=max([_Fit().stall, *stalls]))
 
     def _excess(self, window: Window) -> float:
         return window.seconds - self.response_seconds(window.tokens, window.model)
@@ -125,16 +129,18 @@ class ModelShare:
 
 
 def _subject(call: DraftCall) -> object:
-    if kind_of(call.tool, call.args) != "shell":
-        return path_of(call.args)
-    work = work_in(parse_script(command_of(call.args)))
-    return frozenset(name for command in work for name in files_named(command) or (" ".join(command.argv),))
+    if call.intent.kind != "shell":
+        return call.intent.path
+    names: set[str] = set()
+    for command in work_in(parse_script(call.intent.command)):
+        names.update(files_named(command) or [" ".join(command.argv)])
+    return frozenset(names)
 
 
 def _always_takes_time(call: DraftCall) -> bool:
-    if kind_of(call.tool, call.args) == "delegate":
+    if call.intent.kind == "delegate":
         return not call.is_error or bool(call.children)
-    waits = {expected_wait(command) for command in parse_script(command_of(call.args)).commands if command.argv}
+    waits = {expected_wait(command) for command in parse_script(call.intent.command).commands if command.argv}
     return bool(waits & {"an install", "a sleep"})
 
 

@@ -1,53 +1,80 @@
 """A call or a message in one line, as every table shows it."""
 
 from parsers.files.text import one_line
-from parsers.formats.pi.child_reports import asked_for
-from parsers.formats.tools import first_string
 from parsers.model import Call, Child, Message
 from review.text.english import counted
 from review.text.times import took
 
+_STATES = {"open": "no result", "not-run": "never ran", "summary": "summary only"}
+_STATUSES = {"ok": "ok", "failed": "failed", "unknown": "end not recorded"}
+
 
 def what(call: Call, width: int = 200) -> str:
-    args = call.args
-    if call.kind == "shell" and (call.command.strip() or not args or {"keystrokes", "chars"} & set(args)):
-        lines = [line for line in call.command[: 4 * width].splitlines() if line.strip()]
-        if len(lines) > 1 and lines[0].startswith("cd ") and lines[0].count(" ") == 1:
-            lines = lines[1:]  # The folder is rarely what tells two commands apart.
-        return one_line(" ⏎ ".join(lines), width) or "(waits)"
+    if call.kind == "shell" and (call.command.strip() or call.sends_input or not call.args):
+        return one_line(_command(call, width), width) or "(waits)"
+    return one_line(_subject(call) or _arguments(call, width), width)
+
+
+def _command(call: Call, width: int) -> str:
+    lines = [line for line in call.command[: 4 * width].splitlines() if line.strip()]
+    if len(lines) > 1 and lines[0].startswith("cd ") and lines[0].count(" ") == 1:
+        lines = lines[1:]  # The folder is rarely what tells two commands apart.
+    return " ⏎ ".join(lines)
+
+
+def _subject(call: Call) -> str:
+    """The file or the subagents that a call is about, where they say enough."""
     if call.kind == "write" and call.path:
-        lines_written = len(first_string(args, "content", "file_text").splitlines())
-        return one_line(f"{call.path}, {counted(lines_written, 'line')}", width)
-    if call.kind == "delegate":
-        asked = call.children[0] if len(call.children) == 1 else asked_for(dict(args))
-        if len(call.children) > 1:
-            return one_line(f"{len(call.children)} children: {', '.join(child.role for child in call.children)}", width)
-        if asked.role or asked.task:
-            return one_line(
-                ": ".join(filter(None, (asked.role, first_string(args, "description", "task") or asked.task))), width
-            )
-    if call.path and "pattern" not in args:
-        return one_line(call.path, width)
-    shown = (f"{key}={value}" if not isinstance(value, dict | list) else f"{key}=…" for key, value in args.items())
-    return one_line(" ".join(part[: 4 * width] for part in shown), width)
+        lines_written = len((call.content or "").splitlines())
+        return f"{call.path}, {counted(lines_written, 'line')}"
+    if call.kind == "delegate" and (delegation := _delegation(call)):
+        return delegation
+    return "" if call.searches else call.path
+
+
+def _delegation(call: Call) -> str:
+    if len(call.children) > 1:
+        roles = ", ".join(child.role for child in call.children)
+        return f"{len(call.children)} children: {roles}"
+    asked = call.children[0] if call.children else call
+    if not asked.role and not asked.task:
+        return ""
+    task = call.description or asked.task
+    if asked.role and task:
+        return f"{asked.role}: {task}"
+    return asked.role or task
+
+
+def _arguments(call: Call, width: int) -> str:
+    shown = []
+    for name, value in call.args.items():
+        if isinstance(value, dict | list):
+            value = "…"
+        shown.append(f"{name}={value}"[: 4 * width])
+    return " ".join(shown)
 
 
 def outcome(call: Call) -> str:
     """How a call ended, where that was not simply well."""
     if call.state != "done":
-        return {"open": "no result", "not-run": "never ran", "summary": "summary only"}[call.state]
+        return _STATES[call.state]
     if call.exit_code:
         return f"exit {call.exit_code}"
     return "error" if call.failed else ""
 
 
 def gist(message: Message, width: int = 200) -> str:
-    label = f"{message.label}: " if message.label and message.kind in ("injected", "compaction") else ""
-    return one_line(label + (message.text[: 8 * width] or message.reasoning[: 8 * width]), width)
+    text = (message.text or message.reasoning)[: 8 * width]
+    if message.label and message.kind in ("injected", "compaction"):
+        text = f"{message.label}: {text}"
+    return one_line(text, width)
 
 
 def child_line(child: Child) -> str:
-    status = {"ok": "ok", "failed": "failed", "unknown": "end not recorded"}[child.status]
-    code = f" (exit {child.exit_code})" if child.exit_code is not None else ""
-    parts = [f"{status}{code}", counted(len(child.session.calls), "call"), took(child.duration)]
-    return one_line(f"{child.role or 'subagent'}: {', '.join(parts + ['in the background'] * child.background)}")
+    status = _STATUSES[child.status]
+    if child.exit_code is not None:
+        status += f" (exit {child.exit_code})"
+    facts = [status, counted(len(child.session.calls), "call"), took(child.duration)]
+    if child.background:
+        facts.append("in the background")
+    return one_line(f"{child.role or 'subagent'}: {', '.join(facts)}")

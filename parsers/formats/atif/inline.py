@@ -4,61 +4,71 @@ import re
 from collections.abc import Iterable
 
 from parsers.draft import DraftCall
-from parsers.files.json_values import Json, decode, obj, objects, string
+from parsers.files.json_values import Json, decode, joined_strings, obj, objects, string
+from parsers.formats.calls import new_call
 
 _FUNCTION = re.compile(r"<function=([\w.-]+)>")
 _PARAMETER = re.compile(r"<parameter=([\w.-]+)>")
 _KEYSTROKES = re.compile(r"<keystrokes[^<>]{0,80}>")
 _FENCE = re.compile(r"^```(?:bash|mswea_bash_command)\n", re.M)
+_CONTROL_KEY = re.compile(r"C-\w")
 _HEREDOC = re.compile(r"(?<!<)<<-? ?['\"]?([A-Za-z_]\w*)")
 _MOST_PARTS = 500
 
-Inline = list[tuple[str, Json]]
 
-
-def calls_in_text(text: str, observed: bool) -> tuple[str, Inline]:
-    """The words around the calls, and each call's tool and arguments."""
+def calls_in_text(text: str, observed: bool) -> tuple[str, list[DraftCall]]:
+    """The words around the calls, and the calls, which have no ids."""
     if '"keystrokes"' in text or '"task_complete"' in text:
         return _terminus_json(text)
     words, *parts = _FUNCTION.split(text)
     if parts:  # OpenHands without function calling.
-        return words.strip(), [(tool, _parameters(body)) for tool, body in zip(parts[::2], parts[1::2], strict=True)]
+        functions = zip(parts[::2], parts[1::2], strict=True)
+        return words.strip(), [new_call("", tool, _parameters(body)) for tool, body in functions]
     words, *parts = _KEYSTROKES.split(text)
     if parts:  # Terminus with its XML parser.
-        return words.strip(), [("bash_command", {"keystrokes": part.partition("</keystrokes>")[0]}) for part in parts]
+        return words.strip(), [_terminus_call(part.partition("</keystrokes>")[0]) for part in parts]
     words, *parts = _FENCE.split(text)
     if len(parts) == 1 and observed:  # mini-swe-agent; a code block that got no answer is only an example.
-        return words.strip(), [("bash", {"command": parts[0].rpartition("\n```")[0]})]
+        return words.strip(), [new_call("", "bash", {"command": parts[0].rpartition("\n```")[0]})]
     return text, []
 
 
-def join_keystrokes(calls: Iterable[DraftCall]) -> None:
+def join_typed_commands(calls: Iterable[DraftCall]) -> None:
     """Give the call that completes a command, such as a here-document's last line, the whole of it."""
     pending: list[str] = []
     for call in calls:
-        keys = string(call.args.get("keystrokes"))
-        if re.fullmatch(r"C-\w", keys) or len(pending) > _MOST_PARTS:
+        keys = call.intent.keys
+        if _CONTROL_KEY.fullmatch(keys) or len(pending) > _MOST_PARTS:
             pending = []
         elif keys:
             pending.append("\n" if keys == "Enter" else keys)
             text = "".join(pending)
-            heredoc = _HEREDOC.search(text)
-            if text.endswith("\n") and (not heredoc or f"\n{heredoc[1]}\n" in text):
-                call.script, pending = text, []
+            if _is_whole_command(text):
+                call.script = text
+                pending = []
 
 
-def _terminus_json(text: str) -> tuple[str, Inline]:
+def _is_whole_command(text: str) -> bool:
+    if not text.endswith("\n"):
+        return False
+    heredoc = _HEREDOC.search(text)
+    return not heredoc or f"\n{heredoc[1]}\n" in text
+
+
+def _terminus_json(text: str) -> tuple[str, list[DraftCall]]:
+    braced = text[text.find("{") : text.rfind("}") + 1]
     try:
-        answer = obj(decode(text[text.find("{") : text.rfind("}") + 1].encode())[0])
+        answer = obj(decode(braced.encode())[0])
     except ValueError:
         return text, []
-    calls: Inline = [
-        ("bash_command", {"keystrokes": string(command.get("keystrokes"))})
-        for command in objects(answer.get("commands"))
-    ]
+    calls = [_terminus_call(string(command.get("keystrokes"))) for command in objects(answer.get("commands"))]
     if answer.get("task_complete") is True:
-        calls.append(("mark_task_complete", {}))
-    return "\n".join(filter(None, (string(answer.get("analysis")), string(answer.get("plan"))))), calls
+        calls.append(new_call("", "mark_task_complete", {}))
+    return joined_strings("\n", [answer.get("analysis"), answer.get("plan")]), calls
+
+
+def _terminus_call(keys: str) -> DraftCall:
+    return new_call("", "bash_command", {"keystrokes": keys})
 
 
 def _parameters(body: str) -> Json:

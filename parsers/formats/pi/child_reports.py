@@ -3,8 +3,8 @@
 import re
 
 from parsers.draft import DraftCall, DraftChild
-from parsers.files.json_values import Json, dig, integer, millis, number, obj, objects, string
-from parsers.formats.tools import first_string
+from parsers.files.json_values import Json, dig, first_string, integer, millis, number, obj, objects, string
+from parsers.formats.calls import new_call
 from parsers.model import ChildStatus, Usage
 
 _STATUSES: dict[str, ChildStatus] = {
@@ -13,58 +13,43 @@ _STATUSES: dict[str, ChildStatus] = {
 }
 _NOTICE = re.compile(r"Background task (\w+): \*\*(.*?)\*\*")
 _SESSION_FILE = re.compile(r"^Session file: (.+)$", re.M)
+_CHILD_FAILED = re.compile(r"Output artifact:|\(failed\)|\(exit \d+\)")
 
 
 def asked_for(args: Json) -> DraftChild:
     """The child that a call's arguments describe."""
-    return DraftChild(
-        role=first_string(args, "agent", "subagent_type", "agent_type"),
-        task=first_string(args, "task", "prompt", "message", "description"),
-    )
+    return new_call("", "", args).child_asked_for()
 
 
 def reported_children(call: DraftCall, details: Json) -> list[DraftChild]:
-    child = asked_for(call.args)
-    if results := objects(details.get("results")):
-        traced = {
-            string(entry.get("runId")): millis(entry.get("durationMs"))
-            for entry in objects(dig(details, "workflow", "trace"))
-        }
-        children = [child_from(result, child) for result in results]
-        for each in children:
-            each.seconds = each.seconds or traced.get(each.run_id)
-        return children
+    """The children in a delegating call's result. Each subagent extension has its own shape of `details`."""
+    if objects(details.get("results")):
+        return _listed_children(call, details)
     if details.get("asyncId") or details.get("status") == "background":
+        child = call.child_asked_for()
         child.background, child.run_id = True, string(details.get("asyncId"))
-    elif details.get("sessionFile") or details.get("agentId"):
-        child.status = _STATUSES.get(string(details.get("status")), "unknown")
-        child.session_file = string(details.get("sessionFile"))
-        child.seconds = millis(details.get("durationMs"))
-        child.usage = _usage(obj(details.get("tokenUsage")))
-        if child.status == "failed":
-            child.error = string(details.get("error")) or call.output.start.partition("\n")[0]
-    elif call.is_error and re.search(r"Output artifact:|\(failed\)|\(exit \d+\)", call.output.edges):
-        # pi-subagents 0.88 drops the details of a failed child. Other errors are calls that started none.
-        child.status = "failed"
-        lines = call.output.start.partition("\n\n")[0].splitlines()
-        child.error = "\n".join(line for line in lines if not line.startswith("Run fan-out"))
-    else:
-        return []
-    return [child]
+        return [child]
+    if details.get("sessionFile") or details.get("agentId"):
+        return [_single_child(call, details)]
+    # pi-subagents 0.88 drops the details of a failed child. Other errors are calls that started none.
+    if call.is_error and _CHILD_FAILED.search(call.output.edges):
+        return [_failed_child(call)]
+    return []
 
 
-def child_from(result: Json, asked: DraftChild) -> DraftChild:
+def child_from(result: Json, call: DraftCall) -> DraftChild:
+    """The child that one entry of a call's `results` describes."""
     code, task = integer(result.get("exitCode")), string(result.get("task"))
     return DraftChild(
-        role=string(result.get("agent")) or asked.role,
-        task=asked.task if task in ("", "[prompt redacted]") else task,
-        status="unknown" if code is None else "failed" if code else "ok",
+        role=string(result.get("agent")) or call.intent.role,
+        task=call.intent.task if task in ("", "[prompt redacted]") else task,
+        status=_status_by_exit_code(code),
         exit_code=code,
         error=string(result.get("error")),
         seconds=millis(dig(result, "progressSummary", "durationMs")),
         run_id=string(result.get("runId")),
         session_file=string(result.get("sessionFile")),
-        summaries=tuple(first_string(line, "expandedText", "text") for line in objects(result.get("toolCalls"))),
+        summaries=tuple(first_string(line, ("expandedText", "text")) for line in objects(result.get("toolCalls"))),
         answer=string(result.get("finalOutput")),
         usage=_usage(obj(result.get("usage"))),
     )
@@ -72,19 +57,69 @@ def child_from(result: Json, asked: DraftChild) -> DraftChild:
 
 def finished_in_background(text: str, details: Json) -> list[DraftChild]:
     """The children that a `subagent-notify` message says have ended."""
-    runs = objects(details.get("runs"))
-    if not runs and (notice := _NOTICE.search(text[:400])):
-        file = _SESSION_FILE.search(text)
-        runs = [{"status": notice[1], "agent": notice[2], "sessionValue": file[1] if file else ""}]
     children = []
-    for run in runs:
-        status = _STATUSES.get(string(run.get("status")), "unknown")
-        child = DraftChild(role=string(run.get("agent")), status=status, background=True)
-        child.error = text.partition("\n\n")[2].partition("\n\n")[0] if status == "failed" else ""
-        child.seconds, child.run_id = millis(run.get("durationMs")), string(run.get("runId"))
-        child.session_file = string(run.get("sessionValue"))
+    for run in objects(details.get("runs")) or _runs_in_words(text):
+        child = DraftChild(
+            role=string(run.get("agent")),
+            status=_status_in(run),
+            seconds=millis(run.get("durationMs")),
+            background=True,
+            run_id=string(run.get("runId")),
+            session_file=string(run.get("sessionValue")),
+        )
+        if child.status == "failed":
+            after_heading = text.partition("\n\n")[2]
+            child.error = after_heading.partition("\n\n")[0]
         children.append(child)
     return children
+
+
+def _runs_in_words(text: str) -> list[Json]:
+    notice = _NOTICE.search(text[:400])
+    if not notice:
+        return []
+    run = {"status": notice[1], "agent": notice[2]}
+    if file := _SESSION_FILE.search(text):
+        run["sessionValue"] = file[1]
+    return [run]
+
+
+def _listed_children(call: DraftCall, details: Json) -> list[DraftChild]:
+    trace = objects(dig(details, "workflow", "trace"))
+    traced_seconds = {string(entry.get("runId")): millis(entry.get("durationMs")) for entry in trace}
+    children = [child_from(result, call) for result in objects(details.get("results"))]
+    for child in children:
+        child.seconds = child.seconds or traced_seconds.get(child.run_id)
+    return children
+
+
+def _single_child(call: DraftCall, details: Json) -> DraftChild:
+    child = call.child_asked_for()
+    child.status = _status_in(details)
+    child.session_file = string(details.get("sessionFile"))
+    child.seconds = millis(details.get("durationMs"))
+    child.usage = _usage(obj(details.get("tokenUsage")))
+    if child.status == "failed":
+        child.error = string(details.get("error")) or call.output.start.partition("\n")[0]
+    return child
+
+
+def _failed_child(call: DraftCall) -> DraftChild:
+    first_paragraph = call.output.start.partition("\n\n")[0]
+    child = call.child_asked_for()
+    child.status = "failed"
+    child.error = "\n".join(line for line in first_paragraph.splitlines() if not line.startswith("Run fan-out"))
+    return child
+
+
+def _status_in(report: Json) -> ChildStatus:
+    return _STATUSES.get(string(report.get("status")), "unknown")
+
+
+def _status_by_exit_code(code: int | None) -> ChildStatus:
+    if code is None:
+        return "unknown"
+    return "failed" if code else "ok"
 
 
 def _usage(usage: Json) -> Usage:

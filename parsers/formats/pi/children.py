@@ -3,87 +3,119 @@
 from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
-from parsers.draft import Draft, DraftCall, DraftChild, Item, Turn, without_copies
+from parsers.draft import Draft, DraftCall, DraftChild, Item, Turn, calls_in, turns_in, without_copies
 from parsers.files.body import Body, Place
 from parsers.files.json_values import dig, obj, objects, text_of
-from parsers.formats.pi.child_reports import asked_for, child_from
+from parsers.formats.base import Found
+from parsers.formats.calls import new_call, record_output
+from parsers.formats.pi.child_reports import child_from
 from parsers.formats.pi.messages import Conversation
-from parsers.formats.sniff import Found
-from parsers.formats.tools import kind_of
 from parsers.model import Message
 
 _MAX_NESTING = 8
 
 
+class Loaded(NamedTuple):
+    """A session, before its children are linked."""
+
+    draft: Draft
+    notices: list[DraftChild]
+    """Its background children that have reported their end."""
+
+
 class Family:
     """The child session files of one transcript. A path in a transcript is only compared with these, never opened."""
 
-    def __init__(self, files: list[Found], read: Callable[[Found], tuple[Draft, list[DraftChild]]]) -> None:
-        self.unclaimed = {_address(file.path.as_posix()): file for file in files}
-        self._read = read
+    def __init__(self, files: list[Found], load: Callable[[Found], Loaded]) -> None:
+        self._unclaimed = {_address(file.path.as_posix()): file for file in files}
+        self._load = load
 
-    def link(self, draft: Draft, notices: list[DraftChild], file_name: str, depth: int = 0) -> Draft:
+    def link(self, session: Loaded, file_name: str, depth: int = 0) -> Draft:
         """A copy of the draft with its children in place. The parser's own state is left as it was."""
-        items = [_copy_for_linking(item) for item in draft.items]
-        issued = [(item, call) for item in items if isinstance(item, Turn) for call in item.calls]
-        delegating = [call for _, call in issued if kind_of(call.tool, call.args) == "delegate"]
-        _apply_notices([child for call in delegating for child in call.children if child.background], notices)
+        parent = replace(session.draft, items=[_copy_for_linking(item) for item in session.draft.items])
+        delegating = [call for call in calls_in(parent.items) if call.intent.kind == "delegate"]
+        reported = [child for call in delegating for child in call.children]
+        _apply_notices(reported, session.notices)
         if depth < _MAX_NESTING:
-            for child in (child for call in delegating for child in call.children):
-                if file := self.unclaimed.pop(_address(child.session_file), None):
-                    child.draft = self._child(file, draft, depth)
-            if file_name:
-                self._adopt(issued, draft, file_name, depth)
+            self._claim(reported, parent, depth)
+            self._adopt(parent, file_name, depth)
         for call in delegating:
-            _fill_from_stream(call)
-        return replace(draft, items=items)
+            _fill_from_update(call)
+            _fill_from_summaries(call)
+        return parent
+
+    def _claim(self, children: list[DraftChild], parent: Draft, depth: int) -> None:
+        """Give children the session files that their results name."""
+        for child in children:
+            if file := self._unclaimed.pop(_address(child.session_file), None):
+                child.draft = self._child(file, parent, depth)
+
+    def _adopt(self, parent: Draft, file_name: str, depth: int) -> None:
+        """Place the children that no result names, by when they started."""
+        if not file_name or not self._unclaimed:
+            return
+        hosts = _possible_hosts(parent)
+        for address, file in list(self._unclaimed.items()):
+            if address not in self._unclaimed or not _descends_from(file, file_name):
+                continue
+            started_at = self._load(file).draft.started_at or 0
+            if waiting := _calls_waiting(hosts, started_at):
+                del self._unclaimed[address]
+                _place(self._child(file, parent, depth), waiting)
 
     def _child(self, file: Found, parent: Draft, depth: int) -> Draft:
-        draft, notices = self._read(file)
-        own = replace(draft, items=without_copies(draft.items, parent.items)) if file.parent else draft
-        return self.link(own, notices, file.path.name, depth + 1)
-
-    def _adopt(self, issued: list[tuple[Turn, DraftCall]], parent: Draft, file_name: str, depth: int) -> None:
-        """Place the children that no result names, by when they started."""
-        stem = file_name.removesuffix(".jsonl")
-        hosts = sorted(
-            ((turn.requested_at, turn) for turn, call in issued if turn.requested_at and _may_delegate(call)),
-            key=lambda host: host[0],
-        )
-        for address, file in list(self.unclaimed.items()):
-            ours = file.parent == file_name or (not file.parent and stem in file.path.parts)
-            if not ours or address not in self.unclaimed:
-                continue
-            started = self._read(file)[0].started_at or 0
-            earlier = [turn for _, turn in hosts[: bisect_right(hosts, started, key=lambda host: host[0])]]
-            waiting = [
-                call
-                for turn in reversed(earlier)
-                for call in turn.calls
-                if _may_delegate(call)
-                and (started <= (call.ended_at or started) or any(c.background for c in call.children))
-            ]
-            if waiting:
-                del self.unclaimed[address]
-                _place(self._child(file, parent, depth), waiting)
+        draft, notices = self._load(file)
+        if file.parent:
+            draft = replace(draft, items=without_copies(draft.items, parent.items))
+        return self.link(Loaded(draft, notices), file.path.name, depth + 1)
 
 
 def _may_delegate(call: DraftCall) -> bool:
-    return kind_of(call.tool, call.args) in ("delegate", "other")
+    return call.intent.kind in ("delegate", "other")
+
+
+def _requested_at(turn: Turn) -> float:
+    return turn.requested_at or 0
+
+
+def _possible_hosts(parent: Draft) -> list[Turn]:
+    """The turns that may have started a child, in order of time."""
+    turns = [turn for turn in turns_in(parent.items) if turn.requested_at and any(map(_may_delegate, turn.calls))]
+    return sorted(turns, key=_requested_at)
+
+
+def _descends_from(file: Found, parent_name: str) -> bool:
+    if file.parent:
+        return file.parent == parent_name
+    return parent_name.removesuffix(".jsonl") in file.path.parts
+
+
+def _calls_waiting(hosts: list[Turn], at: float) -> list[DraftCall]:
+    """The calls that could have started a child at that time, from the latest turn back."""
+    earlier = hosts[: bisect_right(hosts, at, key=_requested_at)]
+    return [call for turn in reversed(earlier) for call in turn.calls if _may_delegate(call) and _is_live(call, at)]
+
+
+def _is_live(call: DraftCall, at: float) -> bool:
+    if not call.ended_at or at <= call.ended_at:
+        return True
+    return any(child.background for child in call.children)
 
 
 def _place(draft: Draft, calls: list[DraftCall]) -> None:
+    """Put a child's session under the call that fits it best."""
     prompt = next((item.text for item in draft.items if isinstance(item, Message) and item.kind == "prompt"), "")
 
     def fit(call: DraftCall) -> tuple[bool, bool]:
-        task = asked_for(call.args).task
-        return bool(task) and task[:200] in prompt, kind_of(call.tool, call.args) == "delegate"
+        task = call.intent.task
+        return bool(task) and task[:200] in prompt, call.intent.kind == "delegate"
 
     call = max(calls, key=fit)
     child = next((child for child in call.children if child.draft is None), None)
     if child is None:
-        child = asked_for(call.args)
+        child = call.child_asked_for()
         call.children.append(child)
     child.draft = draft
 
@@ -100,48 +132,69 @@ def _copy_for_linking(item: Item) -> Item:
     calls = [replace(call, children=[replace(child) for child in call.children]) for call in item.calls]
     for call in calls:
         if not call.done and call.last_update:
-            call.output = Body.of(text_of(dig(call.last_update.load(), "content")))
+            record_output(call, Body.of(text_of(dig(call.last_update.load(), "content"))))
     return replace(item, calls=calls)
 
 
-def _apply_notices(waiting: list[DraftChild], notices: list[DraftChild]) -> None:
+def _apply_notices(children: list[DraftChild], notices: list[DraftChild]) -> None:
+    waiting = [child for child in children if child.background]
     for notice in notices:
-        named = [child for child in waiting if child.run_id == notice.run_id]
-        alike = [child for child in waiting if child.role == notice.role]
-        for child in (named or alike or waiting)[:1]:
-            waiting = [other for other in waiting if other is not child]
-            child.status, child.error = notice.status, notice.error
-            child.seconds, child.session_file = notice.seconds, notice.session_file
+        if not waiting:
+            return
+        child = _subject_of(notice, waiting)
+        waiting = [other for other in waiting if other is not child]
+        child.status, child.error = notice.status, notice.error
+        child.seconds, child.session_file = notice.seconds, notice.session_file
 
 
-def _fill_from_stream(call: DraftCall) -> None:
-    """Give children that have no session file the messages of the last update, or else their one-line summaries."""
-    if call.last_update and not (call.children and all(child.draft for child in call.children)):
-        place = call.last_update.into("details", "results")
-        for index, result in enumerate(objects(place.load())):
-            if index == len(call.children):
-                # An update shows exit code 0 for a child that is still at work.
-                live = child_from({**result, "exitCode": None, "progressSummary": None}, asked_for(call.args))
-                call.children.append(live)
-            child = call.children[index]
-            child.draft = child.draft or _from_messages(result.get("messages"), place.into(index, "messages"))
-    for child in call.children:
-        child.draft = child.draft or _from_summaries(child)
+def _subject_of(notice: DraftChild, waiting: list[DraftChild]) -> DraftChild:
+    named = [child for child in waiting if child.run_id == notice.run_id]
+    alike = [child for child in waiting if child.role == notice.role]
+    return (named or alike or waiting)[0]
+
+
+def _fill_from_update(call: DraftCall) -> None:
+    """Give children that have no session file the messages of the call's last update."""
+    all_have_files = bool(call.children) and all(child.draft for child in call.children)
+    if all_have_files or not call.last_update:
+        return
+    place = call.last_update.into("details", "results")
+    for index, result in enumerate(objects(place.load())):
+        if index == len(call.children):
+            # An update shows exit code 0 for a child that is still at work.
+            still_at_work = {**result, "exitCode": None, "progressSummary": None}
+            call.children.append(child_from(still_at_work, call))
+        child = call.children[index]
+        if child.draft is None:
+            child.draft = _from_messages(result.get("messages"), place.into(index, "messages"))
 
 
 def _from_messages(messages: object, place: Place) -> Draft | None:
+    if not isinstance(messages, list):
+        return None
     conversation = Conversation()
-    for index, message in enumerate(messages if isinstance(messages, list) else []):
+    for index, message in enumerate(messages):
         conversation.add(obj(message), place.into(index))
     return conversation.draft if conversation.draft.items else None
 
 
-def _from_summaries(child: DraftChild) -> Draft:
-    items: list[Item] = []
-    for index, line in enumerate(child.summaries, 1):
-        tool, _, rest = line.partition(" ")
-        tool, args = ("bash", {"command": rest}) if tool == "$" else (tool, {"path": rest})
-        items.append(Turn(calls=[DraftCall(f"summary-{index}", tool, dict(args), done=True, summary=True)]))
-    if child.answer:
-        items.append(Turn(text=child.answer, stop="stop"))
-    return Draft(items=items)
+def _fill_from_summaries(call: DraftCall) -> None:
+    """Give children that still have no messages the one-line summaries of their calls, and their answer."""
+    for child in call.children:
+        if child.draft is not None:
+            continue
+        child.draft = Draft()
+        for index, line in enumerate(child.summaries, 1):
+            child.draft.items.append(Turn(calls=[_summarised_call(f"summary-{index}", line)]))
+        if child.answer:
+            child.draft.items.append(Turn(text=child.answer, stop="finished"))
+
+
+def _summarised_call(call_id: str, line: str) -> DraftCall:
+    tool, _, rest = line.partition(" ")
+    args = {"path": rest}
+    if tool == "$":
+        tool, args = "bash", {"command": rest}
+    call = new_call(call_id, tool, args)
+    call.done = call.summary = True
+    return call

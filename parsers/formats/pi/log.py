@@ -7,7 +7,7 @@ from pathlib import Path
 
 from parsers.draft import Draft
 from parsers.files.body import Place
-from parsers.files.json_values import Json, decode, dig, integer, is_utf8, millis, moment, obj, string
+from parsers.files.json_values import Json, TooDeep, decode, dig, integer, is_utf8, millis, moment, obj, string
 from parsers.files.lines import MAX_LINE, Lines, Progress
 from parsers.files.text import MB, one_line
 from parsers.formats.pi.messages import Conversation
@@ -21,6 +21,8 @@ _TOOL_UPDATE = re.compile(rb'\{"type":"tool_execution_update","toolCallId":"([ !
 _REPEATS = (b'{"type":"agent_end"', b'{"type":"turn_end"', b'{"type":"message_start"')
 _WHOLE = (b"}\n", b"}\r\n")
 _LARGE = 64 * 1024
+_OBJECT_START = re.compile(rb'\s*\{\s*"')
+_MOST_LINES_NAMED = 10
 
 STREAM_EVENTS = frozenset(
     {"agent_start", "agent_end", "agent_settled", "turn_start", "turn_end", "message_start", "message_update"}
@@ -39,6 +41,7 @@ class PiLog:
         self.recognised = False
         self.not_utf8 = False
         self._warnings: list[str] = []
+        self._too_deep: list[str] = []
         self._stderr: list[int] = []
         self._running: set[str] = set()
         self._started_together = 0
@@ -63,13 +66,7 @@ class PiLog:
     def read(self, progress: Progress | None = None) -> Draft:
         """Take what was appended since the last read."""
         for line in self.lines.read(progress):
-            # Updates are most of an unfiltered stream, and repeat what later lines say: they stay unparsed.
-            if line.startswith(_MESSAGE_UPDATE) and line.endswith(_WHOLE):
-                continue
-            update = _TOOL_UPDATE.match(line)
-            if update and line.endswith(_WHOLE):
-                self._tool_update({"toolCallId": update[1].decode()}, self._place(line))
-            elif not (len(line) > _LARGE and line.startswith(_REPEATS) and line.endswith(_WHOLE)):
+            if not self._skim(line):
                 self._line(line)
         if self.lines.unended.rstrip().endswith(b"}") and self._line(self.lines.unended, ended=False):
             self.lines.take_unended()
@@ -80,18 +77,35 @@ class PiLog:
         found = [f"{name} {warning}" for warning in self._warnings[:MAX_WARNINGS]]
         if len(self._warnings) > MAX_WARNINGS:
             found.append(f"{name} has {len(self._warnings) - MAX_WARNINGS} more lines with problems")
-        found += [
-            f"{name} line {number} is longer than the limit of {MAX_LINE // MB} MB and was skipped"
-            for number, start in self.lines.oversized
-            if not start.startswith(_REPEATS)
-        ]
+        found += self._oversized_warnings()
         if self._stderr:
-            numbers = ", ".join(map(str, self._stderr[:10])) + (" and more" if len(self._stderr) > 10 else "")
-            subject = f"line {numbers} is" if len(self._stderr) == 1 else f"lines {numbers} are"
-            found.append(f"{name} {subject} not JSON, and shown as stderr")
+            found.append(f"{name} {_lines_are(self._stderr)} not JSON, and shown as stderr")
         if self.lines.unended.strip() and not running:
             found.append(f"{name} line {self.lines.number} is cut short")
         return found
+
+    def limit_exceeded(self) -> str:
+        """The warning about a line that was too deep or too long to read, if there was one."""
+        warnings = self._too_deep or self._oversized_warnings()
+        return warnings[0] if warnings else ""
+
+    def _oversized_warnings(self) -> list[str]:
+        return [
+            f"{self.path.name} line {number} is longer than the limit of {MAX_LINE // MB} MB and was skipped"
+            for number, start in self.lines.oversized
+            if not start.startswith(_REPEATS)
+        ]
+
+    def _skim(self, line: bytes) -> bool:
+        """Deal with a line unparsed, if possible. Most of an unfiltered stream only repeats what other lines say."""
+        if not line.endswith(_WHOLE):
+            return False
+        if line.startswith(_MESSAGE_UPDATE):
+            return True
+        if update := _TOOL_UPDATE.match(line):
+            self._tool_update({"toolCallId": update[1].decode()}, self._place(line))
+            return True
+        return len(line) > _LARGE and line.startswith(_REPEATS)
 
     def _place(self, line: bytes) -> Place:
         return Place(self.path, self.lines.offset, len(line))
@@ -100,13 +114,14 @@ class PiLog:
         self._warnings.append(f"line {self.lines.number} {problem}")
 
     def _line(self, line: bytes, ended: bool = True) -> bool:
+        """Take one line; False where it is no JSON."""
         if line.isspace():
             return True
         try:
             event, clean = decode(line)
         except ValueError as error:
             if ended:
-                self._not_an_event(line, str(error))
+                self._not_an_event(line, error)
             return False
         if not clean:
             self._warn("has bytes that are not UTF-8; they were replaced")
@@ -119,12 +134,13 @@ class PiLog:
             self._warn(f"has an unknown event, {one_line(kind, 40)}")
         return True
 
-    def _not_an_event(self, line: bytes, error: str = "") -> None:
+    def _not_an_event(self, line: bytes, error: ValueError | None = None) -> None:
         start = line[:_LARGE]
         self.not_utf8 = self.not_utf8 or not is_utf8(line)
-        if "limit" in error:
+        if isinstance(error, TooDeep):
             self._warn(f"is {error} and was skipped")
-        elif re.match(rb'\s*\{\s*"', start) and error:
+            self._too_deep.append(f"{self.path.name} {self._warnings[-1]}")
+        elif error and _OBJECT_START.match(start):
             self._warn("is not valid JSON and was skipped")
         elif text := start.decode("utf-8-sig", "replace").rstrip():
             self._stderr.append(self.lines.number)
@@ -139,7 +155,9 @@ class PiLog:
             draft.started_at = moment(event.get("timestamp"))
 
     def _message(self, event: Json, place: Place) -> None:
-        written_at = moment(event.get("timestamp")) if event["type"] == "message" else None
+        written_at = None
+        if event["type"] == "message":  # A session file's entry, rather than the stream's event.
+            written_at = moment(event.get("timestamp"))
         if self.conversation.add(obj(event.get("message")), place.into("message"), written_at):
             self.recognised = True
         else:
@@ -185,3 +203,12 @@ class PiLog:
 
     def _injected(self, event: Json, place: Place) -> None:
         self.conversation.inject(event, moment(event.get("timestamp")))
+
+
+def _lines_are(numbers: list[int]) -> str:
+    if len(numbers) == 1:
+        return f"line {numbers[0]} is"
+    named = ", ".join(map(str, numbers[:_MOST_LINES_NAMED]))
+    if len(numbers) > _MOST_LINES_NAMED:
+        named += " and more"
+    return f"lines {named} are"

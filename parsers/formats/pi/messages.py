@@ -2,9 +2,21 @@
 
 from parsers.draft import Draft, DraftCall, DraftChild, Turn
 from parsers.files.body import Body, Place
-from parsers.files.json_values import Json, dig, integer, millis, moment, number, obj, objects, string, text_of
+from parsers.files.json_values import (
+    Json,
+    dig,
+    integer,
+    joined_strings,
+    millis,
+    moment,
+    number,
+    obj,
+    objects,
+    string,
+    text_of,
+)
+from parsers.formats.calls import new_call, record_output, stop_of
 from parsers.formats.pi.child_reports import finished_in_background, reported_children
-from parsers.formats.tools import arguments_of, kind_of
 from parsers.model import Message, Usage
 
 
@@ -22,23 +34,23 @@ class Conversation:
     def add(self, message: Json, place: Place, written_at: float | None = None) -> bool:
         """Take one message; False where its role is unknown. `written_at` is its session entry's time."""
         role, at = message.get("role"), moment(message.get("timestamp"))
-        text = text_of(message.get("content")) if role != "toolResult" else ""
+        stamp = at or written_at
         if role == "assistant":
-            self._response(message, text, at, written_at)
+            self._response(message, at, written_at)
         elif role == "toolResult":
             call = self.call(message)
             self.finish(call, message, place)
-            call.ended_at = at or written_at
+            call.ended_at = stamp
         elif role == "user":
-            self.say(Message("prompt", text, at or written_at))
+            self.say(Message("prompt", text_of(message.get("content")), stamp))
         elif role in ("custom", "hookMessage"):
-            self.inject(message, at or written_at)
+            self.inject(message, stamp)
         elif role == "system":
-            sections = "\n\n".join(filter(None, map(string, obj(message.get("sections")).values())))
-            self.say(Message("system", text or sections, at))
+            sections = joined_strings("\n\n", obj(message.get("sections")).values())
+            self.say(Message("system", text_of(message.get("content")) or sections, at))
         elif role in ("bashExecution", "branchSummary", "compactionSummary"):
-            parts = (string(message.get(key)) for key in ("command", "output", "summary"))
-            self.say(Message("injected", "\n".join(filter(None, parts)), at or written_at, role))
+            text = joined_strings("\n", map(message.get, ("command", "output", "summary")))
+            self.say(Message("injected", text, stamp, role))
         else:
             return False
         return True
@@ -58,26 +70,29 @@ class Conversation:
         if not call_id and self.turn:
             call_id = next((call.id for call in self.turn.calls if call.ended_at is None), "")
         if call_id not in self.calls:
-            call = DraftCall(call_id, string(event.get("toolName")) or "?", arguments_of(event.get("args")))
+            call = new_call(call_id, string(event.get("toolName")) or "?", event.get("args"))
             self.calls[call_id] = call
             self._home_of(event).items.append(Turn(calls=[call]))
         return self.calls[call_id]
 
     def _home_of(self, event: Json) -> Draft:
         """Where a call belongs: in pi 1.10, one call can make others."""
+        if self.turn is None:
+            return self.draft
         parent_id = string(event.get("parentToolCallId"))
-        parent = next((call for call in self.turn.calls if call.id == parent_id), None) if self.turn else None
+        parent = next((call for call in self.turn.calls if call.id == parent_id), None)
         if parent is None:
             return self.draft
-        if kind_of(parent.tool, parent.args) == "delegate":
+        if parent.intent.kind == "delegate":
             return Draft()  # A workflow's launches: its result lists the same children.
-        parent.children = parent.children or [DraftChild(role="nested calls", draft=Draft())]
+        if not parent.children:
+            parent.children = [DraftChild(role="nested calls", draft=Draft())]
         return parent.children[0].draft or Draft()
 
     def finish(self, call: DraftCall, result: Json, place: Place) -> None:
         details = obj(result.get("details"))
         call.done = True
-        call.output = Body.of(text_of(result.get("content")), place.into("content"))
+        record_output(call, Body.of(text_of(result.get("content")), place.into("content")))
         call.is_error = call.is_error or result.get("isError") is True
         call.truncated = dig(details, "truncation", "truncated") is True
         if (seconds := millis(result.get("durationMs"))) is not None:
@@ -85,32 +100,40 @@ class Conversation:
         for code in (dig(result, "structuredContent", "exit_code"), details.get("exitCode")):
             if integer(code) is not None:
                 call.exit_code = integer(code)
-        if kind_of(call.tool, call.args) == "delegate":
+        if call.intent.kind == "delegate":
             call.children = reported_children(call, details)
 
-    def _response(self, message: Json, text: str, at: float | None, written_at: float | None) -> None:
+    def _response(self, message: Json, at: float | None, written_at: float | None) -> None:
         blocks = objects(message.get("content"))
-        length = millis(message.get("durationMs"))
         self.turn = turn = Turn(
-            text=text,
-            reasoning="\n".join(filter(None, (string(block.get("thinking")) for block in blocks))),
+            text=text_of(message.get("content")),
+            reasoning=joined_strings("\n", [block.get("thinking") for block in blocks]),
             usage=_usage(obj(message.get("usage"))),
             model=string(message.get("model")),
-            stop=string(message.get("stopReason")),
+            stop=stop_of(message.get("stopReason")),
             error=string(message.get("errorMessage")),
             requested_at=at,
-            answered_at=written_at or (at + length if at and length is not None else None),
+            answered_at=written_at or _response_end(message, at),
         )
         for block in blocks:
             if block.get("type") == "toolCall":
                 call_id = string(block.get("id")) or f"unnamed-{len(self.calls) + 1}"
-                call = DraftCall(call_id, string(block.get("name")) or "?", arguments_of(block.get("arguments")))
+                call = new_call(call_id, string(block.get("name")) or "?", block.get("arguments"))
                 self.calls[call_id] = call
                 turn.calls.append(call)
         self.draft.items.append(turn)
         self.draft.awaiting_model = False
 
 
+def _response_end(message: Json, requested_at: float | None) -> float | None:
+    length = millis(message.get("durationMs"))
+    if requested_at is None or length is None:
+        return None
+    return requested_at + length
+
+
 def _usage(usage: Json) -> Usage:
-    read = sum(integer(usage.get(key)) or 0 for key in ("input", "cacheRead", "cacheWrite"))
+    read = 0
+    for key in ("input", "cacheRead", "cacheWrite"):
+        read += integer(usage.get(key)) or 0
     return Usage(read, integer(usage.get("output")) or 0, number(dig(usage, "cost", "total")) or 0.0)

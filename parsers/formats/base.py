@@ -1,0 +1,108 @@
+"""What a format of transcript provides, and what it is given."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar, cast
+
+from parsers.draft import Draft
+from parsers.files.lines import Progress
+
+ANY_SUFFIX = ""
+TEXT_SUFFIXES = (".txt", ".jsonl", ".json", ".ndjson", ".log")
+
+_Kept = TypeVar("_Kept")
+
+
+class Sample(NamedTuple):
+    """A file's first and last 32 KB."""
+
+    path: Path
+    size: int
+    start: bytes
+    end: bytes
+
+
+class Header(NamedTuple):
+    """What a sample shows of the session in its file."""
+
+    id: str = ""
+    parent: str = ""
+    """The file name of the session that started this one."""
+
+
+class Found(NamedTuple):
+    """A file, the name of its format, and its header's fields."""
+
+    path: Path
+    format: str
+    size: int
+    id: str = ""
+    parent: str = ""
+
+
+class Source(NamedTuple):
+    """A transcript to read."""
+
+    file: Found
+    beside: list[Found]
+    """The other transcripts that may belong with it, in any format."""
+    running: bool
+    progress: Progress | None
+    warnings: list[str]
+    """Where to add the problems that didn't stop the reading."""
+    memory: dict[object, Any]
+
+    def kept(self, make: Callable[[], _Kept]) -> _Kept:
+        """What `make` gave when this file was first read. A parser that is kept can take only what was appended."""
+        if make not in self.memory:
+            self.memory[make] = make()
+        return cast(_Kept, self.memory[make])
+
+
+Chooser = Callable[[list[Found]], list[Found]]
+
+
+def _has_parent(file: Found) -> bool:
+    return bool(file.parent)
+
+
+def _parentless(files: list[Found]) -> list[Found]:
+    return [file for file in files if not file.parent]
+
+
+class Format(NamedTuple):
+    name: str
+    recognise: Callable[[Sample], Header | None]
+    read: Callable[[Source], Draft]
+    """Raises InputError where the file gives no session."""
+    priority: int
+    """The highest is asked first whether a file is its own, and is read first where a trial has several formats."""
+    suffixes: tuple[str, ...] = (ANY_SUFFIX,)
+    """The files that are worth opening, when a folder is searched."""
+    usual_name: str = ""
+    """A file of this name in `agent/` marks a trial's folder, and is read even if it is not recognised."""
+    marks: tuple[str, ...] = ()
+    """Other paths in `agent/` that mark a trial's folder."""
+    owns_folder: bool = False
+    """Outside a trial, all else in a folder that holds `usual_name` belongs to that transcript."""
+    in_artifacts: bool = False
+    """It is looked for in a trial's `artifacts/` as well as in its `agent/`."""
+    fallback_for: tuple[str, ...] = ()
+    """The suffixes for which it is tried on a file that is opened by name and that no format recognises."""
+    choose_in_trial: Chooser = _parentless
+    """Of its files in a trial, the root sessions. They are joined in the order that they started."""
+    choose_in_folder: Chooser = _parentless
+    """Of its files in any other folder, those that count as a trial each."""
+    is_child: Callable[[Found], bool] = _has_parent
+    companions: Callable[[Path], list[Path]] | None = None
+    """The files that may be in this format and belong with a lone transcript. They are watched, and put `beside` it."""
+
+
+def only_one(usual_name: str) -> Chooser:
+    """For a format with one root session a trial: the file of the usual name, or else the first."""
+
+    def choose(files: list[Found]) -> list[Found]:
+        usual = [file for file in files if file.path.name == usual_name]
+        return (usual or files)[:1]
+
+    return choose

@@ -1,0 +1,31 @@
+"""The one list of transcript formats."""
+
+from functools import cache
+from importlib import import_module
+
+from parsers.formats.base import Format
+
+FORMATS = (
+    "parsers.formats.pi.formats:STREAM",
+    "parsers.formats.pi.formats:SESSION",
+    "parsers.formats.atif.format:ATIF",
+)
+"""Each names a `Format`, as `module:variable`."""
+
+
+def formats() -> tuple[Format, ...]:
+    """Every format, from the highest priority down."""
+    return _imported(FORMATS)
+
+
+def format_named(name: str) -> Format:
+    return next(each for each in formats() if each.name == name)
+
+
+@cache
+def _imported(references: tuple[str, ...]) -> tuple[Format, ...]:
+    imported: list[Format] = []
+    for reference in references:
+        module, _, variable = reference.partition(":")
+        imported.append(getattr(import_module(module), variable))
+    return tuple(sorted(imported, key=lambda each: -each.priority))

@@ -1,0 +1,66 @@
+"""The time that a call's own result states."""
+
+import re
+from typing import NamedTuple
+
+from parsers.draft import DraftCall
+from parsers.shell.programs import work_in
+from parsers.shell.script import parse_script
+
+_SLACK = 1.0
+_SHELL_TIME = re.compile(
+    r"^real\s+(?:(\d{1,6})m)?(\d{1,6}[.,]\d+)s?\s*$|\b(\d{1,4}):(\d\d\.\d+)elapsed|cpu (\d{1,6}\.\d+) total", re.M
+)
+
+
+class Reported(NamedTuple):
+    seconds: float
+    complete: bool
+    """It covers the whole call."""
+
+
+def reported_times(output: str) -> list[float]:
+    """The elapsed times that the shell's `time` printed, in order."""
+    times = []
+    for minutes, seconds, clock_minutes, clock_seconds, total in _SHELL_TIME.findall(output):
+        whole_minutes = int(minutes or clock_minutes or 0)
+        rest = seconds or clock_seconds or total
+        times.append(60 * whole_minutes + float(rest.replace(",", ".")))
+    return times
+
+
+def reported_by(call: DraftCall, at_most: float | None) -> Reported | None:
+    """The time that the result states, unless the transcript's stamps rule it out."""
+    reported = _stated(call)
+    if reported and at_most is not None and reported.seconds > at_most + _SLACK:
+        return None
+    return reported
+
+
+def _stated(call: DraftCall) -> Reported | None:
+    if call.timed_out_after is not None:
+        return Reported(call.timed_out_after, complete=True)
+    if call.children and not any(child.background for child in call.children):
+        return _by_children(call)
+    if "time" in call.intent.command and not call.intent.typed:
+        return _by_shell(call)
+    return None
+
+
+def _by_children(call: DraftCall) -> Reported | None:
+    times = [child.seconds for child in call.children if child.seconds is not None]
+    if not times:
+        return None
+    seconds = sum(times) if call.intent.in_series else max(times)
+    return Reported(seconds, complete=len(call.children) == 1)
+
+
+def _by_shell(call: DraftCall) -> Reported | None:
+    script = parse_script(call.intent.command)
+    if not any(command.timed for command in script.commands):
+        return None
+    times = reported_times(call.output.read())
+    if not times:
+        return None
+    all_timed = all(command.timed and not command.background for command in work_in(script))
+    return Reported(sum(times), complete=all_timed and not call.truncated)

@@ -1,0 +1,140 @@
+"""Choosing a trial's transcripts among its files, and reading each by its format."""
+
+import os
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from parsers.draft import Draft
+from parsers.files.folders import files_under, is_inside
+from parsers.files.lines import Progress
+from parsers.files.text import InputError, one_line
+from parsers.formats.base import Found, Source
+from parsers.formats.registry import format_named, formats
+from parsers.formats.sniff import companions_of, presumed_transcript, sniff, sniff_listed
+from parsers.model import Message
+
+_MOST_FILES_NAMED = 3
+
+Memories = defaultdict[Path, dict[object, Any]]
+"""For each transcript, what its format keeps from one reading to the next."""
+
+
+class Transcript(NamedTuple):
+    """A root session."""
+
+    path: Path
+    draft: Draft
+
+
+class Reading:
+    """One pass over a trial's transcripts, and what went wrong in it."""
+
+    def __init__(self, memories: Memories, running: bool, progress: Progress | None) -> None:
+        self._memories = memories
+        self._running = running
+        self._progress = progress
+        self.warnings: list[str] = []
+        self.failure = ""
+        """The first warning that says why a transcript in an `agent` folder could not be read."""
+        self.gaps: list[str] = []
+        """Warnings about each `agent/` that gave no transcript, for no reason that `warnings` gives."""
+
+    def of_lone_file(self, file: Found) -> Transcript:
+        beside = [found for path in companions_of(file.path) if (found := sniff(path))]
+        return self._read(file, beside)
+
+    def of_trial(self, trial: Path, parts: list[Path], opened: Found | None) -> list[Transcript]:
+        """Its root sessions. A transcript that was opened by name is the only one, unless the trial has steps."""
+        if opened and len(parts) == 1:
+            return [self._read(opened, self._found_in(parts[0]))]
+        transcripts: list[Transcript] = []
+        for part in parts:
+            warnings_before = len(self.warnings)
+            found = self._found_in(part)
+            roots = self._best(part, found)
+            if roots and len(parts) > 1:
+                roots[0] = _headed(roots[0], part.name)
+            transcripts += roots
+            # Where the steps have transcripts, the trial's own `agent/`, which comes last, needs none.
+            is_covered = bool(transcripts if part == trial else roots)
+            if not is_covered and len(self.warnings) == warnings_before:
+                self._note_gap(part / "agent", trial, found)
+        return transcripts
+
+    def _best(self, part: Path, found: list[Found]) -> list[Transcript]:
+        """The root sessions, from the best format that can be read."""
+        for each in formats():
+            chosen = each.choose_in_trial([file for file in found if file.format == each.name])
+            transcripts = self._read_all(chosen, found, part)
+            if transcripts:
+                return sorted(transcripts, key=lambda transcript: transcript.draft.started_at or 0)
+        return []
+
+    def _read_all(self, files: list[Found], beside: list[Found], part: Path) -> list[Transcript]:
+        """Every one of the files, or none if one of them fails."""
+        transcripts = []
+        for file in files:
+            try:
+                transcripts.append(self._read(file, beside))
+            except InputError as error:
+                self._note_failure(file, error, part)
+                return []
+        return transcripts
+
+    def _read(self, file: Found, beside: list[Found]) -> Transcript:
+        source = Source(file, beside, self._running, self._progress, self.warnings, self._memories[file.path])
+        return Transcript(file.path, format_named(file.format).read(source))
+
+    def _found_in(self, part: Path) -> list[Found]:
+        agent = part / "agent"
+        usual_paths = {os.path.join(agent, each.usual_name) for each in formats() if each.usual_name}
+        found = []
+        for entry in [*files_under(agent), *files_under(part / "artifacts")]:
+            if entry.path in usual_paths and os.path.isfile(entry.path):
+                found.append(presumed_transcript(Path(entry.path)))
+            elif file := sniff_listed(entry.path):
+                if not is_inside(file.path, part):
+                    self.warnings.append(f"{entry.name} leads out of the trial's folder and was not read")
+                elif file.path.is_relative_to(agent) or format_named(file.format).in_artifacts:
+                    found.append(file)
+        return found
+
+    def _note_failure(self, file: Found, error: InputError, part: Path) -> None:
+        if self._running:  # It may only be unfinished.
+            return
+        warning = error.within(part)
+        self.warnings.append(warning)
+        if not self.failure and "agent" in file.path.parent.relative_to(part).parts:
+            self.failure = warning
+
+    def _note_gap(self, agent: Path, trial: Path, found: list[Found]) -> None:
+        if self._running:
+            return
+        shown = agent.relative_to(trial)
+        if subagents := [file.path for file in found if file.path.is_relative_to(agent)]:
+            self.gaps.append(f"{shown}/ holds transcripts of subagents only: {_a_few(subagents, agent)}")
+        elif paths := [Path(entry.path) for entry in files_under(agent)]:
+            self.gaps.append(f"{shown}/ holds files, but none could be read as a transcript: {_a_few(paths, agent)}")
+
+
+def _headed(transcript: Transcript, step_name: str) -> Transcript:
+    items = [Message("step", step_name), *transcript.draft.items]
+    return transcript._replace(draft=replace(transcript.draft, items=items))
+
+
+def _a_few(paths: list[Path], folder: Path) -> str:
+    """The largest, which are the likeliest to hold what the agent did."""
+    largest = sorted(paths, key=_size, reverse=True)[:_MOST_FILES_NAMED]
+    names = ", ".join(one_line(str(path.relative_to(folder))) for path in largest)
+    if len(paths) > len(largest):
+        return f"{names} and {len(paths) - len(largest)} more"
+    return names
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.lstat().st_size
+    except OSError:
+        return 0
