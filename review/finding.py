@@ -5,9 +5,17 @@ from typing import Literal, NamedTuple
 from parsers.model import Call, Duration
 
 Severity = Literal["high", "medium", "info"]
+Party = Literal["model", "harness", "provider", "task", "infrastructure"]
+Section = Literal["trajectory", "sql", "verifier"]
 SEVERITIES: tuple[Severity, ...] = ("high", "medium", "info")
 MINUTES = 120.0
 """A finding that cost this many seconds "cost minutes"."""
+
+
+class Blame(NamedTuple):
+    party: Party
+    reason: str
+    """A lower-case clause, such as "the run ended on the provider's error"."""
 
 
 class Finding(NamedTuple):
@@ -25,6 +33,25 @@ class Finding(NamedTuple):
     """How many of its first calls only set the scene."""
     state: str = ""
     """`confirmed` or `dismissed`, once a reviewer has said."""
+
+    # What it means for the conclusion, for as long as it is not dismissed.
+    blame: Blame | None = None
+    """The trial's attribution. The most severe finding that has one decides."""
+    headline: str = ""
+    """The post-mortem's whole title. The most severe finding that has one decides."""
+    is_culprit: bool = False
+    """It names the bug itself, so the title names it in place of other findings."""
+    supersedes: tuple[str, ...] = ()
+    """The rules whose findings are only its consequences, and so stay out of the title."""
+    plural: str = ""
+    """Where the title should count its rule's findings, what to call them."""
+
+    # How it is shown.
+    section: Section = "trajectory"
+    """Where its evidence is. The post-mortem tells a finding on the SQL beside the SQL."""
+    quote_is_code: bool = False
+    command: str = ""
+    """A command to show beside it where its call is not in view."""
 
     @property
     def numbers(self) -> list[str]:
@@ -45,6 +72,10 @@ class Unchecked(NamedTuple):
     """A rule could not tell, which is not the same as finding nothing."""
 
     reason: str
+
+
+class NotApplicable:
+    """The trial has nothing of the kind that a rule looks at, so its silence is not worth telling."""
 
 
 def by_cost(seconds: float | None) -> Severity:

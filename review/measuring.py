@@ -11,7 +11,7 @@ from review.review import Review, analyse_submission
 from review.sql.measurement import Measurement
 from review.sql.recover import MAX_SQL, Submission
 from review.sql.result import SqlAnalysis, SqlOptions
-from review.store.measurements import load_measurement, measurement_file, save_measurement
+from review.store.measurements import load_measurement, measurement_files, save_measurement
 from review.store.settings import Settings
 
 
@@ -19,23 +19,28 @@ class SqlSubject(NamedTuple):
     """A submission, from a trial or from a file, and where its measurement is kept."""
 
     sql: SqlAnalysis
-    stored_at: Path
+    files: list[Path]
     trial: Trial | None
 
+    @property
+    def stored_at(self) -> Path:
+        return self.files[0]
+
     def stored_measurement(self) -> Measurement | None:
-        return load_measurement(self.stored_at, self.sql)
+        return load_measurement(self.files, self.sql)
 
 
 def sql_of_review(review: Review) -> SqlSubject | None:
-    stored_at = measurement_file(review.settings.notes_dir, review.trial.keys[0])
-    return SqlSubject(review.sql, stored_at, review.trial) if review.sql else None
+    if review.sql is None:
+        return None
+    return SqlSubject(review.sql, measurement_files(review.settings.notes_dir, review.trial.keys), review.trial)
 
 
 def sql_of_file(path: Path, settings: Settings) -> SqlSubject:
     text = read_text(path, MAX_SQL)
     sql = analyse_submission(Submission(path.name, text, "given as a file"), None, settings, [])
     key = f"sql-{hashlib.sha256(text.encode()).hexdigest()[:24]}"
-    return SqlSubject(sql, measurement_file(settings.notes_dir, key), None)
+    return SqlSubject(sql, measurement_files(settings.notes_dir, [key]), None)
 
 
 def measure_and_store(

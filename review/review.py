@@ -19,7 +19,7 @@ from review.rules.facts import Case, case_of
 from review.sql.measurement import Measurement
 from review.sql.recover import MAX_SQL, Submission
 from review.sql.result import Golden, SqlAnalysis
-from review.store.measurements import load_measurement, measurement_file
+from review.store.measurements import load_measurement, measurement_files
 from review.store.notes import Annotations, Note, Notebook
 from review.store.settings import Settings
 from review.verdict.judge import Verdict, overruled
@@ -125,7 +125,7 @@ def review_trial(trial: Trial, settings: Settings, with_sql: bool = True) -> Rev
     sql = measurement = None
     if submission and with_sql:
         sql = analyse_submission(submission, trial, settings, warnings)
-        measurement = load_measurement(measurement_file(settings.notes_dir, trial.keys[0]), sql)
+        measurement = load_measurement(measurement_files(settings.notes_dir, trial.keys), sql)
     case = case_of(context, sql, measurement)
     findings, unchecked = [], {}
     for rule in RULES:

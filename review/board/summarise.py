@@ -14,8 +14,8 @@ from review.report.as_json import finding_json, notes_json, rounded, verdict_jso
 from review.report.parts import cause
 from review.review import Review, notebook_for, review_trial
 from review.store.cache import Cache, states_of
-from review.store.measurements import measurement_file
-from review.store.notes import notes_files
+from review.store.measurements import measurement_files
+from review.store.notes import notes_file
 from review.store.settings import Settings
 
 
@@ -69,7 +69,7 @@ class Summariser:
         try:
             inputs, notes_dir = self._inputs(path), self._settings.notes_dir
             trial = load_trial(path, self._settings.tasks)
-            stored = states_of([*notes_files(notes_dir, trial.keys), measurement_file(notes_dir, trial.keys[0])])
+            stored = states_of([*(notes_file(notes_dir, key) for key in trial.keys), *measurement_files(notes_dir, trial.keys)])
             row = row_of(review_trial(trial, self._settings))
         except InputError as error:
             return broken_row(path, str(error))

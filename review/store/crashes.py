@@ -12,9 +12,10 @@ from review.store.files import write_whole
 from review.store.settings import APP
 
 
-def report_crash(error: BaseException) -> str:
-    """Save the traceback, and return one line for the user."""
-    path = platformdirs.user_state_path(APP) / f"crash-{datetime.now(UTC):%Y%m%d-%H%M%S}.txt"
+def report_crash(error: BaseException, name: str = "") -> str:
+    """Save the traceback, and return one line for the user. A bug that recurs can keep one report under a `name`."""
+    name = name or f"{datetime.now(UTC):%Y%m%d-%H%M%S}"
+    path = platformdirs.user_state_path(APP) / f"crash-{name}.txt"
     summary = f"trialdesk hit a bug ({type(error).__name__}: {one_line(str(error), 120)})."
     header = f"trialdesk {__version__}, Python {platform.python_version()}, {platform.platform()}\n\n"
     try:

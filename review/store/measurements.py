@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
-from parsers.files.json_values import read_json
+from parsers.files.json_values import Json, read_json
 from parsers.files.text import InputError
 from review.sql.measurement import Measurement, Probe
 from review.sql.result import SqlAnalysis
@@ -15,8 +17,9 @@ from review.store.files import file_stem, refuse_inside_trial, write_whole
 FORMAT = 1
 
 
-def measurement_file(notes_dir: Path, key: str) -> Path:
-    return notes_dir / "measurements" / f"{file_stem(key)}.json"
+def measurement_files(notes_dir: Path, keys: Iterable[str]) -> list[Path]:
+    """A measurement is saved in the first, and looked for in each."""
+    return [notes_dir / "measurements" / f"{file_stem(key)}.json" for key in keys]
 
 
 def save_measurement(path: Path, sql: SqlAnalysis, measurement: Measurement) -> None:
@@ -24,26 +27,40 @@ def save_measurement(path: Path, sql: SqlAnalysis, measurement: Measurement) -> 
     write_whole(path, json.dumps({"format": FORMAT, **_digests(sql), "measurement": asdict(measurement)}, indent=1))
 
 
-def load_measurement(path: Path, sql: SqlAnalysis) -> Measurement | None:
-    """The stored measurement, where it is of this submission and, if there is one, this golden."""
-    try:
-        stored = read_json(path)
-        if any(digest and stored[name] != digest for name, digest in _digests(sql).items()) or not sql.submission.text:
-            return None
-        values = _known(Measurement, stored["measurement"])
-        for name in ("golden", "submitted"):
-            values[name] = values[name] and Probe(**_known(Probe, values[name]))
-        values["probes"] = tuple(Probe(**_known(Probe, probe)) for probe in values["probes"])
-        return Measurement(**values)
-    except (InputError, KeyError, TypeError, AttributeError):
+def load_measurement(paths: Iterable[Path], sql: SqlAnalysis) -> Measurement | None:
+    """The first stored measurement that is of this submission and, if there is one, this golden."""
+    if not sql.submission.text:
         return None
+    for path in paths:
+        with suppress(InputError, KeyError, TypeError, AttributeError):
+            stored = read_json(path)
+            if all(stored[name] == digest for name, digest in _digests(sql).items() if digest):
+                return _measurement(stored["measurement"])
+    return None
+
+
+def _measurement(stored: Json) -> Measurement:
+    values = _known_fields(Measurement, stored)
+    for name in ("golden", "submitted"):
+        if values[name]:
+            values[name] = Probe(**_known_fields(Probe, values[name]))
+    values["probes"] = tuple(Probe(**_known_fields(Probe, probe)) for probe in values["probes"])
+    return Measurement(**values)
 
 
 def _digests(sql: SqlAnalysis) -> dict[str, str]:
-    texts = {"submitted_sha256": sql.submission.text, "golden_sha256": sql.golden.text if sql.golden else None}
-    return {name: hashlib.sha256(text.encode()).hexdigest() if text else "" for name, text in texts.items()}
+    golden = sql.golden.text if sql.golden else None
+    return {"submitted_sha256": _digest(sql.submission.text), "golden_sha256": _digest(golden)}
 
 
-def _known(kind: Any, values: dict[str, Any]) -> dict[str, Any]:
-    names = {each.name for each in fields(kind)}
-    return {name: tuple(value) if isinstance(value, list) else value for name, value in values.items() if name in names}
+def _digest(text: str | None) -> str:
+    return hashlib.sha256(text.encode()).hexdigest() if text else ""
+
+
+def _known_fields(kind: Any, stored: Json) -> Json:
+    values = {}
+    for each in fields(kind):
+        if each.name in stored:
+            value = stored[each.name]
+            values[each.name] = tuple(value) if isinstance(value, list) else value
+    return values

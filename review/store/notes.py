@@ -1,23 +1,28 @@
-"""A reviewer's notes on one trial: an append-only file of JSON lines. `docs/notes.md` fixes the format."""
+"""What reviewers have said about one trial, and the notebook that reads and changes it."""
 
-import json
 import os
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Literal, NamedTuple, get_args
 
-from parsers.files.json_values import Json, integer, moment, obj, string
-from parsers.files.text import MB, InputError, read_bytes
+from parsers.files.json_values import Json, moment, string
+from parsers.files.text import InputError
+from parsers.identity import is_another_attempt
 from parsers.model import Trial
-from review.store.files import file_stem, refuse_inside_trial
+from review.finding import Party
+from review.store.files import FileStates, file_stem, refuse_inside_trial, states_of
+from review.store.note_lines import append_record, read_records
+from review.store.note_owners import Owner, Owners
 
-FORMAT = 1
-VERDICTS = ("PASS", "FAIL", "UNKNOWN")
-ATTRIBUTIONS = ("model", "harness", "provider", "task", "infrastructure")
+Actual = Literal["PASS", "FAIL", "UNKNOWN"]
+VERDICTS: tuple[Actual, ...] = get_args(Actual)
+ATTRIBUTIONS: tuple[Party, ...] = get_args(Party)
 
-_MAX_FILE = 256 * MB
-_MERGE_MARKS = (b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")
+_ABOUT_THE_WRITING = ("format", "at", "seen", "trial", "trial_id", "earlier_key")
+_UNSURE_MARKS = "notes: a stored verdict or mark may be for another trial with the same session id"
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +34,11 @@ class Note:
     author: str = ""
     id: str = ""
     at: str = ""
+    """When this version of it was saved."""
+    earlier_attempt: bool = False
+    """It is about an attempt that a retry has replaced."""
+    shared: bool = False
+    """It may be about another trial, which has the same session id."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,11 +48,35 @@ class Annotations:
     notes: tuple[Note, ...] = ()
     marks: dict[tuple[str, str], str] = field(default_factory=dict)
     """`confirmed` or `dismissed`, by rule and call id."""
-    verdict: str = ""
-    attribution: str = ""
+    verdict: Actual | Literal[""] = ""
+    attribution: Party | Literal[""] = ""
     reviewed: bool = False
     submission: str = ""
     warnings: tuple[str, ...] = ()
+
+
+class ChangedElsewhere(InputError):
+    """Another instance has changed what was about to be overwritten. Nothing was written."""
+
+    def __init__(self, message: str, current: Note | None = None) -> None:
+        super().__init__(message)
+        self.current = current
+        """The note as it is stored now; None where it was deleted."""
+
+
+class _Stored(NamedTuple):
+    record: Json
+    owner: Owner
+
+    @property
+    def live(self) -> bool:
+        return not self.record.get("deleted")
+
+
+class _Change(NamedTuple):
+    what: str
+    before: Json
+    after: Json
 
 
 def tags_in(typed: str, known: Sequence[str]) -> tuple[str, ...]:
@@ -52,133 +86,198 @@ def tags_in(typed: str, known: Sequence[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(by_number.get(word, word) for word in words if word))
 
 
-def notes_files(folder: Path, keys: tuple[str, ...]) -> list[Path]:
-    return [folder / f"{file_stem(key)}.jsonl" for key in keys]
+def notes_file(folder: Path, key: str) -> Path:
+    return folder / f"{file_stem(key)}.jsonl"
 
 
 class Notebook:
     """Reads a trial's notes and appends to them. Every change is a new line, so writers never overwrite each other."""
 
     def __init__(self, folder: Path, trial: Trial, author: str = "") -> None:
-        self._files = notes_files(folder, trial.keys)
+        self.replaced = False
+        """The trial's folder has come to hold another attempt."""
+        self._folder = folder
         self._trial = trial
         self._author = author
-        self._undo: list[tuple[str, Json]] = []
+        self._owners = Owners(trial)
+        self._changes: list[_Change] = []
+        self._own_stamps: set[str] = set()
+        self._states_when_read: FileStates = []
 
     @property
     def path(self) -> Path:
-        return self._files[0]
+        """Where changes go. Those to a replaced attempt go where its retry finds them."""
+        if self.replaced and self._trial.identity.folder_key:
+            return notes_file(self._folder, self._trial.identity.folder_key)
+        return notes_file(self._folder, self._trial.keys[0])
+
+    def follow(self, trial: Trial) -> "Notebook":
+        """The notebook for a newer reading of the same path: this one, unless a retry has replaced the trial."""
+        if is_another_attempt(self._trial, trial):
+            self.replaced = True
+            return Notebook(self._folder, trial, self._author)
+        self._trial = trial
+        self._owners = Owners(trial)
+        return self
+
+    def changed(self) -> bool:
+        """Whether its files differ from what `read` last saw."""
+        return self._states() != self._states_when_read
 
     def read(self) -> Annotations:
-        records, warnings = self._records()
-        live = {key: record for key, record in records.items() if not record.get("deleted")}
-
-        def value(key: str) -> str:
-            return string(live.get(key, {}).get("value"))
-
+        self._states_when_read = self._states()
+        warnings: list[str] = []
+        live = {record_id: each for record_id, each in self._latest(warnings).items() if each.live}
+        notes, marks = [], {}
+        for each in live.values():
+            record = each.record
+            if record.get("kind") == "note":
+                notes.append(_note(each))
+                continue
+            if record.get("kind") == "finding":
+                marks[string(record.get("rule")), string(record.get("call"))] = string(record.get("value"))
+            if each.owner == "unsure" and _UNSURE_MARKS not in warnings:
+                warnings.append(_UNSURE_MARKS)
+        values = {record_id: string(each.record.get("value")) for record_id, each in live.items()}
         return Annotations(
-            notes=tuple(_note(record) for record in live.values() if record.get("kind") == "note"),
-            marks={
-                (string(record.get("rule")), string(record.get("call"))): string(record.get("value"))
-                for record in live.values()
-                if record.get("kind") == "finding"
-            },
-            verdict=value("verdict") if value("verdict") in VERDICTS else "",
-            attribution=value("attribution") if value("attribution") in ATTRIBUTIONS else "",
+            notes=tuple(notes),
+            marks=marks,
+            verdict=_verdict_named(values.get("verdict")),
+            attribution=_party_named(values.get("attribution")),
             reviewed="reviewed" in live,
-            submission=value("submission"),
+            submission=values.get("submission", ""),
             warnings=tuple(warnings),
         )
 
     def save(self, note: Note) -> None:
-        """Add a note or, where it has an id, replace it."""
+        """Add a note or, where it has an id, replace it. Raises `ChangedElsewhere` for a stale copy."""
+        self._refuse_if_stale(note)
         anchors = {"call": note.call_id or None, "last_call": note.last_call_id or None}
-        record = {"kind": "note", **anchors, "tags": list(note.tags), "text": note.text}
-        self._change("the note", note.id or os.urandom(8).hex(), record)
+        fields = {"kind": "note", **anchors, "tags": list(note.tags), "text": note.text}
+        self._change("the note", note.id or os.urandom(8).hex(), fields)
 
     def delete(self, note: Note) -> None:
-        self._change("the deletion", note.id, {"kind": "note", "deleted": True})
+        self._refuse_if_stale(note)
+        self._change("the deletion", note.id, {"kind": "note"}, deleted=True)
 
     def mark(self, rule: str, call_id: str, state: str) -> None:
         """Confirm or dismiss a finding. An empty state opens it again."""
-        record = {"kind": "finding", "rule": rule, "call": call_id or None, "value": state, "deleted": not state}
-        self._change(f"the mark on {rule}", f"finding:{rule}:{call_id}", record)
+        fields = {"kind": "finding", "rule": rule, "call": call_id or None, "value": state}
+        self._change(f"the mark on {rule}", f"finding:{rule}:{call_id}", fields, deleted=not state)
 
     def set(self, kind: str, value: str) -> None:
         """Set the trial's `verdict`, `attribution`, `reviewed` or `submission`. An empty value clears it."""
         what = "the reviewed mark" if kind == "reviewed" else f"the {kind}"
-        self._change(what, kind, {"kind": kind, "value": value, "deleted": not value})
+        self._change(what, kind, {"kind": kind, "value": value}, deleted=not value)
 
     def undo(self) -> str:
         """Take back this notebook's last change. Returns what that was, or nothing."""
-        if not self._undo:
+        if not self._changes:
             return ""
-        what, before = self._undo[-1]
-        self._append(before, self._records()[0].get(before["id"]))
-        self._undo.pop()
-        return what
+        change = self._changes[-1]
+        current = self._current(change.after["id"])
+        if current and _content(current) != change.after:
+            self._changes.pop()
+            raise ChangedElsewhere(f"not undone: {change.what} has since been changed elsewhere")
+        self._append(change.before, current)
+        self._changes.pop()
+        return change.what
 
-    def _change(self, what: str, record_id: str, record: Json) -> None:
-        before = self._records()[0].get(record_id)
-        kept = {key: value for key, value in (before or {}).items() if key != "deleted"}  # Later releases' fields too.
-        fresh = {key: value for key, value in record.items() if value is not False}
-        self._append({**kept, "id": record_id, "author": self._author, **fresh}, before)
-        self._undo.append((what, before or {"id": record_id, "kind": record["kind"], "deleted": True}))
+    def _refuse_if_stale(self, note: Note) -> None:
+        if not (note.id and note.at):
+            return
+        stored = self._latest([]).get(note.id)
+        if stored is None:
+            return
+        stamp = string(stored.record.get("at"))
+        if stamp == note.at or stamp in self._own_stamps:
+            return
+        if stored.live:
+            raise ChangedElsewhere("not saved: the note has been changed elsewhere", _note(stored))
+        raise ChangedElsewhere("not saved: the note has been deleted elsewhere")
 
-    def _append(self, record: Json, replaced: Json | None) -> None:
+    def _change(self, what: str, record_id: str, fields: Json, deleted: bool = False) -> None:
+        current = self._current(record_id)
+        before = _content(current) or {"id": record_id, "kind": fields["kind"], "deleted": True}
+        kept = _content(current)  # Later releases' fields too.
+        kept.pop("deleted", None)
+        after = {**kept, "id": record_id, "author": self._author, **fields}
+        if deleted:
+            after["deleted"] = True
+        self._append(after, current)
+        self._changes.append(_Change(what, before, after))
+
+    def _append(self, content: Json, current: Json) -> None:
+        trial = self._trial
         # It must sort after what it replaces, even where that came from a machine whose clock is ahead.
-        now = max(datetime.now(UTC).timestamp(), (moment(obj(replaced).get("at")) or 0) + 0.001)
-        stamp = datetime.fromtimestamp(now, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
-        line = json.dumps({"format": FORMAT, **record, "at": stamp, "trial": self._trial.name}, ensure_ascii=False)
-        refuse_inside_trial(self.path, self._trial)
-        try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with self.path.open("ab", buffering=0) as file:
-                # The leading LF ends whatever a killed writer left half-written, in the same atomic write.
-                data = b"\n" * bool(file.tell()) + line.encode(errors="backslashreplace") + b"\n"
-                if file.write(data) != len(data):
-                    raise OSError(0, "the disk is full")
-                os.fsync(file.fileno())
-        except OSError as error:
-            raise InputError(f"not saved: cannot write {self.path}: {error.strerror}") from error
+        stamp = _stamp(max(time.time(), (moment(current.get("at")) or 0) + 0.001))
+        record = {**content, "at": stamp, "trial": trial.name}
+        if trial.identity.result_id:
+            record["trial_id"] = trial.identity.result_id
+        if trial.read_at:
+            record["seen"] = _stamp(trial.read_at)
+        if self.replaced:
+            record["earlier_key"] = trial.keys[0]
+        refuse_inside_trial(self.path, trial)
+        append_record(self.path, record)
+        self._own_stamps.add(stamp)
 
-    def _records(self) -> tuple[dict[str, Json], list[str]]:
-        """The latest record with each id, in the order that the ids first appeared."""
-        records, warnings = [], []
-        for path in filter(os.path.exists, self._files):
-            try:
-                lines = read_bytes(path, _MAX_FILE).split(b"\n")
-            except InputError as error:
-                warnings.append(f"notes: {error}")
+    def _current(self, record_id: str) -> Json:
+        stored = self._latest([]).get(record_id)
+        return stored.record if stored else {}
+
+    def _latest(self, warnings: list[str]) -> dict[str, _Stored]:
+        """The latest record with each id that bears on this trial, in the order that the ids first appeared."""
+        found = []
+        for key in self._trial.keys:
+            for record in read_records(notes_file(self._folder, key), warnings):
+                found.append(_Stored(record, self._owners.of(record, key)))
+        found.sort(key=lambda each: moment(each.record.get("at")) or 0)
+        latest: dict[str, _Stored] = {}
+        for record, owner in found:
+            if owner == "another-trial":
                 continue
-            for number, line in enumerate(lines, 1):
-                if line.strip() and not line.startswith(_MERGE_MARKS):
-                    record = _record(line)
-                    if not string(record.get("id")):
-                        warnings.append(f"{path} line {number} is damaged; it is kept, and not shown")
-                    elif (integer(record.get("format")) or FORMAT) > FORMAT:
-                        warnings.append(f"{path} line {number} is from a later trialdesk; it is kept, and not shown")
-                    else:
-                        records.append(record)
-        records.sort(key=lambda record: moment(record.get("at")) or 0)
-        return {record["id"]: record for record in records}, warnings
+            if owner == "earlier-attempt" and record.get("kind") != "note":
+                continue  # A verdict or a mark says nothing about the retry.
+            previous = latest.get(record["id"])
+            if previous and previous.owner == "earlier-attempt":
+                owner = previous.owner  # An edit doesn't change what a note is about.
+            latest[record["id"]] = _Stored(record, owner)
+        return latest
+
+    def _states(self) -> FileStates:
+        return states_of(notes_file(self._folder, key) for key in self._trial.keys)
 
 
-def _record(line: bytes) -> Json:
-    try:
-        return obj(json.loads(line.decode("utf-8-sig", "replace")))
-    except (ValueError, RecursionError):
-        return {}
+def _stamp(at: float) -> str:
+    return datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
 
 
-def _note(record: Json) -> Note:
+def _content(record: Json) -> Json:
+    return {name: value for name, value in record.items() if name not in _ABOUT_THE_WRITING}
+
+
+def _verdict_named(name: str | None) -> Actual | Literal[""]:
+    return next((verdict for verdict in VERDICTS if verdict == name), "")
+
+
+def _party_named(name: str | None) -> Party | Literal[""]:
+    return next((party for party in ATTRIBUTIONS if party == name), "")
+
+
+def _note(stored: _Stored) -> Note:
+    record = stored.record
     tags = record.get("tags")
+    if not isinstance(tags, list):
+        tags = []
     return Note(
         text=string(record.get("text")),
-        tags=tuple(filter(None, map(string, tags))) if isinstance(tags, list) else (),
+        tags=tuple(tag for tag in tags if string(tag)),
         call_id=string(record.get("call")),
         last_call_id=string(record.get("last_call")),
         author=string(record.get("author")),
         id=record["id"],
         at=string(record.get("at")),
+        earlier_attempt=stored.owner == "earlier-attempt",
+        shared=stored.owner == "unsure",
     )

@@ -1,10 +1,10 @@
 """The optional settings file, and where things are kept."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import platformdirs
 
@@ -24,16 +24,6 @@ FAILURE_MODES = (
     "weak-verification",
 )
 """Terminal-Bench 2's failure modes, the default tags."""
-
-_KINDS = {
-    "long": "a number of seconds above 0",
-    "tasks": "a path in quotes",
-    "notes_dir": "a path in quotes",
-    "reviewer": "a name in quotes",
-    "tags": 'a list of words, such as ["flaky", "harness"]',
-    "theme": "a theme's name in quotes",
-    "keys": 'a table of actions and keys, such as note = "m"',
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,9 +69,10 @@ def load_settings(path: Path | None = None) -> Settings:
         name = written.replace("-", "_")
         if name not in _KINDS:
             raise InputError(f"{path}: unknown setting {written}; {did_you_mean(name, _KINDS)}")
+        kind = _KINDS[name]
+        if not kind.accepts(value):
+            raise InputError(f"{path}: {written} must be {kind.description}, not {value!r}")
         values[name] = _converted(name, value, path.parent)
-        if values[name] is None:
-            raise InputError(f"{path}: {written} must be {_KINDS[name]}, not {value!r}")
     if "tasks" in values and not os.path.isdir(values["tasks"]):
         raise InputError(f"{path}: tasks is {values['tasks']}, which is not a folder")
     return Settings(**values, source=path)
@@ -89,14 +80,41 @@ def load_settings(path: Path | None = None) -> Settings:
 
 def _converted(name: str, value: Any, folder: Path) -> object:
     if name == "long":
-        return float(value) if type(value) in (int, float) and 0 < value < 1e9 else None
+        return float(value)
     if name == "tags":
-        words = isinstance(value, list) and all(isinstance(tag, str) and tag.strip() for tag in value)
-        return tuple("-".join(tag.split()) for tag in value) if words else None
-    if name == "keys":
-        return (
-            value if isinstance(value, dict) and all(isinstance(key, str) and key for key in value.values()) else None
-        )
-    if not isinstance(value, str) or "\0" in value:
-        return None
-    return folder.absolute() / os.path.expanduser(value) if name in ("tasks", "notes_dir") else value
+        return tuple("-".join(tag.split()) for tag in value)
+    if name in ("tasks", "notes_dir"):
+        return folder.absolute() / os.path.expanduser(value)
+    return value
+
+
+def _is_seconds(value: Any) -> bool:
+    return type(value) in (int, float) and 0 < value < 1e9
+
+
+def _is_text(value: Any) -> bool:
+    return isinstance(value, str) and "\0" not in value
+
+
+def _is_words(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(word, str) and word.strip() for word in value)
+
+
+def _is_keys(value: Any) -> bool:
+    return isinstance(value, dict) and all(isinstance(keys, str) and keys for keys in value.values())
+
+
+class _Kind(NamedTuple):
+    description: str
+    accepts: Callable[[Any], bool]
+
+
+_KINDS = {
+    "long": _Kind("a number of seconds above 0", _is_seconds),
+    "tasks": _Kind("a path in quotes", _is_text),
+    "notes_dir": _Kind("a path in quotes", _is_text),
+    "reviewer": _Kind("a name in quotes", _is_text),
+    "tags": _Kind('a list of words, such as ["flaky", "harness"]', _is_words),
+    "theme": _Kind("a theme's name in quotes", _is_text),
+    "keys": _Kind('a table of actions and keys, such as note = "m"', _is_keys),
+}
