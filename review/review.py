@@ -1,4 +1,8 @@
-"""The whole review of one trial. The screen, the text, the JSON and the Markdown all show this one object."""
+"""The whole review of one trial. The screen, the text, the JSON and the Markdown all show this one object.
+
+`review_trial` gathers the evidence, judges the verdict and runs the rules. `Review` then applies the reviewer's marks,
+and only after that reaches the attribution and the title, so a new mark needs no new analysis.
+"""
 
 import os
 from dataclasses import dataclass
@@ -13,22 +17,24 @@ from review.evidence.budget import Budget, time_budget
 from review.evidence.checks import Check, Mechanism, check_correctness, check_speed, mechanisms
 from review.evidence.context import Context
 from review.evidence.follow_ups import FollowUp
-from review.finding import SEVERITIES, Finding
-from review.rules import RULES
-from review.rules.facts import Case, case_of
+from review.finding import Finding
+from review.rules.facts import Facts, case_of
+from review.rules.run import run_rules
 from review.sql.measurement import Measurement
 from review.sql.recover import MAX_SQL, Submission
 from review.sql.result import Golden, SqlAnalysis
 from review.store.measurements import load_measurement, measurement_files
 from review.store.notes import Annotations, Note, Notebook
 from review.store.settings import Settings
-from review.verdict.judge import Verdict, overruled
+from review.verdict.attribution import attributed
+from review.verdict.title import title_of
+from review.verdict.verdict import Verdict, overruled
 
 
 class Analysis(NamedTuple):
     """What the files show, before any reviewer has had a say."""
 
-    case: Case
+    case: Facts
     measurement: Measurement | None
     findings: tuple[Finding, ...]
     unchecked: dict[str, str]
@@ -38,6 +44,8 @@ class Analysis(NamedTuple):
     speed: Check
     mechanisms: tuple[Mechanism, ...]
     warnings: tuple[str, ...]
+    not_applicable: frozenset[str] = frozenset()
+    """The rules that had nothing to look at."""
 
 
 class PlacedNote(NamedTuple):
@@ -46,10 +54,27 @@ class PlacedNote(NamedTuple):
     last: Call | None
 
     @property
+    def doubt(self) -> str:
+        """Why it may not be about this attempt, if it may not."""
+        if self.note.earlier_attempt:
+            return "from an earlier attempt"
+        if self.note.shared:
+            return "maybe from another trial"
+        return ""
+
+    @property
     def place(self) -> str:
-        if self.first is None:
-            return "a call that is not in this transcript" if self.note.call_id else "the trial"
-        return f"calls {self.first.n} to {self.last.n}" if self.last else f"call {self.first.n}"
+        return f"{self._subject}, {self.doubt}" if self.doubt else self._subject
+
+    @property
+    def _subject(self) -> str:
+        if self.first and self.last:
+            return f"calls {self.first.n} to {self.last.n}"
+        if self.first:
+            return f"call {self.first.n}"
+        if not self.note.call_id:
+            return "the trial"
+        return "a call" if self.note.earlier_attempt else "a call that is not in this transcript"
 
 
 @dataclass(frozen=True)
@@ -83,67 +108,80 @@ class Review:
         return (*self.trial.warnings, *self.analysis.warnings, *self.annotations.warnings)
 
     @cached_property
-    def verdict(self) -> Verdict:
-        return overruled(self.analysis.case.verdict, self.annotations)
-
-    @cached_property
     def findings(self) -> list[Finding]:
         """Every finding with the reviewer's mark on it, dismissed ones too."""
-        marks = self.annotations.marks
-        return [
-            each._replace(state=next(filter(None, (marks.get((each.rule, anchor)) for anchor in each.anchors)), ""))
-            for each in self.analysis.findings
-        ]
+        return [self._marked(finding) for finding in self.analysis.findings]
 
     @property
     def standing(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.state != "dismissed"]
 
     @cached_property
+    def verdict(self) -> Verdict:
+        verdict = self.analysis.case.verdict
+        if self.annotations.verdict:
+            verdict = overruled(verdict, self.annotations.verdict)
+        if self.annotations.attribution:
+            return verdict._replace(attribution=self.annotations.attribution, attribution_reason="set by the reviewer")
+        return attributed(verdict, self.trial, self.standing)
+
+    @cached_property
+    def title(self) -> str:
+        return title_of(self.verdict, self.trial, self.standing)
+
+    @cached_property
     def notes(self) -> list[PlacedNote]:
         """Notes on the trial first, then in the order of their calls."""
-        wanted = {anchor for note in self.annotations.notes for anchor in (note.call_id, note.last_call_id)}
-        calls = {call.id: call for call in self.trial.calls if call.id in wanted} if wanted else {}
-        placed = [
-            PlacedNote(note, calls.get(note.call_id), calls.get(note.last_call_id)) for note in self.annotations.notes
-        ]
+        if not self.annotations.notes:
+            return []
+        calls = {call.id: call for call in self.trial.calls}
+        placed = []
+        for note in self.annotations.notes:
+            if note.earlier_attempt:  # A retry's calls may have the same ids, and are other calls.
+                placed.append(PlacedNote(note, None, None))
+            else:
+                placed.append(PlacedNote(note, calls.get(note.call_id), calls.get(note.last_call_id)))
         return sorted(placed, key=lambda each: self.context.position[each.first.n] if each.first else -1)
+
+    def _marked(self, finding: Finding) -> Finding:
+        for anchor in finding.anchors:
+            if state := self.annotations.marks.get((finding.rule, anchor)):
+                return finding._replace(state=state)
+        return finding
 
 
 def notebook_for(trial: Trial, settings: Settings) -> Notebook:
     return Notebook(settings.notes_dir, trial, settings.reviewer)
 
 
+def review_path(path: Path, settings: Settings) -> Review:
+    return review_trial(load_trial(path, settings.tasks), settings)
+
+
 def review_trial(trial: Trial, settings: Settings, with_sql: bool = True) -> Review:
     """Without `with_sql` it is quicker to start, and lacks only what needs the SQL parsed and planned."""
     annotations = notebook_for(trial, settings).read()
     context = Context(trial, settings.long, settings.submission or annotations.submission)
-    submission, warnings = context.submission, list[str]()
-    if settings.submission and not (submission and submission.path.endswith(os.path.normpath(settings.submission))):
-        files = ", ".join([submission.path, *submission.others]) if submission else "none"
-        raise InputError(f"--submission: the agent left no {settings.submission}; its SQL files are: {files}")
+    if settings.submission:
+        _require_submission(settings.submission, context.submission)
+    warnings: list[str] = []
     sql = measurement = None
-    if submission and with_sql:
-        sql = analyse_submission(submission, trial, settings, warnings)
+    if context.submission and with_sql:
+        sql = analyse_submission(context.submission, trial, settings, warnings)
         measurement = load_measurement(measurement_files(settings.notes_dir, trial.keys), sql)
-    case = case_of(context, sql, measurement)
-    findings, unchecked = [], {}
-    for rule in RULES:
-        for result in rule.check(case):
-            if isinstance(result, Finding):
-                findings.append(result)
-            else:
-                unchecked[rule.ID] = result.reason
+    facts = case_of(context, sql, measurement)
+    ruled = run_rules(facts)
     analysis = Analysis(
-        case=case,
+        case=facts._replace(verdict=attributed(facts.verdict, trial, ruled.findings)),
         measurement=measurement,
-        findings=tuple(sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))),
-        unchecked=unchecked,
+        findings=tuple(ruled.findings),
+        unchecked=ruled.unchecked,
         budget=time_budget(trial),
-        correctness=check_correctness(context, case.final),
-        speed=check_speed(context, case.final),
+        correctness=check_correctness(context, facts.final),
+        speed=check_speed(context, facts.final),
         mechanisms=tuple(mechanisms(context)),
-        warnings=tuple(warnings),
+        warnings=(*warnings, *ruled.crashes),
+        not_applicable=frozenset(ruled.not_applicable),
     )
     return Review(analysis, annotations, settings)
 
@@ -153,20 +191,31 @@ def analyse_submission(
 ) -> SqlAnalysis:
     from review.sql.analysis import analyse_sql  # sqlglot is slow to import, and most trials have no SQL.
 
-    golden = None
-    if settings.sql.golden:
-        golden = read_golden(settings.sql.golden)
-    elif trial and trial.task.folder and os.path.exists(path := trial.task.folder / "tests/golden.sql"):
-        try:
-            golden = read_golden(path)
-        except InputError as error:
-            warnings.append(str(error))
-    return analyse_sql(submission, golden, trial.calls if trial else (), settings.sql)
+    calls = trial.calls if trial else ()
+    return analyse_sql(submission, _golden_for(trial, settings, warnings), calls, settings.sql)
 
 
 def read_golden(path: Path) -> Golden:
     return Golden(read_text(path, MAX_SQL), str(path))
 
 
-def review_path(path: Path, settings: Settings) -> Review:
-    return review_trial(load_trial(path, settings.tasks), settings)
+def _golden_for(trial: Trial | None, settings: Settings, warnings: list[str]) -> Golden | None:
+    if settings.sql.golden:
+        return read_golden(settings.sql.golden)
+    if trial is None or trial.task.folder is None:
+        return None
+    path = trial.task.folder / "tests/golden.sql"
+    if not os.path.exists(path):
+        return None
+    try:
+        return read_golden(path)
+    except InputError as error:
+        warnings.append(str(error))
+        return None
+
+
+def _require_submission(wanted: str, found: Submission | None) -> None:
+    if found and found.path.endswith(os.path.normpath(wanted)):
+        return
+    files = ", ".join([found.path, *found.others]) if found else "none"
+    raise InputError(f"--submission: the agent left no {wanted}; its SQL files are: {files}")

@@ -3,29 +3,25 @@
 import shlex
 from collections import Counter
 
+from parsers.model import Session, Trial, Usage
 from review.board.neighbours import Neighbours
 from review.finding import Finding
 from review.report import sql as sql_parts
 from review.report.document import Bullets, Code, Document, Heading, Inline, Mono, Para, Strong, Words, section
-from review.report.parts import (
-    cause,
-    coverage,
-    finding_words,
-    note_words,
-    time_blocks,
-    trajectory_table,
-    what_went_right,
-    why,
-)
+from review.report.parts import coverage, finding_words, note_words, what_went_right
+from review.report.time_budget import time_blocks
+from review.report.trajectory import trajectory_table
 from review.review import Review
 from review.sql.measurement import project
+from review.sql.result import SqlAnalysis
 from review.text.english import capital, counted, listed
 from review.text.paths import shown
 from review.text.times import length
+from review.verdict.verdict import Basis, Verdict
 
 _MOST_FINDINGS = 8
 _MOST_DIFFERENCES = 3
-_BASES = {
+_BASES: dict[Basis, str] = {
     "reward": "by the verifier's reward",
     "tests": "by the tests that ran",
     "measured": "by measurement",
@@ -41,19 +37,20 @@ def post_mortem(review: Review, neighbours: Neighbours) -> Document:
 
 def summary(review: Review, neighbours: Neighbours) -> Document:
     trial, verdict = review.trial, review.verdict
-    contrast = neighbours.contrast()
-    proposed = "" if review.annotations.attribution else " This is the rules' proposal."
-    attribution: Words = [Strong(f"{capital(verdict.attribution)}:"), f" {verdict.attribution_reason}.{proposed}"]
-    return [
-        Heading(f"{trial.task_name or trial.name}: {cause(review)}", 1),
+    document: Document = [
+        Heading(f"{trial.task_name or trial.name}: {review.title}", 1),
         Para(_status(review)),
         Para([Strong(f"True verdict: {verdict.actual}", verdict.actual), f" ({_BASES[verdict.basis]})."]),
-        *([Para([Strong("Contrast:"), f" {contrast}"])] if contrast else []),
-        *section("Why", *why(review)),
+    ]
+    if contrast := neighbours.contrast():
+        document.append(Para([Strong("Contrast:"), f" {contrast}"]))
+    return [
+        *document,
+        *section("Why", *_why(verdict)),
         *section("Where the time went", *time_blocks(review.analysis.budget)),
-        *_bug(review, neighbours),
+        *_sql_section(review, neighbours),
         *section("Trajectory" if trial.session else "Findings", *_trajectory(review, neighbours)),
-        *section("Attribution", Para(attribution) if verdict.attribution else None),
+        *section("Attribution", *_attribution(review)),
         *section("Follow-ups", Bullets([note_words(placed) for placed in review.notes])),
         *section("Reproduction", Bullets(_reproduction(review))),
         *section("Warnings", Bullets(review.warnings)),
@@ -78,26 +75,58 @@ def _appendices(review: Review) -> Document:
 
 def _status(review: Review) -> list[Inline]:
     trial, verdict, budget = review.trial, review.verdict, review.analysis.budget
-    agent = " with ".join(filter(None, (trial.result.agent if trial.result else "", trial.model)))
-    words: list[Inline] = [Strong(f"Status: {'running' if trial.running else verdict.recorded}", verdict.recorded)]
-    words += [f" ({verdict.exception})" if verdict.exception else " (no result)" if verdict.recorded == "NONE" else ""]
-    words += [" for ", Mono(trial.name), " in " * bool(trial.job), Mono(trial.job)]
-    return [*words, f", run by {agent}" * bool(agent), f", {length(budget.wall)} in all." if budget else "."]
+    status = "running" if trial.running else verdict.recorded
+    words: list[Inline] = [Strong(f"Status: {status}", verdict.recorded)]
+    if verdict.exception:
+        words.append(f" ({verdict.exception})")
+    elif verdict.recorded == "NONE":
+        words.append(" (no result)")
+    words += [" for ", Mono(trial.name)]
+    if trial.job:
+        words += [" in ", Mono(trial.job)]
+    if agent := _agent(trial):
+        words.append(f", run by {agent}")
+    if budget:
+        words.append(f", {length(budget.wall)} in all")
+    return [*words, "."]
+
+
+def _agent(trial: Trial) -> str:
+    agent = trial.result.agent if trial.result else ""
+    if agent and trial.model:
+        return f"{agent} with {trial.model}"
+    return agent or trial.model
+
+
+def _why(verdict: Verdict) -> Document:
+    prose = [reason for reason in verdict.reasons if reason not in verdict.failures]
+    return [Para(" ".join(prose)), Bullets(verdict.failures)]
+
+
+def _attribution(review: Review) -> Document:
+    verdict = review.verdict
+    if not verdict.attribution:
+        return []
+    reason = f" {verdict.attribution_reason}."
+    if not review.annotations.attribution:
+        reason += " This is the rules' proposal."
+    return [Para([Strong(f"{capital(verdict.attribution)}:"), reason])]
+
+
+def _told_with_sql(review: Review) -> list[Finding]:
+    return [finding for finding in review.standing if finding.section == "sql"]
 
 
 def _told_in_trajectory(review: Review) -> list[Finding]:
-    return [finding for finding in review.standing if finding.rule != "sql-unselective-index"]
+    return [finding for finding in review.standing if finding.section != "sql" or review.sql is None]
 
 
-def _bug(review: Review, neighbours: Neighbours) -> Document:
+def _sql_section(review: Review, neighbours: Neighbours) -> Document:
     sql, measurement = review.sql, review.analysis.measurement
     if sql is None:
         return []
-    findings = [finding for finding in review.standing if finding.rule == "sql-unselective-index"]
-    blocks: Document = [Para(finding_words(finding._replace(quote=""), neighbours)) for finding in findings]
-    if findings and sql.plan:
-        loops = sql.plan.loops if sql.hazards[0].step in sql.plan.loops else [hazard.step for hazard in sql.hazards]
-        blocks.append(Code("\n".join(loops)))
+    findings = _told_with_sql(review)
+    blocks = _sql_findings(findings, sql, neighbours)
     blocks += sql_parts.measured(measurement, sql, with_probes=False)
     if runs := review.settings.sql.runs:
         blocks.append(Para(project(runs, review.trial, measurement).message))
@@ -105,49 +134,82 @@ def _bug(review: Review, neighbours: Neighbours) -> Document:
         blocks += [Para("How its join shape differs from golden's:"), *sql_parts.differences(sql, _MOST_DIFFERENCES)]
     if sql.error or sql.submission.stale:
         blocks += sql_parts.provenance(sql)
-    is_bug = any(finding.severity != "info" for finding in findings) or bool(measurement and measurement.slow_join)
-    return section("The bug" if is_bug else "The SQL", *blocks)
+    return section("The bug" if _shows_a_bug(review) else "The SQL", *blocks)
+
+
+def _shows_a_bug(review: Review) -> bool:
+    measurement = review.analysis.measurement
+    if measurement and measurement.slow_join:
+        return True
+    return any(finding.severity != "info" for finding in _told_with_sql(review))
+
+
+def _sql_findings(findings: list[Finding], sql: SqlAnalysis, neighbours: Neighbours) -> Document:
+    """A finding that quotes a step of the plan is followed by that step among the plan's other loops."""
+    steps = [hazard.step for hazard in sql.hazards]
+    blocks: Document = []
+    for finding in findings:
+        if sql.plan and finding.quote in steps:
+            loops = sql.plan.loops if finding.quote in sql.plan.loops else steps
+            blocks += [Para(finding_words(finding._replace(quote=""), neighbours)), Code("\n".join(loops))]
+        else:
+            blocks.append(Para(finding_words(finding, neighbours)))
+    return blocks
 
 
 def _trajectory(review: Review, neighbours: Neighbours) -> Document:
-    trial, usage = review.trial, review.trial.usage
-    opening = "There is no transcript."
-    if trial.session:
-        own = trial.session.calls
-        tools = ", ".join(f"{count} {tool}" for tool, count in Counter(call.tool for call in own).most_common(4))
-        opening = f"{counted(len(own), 'tool call')}{f' ({tools})' * bool(own)}"
-        if children := [child for call in trial.calls if call.kind == "delegate" for child in call.children]:
-            roles = listed(list(dict.fromkeys(child.role or "unnamed" for child in children)))
-            opening += f", and {len(trial.calls) - len(own):,} more in {counted(len(children), 'subagent')} ({roles})"
-        opening += "."
-    if usage.input or usage.output:
-        opening += (
-            f" {usage.input:,} tokens in and {usage.output:,} out{f', for ${usage.cost:.2f}' * bool(usage.cost)}."
-        )
+    trial = review.trial
+    opening = _calls_made(trial, trial.session) if trial.session else "There is no transcript."
+    if trial.usage.input or trial.usage.output:
+        opening += f" {_tokens_used(trial.usage)}"
     findings = _told_in_trajectory(review)
-    firsts = {finding.rule: finding for finding in reversed(findings)}  # Where a rule recurs is said once.
-    told = [
-        finding_words(each, neighbours if firsts[each.rule] is each else Neighbours())
-        for each in findings[:_MOST_FINDINGS]
-    ]
-    items = [*told, *what_went_right(review)]
-    more = [f"The appendix has {counted(len(findings) - _MOST_FINDINGS, 'more finding')}."]
-    return [Para(opening), Bullets(items + more * (len(findings) > _MOST_FINDINGS)), *coverage(review)]
+    items: list[Words] = []
+    told = set()
+    for finding in findings[:_MOST_FINDINGS]:
+        # Where a rule recurs is said once.
+        items.append(finding_words(finding, Neighbours() if finding.rule in told else neighbours))
+        told.add(finding.rule)
+    items += what_went_right(review)
+    if len(findings) > _MOST_FINDINGS:
+        items.append(f"The appendix has {counted(len(findings) - _MOST_FINDINGS, 'more finding')}.")
+    return [Para(opening), Bullets(items), *coverage(review)]
+
+
+def _calls_made(trial: Trial, session: Session) -> str:
+    own = session.calls
+    words = counted(len(own), "tool call")
+    if own:
+        tools = [f"{count} {tool}" for tool, count in Counter(call.tool for call in own).most_common(4)]
+        words += f" ({', '.join(tools)})"
+    children = [child for call in trial.calls if call.kind == "delegate" for child in call.children]
+    if children:
+        roles = listed(list(dict.fromkeys(child.role or "unnamed" for child in children)))
+        words += f", and {len(trial.calls) - len(own):,} more in {counted(len(children), 'subagent')} ({roles})"
+    return f"{words}."
+
+
+def _tokens_used(usage: Usage) -> str:
+    words = f"{usage.input:,} tokens in and {usage.output:,} out"
+    if usage.cost:
+        words += f", for ${usage.cost:.2f}"
+    return f"{words}."
 
 
 def _reproduction(review: Review) -> list[Words]:
-    trial, submission = review.trial, review.context.submission
+    trial, task, submission = review.trial, review.trial.task, review.context.submission
     items: list[Words] = []
-    if trial.task_name:
-        folder = shown(trial.task.folder) if trial.task.folder else ""
-        items.append(["Task: ", Mono(trial.task_name), ", in " * bool(folder), Mono(folder)])
-    if trial.task.image:
-        items.append(["Image: ", Mono(trial.task.image)])
-    elif trial.task.folder and (trial.task.folder / "environment/Dockerfile").is_file():
+    if trial.task_name and task.folder:
+        items.append(["Task: ", Mono(trial.task_name), ", in ", Mono(shown(task.folder))])
+    elif trial.task_name:
+        items.append(["Task: ", Mono(trial.task_name)])
+    if task.image:
+        items.append(["Image: ", Mono(task.image)])
+    elif task.folder and (task.folder / "environment/Dockerfile").is_file():
         items.append(["Image: built from the task's ", Mono("environment/Dockerfile")])
-    items.append(
-        ["Transcript: ", Mono(shown(trial.transcript))] if trial.transcript else ["Trial: ", Mono(shown(trial.path))]
-    )
+    if trial.transcript:
+        items.append(["Transcript: ", Mono(shown(trial.transcript))])
+    else:
+        items.append(["Trial: ", Mono(shown(trial.path))])
     if submission and submission.text:
         items.append(["Extract the SQL: ", Mono(f"trialdesk sql {shlex.quote(shown(trial.path))} --raw")])
     return items

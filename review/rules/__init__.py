@@ -1,29 +1,20 @@
 """The rules. Each is one pure function in its own file; `docs/rules.md` says when each fires."""
 
-from review.rules import (
-    child_failed,
-    long_command_ignored,
-    loop,
-    no_delegation,
-    post_session_hang,
-    provider_error,
-    sql_unselective_index,
-    unfinished_call,
-    unmeasured_speed_claim,
-    unverified_change,
-    verifier_timeout,
+from importlib import import_module
+
+_FILES = (
+    "sql_unselective_index",
+    "verifier_timeout",
+    "provider_error",
+    "long_command_ignored",
+    "unmeasured_speed_claim",
+    "unverified_change",
+    "loop",
+    "child_failed",
+    "post_session_hang",
+    "unfinished_call",
+    "no_delegation",
 )
 
-RULES = (
-    sql_unselective_index,
-    verifier_timeout,
-    provider_error,
-    long_command_ignored,
-    unmeasured_speed_claim,
-    unverified_change,
-    loop,
-    child_failed,
-    post_session_hang,
-    unfinished_call,
-    no_delegation,
-)
+RULES = [import_module(f"{__name__}.{name}") for name in _FILES]
+"""Each has `ID`, `LOOKS_FOR` and `check(facts)`. Findings of one severity keep this order."""

@@ -7,17 +7,18 @@ from parsers.model import Trial
 from review.evidence.context import Context
 from review.evidence.final_version import FinalVersion, final_version
 from review.evidence.follow_ups import FollowUp, find_follow_ups
-from review.finding import Finding, Unchecked
+from review.finding import Finding, NotApplicable, Unchecked
 from review.sql.measurement import Measurement
 from review.sql.result import SqlAnalysis
-from review.verdict.judge import Verdict, judge
+from review.verdict.judge import judge
+from review.verdict.verdict import Verdict
 
-Results = Iterator[Finding | Unchecked]
+Results = Iterator[Finding | Unchecked | NotApplicable]
 NO_TRANSCRIPT = Unchecked("there is no transcript")
 STILL_RUNNING = Unchecked("the trial is still running")
 
 
-class Case(NamedTuple):
+class Facts(NamedTuple):
     context: Context
     verdict: Verdict
     """By the files alone: a reviewer's overruling doesn't change what the rules find."""
@@ -33,13 +34,11 @@ class Case(NamedTuple):
     def not_over(self) -> Unchecked | None:
         """Why the agent's closing words can't be judged yet, if they can't."""
         session = self.trial.session
-        return (
-            NO_TRANSCRIPT
-            if not session
-            else STILL_RUNNING
-            if self.trial.running and session.ending.kind != "answer"
-            else None
-        )
+        if session is None:
+            return NO_TRANSCRIPT
+        if self.trial.running and session.ending.kind != "answer":
+            return STILL_RUNNING
+        return None
 
     @property
     def transcript(self) -> tuple[str, ...]:
@@ -47,6 +46,7 @@ class Case(NamedTuple):
         return (self.trial.transcript.name,) if self.trial.transcript else ()
 
 
-def case_of(context: Context, sql: SqlAnalysis | None, measurement: Measurement | None) -> Case:
-    final = final_version(context, context.trial.session) if context.trial.session else None
-    return Case(context, judge(context, final, sql, measurement), find_follow_ups(context), final, sql)
+def case_of(context: Context, sql: SqlAnalysis | None, measurement: Measurement | None) -> Facts:
+    session = context.trial.session
+    final = final_version(context, session) if session else None
+    return Facts(context, judge(context, final, sql, measurement), find_follow_ups(context), final, sql)

@@ -1,70 +1,121 @@
 """A long command whose time the agent never dealt with."""
 
 import re
+from typing import NamedTuple
 
 from parsers.model import Call
-from parsers.shell.programs import expected_wait
+from parsers.shell.programs import Wait, expected_wait
 from review.evidence.activity import Activity
+from review.evidence.context import Context
 from review.finding import Finding, Severity, Unchecked
-from review.rules.facts import NO_TRANSCRIPT, Case, Results
+from review.rules.facts import NO_TRANSCRIPT, Facts, Results
 from review.text.english import capital, cited, listed
+from review.text.steps import what
 from review.text.times import took_in_words, total
 
 ID = "long-command-ignored"
 LOOKS_FOR = "ignored long commands"
 
+_PRINTS_EPOCHS = re.compile(r"\bepoch\W{0,2}\d", re.I)
 
-def check(case: Case) -> Results:
-    context = case.context
-    if not case.trial.session:
+
+class _Weight(NamedTuple):
+    severity: Severity
+    remark: str = ""
+
+
+class _Group(NamedTuple):
+    """What the calls of one finding have in common."""
+
+    weight: _Weight
+    subjects: frozenset[str]
+    parent: str
+
+
+def check(facts: Facts) -> Results:
+    context = facts.context
+    if not facts.trial.session:
         yield NO_TRANSCRIPT
         return
-    shell = [call for call in case.trial.calls if call.command and call.state == "done"]
-    if unclear := [
-        call.n for call in shell if call.duration.known is None and (call.duration.seconds or 1e9) >= context.long
-    ]:
+    if unclear := [call.n for call in facts.trial.calls if _may_be_long(call, context.long)]:
         yield Unchecked(f"the files don't show how long {cited(unclear)} ran")
-    ignored = {n for n, follow_up in case.follow_ups.items() if follow_up is None}
-    groups: dict[tuple[Severity, str, frozenset[str], str], list[Call]] = {}
-    written: set[str] = set()
+    for group, calls in _ignored(facts).items():
+        yield _finding(group.weight, calls, sorted(context.activity(calls[0]).files))
+
+
+def _may_be_long(call: Call, long: float) -> bool:
+    if not call.command or call.state != "done" or call.duration.known is not None:
+        return False
+    upper_bound = call.duration.seconds
+    return not upper_bound or upper_bound >= long
+
+
+def _ignored(facts: Facts) -> dict[_Group, list[Call]]:
+    context = facts.context
+    ignored = {n for n, follow_up in facts.follow_ups.items() if follow_up is None}
     last = max((context.position[n] for n in ignored), default=-1)
-    for call in case.trial.calls[: last + 1]:
+    groups: dict[_Group, list[Call]] = {}
+    written: set[str] = set()
+    for call in facts.trial.calls[: last + 1]:
         activity = context.activity(call)
         written.update(change.name for change in activity.changes if not change.is_output)
         if call.n in ignored:
-            severity, remark = _weigh(case, activity, written)
-            groups.setdefault((severity, remark, activity.subjects, call.n.rpartition(".")[0]), []).append(call)
-    for (severity, remark, _, _), calls in groups.items():
-        yield _finding(severity, remark, calls, sorted(context.activity(calls[0]).files))
+            group = _Group(_weigh(context, activity, written), activity.subjects, call.n.rpartition(".")[0])
+            groups.setdefault(group, []).append(call)
+    return groups
 
 
-def _weigh(case: Case, activity: Activity, written: set[str]) -> tuple[Severity, str]:
-    context, call = case.context, activity.call
+def _weigh(context: Context, activity: Activity, written: set[str]) -> _Weight:
+    if _may_yet_react(context, activity.call):
+        return _Weight("info", "The trial is still running, so the agent may yet react.")
     submitted = sorted(name for name in activity.files & written if context.is_submitted(name))
-    waits = [wait for command in activity.runs if (wait := expected_wait(command))]
-    if re.search(r"\bepoch\W{0,2}\d", call.output.edges, re.I):
-        waits.append("training")
-    if case.trial.running and not any(later.usage for later in context.after(call)):
-        return "info", "The trial is still running, so the agent may yet react."
+    waits = _waits(activity)
     if submitted and context.scored_by_speed and len(waits) < len(activity.runs):
-        return "high", f"That ran the submitted {submitted[0]}, on a task scored by speed."
+        return _Weight("high", f"That ran the submitted {submitted[0]}, on a task scored by speed.")
     if waits:
-        return "info", f"It is an expected wait: {waits[0]}."
-    given = activity.files and not activity.files & written and all(map(context.is_named_by_task, activity.files))
-    if given and context.scored_by_speed:
-        return "info", "It is an expected wait: it ran only the program that the agent was asked to speed up."
-    if case.trial.session and call is case.trial.calls[-1] and case.trial.session.ending.kind != "answer":
-        return "info", "The run ended before the agent could react."
-    return "medium", ""
+        return _Weight("info", f"It is an expected wait: {waits[0]}.")
+    if _ran_only_the_original(context, activity, written):
+        return _Weight("info", "It is an expected wait: it ran only the program that the agent was asked to speed up.")
+    if _ended_the_run(context, activity.call):
+        return _Weight("info", "The run ended before the agent could react.")
+    return _Weight("medium")
 
 
-def _finding(severity: Severity, remark: str, calls: list[Call], files: list[str]) -> Finding:
+def _waits(activity: Activity) -> list[str]:
+    waits = [wait for command in activity.runs if (wait := expected_wait(command))]
+    if _PRINTS_EPOCHS.search(activity.call.output.edges):
+        waits.append(Wait.TRAINING)
+    return waits
+
+
+def _may_yet_react(context: Context, call: Call) -> bool:
+    """Only the first call of a response has its usage, so none after this call means no later response."""
+    return context.trial.running and not any(later.usage for later in context.after(call))
+
+
+def _ran_only_the_original(context: Context, activity: Activity, written: set[str]) -> bool:
+    if not context.scored_by_speed or not activity.files or activity.files & written:
+        return False
+    return all(context.is_named_by_task(name) for name in activity.files)
+
+
+def _ended_the_run(context: Context, call: Call) -> bool:
+    trial = context.trial
+    return bool(trial.session and call is trial.calls[-1] and trial.session.ending.kind != "answer")
+
+
+def _finding(weight: _Weight, calls: list[Call], files: list[str]) -> Finding:
+    if len(calls) == 1:
+        title, was, it = "ignored long command", "was", "it"
+    else:
+        title, was, it = "ignored long commands", "were", "them"
+    if weight.severity == "info":
+        title = "a long wait"
     times = listed([took_in_words(call.duration) for call in calls])
-    one = len(calls) == 1
     message = (
-        f"{capital(cited([call.n for call in calls]))} took {times} and {'was' if one else 'were'} never followed up:"
-        f" nothing later times {'it' if one else 'them'}, remarks on the time, sets a shorter limit or changes"
-        f" {listed(files, 'or') or 'a file that ran'}. {remark}"
+        f"{capital(cited([call.n for call in calls]))} took {times} and {was} never followed up:"
+        f" nothing later times {it}, remarks on the time, sets a shorter limit or changes"
+        f" {listed(files, 'or') or 'a file that ran'}. {weight.remark}"
     )
-    title = "a long wait" if severity == "info" else f"ignored long command{'s' * (not one)}"
-    return Finding(ID, severity, title, message.strip(), tuple(calls), cost=total(call.duration for call in calls))
+    cost = total(call.duration for call in calls)
+    return Finding(ID, weight.severity, title, message.strip(), tuple(calls), cost=cost, command=what(calls[0], 100))

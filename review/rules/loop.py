@@ -1,16 +1,18 @@
 """A call repeats with the same result, and nothing changed in between."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import orjson
 
 from parsers.files.text import one_line
 from parsers.model import Call, Duration
-from parsers.shell.programs import expected_wait
+from parsers.shell.programs import Wait, expected_wait
 from review.evidence.checks import was_blocked
 from review.evidence.context import Context
-from review.finding import Finding, by_cost
-from review.rules.facts import NO_TRANSCRIPT, Case, Results
+from review.finding import Finding, Severity, by_cost
+from review.rules import child_failed
+from review.rules.facts import NO_TRANSCRIPT, Facts, Results
 from review.text.english import capital, cited
 from review.text.steps import what
 from review.text.times import took_in_words
@@ -21,85 +23,131 @@ LOOKS_FOR = "loops"
 _REPEATS = 3
 _SURE_REPEATS = 5
 _MOST_CALLS_BETWEEN = 3
-_ONLY_DESCRIBE = ("description", "timeout", "duration", "security_risk")
+
+_Run = list[int]
+"""The indexes of calls that repeat one request with one result."""
 
 
-def check(case: Case) -> Results:
-    if not case.trial.session:
+class _Loop(NamedTuple):
+    calls: list[Call]
+    repeats: int
+
+    @property
+    def blocked(self) -> list[Call]:
+        return [call for call in self.calls if was_blocked(call)]
+
+
+def check(facts: Facts) -> Results:
+    if not facts.trial.session:
         yield NO_TRANSCRIPT
-    for session, parent in case.context.sessions:
+    for session, parent in facts.context.sessions:
         calls = [call for call in session.calls if call.state == "done"]
-        for loop, repeats in _cycles(sorted(_runs(case.context, calls))):
-            yield _finding(case.context, [calls[index] for index in loop], repeats, parent)
+        for runs in _interleaved(_runs(facts.context, calls)):
+            indexes = sorted(index for run in runs for index in run)
+            loop = _Loop([calls[index] for index in indexes], max(len(run) for run in runs))
+            finding = _finding(facts.context, loop)
+            if parent:
+                # The child's failure is what the loop led to.
+                finding = finding._replace(title="a looping subagent", supersedes=(child_failed.ID,))
+            yield finding
 
 
-def _request(call: Call) -> bytes:
-    args = {key: value for key, value in call.args.items() if key not in _ONLY_DESCRIBE}
-    return orjson.dumps([call.tool, args], option=orjson.OPT_SORT_KEYS)
-
-
-def _runs(context: Context, calls: list[Call]) -> Iterator[list[int]]:
-    """The indexes of each run of one request with one result. A guard's refusal continues a run."""
-    runs: dict[bytes, list[int]] = {}
-    first_seen: dict[tuple[bytes, int], int] = {}
-    results: list[tuple[bytes, int]] = []
+def _runs(context: Context, calls: list[Call]) -> list[_Run]:
+    """Each run of enough repeats, in order."""
+    ended: list[_Run] = []
+    open_runs: dict[bytes, _Run] = {}
+    seen: set[tuple[bytes, int]] = set()
+    is_new: list[bool] = []
     for index, call in enumerate(calls):
-        request = _request(call)
-        results.append((request, call.output.digest))
-        first_seen.setdefault(results[-1], index)
-        run = runs.get(request, [])
-        goes_on = run and index - run[-1] <= _MOST_CALLS_BETWEEN + 1
-        goes_on = goes_on and (results[run[0]] == results[-1] or was_blocked(call))
-        between = range(run[-1] + 1, index) if goes_on else ()
-        if goes_on and not any(first_seen[results[i]] == i and _may_change(context, calls[i]) for i in between):
+        request = orjson.dumps([call.tool, call.request], option=orjson.OPT_SORT_KEYS)
+        result = (request, call.output.digest)
+        is_new.append(result not in seen)
+        seen.add(result)
+        run = open_runs.get(request, [])
+        if run and _continues(context, calls, is_new, run):
             run.append(index)
-        else:
-            yield from [run] if len(run) >= _REPEATS else ()
-            runs[request] = [index]
-    yield from (run for run in runs.values() if len(run) >= _REPEATS)
+            continue
+        if len(run) >= _REPEATS:
+            ended.append(run)
+        open_runs[request] = [index]
+    ended += [run for run in open_runs.values() if len(run) >= _REPEATS]
+    return sorted(ended)
+
+
+def _continues(context: Context, calls: list[Call], is_new: list[bool], run: _Run) -> bool:
+    """Whether the latest call in `is_new` adds to a run of its request. A guard's refusal does."""
+    index = len(is_new) - 1
+    between = range(run[-1] + 1, index)
+    if len(between) > _MOST_CALLS_BETWEEN:
+        return False
+    call = calls[index]
+    if call.output.digest != calls[run[0]].output.digest and not was_blocked(call):
+        return False
+    return not any(is_new[other] and _may_change(context, calls[other]) for other in between)
 
 
 def _may_change(context: Context, call: Call) -> bool:
+    if call.typed or call.kind in ("delegate", "other"):
+        return True
     activity = context.activity(call)
-    return call.kind in ("delegate", "other") or bool(activity.changes or activity.runs) or "keystrokes" in call.args
+    return bool(activity.changes or activity.runs)
 
 
-def _cycles(runs: list[list[int]]) -> Iterator[tuple[list[int], int]]:
+def _interleaved(runs: list[_Run]) -> Iterator[list[_Run]]:
     """Runs that interleave, as in A B A B, are one loop."""
-    loop: list[int] = []
-    repeats = end = 0
+    together: list[_Run] = []
+    end = 0
     for run in runs:
-        if loop and run[0] > end:
-            yield sorted(loop), repeats
-            loop, repeats = [], 0
-        loop += run
-        repeats, end = max(repeats, len(run)), max(end, run[-1])
-    if loop:
-        yield sorted(loop), repeats
+        if together and run[0] > end:
+            yield together
+            together = []
+        together.append(run)
+        end = max(end, run[-1])
+    if together:
+        yield together
 
 
-def _finding(context: Context, calls: list[Call], repeats: int, parent: Call | None) -> Finding:
-    first, last = calls[0], calls[-1]
-    start, end = first.requested_at or first.started_at, last.ended_at or last.started_at
-    cost = (
-        Duration(end - start, "measured" if last.ended_at else "estimated")
-        if start and end and end >= start
-        else Duration()
+def _finding(context: Context, loop: _Loop) -> Finding:
+    first, blocked, cost = loop.calls[0], loop.blocked, _cost(loop.calls)
+    same = f"the same {first.tool} call" if loop.repeats == len(loop.calls) else "the same few calls"
+    message = (
+        f"{capital(cited([call.n for call in loop.calls]))} repeat {same} {loop.repeats} times, with the same result"
+        f" and no change in between: {one_line(what(first), 80)}."
     )
-    blocked = [call for call in calls if was_blocked(call)]
-    same = f"the same {first.tool} call" if repeats == len(calls) else "the same few calls"
-    message = f"{capital(cited([call.n for call in calls]))} repeat {same} {repeats} times, with the same result and no"
-    message += f" change in between: {one_line(what(first), 80)}."
-    message += f" That took {took_in_words(cost)}." if cost.seconds is not None else ""
-    message += f" A guard blocked {cited([call.n for call in blocked])}." if blocked else " No guard blocked it."
-    waits = [expected_wait(command) == "a sleep" for call in calls[:4] for command in context.activity(call).runs]
-    polling = any(waits) or (first.kind == "shell" and not first.command.strip()) or first.args.get("action")
+    if cost.seconds is not None:
+        message += f" That took {took_in_words(cost)}."
+    severity, quote = _severity(loop, cost), ""
+    if blocked:
+        message += f" A guard blocked {cited([call.n for call in blocked])}."
+        quote = one_line(blocked[0].output.start, 160)
+    else:
+        message += " No guard blocked it."
+        if _may_be_waiting(context, loop.calls):
+            message += " It may be a deliberate wait."
+            severity = "info"
+    return Finding(ID, severity, "a loop", message, tuple(loop.calls), cost=cost, quote=quote)
+
+
+def _severity(loop: _Loop, cost: Duration) -> Severity:
     # A few tries that were all refused are the echo of an earlier loop, and not one that a guard had to stop.
-    stopped = 0 < len(blocked) < len(calls)
-    doubtful = (polling and not blocked) or (repeats < _SURE_REPEATS and not stopped)
-    message += " It may be a deliberate wait." if polling and not blocked else ""
-    title = "a looping subagent" if parent else "a loop"
-    quote = one_line(blocked[0].output.start, 160) if blocked else ""
-    return Finding(
-        ID, "info" if doubtful else by_cost(cost.seconds), title, message, tuple(calls), cost=cost, quote=quote
-    )
+    had_to_be_stopped = 0 < len(loop.blocked) < len(loop.calls)
+    if loop.repeats < _SURE_REPEATS and not had_to_be_stopped:
+        return "info"
+    return by_cost(cost.seconds)
+
+
+def _cost(calls: list[Call]) -> Duration:
+    first, last = calls[0], calls[-1]
+    start = first.requested_at or first.started_at
+    end = last.ended_at or last.started_at
+    if not start or not end or end < start:
+        return Duration()
+    return Duration(end - start, "measured" if last.ended_at else "estimated")
+
+
+def _may_be_waiting(context: Context, calls: list[Call]) -> bool:
+    first = calls[0]
+    if first.manages or (first.kind == "shell" and not first.command.strip()):
+        return True
+    commands = [command for call in calls[:4] for command in context.activity(call).runs]
+    return any(expected_wait(command) is Wait.SLEEP for command in commands)

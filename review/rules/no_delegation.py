@@ -1,11 +1,12 @@
 """The prompt orders a subagent call, or one first, and the agent doesn't comply."""
 
 import re
+from typing import NamedTuple
 
-from parsers.formats.pi.child_reports import asked_for
+from parsers.model import Call, Session
 from review.evidence.claims import quoted, sentences
 from review.finding import Finding, Severity, Unchecked
-from review.rules.facts import NO_TRANSCRIPT, STILL_RUNNING, Case, Results
+from review.rules.facts import NO_TRANSCRIPT, STILL_RUNNING, Facts, Results
 from review.text.english import counted
 
 ID = "no-delegation"
@@ -27,34 +28,69 @@ _FIRST = re.compile(r"\bfirst\b|\b(?:start|begin) (?:by|with)\b|\bbefore (?:anyt
 _ROLE = re.compile(r"\bagent\W{1,3}[\"'`]([\w-]+)[\"'`]|[\"'`]([\w-]+)[\"'`] (?:sub-?)?agent", re.I)
 
 
-def check(case: Case) -> Results:
-    session = case.trial.session
-    if not session or not case.context.prompt:
-        yield Unchecked("the transcript has no prompt") if session else NO_TRANSCRIPT
+class _Order(NamedTuple):
+    text: str
+    comes_first: bool
+
+
+def check(facts: Facts) -> Results:
+    session = facts.trial.session
+    if not session:
+        yield NO_TRANSCRIPT
         return
-    # An order may go on to forbid something else: "Call a subagent first; don't read files yourself."
-    clauses = [clause for sentence in sentences(case.context.prompt) for clause in re.split(r";| — | - ", sentence)]
-    orders = [clause for clause in clauses if _ORDER.search(clause) and not _OPTIONAL.search(clause)]
-    if not orders:
+    if not facts.context.prompt:
+        yield Unchecked("the transcript has no prompt")
         return
-    first = next((order for order in orders if _FIRST.search(order)), "")
-    calls, quote = session.calls, quoted(first or orders[0])
-    delegating = [call for call in calls if call.kind == "delegate"]
-    if not delegating and case.not_over and not (first and calls):
-        yield STILL_RUNNING
-    elif not delegating:
-        made = f"none of the agent's {counted(len(calls), 'call')} delegates" if calls else "the agent made no call"
-        message = f"The prompt orders a subagent call{' first' * bool(first)}, and {made}."
-        # An agent that did nothing at all never reached the point where it was to delegate.
-        severity: Severity = "medium" if calls or (first and session.ending.kind == "answer") else "info"
-        yield Finding(ID, severity, "no delegation", message, (), case.transcript, quote=quote)
-    elif first and calls[0].kind != "delegate":
-        message = f"The prompt orders a subagent call first; the agent began with {calls[0].tool}, and first delegated"
-        yield Finding(
-            ID, "medium", "late delegation", f"{message} in call {delegating[0].n}.", (calls[0],), quote=quote
+    order = _order_in(facts.context.prompt)
+    if order is None:
+        return
+    delegating = [call for call in session.calls if call.kind == "delegate"]
+    if not delegating:
+        yield _never_delegated(facts, session, order)
+    elif order.comes_first:
+        yield from _wrong_start(session.calls[0], delegating[0], order)
+
+
+def _order_in(prompt: str) -> _Order | None:
+    orders = []
+    for sentence in sentences(prompt):
+        # An order may go on to forbid something else: "Call a subagent first; don't read files yourself."
+        for clause in re.split(r";| — | - ", sentence):
+            if _ORDER.search(clause) and not _OPTIONAL.search(clause):
+                orders.append(clause)
+    for clause in orders:
+        if _FIRST.search(clause):
+            return _Order(clause, comes_first=True)
+    return _Order(orders[0], comes_first=False) if orders else None
+
+
+def _never_delegated(facts: Facts, session: Session, order: _Order) -> Finding | Unchecked:
+    calls = session.calls
+    already_too_late = order.comes_first and bool(calls)
+    if facts.not_over and not already_too_late:
+        return STILL_RUNNING
+    ordered = "a subagent call first" if order.comes_first else "a subagent call"
+    made = f"none of the agent's {counted(len(calls), 'call')} delegates" if calls else "the agent made no call"
+    # An agent that did nothing at all never reached the point where it was to delegate.
+    had_its_chance = bool(calls) or (order.comes_first and session.ending.kind == "answer")
+    severity: Severity = "medium" if had_its_chance else "info"
+    message = f"The prompt orders {ordered}, and {made}."
+    return Finding(ID, severity, "no delegation", message, files=facts.transcript, quote=quoted(order.text))
+
+
+def _wrong_start(first: Call, first_delegating: Call, order: _Order) -> Results:
+    if first is not first_delegating:
+        message = (
+            f"The prompt orders a subagent call first; the agent began with {first.tool}, and first delegated in call"
+            f" {first_delegating.n}."
         )
-    elif first and (named := _ROLE.search(first)):
-        roles = [child.role for child in calls[0].children] or [asked_for(dict(calls[0].args)).role]
-        if all(roles) and (named[1] or named[2]).lower() not in map(str.lower, roles):
-            message = f"The agent delegated first, as ordered, but to {roles[0]} and not to {named[1] or named[2]}."
-            yield Finding(ID, "info", "another subagent came first", message, (calls[0],), quote=quote)
+        yield Finding(ID, "medium", "late delegation", message, (first,), quote=quoted(order.text))
+        return
+    named = _ROLE.search(order.text)
+    roles = [child.role for child in first.children] or [first.role]
+    if not named or not all(roles):
+        return
+    wanted = named[1] or named[2]
+    if wanted.lower() not in [role.lower() for role in roles]:
+        message = f"The agent delegated first, as ordered, but to {roles[0]} and not to {wanted}."
+        yield Finding(ID, "info", "another subagent came first", message, (first,), quote=quoted(order.text))

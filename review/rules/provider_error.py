@@ -1,10 +1,10 @@
 """The run ended on the model provider's error."""
 
 from parsers.files.text import one_line
-from parsers.model import Message
+from parsers.model import Call, Session
 from review.evidence.harbor_exceptions import cause_of
-from review.finding import Finding, Severity
-from review.rules.facts import NO_TRANSCRIPT, STILL_RUNNING, Case, Results
+from review.finding import Blame, Finding
+from review.rules.facts import NO_TRANSCRIPT, STILL_RUNNING, Facts, Results
 from review.text.english import counted
 
 ID = "provider-error"
@@ -12,22 +12,42 @@ LOOKS_FOR = "a fatal provider error"
 _TITLE = "a provider error"
 
 
-def check(case: Case) -> Results:
-    session, result = case.trial.session, case.trial.result
-    severity: Severity = "medium" if case.verdict.actual == "PASS" else "high"
-    if case.trial.running:
+def check(facts: Facts) -> Results:
+    session, result = facts.trial.session, facts.trial.result
+    if facts.trial.running:
         yield STILL_RUNNING
     elif session and session.ending.kind == "error":
-        last_call = session.calls[-1:]
-        closing = session.steps[session.steps.index(last_call[0]) :] if last_call else session.steps
-        retries = sum(isinstance(step, Message) and step.label == "error" for step in closing) - 1
-        when = f"after call {last_call[0].n}" if last_call else "before any call"
-        message = f"The run ended on the provider's error, {when}"
-        message += f" and {counted(retries, 'failed retry', 'failed retries')}" if retries > 0 else ""
-        message += f": {one_line(session.ending.text, 200) or 'no message'}"
-        yield Finding(ID, severity, _TITLE, message, tuple(last_call), case.transcript)
+        yield _finding(facts, _last_response(session), tuple(session.calls[-1:]), facts.transcript)
     elif result and cause_of(result.exception) == "provider":
         message = f"The trial ended in {result.exception}: {one_line(result.exception_message, 200) or 'no message'}"
-        yield Finding(ID, severity, _TITLE, message, (), ("result.json",))
+        yield _finding(facts, message, (), ("result.json",))
     elif not session:
         yield NO_TRANSCRIPT
+
+
+def _last_response(session: Session) -> str:
+    when, errors = "before any call", 0
+    for step in reversed(session.steps):
+        if isinstance(step, Call):
+            when = f"after call {step.n}"
+            break
+        if step.label == "error":
+            errors += 1
+    if errors > 1:
+        when += f" and {counted(errors - 1, 'failed retry', 'failed retries')}"
+    return f"The run ended on the provider's error, {when}: {one_line(session.ending.text, 200) or 'no message'}"
+
+
+def _finding(facts: Facts, message: str, calls: tuple[Call, ...], files: tuple[str, ...]) -> Finding:
+    if facts.verdict.actual == "PASS":
+        return Finding(ID, "medium", _TITLE, message, calls, files)
+    return Finding(ID, "high", _TITLE, message, calls, files, blame=_blame(facts.verdict.exception))
+
+
+def _blame(exception: str) -> Blame | None:
+    cause = cause_of(exception)
+    if cause == "provider":
+        return Blame("provider", f"the trial ended in {exception}")
+    if cause in ("infrastructure", "harness"):
+        return None  # Harbor's own record of what ended the trial outranks the transcript's.
+    return Blame("provider", "the run ended on the provider's error")

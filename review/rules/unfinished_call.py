@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import dropwhile
 
 from parsers.files.text import one_line
 from parsers.model import Call, Duration, Session
 from parsers.shell.programs import files_named
 from parsers.shell.script import Command
+from review.evidence.activity import Activity
 from review.finding import Finding, Severity, by_cost
-from review.rules.facts import NO_TRANSCRIPT, STILL_RUNNING, Case, Results
+from review.rules.facts import NO_TRANSCRIPT, STILL_RUNNING, Facts, Results
 from review.text.english import capital, cited
 from review.text.steps import what
 from review.text.times import took_in_words
@@ -23,73 +25,129 @@ _LOOKS_AT_JOBS = re.compile(
 _WORD = re.compile(r"[\w.+-]+")
 
 
-def check(case: Case) -> Results:
-    if not case.trial.session or case.trial.running:
-        yield STILL_RUNNING if case.trial.running else NO_TRANSCRIPT
+def check(facts: Facts) -> Results:
+    if facts.trial.running:
+        yield STILL_RUNNING
         return
-    for session, parent in case.context.sessions:
-        yield from _without_result(case, session, parent)
-    for call, doubt in reversed(list(_forgotten_jobs(case))):
-        message = f"Call {call.n} started a background job that was never looked at again: {one_line(what(call), 80)}."
-        severity: Severity = "info" if doubt or case.verdict.actual == "PASS" else "medium"
-        yield Finding(ID, severity, "a forgotten background job", f"{message} {doubt}".strip(), (call,))
+    if not facts.trial.session:
+        yield NO_TRANSCRIPT
+        return
+    for session, parent in facts.context.sessions:
+        if calls := [call for call in session.calls if call.state == "open"]:
+            yield _without_result(facts, session, parent, calls)
+    yield from reversed(list(_forgotten_jobs(facts)))
 
 
-def _without_result(case: Case, session: Session, parent: Call | None) -> Iterator[Finding]:
-    calls = [call for call in session.calls if call.state == "open"]
-    if not calls:
-        return
-    result, last = case.trial.result, calls[-1]
-    last_batch = session.calls[-session.calls[-1].batch :]
-    at_the_end = session.ending.kind == "cut-off" and any(call is last for call in last_batch)
-    end = parent.ended_at if parent else result.agent_spans[-1][1] if result and result.agent_spans else None
+def _without_result(facts: Facts, session: Session, parent: Call | None, calls: list[Call]) -> Finding:
+    last = calls[-1]
+    have = "has" if len(calls) == 1 else "have"
+    message = f"{capital(cited([call.n for call in calls]))} {have} no result: {one_line(what(last), 80)}."
+    severity: Severity = "info"
     cost = Duration()
-    if at_the_end and end and last.started_at and end > last.started_at:
-        cost = Duration(end - last.started_at, "measured" if session.ending.exact else "at-most")
-    message = f"{capital(cited([call.n for call in calls]))} {'has' if len(calls) == 1 else 'have'} no result:"
-    message += f" {one_line(what(last), 80)}."
-    severity = by_cost(cost.known)
-    if cost.seconds is not None:
-        message += f" It had run for {took_in_words(cost)} when the {'subagent' if parent else 'agent'} was stopped."
-    if not at_the_end:
-        severity, message = "info", f"{message} The session went on, so the result may only be missing from the file."
-    elif session.cut:
-        message += " The transcript is cut short there, and its last 4 KB may be lost."
+    if _ended_the_session(last, session):
+        cost = _time_until_stopped(facts, session, parent, last)
+        severity = by_cost(cost.known)
+        message += _how_it_was_stopped(session, parent, cost)
+    else:
+        message += " The session went on, so the result may only be missing from the file."
     if parent and (parent.failed or parent.state == "open"):
-        severity, message = "info", f"{message} It ended with its subagent, in call {parent.n}."
-    yield Finding(ID, severity, "a call that never returned", message, tuple(calls), cost=cost)
+        severity = "info"
+        message += f" It ended with its subagent, in call {parent.n}."
+    return Finding(ID, severity, "a call that never returned", message, tuple(calls), cost=cost)
 
 
-def _forgotten_jobs(case: Case) -> Iterator[tuple[Call, str]]:
-    """From the last call back: each forgotten job, with any reason to doubt that it matters."""
-    calls = case.trial.calls
-    first = next((index for index, call in enumerate(calls) if _may_leave_a_job(call)), len(calls))
-    named: set[str] = set()
-    looked_at_jobs = asked_about_agents = ran = False
-    for call in reversed(calls[first:]):
-        if _may_leave_a_job(call) and call.kind != "shell" and not asked_about_agents:
-            yield call, ""
-        elif _may_leave_a_job(call) and not looked_at_jobs:
-            traces = _traces_left(case.context.activity(call).script.commands)
-            if traces is not None and not traces & named:
-                yield call, "Later commands may have used it without naming it." if ran else ""
-        named.update(_WORD.findall(f"{call.command} {call.path}"))
-        looked_at_jobs = looked_at_jobs or bool(_LOOKS_AT_JOBS.search(call.command))
-        asked_about_agents = asked_about_agents or "agent" in call.tool.lower() or "wait" in call.tool
-        ran = ran or bool(case.context.activity(call).runs)
+def _ended_the_session(call: Call, session: Session) -> bool:
+    calls = session.calls
+    last_batch = calls[-calls[-1].batch :]
+    return session.ending.kind == "cut-off" and any(each is call for each in last_batch)
+
+
+def _time_until_stopped(facts: Facts, session: Session, parent: Call | None, call: Call) -> Duration:
+    result, stopped_at = facts.trial.result, None
+    if parent:
+        stopped_at = parent.ended_at
+    elif result and result.agent_spans:
+        stopped_at = result.agent_spans[-1][1]
+    if not stopped_at or not call.started_at or stopped_at <= call.started_at:
+        return Duration()
+    return Duration(stopped_at - call.started_at, "measured" if session.ending.exact else "at-most")
+
+
+def _how_it_was_stopped(session: Session, parent: Call | None, cost: Duration) -> str:
+    words = ""
+    if cost.seconds is not None:
+        who = "subagent" if parent else "agent"
+        words += f" It had run for {took_in_words(cost)} when the {who} was stopped."
+    if session.cut:
+        words += " The transcript is cut short there, and its last 4 KB may be lost."
+    return words
+
+
+class _Later:
+    """What the calls after some point did."""
+
+    def __init__(self) -> None:
+        self.words: set[str] = set()
+        self.looked_at_jobs = False
+        self.asked_after_agents = False
+        self.ran_something = False
+
+    def add(self, activity: Activity) -> None:
+        call = activity.call
+        self.words.update(_WORD.findall(f"{call.command} {call.path}"))
+        self.looked_at_jobs = self.looked_at_jobs or bool(_LOOKS_AT_JOBS.search(call.command))
+        self.asked_after_agents = self.asked_after_agents or call.asks_after_agents
+        self.ran_something = self.ran_something or bool(activity.runs)
+
+    def forgets(self, activity: Activity) -> bool:
+        if activity.call.kind != "shell" and not self.asked_after_agents:
+            return True
+        if self.looked_at_jobs:
+            return False
+        traces = _traces_left(activity.script.commands)
+        return traces is not None and not traces & self.words
+
+
+def _forgotten_jobs(facts: Facts) -> Iterator[Finding]:
+    """From the last call back."""
+    calls = list(dropwhile(lambda call: not _may_leave_a_job(call), facts.trial.calls))
+    later = _Later()
+    for call in reversed(calls):
+        activity = facts.context.activity(call)
+        if _may_leave_a_job(call) and later.forgets(activity):
+            yield _forgotten_job(facts, call, may_be_used=call.kind == "shell" and later.ran_something)
+        later.add(activity)
+
+
+def _forgotten_job(facts: Facts, call: Call, may_be_used: bool) -> Finding:
+    message = f"Call {call.n} started a background job that was never looked at again: {one_line(what(call), 80)}."
+    if may_be_used:
+        message += " Later commands may have used it without naming it."
+    severity: Severity = "info" if may_be_used or facts.verdict.actual == "PASS" else "medium"
+    return Finding(ID, severity, "a forgotten background job", message, (call,))
 
 
 def _may_leave_a_job(call: Call) -> bool:
+    if call.state != "done":
+        return False
     detached = any(child.background and child.status == "unknown" for child in call.children)
-    return call.state == "done" and (detached or bool(_IN_BACKGROUND.search(call.command)))
+    return detached or bool(_IN_BACKGROUND.search(call.command))
 
 
 def _traces_left(commands: Sequence[Command]) -> set[str] | None:
     """The logs and programs of a script's background jobs; None where it has none, or looks at them itself."""
-    jobs = [index for index, command in enumerate(commands) if command.background]
-    if not jobs:
+    traces: set[str] = set()
+    after_last_job: list[str] | None = None
+    for command in commands:
+        if command.background:
+            traces |= {path.rpartition("/")[2] for path, _ in command.outputs} - {"null"}
+            traces |= files_named(command)
+            after_last_job = []
+        elif after_last_job is not None and command.program != "echo":
+            after_last_job += command.argv
+    if after_last_job is None:
         return None
-    traces = {path.rpartition("/")[2] for index in jobs for path, _ in commands[index].outputs} - {"null"}
-    traces.update(*(files_named(commands[index]) for index in jobs))
-    rest = " ".join(word for command in commands[jobs[-1] + 1 :] if command.program != "echo" for word in command.argv)
-    return None if _LOOKS_AT_JOBS.search(rest) or traces.intersection(_WORD.findall(rest)) else traces
+    rest = " ".join(after_last_job)
+    if _LOOKS_AT_JOBS.search(rest) or traces.intersection(_WORD.findall(rest)):
+        return None
+    return traces

@@ -2,13 +2,15 @@
 
 import re
 
+from parsers.model import Call, Session
 from parsers.shell.programs import only_plans
 from review.evidence.checks import hides_calls, timings
 from review.evidence.claims import CLAIMS_SPEED, claims
+from review.evidence.context import Context
 from review.evidence.final_version import FinalVersion, final_version
 from review.finding import Finding, Severity, Unchecked
-from review.rules.facts import Case, Results
-from review.text.english import cited
+from review.rules.facts import Facts, Results
+from review.text.english import cited, speaker
 
 ID = "unmeasured-speed-claim"
 LOOKS_FOR = "speed claims without a timing"
@@ -17,44 +19,68 @@ _CLAIMS_IN_PASSING = re.compile(r"\b(?:is|runs|now|be)(?: \w+){0,2} (?:faster|op
 """Between calls, "the optimized query" is only a name for it."""
 
 
-def check(case: Case) -> Results:
-    context = case.context
-    if case.not_over:
-        yield case.not_over
+def check(facts: Facts) -> Results:
+    if facts.not_over:
+        yield facts.not_over
         return
-    for session, parent in context.sessions:
-        said = claims(CLAIMS_SPEED, context.closing_words(session))
-        if not said and not parent and case.final:
-            later = (call.text for call in context.after(case.final.written_in) if call.text and "." not in call.n)
-            said = [sentence for text in later for sentence in claims(_CLAIMS_IN_PASSING, text)]
-        final = (final_version(context, session) if parent else case.final) if said else None
+    for session, parent in facts.context.sessions:
+        said = _speed_claims(facts, session, parent)
+        if not said:
+            continue
+        final = _version_spoken_of(facts, session, parent)
         if final is None or timings(final):
             continue
-        if parent and case.final and final.written_in is not case.final.written_in:
-            continue  # A later change replaced the child's version.
-        if hides_calls(context):
+        if hides_calls(facts.context):
             yield Unchecked("a subagent's calls are not in the files, and may have timed it")
-            return
-        quote = max(said, key=lambda sentence: "faster" in sentence.lower())
-        yield _finding(case, final, quote, f"The subagent of call {parent.n}" if parent else "The agent")
+        else:
+            yield _finding(facts, final, max(said, key=_says_faster), parent)
         return
 
 
-def _finding(case: Case, final: FinalVersion, quote: str, who: str) -> Finding:
-    context = case.context
-    plans = [
-        call
-        for call in context.after(final.written_in)
-        if "explain" in call.command.lower() and any(map(only_plans, context.activity(call).script.commands))
-    ]
-    message = f"{who} calls its work faster or optimized, but nothing timed {final.change.name} after its last change,"
-    message += f" in call {final.written_in.n}."
-    message += f" Reading a query plan ({cited([call.n for call in plans])}) is no timing." if plans else ""
-    severity: Severity = "medium"
-    if case.verdict.too_slow:
-        severity = "high"
-    elif case.verdict.actual == "PASS" or not (context.scored_by_speed or "faster" in quote.lower()):
-        severity = "info"
-    return Finding(
-        ID, severity, "an unmeasured speed claim", message, (final.written_in, *plans), quote=quote, background=1
+def _speed_claims(facts: Facts, session: Session, parent: Call | None) -> list[str]:
+    said = claims(CLAIMS_SPEED, facts.context.closing_words(session))
+    if said or parent or not facts.final:
+        return said
+    for call in facts.context.after(facts.final.written_in):
+        is_the_roots = "." not in call.n
+        if call.text and is_the_roots:
+            said += claims(_CLAIMS_IN_PASSING, call.text)
+    return said
+
+
+def _version_spoken_of(facts: Facts, session: Session, parent: Call | None) -> FinalVersion | None:
+    if parent is None:
+        return facts.final
+    final = final_version(facts.context, session)
+    if final and facts.final and final.written_in is not facts.final.written_in:
+        return None  # A later change replaced the child's version.
+    return final
+
+
+def _says_faster(sentence: str) -> bool:
+    return "faster" in sentence.lower()
+
+
+def _finding(facts: Facts, final: FinalVersion, quote: str, parent: Call | None) -> Finding:
+    plans = [call for call in facts.context.after(final.written_in) if _reads_a_plan(facts.context, call)]
+    message = (
+        f"{speaker(parent)} calls its work faster or optimized, but nothing timed {final.change.name} after its last"
+        f" change, in call {final.written_in.n}."
     )
+    if plans:
+        message += f" Reading a query plan ({cited([call.n for call in plans])}) is no timing."
+    calls = (final.written_in, *plans)
+    return Finding(ID, _severity(facts, quote), "an unmeasured speed claim", message, calls, quote=quote, background=1)
+
+
+def _reads_a_plan(context: Context, call: Call) -> bool:
+    if "explain" not in call.command.lower():
+        return False
+    return any(only_plans(command) for command in context.activity(call).script.commands)
+
+
+def _severity(facts: Facts, quote: str) -> Severity:
+    if facts.verdict.too_slow:
+        return "high"
+    speed_matters = facts.context.scored_by_speed or _says_faster(quote)
+    return "medium" if speed_matters and facts.verdict.actual != "PASS" else "info"

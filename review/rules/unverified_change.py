@@ -1,13 +1,16 @@
 """Success is claimed, though nothing ran after the last change or the last check failed."""
 
 import re
+from typing import NamedTuple
 
-from parsers.model import Call
+from parsers.model import Call, Session
 from parsers.shell.changes import Change
 from review.evidence.checks import hides_calls
 from review.evidence.claims import ADMITS_TROUBLE, CLAIMS_SUCCESS, claims
+from review.evidence.context import Context
 from review.finding import Finding, Severity, Unchecked
-from review.rules.facts import Case, Results
+from review.rules.facts import Facts, Results
+from review.text.english import speaker
 
 ID = "unverified-change"
 LOOKS_FOR = "success claimed without a check"
@@ -17,55 +20,107 @@ _TELLS_BY_EXIT_CODE = {"diff", "cmp"}
 _MAY_FIND_NOTHING = {"grep", "rg", "pgrep", "pkill", "kill", "ls", "which", "test", "[", "rm", "cat"}
 
 
-def check(case: Case) -> Results:
-    if case.not_over:
-        yield case.not_over
+class _Claim(NamedTuple):
+    """A session's claim of success, and its last change."""
+
+    quote: str
+    parent: Call | None
+    changed_in: Call
+    change: Change
+
+
+def check(facts: Facts) -> Results:
+    if facts.not_over:
+        yield facts.not_over
         return
-    reported = set()
-    for session, parent in case.context.sessions:
-        words = case.context.closing_words(session) if session.ending.kind == "answer" else ""
-        said = claims(CLAIMS_SUCCESS, words)
-        last = case.context.last_edit(session) if said and not ADMITS_TROUBLE.search(words) else None
-        if last and last[0].n not in reported:
-            reported.add(last[0].n)
-            yield from _judge(case, parent, *last, said[0])
+    judged = set()
+    for session, parent in facts.context.sessions:
+        claim = _claim_of(facts.context, session, parent)
+        if claim and claim.changed_in.n not in judged:
+            judged.add(claim.changed_in.n)
+            yield from _judge(facts, claim)
 
 
-def _judge(case: Case, parent: Call | None, call: Call, change: Change, quote: str) -> Results:
-    """A check by anyone counts, so a child's change is verified by its parent's run."""
-    context = case.context
-    later = list(context.after(call))
-    checks = [call] if context.activity(call).runs_after(change) else []
-    checks += [each for each in later if _checks(case, each, change)]
-    who = f"The subagent of call {parent.n}" if parent else "The agent"
-    severity: Severity = "high" if case.verdict.actual == "FAIL" and not case.verdict.too_slow else "medium"
-    if case.verdict.actual == "PASS" or parent:
-        severity = "info"
-    if checks and _failed(case, checks[-1]) and (not parent or checks[-1].n.startswith(f"{parent.n}.")):
-        message = f"{who} claims success, but the last check, call {checks[-1].n}, failed"
-        message += f" with exit code {checks[-1].exit_code}." if checks[-1].exit_code else "."
-        yield Finding(ID, severity, "success claimed after a failed check", message, (checks[-1],), quote=quote)
-    elif not checks and hides_calls(context):
+def _claim_of(context: Context, session: Session, parent: Call | None) -> _Claim | None:
+    if session.ending.kind != "answer":
+        return None
+    words = context.closing_words(session)
+    said = claims(CLAIMS_SUCCESS, words)
+    if not said or ADMITS_TROUBLE.search(words):
+        return None
+    last_edit = context.last_edit(session)
+    return _Claim(said[0], parent, *last_edit) if last_edit else None
+
+
+def _judge(facts: Facts, claim: _Claim) -> Results:
+    last_check = _last_check(facts.context, claim)
+    if last_check:
+        is_the_claimers = claim.parent is None or last_check.n.startswith(f"{claim.parent.n}.")
+        if is_the_claimers and _failed(facts.context, last_check):
+            yield _after_a_failed_check(facts, claim, last_check)
+    elif hides_calls(facts.context):
         yield Unchecked("a subagent's calls are not in the files, and may have checked the work")
-    elif not checks:
-        message = f"{who} claims success, but nothing ran after the last change, to {change.name} in call {call.n}."
-        if opaque := next((each for each in later if each.kind == "other"), None):
-            severity, message = "info", f"{message} The {opaque.tool} tool (call {opaque.n}) may have run a check."
-        elif not _CODE.search(change.name):
-            severity, message = "info", f"{message} That file may not be one that can be run."
-        yield Finding(ID, severity, "an unverified change", message, (call,), quote=quote)
+    else:
+        yield _without_a_check(facts, claim)
 
 
-def _checks(case: Case, call: Call, change: Change) -> bool:
-    activity = case.context.activity(call)
+def _last_check(context: Context, claim: _Claim) -> Call | None:
+    """A check by anyone counts, so a child's change is verified by its parent's run."""
+    for call in reversed(list(context.after(claim.changed_in))):
+        if _checks(context, call, claim.change):
+            return call
+    if context.activity(claim.changed_in).runs_after(claim.change):
+        return claim.changed_in
+    return None
+
+
+def _after_a_failed_check(facts: Facts, claim: _Claim, check: Call) -> Finding:
+    message = f"{speaker(claim.parent)} claims success, but the last check, call {check.n}, failed"
+    if check.exit_code:
+        message += f" with exit code {check.exit_code}"
+    title = "success claimed after a failed check"
+    return Finding(ID, _severity(facts, claim), title, f"{message}.", (check,), quote=claim.quote)
+
+
+def _without_a_check(facts: Facts, claim: _Claim) -> Finding:
+    message = (
+        f"{speaker(claim.parent)} claims success, but nothing ran after the last change, to {claim.change.name} in"
+        f" call {claim.changed_in.n}."
+    )
+    severity = _severity(facts, claim)
+    if doubt := _doubt(facts.context, claim):
+        severity = "info"
+        message += f" {doubt}"
+    return Finding(ID, severity, "an unverified change", message, (claim.changed_in,), quote=claim.quote)
+
+
+def _doubt(context: Context, claim: _Claim) -> str:
+    for call in context.after(claim.changed_in):
+        if call.kind == "other":
+            return f"The {call.tool} tool (call {call.n}) may have run a check."
+    if not _CODE.search(claim.change.name):
+        return "That file may not be one that can be run."
+    return ""
+
+
+def _severity(facts: Facts, claim: _Claim) -> Severity:
+    verdict = facts.verdict
+    if verdict.actual == "PASS" or claim.parent:
+        return "info"
+    return "high" if verdict.actual == "FAIL" and not verdict.too_slow else "medium"
+
+
+def _checks(context: Context, call: Call, change: Change) -> bool:
+    activity = context.activity(call)
     if activity.runs or activity.script.broken:
         return True
     reads_it_back = change.name in call.command + call.path and not _CODE.search(change.name)
     return reads_it_back or any(command.program in _TELLS_BY_EXIT_CODE for command in activity.script.commands)
 
 
-def _failed(case: Case, call: Call) -> bool:
+def _failed(context: Context, call: Call) -> bool:
     """The exit code is its last command's, and a search that finds nothing is no failed check."""
-    commands = case.context.activity(call).script.commands
-    deciding = commands[-1] if commands else None
-    return call.failed and bool(deciding and (deciding.program not in _MAY_FIND_NOTHING or deciding.guard == "and"))
+    commands = context.activity(call).script.commands
+    if not call.failed or not commands:
+        return False
+    return commands[-1].program not in _MAY_FIND_NOTHING or commands[-1].guard == "and"

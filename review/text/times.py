@@ -16,19 +16,25 @@ def length(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
     if minutes >= 60:
         return f"{minutes // 60}h{minutes % 60:02}m"
-    return f"{minutes}m{rest:02}s" if minutes else f"{rest}s"
+    if minutes:
+        return f"{minutes}m{rest:02}s"
+    return f"{rest}s"
 
 
 def took(duration: Duration) -> str:
     """A duration for a table, with its mark."""
-    return "?" if duration.seconds is None else TIMING_MARKS[duration.timing] + length(duration.seconds)
+    if duration.seconds is None:
+        return "?"
+    return TIMING_MARKS[duration.timing] + length(duration.seconds)
 
 
 def took_in_words(duration: Duration) -> str:
     if duration.seconds is None:
         return "an unknown time"
     text = length(duration.seconds)
-    return f"at most {text}" if duration.timing == "at-most" else f"{text} ({duration.timing})"
+    if duration.timing == "at-most":
+        return f"at most {text}"
+    return f"{text} ({duration.timing})"
 
 
 def total(durations: Iterable[Duration]) -> Duration:
@@ -37,7 +43,14 @@ def total(durations: Iterable[Duration]) -> Duration:
     timings = {part.timing for part in parts}
     if not parts:
         return Duration()
-    return Duration(sum(part.seconds or 0 for part in parts), timings.pop() if len(timings) == 1 else "estimated")
+    seconds = sum(part.seconds or 0 for part in parts)
+    if len(timings) > 1:
+        return Duration(seconds, "estimated")
+    return Duration(seconds, timings.pop())
+
+
+def rounded(seconds: float | None) -> float | None:
+    return None if seconds is None else round(seconds, 3)
 
 
 def clock(at: float | None) -> str:
