@@ -20,10 +20,18 @@ def ledger_of(rows: Iterable[Row]) -> dict[str, list[Occurrence]]:
     """By rule id or `#tag`, the most frequent first. A trial counts once for each."""
     ledger: dict[str, list[Occurrence]] = {}
     for row in in_time_order(rows):
-        entries = [(each["rule"], each["message"], next(iter(each["calls"]), "")) for each in row.serious]
-        entries += [(f"#{tag}", note["text"], note["call"] or "") for note in row.notes for tag in note["tags"]]
-        for name, text, call in entries:
-            occurrences = ledger.setdefault(name, [])
-            if not occurrences or occurrences[-1].row is not row:
-                occurrences.append(Occurrence(row, text, call))
+        for name, occurrence in _occurrences_in(row).items():
+            ledger.setdefault(name, []).append(occurrence)
     return dict(sorted(ledger.items(), key=lambda entry: (-len(entry[1]), entry[0])))
+
+
+def _occurrences_in(row: Row) -> dict[str, Occurrence]:
+    """The first of each rule and of each tag."""
+    firsts: dict[str, Occurrence] = {}
+    for finding in row.serious:
+        call = finding.calls[0] if finding.calls else ""
+        firsts.setdefault(finding.rule, Occurrence(row, finding.message, call))
+    for note in row.own_notes:
+        for tag in note.tags:
+            firsts.setdefault(f"#{tag}", Occurrence(row, note.text, note.call))
+    return firsts

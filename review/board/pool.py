@@ -15,7 +15,9 @@ _LARGEST_BATCH = 16
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def in_workers(
@@ -55,6 +57,7 @@ def _until_broken(
     except BrokenProcessPool:
         lost.extend(active.values())
     finally:
-        for process in list(pool._processes.values()) if active else ():  # No public way to stop them before 3.14.
-            process.kill()
+        if active:
+            for process in list(pool._processes.values()):  # There is no public way to stop them before 3.14.
+                process.kill()
         pool.shutdown(cancel_futures=True)

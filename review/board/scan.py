@@ -19,7 +19,8 @@ def scan(
     always_in_workers: bool = False,
 ) -> Iterator[Row]:
     """Cached rows first, then the others as they finish."""
-    summariser, missing = Summariser(settings), []
+    summariser = Summariser(settings)
+    missing = []
     for path in paths:
         if cancelled():
             return
@@ -36,10 +37,12 @@ def scan(
             yield row or broken_row(path, "reading it ended the worker process, probably for lack of memory")
 
 
-def scan_in_order(paths: Sequence[Path], settings: Settings) -> Iterator[Row]:
+def scan_in_order(
+    paths: Sequence[Path], settings: Settings, cancelled: Callable[[], bool] = lambda: False
+) -> Iterator[Row]:
     ready: dict[str, Row] = {}
     position = 0
-    for row in scan(paths, settings):
+    for row in scan(paths, settings, cancelled):
         ready[row.path] = row
         while position < len(paths) and str(paths[position]) in ready:
             yield ready.pop(str(paths[position]))

@@ -34,17 +34,21 @@ def excerpt_in(step: Step, query: str) -> str:
 
 
 def _texts(step: Step) -> Iterator[str]:
-    yield from (step.text, step.reasoning)
-    if isinstance(step, Call):
-        yield step.tool
-        pending: list[object] = list(step.args.values())
-        while pending:
-            value = pending.pop()
-            if isinstance(value, dict | list):
-                pending += value.values() if isinstance(value, dict) else value
-            else:
-                yield str(value)
-        yield step.output.read()
+    yield step.text
+    yield step.reasoning
+    if not isinstance(step, Call):
+        return
+    yield step.tool
+    pending: list[object] = list(step.args.values())
+    while pending:
+        value = pending.pop()
+        if isinstance(value, dict):
+            pending += value.values()
+        elif isinstance(value, list):
+            pending += value
+        else:
+            yield str(value)
+    yield step.output.read()
 
 
 def search_trials(paths: Sequence[Path], query: str, cancelled: Callable[[], bool]) -> Iterator[list[Hit]]:
@@ -63,10 +67,13 @@ def _search(query: str, path: Path) -> list[Hit]:
         session = load_trial(path).session
     except InputError:
         return []
+    if session is None:
+        return []
     hits = []
-    for index, (_, step) in enumerate(session.walk() if session else ()):
+    for index, (_, step) in enumerate(session.walk()):
         if excerpt := excerpt_in(step, query):
-            hits.append(Hit(str(path), index, f"call {step.n}" if isinstance(step, Call) else step.kind, excerpt))
+            place = f"call {step.n}" if isinstance(step, Call) else step.kind
+            hits.append(Hit(str(path), index, place, excerpt))
         if len(hits) == MAX_HITS_PER_TRIAL:
             break
     return hits

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from review.board.row import Row
+from parsers.model import Usage
+from review.board.row import Bucket, Row
 
 NO_JOB = "(no job)"
 
@@ -14,7 +15,7 @@ class Totals(NamedTuple):
     job: str
     trials: int
     recorded_passes: int
-    buckets: Counter[str]
+    buckets: Counter[Bucket]
     with_transcript: int
     delegated: int
     harness_loss: float
@@ -24,24 +25,27 @@ class Totals(NamedTuple):
 
     @property
     def sentence(self) -> str:
-        apart = [f"{self.buckets[name]} {name.lower()}" for name in ("UNKNOWN", "RUNNING") if self.buckets[name]]
-        return (
-            f"{self.recorded_passes} of {self.trials} passed as recorded, {self.buckets['PASS']} of {self.trials}"
-            f" corrected{''.join(f', {each}' for each in apart)}"
-        )
+        words = f"{self.recorded_passes} of {self.trials} passed as recorded"
+        words += f", {self.buckets['PASS']} of {self.trials} corrected"
+        if self.buckets["UNKNOWN"]:
+            words += f", {self.buckets['UNKNOWN']} unknown"
+        if self.buckets["RUNNING"]:
+            words += f", {self.buckets['RUNNING']} running"
+        return words
 
 
 def totals_of(rows: list[Row], job: str = "all") -> Totals:
+    usage = Usage.total(row.usage for row in rows if row.usage)
     return Totals(
         job=job,
         trials=len(rows),
-        recorded_passes=sum(row.verdict["recorded"] == "PASS" for row in rows),
+        recorded_passes=sum(row.verdict.recorded == "PASS" for row in rows),
         buckets=Counter(row.bucket for row in rows),
         with_transcript=sum(row.delegated is not None for row in rows),
         delegated=sum(bool(row.delegated) for row in rows),
         harness_loss=sum(row.harness_loss_seconds or 0 for row in rows),
-        tokens=sum(row.usage.get("input", 0) + row.usage.get("output", 0) for row in rows),
-        cost=sum(row.usage.get("cost", 0) for row in rows),
+        tokens=usage.input + usage.output,
+        cost=usage.cost,
         reviewed=sum(row.reviewed for row in rows),
     )
 
@@ -53,13 +57,13 @@ def by_job(rows: Iterable[Row]) -> dict[str, list[Row]]:
         folders.setdefault(os.path.dirname(row.path) if row.job else "", []).append(row)
     names = Counter(map(os.path.basename, folders))
     top = os.path.commonpath([folder for folder in folders if folder] or ["."])
-
-    def name(folder: str) -> str:
-        return (
-            os.path.relpath(folder, top) if names[os.path.basename(folder)] > 1 else os.path.basename(folder) or NO_JOB
-        )
-
-    return dict(sorted(((name(folder), members) for folder, members in folders.items()), key=lambda job: job[0]))
+    jobs = {}
+    for folder, members in folders.items():
+        name = os.path.basename(folder)
+        if names[name] > 1:
+            name = os.path.relpath(folder, top)
+        jobs[name or NO_JOB] = members
+    return dict(sorted(jobs.items()))
 
 
 def grid_of(rows: Iterable[Row]) -> tuple[list[str], dict[str, dict[str, list[Row]]]]:

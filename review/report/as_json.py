@@ -4,18 +4,19 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from parsers.files.json_values import Json
-from parsers.model import Call, Child
+from parsers.model import Call, Child, TestResult
+from review.board.row import Row, RowFinding, RowNote
+from review.board.summarise import row_finding, row_note
 from review.evidence.budget import Budget
-from review.evidence.checks import Check
-from review.finding import Finding
-from review.report.parts import cause
+from review.evidence.checks import Check, Mechanism
+from review.evidence.follow_ups import FollowUp
 from review.review import Review
-from review.rules import RULES
+from review.rules import RULES, sql_unselective_index
 from review.sql.measurement import Measurement, Projection, project
 from review.sql.result import SqlAnalysis
 from review.text.steps import what
-from review.text.times import iso
-from review.verdict.judge import Verdict
+from review.text.times import iso, rounded
+from review.verdict.verdict import Verdict
 
 if TYPE_CHECKING:
     from review.board.neighbours import Neighbours
@@ -23,15 +24,11 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 
-
-def rounded(seconds: float | None) -> float | None:
-    return None if seconds is None else round(seconds, 3)
+_BY_RESULT_ALONE = ("recorded", "actual", "basis", "reward", "exception")
 
 
 def review_json(review: Review, neighbours: "Neighbours") -> Json:
-    trial, analysis, runs = review.trial, review.analysis, review.settings.sql.runs
-    found = {finding.rule for finding in analysis.findings}
-    projection = project(runs, trial, analysis.measurement) if runs else None
+    trial, analysis = review.trial, review.analysis
     return {
         "format": FORMAT,
         "trial": trial.name,
@@ -39,68 +36,49 @@ def review_json(review: Review, neighbours: "Neighbours") -> Json:
         "job": trial.job or None,
         "model": trial.model or None,
         "key": trial.keys[0],
-        "title": cause(review),
+        "title": review.title,
         "running": trial.running,
         "reviewed": review.annotations.reviewed,
-        "verdict": verdict_json(review.verdict),
-        "tests": [{**test._asdict(), "seconds": rounded(test.seconds)} for test in trial.verifier.tests],
+        "verdict": _verdict(review.verdict),
+        "tests": [_test(test) for test in trial.verifier.tests],
         "time": _budget(analysis.budget),
         "usage": trial.usage._asdict(),
         "calls": [_call(call, review) for call in trial.calls],
-        "findings": [{**finding_json(each), "recurs": neighbours.occurrence(each) or None} for each in review.findings],
-        "rules": {
-            rule.ID: "found" if rule.ID in found else "unchecked" if rule.ID in analysis.unchecked else "nothing-found"
-            for rule in RULES
-        },
+        "findings": _findings(review, neighbours),
+        "rules": _rules(review),
         "unchecked": analysis.unchecked,
         "checks": {"correctness": _check(analysis.correctness), "speed": _check(analysis.speed)},
-        "mechanisms": [
-            {"name": each.name, "message": each.message, "calls": _numbers(each.calls)} for each in analysis.mechanisms
-        ],
-        "contrast": [
-            {"trial": row.trial, "job": row.job, "model": row.model, "verdict": row.verdict}
-            for row in neighbours.same_task
-        ],
-        "sql": sql_json(review.sql, analysis.measurement, projection) if review.sql else None,
-        "notes": notes_json(review),
+        "mechanisms": [_mechanism(each) for each in analysis.mechanisms],
+        "contrast": [_contrast(row) for row in neighbours.same_task],
+        "sql": _sql(review),
+        "notes": [_note(row_note(placed)) for placed in review.notes],
         "warnings": list(review.warnings),
     }
 
 
-def verdict_json(verdict: Verdict) -> Json:
-    return {name: None if value == "" else value for name, value in verdict._asdict().items()} | {
-        "reasons": [*verdict.reasons]
-    }
-
-
-def finding_json(finding: Finding) -> Json:
+def row_json(row: Row) -> Json:
+    """A line of `scan --json`."""
     return {
-        "rule": finding.rule,
-        "severity": finding.severity,
-        "calls": finding.numbers,
-        "files": list(finding.files),
-        "seconds": rounded(finding.cost.seconds),
-        "timing": finding.cost.timing,
-        "title": finding.title,
-        "message": finding.message,
-        "quote": finding.quote or None,
-        "state": finding.state or "open",
+        "format": FORMAT,
+        "path": row.path,
+        "trial": row.trial,
+        "task": row.task,
+        "job": row.job,
+        "model": row.model,
+        "verdict": _row_verdict(row),
+        "findings": [_finding(finding) for finding in row.findings],
+        "title": row.title,
+        "started_at": iso(row.started_at),
+        "seconds": row.seconds,
+        "harness_loss_seconds": row.harness_loss_seconds,
+        "delegated": row.delegated,
+        "usage": row.usage._asdict() if row.usage else {},
+        "notes": [_note(note) for note in row.notes],
+        "reviewed": row.reviewed,
+        "running": row.running,
+        "warnings": list(row.warnings),
+        "error": row.error,
     }
-
-
-def notes_json(review: Review) -> list[Json]:
-    return [
-        {
-            "call": placed.first.n if placed.first else None,
-            "last_call": placed.last.n if placed.last else None,
-            "tags": list(placed.note.tags),
-            "text": placed.note.text,
-            "author": placed.note.author or None,
-            "at": placed.note.at,
-            "id": placed.note.id,
-        }
-        for placed in review.notes
-    ]
 
 
 def sql_json(sql: SqlAnalysis, measurement: Measurement | None, projection: Projection | None = None) -> Json:
@@ -117,7 +95,25 @@ def sql_json(sql: SqlAnalysis, measurement: Measurement | None, projection: Proj
         "golden_error": sql.golden_error or None,
         "compared": sql.compared,
         "differences": [{"kind": each.kind, "message": each.message, "block": each.block} for each in sql.differences],
-        "plan": [text for _, text in sql.plan.steps] if sql.plan else [],
+        **_plans(sql),
+        "row_counts": sql.row_counts,
+        "measurement": _measurement(measurement, sql) if measurement else None,
+        "projection": projection._asdict() if projection else None,
+    }
+
+
+def _sql(review: Review) -> Json | None:
+    if review.sql is None:
+        return None
+    measurement, runs = review.analysis.measurement, review.settings.sql.runs
+    projection = project(runs, review.trial, measurement) if runs else None
+    return sql_json(review.sql, measurement, projection)
+
+
+def _plans(sql: SqlAnalysis) -> Json:
+    steps = sql.plan.steps if sql.plan else ()
+    return {
+        "plan": [text for _, text in steps],
         "plans": {
             "transcript": _plan(sql.seen_plan),
             "submitted": _plan(sql.own_plan),
@@ -125,13 +121,95 @@ def sql_json(sql: SqlAnalysis, measurement: Measurement | None, projection: Proj
         },
         "plan_remark": sql.plan_remark or sql.plan_doubt or None,
         "hazards": [
-            {"rule": "sql-unselective-index", "source": each.name, "step": each.step, "message": each.message}
+            {"rule": sql_unselective_index.ID, "source": each.name, "step": each.step, "message": each.message}
             for each in sql.hazards
         ],
-        "row_counts": sql.row_counts,
-        "measurement": _measurement(measurement, sql) if measurement else None,
-        "projection": projection._asdict() if projection else None,
     }
+
+
+def _verdict(verdict: Verdict) -> Json:
+    return {
+        "recorded": verdict.recorded,
+        "actual": verdict.actual,
+        "basis": verdict.basis,
+        "reward": verdict.reward,
+        "exception": verdict.exception or None,
+        "reasons": list(verdict.reasons),
+        "margin": verdict.margin or None,
+        "near_miss": verdict.near_miss,
+        "too_slow": verdict.too_slow,
+        "hung_test": verdict.hung_test or None,
+        "attribution": verdict.attribution or None,
+        "attribution_reason": verdict.attribution_reason or None,
+    }
+
+
+def _row_verdict(row: Row) -> Json:
+    """A trial that could not be reviewed has only the fields that its result decides."""
+    fields = _verdict(row.verdict)
+    if row.title is None:
+        return {name: fields[name] for name in _BY_RESULT_ALONE}
+    return fields
+
+
+def _contrast(row: Row) -> Json:
+    return {"trial": row.trial, "job": row.job, "model": row.model, "verdict": _row_verdict(row)}
+
+
+def _findings(review: Review, neighbours: "Neighbours") -> list[Json]:
+    return [{**_finding(row_finding(each)), "recurs": neighbours.occurrence(each) or None} for each in review.findings]
+
+
+def _finding(finding: RowFinding) -> Json:
+    return {
+        "rule": finding.rule,
+        "severity": finding.severity,
+        "calls": list(finding.calls),
+        "files": list(finding.files),
+        "seconds": finding.seconds,
+        "timing": finding.timing,
+        "title": finding.title,
+        "message": finding.message,
+        "quote": finding.quote or None,
+        "state": finding.state or "open",
+    }
+
+
+def _rules(review: Review) -> dict[str, str]:
+    outcomes = {rule.ID: "nothing-found" for rule in RULES}
+    for rule_id in review.analysis.unchecked:
+        outcomes[rule_id] = "unchecked"
+    for finding in review.analysis.findings:
+        outcomes[finding.rule] = "found"
+    return outcomes
+
+
+def _note(note: RowNote) -> Json:
+    return {
+        "call": note.call or None,
+        "last_call": note.last_call or None,
+        "tags": list(note.tags),
+        "text": note.text,
+        "author": note.author or None,
+        "at": note.at,
+        "id": note.id,
+        "earlier_attempt": note.earlier_attempt,
+        "shared": note.shared,
+    }
+
+
+def _test(test: TestResult) -> Json:
+    return {
+        "name": test.name,
+        "status": test.status,
+        "assertion": test.assertion,
+        "source_line": test.source_line,
+        "seconds": rounded(test.seconds),
+    }
+
+
+def _mechanism(mechanism: Mechanism) -> Json:
+    return {"name": mechanism.name, "message": mechanism.message, "calls": _numbers(mechanism.calls)}
 
 
 def _numbers(calls: tuple[Call, ...]) -> list[str]:
@@ -143,7 +221,6 @@ def _check(check: Check) -> Json:
 
 
 def _call(call: Call, review: Review) -> Json:
-    follow_up = review.follow_ups.get(call.n)
     return {
         "n": call.n,
         "id": call.id,
@@ -156,9 +233,16 @@ def _call(call: Call, review: Review) -> Json:
         "state": call.state,
         "failed": call.failed,
         "exit_code": call.exit_code,
-        "follow_up": follow_up and {"how": follow_up.how, "call": getattr(follow_up.step, "n", None)},
+        "follow_up": _follow_up(review.follow_ups.get(call.n)),
         "children": [_child(child) for child in call.children],
     }
+
+
+def _follow_up(follow_up: FollowUp | None) -> Json | None:
+    if follow_up is None:
+        return None
+    step = follow_up.step
+    return {"how": follow_up.how, "call": step.n if isinstance(step, Call) else None}
 
 
 def _child(child: Child) -> Json:

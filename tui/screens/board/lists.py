@@ -60,7 +60,7 @@ class TrialRows(ItemRows[Row]):
         row = self.items[index]
         trial, job, model, findings = self._widths(width)
         state = "✓" if row.reviewed else "✎" if row.notes else " "
-        worst = "high" if row.error else row.serious[0]["severity"] if row.serious else "quiet"
+        worst = "high" if row.error else row.serious[0].severity if row.serious else "quiet"
         return Text.assemble(
             ("●" if row.path in self.marked else " ", "medium"),
             (state, "good"),

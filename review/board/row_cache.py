@@ -1,0 +1,83 @@
+"""Rows that are kept for as long as nothing that they depend on has changed."""
+
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import parsers
+import review
+from parsers.discover import enclosing_trial
+from parsers.files.json_values import Json
+from parsers.harbor.record import Record, read_record
+from parsers.harbor.task import find_task, task_files
+from parsers.model import Trial, Usage
+from parsers.trial import file_states
+from review.board.row import Row, RowFinding, RowNote
+from review.store.cache import Cache, digest_of
+from review.store.files import FileStates, states_of
+from review.store.measurements import measurement_files
+from review.store.notes import notes_file
+from review.store.settings import Settings
+from review.verdict.verdict import Verdict
+
+
+class RowCache:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._cache = Cache()
+        sql = settings.sql
+        given = states_of(path.absolute() for path in (sql.golden, sql.schema, sql.db) if path)
+        self._common = (_code_digest(), settings.long, str(settings.notes_dir.absolute()), sql.dialect, given)
+        self._tasks: dict[object, FileStates] = {}
+
+    def get(self, path: Path) -> Row | None:
+        stored = self._cache.get(str(path), self.inputs(path))
+        return _row_from(stored) if stored else None
+
+    def put(self, path: Path, inputs: object, annotations: FileStates, row: Row) -> None:
+        """`inputs` and `annotations` are taken before the files are read, so that a change meanwhile is not missed."""
+        self._cache.put(str(path), inputs, annotations, asdict(row))
+
+    def inputs(self, path: Path) -> object:
+        folder = path if path.is_dir() else enclosing_trial(path)
+        record = read_record(folder) if folder else None
+        return self._common, self._task_states(record), file_states(path)
+
+    def annotation_states(self, trial: Trial) -> FileStates:
+        folder = self._settings.notes_dir
+        notes = [notes_file(folder, key) for key in trial.keys]
+        return states_of([*notes, *measurement_files(folder, trial.keys)])
+
+    def _task_states(self, record: Record | None) -> FileStates:
+        key = None
+        if record:
+            key = (record.folder.parent, record.task_name, repr(record.config.get("task")))
+        if key not in self._tasks:
+            task = find_task(record, self._settings.tasks)
+            self._tasks[key] = states_of(task_files(task)) if task else []
+        return self._tasks[key]
+
+
+@cache
+def _code_digest() -> str:
+    """It stands for the code that makes a row, which an editable install changes without a new version number."""
+    folders = [Path(package.__path__[0]) for package in (parsers, review)]
+    return digest_of(states_of(sorted(path for folder in folders for path in folder.rglob("*.py"))))
+
+
+def _row_from(stored: Json) -> Row:
+    """JSON has kept each record, and each tuple, as a list."""
+    fields = {name: _tuples(value) for name, value in stored.items()}
+    fields["verdict"] = Verdict(*fields["verdict"])
+    fields["findings"] = tuple(RowFinding(*finding) for finding in fields["findings"])
+    fields["notes"] = tuple(RowNote(*note) for note in fields["notes"])
+    if fields["usage"]:
+        fields["usage"] = Usage(*fields["usage"])
+    return Row(**fields)
+
+
+def _tuples(value: Any) -> Any:
+    if isinstance(value, list):
+        return tuple(_tuples(item) for item in value)
+    return value
