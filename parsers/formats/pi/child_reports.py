@@ -4,7 +4,6 @@ import re
 
 from parsers.draft import DraftCall, DraftChild
 from parsers.files.json_values import Json, dig, first_string, integer, millis, number, obj, objects, string
-from parsers.formats.calls import new_call
 from parsers.model import ChildStatus, Usage
 
 _STATUSES: dict[str, ChildStatus] = {
@@ -14,11 +13,6 @@ _STATUSES: dict[str, ChildStatus] = {
 _NOTICE = re.compile(r"Background task (\w+): \*\*(.*?)\*\*")
 _SESSION_FILE = re.compile(r"^Session file: (.+)$", re.M)
 _CHILD_FAILED = re.compile(r"Output artifact:|\(failed\)|\(exit \d+\)")
-
-
-def asked_for(args: Json) -> DraftChild:
-    """The child that a call's arguments describe."""
-    return new_call("", "", args).child_asked_for()
 
 
 def reported_children(call: DraftCall, details: Json) -> list[DraftChild]:
