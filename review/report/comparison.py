@@ -7,7 +7,6 @@ from review.evidence.budget import PARTS, Budget, PartName
 from review.report import sql as sql_parts
 from review.report.alignment import Aligned, align
 from review.report.document import Bar, Columns, Document, Heading, MarkedLine, Para, Strong, Table, Words, section
-from review.report.parts import cause
 from review.review import Review
 from review.sql.result import Golden
 from review.text.steps import what
@@ -36,7 +35,7 @@ def _overview(first: Review, second: Review) -> Table:
         row("job", lambda each: each.trial.job),
         row("model", lambda each: each.trial.model),
         row("verdict", lambda each: Strong(each.verdict.summary, each.verdict.actual)),
-        row("in short", cause),
+        row("in short", lambda each: each.title),
         row("calls", lambda each: f"{len(each.trial.calls):,}"),
         row("tokens", lambda each: f"{each.trial.usage.input + each.trial.usage.output:,}"),
     ]
