@@ -1,18 +1,18 @@
-"""The app: its theme, its palette, and what it does on a crash."""
+"""The app: its theme, its help and palette, the order of its input, and what it does on a crash."""
 
+import io
 import sys
-from collections.abc import Iterable
 from functools import partial
-from typing import Any
 
-from textual.app import App, SystemCommand
-from textual.screen import Screen
-from textual.worker import WorkerFailed
+from rich.console import Console, RenderableType
+from textual import events
+from textual.app import App
+from textual.binding import Binding
 
 from parsers.files.text import InputError
 from review.store.settings import Settings, did_you_mean
-from tui.keys import keys_of
 from tui.screens.base import DeskScreen
+from tui.type_ahead import TypeAhead, is_typed
 
 _THEMES = {"": "textual-dark", "dark": "textual-dark", "light": "textual-light"}
 
@@ -20,11 +20,16 @@ _THEMES = {"": "textual-dark", "dark": "textual-dark", "light": "textual-light"}
 class TrialDesk(App[None]):
     TITLE = "trialdesk"
     CSS_PATH = "app.tcss"
+    ENABLE_COMMAND_PALETTE = False  # Textual's searches in the background, so keys typed ahead find it empty.
 
     def __init__(self, settings: Settings, first: DeskScreen) -> None:
         super().__init__()
-        self._settings, self._first = settings, first
+        self._settings = settings
+        self._first = first
+        self.type_ahead = TypeAhead(self, super().on_event)
         self.crash: BaseException | None = None
+        # After a crash Textual prints a traceback here, with every local variable, and so with untrusted text.
+        self.error_console = Console(file=io.StringIO(), quiet=True)
         theme = _THEMES.get(settings.theme, settings.theme)
         if theme not in self.available_themes:
             known = ["dark", "light", *self.available_themes]
@@ -40,15 +45,59 @@ class TrialDesk(App[None]):
         if self._settings.keys:
             self.set_keymap(self._settings.keys)
 
-    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        for action in screen.ACTIONS if isinstance(screen, DeskScreen) else ():
-            keys = ", ".join(keys_of(action, self._settings.keys))
-            yield SystemCommand(action.help, f"key: {keys}", partial(screen.run_action, action.call))
-        yield SystemCommand("Switch between light and dark", "", self.action_toggle_dark)
-        yield SystemCommand("Choose a theme", "", self.action_change_theme)
+    async def on_event(self, event: events.Event) -> None:
+        if is_typed(event):
+            await self.type_ahead.take(event)
+        else:
+            await super().on_event(event)
 
-    def _fatal_error(self) -> None:
-        """Textual would print a traceback with every local variable, and so with untrusted text."""
-        error = sys.exception() or self._exception
-        self.crash = self.crash or (error.error if isinstance(error, WorkerFailed) else error)
-        self._close_messages_no_wait()
+    async def on_idle(self) -> None:
+        await self.type_ahead.resume()
+
+    def get_key_display(self, binding: Binding) -> str:
+        """As Textual shows it, but Enter and Ctrl are spelled out, as they are in the dialogs and the manual."""
+        if binding.key == "enter" or binding.key.startswith("ctrl+"):
+            return binding.key
+        return super().get_key_display(binding)
+
+    def action_help(self) -> None:
+        from tui.screens.help import HelpScreen
+
+        if isinstance(self.screen, DeskScreen):
+            self.push_screen(HelpScreen(self.screen))
+
+    def action_palette(self) -> None:
+        from tui.dialogs.palette import Command, Palette
+
+        screen = self.screen
+        if not isinstance(screen, DeskScreen):
+            return
+        commands = []
+        for action in screen.ACTIONS:
+            if action.id != "palette":
+                keys = ", ".join(screen.keys_for(action.id))
+                commands.append(Command(action.help, partial(self.call_next, screen.action_do, action.id), keys))
+        commands.append(Command("Switch between light and dark", self.action_toggle_dark))
+        commands.append(Command("Choose a theme", self._choose_theme))
+        self.push_screen(Palette("Commands", commands))
+
+    def bell(self) -> None:
+        """Textual has no hook for an unhandled error, but while it handles one it calls either this or `panic`."""
+        self._keep_crash()
+
+    def panic(self, *renderables: RenderableType) -> None:
+        self._keep_crash()
+        super().panic()
+
+    def _keep_crash(self) -> None:
+        if self.return_code and self.crash is None:
+            self.crash = sys.exception()
+
+    def _choose_theme(self) -> None:
+        from tui.dialogs.palette import Command, Palette
+
+        def choose(name: str) -> None:
+            self.theme = name
+
+        commands = [Command(name, partial(choose, name)) for name in sorted(self.available_themes)]
+        self.push_screen(Palette("Themes", commands))

@@ -36,6 +36,7 @@ _SQL = (
     click.option("--runs", type=click.IntRange(1, 10**9), metavar="N", help="How often the verifier runs the query."),
 )
 _JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+_OWN_OPTIONS = ("--help", "--version")
 
 
 def _with(*options: Callable[[_Command], _Command]) -> Callable[[_Command], _Command]:
@@ -47,15 +48,24 @@ def _with(*options: Callable[[_Command], _Command]) -> Callable[[_Command], _Com
     return decorate
 
 
+def _after_leading_options(args: list[str]) -> int:
+    index = 0
+    while index < len(args) and args[index].startswith("--") and args[index] not in _OWN_OPTIONS:
+        if "=" not in args[index] and args[index] != "--json":
+            index += 1  # Its value follows.
+        index += 1
+    return index
+
+
 class _OpensByDefault(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Anything but a command is for `open`. Options may also come before a command."""
-        first = 0
-        while first < len(args) and args[first].startswith("--") and args[first] not in ("--help", "--version"):
-            first += 1 if "=" in args[first] or args[first] == "--json" else 2
+        first = _after_leading_options(args)
+        about_the_program = bool(args) and args[0] in (*_OWN_OPTIONS, "-h")
+        completing_a_command = ctx.resilient_parsing and not args
         if first < len(args) and args[first] in self.commands:
             args = [args[first], *args[:first], *args[first + 1 :]]
-        elif args[:1] not in (["--help"], ["-h"], ["--version"]) and (args or not ctx.resilient_parsing):
+        elif not about_the_program and not completing_a_command:
             args = ["open", *args]
         return super().parse_args(ctx, args)
 
@@ -177,7 +187,9 @@ def main() -> None:
     """Run a command. Any failure is one message on stderr, never a traceback."""
     gc.set_threshold(*GC_THRESHOLDS)
     from parsers.files.text import InputError, printable
+    from tui.encoding import print_lookalikes
 
+    print_lookalikes()
     try:
         cli.main(prog_name="trialdesk")
     except InputError as error:

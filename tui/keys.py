@@ -1,93 +1,82 @@
 """Every action, with its id and default keys. The bindings, help, hints and palette are all made from this."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 
 class Action(NamedTuple):
     id: str
-    """Its name under `[keys]` in the settings."""
+    """Its name under `[keys]` in the settings, and in the table of handlers of a screen or a pane."""
     keys: str
-    call: str
-    """The method that the screen runs, as a Textual action."""
     hint: str
     help: str
 
 
-def _actions(*rows: tuple[str, str, str, str, str]) -> tuple[Action, ...]:
-    return tuple(Action(*row) for row in rows)
-
-
-EVERYWHERE = _actions(
-    ("down", "j,down", "move(1)", "move", "Move down"),
-    ("up", "k,up", "move(-1)", "move", "Move up"),
-    ("page-down", "pagedown,ctrl+d", "page(1)", "page", "Move a page down"),
-    ("page-up", "pageup,ctrl+u", "page(-1)", "page", "Move a page up"),
-    ("top", "g,home", "edge(-1)", "top", "Go to the top"),
-    ("bottom", "G,end", "edge(1)", "bottom", "Go to the bottom"),
-    ("back", "escape", "back", "back", "Cancel the work in progress, clear the search or filter, or go back"),
-    ("help", "question_mark", "help", "help", "Show the keys and marks"),
-    ("quit", "q", "app.quit", "quit", "Quit"),
+EVERYWHERE = (
+    Action("down", "j,down", "move", "Move down"),
+    Action("up", "k,up", "move", "Move up"),
+    Action("page-down", "pagedown,ctrl+d", "page", "Move a page down"),
+    Action("page-up", "pageup,ctrl+u", "page", "Move a page up"),
+    Action("top", "g,home", "top", "Go to the top"),
+    Action("bottom", "G,end", "bottom", "Go to the bottom"),
+    Action("back", "escape", "back", "Cancel the work in progress, clear the search or filter, or go back"),
+    Action("help", "question_mark", "help", "Show the keys and marks"),
+    Action("palette", "ctrl+p", "palette", "Open the command palette"),
+    Action("quit", "q", "quit", "Quit"),
 )
-PANES = _actions(
-    ("switch", "tab", "switch", "detail", "Move the keys between the list and the detail"),
-    ("detail-down", "J", "scroll_detail(1)", "scroll", "Scroll the detail down"),
-    ("detail-up", "K", "scroll_detail(-1)", "scroll", "Scroll the detail up"),
-    ("zoom", "z", "zoom", "zoom", "Give the detail the whole screen, or give it back"),
-    ("open", "enter", "open", "open", "Open what is selected: a trial, a subagent, or the evidence"),
-    ("export", "e", "export", "export", "Export to Markdown"),
+PANES = (
+    Action("switch", "tab", "detail", "Move the keys between the list and the detail"),
+    Action("detail-down", "J", "scroll", "Scroll the detail down"),
+    Action("detail-up", "K", "scroll", "Scroll the detail up"),
+    Action("zoom", "z", "zoom", "Give the detail the whole screen, or give it back"),
+    Action("open", "enter", "open", "Open what is selected: a trial, a subagent, or the evidence"),
+    Action("export", "e", "export", "Export to Markdown"),
 )
-TRIAL = _actions(
-    ("trajectory", "1", "tab(0)", "trajectory", "Show the trajectory"),
-    ("findings", "2", "tab(1)", "findings", "Show the findings"),
-    ("sql", "3", "tab(2)", "SQL", "Show the SQL"),
-    ("verifier", "4", "tab(3)", "verifier", "Show the verifier's tests and output"),
-    ("notes", "5", "tab(4)", "notes", "Show the notes"),
-    ("report", "6", "tab(5)", "report", "Show the post-mortem"),
-    ("next-flagged", "right_square_bracket", "flagged(1)", "next flag", "Go to the next flagged call"),
-    ("previous-flagged", "left_square_bracket", "flagged(-1)", "flagged", "Go to the previous flagged call"),
-    ("follow-up", "o", "follow_up", "follow-up", "Go to a long call's follow-up"),
-    ("search", "slash", "search", "search", "Search"),
-    ("next-match", "n", "match(1)", "next", "Go to the next match"),
-    ("previous-match", "N", "match(-1)", "previous", "Go to the previous match"),
-    ("filter", "f", "filter", "filter", "Show only flagged calls, errors or one tool"),
-    ("note", "a", "note(False)", "note", "Add a note on the call or the range"),
-    ("trial-note", "A", "note(True)", "trial note", "Add a note on the trial"),
-    ("range", "v", "range", "range", "Start or drop a range of calls for a note"),
-    ("edit-note", "E", "edit_note", "edit", "Edit the note"),
-    ("delete-note", "d", "delete_note", "delete", "Delete the note"),
-    ("confirm", "c", "mark('confirmed')", "confirm", "Confirm the finding, or open it again"),
-    ("dismiss", "x", "mark('dismissed')", "dismiss", "Dismiss the finding, or open it again"),
-    ("undo", "u", "undo", "undo", "Undo the last change to notes, marks or verdict"),
-    ("overrule", "V", "overrule", "verdict", "Overrule the verdict, or set the attribution"),
-    ("reviewed", "r", "reviewed", "reviewed", "Mark the trial reviewed, and open the next from the board"),
-    ("copy", "y", "copy(False)", "copy", "Copy the command, finding, note or SQL"),
-    ("copy-output", "Y", "copy(True)", "copy output", "Copy the call's output"),
-    ("text-diff", "t", "text_diff", "text diff", "Switch the SQL between its shape and its text"),
-    ("submission", "s", "submission", "other file", "Choose another SQL file as the submission"),
-    ("measure", "m", "measure", "measure", "Time and bisect the SQL on a database"),
+TRIAL = (
+    Action("trajectory", "1", "trajectory", "Show the trajectory"),
+    Action("findings", "2", "findings", "Show the findings"),
+    Action("sql", "3", "SQL", "Show the SQL"),
+    Action("verifier", "4", "verifier", "Show the verifier's tests and output"),
+    Action("notes", "5", "notes", "Show the notes"),
+    Action("report", "6", "report", "Show the post-mortem"),
+    Action("next-flagged", "right_square_bracket", "next flag", "Go to the next flagged call"),
+    Action("previous-flagged", "left_square_bracket", "flagged", "Go to the previous flagged call"),
+    Action("follow-up", "o", "follow-up", "Go to a long call's follow-up"),
+    Action("search", "slash", "search", "Search"),
+    Action("next-match", "n", "next", "Go to the next match"),
+    Action("previous-match", "N", "previous", "Go to the previous match"),
+    Action("filter", "f", "filter", "Show only flagged calls, errors or one tool"),
+    Action("note", "a", "note", "Add a note on the call or the range"),
+    Action("trial-note", "A", "trial note", "Add a note on the trial"),
+    Action("range", "v", "range", "Start or drop a range of calls for a note"),
+    Action("edit-note", "E", "edit", "Edit the note"),
+    Action("delete-note", "d", "delete", "Delete the note"),
+    Action("confirm", "c", "confirm", "Confirm the finding, or open it again"),
+    Action("dismiss", "x", "dismiss", "Dismiss the finding, or open it again"),
+    Action("undo", "u", "undo", "Undo the last change to notes, marks or verdict"),
+    Action("overrule", "V", "verdict", "Overrule the verdict, or set the attribution"),
+    Action("reviewed", "r", "reviewed", "Mark the trial reviewed, and open the next from the board"),
+    Action("copy", "y", "copy", "Copy the command, finding, note or SQL"),
+    Action("copy-output", "Y", "copy output", "Copy the call's output"),
+    Action("text-diff", "t", "text diff", "Switch the SQL between its shape and its text"),
+    Action("submission", "s", "other file", "Choose another SQL file as the submission"),
+    Action("measure", "m", "measure", "Time and bisect the SQL on a database"),
 )
-BOARD = _actions(
-    ("trials", "1", "tab(0)", "trials", "Show the trials"),
-    ("grid", "2", "tab(1)", "grid", "Show the grid of tasks by jobs"),
-    ("jobs", "3", "tab(2)", "jobs", "Show each job's totals"),
-    ("ledger", "4", "tab(3)", "ledger", "Show what recurs"),
-    ("matches", "5", "tab(4)", "matches", "Show the search's matches"),
-    ("left", "h,left", "sideways(-1)", "job", "Move left in the grid"),
-    ("right", "l,right", "sideways(1)", "job", "Move right in the grid"),
-    ("search", "slash", "search", "search", "Search the text of all transcripts"),
-    ("filter", "f", "filter", "filter", "Filter by text, verdict, rule or tag"),
-    ("sort", "s", "sort", "sort", "Sort the trials"),
-    ("next-unreviewed", "n", "next_unreviewed", "next", "Open the most suspect unreviewed trial"),
-    ("reviewed", "r", "reviewed", "reviewed", "Mark the trial reviewed, or unreviewed"),
-    ("mark", "space,m", "mark", "mark", "Mark a trial for comparing"),
-    ("compare", "c", "compare", "compare", "Compare the two marked trials, or the marked one with this one"),
+BOARD = (
+    Action("trials", "1", "trials", "Show the trials"),
+    Action("grid", "2", "grid", "Show the grid of tasks by jobs"),
+    Action("jobs", "3", "jobs", "Show each job's totals"),
+    Action("ledger", "4", "ledger", "Show what recurs"),
+    Action("matches", "5", "matches", "Show the search's matches"),
+    Action("left", "h,left", "job", "Move left in the grid"),
+    Action("right", "l,right", "job", "Move right in the grid"),
+    Action("search", "slash", "search", "Search the text of all transcripts"),
+    Action("filter", "f", "filter", "Filter by text, verdict, rule or tag"),
+    Action("sort", "s", "sort", "Sort the trials"),
+    Action("next-unreviewed", "n", "next", "Open the most suspect unreviewed trial"),
+    Action("reviewed", "r", "reviewed", "Mark the trial reviewed, or unreviewed"),
+    Action("mark", "space,m", "mark", "Mark a trial for comparing"),
+    Action("compare", "c", "compare", "Compare the two marked trials, or the marked one with this one"),
 )
 ACTIONS = {action.id: action for action in (*EVERYWHERE, *PANES, *BOARD, *TRIAL)}
-
-_SHOWN = {"question_mark": "?", "slash": "/", "right_square_bracket": "]", "left_square_bracket": "[", "escape": "esc"}
-
-
-def keys_of(action: Action, remapped: Mapping[str, str]) -> list[str]:
-    """The action's keys as a person would write them."""
-    return [_SHOWN.get(key.strip(), key.strip()) for key in remapped.get(action.id, action.keys).split(",")]
+MOVES = {"down", "up", "page-down", "page-up", "top", "bottom", "next-flagged", "previous-flagged", "back"}
+"""Nobody misses these where they were typed during a wait that is then given up."""

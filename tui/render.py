@@ -1,6 +1,6 @@
 """A document as styled lines of a given width. Untrusted text is cleaned here, and never parsed as markup."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import zip_longest
 
@@ -45,7 +45,9 @@ _LONGEST_HIGHLIGHTED = 8000
 
 def tone_of(name: str) -> str:
     """The tone for a severity or a verdict."""
-    return _TONE_OF.get(name, name if name in TONES else "")
+    if name in TONES:
+        return name
+    return _TONE_OF.get(name, "")
 
 
 def cell(text: str, width: int, style: str = "", right: bool = False) -> Text:
@@ -67,40 +69,37 @@ def styled(words: Words) -> Text:
             text.append(printable(part))
         elif isinstance(part, Strong):
             start = len(text)
-            text.append(printable(part.text), "bold").stylize(tone_of(part.tone), start)
+            text.append(printable(part.text), "bold")
+            text.stylize(tone_of(part.tone), start)
+        elif isinstance(part, Mono):
+            text.append(printable(part.text), "code")
         else:
-            text.append(printable(part.text), "code" if isinstance(part, Mono) else "")
+            text.append(printable(part.text))
     return text
 
 
-def block_lines(block: Block, width: int) -> Iterator[Text]:
+def block_lines(block: Block, width: int) -> Iterable[Text]:
     match block:
         case Heading():
-            title = Text(printable(block.text), "heading")
-            if block.level == 2 and title.cell_len + 2 < min(width, WIDEST):
-                title = Text.assemble(title, (" " + "─" * (min(width, WIDEST) - title.cell_len - 1), "quiet"))
-            yield from _wrapped(title, width)
+            return _heading(block, width)
         case Para():
-            yield from _wrapped(Text.assemble(styled(block.words), style="quiet" if block.quiet else ""), width)
+            return _wrapped(Text.assemble(styled(block.words), style="quiet" if block.quiet else ""), width)
         case Bullets():
-            for item in block.items:
-                for index, line in enumerate(_wrapped(styled(item), width - 2)):
-                    yield Text.assemble(("  " if index else "• ", "accent"), line)
+            return _bullets(block, width)
         case Code():
-            yield from _wrapped(_highlighted(printable(block.text).rstrip("\n"), block.language), width)
+            return _wrapped(_highlighted(printable(block.text).rstrip("\n"), block.language), width)
         case Bar():
             label = f"{block.label} " if block.label else ""
-            yield Text.assemble(label, bar_text(block, min(width, _WIDEST_BAR) - len(label)))
+            return [Text.assemble(label, bar_text(block, min(width, _WIDEST_BAR) - len(label)))]
         case Table():
-            header = [Text(name, "quiet") for name in block.headers]
-            yield from _grid([header, *([styled(each) for each in row] for row in block.rows)], width, block.right)
+            return _table(block, width)
         case Columns():
-            yield from _columns(block, width)
+            return _columns(block, width)
 
 
-def is_spaced(before: Block | None, block: Block) -> bool:
-    """Whether a blank line goes between two blocks."""
-    return before is not None and not (isinstance(before, Heading) and before.level > 1)
+def is_spaced(block: Block) -> bool:
+    """Whether a blank line goes between this block and the next."""
+    return not (isinstance(block, Heading) and block.level > 1)
 
 
 @cache
@@ -114,53 +113,101 @@ def _wrapped(text: Text, width: int) -> Sequence[Text]:
     return list(text.wrap(_measurer(), max(width, 4), overflow="fold", tab_size=4))
 
 
+def _heading(block: Heading, width: int) -> Sequence[Text]:
+    title = Text(printable(block.text), "heading")
+    rule_length = min(width, WIDEST) - title.cell_len - 1
+    if block.level == 2 and rule_length > 1:
+        title = Text.assemble(title, (" " + "─" * rule_length, "quiet"))
+    return _wrapped(title, width)
+
+
+def _bullets(block: Bullets, width: int) -> Iterator[Text]:
+    for item in block.items:
+        margin = "• "
+        for line in _wrapped(styled(item), width - 2):
+            yield Text.assemble((margin, "accent"), line)
+            margin = "  "
+
+
 def _highlighted(code: str, language: str) -> Text:
     if language == "text" or len(code) > _LONGEST_HIGHLIGHTED:
         return Text(code)
     from pygments.lexers import get_lexer_by_name  # Slow to import, and the first screen has no code.
 
+    lexer = get_lexer_by_name(language, stripnl=False, ensurenl=language == "diff")
     text = Text()
-    for token, value in get_lexer_by_name(language, stripnl=False, ensurenl=language == "diff").get_tokens(code):
-        text.append(value, _TOKEN_TONES.get(".".join(token[:2])) or _TOKEN_TONES.get("".join(token[:1]), ""))
+    for token, value in lexer.get_tokens(code):
+        family_tone = _TOKEN_TONES.get("".join(token[:1]), "")
+        text.append(value, _TOKEN_TONES.get(".".join(token[:2]), family_tone))
     text.rstrip()
     return text
 
 
-def _grid(rows: list[list[Text]], width: int, right: frozenset[int]) -> Iterator[Text]:
-    widths = [max(row[index].cell_len for row in rows) for index in range(len(rows[0]))]
-    room = width - _GAP * (len(widths) - 1)
-    cap = max(widths)
-    while cap > 4 and sum(min(each, cap) for each in widths) > room:
-        cap = min(cap - 1, room)
-    widths = [min(each, max(cap, 4)) for each in widths]
+def _table(block: Table, width: int) -> Iterator[Text]:
+    rows = [[Text(name, "quiet") for name in block.headers]]
+    for words in block.rows:
+        rows.append([styled(each) for each in words])
+    widths = _column_widths(rows, width)
     for row in rows:
         for parts in zip_longest(*map(_wrapped, row, widths), fillvalue=Text()):
-            line = Text()
-            for index, (part, room) in enumerate(zip(parts, widths, strict=True)):
-                padding = " " * (room - part.cell_len)
-                line.append(padding if index in right else "").append_text(part)
-                line.append(("" if index in right else padding) + " " * _GAP)
-            line.rstrip()
-            yield line
+            yield _table_line(parts, widths, block.right)
+
+
+def _column_widths(rows: list[list[Text]], width: int) -> list[int]:
+    """What each column needs, with the widest ones cut until they all fit."""
+    needed = [max(row[index].cell_len for row in rows) for index in range(len(rows[0]))]
+    room = width - _GAP * (len(needed) - 1)
+    cap = max(needed)
+    while cap > 4 and sum(min(each, cap) for each in needed) > room:
+        cap = min(cap - 1, room)
+    return [min(each, max(cap, 4)) for each in needed]
+
+
+def _table_line(parts: Sequence[Text], widths: list[int], right_aligned: frozenset[int]) -> Text:
+    line = Text()
+    for index, (part, room) in enumerate(zip(parts, widths, strict=True)):
+        padding = " " * (room - part.cell_len)
+        if index in right_aligned:
+            line.append(padding).append_text(part)
+        else:
+            line.append_text(part).append(padding)
+        line.append(" " * _GAP)
+    line.rstrip()
+    return line
 
 
 def _columns(block: Columns, width: int) -> Iterator[Text]:
-    def side(mark: str, text: str, room: int) -> list[Text]:
-        text = printable(text)
-        indent = "" if mark == "#" else " " * (2 + min(len(text) - len(text.lstrip("│ ")) + 2, room // 3))
-        tone = _MARK_TONES.get(mark, "")
-        if not block.wrap and mark != "#":
-            return [cell(f"{mark or ' '} {text}", min(room, len(text) + 2), tone)]
-        first, *rest = _wrapped(Text(text if mark == "#" else f"{mark or ' '} {text}", tone), room)
-        more = _wrapped(Text(" ".join(line.plain.strip() for line in rest), tone), room - len(indent)) if rest else ()
-        return [first, *(Text.assemble(indent, line) for line in more)]
-
-    if not block.titles[1]:
-        yield from (line for left, _ in block.rows for line in side(*left, width))
+    left_title, right_title = block.titles
+    if not right_title:
+        for left, _ in block.rows:
+            yield from _side(*left, width, block.wrap)
         return
     half = min((width - 3) // 2, max(len(left[1]) for left, _ in block.rows) + 3)
     rule = Text(" │ ", "quiet")
-    yield Text.assemble(cell(block.titles[0].upper(), half, "quiet"), rule, (block.titles[1].upper(), "quiet"))
+    yield Text.assemble(cell(left_title.upper(), half, "quiet"), rule, (right_title.upper(), "quiet"))
     for left, right in block.rows:
-        for first, second in zip_longest(side(*left, half), side(*right, width - half - 3), fillvalue=Text()):
+        left_lines = _side(*left, half, block.wrap)
+        right_lines = _side(*right, width - half - 3, block.wrap)
+        for first, second in zip_longest(left_lines, right_lines, fillvalue=Text()):
             yield Text.assemble(first, " " * (half - first.cell_len), rule, second)
+
+
+def _side(mark: str, text: str, room: int, wrap: bool) -> list[Text]:
+    """One marked line of a listing. The mark `#` makes it a heading."""
+    text = printable(text)
+    tone = _MARK_TONES.get(mark, "")
+    if mark == "#":
+        return _hanging(text, tone, room, 0)
+    marked = f"{mark or ' '} {text}"
+    if not wrap:
+        return [cell(marked, min(room, len(text) + 2), tone)]
+    depth = len(text) - len(text.lstrip("│ "))
+    return _hanging(marked, tone, room, 2 + min(depth + 2, room // 3))
+
+
+def _hanging(text: str, tone: str, room: int, indent: int) -> list[Text]:
+    first, *rest = _wrapped(Text(text, tone), room)
+    if not rest:
+        return [first]
+    remainder = Text(" ".join(line.plain.strip() for line in rest), tone)
+    return [first, *(Text.assemble(" " * indent, line) for line in _wrapped(remainder, room - indent))]

@@ -1,8 +1,13 @@
+import shutil
+import time
 from pathlib import Path
 
-from tests.build import review_of, trial_folder
+import pytest
+
+from review.board.scan import scan
+from tests.build import answer, bash, review_of, trial_folder
 from tests.samples import RUNS, sample
-from tests.tui.driving import opened
+from tests.tui.driving import opened, wait_for_threads
 
 
 async def test_the_board_keeps_its_place():
@@ -58,7 +63,7 @@ async def test_compare_and_export():
 
 
 async def test_new_trials_and_results_appear(tmp_path, monkeypatch):
-    monkeypatch.setattr("tui.screens.board.view.POLL_SECONDS", 0.1)
+    monkeypatch.setattr("tui.screens.board.watching.POLL_SECONDS", 0.1)
     trial_folder(tmp_path / "job/t__1", reward=0)
     result = trial_folder(tmp_path / "job/t__2", reward=1) / "result.json"
     text = result.rename(result.with_name("config.json")).read_text()
@@ -67,3 +72,69 @@ async def test_new_trials_and_results_appear(tmp_path, monkeypatch):
         result.write_text(text)
         trial_folder(tmp_path / "job/t__3", reward=1)
         await user.sees("2 of 3 passed as recorded")
+
+
+async def test_a_result_that_follows_its_reward_appears(tmp_path, monkeypatch):
+    monkeypatch.setattr("tui.screens.board.watching.POLL_SECONDS", 0.1)
+    trial_folder(tmp_path / "job/t__1", reward=1)
+    folder = trial_folder(tmp_path / "job/t__2", bash("ls"), answer(), reward=1)
+    result = (folder / "result.json").read_text()
+    (folder / "result.json").rename(folder / "config.json")
+    (folder / "verifier/reward.txt").write_text("1")
+    async with opened(tmp_path) as user:
+        assert "NONE" in user.screen
+        (folder / "result.json").write_text(result)
+        await user.sees("2 of 2 passed as recorded")
+
+
+async def test_a_retry_replaces_a_finished_row_and_no_other_is_read_again(tmp_path, monkeypatch):
+    monkeypatch.setattr("tui.screens.board.watching.POLL_SECONDS", 0.1)
+    trial_folder(tmp_path / "job/t__1", reward=1)
+    folder = trial_folder(tmp_path / "job/t__2", exception="RuntimeError")
+    async with opened(tmp_path / "job") as user:
+        assert "1 of 2 passed as recorded" in user.screen
+        scanned = set()
+
+        def spy(paths, *more):
+            scanned.update(paths)
+            return scan(paths, *more)
+
+        monkeypatch.setattr("review.board.scan.scan", spy)
+        shutil.rmtree(folder)
+        trial_folder(folder, reward=1, id="result-2")
+        await user.sees("2 of 2 passed as recorded")
+    assert scanned == {folder}
+
+
+@pytest.fixture
+def endless_scan(monkeypatch):
+    """Call it to make every later scan run until it is cancelled."""
+
+    def scan_for_ever(paths, settings, cancelled=lambda: False):
+        while not cancelled():
+            time.sleep(0.01)
+        return []
+
+    return lambda: monkeypatch.setattr("review.board.scan.scan", scan_for_ever)
+
+
+async def test_quitting_stops_an_export_of_trials_that_are_not_reviewed_yet(endless_scan, monkeypatch):
+    at_exit = []
+    monkeypatch.setattr("atexit.register", lambda _, message, **options: at_exit.append(message))
+    endless_scan()
+    async with opened(RUNS, settled=False) as user:
+        await user.sees("4 trials")
+        user.send("e", "enter")
+        await user.sees("Exporting…")
+        await user.press("q")
+    wait_for_threads()
+    assert not Path("sample_runs.md").exists() and "the export was not written" in at_exit[0]
+
+
+async def test_quitting_lets_an_export_finish_from_the_rows_on_the_board(endless_scan):
+    async with opened(RUNS) as user:
+        await user.press("e", "enter")
+        endless_scan()
+        await user.burst("e", "enter", "q")
+    wait_for_threads()
+    assert Path("sample_runs-2.md").read_text() == Path("sample_runs.md").read_text()

@@ -115,7 +115,7 @@ async def test_a_huge_output_and_a_huge_line_can_be_read_to_the_end(tmp_path):
 
 
 async def test_a_growing_trial_is_followed(tmp_path, monkeypatch):
-    monkeypatch.setattr("tui.screens.trial.view.POLL_SECONDS", 0.05)
+    monkeypatch.setattr("tui.screens.trial.loading.POLL_SECONDS", 0.05)
     folder = copy_of("2kFgcpe", tmp_path, sessions=False)
     (folder / "result.json").unlink()
     data, path = (folder / "agent/pi.txt").read_bytes(), folder / "agent/pi.txt"

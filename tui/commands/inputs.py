@@ -1,5 +1,6 @@
 """From a command's options and path to settings and trials."""
 
+import math
 import re
 from dataclasses import fields, replace
 from itertools import islice
@@ -14,27 +15,35 @@ from tui.keys import ACTIONS
 
 Options = dict[str, Any]
 
-_KEY = re.compile(
-    r"(?:(?:ctrl|shift|alt|meta|super)\+)*(?:\S|f\d{1,2}|[a-z]+(?:_[a-z]+)+|{})".replace(
-        "{}",
-        "enter|escape|tab|space|backspace|delete|insert|home|end|pageup|pagedown|up|down|left|right|slash|comma|minus|plus",
-    )
+_NAMED_KEYS = (
+    "enter|escape|tab|space|backspace|delete|insert|home|end|pageup|pagedown|up|down|left|right|slash|comma|minus|plus"
 )
+_KEY = re.compile(rf"(?:(?:ctrl|shift|alt|meta|super)\+)*(?:\S|f\d{{1,2}}|[a-z]+(?:_[a-z]+)+|{_NAMED_KEYS})")
 
 
 def settings_from(options: Options) -> Settings:
     """The settings file, overridden by the options that were given."""
     settings = load_settings(options.get("config"))
+    _check_keys(settings)
+    given = {name: value for name, value in options.items() if value}
+    for value in given.values():
+        if isinstance(value, float) and math.isnan(value):
+            raise InputError("a number of seconds can't be nan")
+    own = {name: given[name] for name in ("long", "tasks", "notes_dir", "submission") if name in given}
+    return replace(settings, sql=_sql_options(given), **own)
+
+
+def _check_keys(settings: Settings) -> None:
     for action, keys in settings.keys.items():
         if action not in ACTIONS:
-            raise InputError(
-                f"{settings.source}: unknown action {action} under [keys]; {did_you_mean(action, ACTIONS)}"
-            )
-        if wrong := [key for key in keys.split(",") if not _KEY.fullmatch(key.strip())]:
-            raise InputError(f'{settings.source}: "{wrong[0]}", for {action}, is not a key such as m, ctrl+n or f2')
-    given = {name: value for name, value in options.items() if value}
-    if any(value != value for value in given.values()):
-        raise InputError("a number of seconds can't be nan")
+            suggestion = did_you_mean(action, ACTIONS)
+            raise InputError(f"{settings.source}: unknown action {action} under [keys]; {suggestion}")
+        for key in keys.split(","):
+            if not _KEY.fullmatch(key.strip()):
+                raise InputError(f'{settings.source}: "{key}", for {action}, is not a key such as m, ctrl+n or f2')
+
+
+def _sql_options(given: Options) -> SqlOptions:
     sql = SqlOptions(**{each.name: given[each.name] for each in fields(SqlOptions) if each.name in given})
     if sql.dialect != "sqlite" or sql.pragmas:
         from review.sql.parse import dialect_named
@@ -42,8 +51,7 @@ def settings_from(options: Options) -> Settings:
 
         dialect_named(sql.dialect)
         checked_pragmas(sql.pragmas)
-    own = {name: given[name] for name in ("long", "tasks", "notes_dir", "submission") if name in given}
-    return replace(settings, sql=sql, **own)
+    return sql
 
 
 def trials_at(path: Path, most: int | None = None) -> list[Path]:

@@ -1,6 +1,7 @@
-"""Opening the app."""
+"""Opening the app, and closing it on a signal."""
 
 import os
+import signal
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,31 +9,26 @@ from typing import TYPE_CHECKING
 from parsers.files.text import MB, InputError
 from review.store.settings import Settings
 from tui.commands.inputs import Options, settings_from, trials_at
+from tui.encoding import is_utf8
 
 if TYPE_CHECKING:
     from tui.app import TrialDesk
+    from tui.screens.base import DeskScreen
 
 _READ_AT_ONCE = 8 * MB
 """A trial up to this size is read before the app starts. A larger one is read inside it, with progress."""
+_ENDING_SIGNALS = {"SIGTERM", "SIGHUP", "SIGINT"}
+_KILLED = 128
+"""A shell adds this to the number of the signal that ended a program."""
 
 
 def make_app(path: Path, settings: Settings) -> "TrialDesk":
     first, *others = trials_at(path, 2)
-    if others or (first.is_dir() and (path / "job.log").exists() and not (first / "result.json").exists()):
-        from tui.app import TrialDesk
-        from tui.screens.board.screen import BoardScreen
-
-        return TrialDesk(settings, BoardScreen(settings, Path(os.path.abspath(path))))
-    from parsers.trial import TrialReader, file_states
-    from review.review import review_trial
-
-    reader = TrialReader(first, settings.tasks)
-    small = sum(size for _, size, _ in file_states(first)) <= _READ_AT_ONCE
-    review = review_trial(reader.read(), settings, with_sql=False) if small else None
+    in_a_live_job = first.is_dir() and (path / "job.log").exists() and not (first / "result.json").exists()
+    screen = _board(path, settings) if others or in_a_live_job else _trial(first, settings)
     from tui.app import TrialDesk
-    from tui.screens.trial.screen import TrialScreen
 
-    return TrialDesk(settings, TrialScreen(settings, reader, review))
+    return TrialDesk(settings, screen)
 
 
 def launch(path: Path, options: Options) -> None:
@@ -40,6 +36,52 @@ def launch(path: Path, options: Options) -> None:
     app = make_app(path, settings_from(options))
     if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
         raise InputError("the app needs a terminal; `trialdesk show`, `scan` and `export` work without one")
-    app.run()
+    if os.name == "posix" and not is_utf8(sys.stdin.encoding):
+        from tui.driver import RecodingDriver
+
+        app.driver_class = RecodingDriver
+    _run(app)
     if app.crash:
         raise RuntimeError(app.crash) from app.crash
+    if app.return_code == 1:
+        raise RuntimeError("the app stopped on an error")
+    if app.return_code:
+        sys.exit(app.return_code)
+
+
+def _board(path: Path, settings: Settings) -> "DeskScreen":
+    from tui.screens.board.screen import BoardScreen
+
+    return BoardScreen(settings, Path(os.path.abspath(path)))
+
+
+def _trial(path: Path, settings: Settings) -> "DeskScreen":
+    from parsers.trial import TrialReader, file_states
+    from review.review import review_trial
+
+    reader = TrialReader(path, settings.tasks)
+    review = None
+    if sum(size for _, size, _ in file_states(path)) <= _READ_AT_ONCE:
+        review = review_trial(reader.read(), settings, with_sql=False)
+    from tui.screens.trial.screen import TrialScreen  # Bad input is reported without waiting for Textual's import.
+
+    return TrialScreen(settings, reader, review)
+
+
+def _run(app: "TrialDesk") -> None:
+    """A signal that ends programs quits the app, which gives the terminal back. A second one kills it."""
+    import asyncio
+
+    loop = asyncio.new_event_loop()
+
+    def end(number: int, _: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        if os.isatty(0) and loop.is_running():
+            loop.call_soon_threadsafe(app.exit, None, _KILLED + number)
+        else:  # There is nothing to give back, and drawing to a terminal that has gone would block.
+            signal.raise_signal(number)
+
+    for each in signal.Signals:
+        if each.name in _ENDING_SIGNALS and signal.getsignal(each) != signal.SIG_IGN:
+            signal.signal(each, end)
+    app.run(loop=loop)

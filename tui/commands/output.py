@@ -4,6 +4,7 @@ import json
 import sys
 
 from review.report.document import Document
+from tui.encoding import is_utf8
 
 _UNWRAPPED = 100_000
 _TERMINAL_TONES = {
@@ -20,8 +21,12 @@ _TERMINAL_TONES = {
 
 
 def write(text: str) -> None:
-    """Print as UTF-8, whatever the locale."""
+    """A file or a pipe gets UTF-8, whatever the locale. A terminal gets its own encoding."""
     sys.stdout.flush()
+    if sys.stdout.isatty() and not is_utf8(sys.stdout.encoding):
+        sys.stdout.write(text)
+        sys.stdout.flush()
+        return
     sys.stdout.buffer.write(text.encode(errors="replace"))
     sys.stdout.buffer.flush()
 
@@ -41,10 +46,11 @@ def print_document(document: Document) -> None:
 
     console = Console(theme=Theme(_TERMINAL_TONES), highlight=False)
     on_terminal = sys.stdout.isatty()
-    for before, block in zip([None, *document], document, strict=False):
-        lines = [Text()] * is_spaced(before, block) + list(
-            block_lines(block, console.width if on_terminal else _UNWRAPPED)
-        )
+    width = console.width if on_terminal else _UNWRAPPED
+    for index, block in enumerate(document):
+        lines = list(block_lines(block, width))
+        if index and is_spaced(document[index - 1]):
+            lines.insert(0, Text())
         if on_terminal:
             console.print(Text("\n").join(lines), soft_wrap=True)
         else:

@@ -10,38 +10,56 @@ from review.report.as_json import sql_json
 from review.report.sql import sql_document
 from review.review import review_path, review_trial
 from review.sql.measurement import Measurement, project
+from review.sql.recover import Submission
 from review.store.settings import Settings
 from tui.commands.inputs import Options, one_trial_at, settings_from
 from tui.commands.output import print_document, print_json, write
 
+_CLEAR_LINE = "\r\x1b[K"
+
 
 def analyse(path: Path, measure: bool, raw: bool, as_json: bool, options: Options) -> None:
-    settings, found = settings_from(options), one_trial_at(path)
-    is_file = found.suffix.lower() == ".sql"
+    settings = settings_from(options)
+    found = one_trial_at(path)
     if raw:
-        _print_raw(found, is_file, settings)
+        _print_raw(_submission_at(found, settings))
         return
-    subject = sql_of_file(found, settings) if is_file else sql_of_review(review_path(found, settings))
+    subject = _subject_at(found, settings)
     if subject is None:
         if measure:
             raise InputError(f"no SQL was submitted in {path}, so there is nothing to measure")
         write("null\n" if as_json else "No SQL was submitted in this trial.\n")
         return
     measurement = _measure(subject, settings) if measure else subject.stored_measurement()
-    projection = project(settings.sql.runs, subject.trial, measurement) if settings.sql.runs else None
+    projection = None
+    if settings.sql.runs:
+        projection = project(settings.sql.runs, subject.trial, measurement)
     if as_json:
         print_json(sql_json(subject.sql, measurement, projection))
     else:
         print_document(sql_document(subject.sql, measurement, projection))
 
 
-def _print_raw(path: Path, is_file: bool, settings: Settings) -> None:
-    if is_file:
-        submission = sql_of_file(path, settings).sql.submission
-    elif found := review_trial(load_trial(path, settings.tasks), settings, with_sql=False).context.submission:
-        submission = found
-    else:
+def _is_sql_file(path: Path) -> bool:
+    return path.suffix.lower() == ".sql"
+
+
+def _subject_at(path: Path, settings: Settings) -> SqlSubject | None:
+    if _is_sql_file(path):
+        return sql_of_file(path, settings)
+    return sql_of_review(review_path(path, settings))
+
+
+def _submission_at(path: Path, settings: Settings) -> Submission:
+    if _is_sql_file(path):
+        return sql_of_file(path, settings).sql.submission
+    review = review_trial(load_trial(path, settings.tasks), settings, with_sql=False)
+    if review.context.submission is None:
         raise InputError(f"no SQL was submitted in {path}")
+    return review.context.submission
+
+
+def _print_raw(submission: Submission) -> None:
     if submission.text is None:
         raise InputError(f"{submission.path} could not be recovered. {submission.stale}")
     if submission.stale:
@@ -50,21 +68,27 @@ def _print_raw(path: Path, is_file: bool, settings: Settings) -> None:
     write(printable(submission.text) if sys.stdout.isatty() else submission.text)
 
 
-def _measure(subject: SqlSubject, settings: Settings) -> Measurement:
-    results: list[Measurement] = []
+def _measure(subject: SqlSubject, settings: Settings) -> Measurement | None:
+    latest: Measurement | None = None
 
     def report(so_far: Measurement) -> None:
+        nonlocal latest
         if sys.stderr.isatty():
-            for probe in so_far.probes[len(results[-1].probes) if results else 0 :]:
-                print("\r\x1b[K" + printable(f"{so_far.time_of(probe):>12}  {probe.label}"), file=sys.stderr)
-            doing = printable(f"{so_far.doing[:60]}… (Ctrl-C cancels)") if so_far.doing else ""
-            print(f"\r\x1b[K{doing}", end="", file=sys.stderr, flush=True)
-        results.append(so_far)
+            _print_progress(so_far, latest)
+        latest = so_far
 
     try:
         measure_and_store(subject, settings.sql, report)
     except InputError as error:
-        if not results or results[-1].doing:
+        if latest is None or latest.doing:
             raise
         print(printable(f"trialdesk: the measurement was not stored: {error}"), file=sys.stderr)
-    return results[-1]
+    return latest
+
+
+def _print_progress(so_far: Measurement, before: Measurement | None) -> None:
+    already_printed = len(before.probes) if before else 0
+    for probe in so_far.probes[already_printed:]:
+        print(_CLEAR_LINE + printable(f"{so_far.time_of(probe):>12}  {probe.label}"), file=sys.stderr)
+    doing = f"{so_far.doing[:60]}… (Ctrl-C cancels)" if so_far.doing else ""
+    print(_CLEAR_LINE + printable(doing), end="", file=sys.stderr, flush=True)

@@ -10,11 +10,12 @@ from parsers.trial import load_trial
 from review.board.neighbours import neighbours_of
 from review.report.as_json import review_json
 from review.report.postmortem import post_mortem
-from review.review import PlacedNote, notebook_for, review_path
+from review.review import notebook_for, review_path
 from review.store.files import write_report
 from review.store.notes import Note, tags_in
 from tui.commands.inputs import Options, one_trial_at, settings_from, trials_at
 from tui.commands.output import print_document, print_json, write
+from tui.placing import placed_on
 
 
 def show(path: Path, as_json: bool, options: Options) -> None:
@@ -30,12 +31,17 @@ def export(path: Path, output: Path | None, options: Options) -> None:
     from review.report.jobs import jobs_report
     from review.report.markdown import markdown
 
-    settings, paths, trial = settings_from(options), trials_at(path), None
-    if len(paths) > 1 or (paths[0].is_dir() and not Path(os.path.abspath(path)).is_relative_to(paths[0])):
-        document = jobs_report(Path(os.path.abspath(path)).name, list(scan_in_order(paths, settings)))
+    settings = settings_from(options)
+    paths = trials_at(path)
+    given = Path(os.path.abspath(path))
+    above_its_trial = paths[0].is_dir() and not given.is_relative_to(paths[0])
+    trial = None
+    if len(paths) > 1 or above_its_trial:
+        document = jobs_report(given.name, list(scan_in_order(paths, settings)))
     else:
         review = review_path(paths[0], settings)
-        document, trial = post_mortem(review, neighbours_of(review)), review.trial
+        trial = review.trial
+        document = post_mortem(review, neighbours_of(review))
     if output and str(output) != "-":
         write_report(output, markdown(document), trial)
     else:
@@ -48,14 +54,13 @@ def note(path: Path, text: str, call: str | None, tags: tuple[str, ...], options
     if not text.strip() and not tags:
         raise InputError("the note is empty")
     calls = _calls_named(call, trial) if call else []
-    first, last = (calls[0] if calls else None), (calls[-1] if len(calls) > 1 else None)
-    written = Note(text, tags_in(" ".join(tags), ()), first.id if first else "", last.id if last else "")
+    placed = placed_on(calls, Note(text, tags_in(" ".join(tags), ())))
     notebook = notebook_for(trial, settings)
     try:
-        notebook.save(written)
+        notebook.save(placed.note)
     except InputError as error:
         raise InputError(f"{error}. The note was: {text}") from error
-    write(printable(f"Saved the note on {PlacedNote(written, first, last).place} in {notebook.path}\n"))
+    write(printable(f"Saved the note on {placed.place} in {notebook.path}\n"))
 
 
 def compare(first: Path, second: Path, options: Options) -> None:

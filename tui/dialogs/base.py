@@ -1,10 +1,14 @@
 """What the dialogs share."""
 
-import asyncio
+from collections.abc import Iterable
+from dataclasses import replace
 
-from textual.binding import Binding
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
+from textual.widget import Widget
 from textual.widgets import Static
 
 from parsers.files.text import InputError, printable
@@ -12,6 +16,11 @@ from parsers.files.text import InputError, printable
 
 def plain(text: str) -> Content:
     return Content(printable(text))
+
+
+def in_order(bindings: Iterable[BindingType]) -> list[BindingType]:
+    """A field's bindings, with priority. Without it, a Backspace in a burst acts after the letters that follow it."""
+    return [replace(binding, priority=True) for binding in Binding.make_bindings(bindings)]
 
 
 class Dialog(ModalScreen[None]):
@@ -22,30 +31,31 @@ class Dialog(ModalScreen[None]):
         Binding("escape", "cancel", "Cancel", priority=True, id="dialog-cancel"),
     ]
 
-    def __init__(self, hint: str) -> None:
+    def __init__(self, title: str, hint: str) -> None:
         super().__init__()
+        self._heading = title
         self.remark = Static(plain(hint), id="remark")
 
-    def submit(self) -> None:
+    def contents(self) -> Iterable[Widget]:
         raise NotImplementedError
 
-    async def typed(self) -> None:
-        """Wait until the field has taken the keys that came before this one."""
-        if self.focused:
-            taken = asyncio.Event()
-            if self.focused.call_later(taken.set):
-                await taken.wait()
+    def submit(self) -> None:
+        """Act on what was entered, and close. An `InputError` before that is shown in the dialog."""
+        raise NotImplementedError
 
-    async def action_submit(self) -> None:
-        await self.typed()
+    def compose(self) -> ComposeResult:
+        with Vertical(id="dialog") as box:
+            box.border_title = plain(self._heading)
+            yield from self.contents()
+            yield self.remark
+
+    def action_submit(self) -> None:
         try:
             self.submit()
         except InputError as error:
             self.show_problem(str(error))
-        else:
-            self.dismiss()
 
-    async def action_cancel(self) -> None:
+    def action_cancel(self) -> None:
         self.dismiss()
 
     def show_problem(self, message: str) -> None:

@@ -1,69 +1,64 @@
 """Choosing one of a few things."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 from rich.text import Text
-from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Vertical
+from textual.widget import Widget
 
-from tui.dialogs.base import Dialog, plain
-from tui.paint import COMPONENT_CLASSES, Painted
+from parsers.files.text import InputError
+from tui.dialogs.base import Dialog
+from tui.paint import COMPONENT_CLASSES
 from tui.render import cell
-from tui.widgets.row_list import RowList, Rows
-
-Choice = tuple[str, Callable[[], object]]
+from tui.widgets.row_list import ItemRows, RowList
+from tui.work import complain
 
 _MOST_SHOWN = 12
+_NUMBERED = 9
 
 
-class _Choices(Rows):
-    def __init__(self, choices: Sequence[Choice]) -> None:
-        self.choices = choices
+class Choice(NamedTuple):
+    label: str
+    run: Callable[[], object]
 
-    def __len__(self) -> int:
-        return len(self.choices)
 
-    def header(self, width: int) -> Text:
-        return Text()
-
+class _ChoiceRows(ItemRows[Choice]):
     def line(self, index: int, width: int) -> Text:
-        return Text.assemble(
-            (f" {index + 1} " if index < 9 else "   ", "heading"), cell(self.choices[index][0], width - 3)
-        )
+        number = f" {index + 1} " if index < _NUMBERED else "   "
+        return Text.assemble((number, "heading"), cell(self.items[index].label, width - 3))
 
 
-class Chooser(Painted, Dialog):
+class Chooser(Dialog):
     COMPONENT_CLASSES = COMPONENT_CLASSES
     BINDINGS = [
         Binding("j,down", "move(1)", "Down", priority=True, id="down"),
         Binding("k,up", "move(-1)", "Up", priority=True, id="up"),
-        *(Binding(str(n + 1), f"pick({n})", "Pick", priority=True, id=f"pick-{n + 1}") for n in range(9)),
+        *(Binding(str(n + 1), f"pick({n})", "Pick", priority=True, id=f"pick-{n + 1}") for n in range(_NUMBERED)),
     ]
 
     def __init__(self, title: str, choices: Sequence[Choice], current: int = 0) -> None:
-        super().__init__("enter or a number chooses, esc cancels")
-        self._title, self._rows = title, _Choices(choices)
+        super().__init__(title, "enter or a number chooses, esc cancels")
+        self._rows = _ChoiceRows()
+        self._rows.items = choices
         self._rows.cursor = current
-        self._list = RowList(self._rows)
+        self._list = RowList(self._rows, self.submit)
+        self._list.styles.height = min(len(choices), _MOST_SHOWN) + 1
 
-    def compose(self) -> ComposeResult:
-        with Vertical(id="dialog") as box:
-            box.border_title = plain(self._title)
-            self._list.styles.height = min(len(self._rows), _MOST_SHOWN) + 1
-            yield self._list
-            yield self.remark
+    def contents(self) -> Iterable[Widget]:
+        return [self._list]
 
     def action_move(self, by: int) -> None:
         self._list.move(by)
 
-    async def action_pick(self, index: int) -> None:
+    def action_pick(self, index: int) -> None:
         if index < len(self._rows):
             self._rows.cursor = index
-            await self.action_submit()
-
-    async def on_row_list_opened(self) -> None:
-        self.app.call_later(self.action_submit)
+            self.submit()
 
     def submit(self) -> None:
-        self._rows.choices[self._rows.cursor][1]()
+        self.dismiss()  # First, since the choice may open another screen.
+        try:
+            self._rows.items[self._rows.cursor].run()
+        except InputError as error:
+            complain(self.app, str(error))

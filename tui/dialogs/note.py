@@ -2,20 +2,29 @@
 
 import os
 import shlex
+import signal
 import subprocess
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from textual.app import ComposeResult, SuspendNotSupported
+from textual.app import SuspendNotSupported
 from textual.binding import Binding
-from textual.containers import Vertical
-from textual.widgets import Input, Static, TextArea
+from textual.widget import Widget
+from textual.widgets import Static, TextArea
 
-from parsers.files.text import InputError, printable, read_text
-from review.store.notes import Note, tags_in
-from tui.dialogs.base import Dialog, plain
+from parsers.files.text import InputError, one_line, printable, read_text
+from review.store.notes import ChangedElsewhere, Note, tags_in
+from tui.dialogs.base import Dialog, in_order, plain
+from tui.dialogs.prompt import Field
+
+_HINT = "enter saves   tab tags   ctrl+j new line   ctrl+e $EDITOR   esc closes"
+_MOST_QUOTED = 300
+
+
+class _NoteText(TextArea):
+    BINDINGS = in_order(TextArea.BINDINGS)
 
 
 class NoteDialog(Dialog):
@@ -25,79 +34,113 @@ class NoteDialog(Dialog):
         Binding("tab,shift+tab", "other_field", "Tags", priority=True, id="note-tags"),
         Binding("ctrl+j,shift+enter", "new_line", "New line", priority=True, id="note-new-line"),
         Binding("ctrl+e", "editor", "$EDITOR", priority=True, id="note-editor"),
+        Binding("ctrl+r", "replace_theirs", "Replace", priority=True, id="note-replace"),
     ]
 
     def __init__(
         self, title: str, note: Note, tags: Sequence[str], save: Callable[[Note], None], keep: Callable[[Note], None]
     ) -> None:
-        super().__init__("enter saves   tab tags   ctrl+j new line   ctrl+e $EDITOR   esc closes")
-        self._title, self._note, self._known, self._save, self._keep = title, note, tags, save, keep
-        self._text = TextArea(printable(note.text), compact=True, highlight_cursor_line=False)
-        self._tags = Input(
+        super().__init__(title, _HINT)
+        self._note = note
+        self._known_tags = tags
+        self._save = save
+        self._keep = keep
+        self._conflict: ChangedElsewhere | None = None
+        self._text = _NoteText(printable(note.text), compact=True, highlight_cursor_line=False)
+        self._tags = Field(
             printable(" ".join(note.tags)), placeholder="tags: names or numbers", compact=True, select_on_focus=False
         )
         self._menu = Static(plain("  ".join(f"{n}:{tag}" for n, tag in enumerate(tags, 1))), id="menu")
 
-    def compose(self) -> ComposeResult:
-        with Vertical(id="dialog") as box:
-            box.border_title = plain(self._title)
-            yield from (self._text, self._tags, self._menu, self.remark)
+    def contents(self) -> Iterable[Widget]:
+        return [self._text, self._tags, self._menu]
 
     def on_mount(self) -> None:
         self._text.move_cursor(self._text.document.end)
         self.set_focus(self._text)
 
-    def on_descendant_focus(self) -> None:
-        self._menu.display = self.focused is self._tags
-
     def submit(self) -> None:
-        note = self._written()
-        if not note.text and not note.tags:
-            raise InputError("Write something, or give a tag. Esc closes.")
-        self._save(note)
+        if self._conflict:  # Enter may have been typed ahead, so it takes the way that loses no words.
+            self._store(replace(self._written(), id="", at=""))
+        else:
+            self._store(self._written())
 
-    async def action_cancel(self) -> None:
-        await self.typed()
+    def action_replace_theirs(self) -> None:
+        if self._conflict is None or self._conflict.current is None:
+            return
+        self._note = replace(self._note, at=self._conflict.current.at)
+        self._conflict = None
+        self.action_submit()
+
+    def action_cancel(self) -> None:
         self._keep(self._written())
         self.dismiss()
 
-    async def action_other_field(self) -> None:
-        await self.typed()
+    def action_other_field(self) -> None:
         self.set_focus(self._text if self.focused is self._tags else self._tags)
 
-    async def action_new_line(self) -> None:
-        await self.typed()
+    def on_descendant_focus(self) -> None:
+        self._menu.display = self.focused is self._tags
+
+    def action_new_line(self) -> None:
         self._text.insert("\n")
 
-    async def action_editor(self) -> None:
-        await self.typed()
+    def action_editor(self) -> None:
         editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
         if not editor:
             self.show_problem("Set $EDITOR to write in your own editor.")
             return
         try:
-            with tempfile.TemporaryDirectory() as folder:
-                path = Path(folder, "note.md")
-                path.write_text(self._text.text, "utf-8", "replace")
-                with self.app.suspend():
-                    problem = _run_editor(editor, path)
-                if problem:
-                    raise InputError(problem)
-                self._text.text = printable(read_text(path)).rstrip()
-                self._text.move_cursor(self._text.document.end)
+            self._text.text = self._edited_in(editor)
         except (OSError, InputError, SuspendNotSupported) as error:
             self.show_problem(f"The text is unchanged: {error}")
+        else:
+            self._text.move_cursor(self._text.document.end)
+
+    def _edited_in(self, editor: str) -> str:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "note.md")
+            path.write_text(self._text.text, "utf-8", "replace")
+            with self.app.suspend():
+                problem = _run_editor(editor, path)
+            if problem:
+                raise InputError(problem)
+            return printable(read_text(path)).rstrip()
+
+    def _store(self, note: Note) -> None:
+        if not note.text and not note.tags:
+            raise InputError("Write something, or give a tag. Esc closes.")
+        try:
+            self._save(note)
+        except ChangedElsewhere as conflict:
+            self._conflict = conflict
+            self.show_problem(_conflict_words(conflict.current))
+        else:
+            self.dismiss()
 
     def _written(self) -> Note:
-        unchanged = self._text.text == printable(self._note.text)
-        text = self._note.text if unchanged else self._text.text.strip()
-        return replace(self._note, text=text, tags=tags_in(self._tags.value, self._known))
+        text = self._text.text.strip()
+        if self._text.text == printable(self._note.text):  # Keep what the field could not show.
+            text = self._note.text
+        return replace(self._note, text=text, tags=tags_in(self._tags.value, self._known_tags))
+
+
+def _conflict_words(theirs: Note | None) -> str:
+    if theirs is None:
+        return "This note was deleted elsewhere.\nenter saves yours as a new note   esc closes"
+    words = one_line(" ".join([theirs.text, *(f"#{tag}" for tag in theirs.tags)]), _MOST_QUOTED)
+    return f"This note was changed elsewhere, to: {words}\nenter keeps both   ctrl+r replaces it   esc closes"
 
 
 def _run_editor(editor: str, path: Path) -> str:
     """What went wrong, if anything. It must not raise while the app is suspended."""
+    before = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is meant for the editor alone.
     try:
         code = subprocess.call([*shlex.split(editor), str(path)])
     except (OSError, ValueError) as error:
         return f"cannot run {editor}: {error}"
-    return f"{editor} ended with exit code {code}" if code else ""
+    finally:
+        signal.signal(signal.SIGINT, before)
+    if code:
+        return f"{editor} ended with exit code {code}"
+    return ""

@@ -1,54 +1,74 @@
-"""What every screen shares: keys, hints, help and palette entries."""
+"""What every screen shares: its keys and their handlers, its jobs, and the hints."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import ClassVar
 
-from rich.style import Style
 from rich.text import Text
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 from textual.timer import Timer
 
 from review.store.settings import Settings
-from tui.keys import EVERYWHERE, Action, keys_of
-from tui.paint import COMPONENT_CLASSES, Painted
+from review.text.english import counted
+from tui.keys import EVERYWHERE, MOVES, Action
+from tui.paint import COMPONENT_CLASSES
 from tui.render import cell
+from tui.screens.hints import Label, hint_line
 from tui.widgets.lines import Lines
 from tui.widgets.pager import Pager
 from tui.widgets.row_list import RowList
-from tui.work import Working
+from tui.work import Job, Jobs, complain
 
+Handlers = dict[str, Callable[[], object]]
+"""What to call for each action, by its id in `tui.keys`."""
+
+_APP_ACTIONS = ("help", "palette", "quit")
 _FAR = 10**9
 _TELL_SECONDS = 3
 
 
 def bindings(actions: Iterable[Action]) -> list[BindingType]:
-    # With priority, a key is acted on before the next is read, so keys typed ahead go where they were meant to.
-    return [Binding(each.keys, each.call, each.hint, tooltip=each.help, id=each.id, priority=True) for each in actions]
+    # With priority, a key is acted on before the next is read.
+    return [Binding(each.keys, f"do('{each.id}')", each.hint, id=each.id, priority=True) for each in actions]
 
 
-def clickable(text: Text, action: str) -> Text:
-    text.stylize(Style(meta={"@click": f"screen.{action}" if "app." not in action else action}))
-    return text
-
-
-class DeskScreen(Working, Painted, Screen[None], inherit_bindings=False):
+class DeskScreen(Screen[None], inherit_bindings=False):
     COMPONENT_CLASSES = COMPONENT_CLASSES
-    BINDINGS = bindings(EVERYWHERE)
     ACTIONS: ClassVar[Sequence[Action]] = EVERYWHERE
+    BINDINGS = bindings(EVERYWHERE)
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         self.settings = settings
         self.pager = Pager()
-        self.hints = Lines(self._hints, "hints")
-        self._telling: tuple[str, Timer] | None = None
+        self.hints = Lines(self._hint_lines, "hints")
+        self.jobs = Jobs(self, self.hints.redraw)
+        self.waiting_keys = 0
+        """How many keys were typed ahead, and have yet to act."""
+        self.handlers: Handlers = {
+            "down": partial(self.action_move, 1),
+            "up": partial(self.action_move, -1),
+            "page-down": partial(self._move_pages, 1),
+            "page-up": partial(self._move_pages, -1),
+            "top": partial(self.action_move, -_FAR),
+            "bottom": partial(self.action_move, _FAR),
+            "back": self.go_back,
+        }
+        self._actions = {action.id: action for action in self.ACTIONS}
+        self._labels: dict[str, Label] = {}
+        self._told = ""
+        self._told_timer: Timer | None = None
 
     @property
     def active(self) -> Pager | RowList:
         """What the movement keys move."""
         return self.focused if isinstance(self.focused, RowList) else self.pager
+
+    @property
+    def arrangement(self) -> object:
+        """A value that changes whenever the widgets are to be laid out anew."""
+        return None
 
     @property
     def can_go_back(self) -> bool:
@@ -57,50 +77,81 @@ class DeskScreen(Working, Painted, Screen[None], inherit_bindings=False):
     def hint_ids(self) -> Sequence[str]:
         return ("down", "back")
 
+    def keys_for(self, action_id: str) -> list[str]:
+        """The action's keys, as a person would write them."""
+        keys = self.settings.keys.get(action_id, self._actions[action_id].keys)
+        return [self.app.get_key_display(Binding(key.strip(), action_id)) for key in keys.split(",")]
+
     def key_for(self, action_id: str) -> str:
-        return keys_of(next(each for each in self.ACTIONS if each.id == action_id), self.settings.keys)[0]
+        return self.keys_for(action_id)[0]
+
+    def actions_by_key(self) -> dict[str, str]:
+        """The id of each key's action here, or the action's name where it is one of Textual's own."""
+        return {key: each.binding.id or each.binding.action for key, each in self.active_bindings.items()}
+
+    def only_moves(self, action_id: str) -> bool:
+        """Whether the action neither saves anything nor opens anything."""
+        return action_id in MOVES
+
+    async def action_do(self, action_id: str) -> None:
+        if not self.is_active:  # A click may arrive after the screen was closed or covered.
+            return
+        if action_id in self.handlers:
+            self.handlers[action_id]()
+        elif action_id in _APP_ACTIONS:
+            await self.app.run_action(action_id)
 
     def action_move(self, by: int) -> None:
         self.active.move(by)
 
-    def action_page(self, by: int) -> None:
-        self.active.move(by * self.active.page_rows)
-
-    def action_edge(self, by: int) -> None:
-        self.active.move(by * _FAR)
-
-    def action_back(self) -> None:
+    def go_back(self) -> None:
         if self.can_go_back:
             self.dismiss()
 
-    async def action_help(self) -> None:
-        from tui.screens.reader import help_screen  # It is a screen of this kind itself.
+    def stop_waiting(self, job: Job) -> None:
+        """The reviewer gave up on the job that holds the keys."""
+        if not job.vital:
+            self.jobs.cancel(job.name)
 
-        await self.app.push_screen(help_screen(self.settings, self.ACTIONS))
+    def show_waiting_keys(self, count: int) -> None:
+        self.waiting_keys = count
+        if self.jobs.holding:
+            self.hints.redraw()
 
     def tell(self, message: str) -> None:
-        """Say something in place of the hints for a moment. Errors stay longer, as notifications."""
-        if self._telling:
-            self._telling[1].stop()
-        self._telling = (message, self.set_timer(_TELL_SECONDS, partial(self.tell, ""))) if message else None
+        """Say something in place of the hints for a moment."""
+        if self._told_timer:
+            self._told_timer.stop()
+        self._told = message
+        if message:
+            self._told_timer = self.set_timer(_TELL_SECONDS, partial(self.tell, ""))
         self.hints.redraw()
 
-    def show_progress(self, text: str) -> None:
-        self.hints.redraw()
+    def complain(self, message: str) -> None:
+        """Say what went wrong, in a notification that stays longer."""
+        complain(self.app, message)
 
-    def _hints(self, width: int) -> list[Text]:
-        def hint(action_id: str) -> Text:
-            action = next(each for each in self.ACTIONS if each.id == action_id)
-            key = f"{self.key_for('down')}/{self.key_for('up')}" if action_id == "down" else self.key_for(action_id)
-            return clickable(Text.assemble((key, "heading"), f" {action.hint}  "), action.call)
+    def on_unmount(self) -> None:
+        self.jobs.close()
 
-        if self._telling:
-            return [cell(self._telling[0], width, "heading")]
-        busy = next((job.label for job in reversed(self.jobs.values()) if job.label), "")
-        status = cell(busy, min(len(busy), width * 2 // 3), "medium", right=True)
-        line, last = Text(), hint("help")
-        for each in map(hint, self.hint_ids()):
-            if line.cell_len + each.cell_len + last.cell_len + status.cell_len <= width + 2 * (not busy):
-                line.append_text(each)
-        line.append_text(last)
-        return [Text.assemble(line, " " * (width - line.cell_len - status.cell_len), status)]
+    def _move_pages(self, by: int) -> None:
+        self.active.move(by * self.active.page_rows)
+
+    def _hint_lines(self, width: int) -> list[Text]:
+        status = self.jobs.label
+        if self.waiting_keys and self.jobs.holding:
+            doing = status.removesuffix(", esc stops")
+            waiting = counted(self.waiting_keys, "key")
+            return [cell(f"{doing}  {waiting} typed ahead, ctrl+c cancels", width, "medium", right=True)]
+        if self._told:
+            return [cell(self._told, width, "heading")]
+        hints = [self._hint(action_id) for action_id in self.hint_ids()]
+        return [hint_line(hints, self._hint("help"), status, width)]
+
+    def _hint(self, action_id: str) -> Label:
+        if action_id not in self._labels:
+            key = self.key_for(action_id)
+            if action_id == "down":
+                key += "/" + self.key_for("up")
+            self._labels[action_id] = Label(action_id, key, self._actions[action_id].hint)
+        return self._labels[action_id]

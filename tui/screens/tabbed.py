@@ -1,48 +1,94 @@
-"""A screen with a banner and tabs, where each tab is a list with a detail pane, or a document alone."""
+"""A banner above tabs. Each tab is a pane, which says what the screen's one list and one pager show."""
 
-import os
-import re
-from collections.abc import Callable, Sequence
-from itertools import count
-from pathlib import Path
+from collections.abc import Sequence
+from functools import partial
+from typing import Generic, TypeVar
 
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container
 
-from parsers.files.text import InputError
-from parsers.model import Trial
-from review.report.document import Document
-from review.store.files import refuse_inside_trial
 from review.store.settings import Settings
-from tui.screens.base import DeskScreen, clickable
+from tui.screens.base import DeskScreen, Handlers
+from tui.screens.hints import Label, tab_line
 from tui.widgets.lines import Lines
+from tui.widgets.pager import Detail
 from tui.widgets.row_list import RowList, Rows
 
 
-class TabbedScreen(DeskScreen):
+class Pane:
+    """One tab: a list with the selected row's detail, or a document alone.
+
+    It is no widget, so a tab costs nothing until it is shown.
+    """
+
+    id: str
+    """The action in `tui.keys` that shows it."""
+    title: str
+    hints: Sequence[str]
+    """The ids of the actions to hint at, the most useful first."""
+    rows: Rows | None = None
+
+    def detail(self) -> Detail:
+        raise NotImplementedError
+
+    def count(self) -> int:
+        """The number after its title, unless that is 0."""
+        return 0
+
+    def hint_ids(self) -> Sequence[str]:
+        return self.hints
+
+    def handlers(self) -> Handlers:
+        """The actions that are its own. They work whichever tab is showing."""
+        return {}
+
+    def refresh(self) -> None:
+        """Called before it is drawn, when it is shown and when what it shows has changed."""
+
+    def cursor_moved(self) -> None:
+        """The reviewer moved in its list."""
+
+
+_Pane = TypeVar("_Pane", bound=Pane)
+_Kind = TypeVar("_Kind", bound=Pane)
+
+
+class TabbedScreen(DeskScreen, Generic[_Pane]):
     AUTO_FOCUS = ""
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (150, "-wide")]
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self.tab = 0
-        self.list = RowList(moved=self.cursor_moved)
-        self.banner = Lines(lambda width: [*self.banner_lines(width), self._tabs(width)], "banner")
+        self.panes: dict[str, _Pane] = {}
+        self.tab = ""
+        """The id of the pane that is showing."""
+        self.search_text = ""
+        """What the pager highlights."""
+        self.list = RowList(Rows(), self.open_selected, self.cursor_moved)
+        self.banner = Lines(self._banner_with_tabs, "banner")
         self._zoomed = False
+        self._list_height = 0
+        self.handlers |= {
+            "switch": self._switch_focus,
+            "detail-down": partial(self._scroll_detail, 1),
+            "detail-up": partial(self._scroll_detail, -1),
+            "zoom": self.zoom,
+            "open": self.open_selected,
+        }
+
+    @property
+    def pane(self) -> _Pane:
+        return self.panes[self.tab]
+
+    @property
+    def arrangement(self) -> object:
+        return (self.tab, self.list.display, self._list_height)
 
     def banner_lines(self, width: int) -> Sequence[Text]:
         raise NotImplementedError
 
-    def tab_titles(self) -> Sequence[tuple[str, int | None]]:
-        """Each tab's name, and its count where it has one."""
-        raise NotImplementedError
-
-    def rows(self) -> Rows | None:
-        """The current tab's list, if it has one."""
-        raise NotImplementedError
-
-    def show_detail(self) -> None:
+    def open_selected(self) -> None:
         raise NotImplementedError
 
     def compose(self) -> ComposeResult:
@@ -50,88 +96,85 @@ class TabbedScreen(DeskScreen):
         yield Container(self.list, self.pager, id="body")
         yield self.hints
 
+    def pane_of(self, kind: type[_Kind]) -> _Kind:
+        pane = self.panes[kind.id]
+        assert isinstance(pane, kind)
+        return pane
+
+    def only_moves(self, action_id: str) -> bool:
+        return action_id in self.panes or super().only_moves(action_id)
+
+    def set_panes(self, panes: Sequence[_Pane]) -> None:
+        self.panes = {pane.id: pane for pane in panes}
+        self.tab = self.tab or panes[0].id
+        for pane in panes:
+            self.handlers[pane.id] = partial(self.show_tab, pane.id)
+            self.handlers |= pane.handlers()
+
+    def show_tab(self, pane_id: str) -> None:
+        self.tab = pane_id
+        self._zoomed = False
+        self.redraw()
+        self._focus_first()
+
     def redraw(self) -> None:
         """Bring everything on screen up to date."""
-        rows = self.rows()
-        listed = rows is not None and not self._zoomed
+        self.pane.refresh()
+        rows = self.pane.rows
         if rows is not None:
-            self.list.styles.max_height = max(len(rows), 1) + 1  # A short list leaves its room to the detail.
-            self.list.set_class(self.tab > 0, "-minor")
-            self.list.show(rows)
+            self._show_rows(rows)
+        listed = rows is not None and not self._zoomed
         if listed != self.list.display or self.focused is None:
             self.list.display = listed
             self.pager.set_class(not listed, "-alone")
-            self.set_focus(self.list if listed else self.pager, scroll_visible=False)
+            self._focus_first()
         self.banner.redraw()
         self.hints.redraw()
         self.show_detail()
 
+    def show_detail(self) -> None:
+        detail = self.pane.detail()
+        self.pager.show(detail._replace(subject=(self.tab, detail.subject)), self.search_text)
+
     def cursor_moved(self) -> None:
+        self.pane.cursor_moved()
         self.show_detail()
         self.hints.redraw()
 
-    async def on_row_list_opened(self) -> None:
-        await self.run_action("open")
-
-    def action_tab(self, index: int) -> None:
-        self.tab, self._zoomed = index, False
-        self.redraw()
-        self.set_focus(self.list if self.list.display else self.pager, scroll_visible=False)
-
-    def action_switch(self) -> None:
-        self.set_focus(self.list if self.focused is self.pager and self.list.display else self.pager)
-
-    def action_scroll_detail(self, by: int) -> None:
-        self.pager.move(by * max(self.pager.page_rows // 2, 1))
-
-    def action_zoom(self) -> None:
-        self._zoomed = not self._zoomed and self.rows() is not None
+    def zoom(self) -> None:
+        self._zoomed = not self._zoomed and self.pane.rows is not None
         self.redraw()
 
     def leave_detail(self) -> bool:
         """Give the keys back to the list. False where it had them."""
         if self._zoomed:
-            self.action_zoom()
+            self.zoom()
         elif self.focused is self.pager and self.list.display:
-            self.action_switch()
+            self._switch_focus()
         else:
             return False
         return True
 
-    async def offer_export(self, name: str, build: Callable[[], Document], trial: Trial | None = None) -> None:
-        """Ask for a file name, and write the document there in the background."""
-        from review.report.markdown import markdown
-        from review.store.files import write_report
-        from tui.dialogs.prompt import Prompt
+    def _show_rows(self, rows: Rows) -> None:
+        height = max(len(rows), 1) + 1
+        self.list.styles.max_height = height  # A short list leaves its room to the detail.
+        self._list_height = min(height, self.app.size.height)
+        first_tab, *_ = self.panes
+        self.list.set_class(self.tab != first_tab, "-minor")
+        self.list.show(rows)
 
-        stem = re.sub(r"[^\w.-]+", "-", name).strip("-.")[:100] or "review"
-        free = next(each for n in count(1) if not os.path.lexists(each := f"{stem}{f'-{n}' * (n > 1)}.md"))
-        warned = set()
+    def _focus_first(self) -> None:
+        self.set_focus(self.list if self.list.display else self.pager, scroll_visible=False)
 
-        def submit(text: str) -> None:
-            path = Path(os.path.expanduser(text.strip() or free))
-            path = path / free if os.path.isdir(path) else path
-            refuse_inside_trial(path, trial)
-            if os.path.lexists(path) and path not in warned:
-                warned.add(path)
-                raise InputError(f"{path} exists. Enter again overwrites it.")
-            self.start(
-                f"export {path}",
-                lambda job: write_report(path, markdown(build()), trial, overwrite=path in warned),
-                lambda _: self.tell(f"Exported to {path}"),
-                "Exporting…",
-            )
+    def _switch_focus(self) -> None:
+        if self.focused is self.pager:
+            self._focus_first()
+        else:
+            self.set_focus(self.pager, scroll_visible=False)
 
-        await self.app.push_screen(Prompt("Export to", submit, free))
+    def _scroll_detail(self, by: int) -> None:
+        self.pager.move(by * max(self.pager.page_rows // 2, 1))
 
-    def _tabs(self, width: int) -> Text:
-        keys = {each.call: self.key_for(each.id) for each in self.ACTIONS if each.call.startswith("tab(")}
-        roomy, line = width >= 72, Text()
-        for index, (name, number) in enumerate(self.tab_titles()):
-            label = f"{keys[f'tab({index})']} {name}" + (f" ({number:,})" if number and roomy else "")
-            if index == self.tab:
-                tab = Text(f"[{label}]", "heading")
-            else:
-                tab = Text(f" {label} " if roomy else f" {label}" if index not in (0, self.tab + 1) else label, "quiet")
-            line.append_text(clickable(tab, f"tab({index})")).append(" " * (width > 90))
-        return line
+    def _banner_with_tabs(self, width: int) -> list[Text]:
+        tabs = [Label(pane.id, self.key_for(pane.id), pane.title, pane.count()) for pane in self.panes.values()]
+        return [*self.banner_lines(width), tab_line(tabs, self.tab, width)]

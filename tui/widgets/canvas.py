@@ -1,5 +1,7 @@
 """What the scrolling widgets share: turning a row of text into a strip, cheaply."""
 
+from typing import NamedTuple
+
 from rich.style import Style
 from rich.text import Text
 from textual.geometry import Region
@@ -9,10 +11,18 @@ from textual.strip import Strip
 from tui.paint import Paint, paint_for
 
 
+class Frame(NamedTuple):
+    """What every row of one frame needs, and is slow to look up."""
+
+    paint: Paint
+    width: int
+    base: Style
+
+
 class Canvas(ScrollView, can_focus=True, inherit_bindings=False):
     ALLOW_SELECT = False
 
-    _frame: tuple[Paint, int, Style]
+    frame: Frame
 
     def __init__(self) -> None:
         super().__init__()
@@ -27,9 +37,8 @@ class Canvas(ScrollView, can_focus=True, inherit_bindings=False):
             self.scroll_to(y=max(top, 0), animate=False, immediate=True, force=True)
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        self._frame = (paint_for(self), self.scrollable_content_region.width, self.rich_style)  # Slow to look up.
+        self.frame = Frame(paint_for(self), self.scrollable_content_region.width, self.rich_style)
         return super().render_lines(crop)
 
     def strip(self, text: Text, fill: str = "") -> Strip:
-        paint, width, base = self._frame
-        return paint.strip(text, width, base, fill)
+        return self.frame.paint.strip(text, self.frame.width, self.frame.base, fill)

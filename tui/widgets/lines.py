@@ -18,17 +18,24 @@ class Lines(Widget):
         super().__init__(id=id)
         self.auto_links = False
         self._draw = draw
-        self._drawn: tuple[int, Sequence[Text]] = (-1, ())
+        self._lines: Sequence[Text] = ()
+        self._drawn_width = -1
 
     def redraw(self) -> None:
-        lines = self._draw(self.size.width)
-        if (self.size.width, lines) != self._drawn:
-            self._drawn = (self.size.width, lines)
+        width = self.size.width
+        if not width:  # It is not laid out yet, and is drawn once it is.
+            self._drawn_width = -1
+            return
+        lines = self._draw(width)
+        if width != self._drawn_width or lines != self._lines:
+            self._lines = lines
+            self._drawn_width = width
             self.refresh()
 
     def render_line(self, y: int) -> Strip:
         width = self.size.width
-        if self._drawn[0] != width:
-            self._drawn = (width, self._draw(width))
-        lines = self._drawn[1]
-        return paint_for(self).strip(lines[y] if y < len(lines) else Text(), width, self.rich_style)
+        if width != self._drawn_width:
+            self._lines = self._draw(width)
+            self._drawn_width = width
+        line = self._lines[y] if y < len(self._lines) else Text()
+        return paint_for(self).strip(line, width, self.rich_style)

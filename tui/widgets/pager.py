@@ -1,6 +1,8 @@
 """A scrolling view of a document."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 from rich.text import Text
 from textual.geometry import Size
@@ -9,82 +11,125 @@ from textual.strip import Strip
 from review.report.document import Document, Para
 from tui.widgets.canvas import Canvas
 from tui.widgets.page import Page
-from tui.work import Job, Working
+from tui.work import Job, Jobs
 
 _CRAMPED = 13
 """With fewer rows than this, blocks have no blank line between them."""
 
 
-class Pager(Working, Canvas):
+class Detail(NamedTuple):
+    subject: object
+    """The place in the document is kept while this is the same."""
+    build: Callable[[], Document]
+    heavy: bool = False
+    """It is built off the UI thread."""
+
+
+class Pager(Canvas):
     def __init__(self) -> None:
         super().__init__()
         self.page = Page([], 80)
-        self._build: Callable[[], Document] = list
-        self._subject: object = None
-        self._heavy = False
+        self.jobs = Jobs(self, self._show_progress)
+        self._detail = Detail(None, list)
         self._query = ""
         self._match = -1
         self._width = 0
         self._cramped = False
+        self._fresh = True
+        """The page on show is not yet the subject's."""
+        self._postponed: list[Callable[[], object]] = []
+        """Moves that were asked for before the subject's page was there."""
 
-    def show(self, subject: object, build: Callable[[], Document], heavy: bool = False, query: str = "") -> None:
-        """The place is kept while the subject is the same. A heavy document is built off the UI thread."""
-        fresh = subject != self._subject or query != self._query
-        self._subject, self._build, self._heavy, self._query = subject, build, heavy, query
-        self._lay_out(fresh)
+    def show(self, detail: Detail, query: str = "") -> None:
+        if detail.subject != self._detail.subject or query != self._query:
+            self._fresh = True
+            self._postponed.clear()
+        self._detail = detail
+        self._query = query
+        self._lay_out()
 
     def move(self, by: int) -> None:
-        self.scroll_to_row(self.scroll_offset.y + by)
+        self._fit()
+        if self._fresh:
+            self._postponed.append(partial(self.move, by))
+        else:
+            self.scroll_to_row(self.scroll_offset.y + by)
 
     def next_match(self, direction: int) -> bool:
+        """False where the page is known to have none."""
+        self._fit()
+        if self._fresh:
+            self._postponed.append(partial(self.next_match, direction))
+            return True
         matches = self.page.matches
-        if matches:
-            self._match = (self._match + direction) % len(matches)
-            self.move(matches[self._match] - self.page_rows // 3 - self.scroll_offset.y)
-        return bool(matches)
+        if not matches:
+            return False
+        self._match = (self._match + direction) % len(matches)
+        self.scroll_to_row(matches[self._match] - self.page_rows // 3)
+        return True
 
     def on_resize(self) -> None:
-        if (self.scrollable_content_region.width, self.size.height < _CRAMPED) != (self._width, self._cramped):
-            self._lay_out(fresh=not self._width or bool(self._query))
+        self._fit()
 
-    def _lay_out(self, fresh: bool) -> None:
-        self._width = width = self.scrollable_content_region.width
-        build, query = self._build, self._query
-        self._cramped = cramped = self.size.height < _CRAMPED
-        self.cancel("layout")
+    def on_unmount(self) -> None:
+        self.jobs.close()
+
+    def render_line(self, y: int) -> Strip:
+        index = self.scroll_offset.y + y
+        if index >= len(self.page):
+            return self.strip(Text())
+        text = self.page[index]
+        if self._query:
+            text = text.copy()
+            text.highlight_words([self._query], "match", case_sensitive=False)
+        return self.strip(text)
+
+    def _fit(self) -> None:
+        cramped = self.size.height < _CRAMPED
+        if self.scrollable_content_region.width == self._width and cramped == self._cramped:
+            return
+        if self._query:  # The match has moved, and is looked for again.
+            self._fresh = True
+        self._lay_out()
+
+    def _lay_out(self) -> None:
+        width = self._width = self.scrollable_content_region.width
+        cramped = self._cramped = self.size.height < _CRAMPED
+        build = self._detail.build
+        query = self._query
+        self.jobs.cancel("layout")
         if not width:
             return
-        if not self._heavy:
-            self._take(Page(build(), width, query, cramped), fresh)
+        if not self._detail.heavy:
+            self._take(Page(build(), width, query, cramped))
             return
 
         def lay_out(job: Job) -> Page:
             return Page(build(), width, query, cramped, lambda done: job.progress(f"Laying out… {done:.0%}"))
 
-        if fresh:
-            self._take(Page([Para("Reading…", quiet=True)], width), fresh)
-        self.start("layout", lay_out, lambda page: self._take(page, fresh))
+        self.jobs.start("layout", lay_out, self._take, "Reading…")
 
-    def show_progress(self, text: str) -> None:
-        if text and len(self.page) <= 1:
-            self._take(Page([Para(text, quiet=True)], self._width), False)
+    def _show_progress(self) -> None:
+        if self._fresh and self.jobs.label:
+            self._put(Page([Para(self.jobs.label, quiet=True)], self._width))
 
-    def _take(self, page: Page, fresh: bool) -> None:
-        drawn, self.page = max(len(self.page), len(page)), page
-        # Only the scroll bar depends on this size, so no layout of the screen is needed.
+    def _take(self, page: Page) -> None:
+        self._put(page)
+        if not self._fresh:
+            return
+        self._fresh = False
+        self._match = -1
+        self.scroll_to_row(0)
+        if page.matches and page.matches[0] >= self.page_rows:
+            self.next_match(1)
+        while self._postponed:
+            self._postponed.pop(0)()
+
+    def _put(self, page: Page) -> None:
+        changed_rows = min(max(len(self.page), len(page)), self.size.height)
+        self.page = page
+        # Only the scroll bar depends on this size, so it is set without the layout of the whole screen.
         self.set_reactive(Pager.virtual_size, Size(0, len(page)))
-        self._scroll_update(self.virtual_size)
-        if fresh:
-            self._match = -1
-            self.move(-self.scroll_offset.y)
-            if page.matches and page.matches[0] >= self.page_rows:
-                self.next_match(1)
-        self.refresh_lines(self.scroll_offset.y, min(drawn, self.size.height))
-
-    def render_line(self, y: int) -> Strip:
-        index = self.scroll_offset.y + y
-        text = self.page[index] if index < len(self.page) else Text()
-        if self._query:
-            text = text.copy()
-            text.highlight_words([self._query], "match", case_sensitive=False)
-        return self.strip(text)
+        self.vertical_scrollbar.window_virtual_size = len(page)
+        self.scroll_to_row(min(self.scroll_offset.y, self.max_scroll_y))
+        self.refresh_lines(self.scroll_offset.y, changed_rows)

@@ -6,10 +6,9 @@ from typing import Generic, TypeVar
 from rich.text import Text
 from textual import events
 from textual.geometry import Size
-from textual.message import Message
 from textual.strip import Strip
 
-from tui.widgets.canvas import Canvas
+from tui.widgets.canvas import Canvas, Frame
 
 _Item = TypeVar("_Item")
 _REMEMBERED = 500
@@ -23,14 +22,14 @@ class Rows:
     empty = "Nothing here."
 
     def __len__(self) -> int:
-        raise NotImplementedError
+        return 0
 
     def __bool__(self) -> bool:
         """An empty list is still a list."""
         return True
 
     def header(self, width: int) -> Text:
-        raise NotImplementedError
+        return Text()
 
     def line(self, index: int, width: int) -> Text:
         raise NotImplementedError
@@ -49,29 +48,29 @@ class ItemRows(Rows, Generic[_Item]):
 
     @property
     def selected(self) -> _Item | None:
-        return self.items[min(self.cursor, len(self.items) - 1)] if self.items else None
+        if not self.items:
+            return None
+        return self.items[min(self.cursor, len(self.items) - 1)]
 
 
 class RowList(Canvas):
-    class Opened(Message):
-        pass
-
-    def __init__(self, rows: Rows | None = None, moved: Callable[[], object] = lambda: None) -> None:
+    def __init__(self, rows: Rows, opened: Callable[[], object], moved: Callable[[], object] = lambda: None) -> None:
         """`moved` is called at once, so that what depends on the cursor is drawn in the same frame."""
         super().__init__()
         self.rows = rows
+        self._opened = opened
         self._moved = moved
-        self._strips: dict[tuple[int, str], Strip] = {}
-        self._strips_frame: object = None
+        self._strips: dict[tuple[int, bool], Strip] = {}
+        self._strips_frame: Frame | None = None
 
     def show(self, rows: Rows) -> None:
         """Show other rows, or the same ones after they changed."""
-        if self.rows is not None and self.display:
+        if self.display:
             self.rows.top = self.scroll_offset.y
         self.rows = rows
         self.virtual_size = Size(0, len(rows) + 1)
         self.scroll_to_row(rows.top)
-        self._go_to(rows, rows.cursor)
+        self._go_to(rows.cursor)
         self.redraw()
 
     def redraw(self) -> None:
@@ -79,27 +78,31 @@ class RowList(Canvas):
         self.refresh()
 
     def move(self, by: int) -> None:
-        if (rows := self.rows) is None:
-            return
-        before = rows.cursor
-        self._go_to(rows, before + by)
-        self.refresh_lines(min(before, rows.cursor) + 1, min(abs(before - rows.cursor), self.page_rows) + 1)
+        before = self.rows.cursor
+        self._go_to(before + by)
+        after = self.rows.cursor
+        self.refresh_lines(min(before, after) + 1, min(abs(before - after), self.page_rows) + 1)
         self._moved()
 
     def on_resize(self) -> None:
-        if self.rows is not None:
-            self.virtual_size = Size(0, len(self.rows) + 1)
-            self._go_to(self.rows, self.rows.cursor)
+        self.virtual_size = Size(0, len(self.rows) + 1)
+        self._go_to(self.rows.cursor)
 
     def on_click(self, event: events.Click) -> None:
+        # A third click lands on whatever the second one opened or uncovered, and was not meant for that.
+        if event.chain > 2 or not self.screen.is_active:
+            return
         offset = event.get_content_offset(self)
-        index = self.scroll_offset.y + offset.y - 1 if offset and offset.y else -1
-        if self.rows is not None and 0 <= index < len(self.rows):
-            self.rows.cursor = index
-            self.refresh()
-            self._moved()
-            if event.chain > 1:
-                self.post_message(self.Opened())
+        if offset is None or offset.y == 0:
+            return
+        index = self.scroll_offset.y + offset.y - 1
+        if index >= len(self.rows):
+            return
+        self.rows.cursor = index
+        self.refresh()
+        self._moved()
+        if event.chain == 2:
+            self._opened()
 
     def on_focus(self) -> None:
         self.refresh()
@@ -108,24 +111,33 @@ class RowList(Canvas):
         self.refresh()
 
     def render_line(self, y: int) -> Strip:
-        rows, index, width = self.rows, self.scroll_offset.y + y - 1, self._frame[1] - 1
-        if rows is None or (y and index >= len(rows)):
-            return self.strip(Text(f" {rows.empty}" if rows is not None and not index else "", "quiet"))
+        index = self.scroll_offset.y + y - 1
         if y == 0:
-            return self.strip(Text.assemble(" ", rows.header(width), style="quiet"))
-        fill = "range" if rows.in_range(index) else ""
-        if index == rows.cursor:
-            return self.strip(self._line(rows, index, "▶"), "cursor" if self.has_focus else "idle-cursor")
-        if self._strips_frame != self._frame or len(self._strips) > _REMEMBERED:
-            self._strips, self._strips_frame = {}, self._frame
-        if (index, fill) not in self._strips:
-            self._strips[index, fill] = self.strip(self._line(rows, index, "┃" if fill else " "), fill)
-        return self._strips[index, fill]
+            return self.strip(Text.assemble(" ", self.rows.header(self.frame.width - 1), style="quiet"))
+        if index == 0 and not len(self.rows):
+            return self.strip(Text(f" {self.rows.empty}", "quiet"))
+        if index >= len(self.rows):
+            return self.strip(Text("", "quiet"))
+        if index == self.rows.cursor:
+            return self._row_strip(index, "▶", "cursor" if self.has_focus else "idle-cursor")
+        return self._remembered_strip(index, self.rows.in_range(index))
 
-    def _line(self, rows: Rows, index: int, margin: str) -> Text:
-        return Text.assemble((margin, "accent"), rows.line(index, self._frame[1] - 1))
+    def _remembered_strip(self, index: int, in_range: bool) -> Strip:
+        if self._strips_frame != self.frame or len(self._strips) > _REMEMBERED:
+            self._strips.clear()
+            self._strips_frame = self.frame
+        key = (index, in_range)
+        if key not in self._strips:
+            self._strips[key] = self._row_strip(index, "┃", "range") if in_range else self._row_strip(index, " ")
+        return self._strips[key]
 
-    def _go_to(self, rows: Rows, index: int) -> None:
-        rows.cursor = index = max(min(index, len(rows) - 1), 0)
+    def _row_strip(self, index: int, margin: str, fill: str = "") -> Strip:
+        return self.strip(Text.assemble((margin, "accent"), self.rows.line(index, self.frame.width - 1)), fill)
+
+    def _go_to(self, index: int) -> None:
+        cursor = max(min(index, len(self.rows) - 1), 0)
+        self.rows.cursor = cursor
         margin = min(2, (self.page_rows - 1) // 2)
-        self.scroll_to_row(min(max(self.scroll_offset.y, index + margin + 1 - self.page_rows), index - margin))
+        least_top = cursor + margin + 1 - self.page_rows
+        most_top = cursor - margin
+        self.scroll_to_row(min(max(self.scroll_offset.y, least_top), most_top))

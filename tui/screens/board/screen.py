@@ -1,196 +1,184 @@
-"""The board screen: the view with its keys."""
+"""The board: it puts the panes together with the watcher and the reviewing."""
 
-import asyncio
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from parsers.files.text import InputError
-from review.board.query import FILTER_HELP, SORTS, next_to_review
+from rich.text import Text
+
+from parsers.files.text import InputError, one_line
+from review.board.query import FILTER_HELP, SORTS
 from review.board.row import Row
-from review.board.search import Hit, search_trials
 from review.report.document import Document, Para
 from review.report.jobs import jobs_report
+from review.store.settings import Settings
+from review.text.english import capital, counted
+from review.text.times import length
 from tui.keys import BOARD, EVERYWHERE, PANES
+from tui.render import cell
 from tui.screens.base import bindings
-from tui.screens.board.view import GRID, JOBS, LEDGER, MATCHES, TRIALS, BoardView
+from tui.screens.board import watching
+from tui.screens.board.pane import BoardPane
+from tui.screens.board.panes import matches
+from tui.screens.board.panes.grid import GridPane
+from tui.screens.board.panes.jobs import JobsPane
+from tui.screens.board.panes.ledger import LedgerPane
+from tui.screens.board.panes.trials import TrialsPane
+from tui.screens.board.reviewing import Reviewing
+from tui.screens.board.state import Board
 from tui.screens.reader import ReaderScreen
+from tui.screens.tabbed import TabbedScreen
+from tui.widgets.pager import Detail
 from tui.work import Job
 
-if TYPE_CHECKING:
-    from tui.screens.trial.screen import TrialScreen
-
-_HINTS = {
-    TRIALS: ("open", "next-unreviewed", "filter", "sort", "search", "mark", "compare", "reviewed", "export"),
-    GRID: ("open", "down", "right", "filter", "mark", "compare", "export"),
-    JOBS: ("down", "filter", "export"),
-    LEDGER: ("open", "down", "filter", "export"),
-    MATCHES: ("open", "down", "search"),
-}
-_TYPE_AHEAD_SECONDS = 0.25
+TABS: tuple[type[BoardPane], ...] = (TrialsPane, GridPane, JobsPane, LedgerPane, matches.MatchesPane)
 
 
-class BoardScreen(BoardView):
+class BoardScreen(TabbedScreen[BoardPane]):
     ACTIONS = (*BOARD, *PANES, *EVERYWHERE)
     BINDINGS = bindings(ACTIONS)
 
+    def __init__(self, settings: Settings, path: Path) -> None:
+        super().__init__(settings)
+        self.path = path
+        self.board = Board()
+        self.set_panes([kind(self, self.board) for kind in TABS])
+        self._trials = self.pane_of(TrialsPane)
+        self._watcher = watching.Watcher(self, path, self.board, self.redraw)
+        self._reviewing = Reviewing(self, self.board, self._watcher, self._trials)
+        self.handlers |= self._reviewing.handlers()
+        self.handlers |= {
+            "filter": self._ask_filter,
+            "sort": self._choose_sort,
+            "mark": self._mark,
+            "compare": self._compare,
+            "export": self._export,
+        }
+
+    def on_mount(self) -> None:
+        self.redraw()
+        self._watcher.start()
+
+    def banner_lines(self, width: int) -> Sequence[Text]:
+        name = one_line(self.path.name or str(self.path), width // 2)
+        title = Text.assemble((name, "bold"), cell(f"  {self._state_words()}", width - len(name), "quiet"))
+        return [title, cell(self._score_words(width), width)]
+
     def hint_ids(self) -> Sequence[str]:
-        return (*_HINTS[self.tab], "quit")
+        return (*self.pane.hint_ids(), "quit")
 
-    def action_back(self) -> None:
-        if self.cancel("search") or self.leave_detail():
+    def open_selected(self) -> None:
+        self._reviewing.open_selected()
+
+    def cursor_moved(self) -> None:
+        self._reviewing.just_finished = False
+        super().cursor_moved()
+
+    def go_back(self) -> None:
+        if self.jobs.cancel(matches.JOB) or self.leave_detail():
             return
-        if self.filter_text or self.trials.marked:
-            self.filter_text, self.trials.marked = "", []
-            self.rearrange()
-        elif self.tab != TRIALS:
-            self.action_tab(TRIALS)
-        elif self.paused or ("scan" in self.jobs and self.jobs["scan"].label):
-            self.cancel("scan")
-            self.paused = not self.paused
-            self.tell(f"Stopped reviewing. {self.key_for('back')} goes on." if self.paused else "Reviewing again.")
+        if self.board.filter_text or self.board.marked:
+            self.board.marked = []
+            self._set_filter("")
+        elif self.pane is not self._trials:
+            self.show_tab(self._trials.id)
+        elif self._watcher.paused:
+            self._watcher.paused = False
+            self.tell("Reviewing again.")
+        elif self._watcher.is_first_look:
+            self._pause()
 
-    def action_sideways(self, by: int) -> None:
-        if self.tab == GRID:
-            self.grid.column = max(min(self.grid.column + by, len(self.grid.jobs) - 1), 0)
-            self.redraw()
-
-    async def action_open(self) -> None:
-        from tui.dialogs.chooser import Chooser
-
-        rows = self.selected_rows()
-        if len(rows) > 1:
-            choices = [(f"{row.trial}  {row.change}", partial(self.app.call_later, self._open, row)) for row in rows]
-            await self.app.push_screen(Chooser("Open", choices))
-        elif rows:
-            await self._open(rows[0])
-
-    async def action_next_unreviewed(self, besides: str = "") -> None:
-        if row := next_to_review(self.trials.items, besides):
-            self.trials.select(row.path)
-            self.action_tab(TRIALS)
-            await self._open(row)
+    def stop_waiting(self, job: Job) -> None:
+        if job.name == watching.JOB:
+            self._pause()
         else:
-            self.tell("Every trial shown is reviewed.")
+            super().stop_waiting(job)
 
-    def action_reviewed(self) -> None:
-        from review.board.summarise import set_reviewed
+    def _pause(self) -> None:
+        self._watcher.pause()
+        self.tell(f"Stopped reviewing. {self.key_for('back')} goes on.")
 
-        if len(rows := self.selected_rows()) == 1:
-            row, self.trials.moved = rows[0], True
-            work = partial(set_reviewed, Path(row.path), self.settings, not row.reviewed)
-            self.start(f"reviewed {row.path}", lambda job: [work()], self.take, "Saving…")
+    def _state_words(self) -> str:
+        board = self.board
+        words = f"{counted(len(board.known), 'trial')}, {board.totals.reviewed:,} reviewed, by {board.sort}"
+        if board.filter_text:
+            return f"{board.totals.trials:,} of {words}, filter: {board.filter_text}"
+        return words
 
-    async def action_filter(self) -> None:
+    def _score_words(self, width: int) -> str:
+        if not self.board.known:
+            return ""
+        totals = self.board.totals
+        score = capital(totals.sentence)
+        with_loss = f"{score}; {length(totals.harness_loss)} lost to the harness"
+        if totals.harness_loss and len(with_loss) <= width:
+            return with_loss
+        return score
+
+    def _ask_filter(self) -> None:
         from tui.dialogs.prompt import Prompt
 
-        def submit(text: str) -> None:
-            self.filter_text = text.strip()
-            self.rearrange()
+        self.app.push_screen(Prompt("Filter", self._set_filter, self.board.filter_text, FILTER_HELP))
 
-        await self.app.push_screen(Prompt("Filter", submit, self.filter_text, FILTER_HELP))
+    def _set_filter(self, text: str) -> None:
+        self._reviewing.just_finished = False
+        self.board.filter_text = text.strip()
+        self.board.rearrange()
+        self.redraw()
 
-    async def action_sort(self) -> None:
-        from tui.dialogs.chooser import Chooser
+    def _choose_sort(self) -> None:
+        from tui.dialogs.chooser import Choice, Chooser
 
         def choose(name: str) -> None:
-            self.sort, self.trials.moved, self.trials.cursor = name, False, 0
-            self.rearrange()
+            self.board.sort = name
+            self.board.rearrange()
+            self._trials.go_to_top()
+            self.redraw()
 
-        choices = [(name, partial(choose, name)) for name in SORTS]
-        await self.app.push_screen(Chooser("Sort by", choices, list(SORTS).index(self.sort)))
+        choices = [Choice(name, partial(choose, name)) for name in SORTS]
+        self.app.push_screen(Chooser("Sort by", choices, list(SORTS).index(self.board.sort)))
 
-    async def action_search(self) -> None:
-        from tui.dialogs.prompt import Prompt
+    def _mark(self) -> None:
+        rows = self.pane.selected_trials()
+        if not rows:
+            return
+        self.board.toggle_mark(rows[0].path)
+        self._trials.pin_cursor()
+        self.list.redraw()
+        if len(self.board.marked) == 2:
+            self.tell(f"Two trials are marked: {self.key_for('compare')} compares them.")
 
-        await self.app.push_screen(Prompt("Search the transcripts of the trials shown", self._search, self.hits.query))
-
-    def action_mark(self) -> None:
-        marked = self.trials.marked
-        for row in self.selected_rows()[:1]:
-            marked[:] = (
-                [path for path in marked if path != row.path] if row.path in marked else [*marked[-1:], row.path]
-            )
-            self.trials.moved = True
-            self.list.redraw()
-            if len(marked) == 2:
-                self.tell(f"Two trials are marked: {self.key_for('compare')} compares them.")
-
-    async def action_compare(self) -> None:
-        paths = list(dict.fromkeys([*self.trials.marked, *(row.path for row in self.selected_rows())]))[:2]
+    def _compare(self) -> None:
+        marked = self.board.marked
+        paths = marked + [row.path for row in self.pane.selected_trials() if row.path not in marked]
         if len(paths) < 2:
             self.tell(f"Mark two trials first, with {self.key_for('mark')}.")
             return
+        build = partial(_comparison, Path(paths[0]), Path(paths[1]), self.settings)
+        self.app.push_screen(ReaderScreen(self.settings, Detail("comparison", build, heavy=True)))
 
-        def build() -> Document:
-            from review.report.comparison import comparison
-            from review.review import review_path
+    def _export(self) -> None:
+        from tui.screens.export import offer_export
 
-            try:
-                return comparison(*(review_path(Path(path), self.settings) for path in paths))
-            except InputError as error:
-                return [Para(str(error))]
+        offer_export(self, self.path.name, partial(self._report, self.board.shown))
 
-        await self.app.push_screen(ReaderScreen(self.settings, build, heavy=True))
+    def _report(self, shown: list[Row], job: Job) -> Document:
+        from review.board.scan import scan_in_order
 
-    async def action_export(self) -> None:
-        paths = [Path(row.path) for row in self.trials.items]
+        shown = sorted(shown, key=lambda row: Path(row.path))
+        rows = list(scan_in_order([Path(row.path) for row in shown], self.settings, job.cancelled))
+        if len(rows) < len(shown):  # The reviewer has quit. The rows on the board will do, unless some are not in yet.
+            if not all(row.complete for row in shown):
+                raise InputError("the export was not written, because its trials were still being reviewed")
+            rows = shown
+        return jobs_report(self.path.name, rows)
 
-        def build() -> Document:
-            from review.board.scan import scan_in_order
 
-            return jobs_report(self.path.name, list(scan_in_order(sorted(paths), self.settings)))
+def _comparison(first: Path, second: Path, settings: Settings) -> Document:
+    from review.report.comparison import comparison
+    from review.review import review_path
 
-        await self.offer_export(self.path.name, build)
-
-    async def _open(self, row: Row) -> None:
-        from parsers.trial import TrialReader
-        from tui.screens.trial.screen import TrialScreen
-
-        around = [each for each in self.known.values() if each.complete]
-        screen = TrialScreen(self.settings, TrialReader(Path(row.path), self.settings.tasks))
-        screen.around = (around, "trial") if len(around) == len(self.known) else None
-        if self.tab == MATCHES and self.hits.selected:
-            screen.search_text, screen.when_loaded = self.hits.query, partial(screen.go_to, self.hits.selected.step)
-        elif self.tab == LEDGER and self.ledger.selected:
-            screen.when_loaded = partial(screen.go_to_call, self.ledger.selected.call)
-        self.trials.moved = True
-        await self.app.push_screen(screen, lambda _: self._returned(row, screen))
-        with suppress(
-            TimeoutError
-        ):  # An ordinary trial is there for the keys typed after Enter; a huge one shows progress.
-            await asyncio.wait_for(screen.loaded.wait(), _TYPE_AHEAD_SECONDS)
-
-    def _returned(self, row: Row, screen: "TrialScreen") -> None:
-        from review.board.summarise import Summariser, row_of
-
-        if screen.review:
-            self.take([row_of(screen.review)])
-        if screen.review and screen.review.awaits_sql:
-            self.start(f"row {row.path}", lambda job: [Summariser(self.settings).compute(Path(row.path))], self.take)
-        if screen.wants_next:
-            self.app.call_later(self.action_next_unreviewed, row.path)
-
-    def _search(self, query: str) -> None:
-        paths = [Path(row.path) for row in self.trials.items]
-
-        def found(hits: list[Hit]) -> None:
-            self.hits.items += hits
-            self.redraw()
-
-        def work(job: Job) -> None:
-            for done, hits in enumerate(search_trials(paths, query, job.cancelled), 1):
-                if hits:
-                    job.send(partial(found, hits))
-                job.progress(f"Searched {done:,} of {len(paths):,}, esc stops")
-
-        def done(_: None) -> None:
-            if not self.hits.items:
-                self.tell(f"No match for {query}.")
-
-        if query:
-            self.hits.items, self.hits.query, self.hits.cursor = [], query, 0
-            self.action_tab(MATCHES)
-            self.start("search", work, done, "Searching…")
+    try:
+        return comparison(review_path(first, settings), review_path(second, settings))
+    except InputError as error:
+        return [Para(str(error))]

@@ -16,12 +16,12 @@ def banner_lines(review: Review, width: int) -> list[Text]:
 
 def _verdict_line(review: Review, width: int) -> Text:
     trial, verdict = review.trial, review.verdict
-    summary = (
-        "running" if trial.running else verdict.summary if trial.result or verdict.basis != "none" else "no result"
-    )
-    right = Text.assemble(("✓ " * review.annotations.reviewed, "good"), Text(summary, tone_of(verdict.actual)))
-    right.stylize("bold")
     left = Text.assemble((one_line(trial.name), "bold"))
+    right = Text()
+    if review.annotations.reviewed:
+        right.append("✓ ", "good")
+    right.append(_summary(review), tone_of(verdict.actual))
+    right.stylize("bold")
     extras = [(right, verdict.exception or verdict.margin), (left, trial.model), (left, trial.job)]
     for side, extra in extras:
         if extra and left.cell_len + right.cell_len + len(one_line(extra)) + 4 <= width:
@@ -30,17 +30,31 @@ def _verdict_line(review: Review, width: int) -> Text:
     return Text.assemble(left, " ", right)
 
 
+def _summary(review: Review) -> str:
+    if review.trial.running:
+        return "running"
+    if review.trial.result is None and review.verdict.basis == "none":
+        return "no result"
+    return review.verdict.summary
+
+
 def _time_line(review: Review, width: int) -> Text:
     budget = review.analysis.budget
-    warnings = Text(f"  ! {counted(len(review.warnings), 'warning')}" * bool(review.warnings), "medium")
     if budget is None:
-        return Text.assemble(("no times are recorded", "quiet"), warnings)
+        return Text.assemble(("no times are recorded", "quiet"), _warnings(review))
     seconds = {part.name: part.duration.seconds or 0 for part in budget.parts}
     words = Text.assemble((" agent ", "quiet"), length(budget.agent_phase))
     if budget.harness_loss:
         words.append(f" ({length(budget.harness_loss)} lost)", "high")
     if "verifier" in seconds:
         words.append("  verifier ", "quiet").append(length(seconds["verifier"]))
-        words.append(", killed" * review.trial.verifier.killed, "high")
-    words.append_text(warnings)
+        if review.trial.verifier.killed:
+            words.append(", killed", "high")
+    words.append_text(_warnings(review))
     return Text.assemble(bar_text(Bar(list(seconds.items())), max(width - words.cell_len, 0)), words)
+
+
+def _warnings(review: Review) -> Text:
+    if not review.warnings:
+        return Text()
+    return Text(f"  ! {counted(len(review.warnings), 'warning')}", "medium")

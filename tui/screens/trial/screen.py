@@ -1,158 +1,225 @@
-"""The trial screen: the view with its keys, and the actions on the SQL and the report."""
+"""The trial screen: it puts the panes together with the loader, the search and the annotator."""
 
-import os
-from collections.abc import Sequence
-from dataclasses import replace
+import asyncio
+from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
+from typing import NamedTuple
 
-from parsers.files.text import InputError
-from review.report.document import Document
-from review.review import review_trial
-from review.sql.measurement import Measurement
+from rich.text import Text
+
+from parsers.files.text import one_line, printable
+from parsers.trial import TrialReader
+from review.board.neighbours import neighbours_of
+from review.report.document import Document, Para
+from review.review import Review, review_trial
+from review.store.settings import Settings
+from review.text.english import counted
 from tui.keys import EVERYWHERE, PANES, TRIAL
 from tui.screens.base import bindings
-from tui.screens.trial.annotating import TrialAnnotating
-from tui.screens.trial.view import FINDINGS, NOTES, REPORT, SQL, TRAJECTORY, VERIFIER
-from tui.work import Job, Stopped
+from tui.screens.tabbed import Pane, TabbedScreen
+from tui.screens.trial import loading, search
+from tui.screens.trial.annotator import Annotator
+from tui.screens.trial.banner import banner_lines
+from tui.screens.trial.open_trial import ANALYSIS, Around, OpenTrial
+from tui.screens.trial.pane import Placeholder, TrialPane
+from tui.screens.trial.panes.findings import FindingsPane
+from tui.screens.trial.panes.notes import NotesPane
+from tui.screens.trial.panes.report import ReportPane
+from tui.screens.trial.panes.sql import SqlPane
+from tui.screens.trial.panes.trajectory.pane import TrajectoryPane
+from tui.screens.trial.panes.verifier import VerifierPane
+from tui.work import Job
 
-_HINTS = {
-    TRAJECTORY: (
-        "next-flagged",
-        "search",
-        "note",
-        "export",
-        "filter",
-        "switch",
-        "range",
-        "reviewed",
-        "zoom",
-        "copy",
-        "back",
-    ),
-    FINDINGS: ("open", "confirm", "dismiss", "note", "overrule", "export", "undo", "reviewed", "back"),
-    SQL: ("down", "text-diff", "measure", "submission", "copy", "export", "search", "back"),
-    VERIFIER: ("down", "search", "overrule", "copy", "export", "back"),
-    NOTES: ("open", "edit-note", "delete-note", "undo", "trial-note", "export", "back"),
-    REPORT: ("down", "export", "overrule", "trial-note", "reviewed", "copy", "back"),
-}
+TABS: tuple[type[TrialPane], ...] = (TrajectoryPane, FindingsPane, SqlPane, VerifierPane, NotesPane, ReportPane)
+
+_MOST_COPIED = 1 << 20
 
 
-class TrialScreen(TrialAnnotating):
+class Visit(NamedTuple):
+    """What the board hands to a trial that it opens."""
+
+    closed: Callable[[Review | None, bool], object]
+    """Given the last review, and whether the reviewer wants the next trial."""
+    around: Around | None = None
+    search_text: str = ""
+    step: int | None = None
+    """The place to open at. `call` may give a call's number instead."""
+    call: str = ""
+
+
+class TrialScreen(TabbedScreen[Pane]):
     ACTIONS = (*TRIAL, *PANES, *EVERYWHERE)
     BINDINGS = bindings(ACTIONS)
 
-    wants_next = False
-    """It was closed by marking it reviewed."""
+    def __init__(
+        self, settings: Settings, reader: TrialReader, review: Review | None = None, visit: Visit | None = None
+    ) -> None:
+        """`review` is given where the trial is read already."""
+        super().__init__(settings)
+        self.trial: OpenTrial | None = None
+        self.loaded = asyncio.Event()
+        self._path = reader.path
+        self._loader = loading.Loader(self, reader, self._arrived, self._unreadable)
+        self._read_already = review
+        self._visit = visit
+        self._stand_in(Para("Reading…", quiet=True))
+
+    @property
+    def review(self) -> Review | None:
+        return self.trial.review if self.trial else None
+
+    def on_mount(self) -> None:
+        if self._read_already:
+            self._arrived(self._read_already)
+        else:
+            self.redraw()
+            self._loader.load()
+        self.set_interval(loading.POLL_SECONDS, self._poll)
+
+    def banner_lines(self, width: int) -> Sequence[Text]:
+        if self.review is None:
+            return [Text(one_line(self._path.name), "bold"), Text()]
+        return banner_lines(self.review, width)
 
     def hint_ids(self) -> Sequence[str]:
-        call = self.trajectory.call if self.trajectory and self.tab == TRAJECTORY else None
-        hints = (
-            *(["open"] if call and call.children else []),
-            *(["next-match"] if self.search_text else []),
-            *_HINTS[self.tab],
-        )
-        return [each for each in hints if each != "back" or self.can_go_back] + ["quit"]
+        hints = [each for each in self.pane.hint_ids() if each != "back" or self.can_go_back]
+        if self.search_text:
+            hints.insert(0, "next-match")
+        return [*hints, "quit"]
 
-    def action_back(self) -> None:
-        if self.cancel("measure"):
-            self.measuring = None
-            self.tell("The measurement was cancelled.")
-            self.show_detail()
-        elif self.review is None and not self.can_go_back:
+    def open_selected(self) -> None:
+        if isinstance(self.pane, TrialPane):
+            self.pane.open()
+
+    def go_back(self) -> None:
+        if self.trial is None and not self.can_go_back:
             self.app.exit()
-        elif not self.clear_something():
-            super().action_back()
+        elif self.trial is None or not self._cancel_or_clear():
+            self._close(wants_next=False)
 
-    def action_reviewed(self) -> None:
-        from_board = self.can_go_back
-        mark = from_board or not (self.review and self.review.annotations.reviewed)
-        message = "" if from_board else "Marked reviewed." if mark else "Marked unreviewed."
-        if self.try_to_save(lambda notebook: notebook.set("reviewed", "yes" * mark), message) and from_board:
-            self.wants_next = True
-            self.dismiss()
-
-    async def action_export(self) -> None:
-        from review.board.neighbours import neighbours_of
-        from review.report.postmortem import post_mortem
-
-        if (review := self.review) is None:
+    def stop_waiting(self, job: Job) -> None:
+        if job.name == ANALYSIS:
+            job.holds_keys = False
             return
-        around = self.around
+        super().stop_waiting(job)
+        if self.trial is None:
+            self.go_back()
 
-        def build() -> Document:
-            whole = review_trial(review.trial, self.settings) if review.awaits_sql else review
-            return post_mortem(whole, neighbours_of(whole, around))
+    def _stand_in(self, words: Para) -> None:
+        self.set_panes([Placeholder(kind, words) for kind in TABS])
 
-        await self.offer_export(review.trial.name.removesuffix(".txt"), build, review.trial)
-
-    def action_text_diff(self) -> None:
-        self.shows_sql_text = self.tab != SQL or not self.shows_sql_text
-        self.action_tab(SQL)
-
-    async def action_submission(self) -> None:
-        from tui.dialogs.chooser import Chooser
-
-        def choose(path: str) -> None:
-            self.settings = replace(self.settings, submission="")
-            self.save(lambda notebook: notebook.set("submission", path))
-            self.action_tab(SQL)
-
-        submission = self.review.context.submission if self.review else None
-        if submission is None or not submission.others:
-            self.tell("The agent left no other SQL file.")
-            return
-        choices = [(path, partial(choose, path)) for path in (submission.path, *submission.others)]
-        await self.app.push_screen(Chooser("The submission is", choices))
-
-    async def action_measure(self) -> None:
-        from tui.dialogs.prompt import Prompt
-
-        def with_database(text: str) -> None:
-            path = Path(os.path.expanduser(text.strip()))
-            if not os.path.isfile(path):
-                raise InputError(f"{path} is not a file.")
-            self._measure(path)
-
-        if not (self.review and self.review.context.submission):
-            self.tell("There is no SQL to measure.")
-        elif "measure" in self.jobs:
-            self.action_back()
-        elif self.settings.sql.db:
-            self._measure(self.settings.sql.db)
-        else:
-            await self.app.push_screen(
-                Prompt("Measure on the database", with_database, hint="An SQLite file. It is only read.")
-            )
-
-    def _measure(self, database: Path) -> None:
-        from review.measuring import measure_and_store, sql_of_review
-
-        if (review := self.review) is None:
-            return
-        settings = replace(self.settings, sql=replace(self.settings.sql, db=database))
-
-        def work(job: Job) -> None:
-            def report(so_far: Measurement) -> None:
-                job.label = f"Measuring, {self.key_for('back')} cancels"
-                job.send(partial(self._measured, so_far))
-
-            subject = sql_of_review(review_trial(review.trial, settings))
-            if subject and measure_and_store(subject, settings.sql, report, job.cancelled) is None:
-                raise Stopped
-
-        def failed(problem: str) -> None:
-            self._measured(self.measuring if self.measuring and not self.measuring.doing else None)
-            self.complain(problem)
-
-        def done(_: None) -> None:
-            self.settings = settings
-            self.reanalyse()
-
-        self.shows_sql_text = False
-        self.action_tab(SQL)
-        self.start("measure", work, done, "Measuring…", failed)
-
-    def _measured(self, so_far: Measurement | None) -> None:
-        self.measuring = so_far
+    def _unreadable(self, problem: str) -> None:
+        self._stand_in(Para(problem))
         self.redraw()
+        self.loaded.set()
+
+    def _arrived(self, review: Review) -> None:
+        if self.trial is None:
+            self._begin(review)
+        elif self.trial.follow(review):
+            if self.jobs.cancel(search.JOB):
+                self.jobs.spoil_waiting_keys()
+            for pane in self._trial_panes():
+                pane.cancel()
+            self._compose_attempt(self.trial)
+            self.notify("A retry has replaced this trial, and is now shown.")
+        else:
+            self._review_changed()
+
+    def _begin(self, review: Review) -> None:
+        visit = self._visit
+        around = visit.around if visit else None
+        trial = self.trial = OpenTrial(self, review, around, self._review_changed, self._go_to)
+        self._compose_attempt(trial)
+        if visit:
+            self.search_text = visit.search_text
+            trial.go_to_call(visit.call)
+            if visit.step is not None:
+                trial.go_to(visit.step)
+        self.loaded.set()
+        self.call_after_refresh(trial.look_further)
+
+    def _compose_attempt(self, trial: OpenTrial) -> None:
+        self.set_panes([kind(trial) for kind in TABS])
+        annotator = Annotator(trial, self._trajectory.drop_range)
+        self.handlers |= annotator.handlers()
+        self.handlers |= search.Search(trial, self._trajectory.place).handlers()
+        self.handlers |= {
+            "reviewed": partial(self._mark_reviewed, annotator),
+            "export": partial(self._export, trial),
+            "copy": partial(self._copy, output=False),
+            "copy-output": partial(self._copy, output=True),
+        }
+        self._review_changed()
+
+    def _trial_panes(self) -> list[TrialPane]:
+        return [pane for pane in self.panes.values() if isinstance(pane, TrialPane)]
+
+    @property
+    def _trajectory(self) -> TrajectoryPane:
+        return self.pane_of(TrajectoryPane)
+
+    def _go_to(self, place: int) -> None:
+        self._trajectory.go_to(place)
+
+    def _review_changed(self) -> None:
+        for pane in self._trial_panes():
+            pane.update()
+        self.redraw()
+
+    def _poll(self) -> None:
+        if self.trial is None:
+            return
+        if self.trial.review.trial.running:
+            self.list.redraw()  # A call that is under way shows its time so far.
+        if self.trial.notebook.changed():
+            self.trial.reload_notes()
+        self._loader.follow(self.trial.review.trial)
+
+    def _cancel_or_clear(self) -> bool:
+        """What Esc does before it leaves the trial. False where there was nothing to cancel or clear."""
+        if any(pane.cancel() for pane in self._trial_panes()):
+            return True
+        if self.leave_detail() or self._trajectory.drop_range():
+            return True
+        if self.search_text:
+            self.search_text = ""
+            self.redraw()
+            return True
+        return self._trajectory.drop_filter()
+
+    def _close(self, wants_next: bool) -> None:
+        if self._visit:
+            self.dismiss()
+            self._visit.closed(self.review, wants_next)
+
+    def _mark_reviewed(self, annotator: Annotator) -> None:
+        if annotator.mark_reviewed():
+            self._close(wants_next=True)
+
+    def _copy(self, output: bool) -> None:
+        pane = self.pane
+        assert isinstance(pane, TrialPane)
+
+        def copied(text: str) -> None:
+            if not text:
+                self.tell("There is nothing to copy.")
+                return
+            text = text[:_MOST_COPIED]
+            self.app.copy_to_clipboard(printable(text))
+            self.tell(f"Copied {counted(len(text), 'character')}.")
+
+        read = pane.copyable_output if output else pane.copyable
+        self.jobs.start("copy", lambda job: read(), copied, holds_keys=True, vital=True)
+
+    def _export(self, trial: OpenTrial) -> None:
+        from review.report.postmortem import post_mortem
+        from tui.screens.export import offer_export
+
+        review = trial.review
+
+        def build(job: Job) -> Document:
+            whole = review_trial(review.trial, self.settings) if review.awaits_sql else review
+            return post_mortem(whole, neighbours_of(whole, trial.around))
+
+        offer_export(self, review.trial.name.removesuffix(".txt"), build, review.trial)

@@ -1,0 +1,44 @@
+from tests.build import review_of
+from tests.samples import RUNS, sample
+from tests.tui.driving import opened
+
+TRIAL = sample("2kFgcpe")
+
+
+async def test_enter_twice_in_the_palette():
+    async with opened(TRIAL) as user:
+        await user.burst("2", "ctrl+p", "enter", "enter")
+        assert "[1 Trajectory]" in user.screen and "▶" not in user.screen  # The second Enter zoomed the detail.
+
+
+async def test_paging_in_the_palette_with_matches_and_without():
+    async with opened(TRIAL) as user:
+        await user.burst("ctrl+p", "pagedown")
+        assert "Show the trajectory" not in user.row
+        await user.burst(*"zzzz", "pagedown", "pageup", "enter")
+        assert "Nothing matches." in user.screen
+
+
+async def test_the_palette_chooses_a_theme():
+    async with opened(TRIAL) as user:
+        await user.burst("ctrl+p", *"a theme", "enter", *"nord", "enter")
+        assert user.app.theme == "nord"
+
+
+async def test_a_triple_click_in_a_chooser_chooses_once():
+    async with opened(TRIAL) as user:
+        await user.press("V")
+        before = user.app.screen.query_one("RowList").region
+        user.send_clicks(before.x + 9, before.y + 1, times=3)
+        await user.settle()
+        assert "PASS (reviewer)" in user.screen and "prompt" in user.row
+    assert review_of(TRIAL).annotations.verdict == "PASS"
+
+
+async def test_a_triple_click_opens_a_trial_once():
+    async with opened(RUNS) as user:
+        user.send_clicks(9, 5, times=3)
+        await user.settle()
+        assert "ERR → PASS (reward)" in user.screen
+        await user.press("escape")
+        assert "4 trials" in user.screen

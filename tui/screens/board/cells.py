@@ -1,0 +1,21 @@
+"""Cutting the names of trials and jobs to fit, keeping the part that tells them apart."""
+
+from rich.text import Text
+
+from tui.render import cell
+
+
+def tail_cell(text: str, width: int, style: str = "") -> Text:
+    """A cell that keeps the end of its text: jobs' names differ there."""
+    if len(text) > width:
+        text = "…" + text[len(text) - width + 1 :]
+    return cell(text, width, style)
+
+
+def name_cell(name: str, width: int) -> Text:
+    """A trial's name, cut in the task's part so that its id stays."""
+    task, _, suffix = name.rpartition("__")
+    if not task or len(suffix) + 6 > width:
+        return cell(name, width)
+    room = min(len(task), width - len(suffix) - 2)
+    return Text.assemble(cell(task, room), cell(f"__{suffix}", width - room, "quiet"))

@@ -1,0 +1,58 @@
+"""What a tab of the board is."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+from review.board.row import Row
+from review.report.document import Document, Para
+from review.report.jobs import row_summary, trials_table
+from tui.screens.board.state import Board
+from tui.screens.tabbed import Pane, TabbedScreen
+from tui.widgets.pager import Detail
+
+_MOST_IN_DETAIL = 50
+
+
+class Spot(NamedTuple):
+    """Where in a trial to open it: at a step's place or a call's number, and with what search."""
+
+    step: int | None = None
+    call: str = ""
+    search_text: str = ""
+
+
+class BoardPane(Pane):
+    no_selection = ""
+    """The detail's words where no trial is selected."""
+
+    def __init__(self, screen: TabbedScreen[Any], board: Board) -> None:
+        self.screen = screen
+        self.board = board
+        self._filled_from: list[Row] | None = None
+
+    def fill(self, shown: list[Row]) -> None:
+        """Take the trials that the filter leaves. Called only when the pane is showing and they have changed."""
+
+    def selected_trials(self) -> list[Row]:
+        """What is opened, marked or compared."""
+        return []
+
+    def spot(self) -> Spot:
+        return Spot()
+
+    def refresh(self) -> None:
+        if self._filled_from is not self.board.shown:
+            self._filled_from = self.board.shown
+            self.fill(self.board.shown)
+
+    def detail(self) -> Detail:
+        rows = self.selected_trials()
+        if not rows:
+            return Detail(None, lambda: [Para(self.no_selection, quiet=True)])
+        return Detail(rows[0].path, partial(_summary, rows))
+
+
+def _summary(rows: list[Row]) -> Document:
+    if len(rows) == 1:
+        return row_summary(rows[0], brief=True)
+    return [trials_table(rows[:_MOST_IN_DETAIL])]

@@ -1,0 +1,1 @@
+"""The tabs of the board: a module each."""

@@ -1,0 +1,101 @@
+"""Opening trials from the board, going through the unreviewed ones, and marking them."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from review.board.query import next_to_review
+from review.board.row import Row
+from tui.screens.base import Handlers
+from tui.screens.board.pane import BoardPane, Spot
+from tui.screens.board.panes.trials import TrialsPane
+from tui.screens.board.state import Board
+from tui.screens.board.watching import Watcher
+from tui.screens.tabbed import TabbedScreen
+
+if TYPE_CHECKING:
+    from review.review import Review
+
+
+class Reviewing:
+    """The trial screen and the rules are imported only when needed, so that the first rows don't wait for them."""
+
+    def __init__(self, screen: TabbedScreen[BoardPane], board: Board, watcher: Watcher, trials: TrialsPane) -> None:
+        self._screen = screen
+        self._board = board
+        self._watcher = watcher
+        self._trials = trials
+        self.just_finished = False
+        """The last trial of the queue was just marked. One `r` too many must not take that mark off again."""
+
+    def handlers(self) -> Handlers:
+        return {"next-unreviewed": self._open_next, "reviewed": self._toggle_reviewed}
+
+    def open_selected(self) -> None:
+        from tui.dialogs.chooser import Choice, Chooser
+
+        rows = self._screen.pane.selected_trials()
+        spot = self._screen.pane.spot()
+        if len(rows) == 1:
+            self._open(rows[0], spot)
+        elif rows:
+            choices = [Choice(f"{row.trial}  {row.change}", partial(self._open, row, spot)) for row in rows]
+            self._screen.app.push_screen(Chooser("Open", choices))
+
+    def _open_next(self, besides: str = "") -> bool:
+        row = next_to_review(self._board.shown, besides)
+        if row is None:
+            self._screen.tell("Every trial shown is reviewed.")
+            return False
+        self._screen.show_tab(self._trials.id)
+        self._trials.select(row.path)
+        self._open(row, Spot())
+        return True
+
+    def _open(self, row: Row, spot: Spot) -> None:
+        from parsers.trial import TrialReader
+        from tui.screens.trial.screen import TrialScreen, Visit
+
+        around = None
+        if all(each.complete for each in self._board.known.values()):
+            around = (list(self._board.known.values()), "trial")
+        visit = Visit(partial(self._came_back, row), around, spot.search_text, spot.step, spot.call)
+        settings = self._screen.settings
+        self._trials.pin_cursor()
+        self._screen.app.push_screen(TrialScreen(settings, TrialReader(Path(row.path), settings.tasks), visit=visit))
+
+    def _came_back(self, row: Row, review: "Review | None", wants_next: bool) -> None:
+        if review:
+            self._take_review(row, review)
+        self.just_finished = wants_next and not self._open_next(besides=row.path)
+
+    def _take_review(self, before: Row, review: "Review") -> None:
+        from review.board.summarise import Summariser, row_of
+
+        row = row_of(review)
+        if not review.awaits_sql:
+            self._take(row)
+            return
+        # It lacks the findings on its SQL, so for now only the reviewer's own changes are taken.
+        self._take(replace(before, reviewed=row.reviewed, notes=row.notes))
+        summariser = Summariser(self._screen.settings)
+        self._screen.jobs.start(f"row {row.path}", lambda job: summariser.compute(Path(row.path)), self._take)
+
+    def _toggle_reviewed(self) -> None:
+        from review.board.summarise import set_reviewed
+
+        rows = self._screen.pane.selected_trials()
+        if len(rows) != 1:
+            return
+        row = rows[0]
+        if self.just_finished:
+            self._screen.tell("Every trial shown is reviewed. To take a mark off, move to its trial first.")
+            return
+        self._trials.pin_cursor()
+        save = partial(set_reviewed, Path(row.path), self._screen.settings, not row.reviewed)
+        self._screen.jobs.start("reviewed", lambda job: save(), self._take, "Saving…", holds_keys=True, vital=True)
+
+    def _take(self, row: Row) -> None:
+        self._screen.jobs.cancel(f"row {row.path}")  # Its row would be older than this one.
+        self._watcher.take_newer(row)

@@ -1,0 +1,54 @@
+"""Asking where to export a document, and writing it there in the background."""
+
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from parsers.files.text import InputError, printable
+from parsers.model import Trial
+from review.report.document import Document
+from review.report.markdown import markdown
+from review.store.files import refuse_inside_trial, write_report
+from tui.dialogs.prompt import Prompt
+from tui.screens.base import DeskScreen
+from tui.work import Job
+
+
+def offer_export(screen: DeskScreen, name: str, build: Callable[[Job], Document], trial: Trial | None = None) -> None:
+    app = screen.app
+    suggested = _unused_name(name)
+    may_overwrite: set[Path] = set()
+
+    def submit(text: str) -> None:
+        path = Path(os.path.expanduser(text.strip() or suggested))
+        if os.path.isdir(path):
+            path /= suggested
+        refuse_inside_trial(path, trial)
+        if os.path.lexists(path) and path not in may_overwrite:
+            may_overwrite.add(path)
+            raise InputError(f"{path} exists. Enter again overwrites it.")
+
+        def write(job: Job) -> Path:
+            write_report(path, markdown(build(job)), trial, overwrite=path in may_overwrite)
+            return path
+
+        screen.jobs.start(f"export {path}", write, written, "Exporting…", vital=True)
+
+    def written(path: Path) -> None:
+        if screen in app.screen_stack:
+            screen.tell(f"Exported to {path}")
+        else:
+            app.notify(printable(f"Exported to {path}"), markup=False)
+
+    app.push_screen(Prompt("Export to", submit, suggested))
+
+
+def _unused_name(name: str) -> str:
+    stem = re.sub(r"[^\w.-]+", "-", name).strip("-.")[:100] or "review"
+    file_name = f"{stem}.md"
+    number = 1
+    while os.path.lexists(file_name):
+        number += 1
+        file_name = f"{stem}-{number}.md"
+    return file_name

@@ -1,0 +1,55 @@
+"""The help: a screen's keys, and the marks."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from review.report.document import Document, Heading, Para, Strong, Table, Words, section
+from tui.keys import EVERYWHERE, Action
+from tui.screens.base import DeskScreen
+from tui.screens.reader import ReaderScreen
+from tui.widgets.pager import Detail
+
+_MARKS = (
+    ("3m36s", "a measured time"),
+    ("~3m36s", "estimated: the span less the model's likely share"),
+    ("≤3m36s", "an upper bound, which includes the model's response or a whole parallel batch"),
+    ("?", "not known"),
+    ("!", "a high or medium finding"),
+    ("i", "an info finding"),
+    ("*", "a long call with no finding"),
+    ("✗", "the call failed"),
+    ("✎", "has a note"),
+    ("▸ ▾", "subagents, folded or open"),
+    ("✓", "reviewed, or confirmed"),
+    ("· ▒ █ ▓ ~ ░", "in the time bar: set-up, model, tools, subagents, idle, verifier"),
+)
+
+
+class HelpScreen(ReaderScreen):
+    def __init__(self, about: DeskScreen) -> None:
+        super().__init__(about.settings, Detail("help", partial(_help_document, about)))
+        self.handlers["help"] = self.go_back
+
+
+def _help_document(screen: DeskScreen) -> Document:
+    palette = screen.key_for("palette")
+    own = [action for action in screen.ACTIONS if action not in EVERYWHERE]
+    return [
+        Heading("Help", 1),
+        Para(
+            f"{palette} opens the command palette, which has every action and the themes. The mouse works too.",
+            quiet=True,
+        ),
+        *section("This screen", _key_table(screen, own)),
+        *section("Everywhere", _key_table(screen, EVERYWHERE)),
+        *section("Marks", Table(("mark", "means"), _MARKS)),
+    ]
+
+
+def _key_table(screen: DeskScreen, actions: Sequence[Action]) -> Table | None:
+    if not actions:
+        return None
+    rows: list[list[Words]] = []
+    for action in actions:
+        rows.append([Strong(" ".join(screen.keys_for(action.id)), "accent"), action.help, action.id])
+    return Table(("key", "does", "id in the settings"), rows)

@@ -1,0 +1,64 @@
+"""The two lines that can be clicked: the tabs, and the hints at the foot."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rich.style import Style
+from rich.text import Text
+
+from tui.render import cell
+
+_ROOMY = 72
+_SPACIOUS = 90
+
+
+class Label(NamedTuple):
+    action_id: str
+    key: str
+    words: str
+    number: int = 0
+
+
+def hint_line(hints: Sequence[Label], last: Label, status: str, width: int) -> Text:
+    """As many hints as fit before the last one, and the status on the right."""
+    status_cell = cell(status, min(len(status), width * 2 // 3), "medium", right=True)
+    last_hint = _hint(last)
+    room = width - last_hint.cell_len - status_cell.cell_len
+    if not status:
+        room += 2  # The last hint's trailing spaces may be cut.
+    line = Text()
+    for hint in map(_hint, hints):
+        if line.cell_len + hint.cell_len <= room:
+            line.append_text(hint)
+    line.append_text(last_hint)
+    return Text.assemble(line, " " * (width - line.cell_len - status_cell.cell_len), status_cell)
+
+
+def tab_line(tabs: Sequence[Label], current: str, width: int) -> Text:
+    """The current tab is in brackets. Where room is short, the counts go, and the brackets do for spaces."""
+    line = Text()
+    for tab in tabs:
+        words = f"{tab.key} {tab.words}"
+        if tab.number and width >= _ROOMY:
+            words += f" ({tab.number:,})"
+        if tab.action_id == current:
+            text = Text(f"[{words}]", "heading")
+        elif width >= _ROOMY:
+            text = Text(f" {words} ", "quiet")
+        elif not line or line.plain.endswith("]"):
+            text = Text(words, "quiet")
+        else:
+            text = Text(f" {words}", "quiet")
+        line.append_text(_clickable(text, tab.action_id))
+        if width > _SPACIOUS:
+            line.append(" ")
+    return line
+
+
+def _hint(label: Label) -> Text:
+    return _clickable(Text.assemble((label.key, "heading"), f" {label.words}  "), label.action_id)
+
+
+def _clickable(text: Text, action_id: str) -> Text:
+    text.stylize(Style(meta={"@click": f"screen.do('{action_id}')"}))
+    return text

@@ -1,0 +1,83 @@
+"""Reading a trial in the background, and again whenever its files change."""
+
+import os
+from collections.abc import Callable
+from functools import partial
+
+from parsers.files.text import InputError
+from parsers.identity import is_another_attempt
+from parsers.model import Trial
+from parsers.trial import TrialReader
+from review.review import Review, review_trial
+from review.store.settings import Settings
+from tui.screens.base import DeskScreen
+from tui.work import Job
+
+POLL_SECONDS = 1.0
+JOB = "load"
+
+
+class Loader:
+    """`arrived` is given each review. `failed` is given why the first reading failed."""
+
+    def __init__(
+        self,
+        screen: DeskScreen,
+        reader: TrialReader,
+        arrived: Callable[[Review], object],
+        failed: Callable[[str], object],
+    ) -> None:
+        self._screen = screen
+        self._reader = reader
+        self._arrived = arrived
+        self._failed = failed
+        self._last_problem = ""
+
+    def load(self) -> None:
+        job = self._screen.jobs.start(JOB, self._read, self._arrived, "Reading…", failed=self._failed, holds_keys=True)
+        job.cancellable_from = 0  # However early it was typed, Esc would have left the trial.
+
+    def follow(self, shown: Trial) -> None:
+        """Look whether the files have changed since `shown` was read."""
+        if JOB not in self._screen.jobs:
+            work = partial(self._read_again, shown, self._screen.settings)
+            self._screen.jobs.start(JOB, work, self._followed, failed=self._gone)
+
+    def _read(self, job: Job) -> Review:
+        trial = self._reader.read(lambda done: job.progress(f"Reading… {done:.0%}"))
+        job.progress("Applying the rules…")
+        return _warmed(review_trial(trial, self._screen.settings, with_sql=False))
+
+    def _read_again(self, shown: Trial, settings: Settings, job: Job) -> Review | None:
+        if not self._reader.changed():
+            return None
+        trial = self._reader.read(growing=True)
+        if _is_being_deleted(shown, trial):
+            raise InputError(f"{shown.transcript} does not exist")
+        return _warmed(review_trial(trial, settings))
+
+    def _followed(self, review: Review | None) -> None:
+        if review:
+            self._last_problem = ""
+            self._arrived(review)
+
+    def _gone(self, problem: str) -> None:
+        if problem != self._last_problem:
+            self._last_problem = problem
+            self._screen.complain(f"{problem}. What was read stays on screen, and notes are still saved.")
+
+
+def _is_being_deleted(before: Trial, now: Trial) -> bool:
+    """Whether the transcript has gone, with no sign yet of a retry in its place."""
+    if before.transcript is None or os.path.exists(before.transcript):
+        return False
+    if not is_another_attempt(before, now):
+        return True
+    began_since = (now.identity.started_at or 0) > (before.read_at or 0)
+    return now.session is None and not began_since
+
+
+def _warmed(review: Review) -> Review:
+    """Work out, off the UI thread, what the first screen would ask for."""
+    _ = review.context.places, review.context.long_calls, review.findings
+    return review

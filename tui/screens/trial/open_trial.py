@@ -1,0 +1,109 @@
+"""What the panes of a trial share: its latest review, its notebook, and the trials around it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from review.board.neighbours import Neighbours, neighbours_of, rows_around
+from review.board.row import Row
+from review.review import Review, notebook_for, review_trial
+from review.store.notes import Notebook
+from tui.screens.tabbed import TabbedScreen
+
+Around = tuple[Sequence[Row], str]
+"""The other trials, for the contrast and the ledger, and what to call them."""
+
+ANALYSIS = "analyse"
+"""The name of the job that adds the SQL to the review."""
+
+_MANY_CALLS = 2000
+
+
+class OpenTrial:
+    """`changed` is called whenever `review` is a new one. `go_to` shows a step, given its place in the session."""
+
+    def __init__(
+        self,
+        screen: TabbedScreen[Any],
+        review: Review,
+        around: Around | None,
+        changed: Callable[[], object],
+        go_to: Callable[[int], object],
+    ) -> None:
+        self.screen = screen
+        self.review = review
+        self.around = around
+        self.notebook = notebook_for(review.trial, screen.settings)
+        self.go_to = go_to
+        self._changed = changed
+
+    @property
+    def is_large(self) -> bool:
+        """Whether a document about all of it should be built off the UI thread."""
+        return len(self.review.trial.calls) > _MANY_CALLS
+
+    def go_to_call(self, number: str) -> None:
+        if number in self.review.context.places:
+            self.go_to(self.review.context.places[number])
+
+    def neighbours(self, review: Review) -> Neighbours:
+        if self.around is None:
+            return Neighbours()
+        return neighbours_of(review, self.around)
+
+    def follow(self, review: Review) -> bool:
+        """Take a newer reading of the same path, without showing it. True where it is of another attempt."""
+        before = self.notebook
+        self.notebook = before.follow(review.trial)
+        self.review = replace(review, annotations=self.notebook.read())  # Notes may have been saved meanwhile.
+        return before.replaced
+
+    def save(self, change: Callable[[Notebook], object], notebook: Notebook | None = None) -> None:
+        """Make a change to the notes, and show it. Raises `InputError` where it could not be saved.
+
+        A dialog gives the notebook that was current when it opened, since a retry may have taken the folder since.
+        """
+        notebook = notebook or self.notebook
+        try:
+            change(notebook)
+        finally:  # A refusal may be over another instance's change, which should then be seen.
+            self.reload_notes()
+        if notebook.replaced:
+            self.screen.tell("A retry has replaced the trial. This was saved for the earlier attempt.")
+
+    def reload_notes(self) -> None:
+        before = self.review.annotations
+        now = self.notebook.read()
+        if now == before:
+            return
+        self.review = replace(self.review, annotations=now)
+        self._changed()
+        if now.submission != before.submission:
+            self.reanalyse(holds_keys=True)
+
+    def look_further(self) -> None:
+        """Start the work that the first screen doesn't wait for."""
+        trial = self.review.trial
+        settings = self.screen.settings
+        if self.review.awaits_sql:  # It may add findings, which keys typed ahead would have found there.
+            self.reanalyse(holds_keys=self.screen.waiting_keys > 0)
+        if self.around is None:
+            self.screen.jobs.start("around", lambda job: rows_around(trial, settings, job.cancelled), self._surrounded)
+
+    def reanalyse(self, holds_keys: bool = False) -> None:
+        """Review the trial again in the background, with its SQL."""
+        trial = self.review.trial
+        settings = self.screen.settings
+        label = "Analysing the SQL…" if holds_keys else ""
+        self.screen.jobs.start(
+            ANALYSIS, lambda job: review_trial(trial, settings), self._analysed, label, holds_keys=holds_keys
+        )
+
+    def _analysed(self, review: Review) -> None:
+        if review.trial is self.review.trial:
+            self.review = replace(review, annotations=self.notebook.read())
+            self._changed()
+
+    def _surrounded(self, around: Around) -> None:
+        self.around = around
+        self.screen.show_detail()

@@ -1,0 +1,1 @@
+"""The tabs of the trial screen: a module or a package each."""

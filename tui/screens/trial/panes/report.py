@@ -1,0 +1,27 @@
+"""The Report tab: the post-mortem."""
+
+from functools import partial
+
+from review.report.document import Document
+from review.review import Review
+from tui.screens.trial.pane import TrialPane
+from tui.widgets.pager import Detail
+
+
+class ReportPane(TrialPane):
+    id = "report"
+    title = "Report"
+    hints = ("down", "export", "overrule", "trial-note", "reviewed", "copy", "back")
+
+    def detail(self) -> Detail:
+        return Detail(None, partial(self._document, self.trial.review), self.trial.is_large)
+
+    def copyable(self) -> str:
+        from review.report.markdown import markdown
+
+        return markdown(self._document(self.trial.review))
+
+    def _document(self, review: Review) -> Document:
+        from review.report.postmortem import summary  # The first screen doesn't wait for this import.
+
+        return summary(review, self.trial.neighbours(review))

@@ -1,0 +1,192 @@
+"""Which rows the trajectory has: calls and messages, with subagents folded under their calls."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from parsers.model import Call, Child, Session, Step
+from review.finding import Finding
+from review.review import PlacedNote, Review
+from tui.widgets.row_list import Rows
+
+_LONG_RUN = 3
+"""Of a finding with more calls than this, only the first is a stop for `]`."""
+
+
+class Entry(NamedTuple):
+    item: Step | Child
+    depth: int
+    place: int
+    """The step's index in the session's `walk()`. A child's heading has its first step's."""
+
+
+class Filter(NamedTuple):
+    name: str
+    keeps: Callable[[Call], bool]
+
+
+class Outline(Rows):
+    empty = "No transcript, or no call that matches the filter."
+
+    def __init__(self, review: Review) -> None:
+        self.review = review
+        self.entries: list[Entry] = []
+        self.opened: set[str] = set()
+        self.filter: Filter | None = None
+        self.range_start: Call | None = None
+        self.findings = _findings_by_call(review)
+        self.notes = _notes_by_call(review)
+        self._rebuild()
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    @property
+    def entry(self) -> Entry | None:
+        return self.entries[self.cursor] if self.entries else None
+
+    @property
+    def call(self) -> Call | None:
+        if self.entry and isinstance(self.entry.item, Call):
+            return self.entry.item
+        return None
+
+    def update(self, review: Review) -> None:
+        """Take a newer review. The cursor stays on its step, unless it was on the last row of a trial that grew."""
+        grew = review.trial is not self.review.trial
+        was_on_last = len(self.entries) > 1 and self.cursor == len(self.entries) - 1
+        self.review = review
+        self.findings = _findings_by_call(review)
+        self.notes = _notes_by_call(review)
+        if grew or self.filter:
+            self._rebuild()
+        if grew and was_on_last:
+            self.cursor = max(len(self.entries) - 1, 0)
+
+    def worst_finding(self, call: Call) -> Finding | None:
+        for finding in self.findings.get(call.n, ()):
+            if finding.state != "dismissed" and (not finding.background or call in finding.flagged):
+                return finding
+        return None
+
+    def is_flagged(self, call: Call) -> bool:
+        return call.n in self.review.context.long_calls or self.worst_finding(call) is not None
+
+    def set_filter(self, chosen: Filter | None) -> None:
+        self.filter = chosen
+        self._rebuild()
+
+    def toggle(self) -> bool:
+        """Fold or unfold the subagents under the cursor. False where there are none to show."""
+        if self.call is None or not self.call.children or self.filter:
+            return False
+        self.opened ^= {self.call.n}
+        self._rebuild()
+        return True
+
+    def next_stop(self, direction: int) -> int | None:
+        """The place of the nearest flagged call in that direction, wrapping around."""
+        places = sorted((self.review.context.places[n] for n in _stops(self.review)), reverse=direction < 0)
+        if not places:
+            return None
+        if self.entry is None:
+            return places[0]
+        here: float = self.entry.place
+        if isinstance(self.entry.item, Child):
+            here -= 0.5  # A heading stands just before its first step.
+        for place in places:
+            if (place - here) * direction > 0:
+                return place
+        return places[0]
+
+    def reveal(self, place: int) -> None:
+        """Put the cursor on a step, opening its folds and dropping a filter that hides it."""
+        if self._go_to(place):
+            return
+        context = self.review.context
+        for _, step in context.steps[:place]:
+            if isinstance(step, Call) and step.children:
+                last_inside = context.places[step.n] + sum(_step_count(child.session) for child in step.children)
+                if place <= last_inside:
+                    self.opened.add(step.n)
+        self.set_filter(None)
+        self._go_to(place)
+
+    def in_range(self, index: int) -> bool:
+        if self.range_start is None or self.entry is None:
+            return False
+        first, last = sorted((self.review.context.places.get(self.range_start.n, 0), self.entry.place))
+        return first <= self.entries[index].place <= last
+
+    def calls_in_range(self) -> list[Call]:
+        items = [entry.item for index, entry in enumerate(self.entries) if self.in_range(index)]
+        return [item for item in items if isinstance(item, Call)]
+
+    def _index_at(self, place: int) -> int:
+        """The last row at or before the place, or -1."""
+        return bisect_right(self.entries, place, key=lambda entry: entry.place) - 1
+
+    def _go_to(self, place: int) -> bool:
+        index = self._index_at(place)
+        if index < 0 or self.entries[index].place != place:
+            return False
+        self.cursor = index
+        return True
+
+    def _rebuild(self) -> None:
+        places = self.review.context.places
+        trial = self.review.trial
+        place = self.entry.place if self.entry else 0
+        if self.call:  # A subagent that grew may have moved it.
+            place = places.get(self.call.n, place)
+        if self.filter:
+            self.entries = [Entry(call, 0, places[call.n]) for call in trial.calls if self.filter.keeps(call)]
+        elif trial.session:
+            self.entries = list(self._entries(trial.session, 0, 0))
+        else:
+            self.entries = []
+        self.cursor = max(self._index_at(place), 0)
+
+    def _entries(self, session: Session, depth: int, place: int) -> Iterator[Entry]:
+        for step in session.steps:
+            yield Entry(step, depth, place)
+            place += 1
+            if not isinstance(step, Call):
+                continue
+            for child in step.children:
+                if step.n in self.opened:
+                    yield Entry(child, depth + 1, place)
+                    yield from self._entries(child.session, depth + 1, place)
+                place += _step_count(child.session)
+
+
+def _step_count(session: Session) -> int:
+    return sum(1 for _ in session.walk())
+
+
+def _findings_by_call(review: Review) -> dict[str, list[Finding]]:
+    found: dict[str, list[Finding]] = {}
+    for finding in review.findings:
+        for call in finding.calls:
+            found.setdefault(call.n, []).append(finding)
+    return found
+
+
+def _notes_by_call(review: Review) -> dict[str, list[PlacedNote]]:
+    found: dict[str, list[PlacedNote]] = {}
+    for placed in review.notes:
+        for call in (placed.first, placed.last):
+            if call:
+                found.setdefault(call.n, []).append(placed)
+    return found
+
+
+def _stops(review: Review) -> set[str]:
+    """The numbers of the calls that `]` stops at."""
+    stops = set(review.context.long_calls)
+    for finding in review.standing:
+        if len(finding.calls) > _LONG_RUN:
+            stops.add(finding.flagged[0].n)
+        else:
+            stops.update(call.n for call in finding.flagged)
+    return stops

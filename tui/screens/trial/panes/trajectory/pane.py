@@ -1,0 +1,185 @@
+"""The Trajectory tab, and moving about in it: flagged calls, follow-ups, filters and ranges."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+
+from parsers.model import Call, Child, Message
+from review.finding import Finding
+from review.review import PlacedNote
+from review.text.english import counted
+from tui.screens.base import Handlers
+from tui.screens.trial.open_trial import OpenTrial
+from tui.screens.trial.pane import TrialPane
+from tui.screens.trial.panes.trajectory import details
+from tui.screens.trial.panes.trajectory.lines import TrajectoryRows
+from tui.screens.trial.panes.trajectory.outline import Filter
+from tui.widgets.pager import Detail
+
+
+class TrajectoryPane(TrialPane):
+    id = "trajectory"
+    title = "Trajectory"
+    hints = (
+        "next-flagged",
+        "search",
+        "note",
+        "export",
+        "filter",
+        "switch",
+        "range",
+        "reviewed",
+        "zoom",
+        "copy",
+        "back",
+    )
+    rows: TrajectoryRows
+
+    def __init__(self, trial: OpenTrial) -> None:
+        super().__init__(trial)
+        self.rows = TrajectoryRows(trial.review)
+
+    def handlers(self) -> Handlers:
+        return {
+            "next-flagged": partial(self._go_to_flagged, 1),
+            "previous-flagged": partial(self._go_to_flagged, -1),
+            "follow-up": self._go_to_follow_up,
+            "filter": self._choose_filter,
+            "range": self._toggle_range,
+        }
+
+    def hint_ids(self) -> Sequence[str]:
+        if self.rows.call and self.rows.call.children:
+            return ("open", *self.hints)
+        return self.hints
+
+    def update(self) -> None:
+        if self.rows.review is not self.trial.review:
+            self.rows.update(self.trial.review)
+
+    def detail(self) -> Detail:
+        entry = self.rows.entry
+        if entry is None:
+            return Detail(None, list)
+        item = entry.item
+        subject = (entry.place, type(item))
+        if isinstance(item, Child):
+            return Detail(subject, partial(details.child_document, item))
+        if isinstance(item, Message):
+            return Detail(subject, partial(details.message_document, item), details.is_heavy(item))
+        remarks = details.Remarks(
+            findings=self.rows.findings.get(item.n, ()),
+            notes=self.rows.notes.get(item.n, ()),
+            follow_up=self.trial.review.follow_ups.get(item.n),
+            follow_up_key=self.screen.key_for("follow-up"),
+        )
+        return Detail(subject, partial(details.call_document, item, remarks), details.is_heavy(item))
+
+    def open(self) -> None:
+        if self.rows.toggle():
+            self.screen.redraw()
+        else:
+            super().open()
+
+    def copyable(self) -> str:
+        if self.rows.entry is None:
+            return ""
+        item = self.rows.entry.item
+        if isinstance(item, Call):
+            return item.command or json.dumps(item.args, indent=2, ensure_ascii=False)
+        return item.task if isinstance(item, Child) else item.text
+
+    def copyable_output(self) -> str:
+        call = self.rows.call
+        return call.output.read() if call else self.copyable()
+
+    def selected_calls(self) -> list[Call]:
+        if self.rows.range_start:
+            return self.rows.calls_in_range()
+        return [self.rows.call] if self.rows.call else []
+
+    def selected_finding(self) -> Finding | None:
+        call = self.rows.call
+        if call and call.n in self.rows.findings:
+            return self.rows.findings[call.n][0]
+        return None
+
+    def selected_note(self) -> PlacedNote | None:
+        call = self.rows.call
+        if call and call.n in self.rows.notes:
+            return self.rows.notes[call.n][-1]
+        return None
+
+    def place(self) -> int:
+        return self.rows.entry.place if self.rows.entry else 0
+
+    def go_to(self, place: int) -> None:
+        self.rows.reveal(place)
+        self.screen.show_tab(self.id)
+
+    def drop_range(self) -> bool:
+        """False where there was none."""
+        if self.rows.range_start is None:
+            return False
+        self.rows.range_start = None
+        self.screen.redraw()
+        return True
+
+    def drop_filter(self) -> bool:
+        """False where there was none."""
+        if self.rows.filter is None:
+            return False
+        self.rows.set_filter(None)
+        self.screen.redraw()
+        return True
+
+    def _toggle_range(self) -> None:
+        if self.screen.pane is self and not self.drop_range():
+            self.rows.range_start = self.rows.call
+            self.screen.redraw()
+
+    def _go_to_flagged(self, direction: int) -> None:
+        place = self.rows.next_stop(direction)
+        if place is None:
+            self.screen.tell("No call is flagged.")
+        else:
+            self.go_to(place)
+
+    def _go_to_follow_up(self) -> None:
+        review = self.trial.review
+        follow_up = None
+        if self.screen.pane is self and self.rows.call:
+            follow_up = review.follow_ups.get(self.rows.call.n)
+        if follow_up is None:
+            self.screen.tell("This is not a long call with a follow-up.")
+            return
+        for place, (_, step) in enumerate(review.context.steps):
+            if step is follow_up.step:
+                self.go_to(place)
+                return
+
+    def _choose_filter(self) -> None:
+        from tui.dialogs.chooser import Choice, Chooser
+
+        def choose(chosen: Filter | None) -> None:
+            self.rows.set_filter(chosen)
+            self.screen.show_tab(self.id)
+
+        choices = [
+            Choice("everything", partial(choose, None)),
+            Choice("flagged and long calls", partial(choose, Filter("flagged", self.rows.is_flagged))),
+            Choice("errors", partial(choose, Filter("errors", _is_error))),
+        ]
+        for tool, count in Counter(call.tool for call in self.trial.review.trial.calls).most_common():
+            label = f"{tool} ({counted(count, 'call')})"
+            choices.append(Choice(label, partial(choose, Filter(tool, partial(_uses_tool, tool)))))
+        self.screen.app.push_screen(Chooser("Show", choices))
+
+
+def _is_error(call: Call) -> bool:
+    return call.failed or call.state == "open"
+
+
+def _uses_tool(tool: str, call: Call) -> bool:
+    return call.tool == tool
