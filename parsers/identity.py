@@ -14,11 +14,13 @@ def identify(session: Session | None, record: Record | None, running: bool) -> I
         return Identity(session_id, session_is_shared=_is_placeholder(session_id))
     regrade = _is_regrade(record)
     source_name = os.path.basename(string(dig(record.config, "source_trial", "path")).rstrip("/"))
+    # Some agents take their id from the trial's name, so a retry has it too.
+    named_for_the_trial = session_id.startswith(f"{record.name}__")
     return Identity(
         session_id=session_id,
         result_id=record.result.id if record.result else "",
         folder_key=_hashed(record.config.get("job_id"), record.name),
-        session_is_shared=bool(session_id) and (regrade or _is_placeholder(session_id)),
+        session_is_shared=bool(session_id) and (regrade or named_for_the_trial or _is_placeholder(session_id)),
         named_by_harbor=bool(record.result or record.config.get("trial_name")),
         may_have_its_source_name=regrade and source_name in ("", record.name),
         started_at=_attempt_start(session, record, running),

@@ -5,10 +5,8 @@ from collections.abc import Sequence
 from parsers.model import Trial
 from review.evidence.harbor_exceptions import cause_of
 from review.evidence.verifier_tests import failing, hang_of
-from review.finding import Blame, Finding, Party
+from review.finding import Blame, Finding
 from review.verdict.verdict import Verdict
-
-_NOT_THE_TRIALS_OWN: dict[str, Party] = {"infrastructure": "infrastructure", "harness": "harness"}
 
 
 def attributed(verdict: Verdict, trial: Trial, standing: Sequence[Finding]) -> Verdict:
@@ -38,8 +36,8 @@ def _for_a_pass(verdict: Verdict, trial: Trial) -> Blame | None:
 
 def _for_an_untested_trial(verdict: Verdict, trial: Trial) -> Blame | None:
     cause = cause_of(verdict.exception)
-    if cause in _NOT_THE_TRIALS_OWN:
-        return Blame(_NOT_THE_TRIALS_OWN[cause], f"the trial ended in {verdict.exception}")
+    if cause in ("infrastructure", "harness"):
+        return Blame(cause, f"the trial ended in {verdict.exception}")
     if trial.verifier.never_ran or (trial.verifier.killed and not hang_of(trial).started):
         return Blame("infrastructure", "the tests never ran")
     return None
