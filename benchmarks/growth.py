@@ -16,7 +16,7 @@ from parsers.trial import load_trial
 from review.evidence.context import Context
 from review.review import review_trial
 from review.rules import RULES
-from review.rules.facts import case_of
+from review.rules.facts import gather_facts
 from review.store.settings import Settings
 from tui.cli import GC_THRESHOLDS
 
@@ -54,8 +54,8 @@ def _compare(prepare: Callable[[Trial], Work], small: Trial, large: Trial) -> st
 
 
 def _rule_alone(rule: ModuleType, trial: Trial) -> Work:
-    case = case_of(Context(trial, 60), None, None)
-    return lambda: list(rule.check(case))
+    facts = gather_facts(Context(trial, 60), None, None)
+    return lambda: list(rule.check(facts))
 
 
 def _seconds(work: Work) -> float:

@@ -18,7 +18,7 @@ from review.evidence.checks import Check, Mechanism, check_correctness, check_sp
 from review.evidence.context import Context
 from review.evidence.follow_ups import FollowUp
 from review.finding import Finding
-from review.rules.facts import Facts, case_of
+from review.rules.facts import Facts, gather_facts
 from review.rules.run import run_rules
 from review.sql.measurement import Measurement
 from review.sql.recover import MAX_SQL, Submission
@@ -169,7 +169,7 @@ def review_trial(trial: Trial, settings: Settings, with_sql: bool = True) -> Rev
     if context.submission and with_sql:
         sql = analyse_submission(context.submission, trial, settings, warnings)
         measurement = load_measurement(measurement_files(settings.notes_dir, trial.keys), sql)
-    facts = case_of(context, sql, measurement)
+    facts = gather_facts(context, sql, measurement)
     ruled = run_rules(facts)
     analysis = Analysis(
         case=facts._replace(verdict=attributed(facts.verdict, trial, ruled.findings)),

@@ -77,7 +77,7 @@ def work_in(script: Script) -> list[Command]:
     return [command for command in script.commands if not is_quick(command)]
 
 
-def expected_wait(command: Command) -> str | None:
+def expected_wait(command: Command) -> Wait | None:
     """What kind of ordinary `Wait` this is, if any."""
     if command.program.endswith("make") and _TEST_TARGETS.intersection(command.operands):
         return None

@@ -11,7 +11,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from parsers.draft import DraftCall, Turn
-from parsers.shell.programs import expected_wait, files_named, work_in
+from parsers.shell.programs import Wait, expected_wait, files_named, work_in
 from parsers.shell.script import parse_script
 
 _MIN_SAMPLES = 3
@@ -141,7 +141,7 @@ def _always_takes_time(call: DraftCall) -> bool:
     if call.intent.kind == "delegate":
         return not call.is_error or bool(call.children)
     waits = {expected_wait(command) for command in parse_script(call.intent.command).commands if command.argv}
-    return bool(waits & {"an install", "a sleep"})
+    return bool(waits & {Wait.INSTALL, Wait.SLEEP})
 
 
 def _theil_sen(points: list[tuple[int, float]]) -> _Fit:

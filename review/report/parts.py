@@ -16,10 +16,6 @@ from review.text.times import took
 _NO_MECHANISM = "No harness mechanism fired: no guard, compaction, truncation, retry or nudge is in the transcript."
 
 
-def cause(review: Review) -> str:
-    return review.title
-
-
 def finding_words(finding: Finding, neighbours: Neighbours, with_evidence: bool = True) -> list[Inline]:
     weight: str = finding.severity
     if finding.state == "confirmed":

@@ -46,7 +46,7 @@ class Facts(NamedTuple):
         return (self.trial.transcript.name,) if self.trial.transcript else ()
 
 
-def case_of(context: Context, sql: SqlAnalysis | None, measurement: Measurement | None) -> Facts:
+def gather_facts(context: Context, sql: SqlAnalysis | None, measurement: Measurement | None) -> Facts:
     session = context.trial.session
     final = final_version(context, session) if session else None
     return Facts(context, judge(context, final, sql, measurement), find_follow_ups(context), final, sql)

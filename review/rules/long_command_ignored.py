@@ -81,7 +81,7 @@ def _weigh(context: Context, activity: Activity, written: set[str]) -> _Weight:
     return _Weight("medium")
 
 
-def _waits(activity: Activity) -> list[str]:
+def _waits(activity: Activity) -> list[Wait]:
     waits = [wait for command in activity.runs if (wait := expected_wait(command))]
     if _PRINTS_EPOCHS.search(activity.call.output.edges):
         waits.append(Wait.TRAINING)
