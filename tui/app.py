@@ -41,6 +41,9 @@ class TrialDesk(App[None]):
     def get_default_screen(self) -> DeskScreen:
         return self._first
 
+    def on_load(self) -> None:
+        self.type_ahead.expect_early_keys()
+
     def on_mount(self) -> None:
         if self._settings.keys:
             self.set_keymap(self._settings.keys)

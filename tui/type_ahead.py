@@ -1,6 +1,8 @@
 """Keys typed ahead do what they would have done: each waits until the one before it has had its whole effect."""
 
 import asyncio
+import os
+import sys
 from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -32,10 +34,21 @@ class TypeAhead:
         self._app = app
         self._deliver = deliver
         self._drawn: object = None
+        self._early_keys = 0
+
+    def expect_early_keys(self) -> None:
+        """Called just before Textual takes the terminal, which until then has turned each Enter into a Ctrl-J."""
+        self._early_keys = _unread_bytes()
 
     async def take(self, event: events.Event) -> None:
-        if isinstance(event, events.MouseEvent) and not self.waiting:  # Aimed at what is drawn, so it needn't wait.
-            await self._play(event)
+        if isinstance(event, events.Key) and self._early_keys:
+            self._early_keys -= 1
+            if event.key == "ctrl+j":
+                event = events.Key("enter", "\r")
+        screen = self._app.screen
+        waits_for_job = isinstance(screen, DeskScreen) and screen.jobs.holding is not None
+        if isinstance(event, events.MouseEvent) and waits_for_job and not self.waiting:
+            await self._play(event)  # It may be on the hint that cancels the job.
         else:
             self.waiting.append(event)
             await self.resume()
@@ -105,6 +118,15 @@ class TypeAhead:
         await self._deliver(event)
         if receiver is not None and event.is_forwarded:
             await _caught_up(receiver)
+
+
+def _unread_bytes() -> int:
+    if os.name != "posix" or not os.isatty(0):
+        return 0
+    import fcntl
+    import termios
+
+    return int.from_bytes(fcntl.ioctl(0, termios.FIONREAD, bytes(4)), sys.byteorder)
 
 
 def _leaving_key(keys: list[events.Key], screen: DeskScreen, job: Job) -> events.Key | None:

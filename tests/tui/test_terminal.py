@@ -83,7 +83,6 @@ def test_the_app_ends_when_its_terminal_is_closed():
 
 def test_keys_typed_before_the_app_has_started():
     with running(command(RUNS)) as terminal:
-        terminal.sees(b"\x1b[?2004h")  # It has taken the terminal, and drawn nothing yet.
         terminal.type(b"\r]abad query\r\x1b[27urq")
         assert terminal.end() == 0
     review = review_of(TRIAL)

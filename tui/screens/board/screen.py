@@ -85,7 +85,7 @@ class BoardScreen(TabbedScreen[BoardPane]):
         elif self._watcher.paused:
             self._watcher.paused = False
             self.tell("Reviewing again.")
-        elif self._watcher.is_first_look:
+        elif self._watcher.shows_progress:
             self._pause()
 
     def stop_waiting(self, job: Job) -> None:

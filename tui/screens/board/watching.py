@@ -30,19 +30,19 @@ class Watcher:
         self._board = board
         self._changed = changed
         self._next_look = 0.0
-        self._first_look: Job | None = None
+        self._job: Job | None = None
         self._stamps: dict[str, object] = {}
         """For each trial, its files' stamp from just before its row was made."""
         self._overtaken: set[str] = set()
         """Trials that got a row from elsewhere during this look, which may have an older one on its way."""
 
     @property
-    def is_first_look(self) -> bool:
-        return self._first_look is not None and not self._first_look.stopped
+    def shows_progress(self) -> bool:
+        return self._job is not None and not self._job.stopped and bool(self._job.label)
 
     def start(self) -> None:
         work = partial(self._look, {})
-        self._first_look = self._screen.jobs.start(JOB, work, self._looked, "Looking for trials…", holds_keys=True)
+        self._job = self._screen.jobs.start(JOB, work, self._looked, "Looking for trials…", holds_keys=True)
         self._screen.set_interval(POLL_SECONDS / 2, self._poll)
 
     def pause(self) -> None:
@@ -50,8 +50,9 @@ class Watcher:
         self.paused = True
 
     def take_newer(self, row: Row) -> None:
-        """Show a row that was made just now, by something other than a look."""
+        """Show a row that was made just now, by something other than a look. The next look checks it."""
         self._overtaken.add(row.path)
+        self._stamps.pop(row.path, None)  # It may have been made from files that have changed since.
         self._board.take([row])
         self._changed()
 
@@ -60,7 +61,7 @@ class Watcher:
         if self.paused or JOB in jobs or not self._screen.is_current or time.monotonic() < self._next_look:
             return
         self._overtaken.clear()
-        jobs.start(JOB, partial(self._look, dict(self._board.known)), self._looked, failed=self._gone)
+        self._job = jobs.start(JOB, partial(self._look, dict(self._board.known)), self._looked, failed=self._gone)
 
     def _looked(self, rest: float) -> None:
         self._next_look = time.monotonic() + max(POLL_SECONDS, rest)
@@ -75,8 +76,8 @@ class Watcher:
             self._stamps[row.path] = stamps.get(row.path)
         self._board.take(rows)
         self._changed()
-        if self._first_look and not self._board.is_awaited_whole(self._screen.waiting_keys):
-            self._first_look.holds_keys = False
+        if self._job and not self._board.is_awaited_whole(self._screen.waiting_keys):
+            self._job.holds_keys = False
 
     def _drop(self, paths: set[str]) -> None:
         self._board.drop(paths)
