@@ -79,6 +79,11 @@ async def test_the_mouse_help_and_the_palette():
         await user.sees("[4 Verifier]")
 
 
+async def test_a_trial_with_no_transcript_shows_its_report(tmp_path):
+    async with opened(trial_folder(tmp_path / "t__1", reward=0)) as user:
+        assert "No transcript" in user.screen and "True verdict: FAIL" in user.screen
+
+
 async def test_keys_can_be_remapped():
     async with opened(sample("2kFgcpe"), keys={"next-flagged": "w"}) as user:
         await user.press("]", "w")

@@ -119,7 +119,8 @@ class RowList(Canvas):
         if index >= len(self.rows):
             return self.strip(Text("", "quiet"))
         if index == self.rows.cursor:
-            return self._row_strip(index, "▶", "cursor" if self.has_focus else "idle-cursor")
+            has_the_keys = self.has_focus or not self.can_focus  # One that takes no focus is moved by its dialog.
+            return self._row_strip(index, "▶", "cursor" if has_the_keys else "idle-cursor")
         return self._remembered_strip(index, self.rows.in_range(index))
 
     def _remembered_strip(self, index: int, in_range: bool) -> Strip:

@@ -12,6 +12,7 @@ from review.text.english import counted
 from tui.screens.base import Handlers
 from tui.screens.trial.open_trial import OpenTrial
 from tui.screens.trial.pane import TrialPane
+from tui.screens.trial.panes.report import ReportPane
 from tui.screens.trial.panes.trajectory import details
 from tui.screens.trial.panes.trajectory.lines import TrajectoryRows
 from tui.screens.trial.panes.trajectory.outline import Filter
@@ -60,8 +61,8 @@ class TrajectoryPane(TrialPane):
 
     def detail(self) -> Detail:
         entry = self.rows.entry
-        if entry is None:
-            return Detail(None, list)
+        if entry is None:  # With no step to show, the room goes to the post-mortem.
+            return self.screen.pane_of(ReportPane).detail()
         item = entry.item
         subject = (entry.place, type(item))
         if isinstance(item, Child):
