@@ -20,6 +20,7 @@ _THEMES = {"": "textual-dark", "dark": "textual-dark", "light": "textual-light"}
 class TrialDesk(App[None]):
     TITLE = "trialdesk"
     CSS_PATH = "app.tcss"
+    ALLOW_SELECT = False  # Textual crashes where a selection begins on a notification that has just gone.
     ENABLE_COMMAND_PALETTE = False  # Textual's searches in the background, so keys typed ahead find it empty.
 
     def __init__(self, settings: Settings, first: DeskScreen) -> None:

@@ -113,7 +113,7 @@ async def opened(path, size=(80, 24), typed_ahead=(), settled=True, **settings):
         elif isinstance(message, events.Load):
             _send(app, typed_ahead)
 
-    async with app.run_test(size=size, message_hook=watch) as pilot:
+    async with app.run_test(size=size, notifications=True, message_hook=watch) as pilot:
         user = User(pilot, notifications)
         if settled:
             await user.settle()

@@ -35,6 +35,21 @@ async def test_a_triple_click_in_a_chooser_chooses_once():
     assert review_of(TRIAL).annotations.verdict == "PASS"
 
 
+async def test_clicking_a_notification_that_has_just_gone():
+    async with opened(TRIAL) as user:
+        user.app.screen.complain("Something failed.")
+        await user.sees("Something failed.")
+        await user.press("j")
+        toast = user.app.screen.query_one("Toast")
+        x, y = toast.content_region.offset
+        with user.app.batch_update():  # Until the next frame, the screen still finds it under the pointer.
+            await toast.remove()
+            user.send_clicks(x, y)
+            await user.until(lambda: not user.app.message_queue_size)
+        await user.settle()
+        assert "Something failed." not in user.screen
+
+
 async def test_a_triple_click_opens_a_trial_once():
     async with opened(RUNS) as user:
         user.send_clicks(9, 5, times=3)

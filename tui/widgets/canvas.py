@@ -20,8 +20,6 @@ class Frame(NamedTuple):
 
 
 class Canvas(ScrollView, can_focus=True, inherit_bindings=False):
-    ALLOW_SELECT = False
-
     frame: Frame
 
     def __init__(self) -> None:

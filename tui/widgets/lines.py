@@ -12,8 +12,6 @@ from tui.paint import paint_for
 class Lines(Widget):
     """`draw` is given the width, and is asked again after `redraw`."""
 
-    ALLOW_SELECT = False
-
     def __init__(self, draw: Callable[[int], Sequence[Text]], id: str) -> None:
         super().__init__(id=id)
         self.auto_links = False
