@@ -12,10 +12,11 @@ from review.evidence.checks import Check, Mechanism
 from review.evidence.follow_ups import FollowUp
 from review.review import Review
 from review.rules import RULES, sql_unselective_index
-from review.sql.measurement import Measurement, Projection, project
+from review.sql.measurement import Measurement
 from review.sql.result import SqlAnalysis
 from review.text.steps import what
 from review.text.times import iso, rounded
+from review.verdict.projection import Projection, project
 from review.verdict.verdict import Verdict
 
 if TYPE_CHECKING:

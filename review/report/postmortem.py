@@ -12,11 +12,11 @@ from review.report.parts import coverage, finding_words, note_words, what_went_r
 from review.report.time_budget import time_blocks
 from review.report.trajectory import trajectory_table
 from review.review import Review
-from review.sql.measurement import project
 from review.sql.result import SqlAnalysis
 from review.text.english import capital, counted, listed
 from review.text.paths import shown
 from review.text.times import length
+from review.verdict.projection import project
 from review.verdict.verdict import Basis, Verdict
 
 _MOST_FINDINGS = 8

@@ -18,10 +18,11 @@ from review.report.document import (
     section,
 )
 from review.rules.sql_unselective_index import ID as PLAN_RULE
-from review.sql.measurement import Measurement, Projection
+from review.sql.measurement import Measurement
 from review.sql.recover import Submission
 from review.sql.result import SqlAnalysis
 from review.text.english import capital, counted
+from review.verdict.projection import Projection
 
 if TYPE_CHECKING:
     from review.sql.plan import Plan

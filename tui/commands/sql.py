@@ -9,9 +9,10 @@ from review.measuring import SqlSubject, measure_and_store, sql_of_file, sql_of_
 from review.report.as_json import sql_json
 from review.report.sql import sql_document
 from review.review import review_path, review_trial
-from review.sql.measurement import Measurement, project
+from review.sql.measurement import Measurement
 from review.sql.recover import Submission
 from review.store.settings import Settings
+from review.verdict.projection import project
 from tui.commands.inputs import Options, one_trial_at, settings_from
 from tui.commands.output import print_document, print_json, write
 

@@ -11,11 +11,12 @@ from parsers.files.text import InputError
 from review.measuring import measure_and_store, sql_of_review
 from review.sql.analysis import analyse_sql, shapes_of
 from review.sql.measure import measure
-from review.sql.measurement import Measurement, Probe, project
+from review.sql.measurement import Measurement, Probe
 from review.sql.probes import join_sql
 from review.sql.recover import Submission
 from review.sql.result import Golden, SqlOptions
 from review.store.measurements import save_measurement
+from review.verdict.projection import project
 from tests.build import review_of
 from tests.samples import TASK, sample
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from parsers.files.text import InputError
 from review.report.document import Document, Para
 from review.review import Review, review_trial
-from review.sql.measurement import Measurement, project
+from review.sql.measurement import Measurement
+from review.verdict.projection import project
 from tui.screens.base import Handlers
 from tui.screens.trial.open_trial import OpenTrial
 from tui.screens.trial.pane import HEAVY, TrialPane
