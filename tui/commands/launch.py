@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from parsers.files.text import MB, InputError
 from review.store.settings import Settings
 from tui.commands.inputs import Options, settings_from, trials_at
-from tui.encoding import is_utf8
 
 if TYPE_CHECKING:
     from tui.app import TrialDesk
@@ -36,10 +35,6 @@ def launch(path: Path, options: Options) -> None:
     app = make_app(path, settings_from(options))
     if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
         raise InputError("the app needs a terminal; `trialdesk show`, `scan` and `export` work without one")
-    if os.name == "posix" and not is_utf8(sys.stdin.encoding):
-        from tui.driver import RecodingDriver
-
-        app.driver_class = RecodingDriver
     _run(app)
     if app.crash:
         raise RuntimeError(app.crash) from app.crash

@@ -4,7 +4,6 @@ import json
 import sys
 
 from review.report.document import Document
-from tui.encoding import is_utf8
 
 _UNWRAPPED = 100_000
 _TERMINAL_TONES = {
@@ -23,7 +22,7 @@ _TERMINAL_TONES = {
 def write(text: str) -> None:
     """A file or a pipe gets UTF-8, whatever the locale. A terminal gets its own encoding."""
     sys.stdout.flush()
-    if sys.stdout.isatty() and not is_utf8(sys.stdout.encoding):
+    if sys.stdout.isatty():
         sys.stdout.write(text)
         sys.stdout.flush()
         return
