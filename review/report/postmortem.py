@@ -8,7 +8,8 @@ from review.board.neighbours import Neighbours
 from review.finding import Finding
 from review.report import sql as sql_parts
 from review.report.document import Bullets, Code, Document, Heading, Inline, Mono, Para, Strong, Words, section
-from review.report.parts import coverage, finding_words, note_words, what_went_right
+from review.report.findings import coverage, finding_words, what_went_right
+from review.report.notes import note_words
 from review.report.time_budget import time_blocks
 from review.report.trajectory import trajectory_table
 from review.review import Review

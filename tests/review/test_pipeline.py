@@ -114,5 +114,6 @@ def test_a_rule_that_raises_is_unchecked_and_the_rest_go_on(monkeypatch, private
 
 def test_no_rule_id_is_written_outside_its_own_file():
     sources = [path for package in ("parsers", "review", "tui") for path in (ROOT / package).rglob("*.py")]
+    sources.remove(ROOT / "review/rules/__init__.py")  # It lists the files, and one is named as its rule is.
     for rule in RULES:
         assert [str(path) for path in sources if f'"{rule.ID}"' in path.read_text()] == [rule.__file__]

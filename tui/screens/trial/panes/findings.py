@@ -9,7 +9,7 @@ from parsers.model import Call
 from review.board.neighbours import Neighbours
 from review.finding import Finding
 from review.report.document import Bullets, Document, Mono, Para, Table, Words, section
-from review.report.parts import coverage, finding_words, what_went_right
+from review.report.findings import coverage, finding_words, what_went_right
 from review.review import Review
 from review.text.english import capital, cited
 from review.text.steps import what

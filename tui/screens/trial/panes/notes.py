@@ -4,7 +4,7 @@ from rich.text import Text
 
 from parsers.files.text import one_line
 from review.report.document import Para
-from review.report.parts import note_words
+from review.report.notes import note_words
 from review.review import PlacedNote
 from tui.render import cell
 from tui.screens.trial.open_trial import OpenTrial

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from review.report.parts import verifier_document
+from review.report.verifier import verifier_document
 from tui.screens.trial.pane import HEAVY, TrialPane
 from tui.widgets.pager import Detail
 

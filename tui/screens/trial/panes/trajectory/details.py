@@ -11,7 +11,8 @@ from review.board.neighbours import Neighbours
 from review.evidence.follow_ups import FollowUp
 from review.finding import Finding
 from review.report.document import Bullets, Code, Document, Para, Strong, Words, section
-from review.report.parts import finding_words, note_words
+from review.report.findings import finding_words
+from review.report.notes import note_words
 from review.review import PlacedNote
 from review.text.english import counted
 from review.text.steps import child_line, outcome
