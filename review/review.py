@@ -79,6 +79,8 @@ class PlacedNote(NamedTuple):
 
 @dataclass(frozen=True)
 class Review:
+    """What the files show, with what the reviewers have said."""
+
     analysis: Analysis
     annotations: Annotations
     settings: Settings

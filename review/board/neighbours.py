@@ -11,6 +11,8 @@ from parsers.discover import is_trial
 from parsers.model import Trial
 from review.board.ledger import Occurrence, in_time_order, ledger_of
 from review.board.row import Row
+from review.board.scan import scan
+from review.board.summarise import row_of
 from review.finding import Finding
 from review.review import Review
 from review.sql.result import SqlOptions
@@ -65,8 +67,6 @@ class Neighbours:
 
 def neighbours_of(review: Review, around: tuple[Sequence[Row], str] | None = None) -> Neighbours:
     """`around` is what `rows_around` gives, where the caller has it already."""
-    from review.board.summarise import row_of  # A trial's first screen doesn't wait for the board's imports.
-
     own = replace(row_of(review), path=str(review.trial.folder or review.trial.path))
     others, scope = around or rows_around(review.trial, review.settings)
     return Neighbours(own, others, scope)
@@ -76,8 +76,6 @@ def rows_around(
     trial: Trial, settings: Settings, cancelled: Callable[[], bool] = lambda: False
 ) -> tuple[list[Row], str]:
     """The other trials in its job and in the jobs beside it, and what to call them."""
-    from review.board.scan import scan  # A trial's first screen doesn't wait for the board's imports.
-
     if trial.folder is None:
         return [], "trial"
     paths, scope = _named_as_trials(trial.folder), "trial"

@@ -48,6 +48,8 @@ class RowNote(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Row:
+    """A review without its trial, small enough to cache and to send between processes."""
+
     path: str
     trial: str
     task: str | None

@@ -1,6 +1,5 @@
 """What the rules found and didn't, in words, for the post-mortem and the screens."""
 
-from review.board.neighbours import Neighbours
 from review.finding import Finding
 from review.report.document import Document, Inline, Mono, Para, Strong, Words
 from review.review import Review
@@ -10,7 +9,8 @@ from review.text.english import capital, listed
 _NO_MECHANISM = "No harness mechanism fired: no guard, compaction, truncation, retry or nudge is in the transcript."
 
 
-def finding_words(finding: Finding, neighbours: Neighbours, with_evidence: bool = True) -> list[Inline]:
+def finding_words(finding: Finding, recurs: str = "", with_evidence: bool = True) -> list[Inline]:
+    """`recurs` says where else its rule fired."""
     weight: str = finding.severity
     if finding.state == "confirmed":
         weight += ", confirmed"
@@ -23,7 +23,7 @@ def finding_words(finding: Finding, neighbours: Neighbours, with_evidence: bool 
         words += [" ", Mono(finding.command)]
     if not finding.calls:
         words.append(f" See {listed(finding.files)}.")
-    if recurs := neighbours.occurrence(finding):
+    if recurs:
         words.append(f" {recurs}")
     if with_evidence:
         words += [" ", Mono(finding.rule)]

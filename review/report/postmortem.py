@@ -59,7 +59,7 @@ def summary(review: Review, neighbours: Neighbours) -> Document:
 
 
 def _appendices(review: Review) -> Document:
-    rest = [finding_words(finding, Neighbours()) for finding in _told_in_trajectory(review)[_MOST_FINDINGS:]]
+    rest = [finding_words(finding) for finding in _told_in_trajectory(review)[_MOST_FINDINGS:]]
     document = section("Appendix: further findings", Bullets(rest))
     if sql := review.sql:
         measurement = review.analysis.measurement
@@ -150,11 +150,12 @@ def _sql_findings(findings: list[Finding], sql: SqlAnalysis, neighbours: Neighbo
     steps = [hazard.step for hazard in sql.hazards]
     blocks: Document = []
     for finding in findings:
+        recurs = neighbours.occurrence(finding)
         if sql.plan and finding.quote in steps:
             loops = sql.plan.loops if finding.quote in sql.plan.loops else steps
-            blocks += [Para(finding_words(finding._replace(quote=""), neighbours)), Code("\n".join(loops))]
+            blocks += [Para(finding_words(finding._replace(quote=""), recurs)), Code("\n".join(loops))]
         else:
-            blocks.append(Para(finding_words(finding, neighbours)))
+            blocks.append(Para(finding_words(finding, recurs)))
     return blocks
 
 
@@ -167,8 +168,8 @@ def _trajectory(review: Review, neighbours: Neighbours) -> Document:
     items: list[Words] = []
     told = set()
     for finding in findings[:_MOST_FINDINGS]:
-        # Where a rule recurs is said once.
-        items.append(finding_words(finding, Neighbours() if finding.rule in told else neighbours))
+        recurs = "" if finding.rule in told else neighbours.occurrence(finding)  # It is said once for each rule.
+        items.append(finding_words(finding, recurs))
         told.add(finding.rule)
     items += what_went_right(review)
     if len(findings) > _MOST_FINDINGS:

@@ -11,6 +11,8 @@ ProbeKind = Literal["query", "block", "join", "pair", "without", "subquery"]
 
 @dataclass(frozen=True, slots=True)
 class Probe:
+    """One timed query: a whole one, or a part of the submission."""
+
     label: str
     kind: ProbeKind
     sources: tuple[str, ...] = ()
@@ -24,6 +26,8 @@ class Probe:
 
 @dataclass(frozen=True, slots=True)
 class Measurement:
+    """The times of golden, the submission and its parts, so far."""
+
     database: str
     sqlite_version: str
     limit: float

@@ -31,6 +31,8 @@ class Version(NamedTuple):
 
 @dataclass(slots=True)
 class File:
+    """What is known of one file at some point of the replay."""
+
     text: str | None = None
     versions: list[Version] = field(default_factory=list)
     last_change: Call | None = None

@@ -20,6 +20,8 @@ class Golden(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class SqlOptions:
+    """What the reviewer gave for analysing and measuring SQL."""
+
     golden: Path | None = None
     schema: Path | None = None
     db: Path | None = None
@@ -35,6 +37,8 @@ class SqlOptions:
 
 @dataclass(frozen=True, slots=True)
 class SqlAnalysis:
+    """A submission, its differences from golden, and its plans."""
+
     submission: Submission
     golden: Golden | None = None
     error: str = ""

@@ -27,6 +27,8 @@ _UNSURE_MARKS = "notes: a stored verdict or mark may be for another trial with t
 
 @dataclass(frozen=True, slots=True)
 class Note:
+    """A reviewer's words on a trial, a call or a range of calls."""
+
     text: str
     tags: tuple[str, ...] = ()
     call_id: str = ""

@@ -28,6 +28,8 @@ FAILURE_MODES = (
 
 @dataclass(frozen=True, slots=True)
 class Settings:
+    """The settings file's values, with any that the command line overrode."""
+
     long: float = 60.0
     tasks: Path | None = None
     notes_dir: Path = field(default_factory=lambda: platformdirs.user_data_path(APP) / "notes")

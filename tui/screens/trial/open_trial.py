@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from review.board.neighbours import Neighbours, neighbours_of, rows_around
-from review.board.row import Row
 from review.review import Review, notebook_for, review_trial
 from review.store.notes import Notebook
 from tui.screens.tabbed import TabbedScreen
 
-Around = tuple[Sequence[Row], str]
+if TYPE_CHECKING:  # The first screen doesn't wait for the board's imports.
+    from review.board.neighbours import Neighbours
+    from review.board.row import Row
+
+Around = tuple[Sequence["Row"], str]
 """The other trials, for the contrast and the ledger, and what to call them."""
 
 ANALYSIS = "analyse"
@@ -46,7 +48,9 @@ class OpenTrial:
         if number in self.review.context.places:
             self.go_to(self.review.context.places[number])
 
-    def neighbours(self, review: Review) -> Neighbours:
+    def neighbours(self, review: Review) -> "Neighbours":
+        from review.board.neighbours import Neighbours, neighbours_of
+
         if self.around is None:
             return Neighbours()
         return neighbours_of(review, self.around)
@@ -83,6 +87,8 @@ class OpenTrial:
 
     def look_further(self) -> None:
         """Start the work that the first screen doesn't wait for."""
+        from review.board.neighbours import rows_around
+
         trial = self.review.trial
         settings = self.screen.settings
         if self.review.awaits_sql:  # It may add findings, which keys typed ahead would have found there.

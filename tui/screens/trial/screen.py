@@ -9,7 +9,6 @@ from rich.text import Text
 
 from parsers.files.text import one_line, printable
 from parsers.trial import TrialReader
-from review.board.neighbours import neighbours_of
 from review.report.document import Document, Para
 from review.review import Review, review_trial
 from review.store.settings import Settings
@@ -213,6 +212,7 @@ class TrialScreen(TabbedScreen[Pane]):
         self.jobs.start("copy", lambda job: read(), copied, holds_keys=True, vital=True)
 
     def _export(self, trial: OpenTrial) -> None:
+        from review.board.neighbours import neighbours_of
         from review.report.postmortem import post_mortem
         from tui.screens.export import offer_export
 

@@ -6,7 +6,6 @@ from functools import partial
 from rich.text import Text
 
 from parsers.model import Call
-from review.board.neighbours import Neighbours
 from review.finding import Finding
 from review.report.document import Bullets, Document, Mono, Para, Table, Words, section
 from review.report.findings import coverage, finding_words, what_went_right
@@ -112,14 +111,14 @@ class FindingsPane(TrialPane):
     def _document(self, review: Review, selected: Finding | None) -> Document:
         document: Document = []
         if selected:
-            document += _finding_document(selected, self.trial.neighbours(review))
+            document += _finding_document(selected, self.trial.neighbours(review).occurrence(selected))
         document += section("What was checked", Bullets(what_went_right(review)), *coverage(review))
         document += section("Warnings", Bullets(review.warnings))
         return document
 
 
-def _finding_document(finding: Finding, neighbours: Neighbours) -> Document:
-    document: Document = [Para(finding_words(finding, neighbours))]
+def _finding_document(finding: Finding, recurs: str) -> Document:
+    document: Document = [Para(finding_words(finding, recurs))]
     if finding.state == "dismissed":
         document.append(Para("Dismissed: it is left out of the export.", quiet=True))
     rows: list[list[Words]] = []

@@ -9,7 +9,6 @@ from parsers.files.text import InputError
 from review.report.document import Document, Para
 from review.review import Review, review_trial
 from review.sql.measurement import Measurement
-from review.verdict.projection import project
 from tui.screens.base import Handlers
 from tui.screens.trial.open_trial import OpenTrial
 from tui.screens.trial.pane import HEAVY, TrialPane
@@ -134,7 +133,8 @@ class SqlPane(TrialPane):
 
 
 def _document(review: Review, measuring: Measurement | None, as_text: bool) -> Document:
-    from review.report.sql import sql_document, text_document  # The first screen doesn't wait for this import.
+    from review.report.sql import sql_document, text_document  # The first screen doesn't wait for these imports.
+    from review.verdict.projection import project
 
     if review.awaits_sql:
         return [Para("Analysing the SQL…", quiet=True)]

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from review.report.verifier import verifier_document
 from tui.screens.trial.pane import HEAVY, TrialPane
 from tui.widgets.pager import Detail
 
@@ -13,6 +12,8 @@ class VerifierPane(TrialPane):
     hints = ("down", "search", "overrule", "copy", "export", "back")
 
     def detail(self) -> Detail:
+        from review.report.verifier import verifier_document  # The first screen doesn't wait for this import.
+
         review = self.trial.review
         heavy = len(review.trial.verifier.output) > HEAVY or self.trial.is_large
         return Detail(None, partial(verifier_document, review), heavy)

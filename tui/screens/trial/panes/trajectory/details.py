@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from parsers.model import Call, Child, Message, Step
 from parsers.shell.changes import requested_changes
-from review.board.neighbours import Neighbours
 from review.evidence.follow_ups import FollowUp
 from review.finding import Finding
 from review.report.document import Bullets, Code, Document, Para, Strong, Words, section
@@ -90,7 +89,7 @@ def _facts(call: Call) -> list[str]:
 def _finding_remark(finding: Finding) -> Words:
     if finding.state == "dismissed":
         return [Strong(f"Dismissed: {finding.title}.", "quiet")]
-    return finding_words(finding, Neighbours(), with_evidence=False)
+    return finding_words(finding, with_evidence=False)
 
 
 def _follow_up_remark(call: Call, follow_up: FollowUp, key: str) -> Words:
