@@ -2,10 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count
+from typing import Any
 
 from parsers.draft import Draft, DraftCall, DraftChild, Item, Turn, turns_in
-from parsers.model import Call, CallState, Child, Duration, Ending, Message, Session, Span, Step, Usage
+from parsers.formats.calls import new_call, record_output
+from parsers.model import Call, CallState, Child, Duration, Ending, Message, Session, Span, Step, Trial, Usage
 from parsers.timing.durations import Timed, time_turn
 from parsers.timing.model_share import ModelShare, output_tokens
 
@@ -24,6 +27,48 @@ def _all_turns(draft: Draft) -> Iterator[Turn]:
         for call in turn.calls:
             for child in call.children:
                 yield from _all_turns(child.draft or Draft())
+
+
+def with_facts(trial: Trial) -> Trial:
+    """A program may build its own calls, with only their arguments. This gives them what is read from those."""
+    if all(call.request is not None for call in trial.calls):
+        return trial
+    if trial.session is None:
+        return replace(trial, calls=tuple(map(_call_with_facts, trial.calls)))
+    session = _session_with_facts(trial.session)
+    return replace(trial, session=session, calls=tuple(step for _, step in session.walk() if isinstance(step, Call)))
+
+
+def _session_with_facts(session: Session) -> Session:
+    steps = [_call_with_facts(step) if isinstance(step, Call) else step for step in session.steps]
+    return session._replace(steps=tuple(steps))
+
+
+def _call_with_facts(call: Call) -> Call:
+    read = new_call(call.id, call.tool, dict(call.args))
+    record_output(read, call.output)
+    children = tuple(child._replace(session=_session_with_facts(child.session)) for child in call.children)
+    return replace(call, children=children, **_further_facts(read))
+
+
+def _further_facts(call: DraftCall) -> dict[str, Any]:
+    intent = call.intent
+    return {
+        "typed": intent.typed,
+        "manages": intent.manages,
+        "role": intent.role,
+        "asks_after_agents": intent.asks_after_agents,
+        "request": intent.request,
+        "verbatim": intent.verbatim,
+        "sends_input": intent.sends_input,
+        "timed_out": bool(call.timed_out_after),
+        "searches": intent.searches,
+        "content": intent.content,
+        "edits": intent.edits,
+        "patch": intent.patch,
+        "task": intent.task,
+        "description": intent.description,
+    }
 
 
 class _Level:
@@ -95,20 +140,7 @@ class _Level:
             clocked=timed.clocked,
             batch=len(turn.calls),
             children=self._children(call, number, unique_id),
-            typed=intent.typed,
-            manages=intent.manages,
-            role=intent.role,
-            asks_after_agents=intent.asks_after_agents,
-            request=intent.request,
-            verbatim=intent.verbatim,
-            sends_input=intent.sends_input,
-            timed_out=bool(call.timed_out_after),
-            searches=intent.searches,
-            content=intent.content,
-            edits=intent.edits,
-            patch=intent.patch,
-            task=intent.task,
-            description=intent.description,
+            **_further_facts(call),
         )
 
     def _unique_id(self, call: DraftCall) -> str:

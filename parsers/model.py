@@ -95,8 +95,8 @@ class Call:
     """The subagent role that it asks for."""
     asks_after_agents: bool = False
     """Its tool may report on subagents, or wait for them."""
-    request: Mapping[str, Any] = field(default_factory=dict)
-    """Its arguments, less those that only describe it."""
+    request: Mapping[str, Any] | None = None
+    """Its arguments, less those that only describe it. None where the facts around it are yet to be read from them."""
     verbatim: bool = False
     """Its output is exactly the file's or the command's text, with no line numbers or wrapper."""
     sends_input: bool = False

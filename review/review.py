@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from parsers.assemble import with_facts
 from parsers.files.text import InputError, read_text
 from parsers.model import Call, Trial
 from parsers.trial import load_trial
@@ -162,6 +163,7 @@ def review_path(path: Path, settings: Settings) -> Review:
 
 def review_trial(trial: Trial, settings: Settings, with_sql: bool = True) -> Review:
     """Without `with_sql` it is quicker to start, and lacks only what needs the SQL parsed and planned."""
+    trial = with_facts(trial)
     annotations = notebook_for(trial, settings).read()
     context = Context(trial, settings.long, settings.submission or annotations.submission)
     if settings.submission:
