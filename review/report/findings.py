@@ -21,7 +21,7 @@ def finding_words(finding: Finding, recurs: str = "", with_evidence: bool = True
         words.append(f" “{finding.quote}”")
     elif finding.command and with_evidence:
         words += [" ", Mono(finding.command)]
-    if not finding.calls:
+    if finding.files and not finding.calls:
         words.append(f" See {listed(finding.files)}.")
     if recurs:
         words.append(f" {recurs}")
