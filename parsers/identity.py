@@ -4,6 +4,7 @@ import hashlib
 import os
 
 from parsers.files.json_values import dig, string
+from parsers.formats.sniff import sniff
 from parsers.harbor.record import Record
 from parsers.model import Call, Identity, Session, Trial
 
@@ -29,15 +30,12 @@ def identify(session: Session | None, record: Record | None, running: bool) -> I
 
 def keys_of(identity: Identity, session: Session | None) -> tuple[str, ...]:
     """Notes are saved under the first key. The others find notes that were saved before it existed."""
-    own = [identity.result_id, identity.folder_key]
-    if identity.session_is_shared:
-        if session and not identity.folder_key:
-            own.append(_hashed(session.span[0] if session.span else None, *_opening(session)))
-        keys = [*own, identity.session_id]
+    if identity.session_is_shared and identity.named_by_harbor:
+        keys = [identity.result_id, identity.folder_key, identity.session_id]
     elif session and not identity.session_id and not identity.folder_key:
         keys = [_hashed(*_opening(session))]
     else:
-        keys = [identity.session_id, *own]
+        keys = [identity.session_id, identity.result_id, identity.folder_key]
     return tuple(dict.fromkeys(key for key in keys if key))
 
 
@@ -51,6 +49,19 @@ def is_another_attempt(before: Trial, now: Trial) -> bool:
     if old.started_at == new.started_at or new.started_at is None or before.read_at is None:
         return False
     return new.started_at > before.read_at and (old.started_at or 0) < before.read_at
+
+
+def has_left_its_folder(trial: Trial) -> bool:
+    """Whether its folder has been emptied, or taken by a retry, since it was read. It is quick, and reads no steps."""
+    if trial.folder is None or trial.transcript is None:
+        return False
+    if not os.path.exists(trial.transcript):
+        return True
+    config = trial.folder / "config.json"
+    if trial.read_at and os.path.isfile(config) and os.path.getmtime(config) > trial.read_at:
+        return True
+    found = sniff(trial.transcript)
+    return found is not None and found.id not in ("", trial.identity.session_id)
 
 
 def _is_placeholder(session_id: str) -> bool:

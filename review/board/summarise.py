@@ -79,9 +79,12 @@ def broken_row(path: Path, reason: str) -> Row:
     return replace(quick_row(path), error=one_line(reason, 300), complete=True)
 
 
-def set_reviewed(path: Path, settings: Settings, reviewed: bool) -> Row:
-    trial = load_trial(path, settings.tasks)
-    notebook_for(trial, settings).set("reviewed", "yes" if reviewed else "")
+def toggle_reviewed(row: Row, settings: Settings) -> Row:
+    trial = load_trial(Path(row.path), settings.tasks)
+    had_ended = row.verdict.recorded != "NONE"
+    if had_ended and (trial.running or row.started_at not in (None, _started_at(trial))):
+        raise InputError(f"{row.trial} was not marked: a retry has replaced it")
+    notebook_for(trial, settings).set("reviewed", "" if row.reviewed else "yes")
     return row_of(review_trial(trial, settings))
 
 

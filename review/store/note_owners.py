@@ -1,23 +1,38 @@
 """Whose a stored record is: trials can share a session id, and attempts share a folder."""
 
+import hashlib
 import os
+import re
 from contextlib import suppress
 from functools import cached_property
 from glob import escape
+from pathlib import Path
 from typing import Literal
 
-from parsers.files.json_values import Json, moment, string
+from parsers.files.json_values import Json, moment, obj, string
 from parsers.files.text import InputError
 from parsers.model import Trial
 from parsers.trial import load_trial
 
 Owner = Literal["this", "earlier-attempt", "another-trial", "unsure"]
 
+_HARBOR_NAME = re.compile(r"[^/]+__[A-Za-z0-9]{7}")
+_LONGEST_NAME = 200
+
 
 class Owners:
     def __init__(self, trial: Trial) -> None:
         self._trial = trial
         self._identity = trial.identity
+
+    def signature(self) -> Json:
+        """The fields by which `of` will know a record as this trial's."""
+        fields: Json = {"trial": self._trial.name}
+        if self._identity.result_id:
+            fields["trial_id"] = self._identity.result_id
+        if not self._identity.named_by_harbor:
+            fields["transcript"] = self._transcript
+        return fields
 
     def of(self, record: Json, key: str) -> Owner:
         """`key` is the one that the record's file is named for."""
@@ -28,6 +43,8 @@ class Owners:
         result_id = string(record.get("trial_id"))
         if result_id and self._identity.result_id:
             return "this" if result_id == self._identity.result_id else "another-trial"
+        if "transcript" in record:
+            return self._by_transcript(obj(record["transcript"]))
         if string(record.get("trial")) == self._trial.name:
             return self._under_this_name(record)
         return self._under_another_name(string(record.get("trial")))
@@ -46,32 +63,73 @@ class Owners:
         return "this"
 
     def _under_another_name(self, name: str) -> Owner:
-        """A transcript by itself is named for its file, so only two names of one kind can be compared."""
-        names_a_folder = self._is_a_trials_name(name)
-        if names_a_folder and self._identity.named_by_harbor:
+        """Only a name that Harbor recorded is sure to last: a transcript by itself is named for its file."""
+        if self._identity.named_by_harbor and self._is_another_trials_name(name):
             return "another-trial"
         if not self._identity.session_is_shared:
             return "this"  # The same session, moved or opened without its folder.
-        both_lone = bool(name) and not names_a_folder and self._trial.folder is None
-        return "another-trial" if both_lone else "unsure"
+        if not self._identity.named_by_harbor and self._is_still_nearby(name):
+            return "another-trial"
+        return "unsure"
 
-    def _is_a_trials_name(self, name: str) -> bool:
-        if not name or "/" in name:
+    def _by_transcript(self, written_on: Json) -> Owner:
+        """For a record that was saved on a transcript with no trial's name or result."""
+        if not self._identity.session_is_shared or written_on.get("sha256") == self._transcript.get("sha256"):
+            return "this"
+        if written_on.get("path_sha256") == self._transcript.get("path_sha256"):
+            return "unsure"  # The file has grown, or another has taken its place.
+        return "another-trial"
+
+    def _is_another_trials_name(self, name: str) -> bool:
+        if not _is_plain(name) or "/" in name:
             return False
+        if _HARBOR_NAME.fullmatch(name) or (self._identity.session_is_shared and "__" in name):
+            return True
+        return bool(self._folders_named(name))
+
+    def _is_still_nearby(self, name: str) -> bool:
+        """Whether there is something else of that name beside this trial, so that it can't be its own former name."""
+        if not _is_plain(name):
+            return False
+        if self._trial.folder:
+            return bool(self._folders_named(name))
+        beside = self._trial.path.parent
+        return os.path.exists(beside.parent / name) or any(beside.glob(f"{escape(name)}.*"))
+
+    def _folders_named(self, name: str) -> list[Path]:
+        """The other folders of this name, in its job and in the jobs beside it."""
         folder = self._trial.folder
-        return "__" in name or bool(folder and name != folder.name and os.path.isdir(folder.parent / name))
+        if folder is None:
+            return []
+        return [other for other in folder.parent.parent.glob(f"*/{escape(name)}") if other != folder and other.is_dir()]
+
+    @cached_property
+    def _transcript(self) -> Json:
+        """What tells its file from others with the same session id, where there may be any."""
+        path = self._trial.transcript
+        if path is None or not self._identity.session_is_shared:
+            return {}
+        fields = {"path_sha256": hashlib.sha256(os.fsencode(path)).hexdigest()}
+        with suppress(OSError), path.open("rb") as file:
+            fields["sha256"] = hashlib.file_digest(file, "sha256").hexdigest()
+        return fields
 
     @cached_property
     def _has_a_namesake(self) -> bool:
         """Whether a job beside this one has another trial with the same name and session id."""
-        folder = self._trial.folder
-        if folder is None:
+        if self._trial.folder is None:
             return False
-        for other in folder.parent.parent.glob(f"*/{escape(folder.name)}"):
-            if other == folder:
-                continue
+        for other in self._folders_named(self._trial.folder.name):
             with suppress(InputError):
                 theirs = load_trial(other).identity
                 if theirs.session_id == self._identity.session_id and theirs.result_id != self._identity.result_id:
                     return True
         return False
+
+
+def _is_plain(name: str) -> bool:
+    """Whether a name from a notes file is safe to look for: one or two ordinary parts of a path."""
+    parts = name.split("/")
+    if not name.isprintable() or len(name.encode()) > _LONGEST_NAME or len(parts) > 2:
+        return False
+    return all(part not in ("", ".", "..") for part in parts)

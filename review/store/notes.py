@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, get_args
 
 from parsers.files.json_values import Json, moment, string
 from parsers.files.text import InputError
-from parsers.identity import is_another_attempt
+from parsers.identity import has_left_its_folder, is_another_attempt
 from parsers.model import Trial
 from review.finding import Party
 from review.store.files import FileStates, file_stem, refuse_inside_trial, states_of
@@ -21,7 +21,7 @@ Actual = Literal["PASS", "FAIL", "UNKNOWN"]
 VERDICTS: tuple[Actual, ...] = get_args(Actual)
 ATTRIBUTIONS: tuple[Party, ...] = get_args(Party)
 
-_ABOUT_THE_WRITING = ("format", "at", "seen", "trial", "trial_id", "earlier_key")
+_ABOUT_THE_WRITING = ("format", "at", "seen", "trial", "trial_id", "transcript", "earlier_key")
 _UNSURE_MARKS = "notes: a stored verdict or mark may be for another trial with the same session id"
 
 
@@ -108,9 +108,6 @@ class Notebook:
 
     @property
     def path(self) -> Path:
-        """Where changes go. Those to a replaced attempt go where its retry finds them."""
-        if self.replaced and self._trial.identity.folder_key:
-            return notes_file(self._folder, self._trial.identity.folder_key)
         return notes_file(self._folder, self._trial.keys[0])
 
     def follow(self, trial: Trial) -> "Notebook":
@@ -213,15 +210,15 @@ class Notebook:
         trial = self._trial
         # It must sort after what it replaces, even where that came from a machine whose clock is ahead.
         stamp = _stamp(max(time.time(), (moment(current.get("at")) or 0) + 0.001))
-        record = {**content, "at": stamp, "trial": trial.name}
-        if trial.identity.result_id:
-            record["trial_id"] = trial.identity.result_id
+        record = {**content, "at": stamp, **self._owners.signature()}
         if trial.read_at:
             record["seen"] = _stamp(trial.read_at)
-        if self.replaced:
+        path = self.path
+        if trial.identity.folder_key and (self.replaced or has_left_its_folder(trial)):
+            path = notes_file(self._folder, trial.identity.folder_key)  # There a retry finds it.
             record["earlier_key"] = trial.keys[0]
-        refuse_inside_trial(self.path, trial)
-        append_record(self.path, record)
+        refuse_inside_trial(path, trial)
+        append_record(path, record)
         self._own_stamps.add(stamp)
 
     def _current(self, record_id: str) -> Json:

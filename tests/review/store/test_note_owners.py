@@ -8,10 +8,11 @@ from dataclasses import replace
 
 import pytest
 
+from parsers.files.text import InputError
 from parsers.trial import load_trial
 from review.board.ledger import ledger_of
 from review.board.neighbours import Neighbours
-from review.board.summarise import row_of
+from review.board.summarise import row_of, toggle_reviewed
 from review.report.markdown import markdown
 from review.report.postmortem import post_mortem
 from review.review import notebook_for
@@ -80,6 +81,38 @@ def test_lone_transcripts_with_a_placeholder_keep_their_notes_apart(tmp_path):
     second = session_file(tmp_path / "b.jsonl", bash("ls"), id="unknown", start=START + 5)
     notebook(first).save(Note("mine"))
     assert (shown(first.rename(tmp_path / "moved.jsonl")), shown(second)) == ([("the trial", "mine")], [])
+
+
+def test_they_are_told_apart_by_their_ends_too_and_one_that_grows_keeps_its_note(tmp_path):
+    opening = [bash("ls"), bash("pwd"), bash("id")]
+    first = session_file(tmp_path / "a.jsonl", *opening, bash("make"), id="unknown")
+    second = session_file(tmp_path / "b.jsonl", *opening, bash("tox"), id="unknown")
+    notebook(first).save(Note("mine"))
+    session_file(first, *opening, bash("make"), bash("ls"), id="unknown")
+    assert (shown(first), shown(second)) == ([("the trial, maybe from another trial", "mine")], [])
+
+
+def test_folders_with_only_a_transcript_are_not_known_by_their_names(tmp_path):
+    first, second = tmp_path / "a/task", tmp_path / "b/task"
+    session_file(first / "agent/pi/sessions/s.jsonl", bash("ls"), id="unknown")
+    session_file(second / "agent/pi/sessions/s.jsonl", bash("pwd"), id="unknown")
+    notebook(first).save(Note("mine"))
+    assert (shown(first.rename(tmp_path / "a/renamed")), shown(second)) == ([("the trial", "mine")], [])
+
+
+def test_a_stored_note_on_a_lone_transcript_outlasts_a_rename(tmp_path):
+    first = session_file(tmp_path / "a.jsonl", bash("ls"), id="unknown")
+    second = session_file(tmp_path / "b.jsonl", bash("pwd"), id="unknown")
+    stored_by_the_first_release("unknown", {"text": "old", "trial": "a"})
+    assert (shown(first), shown(second)) == ([("the trial", "old")], [])
+    assert shown(first.rename(tmp_path / "c.jsonl")) == [("the trial, maybe from another trial", "old")]
+
+
+def test_notes_on_a_copy_that_is_named_like_a_trial_reach_its_folder(tmp_path):
+    folder = finished(tmp_path / "job/t__AbCd123", "session-1")
+    stored_by_the_first_release("session-1", {"text": "old", "trial": "t__AbCd123-pi"})
+    notebook(shutil.copy(folder / "agent/s.jsonl", tmp_path / "t__mycopy1.jsonl")).save(Note("new"))
+    assert shown(folder) == [("the trial", "old"), ("the trial", "new")]
 
 
 @pytest.mark.parametrize("session_id", ["unknown", "session-1"])
@@ -164,6 +197,27 @@ def test_a_note_typed_during_a_retry_stays_off_the_retrys_calls(tmp_path):
     typing.save(Note("typed", call_id="call-1"))
     assert shown(folder) == [("a call, from an earlier attempt", "typed")]
     assert shown(kept) == [("call 1", "typed")]
+
+
+@pytest.mark.parametrize("retry_has_begun", [False, True])
+def test_it_is_kept_even_where_the_retry_was_not_noticed(tmp_path, retry_has_begun):
+    folder = begun(tmp_path / "job/t__1", "session-1")
+    typing = notebook(folder)
+    shutil.rmtree(folder)
+    if retry_has_begun:
+        begun(folder, "session-2")
+    typing.save(Note("typed"))
+    assert shown(begun(folder, "session-2")) == [("the trial, from an earlier attempt", "typed")]
+
+
+def test_a_stale_row_does_not_mark_the_retry_reviewed(tmp_path):
+    folder = finished(tmp_path / "job/t__1", "session-1")
+    row = toggle_reviewed(row_of(review_of(folder)), Settings())
+    assert row.reviewed
+    begun(folder, "session-2", time.time())
+    with pytest.raises(InputError, match="a retry has replaced it"):
+        toggle_reviewed(replace(row, reviewed=False), Settings())
+    assert not review_of(folder).annotations.reviewed
 
 
 def test_undo_outlasts_the_arrival_of_the_transcript_and_the_result(tmp_path):

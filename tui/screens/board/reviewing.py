@@ -83,7 +83,7 @@ class Reviewing:
         self._screen.jobs.start(f"row {row.path}", lambda job: summariser.compute(Path(row.path)), self._take)
 
     def _toggle_reviewed(self) -> None:
-        from review.board.summarise import set_reviewed
+        from review.board.summarise import toggle_reviewed
 
         rows = self._screen.pane.selected_trials()
         if len(rows) != 1:
@@ -93,7 +93,7 @@ class Reviewing:
             self._screen.tell("Every trial shown is reviewed. To take a mark off, move to its trial first.")
             return
         self._trials.pin_cursor()
-        save = partial(set_reviewed, Path(row.path), self._screen.settings, not row.reviewed)
+        save = partial(toggle_reviewed, row, self._screen.settings)
         self._screen.jobs.start("reviewed", lambda job: save(), self._take, "Saving…", holds_keys=True, vital=True)
 
     def _take(self, row: Row) -> None:
