@@ -66,6 +66,8 @@ class PiLog:
     def read(self, progress: Progress | None = None) -> Draft:
         """Take what was appended since the last read."""
         for line in self.lines.read(progress):
+            if line.startswith(_MESSAGE_UPDATE) and line.endswith(_WHOLE):
+                continue  # These are most of an unfiltered stream, and repeat what later lines say.
             if not self._skim(line):
                 self._line(line)
         if self.lines.unended.rstrip().endswith(b"}") and self._line(self.lines.unended, ended=False):
@@ -97,11 +99,9 @@ class PiLog:
         ]
 
     def _skim(self, line: bytes) -> bool:
-        """Deal with a line unparsed, if possible. Most of an unfiltered stream only repeats what other lines say."""
+        """Deal with a line unparsed, where it only repeats what other lines say."""
         if not line.endswith(_WHOLE):
             return False
-        if line.startswith(_MESSAGE_UPDATE):
-            return True
         if update := _TOOL_UPDATE.match(line):
             self._tool_update({"toolCallId": update[1].decode()}, self._place(line))
             return True
