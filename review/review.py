@@ -8,7 +8,7 @@ import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from parsers.assemble import with_facts
 from parsers.files.text import InputError, read_text
@@ -21,22 +21,23 @@ from review.evidence.follow_ups import FollowUp
 from review.finding import Finding
 from review.rules.facts import Facts, gather_facts
 from review.rules.run import run_rules
-from review.sql.measurement import Measurement
 from review.sql.recover import MAX_SQL, Submission
 from review.sql.result import Golden, SqlAnalysis
-from review.store.measurements import load_measurement, measurement_files
 from review.store.notes import Annotations, Note, Notebook
 from review.store.settings import Settings
 from review.verdict.attribution import attributed
 from review.verdict.title import title_of
 from review.verdict.verdict import Verdict, overruled
 
+if TYPE_CHECKING:
+    from review.sql.measurement import Measurement
+
 
 class Analysis(NamedTuple):
     """What the files show, before any reviewer has had a say."""
 
     case: Facts
-    measurement: Measurement | None
+    measurement: "Measurement | None"
     findings: tuple[Finding, ...]
     unchecked: dict[str, str]
     """For each rule that could not tell, why."""
@@ -171,6 +172,8 @@ def review_trial(trial: Trial, settings: Settings, with_sql: bool = True) -> Rev
     warnings: list[str] = []
     sql = measurement = None
     if context.submission and with_sql:
+        from review.store.measurements import load_measurement, measurement_files  # Most trials have no SQL.
+
         sql = analyse_submission(context.submission, trial, settings, warnings)
         measurement = load_measurement(measurement_files(settings.notes_dir, trial.keys), sql)
     facts = gather_facts(context, sql, measurement)

@@ -1,17 +1,19 @@
 """All that a rule may look at."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from parsers.model import Trial
 from review.evidence.context import Context
 from review.evidence.final_version import FinalVersion, final_version
 from review.evidence.follow_ups import FollowUp, find_follow_ups
 from review.finding import Finding, NotApplicable, Unchecked
-from review.sql.measurement import Measurement
 from review.sql.result import SqlAnalysis
 from review.verdict.judge import judge
 from review.verdict.verdict import Verdict
+
+if TYPE_CHECKING:
+    from review.sql.measurement import Measurement
 
 Results = Iterator[Finding | Unchecked | NotApplicable]
 NO_TRANSCRIPT = Unchecked("there is no transcript")
@@ -46,7 +48,7 @@ class Facts(NamedTuple):
         return (self.trial.transcript.name,) if self.trial.transcript else ()
 
 
-def gather_facts(context: Context, sql: SqlAnalysis | None, measurement: Measurement | None) -> Facts:
+def gather_facts(context: Context, sql: SqlAnalysis | None, measurement: "Measurement | None") -> Facts:
     session = context.trial.session
     final = final_version(context, session) if session else None
     return Facts(context, judge(context, final, sql, measurement), find_follow_ups(context), final, sql)

@@ -69,6 +69,10 @@ class Measurement:
         return self.submitted_at_least / self.golden_seconds
 
     @property
+    def is_slow(self) -> bool:
+        return (self.ratio or 0) >= SLOW_RATIO
+
+    @property
     def against_golden(self) -> str:
         ratio = self.ratio or 0
         decimals = 0 if ratio > 10 else 2

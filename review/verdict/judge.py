@@ -1,22 +1,26 @@
 """Deciding the true verdict from the files."""
 
+from typing import TYPE_CHECKING
+
 from parsers.files.text import one_line
 from parsers.model import Trial
 from review.evidence.context import Context
 from review.evidence.final_version import FinalVersion, shown_slow
 from review.evidence.harbor_exceptions import cause_of, is_never_retried
 from review.evidence.verifier_tests import Hang, describe_failure, failing, first_margin, hang_of, times_the_submission
-from review.sql.measurement import SLOW_RATIO, Measurement
 from review.sql.result import SqlAnalysis
 from review.text.english import counted
 from review.text.times import length
 from review.verdict.verdict import Verdict, scored, verdict_by_result
 
+if TYPE_CHECKING:
+    from review.sql.measurement import Measurement
+
 _MOST_FAILURES = 5
 
 
 def judge(
-    context: Context, final: FinalVersion | None, sql: SqlAnalysis | None, measurement: Measurement | None
+    context: Context, final: FinalVersion | None, sql: SqlAnalysis | None, measurement: "Measurement | None"
 ) -> Verdict:
     trial = context.trial
     verdict = verdict_by_result(trial.result)
@@ -73,7 +77,7 @@ def _by_killed_verifier(
     context: Context,
     final: FinalVersion | None,
     sql: SqlAnalysis | None,
-    measurement: Measurement | None,
+    measurement: "Measurement | None",
 ) -> Verdict:
     trial = context.trial
     hang = hang_of(trial, name_finished=False)
@@ -88,7 +92,7 @@ def _by_killed_verifier(
     if reason := _why_the_hang_shows_nothing(hang, trial):
         return verdict.because(reason)
     if measurement and measurement.ratio and sql and measurement.matches(sql.row_counts):
-        return _by_measurement(verdict, measurement, measurement.ratio)
+        return _by_measurement(verdict, measurement)
     return _by_transcript(verdict, context, final, sql)
 
 
@@ -106,8 +110,8 @@ def _why_the_hang_shows_nothing(hang: Hang, trial: Trial) -> str:
     return ""
 
 
-def _by_measurement(verdict: Verdict, measurement: Measurement, ratio: float) -> Verdict:
-    if ratio < SLOW_RATIO:
+def _by_measurement(verdict: Verdict, measurement: "Measurement") -> Verdict:
+    if not measurement.is_slow:
         return verdict.because("That test times the submission, but the measurement doesn't show it to be slow.")
     amount = measurement.against_golden
     reason = f"That test times the submission, which measured {amount} on a database with the transcript's row counts."

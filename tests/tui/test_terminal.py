@@ -110,7 +110,7 @@ def test_the_app_on_a_latin_1_terminal():
     [
         ("tui.screens.trial.panes.verifier.VerifierPane.detail", b"4"),
         ("tui.screens.trial.panes.notes.NoteRows.header", b"5"),
-        ("tui.screens.trial.search.excerpt_in", b"/x\r"),
+        ("review.board.search.excerpt_in", b"/x\r"),
     ],
     ids=["in an action", "in drawing", "in a job"],
 )
@@ -118,7 +118,7 @@ def test_a_crash_is_one_line_and_a_report(tmp_path, private_home, broken, keys):
     path = session_file(tmp_path / "s.jsonl", bash("echo untrusted"), answer())
     program = f"""
 import sys; sys.path.insert(0, {str(ROOT)!r})
-import tui.cli, tui.screens.trial.screen
+import review.board.search, tui.cli, tui.screens.trial.screen
 def fail(*_):
     local = "sec" + "ret"
     raise KeyError("on purpose")

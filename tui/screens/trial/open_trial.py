@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from review.review import Review, notebook_for, review_trial
 from review.store.notes import Notebook
 from tui.screens.tabbed import TabbedScreen
+from tui.work import Job
 
 if TYPE_CHECKING:  # The first screen doesn't wait for the board's imports.
     from review.board.neighbours import Neighbours
@@ -87,14 +88,10 @@ class OpenTrial:
 
     def look_further(self) -> None:
         """Start the work that the first screen doesn't wait for."""
-        from review.board.neighbours import rows_around
-
-        trial = self.review.trial
-        settings = self.screen.settings
         if self.review.awaits_sql:  # It may add findings, which keys typed ahead would have found there.
             self.reanalyse(holds_keys=self.screen.waiting_keys > 0)
         if self.around is None:
-            self.screen.jobs.start("around", lambda job: rows_around(trial, settings, job.cancelled), self._surrounded)
+            self.screen.jobs.start("around", self._read_around, self._surrounded)
 
     def reanalyse(self, holds_keys: bool = False) -> None:
         """Review the trial again in the background, with its SQL."""
@@ -109,6 +106,11 @@ class OpenTrial:
         if review.trial is self.review.trial:
             self.review = replace(review, annotations=self.notebook.read())
             self._changed()
+
+    def _read_around(self, job: Job) -> Around:
+        from review.board.neighbours import rows_around
+
+        return rows_around(self.review.trial, self.screen.settings, job.cancelled)
 
     def _surrounded(self, around: Around) -> None:
         self.around = around

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-from review.board.search import excerpt_in
 from tui.screens.base import Handlers
 from tui.screens.trial.open_trial import OpenTrial
 from tui.work import Job
@@ -48,6 +47,8 @@ class Search:
             screen.tell(f"No match for {screen.search_text} here.")
 
     def _search_steps(self, direction: int, first_distance: int) -> None:
+        from review.board.search import excerpt_in  # The first screen doesn't wait for this import.
+
         steps = self._trial.review.context.steps
         query = self._screen.search_text
         here = self._here()

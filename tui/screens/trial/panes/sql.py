@@ -4,16 +4,19 @@ import os
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from parsers.files.text import InputError
 from review.report.document import Document, Para
 from review.review import Review, review_trial
-from review.sql.measurement import Measurement
 from tui.screens.base import Handlers
 from tui.screens.trial.open_trial import OpenTrial
 from tui.screens.trial.pane import HEAVY, TrialPane
 from tui.widgets.pager import Detail
 from tui.work import Job, Stopped
+
+if TYPE_CHECKING:
+    from review.sql.measurement import Measurement
 
 _JOB = "measure"
 _COST_OF_A_CHARACTER = 20
@@ -107,7 +110,7 @@ class SqlPane(TrialPane):
         label = f"Measuring, {screen.key_for('back')} cancels"
 
         def work(job: Job) -> None:
-            def report(so_far: Measurement) -> None:
+            def report(so_far: "Measurement") -> None:
                 job.send(partial(self._measured, so_far))
 
             subject = sql_of_review(review_trial(trial, settings))
@@ -127,12 +130,12 @@ class SqlPane(TrialPane):
             self._measured(None)
         self.screen.complain(problem)
 
-    def _measured(self, so_far: Measurement | None) -> None:
+    def _measured(self, so_far: "Measurement | None") -> None:
         self._measuring = so_far
         self.screen.redraw()
 
 
-def _document(review: Review, measuring: Measurement | None, as_text: bool) -> Document:
+def _document(review: Review, measuring: "Measurement | None", as_text: bool) -> Document:
     from review.report.sql import sql_document, text_document  # The first screen doesn't wait for these imports.
     from review.verdict.projection import project
 
