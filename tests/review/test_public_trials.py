@@ -38,4 +38,4 @@ def test_the_reasons():
 def test_the_board_has_all_of_them():
     rows = {row.trial[-7:]: row for row in scan(list(discover(REAL / "trials")), Settings())}
     assert len(rows) == 27 and not any(row.error for row in rows.values())
-    assert {name: rows[name].verdict["actual"] for name in VERDICTS} == {name: v[1] for name, v in VERDICTS.items()}
+    assert {name: rows[name].verdict.actual for name in VERDICTS} == {name: v[1] for name, v in VERDICTS.items()}
