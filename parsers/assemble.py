@@ -6,27 +6,33 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
-from parsers.draft import Draft, DraftCall, DraftChild, Item, Turn, turns_in
+from parsers.draft import Draft, DraftCall, DraftChild, Item, Outcome, Turn, calls_in, turns_in
 from parsers.formats.calls import new_call, record_output
+from parsers.formats.polls import link_polls
 from parsers.model import Call, CallState, Child, Duration, Ending, Message, Session, Span, Step, Trial, Usage
-from parsers.timing.durations import Timed, time_turn
-from parsers.timing.model_share import ModelShare, output_tokens
+from parsers.timing.durations import Timed, Timer
+from parsers.timing.polled import time_polled
 
 _ORDINARY_STOPS = ("unrecorded", "finished", "tool-use")
 
 
 def assemble(draft: Draft) -> Session:
-    share = ModelShare(list(_all_turns(draft)))
-    return _Level(share, number_prefix="", id_prefix="", cwd=draft.cwd).session(draft)
+    turns = []
+    for each in _with_descendants(draft):
+        link_polls(calls_in(each.items))
+        turns += _responses(each)
+    return _Level(Timer(turns), number_prefix="", id_prefix="", cwd=draft.cwd).session(draft)
 
 
-def _all_turns(draft: Draft) -> Iterator[Turn]:
-    """Its turns and its descendants'."""
-    for turn in turns_in(draft.items):
-        yield turn
-        for call in turn.calls:
-            for child in call.children:
-                yield from _all_turns(child.draft or Draft())
+def _with_descendants(draft: Draft) -> Iterator[Draft]:
+    yield draft
+    for call in calls_in(draft.items):
+        for child in call.children:
+            yield from _with_descendants(child.draft or Draft())
+
+
+def _responses(draft: Draft) -> list[Turn]:
+    return [turn for turn in turns_in(draft.items) if not turn.is_bookkeeping]
 
 
 def with_facts(trial: Trial) -> Trial:
@@ -68,53 +74,74 @@ def _further_facts(call: DraftCall) -> dict[str, Any]:
         "patch": intent.patch,
         "task": intent.task,
         "description": intent.description,
+        "refused": call.refused,
     }
 
 
 class _Level:
     """The calls that are numbered together: the root's, or those of all the children of one call."""
 
-    def __init__(self, share: ModelShare, number_prefix: str, id_prefix: str, cwd: str) -> None:
-        self._share = share
+    def __init__(self, timer: Timer, number_prefix: str, id_prefix: str, cwd: str) -> None:
+        self._timer = timer
         self._numbers = (f"{number_prefix}{n}" for n in count(1))
         self._id_prefix = id_prefix
         self._ids: Counter[str] = Counter()
         self._cwd = cwd
+        self._numbered: dict[DraftCall | None, str] = {}
+        self._timed: dict[DraftCall, Timed] = {}
 
     def session(self, draft: Draft) -> Session:
         self._cwd = draft.cwd or self._cwd
+        turns = _responses(draft)
+        responses = self._time(turns)
         steps: list[Step] = []
         for item in draft.items:
             if isinstance(item, Message):
                 steps.append(item)
-            else:
-                steps += self._steps(item)
-        turns = turns_in(draft.items)
+            elif not item.is_bookkeeping:
+                steps += self._steps(item, responses[item].duration)
         return Session(
             id=draft.id,
             model=next((turn.model for turn in turns if turn.model), ""),
             steps=tuple(steps),
-            usage=Usage.total(turn.usage for turn in turns),
+            usage=Usage.total(turn.usage for turn in turns_in(draft.items)),
             span=_span(draft),
             ending=self._ending(draft, turns[-1]) if turns else Ending(),
             cut=draft.cut,
+            responding=tuple(
+                (each.started_at, each.ended_at) for each in responses.values() if each.started_at and each.ended_at
+            ),
+            awaiting_model=draft.awaiting_model,
         )
 
-    def _steps(self, turn: Turn) -> Iterator[Step]:
-        for call, timed in zip(turn.calls, time_turn(turn, self._share), strict=True):
-            yield self._call(call, turn, timed)
+    def _time(self, turns: list[Turn]) -> dict[Turn, Timed]:
+        """Time one session's calls, and give the time of each response."""
+        responses = {}
+        self._timed = {}
+        for turn in turns:
+            responses[turn], calls = self._timer.time(turn)
+            self._timed.update(zip(turn.calls, calls, strict=True))
+        self._timed.update(time_polled(self._timed))
+        return responses
+
+    def _steps(self, turn: Turn, response: Duration) -> Iterator[Step]:
+        for call in turn.calls:
+            yield self._call(call, turn, response)
         at = turn.answered_at or turn.requested_at
         if not turn.calls and (turn.text or turn.reasoning):
-            yield Message("says", turn.text, at, reasoning=turn.reasoning)
+            yield Message("says", turn.text, at, reasoning=turn.reasoning, response=response, abandoned=turn.abandoned)
         if turn.failed:
-            yield Message("error", turn.error or turn.stop, at, label=turn.stop)
+            yield Message("error", turn.error or turn.stop, at, label=turn.stop, abandoned=turn.abandoned)
 
-    def _call(self, call: DraftCall, turn: Turn, timed: Timed) -> Call:
+    def _call(self, call: DraftCall, turn: Turn, response: Duration) -> Call:
         number, unique_id, intent = next(self._numbers), self._unique_id(call), call.intent
-        exit_code = call.printed_exit_code if call.exit_code is None else call.exit_code
+        self._numbered[call] = number
+        timed, outcome = self._timed[call], _outcome(call)
         reasoning, text, usage = "", "", None
         if call is turn.calls[0]:
             reasoning, text, usage = turn.reasoning, turn.text, turn.usage
+        else:
+            response = Duration()
         return Call(
             n=number,
             id=unique_id,
@@ -129,9 +156,9 @@ class _Level:
             text=text,
             usage=usage,
             state=_state(call, turn),
-            output=call.output,
-            failed=call.is_error or bool(exit_code) or any(child.status == "failed" for child in call.children),
-            exit_code=exit_code,
+            output=outcome.output,
+            failed=call.is_error or bool(outcome.exit_code) or any(child.status == "failed" for child in call.children),
+            exit_code=outcome.exit_code,
             truncated=call.truncated,
             requested_at=turn.requested_at,
             started_at=timed.started_at,
@@ -140,6 +167,12 @@ class _Level:
             clocked=timed.clocked,
             batch=len(turn.calls),
             children=self._children(call, number, unique_id),
+            waits_for=self._numbered.get(call.waits_for, ""),
+            interrupts=call.interrupts,
+            still_running=outcome.still_running,
+            background=outcome.background,
+            abandoned=turn.abandoned,
+            response=response,
             **_further_facts(call),
         )
 
@@ -153,7 +186,7 @@ class _Level:
     def _children(self, call: DraftCall, number: str, unique_id: str) -> tuple[Child, ...]:
         if not call.children:
             return ()
-        below = _Level(self._share, f"{number}.", f"{unique_id}/", self._cwd)
+        below = _Level(self._timer, f"{number}.", f"{unique_id}/", self._cwd)
         return tuple(below.child(child) for child in call.children)
 
     def child(self, child: DraftChild) -> Child:
@@ -181,7 +214,7 @@ class _Level:
             text="\n".join([last.text, *last_words]).strip(),
             at=at,
             exact=exact,
-            longest_seconds=0.0 if exact else self._share.longest_response(output_tokens(last), last.model),
+            longest_seconds=0.0 if exact else self._timer.longest_response(last),
             prodded=_was_prodded(draft.items),
             stop=last.stop,
         )
@@ -200,7 +233,7 @@ def _span(draft: Draft) -> Span | None:
 
 
 def _is_answer(turn: Turn) -> bool:
-    if turn.stop not in _ORDINARY_STOPS:
+    if turn.rejected or turn.stop not in _ORDINARY_STOPS:
         return False
     return not turn.calls or any(call.intent.kind == "finish" for call in turn.calls)
 
@@ -221,7 +254,15 @@ def _shell_command(call: DraftCall) -> str:
     return call.script or call.intent.command
 
 
+def _outcome(call: DraftCall) -> Outcome:
+    if call.outcome:
+        return call.outcome
+    return Outcome(call.output, call.printed_exit_code if call.exit_code is None else call.exit_code)
+
+
 def _state(call: DraftCall, turn: Turn) -> CallState:
+    if turn.rejected:
+        return "not-run"
     if call.summary:
         return "summary"
     if call.done:

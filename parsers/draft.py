@@ -3,45 +3,30 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from parsers.files.body import Body, Place
 from parsers.files.json_values import Json
-from parsers.model import CallKind, ChildStatus, Edit, Message, Stop, Usage
+from parsers.intent import Intent
+from parsers.model import ChildStatus, Duration, Message, Stop, Usage
 
 
-class Intent:
-    """What a call asks for, whichever agent's tool it is. `Call` explains the fields that it shares.
+class Run(NamedTuple):
+    """When a call ran, by a better clock than the transcript's stamps, such as a terminal's recording."""
 
-    Most calls leave most fields at their defaults, so a plain class is quicker to make than a dataclass.
-    """
+    duration: Duration
+    started_at: float | None
+    ended_at: float | None
+    """When it ended or, if it never did, when it was last seen."""
 
-    command: str = ""
-    """The command among its arguments, even where its tool is not known as a shell."""
-    keys: str = ""
-    """What it types into a live terminal."""
-    typed: bool = False
-    sends_input: bool = False
-    cwd: str = ""
-    limit: float | None = None
-    path: str = ""
-    searches: bool = False
-    verbatim: bool = False
-    content: str | None = None
-    edits: tuple[Edit, ...] = ()
-    patch: str = ""
-    role: str = ""
-    task: str = ""
-    description: str = ""
-    in_series: bool = False
-    """Its subagents run one after another."""
-    manages: bool = False
-    asks_after_agents: bool = False
-    last_words: str = ""
-    """The answer that it gives, if it finishes the session."""
 
-    def __init__(self, kind: CallKind, request: Json) -> None:
-        self.kind = kind
-        self.request = request
+class Outcome(NamedTuple):
+    """What became of a command that outlived its call."""
+
+    output: Body
+    exit_code: int | None = None
+    still_running: bool = False
+    background: bool = False
 
 
 @dataclass(slots=True, eq=False)
@@ -89,6 +74,13 @@ class DraftCall:
     """It ran beside the rest of its batch, and outlasted them."""
     last_update: Place | None = None
     children: list[DraftChild] = field(default_factory=list)
+    refused: bool = False
+    run: Run | None = None
+    """It overrides all that the stamps say."""
+    waits_for: "DraftCall | None" = None
+    interrupts: bool = False
+    outcome: Outcome | None = None
+    """It replaces the call's own output and exit code."""
 
     def child_asked_for(self) -> DraftChild:
         return DraftChild(role=self.intent.role, task=self.intent.task)
@@ -109,6 +101,14 @@ class Turn:
     answered_at: float | None = None
     following: "Turn | None" = None
     """Where results carry no time, the next response: its end bounds this turn's calls."""
+    cached_tokens: int | None = None
+    """How much of `usage.input` was read from a cache, where that is recorded."""
+    rejected: bool = False
+    """The harness refused the whole response, so none of its calls ran."""
+    abandoned: bool = False
+    """It is on a branch that the session left."""
+    is_bookkeeping: bool = False
+    """It is no step of the conversation, and only holds usage, such as a compaction's."""
 
     @property
     def failed(self) -> bool:

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from parsers.files.body import Body
 
-Timing = Literal["measured", "estimated", "at-most", "unknown"]
+Timing = Literal["measured", "estimated", "at-most", "unknown", "at-least"]
 CallKind = Literal["shell", "look", "write", "edit", "delegate", "finish", "other"]
 CallState = Literal["done", "open", "not-run", "summary"]
 MessageKind = Literal["prompt", "says", "error", "injected", "retry", "compaction", "stderr", "system", "step"]
@@ -24,7 +24,7 @@ class Duration(NamedTuple):
     @property
     def known(self) -> float | None:
         """The seconds, unless they are only an upper bound."""
-        return self.seconds if self.timing in ("measured", "estimated") else None
+        return self.seconds if self.timing in ("measured", "estimated", "at-least") else None
 
 
 class Usage(NamedTuple):
@@ -46,6 +46,10 @@ class Message(NamedTuple):
     at: float | None = None
     label: str = ""
     reasoning: str = ""
+    response: Duration = Duration()
+    """How long the model took over it."""
+    abandoned: bool = False
+    """It is on a branch that the session left."""
 
 
 class Edit(NamedTuple):
@@ -114,6 +118,22 @@ class Call:
     """What it asks a subagent to do."""
     description: str = ""
     """The shortest account of that task."""
+    waits_for: str = ""
+    """The number of the call whose command this one polls or stops. That call has the whole time and the outcome."""
+    interrupts: bool = False
+    """It stops the command that it `waits_for`."""
+    still_running: bool = False
+    """The call returned, but its command was running when it was last seen."""
+    background: bool = False
+    """Its command ran beside the agent's other work, so only its polls kept the agent waiting."""
+    refused: bool = False
+    """The harness answered it without running it."""
+    too_late: bool = False
+    """It was made after the agent's time was up."""
+    abandoned: bool = False
+    """It is on a branch that the session left."""
+    response: Duration = Duration()
+    """How long the model took over the response that issued it. It goes with a batch's first call."""
 
 
 Step = Call | Message
@@ -144,6 +164,10 @@ class Session(NamedTuple):
     ending: Ending = Ending()
     cut: bool = False
     """Its only file stops mid-line, so its last events may be missing."""
+    responding: tuple[Span, ...] = ()
+    """When the model is known or estimated to have been at work."""
+    awaiting_model: bool = False
+    """Its file ends with a request to the model that has no whole response."""
 
     @property
     def calls(self) -> list[Call]:

@@ -7,10 +7,11 @@ from functools import lru_cache
 from itertools import chain
 from typing import Any
 
-from parsers.draft import DraftCall, Intent
+from parsers.draft import DraftCall
 from parsers.files.body import Body
 from parsers.files.json_values import Json, decode, first_string, number, objects, string
 from parsers.formats.agents import AGENTS, Arguments, Names
+from parsers.intent import Intent
 from parsers.model import CallKind, Edit, Stop
 
 MAX_ARGUMENT_DEPTH = 100

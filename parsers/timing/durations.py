@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from parsers.draft import DraftCall, Turn
 from parsers.model import Duration
-from parsers.timing.model_share import ModelShare, Window, could_be_slow, window_of
+from parsers.timing.model_share import ModelShare, Window, could_be_slow, output_tokens, window_of
 from parsers.timing.reported import Reported, reported_by
 from parsers.timing.reported import reported_times as reported_times
 
@@ -37,7 +37,34 @@ class _Batch(NamedTuple):
         return self.window.seconds if self.window else self.exact
 
 
-def time_turn(turn: Turn, share: ModelShare) -> list[Timed]:
+class TimedTurn(NamedTuple):
+    response: Timed
+    """The model's own part. Its start and end are set only for the time that is known or estimated to be its."""
+    calls: list[Timed]
+
+
+class Timer:
+    """Times the turns of one trial, children included."""
+
+    def __init__(self, turns: list[Turn]) -> None:
+        self._share = ModelShare(turns)
+
+    def time(self, turn: Turn) -> TimedTurn:
+        calls = _time_calls(turn, self._share)
+        for place, call in enumerate(turn.calls):
+            if call.run:
+                calls[place] = Timed(*call.run, clocked=call.run.duration.timing in ("measured", "at-least"))
+        seconds = _between(turn.requested_at, turn.answered_at)
+        if seconds is None:
+            return TimedTurn(Timed(Duration(), None, None, False), calls)
+        return TimedTurn(Timed(Duration(seconds, "measured"), turn.requested_at, turn.answered_at, True), calls)
+
+    def longest_response(self, turn: Turn) -> float:
+        """The longest that the turn's response plausibly took."""
+        return self._share.longest_response(output_tokens(turn), turn.model)
+
+
+def _time_calls(turn: Turn, share: ModelShare) -> list[Timed]:
     """A duration, start and end for each of the turn's calls."""
     timed: list[Timed] = []
     for calls in _run_together(turn.calls):

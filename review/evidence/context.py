@@ -22,7 +22,7 @@ class Context:
         self._activities: dict[str, Activity] = {}
 
     def is_long(self, call: Call) -> bool:
-        return (call.duration.known or 0) >= self.long
+        return not call.waits_for and (call.duration.known or 0) >= self.long
 
     def activity(self, call: Call) -> Activity:
         if call.n not in self._activities:

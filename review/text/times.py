@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 
 from parsers.model import Duration
 
-TIMING_MARKS = {"measured": "", "estimated": "~", "at-most": "≤", "unknown": "?"}
-TIMING_LEGEND = "A plain time is measured, ~ is estimated, ≤ is an upper bound and ? is unknown."
+TIMING_MARKS = {"measured": "", "estimated": "~", "at-most": "≤", "at-least": "≥", "unknown": "?"}
+TIMING_LEGEND = "A plain time is measured, ~ is estimated, ≤ is an upper bound, ≥ a lower bound and ? is unknown."
 
 
 def length(seconds: float) -> str:
@@ -34,6 +34,8 @@ def took_in_words(duration: Duration) -> str:
     text = length(duration.seconds)
     if duration.timing == "at-most":
         return f"at most {text}"
+    if duration.timing == "at-least":
+        return f"at least {text}"
     return f"{text} ({duration.timing})"
 
 

@@ -17,8 +17,11 @@ def _recognise(sample: Sample) -> Header | None:
 
 def _read(source: Source) -> Draft:
     from parsers.formats.atif.reader import read_atif  # Not at start-up: a pi trial has no need of it.
+    from parsers.formats.terminus.follow import follow_terminal
 
-    return read_atif(source.file.path, source.warnings)
+    draft = read_atif(source.file.path, source.warnings)
+    follow_terminal(draft, source)
+    return draft
 
 
 def _without_continuations(files: list[Found]) -> list[Found]:

@@ -33,6 +33,11 @@ def calls_in_text(text: str, observed: bool) -> tuple[str, list[DraftCall]]:
     return text, []
 
 
+def was_rejected(step: Json) -> bool:
+    """Whether the harness refused a step's whole response."""
+    return False
+
+
 def join_typed_commands(calls: Iterable[DraftCall]) -> None:
     """Give the call that completes a command, such as a here-document's last line, the whole of it."""
     pending: list[str] = []

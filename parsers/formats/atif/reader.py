@@ -1,6 +1,5 @@
 """ATIF `trajectory.json`, the format that Harbor writes for any agent."""
 
-from itertools import pairwise
 from pathlib import Path
 
 from parsers.draft import Draft, DraftCall, DraftChild, Item, Turn, calls_in, turns_in
@@ -19,9 +18,10 @@ from parsers.files.json_values import (
     text_of,
 )
 from parsers.files.text import InputError
-from parsers.formats.atif.inline import calls_in_text, join_typed_commands
+from parsers.formats.atif.inline import calls_in_text, join_typed_commands, was_rejected
 from parsers.formats.atif.results import pair_results, record_result, settle_children
-from parsers.formats.calls import is_stamped_after, new_call, stop_of
+from parsers.formats.atif.stamps import apply_stamps, without_false_stamps
+from parsers.formats.calls import new_call, stop_of
 from parsers.model import Message, Usage
 
 _MAX_NESTING = 8
@@ -76,7 +76,7 @@ class _Trajectory:
     def draft(self) -> Draft:
         main = []
         sidechains: dict[str, list[Json]] = {}
-        for step in _without_false_stamps(self._steps()):
+        for step in without_false_stamps(self._steps()):
             if dig(step, "extra", "is_sidechain") is True:
                 sidechains.setdefault(string(dig(step, "extra", "agent_id")), []).append(step)
             else:
@@ -96,20 +96,17 @@ class _Trajectory:
         return steps
 
     def _items(self, steps: list[Json]) -> list[Item]:
-        items: list[Item] = []
-        previous_at: float | None = None
+        stamped: list[tuple[Item, float | None]] = []
         for index, step in enumerate(steps, 1):
             at = moment(step.get("timestamp"))
             if step.get("source") == "agent":
-                turn = self._turn(step, index)
-                _apply_stamp(turn, at, previous_at)
-                items.append(turn)
+                stamped.append((self._turn(step, index), at))
             else:
-                items.append(_message(step, at))
-            previous_at = at
+                stamped.append((_message(step, at), at))
+        apply_stamps(stamped, string(dig(self._document, "agent", "name")))
+        items = [item for item, _ in stamped]
         join_typed_commands(calls_in(items))
-        for turn, following in pairwise(turns_in(items)):
-            turn.following = following
+        for turn in turns_in(items)[:-1]:
             for call in turn.calls:  # The agent went on, so the call ended, with or without a recorded result.
                 call.done = True
         return items
@@ -132,6 +129,8 @@ class _Trajectory:
             model=string(step.get("model_name") or dig(self._document, "agent", "model_name")),
             stop=stop_of(dig(step, "extra", "stop_reason")),
             error=string(dig(step, "extra", "error_message")),
+            cached_tokens=integer(dig(step, "metrics", "cached_tokens")),
+            rejected=was_rejected(step),
         )
 
     def _children(self, call: DraftCall, result: Json) -> list[DraftChild]:
@@ -151,23 +150,6 @@ class _Trajectory:
 
 def _has_steps(document: Json) -> bool:
     return isinstance(document.get("steps"), list)
-
-
-def _without_false_stamps(steps: list[Json]) -> list[Json]:
-    """Stamps that all fall in one second tell when the file was written, not when the steps happened."""
-    stamps = [at for step in steps if (at := moment(step.get("timestamp")))]
-    if stamps and max(stamps) - min(stamps) < 1:
-        return [{**step, "timestamp": None} for step in steps]
-    return steps
-
-
-def _apply_stamp(turn: Turn, at: float | None, previous_at: float | None) -> None:
-    if not any(map(is_stamped_after, turn.calls)):
-        turn.answered_at = at
-        return
-    turn.requested_at = previous_at
-    for call in turn.calls:
-        call.ended_at, call.done = at, True
 
 
 def _message(step: Json, at: float | None) -> Message:

@@ -1,0 +1,1 @@
+"""What Terminus typed into its terminal, and what came of it."""

@@ -1,0 +1,39 @@
+"""What a call asks for, in the same terms for every agent."""
+
+from parsers.files.json_values import Json
+from parsers.model import CallKind, Edit
+
+
+class Intent:
+    """What a call asks for, whichever agent's tool it is. `Call` explains the fields that it shares.
+
+    Most calls leave most fields at their defaults, so a plain class is quicker to make than a dataclass.
+    """
+
+    command: str = ""
+    """The command among its arguments, even where its tool is not known as a shell."""
+    keys: str = ""
+    """What it types into a live terminal."""
+    typed: bool = False
+    sends_input: bool = False
+    cwd: str = ""
+    limit: float | None = None
+    path: str = ""
+    searches: bool = False
+    verbatim: bool = False
+    content: str | None = None
+    edits: tuple[Edit, ...] = ()
+    patch: str = ""
+    role: str = ""
+    task: str = ""
+    description: str = ""
+    in_series: bool = False
+    """Its subagents run one after another."""
+    manages: bool = False
+    asks_after_agents: bool = False
+    last_words: str = ""
+    """The answer that it gives, if it finishes the session."""
+
+    def __init__(self, kind: CallKind, request: Json) -> None:
+        self.kind = kind
+        self.request = request
