@@ -34,3 +34,7 @@ def copy_of(name, folder, sessions=True):
 
 def lone_stream(name, folder):
     return Path(shutil.copy(sample(name) / "agent/pi.txt", folder))
+
+
+def case(name):
+    return ROOT / "tests/cases" / name
