@@ -10,7 +10,9 @@ from parsers.files.body import Body
 Timing = Literal["measured", "estimated", "at-most", "unknown", "at-least"]
 CallKind = Literal["shell", "look", "write", "edit", "delegate", "finish", "other"]
 CallState = Literal["done", "open", "not-run", "summary"]
-MessageKind = Literal["prompt", "says", "error", "injected", "retry", "compaction", "stderr", "system", "step"]
+MessageKind = Literal[
+    "prompt", "says", "error", "injected", "retry", "compaction", "stderr", "system", "step", "response"
+]
 ChildStatus = Literal["ok", "failed", "unknown"]
 Stop = Literal["unrecorded", "finished", "tool-use", "length", "error", "aborted", "other"]
 Span = tuple[float, float]

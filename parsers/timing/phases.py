@@ -1,0 +1,122 @@
+"""What the end of the agent's phase shows about a session: what was under way then, and what came too late."""
+
+from dataclasses import replace
+
+from parsers.model import Call, Child, Duration, Message, Result, Session, Span, Step
+from parsers.shell.programs import work_in
+from parsers.shell.script import parse_script
+
+_CLOCK_DRIFT = 60.0
+_STOPPING = 2.0
+"""Stopping an agent or a command takes a moment, and stamps are a little apart."""
+_FILE_TOOLS = ("look", "write", "edit")
+
+
+def within_phases(session: Session | None, result: Result | None, running: bool) -> Session | None:
+    if running or not (session and result and on_one_clock(session, result.agent_spans)):
+        return session
+    stopped_at = result.agent_spans[-1][1]
+    if result.exception == "AgentTimeoutError" and session.span and session.span[1] > stopped_at + _STOPPING:
+        return _with_late_calls(session, stopped_at)
+    return _stopped(session, stopped_at)
+
+
+def on_one_clock(session: Session, phases: tuple[Span, ...]) -> bool:
+    """Whether the transcript's times can be compared with Harbor's."""
+    if not session.span or not phases:
+        return False
+    return phases[0][0] - _CLOCK_DRIFT <= session.span[0] <= phases[-1][1]
+
+
+def _with_late_calls(session: Session, limit: float) -> Session:
+    """The agent outlived its phase. Every call after one that was too late is too late as well."""
+    steps: list[Step] = []
+    is_late = False
+    for step in session.steps:
+        if isinstance(step, Call):
+            is_late = is_late or _earliest_start(step) > limit + _STOPPING
+            children = tuple(each._replace(session=_with_late_calls(each.session, limit)) for each in step.children)
+            step = replace(step, too_late=is_late, children=children)
+        steps.append(step)
+    return session._replace(steps=tuple(steps))
+
+
+def _earliest_start(call: Call) -> float:
+    if call.clocked and call.started_at:
+        return call.started_at
+    if call.kind in _FILE_TOOLS and call.batch == 1 and call.duration.timing != "unknown" and call.started_at:
+        return call.started_at
+    return call.requested_at or 0
+
+
+def _stopped(session: Session, stopped_at: float) -> Session:
+    """The session, with the time of whatever it was waiting for when it was stopped."""
+    if session.ending.kind != "cut-off":
+        return session
+    if waiting := _open_at_the_end(session):
+        steps = list(session.steps)
+        for place, call in waiting.items():
+            duration = _time_without_result(call, list(waiting.values()), session, stopped_at)
+            children = tuple(_stopped_child(child, stopped_at) for child in call.children)
+            steps[place] = replace(call, duration=duration, children=children)
+        return session._replace(steps=tuple(steps))
+    return _with_awaited_response(session, stopped_at)
+
+
+def _stopped_child(child: Child, stopped_at: float) -> Child:
+    if child.status != "unknown":
+        return child
+    return child._replace(session=_stopped(child.session, stopped_at))
+
+
+def _open_at_the_end(session: Session) -> dict[int, Call]:
+    """The last batch's calls that have no result, by their places among the steps."""
+    batch: dict[int, Call] = {}
+    for place in reversed(range(len(session.steps))):
+        step = session.steps[place]
+        if isinstance(step, Call):
+            batch[place] = step
+            if len(batch) >= step.batch:
+                break
+    return {place: call for place, call in batch.items() if call.state == "open" and not call.abandoned}
+
+
+def _time_without_result(call: Call, waiting: list[Call], session: Session, stopped_at: float) -> Duration:
+    if call.duration.known or not call.started_at or call.started_at >= stopped_at:
+        return call.duration
+    seconds = stopped_at - call.started_at
+    outlived_its_limit = call.limit is not None and seconds > call.limit + _CLOCK_DRIFT
+    if _is_the_slow_one(call, waiting) and not session.cut and not outlived_its_limit:
+        return Duration(seconds, "at-least", "it had no result when the agent was stopped")
+    if call.clocked:
+        return Duration(seconds, "at-most", "the time until the agent was stopped")
+    return call.duration
+
+
+def _is_the_slow_one(call: Call, waiting: list[Call]) -> bool:
+    """A batch's results may all be held back until its slowest call ends."""
+    if len(waiting) == 1:
+        return True
+    return [each.n for each in waiting if _may_be_slow(each)] == [call.n]
+
+
+def _may_be_slow(call: Call) -> bool:
+    if call.kind != "shell":
+        return call.kind not in _FILE_TOOLS
+    script = parse_script(call.command)
+    return script.broken or not script.commands or bool(work_in(script))
+
+
+def _with_awaited_response(session: Session, stopped_at: float) -> Session:
+    if not session.awaiting_model or not session.span:
+        return session
+    asked_at = session.span[1]
+    if stopped_at - asked_at < _STOPPING:
+        return session
+    waited = Duration(stopped_at - asked_at, "at-least", "from the last record until the agent was stopped")
+    if session.cut:
+        waited = waited._replace(timing="estimated")
+    message = Message(
+        "response", "No whole response is recorded before the agent was stopped.", asked_at, response=waited
+    )
+    return session._replace(steps=(*session.steps, message), responding=(*session.responding, (asked_at, stopped_at)))
