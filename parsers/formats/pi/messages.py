@@ -109,6 +109,7 @@ class Conversation:
             text=text_of(message.get("content")),
             reasoning=joined_strings("\n", [block.get("thinking") for block in blocks]),
             usage=_usage(obj(message.get("usage"))),
+            cached_tokens=integer(dig(message, "usage", "cacheRead")),
             model=string(message.get("model")),
             stop=stop_of(message.get("stopReason")),
             error=string(message.get("errorMessage")),
