@@ -8,11 +8,10 @@ from parsers.files.json_values import obj, read_json
 from parsers.files.text import InputError
 from parsers.formats.base import Found
 from parsers.formats.registry import formats
-from parsers.formats.sniff import sniff_listed
+from parsers.formats.sniff import has_usual_name, sniff_among
 
 _TRIAL_FOLDERS = {"agent", "verifier", "steps", "artifacts"}
 _RECORDS = {"result.json", "config.json"}
-_NEVER_TRANSCRIPTS = _RECORDS | {"lock.json", "job.log"}
 _SKIPPED = {".git", "node_modules", "__pycache__", ".venv", "site-packages"}
 
 
@@ -61,12 +60,23 @@ def _record_names_a_trial(folder: str | Path, names: set[str]) -> bool:
 
 def enclosing_trial(path: Path) -> Path | None:
     """The trial whose folder holds this path."""
+    if _is_transcript_at_root(path):
+        return path.parent
     inner = path
     for folder in list(path.parents)[:8]:
         if inner.name in _TRIAL_FOLDERS | _RECORDS and folder.parent.name != "steps" and is_trial(folder):
             return folder
         inner = folder
     return None
+
+
+def _is_transcript_at_root(path: Path) -> bool:
+    folder = path.parent
+    # These are looked up first, or each of a folder's many loose transcripts would cost a listing of it.
+    has_a_sign = any(os.path.exists(folder / name) for name in (*_RECORDS, "trial.log", "verifier"))
+    if not has_a_sign or folder.parent.name == "steps" or not is_trial(folder):
+        return False
+    return has_usual_name(path) or bool(sniff_among(folder, [path.name]))
 
 
 def discover(path: Path) -> Iterator[Path]:
@@ -129,9 +139,7 @@ def _owner_among(names: set[str]) -> str:
 
 
 def _loose_transcripts(folder: str, names: set[str]) -> list[Path]:
-    paths = [os.path.join(folder, name) for name in sorted(names - _NEVER_TRANSCRIPTS)]
-    found = [file for path in paths if (file := sniff_listed(path))]
-    return sorted(file.path for file in _one_each(found))
+    return sorted(file.path for file in _one_each(sniff_among(folder, names)))
 
 
 def _one_each(found: list[Found]) -> list[Found]:

@@ -12,7 +12,7 @@ from parsers.files.lines import Progress
 from parsers.files.text import InputError, one_line
 from parsers.formats.base import Found, Source
 from parsers.formats.registry import format_named, formats
-from parsers.formats.sniff import companions_of, presumed_transcript, sniff, sniff_listed
+from parsers.formats.sniff import companions_of, has_usual_name, presumed_transcript, sniff, sniff_among, sniff_listed
 from parsers.model import Message
 
 _MOST_FILES_NAMED = 3
@@ -37,7 +37,7 @@ class Reading:
         self._progress = progress
         self.warnings: list[str] = []
         self.failure = ""
-        """The first warning that says why a transcript in an `agent` folder could not be read."""
+        """The first warning that says why a transcript outside `artifacts/` could not be read."""
         self.gaps: list[str] = []
         """Warnings about each `agent/` that gave no transcript, for no reason that `warnings` gives."""
 
@@ -48,12 +48,15 @@ class Reading:
     def of_trial(self, trial: Path, parts: list[Path], opened: Found | None) -> list[Transcript]:
         """Its root sessions. A transcript that was opened by name is the only one, unless the trial has steps."""
         if opened and len(parts) == 1:
-            return [self._read(opened, self._found_in(parts[0]))]
+            beside = self._found_in(parts[0])
+            if opened.path.parent == trial:
+                beside += self._found_at_root(trial)
+            return [self._read(opened, beside)]
         transcripts: list[Transcript] = []
         for part in parts:
             warnings_before = len(self.warnings)
             found = self._found_in(part)
-            roots = self._best(part, found)
+            roots = self._best(part, found) or self._best(part, self._found_at_root(part))
             if roots and len(parts) > 1:
                 roots[0] = _headed(roots[0], part.name)
             transcripts += roots
@@ -101,12 +104,25 @@ class Reading:
                     found.append(file)
         return found
 
+    def _found_at_root(self, part: Path) -> list[Found]:
+        """Some who publish trials move the transcript up from `agent/`."""
+        paths = [Path(entry.path) for entry in files_under(part, 0)]
+        found = []
+        for path in paths:
+            if not is_inside(path, part):
+                continue
+            if has_usual_name(path) and path.is_file():
+                found.append(presumed_transcript(path))
+            else:
+                found += sniff_among(part, [path.name])
+        return found
+
     def _note_failure(self, file: Found, error: InputError, part: Path) -> None:
         if self._running:  # It may only be unfinished.
             return
         warning = error.within(part)
         self.warnings.append(warning)
-        if not self.failure and "agent" in file.path.parent.relative_to(part).parts:
+        if not self.failure and not file.path.is_relative_to(part / "artifacts"):
             self.failure = warning
 
     def _note_gap(self, agent: Path, trial: Path, found: list[Found]) -> None:

@@ -67,7 +67,7 @@ class TrialReader:
         read_at = time.time()
         self.states = file_states(self.path)
         folder = _folder_of(self.path)
-        if folder and folder in (self.path, self.path.parent):
+        if folder and self.path in (folder, folder / "result.json", folder / "config.json"):
             return self._read_folder(folder, None, progress, read_at)
         opened = presumed_transcript(self.path)
         # A trial's result is about its root session, so a child that is opened by itself stands alone.
@@ -116,14 +116,18 @@ class TrialReader:
             _refuse_if_broken(record, warnings)
 
         identity = identify(session, record, running)
+        transcript = transcripts[0].path if transcripts else None
+        keys = keys_of(identity, session)
+        if transcript and transcript.parent == folder:
+            keys = _with_keys_when_alone(keys, session)
         return Trial(
             path=self.path,
-            keys=keys_of(identity, session),
+            keys=keys,
             name=record.name,
             task_name=record.task_name,
             job=record.job,
             folder=folder,
-            transcript=transcripts[0].path if transcripts else None,
+            transcript=transcript,
             session=session,
             calls=_all_calls(session),
             result=record.result,
@@ -157,6 +161,12 @@ def _files_of(path: Path) -> list[str]:
 def _has_outcome(record: Record) -> bool:
     result = record.result
     return bool(result and (result.finished_at or result.exception or result.reward is not None))
+
+
+def _with_keys_when_alone(keys: tuple[str, ...], session: Session | None) -> tuple[str, ...]:
+    """Stored notes may be under the key that a transcript at a trial's root has without its folder."""
+    alone = keys_of(identify(session, None, running=False), session)
+    return tuple(dict.fromkeys([*keys, *alone]))
 
 
 def _joined(transcripts: list[Transcript]) -> Session | None:

@@ -1,7 +1,7 @@
 """Telling which format a file is in, by its content."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from parsers.files.text import InputError
@@ -9,6 +9,7 @@ from parsers.formats.base import ANY_SUFFIX, Format, Found, Sample
 from parsers.formats.registry import formats
 
 _SAMPLE = 32 * 1024
+_NEVER_TRANSCRIPTS = {"result.json", "config.json", "lock.json", "job.log", "trial.log"}
 
 
 def sniff(path: Path) -> Found | None:
@@ -22,6 +23,16 @@ def sniff_listed(path: str) -> Found | None:
     if not candidates:
         return None
     return _recognise(Path(path), candidates)
+
+
+def sniff_among(folder: str | Path, names: Iterable[str]) -> list[Found]:
+    """The transcripts among these files of a folder, in name order."""
+    paths = [os.path.join(folder, name) for name in sorted(names) if name not in _NEVER_TRANSCRIPTS]
+    return [file for path in paths if (file := sniff_listed(path))]
+
+
+def has_usual_name(path: Path) -> bool:
+    return any(each.usual_name == path.name for each in formats())
 
 
 def presumed_transcript(path: Path) -> Found:
