@@ -90,6 +90,7 @@ AGENTS = (
         arguments=Arguments(
             command=("command",),
             limit_in_seconds=("timeout",),
+            limit_in_millis=("timeoutMs",),
             path=("path",),
             pattern=("pattern",),
             content=("content",),
@@ -101,7 +102,7 @@ AGENTS = (
             description=("description", "task"),
             series=("chain",),
             action=("action",),
-            incidental=("timeout",),
+            incidental=("timeout", "timeoutMs"),
         ),
         stops={"stop": "finished", "toolUse": "tool-use", "length": "length", "error": "error", "aborted": "aborted"},
         verbatim_shells=("bash",),
@@ -126,6 +127,13 @@ AGENTS = (
             task=("prompt",),
             incidental=("description",),
         ),
+        stops={
+            "end_turn": "finished",
+            "stop_sequence": "finished",
+            "tool_use": "tool-use",
+            "max_tokens": "length",
+            "model_context_window_exceeded": "length",
+        },
         millisecond_tools=("Bash",),
     ),
     Agent(
@@ -144,6 +152,7 @@ AGENTS = (
             role=("agent_type",),
             task=("message",),
         ),
+        stops={"completed": "finished", "max_output_tokens": "length"},
     ),
     Agent(
         "Terminus",
@@ -171,8 +180,9 @@ AGENTS = (
             "write": ("write_file",),
             "edit": ("replace",),
         },
+        stops={"STOP": "finished", "MAX_TOKENS": "length"},
     ),
-    Agent("opencode", arguments=Arguments(path=("filePath",))),
+    Agent("opencode", arguments=Arguments(path=("filePath",)), stops={"tool-calls": "tool-use"}),
     Agent(
         "names that are common among other agents",
         tools={
@@ -184,5 +194,6 @@ AGENTS = (
         },
         editors={"str_replace_based_edit_tool": _FILE_EDITOR},
         arguments=Arguments(path=("filename",), content=("text",), patch=("patch",)),
+        stops={"tool_calls": "tool-use", "function_call": "tool-use"},
     ),
 )

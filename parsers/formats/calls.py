@@ -1,6 +1,5 @@
 """Putting an agent's calls and stop reasons into this model's terms, by the table of agents."""
 
-import re
 import shlex
 from collections.abc import Iterable
 from functools import lru_cache
@@ -11,6 +10,7 @@ from parsers.draft import DraftCall
 from parsers.files.body import Body
 from parsers.files.json_values import Json, decode, first_string, number, objects, string
 from parsers.formats.agents import AGENTS, Arguments, Names
+from parsers.formats.outputs import exit_code_in, is_refusal, timeout_in, wall_time_in
 from parsers.intent import Intent
 from parsers.model import CallKind, Edit, Stop
 
@@ -31,15 +31,6 @@ _VERBATIM_READERS = _union(agent.verbatim_readers for agent in AGENTS)
 _UNFLAGGED_DELEGATES = _union(agent.unflagged_delegates for agent in AGENTS)
 _STAMPED_AFTER_CALLS_WITH = _union(agent.stamped_after_calls_with for agent in AGENTS)
 
-_EXIT_AT_END = re.compile(
-    r"(?:Command exited with code|\[The command completed with exit code|\[Command finished with exit code"
-    r"|\[exit_code\]) (-?\d{1,3})\b"
-)
-_EXIT_AT_START = re.compile(
-    r'(?:^Process exited with code |\AExit code:? |\A<returncode>|\A\{\s*"returncode": ?)(-?\d{1,3})\b', re.M
-)
-_TIMED_OUT = re.compile(r"Command timed out after (\d{1,9}(?:\.\d+)?) seconds\W*\Z")
-
 
 def new_call(call_id: str, tool: str, arguments: Any) -> DraftCall:
     """A call with no result yet. Its arguments may be an object, or a JSON string of one."""
@@ -53,10 +44,14 @@ def record_output(call: DraftCall, output: Body) -> None:
     call.output = output
     if is_repeat:
         return
-    timed_out = _TIMED_OUT.search(output.end[-100:])
-    call.timed_out_after = float(timed_out[1]) if timed_out else None
+    call.timed_out_after = timeout_in(output)
+    call.refused = is_refusal(call)
+    if call.refused:
+        call.is_error = True
     if call.intent.kind == "shell":
-        call.printed_exit_code = _exit_code_in(output)
+        call.printed_exit_code = exit_code_in(output)
+    if (seconds := wall_time_in(output)) is not None:
+        call.own_seconds = seconds
 
 
 def stop_of(reason: Any) -> Stop:
@@ -216,10 +211,3 @@ def _next_level(values: list[Any]) -> list[Any]:
         elif isinstance(value, list):
             inner += value
     return inner
-
-
-def _exit_code_in(output: Body) -> int | None:
-    """The exit code that a harness wrote before or after a shell's output."""
-    last_lines = "\n".join(output.end.rstrip().rsplit("\n", 4)[-4:])
-    found = _EXIT_AT_START.search(output.start[:160]) or _EXIT_AT_END.search(last_lines)
-    return int(found[1]) if found else None

@@ -1,13 +1,10 @@
 """Matching the results in an ATIF step's observation to the step's calls."""
 
-import re
-
 from parsers.draft import DraftCall
 from parsers.files.body import Body
 from parsers.files.json_values import Json, dig, string, text_of
 from parsers.formats.calls import flags_failed_children, record_output
 
-_WALL_TIME = re.compile(r"\A(?:(?:Chunk ID|Exit code): .*\n)?Wall time: (\d{1,9}(?:\.\d+)?) seconds")
 _ERROR_FLAGS = ("is_error", "tool_result_is_error")
 
 Pairs = list[tuple[DraftCall, Json]]
@@ -44,9 +41,7 @@ def _pair_by_place(calls: list[DraftCall], results: list[Json]) -> Pairs:
 def record_result(call: DraftCall, result: Json) -> None:
     call.done = True
     record_output(call, Body.of(text_of(result.get("content"))))
-    call.is_error = any(dig(result, "extra", flag) is True for flag in _ERROR_FLAGS)
-    if wall_time := _WALL_TIME.match(call.output.start):
-        call.own_seconds = float(wall_time[1])
+    call.is_error = call.is_error or any(dig(result, "extra", flag) is True for flag in _ERROR_FLAGS)
 
 
 def settle_children(call: DraftCall) -> None:
