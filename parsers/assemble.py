@@ -111,7 +111,7 @@ class _Level:
             responding=tuple(
                 (each.started_at, each.ended_at) for each in responses.values() if each.started_at and each.ended_at
             ),
-            awaiting_model=draft.awaiting_model,
+            awaiting_model=draft.awaiting_model or _ends_with_results(turns),
         )
 
     def _time(self, turns: list[Turn]) -> dict[Turn, Timed]:
@@ -129,7 +129,15 @@ class _Level:
             yield self._call(call, turn, response)
         at = turn.answered_at or turn.requested_at
         if not turn.calls and (turn.text or turn.reasoning):
-            yield Message("says", turn.text, at, reasoning=turn.reasoning, response=response, abandoned=turn.abandoned)
+            yield Message(
+                "says",
+                turn.text,
+                at,
+                reasoning=turn.reasoning,
+                requested_at=turn.requested_at,
+                response=response,
+                abandoned=turn.abandoned,
+            )
         if turn.failed:
             yield Message("error", turn.error or turn.stop, at, label=turn.stop, abandoned=turn.abandoned)
 
@@ -230,6 +238,13 @@ def _span(draft: Draft) -> Span | None:
             stamps += [call.ended_at for call in item.calls]
     known = [stamp for stamp in stamps if stamp]
     return (min(known), max(known)) if known else None
+
+
+def _ends_with_results(turns: list[Turn]) -> bool:
+    """Whether the last thing on record is a result. Typed keys are recorded only once their wait is over."""
+    if not turns or not turns[-1].calls:
+        return False
+    return all(call.done and call.ended_at and not call.intent.typed for call in turns[-1].calls)
 
 
 def _is_answer(turn: Turn) -> bool:

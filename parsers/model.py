@@ -48,6 +48,7 @@ class Message(NamedTuple):
     at: float | None = None
     label: str = ""
     reasoning: str = ""
+    requested_at: float | None = None
     response: Duration = Duration()
     """How long the model took over it."""
     abandoned: bool = False

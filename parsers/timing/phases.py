@@ -108,15 +108,13 @@ def _may_be_slow(call: Call) -> bool:
 
 
 def _with_awaited_response(session: Session, stopped_at: float) -> Session:
-    if not session.awaiting_model or not session.span:
+    """What a cut file lost may be a response and a call that never returned."""
+    if not session.awaiting_model or session.cut or not session.span:
         return session
     asked_at = session.span[1]
     if stopped_at - asked_at < _STOPPING:
         return session
     waited = Duration(stopped_at - asked_at, "at-least", "from the last record until the agent was stopped")
-    if session.cut:
-        waited = waited._replace(timing="estimated")
-    message = Message(
-        "response", "No whole response is recorded before the agent was stopped.", asked_at, response=waited
-    )
+    text = "No whole response is recorded before the agent was stopped."
+    message = Message("response", text, asked_at, requested_at=asked_at, response=waited)
     return session._replace(steps=(*session.steps, message), responding=(*session.responding, (asked_at, stopped_at)))

@@ -4,10 +4,11 @@ from collections import Counter
 from typing import Literal, NamedTuple
 
 from parsers.model import Call, Child, Duration, Result, Session, Span, Timing, Trial
-
-HANG_SECONDS = 60.0
+from parsers.timing.phases import on_one_clock
+from review.evidence.idle import hang_of_process, idle_timing
 
 PartName = Literal["set-up", "model", "tools", "subagents", "idle", "agent", "verifier", "other"]
+AgentFrom = Literal["trial", "earlier run", "nowhere"]
 
 PARTS: dict[PartName, str] = {
     "set-up": "set-up",
@@ -15,13 +16,15 @@ PARTS: dict[PartName, str] = {
     "tools": "tools",
     "subagents": "subagents",
     "idle": "idle after the final answer",
-    "agent": "agent (not split)",
+    "agent": "agent (unsplit)",
     "verifier": "verifier",
     "other": "between phases",
 }
 """Each part's label, in the order in which they are shown."""
 
 _IN_AGENT_PHASE: tuple[PartName, ...] = ("model", "tools", "subagents", "idle", "agent")
+
+_NEVER: Span = (0.0, 0.0)
 
 _Doing = PartName | Literal["start-up", "working child", "failed child", "background child"]
 """What is going on in a stretch of time. Stretches overlap, and some parts have several kinds."""
@@ -60,6 +63,8 @@ class Budget(NamedTuple):
     agent_phase: float
     failed_children: Duration
     hang: Duration
+    agent_from: AgentFrom = "trial"
+    """A regrade has no agent's phase of its own, but may have the transcript of the run that it regrades."""
 
     @property
     def harness_loss(self) -> float:
@@ -70,61 +75,52 @@ class Budget(NamedTuple):
         return max(self.agent_phase - self.harness_loss, 0)
 
 
-def idle_after_answer(trial: Trial) -> Duration:
-    """How long the process lived on after a clean final answer, and after any background child."""
-    session, result = trial.session, trial.result
-    if not (session and result and result.agent_spans):
-        return Duration()
-    if session.ending.kind != "answer" or not session.ending.at:
-        return Duration()
-    start, end = result.agent_spans[-1]
-    children_ended = [child.session.span[1] for child in trial.children if child.session.span]
-    last = max([session.ending.at, *children_ended])
-    if not start <= last <= end:
-        return Duration()
-    return Duration(end - last, _idle_timing(session))
-
-
-def hang_of_process(trial: Trial) -> Duration:
-    """The idle time, where it is a hang even after allowing for a final answer whose end is not recorded."""
-    idle = idle_after_answer(trial)
-    seconds = idle.seconds or 0
-    if not trial.session or trial.running or trial.session.ending.prodded or seconds < HANG_SECONDS:
-        return Duration()
-    allowance = trial.session.ending.longest_seconds
-    if trial.session.cut:
-        # pi.txt is cut in its last line only once that answer has ended, so less than the usual doubt will do.
-        allowance /= 2
-    if seconds - allowance < HANG_SECONDS:
-        return Duration()
-    return idle
-
-
 def time_budget(trial: Trial) -> Budget | None:
     inside = _inside_agent(trial)
     stretches = [each for each in _phases(trial.result) + inside if each.end > each.start]
     wall = _wall(trial.result, stretches)
     if wall is None:
         return None
-    seconds = _sweep(stretches, wall)
+    earlier_run = _earlier_run(trial, wall)
+    periods = [earlier_run, wall] if earlier_run else [wall]
+    seconds: dict[_Doing, float] = {}
+    for period in periods:
+        _sweep(stretches, period, seconds)
     totals: dict[PartName, float] = {}
     for doing, amount in seconds.items():
         name = _PART_BY_PRIORITY[doing]
         totals[name] = totals.get(name, 0) + amount
     split = _split_timing(trial)
+    is_split = "model" in totals or "tools" in totals
     failed_children = Duration()
     if "failed child" in seconds:
         failed_children = Duration(seconds["failed child"], split)
     return Budget(
-        wall=wall[1] - wall[0],
-        parts=tuple(_part(trial, name, totals[name], split) for name in PARTS if totals.get(name)),
+        wall=sum(end - start for start, end in periods),
+        parts=tuple(_part(trial, name, totals[name], split, is_split) for name in PARTS if totals.get(name)),
         agent_phase=sum(totals.get(name, 0) for name in _IN_AGENT_PHASE) + seconds.get("start-up", 0),
         failed_children=failed_children,
         hang=hang_of_process(trial),
+        agent_from=_agent_from(trial.result, totals, earlier_run),
     )
 
 
-def _part(trial: Trial, name: PartName, seconds: float, split: Timing) -> Part:
+def _earlier_run(trial: Trial, wall: Span) -> Span | None:
+    """The transcript's span, where the trial had no agent's phase and began after it."""
+    if not (trial.result and trial.session and trial.session.span) or trial.result.agent_spans:
+        return None
+    return trial.session.span if trial.session.span[1] <= wall[0] else None
+
+
+def _agent_from(result: Result | None, totals: dict[PartName, float], earlier_run: Span | None) -> AgentFrom:
+    if earlier_run:
+        return "earlier run"
+    if result and result.verifier_spans and not result.agent_spans and totals.keys().isdisjoint(_IN_AGENT_PHASE):
+        return "nowhere"
+    return "trial"
+
+
+def _part(trial: Trial, name: PartName, seconds: float, split: Timing, is_split: bool) -> Part:
     measured = Duration(seconds, "measured")
     match name:
         case "set-up":
@@ -132,22 +128,18 @@ def _part(trial: Trial, name: PartName, seconds: float, split: Timing) -> Part:
         case "model" | "tools" | "subagents":
             return Part(name, Duration(seconds, split), trial.task.agent_limit)
         case "idle":
-            return Part(name, Duration(seconds, _idle_timing(trial.session)), trial.task.agent_limit)
+            return Part(name, Duration(seconds, idle_timing(trial.session)), trial.task.agent_limit)
         case "agent":
-            return Part(name, measured, trial.task.agent_limit)
+            return Part(name, Duration(seconds, split) if is_split else measured, trial.task.agent_limit)
         case "verifier":
             return Part(name, measured, trial.task.verifier_limit)
         case "other":
             return Part(name, measured)
 
 
-def _idle_timing(session: Session | None) -> Timing:
-    return "measured" if session and session.ending.exact else "at-most"
-
-
 def _split_timing(trial: Trial) -> Timing:
     """How well the model's time is told from that of its calls."""
-    if trial.session and any(call.state == "done" and not call.clocked for call in trial.session.calls):
+    if trial.session and any(call.state in ("done", "open") and not call.clocked for call in trial.session.calls):
         return "estimated"
     return "measured"
 
@@ -179,8 +171,8 @@ def _inside_agent(trial: Trial) -> list[_Stretch]:
     phases: tuple[Span, ...] = (session.span,)
     if trial.result and trial.result.agent_spans:
         phases = trial.result.agent_spans
-        if not phases[0][0] - 60 <= session.span[0] <= phases[-1][1]:
-            return []  # The transcript's clock is not Harbor's, so the agent's phase can't be split.
+        if not on_one_clock(session, phases):
+            return []
     return [
         _Stretch(each.doing, max(each.start, start), min(each.end, end))
         for each in _of_session(session, session.span, phases[-1][1])
@@ -189,24 +181,32 @@ def _inside_agent(trial: Trial) -> list[_Stretch]:
 
 
 def _of_session(session: Session, span: Span, phase_end: float) -> list[_Stretch]:
-    first, last = span
-    stretches = [_Stretch("start-up", 0.0, first)]
+    """Whatever is not known to be a response or a call stays unsplit."""
+    stretches = [_Stretch("start-up", 0.0, span[0]), _Stretch("agent", *span)]
+    responses_end = phase_end
     if session.ending.kind == "answer" and session.ending.at:
-        stretches.append(_Stretch("model", first, session.ending.at))
+        responses_end = session.ending.at
         stretches.append(_Stretch("idle", session.ending.at, phase_end))
-    else:
-        stretches.append(_Stretch("model", first, max(phase_end, last)))
+    stretches += [_Stretch("model", start, min(end, responses_end)) for start, end in session.responding]
     for call in session.calls:
-        if call.started_at is None:
-            continue
-        ended_at = call.ended_at or call.started_at
-        if call.state == "open":
-            ended_at = phase_end
+        waited = _waited_for(call, phase_end)
         if call.kind == "delegate":
-            stretches += _of_delegation(call, (call.started_at, ended_at))
+            stretches += _of_delegation(call, waited)
         else:
-            stretches.append(_Stretch("tools", call.started_at, ended_at))
+            stretches.append(_Stretch("tools", *waited))
     return stretches
+
+
+def _waited_for(call: Call, phase_end: float) -> Span:
+    """When the call is known to have kept the agent waiting."""
+    if call.started_at is None or call.background:
+        return _NEVER
+    if call.state == "open":
+        was_running = call.clocked or call.duration.known is not None
+        return (call.started_at, phase_end) if was_running else _NEVER
+    if call.duration.known is None and not call.clocked:
+        return _NEVER
+    return call.started_at, call.ended_at or call.started_at
 
 
 def _of_delegation(call: Call, span: Span) -> list[_Stretch]:
@@ -237,15 +237,14 @@ def _worked(child: Child, call_span: Span) -> _Stretch:
     return _Stretch("working child", max(end - seconds, start), end)
 
 
-def _sweep(stretches: list[_Stretch], wall: Span) -> dict[_Doing, float]:
-    """Give each moment of the wall time to the first thing, by priority, that is going on then."""
-    now, wall_end = wall
+def _sweep(stretches: list[_Stretch], period: Span, seconds: dict[_Doing, float]) -> None:
+    """Add each moment of the period to the first thing, by priority, that is going on then."""
+    now, wall_end = period
     edges = [(each.start, 1, each.doing) for each in stretches]
     edges += [(each.end, -1, each.doing) for each in stretches]
     edges.sort()
     edges.append((wall_end, 0, "other"))
     active: Counter[_Doing] = Counter()
-    seconds: dict[_Doing, float] = {}
     for at, change, doing in edges:
         until = min(at, wall_end)
         if until > now:
@@ -253,7 +252,6 @@ def _sweep(stretches: list[_Stretch], wall: Span) -> dict[_Doing, float]:
             seconds[owner] = seconds.get(owner, 0) + until - now
             now = until
         active[doing] += change
-    return seconds
 
 
 def _foremost(active: Counter[_Doing]) -> _Doing:

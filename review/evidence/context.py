@@ -55,6 +55,18 @@ class Context:
     def long_calls(self) -> frozenset[str]:
         return frozenset(call.n for call in self.trial.calls if self.is_long(call))
 
+    def is_slow_response(self, step: Step) -> bool:
+        return (step.response.known or 0) >= self.long
+
+    @cached_property
+    def polls(self) -> dict[str, list[Call]]:
+        """By a call's number, the calls that poll or stop its command."""
+        found: dict[str, list[Call]] = {}
+        for call in self.trial.calls:
+            if call.waits_for:
+                found.setdefault(call.waits_for, []).append(call)
+        return found
+
     @cached_property
     def prompt(self) -> str:
         """What the root agent was told before its first call."""

@@ -1,11 +1,18 @@
 """For each long command, how the agent later dealt with its time, if it did."""
 
+import re
 from typing import NamedTuple
 
 from parsers.model import Call, Session, Step
 from review.evidence.activity import Activity
 from review.evidence.claims import ABOUT_THE_ORIGINAL, MENTIONS_TIME, REMARKS_ON_TIME, quoted, sentences
 from review.evidence.context import Context
+
+_ABOUT_WAITING = re.compile(
+    r"\bwait(?:s|ed|ing)?\b|\bstill\b|\bin progress\b|\bmore time\b|\blonger\b"
+    r"|(?:\bnot|n't) (?:yet )?(?:finished|done|completed?|returned)\b|\b(?:is|are|'s) (?:\w+ )?running\b",
+    re.I,
+)
 
 
 class FollowUp(NamedTuple):
@@ -59,11 +66,16 @@ class _Future:
         self._remark: _Later | None = None
         self._remark_is_about: frozenset[str] | None = None
         self._next_words: dict[int, tuple[int, Step]] = {}
+        self._while_waiting: dict[str, _Later] = {}
+        self._words_after_wait: dict[str, tuple[int, Step] | None] = {}
 
     def follow_up_of(self, activity: Activity, session: Session) -> FollowUp | None:
         """The nearest follow-up of a long call that comes just before the steps added so far."""
         if activity.times_itself:
             return FollowUp("it times itself", activity.call)
+        number = activity.call.n
+        if activity.call.background:
+            return FollowUp("it runs in the background", activity.call)
         own_work = frozenset(name for name in activity.files if self._context.is_submitted(name))
         options = [self._changed.get(name) for name in activity.files]
         for subject in own_work or activity.subjects:
@@ -71,7 +83,9 @@ class _Future:
             options.append(self._named_in_remark.get(subject))
             options.append(self._under_a_shorter_limit(subject, activity))
         options.append(self._claim_remark(activity.subjects, ran_own_work=bool(own_work)))
-        options.append(self._mention_in_next_words(session, ran_own_work=bool(own_work)))
+        options.append(self._while_waiting.get(number))
+        for words in (self._next_words.get(id(session)), self._words_after_wait.get(number)):
+            options.append(_mention_in(words, ran_own_work=bool(own_work)))
         found = [option for option in options if option]
         if not found:
             return None
@@ -93,27 +107,30 @@ class _Future:
             return None
         return self._remark
 
-    def _mention_in_next_words(self, session: Session, ran_own_work: bool) -> _Later | None:
-        """Straight after a long call, any mention of time is taken to be about it."""
-        if id(session) not in self._next_words:
-            return None
-        index, step = self._next_words[id(session)]
-        for sentence in sentences(_words(step)):
-            if MENTIONS_TIME.search(sentence) and not (ran_own_work and _blames_the_original(sentence)):
-                return _remark(index, step, sentence)
-        return None
-
     def add(self, index: int, session: Session, step: Step) -> None:
         if isinstance(step, Call):
             activity = self._context.activity(step)
             self._add_changes(index, activity)
             self._add_clocks(index, activity)
+            if step.waits_for:
+                self._add_poll(index, session, step)
             if step.usage is None:
                 return  # The words before a batch go with its first call.
         elif step.kind != "says":
             return
         self._next_words[id(session)] = (index, step)
         self._add_remarks(index, step)
+
+    def _add_poll(self, index: int, session: Session, poll: Call) -> None:
+        self._words_after_wait.setdefault(poll.waits_for, self._next_words.get(id(session)))
+        if poll.interrupts:
+            self._while_waiting[poll.waits_for] = _Later(index, FollowUp("interrupts it", poll))
+            return
+        for sentence in sentences(_words(poll)):
+            if _ABOUT_WAITING.search(sentence) or MENTIONS_TIME.search(sentence):
+                follow_up = FollowUp("remarks on it while waiting", poll, quoted(sentence))
+                self._while_waiting[poll.waits_for] = _Later(index, follow_up)
+                return
 
     def _add_changes(self, index: int, activity: Activity) -> None:
         for change in activity.changes:
@@ -144,6 +161,17 @@ class _Future:
             for word in sentence.split():
                 name = word.strip("`'\"*(),.:;").rpartition("/")[2]
                 self._named_in_remark[name] = self._remark
+
+
+def _mention_in(words: tuple[int, Step] | None, ran_own_work: bool) -> _Later | None:
+    """Straight after a long call, or after its last poll, any mention of time is taken to be about it."""
+    if words is None:
+        return None
+    index, step = words
+    for sentence in sentences(_words(step)):
+        if MENTIONS_TIME.search(sentence) and not (ran_own_work and _blames_the_original(sentence)):
+            return _remark(index, step, sentence)
+    return None
 
 
 def _remark(index: int, step: Step, sentence: str) -> _Later:

@@ -236,6 +236,14 @@ def _call(call: Call, review: Review) -> Json:
         "exit_code": call.exit_code,
         "follow_up": _follow_up(review.follow_ups.get(call.n)),
         "children": [_child(child) for child in call.children],
+        "waits_for": call.waits_for or None,
+        "interrupts": call.interrupts,
+        "still_running": call.still_running,
+        "refused": call.refused,
+        "too_late": call.too_late,
+        "abandoned": call.abandoned,
+        "response_seconds": rounded(call.response.seconds),
+        "response_timing": call.response.timing,
     }
 
 
@@ -275,6 +283,7 @@ def _budget(budget: Budget | None) -> Json | None:
         ],
         "harness_loss_seconds": rounded(budget.harness_loss),
         "solve_seconds": rounded(budget.solve),
+        "agent_from": budget.agent_from,
     }
 
 

@@ -7,6 +7,7 @@ from review.evidence.budget import PARTS, Budget, PartName
 from review.report import sql as sql_parts
 from review.report.alignment import Aligned, align
 from review.report.document import Bar, Columns, Document, Heading, MarkedLine, Para, Strong, Table, Words, section
+from review.report.time_budget import is_shown
 from review.review import Review
 from review.sql.result import Golden
 from review.text.steps import what
@@ -73,7 +74,7 @@ def _part(review: Review, name: PartName) -> str:
     if budget is None:
         return ""
     for part in budget.parts:
-        if part.name == name and (part.duration.seconds or 0) >= 0.05:
+        if part.name == name and is_shown(part):
             return took(part.duration)
     return ""
 

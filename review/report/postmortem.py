@@ -2,19 +2,20 @@
 
 import shlex
 from collections import Counter
+from collections.abc import Sequence
 
-from parsers.model import Session, Trial, Usage
+from parsers.model import Call, Session, Trial, Usage
 from review.board.neighbours import Neighbours
 from review.finding import Finding
 from review.report import sql as sql_parts
 from review.report.document import Bullets, Code, Document, Heading, Inline, Mono, Para, Strong, Words, section
 from review.report.findings import coverage, finding_words, what_went_right
 from review.report.notes import note_words
-from review.report.time_budget import time_blocks
+from review.report.time_budget import longest_waits, time_blocks
 from review.report.trajectory import trajectory_table
 from review.review import Review
 from review.sql.result import SqlAnalysis
-from review.text.english import capital, counted, listed
+from review.text.english import capital, cited, counted, listed
 from review.text.paths import shown
 from review.text.times import length
 from review.verdict.projection import project
@@ -48,7 +49,7 @@ def summary(review: Review, neighbours: Neighbours) -> Document:
     return [
         *document,
         *section("Why", *_why(verdict)),
-        *section("Where the time went", *time_blocks(review.analysis.budget)),
+        *section("Where the time went", *time_blocks(review.analysis.budget), *longest_waits(review.context)),
         *_sql_section(review, neighbours),
         *section("Trajectory" if trial.session else "Findings", *_trajectory(review, neighbours)),
         *section("Attribution", *_attribution(review)),
@@ -187,7 +188,16 @@ def _calls_made(trial: Trial, session: Session) -> str:
     if children:
         roles = listed(list(dict.fromkeys(child.role or "unnamed" for child in children)))
         words += f", and {len(trial.calls) - len(own):,} more in {counted(len(children), 'subagent')} ({roles})"
-    return f"{words}."
+    return " ".join([f"{words}.", *_calls_set_aside(trial.calls)])
+
+
+def _calls_set_aside(calls: Sequence[Call]) -> list[str]:
+    kinds = {
+        "never ran": [call.n for call in calls if call.state == "not-run"],
+        "came after the agent's time was up": [call.n for call in calls if call.too_late],
+        "belonged to a branch that the session left": [call.n for call in calls if call.abandoned],
+    }
+    return [f"{capital(cited(numbers))} {fate}." for fate, numbers in kinds.items() if numbers]
 
 
 def _tokens_used(usage: Usage) -> str:

@@ -1,28 +1,72 @@
 """Where the time went, as a bar, a table and a sentence on what was lost."""
 
+from parsers.model import Call, Duration, Step
 from review.evidence.budget import PARTS, Budget, Part
+from review.evidence.context import Context
 from review.report.document import GLYPHS, Bar, Document, Para, Strong, Table, Words
 from review.text.english import listed
-from review.text.times import TIMING_LEGEND, length, took, took_in_words
+from review.text.times import TIMING_LEGEND, clock, length, took, took_in_words
 
+_MOST_WAITS = 3
 _SHORTEST_SHOWN = 0.05
+_SHORTEST_UNSPLIT = 1.0
+"""Every harness takes a moment between a result and the next request."""
+_ABOUT_THE_AGENT = {
+    "earlier run": "This trial ran no agent, as in a regrade. The agent's part is from its transcript of an earlier run.",
+    "nowhere": "The agent's part is missing: neither the result nor a transcript records its times.",
+}
+_UNSPLIT = "The files don't show whether the unsplit time was the model's or a command's."
 
 
 def time_blocks(budget: Budget | None) -> Document:
     if budget is None or not budget.wall:
         return []
-    shown = [part for part in budget.parts if _seconds(part) >= _SHORTEST_SHOWN]
+    shown = [part for part in budget.parts if is_shown(part)]
     rows = [_row(part, budget.wall) for part in shown]
     rows.append([Strong("wall time"), length(budget.wall), "100%", ""])
     blocks: Document = [
         Bar([(part.name, _seconds(part)) for part in budget.parts]),
         Table(("part", "time", "share", "limit"), rows, frozenset({1, 2})),
     ]
+    if budget.agent_from in _ABOUT_THE_AGENT:
+        blocks.append(Para(_ABOUT_THE_AGENT[budget.agent_from]))
+    if any(part.name == "agent" and _seconds(part) > budget.agent_phase / 10 for part in shown):
+        blocks.append(Para(_UNSPLIT))
     if budget.harness_loss:
         blocks.append(Para(_loss(budget)))
     if any(part.duration.timing != "measured" for part in shown):
         blocks.append(Para(TIMING_LEGEND, quiet=True))
     return blocks
+
+
+def longest_waits(context: Context) -> Document:
+    """The long calls and the slow responses that cost the most."""
+    calls = [(call.duration, f"call {call.n}") for call in context.trial.calls if context.is_long(call)]
+    responses = [(step.response, _response_name(step)) for _, step in context.steps if context.is_slow_response(step)]
+    sentences = []
+    if calls:
+        sentences.append(f"Long calls: {_longest(calls)}.")
+    if responses:
+        sentences.append(f"Slow responses: {_longest(responses)}.")
+    return [Para(" ".join(sentences))] if sentences else []
+
+
+def _response_name(step: Step) -> str:
+    if isinstance(step, Call):
+        return f"before call {step.n}"
+    return "unfinished at the end" if step.kind == "response" else f"at {clock(step.at)}"
+
+
+def _longest(waits: list[tuple[Duration, str]]) -> str:
+    ranked = sorted(waits, key=lambda wait: -(wait[0].seconds or 0))
+    named = [f"{name} ({took(duration)})" for duration, name in ranked[:_MOST_WAITS]]
+    if len(ranked) > _MOST_WAITS:
+        named.append(f"{len(ranked) - _MOST_WAITS} more")
+    return listed(named)
+
+
+def is_shown(part: Part) -> bool:
+    return _seconds(part) >= (_SHORTEST_UNSPLIT if part.name == "agent" else _SHORTEST_SHOWN)
 
 
 def _seconds(part: Part) -> float:

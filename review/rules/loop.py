@@ -41,7 +41,7 @@ def check(facts: Facts) -> Results:
     if not facts.trial.session:
         yield NO_TRANSCRIPT
     for session, parent in facts.context.sessions:
-        calls = [call for call in session.calls if call.state == "done"]
+        calls = [call for call in session.calls if call.state == "done" and not _is_poll(call)]
         for runs in _interleaved(_runs(facts.context, calls)):
             indexes = sorted(index for run in runs for index in run)
             loop = _Loop([calls[index] for index in indexes], max(len(run) for run in runs))
@@ -50,6 +50,11 @@ def check(facts: Facts) -> Results:
                 # The child's failure is what the loop led to.
                 finding = finding._replace(title="a looping subagent", supersedes=(child_failed.ID,))
             yield finding
+
+
+def _is_poll(call: Call) -> bool:
+    """Waiting is never a loop, even where the files don't show what it waits for."""
+    return bool(call.waits_for) or (call.sends_input and not call.command.strip())
 
 
 def _runs(context: Context, calls: list[Call]) -> list[_Run]:

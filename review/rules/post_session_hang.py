@@ -1,7 +1,7 @@
 """The agent's process lived on after a clean final answer."""
 
 from parsers.model import Duration, Session
-from review.evidence.budget import HANG_SECONDS, hang_of_process, idle_after_answer
+from review.evidence.idle import HANG_SECONDS, hang_of_process, idle_after_answer
 from review.finding import Blame, Finding, Unchecked, by_cost
 from review.rules.facts import NO_TRANSCRIPT, STILL_RUNNING, Facts, Results
 from review.text.times import clock, took_in_words

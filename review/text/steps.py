@@ -1,7 +1,7 @@
 """A call or a message in one line, as every table shows it."""
 
 from parsers.files.text import one_line
-from parsers.model import Call, Child, Message
+from parsers.model import Call, Child, Message, Step
 from review.text.english import counted
 from review.text.times import took
 
@@ -10,9 +10,18 @@ _STATUSES = {"ok": "ok", "failed": "failed", "unknown": "end not recorded"}
 
 
 def what(call: Call, width: int = 200) -> str:
+    if only_waits(call):
+        return f"waits for call {call.waits_for}"
+    if call.interrupts:
+        return f"stops call {call.waits_for}"
     if call.kind == "shell" and (call.command.strip() or call.sends_input or not call.args):
         return one_line(_command(call, width), width) or "(waits)"
     return one_line(_subject(call) or _arguments(call, width), width)
+
+
+def only_waits(call: Call) -> bool:
+    """It polls a command, and tells it nothing."""
+    return bool(call.waits_for) and not call.interrupts and call.command.strip() in ("", "Enter")
 
 
 def _command(call: Call, width: int) -> str:
@@ -58,13 +67,35 @@ def outcome(call: Call) -> str:
     """How a call ended, where that was not simply well."""
     if call.state != "done":
         return _STATES[call.state]
+    if call.refused:
+        return "refused"
+    if call.still_running:
+        return "not seen to end"
     if call.exit_code:
         return f"exit {call.exit_code}"
     return "error" if call.failed else ""
 
 
+def standing(step: Step) -> str:
+    """Why a step doesn't count as the others do."""
+    if step.abandoned:
+        return "abandoned branch"
+    if isinstance(step, Call) and step.too_late:
+        return "too late"
+    return ""
+
+
+def response_line(call: Call) -> str:
+    """For the row of a slow response, which stands before the first call that it made."""
+    if call.usage and call.usage.output:
+        return f"slow response, {counted(call.usage.output, 'token')}"
+    return "slow response"
+
+
 def gist(message: Message, width: int = 200) -> str:
     text = (message.text or message.reasoning)[: 8 * width]
+    if message.kind == "stderr" and (lines := message.text.strip().count("\n")):
+        text = f"{counted(lines + 1, 'line')}: {text}"
     if message.label and message.kind in ("injected", "compaction"):
         text = f"{message.label}: {text}"
     return one_line(text, width)

@@ -46,6 +46,8 @@ def total(durations: Iterable[Duration]) -> Duration:
     if not parts:
         return Duration()
     seconds = sum(part.seconds or 0 for part in parts)
+    if timings == {"measured", "at-least"}:
+        return Duration(seconds, "at-least")
     if len(timings) > 1:
         return Duration(seconds, "estimated")
     return Duration(seconds, timings.pop())

@@ -13,15 +13,16 @@ _MARKS = (
     ("3m36s", "a measured time"),
     ("~3m36s", "estimated: the span less the model's likely share"),
     ("≤3m36s", "an upper bound, which includes the model's response or a whole parallel batch"),
+    ("≥3m36s", "a lower bound: it never returned, or its end was not seen"),
     ("?", "not known"),
     ("!", "a high or medium finding"),
     ("i", "an info finding"),
     ("*", "a long call with no finding"),
     ("✗", "the call failed"),
     ("✎", "has a note"),
-    ("▸ ▾", "subagents, folded or open"),
+    ("▸ ▾", "subagents or polls, folded or open"),
     ("✓", "reviewed, or confirmed"),
-    ("· ▒ █ ▓ ~ ░", "in the time bar: set-up, model, tools, subagents, idle, verifier"),
+    ("· ▒ █ ▓ ~ ? ░", "in the time bar: set-up, model, tools, subagents, idle, unsplit, verifier"),
 )
 
 

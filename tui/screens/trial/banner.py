@@ -43,7 +43,7 @@ def _time_line(review: Review, width: int) -> Text:
     if budget is None:
         return Text.assemble(("no times are recorded", "quiet"), _warnings(review))
     seconds = {part.name: part.duration.seconds or 0 for part in budget.parts}
-    words = Text.assemble((" agent ", "quiet"), length(budget.agent_phase))
+    words = Text.assemble((" agent ", "quiet"), "?" if budget.agent_from == "nowhere" else length(budget.agent_phase))
     if budget.harness_loss:
         words.append(f" ({length(budget.harness_loss)} lost)", "high")
     if "verifier" in seconds:

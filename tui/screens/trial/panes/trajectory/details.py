@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from parsers.model import Call, Child, Message, Step
+from parsers.model import Call, Child, Duration, Message, Step
 from parsers.shell.changes import requested_changes
 from review.evidence.follow_ups import FollowUp
 from review.finding import Finding
@@ -13,7 +13,7 @@ from review.report.document import Bullets, Code, Document, Para, Strong, Words,
 from review.report.findings import finding_words
 from review.report.notes import note_words
 from review.review import PlacedNote
-from review.text.english import counted
+from review.text.english import cited, counted
 from review.text.steps import child_line, outcome
 from review.text.times import clock, took_in_words
 from tui.screens.trial.pane import HEAVY
@@ -28,6 +28,7 @@ class Remarks(NamedTuple):
     notes: Sequence[PlacedNote]
     follow_up: FollowUp | None
     follow_up_key: str
+    polls: Sequence[Call]
 
 
 def is_heavy(step: Step) -> bool:
@@ -39,7 +40,7 @@ def is_heavy(step: Step) -> bool:
 
 def call_document(call: Call, remarks: Remarks) -> Document:
     document: Document = [Para([Strong(f"Call {call.n}, {call.tool}:", "accent"), " " + "; ".join(_facts(call))])]
-    bullets = [_finding_remark(finding) for finding in remarks.findings]
+    bullets = [*_circumstances(call, remarks.polls), *map(_finding_remark, remarks.findings)]
     if remarks.follow_up:
         bullets.append(_follow_up_remark(call, remarks.follow_up, remarks.follow_up_key))
     bullets += [note_words(placed) for placed in remarks.notes]
@@ -53,10 +54,21 @@ def call_document(call: Call, remarks: Remarks) -> Document:
     return document
 
 
+def response_document(call: Call) -> Document:
+    facts = [_time_and_source(call.response), *_tokens(call)]
+    document: Document = [Para([Strong(f"The response before call {call.n}:", "accent"), " " + "; ".join(facts)])]
+    document += section("Reasoning", Para(call.reasoning.strip(), quiet=True))
+    document += section("Says", Para(call.text.strip()))
+    return document + _request(call)
+
+
 def message_document(message: Message) -> Document:
     title = " ".join(part for part in (message.kind.capitalize(), message.label, clock(message.at)) if part)
     reasoning = section("Reasoning", Para(message.reasoning.strip(), quiet=True))
-    return [*reasoning, *section(title, Para(message.text.strip() or "(no text)"))]
+    document = [*reasoning, *section(title, Para(message.text.strip() or "(no text)"))]
+    if message.response.known:
+        document.append(Para(f"The response took {_time_and_source(message.response)}.", quiet=True))
+    return document
 
 
 def child_document(child: Child) -> Document:
@@ -70,20 +82,47 @@ def child_document(child: Child) -> Document:
     return document
 
 
+def _time_and_source(duration: Duration) -> str:
+    words = took_in_words(duration)
+    if not duration.source or duration.seconds is None:
+        return words
+    if words.endswith(")"):
+        return f"{words[:-1]}: {duration.source})"
+    return f"{words} ({duration.source})"
+
+
 def _facts(call: Call) -> list[str]:
-    facts = [took_in_words(call.duration).replace(")", f": {call.duration.source})")]
+    facts = [_time_and_source(call.duration)]
     if call.batch > 1:
         facts.append(f"one of {call.batch} in a batch")
     if ending := outcome(call):
         facts.append(ending)
     elif call.exit_code == 0:
         facts.append("exit 0")
-    if call.usage and call.usage.output:
-        tokens = f"{call.usage.input:,} tokens in, {call.usage.output:,} out"
-        if call.usage.cost:
-            tokens += f", ${call.usage.cost:.4f}"
-        facts.append(tokens)
-    return facts
+    return facts + _tokens(call)
+
+
+def _tokens(call: Call) -> list[str]:
+    if not (call.usage and call.usage.output):
+        return []
+    tokens = f"{call.usage.input:,} tokens in, {call.usage.output:,} out"
+    if call.usage.cost:
+        tokens += f", ${call.usage.cost:.4f}"
+    return [tokens]
+
+
+def _circumstances(call: Call, polls: Sequence[Call]) -> list[Words]:
+    sentences: list[Words] = []
+    if call.waits_for:
+        does = "stops" if call.interrupts else "waits for"
+        sentences.append(f"It {does} the command of call {call.waits_for}, which has the whole time and the outcome.")
+    if waits := [poll.n for poll in polls if not poll.interrupts]:
+        sentences.append(f"The agent waited for it in {cited(waits)}.")
+    if call.too_late:
+        sentences.append([Strong("Too late:", "medium"), " the agent's time was up, and Harbor had moved on."])
+    if call.abandoned:
+        sentences.append([Strong("Abandoned:", "medium"), " the session went back and left this branch."])
+    return sentences
 
 
 def _finding_remark(finding: Finding) -> Words:

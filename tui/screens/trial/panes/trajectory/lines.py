@@ -6,14 +6,16 @@ from typing import NamedTuple
 from rich.text import Text
 
 from parsers.files.text import one_line
-from parsers.model import Call, Child, Message
-from review.text.steps import child_line, gist, outcome, what
+from parsers.model import Call, Child, Duration, Message, Step
+from review.text.english import counted
+from review.text.steps import child_line, gist, outcome, response_line, standing, what
 from review.text.times import clock, length, took
 from tui.render import cell
-from tui.screens.trial.panes.trajectory.outline import Outline
+from tui.screens.trial.panes.trajectory.outline import Outline, SlowResponse
 
 _EIGHTHS = " ▏▎▍▌▋▊▉"
-_MESSAGE_TONES = {"error": "high", "retry": "medium", "stderr": "medium", "says": "", "prompt": "", "step": "heading"}
+_MESSAGE_TONES = {"error": "high", "retry": "medium", "says": "", "prompt": "", "step": "heading"}
+_RESPONSE_BAR = "▒"
 _ROOMY = 70
 """From this width there is room for the elapsed time and the timeline."""
 _FIXED_COLUMNS = 38
@@ -44,13 +46,32 @@ class TrajectoryRows(Outline):
         if isinstance(item, Child):
             heading = Text(child_line(item), "high" if item.status == "failed" else "string")
             cells = _Cells(Text("child", "string"), Text("┌ ", "quiet") + heading)
+        elif isinstance(item, SlowResponse):
+            cells = self._response_cells(item.call, indent, width)
         elif isinstance(item, Message):
-            words = Text.assemble(indent, (gist(item), _MESSAGE_TONES.get(item.kind, "quiet")))
-            cells = _Cells(Text(item.kind, "quiet"), words, "", clock(item.at), self._elapsed(item.at))
+            cells = self._message_cells(item, indent, width)
         else:
             words = Text.assemble(indent, self._badges(item), self._telling_part(index, item, width))
             cells = self._call_cells(item, words, width)
         return self._laid_out(cells, width)
+
+    def _response_cells(self, call: Call, indent: Text, width: int) -> _Cells:
+        words = Text.assemble(indent, response_line(call))
+        cells = _Cells(Text("model", "quiet"), words, "", clock(call.requested_at), self._elapsed(call.requested_at))
+        return self._with_response_time(cells, call.requested_at, call.response, width)
+
+    def _message_cells(self, message: Message, indent: Text, width: int) -> _Cells:
+        tone = _MESSAGE_TONES.get(message.kind, "quiet")
+        words = Text.assemble(indent, _standing_badge(message), (gist(message), tone))
+        name = "model" if message.kind == "response" else message.kind
+        cells = _Cells(Text(name, "quiet"), words, "", clock(message.at), self._elapsed(message.at))
+        if message.kind == "response" or self.review.context.is_slow_response(message):
+            return self._with_response_time(cells, message.requested_at, message.response, width)
+        return cells
+
+    def _with_response_time(self, cells: _Cells, start: float | None, response: Duration, width: int) -> _Cells:
+        timeline = self._timeline(start, response, _timeline_width(width), "quiet", _RESPONSE_BAR)
+        return cells._replace(duration=Text(took(response), "bold"), timeline=timeline)
 
     def _call_cells(self, call: Call, words: Text, width: int) -> _Cells:
         worst = self.worst_finding(call)
@@ -70,7 +91,7 @@ class TrajectoryRows(Outline):
             elapsed=self._elapsed(call.started_at),
             duration=self._duration(call, long_tone),
             mark=mark,
-            timeline=self._timeline(call, _timeline_width(width), long_tone or "accent"),
+            timeline=self._timeline(call.started_at, call.duration, _timeline_width(width), long_tone or "accent"),
         )
 
     def _is_under_way(self, call: Call) -> bool:
@@ -87,8 +108,11 @@ class TrajectoryRows(Outline):
     def _badges(self, call: Call) -> Text:
         """What stands before a call's words: its fold, its note, and how it ended."""
         badges = Text()
-        if call.children:
+        if self.can_fold(call):
             badges.append("▾ " if call.n in self.opened else "▸ ", "accent")
+        if polls := self.polls_under.get(call.n):
+            badges.append(f"+{counted(len(polls), 'poll')} ", "quiet")
+        badges.append_text(_standing_badge(call))
         if call.n in self.notes:
             badges.append("✎ ", "accent")
         ending = "" if self._is_under_way(call) else outcome(call)
@@ -125,14 +149,14 @@ class TrajectoryRows(Outline):
             return f"{minutes}:{seconds:02}"
         return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
 
-    def _timeline(self, call: Call, width: int, tone: str) -> Text:
+    def _timeline(self, at: float | None, duration: Duration, width: int, tone: str, block: str = "█") -> Text:
         start, end = self._span or (0, 0)
-        if not (call.started_at and width and end > start):
+        if not (at and width and end > start):
             return Text()
         cells_a_second = width / (end - start)
-        offset = min(max(int((call.started_at - start) * cells_a_second), 0), width - 1)
-        whole, eighths = divmod(max(round((call.duration.known or 0) * cells_a_second * 8), 1), 8)
-        bar = "█" * whole + _EIGHTHS[eighths]
+        offset = min(max(int((at - start) * cells_a_second), 0), width - 1)
+        whole, eighths = divmod(max(round((duration.known or 0) * cells_a_second * 8), 1), 8)
+        bar = block * whole + _EIGHTHS[eighths]
         return Text(" " * offset + bar[: width - offset].rstrip(), tone)
 
     def _number_width(self) -> int:
@@ -156,6 +180,11 @@ class TrajectoryRows(Outline):
             room -= _timeline_width(width) + 1
         cells.words.truncate(max(room, 1), overflow="ellipsis", pad=True)
         return Text.assemble(line, cells.words, " ", cells.timeline or "")
+
+
+def _standing_badge(step: Step) -> Text:
+    words = standing(step)
+    return Text(f"({words}) ", "medium") if words else Text()
 
 
 def _timeline_width(width: int) -> int:

@@ -1,4 +1,4 @@
-"""Which rows the trajectory has: calls and messages, with subagents folded under their calls."""
+"""Which rows the trajectory has: calls and messages, with subagents and polls folded under their calls."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
@@ -7,17 +7,23 @@ from typing import NamedTuple
 from parsers.model import Call, Child, Session, Step
 from review.finding import Finding
 from review.review import PlacedNote, Review
+from review.text.steps import only_waits
 from tui.widgets.row_list import Rows
 
 _LONG_RUN = 3
 """Of a finding with more calls than this, only the first is a stop for `]`."""
 
 
+class SlowResponse(NamedTuple):
+    call: Call
+    """The first call that it made."""
+
+
 class Entry(NamedTuple):
-    item: Step | Child
+    item: Step | Child | SlowResponse
     depth: int
     place: int
-    """The step's index in the session's `walk()`. A child's heading has its first step's."""
+    """The step's index in the session's `walk()`. A child's heading, or a slow response, has its first step's."""
 
 
 class Filter(NamedTuple):
@@ -33,6 +39,8 @@ class Outline(Rows):
         self.entries: list[Entry] = []
         self.opened: set[str] = set()
         self.filter: Filter | None = None
+        self.polls_under: dict[str, list[Call]] = {}
+        """By a call's number, the polls that come straight after it and fold under it."""
         self.range_start: Call | None = None
         self.findings = _findings_by_call(review)
         self.notes = _notes_by_call(review)
@@ -76,9 +84,12 @@ class Outline(Rows):
         self.filter = chosen
         self._rebuild()
 
+    def can_fold(self, call: Call) -> bool:
+        return bool(call.children or call.n in self.polls_under)
+
     def toggle(self) -> bool:
-        """Fold or unfold the subagents under the cursor. False where there are none to show."""
-        if self.call is None or not self.call.children or self.filter:
+        """Fold or unfold the subagents or polls under the cursor. False where there are none to show."""
+        if self.call is None or not self.can_fold(self.call) or self.filter:
             return False
         self.opened ^= {self.call.n}
         self._rebuild()
@@ -92,7 +103,7 @@ class Outline(Rows):
         if self.entry is None:
             return places[0]
         here: float = self.entry.place
-        if isinstance(self.entry.item, Child):
+        if isinstance(self.entry.item, Child | SlowResponse):
             here -= 0.5  # A heading stands just before its first step.
         for place in places:
             if (place - here) * direction > 0:
@@ -105,11 +116,15 @@ class Outline(Rows):
             return
         context = self.review.context
         for _, step in context.steps[:place]:
-            if isinstance(step, Call) and step.children:
-                last_inside = context.places[step.n] + sum(_step_count(child.session) for child in step.children)
-                if place <= last_inside:
-                    self.opened.add(step.n)
+            if isinstance(step, Call) and place < context.places[step.n] + _size(step):
+                self.opened.add(step.n)
         self.set_filter(None)
+        if self._go_to(place):
+            return
+        for number, polls in self.polls_under.items():
+            if any(context.places[poll.n] == place for poll in polls):
+                self.opened.add(number)
+        self._rebuild()
         self._go_to(place)
 
     def in_range(self, index: int) -> bool:
@@ -139,6 +154,8 @@ class Outline(Rows):
         place = self.entry.place if self.entry else 0
         if self.call:  # A subagent that grew may have moved it.
             place = places.get(self.call.n, place)
+        was_on_response = bool(self.entry and isinstance(self.entry.item, SlowResponse))
+        self.polls_under = {}
         if self.filter:
             self.entries = [Entry(call, 0, places[call.n]) for call in trial.calls if self.filter.keeps(call)]
         elif trial.session:
@@ -146,18 +163,48 @@ class Outline(Rows):
         else:
             self.entries = []
         self.cursor = max(self._index_at(place), 0)
+        if was_on_response and self.cursor and isinstance(self.entries[self.cursor - 1].item, SlowResponse):
+            self.cursor -= 1
 
     def _entries(self, session: Session, depth: int, place: int) -> Iterator[Entry]:
+        above: Call | None = None
         for step in session.steps:
-            yield Entry(step, depth, place)
-            place += 1
             if not isinstance(step, Call):
-                continue
-            for child in step.children:
-                if step.n in self.opened:
-                    yield Entry(child, depth + 1, place)
-                    yield from self._entries(child.session, depth + 1, place)
-                place += _step_count(child.session)
+                yield Entry(step, depth, place)
+                above = None
+            elif above and self._folds_under(step, above):
+                self.polls_under.setdefault(above.n, []).append(step)
+                if above.n in self.opened or step.n in self.notes:
+                    yield Entry(step, depth + 1, place)
+            else:
+                yield from self._call_entries(step, depth, place)
+                above = step
+            place += _size(step)
+
+    def _folds_under(self, call: Call, above: Call) -> bool:
+        """A poll folds under its command or, where other calls came between, under the first poll after those."""
+        if not only_waits(call) or self.review.context.is_slow_response(call):
+            return False
+        return call.waits_for in (above.n, above.waits_for)
+
+    def _call_entries(self, call: Call, depth: int, place: int) -> Iterator[Entry]:
+        if self.review.context.is_slow_response(call):
+            yield Entry(SlowResponse(call), depth, place)
+        yield Entry(call, depth, place)
+        if call.n not in self.opened:
+            return
+        place += 1
+        for child in call.children:
+            yield Entry(child, depth + 1, place)
+            yield from self._entries(child.session, depth + 1, place)
+            place += _step_count(child.session)
+
+
+def _size(step: Step) -> int:
+    """How many places a step takes, with its subagents' steps."""
+    if isinstance(step, Call) and step.children:
+        return 1 + sum(_step_count(child.session) for child in step.children)
+    return 1
 
 
 def _step_count(session: Session) -> int:

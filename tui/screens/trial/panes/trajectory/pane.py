@@ -15,7 +15,7 @@ from tui.screens.trial.pane import TrialPane
 from tui.screens.trial.panes.report import ReportPane
 from tui.screens.trial.panes.trajectory import details
 from tui.screens.trial.panes.trajectory.lines import TrajectoryRows
-from tui.screens.trial.panes.trajectory.outline import Filter
+from tui.screens.trial.panes.trajectory.outline import Filter, SlowResponse
 from tui.widgets.pager import Detail
 
 
@@ -51,7 +51,7 @@ class TrajectoryPane(TrialPane):
         }
 
     def hint_ids(self) -> Sequence[str]:
-        if self.rows.call and self.rows.call.children:
+        if self.rows.call and self.rows.can_fold(self.rows.call):
             return ("open", *self.hints)
         return self.hints
 
@@ -67,6 +67,8 @@ class TrajectoryPane(TrialPane):
         subject = (entry.place, type(item))
         if isinstance(item, Child):
             return Detail(subject, partial(details.child_document, item))
+        if isinstance(item, SlowResponse):
+            return Detail(subject, partial(details.response_document, item.call), details.is_heavy(item.call))
         if isinstance(item, Message):
             return Detail(subject, partial(details.message_document, item), details.is_heavy(item))
         remarks = details.Remarks(
@@ -74,6 +76,7 @@ class TrajectoryPane(TrialPane):
             notes=self.rows.notes.get(item.n, ()),
             follow_up=self.trial.review.follow_ups.get(item.n),
             follow_up_key=self.screen.key_for("follow-up"),
+            polls=self.trial.review.context.polls.get(item.n, ()),
         )
         return Detail(subject, partial(details.call_document, item, remarks), details.is_heavy(item))
 
@@ -89,6 +92,8 @@ class TrajectoryPane(TrialPane):
         item = self.rows.entry.item
         if isinstance(item, Call):
             return item.command or json.dumps(item.args, indent=2, ensure_ascii=False)
+        if isinstance(item, SlowResponse):
+            return item.call.text or item.call.reasoning
         return item.task if isinstance(item, Child) else item.text
 
     def copyable_output(self) -> str:
@@ -98,6 +103,8 @@ class TrajectoryPane(TrialPane):
     def selected_calls(self) -> list[Call]:
         if self.rows.range_start:
             return self.rows.calls_in_range()
+        if self.rows.entry and isinstance(self.rows.entry.item, SlowResponse):
+            return [self.rows.entry.item.call]
         return [self.rows.call] if self.rows.call else []
 
     def selected_finding(self) -> Finding | None:
