@@ -28,7 +28,7 @@ TONES = ("high", "medium", "info", "good", "quiet", "accent", "code", "string", 
 """The style names used here. The app's style sheet, or the terminal's colours, say what each looks like."""
 
 _TONE_OF = {"PASS": "good", "FAIL": "high", "ERR": "medium", "UNKNOWN": "info", "NONE": "quiet", "RUNNING": "accent"}
-_PART_TONES = {"model": "info", "tools": "accent", "subagents": "string", "idle": "high", "agent": "info"}
+_PART_TONES = {"model": "info", "tools": "accent", "subagents": "string", "idle": "high"}
 _MARK_TONES = {"+": "medium", "-": "info", "~": "medium", "!": "high", "=": "quiet", "#": "heading"}
 _TOKEN_TONES = {
     **dict.fromkeys(("Keyword", "Name.Builtin", "Generic.Subheading"), "code"),

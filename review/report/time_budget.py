@@ -12,7 +12,7 @@ _SHORTEST_SHOWN = 0.05
 _SHORTEST_UNSPLIT = 1.0
 """Every harness takes a moment between a result and the next request."""
 _ABOUT_THE_AGENT = {
-    "earlier run": "This trial ran no agent, as in a regrade. The agent's part is from its transcript of an earlier run.",
+    "earlier run": "This trial ran no agent, as in a regrade. The agent's part is from the earlier run's transcript.",
     "nowhere": "The agent's part is missing: neither the result nor a transcript records its times.",
 }
 _UNSPLIT = "The files don't show whether the unsplit time was the model's or a command's."

@@ -44,8 +44,10 @@ def check(facts: Facts) -> Results:
 
 
 def _may_be_long(call: Call, long: float) -> bool:
-    if not call.command or call.state != "done" or call.duration.known is not None:
+    if not call.command.strip() or call.state != "done" or call.waits_for:
         return False
+    if call.duration.known is not None:
+        return call.duration.timing == "at-least" and call.duration.known < long and not call.still_running
     upper_bound = call.duration.seconds
     return not upper_bound or upper_bound >= long
 
@@ -53,6 +55,7 @@ def _may_be_long(call: Call, long: float) -> bool:
 def _ignored(facts: Facts) -> dict[_Group, list[Call]]:
     context = facts.context
     ignored = {n for n, follow_up in facts.follow_ups.items() if follow_up is None}
+    ignored -= {call.n for call in facts.trial.calls if call.state == "open"}  # The agent never had its say.
     last = max((context.position[n] for n in ignored), default=-1)
     groups: dict[_Group, list[Call]] = {}
     written: set[str] = set()
@@ -100,8 +103,12 @@ def _ran_only_the_original(context: Context, activity: Activity, written: set[st
 
 
 def _ended_the_run(context: Context, call: Call) -> bool:
-    trial = context.trial
-    return bool(trial.session and call is trial.calls[-1] and trial.session.ending.kind != "answer")
+    """Whether the agent was stopped before it had a response in which to react."""
+    session, _ = context.steps[context.places[call.n]]
+    if session.ending.kind == "answer":
+        return False
+    last_wait = context.polls.get(call.n, [call])[-1]
+    return not any(later.usage and not later.too_late for later in context.after(last_wait))
 
 
 def _finding(weight: _Weight, calls: list[Call], files: list[str]) -> Finding:

@@ -1,4 +1,4 @@
-"""A call has no result, or a background job was never looked at again."""
+"""A call has no result, a command was still running when the agent was stopped, or a background job was forgotten."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -18,6 +18,7 @@ from review.text.times import took_in_words
 ID = "unfinished-call"
 LOOKS_FOR = "calls left unfinished"
 
+_NEVER_RETURNED = "a call that never returned"
 _IN_BACKGROUND = re.compile(r"(?<![&>|<])&(?![&>])")
 _LOOKS_AT_JOBS = re.compile(
     r"\b(?:wait|jobs|fg|ps|pgrep|pkill|kill|top|curl|wget|nc|ss|netstat|lsof)\b|localhost|/proc/"
@@ -33,19 +34,48 @@ def check(facts: Facts) -> Results:
         yield NO_TRANSCRIPT
         return
     for session, parent in facts.context.sessions:
-        if calls := [call for call in session.calls if call.state == "open"]:
+        if calls := [call for call in session.calls if _lacks_its_result(call)]:
             yield _without_result(facts, session, parent, calls)
+    if call := _awaited_to_the_end(facts, facts.trial.session):
+        yield _still_running(facts, call)
     yield from reversed(list(_forgotten_jobs(facts)))
 
 
+def _lacks_its_result(call: Call) -> bool:
+    """A poll that was cut off is told with its command, and so is not one of these."""
+    return call.state == "open" and not (call.waits_for or call.abandoned or call.too_late)
+
+
+def _awaited_to_the_end(facts: Facts, session: Session) -> Call | None:
+    """The command that never ended, and that the agent's last response started or waited for."""
+    calls = [call for call in session.calls if not call.too_late]
+    if session.ending.kind != "cut-off" or not calls:
+        return None
+    for call in calls[-calls[-1].batch :]:
+        started = facts.trial.calls[facts.context.position[call.waits_for or call.n]]
+        if started.still_running and started.state == "done" and (call.waits_for or not started.background):
+            return started
+    return None
+
+
+def _still_running(facts: Facts, call: Call) -> Finding:
+    message = f"Call {call.n} was still running when it was last seen: {one_line(what(call), 80)}."
+    if call.duration.known is not None:
+        message += f" It had run for {took_in_words(call.duration)}."
+    if polls := facts.context.polls.get(call.n):
+        message += f" The agent waited for it in {cited([poll.n for poll in polls])}, and the session ends there."
+    severity = by_cost(call.duration.known) if facts.context.is_long(call) else "info"
+    return Finding(ID, severity, _NEVER_RETURNED, message, (call,), cost=call.duration)
+
+
 def _without_result(facts: Facts, session: Session, parent: Call | None, calls: list[Call]) -> Finding:
-    last = calls[-1]
+    last = max(reversed(calls), key=lambda call: call.duration.known or 0)
     have = "has" if len(calls) == 1 else "have"
     message = f"{capital(cited([call.n for call in calls]))} {have} no result: {one_line(what(last), 80)}."
     severity: Severity = "info"
     cost = Duration()
     if _ended_the_session(last, session):
-        cost = _time_until_stopped(facts, session, parent, last)
+        cost = _time_until_stopped(facts, parent, last)
         severity = by_cost(cost.known)
         message += _how_it_was_stopped(session, parent, cost)
     else:
@@ -53,7 +83,7 @@ def _without_result(facts: Facts, session: Session, parent: Call | None, calls: 
     if parent and (parent.failed or parent.state == "open"):
         severity = "info"
         message += f" It ended with its subagent, in call {parent.n}."
-    return Finding(ID, severity, "a call that never returned", message, tuple(calls), cost=cost)
+    return Finding(ID, severity, _NEVER_RETURNED, message, tuple(calls), cost=cost)
 
 
 def _ended_the_session(call: Call, session: Session) -> bool:
@@ -62,15 +92,18 @@ def _ended_the_session(call: Call, session: Session) -> bool:
     return session.ending.kind == "cut-off" and any(each is call for each in last_batch)
 
 
-def _time_until_stopped(facts: Facts, session: Session, parent: Call | None, call: Call) -> Duration:
+def _time_until_stopped(facts: Facts, parent: Call | None, call: Call) -> Duration:
+    if call.duration.seconds is not None:
+        return call.duration
     result, stopped_at = facts.trial.result, None
     if parent:
         stopped_at = parent.ended_at
     elif result and result.agent_spans:
         stopped_at = result.agent_spans[-1][1]
-    if not stopped_at or not call.started_at or stopped_at <= call.started_at:
+    earliest_start = call.started_at if call.clocked else call.requested_at
+    if not stopped_at or not earliest_start or stopped_at <= earliest_start:
         return Duration()
-    return Duration(stopped_at - call.started_at, "measured" if session.ending.exact else "at-most")
+    return Duration(stopped_at - earliest_start, "at-least" if parent and call.clocked else "at-most")
 
 
 def _how_it_was_stopped(session: Session, parent: Call | None, cost: Duration) -> str:
@@ -114,9 +147,15 @@ def _forgotten_jobs(facts: Facts) -> Iterator[Finding]:
     later = _Later()
     for call in reversed(calls):
         activity = facts.context.activity(call)
-        if _may_leave_a_job(call) and later.forgets(activity):
+        if _may_leave_a_job(call) and later.forgets(activity) and _had_a_chance(facts, call):
             yield _forgotten_job(facts, call, may_be_used=call.kind == "shell" and later.ran_something)
         later.add(activity)
+
+
+def _had_a_chance(facts: Facts, call: Call) -> bool:
+    """Whether the agent could have looked at a job. One that was stopped may have meant to."""
+    session, _ = facts.context.steps[facts.context.places[call.n]]
+    return session.ending.kind == "answer"
 
 
 def _forgotten_job(facts: Facts, call: Call, may_be_used: bool) -> Finding:
@@ -128,7 +167,7 @@ def _forgotten_job(facts: Facts, call: Call, may_be_used: bool) -> Finding:
 
 
 def _may_leave_a_job(call: Call) -> bool:
-    if call.state != "done":
+    if call.state != "done" or call.refused or call.abandoned:
         return False
     detached = any(child.background and child.status == "unknown" for child in call.children)
     return detached or bool(_IN_BACKGROUND.search(call.command))
