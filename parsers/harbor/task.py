@@ -9,7 +9,7 @@ from glob import escape
 from pathlib import Path
 from typing import NamedTuple
 
-from parsers.files.json_values import Json, dig, number, obj, string
+from parsers.files.json_values import Json, dig, number, obj, objects, string
 from parsers.files.text import InputError, read_text
 from parsers.harbor.record import Record, limit_in
 from parsers.model import Result, Task, TaskTest
@@ -17,6 +17,7 @@ from parsers.model import Result, Task, TaskTest
 _TEST = re.compile(r"^[ \t]*(?:async[ \t]+)?def[ \t]+(test\w*)", re.M)
 _TOP_LEVEL = re.compile(r"\n(?=[^\s)])")
 _SETUP_SECONDS = 360.0  # Harbor's default for installing the agent.
+_VERIFIER_SECONDS = 600.0  # Harbor's default for a task, and for each of its steps.
 
 
 class _Texts(NamedTuple):
@@ -42,14 +43,17 @@ def read_task(record: Record | None, tasks: Path | None, warnings: list[str]) ->
     config, result = {}, None
     if record:
         config, result = record.config, record.result
+    steps = _steps_run(texts.settings, result)
+    agent_seconds = _agent_seconds(texts.settings, steps)
+    verifier_seconds = _verifier_seconds(texts.settings, steps)
     return Task(
         folder=folder,
         instruction=texts.instruction,
         image=string(dig(texts.settings, "environment", "docker_image")),
         tests=tuple(texts.tests),
         setup_limit=_setup_limit(config, texts.settings),
-        agent_limit=_limit_hit(result, "agent") or _phase_limit(config, texts.settings, "agent"),
-        verifier_limit=_limit_hit(result, "verifier") or _phase_limit(config, texts.settings, "verifier"),
+        agent_limit=_limit_hit(result, "agent") or _phase_limit(config, agent_seconds, "agent"),
+        verifier_limit=_limit_hit(result, "verifier") or _phase_limit(config, verifier_seconds, "verifier"),
     )
 
 
@@ -125,8 +129,34 @@ def _limit_hit(result: Result | None, phase: str) -> float | None:
     return None
 
 
-def _phase_limit(config: Json, settings: Json, phase: str) -> float | None:
-    seconds = number(dig(config, phase, "override_timeout_sec")) or number(dig(settings, phase, "timeout_sec"))
+def _steps_run(settings: Json, result: Result | None) -> list[Json]:
+    """The settings of the steps that the result names, or else of all the task's steps."""
+    steps = objects(settings.get("steps"))
+    names = result.step_names if result else ()
+    return [step for step in steps if step.get("name") in names] or steps
+
+
+def _agent_seconds(settings: Json, steps: list[Json]) -> float | None:
+    """The limit is for each step afresh. Where the steps' limits differ, this is the longest."""
+    of_task = number(dig(settings, "agent", "timeout_sec"))
+    limits = []
+    for step in steps:
+        limit = number(dig(step, "agent", "timeout_sec")) or of_task
+        if limit is None:
+            return None
+        limits.append(limit)
+    return max(limits, default=of_task)
+
+
+def _verifier_seconds(settings: Json, steps: list[Json]) -> float | None:
+    """Unlike the agent's limit, the task's is not handed down to a step."""
+    if not settings:
+        return None
+    return max(number(dig(each, "verifier", "timeout_sec")) or _VERIFIER_SECONDS for each in steps or [settings])
+
+
+def _phase_limit(config: Json, task_seconds: float | None, phase: str) -> float | None:
+    seconds = number(dig(config, phase, "override_timeout_sec")) or task_seconds
     if not seconds:
         return None
     if most := number(dig(config, phase, "max_timeout_sec")):
