@@ -20,6 +20,7 @@ from parsers.harbor.task import read_task
 from parsers.harbor.verifier import read_verifier
 from parsers.identity import identify, keys_of
 from parsers.model import Call, Session, Task, Trial, Verifier
+from parsers.timing.phases import within_phases
 from parsers.transcripts import Memories, Reading, Transcript
 
 ABANDONED_AFTER = 2 * 3600
@@ -110,7 +111,7 @@ class TrialReader:
 
         reading = Reading(self._memories, running, progress)
         transcripts = reading.of_trial(folder, parts, opened)
-        session = _joined(transcripts)
+        session = within_phases(_joined(transcripts), record.result, running)
         warnings += reading.warnings
         if not (session or record.result or verifier.output or running):
             _refuse_if_broken(record, warnings)
