@@ -51,10 +51,13 @@ def test_a_large_output_stays_in_its_file(tmp_path):
     [
         (b'{"type":"message_end","message":{', "line 4 is not valid JSON"),
         (b'{"type":"brand_new"}', "line 4 has an unknown event, brand_new"),
-        (b"npm warn something", "line 4 is not JSON"),
+        (b'ole":"user","content":[]}}', "line 4 is not valid JSON"),
+        (b'Loading...{"type":"message_end","message":{}}', "line 4 is not valid JSON"),
+        (b"\0" * 100, "line 4 is not valid JSON"),
+        (b'{"message":{"role":"user"}}', "line 4 has a message, but no type"),
         (b'{"a":' + b"[" * 100_000 + b"]" * 100_000 + b"}", "line 4 is nested deeper than the limit"),
     ],
-    ids=["invalid", "unknown", "stderr", "deep"],
+    ids=["invalid", "unknown", "no start", "after other text", "hole", "untyped", "deep"],
 )
 def test_a_bad_line_costs_only_itself(tmp_path, line, warning):
     path = lone_stream("2kFgcpe", tmp_path)
@@ -164,7 +167,8 @@ def test_the_recorded_formats(version):
 
     assert outline(opened("tools", "stream.jsonl")) == outline(opened("tools"))
     assert kinds(opened("retry")).count("retry") == 2
-    assert kinds(opened("stderr-noise")).count("stderr") == 3
+    noisy = opened("stderr-noise")
+    assert ([step.label for step in noisy.session.steps if step.kind == "stderr"], noisy.warnings) == (["3 lines"], ())
     assert kinds(opened("compaction")).count("compaction") == 1
     assert [call.state for call in opened("killed").calls] == ["done", "open"]
     assert all(call.truncated for call in opened("truncated").calls)

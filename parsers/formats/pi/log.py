@@ -10,27 +10,32 @@ from parsers.files.body import Place
 from parsers.files.json_values import Json, TooDeep, decode, dig, integer, is_utf8, millis, moment, obj, string
 from parsers.files.lines import MAX_LINE, Lines, Progress
 from parsers.files.text import MB, one_line
+from parsers.formats.pi.branches import Tree
+from parsers.formats.pi.chatter import Chatter, is_damaged_event
 from parsers.formats.pi.messages import Conversation
 from parsers.model import Message
 
 MAX_WARNINGS = 50
-MAX_STDERR_LINES = 10_000
 
 _MESSAGE_UPDATE = b'{"type":"message_update"'
 _TOOL_UPDATE = re.compile(rb'\{"type":"tool_execution_update","toolCallId":"([ !#-\[\]-~]*)"')
 _REPEATS = (b'{"type":"agent_end"', b'{"type":"turn_end"', b'{"type":"message_start"')
 _WHOLE = (b"}\n", b"}\r\n")
 _LARGE = 64 * 1024
-_OBJECT_START = re.compile(rb'\s*\{\s*"')
-_MOST_LINES_NAMED = 10
+_NOT_UTF8 = "has bytes that are not UTF-8; they were replaced"
 
 STREAM_EVENTS = frozenset(
     {"agent_start", "agent_end", "agent_settled", "turn_start", "turn_end", "message_start", "message_update"}
     | {"message_end", "tool_execution_start", "tool_execution_update", "tool_execution_end", "entry_appended"}
     | {"auto_retry_start", "auto_retry_end", "compaction_start", "compaction_end", "queue_update"}
     | {"auto_compaction_start", "auto_compaction_end", "session_info_changed", "thinking_level_changed"}
+    | {"summarization_retry_scheduled", "summarization_retry_attempt_start", "summarization_retry_finished"}
+    | {"bash_execution_update"}
 )
 _QUIET_ENTRIES = {"model_change", "thinking_level_change", "context_edit", "custom", "session_info", "label"}
+_RPC_REPLIES = {"response", "extension_ui_request"}
+_WITHOUT_CONTENT = STREAM_EVENTS | _QUIET_ENTRIES | _RPC_REPLIES
+_ANNOUNCED_ONLY_AS_ENTRIES = ("usage", "compaction", "custom_message")
 
 
 class PiLog:
@@ -41,8 +46,11 @@ class PiLog:
         self.recognised = False
         self.not_utf8 = False
         self._warnings: list[str] = []
-        self._too_deep: list[str] = []
-        self._stderr: list[int] = []
+        self._problem_count = 0
+        self._too_deep = ""
+        self._chatter = Chatter(self.conversation.draft.items)
+        self._tree = Tree()
+        self._is_session_file = False
         self._running: set[str] = set()
         self._started_together = 0
         self._compaction_reason = ""
@@ -58,9 +66,14 @@ class PiLog:
             "auto_retry_end": self._retry,
             "compaction_start": self._compaction_start,
             "compaction_end": self._compaction,
+            "auto_compaction_start": self._compaction_start,
+            "auto_compaction_end": self._compaction,
             "compaction": self._compaction,
             "branch_summary": self._compaction,
             "custom_message": self._injected,
+            "usage": self._usage,
+            "entry_appended": self._entry_appended,
+            "extension_error": self._extension_error,
         }
 
     def read(self, progress: Progress | None = None) -> Draft:
@@ -72,24 +85,23 @@ class PiLog:
                 self._line(line)
         if self.lines.unended.rstrip().endswith(b"}") and self._line(self.lines.unended, ended=False):
             self.lines.take_unended()
-        return replace(self.conversation.draft, cut=bool(self.lines.unended.strip()))
+        self._chatter.flush()
+        draft = self.conversation.draft
+        return replace(draft, items=self._tree.marked(draft.items), cut=bool(self.lines.unended.strip()))
 
     def warnings(self, running: bool) -> list[str]:
         name = self.path.name
-        found = [f"{name} {warning}" for warning in self._warnings[:MAX_WARNINGS]]
-        if len(self._warnings) > MAX_WARNINGS:
-            found.append(f"{name} has {len(self._warnings) - MAX_WARNINGS} more lines with problems")
+        found = [f"{name} {warning}" for warning in self._warnings]
+        if self._problem_count > MAX_WARNINGS:
+            found.append(f"{name} has {self._problem_count - MAX_WARNINGS} more lines with problems")
         found += self._oversized_warnings()
-        if self._stderr:
-            found.append(f"{name} {_lines_are(self._stderr)} not JSON, and shown as stderr")
         if self.lines.unended.strip() and not running:
             found.append(f"{name} line {self.lines.number} is cut short")
         return found
 
     def limit_exceeded(self) -> str:
         """The warning about a line that was too deep or too long to read, if there was one."""
-        warnings = self._too_deep or self._oversized_warnings()
-        return warnings[0] if warnings else ""
+        return self._too_deep or next(iter(self._oversized_warnings()), "")
 
     def _oversized_warnings(self) -> list[str]:
         return [
@@ -111,7 +123,9 @@ class PiLog:
         return Place(self.path, self.lines.offset, len(line))
 
     def _warn(self, problem: str) -> None:
-        self._warnings.append(f"line {self.lines.number} {problem}")
+        self._problem_count += 1
+        if len(self._warnings) < MAX_WARNINGS:
+            self._warnings.append(f"line {self.lines.number} {problem}")
 
     def _line(self, line: bytes, ended: bool = True) -> bool:
         """Take one line; False where it is no JSON."""
@@ -121,35 +135,52 @@ class PiLog:
             event, clean = decode(line)
         except ValueError as error:
             if ended:
-                self._not_an_event(line, error)
+                self._not_json(line, error)
             return False
         if not clean:
-            self._warn("has bytes that are not UTF-8; they were replaced")
-        kind = string(obj(event).get("type"))
-        if handler := self._handlers.get(kind):
-            handler(event, self._place(line))
-        elif not kind:
-            self._not_an_event(line)
-        elif kind not in STREAM_EVENTS and kind not in _QUIET_ENTRIES and not kind.startswith("summarization_retry"):
-            self._warn(f"has an unknown event, {one_line(kind, 40)}")
+            self._warn(_NOT_UTF8)
+        if kind := string(obj(event).get("type")):
+            self._event(kind, event, line)
+        elif dig(event, "message", "role"):
+            self._warn("has a message, but no type of event, and was skipped")
+        else:
+            self._stray(line)
         return True
 
-    def _not_an_event(self, line: bytes, error: ValueError | None = None) -> None:
-        start = line[:_LARGE]
-        self.not_utf8 = self.not_utf8 or not is_utf8(line)
+    def _event(self, kind: str, event: Json, line: bytes) -> None:
+        items = self.conversation.draft.items
+        items_before = len(items)
+        if handler := self._handlers.get(kind):
+            handler(event, self._place(line))
+        elif kind not in _WITHOUT_CONTENT:
+            self._warn(f"has an unknown event, {one_line(kind, 40)}")
+        if "parentId" in event:
+            self._tree.add(event, range(items_before, len(items)))
+
+    def _not_json(self, line: bytes, error: ValueError) -> None:
+        is_text = is_utf8(line)
+        self.not_utf8 = self.not_utf8 or not is_text
         if isinstance(error, TooDeep):
-            self._warn(f"is {error} and was skipped")
-            self._too_deep.append(f"{self.path.name} {self._warnings[-1]}")
-        elif error and _OBJECT_START.match(start):
+            problem = f"is {error} and was skipped"
+            self._warn(problem)
+            self._too_deep = self._too_deep or f"{self.path.name} line {self.lines.number} {problem}"
+        elif is_damaged_event(line):
             self._warn("is not valid JSON and was skipped")
-        elif text := start.decode("utf-8-sig", "replace").rstrip():
-            self._stderr.append(self.lines.number)
-            if len(self._stderr) <= MAX_STDERR_LINES:
-                self.conversation.say(Message("stderr", text))
+        else:
+            if not is_text:
+                self._warn(_NOT_UTF8)
+            self._stray(line)
+
+    def _stray(self, line: bytes) -> None:
+        if self._is_session_file:  # Only pi writes to one, so this is damage.
+            self._warn("is no entry of a session, and is shown as stderr")
+        if text := line[:_LARGE].decode("utf-8-sig", "replace").rstrip():
+            self._chatter.add(text)
 
     def _header(self, event: Json, place: Place) -> None:
         draft = self.conversation.draft
         self.recognised = True
+        self._tree.start_session()
         if not draft.id:
             draft.id, draft.cwd = string(event.get("id")), string(event.get("cwd"))
             draft.started_at = moment(event.get("timestamp"))
@@ -158,6 +189,7 @@ class PiLog:
         written_at = None
         if event["type"] == "message":  # A session file's entry, rather than the stream's event.
             written_at = moment(event.get("timestamp"))
+            self._is_session_file = True
         if self.conversation.add(obj(event.get("message")), place.into("message"), written_at):
             self.recognised = True
         else:
@@ -199,16 +231,20 @@ class PiLog:
 
     def _compaction(self, event: Json, place: Place) -> None:
         summary = string(dig(event, "result", "summary") or event.get("summary") or event.get("errorMessage"))
-        self.conversation.say(Message("compaction", summary, moment(event.get("timestamp")), self._compaction_reason))
+        at = moment(event.get("timestamp"))
+        self.conversation.say(Message("compaction", summary, at, self._compaction_reason))
+        self.conversation.spend(obj(dig(event, "result", "usage") or event.get("usage")), summary, at)
+
+    def _usage(self, event: Json, place: Place) -> None:
+        self.conversation.spend(obj(event.get("usage")), string(event.get("id")), moment(event.get("timestamp")))
+
+    def _entry_appended(self, event: Json, place: Place) -> None:
+        entry = obj(event.get("entry"))
+        if entry.get("type") in _ANNOUNCED_ONLY_AS_ENTRIES:
+            self._handlers[entry["type"]](entry, place.into("entry"))
+
+    def _extension_error(self, event: Json, place: Place) -> None:
+        self._chatter.add(f"Extension error ({string(event.get('extensionPath'))}): {string(event.get('error'))}")
 
     def _injected(self, event: Json, place: Place) -> None:
         self.conversation.inject(event, moment(event.get("timestamp")))
-
-
-def _lines_are(numbers: list[int]) -> str:
-    if len(numbers) == 1:
-        return f"line {numbers[0]} is"
-    named = ", ".join(map(str, numbers[:_MOST_LINES_NAMED]))
-    if len(numbers) > _MOST_LINES_NAMED:
-        named += " and more"
-    return f"lines {named} are"

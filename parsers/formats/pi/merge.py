@@ -34,7 +34,7 @@ def _is_rebuilt_from(streamed: Item, saved: list[Item]) -> bool:
 
 def _combine(streamed: Item, saved: Item) -> Item:
     if isinstance(streamed, Message) and isinstance(saved, Message):
-        return streamed._replace(at=saved.at)
+        return streamed._replace(at=saved.at, abandoned=saved.abandoned)
     if isinstance(streamed, Turn) and isinstance(saved, Turn):
         return replace(saved, calls=_combine_calls(streamed.calls, saved.calls))
     return saved

@@ -41,6 +41,8 @@ class Conversation:
             call = self.call(message)
             self.finish(call, message, place)
             call.ended_at = stamp
+            if "usage" in message and call.intent.kind != "delegate":  # A subagent's usage is counted as its own.
+                self.spend(obj(message["usage"]), call.id, stamp)
         elif role == "user":
             self.say(Message("prompt", text_of(message.get("content")), stamp))
         elif role in ("custom", "hookMessage"):
@@ -57,6 +59,11 @@ class Conversation:
 
     def say(self, message: Message) -> None:
         self.draft.items.append(message)
+
+    def spend(self, usage: Json, spent_on: str, at: float | None) -> None:
+        """Count a request that is no step. `spent_on` pairs it with its copy in the stream or the session file."""
+        if usage:
+            self.draft.items.append(Turn(text=spent_on, usage=_usage(usage), answered_at=at, is_bookkeeping=True))
 
     def inject(self, message: Json, at: float | None) -> None:
         label, text = string(message.get("customType")), text_of(message.get("content"))
