@@ -4,7 +4,9 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from parsers.files.archives import refuse_archive
 from parsers.files.json_values import obj, read_json
+from parsers.files.opening import GZIP_SUFFIX, is_file, plain_or_packed
 from parsers.files.text import InputError
 from parsers.formats.base import Found
 from parsers.formats.registry import formats
@@ -44,7 +46,7 @@ def _has_a_mark(folder: str | Path) -> bool:
     """Whether it holds something that only an agent or a verifier leaves."""
     marks = [f"agent/{name}" for each in formats() for name in (each.usual_name, *each.marks) if name]
     marks.append("verifier/test-stdout.txt")
-    return any(os.path.exists(os.path.join(folder, mark)) for mark in marks)
+    return any(os.path.exists(plain_or_packed(Path(folder, mark))) for mark in marks)
 
 
 def _record_names_a_trial(folder: str | Path, names: set[str]) -> bool:
@@ -87,6 +89,8 @@ def discover(path: Path) -> Iterator[Path]:
         raise InputError(f"{path} is a broken link")
     path = Path(os.path.abspath(path))
     if not path.is_dir():
+        if is_file(path):
+            refuse_archive(path)
         yield path
     elif trial := enclosing_trial(path):
         yield trial
@@ -133,8 +137,9 @@ def _inner_folders(entries: list[os.DirEntry[str]]) -> list[str]:
 def _owner_among(names: set[str]) -> str:
     """The name of the transcript that all else in its folder belongs to, if there is one."""
     for each in formats():
-        if each.owns_folder and each.usual_name in names:
-            return each.usual_name
+        for name in (each.usual_name, each.usual_name + GZIP_SUFFIX):
+            if each.owns_folder and name in names:
+                return name
     return ""
 
 

@@ -7,12 +7,22 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from parsers.draft import Draft
+from parsers.files.archives import refuse_archive
 from parsers.files.folders import files_under, is_inside
 from parsers.files.lines import Progress
+from parsers.files.opening import is_packed_copy
 from parsers.files.text import InputError, one_line
 from parsers.formats.base import Found, Source
 from parsers.formats.registry import format_named, formats
-from parsers.formats.sniff import companions_of, has_usual_name, presumed_transcript, sniff, sniff_among, sniff_listed
+from parsers.formats.sniff import (
+    companions_of,
+    formats_in_words,
+    has_usual_name,
+    presumed_transcript,
+    sniff,
+    sniff_among,
+    sniff_listed,
+)
 from parsers.model import Message
 
 _MOST_FILES_NAMED = 3
@@ -43,7 +53,7 @@ class Reading:
 
     def of_lone_file(self, file: Found) -> Transcript:
         beside = [found for path in companions_of(file.path) if (found := sniff(path))]
-        return self._read(file, beside)
+        return self._read_opened(file, beside)
 
     def of_trial(self, trial: Path, parts: list[Path], opened: Found | None) -> list[Transcript]:
         """Its root sessions. A transcript that was opened by name is the only one, unless the trial has steps."""
@@ -51,7 +61,7 @@ class Reading:
             beside = self._found_in(parts[0])
             if opened.path.parent == trial:
                 beside += self._found_at_root(trial)
-            return [self._read(opened, beside)]
+            return [self._read_opened(opened, beside)]
         transcripts: list[Transcript] = []
         for part in parts:
             warnings_before = len(self.warnings)
@@ -86,16 +96,40 @@ class Reading:
                 return []
         return transcripts
 
+    def _read_opened(self, file: Found, beside: list[Found]) -> Transcript:
+        try:
+            return self._read(file, beside)
+        except InputError as error:
+            is_unreadable = file.damage or isinstance(error.__cause__, OSError)
+            if file.is_recognised or is_unreadable or not file.size:
+                raise
+            raise InputError(*error.args, f". The formats that are read are {formats_in_words()}") from error
+
     def _read(self, file: Found, beside: list[Found]) -> Transcript:
+        if not file.is_recognised:
+            refuse_archive(file.path)
         source = Source(file, beside, self._running, self._progress, self.warnings, self._memories[file.path])
-        return Transcript(file.path, format_named(file.format).read(source))
+        try:
+            draft = format_named(file.format).read(source)
+        except InputError as error:
+            if file.damage:
+                raise InputError(
+                    file.path, f" {file.damage}, and what can be unpacked is no whole transcript"
+                ) from error
+            raise
+        self._note_damage(file, beside)
+        return Transcript(file.path, draft)
+
+    def _note_damage(self, main: Found, beside: list[Found]) -> None:
+        for file in [main, *beside]:
+            if file.damage and (file.id == main.id or format_named(file.format).is_child(file)):
+                self.warnings.append(f"{file.path.name} {file.damage}; what could be unpacked was read")
 
     def _found_in(self, part: Path) -> list[Found]:
         agent = part / "agent"
-        usual_paths = {os.path.join(agent, each.usual_name) for each in formats() if each.usual_name}
         found = []
         for entry in [*files_under(agent), *files_under(part / "artifacts")]:
-            if entry.path in usual_paths and os.path.isfile(entry.path):
+            if os.path.dirname(entry.path) == str(agent) and _is_usual_transcript(Path(entry.path)):
                 found.append(presumed_transcript(Path(entry.path)))
             elif file := sniff_listed(entry.path):
                 if not is_inside(file.path, part):
@@ -111,7 +145,7 @@ class Reading:
         for path in paths:
             if not is_inside(path, part):
                 continue
-            if has_usual_name(path) and path.is_file():
+            if _is_usual_transcript(path):
                 found.append(presumed_transcript(path))
             else:
                 found += sniff_among(part, [path.name])
@@ -133,6 +167,10 @@ class Reading:
             self.gaps.append(f"{shown}/ holds transcripts of subagents only: {_a_few(subagents, agent)}")
         elif paths := [Path(entry.path) for entry in files_under(agent)]:
             self.gaps.append(f"{shown}/ holds files, but none could be read as a transcript: {_a_few(paths, agent)}")
+
+
+def _is_usual_transcript(path: Path) -> bool:
+    return has_usual_name(path) and os.path.isfile(path) and not is_packed_copy(str(path))
 
 
 def _headed(transcript: Transcript, step_name: str) -> Transcript:

@@ -10,6 +10,7 @@ from parsers.discover import enclosing_trial
 from parsers.draft import chain
 from parsers.files.folders import files_under
 from parsers.files.lines import Progress
+from parsers.files.opening import is_piped, plain_path
 from parsers.files.text import InputError
 from parsers.formats.base import Found
 from parsers.formats.registry import format_named, formats
@@ -20,11 +21,10 @@ from parsers.harbor.task import read_task
 from parsers.harbor.verifier import read_verifier
 from parsers.identity import identify, keys_of
 from parsers.model import Call, Session, Task, Trial, Verifier
+from parsers.running import ABANDONED_AFTER as ABANDONED_AFTER
+from parsers.running import changed_lately, has_outcome, recorded_long_ago
 from parsers.timing.phases import within_phases
 from parsers.transcripts import Memories, Reading, Transcript
-
-ABANDONED_AFTER = 2 * 3600
-"""A trial with no result counts as running until its files have been still for this many seconds, or its limit."""
 
 _GENERIC_STEMS = ("session", "main")
 
@@ -37,6 +37,8 @@ def load_trial(path: Path, tasks: Path | None = None) -> Trial:
 
 def file_states(path: Path) -> FileStates:
     """The name, size and modification time of each file that a trial at this path may be read from."""
+    if is_piped(path):
+        return [(str(path), presumed_transcript(path).size, 0)]
     states = []
     for name in _files_of(path):
         try:
@@ -55,18 +57,22 @@ class TrialReader:
         self.states: FileStates = []
         self._tasks = tasks
         self._memories: Memories = defaultdict(dict)
+        self._has_grown = False
 
     def changed(self) -> bool:
         return file_states(self.path) != self.states
 
     def read(self, progress: Progress | None = None, growing: bool = False) -> Trial:
-        """`growing` says that a lone transcript was just seen to grow, which is its only sign of life."""
+        """`growing` says that its files were just seen to change, which is a lone transcript's only sign of life."""
         if not os.path.exists(self.path):
             raise InputError(f"{self.path} does not exist")
-        if not os.access(self.path, os.R_OK):
+        if not is_piped(self.path) and not os.access(self.path, os.R_OK):
             raise InputError(f"cannot read {self.path}: Permission denied")
         read_at = time.time()
+        size_before = _total_size(self.states)
         self.states = file_states(self.path)
+        if growing and _total_size(self.states) > size_before:
+            self._has_grown = True
         folder = _folder_of(self.path)
         if folder and self.path in (folder, folder / "result.json", folder / "config.json"):
             return self._read_folder(folder, None, progress, read_at)
@@ -86,7 +92,7 @@ class TrialReader:
         return Trial(
             path=self.path,
             keys=keys_of(identity, session),
-            name=_lone_name(self.path),
+            name=_lone_name(plain_path(self.path)),
             task_name=task.folder.name if task.folder else "",
             transcript=file.path,
             session=session,
@@ -107,11 +113,18 @@ class TrialReader:
         closed = {each.name: f"cannot read {each.name}/: Permission denied" for each in closed_folders(parts)}
         warnings += closed.values()
         verifier = read_verifier(record, parts, warnings)
-        running = self._is_running(record, verifier, task)
+        running = self._looks_live(record, verifier, task)
 
         reading = Reading(self._memories, running, progress)
         transcripts = reading.of_trial(folder, parts, opened)
-        session = within_phases(_joined(transcripts), record.result, running)
+        session = _joined(transcripts)
+        if running and not self._has_grown and recorded_long_ago(session, record, task):
+            # What is only unfinished in a running trial is a fault in this one, so it is read as one that has ended.
+            running = False
+            reading = Reading(self._memories, running, progress)
+            transcripts = reading.of_trial(folder, parts, opened)
+            session = _joined(transcripts)
+        session = within_phases(session, record.result, running)
         warnings += reading.warnings
         if not (session or record.result or verifier.output or running):
             _refuse_if_broken(record, warnings)
@@ -142,11 +155,11 @@ class TrialReader:
             read_at=read_at,
         )
 
-    def _is_running(self, record: Record, verifier: Verifier, task: Task) -> bool:
-        if record.damaged or verifier.reward is not None or _has_outcome(record):
+    def _looks_live(self, record: Record, verifier: Verifier, task: Task) -> bool:
+        if record.damaged or verifier.reward is not None or has_outcome(record):
             return False
         last_change = max((changed_ns for _, _, changed_ns in self.states), default=0) / 1e9
-        return time.time() - last_change < max(task.agent_limit or 0, ABANDONED_AFTER)
+        return changed_lately(last_change, task)
 
 
 def _folder_of(path: Path) -> Path | None:
@@ -159,9 +172,8 @@ def _files_of(path: Path) -> list[str]:
     return [str(each) for each in [path, *companions_of(path)]]
 
 
-def _has_outcome(record: Record) -> bool:
-    result = record.result
-    return bool(result and (result.finished_at or result.exception or result.reward is not None))
+def _total_size(states: FileStates) -> int:
+    return sum(size for _, size, _ in states)
 
 
 def _with_keys_when_alone(keys: tuple[str, ...], session: Session | None) -> tuple[str, ...]:
@@ -203,6 +215,7 @@ def _distinct(warnings: list[str]) -> tuple[str, ...]:
 def _lone_name(path: Path) -> str:
     """The file's stem or, where many transcripts have that stem, its folder and name."""
     usual_stems = [Path(each.usual_name).stem for each in formats()]
-    if path.stem in (*usual_stems, *_GENERIC_STEMS):
+    is_numbered_pipe = is_piped(path) and path.name.isdecimal()
+    if path.stem in (*usual_stems, *_GENERIC_STEMS) or is_numbered_pipe:
         return f"{path.parent.name}/{path.name}"
     return path.stem

@@ -14,8 +14,14 @@ from review import __version__
 GC_THRESHOLDS = (100_000, 50, 100)
 """A trial is many objects and few cycles: the default's full collections would slow reading and stall keys."""
 
+
+class _PathOrStdin(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return super().convert("/dev/stdin" if value == "-" else value, param, ctx)
+
+
 _Command = TypeVar("_Command", bound=Callable[..., Any])
-_PATH = click.Path(path_type=Path, readable=False)
+_PATH = _PathOrStdin(path_type=Path, readable=False)
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _SECONDS = click.FloatRange(0, 1e9, min_open=True)
 
@@ -83,6 +89,7 @@ def cli() -> None:
     """Review AI-agent benchmark trials.
 
     PATH is a transcript, a trial's folder, a job, or any folder above jobs. With no command it is opened in the app.
+    A transcript may be gzipped, and - reads one from standard input.
     """
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from parsers.files.json_values import decode, dig, text_of
+from parsers.files.opening import open_bytes
 
 _HEAD, _TAIL = 400, 800
 
@@ -23,7 +24,7 @@ class Place(NamedTuple):
     def load(self) -> Any:
         """The value, or None where the file has gone or changed."""
         try:
-            with self.path.open("rb") as file:
+            with open_bytes(self.path) as file:
                 file.seek(self.offset)
                 return dig(decode(file.read(self.length))[0], *self.keys)
         except (OSError, ValueError):

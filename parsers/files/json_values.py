@@ -9,6 +9,7 @@ from typing import Any
 
 import orjson
 
+from parsers.files.opening import plain_or_packed
 from parsers.files.text import MB, InputError, read_bytes
 
 Json = dict[str, Any]
@@ -45,6 +46,7 @@ def is_utf8(raw: bytes) -> bool:
 
 
 def read_json(path: Path, warnings: list[str] | None = None, limit: int = 16 * MB) -> Any:
+    path = plain_or_packed(path)
     raw = read_bytes(path, limit)
     try:
         value, clean = decode(raw)

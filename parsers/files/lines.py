@@ -1,10 +1,10 @@
 """Reading a file line by line from where the last read stopped."""
 
-import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from parsers.files.opening import open_bytes, size_of
 from parsers.files.text import MB, InputError
 
 MAX_LINE = 128 * MB
@@ -32,8 +32,8 @@ class Lines:
     def replaced(self) -> bool:
         """Whether the file no longer begins with what was read."""
         try:
-            with self.path.open("rb") as file:
-                return os.fstat(file.fileno()).st_size < self.offset or file.read(len(self._start)) != self._start
+            with open_bytes(self.path) as file:
+                return size_of(file) < self.offset or file.read(len(self._start)) != self._start
         except OSError:
             return False
 
@@ -43,7 +43,7 @@ class Lines:
 
     def read(self, progress: Progress | None = None) -> Iterator[bytes]:
         try:
-            with self.path.open("rb", buffering=MB // 4) as file:
+            with open_bytes(self.path, buffering=MB // 4) as file:
                 self._start = file.read(_CHECKED)
                 file.seek(self.offset)
                 yield from self._read(file, progress)
@@ -51,7 +51,7 @@ class Lines:
             raise InputError("cannot read ", self.path, f": {error.strerror}") from error
 
     def _read(self, file: BinaryIO, progress: Progress | None) -> Iterator[bytes]:
-        size = os.fstat(file.fileno()).st_size
+        size = size_of(file)
         report_at = self.offset
         self.unended = b""
         while line := file.readline(MAX_LINE):

@@ -4,6 +4,8 @@ import re
 import stat
 from pathlib import Path
 
+from parsers.files.opening import is_piped, open_bytes, size_of
+
 MB = 1 << 20
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]{0,64}[ -/]{0,4}[@-~]|\x1b\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)")
@@ -50,12 +52,12 @@ def one_line(text: str, width: int = 200) -> str:
 def read_bytes(path: Path, limit: int) -> bytes:
     """A regular file's bytes, refusing one that is over `limit` before reading it."""
     try:
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode):
+        if not is_piped(path) and not stat.S_ISREG(path.stat().st_mode):
             raise InputError(path, " is not a regular file")
-        if status.st_size > limit:
-            raise InputError(path, f" is larger than the limit of {limit // MB} MB")
-        return path.read_bytes()
+        with open_bytes(path) as file:
+            if size_of(file) > limit:
+                raise InputError(path, f" is larger than the limit of {limit // MB} MB")
+            return file.read()
     except OSError as error:
         raise InputError("cannot read ", path, f": {error.strerror}") from error
 

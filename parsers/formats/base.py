@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from parsers.draft import Draft
 from parsers.files.lines import Progress
+from parsers.files.opening import plain_path
 
 ANY_SUFFIX = ""
 TEXT_SUFFIXES = (".txt", ".jsonl", ".json", ".ndjson", ".log")
@@ -14,7 +15,7 @@ _Kept = TypeVar("_Kept")
 
 
 class Sample(NamedTuple):
-    """A file's first and last 32 KB."""
+    """A file's first and last 32 KB. A gzip file is given as the plain file would be."""
 
     path: Path
     size: int
@@ -38,6 +39,15 @@ class Found(NamedTuple):
     size: int
     id: str = ""
     parent: str = ""
+    damage: str = ""
+    """What is wrong with its compression, in words that follow its name."""
+    is_recognised: bool = True
+    """Otherwise its format is only the likeliest."""
+
+    @property
+    def name(self) -> str:
+        """The name that it has when it is not gzipped, which is how other files refer to it."""
+        return plain_path(self.path).name
 
 
 class Source(NamedTuple):
@@ -96,13 +106,15 @@ class Format(NamedTuple):
     is_child: Callable[[Found], bool] = _has_parent
     companions: Callable[[Path], list[Path]] | None = None
     """The files that may be in this format and belong with a lone transcript. They are watched, and put `beside` it."""
+    title: str = ""
+    """What a reviewer calls it, where that is not its name."""
 
 
 def only_one(usual_name: str) -> Chooser:
     """For a format with one root session a trial: the file of the usual name, or else the first."""
 
     def choose(files: list[Found]) -> list[Found]:
-        usual = [file for file in files if file.path.name == usual_name]
+        usual = [file for file in files if file.name == usual_name]
         return (usual or files)[:1]
 
     return choose

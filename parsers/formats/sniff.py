@@ -4,11 +4,12 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from parsers.files.archives import is_archive
+from parsers.files.opening import GZIP_SUFFIX, Ends, ends_of, is_file, is_packed_copy, is_piped, plain_path
 from parsers.files.text import InputError
 from parsers.formats.base import ANY_SUFFIX, Format, Found, Sample
 from parsers.formats.registry import formats
 
-_SAMPLE = 32 * 1024
 _NEVER_TRANSCRIPTS = {"result.json", "config.json", "lock.json", "job.log", "trial.log"}
 
 
@@ -19,36 +20,49 @@ def sniff(path: Path) -> Found | None:
 
 def sniff_listed(path: str) -> Found | None:
     """The same for a file that was met in a search, which is opened only for formats that have its suffix."""
-    candidates = [each for each in formats() if path.endswith(each.suffixes)]
-    if not candidates:
+    plain = path.removesuffix(GZIP_SUFFIX)
+    candidates = [each for each in formats() if plain.endswith(each.suffixes)]
+    if not candidates or is_packed_copy(path):
         return None
     return _recognise(Path(path), candidates)
 
 
 def sniff_among(folder: str | Path, names: Iterable[str]) -> list[Found]:
     """The transcripts among these files of a folder, in name order."""
-    paths = [os.path.join(folder, name) for name in sorted(names) if name not in _NEVER_TRANSCRIPTS]
+    possible = [name for name in sorted(names) if name.removesuffix(GZIP_SUFFIX) not in _NEVER_TRANSCRIPTS]
+    paths = [os.path.join(folder, name) for name in possible]
     return [file for path in paths if (file := sniff_listed(path))]
 
 
 def has_usual_name(path: Path) -> bool:
-    return any(each.usual_name == path.name for each in formats())
+    name = plain_path(path).name
+    return any(each.usual_name == name for each in formats())
 
 
 def presumed_transcript(path: Path) -> Found:
     """A file that should be a transcript. Where no format recognises it, the likeliest one names the problem."""
-    if not path.is_file():
+    if not is_file(path):
         raise InputError(path, " is not a regular file")
-    return sniff(path) or Found(path, _likeliest(path).name, path.stat().st_size)
+    if found := sniff(path):
+        return found
+    ends = _ends(path) or Ends(0, b"", b"")
+    return Found(path, _likeliest(plain_path(path)).name, ends.size, damage=ends.damage, is_recognised=False)
+
+
+def formats_in_words() -> str:
+    *others, last = dict.fromkeys(each.title or each.name for each in formats())
+    return f"{', '.join(others)} and {last}"
 
 
 def companions_of(path: Path) -> list[Path]:
     """The files that may belong with a lone transcript."""
+    if is_piped(path):
+        return []
     paths = []
     for each in formats():
         if each.companions:
-            paths += each.companions(path)
-    return paths
+            paths += each.companions(plain_path(path))
+    return [each for each in paths if each != path and not is_packed_copy(str(each))]
 
 
 def _likeliest(path: Path) -> Format:
@@ -59,23 +73,18 @@ def _likeliest(path: Path) -> Format:
 
 
 def _recognise(path: Path, candidates: Sequence[Format]) -> Found | None:
-    sample = _sample(path)
-    if sample is None:
+    ends = _ends(path)
+    if ends is None or is_archive(ends.start):
         return None
+    sample = Sample(plain_path(path), ends.size, ends.start, ends.end)
     for candidate in candidates:
         if header := candidate.recognise(sample):
-            return Found(path, candidate.name, sample.size, header.id, header.parent)
+            return Found(path, candidate.name, ends.size, header.id, header.parent, ends.damage)
     return None
 
 
-def _sample(path: Path) -> Sample | None:
+def _ends(path: Path) -> Ends | None:
     try:
-        if not path.is_file():
-            return None
-        with path.open("rb") as file:
-            size = os.fstat(file.fileno()).st_size
-            start = file.read(_SAMPLE)
-            file.seek(max(size - _SAMPLE, 0))
-            return Sample(path, size, start, file.read(_SAMPLE))
+        return ends_of(path) if is_file(path) else None
     except OSError:
         return None

@@ -9,6 +9,7 @@ import parsers
 import review
 from parsers.discover import enclosing_trial
 from parsers.files.json_values import Json
+from parsers.files.opening import is_piped
 from parsers.harbor.record import Record, read_record
 from parsers.harbor.task import find_task, task_files
 from parsers.model import Trial, Usage
@@ -37,6 +38,8 @@ class RowCache:
 
     def put(self, path: Path, inputs: object, annotations: FileStates, row: Row) -> None:
         """`inputs` and `annotations` are taken before the files are read, so that a change meanwhile is not missed."""
+        if is_piped(path):  # The next pipe has the same name, and no time to tell it by.
+            return
         self._cache.put(str(path), inputs, annotations, asdict(row))
 
     def inputs(self, path: Path) -> object:

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from parsers.discover import discover
+from parsers.files.archives import is_named_as_an_archive
+from parsers.files.folders import files_under
 from parsers.files.text import InputError
 from review.sql.result import SqlOptions
 from review.store.settings import Settings, did_you_mean, load_settings
@@ -57,8 +59,15 @@ def _sql_options(given: Options) -> SqlOptions:
 def trials_at(path: Path, most: int | None = None) -> list[Path]:
     found = list(islice(discover(path), most))
     if not found:
-        raise InputError(f"no trial or transcript was found in {path}")
+        raise InputError(f"no trial or transcript was found in {path}{_archive_hint(path)}")
     return found
+
+
+def _archive_hint(folder: Path) -> str:
+    for entry in files_under(folder, 1):
+        if is_named_as_an_archive(entry.name):
+            return f"; {Path(entry.path).relative_to(folder)} is an archive: unpack it first"
+    return ""
 
 
 def one_trial_at(path: Path) -> Path:

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from parsers.files.opening import is_piped
 from parsers.files.text import MB, InputError
 from review.store.settings import Settings
 from tui.commands.inputs import Options, settings_from, trials_at
@@ -33,6 +34,8 @@ def make_app(path: Path, settings: Settings) -> "TrialDesk":
 def launch(path: Path, options: Options) -> None:
     os.environ.setdefault("TEXTUAL_FPS", "240")  # A key waits for the next frame; frames are drawn only on change.
     app = make_app(path, settings_from(options))
+    if is_piped(path) and not os.isatty(0) and os.isatty(2):
+        os.dup2(2, 0)  # The pipe has been read, so keys can come from the terminal that the app draws on.
     if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
         raise InputError("the app needs a terminal; `trialdesk show`, `scan` and `export` work without one")
     _run(app)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from parsers.draft import Draft, DraftCall, DraftChild, Item, Turn, calls_in, turns_in, without_copies
 from parsers.files.body import Body, Place
 from parsers.files.json_values import dig, obj, objects, text_of
+from parsers.files.opening import plain_path
 from parsers.formats.base import Found
 from parsers.formats.calls import new_call, record_output
 from parsers.formats.pi.child_reports import child_from
@@ -29,7 +30,7 @@ class Family:
     """The child session files of one transcript. A path in a transcript is only compared with these, never opened."""
 
     def __init__(self, files: list[Found], load: Callable[[Found], Loaded]) -> None:
-        self._unclaimed = {_address(file.path.as_posix()): file for file in files}
+        self._unclaimed = {_address(plain_path(file.path).as_posix()): file for file in files}
         self._load = load
 
     def link(self, session: Loaded, file_name: str, depth: int = 0) -> Draft:
@@ -69,7 +70,7 @@ class Family:
         draft, notices = self._load(file)
         if file.parent:
             draft = replace(draft, items=without_copies(draft.items, parent.items))
-        return self.link(Loaded(draft, notices), file.path.name, depth + 1)
+        return self.link(Loaded(draft, notices), file.name, depth + 1)
 
 
 def _may_delegate(call: DraftCall) -> bool:

@@ -77,7 +77,7 @@ def _sessions_near(path: Path) -> list[Path]:
     entries = list(files_under(path.parent, 0))
     for name in ("pi", "sessions", path.stem):
         entries += files_under(path.parent / name)
-    named = [Path(entry.path) for entry in entries if entry.name.endswith(".jsonl")]
+    named = [Path(entry.path) for entry in entries if entry.name.endswith((".jsonl", ".jsonl.gz"))]
     return [each for each in named if each != path and is_inside(each, path.parent)]
 
 
@@ -92,6 +92,7 @@ STREAM = Format(
     fallback_for=(ANY_SUFFIX,),
     choose_in_trial=only_one(_STREAM_NAME),
     is_child=is_child,
+    title="pi",
 )
 SESSION = Format(
     name=SESSION_FORMAT,
@@ -104,4 +105,5 @@ SESSION = Format(
     choose_in_folder=_root_sessions,
     is_child=is_child,
     companions=_sessions_near,
+    title="pi",
 )

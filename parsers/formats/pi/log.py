@@ -9,6 +9,7 @@ from parsers.draft import Draft
 from parsers.files.body import Place
 from parsers.files.json_values import Json, TooDeep, decode, dig, integer, is_utf8, millis, moment, obj, string
 from parsers.files.lines import MAX_LINE, Lines, Progress
+from parsers.files.opening import plain_path
 from parsers.files.text import MB, one_line
 from parsers.formats.pi.branches import Tree
 from parsers.formats.pi.chatter import Chatter, is_damaged_event
@@ -41,6 +42,7 @@ _ANNOUNCED_ONLY_AS_ENTRIES = ("usage", "compaction", "custom_message")
 class PiLog:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._name = plain_path(path).name
         self.lines = Lines(path)
         self.conversation = Conversation()
         self.recognised = False
@@ -90,7 +92,7 @@ class PiLog:
         return replace(draft, items=self._tree.marked(draft.items), cut=bool(self.lines.unended.strip()))
 
     def warnings(self, running: bool) -> list[str]:
-        name = self.path.name
+        name = self._name
         found = [f"{name} {warning}" for warning in self._warnings]
         if self._problem_count > MAX_WARNINGS:
             found.append(f"{name} has {self._problem_count - MAX_WARNINGS} more lines with problems")
@@ -105,7 +107,7 @@ class PiLog:
 
     def _oversized_warnings(self) -> list[str]:
         return [
-            f"{self.path.name} line {number} is longer than the limit of {MAX_LINE // MB} MB and was skipped"
+            f"{self._name} line {number} is longer than the limit of {MAX_LINE // MB} MB and was skipped"
             for number, start in self.lines.oversized
             if not start.startswith(_REPEATS)
         ]
@@ -163,7 +165,7 @@ class PiLog:
         if isinstance(error, TooDeep):
             problem = f"is {error} and was skipped"
             self._warn(problem)
-            self._too_deep = self._too_deep or f"{self.path.name} line {self.lines.number} {problem}"
+            self._too_deep = self._too_deep or f"{self._name} line {self.lines.number} {problem}"
         elif is_damaged_event(line):
             self._warn("is not valid JSON and was skipped")
         else:

@@ -15,7 +15,7 @@ SESSION_FORMAT = "session"
 
 
 def is_child(file: Found) -> bool:
-    return bool(file.parent) or (file.path.name == "session.jsonl" and file.path.parent.name.startswith("run-"))
+    return bool(file.parent) or (file.name == "session.jsonl" and file.path.parent.name.startswith("run-"))
 
 
 def distinct_sessions(files: list[Found]) -> list[Found]:
@@ -39,10 +39,10 @@ class PiReader:
         self._used, self._problems = {}, []
         sessions = [file for file in distinct_sessions(beside) if file.path != main.path]
         root = self._load_main(main, progress)
-        session_name = main.path.name
+        session_name = main.name
         if main.format == STREAM_FORMAT:
             root, session_name = self._join_to_session(root, sessions, progress)
-        copies = {file.path.name for file in beside if file.id == root.draft.id}
+        copies = {file.name for file in beside if file.id == root.draft.id}
         children = []
         for file in sessions:
             if is_child(file) and file.id != root.draft.id:
@@ -59,7 +59,7 @@ class PiReader:
             if file.id == stream.draft.id:
                 saved = self._load(file, progress)
                 notices = max(stream.notices, saved.notices, key=len)
-                return Loaded(merge(stream.draft, saved.draft), notices), file.path.name
+                return Loaded(merge(stream.draft, saved.draft), notices), file.name
         return stream, ""
 
     def _load_main(self, file: Found, progress: Progress | None) -> Loaded:
@@ -93,5 +93,5 @@ def _why_unrecognised(file: Found, log: PiLog) -> str:
     if exceeded := log.limit_exceeded():
         return f"is not a readable transcript: {exceeded}"
     if log.warnings(running=False) or log.conversation.draft.items:
-        return "is not a transcript: it is neither pi's JSON lines, one object to each LF, nor ATIF"
+        return "is not a transcript: it has no line, ended by LF, that is one known JSON event"
     return "is empty of messages" if file.size else "is empty"

@@ -1,0 +1,58 @@
+"""Whether a trial that has no outcome is still under way."""
+
+import time
+from contextlib import suppress
+
+from parsers.files.json_values import dig, moment, obj, read_json
+from parsers.files.text import InputError
+from parsers.harbor.record import Record
+from parsers.model import Call, Session, Task
+
+ABANDONED_AFTER = 2 * 3600
+"""A trial with no result counts as running until its files have been still for this many seconds, or its limit."""
+
+_WIDEST_ZONE = 14 * 3600
+"""A stamp with no zone is taken as UTC, and may be local time."""
+_LONGEST_JOB = 14 * 24 * 3600
+
+
+def has_outcome(record: Record) -> bool:
+    result = record.result
+    return bool(result and (result.finished_at or result.exception or result.reward is not None))
+
+
+def changed_lately(changed_at: float, task: Task) -> bool:
+    return time.time() - changed_at < _longest_silence(task)
+
+
+def recorded_long_ago(session: Session | None, record: Record, task: Task) -> bool:
+    """Whether the times in its files rule out that it is running. A copy has new file times, and keeps these."""
+    last_sign = _last_stamp(session, record) or _job_active_until(record)
+    if last_sign is None:
+        return False
+    return time.time() - last_sign > _longest_silence(task) + (task.verifier_limit or 0) + _WIDEST_ZONE
+
+
+def _longest_silence(task: Task) -> float:
+    return max(task.agent_limit or 0, ABANDONED_AFTER)
+
+
+def _last_stamp(session: Session | None, record: Record) -> float | None:
+    if session is None or record.config.get("source_trial"):  # A regrade's transcript is an earlier trial's.
+        return None
+    children = [child for _, step in session.walk() if isinstance(step, Call) for child in step.children]
+    sessions = [session, *(child.session for child in children)]
+    return max((each.span[1] for each in sessions if each.span), default=None)
+
+
+def _job_active_until(record: Record) -> float | None:
+    """Harbor updates a job's result whenever a trial starts. Its older releases record only the job's start and end."""
+    job = {}
+    with suppress(InputError):
+        job = obj(read_json(record.folder.parent / "result.json"))
+    for stamp in (job.get("updated_at"), dig(job, "status", "updated_at"), job.get("finished_at")):
+        if at := moment(stamp):
+            return at
+    if started_at := moment(job.get("started_at")):
+        return started_at + _LONGEST_JOB
+    return record.result.started_at if record.result else None
