@@ -1,5 +1,6 @@
 import os
 import random
+from types import SimpleNamespace
 
 import pytest
 
@@ -39,13 +40,17 @@ def test_a_replaced_file_is_read_afresh(tmp_path):
     assert [call.command for call in reader.read().calls] == ["c"]
 
 
-def test_a_running_trial_is_not_hung_or_unfinished_until_it_is_abandoned(tmp_path):
+def test_a_running_trial_is_not_hung_or_unfinished_until_it_is_abandoned(tmp_path, monkeypatch):
     folder = copy_of("2kFgcpe", tmp_path, sessions=False)
     (folder / "result.json").unlink()
     data = (folder / "agent/pi.txt").read_bytes()
     (folder / "agent/pi.txt").write_bytes(
         data[: data.index(b'"tool_execution_start"', data.index(b"First the row")) + 9]
     )
+    stopped_at = load_trial(folder).session.span[1]
+    monkeypatch.setattr("parsers.running.time", SimpleNamespace(time=lambda: stopped_at + 60))
+    for path in folder.rglob("*"):
+        os.utime(path, (stopped_at, stopped_at))
     running = review_of(folder)
     assert (running.trial.running, running.trial.calls[-1].state, running.warnings) == (True, "open", ())
     assert not {"unfinished-call", "post-session-hang"} & {finding.rule for finding in running.findings}
