@@ -39,4 +39,5 @@ ATIF = Format(
     fallback_for=(".json",),
     choose_in_trial=only_one(_USUAL_NAME),
     choose_in_folder=_without_continuations,
+    title="ATIF",
 )

@@ -18,6 +18,8 @@ from parsers.files.json_values import (
     text_of,
 )
 from parsers.files.text import InputError
+from parsers.formats.adoption import Orphan, adopt
+from parsers.formats.atif.converters import joined_responses, lost_its_call
 from parsers.formats.atif.inline import calls_in_text, join_typed_commands, was_rejected
 from parsers.formats.atif.results import pair_results, record_result, settle_children
 from parsers.formats.atif.stamps import apply_stamps, without_false_stamps
@@ -51,6 +53,11 @@ class _References:
                 return trajectory
         return {}
 
+    def unreferred(self, document: Json) -> list[Json]:
+        """The embedded trajectories that have not been given."""
+        trajectories = objects(document.get("subagent_trajectories"))
+        return [each for each in trajectories if string(each.get("trajectory_id")) not in self._given - {""}]
+
     def beside(self, reference: str) -> Json:
         folder, name = self._path.parent, reference.rpartition("/")[2]
         if not name or name in self._given or not name.isprintable():
@@ -82,10 +89,21 @@ class _Trajectory:
             else:
                 main.append(step)
         items = self._items(main)
-        for sidechain in sidechains.values():
-            _attach(Draft(items=self._items(sidechain)), items)
-        cwd = string(dig(self._document, "agent", "extra", "cwd"))
-        return Draft(string(self._document.get("session_id")), cwd, items=items)
+        if turns_in(items) and lost_its_call(self._document, main):
+            turns_in(items)[-1].stop = "other"
+        orphans = [Orphan(Draft(items=self._items(sidechain))) for sidechain in sidechains.values()]
+        items = adopt(orphans + self._unreferred(), items)
+        return Draft(string(self._document.get("session_id")), _cwd(self._document, main), items=items)
+
+    def _unreferred(self) -> list[Orphan]:
+        if self._depth >= _MAX_NESTING:
+            return []
+        orphans = []
+        for document in filter(_has_steps, self._references.unreferred(self._document)):
+            draft = _Trajectory(document, self._references, self._depth + 1).draft()
+            names = string(document.get("trajectory_id")), string(dig(document, "agent", "extra", "agent_path"))
+            orphans.append(Orphan(draft, names, background=True))
+        return orphans
 
     def _steps(self) -> list[Json]:
         """Its steps, and those of its continuations."""
@@ -97,7 +115,7 @@ class _Trajectory:
 
     def _items(self, steps: list[Json]) -> list[Item]:
         stamped: list[tuple[Item, float | None]] = []
-        for index, step in enumerate(steps, 1):
+        for index, step in joined_responses(self._document, _own_steps(steps)):
             at = moment(step.get("timestamp"))
             if step.get("source") == "agent":
                 stamped.append((self._turn(step, index), at))
@@ -152,6 +170,22 @@ def _has_steps(document: Json) -> bool:
     return isinstance(document.get("steps"), list)
 
 
+def _own_steps(steps: list[Json]) -> list[tuple[int, Json]]:
+    """Each with its place, less those copied from another trajectory. A copied prompt stays if there is no other."""
+    own = [(index, step) for index, step in enumerate(steps, 1) if step.get("is_copied_context") is not True]
+    if any(step.get("source") == "user" for _, step in own):
+        return own
+    prompts = [
+        (index, {**step, "timestamp": None}) for index, step in enumerate(steps, 1) if step.get("source") == "user"
+    ]
+    return prompts[:1] + own
+
+
+def _cwd(document: Json, steps: list[Json]) -> str:
+    recorded = [dig(document, "agent", "extra", "cwd"), *(dig(step, "extra", "cwd") for step in steps)]
+    return next(filter(string, recorded), "")
+
+
 def _message(step: Json, at: float | None) -> Message:
     text = text_of(step.get("message"))
     if step.get("source") == "user":
@@ -184,17 +218,3 @@ def _presume_child(call: DraftCall) -> None:
     """A delegating call had a child, even where no result refers to one."""
     if not call.children and call.intent.kind == "delegate":
         call.children.append(call.child_asked_for())
-
-
-def _attach(sidechain: Draft, items: list[Item]) -> None:
-    """Put a Claude Code sidechain under the call whose prompt it was given, or else the first one left."""
-    prompt = next((item.text for item in sidechain.items if isinstance(item, Message)), "")
-    free = []
-    for call in calls_in(items):
-        _presume_child(call)
-        free += [child for child in call.children if child.draft is None]
-    if free:
-        best = max(free, key=lambda child: child.task == prompt)
-        best.draft = sidechain
-    else:
-        items.extend(sidechain.items)

@@ -1,0 +1,74 @@
+"""Claude Code's entry in the list of formats."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from parsers.draft import Draft
+from parsers.files.folders import files_under, is_inside
+from parsers.files.json_values import Json, decode, obj, string
+from parsers.formats.base import TEXT_SUFFIXES, Format, Found, Header, Sample, Source
+
+_ENTRY_TYPES = ("user", "assistant", "system", "attachment", "progress", "queue-operation")
+_MOST_LINES_TRIED = 20
+
+
+def _recognise(sample: Sample) -> Header | None:
+    """The header has no id: a file can hold several, and a child's file has its parent's."""
+    for entry in _entries(sample):
+        session_id = string(entry.get("sessionId"))
+        if session_id and entry.get("type") in _ENTRY_TYPES:
+            is_child = entry.get("isSidechain") is True and _may_be_a_child(sample, entry)
+            return Header(parent=session_id if is_child else "")
+    return None
+
+
+def _entries(sample: Sample) -> Iterator[Json]:
+    """Whole lines from both ends, since a long prompt can fill the first."""
+    for part in (sample.start, sample.end):
+        if b'"sessionId"' not in part:
+            continue
+        for line in part.split(b"\n", _MOST_LINES_TRIED)[:_MOST_LINES_TRIED]:
+            try:
+                yield obj(decode(line)[0])
+            except ValueError:
+                continue
+
+
+def _may_be_a_child(sample: Sample, entry: Json) -> bool:
+    """Where subagents have no ids, their entries are in their parent's file, even at its start."""
+    return "agentId" in entry or _is_named_as_a_child(sample.path)
+
+
+def _is_named_as_a_child(path: Path) -> bool:
+    return path.name.startswith("agent-") or path.parent.name == "subagents"
+
+
+def _read(source: Source) -> Draft:
+    from parsers.formats.claude_code.reader import read_session  # Not at start-up: a pi trial has no need of it.
+
+    return read_session(source)
+
+
+def _first_root(files: list[Found]) -> list[Found]:
+    """The reader joins a trial's other sessions to it, as Harbor does."""
+    return [file for file in files if not file.parent][:1]
+
+
+def _children_near(path: Path) -> list[Path]:
+    if ".jsonl" not in path.suffixes:
+        return []
+    entries = [*files_under(path.parent, 0), *files_under(path.parent / path.name.partition(".")[0])]
+    named = [Path(entry.path) for entry in entries if entry.name.startswith("agent-") and ".jsonl" in entry.name]
+    return [each for each in named if each != path and is_inside(each, path.parent)]
+
+
+CLAUDE_CODE = Format(
+    name="claude-code",
+    recognise=_recognise,
+    read=_read,
+    priority=18,
+    suffixes=TEXT_SUFFIXES,
+    choose_in_trial=_first_root,
+    companions=_children_near,
+    title="Claude Code",
+)

@@ -1,0 +1,35 @@
+"""One of Claude Code's files, whose entries belong to the main conversation or to a subagent's."""
+
+from parsers.files.body import Place
+from parsers.files.json_values import Json, string
+from parsers.formats.claude_code.thread import Thread
+
+
+class SessionFile:
+    def __init__(self) -> None:
+        self.main = Thread()
+        self.sidechains: dict[str, Thread] = {}
+        self.session_ids: dict[str, None] = {}
+        """In the order that they appear. A resumed session's file begins with the entries of the earlier one."""
+        self._seen: set[str] = set()
+        self._sidechain_of: dict[str, str] = {}
+
+    def take(self, event: Json, place: Place) -> None:
+        if uuid := string(event.get("uuid")):
+            if uuid in self._seen:  # Entries are written again after a compaction.
+                return
+            self._seen.add(uuid)
+        if session_id := string(event.get("sessionId")):
+            self.session_ids[session_id] = None
+        self._thread_of(event, uuid).take(event, place)
+
+    def _thread_of(self, entry: Json, uuid: str) -> Thread:
+        if entry.get("isSidechain") is not True:
+            return self.main
+        name = string(entry.get("agentId"))
+        if not name:  # Only the chain of entries tells one subagent from another.
+            name = self._sidechain_of.get(string(entry.get("parentUuid")), f"from-{uuid}")
+            self._sidechain_of[uuid or "no uuid"] = name
+        if name not in self.sidechains:
+            self.sidechains[name] = Thread()
+        return self.sidechains[name]

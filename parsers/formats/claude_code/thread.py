@@ -1,0 +1,191 @@
+"""One conversation in Claude Code's entries. A response is written as an entry for each of its blocks."""
+
+from dataclasses import replace
+
+from parsers.draft import Draft, DraftCall, DraftChild, Item, Turn, turns_in
+from parsers.files.body import Body, Place
+from parsers.files.json_values import Json, dig, integer, joined_strings, millis, moment, obj, objects, string, text_of
+from parsers.formats.calls import new_call, record_output, stop_of
+from parsers.formats.claude_code.batches import time_batch
+from parsers.formats.claude_code.notices import Notices, is_notice
+from parsers.formats.claude_code.results import record_details
+from parsers.model import Message, Usage
+
+_NO_MODEL = "<synthetic>"
+_INTERRUPTION = "[Request interrupted by user"
+
+
+class Thread:
+    def __init__(self) -> None:
+        self.items: list[Item] = []
+        self.started_at: float | None = None
+        self._cwd = ""
+        self._turn: Turn | None = None
+        self._response_id = ""
+        self._calls: dict[str, DraftCall] = {}
+        self._issued_at: dict[DraftCall, float | None] = {}
+        self._children: dict[DraftCall, DraftChild] = {}
+        self._notices = Notices()
+        self._last_input_at: float | None = None
+        self._is_models_move = False
+        self._compaction_trigger = ""
+
+    def take(self, entry: Json, place: Place) -> None:
+        kind, at = entry.get("type"), moment(entry.get("timestamp"))
+        self._cwd = self._cwd or string(entry.get("cwd"))
+        if kind == "assistant":
+            self._assistant(entry, at)
+        elif kind == "user":
+            self._user(entry, at, place)
+        elif kind == "system":
+            self._system(entry, at)
+        elif entry.get("operation") == "enqueue":
+            self._notices.add(text_of(entry.get("content")), queued_at=at)
+        elif kind == "attachment" and dig(entry, "attachment", "type") == "queued_command":
+            self._say(text_of(dig(entry, "attachment", "prompt")), at, is_injected=True)
+        if self.items and self.started_at is None:
+            self.started_at = at
+
+    def draft(self) -> Draft:
+        """The conversation so far. Its children are made anew, since linking changes them."""
+        turns = turns_in(self.items)
+        for turn in turns:
+            time_batch(turn, self._issued_at)
+            for call in turn.calls:
+                call.children = [replace(self._children[call])] if call in self._children else []
+        self._notices.apply()
+        return Draft(
+            cwd=self._cwd, started_at=self.started_at, items=list(self.items), awaiting_model=self._awaits(turns)
+        )
+
+    def _awaits(self, turns: list[Turn]) -> bool:
+        if turns and not all(call.done for call in turns[-1].calls):
+            return False
+        return self._is_models_move or _ends_mid_response(turns)
+
+    def _assistant(self, entry: Json, at: float | None) -> None:
+        message = obj(entry.get("message"))
+        text = text_of(message.get("content"))
+        self._is_models_move = False
+        if entry.get("isApiErrorMessage") is True:
+            self.items.append(Turn(stop="error", error=text, requested_at=self._last_input_at, answered_at=at))
+            self._last_input_at = at
+        elif message.get("model") == _NO_MODEL:
+            self.items.append(Message("system", text, at))
+        else:
+            self._add_blocks(self._turn_of(message), message, at)
+
+    def _turn_of(self, message: Json) -> Turn:
+        """A call can end while its response is still streaming, so a result doesn't close the response."""
+        response_id = string(message.get("id"))
+        if self._turn is None or response_id != self._response_id or self._has_read_results(self._turn, message):
+            previous_end = self._turn.answered_at if self._turn else None
+            requested_at = max(self._last_input_at or 0, previous_end or 0) or None
+            self._turn = Turn(model=string(message.get("model")), requested_at=requested_at)
+            self._response_id = response_id
+            self.items.append(self._turn)
+        return self._turn
+
+    def _has_read_results(self, turn: Turn, message: Json) -> bool:
+        """Some providers give every response the same id, or none. A new request has more input."""
+        if self.items[-1] is turn and not any(call.done for call in turn.calls):
+            return False
+        return not self._response_id or 0 < turn.usage.input < _usage(message).input
+
+    def _add_blocks(self, turn: Turn, message: Json, at: float | None) -> None:
+        blocks = objects(message.get("content"))
+        turn.text = joined_strings("\n\n", [turn.text, text_of(message.get("content"))])
+        turn.reasoning = joined_strings("\n\n", [turn.reasoning, *(block.get("thinking") for block in blocks)])
+        turn.answered_at = at
+        if (usage := _usage(message)) != Usage():  # Each entry repeats the response's usage so far.
+            turn.usage = usage
+            turn.cached_tokens = integer(dig(message, "usage", "cache_read_input_tokens"))
+        if message.get("stop_reason"):
+            turn.stop = stop_of(message["stop_reason"])
+        for block in blocks:
+            if block.get("type") == "tool_use":
+                self._add_call(turn, block, at)
+
+    def _add_call(self, turn: Turn, block: Json, at: float | None) -> None:
+        call_id = string(block.get("id")) or f"unnamed-{len(self._issued_at) + 1}"
+        if self._calls.get(call_id) in turn.calls:
+            return
+        call = self._calls[call_id] = new_call(call_id, string(block.get("name")) or "?", block.get("input"))
+        self._issued_at[call] = at
+        turn.calls.append(call)
+        if call.intent.kind == "delegate":
+            self._children[call] = call.child_asked_for()
+
+    def _user(self, entry: Json, at: float | None, place: Place) -> None:
+        content = dig(entry, "message", "content")
+        self._last_input_at = max(self._last_input_at or 0, at or 0) or None
+        self._is_models_move = True
+        if isinstance(content, list):
+            for index, block in enumerate(content):
+                if obj(block).get("type") == "tool_result":
+                    self._result(block, entry, at, place.into("message", "content", index, "content"))
+        text = text_of(content)
+        if entry.get("isCompactSummary") is True:
+            self.items.append(Message("compaction", text, at, self._compaction_trigger))
+        elif text.startswith(_INTERRUPTION):
+            self.items.append(Turn(stop="aborted", error=text, answered_at=at))
+            self._is_models_move = False
+        else:
+            self._say(text, at, is_injected=entry.get("isMeta") is True)
+
+    def _say(self, text: str, at: float | None, is_injected: bool) -> None:
+        if is_notice(text):
+            self._notices.add(text)
+            self.items.append(Message("injected", text, at, "task-notification"))
+        elif text.strip():
+            self.items.append(Message("injected" if is_injected else "prompt", text, at))
+
+    def _result(self, block: Json, entry: Json, at: float | None, place: Place) -> None:
+        call = self._calls.get(string(block.get("tool_use_id")))
+        if call is None or call.done:
+            return
+        call.done, call.ended_at = True, at
+        call.is_error = block.get("is_error") is True
+        record_output(call, Body.of(text_of(block.get("content")), place))
+        details = obj(entry.get("toolUseResult"))
+        if string(details.get("agentId")) and call not in self._children and not call.intent.manages:
+            self._children[call] = call.child_asked_for()
+        record_details(call, details, self._children.get(call))
+        self._notices.expect(call, details)
+
+    def _system(self, entry: Json, at: float | None) -> None:
+        subtype = string(entry.get("subtype"))
+        if subtype == "compact_boundary":
+            self._compaction_trigger = string(dig(entry, "compactMetadata", "trigger"))
+        elif subtype == "api_error":
+            self.items.append(Message("retry", _retry_in_words(entry), at))
+        elif text := string(entry.get("content")):
+            self.items.append(Message("system", text, at, subtype))
+
+
+def _ends_mid_response(turns: list[Turn]) -> bool:
+    """Some versions record no stop reasons, so a missing one counts only where every earlier response has one."""
+    if not turns or turns[-1].calls or turns[-1].failed:
+        return False
+    *earlier, last = turns
+    if last.stop != "unrecorded":
+        return last.stop == "tool-use"
+    return not last.text or (len(earlier) > 0 and all(turn.stop != "unrecorded" for turn in earlier))
+
+
+def _retry_in_words(entry: Json) -> str:
+    error = obj(entry.get("error"))
+    reasons = [dig(error, "error", "error", "message"), dig(error, "error", "message"), dig(error, "cause", "code")]
+    reason = next(filter(string, [*reasons, error.get("message")]), "an API error")
+    if status := integer(error.get("status")):
+        reason = f"{status} {reason}"
+    wait = millis(entry.get("retryInMs")) or 0
+    return f"Retry {integer(entry.get('retryAttempt')) or 1} after {wait:.1f} s: {reason}"
+
+
+def _usage(message: Json) -> Usage:
+    usage = obj(message.get("usage"))
+    read = 0
+    for key in ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"):
+        read += integer(usage.get(key)) or 0
+    return Usage(read, integer(usage.get("output_tokens")) or 0)

@@ -1,0 +1,1 @@
+"""What the formats share that an agent writes for itself, and that Harbor later converts to ATIF."""
