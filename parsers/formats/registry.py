@@ -8,7 +8,8 @@ from parsers.formats.base import Format
 FORMATS = (
     "parsers.formats.pi.formats:STREAM",
     "parsers.formats.pi.formats:SESSION",
-    "parsers.formats.claude_code.format:CLAUDE_CODE",
+    "parsers.formats.claude_code.format:SESSION",
+    "parsers.formats.claude_code.format:STREAM",
     "parsers.formats.codex.format:CODEX",
     "parsers.formats.atif.format:ATIF",
 )

@@ -216,3 +216,47 @@ def test_bad_lines_are_named(folder):
         "s-1.jsonl line 4 is not a JSON object and was skipped",
         "s-1.jsonl line 5 is cut short",
     )
+
+
+def stream_file(folder, *events):
+    printed = [{"type": "system", "subtype": "init", "session_id": "s-1", "claude_code_version": "2"}]
+    for each in events:
+        kept = {name: value for name, value in each.items() if name not in ("timestamp", "sessionId")}
+        printed.append({"session_id": "s-1", "parent_tool_use_id": None, **kept})
+    path = write_lines(folder / "agent/claude-code.txt", printed)
+    path.write_text("A warning on stderr\n" + path.read_text())
+
+
+def test_the_printed_stream_is_the_last_resort(folder):
+    child = [{**each, "parent_tool_use_id": "b"} for each in work(2, "x")]
+    ended = {"type": "result", "total_cost_usd": 0.5, "usage": {"output_tokens": 400}}
+    stream_file(folder, task(1, "a"), task(1, "b"), *child, result(9, "a"), result(9, "b"), says(10, "r2"), ended)
+    trial = load_trial(folder)
+    assert (trial.session.id, trial.warnings, family(trial)) == (
+        "s-1",
+        (),
+        [("1", "a"), ("2", "b"), ("2.1", "b/x-call")],
+    )
+    assert (trial.session.usage, trial.session.ending.kind) == ((200, 400, 0.5), "answer")
+    assert {call.duration.timing for call in trial.calls} == {"unknown"}
+    assert load(folder, says(1, "r")).transcript.name == "s-1.jsonl"
+
+
+@pytest.mark.parametrize(
+    ("last", "ending"),
+    [
+        ([], "cut-off"),
+        ([{"type": "result"}], "answer"),
+        ([{"type": "result", "is_error": True, "result": "API Error"}], "error"),
+    ],
+)
+def test_a_streams_last_line_tells_how_it_ended(folder, last, ending):
+    stream_file(folder, says(1, "r", stop=None), *last)
+    assert load_trial(folder).session.ending.kind == ending
+
+
+def test_the_stream_confirms_an_answer_that_was_saved_with_no_stop_reason(folder):
+    entries = [uses(1, "r1", "a"), result(2, "a"), says(5, "r2", stop=None)]
+    stream_file(folder, *entries, {"type": "result", "result": "Done."})
+    trial = load(folder, *entries)
+    assert (trial.session.ending.kind, trial.warnings) == ("answer", ())

@@ -1,4 +1,4 @@
-"""Claude Code's entry in the list of formats."""
+"""Claude Code's two entries in the list of formats: its session files and its printed stream."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,7 +6,8 @@ from pathlib import Path
 from parsers.draft import Draft
 from parsers.files.folders import files_under, is_inside
 from parsers.files.json_values import Json, decode, obj, string
-from parsers.formats.base import TEXT_SUFFIXES, Format, Found, Header, Sample, Source
+from parsers.formats.base import TEXT_SUFFIXES, Format, Found, Header, Sample, Source, only_one
+from parsers.formats.claude_code import STREAM_FORMAT
 
 _ENTRY_TYPES = ("user", "assistant", "system", "attachment", "progress", "queue-operation")
 _MOST_LINES_TRIED = 20
@@ -14,7 +15,7 @@ _MOST_LINES_TRIED = 20
 
 def _recognise(sample: Sample) -> Header | None:
     """The header has no id: a file can hold several, and a child's file has its parent's."""
-    for entry in _entries(sample):
+    for entry in _entries(sample, b'"sessionId"'):
         session_id = string(entry.get("sessionId"))
         if session_id and entry.get("type") in _ENTRY_TYPES:
             is_child = entry.get("isSidechain") is True and _may_be_a_child(sample, entry)
@@ -22,10 +23,18 @@ def _recognise(sample: Sample) -> Header | None:
     return None
 
 
-def _entries(sample: Sample) -> Iterator[Json]:
+def _recognise_stream(sample: Sample) -> Header | None:
+    for event in _entries(sample, b'"session_id"'):
+        # Other agents print much the same, but not these two fields.
+        if "claude_code_version" in event or ("parent_tool_use_id" in event and "message" in event):
+            return Header(string(event.get("session_id")))
+    return None
+
+
+def _entries(sample: Sample, sign: bytes) -> Iterator[Json]:
     """Whole lines from both ends, since a long prompt can fill the first."""
     for part in (sample.start, sample.end):
-        if b'"sessionId"' not in part:
+        if sign not in part:
             continue
         for line in part.split(b"\n", _MOST_LINES_TRIED)[:_MOST_LINES_TRIED]:
             try:
@@ -49,6 +58,12 @@ def _read(source: Source) -> Draft:
     return read_session(source)
 
 
+def _read_stream(source: Source) -> Draft:
+    from parsers.formats.claude_code.reader import read_stream
+
+    return read_stream(source)
+
+
 def _first_root(files: list[Found]) -> list[Found]:
     """The reader joins a trial's other sessions to it, as Harbor does."""
     return [file for file in files if not file.parent][:1]
@@ -62,7 +77,7 @@ def _children_near(path: Path) -> list[Path]:
     return [each for each in named if each != path and is_inside(each, path.parent)]
 
 
-CLAUDE_CODE = Format(
+SESSION = Format(
     name="claude-code",
     recognise=_recognise,
     read=_read,
@@ -70,5 +85,14 @@ CLAUDE_CODE = Format(
     suffixes=TEXT_SUFFIXES,
     choose_in_trial=_first_root,
     companions=_children_near,
+    title="Claude Code",
+)
+STREAM = Format(
+    name=STREAM_FORMAT,
+    recognise=_recognise_stream,
+    read=_read_stream,
+    priority=5,
+    suffixes=TEXT_SUFFIXES,
+    choose_in_trial=only_one("claude-code.txt"),
     title="Claude Code",
 )

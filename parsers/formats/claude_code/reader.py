@@ -7,7 +7,9 @@ from parsers.draft import Draft, DraftChild, calls_in, chain, turns_in
 from parsers.files.text import InputError
 from parsers.formats.adoption import Orphan, adopt, without_inherited
 from parsers.formats.base import Source
+from parsers.formats.claude_code import STREAM_FORMAT
 from parsers.formats.claude_code.session_file import SessionFile
+from parsers.formats.claude_code.stream import Stream
 from parsers.formats.claude_code.thread import Thread
 from parsers.formats.native.converted import in_step_with_atif
 from parsers.formats.native.log import Log, read_log, read_other_logs
@@ -25,7 +27,32 @@ def read_session(source: Source) -> Draft:
         raise InputError(source.file.path, " is empty of messages")
     logs = roots + read_other_logs(_child_files(source, roots), SessionFile, source)
     draft = chain([_draft_of(log.parser.main, log) for log in roots])
-    return in_step_with_atif(_Family(logs).link(draft), source)
+    if draft.awaiting_model and _is_known_to_have_ended(draft, source):
+        draft.awaiting_model = False
+    return in_step_with_atif(_Family(_sidechains(logs)).link(draft), source)
+
+
+def read_stream(source: Source) -> Draft:
+    log = read_log(source.file.path, Stream, source, has_chatter=True)
+    if not log.parser.main.items:
+        raise InputError(source.file.path, " is empty of messages")
+    drafts = [_draft_of(thread, log) for thread in (log.parser.main, *log.parser.sidechains.values())]
+    for call in calls_in(item for draft in drafts for item in draft.items):
+        for child in call.children:
+            child.run_id = call.id  # A stream names a subagent by the call that started it.
+    root = _Family(dict(zip(log.parser.sidechains, drafts[1:], strict=True))).link(drafts[0])
+    log.parser.finish(root)
+    return root
+
+
+def _is_known_to_have_ended(draft: Draft, source: Source) -> bool:
+    """Some versions write a response before its stop reason is known. The stream shows whether it was the last."""
+    turns = turns_in(draft.items)
+    if not turns or turns[-1].calls or source.running:
+        return False
+    streams = [file.path for file in source.beside if file.format == STREAM_FORMAT and file.id == draft.id]
+    logs = read_other_logs(streams[:1], Stream, source._replace(warnings=[]))
+    return any(log.parser.ended_with(turns[-1].text) for log in logs)
 
 
 def _child_alone(log: Log[SessionFile], path: Path) -> Draft:
@@ -51,19 +78,25 @@ def _child_files(source: Source, roots: list[Log[SessionFile]]) -> list[Path]:
     return list(dict.fromkeys(paths))
 
 
-def _draft_of(thread: Thread, log: Log[SessionFile]) -> Draft:
+def _draft_of(thread: Thread, log: Log[SessionFile] | Log[Stream]) -> Draft:
     return replace(thread.draft(), id=next(iter(log.parser.session_ids), ""), cut=log.cut)
+
+
+def _sidechains(logs: list[Log[SessionFile]]) -> dict[str, Draft]:
+    """Each by its name, from the file that has the most of it."""
+    drafts: dict[str, Draft] = {}
+    for log in logs:
+        for name, thread in log.parser.sidechains.items():
+            if len(thread.items) > len(drafts.get(name, Draft()).items):
+                drafts[name] = _draft_of(thread, log)
+    return drafts
 
 
 class _Family:
     """Puts each sidechain under the call that started it."""
 
-    def __init__(self, logs: list[Log[SessionFile]]) -> None:
-        self._unclaimed: dict[str, Draft] = {}
-        for log in logs:
-            for name, thread in log.parser.sidechains.items():
-                if len(thread.items) > len(self._unclaimed.get(name, Draft()).items):
-                    self._unclaimed[name] = _draft_of(thread, log)
+    def __init__(self, sidechains: dict[str, Draft]) -> None:
+        self._unclaimed = sidechains
 
     def link(self, root: Draft) -> Draft:
         for draft in self._unclaimed.values():

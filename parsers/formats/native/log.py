@@ -21,10 +21,12 @@ _Parser = TypeVar("_Parser", bound=Parser)
 
 
 class Log(Generic[_Parser]):
-    def __init__(self, path: Path, parser: _Parser) -> None:
+    def __init__(self, path: Path, parser: _Parser, has_chatter: bool) -> None:
         self.parser = parser
         self.lines = Lines(path)
         self._path = path
+        self._has_chatter = has_chatter
+        """The agent's stderr is mixed in, so a line that doesn't begin as an object is no fault."""
         self._problems: list[str] = []
 
     @property
@@ -42,7 +44,7 @@ class Log(Generic[_Parser]):
 
     def _take(self, line: bytes) -> str:
         """Give the parser a line's event, or say why there is none."""
-        if line.isspace():
+        if line.isspace() or (self._has_chatter and not line.startswith(b"{")):
             return ""
         try:
             event, clean = decode(line)
@@ -68,11 +70,11 @@ class Log(Generic[_Parser]):
         return warnings
 
 
-def read_log(path: Path, make_parser: Callable[[], _Parser], source: Source) -> Log[_Parser]:
+def read_log(path: Path, make_parser: Callable[[], _Parser], source: Source, has_chatter: bool = False) -> Log[_Parser]:
     """The file as it is now. Its parser is kept with the source, and starts again only if the file is replaced."""
     log: Log[_Parser] | None = source.memory.get(path)
     if log is None or log.lines.replaced():
-        log = source.memory[path] = Log(path, make_parser())
+        log = source.memory[path] = Log(path, make_parser(), has_chatter)
     log.read(source)
     return log
 

@@ -1,0 +1,56 @@
+"""What Claude Code prints with `--output-format stream-json`: its entries again, with no prompt and few stamps."""
+
+from parsers.draft import Draft, Turn, turns_in
+from parsers.files.body import Place
+from parsers.files.json_values import Json, dig, integer, number, string
+from parsers.formats.claude_code.session_file import SessionFile
+from parsers.model import Usage
+
+
+class Stream(SessionFile):
+    def __init__(self) -> None:
+        super().__init__()
+        self._result: Json = {}
+        """What it printed as it ended, unless it has since gone on."""
+
+    def take(self, event: Json, place: Place) -> None:
+        kind, parent_call = event.get("type"), string(event.get("parent_tool_use_id"))
+        if kind == "result":
+            self._result = event
+        elif kind == "assistant" and not parent_call:
+            self._result = {}
+        entry = {
+            **event,
+            "sessionId": event.get("session_id"),
+            "isSidechain": bool(parent_call),
+            "agentId": parent_call,
+            "toolUseResult": event.get("tool_use_result"),
+            "isApiErrorMessage": kind == "assistant" and bool(event.get("error")),
+        }
+        super().take(entry, place)
+
+    def ended_with(self, answer: str) -> bool:
+        said = string(self._result.get("result")).strip()
+        return bool(said) and answer.strip().endswith(said)
+
+    def finish(self, draft: Draft) -> None:
+        """Add what only the last line says: whether the run had ended, how, and what it used."""
+        turns = turns_in(draft.items)
+        last = turns[-1] if turns else Turn()
+        if not self._result:
+            draft.awaiting_model = draft.awaiting_model or (last.stop == "unrecorded" and not last.calls)
+            return
+        draft.awaiting_model = False
+        if not last.failed and (failure := _failure(self._result)):
+            draft.items.append(Turn(stop="error", error=failure))
+        # A response is printed with the count of output tokens that it had as it began.
+        counted = sum(turn.usage.output for turn in turns)
+        uncounted = (integer(dig(self._result, "usage", "output_tokens")) or 0) - counted
+        usage = Usage(0, max(uncounted, 0), number(self._result.get("total_cost_usd")) or 0.0)
+        draft.items.append(Turn(usage=usage, is_bookkeeping=True))
+
+
+def _failure(result: Json) -> str:
+    if result.get("is_error") is not True:
+        return ""
+    return string(result.get("result"))
