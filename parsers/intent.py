@@ -33,7 +33,18 @@ class Intent:
     asks_after_agents: bool = False
     last_words: str = ""
     """The answer that it gives, if it finishes the session."""
+    may_finish: bool = False
+    """Its command can end the session, and is then recorded as if it had not run."""
+    handle: str = ""
+    """The id by which it names a command that is already running."""
+    stops: bool = False
+    """It asks for that command to be stopped."""
 
     def __init__(self, kind: CallKind, request: Json) -> None:
         self.kind = kind
         self.request = request
+
+
+def cell_handle(cell_id: str) -> str:
+    """Scripts and processes are numbered apart, so the same id may name one of each."""
+    return f"cell {cell_id}"

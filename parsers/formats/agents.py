@@ -20,6 +20,18 @@ class Arguments(NamedTuple):
     """Keys to type into a live terminal."""
     stdin: Names = ()
     """Input for a program that is already running."""
+    is_input: Names = ()
+    """True where the command is such input."""
+    script: Names = ()
+    """JavaScript that calls the agent's other tools."""
+    handle: Names = ()
+    """The id of a command that is already running."""
+    cell: Names = ()
+    """The id of a script that is already running."""
+    poll_input: Names = ()
+    """Input for that command. Without its id, these names mean nothing."""
+    terminate: Names = ()
+    """True where a poll stops what it polls."""
     cwd: Names = ()
     limit_in_seconds: Names = ()
     limit_in_millis: Names = ()
@@ -65,10 +77,16 @@ class Agent(NamedTuple):
     stops: Mapping[str, Stop] = {}
     millisecond_tools: Names = ()
     """Tools that count in milliseconds the limit that others count in seconds."""
+    counts_milliseconds_as: Names = ()
+    """Its names in a transcript, where all its tools count so, and are named like others that don't."""
+    stopping_tools: Names = ()
+    """Tools that stop a running command."""
+    stopping_actions: Names = ()
+    """Values of the `action` argument that do."""
     verbatim_shells: Names = ()
-    """Tools that return a command's output with no wrapper."""
+    """Tools that return a command's output with no wrapper, unless the result shows one."""
     verbatim_readers: Names = ()
-    """Tools that, given only a path, return the file with no line numbers."""
+    """Tools that, given only a path, return the file as it is, though some agents number its lines."""
     unflagged_delegates: Names = ()
     """Tools whose result, in ATIF, is not flagged as an error when their subagent fails."""
     stamped_after_calls_with: Names = ()
@@ -81,7 +99,7 @@ AGENTS = (
     Agent(
         "pi, with its extensions and the agents built on it",
         tools={
-            "shell": ("bash", "exec", "process"),
+            "shell": ("bash", "powershell", "exec", "process"),
             "look": ("read", "ls", "grep", "find"),
             "write": ("write",),
             "edit": ("edit",),
@@ -89,7 +107,9 @@ AGENTS = (
         },
         arguments=Arguments(
             command=("command",),
-            limit_in_seconds=("timeout",),
+            handle=("sessionId",),
+            poll_input=("data", "literal", "text", "keys"),
+            limit_in_seconds=("timeout", "timeoutSeconds"),
             limit_in_millis=("timeoutMs",),
             path=("path",),
             pattern=("pattern",),
@@ -102,9 +122,11 @@ AGENTS = (
             description=("description", "task"),
             series=("chain",),
             action=("action",),
-            incidental=("timeout", "timeoutMs"),
+            incidental=("timeout", "timeoutMs", "timeoutSeconds", "yieldMs"),
         ),
         stops={"stop": "finished", "toolUse": "tool-use", "length": "length", "error": "error", "aborted": "aborted"},
+        millisecond_tools=("process",),
+        stopping_actions=("kill", "remove"),
         verbatim_shells=("bash",),
         verbatim_readers=("read",),
         unflagged_delegates=("subagent",),
@@ -119,6 +141,7 @@ AGENTS = (
             "delegate": ("Task", "Agent"),
         },
         arguments=Arguments(
+            handle=("bash_id", "shell_id", "task_id"),
             path=("file_path",),
             old_text=("old_string",),
             new_text=("new_string",),
@@ -134,7 +157,8 @@ AGENTS = (
             "max_tokens": "length",
             "model_context_window_exceeded": "length",
         },
-        millisecond_tools=("Bash",),
+        millisecond_tools=("Bash", "TaskOutput"),
+        stopping_tools=("KillShell", "KillBash", "TaskStop"),
     ),
     Agent(
         "Codex",
@@ -146,6 +170,10 @@ AGENTS = (
         arguments=Arguments(
             command=("cmd",),
             stdin=("chars",),
+            script=("input", "code"),
+            handle=("session_id",),
+            cell=("cell_id",),
+            terminate=("terminate",),
             cwd=("workdir",),
             limit_in_millis=("timeout_ms",),
             patch=("input",),
@@ -165,6 +193,7 @@ AGENTS = (
         tools={"shell": ("execute_bash", "terminal"), "delegate": ("delegate",), "finish": ("finish",)},
         editors={"str_replace_editor": _FILE_EDITOR, "file_editor": _FILE_EDITOR},
         arguments=Arguments(
+            is_input=("is_input",),
             content=("file_text",),
             old_text=("old_str",),
             new_text=("new_str",),
@@ -176,13 +205,45 @@ AGENTS = (
         "Gemini CLI",
         tools={
             "shell": ("run_shell_command",),
-            "look": ("read_file", "list_directory", "glob"),
+            "look": ("read_file", "read_many_files", "list_directory", "glob", "grep_search", "search_file_content"),
             "write": ("write_file",),
             "edit": ("replace",),
+            "delegate": ("invoke_agent",),
         },
+        arguments=Arguments(handle=("pid",), cwd=("dir_path",), everywhere=("allow_multiple",), role=("agent_name",)),
         stops={"STOP": "finished", "MAX_TOKENS": "length"},
     ),
-    Agent("opencode", arguments=Arguments(path=("filePath",)), stops={"tool-calls": "tool-use"}),
+    Agent(
+        "opencode",
+        tools={"look": ("list",), "edit": ("patch",)},
+        arguments=Arguments(
+            path=("filePath",),
+            old_text=("oldString",),
+            new_text=("newString",),
+            everywhere=("replaceAll",),
+            patch=("patchText",),
+        ),
+        stops={"tool-calls": "tool-use"},
+        counts_milliseconds_as=("opencode", "opencode-v2"),
+    ),
+    Agent(
+        "Cursor",
+        tools={
+            "shell": ("shellToolCall",),
+            "look": ("readToolCall", "lsToolCall", "grepToolCall", "globToolCall", "semSearchToolCall"),
+            "write": ("editToolCall", "writeToolCall"),
+            "edit": ("deleteToolCall",),
+            "delegate": ("taskToolCall",),
+        },
+        arguments=Arguments(
+            cwd=("workingDirectory",),
+            pattern=("globPattern",),
+            content=("streamContent", "fileText"),
+            incidental=("toolCallId",),
+        ),
+        millisecond_tools=("shellToolCall",),
+    ),
+    Agent("SWE-agent", tools={"shell": ("swe_agent_action",)}, arguments=Arguments(command=("raw_action",))),
     Agent(
         "names that are common among other agents",
         tools={
@@ -193,7 +254,13 @@ AGENTS = (
             "finish": ("submit",),
         },
         editors={"str_replace_based_edit_tool": _FILE_EDITOR},
-        arguments=Arguments(path=("filename",), content=("text",), patch=("patch",)),
+        arguments=Arguments(
+            handle=("process_id", "processId", "job_id", "jobId", "handle"),
+            path=("filename",),
+            content=("text",),
+            patch=("patch",),
+        ),
+        stopping_actions=("stop", "terminate", "cancel"),
         stops={"tool_calls": "tool-use", "function_call": "tool-use"},
     ),
 )

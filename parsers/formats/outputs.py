@@ -1,114 +1,114 @@
-"""What a harness writes around a tool's output: an exit code, a time, a timeout or a refusal.
+"""What a harness writes around a command's output: its exit code, its time, or the limit that stopped it.
 
 A command can print anything, so each wording counts only at the place where its harness puts it.
 """
 
 import re
 
-from parsers.draft import DraftCall
-from parsers.files.body import Body
+from parsers.formats.wording import Openings
 
-_NUMBER = r"(\d{1,9}(?:\.\d{1,20})?)"
-_SECONDS_IN = {"ms": 0.001, "milliseconds": 0.001, "s": 1.0, "seconds": 1.0, "minutes": 60.0}
+_NUMBER = r"\d{1,9}(?:\.\d{1,20})?"
+_CODE = r"(-?\d{1,3})\b"
+_SECONDS = rf"(?P<seconds>{_NUMBER})"
+_MILLIS = rf"(?P<millis>{_NUMBER})"
+_SECONDS_IN = {"millis": 0.001, "seconds": 1, "minutes": 60, "hours": 3600}
 
-_EXIT_AT_END = re.compile(
+_WALL_TIME = rf"Wall time:? {_SECONDS} seconds"
+_EXIT_AFTER_WALL_TIME = rf".*\n(?:Wall time.*\n)?Process exited with code {_CODE}"
+SCRIPT_FIELDS = r'Wall time.*\nOutput:\s*\{\s*(?:"\w+":[^,\n]+,\s*)*'
+"""What precedes a field of a tool's result, where a script of Codex's prints that result whole."""
+_EXITS_AT_START = Openings(
+    ("Exit code", rf":? {_CODE}"),
+    ("Chunk ID: ", _EXIT_AFTER_WALL_TIME),
+    ("Wall time: ", _EXIT_AFTER_WALL_TIME),
+    ("Process exited with code ", _CODE),
+    # A 0 here would be only the first of the script's commands'.
+    ("Script completed\n", rf'{SCRIPT_FIELDS}"exit_code": ?(?!0){_CODE}'),
+    ("<returncode>", _CODE),
+    ("{", rf'\s*"returncode": ?{_CODE}'),
+)
+_EXIT_AT_END = (
     r"(?:Command exited with code|\[The command completed with exit code|\[Command finished with exit code"
-    r"|\[exit_code\]) (-?\d{1,3})\b"
+    rf"|\[exit_code\]|\nProcess exited with code(?= \S+\.\Z)) {_CODE}"
+    r"|\nExit Code: (-?\d{1,3})\n(?:Signal: |Background PIDs: |Process Group PGID: |</untrusted_context>)"
 )
-_EXIT_AT_START = re.compile(
-    r'(?:^Process exited with code |\AExit code:? |\A<returncode>|\A\{\s*"returncode": ?)(-?\d{1,3})\b', re.M
-)
-_WALL_TIME = re.compile(rf"(?:(?:Chunk ID:|Exit code:|Script) .*\n)?Wall time:? {_NUMBER} seconds")
+_HEADER_OF_A_HARNESS = r"Exit code:? \S+\n(?:stdout:|stderr:|Signal: |Timed out |Wall time)"
 
-_TIMEOUTS_AT_START = (
+_OWN_TIMES = Openings(
+    ("Wall time", rf":? {_SECONDS} seconds"),
+    ("Chunk ID: ", rf".*\n{_WALL_TIME}"),
+    ("Exit code: ", rf".*\n{_WALL_TIME}"),
+    ("Script ", rf".*\n{_WALL_TIME}"),
+    ("Command did not complete within its ", rf"{_SECONDS}s timeout and was moved to the background"),
+)
+_LEFT_RUNNING_AFTER = rf"\[The command timed out after {_SECONDS} seconds\. You may wait longer"
+
+_CLOCK = rf"(?=[\d.]+[hms]\b)(?:(?P<hours>\d{{1,3}})h ?)?(?:(?P<minutes>\d{{1,4}})m ?)?(?:{_SECONDS}s)?"
+_TIMEOUTS_AT_START = Openings(
     # pim
-    rf"Exit code: \S+\n(?:Signal: \w+\n)?Timed out after {_NUMBER} (ms)",
+    ("Exit code: ", rf"\S+\n(?:Signal: \w+\n)?Timed out after {_MILLIS} ms"),
+    # Claude Code
+    ("Exit code ", rf"\d+\nCommand timed out after {_CLOCK}"),
+    ("Command timed out after ", _CLOCK),
     # Codex
-    rf"(?:Exit code: .*\nWall time: .*\n(?:Total output lines: .*\n)?Output:\n)?command timed out after {_NUMBER} "
-    r"(milliseconds)",
+    ("Exit code: ", rf".*\nWall time: .*\n(?:Total output .*\n)?Output:\ncommand timed out after {_MILLIS} milli"),
+    ("command timed out after ", rf"{_MILLIS} milliseconds"),
     # Gemini CLI
-    rf"(?:<untrusted_context>\n)?Command was automatically cancelled because it exceeded the timeout of {_NUMBER} "
-    r"(minutes)",
-    # SWE-agent
-    rf"The command '(?s:.*)' was cancelled because it took more than {_NUMBER} (seconds)",
+    ("Command was automatically cancelled because it exceeded the timeout of ", rf"(?P<minutes>{_NUMBER}) minutes"),
+    # SWE-agent and mini-swe-agent
+    ("The command '", rf"(?s).*' was cancelled because it took more than {_SECONDS} seconds"),
+    ("<exception>", rf"(?s).*' timed out after {_SECONDS} seconds</exception>"),
 )
 _TIMEOUTS_AT_END = (
     # pi, and the agents built on it, which may add advice
-    rf"Command timed out after {_NUMBER} (seconds)(?:\. .*|\W*)\Z",
+    rf"Command timed out after {_SECONDS} seconds(?:\.|\. .*[.)](?:\n\nIf it should keep running.*)?)?\Z",
     # opencode
-    rf"tool terminated command after exceeding timeout {_NUMBER} ?(ms)\b.*\s*(?:</\w+>\s*)?\Z",
-)
-_TIMEOUT_AT_START = re.compile("|".join(_TIMEOUTS_AT_START))
-_TIMEOUT_AT_END = re.compile("|".join(_TIMEOUTS_AT_END))
-_CLAUDE_CODE_TIMEOUT = re.compile(
-    r"(?:Exit code \d+\n|Error: )?Command timed out after (?=\d+[hms]\b)"
-    r"(?:(\d{1,3})h ?)?(?:(\d{1,4})m ?)?(?:(\d{1,6}(?:\.\d{1,9})?)s)?"
+    rf"tool terminated command after exceeding timeout {_MILLIS} ?ms\b.*\s*(?:</\w+>\s*)?\Z",
 )
 
-_REFUSALS = (
-    # pi and its guards
-    r"Tool (?P<unknown>\S+) not found\Z",
-    r'Validation failed for tool "',
-    r"Tool (?:call|execution|use) (?:was )?(?:blocked|denied|rejected)\b",
-    r"(?i:loop (?:guard|detected)\b.{0,80}\b(?:tool use|tool calls?|same \S+ call)\b)",
-    r"Skipped due to queued user message",
-    r"\w+ aborted before execution\.",
-    # Claude Code
-    r"<tool_use_error>(?:InputValidationError|Error: No such tool|Sibling tool call|Cancelled: parallel|Blocked:)",
-    r"The user doesn't want to (?:proceed with this tool use|take this action)",
-    r"Permission to use \w+ (?s:.*)has been denied",
-    r"Claude requested permissions to ",
-    r"PreToolUse:\w+ hook (?:blocking )?error",
-    # Codex
-    r"failed to parse function arguments: ",
-    r"unsupported (?:custom tool )?call: ",
-    r"(?:exec command|patch) rejected(?: by user|: )",
-    # Gemini CLI
-    r'Tool "[^"\n]+" not found(?: in registry|\. Did you mean)',
-    r"params(?:/\w+)* must (?:have required property|be) ",
-    # opencode
-    r"The \w+ tool was called with invalid arguments",
-    r"The arguments provided to the tool are invalid",
-    r"The user (?:rejected permission|has specified a rule which prevents you)",
-    # OpenHands
-    r"Error validating (?:args|tool) ",
-    r"\s*(?:\[Below is the output of the previous command\.\]\n(?s:.*))?\[Your command \"(?s:.*)\" is NOT executed",
-)
-_REFUSAL = re.compile("|".join(_REFUSALS))
 
-
-def is_refusal(call: DraftCall) -> bool:
-    """Whether the result says that the harness never ran the call."""
-    found = _REFUSAL.match(call.output.start)
-    return found is not None and found["unknown"] in (None, call.tool)
-
-
-def timeout_in(output: Body) -> float | None:
-    """The time limit at which the tool says that it stopped the command."""
-    start, end = output.start, output.end
-    if not _mentions_timeout(start) and not _mentions_timeout(end):
+def exit_code_in(start: str, end: str, command: str) -> int | None:
+    """The exit code that a harness wrote before or after the command's output."""
+    if header := _EXITS_AT_START.match(start):
+        return None if _is_echoed(start, command) else int(header[1])
+    if " code " not in end and "_code]" not in end and "Exit Code: " not in end:
         return None
-    if found := _TIMEOUT_AT_START.match(start) or _TIMEOUT_AT_END.search(end):
-        amount, unit = filter(None, found.groups())
-        return float(amount) * _SECONDS_IN[unit]
-    if found := _CLAUDE_CODE_TIMEOUT.match(start):
-        hours, minutes, seconds = (float(part or 0) for part in found.groups())
-        return 3600 * hours + 60 * minutes + seconds
+    last_lines = "\n".join(end.rstrip().rsplit("\n", 6)[-6:])
+    found = re.search(_EXIT_AT_END, last_lines)
+    return int(found[1] or found[2]) if found else None
+
+
+def _is_echoed(start: str, command: str) -> bool:
+    """Agents often end a command with `echo "Exit code: $?"`."""
+    return "Exit code" in command and start.startswith("Exit code") and not re.match(_HEADER_OF_A_HARNESS, start)
+
+
+def has_header(start: str) -> bool:
+    """Whether the harness put lines of its own before the command's output."""
+    return _EXITS_AT_START.match(start) is not None
+
+
+def own_seconds_in(start: str, end: str) -> float | None:
+    """How long the harness says that the call took."""
+    found = _OWN_TIMES.match(start)
+    if not found and "You may wait longer" in end:
+        found = re.search(_LEFT_RUNNING_AFTER, end)
+    return _seconds(found)
+
+
+def timeout_in(start: str, end: str) -> float | None:
+    """The time limit at which the tool says that it stopped the command."""
+    if found := _TIMEOUTS_AT_START.match(start.removeprefix("<untrusted_context>\n")):
+        return _seconds(found)
+    if ("timed out after" not in end and "exceeding timeout" not in end) or has_header(start):
+        return None
+    for pattern in _TIMEOUTS_AT_END:
+        if found := re.search(pattern, end):
+            return _seconds(found)
     return None
 
 
-def _mentions_timeout(text: str) -> bool:
-    """Far quicker than the patterns, and nearly always False."""
-    return "imed out" in text or "timeout" in text or "took more" in text
-
-
-def wall_time_in(output: Body) -> float | None:
-    found = _WALL_TIME.match(output.head)
-    return float(found[1]) if found else None
-
-
-def exit_code_in(output: Body) -> int | None:
-    """The exit code that a harness wrote before or after a shell's output."""
-    last_lines = "\n".join(output.end.rstrip().rsplit("\n", 4)[-4:])
-    found = _EXIT_AT_START.search(output.start[:160]) or _EXIT_AT_END.search(last_lines)
-    return int(found[1]) if found else None
+def _seconds(found: re.Match[str] | None) -> float | None:
+    if found is None:
+        return None
+    return sum(float(amount) * _SECONDS_IN[unit] for unit, amount in found.groupdict().items() if amount)

@@ -29,6 +29,17 @@ def test_no_agent_changes_what_anothers_names_mean(agent):
         ("Edit", {"file_path": "a", "old_string": "x", "replace_all": True}, {"edits": (("x", "", True),)}),
         ("Task", {"subagent_type": "r", "prompt": "p", "description": "d"}, {"role": "r", "task": "p"}),
         ("subagent", {"action": "status"}, {"kind": "other", "manages": True, "asks_after_agents": True}),
+        ("bash", {"command": "ls", "timeoutMs": 30_000}, {"limit": 30, "request": {"command": "ls"}}),
+        ("powershell", {"command": "ls"}, {"kind": "shell"}),
+        ("invoke_agent", {"agent_name": "r", "prompt": "p"}, {"kind": "delegate", "role": "r", "task": "p"}),
+        ("grep_search", {"pattern": "b"}, {"kind": "look", "searches": True}),
+        ("edit", {"filePath": "a", "oldString": "x", "replaceAll": True}, {"edits": (("x", "", True),)}),
+        ("edit", {"path": "a", "edits": {"oldText": "x", "newText": "y"}}, {"edits": (("x", "y", False),)}),
+        ("edit", {"path": "a", "edits": "[{"}, {"edits": ()}),
+        ("swe_agent_action", {"raw_action": "submit\n"}, {"kind": "finish"}),
+        ("swe_agent_action", {"raw_action": "search_dir x src"}, {"kind": "look", "searches": True}),
+        ("swe_agent_action", {"raw_action": "str_replace_editor view /a"}, {"kind": "look", "path": "/a"}),
+        ("swe_agent_action", {"raw_action": "open a && ls"}, {"kind": "shell"}),
     ],
 )
 def test_a_call_has_the_same_facts_in_any_agents_words(tmp_path, name, args, facts):
@@ -41,7 +52,9 @@ def test_a_call_has_the_same_facts_in_any_agents_words(tmp_path, name, args, fac
     [
         ("stop", "answer", "finished"),
         (None, "answer", "unrecorded"),
+        ("end_turn", "answer", "finished"),
         ("length", "cut-off", "length"),
+        ("max_tokens", "cut-off", "length"),
         ("aborted", "cut-off", "aborted"),
         ("error", "error", "error"),
         ("brand-new", "cut-off", "other"),
@@ -50,3 +63,26 @@ def test_a_call_has_the_same_facts_in_any_agents_words(tmp_path, name, args, fac
 def test_the_ending_has_a_typed_stop_reason(tmp_path, reason, kind, stop):
     ending = load_trial(session_file(tmp_path / "s.jsonl", answer(stop=reason))).session.ending
     assert (ending.kind, ending.stop) == (kind, stop)
+
+
+@pytest.mark.parametrize(("agent", "limit"), [("opencode", 5), ("opencode-v2", 5), ("pi", 5000), ("", 5000)])
+def test_the_unit_of_a_limit_can_hang_on_the_agent(agent, limit):
+    assert new_call("1", "bash", {"command": "ls", "timeout": 5000}, agent).intent.limit == limit
+
+
+@pytest.mark.parametrize(
+    ("script", "kind", "command"),
+    [
+        ('await tools.exec_command({cmd: "a \\"b\\"\\n\\ud83d\\ude00", yield_time_ms: 5})', "shell", 'a "b"\n😀'),
+        ("const cmd = `ls`;\nawait tools.exec_command({env: {cmd: 'no'}, cmd})", "shell", "ls"),
+        ("tools.exec_command({cmd: String.raw`grep '\\n'`})", "shell", "grep '\\n'"),
+        ("Promise.all([tools.exec_command({cmd: 'cd a'}), tools.exec_command({cmd: 'b'})])", "shell", "(cd a\n)\nb"),
+        ("// tools.exec_command({cmd: 'ls'})\ntext(\"tools.exec_command({cmd: 'ls'})\")", "other", ""),
+        ("tools.exec_command({cmd: 'rm ' + name})", "other", ""),
+        ("let cmd = 'rm'; cmd += ' a'; tools.exec_command({cmd})", "other", ""),
+        ("tools.exec_command({cmd: '", "other", ""),
+    ],
+)
+def test_the_commands_in_a_script_of_codexs(script, kind, command):
+    intent = new_call("1", "exec", script).intent
+    assert (intent.kind, intent.command) == (kind, command)

@@ -2,7 +2,7 @@
 
 from parsers.draft import DraftCall
 from parsers.files.body import Body
-from parsers.files.json_values import Json, dig, string, text_of
+from parsers.files.json_values import Json, obj, string, text_of
 from parsers.formats.calls import flags_failed_children, record_output
 
 _ERROR_FLAGS = ("is_error", "tool_result_is_error")
@@ -41,7 +41,13 @@ def _pair_by_place(calls: list[DraftCall], results: list[Json]) -> Pairs:
 def record_result(call: DraftCall, result: Json) -> None:
     call.done = True
     record_output(call, Body.of(text_of(result.get("content"))))
-    call.is_error = call.is_error or any(dig(result, "extra", flag) is True for flag in _ERROR_FLAGS)
+    if _is_flagged(obj(result.get("extra"))):
+        call.is_error = True
+
+
+def _is_flagged(extra: Json) -> bool:
+    """Most converters write a flag, and opencode's writes the error itself."""
+    return bool(extra) and (any(extra.get(flag) is True for flag in _ERROR_FLAGS) or bool(string(extra.get("error"))))
 
 
 def settle_children(call: DraftCall) -> None:

@@ -1,0 +1,93 @@
+"""Results that say that a call was refused or failed, where the transcript may have no flag for it."""
+
+from parsers.draft import DraftCall
+from parsers.formats.wording import Openings
+
+_BY_A_GUARD = r"(?i)(?:guard|detected)\b.{0,80}\b(?:tool use|tool calls?|same \S+ call)\b"
+_REFUSALS = Openings(
+    # pi, its guards and the agents built on it
+    ("Tool ", r"(?P<tool>\S+) not found\Z"),
+    ("Tool ", r"(?:call|execution|use) (?:was )?(?:blocked|denied|rejected)\b"),
+    ("Validation failed for tool ", '"'),
+    ("Loop ", _BY_A_GUARD),
+    ("LOOP ", _BY_A_GUARD),
+    ("Skipped due to queued user message", ""),
+    ("Command aborted before execution.", ""),
+    # Claude Code
+    ("<tool_use_error>", r"InputValidationError|Error: No such tool|Sibling tool call|Cancelled: parallel|Blocked:"),
+    ("The user doesn't want to ", r"proceed with this tool use|take this action"),
+    ("Permission to use ", r"(?s)(?P<tool>\w+) .*has been denied"),
+    ("Claude requested permissions to ", ""),
+    ("PreToolUse:", r"\w+ hook (?:blocking )?error"),
+    # Codex
+    ("failed to parse function arguments: ", ""),
+    ("unsupported ", r"(?:custom tool )?call: (?P<tool>\S+)"),
+    ("exec command rejected", ""),
+    ("patch rejected", r" by user|: "),
+    # Gemini CLI
+    ('Tool "', r'(?P<tool>[^"\n]+)" not found'),
+    ("params", r"(?:/\w+)* must (?:have required property|be) "),
+    ("Command injection detected: command substitution", ""),
+    ("Command was cancelled by user before it could start", ""),
+    # opencode
+    ("The ", r"(?P<tool>\w+) tool was called with invalid arguments"),
+    ("The arguments provided to the tool are invalid", ""),
+    ("The user ", r"rejected permission|has specified a rule which prevents you"),
+    # OpenHands and mini-swe-agent
+    ("Error validating ", r"args |tool "),
+    ("<exception>action was not executed", ""),
+)
+_FILE_ERRORS = Openings(
+    ("<tool_use_error>", ""),
+    ("Path not found: ", ""),
+    ("File not found: ", ""),
+    ("File does not exist.", ""),
+    ("Read only supports ", ""),
+    ("ENOENT: ", ""),
+    ("EACCES: ", ""),
+    ("EISDIR: ", ""),
+)
+# A tool that changes a file doesn't begin its result with the file's text, so looser wordings are safe here.
+_CHANGE_ERRORS = Openings(
+    ("Error", r"\b"),
+    ("ERROR", r"\b"),
+    ("[An error occurred during execution.]", ""),
+    ("Failed to ", ""),
+    ("Could not ", ""),
+    ("Cannot ", ""),
+    ("Invalid ", ""),
+    ("Found ", r"(?:\d+|multiple) (?:occurrences|matches) (?:of|for) "),
+    ("No replacement was performed", ""),
+    ("Your proposed edit has introduced new syntax error", ""),
+    ("oldString ", r"(?:was )?not found|matched multiple|found multiple"),
+    ("apply_patch verification failed", ""),
+)
+_HARNESS_ERRORS = Openings(
+    ("<tool_use_error>", ""),
+    ("Script failed\nWall time", ""),
+    ("Wall time: ", r".*\naborted by user"),
+    ("exec_command failed", ""),
+    ("write_stdin failed", ""),
+    ("Exit code: none\n", r"Signal: |Aborted\."),
+)
+_TERMINAL_IS_BUSY = '" is NOT executed. The previous command is still running'
+_FLAGGED_BY_HARBOR = "[error] tool reported failure"
+
+
+def is_refusal(call: DraftCall, start: str, end: str) -> bool:
+    """Whether a result that starts and ends so says that the harness never ran the call."""
+    if found := _REFUSALS.match(start):
+        return found.groupdict().get("tool", call.tool) == call.tool
+    return call.intent.kind == "shell" and _TERMINAL_IS_BUSY in end
+
+
+def is_failure(call: DraftCall, start: str, end: str) -> bool:
+    """Whether it says that the tool failed, other than by a command's exit code."""
+    if end.endswith(_FLAGGED_BY_HARBOR):
+        return True
+    kind = call.intent.kind
+    if kind == "look":
+        return bool(_FILE_ERRORS.match(start))
+    if kind in ("write", "edit") and (_FILE_ERRORS.match(start) or _CHANGE_ERRORS.match(start)):
+        return True
+    return bool(_HARNESS_ERRORS.match(start))

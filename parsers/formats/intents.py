@@ -1,0 +1,206 @@
+"""What a call asks for, read from its tool's name and its arguments by the table of agents."""
+
+import re
+import shlex
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import chain
+from typing import Any
+
+from parsers.files.json_values import Json, decode, first_string, number, objects, string
+from parsers.formats.agents import AGENTS, Arguments, Names
+from parsers.intent import Intent, cell_handle
+from parsers.model import CallKind, Edit
+
+
+def _union(lists: Iterable[Names]) -> Names:
+    return tuple(dict.fromkeys(chain.from_iterable(lists)))
+
+
+_KINDS = {name.lower(): kind for agent in AGENTS for kind, names in agent.tools.items() for name in names}
+_EDITORS = {name.lower(): editor for agent in AGENTS for name, editor in agent.editors.items()}
+_NAMES = Arguments(*map(_union, zip(*(agent.arguments for agent in AGENTS), strict=True)))
+_MILLISECOND_TOOLS = _union(agent.millisecond_tools for agent in AGENTS)
+_MILLISECOND_AGENTS = _union(agent.counts_milliseconds_as for agent in AGENTS)
+_VERBATIM_SHELLS = _union(agent.verbatim_shells for agent in AGENTS)
+_VERBATIM_READERS = _union(agent.verbatim_readers for agent in AGENTS)
+_STOPPING_TOOLS = _union(agent.stopping_tools for agent in AGENTS)
+_STOPPING_ACTIONS = _union(agent.stopping_actions for agent in AGENTS)
+
+_SCRIPT_TOOL = "exec"
+_ACTION_TOOL = "swe_agent_action"
+_FINISHING_MARK = "_FINAL_OUTPUT"
+_ONLY_FINISHES = (
+    r"""echo +["']?(?:COMPLETE_TASK_AND_SUBMIT|MINI_SWE_AGENT)_FINAL_OUTPUT["']?"""
+    r"(?: *(?:&&|;) *(?:cat|git add|git diff) [^>;&\n]*)*"
+)
+
+
+def intent_of(tool: str, args: Json, agent: str) -> Intent:
+    """`agent` is the agent's own name, or empty."""
+    intent = _from_arguments(tool, args, agent)
+    if intent.kind != "shell":
+        return intent
+    # These readers are imported late, since most trials need neither.
+    if tool == _SCRIPT_TOOL and not intent.command and (script := first_string(args, _NAMES.script)):
+        from parsers.formats.code_mode import intent_of_script
+
+        return intent_of_script(script, args)
+    if tool == _ACTION_TOOL:
+        from parsers.formats.actions import as_tool_call
+
+        if meant := as_tool_call(intent.command):
+            return _from_arguments(*meant, agent)
+    if _FINISHING_MARK in intent.command:
+        _add_finish(intent)
+    return intent
+
+
+def _add_finish(intent: Intent) -> None:
+    """mini-swe-agent ends its run by echoing a mark. A command that does other work as well stays a command."""
+    intent.may_finish = True
+    if re.fullmatch(_ONLY_FINISHES, intent.command.strip()):
+        intent.kind = "finish"
+
+
+def _from_arguments(tool: str, args: Json, agent: str) -> Intent:
+    names = _names_among(tuple(args))
+    manages = any(map(args.get, names.action))
+    intent = Intent(_kind(tool, args, manages), _without(args, names.incidental))
+    intent.manages = manages
+    intent.verbatim = tool in _VERBATIM_SHELLS or (tool in _VERBATIM_READERS and len(args) == 1)
+    intent.asks_after_agents = "agent" in tool.lower() or "wait" in tool
+    intent.path = first_string(args, names.path)
+    intent.searches = bool(names.pattern)
+    _add_command(intent, args, names)
+    if names.handle or names.cell:
+        _add_poll(intent, tool, args, names)
+    if names.limit_in_seconds or names.limit_in_millis:
+        intent.limit = _limit(args, names, in_millis=tool in _MILLISECOND_TOOLS or agent in _MILLISECOND_AGENTS)
+    if intent.kind in ("write", "edit"):
+        intent.content = _content(args, names.content)
+        intent.edits = _edits(args)
+        intent.patch = first_string(args, names.patch)
+    elif intent.kind == "finish":
+        intent.last_words = first_string(args, names.last_words)
+    _add_delegation(intent, args, names)
+    return intent
+
+
+def _add_command(intent: Intent, args: Json, names: Arguments) -> None:
+    intent.command = _command(args, names.command + names.keys + names.stdin)
+    if names.cwd:
+        intent.cwd = first_string(args, names.cwd)
+    if names.keys:
+        intent.keys = first_string(args, names.keys)
+        intent.typed = True
+    intent.sends_input = bool(names.keys or names.stdin)
+    if names.is_input:
+        intent.sends_input = any(args[name] in (True, "true") for name in names.is_input)
+
+
+def _add_poll(intent: Intent, tool: str, args: Json, names: Arguments) -> None:
+    """For a call that gives an id, and starts nothing of its own."""
+    if names.command or intent.kind not in ("shell", "other"):
+        return
+    given = args[(names.handle or names.cell)[0]]
+    if not isinstance(given, str | int):
+        return
+    intent.handle = str(given) if names.handle else cell_handle(str(given))
+    if names.poll_input and not names.stdin:
+        intent.command = _command(args, names.poll_input)
+        intent.sends_input = True
+    intent.stops = (
+        tool in _STOPPING_TOOLS
+        or first_string(args, names.action) in _STOPPING_ACTIONS
+        or any(args[name] is True for name in names.terminate)
+    )
+
+
+def _add_delegation(intent: Intent, args: Json, names: Arguments) -> None:
+    """For a call of any kind, since an unknown tool may start a subagent too."""
+    if names.role or names.task or names.description or names.series:
+        intent.role = first_string(args, names.role)
+        intent.task = first_string(args, names.task + names.description)
+        intent.description = first_string(args, names.description)
+        intent.in_series = bool(names.series)
+
+
+@lru_cache(maxsize=256)  # A transcript's calls have only a few sets of argument names.
+def _names_among(given: Names) -> Arguments:
+    """For each meaning, those of the given names that have it, in the table's order."""
+    by_meaning = [tuple(name for name in known if name in given) for known in _NAMES]
+    return Arguments(*by_meaning)
+
+
+def _kind(tool: str, args: Json, manages: bool) -> CallKind:
+    name = tool.lower()
+    if editor := _EDITORS.get(name):
+        return editor.kinds.get(string(args.get(editor.argument)), "edit")
+    kind = _KINDS.get(name, "other")
+    if kind == "delegate" and manages:
+        return "other"
+    return kind
+
+
+def _without(args: Json, names: Names) -> Json:
+    if not names:
+        return args
+    return {name: value for name, value in args.items() if name not in names}
+
+
+def _command(args: Json, names: Names) -> str:
+    for name in names:
+        value = args.get(name)
+        if isinstance(value, list):
+            return shlex.join(map(string, value))
+        if isinstance(value, str):
+            return value
+    return ""
+
+
+def _limit(args: Json, names: Arguments, in_millis: bool) -> float | None:
+    """The time limit in seconds."""
+    if millis := _first_number(args, names.limit_in_millis):
+        return millis / 1000
+    limit = _first_number(args, names.limit_in_seconds)
+    if limit and in_millis:
+        return limit / 1000
+    return limit
+
+
+def _first_number(args: Json, names: Names) -> float | None:
+    for name in names:
+        if value := number(args[name]):
+            return value
+    return None
+
+
+def _content(args: Json, names: Names) -> str | None:
+    for name in names:
+        if isinstance(value := args.get(name), str):
+            return value
+    return None
+
+
+def _edits(args: Json) -> tuple[Edit, ...]:
+    """The edits in a list of them, and the one that the arguments themselves may be."""
+    candidates = []
+    for name in _NAMES.edits:
+        candidates += _listed_edits(args.get(name))
+    edits = []
+    for fields in [*candidates, args]:
+        if old := first_string(fields, _NAMES.old_text):
+            everywhere = any(fields.get(name) is True for name in _NAMES.everywhere)
+            edits.append(Edit(old, first_string(fields, _NAMES.new_text), everywhere))
+    return tuple(edits)
+
+
+def _listed_edits(value: Any) -> list[Json]:
+    """Harnesses also take the list as a JSON string, or a lone edit in its place."""
+    if isinstance(value, str):
+        try:
+            value, _ = decode(value.encode())
+        except ValueError:
+            return []
+    return [value] if isinstance(value, dict) else objects(value)
