@@ -24,6 +24,9 @@ _MAY_WRITE = re.compile(
 _PATCH_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n", re.M)
 _HUNK = re.compile(r"^@@.*\n", re.M)
 _IN_PLACE = re.compile(r"-[a-zA-Z]*i|--in-place")
+_CUT_SHORT = r"(?i)\b(?:signal|aborted)\b"
+_LONGEST_REFUSAL = 5.0
+_PATCH_START = "*** Begin Patch"
 _SEARCHES = {"grep", "egrep", "rg", "diff", "cmp", "test", "[", "[[", "false", "which", "command"}
 
 
@@ -51,12 +54,22 @@ def resolve(call: Call, path: str, cwd: str = "") -> str:
 
 
 def was_refused(call: Call) -> bool:
-    """The tool did not do what was asked: an error that is neither a command's exit code nor its timeout."""
-    if call.state == "not-run":
+    """The tool did not do what was asked: an error that is not a command's exit code, or its being cut short."""
+    if call.state == "not-run" or call.refused:
         return True
     if call.kind != "shell":
         return call.failed
-    return call.failed and call.exit_code is None and not call.timed_out
+    if not call.failed or call.exit_code is not None or call.timed_out:
+        return False
+    return not _was_cut_short(call)
+
+
+def _was_cut_short(call: Call) -> bool:
+    """A command that is killed has no exit code either."""
+    is_clocked = call.duration.timing in ("measured", "at-least")
+    if is_clocked and (call.duration.seconds or 0) > _LONGEST_REFUSAL:
+        return True
+    return re.search(_CUT_SHORT, call.output.edges) is not None
 
 
 def changes_in(call: Call) -> list[Change]:
@@ -64,8 +77,8 @@ def changes_in(call: Call) -> list[Change]:
         return []
     if call.kind != "shell":
         return [change._replace(certain=call.state != "open") for change in requested_changes(call)]
-    if "*** Begin Patch" in call.command:
-        return list(_by_patch(call, call.command))
+    if _PATCH_START in call.command:
+        return _by_script_with_patch(call)
     if _MAY_WRITE.search(call.command):
         return list(_by_script(call))
     return []
@@ -92,14 +105,24 @@ def changes_by_python(call: Call, code: str, cwd: str) -> Iterator[Change]:
             yield Change(path, "append" if append else "write", written, how="python")
 
 
-def _by_patch(call: Call, patch: str) -> Iterator[Change]:
+def _by_script_with_patch(call: Call) -> list[Change]:
+    """A patch that reaches its program in a way that can't be followed is still taken to be applied."""
+    changes = list(_by_script(call))
+    if any(change.how == "apply_patch" for change in changes):
+        return changes
+    return list(_by_patch(call, call.command))
+
+
+def _by_patch(call: Call, patch: str, cwd: str = "") -> Iterator[Change]:
     parts = _PATCH_FILE.split(patch)[1:]
     for verb, name, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
-        path, edits = resolve(call, name.strip()), _edits_in(body.partition("*** End ")[0])
+        path, edits = resolve(call, name.strip(), cwd), _edits_in(body.partition("*** End ")[0])
         if verb == "Add":
             yield Change(path, "write", "".join(edit.new + "\n" for edit in edits), how="apply_patch")
+        elif verb == "Delete":
+            yield Change(path, "delete", how="apply_patch")
         else:
-            yield Change(path, "edit" if verb == "Update" else "delete", edits=edits, how="apply_patch")
+            yield Change(path, "edit" if edits else "unknown", edits=edits, how="apply_patch")
 
 
 def _edits_in(hunks: str) -> tuple[Edit, ...]:
@@ -185,6 +208,8 @@ def _by_program(call: Call, command: Command) -> Iterator[Change]:
     elif program == "rm":
         for name in command.operands:
             yield Change(resolve(call, name, command.cwd), "delete", how=program)
+    elif program == "apply_patch":
+        yield from _by_patch(call, command.stdin or "".join(command.argv[1:2]), command.cwd)
     elif program.startswith("python"):
         yield from changes_by_python(call, _python_code(command), command.cwd)
     else:

@@ -13,6 +13,7 @@ from parsers.shell.changes import Change, Edit, changes_by_python, changes_in, r
 from parsers.shell.programs import files_named, work_in
 from parsers.shell.script import parse_script
 from parsers.shell.words import is_literal
+from review.sql.listings import is_listing, listed_file
 
 MAX_REPLAYED = MB
 
@@ -113,7 +114,10 @@ class _Replay:
         file = self.files.setdefault(path, File())
         if file.text is not None and not file.stale:
             return
-        file.text = call.output.read()
+        text = _text_shown_by(call)
+        if text is None:
+            return
+        file.text = text
         file.stale = ""
         if file.last_change:
             file.versions.append(Version(call, file.text, "read back"))
@@ -145,24 +149,34 @@ def _changes_in_script(call: Call, name: str, script: str, cwd: str) -> Iterator
 
 
 def _file_shown_by(call: Call) -> str:
-    """The file whose whole text is the call's whole output, if there is one."""
-    succeeded = call.state == "done" and not call.failed
-    if not succeeded or not call.verbatim or call.truncated or call.output.size > MAX_REPLAYED:
+    """The file that the call asks to see whole, if there is one."""
+    succeeded = call.state == "done" and not call.failed and not call.still_running
+    if not succeeded or call.truncated or call.output.size > MAX_REPLAYED:
         return ""
     if call.kind == "shell":
         return _file_printed_by(call.command)
-    return call.path
+    if call.kind == "look" and len(call.request or ()) == 1:
+        return call.path
+    return ""
 
 
 def _file_printed_by(command_line: str) -> str:
-    """For a lone `cat FILE`, the file."""
+    """For a lone `cat FILE`, with or without line numbers, the file."""
     commands = parse_script(command_line).commands
     if len(commands) != 1:
         return ""
     (command,) = commands
-    if command.argv[:-1] == ("cat",) and not command.outputs:
+    if command.argv[:-1] in (("cat",), ("cat", "-n"), ("nl", "-ba")) and not command.outputs:
         return command.argv[-1]
     return ""
+
+
+def _text_shown_by(call: Call) -> str | None:
+    """None where the output may be more or less than the file's text."""
+    output = call.output.read()
+    if is_listing(output):
+        return listed_file(output)
+    return output if call.verbatim else None
 
 
 def _delete(file: File, change: Change) -> None:

@@ -1,6 +1,9 @@
+import json
+
 import pytest
 
 from tests.build import bash, edit, review_of, session_file, tool, trial_folder, write
+from tests.samples import case
 
 PROMPT = "The query in /app/old.sql is slow. Save yours in /app/q.sql."
 FIRST = write("/app/q.sql", "SELECT 1;\n")
@@ -107,3 +110,101 @@ def test_a_collected_artifact_is_preferred(tmp_path):
     (folder / "artifacts/app/q.sql").write_text("SELECT 2;\n")
     submission = review_of(folder).sql.submission
     assert (submission.text, submission.origin, submission.stale) == ("SELECT 2;\n", "the collected artifact", "")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("codex-code", "SELECT b FROM t;"),
+        ("cursor-cli-normal", "SELECT a FROM t;"),
+        ("swe-agent", "SELECT a FROM t;"),
+        ("opencode-normal", "SELECT b FROM t;"),
+        ("gemini-cli-normal", "SELECT b FROM t;"),
+        ("pi-timeout-background", "SELECT a FROM t;"),
+        ("edit-string", "SELECT a FROM t WHERE b = 2;"),
+        ("read-numbered", "SELECT a\nFROM u;"),
+    ],
+)
+def test_each_agents_way_of_writing_the_file(name, text):
+    submission = review_of(case(name)).context.submission
+    assert (submission.text.strip(), submission.stale) == (text, "")
+
+
+PATCH = "*** Begin Patch\n*** Update File: q.sql\n@@\n-SELECT 1;\n+SELECT 2;\n*** End Patch"
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        tool("swe_agent_action", raw_action="str_replace_editor create /app/q.sql --file_text 'SELECT 2;\n'"),
+        tool("swe_agent_action", raw_action="str_replace_editor str_replace q.sql --old_str 1 --new_str '2'"),
+        tool("exec", input=f"await tools.apply_patch(`{PATCH}`); await tools.exec_command({{cmd: 'ls'}})"),
+        bash(f"echo 'SELECT 1;' > /tmp/q.sql; cd /tmp; apply_patch <<'E'\n{PATCH}\nE\ncp q.sql /app/q.sql"),
+        bash("echo 'SELECT 2;' > q.sql; ./crash", "Exit code: none\nSignal: SIGSEGV"),
+        tool(
+            "editToolCall",
+            json.dumps({"success": {"afterFullFileContent": "SELECT 2;\n"}}),
+            path="q.sql",
+            streamContent="2",
+        ),
+    ],
+)
+def test_other_tools_that_change_the_file(recovered, step):
+    submission = recovered(FIRST, step)
+    assert (submission.text, submission.stale) == ("SELECT 2;\n", "")
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        f"tools.apply_patch(`{PATCH.replace('2', '${n}')}`)",
+        f"tools.apply_patch({json.dumps(PATCH.splitlines())}.join('\\n'))",
+    ],
+)
+def test_a_patch_that_a_script_computes_is_not_replayed(recovered, script):
+    submission = recovered(FIRST, tool("exec", input=script))
+    assert submission.text == "SELECT 1;\n" and "may be stale" in submission.stale
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        bash("echo 'SELECT 2;' > q.sql", "Tool execution was blocked"),
+        bash("echo 'SELECT 2;' > q.sql", "Not in this folder.", error=True),
+        write("q.sql", "SELECT 2;", out='Validation failed for tool "write":'),
+        edit("q.sql", out="oldString matched multiple regions."),
+    ],
+)
+def test_a_call_that_was_refused_changes_nothing(recovered, step):
+    submission = recovered(FIRST, step)
+    assert (submission.text, submission.stale) == ("SELECT 1;\n", "")
+
+
+@pytest.mark.parametrize(
+    ("name", "listing"),
+    [
+        ("read", "1:SELECT\n2:\n3:  3;"),
+        ("read", "1:a3|SELECT\n2:0f|\n3:c1|  3;"),
+        ("Read", "     1→SELECT\n     2→\n     3→  3;\n\n<system-reminder>\nA note.\n</system-reminder>"),
+        ("Read", "1\tSELECT\n2\t\n3\t  3;"),
+        ("read", "<file>\n00001| SELECT\n00002| \n00003|   3;\n\n(End of file - total 3 lines)\n</file>"),
+        ("read", "<path>q.sql</path>\n<content>1: SELECT\n2:\n3:   3;\n\n(End of file - total 3 lines)\n</content>"),
+    ],
+)
+def test_line_numbers_are_not_part_of_the_text(recovered, name, listing):
+    submission = recovered(FIRST, bash("./tidy > q.sql"), tool(name, listing, path="q.sql"))
+    assert (submission.text, submission.stale) == ("SELECT\n\n  3;", "")
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        tool("read", "1:SELECT\n[showing lines 1-1 of 3]", path="q.sql"),
+        tool("read", "2:FROM t", path="q.sql"),
+        tool("Read", "1\tSELECT", file_path="q.sql", limit=1),
+        bash("cat q.sql", "Exit code: 0\nstdout:\nSELECT 3;"),
+    ],
+)
+def test_a_listing_that_is_not_just_the_file_does_not_mend_the_text(recovered, step):
+    submission = recovered(FIRST, bash("./tidy > q.sql"), step)
+    assert submission.text == "SELECT 1;\n" and "may be stale" in submission.stale
