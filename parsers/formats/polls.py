@@ -1,7 +1,101 @@
 """Linking the calls that poll a running command by its id to the call that started it."""
 
-from parsers.draft import DraftCall
+from dataclasses import dataclass, field
+
+from parsers.draft import DraftCall, Outcome
+from parsers.formats.polled_output import whole_output
+from parsers.formats.sightings import TERMINAL, Sighting, announced_by, asks_to_stop, sighting_by
+
+
+@dataclass(slots=True, eq=False)
+class _Command:
+    """A command that outlived its call."""
+
+    starter: DraftCall
+    place: int
+    is_detached: bool
+    polls_with_output: list[DraftCall] = field(default_factory=list)
+    polls_while_running: int = 0
+    ran_beside_others: bool = False
+    end: Sighting | None = None
 
 
 def link_polls(calls: list[DraftCall]) -> None:
     """Set `waits_for`, `interrupts` and `outcome` among one session's calls. A growing session is linked again."""
+    commands: list[_Command] = []
+    by_handle: dict[str, _Command] = {}
+    for place, call in enumerate(calls):
+        if call.intent.typed or call.refused:
+            continue
+        if by_handle and (command := _polled_by(call, by_handle)):
+            _add_poll(command, call, place)
+            # A script that polls a process can itself outlive its call, and the other way round.
+            if announced := announced_by(call):
+                by_handle[announced.handle] = command
+        elif _may_start_a_command(call):
+            by_handle.pop(TERMINAL, None)
+            if announced := announced_by(call):
+                commands.append(_Command(call, place, announced.is_detached))
+                by_handle[announced.handle] = commands[-1]
+    for command in commands:
+        _settle(command)
+
+
+def _polled_by(call: DraftCall, by_handle: dict[str, _Command]) -> _Command | None:
+    intent = call.intent
+    if intent.handle:
+        return by_handle.get(intent.handle)
+    command = by_handle.get(TERMINAL)
+    if command is None or command.end or intent.kind != "shell":
+        return None
+    return command if intent.sends_input or not intent.command.strip() else None
+
+
+def _may_start_a_command(call: DraftCall) -> bool:
+    """A script whose commands can't be read from it is of no known kind."""
+    if not call.done or call.intent.handle:
+        return False
+    return call.intent.kind == "shell" or call.output.head.startswith("Script ")
+
+
+def _add_poll(command: _Command, poll: DraftCall, place: int) -> None:
+    poll.waits_for = command.starter
+    seen = sighting_by(poll)
+    has_ended = seen.state in ("exited", "stopped", "gone")
+    poll.interrupts = asks_to_stop(poll) and command.end is None and seen.state != "gone"
+    if seen.state in ("running", "exited", "stopped"):
+        _clear_of_failure(poll)
+    if _shows_output(poll, seen):
+        command.polls_with_output.append(poll)
+    if command.end is None:
+        command.polls_while_running += 1
+        command.ran_beside_others = place - command.place > command.polls_while_running
+        command.end = seen if has_ended else None
+    elif command.end.state == "gone" and seen.state == "exited":
+        command.end = seen
+
+
+def _clear_of_failure(poll: DraftCall) -> None:
+    """How the command ended is told on the call that started it. The poll keeps its records for the next linking."""
+    poll.is_error = False
+    poll.timed_out_after = None
+    poll.outcome = Outcome(poll.output)
+
+
+def _shows_output(poll: DraftCall, seen: Sighting) -> bool:
+    """Some results only acknowledge a request, or say why it failed."""
+    if poll.is_error or seen.state == "gone" or poll.intent.stops:
+        return False
+    return not (poll.intent.manages and poll.intent.sends_input)
+
+
+def _settle(command: _Command) -> None:
+    starter, end = command.starter, command.end
+    if end and end.failed:
+        starter.is_error = True
+    starter.outcome = Outcome(
+        whole_output(starter, command.polls_with_output),
+        exit_code=end.exit_code if end else None,
+        still_running=end is None,
+        background=command.ran_beside_others or (command.is_detached and not command.polls_while_running),
+    )
