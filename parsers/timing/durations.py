@@ -1,15 +1,17 @@
-"""How long each call ran, from the best source that the transcript has."""
+"""How long each call and each response took, from the best source that the transcript has."""
 
+from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
-from parsers.draft import DraftCall, Turn
+from parsers.draft import DraftCall, Run, Turn
 from parsers.model import Duration
-from parsers.timing.model_share import ModelShare, Window, could_be_slow, output_tokens, window_of
+from parsers.timing.limits import Limits
+from parsers.timing.model_share import ModelShare
 from parsers.timing.reported import Reported, reported_by
 from parsers.timing.reported import reported_times as reported_times
-
-_STAMPED_TOGETHER = 0.25
-_TOO_SHORT_TO_SPLIT = 2.0
+from parsers.timing.responses import TOO_SHORT_TO_SPLIT, model_seconds
+from parsers.timing.windows import Window, batches_of, could_be_slow, window_of
 
 
 class Timed(NamedTuple):
@@ -17,6 +19,12 @@ class Timed(NamedTuple):
     started_at: float | None
     ended_at: float | None
     clocked: bool
+
+
+class TimedTurn(NamedTuple):
+    response: Timed
+    """The model's own part. Its start and end are set only for the time that is known or estimated to be its."""
+    calls: list[Timed]
 
 
 class _Batch(NamedTuple):
@@ -37,71 +45,158 @@ class _Batch(NamedTuple):
         return self.window.seconds if self.window else self.exact
 
 
-class TimedTurn(NamedTuple):
-    response: Timed
-    """The model's own part. Its start and end are set only for the time that is known or estimated to be its."""
-    calls: list[Timed]
+_UNTIMED = Timed(Duration(), None, None, False)
+_REFUSED = Duration(0.0, "measured", "it was refused, and never ran")
 
 
 class Timer:
-    """Times the turns of one trial, children included."""
+    """Times the turns of one trial, children included. Each session's turns must be given in order."""
 
     def __init__(self, turns: list[Turn]) -> None:
+        self._turns = turns
         self._share = ModelShare(turns)
+        self._limits = Limits(turns)
+        self._began_at: dict[Turn, float] = {}
+        """When a response is estimated to have begun, by the window of the turn before it."""
 
     def time(self, turn: Turn) -> TimedTurn:
-        calls = _time_calls(turn, self._share)
+        first, *later = batches_of(turn)
+        window = window_of(turn, first)
+        batch = _first_batch(turn, first, window)
+        durations = self._durations(turn, batch)
+        answered_at = turn.answered_at
+        if window:
+            answered_at = self._divide(window, durations) or answered_at
+        response = self._response(turn, answered_at, window)
+        timed = _placed(batch, durations, self._start(turn, batch, durations, response))
+        for calls in later:
+            batch = _later_batch(turn, calls, timed[-1])
+            timed += _placed(batch, self._durations(turn, batch), batch.start)
         for place, call in enumerate(turn.calls):
-            if call.run:
-                calls[place] = Timed(*call.run, clocked=call.run.duration.timing in ("measured", "at-least"))
-        seconds = _between(turn.requested_at, turn.answered_at)
-        if seconds is None:
-            return TimedTurn(Timed(Duration(), None, None, False), calls)
-        return TimedTurn(Timed(Duration(seconds, "measured"), turn.requested_at, turn.answered_at, True), calls)
+            if call.run and not _was_refused(call, turn):
+                timed[place] = self._by_run(call, call.run)
+        return TimedTurn(response, timed)
 
     def longest_response(self, turn: Turn) -> float:
         """The longest that the turn's response plausibly took."""
-        return self._share.longest_response(output_tokens(turn), turn.model)
+        return self._share.longest_response(turn)
+
+    def _durations(self, turn: Turn, batch: _Batch) -> list[Duration]:
+        ran = [call for call in batch.calls if not _was_refused(call, turn)]
+        slowest = _slowest(ran, batch)
+        durations = []
+        for call in batch.calls:
+            if _was_refused(call, turn):
+                durations.append(_REFUSED)
+            else:
+                durations.append(_own_duration(call) or self._from_span(call, batch, call is slowest))
+        return durations
+
+    def _from_span(self, call: DraftCall, batch: _Batch, is_slowest: bool) -> Duration:
+        if batch.exact is not None and is_slowest and (call.finished_last or not batch.shared):
+            return Duration(batch.exact, "measured", "the stamps on its request and its result")
+        reported = reported_by(call, batch.at_most)
+        if reported and reported.complete:
+            return Duration(reported.seconds, "measured", "reported in its output")
+        if batch.window:
+            return self._from_window(call, batch.window, is_slowest, reported)
+        if batch.exact is None:
+            return Duration()
+        if is_slowest:
+            return Duration(batch.exact, "estimated", "its share of its batch's recorded time")
+        return self._within_limit(call, Duration(batch.exact, "at-most", "the time of its whole parallel batch"))
+
+    def _from_window(self, call: DraftCall, window: Window, is_slowest: bool, reported: Reported | None) -> Duration:
+        seconds = 0.0
+        source = f"a span of {window.seconds:.1f} s, less the model's likely share"
+        if is_slowest and _may_be_credited(call, window):
+            seconds = self._share.credit(call, window) or 0.0
+        if reported and reported.seconds > seconds:
+            seconds, source = min(reported.seconds, window.seconds), "the times that it reports or asks for"
+        if seconds:
+            return self._within_limit(call, Duration(seconds, "estimated", source))
+        whose = "its whole batch and " if len(window.calls) > 1 else ""
+        bound = Duration(window.seconds, "at-most", f"a span that includes {whose}the model's response")
+        return self._within_limit(call, bound)
+
+    def _within_limit(self, call: DraftCall, duration: Duration) -> Duration:
+        limit = self._limits.of(call)
+        if limit and limit < (duration.seconds or 0):
+            return Duration(limit, duration.timing, "its time limit")
+        return duration
+
+    def _by_run(self, call: DraftCall, run: Run) -> Timed:
+        duration = run.duration
+        if run.started_at is None and duration.known is None and not call.intent.typed:
+            duration = self._better_than_bound(call, duration)
+        return Timed(duration, run.started_at, run.ended_at, run.duration.timing in ("measured", "at-least"))
+
+    def _better_than_bound(self, call: DraftCall, bound: Duration) -> Duration:
+        if own := _own_duration(call):
+            return own
+        reported = reported_by(call, bound.seconds)
+        if reported and reported.complete:
+            return Duration(reported.seconds, "measured", "reported in its output")
+        return self._within_limit(call, bound)
+
+    def _divide(self, window: Window, durations: list[Duration]) -> float | None:
+        """Share the model's part of a window between its responses, and give the end of the one before the calls."""
+        seconds = model_seconds(window, durations, self._share)
+        if not seconds:
+            return None
+        before = seconds * window.share_before
+        if window.after and before < seconds:
+            self._began_at[window.after] = window.end - (seconds - before)
+        return window.start + before
+
+    def _response(self, turn: Turn, answered_at: float | None, window: Window | None) -> Timed:
+        began_at = self._began_at.pop(turn, None) or turn.requested_at
+        recorded = _between(turn.requested_at, turn.answered_at)
+        if recorded is not None:
+            duration = Duration(recorded, "measured", "the stamps on its request and its end")
+            return Timed(duration, turn.requested_at, turn.answered_at, True)
+        source = "the model's share of a span that includes calls"
+        if began_at and not answered_at and not window:
+            answered_at, source = self._likely_end(turn, began_at), "its size, at the model's pace in this trial"
+        ended_at = answered_at or turn.requested_at
+        if seconds := _between(began_at, ended_at):
+            return Timed(Duration(seconds, "estimated", source), began_at, ended_at, False)
+        return _UNTIMED
+
+    def _likely_end(self, turn: Turn, began_at: float) -> float | None:
+        """For a response that neither a result nor a stamp of its own ends."""
+        if turn.failed or not turn.requested_at or not self._share.knows(turn.model):
+            return None
+        end = max(began_at + self._share.likely_response(turn), turn.requested_at)
+        next_request = self._next_requests.get(turn)
+        if next_request and next_request >= turn.requested_at:
+            return min(end, next_request)
+        return end
+
+    @cached_property
+    def _next_requests(self) -> dict[Turn, float | None]:
+        return {turn: later.requested_at for turn, later in pairwise(self._turns) if not turn.answered_at}
+
+    def _start(self, turn: Turn, batch: _Batch, durations: list[Duration], response: Timed) -> float | None:
+        """When the first calls began: as recorded, or else worked back from their end, or on from the request."""
+        if batch.start or not batch.calls:
+            return batch.start
+        if batch.end:
+            return batch.end - max(duration.known or 0 for duration in durations)
+        if turn.requested_at and not turn.failed and not any(call.done for call in batch.calls):
+            return turn.requested_at + self.longest_response(turn)
+        return response.ended_at or turn.requested_at
 
 
-def _time_calls(turn: Turn, share: ModelShare) -> list[Timed]:
-    """A duration, start and end for each of the turn's calls."""
-    timed: list[Timed] = []
-    for calls in _run_together(turn.calls):
-        batch = _later_batch(turn, calls, timed[-1]) if timed else _first_batch(turn, calls)
-        slowest = _slowest(batch)
-        durations = [_own_duration(call) or _from_span(call, batch, share, call is slowest) for call in calls]
-        start = _start_of(batch, durations) or turn.requested_at
-        for call, duration in zip(calls, durations, strict=True):
-            clocked = batch.exact is not None or call.own_seconds is not None
-            timed.append(Timed(duration, start, _end_of(call, batch, start, duration), clocked))
-    return timed
+def _was_refused(call: DraftCall, turn: Turn) -> bool:
+    return call.refused or turn.rejected
 
 
-def _run_together(calls: list[DraftCall]) -> list[list[DraftCall]]:
-    """A parallel batch's results are stamped together; results stamped apart came one after another."""
-    groups: list[list[DraftCall]] = []
-    for call in calls:
-        if not groups or _stamped_apart(groups[-1][-1], call):
-            groups.append([])
-        groups[-1].append(call)
-    return groups
-
-
-def _stamped_apart(previous: DraftCall, call: DraftCall) -> bool:
-    if not previous.ended_at:
-        return False
-    return call.ended_at is None or call.ended_at - previous.ended_at > _STAMPED_TOGETHER
-
-
-def _first_batch(turn: Turn, calls: list[DraftCall]) -> _Batch:
-    start, end, shared = turn.answered_at, calls[-1].ended_at, len(calls) > 1
-    if start and end:
-        return _Batch(calls, start, end, shared, exact=_between(start, end))
-    window = window_of(turn)
-    if window and end and turn.requested_at:
-        window = Window(max(end - turn.requested_at, 0), window.tokens, window.model)
-    return _Batch(calls, start, end, shared, window=window)
+def _first_batch(turn: Turn, calls: list[DraftCall], window: Window | None) -> _Batch:
+    start = turn.answered_at
+    end = calls[-1].ended_at if calls else None
+    shared = sum(not call.refused for call in calls) > 1
+    return _Batch(calls, start, end, shared, _between(start, end), window)
 
 
 def _later_batch(turn: Turn, calls: list[DraftCall], previous: Timed) -> _Batch:
@@ -115,14 +210,24 @@ def _between(start: float | None, end: float | None) -> float | None:
     return None
 
 
-def _start_of(batch: _Batch, durations: list[Duration]) -> float | None:
-    """As recorded, or else worked back from the end."""
-    if batch.start is None and batch.end:
-        return batch.end - max(duration.known or 0 for duration in durations)
-    return batch.start
+def _placed(batch: _Batch, durations: list[Duration], start: float | None) -> list[Timed]:
+    return [
+        Timed(duration, start, _end_of(call, batch, start, duration), _is_clocked(call, batch))
+        for call, duration in zip(batch.calls, durations, strict=True)
+    ]
+
+
+def _is_clocked(call: DraftCall, batch: _Batch) -> bool:
+    if not call.done:
+        return batch.start is not None
+    if call.own_seconds is not None:
+        return bool(batch.start or batch.end)
+    return batch.exact is not None
 
 
 def _end_of(call: DraftCall, batch: _Batch, start: float | None, duration: Duration) -> float | None:
+    if duration is _REFUSED:
+        return start
     if start and call.own_seconds is not None:
         return start + call.own_seconds
     if start and not batch.end and duration.known is not None:
@@ -139,56 +244,19 @@ def _own_duration(call: DraftCall) -> Duration | None:
     return None
 
 
-def _slowest(batch: _Batch) -> DraftCall | None:
+def _slowest(ran: list[DraftCall], batch: _Batch) -> DraftCall | None:
     """The one call of a batch that the batch's time belongs to, if the transcript shows which."""
-    if len(batch.calls) == 1:
-        return batch.calls[0]
-    for call in batch.calls:
+    if len(ran) == 1:
+        return ran[0]
+    for call in ran:
         if call.finished_last:
             return call
-    if not _is_worth_splitting(batch):
+    if (batch.at_most or 0) < TOO_SHORT_TO_SPLIT or any(map(_own_duration, ran)):
         return None
-    candidates = list(filter(could_be_slow, batch.calls))
+    candidates = list(filter(could_be_slow, ran))
     return candidates[0] if len(candidates) == 1 else None
 
 
-def _is_worth_splitting(batch: _Batch) -> bool:
-    if (batch.at_most or 0) < _TOO_SHORT_TO_SPLIT or any(map(_own_duration, batch.calls)):
-        return False
-    # No typed call is credited with part of a window.
-    return batch.exact is not None or not all(call.intent.typed for call in batch.calls)
-
-
-def _from_span(call: DraftCall, batch: _Batch, share: ModelShare, is_slowest: bool) -> Duration:
-    if batch.exact is not None and is_slowest and (call.finished_last or not batch.shared):
-        return Duration(batch.exact, "measured", "session file")
-    reported = reported_by(call, batch.at_most)
-    if reported and reported.complete:
-        return Duration(reported.seconds, "measured", "reported in its output")
-    if batch.exact is not None:
-        if is_slowest:
-            return Duration(batch.exact, "estimated", "session file; its share of a batch")
-        return Duration(batch.exact, "at-most", "the time of its whole parallel batch")
-    if batch.window is None:
-        return Duration()
-    return _from_window(call, batch.window, _credit(call, batch.window, share, is_slowest), reported, batch.shared)
-
-
-def _credit(call: DraftCall, window: Window, share: ModelShare, is_slowest: bool) -> float | None:
-    if not is_slowest or window.seconds < _TOO_SHORT_TO_SPLIT:
-        return None
+def _may_be_credited(call: DraftCall, window: Window) -> bool:
     # Keys typed into a terminal are followed by a wait that was asked for, whatever the command needed.
-    if call.intent.typed or not could_be_slow(call):
-        return None
-    return share.credit(call, window)
-
-
-def _from_window(
-    call: DraftCall, window: Window, credit: float | None, reported: Reported | None, shared: bool
-) -> Duration:
-    if credit is None and reported is None:
-        whose = "its whole batch and " if shared else ""
-        return Duration(window.seconds, "at-most", f"a span that includes {whose}the model's response")
-    seconds = max(credit or 0, reported.seconds if reported else 0)
-    seconds = min(seconds, call.intent.limit or window.seconds, window.seconds)
-    return Duration(seconds, "estimated", f"a span of {window.seconds:.1f} s, less the model's likely share")
+    return window.seconds >= TOO_SHORT_TO_SPLIT and not call.intent.typed and could_be_slow(call)

@@ -1,75 +1,23 @@
 """Estimating how much of a span was the model's response, where the transcript doesn't record it.
 
-Turns whose calls take no time (reads, edits, `ls`) show the model alone. A robust line through them gives
-the response time for a number of output tokens, and their worst excess over that line shows how long this
-provider stalls. A command is credited only with time that neither can explain.
+Turns whose calls take no time (reads, edits, `ls`) or a known time show the model alone, and every other turn bounds
+it. A command is credited only with time that neither the model's slowest plausible pace nor a stall can explain.
 """
 
 from collections import defaultdict
 from functools import cached_property
-from itertools import combinations
-from typing import NamedTuple
 
 from parsers.draft import DraftCall, Turn
 from parsers.shell.programs import Wait, expected_wait, files_named, work_in
 from parsers.shell.script import parse_script
+from parsers.timing.pace import Pace, Sample
+from parsers.timing.sizes import Sizes
+from parsers.timing.windows import Window, batches_of, could_be_slow, keys_sent_at, window_of
 
-_MIN_SAMPLES = 3
-_FIT_SAMPLES = 60
 _MAX_TURNS = 2000
+_MAX_OTHER_RUNS = 20
 _STALL_MARGIN = 1.5
 _SMALLEST_CREDIT = 2.0
-
-
-class Window(NamedTuple):
-    """A span that holds one model response and one batch of calls."""
-
-    seconds: float
-    tokens: int
-    model: str
-
-
-class _Fit(NamedTuple):
-    """The defaults serve a trial with too few quick turns: a slow model, and wide doubt."""
-
-    base: float = 2.0
-    per_token: float = 0.03
-    stall: float = 20.0
-    most_tokens: int = 0
-    slowest_per_token: float = 0.1
-
-    def predict(self, tokens: int) -> float:
-        return max(self.base + self.per_token * tokens, 0.0)
-
-    def doubt(self, tokens: int) -> float:
-        beyond_samples = max(tokens - 2 * self.most_tokens, 0)
-        return self.predict(tokens) / 2 + beyond_samples * self.slowest_per_token + _SMALLEST_CREDIT
-
-
-def could_be_slow(call: DraftCall) -> bool:
-    kind = call.intent.kind
-    if kind == "shell":
-        script = parse_script(call.intent.command)
-        return script.broken or not script.commands or bool(work_in(script))
-    return kind in ("delegate", "other")
-
-
-def output_tokens(turn: Turn) -> int:
-    if turn.usage.output:
-        return turn.usage.output
-    characters = len(turn.text) + len(turn.reasoning) + sum(len(str(call.args)) for call in turn.calls)
-    return characters // 4
-
-
-def window_of(turn: Turn) -> Window | None:
-    """The span around a turn's calls, for a turn that lacks the time of its response's end or of its results."""
-    end = max((call.ended_at or 0 for call in turn.calls), default=0)
-    if turn.requested_at and end >= turn.requested_at:
-        return Window(end - turn.requested_at, output_tokens(turn), turn.model)
-    after = turn.following
-    if turn.answered_at and after and after.answered_at and after.answered_at >= turn.answered_at:
-        return Window(after.answered_at - turn.answered_at, output_tokens(after), after.model)
-    return None
 
 
 class ModelShare:
@@ -77,55 +25,99 @@ class ModelShare:
 
     def __init__(self, turns: list[Turn]) -> None:
         self._turns = turns[:: len(turns) // _MAX_TURNS + 1]
+        self._sizes = Sizes(turns)
 
-    def response_seconds(self, tokens: int, model: str) -> float:
-        return self._fit(model).predict(tokens)
+    def knows(self, model: str) -> bool:
+        return self._pace(model).is_known
 
-    def longest_response(self, tokens: int, model: str) -> float:
-        fit = self._fit(model)
-        return fit.predict(tokens) + fit.doubt(tokens) + fit.stall
+    def likely_response(self, turn: Turn) -> float:
+        return self._pace(turn.model).likely(self._sizes.of(turn))
+
+    def longest_response(self, turn: Turn) -> float:
+        pace = self._pace(turn.model)
+        return pace.slowest(self._sizes.of(turn)) + _SMALLEST_CREDIT + self._stall(turn.model)
+
+    def likely(self, window: Window) -> float:
+        return self._pace(window.model).likely(window.likely_size(self._sizes))
+
+    def slowest(self, window: Window) -> float:
+        return self._pace(window.model).slowest(window.largest_size(self._sizes))
 
     def credit(self, call: DraftCall, window: Window) -> float | None:
         """The call's part of the window, or None where the model could account for all of it."""
-        fit, excess = self._fit(window.model), self._excess(window)
-        if excess <= fit.doubt(window.tokens):
+        excess = window.seconds - self.likely(window)
+        if excess <= _SMALLEST_CREDIT:
             return None
-        other_runs = [seconds for other, seconds in self._runs.get(_subject(call), ()) if other is not call]
-        slow_every_time = bool(other_runs) and min(other_runs[:20]) > excess / 3
-        quick_every_time = bool(other_runs) and max(other_runs[:20]) < excess / 10
-        if slow_every_time or (_always_takes_time(call) and not quick_every_time):
-            return excess
-        return excess if excess > _STALL_MARGIN * fit.stall else None
+        beyond_doubt = window.seconds - self.slowest(window)
+        if beyond_doubt <= _SMALLEST_CREDIT or self._may_be_a_stall(call, excess, window.model):
+            return None
+        # Most of an estimate must hold at the slowest pace too, or the doubt alone could make a call long.
+        return min(excess, 1.5 * beyond_doubt)
 
-    def _fit(self, model: str) -> _Fit:
-        if model in self._fits:
-            return self._fits[model]
-        stalls = [fit.stall for fit in self._fits.values()]
-        return _Fit(stall=max([_Fit().stall, *stalls]))
+    def _may_be_a_stall(self, call: DraftCall, excess: float, model: str) -> bool:
+        if excess > _STALL_MARGIN * self._stall(model):
+            return False
+        runs = self._runs.get(_subject(call), [])[: _MAX_OTHER_RUNS + 1]
+        others = [seconds for other, seconds in runs if other is not call]
+        if others and min(others) > excess / 3:
+            return False
+        if others and max(others) < excess / 10:
+            return True
+        return not _always_takes_time(call)
 
-    def _excess(self, window: Window) -> float:
-        return window.seconds - self.response_seconds(window.tokens, window.model)
+    def _stall(self, model: str) -> float:
+        pace = self._pace(model)
+        if pace.is_known:
+            return pace.stall
+        return max(each.stall for each in self._paces.values())
+
+    def _pace(self, model: str) -> Pace:
+        if model not in self._paces:
+            self._paces[model] = Pace([])
+        return self._paces[model]
 
     @cached_property
-    def _fits(self) -> dict[str, _Fit]:
-        samples: dict[str, list[tuple[int, float]]] = defaultdict(list)
+    def _windows(self) -> dict[Turn, Window]:
+        return {turn: window for turn in self._turns if (window := window_of(turn, batches_of(turn)[0]))}
+
+    @cached_property
+    def _paces(self) -> dict[str, Pace]:
+        samples: dict[str, list[Sample]] = defaultdict(list)
         for turn in self._turns:
-            if turn.requested_at and turn.answered_at:
-                samples[turn.model].append((output_tokens(turn), max(turn.answered_at - turn.requested_at, 0)))
-            elif (window := window_of(turn)) and not any(map(could_be_slow, turn.calls)):
-                samples[window.model].append((window.tokens, window.seconds))
-        return {model: _theil_sen(points) for model, points in samples.items()}
+            if turn.failed:
+                continue
+            if turn.requested_at and turn.answered_at and turn.answered_at > turn.requested_at:
+                samples[turn.model].append(Sample(self._sizes.of(turn), turn.answered_at - turn.requested_at, False))
+            if window := self._windows.get(turn):
+                sample = sample_of(window, self._sizes, calls_ran=not turn.rejected)
+                if sample.size.output and sample.seconds > 0:
+                    samples[window.model].append(sample)
+        return {model: Pace(each) for model, each in samples.items()}
 
     @cached_property
     def _runs(self) -> dict[object, list[tuple[DraftCall, float]]]:
         """For each thing that was run, the excess time of each turn that ran it."""
         runs = defaultdict(list)
-        for turn in self._turns:
-            if window := window_of(turn):
-                for call in turn.calls:
-                    if subject := _subject(call):
-                        runs[subject].append((call, self._excess(window)))
+        for window in self._windows.values():
+            for call in window.calls:
+                if not call.refused and (subject := _subject(call)):
+                    runs[subject].append((call, window.seconds - self.likely(window)))
         return runs
+
+
+def sample_of(window: Window, sizes: Sizes, calls_ran: bool) -> Sample:
+    """What a window shows of the model: its span, less the time that its calls are known to have taken."""
+    size = window.likely_size(sizes)
+    if not calls_ran:
+        return Sample(size, window.seconds, ran_program=False)
+    if sent_at := keys_sent_at(window):
+        return Sample(size, sent_at - window.start, ran_program=False)
+    recorded = [call.own_seconds for call in window.calls if call.own_seconds is not None]
+    stopped = [call.timed_out_after for call in window.calls if call.timed_out_after]
+    unrecorded = [call for call in window.calls if call.own_seconds is None]
+    ran_program = len(recorded) > 1 and sum(recorded) > _SMALLEST_CREDIT  # They may have run in turn or at once.
+    seconds = window.seconds - max(recorded + stopped, default=0)
+    return Sample(size, seconds, ran_program or bool(stopped) or any(map(could_be_slow, unrecorded)))
 
 
 def _subject(call: DraftCall) -> object:
@@ -138,27 +130,9 @@ def _subject(call: DraftCall) -> object:
 
 
 def _always_takes_time(call: DraftCall) -> bool:
+    if call.waits_for:
+        return True
     if call.intent.kind == "delegate":
         return not call.is_error or bool(call.children)
     waits = {expected_wait(command) for command in parse_script(call.intent.command).commands if command.argv}
     return bool(waits & {Wait.INSTALL, Wait.SLEEP})
-
-
-def _theil_sen(points: list[tuple[int, float]]) -> _Fit:
-    from statistics import median  # Slow to import, and a trial with a session file seldom needs a fit.
-
-    if len(points) < _MIN_SAMPLES:
-        usual = _Fit()
-        return _Fit(stall=max(usual.stall, *(seconds - usual.predict(tokens) for tokens, seconds in points)))
-    spread = sorted(points)[:: len(points) // _FIT_SAMPLES + 1]
-    slopes = [(y2 - y1) / (x2 - x1) for (x1, y1), (x2, y2) in combinations(spread, 2) if x2 != x1]
-    per_token = max(median(slopes), 0.0) if slopes else 0.0
-    base = median(seconds - per_token * tokens for tokens, seconds in points)
-    most_tokens, its_seconds = max(points)
-    return _Fit(
-        base=base,
-        per_token=per_token,
-        stall=max(seconds - base - per_token * tokens for tokens, seconds in points),
-        most_tokens=most_tokens,
-        slowest_per_token=its_seconds / max(most_tokens, 1),
-    )

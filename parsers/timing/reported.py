@@ -1,11 +1,11 @@
-"""The time that a call's own result states."""
+"""The time that a call's own result states, or that its command asks for."""
 
 import re
 from typing import NamedTuple
 
 from parsers.draft import DraftCall
 from parsers.shell.programs import work_in
-from parsers.shell.script import parse_script
+from parsers.shell.script import Command, parse_script, seconds_in
 
 _SLACK = 1.0
 _SHELL_TIME = re.compile(
@@ -42,8 +42,12 @@ def _stated(call: DraftCall) -> Reported | None:
         return Reported(call.timed_out_after, complete=True)
     if call.children and not any(child.background for child in call.children):
         return _by_children(call)
-    if "time" in call.intent.command and not call.intent.typed:
-        return _by_shell(call)
+    if call.intent.typed:
+        return None
+    if "time" in call.intent.command and (timed := _by_shell(call)):
+        return timed
+    if "sleep" in call.intent.command and call.intent.kind == "shell":
+        return _by_sleeps(call)
     return None
 
 
@@ -64,3 +68,20 @@ def _by_shell(call: DraftCall) -> Reported | None:
         return None
     all_timed = all(command.timed and not command.background for command in work_in(script))
     return Reported(sum(times), complete=all_timed and not call.truncated)
+
+
+def _by_sleeps(call: DraftCall) -> Reported | None:
+    """The sleeps that surely ran, in a command that did not fail."""
+    if call.is_error or call.exit_code or call.printed_exit_code:
+        return None
+    seconds = 0.0
+    for command in parse_script(call.intent.command).commands:
+        if command.program in ("exit", "exec"):
+            break
+        if command.program == "sleep" and command.operands and _surely_ran_to_its_end(command):
+            seconds += seconds_in(command.operands[0]) or 0
+    return Reported(seconds, complete=False) if seconds else None
+
+
+def _surely_ran_to_its_end(command: Command) -> bool:
+    return not (command.guard or command.background or command.limit)

@@ -1,10 +1,24 @@
-"""What the stamp on an ATIF step means, which differs from one agent to the next."""
+"""Giving an ATIF session's turns and calls their times, by what its stamps mean."""
 
 from itertools import pairwise
+from typing import NamedTuple
 
-from parsers.draft import Item, Turn, turns_in
+from parsers.draft import Item, Run, Turn
 from parsers.files.json_values import Json, moment
-from parsers.formats.calls import is_stamped_after
+from parsers.formats.atif.meanings import Meaning, meaning_of_stamps
+from parsers.model import Duration, Message
+
+_COMPACTED = 0.6
+"""A context that shrinks to less than this share was summarised, which takes the model time."""
+
+
+class _Step(NamedTuple):
+    turn: Turn
+    at: float | None
+    previous_at: float | None
+    """The stamp of the step before it, of any kind."""
+    messages: list[Message]
+    """Those since the turn before it."""
 
 
 def without_false_stamps(steps: list[Json]) -> list[Json]:
@@ -17,19 +31,107 @@ def without_false_stamps(steps: list[Json]) -> list[Json]:
 
 def apply_stamps(stamped: list[tuple[Item, float | None]], agent_name: str) -> None:
     """Give one session's turns and calls their times, from each item's stamp."""
-    previous_at: float | None = None
+    meaning = meaning_of_stamps(stamped, agent_name)
+    steps = _steps(stamped)
+    if meaning is Meaning.RESULTS:
+        for step in steps:
+            _stamp_results(step)
+    elif meaning is Meaning.UNKNOWN:
+        _give_only_bounds(steps)
+    else:
+        _stamp_responses(steps, meaning)
+
+
+def _steps(stamped: list[tuple[Item, float | None]]) -> list[_Step]:
+    steps = []
+    messages: list[Message] = []
+    previous_at = None
     for item, at in stamped:
         if isinstance(item, Turn):
-            _apply_stamp(item, at, previous_at)
+            steps.append(_Step(item, at, previous_at, messages))
+            messages = []
+        else:
+            messages.append(item)
         previous_at = at
-    for turn, following in pairwise(turns_in(item for item, _ in stamped)):
-        turn.following = following
+    return steps
 
 
-def _apply_stamp(turn: Turn, at: float | None, previous_at: float | None) -> None:
-    if not any(map(is_stamped_after, turn.calls)):
-        turn.answered_at = at
+def _stamp_results(step: _Step) -> None:
+    turn = step.turn
+    turn.requested_at = step.previous_at
+    if all(call.intent.kind == "finish" for call in turn.calls):
+        turn.answered_at = step.at
         return
-    turn.requested_at = previous_at
     for call in turn.calls:
-        call.ended_at, call.done = at, True
+        call.ended_at, call.done = step.at, True
+
+
+def _stamp_responses(steps: list[_Step], meaning: Meaning) -> None:
+    was_idle = True
+    for step in steps:
+        turn = step.turn
+        if _ends_response(meaning, turn):
+            turn.answered_at = step.at
+            if was_idle and step.messages and step.messages[-1].kind == "prompt":
+                turn.requested_at = step.previous_at
+        else:
+            turn.requested_at = step.at
+        was_idle = not turn.calls
+    for step, following in pairwise(steps):
+        _link(step, following, meaning)
+
+
+def _ends_response(meaning: Meaning, turn: Turn) -> bool:
+    if meaning is Meaning.REMARK:
+        return not (turn.text and turn.calls)
+    return meaning is Meaning.RESPONSE
+
+
+def _link(step: _Step, following: _Step, meaning: Meaning) -> None:
+    """Let the next step's stamp end this one's span."""
+    turn = step.turn
+    if not turn.calls:
+        if not following.messages and meaning is not Meaning.REQUEST:
+            turn.following = following.turn
+    elif _was_compacted(turn, following):
+        _bound(turn, _gap(step.at, following.at), "a span that includes the model's response and a compaction")
+    elif meaning is Meaning.REQUEST:
+        for call in turn.calls:
+            call.ended_at = following.at
+    else:
+        turn.following = following.turn
+
+
+def _was_compacted(turn: Turn, following: _Step) -> bool:
+    if any(message.kind == "compaction" for message in following.messages):
+        return True
+    return turn.model == following.turn.model and 0 < following.turn.usage.input < _COMPACTED * turn.usage.input
+
+
+def _give_only_bounds(steps: list[_Step]) -> None:
+    """A step's calls ran either just before its stamp or before the next one."""
+    for step in steps:
+        if any(call.done for call in step.turn.calls):
+            step.turn.answered_at = step.at
+            _bound(step.turn, None, "")
+        else:
+            step.turn.requested_at = step.at
+    for step, following in pairwise(steps):
+        before, after = _gap(step.previous_at, step.at), _gap(step.at, following.at)
+        if before is not None and after is not None:
+            _bound(step.turn, max(before, after), "the longer of the spans around a stamp of unknown meaning")
+
+
+def _bound(turn: Turn, seconds: float | None, source: str) -> None:
+    duration = Duration()
+    if seconds is not None:
+        duration = Duration(seconds, "at-most", source)
+    for call in turn.calls:
+        if call.own_seconds is None:
+            call.run = Run(duration, None, None)
+
+
+def _gap(start: float | None, end: float | None) -> float | None:
+    if start and end and end >= start:
+        return end - start
+    return None

@@ -1,0 +1,151 @@
+"""How long a model takes over a response of a given size, from the spans of one trial.
+
+A trial seldom settles every part of that: quick turns of 50 tokens say little about one of 3,500, or about reading
+10,000. So each of a range of shapes is scaled to the trial, and all that agree with it about as well as the best are
+kept. The best gives the likely time, and the slowest of them what the model could account for.
+"""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
+
+from parsers.timing.sizes import Size
+
+_ENOUGH_SAMPLES = 3
+_MOST_SAMPLES = 30
+"""Of each kind."""
+_MARGIN = 1.5
+"""Like responses differ by this much with no stall."""
+_PROGRAM_MISS = 0.3
+"""A span that ran a program is often longer than the response, so that counts little against a shape."""
+_LEAST_SCATTER = 0.1
+_PLAUSIBLE_MISSES = 3
+"""A shape is kept unless it is worse than the best by this many typical misses."""
+_UNKNOWN_STALL = 20.0
+_PROBE_TOKENS = 100
+_USUAL_PROBE_SECONDS = 4.0
+_SLOWEST_PROBE_SECONDS = 10.0
+"""With nothing to go by, a response of that many tokens is taken to need no longer."""
+
+
+class Sample(NamedTuple):
+    size: Size
+    seconds: float
+    ran_program: bool
+    """The seconds are then only an upper bound on the response."""
+
+
+class _Shape(NamedTuple):
+    """What a response costs, counted in output tokens at the start of a context."""
+
+    overhead: int
+    input_cost: float
+    slowing: float
+    """The share by which each token of context slows the model."""
+    rereads: bool = False
+
+    def work(self, size: Size) -> float:
+        read = size.context if self.rereads else size.fresh
+        tokens = self.overhead + size.output + read * self.input_cost
+        return tokens * (1 + self.slowing * (size.context + size.output / 2))
+
+
+# From a hosted model to one on a desktop. Of shapes that fit equally well, the earliest is the likely one.
+_OVERHEADS = (50, 5, 150, 500)
+_INPUT_COSTS = (1 / 50, 1 / 15, 1 / 6, 1 / 500)
+_SLOWINGS = (0, 1 / 150_000, 1 / 50_000)
+_SHAPES = [_Shape(*each) for each in product(_OVERHEADS, _INPUT_COSTS, _SLOWINGS)]
+_REREADING_SHAPES = [shape._replace(rereads=True) for shape in _SHAPES if not shape.slowing]
+
+
+class _Fit(NamedTuple):
+    shape: _Shape
+    rate: float
+    """Seconds for a unit of work."""
+    misfit: float
+
+    def seconds(self, size: Size) -> float:
+        return self.rate * self.shape.work(size)
+
+
+class Pace:
+    """One model's pace."""
+
+    def __init__(self, samples: list[Sample]) -> None:
+        alone = [each for each in samples if not each.ran_program]
+        bounds = [each for each in samples if each.ran_program]
+        self.is_known = len(alone) >= _ENOUGH_SAMPLES
+        """Enough spans held the model alone for its likely time to be shown as its own."""
+        self._most_output = max((each.size.output for each in alone), default=0)
+        self._plausible = _plausible_fits(_spread(alone), _spread(bounds))
+        self._best = self._plausible[0]
+        self.misfit = self._best.misfit
+        """How badly the samples agree with any pace: up to one for each."""
+        if not alone:
+            self._best = self._best._replace(rate=min(self._best.rate, _rate(self._best.shape, _USUAL_PROBE_SECONDS)))
+        stalls = [each.seconds - _MARGIN * self.likely(each.size) for each in alone]
+        self.stall = max([0.0 if self.is_known else _UNKNOWN_STALL, *stalls])
+        """The longest delay that no response's size explains."""
+
+    def likely(self, size: Size) -> float:
+        return self._best.seconds(size)
+
+    def slowest(self, size: Size) -> float:
+        """The longest that such a response plausibly takes, short of a stall."""
+        untried = max(size.output - 2 * self._most_output, 0)
+        doubted = size._replace(output=size.output + untried // 2)
+        return _MARGIN * max(fit.seconds(doubted) for fit in self._plausible)
+
+
+def _spread(samples: list[Sample]) -> list[Sample]:
+    """A few from all through the trial, and the largest, which alone show what size costs."""
+    if len(samples) <= _MOST_SAMPLES:
+        return samples
+    most_written = sorted(samples, key=lambda each: each.size.output)[-3:]
+    most_read = sorted(samples, key=lambda each: each.size.fresh)[-3:]
+    return list(dict.fromkeys(samples[:: len(samples) // _MOST_SAMPLES + 1] + most_written + most_read))
+
+
+def _plausible_fits(alone: list[Sample], bounds: list[Sample]) -> list[_Fit]:
+    """The best comes first."""
+    shapes = _SHAPES
+    if any(each.size.may_reread for each in alone + bounds):
+        shapes = _SHAPES + _REREADING_SHAPES
+    fits = [_fit(shape, alone, bounds) for shape in shapes]
+    fits.sort(key=lambda fit: round(fit.misfit, 2))
+    least = fits[0].misfit
+    scatter = max(least / max(len(alone) + len(bounds), 1), _LEAST_SCATTER)
+    return [fit for fit in fits if fit.misfit <= least + _PLAUSIBLE_MISSES * scatter]
+
+
+def _fit(shape: _Shape, alone: list[Sample], bounds: list[Sample]) -> _Fit:
+    rates = [each.seconds / shape.work(each.size) for each in alone]
+    ceilings = [each.seconds / shape.work(each.size) for each in bounds]
+    rate = _middle_rate(shape, rates, ceilings)
+    return _Fit(shape, rate, _misses(rate, rates, 1.0) + _misses(rate, ceilings, _PROGRAM_MISS))
+
+
+def _middle_rate(shape: _Shape, rates: list[float], ceilings: list[float]) -> float:
+    """The median of the rates, where a ceiling counts only if it is below."""
+    ranked = sorted(rates + ceilings)
+    if rates:
+        return ranked[len(rates) // 2]
+    slowest = _rate(shape, _SLOWEST_PROBE_SECONDS)
+    if not ceilings:
+        return slowest
+    return min(ranked[len(ranked) // 4], slowest)
+
+
+def _rate(shape: _Shape, probe_seconds: float) -> float:
+    return probe_seconds / (shape.overhead + _PROBE_TOKENS)
+
+
+def _misses(rate: float, seen: Sequence[float], most_if_slower: float) -> float:
+    """Each miss is relative, so that a stall or a long command can't outweigh the other spans."""
+    total = 0.0
+    for each in seen:
+        if each < rate:
+            total += 1 - each / rate
+        elif each > rate:
+            total += min(1 - rate / each, most_if_slower)
+    return total
