@@ -52,21 +52,17 @@ class Reading:
         """Warnings about each `agent/` that gave no transcript, for no reason that `warnings` gives."""
 
     def of_lone_file(self, file: Found) -> Transcript:
-        beside = [found for path in companions_of(file.path) if (found := sniff(path))]
-        return self._read_opened(file, beside)
+        return self._read_opened(file, _companions(file))
 
     def of_trial(self, trial: Path, parts: list[Path], opened: Found | None) -> list[Transcript]:
         """Its root sessions. A transcript that was opened by name is the only one, unless the trial has steps."""
         if opened and len(parts) == 1:
-            beside = self._found_in(parts[0])
-            if opened.path.parent == trial:
-                beside += self._found_at_root(trial)
-            return [self._read_opened(opened, beside)]
+            return [self._read_opened(opened, self._found_beside(opened, parts[0]))]
         transcripts: list[Transcript] = []
         for part in parts:
             warnings_before = len(self.warnings)
             found = self._found_in(part)
-            roots = self._best(part, found) or self._best(part, self._found_at_root(part))
+            roots = self._best(part, found) or self._best(part, _found_at_root(part))
             if roots and len(parts) > 1:
                 roots[0] = _headed(roots[0], part.name)
             transcripts += roots
@@ -103,7 +99,7 @@ class Reading:
             is_unreadable = file.damage or isinstance(error.__cause__, OSError)
             if file.is_recognised or is_unreadable or not file.size:
                 raise
-            raise InputError(*error.args, f". The formats that are read are {formats_in_words()}") from error
+            raise InputError(*error.args, f"; trialdesk reads {formats_in_words()} transcripts") from error
 
     def _read(self, file: Found, beside: list[Found]) -> Transcript:
         if not file.is_recognised:
@@ -113,9 +109,7 @@ class Reading:
             draft = format_named(file.format).read(source)
         except InputError as error:
             if file.damage:
-                raise InputError(
-                    file.path, f" {file.damage}, and what can be unpacked is no whole transcript"
-                ) from error
+                raise InputError(file.path, f" {file.damage}, and what is left is no transcript") from error
             raise
         self._note_damage(file, beside)
         return Transcript(file.path, draft)
@@ -138,18 +132,10 @@ class Reading:
                     found.append(file)
         return found
 
-    def _found_at_root(self, part: Path) -> list[Found]:
-        """Some who publish trials move the transcript up from `agent/`."""
-        paths = [Path(entry.path) for entry in files_under(part, 0)]
-        found = []
-        for path in paths:
-            if not is_inside(path, part):
-                continue
-            if _is_usual_transcript(path):
-                found.append(presumed_transcript(path))
-            else:
-                found += sniff_among(part, [path.name])
-        return found
+    def _found_beside(self, opened: Found, part: Path) -> list[Found]:
+        if opened.path.parent == part:
+            return self._found_in(part) + _found_at_root(part)
+        return self._found_in(part)
 
     def _note_failure(self, file: Found, error: InputError, part: Path) -> None:
         if self._running:  # It may only be unfinished.
@@ -167,6 +153,23 @@ class Reading:
             self.gaps.append(f"{shown}/ holds transcripts of subagents only: {_a_few(subagents, agent)}")
         elif paths := [Path(entry.path) for entry in files_under(agent)]:
             self.gaps.append(f"{shown}/ holds files, but none could be read as a transcript: {_a_few(paths, agent)}")
+
+
+def _companions(file: Found) -> list[Found]:
+    return [found for path in companions_of(file.path) if (found := sniff(path))]
+
+
+def _found_at_root(part: Path) -> list[Found]:
+    """Some who publish trials move the transcript, and what belongs with it, up from `agent/`."""
+    found = []
+    for entry in files_under(part, 0):
+        path = Path(entry.path)
+        if _is_usual_transcript(path):
+            found.append(presumed_transcript(path))
+        else:
+            found += sniff_among(part, [entry.name])
+    found += [companion for file in found for companion in _companions(file)]
+    return [file for file in dict.fromkeys(found) if is_inside(file.path, part)]
 
 
 def _is_usual_transcript(path: Path) -> bool:

@@ -20,7 +20,7 @@ from parsers.harbor.record import Record, read_record
 from parsers.harbor.task import read_task
 from parsers.harbor.verifier import read_verifier
 from parsers.identity import identify, keys_of
-from parsers.model import Call, Session, Task, Trial, Verifier
+from parsers.model import Call, Identity, Session, Task, Trial, Verifier
 from parsers.running import ABANDONED_AFTER as ABANDONED_AFTER
 from parsers.running import changed_lately, has_outcome, recorded_long_ago
 from parsers.timing.phases import within_phases
@@ -116,27 +116,21 @@ class TrialReader:
         running = self._looks_live(record, verifier, task)
 
         reading = Reading(self._memories, running, progress)
-        transcripts = reading.of_trial(folder, parts, opened)
-        session = _joined(transcripts)
+        session, transcript = _joined(reading.of_trial(folder, parts, opened))
         if running and not self._has_grown and recorded_long_ago(session, record, task):
             # What is only unfinished in a running trial is a fault in this one, so it is read as one that has ended.
             running = False
             reading = Reading(self._memories, running, progress)
-            transcripts = reading.of_trial(folder, parts, opened)
-            session = _joined(transcripts)
+            session, transcript = _joined(reading.of_trial(folder, parts, opened))
         session = within_phases(session, record.result, running)
         warnings += reading.warnings
-        if not (session or record.result or verifier.output or running):
+        if not any((session, record.result, verifier.output, running)):
             _refuse_if_broken(record, warnings)
 
         identity = identify(session, record, running)
-        transcript = transcripts[0].path if transcripts else None
-        keys = keys_of(identity, session)
-        if transcript and transcript.parent == folder:
-            keys = _with_keys_when_alone(keys, session)
         return Trial(
             path=self.path,
-            keys=keys,
+            keys=_keys(identity, session, at_root=transcript is not None and transcript.parent == folder),
             name=record.name,
             task_name=record.task_name,
             job=record.job,
@@ -176,16 +170,19 @@ def _total_size(states: FileStates) -> int:
     return sum(size for _, size, _ in states)
 
 
-def _with_keys_when_alone(keys: tuple[str, ...], session: Session | None) -> tuple[str, ...]:
+def _keys(identity: Identity, session: Session | None, at_root: bool) -> tuple[str, ...]:
     """Stored notes may be under the key that a transcript at a trial's root has without its folder."""
-    alone = keys_of(identify(session, None, running=False), session)
-    return tuple(dict.fromkeys([*keys, *alone]))
+    keys = keys_of(identity, session)
+    if at_root:
+        keys += keys_of(identify(session, None, running=False), session)
+    return tuple(dict.fromkeys(keys))
 
 
-def _joined(transcripts: list[Transcript]) -> Session | None:
+def _joined(transcripts: list[Transcript]) -> tuple[Session | None, Path | None]:
+    """Their one session, and the file that it begins in."""
     if not transcripts:
-        return None
-    return assemble(chain([transcript.draft for transcript in transcripts]))
+        return None, None
+    return assemble(chain([transcript.draft for transcript in transcripts])), transcripts[0].path
 
 
 def _refuse_if_broken(record: Record, warnings: list[str]) -> None:

@@ -15,7 +15,7 @@ _COMPRESSIONS = {
     "xz": re.compile(rb"\xfd7zXZ\x00"),
     "bzip2": re.compile(rb"BZh[1-9]1AY&SY"),
     "lz4": re.compile(rb"\x04\x22\x4d\x18"),
-    "gzip twice": re.compile(GZIP_MAGIC),
+    "gzip more than once": re.compile(GZIP_MAGIC),
 }
 
 

@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from parsers.files.text import InputError
+from parsers.formats.pi.log import PiLog
 from parsers.model import Message
 from parsers.trial import load_trial
 from tests.build import answer, bash, session_file, stream_file, tool
@@ -122,6 +123,20 @@ def test_a_file_that_is_no_transcript_names_the_cause(tmp_path, content, cause):
     (path := tmp_path / "pi.txt").write_bytes(content)
     with pytest.raises(InputError, match=cause):
         load_trial(path)
+
+
+@pytest.mark.parametrize("name", ["diary.txt", "settings.json"])
+def test_it_names_the_formats_that_are_read(tmp_path, name):
+    (tmp_path / name).write_text('{"a": 1}')
+    with pytest.raises(InputError, match="; trialdesk reads pi, Claude Code, Codex and ATIF transcripts"):
+        load_trial(tmp_path / name)
+
+
+def test_cached_input_is_only_what_was_read_from_the_cache(tmp_path):
+    path = session_file(tmp_path / "s.jsonl", bash("ls"))
+    path.write_text(path.read_text().replace('"input": 100', '"input": 100, "cacheRead": 20, "cacheWrite": 3'))
+    turn = PiLog(path).read().items[-1]
+    assert (turn.usage.input, turn.cached_tokens) == (123, 20)
 
 
 def test_a_line_past_the_limit_is_skipped(tmp_path, monkeypatch):

@@ -7,7 +7,7 @@ import pytest
 from parsers.discover import discover
 from parsers.trial import load_trial
 from tests.build import atif_file, bash, session_file, stream_file, trial_folder
-from tests.samples import case
+from tests.samples import case, copy_of
 
 PROMPT = {"source": "user", "message": "Do it."}
 
@@ -52,3 +52,12 @@ def test_it_keeps_the_keys_of_the_file_alone_and_of_the_folder_alone(tmp_path, s
     before = load_trial(folder).keys + load_trial(atif_file(tmp_path / "a.json", PROMPT, session_id=session_id)).keys
     atif_file(folder / "trajectory.json", PROMPT, session_id=session_id)
     assert set(load_trial(folder).keys) == set(before)
+
+
+@pytest.mark.parametrize("inner", ["", "pi.txt"])
+def test_its_children_move_up_with_it(tmp_path, inner):
+    folder = copy_of("g36F5TQ", tmp_path)
+    expected = [(call.n, call.id, call.duration) for call in load_trial(folder).calls]
+    for path in list((folder / "agent").iterdir()):
+        path.rename(folder / path.name)
+    assert [(call.n, call.id, call.duration) for call in load_trial(folder / inner).calls] == expected

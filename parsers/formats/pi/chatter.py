@@ -10,7 +10,7 @@ _LINES_AT_EACH_END = 500
 _LONGEST_LINE = 4_000
 
 _OBJECT_START = re.compile(rb'\s*\{\s*"')
-_EVENT_WITH_CONTENT = re.compile(rb'"type"\s*:\s*"(?:message_end|tool_execution_end)"')
+_EVENT_WITH_CONTENT = re.compile(rb'"type"\s*:\s*"(?:session|message_end|tool_execution_end|compaction_end)"')
 
 
 def is_damaged_event(line: bytes) -> bool:

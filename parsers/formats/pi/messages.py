@@ -38,11 +38,7 @@ class Conversation:
         if role == "assistant":
             self._response(message, at, written_at)
         elif role == "toolResult":
-            call = self.call(message)
-            self.finish(call, message, place)
-            call.ended_at = stamp
-            if "usage" in message and call.intent.kind != "delegate":  # A subagent's usage is counted as its own.
-                self.spend(obj(message["usage"]), call.id, stamp)
+            self._result(message, place, stamp)
         elif role == "user":
             self.say(Message("prompt", text_of(message.get("content")), stamp))
         elif role in ("custom", "hookMessage"):
@@ -109,6 +105,13 @@ class Conversation:
                 call.exit_code = integer(code)
         if call.intent.kind == "delegate":
             call.children = reported_children(call, details)
+
+    def _result(self, message: Json, place: Place, at: float | None) -> None:
+        call = self.call(message)
+        self.finish(call, message, place)
+        call.ended_at = at
+        if "usage" in message and call.intent.kind != "delegate":  # A subagent's usage is counted as its own.
+            self.spend(obj(message["usage"]), call.id, at)
 
     def _response(self, message: Json, at: float | None, written_at: float | None) -> None:
         blocks = objects(message.get("content"))

@@ -93,5 +93,5 @@ def _why_unrecognised(file: Found, log: PiLog) -> str:
     if exceeded := log.limit_exceeded():
         return f"is not a readable transcript: {exceeded}"
     if log.warnings(running=False) or log.conversation.draft.items:
-        return "is not a transcript: it has no line, ended by LF, that is one known JSON event"
+        return "is not a transcript: no line of it is a known JSON event (only LF ends a line)"
     return "is empty of messages" if file.size else "is empty"
