@@ -4,29 +4,23 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
 
 from parsers.files.folders import is_inside
 from parsers.files.json_values import dig, number, objects, read_json, string
 from parsers.files.text import MB, InputError, printable
+from parsers.harbor.pytest_output import explained, runs_in, short_name, status_of, tally
 from parsers.harbor.record import Record, reward_in
 from parsers.model import TestResult, Verifier
 
 MAX_OUTPUT = 4 * MB
 
-_COLLECTED = re.compile(r"\bcollected (\d{1,7}) items?(?:.* / (\d{1,7}) selected)?")
-_PROGRESS = re.compile(r"^(?:\S+\.py )?([.FEsxX]+) *(?:\[ *\d+%\])?$")
-_VERBOSE = re.compile(r"^\S+?::(\S+) (PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)\b")
-_SUMMARY = re.compile(r"^(PASSED|FAILED|ERROR) \S+?::(\S+)(?: - (.*))?$", re.M)
-_CLOSING = re.compile(r"^=* ?(?:\d+ \w+, )*(?:\d+ \w+|no tests ran) in [\d.]+s", re.M)
-_SECTION = re.compile(r"^_{2,200} (?:ERROR at \w+ of )?(\S+) _{2,200}$", re.M)
-_NEVER_RAN = re.compile(
-    r"^.{0,200}(?:\b(?:uvx?|pytest|python3?|pip3?): (?:command )?not found|No module named '?pytest|no tests ran"
+_NO_TESTS = re.compile(
+    r"^.{0,200}(?:\b(?:uvx|pytest): (?:command )?not found|No module named '?pytest\b|\bno tests ran in \d"
     r"|Interrupted: \d+ errors? during collection).{0,200}$",
     re.M,
 )
-_MARKS = {"PASSED": ".", "FAILED": "F", "ERROR": "E", "SKIPPED": "s", "XFAIL": "x", "XPASS": "X"}
-_STATUSES: dict[str, Literal["passed", "failed"]] = {"passed": "passed", "failed": "failed", "error": "failed"}
+_NO_INTERPRETER = re.compile(r"^.{0,200}\b(?:uv|python3?|pip3?): (?:command )?not found.{0,200}$", re.M)
+_LAST_LINES = 3
 
 
 def read_verifier(record: Record, parts: list[Path], warnings: list[str]) -> Verifier:
@@ -48,36 +42,52 @@ def _was_killed(record: Record) -> bool:
 
 def _read_run(trial: Path, folder: Path, warnings: list[str]) -> Verifier:
     output = printable(_tail(trial, folder / "test-stdout.txt", MAX_OUTPUT, warnings))
-    collected, last_run_at, progress = None, 0, ""
-    verbose: list[TestResult] = []
-    if collections := list(_COLLECTED.finditer(output)):
-        in_all, selected = collections[-1].groups()
-        collected, last_run_at = int(selected or in_all), collections[-1].end()
-        progress, verbose = _progress(output[last_run_at:])
-    tests = _reported(folder / "ctrf.json", warnings) or verbose or _summarised(output)
-    traces = _traces(output)
+    runs = runs_in(output)
+    last = runs[-1]
+    tests = _reconciled([test for run in runs for test in run.tests], _reported(folder / "ctrf.json", warnings))
     return Verifier(
         output=output,
-        tests=tuple(_explained(test, traces.get(test.name, "")) for test in tests),
-        collected=collected,
-        progress=progress,
-        finished=bool(_CLOSING.search(output, last_run_at)),
-        never_ran="" if tests or progress else _why_never_ran(output),
+        tests=tuple(tests),
+        collected=last.collected,
+        progress=last.progress,
+        finished=last.finished,
+        never_ran="" if tests or last.progress else _why_never_ran(output),
         reward=_reward(trial, folder),
     )
 
 
-def _traces(output: str) -> dict[str, str]:
-    """By test name, the first section of pytest's output that is about it."""
-    parts = _SECTION.split(output)[1:]
-    traces: dict[str, str] = {}
-    for heading, trace in zip(parts[::2], parts[1::2], strict=True):
-        traces.setdefault(heading.rpartition(".")[2], trace)
-    return traces
+def _reconciled(printed: list[TestResult], reported: list[TestResult]) -> list[TestResult]:
+    """The report has each test's time, but it merges a test's parametrised cases, and covers only one run."""
+    if len(reported) > len(printed) or tally(reported) == tally(printed):
+        by_name = {test.name: test for test in printed}
+        return [_with_trace(test, by_name.get(test.name)) for test in reported]
+    seconds = {test.name: test.seconds for test in reported}
+    named = [test._replace(seconds=seconds.get(test.name)) for test in printed if test.name]
+    return named + _unnamed_filled_in(printed, reported)
+
+
+def _unnamed_filled_in(printed: list[TestResult], reported: list[TestResult]) -> list[TestResult]:
+    """The tests that pytest only counted, named where the report has others with the same outcome."""
+    filled = []
+    functions = {test.name.partition("[")[0] for test in printed}
+    unnamed = tally(test for test in printed if not test.name)
+    for test in reported:
+        if unnamed[test.status] and test.name.partition("[")[0] not in functions:
+            unnamed[test.status] -= 1
+            filled.append(test)
+    return filled + [TestResult("", status) for status in unnamed.elements()]
+
+
+def _with_trace(reported: TestResult, printed: TestResult | None) -> TestResult:
+    if printed is None or not printed.source_line or reported.status != "failed":
+        return reported
+    return printed._replace(seconds=reported.seconds)
 
 
 def _why_never_ran(output: str) -> str:
-    found = _NEVER_RAN.search(output)
+    """A script may get by without one interpreter, so that shows nothing unless the output ends there."""
+    ending = "\n".join(output.rstrip().rsplit("\n", _LAST_LINES)[-_LAST_LINES:])
+    found = _NO_TESTS.search(output) or _NO_INTERPRETER.search(ending)
     return found[0].strip() if found else ""
 
 
@@ -97,27 +107,6 @@ def _tail(trial: Path, path: Path, limit: int, warnings: list[str]) -> str:
         return ""
 
 
-def _progress(output: str) -> tuple[str, list[TestResult]]:
-    marks, tests = [], []
-    for line in output.splitlines():
-        if line.startswith("==="):
-            break
-        if found := _PROGRESS.match(line):
-            marks.append(found[1])
-        elif found := _VERBOSE.match(line):
-            marks.append(_MARKS[found[2]])
-            tests.append(_test(found[1], found[2]))
-    return "".join(marks), tests
-
-
-def _test(name: str, status: str, assertion: str = "", seconds: float | None = None) -> TestResult:
-    return TestResult(name.rpartition("::")[2], _STATUSES.get(status.lower(), "skipped"), assertion, seconds=seconds)
-
-
-def _summarised(output: str) -> list[TestResult]:
-    return [_test(name, status, message) for status, name, message in _SUMMARY.findall(output)]
-
-
 def _reported(path: Path, warnings: list[str]) -> list[TestResult]:
     if not os.path.exists(path):
         return []
@@ -132,21 +121,10 @@ def _reported(path: Path, warnings: list[str]) -> list[TestResult]:
         seconds = number(entry.get("duration"))
         if seconds:
             seconds /= per_second
-        test = _test(string(entry.get("name")), string(entry.get("status")), string(entry.get("message")), seconds)
-        tests.append(_explained(test, string(entry.get("trace"))))
+        name, status = short_name(string(entry.get("name"))), status_of(string(entry.get("status")))
+        test = TestResult(name, status, string(entry.get("message")), seconds=seconds)
+        tests.append(explained(test, string(entry.get("trace"))))
     return tests
-
-
-def _explained(test: TestResult, trace: str) -> TestResult:
-    """A failed test with the first error in its trace, and the first comparison after that."""
-    if test.status != "failed":
-        return test
-    errors = re.findall(r"^E +(?![+-] )(\S.*)$", trace, re.M)
-    if not errors:
-        return test
-    comparisons = [line for line in errors[1:] if re.match(r"assert \S+ [<>]", line)]
-    source = re.search(r"^> +(\S.*)$", trace, re.M)
-    return test._replace(assertion="; ".join(errors[:1] + comparisons[:1]), source_line=source[1] if source else "")
 
 
 def _reward(trial: Path, folder: Path) -> float | None:

@@ -3,10 +3,12 @@
 from itertools import chain, repeat
 
 from parsers.files.text import one_line
-from parsers.model import Duration, Trial
+from parsers.harbor.pytest_output import tally
+from parsers.model import Duration, TestResult, Trial
 from review.evidence.verifier_tests import describe_failure, failing, hang_of
 from review.report.document import Bullets, Code, Document, Inline, Mono, Para, Strong, Table, Words, section
 from review.review import Review
+from review.text.english import counted
 from review.text.times import took
 
 _MOST_TESTS = 500
@@ -30,7 +32,8 @@ def verifier_document(review: Review) -> Document:
 
 def _failures(trial: Trial) -> list[Words]:
     items: list[Words] = []
-    for test in failing(trial)[:_MOST_FAILURES]:
+    named = [test for test in failing(trial) if test.name]
+    for test in named[:_MOST_FAILURES]:
         words: list[Inline] = [describe_failure(test)]
         if test.source_line:
             words += ["\n", Mono(one_line(test.source_line, 300))]
@@ -41,7 +44,7 @@ def _failures(trial: Trial) -> list[Words]:
 def _test_rows(trial: Trial) -> list[list[Words]]:
     verifier = trial.verifier
     if verifier.tests:
-        return [_test_row(test.status, test.name, test.seconds) for test in verifier.tests[:_MOST_TESTS]]
+        return _result_rows(verifier.tests)
     if not verifier.killed or not hang_of(trial).test:
         return []
     finished = [_PROGRESS_MARKS.get(mark, "skipped") for mark in verifier.progress]
@@ -49,6 +52,14 @@ def _test_rows(trial: Trial) -> list[list[Words]]:
     return [
         _test_row(status, test.name) for status, test in zip(statuses, trial.task.tests[:_MOST_TESTS], strict=False)
     ]
+
+
+def _result_rows(tests: tuple[TestResult, ...]) -> list[list[Words]]:
+    named = [test for test in tests if test.name]
+    rows = [_test_row(test.status, test.name, test.seconds) for test in named[:_MOST_TESTS]]
+    for status, count in tally(test for test in tests if not test.name).items():
+        rows.append(_test_row(status, f"{counted(count, 'test')} that the output doesn't name"))
+    return rows
 
 
 def _test_row(status: str, name: str, seconds: float | None = None) -> list[Words]:

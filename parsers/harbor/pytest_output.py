@@ -1,0 +1,232 @@
+"""What pytest printed: each of its runs, with the tests that it names and the counts that it closes with."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from itertools import repeat
+from typing import Literal, NamedTuple
+
+from parsers.model import TestResult
+
+Status = Literal["passed", "failed", "skipped"]
+
+_STATUSES: dict[str, Status] = {
+    **dict.fromkeys(("passed", "xpassed", "xpass"), "passed"),
+    **dict.fromkeys(("failed", "error", "errors"), "failed"),
+    **dict.fromkeys(("skipped", "xfailed", "xfail"), "skipped"),
+}
+_MARKS = {"PASSED": ".", "FAILED": "F", "ERROR": "E", "SKIPPED": "s", "XFAIL": "x", "XPASS": "X"}
+_OUTCOMES = {mark: outcome for outcome, mark in _MARKS.items()}
+_MOST_UNNAMED = 50_000
+_MOST_RUNS = 100
+
+_COUNT = r"\d{1,7} [a-z]+(?: [a-z]+)?"
+_BOUNDARY = re.compile(
+    r"^(?:=+ test session starts =+"
+    rf"|(?P<rule>=+ )?(?P<counts>(?:{_COUNT}, ){{0,12}}{_COUNT}|no tests ran) in [\d.]+(?:s| seconds)"
+    r"(?: \([\w :,]+\))?(?: =+)?) *$",
+    re.M,
+)
+_REPORT = re.compile(r"^=+ (?:FAILURES|ERRORS|PASSES) =+$", re.M)
+_COLLECTED = re.compile(r"\bcollected (\d{1,7}) items?(?:.{0,80} / (\d{1,7}) selected)?")
+_PROGRESS = re.compile(r"^(?:\S+\.py )?([.FEsxX]+) *(?:\[ *\d+%\])?$")
+_NODE = r"[^\s:]+::[^\s\[]+(?:\[.{0,500}?\])?"
+_VERBOSE = re.compile(rf"^({_NODE}) (PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)\b")
+_SUMMARY = re.compile(rf"^(PASSED|FAILED|ERROR|XFAIL|XPASS) ({_NODE})(?: - (.*))?$", re.M)
+_ERROR = re.compile(r"^E +(?![+-] )(\S.*)$", re.M)
+_SECTION = re.compile(r"^_{1,200} (?:ERROR at \w+ of )?([^\s\[_][^\s\[]*(?:\[.*\])?) _{1,200}$", re.M)
+
+
+class Run(NamedTuple):
+    tests: tuple[TestResult, ...]
+    """One for each test that pytest counted. Those that it didn't name have no name."""
+    collected: int | None
+    progress: str
+    finished: bool
+
+
+class _Printed(NamedTuple):
+    text: str
+    counts: str = ""
+    """Those of its closing line, if it got that far."""
+
+
+def runs_in(output: str) -> list[Run]:
+    """The runs in order. Of those that ran the same tests, only the last counts."""
+    runs: dict[object, Run] = {}
+    for index, printed in enumerate(_split(output)[-_MOST_RUNS:]):
+        run = _run(printed)
+        names = tuple(sorted(test.name for test in run.tests))
+        key = names if names and all(names) else index
+        runs.pop(key, None)
+        runs[key] = run
+    return list(runs.values())
+
+
+def short_name(node_id: str) -> str:
+    """A test's name without its file and class. Its parameters may hold anything."""
+    path, bracket, parameters = node_id.partition("[")
+    return path.rpartition("::")[2] + bracket + parameters
+
+
+def status_of(word: str) -> Status:
+    return _STATUSES.get(word.lower(), "skipped")
+
+
+def explained(test: TestResult, trace: str) -> TestResult:
+    """A failed test with the first error in its trace, the line that raised it, and the first comparison after it."""
+    if test.status != "failed":
+        return test
+    errors = list(_ERROR.finditer(trace))
+    if not errors:
+        return test
+    first, *later = errors
+    comparisons = [error[1] for error in later if re.match(r"assert \S+ [<>]", error[1])]
+    sources = re.findall(r"^> +(\S.*)$", trace[: first.start()], re.M)
+    return test._replace(assertion="; ".join([first[1], *comparisons[:1]]), source_line="".join(sources[-1:]))
+
+
+def _split(output: str) -> list[_Printed]:
+    boundaries = list(_BOUNDARY.finditer(output))
+    splitter = _Splitter(sum(bool(boundary["rule"]) for boundary in boundaries))
+    position = 0
+    for boundary in boundaries:
+        splitter.add(output[position : boundary.start()])
+        position = boundary.end()
+        if boundary["counts"]:
+            splitter.close(boundary["counts"], is_ruled=bool(boundary["rule"]))
+        else:
+            splitter.open()
+    splitter.add(output[position:])
+    return splitter.finish()
+
+
+class _Splitter:
+    """Cuts an output into runs, leaving out those that a test started itself.
+
+    A quiet run has no opening line, and no rule around its closing one.
+    """
+
+    def __init__(self, ruled_closings: int) -> None:
+        self._closings_left = ruled_closings
+        self._runs: list[_Printed] = []
+        self._parts: list[str] = []
+        self._depth = 0
+        self._is_reporting = False
+
+    def add(self, text: str) -> None:
+        if self._depth <= 1:
+            self._parts.append(text)
+            self._is_reporting = self._is_reporting or bool(_REPORT.search(text))
+
+    def open(self) -> None:
+        if self._depth == 0:
+            self._begin(depth=1)
+        elif self._closings_left > self._depth:
+            self._depth += 1
+        elif self._depth == 1 and not self._is_reporting:  # The run before it died.
+            self._runs.append(_Printed("".join(self._parts)))
+            self._begin(depth=1)
+
+    def close(self, counts: str, is_ruled: bool) -> None:
+        if is_ruled:
+            self._closings_left -= 1
+        elif self._depth:
+            return
+        if self._depth > 1:
+            self._depth -= 1
+        elif self._depth or self._is_a_new_run(counts, is_ruled):
+            self._runs.append(_Printed("".join(self._parts), counts))
+            self._begin(depth=0)
+
+    def finish(self) -> list[_Printed]:
+        rest = "".join(self._parts)
+        if self._depth or not self._runs or _COLLECTED.search(rest):
+            self._runs.append(_Printed(rest))
+        return self._runs
+
+    def _is_a_new_run(self, counts: str, is_ruled: bool) -> bool:
+        """A script may print the end of a run again, and other programs word their totals much as pytest does."""
+        if is_ruled and self._runs and self._runs[-1].counts == counts:
+            return False
+        return counts == "no tests ran" or bool(_counted(counts))
+
+    def _begin(self, depth: int) -> None:
+        self._parts, self._depth, self._is_reporting = [], depth, False
+
+
+def _run(printed: _Printed) -> Run:
+    text = printed.text
+    collected, progress = None, ""
+    verbose: list[tuple[str, str]] = []
+    if collection := _COLLECTED.search(text):
+        collected = int(collection[2] or collection[1])
+        progress, verbose = _progress(text[collection.end() :])
+    tests = _named(text, verbose)
+    if printed.counts and "during collection !" not in text:
+        tests = _as_counted(tests, _counted(printed.counts))
+    elif tests and progress:
+        tests = _as_counted(tests, Counter(status_of(_OUTCOMES[mark]) for mark in progress) | tally(tests))
+    return Run(tuple(tests), collected, progress, bool(printed.counts))
+
+
+def _progress(output: str) -> tuple[str, list[tuple[str, str]]]:
+    """The marks and, where pytest was verbose, each test's id and outcome."""
+    marks, outcomes = [], []
+    for line in output.splitlines():
+        if line.startswith("==="):
+            break
+        if found := _PROGRESS.match(line):
+            marks.append(found[1])
+        elif found := _VERBOSE.match(line):
+            marks.append(_MARKS[found[2]])
+            outcomes.append((found[1], found[2]))
+    return "".join(marks), outcomes
+
+
+def _named(text: str, verbose: list[tuple[str, str]]) -> list[TestResult]:
+    messages = dict.fromkeys(verbose, "")
+    for outcome, node_id, message in _SUMMARY.findall(text.rpartition(" short test summary info ")[2]):
+        messages[node_id, outcome] = message
+    traces = _traces(text)
+    tests = []
+    for (node_id, outcome), message in messages.items():
+        name = short_name(node_id)
+        heading = node_id.partition("::")[2].replace("::", ".")
+        tests.append(explained(TestResult(name, status_of(outcome), message), traces.get(heading, "")))
+    return tests
+
+
+def _traces(text: str) -> dict[str, str]:
+    """By its heading, the first section about each test."""
+    parts = _SECTION.split(text)[1:]
+    traces: dict[str, str] = {}
+    for heading, trace in zip(parts[::2], parts[1::2], strict=True):
+        traces.setdefault(heading, trace)
+    return traces
+
+
+def _counted(closing: str) -> Counter[Status]:
+    counts: Counter[Status] = Counter()
+    for part in closing.split(", "):
+        count, _, outcome = part.partition(" ")
+        if outcome in _STATUSES:
+            counts[_STATUSES[outcome]] += int(count)
+    return counts
+
+
+def tally(tests: Iterable[TestResult]) -> Counter[Status]:
+    return Counter(test.status for test in tests)
+
+
+def _as_counted(named: list[TestResult], counts: Counter[Status]) -> list[TestResult]:
+    """By default pytest names only the tests that failed."""
+    left = counts.copy()
+    tests = []
+    for test in named:
+        if left[test.status] > 0:
+            left[test.status] -= 1
+            tests.append(test)
+    for status, count in left.items():
+        tests += repeat(TestResult("", status), min(count, _MOST_UNNAMED))
+    return tests
