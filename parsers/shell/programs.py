@@ -1,20 +1,10 @@
-"""What kind of work a shell command is: looking, waiting, or running something."""
+"""What kind of work a shell command is: looking, timing, or running something."""
 
 import re
-from enum import StrEnum
 
 from parsers.shell.script import Command, Script
-
-
-class Wait(StrEnum):
-    """A kind of work that is expected to take long. Its value names it in a sentence."""
-
-    INSTALL = "an install"
-    BUILD = "a build"
-    DOWNLOAD = "a download"
-    TRAINING = "training"
-    SLEEP = "a sleep"
-
+from parsers.shell.waits import Wait as Wait
+from parsers.shell.waits import expected_wait as expected_wait
 
 _QUICK_NAMES = """
     : . [ [[ awk base64 basename cat cd chmod chown cmp column comm command cp cut date df diff dirname du echo env
@@ -30,32 +20,31 @@ _QUICK_SUBCOMMANDS = {
     "pip3": {"list", "show", "freeze"},
 }
 _ASKS_ABOUT_ITSELF = (("--version",), ("-V",), ("--help",), ("-version",))
-_WAITS = {
-    Wait.INSTALL: r"(?:python[\d.]* -m )?(?:pip[\d.]*|uv(?: pip)?|conda|mamba|micromamba|poetry|pipx|gem|brew|opam"
-    r"|npm|pnpm|yarn|bun|bundle|composer|cargo|go|rustup)(?: -\S+)* (?:install|i|ci|add|sync|create|update|get|mod)\b"
-    r"|(?:apt|apt-get|dpkg|apk|yum|dnf|pacman|tlmgr)\b|yarn$|R(?:script)? .*install\.packages",
-    Wait.BUILD: r"(?:g?make|cmake|ninja|meson|bazel|configure|gcc|g\+\+|cc|clang\+*|rustc|javac|gfortran|tsc|nvcc|ghc"
-    r"|mvn|gradlew?|cythonize|latexmk)(?: |$)|(?:cargo|go|docker|dune|lake|stack|cabal|dotnet|npm run|pnpm|yarn)"
-    r" build|python[\d.]* (?:-m build|setup\.py)|(?:(?:ba)?sh )?\S*(?:build|install|setup)\S*\.sh",
-    Wait.DOWNLOAD: r"(?:wget|aria2c|rsync|scp|gdown|yt-dlp)\b|curl .*(?:-\w*[oO]\b|--output)|git (?:clone|fetch|pull"
-    r"|submodule|lfs)|docker pull|(?:hf|huggingface-cli) download|.*(?:download|from_pretrained)",
-    Wait.TRAINING: r"torchrun|accelerate|deepspeed"
-    r"|.*(?:(?<![a-z])(?:pre|re)?train|fine_?-?tun|epoch|\.fit\(|\.backward\()",
-    Wait.SLEEP: r"(?:sleep|wait)\b",
-}
-_WAIT_PATTERNS = {wait: re.compile(pattern, re.S) for wait, pattern in _WAITS.items()}
-_TEST_TARGETS = {"test", "check", "bench", "benchmark", "run"}
 _CODE_FILE = re.compile(
-    r"(?<![\w.+-])[\w.+-]{1,100}\.(?:sql|py|sh|bash|js|mjs|cjs|ts|rb|pl|php|lua|jl|R|r|go|java|scm|awk|m)(?![\w.-])"
+    r"(?<![\w.+-])(?!(?:self|this|args)\.|\w{1,2}\.[rm]\b)[\w.+-]{1,100}"
+    r"\.(?:sql|py|sh|bash|js|mjs|cjs|ts|rb|pl|php|lua|jl|R|r|go|java|scm|awk|m)(?![\w.(\[-])"
 )
 _INSTALLED_PROGRAM = re.compile(r"/(usr|bin|opt)/|.*/bin/")
-_ONLY_EXPLAINS = re.compile(r"\bexplain\b(?!\W+analy[sz]e)", re.I)
-TIMING_CODE = re.compile(
-    r"\.timer\s+on|\\timing|perf_counter|time\.time\(|\btime\(\)|monotonic|timeit|cProfile|hyperfine|\$SECONDS"
-    r"|EPOCHREALTIME|performance\.now|Date\.now|console\.time|explain\W+analy[sz]e|system\.time|--durations"
-    r"|datetime\.now|^[ \t]*time[ \t]+\S",
+_ONLY_EXPLAINS = re.compile(
+    r"(?<![\w.-])explain(?!\W+analy[sz]e)"
+    r"(?:\s+(?:query\s+plan|select|with|insert|update|delete|verbose|format)\b|\s+[(\0{\"']|[ \t]*$)",
     re.I | re.M,
 )
+_TIMER = (
+    r"\.timer\s+on\b|\\timing\b|\b(?:timeit|cProfile|hyperfine|microbenchmark)\b|\bconsole\.time(?:End)?\("
+    r"|\bexplain\W+analy[sz]e\b|\bsystem\.time\(|--durations\b"
+)
+_CLOCK = (
+    r"\b(?:time|perf_counter|process_time|monotonic|now|utcnow|clock|hrtime|bigint|nanoTime|currentTimeMillis)"
+    r"(?:_ns)?\(\)"
+)
+_STOPWATCH = (
+    r"\b(?:perf_counter|process_time)(?:_ns)?\(\)|\b(?:t\d?|start(?:_time)?) ?= ?(?:time\.)?(?:time|monotonic)\(\)"
+)
+_SHELL_CLOCK = r"(?:\$\{?|\(\( ?)(?:SECONDS|EPOCHREALTIME)\b"
+_TIMES = re.compile(_TIMER, re.I)
+TIMING_CODE = re.compile(rf"(?i:{_TIMER})|{_CLOCK}|{_SHELL_CLOCK}|\bdate \+|(?:^|[;&(])[ \t]*time[ \t]+[^\s=]", re.M)
+"""Text without this times nothing. Text with it may only read the clock: `measures_elapsed` tells."""
 _MOST_STAGES = 4
 _MOST_IN_A_STAGE = 20
 
@@ -77,17 +66,6 @@ def work_in(script: Script) -> list[Command]:
     return [command for command in script.commands if not is_quick(command)]
 
 
-def expected_wait(command: Command) -> Wait | None:
-    """What kind of ordinary `Wait` this is, if any."""
-    if command.program.endswith("make") and _TEST_TARGETS.intersection(command.operands):
-        return None
-    line = " ".join((command.program, *command.argv[1:], command.stdin or "")).strip()[:4000]
-    for wait, pattern in _WAIT_PATTERNS.items():
-        if pattern.match(line):
-            return wait
-    return None
-
-
 def given_to(command: Command) -> str:
     """All that the command is told to work on: its words, its input, and what is piped into it."""
     parts: list[str] = []
@@ -104,7 +82,7 @@ def given_to(command: Command) -> str:
 def only_plans(command: Command) -> bool:
     """It asks a database for a query plan, which doesn't run the query."""
     text = given_to(command)
-    return bool(_ONLY_EXPLAINS.search(text)) and not command.timed and not TIMING_CODE.search(text)
+    return bool(_ONLY_EXPLAINS.search(text)) and not command.timed and not measures_elapsed(text)
 
 
 def files_named(command: Command) -> frozenset[str]:
@@ -116,14 +94,36 @@ def files_named(command: Command) -> frozenset[str]:
 
 
 def times_itself(script: Script) -> bool:
-    clock_reads = sum(command.program == "date" for command in script.commands)
+    clock_reads = sum(map(_reads_the_clock, script.commands))
     return clock_reads >= 2 or any(map(_measures_time, script.commands))
+
+
+def uses_a_timer(code: str) -> bool:
+    """It uses a tool whose only purpose is to report how long something took."""
+    return bool(_TIMES.search(code))
+
+
+def measures_elapsed(code: str) -> bool:
+    """It uses a timer or a stopwatch, or subtracts one reading of the clock from another. One only tells the date."""
+    if not TIMING_CODE.search(code):
+        return False
+    if uses_a_timer(code) or re.search(_STOPWATCH, code):
+        return True
+    marked = re.sub(_CLOCK, "CLOCK", code)
+    readings = {"CLOCK", *re.findall(r"\b(\w+) ?(?::?=|<-) ?[\w.]{0,40}CLOCK", marked)}
+    differences = re.findall(r"\b(\w+) ?- ?(?:self\.|this\.)?(\w+)", marked)
+    return any(later in readings and earlier in readings for later, earlier in differences)
+
+
+def _reads_the_clock(command: Command) -> bool:
+    converts_a_date = any(word.startswith(("-d", "--date", "-r")) for word in command.argv)
+    return command.program == "date" and not converts_a_date
 
 
 def _measures_time(command: Command) -> bool:
     if command.timed:
         return True
     text = given_to(command)
-    if "SECONDS" in text:
+    if re.search(_SHELL_CLOCK, text):
         return True
-    return not is_quick(command) and bool(TIMING_CODE.search(text.replace("\n", " \n")))
+    return not is_quick(command) and measures_elapsed(text)

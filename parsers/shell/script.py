@@ -12,14 +12,18 @@ from parsers.shell.words import UNKNOWN, Words, is_literal, unknown
 
 MAX_SCRIPT = 1 << 20
 
-_WRAPPERS = {"sudo", "env", "time", "timeout", "nohup", "nice", "stdbuf", "setsid", "exec", "builtin", "ionice"}
-_RUNNERS = {("uv", "run"), ("poetry", "run"), ("pnpm", "exec")}
+_WRAPPER_NAMES = "sudo env time timeout nohup nice stdbuf setsid exec builtin ionice xvfb-run"
+_WRAPPERS = frozenset(_WRAPPER_NAMES.split())
+_RUNNERS = {("uv", "run"), ("poetry", "run"), ("pnpm", "exec"), ("conda", "run")}
 _OPTIONS_WITH_VALUE = {
     "time": ("-f", "-o"),
     "timeout": ("-s", "-k"),
     "nice": ("-n",),
     "sudo": ("-u", "-g"),
     "env": ("-u",),
+    "uv": ("--with", "--python", "-p"),
+    "conda": ("-n", "-p"),
+    "xvfb-run": ("-s", "-n"),
 }
 _SHELLS = {"bash", "sh", "zsh", "dash"}
 _BRANCHES = {"if_statement", "case_statement", "while_statement", "for_statement", "c_style_for_statement"}

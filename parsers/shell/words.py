@@ -23,6 +23,11 @@ def unknown(hint: str) -> str:
     return f"{UNKNOWN}{hint}{UNKNOWN}"
 
 
+def words_in(name: str) -> list[str]:
+    """The words of a file's or a variable's name, in lower case and without digits: `runTests_2` has two."""
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
+
+
 def c_unescape(text: str, also: str = "") -> str:
     """Backslash escapes as `printf` and `echo -e` read them. `also` are characters that escape to themselves."""
 

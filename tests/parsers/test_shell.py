@@ -15,6 +15,7 @@ from parsers.shell.script import parse_script
         ("sqlite3 db <<EOF\n.read a.sql\nEOF", {"a.sql"}),
         ("for f in a.sql b.sql; do sqlite3 db < $f; done", {"a.sql", "b.sql"}),
         ("sudo -u me timeout -k 1 5 bash -c './run --fast'", {"run"}),
+        ("python -c 'print(self.sql, args.py, q.r, db.sql(x))'", set()),
         ("cat > a.py <<EOF\npython b.py\nEOF", set()),
     ],
 )
@@ -35,6 +36,15 @@ def test_the_files_that_a_script_runs(script, files):
         ("timeout 60 ./a", False),
         ("echo time to run; ./a --time-limit 3", False),
         ("date; ./a", False),
+        ("python -c 'a = datetime.now(); f(); print(datetime.now() - a)'", True),
+        ("node -e 'const a = Date.now(); f(); const b = Date.now(); log(b - a)'", True),
+        ("./a; echo $SECONDS", True),
+        ("python -c 'now = datetime.now(); print(expiry - now)'", False),
+        ("python -c 'random.seed(time.time())'", False),
+        ("python -c 'print(is_monotonic, timeitems)'", False),
+        ("python -c 'x = 1\ntime = 3'", False),
+        ("./a --wait $RETRY_SECONDS", False),
+        ("echo $(($(date -d 2030-01-01 +%s) - $(date +%s))); ./a", False),
         ("sqlite3 db 'SELECT time FROM t'", False),
     ],
 )
@@ -51,6 +61,34 @@ def test_whether_it_times_itself(script, timed):
         ("wget x", Wait.DOWNLOAD),
         ("python train.py", Wait.TRAINING),
         ("sleep 90", Wait.SLEEP),
+        ("git -C /app clone --depth 1 https://example.org/a.git", Wait.DOWNLOAD),
+        ("curl -fsSL https://example.org/a", Wait.DOWNLOAD),
+        ("apt-get -o Acquire::Retries=3 -f install", Wait.INSTALL),
+        ("uv pip install x", Wait.INSTALL),
+        ("Rscript -e 'install.packages(\"x\")'", Wait.INSTALL),
+        ("arm-linux-gnueabi-gcc-12 -c a.c", Wait.BUILD),
+        ("python3.12 setup.py build_ext", Wait.BUILD),
+        ("./build_all.sh", Wait.BUILD),
+        ("xvfb-run -a python -u run_training.py", Wait.TRAINING),
+        ("python - <<EOF\nmodel.fit(x, y)\nEOF", Wait.TRAINING),
+        ("python -c 'AutoModel.from_pretrained(\"./m\")'", Wait.LOADING),
+        ("python -m http.server 80", Wait.SERVER),
+        ("qemu-system-arm -kernel k", Wait.EMULATOR),
+        ("sqlite3 db 'SELECT count(*) FROM downloads'", None),
+        ("sqlite3 db 'SELECT unixepoch(at) FROM trains'", None),
+        ("python score.py data/train.csv --epochs 3", None),
+        ("python split_train.py", None),
+        ("python train_data_stats.py", None),
+        ("python build_index.py", None),
+        ("python -c '# model.fit(x)\nprint(open(\"download.txt\"))'", None),
+        ("python setup.py test", None),
+        ("curl -o /dev/null http://localhost:8080/download", None),
+        ("git clone /srv/a.git", None),
+        ("git commit -m pull", None),
+        ("rsync -a a/ b/", None),
+        ("dpkg -l", None),
+        ("qemu-img info a.img", None),
+        ("gcc --version", None),
         ("make test", None),
         ("python constraints.py", None),
     ],
@@ -63,6 +101,7 @@ def test_limits_background_jobs_and_plans():
     commands = parse_script("timeout 2m ./a & (echo 'EXPLAIN QUERY PLAN'; cat a.sql) | sqlite3 db").commands
     assert (commands[0].limit, commands[0].background, commands[-1].background) == (120, True, False)
     assert only_plans(commands[-1])
+    assert not only_plans(parse_script("python -c '# explain the result\nrun()' --explain").commands[0])
     assert not only_plans(parse_script("psql -c 'EXPLAIN ANALYZE SELECT 1'").commands[0])
 
 
