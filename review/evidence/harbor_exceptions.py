@@ -1,4 +1,4 @@
-"""What Harbor 0.25's exception names mean: whose failure each is, and whether a reward or a retry follows."""
+"""What Harbor's exception names mean: whose failure each is, and whether a reward or a retry follows."""
 
 import re
 from typing import Literal
@@ -15,15 +15,20 @@ _BY_CAUSE: dict[ExceptionCause, str] = {
     "provider": """
         UnknownApiError NetworkConnectionError RateLimitError InternalServerError ServiceUnavailableError Timeout
         BadRequestError UnprocessableEntityError UnsupportedParamsError BudgetExceededError AgentAuthenticationError
-        ModelNotFoundError AuthenticationError PermissionDeniedError NotFoundError""",
+        ModelNotFoundError AuthenticationError PermissionDeniedError NotFoundError UnsupportedModelParametersError""",
     "harness": "ServiceOperationsUnsupportedError VercelScopeError DspyImportError MissingExtraError RegradeError",
     "verifier": "VerifierTimeoutError RewardFileNotFoundError RewardFileEmptyError VerifierOutputParseError",
 }
 _CAUSES = {name: cause for cause, names in _BY_CAUSE.items() for name in names.split()}
-_NEVER_RETRIED = re.compile(
-    r"AgentTimeout|Verifier|RewardFile|Cancelled|NonZeroAgentExit|Authentication|BadRequest|Context\w+Exceeded"
-    r"|Output\w+Exceeded|Refusal|ContentPolicy|NotFound(?<!PodNotFound)|PermissionDenied|BudgetExceeded"
-)
+_NEVER_RETRIED = """
+    AgentTimeoutError NonZeroAgentExitCodeError CancelledError RegradeError VerifierTimeoutError RewardFileNotFoundError
+    RewardFileEmptyError VerifierOutputParseError ContextWindowExceededError ContextLengthExceededError
+    OutputTokenExceededError OutputLengthExceededError AgentSafetyRefusalError ContentPolicyViolationError
+    BadRequestError UnprocessableEntityError UnsupportedParamsError UnsupportedModelParametersError BudgetExceededError
+    APIResponseValidationError AgentAuthenticationError AuthenticationError PermissionDeniedError ModelNotFoundError
+    NotFoundError ApiProviderResourceNotFoundError ServiceOperationsUnsupportedError VercelScopeError DspyImportError
+    MissingExtraError
+"""
 
 
 def cause_of(exception: str) -> ExceptionCause:
@@ -41,4 +46,4 @@ def reward_counts(result: Result) -> bool:
 
 def is_never_retried(exception: str) -> bool:
     """Whether Harbor's default settings leave it as an ERR rather than run the trial again."""
-    return bool(_NEVER_RETRIED.search(exception))
+    return exception in _NEVER_RETRIED.split()

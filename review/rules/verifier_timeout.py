@@ -26,9 +26,11 @@ def _finding(facts: Facts) -> Finding:
     if cost.seconds:
         killed = f"ran for {length(cost.seconds)} and {killed}"
     recorded_in = "result.json" if facts.verdict.exception == "VerifierTimeoutError" else "trial.log"
-    files = (recorded_in, "verifier/test-stdout.txt")
+    files = [recorded_in]
+    if facts.trial.verifier.output.strip():
+        files.append("verifier/test-stdout.txt")
     message = f"The verifier {killed}."
-    return Finding(ID, "high", "a verifier timeout", message, files=files, cost=cost, section="verifier")
+    return Finding(ID, "high", "a verifier timeout", message, files=tuple(files), cost=cost, section="verifier")
 
 
 def _last_run(result: Result | None) -> Duration:

@@ -7,7 +7,16 @@ from parsers.model import Trial
 from review.evidence.context import Context
 from review.evidence.final_version import FinalVersion, shown_slow
 from review.evidence.harbor_exceptions import cause_of, is_never_retried
-from review.evidence.verifier_tests import Hang, describe_failure, failing, first_margin, hang_of, times_the_submission
+from review.evidence.speed_tests import failed_on_speed, times_the_submission
+from review.evidence.verifier_tests import (
+    Hang,
+    count_of_tests,
+    describe_failure,
+    describe_passes,
+    failing,
+    first_margin,
+    hang_of,
+)
 from review.sql.result import SqlAnalysis
 from review.text.english import counted
 from review.text.times import length
@@ -45,7 +54,7 @@ def _by_reward(verdict: Verdict, trial: Trial) -> Verdict:
     verdict = verdict.because(reason)
     if verdict.actual == "PASS":
         if verifier.tests and not failing(trial):
-            return verdict.because(f"All {counted(len(verifier.tests), 'test')} passed.")
+            return verdict.because(describe_passes(trial))
         return verdict
     if verifier.never_ran:
         return verdict.because(f"The tests never ran, so the work was not tested: {one_line(verifier.never_ran, 160)}")
@@ -64,11 +73,11 @@ def _with_failures(verdict: Verdict, trial: Trial) -> Verdict:
         return verdict
     if margin := first_margin(trial):
         verdict = verdict._replace(margin=margin.text, near_miss=margin.near)
-    count = f"{len(failed)} of {counted(len(trial.verifier.tests), 'test')} failed"
+    count = f"{len(failed)} of {counted(count_of_tests(trial), 'test')} failed"
     if verdict.near_miss:
         count += ", a near miss"
-    too_slow = any(times_the_submission(test) and "assert" in test.assertion.lower() for test in failed)
-    failures = tuple(f"{describe_failure(test).rstrip('.')}." for test in failed[:_MOST_FAILURES])
+    too_slow = any(map(failed_on_speed, failed))
+    failures = tuple(f"{describe_failure(test).rstrip('.')}." for test in failed[:_MOST_FAILURES] if test.name)
     return verdict._replace(too_slow=too_slow, failures=failures).because(f"{count}.", *failures)
 
 
@@ -98,15 +107,19 @@ def _by_killed_verifier(
 
 def _why_the_hang_shows_nothing(hang: Hang, trial: Trial) -> str:
     """Empty where the verifier was killed in a test that times the submission."""
-    if not hang.started:
-        return "Nothing was tested."
+    if hang.stage == "unknown":
+        return "Nothing shows whether any test ran."
+    if hang.stage != "tests":
+        return "Nothing shows why." if trial.verifier.tests else "Nothing was tested."
+    if len(trial.verifier.progress) >= (trial.verifier.collected or 0):
+        return "No test had failed, and nothing shows why the verifier went on."
     if hang.test is None:
         reason = "Nothing shows what that test does, or why it hung."
         if not trial.task.folder:
             reason += " The task's test file would name it: give --tasks DIR."
         return reason
     if not times_the_submission(hang.test):
-        return "That test doesn't time the submission, and nothing shows why it hung."
+        return "That test is not seen to time the submission, and nothing shows why it hung."
     return ""
 
 
@@ -151,6 +164,12 @@ def _how_far_the_tests_got(trial: Trial) -> str:
     verifier = trial.verifier
     if verifier.collected is not None and not verifier.finished:
         return f"the verifier's output stops {hang_of(trial).sentence}"
-    if verifier.never_ran or not verifier.output:
+    if verifier.never_ran:
         return "the tests never ran"
-    return "no test failed"
+    if verifier.tests:
+        return "no test failed"
+    if verifier.output.strip():
+        return "the verifier's output shows no test's result"
+    if trial.result and trial.result.verifier_spans:
+        return "the verifier left no output, so it is not known whether the tests ran"
+    return "no run of the verifier is recorded"

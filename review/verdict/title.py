@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from parsers.model import Trial
-from review.evidence.verifier_tests import failing
+from review.evidence.verifier_tests import count_of_tests, failing
 from review.finding import Finding
 from review.text.english import counted, listed
 from review.verdict.verdict import Verdict
@@ -89,7 +89,7 @@ def _how_it_failed(verdict: Verdict, trial: Trial) -> str:
     if verdict.too_slow and verdict.margin:
         return f"too slow at {verdict.margin}"
     if failed := failing(trial):
-        return f"failed {len(failed)} of {counted(len(trial.verifier.tests), 'test')}"
+        return f"failed {len(failed)} of {counted(count_of_tests(trial), 'test')}"
     return "failed"
 
 

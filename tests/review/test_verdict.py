@@ -1,7 +1,8 @@
 import pytest
 
 from parsers import model
-from review.evidence.verifier_tests import margin_of
+from review.evidence.margins import margin_of
+from review.evidence.speed_tests import failed_on_speed
 from review.review import notebook_for
 from tests.build import SPEED_TASK, answer, bash, review_of, tool, trial_folder, write
 
@@ -101,11 +102,93 @@ def test_tests_that_never_ran(tmp_path):
     [
         ("assert 2.4 <= (2.0 * 1.05)", "assert mine <= baseline * 1.05", "1.20x baseline, limit 1.05x", True),
         ("assert 90.0 <= (1.05 * 0.5)", "assert t <= K * golden", "180.00x golden, limit 1.05x", False),
+        ("assert 62 <= 61", "assert 62 <= frame <= 64", "61 against a minimum of 62", True),
+        ("assert 80 <= 64", "assert 62 <= frame <= 64", "80 against a limit of 64", False),
+        ("not in [62, 64]; assert 62 <= 61", "assert lo <= frame <= hi, (", "61 against a minimum of 62", True),
+        ("assert 62 <= 61", "assert 62 <= frame <= last", "61 against a minimum of 62", True),
+        ("assert 62 <= 61", "assert MIN_ROWS <= rows", "61 against a minimum of 62", True),
+        ("assert 10 > 12", "assert limit > size", "12 against a limit of 10", True),
+        ("assert 7 < 2", "assert max_error < allowed", "7 against a limit of 2", False),
+        ("assert 6000 <= (5 * 1024)", "assert size <= 5 * 1024", "6000 against a limit of 5120", True),
+        ("assert 0.619996 >= 0.62", "assert score >= 0.62", "0.619996 against a minimum of 0.62", True),
         ("AssertionError: low; assert 0.58 >= 0.62", "", "0.58 against a minimum of 0.62", True),
     ],
 )
 def test_margins(assertion, source, text, near):
     assert margin_of(model.TestResult("test", "failed", assertion, source)) == (text, near)
+
+
+@pytest.mark.parametrize("source", ["", "assert lo <= frame <= hi"])
+def test_no_margin_where_either_number_may_be_the_bound(source):
+    assert margin_of(model.TestResult("test", "failed", "assert 62 <= 61", source)) is None
+
+
+@pytest.mark.parametrize(
+    ("name", "assertion", "source", "slow"),
+    [
+        ("test_runtime", "assert 3.2 <= 2", "assert mine <= 2", True),
+        ("test_limits", "assert 3.2 < 2", "assert elapsed < 2", True),
+        ("test_is_fast", "assert 3.2 < 2", "assert t < 2", True),
+        ("test_performance", "assert 3.2 < 2", "assert seconds < 2", True),
+        ("test_gain", "assert 1.1 >= 2", "assert speedup >= 2", True),
+        ("test_a", "AssertionError: it was too slow", "assert ok", True),
+        ("test_fasta_output", "assert 9 < 2", "assert gaps < 2", False),
+        ("test_performance", "assert 9 <= 3", "assert plan['cost'] <= 3", False),
+        ("test_efficient", "assert 9 <= 3", "assert keys <= 3", False),
+        ("test_runtime", "assert 9 <= 3", "assert size <= 3", False),
+        ("test_runtime", "assert 1 == 0", "assert result.returncode == 0", False),
+        ("test_speed_control", "assert 33 <= 30", "assert top_speed <= 30", False),
+        ("test_backoff", "assert 0.2 >= 1", "assert elapsed >= 1", False),
+        ("test_a", "AssertionError: RuntimeError; assert 3 < 1", "assert bad < 1", False),
+    ],
+)
+def test_only_a_failed_comparison_of_time_is_too_slow(name, assertion, source, slow):
+    assert failed_on_speed(model.TestResult(name, "failed", assertion, source)) == slow
+
+
+@pytest.mark.parametrize(
+    ("stdout", "stage", "attribution"),
+    [
+        ("", "at an unknown stage, since its output is missing or empty", ""),
+        ("checking case 3\n", "at a stage that its output doesn't show", ""),
+        ("=== test session starts ===\nplugins: a-1\n", "while pytest was collecting the tests", ""),
+        ("Get:12 http://mirror/a.deb\n", "during set-up, before any test had started", "infrastructure"),
+    ],
+)
+def test_the_stage_of_a_kill_is_only_what_the_output_shows(tmp_path, stdout, stage, attribution):
+    verdict = verdict_of(tmp_path, exception="VerifierTimeoutError", stdout=stdout)
+    assert verdict.reasons[0].endswith(f"{stage}.")
+    assert (verdict.actual, verdict.attribution) == ("UNKNOWN", attribution)
+
+
+def test_no_output_does_not_show_that_the_tests_never_ran(tmp_path):
+    assert "not known whether the tests ran" in verdict_of(tmp_path, exception="SandboxError").reasons[0]
+
+
+@pytest.mark.parametrize(
+    ("exception", "stays"), [("NotFoundError", True), ("FileNotFoundError", False), ("DownloadVerifierDirError", False)]
+)
+def test_retries_go_by_the_whole_name(tmp_path, exception, stays):
+    assert ("doesn't retry" in verdict_of(tmp_path, exception=exception).reasons[-1]) == stays
+
+
+@pytest.mark.parametrize(
+    ("reward", "closing", "reason"),
+    [
+        (1, "2 skipped", "No test passed: 2 tests were skipped."),
+        (1, "3 passed, 1 xfailed", "3 of 4 tests passed, and 1 was skipped or expected to fail."),
+        (0, "1 failed, 4 passed", "1 of 5 tests failed."),
+    ],
+)
+def test_the_counts_are_pytests(tmp_path, reward, closing, reason):
+    assert verdict_of(tmp_path, reward=reward, stdout=f"=== {closing} in 0.1s ===\n").reasons[1:] == (reason,)
+
+
+def test_a_run_that_was_stopped_is_not_a_quick_one(tmp_path):
+    stopped = bash("timeout 5 python fast.py", secs=6, code=124)
+    stdout = "collected 3 items\n\ntests/test_outputs.py ."
+    verdict = verdict_of(tmp_path, *SLOW[:2], stopped, exception="VerifierTimeoutError", stdout=stdout)
+    assert verdict.summary == "ERR → FAIL (inferred)"
 
 
 def test_the_reviewer_overrules(tmp_path):
