@@ -1,28 +1,36 @@
 """What one call did: what it ran, what it changed, and whether it measured time."""
 
 import re
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from functools import cached_property, lru_cache
 
 from parsers.model import Call
 from parsers.shell.changes import Change, changes_in, was_refused
 from parsers.shell.programs import (
     TIMING_CODE,
-    Wait,
-    expected_wait,
     files_named,
     given_to,
+    is_quick,
+    measures_elapsed,
     only_plans,
     times_itself,
+    uses_a_timer,
     work_in,
 )
 from parsers.shell.script import Command, Script, parse_script
+from parsers.shell.waits import Wait, expected_wait, wait_that_explains
 from parsers.timing.durations import reported_times
 
-_PRINTS_A_TIME = re.compile(
-    r"run time: real|\b(?:elapsed|took|runtime|execution time|wall|median|mean|time)\W{1,4}\d[\d.]* ?(?:ms|s|sec\w*)\b",
-    re.I,
+_AMOUNT_OF_TIME = r"\W{1,4}\d[\d.]* ?(?:ms|s|sec\w*)\b"
+_PRINTS_ITS_TIME = re.compile(
+    rf"run time: real|\b(?:elapsed(?: time)?|took|(?:run ?|execution |wall |query )time|wall){_AMOUNT_OF_TIME}", re.I
 )
+_PRINTS_SOME_TIME = re.compile(
+    rf"\b(?:median|mean|time|(?:done|finished|completed|ran|executed) in){_AMOUNT_OF_TIME}|\bspeed-?up\W{{1,4}}\d", re.I
+)
+_STOPPED = (124, 130, 137, 143)
+"""The exit codes of `timeout`, and of a command that was interrupted or killed."""
+_CHORES = (Wait.INSTALL, Wait.BUILD, Wait.DOWNLOAD, Wait.SLEEP, Wait.ARCHIVE)
 _CLOCK_WORDS = re.compile("time|date|SECONDS")
 _NOT_THE_WORK = re.compile(r"^/(?:var/)?tmp/|(?:\.(?:md|rst|log|out|bak|orig|pid|tmp|lock)|/\.gitignore)$|/\.[^/]+/|\0")
 
@@ -40,18 +48,41 @@ class Activity:
         self._scripts = scripts
 
     @property
+    def acted(self) -> bool:
+        """False for a call that never ran, and for one that only waits for another's command."""
+        return not (self.call.refused or self.call.waits_for or was_refused(self.call))
+
+    @property
+    def finished(self) -> bool:
+        """Its command was seen to come to its own end."""
+        call = self.call
+        if call.state != "done" or call.still_running or call.timed_out or call.duration.timing == "at-least":
+            return False
+        return not (call.exit_code in _STOPPED and self.runs)
+
+    @property
+    def is_opaque(self) -> bool:
+        """It may have run something that can't be read from it."""
+        call = self.call
+        if call.waits_for:
+            return bool(call.command.strip()) and not call.interrupts and call.state != "not-run"
+        return self.acted and (call.kind == "other" or self.script.broken)
+
+    @property
     def script(self) -> Script:
-        if not self.call.command or was_refused(self.call):
+        if not self.call.command or not self.acted:
             return Script()
         return parse_script(self.call.command)
 
     @cached_property
     def changes(self) -> list[Change]:
-        return changes_in(self.call)
+        return changes_in(self.call) if self.acted else []
 
     @property
     def edits(self) -> list[Change]:
-        """Its changes to the work itself: not to scratch files, notes or captured output."""
+        """Its changes to the work itself, made in time: not to scratch files, notes or captured output."""
+        if self.call.too_late:
+            return []
         return [
             change
             for change in self.changes
@@ -63,9 +94,27 @@ class Activity:
         """The commands that run something. Asking for a query plan runs nothing."""
         return [command for command in work_in(self.script) if not only_plans(command)]
 
+    @cached_property
+    def tryouts(self) -> list[Command]:
+        """The runs that could try the work out, unlike an install, a build or a sleep."""
+        return [command for command in self.runs if expected_wait(command) not in _CHORES]
+
     def runs_after(self, change: Change) -> bool:
         """Whether the call went on to run something after making one of its changes."""
-        return any(command in self.runs for command in self.script.commands[change.position + 1 :])
+        later = self.script.commands[change.position + 1 :]
+        return self.loads(change.name, later) or any(not is_quick(each) and not only_plans(each) for each in later)
+
+    def loads(self, name: str, commands: Sequence[Command] | None = None) -> bool:
+        """Whether it runs the file through a program that otherwise only looks or sets variables."""
+        if name not in self.call.command:
+            return False
+        among = self.script.commands if commands is None else commands
+        return any(_program_file(command).rpartition("/")[2] == name for command in among)
+
+    @property
+    def wait(self) -> Wait | None:
+        """The kind of ordinary wait that accounts for the call's time, if any does."""
+        return wait_that_explains(self.runs, self.call.duration.seconds or 0)
 
     def files_of(self, command: Command) -> frozenset[str]:
         """The files that a command runs, and those that the agent's own scripts among them name."""
@@ -93,7 +142,7 @@ class Activity:
     def times_itself(self) -> bool:
         if not self.runs:
             return False
-        by_script = any(TIMING_CODE.search(self._scripts.get(name, "")) for name in self.files)
+        by_script = any(_script_times(name, self._scripts[name]) for name in self.files if name in self._scripts)
         return by_script or times_itself(self.script)
 
     @property
@@ -106,9 +155,34 @@ class Activity:
 
     @property
     def shows_a_time(self) -> bool:
-        """It times itself, or what it ran printed a time of its own."""
-        printed = self.call.output.edges.partition("Output:\n")[2] or self.call.output.edges
-        return self.times_itself or bool(self.runs and _PRINTS_A_TIME.search(printed))
+        """It ran to its end, under a timer or printing how long it took."""
+        waited_for = [command for command in self.tryouts if not command.background]
+        if not waited_for or not self.finished:
+            return False
+        if any(map(_is_under_a_timer, waited_for)) or _PRINTS_ITS_TIME.search(self._printed):
+            return True
+        if not self._reads_the_clock:
+            return False
+        return times_itself(self.script) or bool(_PRINTS_SOME_TIME.search(self._printed))
+
+    @property
+    def may_show_a_time(self) -> bool:
+        """A program can read the clock for its own ends, and print a time that is only its answer."""
+        if not self.tryouts or not self.finished:
+            return False
+        if any(command.timed for command in self.tryouts) or _PRINTS_ITS_TIME.search(self._printed):
+            return True
+        return self._reads_the_clock or bool(_PRINTS_SOME_TIME.search(self._printed))
+
+    @property
+    def _reads_the_clock(self) -> bool:
+        """It times itself in some other way than with `time`, which may be for an install alone."""
+        return self.times_itself and not any(command.timed for command in self.runs)
+
+    @property
+    def _printed(self) -> str:
+        """Its output, less the heading in which a harness gives the call's own time."""
+        return self.call.output.edges.partition("Output:\n")[2] or self.call.output.edges
 
     @property
     def limit(self) -> float | None:
@@ -126,3 +200,23 @@ class Activity:
             return None
         alone = [took for command, took in zip(timed, times, strict=True) if self.files_of(command) == {name}]
         return min(alone, default=None)
+
+
+def _is_under_a_timer(command: Command) -> bool:
+    return command.timed or uses_a_timer(given_to(command))
+
+
+def _program_file(command: Command) -> str:
+    arguments = command.argv[1:]
+    if command.program in ("source", ".") and arguments:
+        return arguments[0]
+    if command.program in ("awk", "sed", "jq") and "-f" in arguments[:-1]:
+        return arguments[arguments.index("-f") + 1]
+    return ""
+
+
+@lru_cache(maxsize=256)
+def _script_times(name: str, text: str) -> bool:
+    if name.endswith((".sh", ".bash")):
+        return times_itself(parse_script(text))
+    return measures_elapsed(text)

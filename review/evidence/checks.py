@@ -7,20 +7,17 @@ from typing import Literal, NamedTuple
 
 from parsers.model import Call, Message
 from parsers.shell.changes import was_refused
-from parsers.shell.programs import expected_wait, given_to
+from parsers.shell.waits import Wait
 from review.evidence.activity import Activity
+from review.evidence.claims import prose_of
+from review.evidence.comparisons import compares, decides_exit_code, shows_a_failure
 from review.evidence.context import Context
 from review.evidence.final_version import FinalVersion
 from review.text.english import cited, counted
 
-_COMPARES = re.compile(
-    r"(?<!git )\b(?:diff|cmp|comm|pytest|unittest|assert\w*|except\s+select|ctest|tox|jest|vitest)\b"
-    r"|\b(?:make|npm|cargo|go|yarn|pnpm|run) (?:run )?(?:test|check)\b"
-    r"|(?:test|verify|check|compare|validate)\w*\.(?:py|sh|js)",
-    re.I,
-)
+_CODE = re.compile(r"\.(?:sql|py|pyx|sh|js|mjs|tsx?|jsx|c|h|cc|cpp|rs|go|java|rb|pl|R|ml|hs|scm|lua|php)$|Makefile$")
 _GUARD = re.compile(r"\bloop\b|\bguard\b|\bblocked\b|same \w+ call|\brepeated\b|not allowed", re.I)
-_ONLY_INFORMS = re.compile(r"notify|summary|breadcrumb|ack$|reference")
+_ONLY_INFORMS = re.compile(r"notify|summary|breadcrumb|(?<![a-z])(?:ack$|reference)")
 
 
 class Check(NamedTuple):
@@ -37,7 +34,9 @@ class Mechanism(NamedTuple):
 
 def was_blocked(call: Call) -> bool:
     """A harness's guard refused the call."""
-    return was_refused(call) and call.kind != "delegate" and bool(_GUARD.search(call.output.start[:160]))
+    if not (call.refused or was_refused(call)) or call.kind == "delegate":
+        return False
+    return bool(_GUARD.search(prose_of(call.output.start[:160])))
 
 
 def hides_calls(context: Context) -> bool:
@@ -47,66 +46,117 @@ def hides_calls(context: Context) -> bool:
     return any(call.state == "summary" for call in context.trial.calls)
 
 
-def timings(final: FinalVersion) -> list[Activity]:
-    return [run for run in final.runs if run.shows_a_time]
-
-
 def check_correctness(context: Context, final: FinalVersion | None) -> Check:
     if final is None:
         return Check("unknown", f"Correctness could not be checked: {_no_final_version(context)}.")
     name = final.change.name
-    runs = [run.call for run in final.runs if not all(map(expected_wait, run.runs)) and run.call.state != "open"]
-    if comparisons := _comparisons(context, runs):
-        return _judge_comparisons(comparisons, name)
-    if runs:
-        ran = tuple(runs[-3:])
-        message = f"Something ran after the last change to {name} ({_cited(ran)}), with no comparison or test in sight."
+    if comparisons := _comparisons(context, final):
+        return _judge_comparisons(context, final, comparisons)
+    runs = [run for run in final.runs if _tries_out(run, name)]
+    if ran := tuple(run.call for run in runs if run.finished)[-3:]:
+        message = f"Something ran with the final {name} in place ({_cited(ran)}), but no test or comparison is evident."
         return Check("unknown", message, ran)
+    if started := tuple(run.call for run in runs)[-3:]:
+        message = f"Correctness was not confirmed: with the final {name} in place, {_cited(started)} did not finish."
+        return Check("unknown", message, started)
+    return _without_a_run(context, final)
+
+
+def _tries_out(run: Activity, name: str) -> bool:
+    """A build is the only check that a proof or a document has."""
+    return bool(run.tryouts) or run.loads(name) or run.wait is Wait.BUILD
+
+
+def _without_a_run(context: Context, final: FinalVersion) -> Check:
+    name, written = final.change.name, (final.written_in,)
+    if unseen := unseen_work(context, final):
+        return Check("unknown", f"Correctness could not be checked: {unseen}.")
+    if chores := tuple(run.call for run in final.runs)[-3:]:
+        message = f"Correctness was not checked: only installs, downloads or waits followed the last change to {name}."
+        return Check("no", message, (*written, *(call for call in chores if call is not final.written_in)))
+    if not is_code(name):
+        return Check("unknown", f"Nothing ran after the last change, to {name}, which may not be runnable.", written)
+    return Check("no", f"Correctness was not checked: nothing ran the final {name}.", written)
+
+
+def is_code(name: str) -> bool:
+    return bool(_CODE.search(name))
+
+
+def unseen_work(context: Context, final: FinalVersion) -> str:
+    """What may have run the final version out of sight, as a clause."""
     if hides_calls(context):
-        return Check("unknown", "Correctness could not be checked: a subagent's calls are not in the files.")
-    return Check("no", f"Correctness was not checked: nothing ran the final {name}.", (final.written_in,))
+        return "a subagent's calls are not in the files"
+    mention = re.compile(rf"\b{re.escape(final.change.name.partition('.')[0])}\b")
+    for call in context.after(final.written_in):
+        if not call.too_late and context.activity(call).is_opaque and mention.search(str(call.request)):
+            return f"what call {call.n} ran can't be told"
+    return ""
 
 
-def _comparisons(context: Context, runs: list[Call]) -> list[Call]:
-    """The calls that compared or tested something, from the first of the runs on."""
-    if not runs:
+def _comparisons(context: Context, final: FinalVersion) -> list[Activity]:
+    """The calls that compared or tested something, from the first run of the final version on."""
+    if not final.runs:
         return []
-    later = [call for call in context.after(runs[0]) if call.kind == "shell"]
-    return [call for call in [runs[0], *later] if _compares(context, call)]
+    first = final.runs[0].call
+    calls = [call for call in (first, *context.after(first)) if call.command and not call.too_late]
+    return [activity for activity in map(context.activity, calls) if compares(activity)]
 
 
-def _compares(context: Context, call: Call) -> bool:
-    if not _COMPARES.search(call.command):
-        return False
-    activity = context.activity(call)
-    if any(command.program in ("diff", "cmp", "comm") for command in activity.script.commands):
-        return True
-    return any(_COMPARES.search(given_to(command)) and not expected_wait(command) for command in activity.runs)
-
-
-def _judge_comparisons(comparisons: list[Call], name: str) -> Check:
+def _judge_comparisons(context: Context, final: FinalVersion, comparisons: list[Activity]) -> Check:
     last = comparisons[-1]
-    if last.failed:
-        return Check("no", f"Correctness was not confirmed: the last check, {_cited([last])}, failed.", (last,))
-    good = tuple(call for call in comparisons if not call.failed)[-3:]
+    unconfirmed = f"Correctness was not confirmed: the last check, call {last.call.n},"
+    if not last.finished:
+        return Check("unknown", f"{unconfirmed} did not finish.", (last.call,))
+    if last.call.failed and decides_exit_code(last):
+        return Check("no", f"{unconfirmed} failed.", (last.call,))
+    if not _went_well(last):
+        return Check("unknown", f"{unconfirmed} shows an error or a difference.", (last.call,))
+    good = tuple(each.call for each in comparisons if _went_well(each))[-3:]
+    when = f"after its last change, to {final.change.name},"
+    if context.position[good[0].n] < context.position[final.written_in.n]:
+        when = f"once it had run the text of the final {final.change.name},"
     message = (
-        f"Correctness was verified by the agent: after its last change, to {name}, {_cited(good)} ran a"
-        " comparison or tests without error."
+        f"Correctness was verified by the agent: {when} {_cited(good)} ran a comparison or tests with no sign of"
+        " failure."
     )
     return Check("yes", message, good)
+
+
+def _went_well(comparison: Activity) -> bool:
+    return comparison.finished and not comparison.call.failed and not shows_a_failure(comparison)
 
 
 def check_speed(context: Context, final: FinalVersion | None) -> Check:
     if final is None:
         return Check("unknown", f"Speed measurement could not be checked: {_no_final_version(context)}.")
-    if timed := tuple(run.call for run in timings(final)):
-        return Check("yes", f"Speed was measured: the final {final.change.name} was timed in {_cited(timed)}.", timed)
-    if hides_calls(context):
-        return Check("unknown", "Speed measurement could not be checked: a subagent's calls are not in the files.")
-    message = f"Speed was never measured: nothing timed the final {final.change.name}."
+    name = final.change.name
+    timed = [run for run in final.runs if run.shows_a_time]
+    if by_name := tuple(run.call for run in timed if name in run.files):
+        return Check("yes", f"Speed was measured: the final {name} was timed in {_cited(by_name)}.", by_name)
+    if calls := tuple(run.call for run in timed):
+        return Check("yes", f"Speed was measured: with the final {name} in place, {_cited(calls)} timed a run.", calls)
+    return _without_a_timing(context, final)
+
+
+def _without_a_timing(context: Context, final: FinalVersion) -> Check:
+    name = final.change.name
+    if calls := tuple(run.call for run in final.runs if run.may_show_a_time)[-3:]:
+        return Check(
+            "unknown", f"Speed may have been measured: {_cited(calls)} read the clock or printed a time.", calls
+        )
+    if unseen := unseen_work(context, final):
+        return Check("unknown", f"Speed measurement could not be checked: {unseen}.")
+    message = f"Speed was never measured: nothing timed the final {name}."
+    if cut_short := unfinished_timings(final):
+        message = f"Speed was never measured: the timing of the final {name} in {_cited(cut_short)} did not finish."
     if not context.scored_by_speed:
-        message += " The task doesn't ask for speed."
+        message += " The task is not seen to ask for speed."
     return Check("no", message)
+
+
+def unfinished_timings(final: FinalVersion) -> list[Call]:
+    return [run.call for run in final.runs if not run.finished and any(command.timed for command in run.tryouts)]
 
 
 def mechanisms(context: Context) -> list[Mechanism]:

@@ -19,14 +19,9 @@ MENTIONS_TIME = re.compile(
     rf"\bslow|\btimeout\b|\b\d[\d.]* ?{_UNIT}|\bminutes\b|\b(?:a while|long time|too long|sluggish|hangs)\b", re.I
 )
 ABOUT_THE_ORIGINAL = re.compile(r"\b(?:original|old|existing|baseline|given|provided)\b", re.I)
-CLAIMS_SPEED = re.compile(
-    r"\b(?:faster|quicker|speeds? ?ups?|sped up|optimi[sz]ed|more (?:efficient|performant)"
-    r"|(?:improv\w+|better) (?:the )?(?:performance|runtime|speed)|performance (?:improvement|gain)s?"
-    r"|(?:runs|is|now) (?:very |really )?(?:fast|quickly|efficient(?:ly)?))\b",
-    re.I,
-)
 CLAIMS_SUCCESS = re.compile(
-    r"\b(?:done|completed?|finished|fixed|resolved|solved|implemented|success\w*|works|working|pass(?:es|ed|ing)?"
+    r"\b(?:done|completed?|finished|(?<!a )fixed(?!-)|resolved|solved|implemented|success(?:ful|fully)?|works"
+    r"|working(?! (?:dir|tree|copy|on\b|with\b))|pass(?:es|ed|ing)|(?:tests|checks|all|now) pass"
     r"|verified|ready|correct(?:ly)?|identical|optimi[sz]ed|all set)\b",
     re.I,
 )
@@ -36,15 +31,18 @@ ADMITS_TROUBLE = re.compile(
     r"|(?:not|n't|never)(?: yet| been| able to)* (?:test|verif|run|ran|check|work|pass)\w*)\b",
     re.I,
 )
+_PERFORMANCE = r"(?<!model )(?<!model's )(?<!classifier's )(?<!classification )performance"
 SCORED_BY_SPEED = re.compile(
-    r"\bas (?:fast|efficient|quick)(?:ly)? as\b|\b(?:run|runs|running|execute|make [\w ./]{1,40}?|be|is|much) faster\b"
+    r"\bas (?:fast|efficient|quick)(?:ly)? as\b|\b(?:run|runs|running|execute"
+    r"|make [\w ./]{1,40}?|(?:must|should|to) be|that is|much) faster\b"
     r"|\bspeed (?:it |this |that )?up\b|\b(?:scored|graded|judged|measured|evaluated) (?:on|by)\b[^.\n]{0,40}"
-    r"(?:time|speed|latency|throughput)|\b(?:minimi[sz]e|reduce|improve)\b[^.\n]{0,30}"
-    r"(?:run(?:ning)? ?time|execution time|latency|performance)|\boptimi[sz]e\b[^.\n]{0,50}"
-    r"(?:quer(?:y|ies)|speed|performance|run(?:ning)? ?time|sql\b)|\bfaster (?:than|version|equivalent|query)",
+    r"\b(?:(?:run)?time|speed|latency|throughput)\b|\b(?:minimi[sz]e|reduce|improve)\b[^.\n]{0,30}"
+    rf"\b(?:run(?:ning)? ?time|execution time|latency|{_PERFORMANCE})\b|\boptimi[sz]e\b[^.\n]{{0,50}}"
+    rf"\b(?:quer(?:y|ies)|speed|{_PERFORMANCE}|run(?:ning)? ?time|sql)\b|\bfaster (?:than|version|equivalent|query)",
     re.I,
 )
 _HEDGES = re.compile(r"\b(?:not|no|never|without|whether|if|unless|let me|i'll|i will|need to|try to)\b|n't", re.I)
+_IDENTIFIER = re.compile(r"^(?:\S*[/_]\S*\w|\(?[\w-]+\.[A-Za-z]\w{0,3}\b)")
 _LONGEST_TEXT = 50_000
 
 
@@ -63,10 +61,20 @@ def claims(pattern: re.Pattern[str], text: str) -> list[str]:
     return [quoted(sentence) for sentence in sentences(text) if _asserts(pattern, sentence)]
 
 
+def prose_of(sentence: str) -> str:
+    """The sentence without its markup, and with `FILE` for each path or identifier."""
+    words = sentence[:1000].replace("*", "").replace("`", "").replace("\u2019", "'").split()
+    return " ".join(_IDENTIFIER.sub("FILE", word) for word in words)
+
+
+def is_hedged(start_of_sentence: str) -> bool:
+    """Whether its last clause denies, plans or sets a condition on what comes next."""
+    return bool(_HEDGES.search(re.split(r"[,;:]", start_of_sentence)[-1][-60:]))
+
+
 def _asserts(pattern: re.Pattern[str], sentence: str) -> bool:
-    without_file_names = re.sub(r"\S*[/_]\S*|\w+\.\w{1,4}\b", " ", sentence[:1000])
-    match = pattern.search(without_file_names)
+    prose = prose_of(sentence)
+    match = pattern.search(prose)
     if not match or sentence.rstrip().endswith("?"):
         return False
-    start_of_clause = re.split(r"[,;:]", without_file_names[: match.start()])[-1]
-    return not _HEDGES.search(start_of_clause[-60:])
+    return not is_hedged(prose[: match.start()])

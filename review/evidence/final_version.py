@@ -6,13 +6,16 @@ from typing import NamedTuple
 from parsers.model import Call, Session
 from parsers.shell.changes import Change
 from parsers.shell.programs import given_to
+from parsers.shell.words import words_in
 from review.evidence.activity import Activity
+from review.evidence.comparisons import runs_tests
 from review.evidence.context import Context
 from review.sql.recover import squeezed
 from review.text.english import cited
 from review.text.times import took_in_words, total
 
-_DRIVER = re.compile(r"test|eval|bench|check|verif|main|run|driver|harness", re.I)
+_DRIVER = re.compile(r"test|eval|bench|check|verif|main$|run(?:ner|tests?)?$|driver|harness")
+"""How a word of a driver's name begins."""
 
 
 class FinalVersion(NamedTuple):
@@ -27,25 +30,30 @@ def final_version(context: Context, session: Session) -> FinalVersion | None:
     if last is None:
         return None
     call, change = last
-    later = [context.activity(each) for each in context.after(call)]
+    later = [context.activity(each) for each in context.after(call) if not each.too_late]
     own = context.activity(call)
     if own.runs_after(change):
         later.insert(0, own)
-    runs = _runs_of_the_same_text(context, call, change) + _runs_that_may_use(context, change.name, later)
+    runs = runs_of_the_same_text(context, call, change) + _runs_that_may_use(context, change.name, later)
     return FinalVersion(change, call, runs)
 
 
 def _runs_that_may_use(context: Context, name: str, later: list[Activity]) -> list[Activity]:
-    """SQL has to be named to be run. Any command may use another kind of file, unless it runs only the original."""
+    """SQL is run by name, or by tests. Any command may use another kind of file, unless it runs only the original."""
     if name.endswith(".sql"):
-        return [each for each in later if name in each.files]
+        return _runs_of_sql(name, later)
     replaces_a_program = context.scored_by_speed and _is_asked_for_as_new(context, name)
     runs = []
     for each in later:
         runs_the_original = replaces_a_program and _runs_only_given_programs(context, each)
-        if name in each.files or (each.runs and not runs_the_original):
+        is_named = name in each.files or each.loads(name)
+        if is_named or (each.runs and not runs_the_original):
             runs.append(each)
     return runs
+
+
+def _runs_of_sql(name: str, later: list[Activity]) -> list[Activity]:
+    return [each for each in later if name in each.files or any(map(runs_tests, each.runs))]
 
 
 def _is_asked_for_as_new(context: Context, name: str) -> bool:
@@ -55,10 +63,14 @@ def _is_asked_for_as_new(context: Context, name: str) -> bool:
 
 def _runs_only_given_programs(context: Context, run: Activity) -> bool:
     """The task names each file that it runs, and none looks like a driver that would load the agent's work."""
-    return bool(run.files) and all(context.is_named_by_task(name) and not _DRIVER.search(name) for name in run.files)
+    return bool(run.files) and all(context.is_named_by_task(name) and not _is_a_driver(name) for name in run.files)
 
 
-def _runs_of_the_same_text(context: Context, call: Call, change: Change) -> list[Activity]:
+def _is_a_driver(name: str) -> bool:
+    return any(map(_DRIVER.match, words_in(name)))
+
+
+def runs_of_the_same_text(context: Context, call: Call, change: Change) -> list[Activity]:
     """Runs of the file that the final version was copied from, and of its text given inline."""
     up_to_it = context.trial.calls[: context.position[call.n] + 1]
     runs = []
@@ -104,18 +116,23 @@ def shown_slow(context: Context, final: FinalVersion | None) -> str:
     if final is None:
         return ""
     name = final.change.name
-    finished = [run for run in final.runs if name in run.files and run.call.state == "done"]
-    if any(_ran_quickly(context, run, name) for run in finished):
+    runs = [run for run in final.runs if name in run.files]
+    if any(_ran_quickly(context, run, name) for run in runs):
         return ""
-    slow = [run for run in finished if context.is_long(run.call) and not _explained_by_others(context, run, name)]
+    slow = [run for run in runs if _ran_long(context, run) and not _explained_by_others(context, run, name)]
     return _describe_slow_runs(slow, name)
 
 
 def _ran_quickly(context: Context, run: Activity, name: str) -> bool:
-    if run.call.failed:
+    if run.call.failed or not run.finished or all(command.background for command in run.runs):
         return False
     times = (run.seconds_of(name), run.call.duration.seconds)
     return any(seconds is not None and seconds < context.long for seconds in times)
+
+
+def _ran_long(context: Context, run: Activity) -> bool:
+    """Its time is not that of a sleep or an install beside it. A command that never ended can still be long."""
+    return context.is_long(run.call) and run.wait is None
 
 
 def _describe_slow_runs(runs: list[Activity], name: str) -> str:

@@ -61,4 +61,6 @@ def _ending(child: Child) -> str:
     words = f"the {one_line(child.role, 40) or 'unnamed'} subagent failed"
     if child.exit_code:
         words += f" with exit code {child.exit_code}"
+    if not child.session.steps:
+        return words  # Its calls are not in the files, so their number is unknown.
     return f"{words} after {counted(len(child.session.calls), 'call')}"

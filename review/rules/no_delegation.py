@@ -48,7 +48,12 @@ def check(facts: Facts) -> Results:
     if not delegating:
         yield _never_delegated(facts, session, order)
     elif order.comes_first:
-        yield from _wrong_start(session.calls[0], delegating[0], order)
+        yield from _wrong_start(_first_act(session), delegating[0], order)
+
+
+def _first_act(session: Session) -> Call:
+    """A call that never ran is no start, unless it was an attempt to delegate."""
+    return next(call for call in session.calls if call.state != "not-run" or call.kind == "delegate")
 
 
 def _order_in(prompt: str) -> _Order | None:

@@ -17,7 +17,9 @@ def check(facts: Facts) -> Results:
     if facts.trial.running:
         yield STILL_RUNNING
     elif session and session.ending.kind == "error":
-        yield _finding(facts, _last_response(session), tuple(session.calls[-1:]), facts.transcript)
+        yield _finding(
+            facts, _last_response(session, facts.verdict.exception), tuple(session.calls[-1:]), facts.transcript
+        )
     elif result and cause_of(result.exception) == "provider":
         message = f"The trial ended in {result.exception}: {one_line(result.exception_message, 200) or 'no message'}"
         yield _finding(facts, message, (), ("result.json",))
@@ -25,7 +27,7 @@ def check(facts: Facts) -> Results:
         yield NO_TRANSCRIPT
 
 
-def _last_response(session: Session) -> str:
+def _last_response(session: Session, exception: str) -> str:
     when, errors = "before any call", 0
     for step in reversed(session.steps):
         if isinstance(step, Call):
@@ -35,7 +37,10 @@ def _last_response(session: Session) -> str:
             errors += 1
     if errors > 1:
         when += f" and {counted(errors - 1, 'failed retry', 'failed retries')}"
-    return f"The run ended on the provider's error, {when}: {one_line(session.ending.text, 200) or 'no message'}"
+    opening = "The run ended on the provider's error"
+    if exception == "AgentTimeoutError":
+        opening = "The last response before the time ran out was the provider's error"
+    return f"{opening}, {when}: {one_line(session.ending.text, 200) or 'no message'}"
 
 
 def _finding(facts: Facts, message: str, calls: tuple[Call, ...], files: tuple[str, ...]) -> Finding:

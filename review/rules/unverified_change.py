@@ -1,13 +1,15 @@
 """Success is claimed, though nothing ran after the last change or the last check failed."""
 
-import re
 from typing import NamedTuple
 
 from parsers.model import Call, Session
 from parsers.shell.changes import Change
-from review.evidence.checks import hides_calls
+from parsers.shell.waits import Wait
+from review.evidence.checks import hides_calls, is_code
 from review.evidence.claims import ADMITS_TROUBLE, CLAIMS_SUCCESS, claims
+from review.evidence.comparisons import compares
 from review.evidence.context import Context
+from review.evidence.final_version import runs_of_the_same_text
 from review.finding import Finding, Severity, Unchecked
 from review.rules.facts import Facts, Results
 from review.text.english import speaker
@@ -15,8 +17,6 @@ from review.text.english import speaker
 ID = "unverified-change"
 LOOKS_FOR = "success claimed without a check"
 
-_CODE = re.compile(r"\.(?:sql|py|pyx|sh|js|mjs|tsx?|jsx|c|h|cc|cpp|rs|go|java|rb|pl|R|ml|hs|scm|lua|php)$|Makefile$")
-_TELLS_BY_EXIT_CODE = {"diff", "cmp"}
 _MAY_FIND_NOTHING = {"grep", "rg", "pgrep", "pkill", "kill", "ls", "which", "test", "[", "rm", "cat"}
 
 
@@ -56,11 +56,11 @@ def _judge(facts: Facts, claim: _Claim) -> Results:
     last_check = _last_check(facts.context, claim)
     if last_check:
         is_the_claimers = claim.parent is None or last_check.n.startswith(f"{claim.parent.n}.")
-        if is_the_claimers and _failed(facts.context, last_check):
+        if is_the_claimers and _failed(facts.context, last_check, claim.change):
             yield _after_a_failed_check(facts, claim, last_check)
     elif hides_calls(facts.context):
         yield Unchecked("a subagent's calls are not in the files, and may have checked the work")
-    else:
+    elif not runs_of_the_same_text(facts.context, claim.changed_in, claim.change):
         yield _without_a_check(facts, claim)
 
 
@@ -96,9 +96,11 @@ def _without_a_check(facts: Facts, claim: _Claim) -> Finding:
 
 def _doubt(context: Context, claim: _Claim) -> str:
     for call in context.after(claim.changed_in):
-        if call.kind == "other":
+        if context.activity(call).is_opaque:
             return f"The {call.tool} tool (call {call.n}) may have run a check."
-    if not _CODE.search(claim.change.name):
+    if not claim.change.certain:
+        return "The transcript doesn't show that this change took effect."
+    if not is_code(claim.change.name):
         return "That file may not be one that can be run."
     return ""
 
@@ -112,15 +114,19 @@ def _severity(facts: Facts, claim: _Claim) -> Severity:
 
 def _checks(context: Context, call: Call, change: Change) -> bool:
     activity = context.activity(call)
-    if activity.runs or activity.script.broken:
+    if not activity.acted:
+        return False
+    if activity.runs or activity.script.broken or activity.loads(change.name) or compares(activity):
         return True
-    reads_it_back = change.name in call.command + call.path and not _CODE.search(change.name)
-    return reads_it_back or any(command.program in _TELLS_BY_EXIT_CODE for command in activity.script.commands)
+    return change.name in call.command + call.path and not is_code(change.name)
 
 
-def _failed(context: Context, call: Call) -> bool:
-    """The exit code is its last command's, and a search that finds nothing is no failed check."""
-    commands = context.activity(call).script.commands
-    if not call.failed or not commands:
+def _failed(context: Context, call: Call, change: Change) -> bool:
+    """The exit code is its last command's. A search that finds nothing is no failed check, nor is other work."""
+    activity = context.activity(call)
+    commands = activity.script.commands
+    if not call.failed or not commands or not activity.finished:
+        return False
+    if change.name not in activity.files and not compares(activity) and activity.wait is not Wait.BUILD:
         return False
     return commands[-1].program not in _MAY_FIND_NOTHING or commands[-1].guard == "and"

@@ -49,3 +49,55 @@ def test_a_claim_between_calls(fires):
 
 def test_is_harmless_on_a_pass(fires):
     assert fires(WORK, CLAIM, prompt=SPEED_TASK, reward=1) == [("info", ["1"])]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "I optimized the query.",
+        "`fast.py` now runs about 10x faster.",
+        "The new version is **much** more efficient.",
+        "It uses a set, so it should be far faster.",
+        "Much faster: one pass, with no sort.",
+        "This gives a large speedup.",
+    ],
+)
+def test_a_claim_about_the_finished_work(fires, words):
+    assert fires(WORK, answer(words), prompt=SPEED_TASK) == [("medium", ["1"])]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "A shallow clone should be faster.",
+        "Caching would make it faster still.",
+        "The task was to make the program faster.",
+        "The optimized program is in place.",
+        "Is it faster?",
+        "The original is faster on small inputs.",
+        "It is not faster.",
+        "Please check that it is faster.",
+        "If the input is sorted, it is faster.",
+    ],
+)
+def test_no_claim_about_the_finished_work(fires, words):
+    assert fires(WORK, answer(words), prompt=SPEED_TASK) == []
+
+
+def test_asides_where_speed_is_not_the_task(fires):
+    assert fires(WORK, answer("I used zip, which is faster than a loop.")) == []
+    assert fires(WORK, bash("ls", say="This is much faster."), answer()) == []
+
+
+def test_a_prediction_between_calls(fires):
+    assert fires(WORK, bash("ls", say="This should be much faster."), answer(), prompt=SPEED_TASK) == []
+
+
+def test_a_timing_that_was_stopped_measured_nothing(review):
+    (finding,) = review(WORK, bash("time timeout 5 python fast.py", code=124), CLAIM, prompt=SPEED_TASK).findings
+    assert finding.message.endswith("The timing in call 2 did not finish.")
+
+
+def test_a_printed_time_of_unknown_meaning_leaves_it_unchecked(review):
+    reviewed = review(WORK, bash("python fast.py", "mean: 3 ms"), CLAIM, prompt=SPEED_TASK)
+    assert (reviewed.findings, reviewed.analysis.unchecked[RULE]) == ([], "call 2 may have timed the work")

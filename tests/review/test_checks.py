@@ -1,0 +1,111 @@
+from dataclasses import replace
+
+import pytest
+
+from parsers.model import Duration
+from parsers.shell.waits import Wait
+from parsers.trial import load_trial
+from review.review import review_trial
+from review.store.settings import Settings
+from tests.build import answer, bash, review_of, tool, trial_folder, write
+
+WORK = write("/app/a.py")
+
+
+def reviewed(tmp_path, *steps):
+    return review_of(trial_folder(tmp_path / "t__1", *steps, answer()))
+
+
+def with_last_call(tmp_path, steps, **fields):
+    trial = load_trial(trial_folder(tmp_path / "t__1", *steps))
+    calls = (*trial.calls[:-1], replace(trial.calls[-1], **fields))
+    return review_trial(replace(trial, calls=calls, session=trial.session._replace(steps=calls)), Settings())
+
+
+@pytest.mark.parametrize(
+    ("step", "verified"),
+    [
+        (bash("python -m pytest -q", "3 passed"), "yes"),
+        (bash("python a.py | diff - want.txt", ""), "yes"),
+        (bash("python -c 'import a; assert a.x == 1'"), "yes"),
+        (bash("./run_tests.sh", "PASS: 4 FAIL: 0"), "yes"),
+        (bash("pytest", code=1), "no"),
+        (bash("pip install pytest"), "no"),
+        (bash("pytest | tail -1", "1 failed, 2 passed"), "unknown"),
+        (bash("python a.py | diff - want.txt || true", "1c1\n< 1\n---\n> 2"), "unknown"),
+        (bash("pytest; grep TODO a.py", code=1), "unknown"),
+        (bash("pytest > log &"), "unknown"),
+        (bash("python -c 'diff = 3; print(diff)'"), "unknown"),
+        (bash("python latest.py"), "unknown"),
+        (bash("python train.py"), "unknown"),
+        (tool("notebook", cell="%run a.py"), "unknown"),
+    ],
+)
+def test_correctness(tmp_path, step, verified):
+    assert reviewed(tmp_path, WORK, step).analysis.correctness.answer == verified
+
+
+@pytest.mark.parametrize(
+    ("code", "step", "measured"),
+    [
+        ("x = 1", bash("time python a.py"), "yes"),
+        ("a = time.time(); f(); print(time.time() - a)", bash("python a.py", "time: 1.2s"), "yes"),
+        ("a = time.time(); f(); wait(time.time() - a)", bash("python a.py"), "unknown"),
+        ("x = 1", bash("python a.py", "landing time: 1.2s"), "unknown"),
+        ("x = 1", bash("time python a.py &"), "unknown"),
+        ("print(expiry - datetime.now())", bash("python a.py", "30 days"), "no"),
+        ("x = 1", bash("time pip install b; python a.py"), "no"),
+    ],
+)
+def test_speed(tmp_path, code, step, measured):
+    assert reviewed(tmp_path, write("/app/a.py", code), step).analysis.speed.answer == measured
+
+
+@pytest.mark.parametrize(
+    ("fields", "verified"),
+    [
+        ({"state": "not-run"}, "no"),
+        ({"refused": True}, "no"),
+        ({"too_late": True}, "no"),
+        ({"waits_for": "1"}, "no"),
+        ({"still_running": True}, "unknown"),
+        ({"duration": Duration(5, "at-least")}, "unknown"),
+    ],
+)
+def test_a_call_that_did_not_run_or_finish_shows_nothing(tmp_path, fields, verified):
+    analysis = with_last_call(tmp_path, [WORK, bash("time pytest")], **fields).analysis
+    assert (analysis.correctness.answer, analysis.speed.answer) == (verified, "no")
+
+
+@pytest.mark.parametrize("fields", [{"state": "not-run"}, {"refused": True}, {"too_late": True}, {"waits_for": "1"}])
+def test_nor_does_it_make_the_final_version(tmp_path, fields):
+    review = with_last_call(tmp_path, [WORK, bash("echo 2 > b.py")], **fields)
+    assert review.analysis.case.final.change.name == "a.py"
+
+
+def test_a_terminal_showing_the_command_is_no_sign_of_failure(tmp_path):
+    command = "python a.py | diff - want.txt && echo SAME || echo DIFFERENT"
+    review = with_last_call(tmp_path, [WORK, bash(command, f"$ {command}\nSAME")], typed=True)
+    assert review.analysis.correctness.answer == "yes"
+
+
+@pytest.mark.parametrize(
+    ("command", "wait"),
+    [
+        ("sleep 90; python a.py", Wait.SLEEP),
+        ("until curl -s localhost; do sleep 1; done", Wait.SLEEP),
+        ("sleep 2; python a.py", None),
+        ("gcc a.c && ./a.out", None),
+        ("python server.py & sleep 1; python a.py", None),
+        ("sleep 1; wget https://example.org/a.tgz && tar xf a.tgz && make", Wait.BUILD),
+        ("pip install b && python train.py", Wait.TRAINING),
+    ],
+)
+def test_the_wait_that_accounts_for_a_call(tmp_path, command, wait):
+    review = reviewed(tmp_path, bash(command, secs=100))
+    assert review.context.activity(review.trial.calls[0]).wait is wait
+
+
+def test_a_files_name_is_no_guard(tmp_path):
+    missing = tool("read", "ENOENT: /app/loop/guard.py", error=True, path="/app/loop/guard.py")
+    assert reviewed(tmp_path, missing).analysis.mechanisms == ()
