@@ -1,17 +1,20 @@
 """Calls that ATIF doesn't hold whole: those written in a message, and commands typed in several parts."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from parsers.draft import DraftCall
-from parsers.files.json_values import Json, decode, joined_strings, obj, objects, string
+from parsers.files.json_values import Json, decode, dig, joined_strings, number, obj, objects, string, text_of
 from parsers.formats.calls import new_call
+from parsers.formats.terminus.keys import is_interrupt, text_sent
 
 _FUNCTION = re.compile(r"<function=([\w.-]+)>")
 _PARAMETER = re.compile(r"<parameter=([\w.-]+)>")
-_KEYSTROKES = re.compile(r"<keystrokes[^<>]{0,80}>")
+_KEYSTROKES = re.compile(r"<keystrokes([^<>]{0,80})>")
 _FENCE = re.compile(r"^```(?:bash|mswea_bash_command)\n", re.M)
-_CONTROL_KEY = re.compile(r"C-\w")
+_REJECTION = "Previous response had parsing errors"
+_DURATION = re.compile(r"duration=[\"']?([\d.]+)")
+_LONGEST_WAIT = 60.0
 _HEREDOC = re.compile(r"(?<!<)<<-? ?['\"]?([A-Za-z_]\w*)")
 _MOST_PARTS = 500
 
@@ -26,7 +29,7 @@ def calls_in_text(text: str, observed: bool) -> tuple[str, list[DraftCall]]:
         return words.strip(), [new_call("", tool, _parameters(body)) for tool, body in functions]
     words, *parts = _KEYSTROKES.split(text)
     if parts:  # Terminus with its XML parser.
-        return words.strip(), [_terminus_call(part.partition("</keystrokes>")[0]) for part in parts]
+        return words.strip(), list(map(_terminus_xml_call, parts[::2], parts[1::2]))
     words, *parts = _FENCE.split(text)
     if len(parts) == 1 and observed:  # mini-swe-agent; a code block that got no answer is only an example.
         return words.strip(), [new_call("", "bash", {"command": parts[0].rpartition("\n```")[0]})]
@@ -35,22 +38,41 @@ def calls_in_text(text: str, observed: bool) -> tuple[str, list[DraftCall]]:
 
 def was_rejected(step: Json) -> bool:
     """Whether the harness refused a step's whole response."""
-    return False
+    results = objects(dig(step, "observation", "results"))
+    return any(text_of(result.get("content")).startswith(_REJECTION) for result in results)
 
 
 def join_typed_commands(calls: Iterable[DraftCall]) -> None:
     """Give the call that completes a command, such as a here-document's last line, the whole of it."""
     pending: list[str] = []
-    for call in calls:
+    for call in _without_rejected(calls):
         keys = call.intent.keys
-        if _CONTROL_KEY.fullmatch(keys) or len(pending) > _MOST_PARTS:
+        sent = text_sent(keys)
+        if _is_control(sent) or len(pending) > _MOST_PARTS:
             pending = []
         elif keys:
-            pending.append("\n" if keys == "Enter" else keys)
+            pending.append(sent if len(sent) == 1 else keys)
             text = "".join(pending)
             if _is_whole_command(text):
                 call.script = text
                 pending = []
+
+
+def _without_rejected(calls: Iterable[DraftCall]) -> Iterator[DraftCall]:
+    """A response's calls have one answer, which the last of them holds."""
+    unanswered = []
+    for call in calls:
+        unanswered.append(call)
+        if call.output.size:
+            if not call.output.start.startswith(_REJECTION):
+                yield from unanswered
+            unanswered = []
+    yield from unanswered
+
+
+def _is_control(sent: str) -> bool:
+    """Whether these are keys such as C-c or an arrow, after which the line so far is gone or unknown."""
+    return is_interrupt(sent) or (0 < len(sent) <= 3 and not sent[0].isprintable() and sent[0] not in "\n\t")
 
 
 def _is_whole_command(text: str) -> bool:
@@ -66,14 +88,25 @@ def _terminus_json(text: str) -> tuple[str, list[DraftCall]]:
         answer = obj(decode(braced.encode())[0])
     except ValueError:
         return text, []
-    calls = [_terminus_call(string(command.get("keystrokes"))) for command in objects(answer.get("commands"))]
+    calls = [
+        _terminus_call(string(command.get("keystrokes")), number(command.get("duration")))
+        for command in objects(answer.get("commands"))
+    ]
     if answer.get("task_complete") is True:
         calls.append(new_call("", "mark_task_complete", {}))
     return joined_strings("\n", [answer.get("analysis"), answer.get("plan")]), calls
 
 
-def _terminus_call(keys: str) -> DraftCall:
-    return new_call("", "bash_command", {"keystrokes": keys})
+def _terminus_xml_call(attributes: str, body: str) -> DraftCall:
+    duration = _DURATION.search(attributes)
+    return _terminus_call(body.partition("</keystrokes>")[0], number(duration[1]) if duration else None)
+
+
+def _terminus_call(keys: str, wait: float | None) -> DraftCall:
+    args: Json = {"keystrokes": keys}
+    if wait is not None:
+        args["duration"] = min(wait, _LONGEST_WAIT)
+    return new_call("", "bash_command", args)
 
 
 def _parameters(body: str) -> Json:

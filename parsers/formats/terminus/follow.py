@@ -1,8 +1,70 @@
 """Following the commands that an agent typed into a live terminal."""
 
-from parsers.draft import Draft
+from parsers.draft import Draft, Outcome, calls_in
 from parsers.formats.base import Source
+from parsers.formats.terminus.alignment import align, time_responses
+from parsers.formats.terminus.commands import Command, commands_in
+from parsers.formats.terminus.outputs import exit_code_in, own_part, screens_of, with_own_screen
+from parsers.formats.terminus.pace import Pace
+from parsers.formats.terminus.prompts import Prompt, learn_prompt
+from parsers.formats.terminus.recording import recording_beside
+from parsers.formats.terminus.replay import replay
+from parsers.formats.terminus.rounds import Round, rounds_in
+from parsers.formats.terminus.runs import run_of
+from parsers.formats.terminus.screens import read_screens
+from parsers.formats.terminus.waits import link_waits, time_waits
 
 
-def follow_terminal(draft: Draft, source: Source) -> None:
-    """Link the draft's polls to their commands, and time both."""
+def follow_terminal(draft: Draft, source: Source | None) -> None:
+    """Link the draft's polls to their commands, and time both. With no source, there are only the screens."""
+    calls = calls_in(draft.items)
+    for call in calls:
+        for child in call.children:
+            if child.draft:
+                follow_terminal(child.draft, None)
+    if any(call.intent.typed for call in calls):
+        _follow(draft, source)
+
+
+def _follow(draft: Draft, source: Source | None) -> None:
+    rounds = rounds_in(draft.items)
+    commands = commands_in(rounds)
+    prompt = learn_prompt(draft.items, rounds)
+    read_screens(rounds, commands, prompt)
+    recording = recording_beside(source, prompt) if source else None
+    if recording and (alignment := align(recording, rounds)):
+        replay(recording, alignment, rounds, commands)
+        time_responses(recording, alignment, rounds)
+    link_waits(rounds, commands)
+    pace = Pace(rounds)
+    for each in rounds:
+        time_waits(each, pace)
+    for command in commands:
+        _settle(command, rounds, prompt, pace)
+
+
+def _settle(command: Command, rounds: list[Round], prompt: Prompt, pace: Pace) -> None:
+    call = command.press.call
+    outlived = _outlived_its_call(command)
+    output = ""
+    if outlived or (not command.end_is_recorded and "time" in command.press.text):
+        output = own_part(command, screens_of(command, rounds), prompt)
+    call.run = run_of(command, output, pace)
+    if command.is_awaited_job:
+        call.outcome = Outcome(call.output, background=True)
+    elif outlived:
+        call.outcome = Outcome(
+            with_own_screen(command, output),
+            exit_code=exit_code_in(output, command),
+            still_running=command.ended_in is None and not command.end_is_recorded,
+            background=command.is_session,
+        )
+
+
+def _outlived_its_call(command: Command) -> bool:
+    if command.lost:
+        return False
+    if command.polled_for is not None:
+        return True
+    was_seen_to_run = command.start_is_recorded or command.running_at is not None
+    return was_seen_to_run and command.ended_in is not command.typed_in

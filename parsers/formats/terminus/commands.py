@@ -1,0 +1,74 @@
+"""What is known of when each typed command ran."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from parsers.formats.terminus.keys import squeezed
+from parsers.formats.terminus.rounds import Press, Round
+from parsers.shell.programs import work_in
+from parsers.shell.script import Script, parse_script
+
+COMPARED = 240
+"""How much of a line is compared with its echo."""
+
+
+@dataclass(eq=False)
+class Command:
+    """The lines that one call entered. The screens bound its times, and a recording then makes them exact."""
+
+    press: Press
+    typed_in: Round
+    running_in: Round | None = None
+    """The last round that closed with it, as far as can be told, in the foreground."""
+    ended_in: Round | None = None
+    """The first round that closed with it over."""
+    started_after: float | None = None
+    started_by: float | None = None
+    running_at: float | None = None
+    """When it was last certainly running."""
+    ended_by: float | None = None
+    start_is_recorded: bool = False
+    end_is_recorded: bool = False
+    typed_ahead: bool = False
+    """A command of an earlier round had yet to end when it was typed."""
+    started_at_once: bool = False
+    """It was seen running in its own round, with nothing slow before it."""
+    is_last_to_end: bool = False
+    """Nothing slow came between its end and the bare prompt that showed it."""
+    lost: bool = False
+    """No prompt took it: a running program read it, or an interrupt discarded it."""
+    met_other_prompt: bool = False
+    """Its start or its end was at the prompt of some program other than the shell."""
+    is_session: bool = False
+    """It is an interactive program, and the agent typed into it."""
+    is_awaited_job: bool = False
+    """It left a job in the background, and the agent then only waited."""
+    interrupted: bool = False
+    polled_for: float | None = None
+    """The seconds that its polls asked to wait, if it had any."""
+
+    @cached_property
+    def echoes(self) -> list[str]:
+        """Its lines, as they are looked for on a screen."""
+        return [squeezed(line[:COMPARED]) for line in self.press.lines if line.strip()]
+
+    @property
+    def script(self) -> Script:
+        return parse_script(self.press.call.script or self.press.text)
+
+    @property
+    def could_be_slow(self) -> bool:
+        return self.script.broken or any(not each.background for each in work_in(self.script))
+
+    @property
+    def starts_a_job(self) -> bool:
+        return "&" in self.press.text and any(each.background for each in self.script.commands)
+
+
+def commands_in(rounds: list[Round]) -> list[Command]:
+    return [
+        Command(press, each, started_after=each.opened_at)
+        for each in rounds
+        for press in each.presses
+        if press.purpose == "command"
+    ]

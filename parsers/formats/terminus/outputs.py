@@ -1,0 +1,85 @@
+"""A command's own output, gathered from the screens of the rounds that it lasted."""
+
+import re
+from bisect import bisect_left
+
+from parsers.files.body import Body
+from parsers.formats.terminus.commands import COMPARED, Command
+from parsers.formats.terminus.keys import squeezed
+from parsers.formats.terminus.prompts import Prompt
+from parsers.formats.terminus.rounds import Round, Screen
+
+_MOST_SCREENS = 50
+_ECHOES_STATUS = re.compile(r"""(?:;|\n) *echo +["']?([\w :=-]{0,40})\$\?([\w :=-]{0,40})["']?\s*\Z""")
+
+
+def screens_of(command: Command, rounds: list[Round]) -> list[Screen]:
+    """Those since the last that was not only new output, which would repeat them."""
+    first = max(command.typed_in.index, _first_possible(command, rounds))
+    last = command.ended_in or command.running_in or command.typed_in
+    if command.ended_in is None and command.start_is_recorded:
+        last = rounds[-1]
+    screens: list[Screen] = []
+    for index in range(last.index, first - 1, -1):
+        screen = rounds[index].screen
+        if screen and screen.text:
+            screens.append(screen)
+            if not screen.is_new or len(screens) == _MOST_SCREENS:
+                break
+    return screens[::-1]
+
+
+def _first_possible(command: Command, rounds: list[Round]) -> int:
+    """The first round that closed after the command could have started."""
+    return bisect_left(rounds, command.started_after or 0, key=lambda each: each.closed_at or 0)
+
+
+def own_part(command: Command, screens: list[Screen], prompt: Prompt) -> str:
+    """From its echo, or the start of the screens, to the prompt that follows it."""
+    text = _joined(screens)
+    first_screen = len(screens[0].text) if screens else 0
+    start, stop = 0, None
+    for found in prompt.finditer(text):
+        echo = squeezed(text[found.end() : found.end() + 2 * COMPARED])
+        line_start = text.rfind("\n", 0, found.start()) + 1
+        if echo.startswith(command.echoes[0]) and found.start() < first_screen:
+            start, stop = line_start, None
+        elif stop is None and not echo.startswith(tuple(command.echoes)):
+            stop = found.end()
+    return text[start:stop].strip("\n ")
+
+
+def _joined(screens: list[Screen]) -> str:
+    """New output begins with the line that the last screen ended on."""
+    parts: list[str] = []
+    for screen in screens:
+        text = screen.text
+        if parts:
+            text = text.lstrip("\n")
+            repeated, _, rest = text.partition("\n")
+            if parts[-1].endswith(repeated):
+                text = rest
+        if text:
+            parts.append(text)
+    return "\n".join(parts)
+
+
+def with_own_screen(command: Command, output: str) -> Body:
+    """The screen of a whole batch is held by its last call alone, so what precedes the command's part is kept."""
+    screen = command.typed_in.screen
+    if screen is None or screen.call is not command.press.call:
+        return Body.of(output)
+    first_line = output.partition("\n")[0]
+    start = screen.text.rfind(first_line) if first_line else -1
+    if start < 0:
+        return Body.of(f"{screen.text}\n{output}".strip("\n"))
+    return Body.of((screen.text[:start] + output).strip("\n"))
+
+
+def exit_code_in(output: str, command: Command) -> int | None:
+    """A terminal shows one only where the command ends by echoing `$?`."""
+    echo = _ECHOES_STATUS.search(command.press.text[-120:])
+    if not echo:
+        return None
+    codes = re.findall(rf"^{re.escape(echo[1])}(\d{{1,3}}){re.escape(echo[2].rstrip())}$", output, re.M)
+    return int(codes[-1]) if codes else None

@@ -1,0 +1,172 @@
+"""Following commands by the prompt in the screens that the agent was shown."""
+
+import re
+from collections import defaultdict, deque
+from itertools import islice
+
+from parsers.formats.terminus.commands import COMPARED, Command
+from parsers.formats.terminus.keys import squeezed
+from parsers.formats.terminus.prompts import Prompt
+from parsers.formats.terminus.rounds import Round, Screen
+
+_MOST_CANDIDATES = 40
+_LINES_COMPARED = 8
+_CONTINUED_LINE = re.compile(r"^> +(\S.{0,70})$", re.M)
+_PROGRAM_PROMPT = re.compile(r"(?:>>>|[\w\]]>|\(\w{2,10}\)|[\w~/\]] ?[#$]|^[#$]|login:)\Z")
+_FULL_SCREEN = re.compile(r"(?:sudo )?(?:vi|vim|nvim|nano|emacs|less|more|man|top|htop|tmux|screen)\b")
+
+
+def read_screens(rounds: list[Round], commands: list[Command], prompt: Prompt) -> None:
+    """Say, of each command, in which rounds it was seen running and seen over."""
+    typed: defaultdict[Round, list[Command]] = defaultdict(list)
+    for command in commands:
+        typed[command.typed_in].append(command)
+    watcher = _Watcher(prompt)
+    for each in rounds:
+        watcher.add(typed[each])
+        if each.screen:
+            watcher.look(each, each.screen)
+
+
+class _Watcher:
+    def __init__(self, prompt: Prompt) -> None:
+        self._prompt = prompt
+        self._pending: deque[Command] = deque()
+        """The commands not yet seen to end, in the order that bash takes them."""
+        self._knows_state = True
+        """The last prompt that was seen was bare, or was followed by a command's echo."""
+        self._awaits_keys = False
+        """The running program was last seen at a prompt of its own."""
+        self._has_seen_prompt = False
+
+    def add(self, commands: list[Command]) -> None:
+        if commands and self._pending:
+            front = self._pending[0]
+            if self._awaits_keys or _FULL_SCREEN.match(front.press.lines[0]):
+                front.is_session = True
+            for command in commands:
+                command.typed_ahead = True
+        self._pending += commands
+
+    def look(self, now: Round, screen: Screen) -> None:
+        last_prompt = deque(self._prompt.finditer(screen.text), maxlen=1)
+        if last_prompt:
+            self._has_seen_prompt = True
+        if not self._pending:
+            return
+        last_line = screen.text.rpartition("\n")[2]
+        if last_prompt:
+            self._after_prompt(now, screen.text[last_prompt[0].end() :])
+        elif self._knows_state and last_line != ">":
+            self._without_prompt(now, screen)
+        if last_line:
+            self._awaits_keys = bool(self._pending and _PROGRAM_PROMPT.search(last_line[-40:]))
+
+    def _after_prompt(self, now: Round, rest: str) -> None:
+        if not rest:
+            self._end_before(None, now)
+            self._knows_state = True
+            return
+        running = self._echoed(rest)
+        # A last line of `>` is bash asking for the rest of a command.
+        self._knows_state = running is not None and not rest.endswith("\n>")
+        if running:
+            running = self._continued(running, rest)
+            self._end_before(running, now)
+            if self._knows_state:
+                _see_running(running, now)
+
+    def _without_prompt(self, now: Round, screen: Screen) -> None:
+        if screen.is_new and self._pending[0].running_at:
+            _see_running(self._pending[0], now)
+            return
+        if len(self._pending) > 1 and (taken := self._last_continued(screen.text)):
+            self._end_before(taken, now)
+        possible = self._may_be_running(screen)
+        if len(possible) == 1 and (self._has_seen_prompt or screen.is_new):
+            self._end_before(possible[0], now)
+            _see_running(possible[0], now)
+        elif possible[0].could_be_slow:
+            possible[0].running_in = now
+
+    def _may_be_running(self, screen: Screen) -> list[Command]:
+        """Output has pushed the prompt out of sight, and other commands may have come and gone with it."""
+        front, *queued = self._candidates()
+        if not queued:
+            return [front]
+        shown = squeezed(screen.text)
+        possible = [front, *(each for each in queued if each.echoes[0] not in shown)]
+        return [each for each in possible if each.could_be_slow] or possible
+
+    def _last_continued(self, text: str) -> Command | None:
+        """The first command that has all of the last lines that bash took at its `>` prompt."""
+        taken = {squeezed(line) for line in _CONTINUED_LINE.findall(text)[-_LINES_COMPARED:]}
+        if not taken:
+            return None
+        return next((each for each in self._candidates() if taken.issubset(each.echoes)), None)
+
+    def _candidates(self) -> list[Command]:
+        """Where very many wait, the first of them and the latest."""
+        if len(self._pending) <= _MOST_CANDIDATES:
+            return list(self._pending)
+        latest = list(islice(reversed(self._pending), _MOST_CANDIDATES - 1))
+        return [self._pending[0], *reversed(latest)]
+
+    def _echoed(self, rest: str) -> Command | None:
+        """The command that bash took at the prompt before this text."""
+        start = squeezed(rest[: 2 * COMPARED])
+        candidates = self._candidates()
+        matching = [echo for each in candidates for echo in each.echoes if start.startswith(echo)]
+        if not matching:
+            # A background job's output may come between the prompt and the echo.
+            lines = [squeezed(line) for line in rest.split("\n")]
+            return next((each for each in candidates if each.echoes[0] in lines), None)
+        return _taken_among(candidates, max(matching, key=len), rest)
+
+    def _continued(self, command: Command, rest: str) -> Command:
+        """The call that typed the last part of a command, such as the end of a here-document."""
+        candidates = self._candidates()
+        for following in candidates[candidates.index(command) + 1 :]:
+            if f"\n> {following.press.lines[0][:60]}".rstrip() not in rest or command.press.call.script:
+                break
+            command = following
+        return command
+
+    def _end_before(self, running: Command | None, now: Round) -> None:
+        ended = []
+        busy_at = None
+        while self._pending and self._pending[0] is not running:
+            command = self._pending.popleft()
+            _start_after(command, busy_at)
+            command.ended_in, command.ended_by = now, now.closed_at
+            busy_at = command.running_at or busy_at
+            ended.append(command)
+        if running:
+            _start_after(running, busy_at)
+            if running.typed_in is now and not running.typed_ahead:
+                running.started_at_once = _are_quick(ended)
+        elif ended[0].running_at:
+            ended[0].is_last_to_end = _are_quick(ended[1:])
+
+
+def _taken_among(candidates: list[Command], echo: str, rest: str) -> Command:
+    alike = [each for each in candidates if echo in each.echoes]
+    if len(alike) == 1:
+        return alike[0]
+    # A line that is typed again while it runs is echoed again, with no prompt before it.
+    still_queued = squeezed(rest).count(echo) - 1
+    return alike[max(len(alike) - 1 - still_queued, 0)]
+
+
+def _are_quick(commands: list[Command]) -> bool:
+    return not any(command.could_be_slow for command in commands)
+
+
+def _see_running(command: Command, now: Round) -> None:
+    command.running_in, command.running_at = now, now.closed_at
+    command.started_by = command.started_by or now.closed_at
+
+
+def _start_after(command: Command, busy_at: float | None) -> None:
+    if busy_at and not command.started_by:
+        command.started_after = max(command.started_after or busy_at, busy_at)

@@ -1,0 +1,116 @@
+"""Linking the calls that only wait or interrupt to their command, and timing their own wait."""
+
+import re
+from collections import deque
+from itertools import islice
+
+from parsers.draft import Run
+from parsers.formats.terminus.commands import Command
+from parsers.formats.terminus.pace import Pace
+from parsers.formats.terminus.rounds import Press, Round, seconds_between
+from parsers.model import Duration
+
+_MOST_CANDIDATES = 40
+_JOB_ENDED = re.compile(r"\[\d+\][+-]? +(?:Done|Exit \d|Killed|Terminated)")
+
+
+def link_waits(rounds: list[Round], commands: list[Command]) -> None:
+    linker = _Linker({command.press: command for command in commands if not command.lost})
+    for each in rounds:
+        linker.link(each)
+
+
+class _Linker:
+    def __init__(self, commands: dict[Press, Command]) -> None:
+        self._commands = commands
+        self._open: deque[Command] = deque()
+        """Those that the agent had not seen to end."""
+        self._latest: Command | None = None
+        """The last that was typed, until a job is said to have ended."""
+
+    def link(self, now: Round) -> None:
+        while self._open and _was_over(self._open[0], now):
+            self._open.popleft()
+        for press in now.presses:
+            if command := self._commands.get(press):
+                self._open.append(command)
+                self._latest = command
+            elif press.purpose in ("wait", "interrupt"):
+                self._link(press, now)
+        if self._latest and now.screen and _JOB_ENDED.search(now.screen.text[-2000:]):
+            self._latest = None
+
+    def _link(self, press: Press, now: Round) -> None:
+        command = self._in_foreground(press, now)
+        if command is None and press.purpose == "wait" and self._latest and self._latest.starts_a_job:
+            command = self._latest
+            command.is_awaited_job = True
+        if command is None:
+            return
+        press.call.waits_for = command.press.call
+        command.polled_for = (command.polled_for or 0) + press.pause
+        if press.purpose == "interrupt":
+            press.call.interrupts = command.interrupted = True
+
+    def _in_foreground(self, press: Press, now: Round) -> Command | None:
+        candidates = [each for each in islice(self._open, _MOST_CANDIDATES) if not _was_over(each, now)]
+        for command in candidates:
+            if _may_be_running(command, press, now):
+                return command
+        if press.purpose == "wait":
+            # It ended while the model was answering, and this is the call that saw it end.
+            return next((each for each in candidates if each.start_is_recorded and each.typed_in is not now), None)
+        return None
+
+
+def _was_over(command: Command, now: Round) -> bool:
+    return command.ended_in is not None and command.ended_in.index < now.index
+
+
+def _may_be_running(command: Command, press: Press, now: Round) -> bool:
+    if command.end_is_recorded and command.ended_by:
+        return command.ended_by >= (press.typed_at or _typed_before(press, now))
+    if command.start_is_recorded or command.running_in:
+        return True
+    return command.typed_in is now and _may_have_lasted_until(command, press, now)
+
+
+def _may_have_lasted_until(command: Command, press: Press, now: Round) -> bool:
+    """For a command earlier in the same batch, which no screen shows running."""
+    if command.typed_ahead or not command.could_be_slow:
+        return False
+    return press.purpose == "wait" or bool(now.screen and "^C" in now.screen.text)
+
+
+def _typed_before(press: Press, now: Round) -> float:
+    """The earliest that a call with no keys of its own can have begun to wait."""
+    for earlier in reversed(now.presses[: now.presses.index(press)][-_MOST_CANDIDATES:]):
+        if earlier.typed_at:
+            return earlier.typed_at + min(earlier.pause, 1.0)
+    return now.turn.answered_at or now.opened_at or 0
+
+
+def time_waits(now: Round, pace: Pace) -> None:
+    """Give each call that is no command the time for which it kept the agent waiting."""
+    ended_at = now.closed_at
+    in_full = pace.waited_in_full(now)
+    for press in reversed(now.presses):
+        started_at = press.typed_at
+        if press is now.presses[0]:
+            started_at = started_at or now.turn.answered_at
+        if started_at is None and ended_at and in_full:
+            started_at = ended_at - press.pause
+        if press.purpose != "command" and press.call.intent.typed:
+            press.call.run = _wait(press, now, started_at, ended_at)
+        ended_at = started_at
+
+
+def _wait(press: Press, now: Round, started_at: float | None, ended_at: float | None) -> Run | None:
+    seconds = seconds_between(started_at, ended_at)
+    if seconds is None:
+        if now.span is None:
+            return None
+        return Run(Duration(now.span, "at-most", "a span that includes the model's response"), None, now.closed_at)
+    if press.call.waits_for:
+        return Run(Duration(seconds, "estimated", "the wait after its keys"), started_at, ended_at)
+    return Run(Duration(seconds, "at-most", "the wait after its keys, which ran no command"), started_at, ended_at)
