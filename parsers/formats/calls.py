@@ -6,10 +6,10 @@ from parsers.draft import DraftCall
 from parsers.files.body import Body
 from parsers.files.json_values import Json, decode, string
 from parsers.formats.agents import AGENTS
-from parsers.formats.failures import is_failure, is_refusal
+from parsers.formats.failures import read_failure
 from parsers.formats.intents import intent_of
-from parsers.formats.outputs import exit_code_in, has_header, own_seconds_in, timeout_in
-from parsers.formats.wrappers import unwrap
+from parsers.formats.outputs import read_notes, read_own_time
+from parsers.formats.wrappers import WRAPPER_STARTS, unwrap
 from parsers.model import Stop
 
 MAX_ARGUMENT_DEPTH = 100
@@ -32,27 +32,16 @@ def record_output(call: DraftCall, output: Body) -> None:
     """Give a call its output, and what the harness wrote there about how it ended."""
     is_repeat = output.digest == call.output.digest and output.size == call.output.size
     call.output = output
-    if is_repeat or (output.head.startswith("{") and unwrap(call)):
+    if is_repeat or (output.head.startswith(WRAPPER_STARTS) and unwrap(call)):
         return
-    start, end = call.output.start, call.output.end
-    if call.intent.kind == "finish":
+    start, end, kind = call.output.start, call.output.end, call.intent.kind
+    if kind == "finish":
         return
-    call.refused = is_refusal(call, start, end)
-    if call.intent.kind != "look":
-        _record_run(call, start, end)
-    if call.refused or call.timed_out_after or is_failure(call, start, end):
-        call.is_error = True
-
-
-def _record_run(call: DraftCall, start: str, end: str) -> None:
-    if (seconds := own_seconds_in(start, end)) is not None:
-        call.own_seconds = seconds
-    if call.intent.kind != "shell":
-        return
-    call.timed_out_after = timeout_in(start, end)
-    call.printed_exit_code = exit_code_in(start, end, call.intent.command)
-    if call.printed_exit_code is not None and has_header(start):
-        call.intent.verbatim = False
+    if kind == "shell":
+        read_notes(call, start, end)
+    elif kind != "look":
+        read_own_time(call, start)
+    read_failure(call, start, end)
 
 
 def stop_of(reason: Any) -> Stop:

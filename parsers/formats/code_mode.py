@@ -41,20 +41,23 @@ class _Use(NamedTuple):
 def intent_of_script(script: str, request: Json) -> Intent:
     uses = _Script(script).uses() if len(script) <= _LONGEST_SCRIPT else []
     work = [use for use in uses if use.tool == "apply_patch" or _is_command(use)]
-    polls = [use for use in uses if use.tool == "write_stdin"]
     if any(map(_is_command, work)):
         return _of_commands(work, request)
     if work:
         intent = Intent("edit", request)
         intent.patch = "\n".join(map(_patch_of, work))
         return intent
-    if len({use.text("session_id") for use in polls}) == 1:
-        intent = Intent("shell", request)
-        intent.handle = polls[0].text("session_id")
-        intent.command = "".join(use.text("chars") for use in polls)
-        intent.sends_input = True
-        return intent
-    return Intent("other", request)
+    return _of_polls([use for use in uses if use.tool == "write_stdin"], request)
+
+
+def _of_polls(polls: list[_Use], request: Json) -> Intent:
+    if len({use.text("session_id") for use in polls}) != 1:
+        return Intent("other", request)
+    intent = Intent("shell", request)
+    intent.handle = polls[0].text("session_id")
+    intent.command = "".join(use.text("chars") for use in polls)
+    intent.sends_input = True
+    return intent
 
 
 def _is_command(use: _Use) -> bool:

@@ -1,7 +1,7 @@
 """Results that say that a call was refused or failed, where the transcript may have no flag for it."""
 
 from parsers.draft import DraftCall
-from parsers.formats.wording import Openings
+from parsers.formats.wording import Openings, initials_of
 
 _BY_A_GUARD = r"(?i)(?:guard|detected)\b.{0,80}\b(?:tool use|tool calls?|same \S+ call)\b"
 _REFUSALS = Openings(
@@ -66,22 +66,34 @@ _HARNESS_ERRORS = Openings(
     ("<tool_use_error>", ""),
     ("Script failed\nWall time", ""),
     ("Wall time: ", r".*\naborted by user"),
+    ("Jina Reader request failed", ""),
+    ("Markdown fetch failed", ""),
     ("exec_command failed", ""),
     ("write_stdin failed", ""),
     ("Exit code: none\n", r"Signal: |Aborted\."),
 )
 _TERMINAL_IS_BUSY = '" is NOT executed. The previous command is still running'
 _FLAGGED_BY_HARBOR = "[error] tool reported failure"
+_INITIALS = initials_of(_REFUSALS, _FILE_ERRORS, _CHANGE_ERRORS, _HARNESS_ERRORS)
 
 
-def is_refusal(call: DraftCall, start: str, end: str) -> bool:
-    """Whether a result that starts and ends so says that the harness never ran the call."""
+def read_failure(call: DraftCall, start: str, end: str) -> None:
+    """Mark the call as refused or failed, if a result that starts and ends so says that it was."""
+    if start[:2] not in _INITIALS and not end.endswith(("]", _FLAGGED_BY_HARBOR)):
+        return
+    call.refused = _is_refusal(call, start, end)
+    if call.refused or _is_failure(call, start, end):
+        call.is_error = True
+
+
+def _is_refusal(call: DraftCall, start: str, end: str) -> bool:
+    """Whether it says that the harness never ran the call."""
     if found := _REFUSALS.match(start):
         return found.groupdict().get("tool", call.tool) == call.tool
     return call.intent.kind == "shell" and _TERMINAL_IS_BUSY in end
 
 
-def is_failure(call: DraftCall, start: str, end: str) -> bool:
+def _is_failure(call: DraftCall, start: str, end: str) -> bool:
     """Whether it says that the tool failed, other than by a command's exit code."""
     if end.endswith(_FLAGGED_BY_HARBOR):
         return True

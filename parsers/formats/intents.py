@@ -73,18 +73,22 @@ def _from_arguments(tool: str, args: Json, agent: str) -> Intent:
     intent.path = first_string(args, names.path)
     intent.searches = bool(names.pattern)
     _add_command(intent, args, names)
-    if names.handle or names.cell:
+    if (names.handle or names.cell) and not names.command:
         _add_poll(intent, tool, args, names)
     if names.limit_in_seconds or names.limit_in_millis:
         intent.limit = _limit(args, names, in_millis=tool in _MILLISECOND_TOOLS or agent in _MILLISECOND_AGENTS)
+    _add_by_kind(intent, args, names)
+    _add_delegation(intent, args, names)
+    return intent
+
+
+def _add_by_kind(intent: Intent, args: Json, names: Arguments) -> None:
     if intent.kind in ("write", "edit"):
         intent.content = _content(args, names.content)
         intent.edits = _edits(args)
         intent.patch = first_string(args, names.patch)
     elif intent.kind == "finish":
         intent.last_words = first_string(args, names.last_words)
-    _add_delegation(intent, args, names)
-    return intent
 
 
 def _add_command(intent: Intent, args: Json, names: Arguments) -> None:
@@ -101,20 +105,20 @@ def _add_command(intent: Intent, args: Json, names: Arguments) -> None:
 
 def _add_poll(intent: Intent, tool: str, args: Json, names: Arguments) -> None:
     """For a call that gives an id, and starts nothing of its own."""
-    if names.command or intent.kind not in ("shell", "other"):
-        return
     given = args[(names.handle or names.cell)[0]]
-    if not isinstance(given, str | int):
+    if intent.kind not in ("shell", "other") or not isinstance(given, str | int):
         return
     intent.handle = str(given) if names.handle else cell_handle(str(given))
     if names.poll_input and not names.stdin:
         intent.command = _command(args, names.poll_input)
         intent.sends_input = True
-    intent.stops = (
-        tool in _STOPPING_TOOLS
-        or first_string(args, names.action) in _STOPPING_ACTIONS
-        or any(args[name] is True for name in names.terminate)
-    )
+    intent.stops = _stops(tool, args, names)
+
+
+def _stops(tool: str, args: Json, names: Arguments) -> bool:
+    if tool in _STOPPING_TOOLS or first_string(args, names.action) in _STOPPING_ACTIONS:
+        return True
+    return any(args[name] is True for name in names.terminate)
 
 
 def _add_delegation(intent: Intent, args: Json, names: Arguments) -> None:

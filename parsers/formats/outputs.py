@@ -5,12 +5,14 @@ A command can print anything, so each wording counts only at the place where its
 
 import re
 
-from parsers.formats.wording import Openings
+from parsers.draft import DraftCall
+from parsers.formats.wording import Openings, initials_of
 
 _NUMBER = r"\d{1,9}(?:\.\d{1,20})?"
 _CODE = r"(-?\d{1,3})\b"
 _SECONDS = rf"(?P<seconds>{_NUMBER})"
 _MILLIS = rf"(?P<millis>{_NUMBER})"
+_MINUTES = rf"(?P<minutes>{_NUMBER}) minutes"
 _SECONDS_IN = {"millis": 0.001, "seconds": 1, "minutes": 60, "hours": 3600}
 
 _WALL_TIME = rf"Wall time:? {_SECONDS} seconds"
@@ -25,7 +27,8 @@ _EXITS_AT_START = Openings(
     # A 0 here would be only the first of the script's commands'.
     ("Script completed\n", rf'{SCRIPT_FIELDS}"exit_code": ?(?!0){_CODE}'),
     ("<returncode>", _CODE),
-    ("{", rf'\s*"returncode": ?{_CODE}'),
+    ('{"returncode":', rf" ?{_CODE}"),
+    ("{\n", rf'\s*"returncode": ?{_CODE}'),
 )
 _EXIT_AT_END = (
     r"(?:Command exited with code|\[The command completed with exit code|\[Command finished with exit code"
@@ -44,6 +47,7 @@ _OWN_TIMES = Openings(
 _LEFT_RUNNING_AFTER = rf"\[The command timed out after {_SECONDS} seconds\. You may wait longer"
 
 _CLOCK = rf"(?=[\d.]+[hms]\b)(?:(?P<hours>\d{{1,3}})h ?)?(?:(?P<minutes>\d{{1,4}})m ?)?(?:{_SECONDS}s)?"
+_CANCELLED = "Command was automatically cancelled because it exceeded the timeout of "
 _TIMEOUTS_AT_START = Openings(
     # pim
     ("Exit code: ", rf"\S+\n(?:Signal: \w+\n)?Timed out after {_MILLIS} ms"),
@@ -54,28 +58,47 @@ _TIMEOUTS_AT_START = Openings(
     ("Exit code: ", rf".*\nWall time: .*\n(?:Total output .*\n)?Output:\ncommand timed out after {_MILLIS} milli"),
     ("command timed out after ", rf"{_MILLIS} milliseconds"),
     # Gemini CLI
-    ("Command was automatically cancelled because it exceeded the timeout of ", rf"(?P<minutes>{_NUMBER}) minutes"),
+    (_CANCELLED, _MINUTES),
+    (f"<untrusted_context>\n{_CANCELLED}", _MINUTES),
     # SWE-agent and mini-swe-agent
     ("The command '", rf"(?s).*' was cancelled because it took more than {_SECONDS} seconds"),
     ("<exception>", rf"(?s).*' timed out after {_SECONDS} seconds</exception>"),
 )
-_TIMEOUTS_AT_END = (
+_TIMEOUT_AT_END = (
     # pi, and the agents built on it, which may add advice
-    rf"Command timed out after {_SECONDS} seconds(?:\.|\. .*[.)](?:\n\nIf it should keep running.*)?)?\Z",
+    rf"Command timed out after {_SECONDS} seconds(?:\.|\. .*[.)](?:\n\nIf it should keep running.*)?)?\Z"
     # opencode
-    rf"tool terminated command after exceeding timeout {_MILLIS} ?ms\b.*\s*(?:</\w+>\s*)?\Z",
+    rf"|tool terminated command after exceeding timeout {_MILLIS} ?ms\b.*\s*(?:</\w+>\s*)?\Z"
 )
+_INITIALS = initials_of(_EXITS_AT_START, _OWN_TIMES, _TIMEOUTS_AT_START)
 
 
-def exit_code_in(start: str, end: str, command: str) -> int | None:
-    """The exit code that a harness wrote before or after the command's output."""
-    if header := _EXITS_AT_START.match(start):
-        return None if _is_echoed(start, command) else int(header[1])
-    if " code " not in end and "_code]" not in end and "Exit Code: " not in end:
-        return None
-    last_lines = "\n".join(end.rstrip().rsplit("\n", 6)[-6:])
-    found = re.search(_EXIT_AT_END, last_lines)
-    return int(found[1] or found[2]) if found else None
+def read_notes(call: DraftCall, start: str, end: str) -> None:
+    """Take what the harness wrote at the start or the end of a shell's result."""
+    call.timed_out_after = call.printed_exit_code = None
+    if start[:2] in _INITIALS:
+        _read_first_lines(call, start)
+    # Looking for a word is far quicker than trying a pattern.
+    if call.printed_exit_code is None and ("ode" in end or " time" in end):
+        _read_last_lines(call, end)
+    if call.timed_out_after:
+        call.is_error = True
+
+
+def read_own_time(call: DraftCall, start: str) -> None:
+    if own_time := _OWN_TIMES.match(start):
+        call.own_seconds = _seconds(own_time)
+
+
+def _read_first_lines(call: DraftCall, start: str) -> None:
+    if "time" in start:
+        read_own_time(call, start)
+    if ("imed out" in start or "cancelled" in start) and (timeout := _TIMEOUTS_AT_START.match(start)):
+        call.timed_out_after = _seconds(timeout)
+    header = _EXITS_AT_START.match(start)
+    if header and not _is_echoed(start, call.intent.command):
+        call.printed_exit_code = int(header[1])
+        call.intent.verbatim = False
 
 
 def _is_echoed(start: str, command: str) -> bool:
@@ -83,32 +106,17 @@ def _is_echoed(start: str, command: str) -> bool:
     return "Exit code" in command and start.startswith("Exit code") and not re.match(_HEADER_OF_A_HARNESS, start)
 
 
-def has_header(start: str) -> bool:
-    """Whether the harness put lines of its own before the command's output."""
-    return _EXITS_AT_START.match(start) is not None
+def _read_last_lines(call: DraftCall, end: str) -> None:
+    last_lines = "\n".join(end.rstrip().rsplit("\n", 6)[-6:])
+    if "ode" in last_lines and (found := re.search(_EXIT_AT_END, last_lines)):
+        call.printed_exit_code = int(found[1] or found[2])
+    if " time" not in end:
+        return
+    if timeout := re.search(_TIMEOUT_AT_END, end):
+        call.timed_out_after = _seconds(timeout)
+    elif left_running := re.search(_LEFT_RUNNING_AFTER, end):
+        call.own_seconds = _seconds(left_running)
 
 
-def own_seconds_in(start: str, end: str) -> float | None:
-    """How long the harness says that the call took."""
-    found = _OWN_TIMES.match(start)
-    if not found and "You may wait longer" in end:
-        found = re.search(_LEFT_RUNNING_AFTER, end)
-    return _seconds(found)
-
-
-def timeout_in(start: str, end: str) -> float | None:
-    """The time limit at which the tool says that it stopped the command."""
-    if found := _TIMEOUTS_AT_START.match(start.removeprefix("<untrusted_context>\n")):
-        return _seconds(found)
-    if ("timed out after" not in end and "exceeding timeout" not in end) or has_header(start):
-        return None
-    for pattern in _TIMEOUTS_AT_END:
-        if found := re.search(pattern, end):
-            return _seconds(found)
-    return None
-
-
-def _seconds(found: re.Match[str] | None) -> float | None:
-    if found is None:
-        return None
+def _seconds(found: re.Match[str]) -> float:
     return sum(float(amount) * _SECONDS_IN[unit] for unit, amount in found.groupdict().items() if amount)

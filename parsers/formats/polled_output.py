@@ -18,7 +18,7 @@ _LONGEST_NOTE = 800
 _TAGGED = ("<status>", "<retrieval_status>")
 
 
-def whole_output(starter: DraftCall, polls: list[DraftCall]) -> Body:
+def whole_output(starter: DraftCall, polls: list[DraftCall], has_ended: bool) -> Body:
     """Most polls give only what is new. Those that give all there is so far replace the polls before them."""
     first = _printed(starter)
     pieces: list[str] = []
@@ -28,9 +28,9 @@ def whole_output(starter: DraftCall, polls: list[DraftCall]) -> Body:
             pieces = [text]
         elif text:
             pieces.append(text)
-    if not pieces:
+    if not pieces and not has_ended:
         return starter.output
-    lines = [piece.removesuffix("\n") for piece in [first, *pieces] if piece]
+    lines = [piece.rstrip("\r\n") for piece in [first, *pieces] if piece]
     return Body.of("\n".join(lines))
 
 

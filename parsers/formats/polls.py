@@ -94,7 +94,7 @@ def _settle(command: _Command) -> None:
     if end and end.failed:
         starter.is_error = True
     starter.outcome = Outcome(
-        whole_output(starter, command.polls_with_output),
+        whole_output(starter, command.polls_with_output, has_ended=end is not None),
         exit_code=end.exit_code if end else None,
         still_running=end is None,
         background=command.ran_beside_others or (command.is_detached and not command.polls_while_running),

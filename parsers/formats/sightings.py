@@ -60,7 +60,7 @@ _LAST_LINE = (
     r"\.(?:\n\nThe command was terminated.*)?\s*\Z"
 )
 _STOPPED = Openings(
-    ("{", r'\s*"message": ?"Successfully (?:killed|stopped) '),
+    ('{"message":', r' ?"Successfully (?:killed|stopped) '),
     ("Successfully ", r"(?:killed|stopped) "),
     ("Killed session ", ""),
     ("Termination requested for session ", ""),

@@ -1,4 +1,4 @@
-"""Results that a harness gives as a JSON object, with the tool's own output inside."""
+"""Results with the tool's own output inside a wrapper, which is mostly a JSON object."""
 
 import re
 
@@ -15,6 +15,9 @@ from parsers.files.json_values import (
     string,
 )
 
+_ECHO = "Command: "
+WRAPPER_STARTS = ("{", _ECHO)
+
 _MINI_FIELDS = {"returncode", "output", "output_head", "output_tail", "elided_chars", "warning", "exception_info"}
 _MINI_TIMEOUT = r"timed out after (\d{1,9}(?:\.\d{1,20})?) seconds\Z"
 _MINI_NOT_EXECUTED = "action was not executed"
@@ -24,8 +27,11 @@ _REFUSED_BY_STATUS = r"Validation failed for tool |Tool \S+ not found|(?:exec|To
 
 
 def unwrap(call: DraftCall) -> bool:
-    """Read the call's output as such an object. False where it is none, and nothing was changed."""
+    """Take the call's output out of any wrapper. True where that tells all, and the text need not be searched."""
     start = call.output.start
+    if start.startswith(_ECHO):
+        _drop_echo(call)
+        return False
     if call.tool.endswith("ToolCall"):
         return _from_cursor(call, _object_in(call.output))
     if '"returncode"' in start and call.intent.kind in ("shell", "finish"):
@@ -33,6 +39,15 @@ def unwrap(call: DraftCall) -> bool:
     if '"status"' in call.output.edges and '"error"' in call.output.edges:
         return _from_status(call, _object_in(call.output))
     return False
+
+
+def _drop_echo(call: DraftCall) -> None:
+    """Some versions of Codex repeat the command, at any length, before their usual header."""
+    if call.intent.kind != "shell":
+        return
+    text = call.output.read()
+    if header := re.search(r"^Chunk ID: \w+\nWall time: ", text, re.M):
+        call.output = Body.of(text[header.start() :])
 
 
 def _object_in(output: Body) -> Json:
@@ -74,6 +89,11 @@ def _from_cursor(call: DraftCall, result: Json) -> bool:
         call.timed_out_after = millis(fields.get("timeoutMs")) or call.intent.limit
     if call.intent.kind == "shell":
         call.printed_exit_code = integer(fields.get("exitCode"))
+    _take_cursors_text(call, fields)
+    return True
+
+
+def _take_cursors_text(call: DraftCall, fields: Json) -> None:
     # What an edit streams may be only the part that changed.
     if isinstance(whole_file := fields.get("afterFullFileContent"), str):
         call.intent.content = whole_file
@@ -81,7 +101,6 @@ def _from_cursor(call: DraftCall, result: Json) -> bool:
         call.output = Body.of(joined_strings("\n", [fields.get("stdout"), fields.get("stderr")]))
     elif text := first_string(fields, ("content", "message", "errorMessage", "error", "reason")):
         call.output = Body.of(text)
-    return True
 
 
 def _from_status(call: DraftCall, result: Json) -> bool:

@@ -13,14 +13,18 @@ _NEGLIGIBLE_DOUBT = 5.0
 """An end that is known to within this many seconds is estimated. Any other is only bounded."""
 
 
-class _Seen(NamedTuple):
-    """The calls that show how long a command ran."""
+class _Times(NamedTuple):
+    """What is known of when one call ran."""
 
-    running: list[Timed]
-    """Those that it ran throughout: the call that started it, and then its polls."""
-    ending: Timed | None = None
-    """The poll that found it over, or stopped it."""
-    ran_until_then: bool = False
+    measured: float
+    """Its seconds where they are measured, and otherwise 0."""
+    likely_start: float | None
+    latest_start: float | None
+    start_is_exact: bool
+    earliest_end: float | None
+    likely_end: float | None
+    latest_end: float | None
+    end_is_exact: bool
 
 
 def time_polled(timed: dict[DraftCall, Timed]) -> dict[DraftCall, Timed]:
@@ -31,7 +35,7 @@ def time_polled(timed: dict[DraftCall, Timed]) -> dict[DraftCall, Timed]:
             polls[call.waits_for].append(call)
         elif call.outcome and _needs_timing(call):
             polls[call] = []
-    return {starter: _whole(_seen(starter, its_polls, timed)) for starter, its_polls in polls.items()}
+    return {starter: _whole(starter, its_polls, timed) for starter, its_polls in polls.items()}
 
 
 def _needs_timing(call: DraftCall) -> bool:
@@ -41,16 +45,22 @@ def _needs_timing(call: DraftCall) -> bool:
     return not (call.run and (call.run.ended_at or 0) > (call.ended_at or 0))
 
 
-def _seen(starter: DraftCall, polls: list[DraftCall], timed: dict[DraftCall, Timed]) -> _Seen:
-    running = [timed[starter]]
+def _whole(starter: DraftCall, polls: list[DraftCall], timed: dict[DraftCall, Timed]) -> Timed:
+    running = [_times_of(starter, timed[starter])]
     for poll in polls:
-        state = sighting_by(poll).state
-        if state == "running":
-            running.append(timed[poll])
+        state, times = sighting_by(poll).state, _times_of(poll, timed[poll])
+        if state == "running" or (state == "unknown" and _was_held(poll, times)):
+            running.append(times)
+        elif state == "stopped" or (state == "exited" and _waited(poll, timed[poll].duration)):
+            return _dated([*running, times]) or _bounded([*running, times], times)
         elif state != "unknown":
-            ran_until_then = state == "stopped" or (state == "exited" and _waited(poll, timed[poll].duration))
-            return _Seen(running, timed[poll], ran_until_then)
-    return _Seen(running)
+            return _bounded(running, times)
+    return _bounded(running, None)
+
+
+def _was_held(poll: DraftCall, times: _Times) -> bool:
+    """A call that writes to a process returns once that ends, so its wait shows that the process was running."""
+    return poll.intent.sends_input and not poll.is_error and times.measured >= _SHORTEST_WAIT
 
 
 def _waited(poll: DraftCall, duration: Duration) -> bool:
@@ -61,58 +71,55 @@ def _waited(poll: DraftCall, duration: Duration) -> bool:
     return duration.timing == "measured" or could_wait
 
 
-def _whole(seen: _Seen) -> Timed:
-    first, last = seen.running[0], seen.ending
-    started_by = _latest_start(first)
-    if last and seen.ran_until_then and (dated := _dated(first, last, seen)):
-        return dated
-    certain = [*seen.running, last] if last and seen.ran_until_then else seen.running
-    seen_at = _earliest_end(certain[-1])
-    seconds = max(sum(map(_measured, certain)), _between(started_by, seen_at) or 0)
-    doubt = _between(seen_at, _latest_end(last)) if last else None
-    if doubt is not None and doubt <= _NEGLIGIBLE_DOUBT and first.clocked:
-        duration = Duration(seconds + doubt / 2, "estimated", "it ended between two polls")
-    elif last:
-        duration = Duration(seconds, "at-least", "it ended at some time after it was last seen running")
-    else:
-        duration = Duration(seconds, "at-least", "it was still running when it was last seen")
-    return Timed(duration, started_by, seen_at, first.clocked)
-
-
-def _dated(first: Timed, last: Timed, seen: _Seen) -> Timed | None:
-    """From the start of one call to the end of the other, where the stamps give both."""
-    started_at = first.started_at if first.duration.known is not None else _latest_start(first)
-    ended_at = last.ended_at or last.started_at
-    seconds = _between(started_at, ended_at)
-    if seconds is None or seconds + _NEGLIGIBLE_DOUBT < sum(map(_measured, [*seen.running, last])):
+def _dated(running: list[_Times]) -> Timed | None:
+    """From the start of the first call to the end of the last, where the stamps give both."""
+    first, last = running[0], running[-1]
+    seconds = _between(first.likely_start, last.likely_end)
+    if seconds is None or seconds + _NEGLIGIBLE_DOUBT < sum(call.measured for call in running):
         return None
-    clocked = first.clocked and last.clocked
+    clocked = first.start_is_exact and last.end_is_exact
     timing: Timing = "measured" if clocked else "estimated"
-    return Timed(Duration(seconds, timing, "from its start to the poll that saw it end"), started_at, ended_at, clocked)
+    duration = Duration(seconds, timing, "from its start to the poll that saw it end")
+    return Timed(duration, first.likely_start, last.likely_end, clocked)
 
 
-def _measured(call: Timed) -> float:
-    return (call.duration.seconds or 0) if call.duration.timing == "measured" else 0
+def _bounded(running: list[_Times], ending: _Times | None) -> Timed:
+    """`running` are the calls that the command ran throughout, and `ending` is the poll that found it over."""
+    first, seen_at = running[0], running[-1].earliest_end
+    seconds = max(sum(call.measured for call in running), _between(first.latest_start, seen_at) or 0)
+    duration = Duration(seconds, "at-least", "it was still running when it was last seen")
+    if ending:
+        duration = duration._replace(source="it ended at some time after it was last seen running")
+        doubt = _between(seen_at, ending.latest_end)
+        if doubt is not None and doubt <= _NEGLIGIBLE_DOUBT and first.start_is_exact:
+            duration = Duration(seconds + doubt / 2, "estimated", "it ended between two polls")
+    return Timed(duration, first.latest_start, seen_at, first.start_is_exact)
 
 
-def _latest_start(call: Timed) -> float | None:
-    if call.clocked:
-        return call.started_at
-    end = _latest_end(call)
-    return None if end is None else end - _measured(call)
+def _times_of(call: DraftCall, timed: Timed) -> _Times:
+    duration, start = timed.duration, timed.started_at
+    measured = _measured(duration)
+    exact_end = timed.ended_at if timed.clocked else call.ended_at
+    latest_end = exact_end
+    if not latest_end and start and duration.seconds is not None:
+        latest_end = start + duration.seconds
+    latest_start = start
+    if latest_end and not timed.clocked:
+        latest_start = latest_end - measured
+    return _Times(
+        measured=measured,
+        likely_start=start,
+        latest_start=latest_start,
+        start_is_exact=timed.clocked,
+        earliest_end=exact_end or start,
+        likely_end=exact_end or timed.ended_at or start,
+        latest_end=latest_end,
+        end_is_exact=bool(exact_end),
+    )
 
 
-def _earliest_end(call: Timed) -> float | None:
-    is_worked_out = call.duration.timing == "estimated" and not call.clocked
-    if call.ended_at and not is_worked_out:
-        return call.ended_at
-    return call.started_at
-
-
-def _latest_end(call: Timed) -> float | None:
-    if call.ended_at or call.started_at is None or call.duration.seconds is None:
-        return call.ended_at
-    return call.started_at + call.duration.seconds
+def _measured(duration: Duration) -> float:
+    return (duration.seconds or 0) if duration.timing == "measured" else 0
 
 
 def _between(start: float | None, end: float | None) -> float | None:

@@ -211,3 +211,16 @@ def test_a_growing_session_with_no_stamps_is_linked_again():
         make = assemble(draft).calls[0]
         seen.append((took(make), make.still_running, make.exit_code))
     assert seen == [((10, "at-least"), True, None), ((40, "at-least"), True, None), ((70, "at-least"), False, 1)]
+
+
+def test_a_command_that_ended_in_silence_is_not_said_to_be_running(calls_of):
+    make, _ = calls_of(started(), polled(code=0))
+    assert make.output.read() == ""
+
+
+def test_a_poll_that_prints_no_state_still_shows_by_its_wait_that_the_command_ran(calls_of):
+    make, _ = calls_of(
+        script('text(await tools.exec_command({cmd: "make"}))', "completed", 10, "building\nSESSION_ID=7"),
+        script("text((await tools.write_stdin({session_id: 7})).output)", "completed", 90, "building"),
+    )
+    assert took(make) == (102, "at-least")

@@ -99,6 +99,7 @@ def test_a_failure_with_no_flag(result, name, args, out, failed):
         ("make", "Output: a\nExit Code: 2\nSignal: (none)\nBackground PIDs: (none)\nProcess Group PGID: 9", 2),
         ("make", "a\nExit Code: 2\n", None),
         ("make", "a\n\n(Command exited with code 2)", 2),
+        ("a\nb", "Command: sh -c 'a\nb'\nChunk ID: a\nWall time: 1 seconds\nProcess exited with code 2\nOutput:\n", 2),
         ("make", "<returncode>2</returncode>\n<output>\na</output>", 2),
         ("make", "Chunk ID: a\nWall time: 1 seconds\nProcess exited with code 0\nOutput:\nExit code: 2", 0),
     ],
