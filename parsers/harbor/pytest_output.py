@@ -22,7 +22,7 @@ _MOST_RUNS = 100
 
 _COUNT = r"\d{1,7} [a-z]+(?: [a-z]+)?"
 _BOUNDARY = re.compile(
-    r"^(?:=+ test session starts =+"
+    r"^(?:(?:\S{1,300}\.py\S{0,300} )?[.FEsxX]{0,200}=+ test session starts =+"
     rf"|(?P<rule>=+ )?(?P<counts>(?:{_COUNT}, ){{0,12}}{_COUNT}|no tests ran) in [\d.]+(?:s| seconds)"
     r"(?: \([\w :,]+\))?(?: =+)?) *$",
     re.M,
@@ -82,7 +82,8 @@ def explained(test: TestResult, trace: str) -> TestResult:
         return test
     first, *later = errors
     comparisons = [error[1] for error in later if re.match(r"assert \S+ [<>]", error[1])]
-    sources = re.findall(r"^> +(\S.*)$", trace[: first.start()], re.M)
+    before = trace[: first.start()]
+    sources = re.findall(r"^> +(\S.*)$", before, re.M) or re.findall(r"^ +(assert .*)\n\Z", before, re.M)
     return test._replace(assertion="; ".join([first[1], *comparisons[:1]]), source_line="".join(sources[-1:]))
 
 
@@ -113,6 +114,7 @@ class _Splitter:
         self._parts: list[str] = []
         self._depth = 0
         self._is_reporting = False
+        self._is_quiet = False
 
     def add(self, text: str) -> None:
         if self._depth <= 1:
@@ -120,9 +122,11 @@ class _Splitter:
             self._is_reporting = self._is_reporting or bool(_REPORT.search(text))
 
     def open(self) -> None:
-        if self._depth == 0:
+        if self._depth == 0 and self._is_reporting:
+            self._depth, self._is_quiet = 2, True
+        elif self._depth == 0:
             self._begin(depth=1)
-        elif self._closings_left > self._depth:
+        elif self._is_quiet or self._closings_left > self._depth:
             self._depth += 1
         elif self._depth == 1 and not self._is_reporting:  # The run before it died.
             self._runs.append(_Printed("".join(self._parts)))
@@ -131,13 +135,15 @@ class _Splitter:
     def close(self, counts: str, is_ruled: bool) -> None:
         if is_ruled:
             self._closings_left -= 1
-        elif self._depth:
+        elif self._depth > 1 or (self._depth and not self._is_quiet):
             return
         if self._depth > 1:
             self._depth -= 1
         elif self._depth or self._is_a_new_run(counts, is_ruled):
             self._runs.append(_Printed("".join(self._parts), counts))
             self._begin(depth=0)
+        else:
+            self._is_reporting = False
 
     def finish(self) -> list[_Printed]:
         rest = "".join(self._parts)
@@ -152,7 +158,8 @@ class _Splitter:
         return counts == "no tests ran" or bool(_counted(counts))
 
     def _begin(self, depth: int) -> None:
-        self._parts, self._depth, self._is_reporting = [], depth, False
+        self._parts, self._depth = [], depth
+        self._is_reporting = self._is_quiet = False
 
 
 def _run(printed: _Printed) -> Run:

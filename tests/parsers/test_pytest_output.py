@@ -39,6 +39,8 @@ def counts(verifier):
         pytest.param(INNER + INNER, (0, 1, 0), id="the same tests run again"),
         pytest.param(ONE_OF_THREE.replace(SUMMARY, INNER + SUMMARY) + CLOSING, (2, 1, 0), id="a run inside a test"),
         pytest.param("F.. [100%]\n1 failed, 2 passed in 0.10s\n", (2, 1, 0), id="quiet"),
+        pytest.param(f"= FAILURES =\n{INNER}1 failed, 2 passed in 0.10s\n", (2, 1, 0), id="a run inside a quiet one"),
+        pytest.param(f"{START}t.py .{INNER}{CLOSING}", (2, 1, 0), id="a run inside one that captures nothing"),
         pytest.param("Installed\n3 packages in 0.10s\n", (0, 0, 0), id="another program's total"),
         pytest.param(
             "=== 1 passed, 2 skipped, 3 deselected, 1 xfailed, 1 xpassed, 4 warnings, 2 errors in 1.00s ===\n",
@@ -69,6 +71,12 @@ def test_the_line_that_failed_is_the_innermost(tmp_path):
     trace = "=== FAILURES ===\n_ TestAll.test_a _\n>   helper()\n_ _ _ _\n>   assert 5 < x\nE   assert 5 < 1\n"
     stdout = f"{START}{trace}{SUMMARY}FAILED t.py::TestAll::test_a - asse...\n{CLOSING}"
     assert verifier_of(tmp_path, stdout).tests[0][:4] == ("test_a", "failed", "assert 5 < 1", "assert 5 < x")
+
+
+def test_the_line_that_failed_in_a_short_trace(tmp_path):
+    trace = "=== FAILURES ===\n__ test_a __\nt.py:2: in test_a\n    assert 5 < x\nE   assert 5 < 1\n"
+    stdout = f"{START}{trace}{SUMMARY}FAILED t.py::test_a\n{CLOSING}"
+    assert verifier_of(tmp_path, stdout).tests[0].source_line == "assert 5 < x"
 
 
 def test_a_kill_in_the_second_run(tmp_path):
