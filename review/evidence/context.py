@@ -113,6 +113,23 @@ class Context:
         calls = self.trial.calls
         return (calls[index] for index in range(self.position[call.n] + 1, len(calls)))
 
+    def could_react_to(self, call: Call) -> bool:
+        """Whether the model responded again, in time, after the call and its polls."""
+        session, _ = self.steps[self.places[call.n]]
+        if session.ending.kind == "answer":
+            return True
+        last_wait = self.polls.get(call.n, [call])[-1]
+        return self.places[last_wait.n] < self._last_responses.get(id(session), 0)
+
+    @cached_property
+    def _last_responses(self) -> dict[int, int]:
+        """By a session's `id()`, the place of its last response. Only a response's first call has its usage."""
+        places = {}
+        for place, (session, step) in enumerate(self.steps):
+            if isinstance(step, Call) and step.usage is not None and not step.too_late:
+                places[id(session)] = place
+        return places
+
     def last_edit(self, session: Session, prefer_submitted: bool = False) -> tuple[Call, Change] | None:
         """The session's last change to the work or, if preferred and there is one, to a file that was asked for."""
         last = None

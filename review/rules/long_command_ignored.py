@@ -69,7 +69,8 @@ def _ignored(facts: Facts) -> dict[_Group, list[Call]]:
 
 
 def _weigh(context: Context, activity: Activity, written: set[str]) -> _Weight:
-    if _may_yet_react(context, activity.call):
+    could_react = context.could_react_to(activity.call)
+    if context.trial.running and not could_react:
         return _Weight("info", "The trial is still running, so the agent may yet react.")
     submitted = sorted(name for name in activity.files & written if context.is_submitted(name))
     waits = _waits(activity)
@@ -79,7 +80,7 @@ def _weigh(context: Context, activity: Activity, written: set[str]) -> _Weight:
         return _Weight("info", f"It is an expected wait: {waits[0]}.")
     if _ran_only_the_original(context, activity, written):
         return _Weight("info", "It is an expected wait: it ran only the program that the agent was asked to speed up.")
-    if _ended_the_run(context, activity.call):
+    if not could_react:
         return _Weight("info", "The run ended before the agent could react.")
     return _Weight("medium")
 
@@ -91,24 +92,10 @@ def _waits(activity: Activity) -> list[Wait]:
     return waits
 
 
-def _may_yet_react(context: Context, call: Call) -> bool:
-    """Only the first call of a response has its usage, so none after this call means no later response."""
-    return context.trial.running and not any(later.usage for later in context.after(call))
-
-
 def _ran_only_the_original(context: Context, activity: Activity, written: set[str]) -> bool:
     if not context.scored_by_speed or not activity.files or activity.files & written:
         return False
     return all(context.is_named_by_task(name) for name in activity.files)
-
-
-def _ended_the_run(context: Context, call: Call) -> bool:
-    """Whether the agent was stopped before it had a response in which to react."""
-    session, _ = context.steps[context.places[call.n]]
-    if session.ending.kind == "answer":
-        return False
-    last_wait = context.polls.get(call.n, [call])[-1]
-    return not any(later.usage and not later.too_late for later in context.after(last_wait))
 
 
 def _finding(weight: _Weight, calls: list[Call], files: list[str]) -> Finding:

@@ -147,15 +147,9 @@ def _forgotten_jobs(facts: Facts) -> Iterator[Finding]:
     later = _Later()
     for call in reversed(calls):
         activity = facts.context.activity(call)
-        if _may_leave_a_job(call) and later.forgets(activity) and _had_a_chance(facts, call):
+        if _may_leave_a_job(call) and later.forgets(activity) and facts.context.could_react_to(call):
             yield _forgotten_job(facts, call, may_be_used=call.kind == "shell" and later.ran_something)
         later.add(activity)
-
-
-def _had_a_chance(facts: Facts, call: Call) -> bool:
-    """Whether the agent could have looked at a job. One that was stopped may have meant to."""
-    session, _ = facts.context.steps[facts.context.places[call.n]]
-    return session.ending.kind == "answer"
 
 
 def _forgotten_job(facts: Facts, call: Call, may_be_used: bool) -> Finding:
