@@ -13,6 +13,7 @@ from parsers.model import Call, CallState, Child, Duration, Ending, Message, Ses
 from parsers.timing.durations import Timed, Timer
 from parsers.timing.polled import time_polled
 
+_NOTICEABLE_SECONDS = 10.0
 _ORDINARY_STOPS = ("unrecorded", "finished", "tool-use")
 
 
@@ -127,19 +128,7 @@ class _Level:
     def _steps(self, turn: Turn, response: Duration) -> Iterator[Step]:
         for call in turn.calls:
             yield self._call(call, turn, response)
-        at = turn.answered_at or turn.requested_at
-        if not turn.calls and (turn.text or turn.reasoning):
-            yield Message(
-                "says",
-                turn.text,
-                at,
-                reasoning=turn.reasoning,
-                requested_at=turn.requested_at,
-                response=response,
-                abandoned=turn.abandoned,
-            )
-        if turn.failed:
-            yield Message("error", turn.error or turn.stop, at, label=turn.stop, abandoned=turn.abandoned)
+        yield from _messages(turn, response)
 
     def _call(self, call: DraftCall, turn: Turn, response: Duration) -> Call:
         number, unique_id, intent = next(self._numbers), self._unique_id(call), call.intent
@@ -228,6 +217,21 @@ class _Level:
         )
 
 
+def _messages(turn: Turn, response: Duration) -> Iterator[Message]:
+    """The rows of a response that made no call, or that failed. The first has the response's time."""
+    at = turn.answered_at or turn.requested_at
+    row = Message("says", turn.text, at, requested_at=turn.requested_at, abandoned=turn.abandoned)
+    if turn.calls:
+        response = Duration()
+    elif not _is_blank(turn):
+        yield row._replace(reasoning=turn.reasoning, response=response)
+        response = Duration()
+    if turn.failed:
+        yield row._replace(kind="error", text=turn.error or turn.stop, label=turn.stop, response=response)
+    elif (response.known or 0) >= _NOTICEABLE_SECONDS:
+        yield row._replace(kind="response", text="The response was empty.", response=response)
+
+
 def _span(draft: Draft) -> Span | None:
     stamps = [draft.started_at]
     for item in draft.items:
@@ -247,8 +251,14 @@ def _ends_with_results(turns: list[Turn]) -> bool:
     return all(call.done and call.ended_at and not call.intent.typed for call in turns[-1].calls)
 
 
+def _is_blank(turn: Turn) -> bool:
+    return not (turn.calls or turn.text or turn.reasoning)
+
+
 def _is_answer(turn: Turn) -> bool:
     if turn.rejected or turn.stop not in _ORDINARY_STOPS:
+        return False
+    if _is_blank(turn) and not turn.usage.output:  # A request that failed can leave this.
         return False
     return not turn.calls or any(call.intent.kind == "finish" for call in turn.calls)
 

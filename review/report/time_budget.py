@@ -54,7 +54,7 @@ def longest_waits(context: Context) -> Document:
 def _response_name(step: Step) -> str:
     if isinstance(step, Call):
         return f"before call {step.n}"
-    return "unfinished at the end" if step.kind == "response" else f"at {clock(step.at)}"
+    return f"at {clock(step.requested_at or step.at)}"
 
 
 def _longest(waits: list[tuple[Duration, str]]) -> str:

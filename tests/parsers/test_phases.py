@@ -1,0 +1,53 @@
+import pytest
+
+from parsers.trial import load_trial
+from tests.build import answer, bash, tool, trial_folder
+
+TIMEOUT = "AgentTimeoutError"
+
+
+def durations(folder):
+    return [(call.duration.timing, round(call.duration.seconds or 0)) for call in load_trial(folder).calls]
+
+
+def test_a_call_with_no_result_ran_at_least_until_the_kill(tmp_path):
+    folder = trial_folder(tmp_path / "t__1", bash("./a", None), agent_secs=902, exception=TIMEOUT)
+    assert durations(folder) == [("at-least", 900)]
+
+
+@pytest.mark.parametrize(
+    "batch, expected",
+    [
+        ([tool("read", None, path="a"), bash("./a", None)], ["at-most", "at-least"]),
+        ([bash("./a", None), bash("./b", None)], ["at-most", "at-most"]),
+        ([bash("./a", None, timeout=30)], ["at-most"]),
+    ],
+)
+def test_only_a_call_that_must_have_been_running_has_a_lower_bound(tmp_path, batch, expected):
+    folder = trial_folder(tmp_path / "t__1", batch, agent_secs=902, exception=TIMEOUT)
+    assert [timing for timing, _ in durations(folder)] == expected
+
+
+def test_a_missing_result_that_the_session_outlived_proves_nothing(tmp_path):
+    folder = trial_folder(tmp_path / "t__1", bash("./a", None), bash("ls"), agent_secs=900, exception=TIMEOUT)
+    assert durations(folder)[0] == ("unknown", 0)
+
+
+def test_the_response_that_was_awaited_at_the_kill_is_a_step(tmp_path):
+    folder = trial_folder(tmp_path / "t__1", bash("./a", secs=8), agent_secs=610, exception=TIMEOUT)
+    last = load_trial(folder).session.steps[-1]
+    assert (last.kind, last.response.timing, round(last.response.seconds)) == ("response", "at-least", 600)
+
+
+@pytest.mark.parametrize("exception, late", [(TIMEOUT, [False, False, True]), ("", [False, False, False])])
+def test_calls_after_the_limit_are_too_late(tmp_path, exception, late):
+    steps = bash("./a", secs=40), bash("./b", secs=40), bash("./c")
+    folder = trial_folder(tmp_path / "t__1", *steps, agent_secs=60, exception=exception)
+    assert [call.too_late for call in load_trial(folder).calls] == late
+
+
+def test_an_empty_response_with_no_tokens_is_no_final_answer(tmp_path):
+    empty = {**answer("", model_secs=90), "tokens": 0}
+    session = load_trial(trial_folder(tmp_path / "t__1", bash("ls"), empty, agent_secs=900, exception=TIMEOUT)).session
+    assert session.ending.kind == "cut-off"
+    assert (session.steps[-1].text, round(session.steps[-1].response.seconds)) == ("The response was empty.", 90)
