@@ -94,6 +94,7 @@ class _Level:
     def session(self, draft: Draft) -> Session:
         self._cwd = draft.cwd or self._cwd
         turns = _responses(draft)
+        kept = [turn for turn in turns if not turn.abandoned]
         responses = self._time(turns)
         steps: list[Step] = []
         for item in draft.items:
@@ -107,12 +108,12 @@ class _Level:
             steps=tuple(steps),
             usage=Usage.total(turn.usage for turn in turns_in(draft.items)),
             span=_span(draft),
-            ending=self._ending(draft, turns[-1]) if turns else Ending(),
+            ending=self._ending(draft, kept[-1]) if kept else Ending(),
             cut=draft.cut,
             responding=tuple(
                 (each.started_at, each.ended_at) for each in responses.values() if each.started_at and each.ended_at
             ),
-            awaiting_model=draft.awaiting_model or _ends_with_results(turns),
+            awaiting_model=draft.awaiting_model or _ends_with_results(kept),
         )
 
     def _time(self, turns: list[Turn]) -> dict[Turn, Timed]:
@@ -237,7 +238,7 @@ def _span(draft: Draft) -> Span | None:
     for item in draft.items:
         if isinstance(item, Message):
             stamps.append(item.at)
-        else:
+        elif not item.is_bookkeeping:
             stamps += [item.requested_at, item.answered_at]
             stamps += [call.ended_at for call in item.calls]
     known = [stamp for stamp in stamps if stamp]
@@ -266,10 +267,12 @@ def _is_answer(turn: Turn) -> bool:
 def _was_prodded(items: list[Item]) -> bool:
     """Whether a message to the model follows its last response."""
     for item in reversed(items):
-        if isinstance(item, Turn):
-            break
-        if item.kind in ("prompt", "injected"):
+        if item.abandoned:
+            continue
+        if isinstance(item, Message) and item.kind in ("prompt", "injected"):
             return True
+        if isinstance(item, Turn) and not item.is_bookkeeping:
+            break
     return False
 
 

@@ -106,10 +106,13 @@ def time_budget(trial: Trial) -> Budget | None:
 
 
 def _earlier_run(trial: Trial, wall: Span) -> Span | None:
-    """The transcript's span, where the trial had no agent's phase and began after it."""
-    if not (trial.result and trial.session and trial.session.span) or trial.result.agent_spans:
+    """When the agent ran, if that was before this trial began. A regrade may copy its source's phases, or have none."""
+    if trial.result is None:
         return None
-    return trial.session.span if trial.session.span[1] <= wall[0] else None
+    span = trial.session.span if trial.session else None
+    if phases := trial.result.agent_spans:
+        span = (phases[0][0], phases[-1][1])
+    return span if span and span[0] < span[1] <= wall[0] else None
 
 
 def _agent_from(result: Result | None, totals: dict[PartName, float], earlier_run: Span | None) -> AgentFrom:

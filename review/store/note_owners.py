@@ -6,10 +6,12 @@ import re
 from contextlib import suppress
 from functools import cached_property
 from glob import escape
+from io import BufferedIOBase
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
 
 from parsers.files.json_values import Json, moment, obj, string
+from parsers.files.opening import open_bytes
 from parsers.files.text import InputError
 from parsers.model import Trial
 from parsers.trial import load_trial
@@ -45,9 +47,17 @@ class Owners:
             return "this" if result_id == self._identity.result_id else "another-trial"
         if "transcript" in record:
             return self._by_transcript(obj(record["transcript"]))
-        if string(record.get("trial")) == self._trial.name:
+        if string(record.get("trial")) in self._own_names:
             return self._under_this_name(record)
         return self._under_another_name(string(record.get("trial")))
+
+    @property
+    def _own_names(self) -> list[str]:
+        """A transcript at a trial's root may have been opened as one that stands alone."""
+        trial = self._trial
+        if trial.folder and trial.transcript and trial.transcript.parent == trial.folder:
+            return [trial.name, f"{trial.folder.name}/{trial.transcript.name}"]
+        return [trial.name]
 
     def _is_earlier(self, record: Json) -> bool:
         if written_under := string(record.get("earlier_key")):
@@ -110,8 +120,8 @@ class Owners:
         if path is None or not self._identity.session_is_shared:
             return {}
         fields = {"path_sha256": hashlib.sha256(os.fsencode(path)).hexdigest()}
-        with suppress(OSError), path.open("rb") as file:
-            fields["sha256"] = hashlib.file_digest(file, "sha256").hexdigest()
+        with suppress(OSError), open_bytes(path) as file:
+            fields["sha256"] = hashlib.file_digest(cast(BufferedIOBase, file), "sha256").hexdigest()
         return fields
 
     @cached_property

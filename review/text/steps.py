@@ -94,9 +94,7 @@ def response_line(call: Call) -> str:
 
 def gist(message: Message, width: int = 200) -> str:
     text = (message.text or message.reasoning)[: 8 * width]
-    if message.kind == "stderr" and (lines := message.text.strip().count("\n")):
-        text = f"{counted(lines + 1, 'line')}: {text}"
-    if message.label and message.kind in ("injected", "compaction"):
+    if message.label and message.kind in ("injected", "compaction", "stderr"):
         text = f"{message.label}: {text}"
     return one_line(text, width)
 

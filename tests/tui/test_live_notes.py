@@ -74,6 +74,7 @@ async def test_drafts_and_ranges_do_not_cross_to_a_retry(folder):
 async def test_undo_outlives_the_arrival_of_the_result(folder):
     result = (folder / "result.json").read_text()
     (folder / "result.json").rename(folder / "config.json")
+    session_file(folder / "agent/pi/sessions/root.jsonl", bash("first"), answer(), start=time.time())
     async with opened(folder) as user:
         await user.press("A", "x", "enter")
         assert "running" in user.screen
