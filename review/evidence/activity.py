@@ -21,18 +21,21 @@ from parsers.shell.script import Command, Script, parse_script
 from parsers.shell.waits import Wait, expected_wait, wait_that_explains
 from parsers.timing.durations import reported_times
 
-_AMOUNT_OF_TIME = r"\W{1,4}\d[\d.]* ?(?:ms|s|sec\w*)\b"
+_AMOUNT_OF_TIME = r"\W{1,4}\d[\d.]* ?(?:[mun\xb5]?s|sec\w*)\b"
 _PRINTS_ITS_TIME = re.compile(
     rf"run time: real|\b(?:elapsed(?: time)?|took|(?:run ?|execution |wall |query )time|wall){_AMOUNT_OF_TIME}", re.I
 )
 _PRINTS_SOME_TIME = re.compile(
     rf"\b(?:median|mean|time|(?:done|finished|completed|ran|executed) in){_AMOUNT_OF_TIME}|\bspeed-?up\W{{1,4}}\d", re.I
 )
+_HEADING = re.compile(r"(?:.{0,80}\n){0,3}Wall time\b.*")
 _STOPPED = (124, 130, 137, 143)
 """The exit codes of `timeout`, and of a command that was interrupted or killed."""
 _CHORES = (Wait.INSTALL, Wait.BUILD, Wait.DOWNLOAD, Wait.SLEEP, Wait.ARCHIVE)
 _CLOCK_WORDS = re.compile("time|date|SECONDS")
-_NOT_THE_WORK = re.compile(r"^/(?:var/)?tmp/|(?:\.(?:md|rst|log|out|bak|orig|pid|tmp|lock)|/\.gitignore)$|/\.[^/]+/|\0")
+_NOT_THE_WORK = re.compile(
+    r"^/(?:(?:var/)?tmp|proc|sys|dev)/|(?:\.(?:md|rst|log|out|bak|orig|pid|tmp|lock)|/\.gitignore)$|/\.[^/]+/|\0"
+)
 
 
 def files_in_text(text: str) -> frozenset[str]:
@@ -161,9 +164,7 @@ class Activity:
             return False
         if any(map(_is_under_a_timer, waited_for)) or _PRINTS_ITS_TIME.search(self._printed):
             return True
-        if not self._reads_the_clock:
-            return False
-        return times_itself(self.script) or bool(_PRINTS_SOME_TIME.search(self._printed))
+        return self._reads_the_clock and bool(_PRINTS_SOME_TIME.search(self._printed))
 
     @property
     def may_show_a_time(self) -> bool:
@@ -182,7 +183,9 @@ class Activity:
     @property
     def _printed(self) -> str:
         """Its output, less the heading in which a harness gives the call's own time."""
-        return self.call.output.edges.partition("Output:\n")[2] or self.call.output.edges
+        output = self.call.output.edges
+        heading = _HEADING.match(output)
+        return output[heading.end() :] if heading else output
 
     @property
     def limit(self) -> float | None:

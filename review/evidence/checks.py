@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from parsers.model import Call, Message
@@ -12,7 +13,7 @@ from review.evidence.activity import Activity
 from review.evidence.claims import prose_of
 from review.evidence.comparisons import compares, decides_exit_code, shows_a_failure
 from review.evidence.context import Context
-from review.evidence.final_version import FinalVersion
+from review.evidence.final_version import FinalVersion, calls_that_count
 from review.text.english import cited, counted
 
 _CODE = re.compile(r"\.(?:sql|py|pyx|sh|js|mjs|tsx?|jsx|c|h|cc|cpp|rs|go|java|rb|pl|R|ml|hs|scm|lua|php)$|Makefile$")
@@ -88,8 +89,8 @@ def unseen_work(context: Context, final: FinalVersion) -> str:
     if hides_calls(context):
         return "a subagent's calls are not in the files"
     mention = re.compile(rf"\b{re.escape(final.change.name.partition('.')[0])}\b")
-    for call in context.after(final.written_in):
-        if not call.too_late and context.activity(call).is_opaque and mention.search(str(call.request)):
+    for call in calls_that_count(context, final.written_in):
+        if context.activity(call).is_opaque and mention.search(str(call.request)):
             return f"what call {call.n} ran can't be told"
     return ""
 
@@ -99,7 +100,7 @@ def _comparisons(context: Context, final: FinalVersion) -> list[Activity]:
     if not final.runs:
         return []
     first = final.runs[0].call
-    calls = [call for call in (first, *context.after(first)) if call.command and not call.too_late]
+    calls = [call for call in (first, *calls_that_count(context, first)) if call.command]
     return [activity for activity in map(context.activity, calls) if compares(activity)]
 
 
@@ -110,9 +111,9 @@ def _judge_comparisons(context: Context, final: FinalVersion, comparisons: list[
         return Check("unknown", f"{unconfirmed} did not finish.", (last.call,))
     if last.call.failed and decides_exit_code(last):
         return Check("no", f"{unconfirmed} failed.", (last.call,))
-    if not _went_well(last):
+    if not _went_well(context, last):
         return Check("unknown", f"{unconfirmed} shows an error or a difference.", (last.call,))
-    good = tuple(each.call for each in comparisons if _went_well(each))[-3:]
+    good = tuple(each.call for each in comparisons if _went_well(context, each))[-3:]
     when = f"after its last change, to {final.change.name},"
     if context.position[good[0].n] < context.position[final.written_in.n]:
         when = f"once it had run the text of the final {final.change.name},"
@@ -123,8 +124,17 @@ def _judge_comparisons(context: Context, final: FinalVersion, comparisons: list[
     return Check("yes", message, good)
 
 
-def _went_well(comparison: Activity) -> bool:
-    return comparison.finished and not comparison.call.failed and not shows_a_failure(comparison)
+def _went_well(context: Context, comparison: Activity) -> bool:
+    call = comparison.call
+    return comparison.finished and not call.failed and not shows_a_failure(call, _output_of(context, call))
+
+
+def _output_of(context: Context, call: Call) -> str:
+    """A terminal's screen may be recorded only after the last of the commands that were typed together."""
+    if call.output.edges or not call.typed:
+        return call.output.edges
+    typed_with_it = takewhile(lambda later: later.usage is None, context.after(call))
+    return next((later.output.edges for later in typed_with_it if later.output.edges), "")
 
 
 def check_speed(context: Context, final: FinalVersion | None) -> Check:

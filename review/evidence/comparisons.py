@@ -2,6 +2,7 @@
 
 import re
 
+from parsers.model import Call
 from parsers.shell.programs import given_to
 from parsers.shell.script import Command
 from parsers.shell.words import words_in
@@ -57,15 +58,15 @@ def decides_exit_code(activity: Activity) -> bool:
     return False
 
 
-def shows_a_failure(activity: Activity) -> bool:
+def shows_a_failure(call: Call, output: str) -> bool:
     """A pipe or a terminal hides the exit code. A terminal also shows the command itself, which is no sign."""
-    command = activity.call.command
+    command = call.command
     typed = [line.strip() for line in command.splitlines() if _FAILURE.search(line)][:50]
-    for line in activity.call.output.edges.splitlines():
+    for line in output.splitlines():
         if not _FAILURE.search(line):
             continue
         is_a_piece_of_it = len(line) >= _SHORTEST_ECHO and line[-_SHORTEST_ECHO:] in command
-        if not (activity.call.typed and (is_a_piece_of_it or any(each in line for each in typed))):
+        if not (call.typed and (is_a_piece_of_it or any(each in line for each in typed))):
             return True
     return False
 

@@ -30,12 +30,25 @@ def final_version(context: Context, session: Session) -> FinalVersion | None:
     if last is None:
         return None
     call, change = last
-    later = [context.activity(each) for each in context.after(call) if not each.too_late]
+    later = [context.activity(each) for each in calls_that_count(context, call)]
     own = context.activity(call)
     if own.runs_after(change):
         later.insert(0, own)
     runs = runs_of_the_same_text(context, call, change) + _runs_that_may_use(context, change.name, later)
     return FinalVersion(change, call, runs)
+
+
+def calls_that_count(context: Context, after: Call) -> list[Call]:
+    """The later calls, less those made too late and those typed, to no visible effect, at a terminal that hung."""
+    start = context.position[after.n]
+    counted, terminal_hangs = [], False
+    for index, call in enumerate(context.trial.calls):
+        never_began = terminal_hangs and call.typed and call.duration.seconds is None
+        if index > start and not call.too_late and not never_began:
+            counted.append(call)
+        if call.typed and call.still_running and not call.background:
+            terminal_hangs = True
+    return counted
 
 
 def _runs_that_may_use(context: Context, name: str, later: list[Activity]) -> list[Activity]:
@@ -151,7 +164,8 @@ def _explained_by_others(context: Context, run: Activity, name: str) -> bool:
     others = run.files - {name}
     if not others or run.seconds_of(name) is not None:
         return False
-    enough = 0.7 * (run.call.duration.known or 0)
+    seconds = run.call.duration.known or 0
+    enough = 0.7 * seconds
     for call in context.trial.calls:
         if context.is_long(call) and (call.duration.known or 0) >= enough:
             files = context.activity(call).files

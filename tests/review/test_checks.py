@@ -8,6 +8,7 @@ from parsers.trial import load_trial
 from review.review import review_trial
 from review.store.settings import Settings
 from tests.build import answer, bash, review_of, tool, trial_folder, write
+from tests.samples import ROOT
 
 WORK = write("/app/a.py")
 
@@ -17,8 +18,12 @@ def reviewed(tmp_path, *steps):
 
 
 def with_last_call(tmp_path, steps, **fields):
+    return with_calls(tmp_path, steps, {len(steps): fields})
+
+
+def with_calls(tmp_path, steps, fields_by_number):
     trial = load_trial(trial_folder(tmp_path / "t__1", *steps))
-    calls = (*trial.calls[:-1], replace(trial.calls[-1], **fields))
+    calls = tuple(replace(call, **fields_by_number.get(int(call.n), {})) for call in trial.calls)
     return review_trial(replace(trial, calls=calls, session=trial.session._replace(steps=calls)), Settings())
 
 
@@ -54,6 +59,7 @@ def test_correctness(tmp_path, step, verified):
         ("x = 1", bash("python a.py", "landing time: 1.2s"), "unknown"),
         ("x = 1", bash("time python a.py &"), "unknown"),
         ("print(expiry - datetime.now())", bash("python a.py", "30 days"), "no"),
+        ("x = 1", bash("python a.py", "Chunk ID: 1\nWall time: 0.3 seconds\nOutput:\n"), "no"),
         ("x = 1", bash("time pip install b; python a.py"), "no"),
     ],
 )
@@ -89,6 +95,18 @@ def test_a_terminal_showing_the_command_is_no_sign_of_failure(tmp_path):
     assert review.analysis.correctness.answer == "yes"
 
 
+def test_a_failure_on_the_screen_of_a_later_command_of_the_batch(tmp_path):
+    batch = [bash("python a.py | diff - want.txt", ""), bash("ls", "1c1\n< 1\n---\n> 2\n$ ls")]
+    review = with_calls(tmp_path, [WORK, batch], {2: {"typed": True}, 3: {"typed": True}})
+    assert review.analysis.correctness.answer == "unknown"
+
+
+def test_what_is_typed_at_a_hung_terminal_checks_nothing(tmp_path):
+    fields = {1: {"typed": True, "still_running": True}, 3: {"typed": True, "duration": Duration()}}
+    analysis = with_calls(tmp_path, [bash("./hang"), WORK, bash("time pytest")], fields).analysis
+    assert (analysis.correctness.answer, analysis.speed.answer) == ("no", "no")
+
+
 @pytest.mark.parametrize(
     ("command", "wait"),
     [
@@ -109,3 +127,7 @@ def test_the_wait_that_accounts_for_a_call(tmp_path, command, wait):
 def test_a_files_name_is_no_guard(tmp_path):
     missing = tool("read", "ENOENT: /app/loop/guard.py", error=True, path="/app/loop/guard.py")
     assert reviewed(tmp_path, missing).analysis.mechanisms == ()
+
+
+def test_a_rejected_reply_verifies_nothing():
+    assert review_of(ROOT / "tests/cases/terminus-rejected").analysis.correctness.answer == "no"

@@ -22,3 +22,8 @@ def test_a_wait_for_a_working_sibling_is_no_loss(review):
 
 def test_no_failed_child(fires):
     assert fires(delegated(300, 0), tool("subagent", "Unknown agent: x", error=True, agent="x"), answer()) == []
+
+
+def test_calls_that_are_not_in_the_files_are_not_counted(review):
+    (finding,) = review(delegated(5, 1), answer()).findings
+    assert finding.message.startswith("The worker subagent failed with exit code 1, in call 1.")

@@ -18,3 +18,8 @@ def test_a_retry_mended_it(review):
 def test_nothing_found_is_not_could_not_be_checked(review):
     assert RULE not in review(answer(), reward=1).analysis.unchecked
     assert review(reward=1).analysis.unchecked[RULE] == "there is no transcript"
+
+
+def test_it_did_not_end_a_run_that_ran_out_of_time(review):
+    (finding,) = review(bash("ls"), ERROR, reward=0, exception="AgentTimeoutError").findings
+    assert finding.message.startswith("The last response before the time ran out was the provider's error")
