@@ -9,11 +9,11 @@ from parsers.formats.agents import AGENTS
 from parsers.formats.failures import read_failure
 from parsers.formats.intents import intent_of
 from parsers.formats.outputs import read_notes, read_own_time
-from parsers.formats.wrappers import WRAPPER_STARTS, unwrap
 from parsers.model import Stop
 
 MAX_ARGUMENT_DEPTH = 100
 
+_WRAPPER_STARTS = ("{", "Command: ")
 _STOPS = {reason: stop for agent in AGENTS for reason, stop in agent.stops.items()}
 _UNFLAGGED_DELEGATES = {tool for agent in AGENTS for tool in agent.unflagged_delegates}
 _STAMPED_AFTER_CALLS_WITH = {name for agent in AGENTS for name in agent.stamped_after_calls_with}
@@ -32,16 +32,22 @@ def record_output(call: DraftCall, output: Body) -> None:
     """Give a call its output, and what the harness wrote there about how it ended."""
     is_repeat = output.digest == call.output.digest and output.size == call.output.size
     call.output = output
-    if is_repeat or (output.head.startswith(WRAPPER_STARTS) and unwrap(call)):
+    if is_repeat or (output.head.startswith(_WRAPPER_STARTS) and _unwrap(call)):
         return
     start, end, kind = call.output.start, call.output.end, call.intent.kind
     if kind == "finish":
         return
-    if kind == "shell":
+    if kind == "shell" or (kind == "other" and call.intent.command):
         read_notes(call, start, end)
     elif kind != "look":
         read_own_time(call, start)
     read_failure(call, start, end)
+
+
+def _unwrap(call: DraftCall) -> bool:
+    from parsers.formats.wrappers import unwrap  # Most trials have no wrapper.
+
+    return unwrap(call)
 
 
 def stop_of(reason: Any) -> Stop:

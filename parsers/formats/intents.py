@@ -110,8 +110,9 @@ def _add_poll(intent: Intent, tool: str, args: Json, names: Arguments) -> None:
         return
     intent.handle = str(given) if names.handle else cell_handle(str(given))
     if names.poll_input and not names.stdin:
-        intent.command = _command(args, names.poll_input)
-        intent.sends_input = True
+        # Some models give every argument, and leave those that they don't mean empty.
+        intent.command = _command(args, tuple(filter(args.get, names.poll_input)))
+        intent.sends_input = bool(intent.command)
     intent.stops = _stops(tool, args, names)
 
 

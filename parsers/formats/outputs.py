@@ -96,14 +96,17 @@ def _read_first_lines(call: DraftCall, start: str) -> None:
     if ("imed out" in start or "cancelled" in start) and (timeout := _TIMEOUTS_AT_START.match(start)):
         call.timed_out_after = _seconds(timeout)
     header = _EXITS_AT_START.match(start)
-    if header and not _is_echoed(start, call.intent.command):
+    if header and not _is_echoed(header, call.intent.command):
         call.printed_exit_code = int(header[1])
         call.intent.verbatim = False
 
 
-def _is_echoed(start: str, command: str) -> bool:
+def _is_echoed(header: re.Match[str], command: str) -> bool:
     """Agents often end a command with `echo "Exit code: $?"`."""
-    return "Exit code" in command and start.startswith("Exit code") and not re.match(_HEADER_OF_A_HARNESS, start)
+    if "Exit code" not in command:
+        return False
+    label = header.string[: header.start(1)]
+    return label in command and not re.match(_HEADER_OF_A_HARNESS, header.string)
 
 
 def _read_last_lines(call: DraftCall, end: str) -> None:

@@ -1,23 +1,20 @@
 """Linking the calls that poll a running command by its id to the call that started it."""
 
-from dataclasses import dataclass, field
-
 from parsers.draft import DraftCall, Outcome
-from parsers.formats.polled_output import whole_output
 from parsers.formats.sightings import TERMINAL, Sighting, announced_by, asks_to_stop, sighting_by
 
 
-@dataclass(slots=True, eq=False)
 class _Command:
     """A command that outlived its call."""
 
-    starter: DraftCall
-    place: int
-    is_detached: bool
-    polls_with_output: list[DraftCall] = field(default_factory=list)
-    polls_while_running: int = 0
-    ran_beside_others: bool = False
-    end: Sighting | None = None
+    def __init__(self, starter: DraftCall, place: int, is_detached: bool) -> None:
+        self.starter = starter
+        self.place = place
+        self.is_detached = is_detached
+        self.polls_with_output: list[DraftCall] = []
+        self.polls_while_running = 0
+        self.ran_beside_others = False
+        self.end: Sighting | None = None
 
 
 def link_polls(calls: list[DraftCall]) -> None:
@@ -90,6 +87,8 @@ def _shows_output(poll: DraftCall, seen: Sighting) -> bool:
 
 
 def _settle(command: _Command) -> None:
+    from parsers.formats.polled_output import whole_output  # Most trials have no such command.
+
     starter, end = command.starter, command.end
     if end and end.failed:
         starter.is_error = True

@@ -15,9 +15,6 @@ from parsers.files.json_values import (
     string,
 )
 
-_ECHO = "Command: "
-WRAPPER_STARTS = ("{", _ECHO)
-
 _MINI_FIELDS = {"returncode", "output", "output_head", "output_tail", "elided_chars", "warning", "exception_info"}
 _MINI_TIMEOUT = r"timed out after (\d{1,9}(?:\.\d{1,20})?) seconds\Z"
 _MINI_NOT_EXECUTED = "action was not executed"
@@ -29,7 +26,7 @@ _REFUSED_BY_STATUS = r"Validation failed for tool |Tool \S+ not found|(?:exec|To
 def unwrap(call: DraftCall) -> bool:
     """Take the call's output out of any wrapper. True where that tells all, and the text need not be searched."""
     start = call.output.start
-    if start.startswith(_ECHO):
+    if not start.startswith("{"):
         _drop_echo(call)
         return False
     if call.tool.endswith("ToolCall"):

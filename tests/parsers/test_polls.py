@@ -115,6 +115,11 @@ def test_the_process_tool(calls_of):
     assert (polls[0].limit, polls[1].command) == (60, "y\n")
 
 
+def test_arguments_that_are_left_empty_send_nothing(calls_of):
+    make, poll = calls_of(yielded(), process("poll", "built\n\nProcess exited with code 0.", 9, data="", keys=[]))
+    assert (make.output.read(), poll.sends_input) == ("built", False)
+
+
 def test_a_kill_ends_the_command(calls_of):
     make, kill = calls_of(yielded(), process("kill", "Termination requested for session calm-owl.", model_secs=100))
     assert (took(make), make.still_running, kill.interrupts) == ((110.0, "measured"), False, True)

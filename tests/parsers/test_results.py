@@ -94,6 +94,7 @@ def test_a_failure_with_no_flag(result, name, args, out, failed):
     ("command", "out", "code"),
     [
         ("make", "Exit code: 2", 2),
+        ('make && echo "Exit code: $?"', "Exit code 2\nno rule", 2),
         ('make; echo "Exit code: $?"', "Exit code: 2\n", None),
         ('make; echo "Exit code: $?"', "Exit code: 0\nstdout:\nExit code: 2", 0),
         ("make", "Output: a\nExit Code: 2\nSignal: (none)\nBackground PIDs: (none)\nProcess Group PGID: 9", 2),
@@ -106,6 +107,10 @@ def test_a_failure_with_no_flag(result, name, args, out, failed):
 )
 def test_an_exit_code_counts_only_where_a_harness_puts_it(result, command, out, code):
     assert result("bash", out, command=command).exit_code == code
+
+
+def test_a_tool_of_an_unknown_name_that_runs_a_command_can_time_out(result):
+    assert result("launch", "Command timed out after 90 seconds", command="make").timed_out
 
 
 def test_an_error_in_an_atif_results_extra(tmp_path):
