@@ -1,7 +1,12 @@
 """What a call asks for, in the same terms for every agent."""
 
+from typing import Literal
+
 from parsers.files.json_values import Json
 from parsers.model import CallKind, Edit
+
+State = Literal["running", "exited", "stopped", "gone", "unknown"]
+"""`stopped` is a command that ran until a poll stopped it, and `gone` one that the harness no longer has."""
 
 
 class Intent:
@@ -39,6 +44,8 @@ class Intent:
     """The id by which it names a command that is already running."""
     stops: bool = False
     """It asks for that command to be stopped."""
+    found: State = "unknown"
+    """The state in which it found that command. It is set when polls are linked."""
 
     def __init__(self, kind: CallKind, request: Json) -> None:
         self.kind = kind

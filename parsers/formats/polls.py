@@ -58,6 +58,7 @@ def _may_start_a_command(call: DraftCall) -> bool:
 def _add_poll(command: _Command, poll: DraftCall, place: int) -> None:
     poll.waits_for = command.starter
     seen = sighting_by(poll)
+    poll.intent.found = seen.state
     has_ended = seen.state in ("exited", "stopped", "gone")
     poll.interrupts = asks_to_stop(poll) and command.end is None and seen.state != "gone"
     if seen.state in ("running", "exited", "stopped"):
@@ -86,14 +87,25 @@ def _shows_output(poll: DraftCall, seen: Sighting) -> bool:
     return not (poll.intent.manages and poll.intent.sends_input)
 
 
+def _end_of(command: _Command) -> Sighting | None:
+    """As a poll saw it, or as the format found it recorded elsewhere."""
+    recorded = command.starter.outcome
+    if recorded is None or recorded.still_running:
+        return command.end
+    end = command.end or Sighting("exited")
+    if end.exit_code is None:
+        return end._replace(exit_code=recorded.exit_code)
+    return end
+
+
 def _settle(command: _Command) -> None:
     from parsers.formats.polled_output import whole_output  # Most trials have no such command.
 
-    starter, end = command.starter, command.end
+    starter, end = command.starter, _end_of(command)
     if end and end.failed:
         starter.is_error = True
     starter.outcome = Outcome(
-        whole_output(starter, command.polls_with_output, has_ended=end is not None),
+        whole_output(starter, command.polls_with_output, has_ended=command.end is not None),
         exit_code=end.exit_code if end else None,
         still_running=end is None,
         background=command.ran_beside_others or (command.is_detached and not command.polls_while_running),

@@ -1,22 +1,18 @@
 """What a result says of a command that may outlive its call: that it is running, or how it ended."""
 
 import re
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from parsers.draft import DraftCall
 from parsers.formats.outputs import SCRIPT_FIELDS
 from parsers.formats.wording import Openings
-from parsers.intent import cell_handle
+from parsers.intent import State, cell_handle
 
 TERMINAL = "the terminal"
 """The handle of the one command that an agent's only terminal is running."""
 
-State = Literal["running", "exited", "stopped", "gone", "unknown"]
-
 
 class Sighting(NamedTuple):
-    """`stopped` is a command that ran until this call stopped it, and `gone` one that the harness no longer has."""
-
     state: State = "unknown"
     exit_code: int | None = None
     failed: bool = False

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from parsers.draft import DraftCall
-from parsers.formats.sightings import sighting_by
 from parsers.model import Duration, Timing
 from parsers.timing.durations import Timed
 
@@ -48,7 +47,7 @@ def _needs_timing(call: DraftCall) -> bool:
 def _whole(starter: DraftCall, polls: list[DraftCall], timed: dict[DraftCall, Timed]) -> Timed:
     running = [_times_of(starter, timed[starter])]
     for poll in polls:
-        state, times = sighting_by(poll).state, _times_of(poll, timed[poll])
+        state, times = poll.intent.found, _times_of(poll, timed[poll])
         if state == "running" or (state == "unknown" and _was_held(poll, times)):
             running.append(times)
         elif state == "stopped" or (state == "exited" and _waited(poll, timed[poll].duration)):
