@@ -246,8 +246,8 @@ def _span(draft: Draft) -> Span | None:
 
 
 def _ends_with_results(turns: list[Turn]) -> bool:
-    """Whether the last thing on record is a result. Typed keys are recorded only once their wait is over."""
-    if not turns or not turns[-1].calls:
+    """Whether a file that stamps each response and result ends on a result. Typed keys are saved after their wait."""
+    if not (turns and turns[-1].calls and turns[-1].answered_at):
         return False
     return all(call.done and call.ended_at and not call.intent.typed for call in turns[-1].calls)
 

@@ -108,6 +108,24 @@ def trial_folder(folder, *steps, reward=None, exception="", agent_secs=60, stdou
     return folder
 
 
+def typed(keys, screen, secs, say=""):
+    """Keys for a live terminal, and the screen after waiting for so long."""
+    return locals()
+
+
+def typed_trial(folder, *typings, **fields):
+    """A Terminus trial with no recording, whose responses take 2 s each."""
+    now, steps = START, [{"source": "user", "message": "Do the task.", "timestamp": iso(START)}]
+    for number, each in enumerate(typings, 1):
+        now += 2 + each["secs"]
+        arguments = {"keystrokes": each["keys"], "duration": each["secs"]}
+        call = {"tool_call_id": f"call-{number}", "function_name": "bash_command", "arguments": arguments}
+        step = {"source": "agent", "message": each["say"], "timestamp": iso(now), "tool_calls": [call]}
+        steps.append({**step, "observation": {"results": [{"content": f"New Terminal Output:\n{each['screen']}"}]}})
+    atif_file(folder / "agent/trajectory.json", *steps, agent={"name": "terminus-2"})
+    return trial_folder(folder, agent_secs=now - START + 1, **fields)
+
+
 def review_of(path, **settings):
     chosen = Settings(**settings)
     return review_trial(load_trial(path, chosen.tasks), chosen)

@@ -1,18 +1,12 @@
 """For each long command, how the agent later dealt with its time, if it did."""
 
-import re
 from typing import NamedTuple
 
 from parsers.model import Call, Session, Step
 from review.evidence.activity import Activity
-from review.evidence.claims import ABOUT_THE_ORIGINAL, MENTIONS_TIME, REMARKS_ON_TIME, quoted, sentences
+from review.evidence.claims import ABOUT_THE_ORIGINAL, quoted, sentences
 from review.evidence.context import Context
-
-_ABOUT_WAITING = re.compile(
-    r"\bwait(?:s|ed|ing)?\b|\bstill\b|\bin progress\b|\bmore time\b|\blonger\b"
-    r"|(?:\bnot|n't) (?:yet )?(?:finished|done|completed?|returned)\b|\b(?:is|are|'s) (?:\w+ )?running\b",
-    re.I,
-)
+from review.evidence.time_remarks import ANY_TIME_LATER, STRAIGHT_AFTER, WHILE_WAITING
 
 
 class FollowUp(NamedTuple):
@@ -127,7 +121,7 @@ class _Future:
             self._while_waiting[poll.waits_for] = _Later(index, FollowUp("interrupts it", poll))
             return
         for sentence in sentences(_words(poll)):
-            if _ABOUT_WAITING.search(sentence) or MENTIONS_TIME.search(sentence):
+            if WHILE_WAITING.search(sentence) or STRAIGHT_AFTER.search(sentence):
                 follow_up = FollowUp("remarks on it while waiting", poll, quoted(sentence))
                 self._while_waiting[poll.waits_for] = _Later(index, follow_up)
                 return
@@ -152,9 +146,9 @@ class _Future:
 
     def _add_remarks(self, index: int, step: Step) -> None:
         words = _words(step)
-        if not REMARKS_ON_TIME.search(words):
+        if not ANY_TIME_LATER.search(words):
             return
-        remarks = [sentence for sentence in sentences(words) if REMARKS_ON_TIME.search(sentence)]
+        remarks = [sentence for sentence in sentences(words) if ANY_TIME_LATER.search(sentence)]
         for sentence in reversed(remarks):
             self._remark = _remark(index, step, sentence)
             self._remark_is_about = None
@@ -169,7 +163,7 @@ def _mention_in(words: tuple[int, Step] | None, ran_own_work: bool) -> _Later | 
         return None
     index, step = words
     for sentence in sentences(_words(step)):
-        if MENTIONS_TIME.search(sentence) and not (ran_own_work and _blames_the_original(sentence)):
+        if STRAIGHT_AFTER.search(sentence) and not (ran_own_work and _blames_the_original(sentence)):
             return _remark(index, step, sentence)
     return None
 

@@ -16,7 +16,7 @@ from review.text.times import took_in_words, total
 ID = "long-command-ignored"
 LOOKS_FOR = "ignored long commands"
 
-_PRINTS_EPOCHS = re.compile(r"\bepoch\W{0,2}\d", re.I)
+_PRINTS_EPOCHS = re.compile(r"^\W{0,3}epoch\W{0,2}\d{1,4}\b.{0,80}\b(?:loss|acc|accuracy)\b", re.I | re.M)
 
 
 class _Weight(NamedTuple):
@@ -63,9 +63,16 @@ def _ignored(facts: Facts) -> dict[_Group, list[Call]]:
         activity = context.activity(call)
         written.update(change.name for change in activity.changes if not change.is_output)
         if call.n in ignored:
-            group = _Group(_weigh(context, activity, written), activity.subjects, call.n.rpartition(".")[0])
+            group = _Group(_weigh(context, activity, written), _what_ran(activity), call.n.rpartition(".")[0])
             groups.setdefault(group, []).append(call)
     return groups
+
+
+def _what_ran(activity: Activity) -> frozenset[str]:
+    """Its files or, for code that is given inline and differs every time, its programs."""
+    if activity.files:
+        return activity.subjects
+    return frozenset(command.program for command in activity.runs)
 
 
 def _weigh(context: Context, activity: Activity, written: set[str]) -> _Weight:
@@ -106,10 +113,12 @@ def _finding(weight: _Weight, calls: list[Call], files: list[str]) -> Finding:
     if weight.severity == "info":
         title = "a long wait"
     times = listed([took_in_words(call.duration) for call in calls])
+    missing = [f"times {it}", "remarks on the time", "sets a shorter limit"]
+    if files:
+        missing.append(f"changes {listed(files, 'or')}")
     message = (
         f"{capital(cited([call.n for call in calls]))} took {times} and {was} never followed up:"
-        f" nothing later times {it}, remarks on the time, sets a shorter limit or changes"
-        f" {listed(files, 'or') or 'a file that ran'}. {weight.remark}"
+        f" nothing later {listed(missing, 'or')}. {weight.remark}"
     )
     cost = total(call.duration for call in calls)
     return Finding(ID, weight.severity, title, message.strip(), tuple(calls), cost=cost, command=what(calls[0], 100))

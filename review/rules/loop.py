@@ -41,7 +41,7 @@ def check(facts: Facts) -> Results:
     if not facts.trial.session:
         yield NO_TRANSCRIPT
     for session, parent in facts.context.sessions:
-        calls = [call for call in session.calls if call.state == "done" and not _is_poll(call)]
+        calls = [call for call in session.calls if call.state == "done"]
         for runs in _interleaved(_runs(facts.context, calls)):
             indexes = sorted(index for run in runs for index in run)
             loop = _Loop([calls[index] for index in indexes], max(len(run) for run in runs))
@@ -52,9 +52,11 @@ def check(facts: Facts) -> Results:
             yield finding
 
 
-def _is_poll(call: Call) -> bool:
-    """Waiting is never a loop, even where the files don't show what it waits for."""
-    return bool(call.waits_for) or (call.sends_input and not call.command.strip())
+def _can_repeat(call: Call) -> bool:
+    """Waiting is never a loop. Nor are keys whose result is not their own, but on a later call's screen."""
+    if call.waits_for or (call.sends_input and not call.command.strip()):
+        return False
+    return not call.typed or bool(call.output.size)
 
 
 def _runs(context: Context, calls: list[Call]) -> list[_Run]:
@@ -66,8 +68,11 @@ def _runs(context: Context, calls: list[Call]) -> list[_Run]:
     for index, call in enumerate(calls):
         request = orjson.dumps([call.tool, call.request], option=orjson.OPT_SORT_KEYS)
         result = (request, call.output.digest)
-        is_new.append(result not in seen)
+        can_repeat = _can_repeat(call)
+        is_new.append(result not in seen or not can_repeat)
         seen.add(result)
+        if not can_repeat:
+            continue
         run = open_runs.get(request, [])
         if run and _continues(context, calls, is_new, run):
             run.append(index)
@@ -92,7 +97,7 @@ def _continues(context: Context, calls: list[Call], is_new: list[bool], run: _Ru
 
 
 def _may_change(context: Context, call: Call) -> bool:
-    if call.typed or call.kind in ("delegate", "other"):
+    if call.sends_input or call.waits_for or call.kind in ("delegate", "other"):
         return True
     activity = context.activity(call)
     return bool(activity.changes or activity.runs)
@@ -117,7 +122,7 @@ def _finding(context: Context, loop: _Loop) -> Finding:
     same = f"the same {first.tool} call" if loop.repeats == len(loop.calls) else "the same few calls"
     message = (
         f"{capital(cited([call.n for call in loop.calls]))} repeat {same} {loop.repeats} times, with the same result"
-        f" and no change in between: {one_line(what(first), 80)}."
+        f" and no change in between: {one_line(what(first), 80) or first.tool}."
     )
     if cost.seconds is not None:
         message += f" That took {took_in_words(cost)}."

@@ -63,7 +63,7 @@ def _still_running(facts: Facts, call: Call) -> Finding:
     if call.duration.known is not None:
         message += f" It had run for {took_in_words(call.duration)}."
     if polls := facts.context.polls.get(call.n):
-        message += f" The agent waited for it in {cited([poll.n for poll in polls])}, and the session ends there."
+        message += f" The agent was still waiting for it in call {polls[-1].n}, in its last response."
     severity = by_cost(call.duration.known) if facts.context.is_long(call) else "info"
     return Finding(ID, severity, _NEVER_RETURNED, message, (call,), cost=call.duration)
 
@@ -162,6 +162,8 @@ def _forgotten_job(facts: Facts, call: Call, may_be_used: bool) -> Finding:
 
 def _may_leave_a_job(call: Call) -> bool:
     if call.state != "done" or call.refused or call.abandoned:
+        return False
+    if call.typed and call.duration.seconds is None:  # It may have stayed queued behind another command.
         return False
     detached = any(child.background and child.status == "unknown" for child in call.children)
     return detached or bool(_IN_BACKGROUND.search(call.command))

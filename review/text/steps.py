@@ -13,7 +13,7 @@ def what(call: Call, width: int = 200) -> str:
     if only_waits(call):
         return f"waits for call {call.waits_for}"
     if call.interrupts:
-        return f"stops call {call.waits_for}"
+        return f"interrupts call {call.waits_for}"
     if call.kind == "shell" and (call.command.strip() or call.sends_input or not call.args):
         return one_line(_command(call, width), width) or "(waits)"
     return one_line(_subject(call) or _arguments(call, width), width)

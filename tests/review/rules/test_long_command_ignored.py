@@ -63,3 +63,17 @@ def test_on_a_task_scored_by_speed(fires):
 def test_the_threshold(tmp_path):
     path = session_file(tmp_path / "s.jsonl", bash("./job", secs=30), answer())
     assert (found(review_of(path), RULE), found(review_of(path, long=20), RULE)) == ([], [("medium", ["1"])])
+
+
+def test_timing_out_is_a_remark(fires):
+    assert fires(bash("./solve", secs=120), bash("ls"), bash("ls", say="It keeps timing out."), answer()) == []
+
+
+def test_inline_scripts_of_one_program_are_one_finding(fires):
+    steps = [bash(f"python3 -c 'print({number})'", secs=90) for number in range(3)]
+    assert fires(*steps, answer()) == [("medium", ["1", "2", "3"])]
+
+
+@pytest.mark.parametrize(("out", "severity"), [("Epoch 3/9 loss 0.2", "info"), ("unix epoch 1700000000", "medium")])
+def test_only_a_training_log_shows_training(fires, out, severity):
+    assert fires(bash("./solve", out, secs=90), answer()) == [(severity, ["1"])]

@@ -33,3 +33,9 @@ def test_a_background_subagent_that_never_reports(fires):
 )
 def test_a_job_that_was_looked_at(fires, steps):
     assert fires(*steps, answer()) == []
+
+
+def test_a_job_that_was_started_just_before_a_kill_is_not_forgotten(fires):
+    assert fires(bash("ls"), JOB, exception="AgentTimeoutError") == []
+    assert fires([JOB, bash("ls")], exception="AgentTimeoutError") == []
+    assert fires(JOB, bash("ls"), exception="AgentTimeoutError") == [("medium", ["1"])]

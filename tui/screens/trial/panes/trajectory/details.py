@@ -114,7 +114,7 @@ def _tokens(call: Call) -> list[str]:
 def _circumstances(call: Call, polls: Sequence[Call]) -> list[Words]:
     sentences: list[Words] = []
     if call.waits_for:
-        does = "stops" if call.interrupts else "waits for"
+        does = "interrupts" if call.interrupts else "waits for"
         sentences.append(f"It {does} the command of call {call.waits_for}, which has the whole time and the outcome.")
     if waits := [poll.n for poll in polls if not poll.interrupts]:
         sentences.append(f"The agent waited for it in {cited(waits)}.")

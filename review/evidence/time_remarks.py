@@ -1,0 +1,29 @@
+"""Recognising an agent's remarks on how long a command took. The nearer the words are to it, the less they need say."""
+
+import re
+
+_NUMBER = r"(?:\d[\d.,]*|an?|one|two|three|four|five|six|several|a few|a couple(?: of)?|many)"
+_UNIT = r"(?:s|secs?|seconds?|m|mins?|minutes?|hours?)\b"
+
+ANY_TIME_LATER = re.compile(
+    rf"\b(?:took|taken|taking|ran for|running for|spent|waited|lasted)\b[^.\n]{{0,40}}?"
+    rf"(?:{_NUMBER} ?\+? ?{_UNIT}|\d+m\d+s|\b(?:long|longer|a while|forever|ages|minutes|much time))"
+    r"|\btim(?:e|ed|es|ing) out\b"
+    r"|\b(?:hit|exceeded|reached|increase|raise|longer|larger) (?:the |a )?time ?(?:out|limit)"
+    r"|\b(?:too|still|that was|it was|this was|that's|that is|unexpectedly|surprisingly) (?:\w+ )?slow"
+    r"|\b(?:is|was|seems?|appears?)(?: to be)? (?:hanging|hung|stuck)\b",
+    re.I,
+)
+STRAIGHT_AFTER = re.compile(
+    rf"\bslow|\btime-?outs?\b|\b\d[\d.]* ?{_UNIT}|\bminutes\b"
+    r"|\b(?:a while|long time|(?:too|so) long|sluggish|forever)\b"
+    r"|\b(?:hangs|hung|hanging|stuck|stalled|froze|frozen|infinite loop|speed (?:it |this |that |things )?up)\b"
+    r"|\b(?:still (?:\w+ )?(?:running|going|waiting|in progress)|time-consuming|(?:out of|save|waste) time)\b"
+    r"|\btakes? (?:some |more )?time\b|\bfaster (?:approach|way|method)\b",
+    re.I,
+)
+WHILE_WAITING = re.compile(
+    r"\bwait(?:s|ed|ing)?\b|\bstill\b|\bin progress\b|\bmore time\b|\blonger\b"
+    r"|(?:\bnot|n't) (?:yet )?(?:finished|done|completed?|returned)\b|\b(?:is|are|'s) (?:\w+ )?running\b",
+    re.I,
+)

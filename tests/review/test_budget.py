@@ -1,0 +1,44 @@
+import json
+
+from tests.build import START, answer, atif_file, bash, iso, review_of, trial_folder, trialdesk
+
+
+def seconds(review):
+    return {part.name: round(part.duration.seconds) for part in review.analysis.budget.parts}
+
+
+def test_the_time_after_a_step_that_may_have_been_dropped_is_unsplit(tmp_path):
+    call = {"tool_call_id": "a", "function_name": "read", "arguments": {"path": "a"}}
+    step = {"source": "agent", "timestamp": iso(START + 5), "tool_calls": [call]}
+    prompt = {"source": "user", "message": "Go.", "timestamp": iso(START)}
+    atif_file(tmp_path / "t__1/agent/trajectory.json", prompt, {**step, "observation": {"results": [{"content": "x"}]}})
+    split = seconds(review_of(trial_folder(tmp_path / "t__1", agent_secs=900, exception="AgentTimeoutError")))
+    assert split["agent"] > 850 and split.get("model", 0) < 50
+
+
+def test_the_wait_for_a_response_at_the_kill_is_the_models(tmp_path):
+    folder = trial_folder(tmp_path / "t__1", bash("./a", secs=10), agent_secs=900, exception="AgentTimeoutError")
+    assert seconds(review_of(folder)) == {"set-up": 10, "model": 890, "tools": 10, "verifier": 100}
+
+
+def regrade(folder, *steps):
+    later = {"started_at": iso(START + 86_400), "finished_at": iso(START + 86_430)}
+    return trial_folder(folder, *steps, reward=0, agent_execution=None, environment_setup=None, verifier=later, **later)
+
+
+def test_a_regrade_has_the_agents_part_from_its_transcript(tmp_path):
+    folder = regrade(tmp_path / "t__1", bash("./a", secs=100), answer())
+    review = review_of(folder)
+    assert (seconds(review), review.analysis.budget.wall) == ({"model": 4, "tools": 100, "verifier": 30}, 134)
+    assert "This trial ran no agent" in trialdesk("export", folder).stdout
+
+
+def test_a_regrade_with_no_transcript_says_that_it_lacks_the_agents_part(tmp_path):
+    shown = json.loads(trialdesk("show", regrade(tmp_path / "t__1"), "--json").stdout)
+    assert shown["time"]["agent_from"] == "nowhere"
+
+
+def test_a_slow_response_is_named_and_has_a_row(tmp_path):
+    folder = trial_folder(tmp_path / "t__1", bash("./a", model_secs=150, tokens=3500), answer(), agent_secs=155)
+    report = trialdesk("export", folder).stdout
+    assert "Slow responses: before call 1 (2m30s)" in report and "slow response, 3,500 tokens" in report

@@ -1,0 +1,55 @@
+"""A polled command in the rules, the budget and the reports."""
+
+import json
+
+import pytest
+
+from tests.build import found, review_of, trialdesk, typed, typed_trial
+
+PROMPT = "root@box:/app# "
+START = typed("./solve\n", f"{PROMPT}./solve\n", 30)
+POLL = typed("", "\n", 60)
+RETURNED = typed("", f"42\n{PROMPT}", 60)
+LOOK = typed("ls\n", f"{PROMPT}ls\nout\n{PROMPT}", 1)
+
+
+def parts(review):
+    return {part.name: part.duration.seconds for part in review.analysis.budget.parts}
+
+
+def test_a_command_that_never_returns_has_the_time_and_its_polls_are_no_loop(tmp_path):
+    review = review_of(typed_trial(tmp_path / "t__1", LOOK, START, *[POLL] * 8, exception="AgentTimeoutError"))
+    assert review.context.long_calls == {"2"}
+    assert (found(review, "loop"), found(review, "unfinished-call")) == ([], [("high", ["2"])])
+    assert parts(review)["tools"] > 480 and parts(review).get("model", 0) < 20
+
+
+@pytest.mark.parametrize(
+    "steps, how",
+    [
+        ([POLL, RETURNED, LOOK], None),
+        ([typed("", "\n", 60, say="It is still going."), RETURNED, LOOK], "remarks on it while waiting"),
+        ([POLL, POLL, typed("C-c", f"^C\n{PROMPT}", 1), LOOK], "interrupts it"),
+        ([POLL, RETURNED, {**LOOK, "say": "Rather sluggish."}], "remarks on the time"),
+    ],
+)
+def test_follow_ups_across_polls(tmp_path, steps, how):
+    review = review_of(typed_trial(tmp_path / "t__1", LOOK, START, *steps))
+    follow_up = review.follow_ups["2"]
+    assert (follow_up and follow_up.how) == how
+    assert found(review, "long-command-ignored") == ([] if how else [("medium", ["2"])])
+
+
+def test_looking_at_a_job_between_waits_is_no_loop(tmp_path):
+    jobs = typed("jobs\n", f"{PROMPT}jobs\n[1]+ Running\n{PROMPT}", 1)
+    wait = typed("", PROMPT, 10)
+    assert found(review_of(typed_trial(tmp_path / "t__1", *[jobs, wait] * 6)), "loop") == []
+    assert len(found(review_of(typed_trial(tmp_path / "t__2", *[jobs] * 6)), "loop")) == 1
+
+
+def test_the_reports_fold_polls(tmp_path):
+    folder = typed_trial(tmp_path / "t__1", LOOK, START, POLL, POLL, RETURNED, LOOK)
+    calls = json.loads(trialdesk("show", folder, "--json").stdout)["calls"]
+    assert [(call["waits_for"], call["long"]) for call in calls[1:4]] == [(None, True), ("2", False), ("2", False)]
+    report = trialdesk("export", folder).stdout
+    assert "3 polls of call 2" in report and "Long calls: call 2" in report
