@@ -59,8 +59,20 @@ def _stopped(session: Session, stopped_at: float) -> Session:
             duration = _time_without_result(call, list(waiting.values()), session, stopped_at)
             children = tuple(_stopped_child(child, stopped_at) for child in call.children)
             steps[place] = replace(call, duration=duration, children=children)
+            if call.waits_for and duration.timing == "at-least":
+                steps = [_still_awaited(step, call.waits_for, stopped_at) for step in steps]
         return session._replace(steps=tuple(steps))
     return _with_awaited_response(session, stopped_at)
+
+
+def _still_awaited(step: Step, number: str, stopped_at: float) -> Step:
+    """A poll returns when its command ends, so the command outlasted one that never returned."""
+    if not (isinstance(step, Call) and step.n == number and step.still_running and step.started_at):
+        return step
+    duration = Duration(
+        stopped_at - step.started_at, "at-least", "a poll was waiting for it when the agent was stopped"
+    )
+    return replace(step, duration=duration, ended_at=stopped_at)
 
 
 def _stopped_child(child: Child, stopped_at: float) -> Child:

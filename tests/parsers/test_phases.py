@@ -1,7 +1,10 @@
+import shutil
+
 import pytest
 
 from parsers.trial import load_trial
 from tests.build import answer, bash, tool, trial_folder
+from tests.samples import case
 
 TIMEOUT = "AgentTimeoutError"
 
@@ -51,3 +54,16 @@ def test_an_empty_response_with_no_tokens_is_no_final_answer(tmp_path):
     session = load_trial(trial_folder(tmp_path / "t__1", bash("ls"), empty, agent_secs=900, exception=TIMEOUT)).session
     assert session.ending.kind == "cut-off"
     assert (session.steps[-1].text, round(session.steps[-1].response.seconds)) == ("The response was empty.", 90)
+
+
+def test_a_command_outlasts_a_poll_that_never_returned(tmp_path):
+    folder = shutil.copytree(case("codex-poll"), tmp_path / "t__1")
+    (folder / "agent/trajectory.json").unlink()
+    rollout = next(folder.rglob("rollout-*.jsonl"))
+    lines = rollout.read_text().splitlines(keepends=True)
+    first_poll = next(number for number, line in enumerate(lines) if "write_stdin" in line)
+    rollout.write_text("".join(lines[: first_poll + 1]))
+    trial = load_trial(folder)
+    started = trial.calls[6]
+    assert started.duration.timing == "at-least"
+    assert started.duration.seconds == trial.result.agent_spans[0][1] - started.started_at > 190

@@ -13,7 +13,7 @@ async def test_polls_fold_under_their_command_and_open_for_a_follow_up(tmp_path)
         assert "≥3m" in user.row and "▸ +3 polls" in user.row and "waits for call 2" not in user.screen
         await user.press("enter")
         assert user.screen.count("waits for call 2") == 3
-        await user.press("enter", "F")
+        await user.press("enter", "o")
         assert user.row.startswith("▶ 4")
 
 
