@@ -14,12 +14,11 @@ from parsers.model import TestResult, Verifier
 
 MAX_OUTPUT = 4 * MB
 
-_NO_TESTS = re.compile(
-    r"^.{0,200}(?:\b(?:uvx|pytest): (?:command )?not found|No module named '?pytest\b|\bno tests ran in \d"
-    r"|Interrupted: \d+ errors? during collection).{0,200}$",
-    re.M,
+_NO_TESTS = (
+    r"(?m)^.{0,200}(?:\b(?:uvx|pytest): (?:command )?not found|No module named '?pytest\b|\bno tests ran in \d"
+    r"|Interrupted: \d+ errors? during collection).{0,200}$"
 )
-_NO_INTERPRETER = re.compile(r"^.{0,200}\b(?:uv|python3?|pip3?): (?:command )?not found.{0,200}$", re.M)
+_NO_INTERPRETER = r"(?m)^.{0,200}\b(?:uv|python3?|pip3?): (?:command )?not found.{0,200}$"
 _LAST_LINES = 3
 
 
@@ -87,7 +86,7 @@ def _with_trace(reported: TestResult, printed: TestResult | None) -> TestResult:
 def _why_never_ran(output: str) -> str:
     """A script may get by without one interpreter, so that shows nothing unless the output ends there."""
     ending = "\n".join(output.rstrip().rsplit("\n", _LAST_LINES)[-_LAST_LINES:])
-    found = _NO_TESTS.search(output) or _NO_INTERPRETER.search(ending)
+    found = re.search(_NO_TESTS, output) or re.search(_NO_INTERPRETER, ending)
     return found[0].strip() if found else ""
 
 

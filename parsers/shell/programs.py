@@ -42,7 +42,6 @@ _STOPWATCH = (
     r"\b(?:perf_counter|process_time)(?:_ns)?\(\)|\b(?:t\d?|start(?:_time)?) ?= ?(?:time\.)?(?:time|monotonic)\(\)"
 )
 _SHELL_CLOCK = r"(?:\$\{?|\(\( ?)(?:SECONDS|EPOCHREALTIME)\b"
-_TIMES = re.compile(_TIMER, re.I)
 TIMING_CODE = re.compile(rf"(?i:{_TIMER})|{_CLOCK}|{_SHELL_CLOCK}|\bdate \+|(?:^|[;&(])[ \t]*time[ \t]+[^\s=]", re.M)
 """Text without this times nothing. Text with it may only read the clock: `measures_elapsed` tells."""
 _MOST_STAGES = 4
@@ -100,7 +99,7 @@ def times_itself(script: Script) -> bool:
 
 def uses_a_timer(code: str) -> bool:
     """It uses a tool whose only purpose is to report how long something took."""
-    return bool(_TIMES.search(code))
+    return bool(re.search(_TIMER, code, re.I))
 
 
 def measures_elapsed(code: str) -> bool:

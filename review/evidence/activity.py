@@ -25,13 +25,14 @@ _AMOUNT_OF_TIME = r"\W{1,4}\d[\d.]* ?(?:[mun\xb5]?s|sec\w*)\b"
 _PRINTS_ITS_TIME = re.compile(
     rf"run time: real|\b(?:elapsed(?: time)?|took|(?:run ?|execution |wall |query )time|wall){_AMOUNT_OF_TIME}", re.I
 )
-_PRINTS_SOME_TIME = re.compile(
-    rf"\b(?:median|mean|time|(?:done|finished|completed|ran|executed) in){_AMOUNT_OF_TIME}|\bspeed-?up\W{{1,4}}\d", re.I
+_PRINTS_SOME_TIME = (
+    rf"(?i)\b(?:median|mean|time|(?:done|finished|completed|ran|executed) in){_AMOUNT_OF_TIME}|\bspeed-?up\W{{1,4}}\d"
 )
 _HEADING = re.compile(r"(?:.{0,80}\n){0,3}Wall time\b.*")
 _STOPPED = (124, 130, 137, 143)
 """The exit codes of `timeout`, and of a command that was interrupted or killed."""
 _CHORES = (Wait.INSTALL, Wait.BUILD, Wait.DOWNLOAD, Wait.SLEEP, Wait.ARCHIVE)
+_PROGRAM_OPTIONS = {"awk": "-f", "sed": "-f", "jq": "-f", "vim": "-S", "vi": "-S"}
 _CLOCK_WORDS = re.compile("time|date|SECONDS")
 _NOT_THE_WORK = re.compile(
     r"^/(?:(?:var/)?tmp|proc|sys|dev)/|(?:\.(?:md|rst|log|out|bak|orig|pid|tmp|lock)|/\.gitignore)$|/\.[^/]+/|\0"
@@ -41,6 +42,11 @@ _NOT_THE_WORK = re.compile(
 def files_in_text(text: str) -> frozenset[str]:
     """The base names of the programs and scripts that a text mentions."""
     return files_named(Command(stdin=text))
+
+
+def is_a_tryout(command: Command) -> bool:
+    """It could try the work out, unlike a look, an install, a build or a sleep."""
+    return not is_quick(command) and expected_wait(command) not in _CHORES and not only_plans(command)
 
 
 class Activity:
@@ -99,16 +105,17 @@ class Activity:
 
     @cached_property
     def tryouts(self) -> list[Command]:
-        """The runs that could try the work out, unlike an install, a build or a sleep."""
-        return [command for command in self.runs if expected_wait(command) not in _CHORES]
+        return [command for command in self.runs if is_a_tryout(command)]
 
     def runs_after(self, change: Change) -> bool:
         """Whether the call went on to run something after making one of its changes."""
         later = self.script.commands[change.position + 1 :]
-        return self.loads(change.name, later) or any(not is_quick(each) and not only_plans(each) for each in later)
+        if self.loads(change.name, self.script.commands[max(change.position, 0) :]):
+            return True
+        return any(not is_quick(each) and not only_plans(each) for each in later)
 
     def loads(self, name: str, commands: Sequence[Command] | None = None) -> bool:
-        """Whether it runs the file through a program that otherwise only looks or sets variables."""
+        """Whether it runs the file through a program that otherwise only looks, edits or sets variables."""
         if name not in self.call.command:
             return False
         among = self.script.commands if commands is None else commands
@@ -164,16 +171,17 @@ class Activity:
             return False
         if any(map(_is_under_a_timer, waited_for)) or _PRINTS_ITS_TIME.search(self._printed):
             return True
-        return self._reads_the_clock and bool(_PRINTS_SOME_TIME.search(self._printed))
+        return self._reads_the_clock and bool(re.search(_PRINTS_SOME_TIME, self._printed))
 
     @property
     def may_show_a_time(self) -> bool:
-        """A program can read the clock for its own ends, and print a time that is only its answer."""
-        if not self.tryouts or not self.finished:
+        """A program can read the clock for its own ends or print a time as its answer. A build may be the work."""
+        runs = [command for command in self.runs if expected_wait(command) not in (Wait.INSTALL, Wait.SLEEP)]
+        if not runs or not self.finished:
             return False
-        if any(command.timed for command in self.tryouts) or _PRINTS_ITS_TIME.search(self._printed):
+        if any(command.timed for command in runs) or _PRINTS_ITS_TIME.search(self._printed):
             return True
-        return self._reads_the_clock or bool(_PRINTS_SOME_TIME.search(self._printed))
+        return self._reads_the_clock or bool(re.search(_PRINTS_SOME_TIME, self._printed))
 
     @property
     def _reads_the_clock(self) -> bool:
@@ -213,8 +221,9 @@ def _program_file(command: Command) -> str:
     arguments = command.argv[1:]
     if command.program in ("source", ".") and arguments:
         return arguments[0]
-    if command.program in ("awk", "sed", "jq") and "-f" in arguments[:-1]:
-        return arguments[arguments.index("-f") + 1]
+    option = _PROGRAM_OPTIONS.get(command.program)
+    if option in arguments[:-1]:
+        return arguments[arguments.index(option) + 1]
     return ""
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Literal, NamedTuple
 
 from parsers.model import Call, Message
@@ -17,6 +17,7 @@ from review.evidence.final_version import FinalVersion, calls_that_count
 from review.text.english import cited, counted
 
 _CODE = re.compile(r"\.(?:sql|py|pyx|sh|js|mjs|tsx?|jsx|c|h|cc|cpp|rs|go|java|rb|pl|R|ml|hs|scm|lua|php)$|Makefile$")
+_MOST_IN_A_BATCH = 50
 _GUARD = re.compile(r"\bloop\b|\bguard\b|\bblocked\b|same \w+ call|\brepeated\b|not allowed", re.I)
 _ONLY_INFORMS = re.compile(r"notify|summary|breadcrumb|(?<![a-z])(?:ack$|reference)")
 
@@ -65,7 +66,7 @@ def check_correctness(context: Context, final: FinalVersion | None) -> Check:
 
 def _tries_out(run: Activity, name: str) -> bool:
     """A build is the only check that a proof or a document has."""
-    return bool(run.tryouts) or run.loads(name) or run.wait is Wait.BUILD
+    return bool(run.tryouts) or name in run.files or run.loads(name) or run.wait is Wait.BUILD
 
 
 def _without_a_run(context: Context, final: FinalVersion) -> Check:
@@ -133,7 +134,7 @@ def _output_of(context: Context, call: Call) -> str:
     """A terminal's screen may be recorded only after the last of the commands that were typed together."""
     if call.output.edges or not call.typed:
         return call.output.edges
-    typed_with_it = takewhile(lambda later: later.usage is None, context.after(call))
+    typed_with_it = takewhile(lambda later: later.usage is None, islice(context.after(call), _MOST_IN_A_BATCH))
     return next((later.output.edges for later in typed_with_it if later.output.edges), "")
 
 

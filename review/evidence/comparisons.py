@@ -6,7 +6,7 @@ from parsers.model import Call
 from parsers.shell.programs import given_to
 from parsers.shell.script import Command
 from parsers.shell.words import words_in
-from review.evidence.activity import Activity
+from review.evidence.activity import Activity, is_a_tryout
 
 _COMPARERS = {"diff", "cmp"}
 _TEST_RUNNERS = {"pytest", "py.test", "unittest", "ctest", "tox", "nox", "jest", "vitest", "mocha", "rspec", "prove"}
@@ -27,9 +27,7 @@ _HAVE_A_TEST_TARGET = {
 }
 _CHECKING_WORDS = {"test", "tests", "verify", "validate", "compare"}
 _ASKS_ONLY = {"--version", "--help", "--collect-only", "--co"}
-_ASSERTS = re.compile(
-    r"(?:^|[;:])[ \t]*assert[ (]|\.assert\w*\(|\bassert\.\w+\(|\bstopifnot\(|(?i:\bexcept\s+select\b)", re.M
-)
+_ASSERTS = r"(?m)(?:^|[;:])[ \t]*assert[ (]|\.assert\w*\(|\bassert\.\w+\(|\bstopifnot\(|(?i:\bexcept\s+select\b)"
 _MAY_COMPARE = re.compile(
     r"diff|cmp|test|check|verify|validate|compare|assert|stopifnot|except|[tn]ox|jest|mocha|rspec|prove", re.I
 )
@@ -45,13 +43,13 @@ _SHORTEST_ECHO = 20
 def compares(activity: Activity) -> bool:
     if not _MAY_COMPARE.search(activity.call.command):
         return False
-    return any(_is_a_check(activity, command) for command in activity.script.commands)
+    return any(map(_is_a_check, activity.script.commands))
 
 
 def decides_exit_code(activity: Activity) -> bool:
     """Whether the call's exit code can be that of its check: nothing follows it but what runs only on success."""
     for command in reversed(activity.script.commands):
-        if _is_a_check(activity, command):
+        if _is_a_check(command):
             return True
         if command.guard != "and" or command.fed_by:
             break
@@ -101,9 +99,9 @@ def _is_named_as_a_check(name: str) -> bool:
     return words == ["check"] or words[0] in _CHECKING_WORDS or words[-1] in _CHECKING_WORDS
 
 
-def _is_a_check(activity: Activity, command: Command) -> bool:
+def _is_a_check(command: Command) -> bool:
     if command.background:
         return False
     if command.program in _COMPARERS:
         return True
-    return command in activity.tryouts and (runs_tests(command) or bool(_ASSERTS.search(given_to(command))))
+    return is_a_tryout(command) and (runs_tests(command) or bool(re.search(_ASSERTS, given_to(command))))

@@ -14,7 +14,7 @@ Bound = Literal["limit", "minimum"]
 _PLAIN = r"-?\d{1,30}(?:\.\d{1,30})?(?:e[+-]?\d{1,2})?"
 _NUMBER = rf"(?:np\.\w+\()?({_PLAIN})\)?"
 _COMPARISON = re.compile(rf"assert {_NUMBER} ([<>])=? (?:{_NUMBER}|\({_NUMBER} \* {_NUMBER}\))$")
-_RANGE = re.compile(rf"[\[(]({_PLAIN}), ?({_PLAIN})[\])]|\bbetween ({_PLAIN}) and ({_PLAIN})")
+_RANGE = rf"[\[(]({_PLAIN}), ?({_PLAIN})[\])]|\bbetween ({_PLAIN}) and ({_PLAIN})"
 _ORDER = re.compile(r"(?<![<>-])[<>]=?(?![<>])")
 _BASELINES = ("golden", "baseline", "reference", "original")
 _BOUNDS = {"min", "minimum", "max", "maximum", "low", "lower", "lo", "high", "upper", "hi"}
@@ -85,7 +85,7 @@ def _operands(source_line: str) -> list[str]:
 def _ranges(operands: list[str], message: str) -> list[tuple[float, float]]:
     if len(operands) == 2:
         return []
-    pairs = [(found[1] or found[3], found[2] or found[4]) for found in _RANGE.finditer(message[:_LONGEST_LINE])]
+    pairs = [(found[1] or found[3], found[2] or found[4]) for found in re.finditer(_RANGE, message[:_LONGEST_LINE])]
     if len(operands) == 3 and all(re.fullmatch(_PLAIN, end) for end in operands[::2]):
         pairs.insert(0, (operands[0], operands[2]))
     return [(min(map(float, pair)), max(map(float, pair))) for pair in pairs]

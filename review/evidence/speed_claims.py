@@ -13,7 +13,8 @@ _NOUNS = (
 _WORK = rf"(?:\b(?:it|this|everything)|\b(?:the|this|my|our|your) (?:[\w-]+ ){{0,3}}?{_NOUNS}|\bFILE)"
 _OPENS_A_CLAUSE = r"(?:^\W*|[,;:\u2014\u2013(] ?|\b(?:so|and|but|now|that|overall) |- )"
 _DEGREE = (
-    r"(?:(?:\w+ly|now|also|much|far|very|way|even|a lot|about|over|times|orders of magnitude|~?\d[\d.]*[x\xd7%]?) )*"
+    r"(?:(?:(?!hardly|barely|only)\w+ly|now|also|much|far|very|way|even|a lot|about"
+    r"|over|times|orders of magnitude|~?\d[\d.]*[x\xd7%]?) )*"
 )
 _FAST = r"(?:faster|quicker|fast|quickly|efficiently|(?:more )?(?:efficient|performant)|optimi[sz]ed|sped up)\b"
 _RUNS = r"(?:run|execute|perform|complete|finish)"

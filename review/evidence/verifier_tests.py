@@ -12,10 +12,10 @@ from review.text.english import counted, listed
 
 Stage = Literal["unknown", "set-up", "collection", "tests"]
 
-_INSTALLER_LINE = re.compile(
-    r"\s*(?:(?:Get|Hit|Ign):\d+|Reading package lists|Setting up(?= \S+ \()|Unpacking|Preparing to unpack|Fetched \d+"
-    r"|Processing triggers|Collecting(?= \w)|Downloading|Installing|Building wheel|Resolved \d+ packages?)\b",
-    re.I,
+_INSTALLER_LINE = (
+    r"(?i)\s*(?:(?:Get|Hit|Ign):\d+|Reading package lists|Setting up(?= \S+ \()|Unpacking|Preparing to unpack"
+    r"|Fetched \d+|Processing triggers|Collecting(?= \w)|Downloading|Installing|Building wheel"
+    r"|Resolved \d+ packages?)\b"
 )
 
 
@@ -95,7 +95,7 @@ def _before_any_test_shows(output: str) -> Hang:
     last_line = output.rstrip().rpartition("\n")[2]
     if last_line.startswith(("collecting ...", "rootdir: ", "plugins: ")):
         return Hang("collection", "while pytest was collecting the tests")
-    if _INSTALLER_LINE.match(last_line) and "test session starts" not in output:
+    if re.match(_INSTALLER_LINE, last_line) and "test session starts" not in output:
         return Hang("set-up", "during set-up, before any test had started")
     return Hang("unknown", "at a stage that its output doesn't show")
 

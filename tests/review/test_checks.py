@@ -58,6 +58,7 @@ def test_correctness(tmp_path, step, verified):
         ("a = time.time(); f(); wait(time.time() - a)", bash("python a.py"), "unknown"),
         ("x = 1", bash("python a.py", "landing time: 1.2s"), "unknown"),
         ("x = 1", bash("time python a.py &"), "unknown"),
+        ("x = 1", bash("time make"), "unknown"),
         ("print(expiry - datetime.now())", bash("python a.py", "30 days"), "no"),
         ("x = 1", bash("python a.py", "Chunk ID: 1\nWall time: 0.3 seconds\nOutput:\n"), "no"),
         ("x = 1", bash("time pip install b; python a.py"), "no"),

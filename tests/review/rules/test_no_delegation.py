@@ -39,3 +39,8 @@ def test_first_means_first(fires):
     assert fires(bash("ls"), scout, answer(), prompt=FIRST) == [("medium", ["1"])]
     assert fires(tool("subagent", agent="planner"), answer(), prompt=FIRST) == [("info", ["1"])]
     assert fires(tool("subagent", action="list"), answer(), prompt=FIRST) == [("medium", [])]
+
+
+def test_a_call_that_never_ran_is_no_start(fires):
+    never_ran = bash("ls", out=None) | {"stop": "error"}
+    assert fires(never_ran, tool("subagent", agent="scout"), answer(), prompt=FIRST) == []

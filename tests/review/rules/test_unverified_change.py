@@ -26,6 +26,7 @@ def test_the_last_check_failed(fires):
         [WORK, bash("pytest", code=1), answer("Implemented, but one test still fails.")],
         [write("/tmp/try.py"), bash("python /tmp/try.py"), bash("cp /tmp/try.py /app/a.py"), DONE],
         [write("/app/env.sh"), bash("source /app/env.sh && echo $X"), DONE],
+        [write("/app/m.vim"), bash("vim -Es a.csv -S m.vim"), DONE],
         [WORK, bash("pytest"), bash("git commit -am fix", code=1), DONE],
         [WORK, bash("timeout 5 python a.py", code=124), DONE],
         [WORK, answer("It is in the working directory.")],
