@@ -97,6 +97,16 @@ def test_children_keep_the_ids_from_a_converter_that_does_not_tell_them_apart(fo
     assert numbers(load_trial(folder)) == [("1", "a"), ("1.1", "a/x"), ("1.2", "a/y"), ("2", "b")]
 
 
+def test_a_grandchild_counts_once_where_the_converter_has_it_elsewhere(folder):
+    child = sidechain(uses(2, "rx", "x", "Task", prompt="Deeper."), result(7, "x", agentId="y"), agentId="x")
+    grandchild = sidechain(uses(5, "ry", "y"), agentId="y")
+    launched = [uses(1, "r1", "a", "Task", prompt="Go."), result(1.5, "a", agentId="x", isAsync=True)]
+    claude_file(folder, user(0), *launched, uses(3, "r2", "b"), *child, *grandchild)
+    below = [step(2, "x", tool="Task", extra={**SIDE, "agent_id": "x"}), step(5, "y", extra={**SIDE, "agent_id": "y"})]
+    converted(folder, step(1, "a", tool="Task"), step(3, "b"), *below)
+    assert sorted(call.id.rpartition("/")[2] for call in load_trial(folder).calls) == ["a", "b", "x", "y"]
+
+
 def test_a_call_that_the_converter_left_out_shifts_no_number(folder):
     search = item(1, "web_search_call", action={"type": "search", "query": "why"})
     rollout_file(folder, search, calls(2, "a"), output(3, "a"), remark(4))

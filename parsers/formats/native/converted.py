@@ -195,4 +195,8 @@ def _has_other_parents(twins: Twins) -> bool:
 
 
 def _ids_below(call: DraftCall) -> set[str]:
-    return {below.id for child in call.children if child.draft for below in calls_in(child.draft.items)}
+    ids = set()
+    for child in call.children:
+        for below in calls_in((child.draft or Draft()).items):
+            ids |= {below.id, *_ids_below(below)}
+    return ids
