@@ -36,7 +36,7 @@ def test_terminus_keystrokes_give_the_sql_and_a_wait_is_no_duration(tmp_path):
     assert [call.output.read() for call in review.trial.calls[:2]] == ["", "screen"]
     assert [(call.duration.timing, call.duration.seconds) for call in review.trial.calls[1:]] == [
         ("at-most", 5),
-        ("at-most", 205),
+        ("unknown", None),  # No screen shows that it ended, so nothing bounds it.
     ]
 
 
