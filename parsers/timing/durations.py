@@ -8,10 +8,11 @@ from parsers.draft import DraftCall, Run, Turn
 from parsers.model import Duration
 from parsers.timing.limits import Limits
 from parsers.timing.model_share import ModelShare
+from parsers.timing.quick import could_be_slow
 from parsers.timing.reported import Reported, reported_by
 from parsers.timing.reported import reported_times as reported_times
 from parsers.timing.responses import TOO_SHORT_TO_SPLIT, model_seconds
-from parsers.timing.windows import Window, batches_of, could_be_slow, window_of
+from parsers.timing.windows import Window, batches_of, window_of
 
 
 class Timed(NamedTuple):
@@ -99,7 +100,7 @@ class Timer:
         if reported and reported.complete:
             return Duration(reported.seconds, "measured", "reported in its output")
         if batch.window:
-            return self._from_window(call, batch.window, is_slowest, reported)
+            return self._within_limit(call, self._from_window(call, batch.window, is_slowest, reported))
         if batch.exact is None:
             return Duration()
         if is_slowest:
@@ -107,17 +108,16 @@ class Timer:
         return self._within_limit(call, Duration(batch.exact, "at-most", "the time of its whole parallel batch"))
 
     def _from_window(self, call: DraftCall, window: Window, is_slowest: bool, reported: Reported | None) -> Duration:
-        seconds = 0.0
-        source = f"a span of {window.seconds:.1f} s, less the model's likely share"
+        credit = None
         if is_slowest and _may_be_credited(call, window):
-            seconds = self._share.credit(call, window) or 0.0
-        if reported and reported.seconds > seconds:
-            seconds, source = min(reported.seconds, window.seconds), "the times that it reports or asks for"
-        if seconds:
-            return self._within_limit(call, Duration(seconds, "estimated", source))
-        whose = "its whole batch and " if len(window.calls) > 1 else ""
-        bound = Duration(window.seconds, "at-most", f"a span that includes {whose}the model's response")
-        return self._within_limit(call, bound)
+            credit = self._share.credit(call, window)
+        if reported and reported.seconds > (credit or 0):
+            return Duration(min(reported.seconds, window.seconds), "estimated", "the times that it reports or asks for")
+        if credit:
+            return Duration(credit, "estimated", f"a span of {window.seconds:.1f} s, less the model's likely share")
+        if len(window.calls) > 1:
+            return Duration(window.seconds, "at-most", "a span that includes its whole batch and the model's response")
+        return Duration(window.seconds, "at-most", "a span that includes the model's response")
 
     def _within_limit(self, call: DraftCall, duration: Duration) -> Duration:
         limit = self._limits.of(call)
@@ -145,8 +145,8 @@ class Timer:
         if not seconds:
             return None
         before = seconds * window.share_before
-        if window.after and before < seconds:
-            self._began_at[window.after] = window.end - (seconds - before)
+        if window.calls_first and before < seconds:
+            self._began_at[window.responder] = window.end - (seconds - before)
         return window.start + before
 
     def _response(self, turn: Turn, answered_at: float | None, window: Window | None) -> Timed:

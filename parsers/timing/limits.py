@@ -3,8 +3,9 @@
 from functools import cached_property
 
 from parsers.draft import DraftCall, Turn
-from parsers.shell.programs import work_in
-from parsers.shell.script import parse_script
+from parsers.shell.programs import is_quick
+from parsers.shell.script import Command, parse_script
+from parsers.timing.quick import INSTANT_PROGRAMS
 
 _GRACE = 5.0
 """A command outlives its limit while it is being stopped."""
@@ -20,8 +21,10 @@ class Limits:
         """None for a command that may go on after its call, since a limit then ends only the wait."""
         if call.intent.typed or call.intent.kind == "delegate" or call.outcome:
             return None
-        limits = [limit for limit in (self._of_tool(call), _of_command(call)) if limit and limit > 0]
-        return min(limits, default=None)
+        of_tool, of_command = self._of_tool(call), _of_command(call)
+        if not of_tool or of_tool < 0:
+            return of_command
+        return min(of_tool, of_command or of_tool)
 
     def _of_tool(self, call: DraftCall) -> float | None:
         if call.intent.limit is None and call.tool in self._defaults and _sets_no_limit(call):
@@ -60,8 +63,14 @@ def _of_command(call: DraftCall) -> float | None:
     if script.broken or any(command.guard == "maybe" for command in script.commands):
         return None
     total = 0.0
-    for command in work_in(script):
-        if not command.limit or command.background:
+    for command in script.commands:
+        if command.limit and not command.background:
+            total += command.limit
+        elif not _adds_no_time(command):
             return None
-        total += command.limit
-    return total
+    return total or None
+
+
+def _adds_no_time(command: Command) -> bool:
+    """A quick filter ends with the command that feeds it."""
+    return command.program in INSTANT_PROGRAMS or (bool(command.fed_by) and is_quick(command))

@@ -11,13 +11,16 @@ from parsers.draft import DraftCall, Turn
 from parsers.shell.programs import Wait, expected_wait, files_named, work_in
 from parsers.shell.script import parse_script
 from parsers.timing.pace import Pace, Sample
+from parsers.timing.quick import could_be_slow
 from parsers.timing.sizes import Sizes
-from parsers.timing.windows import Window, batches_of, could_be_slow, keys_sent_at, window_of
+from parsers.timing.windows import Window, batches_of, keys_sent_at, window_of
 
 _MAX_TURNS = 2000
 _MAX_OTHER_RUNS = 20
 _STALL_MARGIN = 1.5
 _SMALLEST_CREDIT = 2.0
+_MOST_OVER_CERTAIN = 1.5
+"""Most of an estimate must hold at the slowest pace too, or the doubt alone could make a call long."""
 
 
 class ModelShare:
@@ -38,10 +41,10 @@ class ModelShare:
         return pace.slowest(self._sizes.of(turn)) + _SMALLEST_CREDIT + self._stall(turn.model)
 
     def likely(self, window: Window) -> float:
-        return self._pace(window.model).likely(window.likely_size(self._sizes))
+        return self._pace(window.responder.model).likely(window.likely_size(self._sizes))
 
     def slowest(self, window: Window) -> float:
-        return self._pace(window.model).slowest(window.largest_size(self._sizes))
+        return self._pace(window.responder.model).slowest(window.largest_size(self._sizes))
 
     def credit(self, call: DraftCall, window: Window) -> float | None:
         """The call's part of the window, or None where the model could account for all of it."""
@@ -49,10 +52,9 @@ class ModelShare:
         if excess <= _SMALLEST_CREDIT:
             return None
         beyond_doubt = window.seconds - self.slowest(window)
-        if beyond_doubt <= _SMALLEST_CREDIT or self._may_be_a_stall(call, excess, window.model):
+        if beyond_doubt <= _SMALLEST_CREDIT or self._may_be_a_stall(call, excess, window.responder.model):
             return None
-        # Most of an estimate must hold at the slowest pace too, or the doubt alone could make a call long.
-        return min(excess, 1.5 * beyond_doubt)
+        return min(excess, _MOST_OVER_CERTAIN * beyond_doubt)
 
     def _may_be_a_stall(self, call: DraftCall, excess: float, model: str) -> bool:
         if excess > _STALL_MARGIN * self._stall(model):
@@ -67,14 +69,18 @@ class ModelShare:
 
     def _stall(self, model: str) -> float:
         pace = self._pace(model)
-        if pace.is_known:
-            return pace.stall
-        return max(each.stall for each in self._paces.values())
+        return pace.stall if pace.is_known else max(pace.stall, self._worst_stall)
 
     def _pace(self, model: str) -> Pace:
-        if model not in self._paces:
-            self._paces[model] = Pace([])
-        return self._paces[model]
+        return self._paces.get(model) or self._unseen_pace
+
+    @cached_property
+    def _unseen_pace(self) -> Pace:
+        return Pace([])
+
+    @cached_property
+    def _worst_stall(self) -> float:
+        return max((pace.stall for pace in self._paces.values()), default=0)
 
     @cached_property
     def _windows(self) -> dict[Turn, Window]:
@@ -91,7 +97,7 @@ class ModelShare:
             if window := self._windows.get(turn):
                 sample = sample_of(window, self._sizes, calls_ran=not turn.rejected)
                 if sample.size.output and sample.seconds > 0:
-                    samples[window.model].append(sample)
+                    samples[window.responder.model].append(sample)
         return {model: Pace(each) for model, each in samples.items()}
 
     @cached_property

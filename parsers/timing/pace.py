@@ -5,7 +5,6 @@ A trial seldom settles every part of that: quick turns of 50 tokens say little a
 kept. The best gives the likely time, and the slowest of them what the model could account for.
 """
 
-from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -16,6 +15,9 @@ _MOST_SAMPLES = 30
 """Of each kind."""
 _MARGIN = 1.5
 """Like responses differ by this much with no stall."""
+_UNTRIED_OUTPUT_COST = 1 / 2
+_UNTRIED_INPUT_COST = 1 / 15
+"""What a token far beyond any sample's may add, in output tokens."""
 _PROGRAM_MISS = 0.3
 """A span that ran a program is often longer than the response, so that counts little against a shape."""
 _LEAST_SCATTER = 0.1
@@ -45,9 +47,10 @@ class _Shape(NamedTuple):
     rereads: bool = False
 
     def work(self, size: Size) -> float:
-        read = size.context if self.rereads else size.fresh
-        tokens = self.overhead + size.output + read * self.input_cost
-        return tokens * (1 + self.slowing * (size.context + size.output / 2))
+        overhead, input_cost, slowing, rereads = self
+        output, fresh, context, _ = size
+        read = context if rereads else fresh
+        return (overhead + output + read * input_cost) * (1 + slowing * (context + output / 2))
 
 
 # From a hosted model to one on a desktop. Of shapes that fit equally well, the earliest is the likely one.
@@ -77,6 +80,7 @@ class Pace:
         self.is_known = len(alone) >= _ENOUGH_SAMPLES
         """Enough spans held the model alone for its likely time to be shown as its own."""
         self._most_output = max((each.size.output for each in alone), default=0)
+        self._most_fresh = max((each.size.fresh for each in alone), default=0)
         self._plausible = _plausible_fits(_spread(alone), _spread(bounds))
         self._best = self._plausible[0]
         self.misfit = self._best.misfit
@@ -92,8 +96,10 @@ class Pace:
 
     def slowest(self, size: Size) -> float:
         """The longest that such a response plausibly takes, short of a stall."""
-        untried = max(size.output - 2 * self._most_output, 0)
-        doubted = size._replace(output=size.output + untried // 2)
+        untried_output = max(size.output - 2 * self._most_output, 0)
+        untried_input = max(size.fresh - 2 * self._most_fresh, 0)
+        doubt = untried_output * _UNTRIED_OUTPUT_COST + untried_input * _UNTRIED_INPUT_COST
+        doubted = size._replace(output=size.output + round(doubt))
         return _MARGIN * max(fit.seconds(doubted) for fit in self._plausible)
 
 
@@ -119,8 +125,8 @@ def _plausible_fits(alone: list[Sample], bounds: list[Sample]) -> list[_Fit]:
 
 
 def _fit(shape: _Shape, alone: list[Sample], bounds: list[Sample]) -> _Fit:
-    rates = [each.seconds / shape.work(each.size) for each in alone]
-    ceilings = [each.seconds / shape.work(each.size) for each in bounds]
+    rates = [seconds / shape.work(size) for size, seconds, _ in alone]
+    ceilings = [seconds / shape.work(size) for size, seconds, _ in bounds]
     rate = _middle_rate(shape, rates, ceilings)
     return _Fit(shape, rate, _misses(rate, rates, 1.0) + _misses(rate, ceilings, _PROGRAM_MISS))
 
@@ -140,12 +146,14 @@ def _rate(shape: _Shape, probe_seconds: float) -> float:
     return probe_seconds / (shape.overhead + _PROBE_TOKENS)
 
 
-def _misses(rate: float, seen: Sequence[float], most_if_slower: float) -> float:
+def _misses(rate: float, seen: list[float], most_if_slower: float) -> float:
     """Each miss is relative, so that a stall or a long command can't outweigh the other spans."""
     total = 0.0
     for each in seen:
         if each < rate:
             total += 1 - each / rate
-        elif each > rate:
-            total += min(1 - rate / each, most_if_slower)
+        elif each * (1 - most_if_slower) < rate:
+            total += 1 - rate / each
+        else:
+            total += most_if_slower
     return total

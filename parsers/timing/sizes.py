@@ -31,10 +31,10 @@ class Sizes:
         output, context = output_tokens(turn), max(turn.usage.input, 0)
         if context and turn.model in self._cached_models:
             return Size(output, max(context - (turn.cached_tokens or 0), 0), context, may_reread=False)
-        return Size(output, self._added_input(turn), context, may_reread=context > 0)
+        return Size(output, self._added_input(turn, context), context, may_reread=context > 0)
 
-    def _added_input(self, turn: Turn) -> int:
-        context, previous = max(turn.usage.input, 0), self._previous.get(turn)
+    def _added_input(self, turn: Turn, context: int) -> int:
+        previous = self._previous.get(turn)
         if previous is None:
             return context
         if not context or not previous.usage.input:
@@ -62,4 +62,8 @@ def output_tokens(turn: Turn) -> int:
 
 
 def argument_tokens(turn: Turn) -> int:
-    return sum(len(str(call.args)) for call in turn.calls) // _CHARACTERS_A_TOKEN
+    characters = 0
+    for call in turn.calls:
+        for name, value in call.args.items():
+            characters += len(name) + len(str(value))
+    return characters // _CHARACTERS_A_TOKEN

@@ -3,8 +3,6 @@
 from typing import NamedTuple
 
 from parsers.draft import DraftCall, Turn
-from parsers.shell.programs import work_in
-from parsers.shell.script import parse_script
 from parsers.timing.sizes import Size, Sizes, argument_tokens, output_tokens
 
 _STAMPED_TOGETHER = 0.25
@@ -16,49 +14,44 @@ class Window(NamedTuple):
     start: float
     end: float
     calls: list[DraftCall]
-    before: Turn | None = None
-    after: Turn | None = None
-    after_is_whole: bool = True
+    responder: Turn
+    """The turn whose response it holds: the later one, where it holds parts of two."""
+    calls_first: bool = False
+    responder_is_whole: bool = True
+    rest_of: Turn | None = None
+    """The calls' own turn, where the rest of its response may come before them."""
 
     @property
     def seconds(self) -> float:
         return self.end - self.start
 
     @property
-    def model(self) -> str:
-        responder = self.after or self.before
-        return responder.model if responder else ""
-
-    @property
     def share_before(self) -> float:
         """How much of the model's time likely came before the calls."""
-        if not self.after:
+        if not self.calls_first:
             return 1.0
         before, after = self._likely_outputs()
         return before / max(before + after, 1)
 
     def likely_size(self, sizes: Sizes) -> Size:
-        size = self.largest_size(sizes)
-        if not self.after or (not self.before and self.after_is_whole):
+        size = sizes.of(self.responder)
+        if self.responder_is_whole and not self.rest_of:
             return size
         return size._replace(output=sum(self._likely_outputs()))
 
     def largest_size(self, sizes: Sizes) -> Size:
-        each = [sizes.of(turn) for turn in (self.before, self.after) if turn]
-        if len(each) == 1:
-            return each[0]
-        before, after = each
-        return after._replace(output=before.output + after.output, fresh=before.fresh + after.fresh)
+        size = sizes.of(self.responder)
+        if not self.rest_of:
+            return size
+        earlier = sizes.of(self.rest_of)
+        return size._replace(output=earlier.output + size.output, fresh=earlier.fresh + size.fresh)
 
     def _likely_outputs(self) -> tuple[int, int]:
         """A stamp inside a response most often falls between its words and its calls."""
-        before = after = 0
-        if self.before:
-            before = _tokens_after_words(self.before)
-        if self.after:
-            after = output_tokens(self.after)
-            if not self.after_is_whole:
-                after -= _tokens_after_words(self.after)
+        before = _tokens_after_words(self.rest_of) if self.rest_of else 0
+        after = output_tokens(self.responder)
+        if not self.responder_is_whole:
+            after -= _tokens_after_words(self.responder)
         return before, after
 
 
@@ -74,7 +67,7 @@ def window_of(turn: Turn, first_batch: list[DraftCall]) -> Window | None:
     if end is None:
         return _until_next_response(turn, first_batch)
     if turn.requested_at and not turn.answered_at and end >= turn.requested_at:
-        return Window(turn.requested_at, end, first_batch, before=turn)
+        return Window(turn.requested_at, end, first_batch, turn)
     return None
 
 
@@ -86,15 +79,15 @@ def _until_next_response(turn: Turn, calls: list[DraftCall]) -> Window | None:
     start, end = turn.answered_at or turn.requested_at, after.answered_at or after.requested_at
     if not start or not end or end < start:
         return None
-    before = None if turn.answered_at else turn
-    return Window(start, end, calls, before, after, after_is_whole=after.answered_at is not None)
+    rest_of = None if turn.answered_at else turn
+    return Window(start, end, calls, after, True, responder_is_whole=after.answered_at is not None, rest_of=rest_of)
 
 
 def batches_of(turn: Turn) -> list[list[DraftCall]]:
     """A parallel batch's results are stamped together; results stamped apart came one after another."""
-    batches: list[list[DraftCall]] = [[]]
-    for call in turn.calls:
-        if batches[-1] and _stamped_apart(batches[-1][-1], call):
+    batches = [turn.calls[:1]]
+    for call in turn.calls[1:]:
+        if _stamped_apart(batches[-1][-1], call):
             batches.append([])
         batches[-1].append(call)
     return batches
@@ -106,21 +99,9 @@ def _stamped_apart(previous: DraftCall, call: DraftCall) -> bool:
     return call.ended_at is None or call.ended_at - previous.ended_at > _STAMPED_TOGETHER
 
 
-def could_be_slow(call: DraftCall) -> bool:
-    if call.refused:
-        return False
-    if call.waits_for:
-        return True
-    kind = call.intent.kind
-    if kind == "shell":
-        script = parse_script(call.intent.command)
-        return script.broken or not script.commands or bool(work_in(script))
-    return kind in ("delegate", "other")
-
-
 def keys_sent_at(window: Window) -> float | None:
     """When the first of a window's calls began, by a better clock than the stamps."""
-    if not window.calls or window.after:
+    if not window.calls or window.calls_first:
         return None
     run = window.calls[0].run
     if not run or not run.started_at or run.duration.timing not in ("measured", "estimated"):

@@ -44,6 +44,7 @@ _BY_AGENT = {
 _ANY = (Meaning.REQUEST, Meaning.RESPONSE, Meaning.RESULTS)
 
 _TOO_SOON_FOR_A_RESPONSE = 0.2
+_FEWEST_GAPS = 4
 _MOST_GAPS = 40
 _CLEARLY_WORSE = 0.5
 """Half of the misfit that one wholly unexplained gap adds."""
@@ -60,10 +61,10 @@ class _Gap(NamedTuple):
 
     def window(self, meaning: Meaning) -> Window:
         if meaning is Meaning.REQUEST:
-            return Window(self.start, self.end, self.earlier.calls, before=self.earlier)
+            return Window(self.start, self.end, self.earlier.calls, self.earlier)
         if meaning is Meaning.RESPONSE:
-            return Window(self.start, self.end, self.earlier.calls, after=self.later)
-        return Window(self.start, self.end, self.later.calls, before=self.later)
+            return Window(self.start, self.end, self.earlier.calls, self.later, calls_first=True)
+        return Window(self.start, self.end, self.later.calls, self.later)
 
 
 def meaning_of_stamps(stamped: list[tuple[Item, float | None]], agent_name: str) -> Meaning:
@@ -100,7 +101,7 @@ def _gaps(stamped: list[tuple[Item, float | None]]) -> list[_Gap]:
 
 def _fitting(possible: tuple[Meaning, ...], gaps: list[_Gap]) -> list[Meaning]:
     """The meanings by which the gaps follow the sizes of the responses, and are long only around a program."""
-    if not gaps:
+    if len(gaps) < _FEWEST_GAPS:
         return list(possible)
     sizes = Sizes([gaps[0].earlier, *(gap.later for gap in gaps)])
     misfits = {meaning: _misfit([gap.window(meaning) for gap in gaps], sizes) for meaning in possible}
