@@ -98,7 +98,7 @@ class Timer:
             return Duration(batch.exact, "measured", "the stamps on its request and its result")
         reported = reported_by(call, batch.at_most)
         if reported and reported.complete:
-            return Duration(reported.seconds, "measured", "reported in its output")
+            return reported.duration
         if batch.window:
             return self._within_limit(call, self._from_window(call, batch.window, is_slowest, reported))
         if batch.exact is None:
@@ -112,7 +112,7 @@ class Timer:
         if is_slowest and _may_be_credited(call, window):
             credit = self._share.credit(call, window)
         if reported and reported.seconds > (credit or 0):
-            return Duration(min(reported.seconds, window.seconds), "estimated", "the times that it reports or asks for")
+            return reported.duration._replace(seconds=min(reported.seconds, window.seconds))
         if credit:
             return Duration(credit, "estimated", f"a span of {window.seconds:.1f} s, less the model's likely share")
         if len(window.calls) > 1:
@@ -136,7 +136,7 @@ class Timer:
             return own
         reported = reported_by(call, bound.seconds)
         if reported and reported.complete:
-            return Duration(reported.seconds, "measured", "reported in its output")
+            return reported.duration
         return self._within_limit(call, bound)
 
     def _divide(self, window: Window, durations: list[Duration]) -> float | None:
@@ -183,13 +183,17 @@ class Timer:
             return batch.start
         if batch.end:
             return batch.end - max(duration.known or 0 for duration in durations)
-        if turn.requested_at and not turn.failed and not any(call.done for call in batch.calls):
+        if turn.requested_at and _awaits_results(turn):
             return turn.requested_at + self.longest_response(turn)
         return response.ended_at or turn.requested_at
 
 
 def _was_refused(call: DraftCall, turn: Turn) -> bool:
     return call.refused or turn.rejected
+
+
+def _awaits_results(turn: Turn) -> bool:
+    return not turn.failed and not any(call.done for call in turn.calls)
 
 
 def _first_batch(turn: Turn, calls: list[DraftCall], window: Window | None) -> _Batch:

@@ -60,10 +60,14 @@ def _of_command(call: DraftCall) -> float | None:
     if call.intent.kind != "shell" or call.waits_for or "timeout" not in call.intent.command:
         return None
     script = parse_script(call.intent.command)
-    if script.broken or any(command.guard == "maybe" for command in script.commands):
-        return None
+    return None if script.broken else _sum_of_timeouts(script.commands)
+
+
+def _sum_of_timeouts(commands: tuple[Command, ...]) -> float | None:
     total = 0.0
-    for command in script.commands:
+    for command in commands:
+        if command.guard == "maybe":
+            return None
         if command.limit and not command.background:
             total += command.limit
         elif not _adds_no_time(command):

@@ -19,8 +19,8 @@ _MAX_TURNS = 2000
 _MAX_OTHER_RUNS = 20
 _STALL_MARGIN = 1.5
 _SMALLEST_CREDIT = 2.0
-_MOST_OVER_CERTAIN = 1.5
-"""Most of an estimate must hold at the slowest pace too, or the doubt alone could make a call long."""
+_MOST_OVER_CERTAIN = 2.0
+"""Half of an estimate must hold at the slowest pace too, or the doubt alone could make a call long."""
 
 
 class ModelShare:
@@ -119,11 +119,14 @@ def sample_of(window: Window, sizes: Sizes, calls_ran: bool) -> Sample:
     if sent_at := keys_sent_at(window):
         return Sample(size, sent_at - window.start, ran_program=False)
     recorded = [call.own_seconds for call in window.calls if call.own_seconds is not None]
-    stopped = [call.timed_out_after for call in window.calls if call.timed_out_after]
-    unrecorded = [call for call in window.calls if call.own_seconds is None]
-    ran_program = len(recorded) > 1 and sum(recorded) > _SMALLEST_CREDIT  # They may have run in turn or at once.
-    seconds = window.seconds - max(recorded + stopped, default=0)
-    return Sample(size, seconds, ran_program or bool(stopped) or any(map(could_be_slow, unrecorded)))
+    longest = max((call.own_seconds or call.timed_out_after or 0 for call in window.calls), default=0)
+    may_have_run_in_turn = sum(recorded) - longest > _SMALLEST_CREDIT
+    return Sample(size, window.seconds - longest, may_have_run_in_turn or any(map(_took_unknown_time, window.calls)))
+
+
+def _took_unknown_time(call: DraftCall) -> bool:
+    """A tool may return well after the limit at which it says that it stopped."""
+    return call.own_seconds is None and (bool(call.timed_out_after) or could_be_slow(call))
 
 
 def _subject(call: DraftCall) -> object:

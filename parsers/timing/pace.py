@@ -75,6 +75,7 @@ class Pace:
     """One model's pace."""
 
     def __init__(self, samples: list[Sample]) -> None:
+        samples = list(map(_surely_read, samples))
         alone = [each for each in samples if not each.ran_program]
         bounds = [each for each in samples if each.ran_program]
         self.is_known = len(alone) >= _ENOUGH_SAMPLES
@@ -101,6 +102,14 @@ class Pace:
         doubt = untried_output * _UNTRIED_OUTPUT_COST + untried_input * _UNTRIED_INPUT_COST
         doubted = size._replace(output=size.output + round(doubt))
         return _MARGIN * max(fit.seconds(doubted) for fit in self._plausible)
+
+
+def _surely_read(sample: Sample) -> Sample:
+    """A new context may open with text that an unrecorded cache holds, so it doesn't show how fast the model reads."""
+    size = sample.size
+    if size.may_reread and size.fresh == size.context:
+        return sample._replace(size=size._replace(fresh=0))
+    return sample
 
 
 def _spread(samples: list[Sample]) -> list[Sample]:

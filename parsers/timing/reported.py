@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from parsers.draft import DraftCall
+from parsers.model import Duration
 from parsers.shell.programs import work_in
 from parsers.shell.script import Command, parse_script, seconds_in
 
@@ -17,6 +18,12 @@ class Reported(NamedTuple):
     seconds: float
     complete: bool
     """It covers the whole call."""
+
+    @property
+    def duration(self) -> Duration:
+        if self.complete:
+            return Duration(self.seconds, "measured", "reported in its output")
+        return Duration(self.seconds, "estimated", "the times that it reports or asks for")
 
 
 def reported_times(output: str) -> list[float]:
@@ -76,12 +83,13 @@ def _by_sleeps(call: DraftCall) -> Reported | None:
         return None
     seconds = 0.0
     for command in parse_script(call.intent.command).commands:
-        if command.program in ("exit", "exec"):
+        if command.program in ("exit", "return"):
             break
-        if command.program == "sleep" and command.operands and _surely_ran_to_its_end(command):
-            seconds += seconds_in(command.operands[0]) or 0
+        seconds += _sure_sleep(command)
     return Reported(seconds, complete=False) if seconds else None
 
 
-def _surely_ran_to_its_end(command: Command) -> bool:
-    return not (command.guard or command.background or command.limit)
+def _sure_sleep(command: Command) -> float:
+    if command.program != "sleep" or command.guard or command.background or command.limit:
+        return 0
+    return sum(seconds_in(word) or 0 for word in command.operands)

@@ -14,20 +14,27 @@ def model_seconds(window: Window, durations: list[Duration], share: ModelShare) 
     """As much as the files let the model be given, which may be nothing."""
     if sent_at := keys_sent_at(window):
         return sent_at - window.start
-    known: list[float] = []
-    pending: list[DraftCall] = []
-    at_most = 0.0
-    for call, duration in zip(window.calls, durations, strict=True):
-        if duration.known is None:
-            pending.append(call)
-            at_most += duration.seconds or window.seconds
-        else:
-            known.append(duration.known)
-    left = _left_by(known, window.seconds)
-    if all(map(is_instant_tool, pending)) or _were_quick(pending, window, left, share):
+    left = _left_by([duration.known or 0 for duration in durations], window.seconds)
+    in_doubt = {
+        call: duration
+        for call, duration in zip(window.calls, durations, strict=True)
+        if duration.timing != "measured" and not is_instant_tool(call)
+    }
+    if not in_doubt or (left >= TOO_SHORT_TO_SPLIT and all(map(_is_instant_command, in_doubt))):
         return left
-    likely = min(share.likely(window), left) if share.knows(window.responder.model) else 0.0
-    return max(likely, left - at_most)
+    return _part_of(left, in_doubt, window, share)
+
+
+def _part_of(left: float, in_doubt: dict[DraftCall, Duration], window: Window, share: ModelShare) -> float:
+    """The model's part of the time that is left, where some calls may have had some of it."""
+    likely = share.likely(window)
+    seconds = left - sum(_room_for(call, duration, left) for call, duration in in_doubt.items())
+    # A search of a whole disk, or a command that outlived its limit, can't be told from a stall.
+    if seconds > likely + _ORDINARY_DELAY and seconds > share.slowest(window) + _ORDINARY_DELAY:
+        seconds = 0
+    if share.knows(window.responder.model):
+        return max(seconds, min(likely, left))
+    return max(seconds, 0)
 
 
 def _left_by(known: list[float], span: float) -> float:
@@ -37,10 +44,14 @@ def _left_by(known: list[float], span: float) -> float:
     return max(span - max(known), 0)
 
 
-def _were_quick(calls: list[DraftCall], window: Window, left: float, share: ModelShare) -> bool:
-    """Looking and searching take no time to speak of, but a search of a whole disk can't be told from a stall."""
-    if left < TOO_SHORT_TO_SPLIT or any(call.intent.typed or could_be_slow(call) for call in calls):
-        return False
-    if left <= share.likely(window) + _ORDINARY_DELAY or all(map(is_instant, calls)):
-        return True
-    return left <= share.slowest(window) + _ORDINARY_DELAY
+def _is_instant_command(call: DraftCall) -> bool:
+    return not call.intent.typed and is_instant(call)
+
+
+def _room_for(call: DraftCall, duration: Duration, left: float) -> float:
+    """The most that a call plausibly took of the time that is left."""
+    if duration.known is not None:
+        return 0
+    if left >= TOO_SHORT_TO_SPLIT and not call.intent.typed and not could_be_slow(call):
+        return 0
+    return duration.seconds or left
