@@ -262,5 +262,7 @@ def _slowest(ran: list[DraftCall], batch: _Batch) -> DraftCall | None:
 
 
 def _may_be_credited(call: DraftCall, window: Window) -> bool:
+    if window.seconds < TOO_SHORT_TO_SPLIT or window.responder.failed:  # A request can take any time to fail.
+        return False
     # Keys typed into a terminal are followed by a wait that was asked for, whatever the command needed.
-    return window.seconds >= TOO_SHORT_TO_SPLIT and not call.intent.typed and could_be_slow(call)
+    return not call.intent.typed and could_be_slow(call)

@@ -69,7 +69,7 @@ class ModelShare:
 
     def _stall(self, model: str) -> float:
         pace = self._pace(model)
-        return pace.stall if pace.is_known else max(pace.stall, self._worst_stall)
+        return pace.stall if pace.knows_stalls else max(pace.stall, self._worst_stall)
 
     def _pace(self, model: str) -> Pace:
         return self._paces.get(model) or self._unseen_pace

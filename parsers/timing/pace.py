@@ -23,6 +23,8 @@ _PROGRAM_MISS = 0.3
 _LEAST_SCATTER = 0.1
 _PLAUSIBLE_MISSES = 3
 """A shape is kept unless it is worse than the best by this many typical misses."""
+_IN_STEP = 0.2
+_VERY_DIFFERENT = 4
 _UNKNOWN_STALL = 20.0
 _PROBE_TOKENS = 100
 _USUAL_PROBE_SECONDS = 4.0
@@ -75,21 +77,26 @@ class Pace:
     """One model's pace."""
 
     def __init__(self, samples: list[Sample]) -> None:
-        samples = list(map(_surely_read, samples))
-        alone = [each for each in samples if not each.ran_program]
-        bounds = [each for each in samples if each.ran_program]
-        self.is_known = len(alone) >= _ENOUGH_SAMPLES
-        """Enough spans held the model alone for its likely time to be shown as its own."""
+        alone: list[Sample] = []
+        bounds: list[Sample] = []
+        for sample in map(_surely_read, samples):
+            if sample.ran_program:
+                bounds.append(sample)
+            else:
+                alone.append(sample)
+        self.knows_stalls = len(alone) >= _ENOUGH_SAMPLES
         self._most_output = max((each.size.output for each in alone), default=0)
         self._most_fresh = max((each.size.fresh for each in alone), default=0)
         self._plausible = _plausible_fits(_spread(alone), _spread(bounds))
         self._best = self._plausible[0]
         self.misfit = self._best.misfit
         """How badly the samples agree with any pace: up to one for each."""
-        if not alone:
+        self.is_known = self.knows_stalls or _follow_their_sizes(alone + bounds, self._best)
+        """The trial shows enough of the model for its likely time to be given to it."""
+        if not alone and not self.is_known:
             self._best = self._best._replace(rate=min(self._best.rate, _rate(self._best.shape, _USUAL_PROBE_SECONDS)))
         stalls = [each.seconds - _MARGIN * self.likely(each.size) for each in alone]
-        self.stall = max([0.0 if self.is_known else _UNKNOWN_STALL, *stalls])
+        self.stall = max([0.0 if self.knows_stalls else _UNKNOWN_STALL, *stalls])
         """The longest delay that no response's size explains."""
 
     def likely(self, size: Size) -> float:
@@ -102,6 +109,12 @@ class Pace:
         doubt = untried_output * _UNTRIED_OUTPUT_COST + untried_input * _UNTRIED_INPUT_COST
         doubted = size._replace(output=size.output + round(doubt))
         return _MARGIN * max(fit.seconds(doubted) for fit in self._plausible)
+
+
+def _follow_their_sizes(samples: list[Sample], fit: _Fit) -> bool:
+    """Spans that keep in step with responses of very different sizes are the model's, whatever they ran."""
+    outputs = [size.output for size, seconds, _ in samples if abs(seconds - fit.seconds(size)) < _IN_STEP * seconds]
+    return len(outputs) >= _ENOUGH_SAMPLES and max(outputs) > _VERY_DIFFERENT * min(outputs)
 
 
 def _surely_read(sample: Sample) -> Sample:

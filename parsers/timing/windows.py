@@ -80,7 +80,8 @@ def _until_next_response(turn: Turn, calls: list[DraftCall]) -> Window | None:
     if not start or not end or end < start:
         return None
     rest_of = None if turn.answered_at else turn
-    return Window(start, end, calls, after, True, responder_is_whole=after.answered_at is not None, rest_of=rest_of)
+    is_whole = after.answered_at is not None
+    return Window(start, end, calls, after, calls_first=True, responder_is_whole=is_whole, rest_of=rest_of)
 
 
 def batches_of(turn: Turn) -> list[list[DraftCall]]:

@@ -72,6 +72,13 @@ def test_a_lone_long_command_is_found_but_a_lone_long_response_is_not(tmp_path):
     assert (call.duration.timing, call.response.timing) == ("at-most", "unknown")
 
 
+def test_spans_that_follow_the_sizes_of_responses_are_the_models(tmp_path):
+    steps = [bash(f"./run {tokens}", tokens=tokens, model_secs=tokens / 20) for tokens in (200, 4000, 900)]
+    assert shown(calls_of(tmp_path, *steps)[1].response) == about("estimated", 200, 10)
+    steps = [bash(f"./run {tokens}", tokens=tokens, secs=100) for tokens in (200, 4000, 900)]
+    assert calls_of(tmp_path, *steps)[1].response.timing == "unknown"
+
+
 def test_the_length_of_a_response_stands_in_for_its_tokens(tmp_path):
     quick = [bash(f"ls {n}", say="word " * 40, tokens=0, model_secs=2.5) for n in range(5)]
     call = bash("python a.py", say="word " * 3000, tokens=0, model_secs=160)
@@ -218,6 +225,14 @@ def test_stamps_that_the_trial_does_not_explain_give_only_bounds(tmp_path, stamp
     calls = load_trial(trajectory(tmp_path / "t.json", "unheard-of", stamp, turns)).calls
     assert {call.duration.timing for call in calls} == {"at-most"}
     assert all(call.duration.seconds >= seconds for call, (_, seconds, _) in zip(calls, turns[:3], strict=True))
+
+
+def test_a_request_that_failed_slowly_is_not_taken_for_a_command(tmp_path):
+    path = trajectory(tmp_path / "t.json", "pi", "response", [*VARIED, ("./b", 200, 60), ("", 0, 0)])
+    document = json.loads(path.read_text())
+    document["steps"][-1]["extra"] = {"stop_reason": "error"}
+    path.write_text(json.dumps(document))
+    assert load_trial(path).calls[-1].duration.timing == "at-most"
 
 
 def test_a_compaction_is_not_taken_for_a_command(tmp_path):
