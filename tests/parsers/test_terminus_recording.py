@@ -42,6 +42,13 @@ def test_the_prompt_serves_where_bash_prints_no_marks(tmp_path):
     assert timed(calls_of(tmp_path, *BUILD)[0]) == ("measured", 120)
 
 
+def test_without_marks_a_request_for_more_lines_is_a_prompt_too(tmp_path):
+    events = [0, "o", PS1], [5, "i", "cat <<E\n"], [5.5, "o", "cat <<E\r\n"], [6, "o", "> "], [99, "o", "x"]
+    lines = {"version": 2, "timestamp": START}, *events
+    (tmp_path / "recording.cast").write_text("\n".join(map(json.dumps, lines)))
+    assert timed(calls_of(tmp_path, step(7, f"{PS1}cat <<E\n>", "cat <<E\n"))[0]) == ("measured", 0.5)
+
+
 def test_version_3_gives_the_time_since_the_last_event(tmp_path):
     events = (5, "i", "make\n"), (0, "o", f"make\r\n{OFF}"), (45, "o", "cc\r\n"), prompt_at(75)
     record(tmp_path, *events, version=3)

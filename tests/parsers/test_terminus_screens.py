@@ -70,6 +70,11 @@ def test_a_command_that_is_interrupted_and_typed_again_is_two(tmp_path):
     assert (stop.waits_for, poll.waits_for) == ("1", "3")
 
 
+def test_a_command_keeps_its_output_when_the_next_is_the_same(tmp_path):
+    steps = step(6, f"{PS1}./q\nfirst", "./q\n"), step(70, f"first\nend\n{PS1}./q\nsecond\n{PS1}", WAIT, "./q\n")
+    assert calls_of(tmp_path, *steps)[0].output.read() == f"{PS1}./q\nfirst\nend\n{PS1}".strip()
+
+
 def test_a_command_typed_again_while_it_runs_waits_its_turn(tmp_path):
     first, second = calls_of(
         tmp_path, step(6, f"{PS1}./q", "./q\n"), step(80, f"{PS1}./q\n./q", ("./q\n", 60), new=False)
@@ -93,9 +98,25 @@ def test_a_wait_at_a_bare_prompt_polls_nothing_and_is_never_long(tmp_path):
     assert (wait.waits_for, timed(wait)) == ("", ("at-most", 60))
 
 
-def test_a_wait_after_a_background_job_polls_that_job(tmp_path):
-    job, wait = calls_of(tmp_path, step(6, f"{PS1}./q &\n[1] 7\n{PS1}", "./q &\n"), step(70, PS1, WAIT))
-    assert (job.background, timed(job), wait.waits_for) == (True, ("unknown", None), "1")
+def test_waits_poll_a_background_job_until_it_is_done(tmp_path):
+    job, _, wait, _, late = calls_of(
+        tmp_path,
+        step(6, f"{PS1}./q &\n[1] 7\n{PS1}ls\n{PS1}", "./q &\n", "ls\n"),
+        step(70, PS1, WAIT),
+        step(75, f"{PS1}jobs\n[1]+  Done    ./q\n{PS1}", "jobs\n"),
+        step(140, PS1, WAIT),
+    )
+    assert (job.background, timed(job), wait.waits_for, late.waits_for) == (True, ("unknown", None), "1", "")
+
+
+def test_a_prompt_with_a_jobs_output_after_it_leaves_the_end_in_doubt(tmp_path):
+    make = calls_of(tmp_path, *slow_build()[:2], step(165, f"linked\n{PS1}GET /", WAIT))[0]
+    assert (timed(make), make.still_running) == (("at-least", 95), False)
+
+
+def test_screens_that_leave_the_prompt_out_show_no_quick_command_running(tmp_path):
+    [cat] = calls_of(tmp_path, step(6, f"{PS1}cat f\nhello", "cat f\n"))
+    assert (timed(cat), cat.still_running) == (("at-most", 6), False)
 
 
 def test_a_job_that_prints_after_the_prompt_is_no_running_command(tmp_path):
@@ -121,6 +142,13 @@ def test_time_and_an_echoed_status_are_read_from_the_last_screen(tmp_path):
         step(100, f"\nreal\t1m10.500s\nstatus=3\n{PS1}", WAIT),
     )
     assert (timed(query), query.exit_code, query.failed) == (("measured", 70.5), 3, True)
+
+
+def test_each_timed_command_of_a_batch_has_only_its_own_time(tmp_path):
+    commands = "time ./a\n", "time ./b\n", "time ./b\n"
+    screen = "".join(f"{PS1}{command}\nreal\t0m{n}.000s\n" for n, command in enumerate(commands, 1))
+    calls = calls_of(tmp_path, step(20, screen + PS1, *commands))
+    assert [timed(call) for call in calls] == [("measured", 1), ("at-most", 20), ("at-most", 20)]
 
 
 def test_a_sleep_lasts_at_least_as_long_as_it_says_unless_it_is_interrupted(tmp_path):

@@ -37,12 +37,18 @@ def align(recording: Recording, rounds: list[Round]) -> Alignment | None:
     """None where the recording is not of these rounds, or their times are unknown."""
     places: defaultdict[str, list[int]] = defaultdict(list)
     for place, each in enumerate(recording.inputs):
-        places[each.start[:_COMPARED]].append(place)
+        places[_opening(each.start)].append(place)
     offset = _offset(recording, _ranges(recording, rounds, places))
     if offset is None:
         return None
     presses = _matched(recording, rounds, places, offset)
     return Alignment(offset, presses) if presses else None
+
+
+def _opening(text: str) -> str:
+    """A long text arrives in several inputs, and on a busy machine several texts may arrive in one."""
+    line, newline, _ = text[:_COMPARED].partition("\n")
+    return line + newline
 
 
 def _matched(
@@ -57,7 +63,7 @@ def _matched(
             continue
         free = max(free, bisect_left(times, (now.opened_at or 0) - _SLACK))
         for press in now.presses:
-            alike = places.get(press.text[:_COMPARED], [])
+            alike = places.get(_opening(press.text), [])
             found = bisect_left(alike, free)
             if found < len(alike) and times[alike[found]] <= now.closed_at + _SLACK:
                 presses[alike[found]] = press
@@ -67,11 +73,11 @@ def _matched(
 
 def _ranges(recording: Recording, rounds: list[Round], places: dict[str, list[int]]) -> list[_Range]:
     """A range for the first use of each text that was typed as often in the recording as in the rounds."""
-    uses = Counter(press.text[:_COMPARED] for now in rounds for press in now.presses)
+    uses = Counter(_opening(press.text) for now in rounds for press in now.presses)
     ranges = []
     for now in rounds:
         for press in now.presses:
-            text = press.text[:_COMPARED]
+            text = _opening(press.text)
             if text and now.closed_at and uses.pop(text, 0) == len(places.get(text, ())) > 0:
                 at = recording.inputs[places[text][0]].at
                 ranges.append(_Range((now.opened_at or 0) - at, now.closed_at - at))

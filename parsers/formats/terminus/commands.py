@@ -1,5 +1,6 @@
 """What is known of when each typed command ran."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -31,6 +32,10 @@ class Command:
     end_is_recorded: bool = False
     typed_ahead: bool = False
     """A command of an earlier round had yet to end when it was typed."""
+    has_twin: bool = False
+    """Another command of its round begins with the same line, so their echoes can't be told apart."""
+    may_have_ended: bool = False
+    """Since it was last seen running, a screen has shown a prompt that may or may not be new."""
     started_at_once: bool = False
     """It was seen running in its own round, with nothing slow before it."""
     is_last_to_end: bool = False
@@ -56,19 +61,35 @@ class Command:
     def script(self) -> Script:
         return parse_script(self.press.call.script or self.press.text)
 
-    @property
+    @cached_property
     def could_be_slow(self) -> bool:
         return self.script.broken or any(not each.background for each in work_in(self.script))
 
     @property
     def starts_a_job(self) -> bool:
-        return "&" in self.press.text and any(each.background for each in self.script.commands)
+        """Whether all of its work goes to the background."""
+        if "&" not in self.press.text or self.could_be_slow:
+            return False
+        return any(each.background for each in self.script.commands)
+
+    @property
+    def was_seen_running(self) -> bool:
+        return self.start_is_recorded or self.running_at is not None
+
+    @property
+    def never_returned(self) -> bool:
+        return self.was_seen_running and not (self.ended_in or self.end_is_recorded or self.may_have_ended)
+
+    @property
+    def is_in_recorded_round(self) -> bool:
+        return self.press.typed_at is not None or self.typed_in.turn.answered_at is not None
 
 
 def commands_in(rounds: list[Round]) -> list[Command]:
-    return [
-        Command(press, each, started_after=each.opened_at)
-        for each in rounds
-        for press in each.presses
-        if press.purpose == "command"
-    ]
+    commands = []
+    for each in rounds:
+        presses = [press for press in each.presses if press.purpose == "command"]
+        uses = Counter(press.lines[0] for press in presses)
+        for press in presses:
+            commands.append(Command(press, each, started_after=each.opened_at, has_twin=uses[press.lines[0]] > 1))
+    return commands

@@ -47,18 +47,24 @@ def _settle(command: Command, rounds: list[Round], prompt: Prompt, pace: Pace) -
     call = command.press.call
     outlived = _outlived_its_call(command)
     output = ""
-    if outlived or (not command.end_is_recorded and "time" in command.press.text):
+    if outlived or _may_report_its_time(command):
         output = own_part(command, screens_of(command, rounds), prompt)
-    call.run = run_of(command, output, pace)
+    call.run = run_of(command, output, pace) or call.run
     if command.is_awaited_job:
         call.outcome = Outcome(call.output, background=True)
     elif outlived:
         call.outcome = Outcome(
             with_own_screen(command, output),
             exit_code=exit_code_in(output, command),
-            still_running=command.ended_in is None and not command.end_is_recorded,
+            still_running=command.never_returned,
             background=command.is_session,
         )
+
+
+def _may_report_its_time(command: Command) -> bool:
+    if command.end_is_recorded or (command.has_twin and not command.running_at):
+        return False
+    return "time " in command.press.text
 
 
 def _outlived_its_call(command: Command) -> bool:
@@ -66,5 +72,4 @@ def _outlived_its_call(command: Command) -> bool:
         return False
     if command.polled_for is not None:
         return True
-    was_seen_to_run = command.start_is_recorded or command.running_at is not None
-    return was_seen_to_run and command.ended_in is not command.typed_in
+    return command.was_seen_running and command.ended_in is not command.typed_in

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from itertools import islice
 
 from parsers.files.body import Body
 from parsers.formats.terminus.commands import COMPARED, Command
@@ -10,43 +11,54 @@ from parsers.formats.terminus.prompts import Prompt
 from parsers.formats.terminus.rounds import Round, Screen
 
 _MOST_SCREENS = 50
+_MOST_PROMPTS = 300
 _ECHOES_STATUS = re.compile(r"""(?:;|\n) *echo +["']?([\w :=-]{0,40})\$\?([\w :=-]{0,40})["']?\s*\Z""")
 
 
 def screens_of(command: Command, rounds: list[Round]) -> list[Screen]:
     """Those since the last that was not only new output, which would repeat them."""
-    first = max(command.typed_in.index, _first_possible(command, rounds))
-    last = command.ended_in or command.running_in or command.typed_in
-    if command.ended_in is None and command.start_is_recorded:
-        last = rounds[-1]
     screens: list[Screen] = []
-    for index in range(last.index, first - 1, -1):
+    for index in reversed(_rounds_lasted(command, rounds)):
         screen = rounds[index].screen
-        if screen and screen.text:
-            screens.append(screen)
-            if not screen.is_new or len(screens) == _MOST_SCREENS:
-                break
+        if not screen or not screen.text or (screens and screens[-1][:2] == screen[:2]):
+            continue
+        screens.append(screen)
+        if not screen.is_new or len(screens) == _MOST_SCREENS:
+            break
     return screens[::-1]
 
 
-def _first_possible(command: Command, rounds: list[Round]) -> int:
-    """The first round that closed after the command could have started."""
-    return bisect_left(rounds, command.started_after or 0, key=lambda each: each.closed_at or 0)
+def _rounds_lasted(command: Command, rounds: list[Round]) -> range:
+    started = bisect_left(rounds, command.started_after or 0, key=lambda each: each.closed_at or 0)
+    last = command.ended_in or command.running_in or command.typed_in
+    if command.ended_in is None and command.start_is_recorded:
+        last = rounds[-1]
+    return range(max(command.typed_in.index, min(started, last.index)), last.index + 1)
 
 
 def own_part(command: Command, screens: list[Screen], prompt: Prompt) -> str:
     """From its echo, or the start of the screens, to the prompt that follows it."""
+    if not screens:
+        return ""
     text = _joined(screens)
-    first_screen = len(screens[0].text) if screens else 0
+    last_screen = max(len(text) - len(screens[-1].text), 0)
+    first_line, later_lines = command.echoes[0], tuple(command.echoes[1:])
+    latest_start = len(screens[0].text) if _was_typed_again(command) else len(text)
     start, stop = 0, None
-    for found in prompt.finditer(text):
+    for found in islice(prompt.finditer(text), _MOST_PROMPTS):
         echo = squeezed(text[found.end() : found.end() + 2 * COMPARED])
-        line_start = text.rfind("\n", 0, found.start()) + 1
-        if echo.startswith(command.echoes[0]) and found.start() < first_screen:
-            start, stop = line_start, None
-        elif stop is None and not echo.startswith(tuple(command.echoes)):
+        if echo.startswith(first_line) and found.start() < latest_start:
+            start, stop = found.start(), None
+        elif stop is None and found.start() >= last_screen and not echo.startswith(later_lines):
             stop = found.end()
-    return text[start:stop].strip("\n ")
+    return text[text.rfind("\n", 0, start) + 1 : stop].strip("\n ")
+
+
+def _was_typed_again(command: Command) -> bool:
+    """Whether the round that saw it end has an echo like its own, of a later call."""
+    if command.ended_in is None or command.ended_in is command.typed_in:
+        return False
+    return any(press.lines[:1] == command.press.lines[:1] for press in command.ended_in.presses[:_MOST_PROMPTS])
 
 
 def _joined(screens: list[Screen]) -> str:

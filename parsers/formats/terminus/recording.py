@@ -73,6 +73,7 @@ class Recording:
         self._needs_every_line = True
         self._end = ""
         self._cut_mark = ""
+        self._just_took_line = False
 
     @property
     def is_full(self) -> bool:
@@ -156,8 +157,9 @@ class Recording:
 
     def _find_prompts(self, text: str, prompt: Prompt) -> None:
         for piece in text.splitlines(keepends=True)[:MOST_EVENTS]:
-            if prompt.search(piece):
+            if prompt.search(piece) or (self._just_took_line and piece.startswith("> ")):
                 self._show_prompt()
+            self._just_took_line = self.prompted_at is not None
             self._print(piece)
             if piece.endswith("\n"):
                 self._take_line()

@@ -37,9 +37,17 @@ def replay(recording: Recording, alignment: Alignment, rounds: list[Round], comm
     stamps = [each.closed_at or 0 for each in stamped]
     for command, (first, last) in terminal.lines_of.items():
         _time(command, recording, alignment.offset, first, last)
-        if command.end_is_recorded and command.ended_by:
-            place = bisect_left(stamps, max(command.ended_by, command.typed_in.closed_at or 0))
-            command.ended_in = stamped[place] if place < len(stamped) else None
+        _place_end(command, stamped, stamps)
+
+
+def _place_end(command: Command, rounds: list[Round], stamps: list[float]) -> None:
+    seen_until = command.running_at or 0
+    if not command.end_is_recorded:
+        if command.ended_by is None or command.ended_by >= seen_until:
+            return
+        command.ended_by = None  # The prompt on the screen was another shell's.
+    place = bisect_left(stamps, max(seen_until, command.typed_in.closed_at or 0))
+    command.ended_in = rounds[place] if place < len(rounds) else None
 
 
 def _time(command: Command, recording: Recording, offset: float, first: int, last: int) -> None:
@@ -50,8 +58,6 @@ def _time(command: Command, recording: Recording, offset: float, first: int, las
         ended_at, _, next_prompt, _ = recording.lines[last + 1]
     if ended_at is None:
         command.running_at = max(command.running_at or 0, recording.last_at + offset)
-        if command.ended_by and command.ended_by < command.running_at:
-            command.ended_in = command.ended_by = None
         return
     command.running_at = command.ended_by = ended_at + offset
     command.end_is_recorded = True

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from parsers.draft import DraftCall, Item, Turn
@@ -40,7 +41,7 @@ class Press:
     """Known only from a recording."""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Round:
     """One response, and the keys that it sent."""
 
@@ -57,7 +58,7 @@ class Round:
     def span(self) -> float | None:
         return seconds_between(self.opened_at, self.closed_at)
 
-    @property
+    @cached_property
     def pause(self) -> float:
         return sum(press.pause for press in self.presses)
 

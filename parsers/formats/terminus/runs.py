@@ -3,7 +3,8 @@
 import re
 
 from parsers.draft import Run
-from parsers.formats.terminus.commands import Command
+from parsers.formats.terminus.commands import COMPARED, Command
+from parsers.formats.terminus.keys import squeezed
 from parsers.formats.terminus.pace import Pace
 from parsers.formats.terminus.rounds import seconds_between
 from parsers.model import Duration
@@ -45,13 +46,19 @@ def _reported(command: Command, output: str) -> Run | None:
     """What `time` printed, if it covers the whole command and the screens allow it."""
     times = reported_times(output)
     at_most = seconds_between(command.started_after, command.ended_by)
-    if not times or at_most is None or len(times) != _timed_statements(command):
+    if not times or at_most is None or len(times) != _timed_statements(command) or not _is_its_own(output, command):
         return None
     seconds = sum(times)
     at_least = seconds_between(command.started_by, command.running_at) or 0
     if not at_least - _SLACK <= seconds <= at_most + _SLACK:
         return None
     return _placed(Duration(seconds, "measured", "reported in its output"), command.started_by, command)
+
+
+def _is_its_own(output: str, command: Command) -> bool:
+    if command.running_at:
+        return True
+    return not command.has_twin and command.echoes[0] in squeezed(output[: 3 * COMPARED])
 
 
 def _timed_statements(command: Command) -> int:
@@ -125,7 +132,7 @@ def _slept(command: Command) -> float:
 
 
 def _at_most(command: Command) -> Run | None:
-    if command.ended_in is command.typed_in and command.polled_for is None and not command.press.typed_at:
+    if command.ended_in is command.typed_in and command.polled_for is None and not command.is_in_recorded_round:
         return None
     seconds = seconds_between(command.started_after, command.ended_by)
     if seconds is None:
@@ -134,7 +141,7 @@ def _at_most(command: Command) -> Run | None:
 
 
 def _not_seen_running(command: Command) -> Run | None:
-    if command.typed_ahead or command.polled_for is not None or command.press.typed_at or command.could_be_slow:
+    if command.typed_ahead or command.polled_for is not None or command.is_in_recorded_round or command.could_be_slow:
         return _unknown(command, "no screen shows its end")
     return None
 

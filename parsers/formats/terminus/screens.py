@@ -37,13 +37,17 @@ class _Watcher:
         """The last prompt that was seen was bare, or was followed by a command's echo."""
         self._awaits_keys = False
         """The running program was last seen at a prompt of its own."""
+        self._typed_into: Command | None = None
+        """The program that this round's keys went to, if it turns out to be running still."""
         self._has_seen_prompt = False
+        self._has_seen_bare_prompt = False
 
     def add(self, commands: list[Command]) -> None:
+        self._typed_into = None
         if commands and self._pending:
             front = self._pending[0]
             if self._awaits_keys or _FULL_SCREEN.match(front.press.lines[0]):
-                front.is_session = True
+                self._typed_into = front
             for command in commands:
                 command.typed_ahead = True
         self._pending += commands
@@ -59,13 +63,15 @@ class _Watcher:
             self._after_prompt(now, screen.text[last_prompt[0].end() :])
         elif self._knows_state and last_line != ">":
             self._without_prompt(now, screen)
+        if self._typed_into and self._typed_into.running_in is now:
+            self._typed_into.is_session = True
         if last_line:
             self._awaits_keys = bool(self._pending and _PROGRAM_PROMPT.search(last_line[-40:]))
 
     def _after_prompt(self, now: Round, rest: str) -> None:
         if not rest:
             self._end_before(None, now)
-            self._knows_state = True
+            self._knows_state = self._has_seen_bare_prompt = True
             return
         running = self._echoed(rest)
         # A last line of `>` is bash asking for the rest of a command.
@@ -73,19 +79,21 @@ class _Watcher:
         if running:
             running = self._continued(running, rest)
             self._end_before(running, now)
-            if self._knows_state:
-                _see_running(running, now)
+        if running and self._knows_state:
+            self._see_running(running, now)
+        else:
+            self._pending[0].may_have_ended = True
 
     def _without_prompt(self, now: Round, screen: Screen) -> None:
         if screen.is_new and self._pending[0].running_at:
-            _see_running(self._pending[0], now)
+            self._see_running(self._pending[0], now)
             return
         if len(self._pending) > 1 and (taken := self._last_continued(screen.text)):
             self._end_before(taken, now)
         possible = self._may_be_running(screen)
         if len(possible) == 1 and (self._has_seen_prompt or screen.is_new):
             self._end_before(possible[0], now)
-            _see_running(possible[0], now)
+            self._see_running(possible[0], now)
         elif possible[0].could_be_slow:
             possible[0].running_in = now
 
@@ -132,6 +140,13 @@ class _Watcher:
             command = following
         return command
 
+    def _see_running(self, command: Command, now: Round) -> None:
+        if not self._has_seen_bare_prompt and not command.could_be_slow:  # These screens may leave the prompt out.
+            return
+        command.running_in, command.running_at = now, now.closed_at
+        command.started_by = command.started_by or now.closed_at
+        command.may_have_ended = False
+
     def _end_before(self, running: Command | None, now: Round) -> None:
         ended = []
         busy_at = None
@@ -160,11 +175,6 @@ def _taken_among(candidates: list[Command], echo: str, rest: str) -> Command:
 
 def _are_quick(commands: list[Command]) -> bool:
     return not any(command.could_be_slow for command in commands)
-
-
-def _see_running(command: Command, now: Round) -> None:
-    command.running_in, command.running_at = now, now.closed_at
-    command.started_by = command.started_by or now.closed_at
 
 
 def _start_after(command: Command, busy_at: float | None) -> None:

@@ -11,6 +11,8 @@ from parsers.formats.terminus.rounds import Press, Round, seconds_between
 from parsers.model import Duration
 
 _MOST_CANDIDATES = 40
+_SHORTEST_WAIT = 0.2
+"""Even a harness that stops waiting early takes this long between calls."""
 _JOB_ENDED = re.compile(r"\[\d+\][+-]? +(?:Done|Exit \d|Killed|Terminated)")
 
 
@@ -25,26 +27,33 @@ class _Linker:
         self._commands = commands
         self._open: deque[Command] = deque()
         """Those that the agent had not seen to end."""
-        self._latest: Command | None = None
-        """The last that was typed, until a job is said to have ended."""
+        self._recent: deque[Command] = deque(maxlen=_MOST_CANDIDATES)
+        """Those typed since a job was last said to have ended."""
+        self._pressed_at = 0.0
+        """The earliest that the present call can have begun."""
 
     def link(self, now: Round) -> None:
         while self._open and _was_over(self._open[0], now):
             self._open.popleft()
+        self._pressed_at = now.turn.answered_at or now.opened_at or 0
         for press in now.presses:
-            if command := self._commands.get(press):
-                self._open.append(command)
-                self._latest = command
-            elif press.purpose in ("wait", "interrupt"):
-                self._link(press, now)
-        if self._latest and now.screen and _JOB_ENDED.search(now.screen.text[-2000:]):
-            self._latest = None
+            self._press(press, now)
+        if now.screen and _JOB_ENDED.search(now.screen.text[-2000:]):
+            self._recent.clear()
+
+    def _press(self, press: Press, now: Round) -> None:
+        self._pressed_at = press.typed_at or self._pressed_at
+        if command := self._commands.get(press):
+            self._open.append(command)
+            self._recent.append(command)
+        elif press.purpose in ("wait", "interrupt"):
+            self._link(press, now)
+        self._pressed_at += min(press.pause, _SHORTEST_WAIT)
 
     def _link(self, press: Press, now: Round) -> None:
         command = self._in_foreground(press, now)
-        if command is None and press.purpose == "wait" and self._latest and self._latest.starts_a_job:
-            command = self._latest
-            command.is_awaited_job = True
+        if command is None and press.purpose == "wait":
+            command = self._in_background()
         if command is None:
             return
         press.call.waits_for = command.press.call
@@ -52,10 +61,20 @@ class _Linker:
         if press.purpose == "interrupt":
             press.call.interrupts = command.interrupted = True
 
+    def _in_background(self) -> Command | None:
+        """The latest job, if the agent has done nothing since but look."""
+        for command in reversed(self._recent):
+            if command.starts_a_job:
+                command.is_awaited_job = True
+                return command
+            if command.could_be_slow:
+                break
+        return None
+
     def _in_foreground(self, press: Press, now: Round) -> Command | None:
         candidates = [each for each in islice(self._open, _MOST_CANDIDATES) if not _was_over(each, now)]
         for command in candidates:
-            if _may_be_running(command, press, now):
+            if _may_be_running(command, press, now, self._pressed_at):
                 return command
         if press.purpose == "wait":
             # It ended while the model was answering, and this is the call that saw it end.
@@ -67,9 +86,9 @@ def _was_over(command: Command, now: Round) -> bool:
     return command.ended_in is not None and command.ended_in.index < now.index
 
 
-def _may_be_running(command: Command, press: Press, now: Round) -> bool:
+def _may_be_running(command: Command, press: Press, now: Round, pressed_at: float) -> bool:
     if command.end_is_recorded and command.ended_by:
-        return command.ended_by >= (press.typed_at or _typed_before(press, now))
+        return command.ended_by >= pressed_at
     if command.start_is_recorded or command.running_in:
         return True
     return command.typed_in is now and _may_have_lasted_until(command, press, now)
@@ -80,14 +99,6 @@ def _may_have_lasted_until(command: Command, press: Press, now: Round) -> bool:
     if command.typed_ahead or not command.could_be_slow:
         return False
     return press.purpose == "wait" or bool(now.screen and "^C" in now.screen.text)
-
-
-def _typed_before(press: Press, now: Round) -> float:
-    """The earliest that a call with no keys of its own can have begun to wait."""
-    for earlier in reversed(now.presses[: now.presses.index(press)][-_MOST_CANDIDATES:]):
-        if earlier.typed_at:
-            return earlier.typed_at + min(earlier.pause, 1.0)
-    return now.turn.answered_at or now.opened_at or 0
 
 
 def time_waits(now: Round, pace: Pace) -> None:
