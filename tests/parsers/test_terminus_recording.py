@@ -116,6 +116,12 @@ def test_lines_at_another_programs_prompt_are_only_estimated(tmp_path):
     ]
 
 
+def test_a_line_that_matches_the_wrong_call_does_not_unseat_the_clock(tmp_path):
+    record(tmp_path, *BUILD_EVENTS, *entered(130, "ls"), prompt_at(130))
+    make = calls_of(tmp_path, *BUILD, step(600, PS1), step(610, f"{PS1}ls\n{PS1}", "ls\n"))[0]
+    assert timed(make) == ("measured", 120)
+
+
 def test_a_recording_of_other_steps_is_not_used(tmp_path):
     record(tmp_path, *entered(5, "./other"), prompt_at(7))
     assert timed(calls_of(tmp_path, *BUILD)[0]) == ("at-least", 95)

@@ -114,6 +114,11 @@ def test_a_prompt_with_a_jobs_output_after_it_leaves_the_end_in_doubt(tmp_path):
     assert (timed(make), make.still_running) == (("at-least", 95), False)
 
 
+def test_a_prompt_may_be_wrapped_at_the_windows_edge(tmp_path):
+    [query] = calls_of(tmp_path, step(6, f"{PS1}./q\n{'x' * 153}{PS1[:7]}\n{PS1[7:]}", "./q\n"))
+    assert (timed(query), query.still_running) == (("at-most", 6), False)
+
+
 def test_screens_that_leave_the_prompt_out_show_no_quick_command_running(tmp_path):
     [cat] = calls_of(tmp_path, step(6, f"{PS1}cat f\nhello", "cat f\n"))
     assert (timed(cat), cat.still_running) == (("at-most", 6), False)

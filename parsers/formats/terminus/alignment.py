@@ -94,10 +94,10 @@ def _offset(recording: Recording, ranges: list[_Range]) -> float | None:
     candidates = [latest]
     if recording.began_at is not None:
         candidates.insert(0, min(recording.began_at + _ROUNDING, latest))
-    for offset in candidates:
-        if sum(each.allows(offset) for each in ranges) >= 0.9 * len(ranges):
-            return offset
-    return None
+    # A range may be wrong, since different calls can open with the same line.
+    votes = {offset: sum(each.allows(offset) for each in ranges) for offset in candidates}
+    best = max(votes, key=votes.__getitem__)
+    return best if 2 * votes[best] >= len(ranges) else None
 
 
 def time_responses(recording: Recording, alignment: Alignment, rounds: list[Round]) -> None:

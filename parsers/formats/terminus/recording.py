@@ -159,7 +159,8 @@ class Recording:
         for piece in text.splitlines(keepends=True)[:MOST_EVENTS]:
             if prompt.search(piece) or (self._just_took_line and piece.startswith("> ")):
                 self._show_prompt()
-            self._just_took_line = self.prompted_at is not None
+            if piece.strip():
+                self._just_took_line = self.prompted_at is not None
             self._print(piece)
             if piece.endswith("\n"):
                 self._take_line()

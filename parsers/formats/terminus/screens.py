@@ -11,6 +11,7 @@ from parsers.formats.terminus.rounds import Round, Screen
 
 _MOST_CANDIDATES = 40
 _LINES_COMPARED = 8
+_NARROWEST_WINDOW = 80
 _CONTINUED_LINE = re.compile(r"^> +(\S.{0,70})$", re.M)
 _PROGRAM_PROMPT = re.compile(r"(?:>>>|[\w\]]>|\(\w{2,10}\)|[\w~/\]] ?[#$]|^[#$]|login:)\Z")
 _FULL_SCREEN = re.compile(r"(?:sudo )?(?:vi|vim|nvim|nano|emacs|less|more|man|top|htop|tmux|screen)\b")
@@ -53,20 +54,30 @@ class _Watcher:
         self._pending += commands
 
     def look(self, now: Round, screen: Screen) -> None:
-        last_prompt = deque(self._prompt.finditer(screen.text), maxlen=1)
-        if last_prompt:
+        rest = self._after_last_prompt(screen.text)
+        if rest is not None:
             self._has_seen_prompt = True
         if not self._pending:
             return
         last_line = screen.text.rpartition("\n")[2]
-        if last_prompt:
-            self._after_prompt(now, screen.text[last_prompt[0].end() :])
+        if rest is not None:
+            self._after_prompt(now, rest)
         elif self._knows_state and last_line != ">":
             self._without_prompt(now, screen)
         if self._typed_into and self._typed_into.running_in is now:
             self._typed_into.is_session = True
         if last_line:
             self._awaits_keys = bool(self._pending and _PROGRAM_PROMPT.search(last_line[-40:]))
+
+    def _after_last_prompt(self, text: str) -> str | None:
+        last = deque(self._prompt.finditer(text), maxlen=1)
+        # After output with no newline, the window's edge may break the prompt in two.
+        before, _, last_line = text[-2 * COMPARED :].rpartition("\n")
+        is_wrapped = len(before.rpartition("\n")[2]) >= _NARROWEST_WINDOW
+        unwrapped = before + last_line
+        if is_wrapped and any(_ends_bare(found) for found in self._prompt.finditer(unwrapped)):
+            return ""
+        return text[last[0].end() :] if last else None
 
     def _after_prompt(self, now: Round, rest: str) -> None:
         if not rest:
@@ -171,6 +182,10 @@ def _taken_among(candidates: list[Command], echo: str, rest: str) -> Command:
     # A line that is typed again while it runs is echoed again, with no prompt before it.
     still_queued = squeezed(rest).count(echo) - 1
     return alike[max(len(alike) - 1 - still_queued, 0)]
+
+
+def _ends_bare(prompt: re.Match[str]) -> bool:
+    return prompt.end() == len(prompt.string)
 
 
 def _are_quick(commands: list[Command]) -> bool:
