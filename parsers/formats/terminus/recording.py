@@ -157,7 +157,8 @@ class Recording:
 
     def _find_prompts(self, text: str, prompt: Prompt) -> None:
         for piece in text.splitlines(keepends=True)[:MOST_EVENTS]:
-            if prompt.search(piece) or (self._just_took_line and piece.startswith("> ")):
+            asks_for_more = piece == "> " or (self._just_took_line and piece.startswith("> "))
+            if asks_for_more or prompt.search(piece):
                 self._show_prompt()
             if piece.strip():
                 self._just_took_line = self.prompted_at is not None
