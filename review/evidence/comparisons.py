@@ -37,7 +37,7 @@ _FAILURE = re.compile(
     r"| differ: (?:byte|char) |^(?:diff|cmp): |: command not found|\bno tests ran\b",
     re.M,
 )
-_SHORTEST_ECHO = 20
+_ENOUGH_TO_MATCH = 20
 
 
 def compares(activity: Activity) -> bool:
@@ -58,15 +58,16 @@ def decides_exit_code(activity: Activity) -> bool:
 
 def shows_a_failure(call: Call, output: str) -> bool:
     """A pipe or a terminal hides the exit code. A terminal also shows the command itself, which is no sign."""
-    command = call.command
-    typed = [line.strip() for line in command.splitlines() if _FAILURE.search(line)][:50]
-    for line in output.splitlines():
-        if not _FAILURE.search(line):
-            continue
-        is_a_piece_of_it = len(line) >= _SHORTEST_ECHO and line[-_SHORTEST_ECHO:] in command
-        if not (call.typed and (is_a_piece_of_it or any(each in line for each in typed))):
-            return True
-    return False
+    signs = (line for line in output.splitlines() if _FAILURE.search(line))
+    return any(not (call.typed and _is_an_echo(line, call.command)) for line in signs)
+
+
+def _is_an_echo(line: str, command: str) -> bool:
+    """A message that the command prints is in its text too, but is shown without the code around it."""
+    if not re.search(r"""^> |# |["'$;]""", line):
+        return False
+    shown = re.split(r"^> |[#$] ", line, maxsplit=1)[-1].strip()
+    return bool(shown) and shown[-_ENOUGH_TO_MATCH:] in command
 
 
 def runs_tests(command: Command) -> bool:

@@ -96,6 +96,12 @@ def test_a_terminal_showing_the_command_is_no_sign_of_failure(tmp_path):
     assert review.analysis.correctness.answer == "yes"
 
 
+def test_a_failure_that_the_command_spells_out_is_one(tmp_path):
+    command = "python a.py | cmp -s - want.txt || echo '=== SOME CHECKS FAILED ==='"
+    review = with_last_call(tmp_path, [WORK, bash(command, f"$ {command}\n=== SOME CHECKS FAILED ===")], typed=True)
+    assert review.analysis.correctness.answer == "unknown"
+
+
 def test_a_failure_on_the_screen_of_a_later_command_of_the_batch(tmp_path):
     batch = [bash("python a.py | diff - want.txt", ""), bash("ls", "1c1\n< 1\n---\n> 2\n$ ls")]
     review = with_calls(tmp_path, [WORK, batch], {2: {"typed": True}, 3: {"typed": True}})
