@@ -71,7 +71,7 @@ class Bar(NamedTuple):
 Block = Heading | Para | Bullets | Table | Code | Columns | Bar
 Document = list[Block]
 
-GLYPHS = {"set-up": "·", "model": "▒", "tools": "█", "subagents": "▓", "idle": "~", "agent": "?", "verifier": "░"}
+GLYPHS = {"set-up": "·", "model": "▒", "tools": "█", "subagents": "▓", "idle": "~", "agent": "╌", "verifier": "░"}
 
 
 def inlines(words: Words) -> Sequence[Inline]:

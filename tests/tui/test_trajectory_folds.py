@@ -10,7 +10,7 @@ async def test_polls_fold_under_their_command_and_open_for_a_follow_up(tmp_path)
     folder = typed_trial(tmp_path / "t__1", LOOK, typed("./solve\n", f"{PROMPT}./solve\n", 30), *polls)
     async with opened(folder, (120, 40)) as user:
         await user.press("]")
-        assert "≥3m" in user.row and "▸ +3 polls" in user.row and "waits for call 2" not in user.screen
+        assert "≥3m" in user.row and "▸ +3 polls ./solve" in user.row and "waits for call 2" not in user.screen
         await user.press("enter")
         assert user.screen.count("waits for call 2") == 3
         await user.press("enter", "o")

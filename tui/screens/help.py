@@ -21,8 +21,9 @@ _MARKS = (
     ("✗", "the call failed"),
     ("✎", "has a note"),
     ("▸ ▾", "subagents or polls, folded or open"),
+    ("+5", "so many polls of a command are folded here"),
     ("✓", "reviewed, or confirmed"),
-    ("· ▒ █ ▓ ~ ? ░", "in the time bar: set-up, model, tools, subagents, idle, unsplit, verifier"),
+    ("· ▒ █ ▓ ~ ╌ ░", "in the time bar: set-up, model, tools, subagents, idle, unsplit, verifier"),
 )
 
 

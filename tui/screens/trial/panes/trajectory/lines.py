@@ -18,7 +18,8 @@ _MESSAGE_TONES = {"error": "high", "retry": "medium", "says": "", "prompt": "", 
 _RESPONSE_BAR = "▒"
 _ROOMY = 70
 """From this width there is room for the elapsed time and the timeline."""
-_FIXED_COLUMNS = 38
+_WIDE = 100
+_FIXED_COLUMNS = 39
 _TOOL_WIDTH = 8
 
 
@@ -51,7 +52,7 @@ class TrajectoryRows(Outline):
         elif isinstance(item, Message):
             cells = self._message_cells(item, indent, width)
         else:
-            words = Text.assemble(indent, self._badges(item), self._telling_part(index, item, width))
+            words = Text.assemble(indent, self._badges(item, width), self._telling_part(index, item, width))
             cells = self._call_cells(item, words, width)
         return self._laid_out(cells, width)
 
@@ -105,18 +106,21 @@ class TrajectoryRows(Outline):
             return Text.assemble((took(call.duration), "bold"), style=long_tone)
         return Text(took(call.duration), "" if call.duration.known else "quiet")
 
-    def _badges(self, call: Call) -> Text:
+    def _badges(self, call: Call, width: int) -> Text:
         """What stands before a call's words: its fold, its note, and how it ended."""
         badges = Text()
         if self.can_fold(call):
             badges.append("▾ " if call.n in self.opened else "▸ ", "accent")
         if polls := self.polls_under.get(call.n):
-            badges.append(f"+{counted(len(polls), 'poll')} ", "quiet")
+            count = counted(len(polls), "poll") if width >= _WIDE else len(polls)
+            badges.append(f"+{count} ", "quiet")
         badges.append_text(_standing_badge(call))
         if call.n in self.notes:
             badges.append("✎ ", "accent")
-        ending = "" if self._is_under_way(call) else outcome(call)
-        if call.failed:
+        ending = outcome(call)
+        if self._is_under_way(call) or (call.still_running and call.duration.timing == "at-least"):
+            ending = ""  # Its time says so.
+        if call.failed and ending:
             badges.append(f"✗ {ending}: ", "high")
         elif ending:
             badges.append(f"({ending}) ", "medium")
@@ -170,7 +174,7 @@ class TrajectoryRows(Outline):
         if width >= _ROOMY:
             times += f" {cells.elapsed:>7}"
         duration = cells.duration or Text()
-        duration.align("right", 7)
+        duration.align("right", 8)
         cells.tool.rstrip()
         cells.tool.truncate(_TOOL_WIDTH, overflow="ellipsis", pad=True)
         number = cells.number.rjust(self._number_width())

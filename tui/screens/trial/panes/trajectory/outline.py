@@ -116,7 +116,7 @@ class Outline(Rows):
             return
         context = self.review.context
         for _, step in context.steps[:place]:
-            if isinstance(step, Call) and place < context.places[step.n] + _size(step):
+            if isinstance(step, Call) and place < context.places[step.n] + _steps_in(step):
                 self.opened.add(step.n)
         self.set_filter(None)
         if self._go_to(place):
@@ -179,13 +179,14 @@ class Outline(Rows):
             else:
                 yield from self._call_entries(step, depth, place)
                 above = step
-            place += _size(step)
+            place += _steps_in(step)
 
     def _folds_under(self, call: Call, above: Call) -> bool:
         """A poll folds under its command or, where other calls came between, under the first poll after those."""
-        if not only_waits(call) or self.review.context.is_slow_response(call):
+        adds_nothing = only_waits(call) or (call.interrupts and above.interrupts)
+        if not adds_nothing or self.review.context.is_slow_response(call):
             return False
-        return call.waits_for in (above.n, above.waits_for)
+        return bool(call.waits_for) and call.waits_for in (above.n, above.waits_for)
 
     def _call_entries(self, call: Call, depth: int, place: int) -> Iterator[Entry]:
         if self.review.context.is_slow_response(call):
@@ -200,7 +201,7 @@ class Outline(Rows):
             place += _step_count(child.session)
 
 
-def _size(step: Step) -> int:
+def _steps_in(step: Step) -> int:
     """How many places a step takes, with its subagents' steps."""
     if isinstance(step, Call) and step.children:
         return 1 + sum(_step_count(child.session) for child in step.children)
