@@ -24,6 +24,7 @@ from parsers.model import Call, Identity, Session, Task, Trial, Verifier
 from parsers.running import ABANDONED_AFTER as ABANDONED_AFTER
 from parsers.running import changed_lately, has_outcome, recorded_long_ago
 from parsers.timing.phases import within_phases
+from parsers.timing.zones import in_utc
 from parsers.transcripts import Memories, Reading, Transcript
 
 _GENERIC_STEMS = ("session", "main")
@@ -122,6 +123,8 @@ class TrialReader:
             running = False
             reading = Reading(self._memories, running, progress)
             session, transcript = _joined(reading.of_trial(folder, parts, opened))
+        if record.result and record.may_be_local_time:
+            record = record._replace(result=in_utc(record.result, session))
         session = within_phases(session, record.result, running)
         warnings += reading.warnings
         if not any((session, record.result, verifier.output, running)):

@@ -19,6 +19,8 @@ from parsers.files.json_values import (
 from parsers.files.text import InputError
 from parsers.model import Result, Span, Usage
 
+_NO_ZONE = re.compile(r"[\d-]{10}[T ][\d:.]+")
+
 
 class Record(NamedTuple):
     """What Harbor wrote about a trial, without its transcript or its verifier's output."""
@@ -35,6 +37,8 @@ class Record(NamedTuple):
     """`result.json` is there, and can't be read."""
     unreadable: str = ""
     """The warning that says why."""
+    may_be_local_time: bool = False
+    """The result's times name no zone."""
 
 
 def read_record(folder: Path) -> Record:
@@ -57,6 +61,7 @@ def read_record(folder: Path) -> Record:
         warnings=tuple(warnings),
         damaged=damaged,
         unreadable=unreadable,
+        may_be_local_time=bool(_NO_ZONE.fullmatch(string(fields.get("started_at")))),
     )
 
 
