@@ -90,7 +90,16 @@ def _attempt_start(session: Session | None, record: Record, running: bool) -> fl
 
 
 def _opening(session: Session) -> list[str]:
-    return [step.id if isinstance(step, Call) else step.text for step in session.steps[:3]]
+    """Stored notes are under a hash of this, in which each line of stderr is a step."""
+    parts = []
+    for step in session.steps[:3]:
+        if isinstance(step, Call):
+            parts.append(step.id)
+        elif step.kind == "stderr":
+            parts += step.text.split("\n")[:3]
+        else:
+            parts.append(step.text)
+    return parts[:3]
 
 
 def _hashed(*parts: object) -> str:

@@ -23,6 +23,7 @@ from review.rules.facts import Facts, gather_facts
 from review.rules.run import run_rules
 from review.sql.recover import MAX_SQL, Submission
 from review.sql.result import Golden, SqlAnalysis
+from review.store.anchors import CallFinder
 from review.store.notes import Annotations, Note, Notebook
 from review.store.settings import Settings
 from review.verdict.attribution import attributed
@@ -138,13 +139,13 @@ class Review:
         """Notes on the trial first, then in the order of their calls."""
         if not self.annotations.notes:
             return []
-        calls = {call.id: call for call in self.trial.calls}
+        find = CallFinder(self.trial.calls).find
         placed = []
         for note in self.annotations.notes:
             if note.earlier_attempt:  # A retry's calls may have the same ids, and are other calls.
                 placed.append(PlacedNote(note, None, None))
             else:
-                placed.append(PlacedNote(note, calls.get(note.call_id), calls.get(note.last_call_id)))
+                placed.append(PlacedNote(note, find(note.call_id), find(note.last_call_id)))
         return sorted(placed, key=lambda each: self.context.position[each.first.n] if each.first else -1)
 
     def _marked(self, finding: Finding) -> Finding:

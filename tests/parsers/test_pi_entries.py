@@ -137,3 +137,9 @@ def test_other_text_in_a_session_file_is_damage(tmp_path):
     path = session_file(tmp_path / "s.jsonl", bash("ls"))
     path.write_text(path.read_text() + "stray\n")
     assert load_trial(path).warnings == ("s.jsonl line 5 is no entry of a session, and is shown as stderr",)
+
+
+def test_a_noisy_stream_with_no_header_keeps_its_released_key(tmp_path):
+    path = stream_file(tmp_path / "pi.txt", bash("ls"), answer())
+    path.write_text("one\ntwo\n" + path.read_text().partition("\n")[2])
+    assert load_trial(path).keys == ("trial-49509ba60ee1251a46d1dd9d",)
