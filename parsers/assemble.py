@@ -76,6 +76,7 @@ def _further_facts(call: DraftCall) -> dict[str, Any]:
         "task": intent.task,
         "description": intent.description,
         "refused": call.refused,
+        "keeps_notes": intent.keeps_notes,
     }
 
 
@@ -171,6 +172,7 @@ class _Level:
             background=outcome.background,
             abandoned=turn.abandoned,
             response=response,
+            queued=call.queued,
             **_further_facts(call),
         )
 
@@ -261,7 +263,9 @@ def _is_answer(turn: Turn) -> bool:
         return False
     if _is_blank(turn) and not turn.usage.output:  # A request that failed can leave this.
         return False
-    return not turn.calls or any(call.intent.kind == "finish" for call in turn.calls)
+    if not turn.calls:
+        return turn.stop != "tool-use"  # That one broke off before its call.
+    return any(call.intent.kind == "finish" for call in turn.calls)
 
 
 def _was_prodded(items: list[Item]) -> bool:

@@ -75,6 +75,7 @@ class DraftCall:
     last_update: Place | None = None
     children: list[DraftChild] = field(default_factory=list)
     refused: bool = False
+    queued: bool = False
     run: Run | None = None
     """It overrides all that the stamps say."""
     waits_for: "DraftCall | None" = None

@@ -36,6 +36,7 @@ class Intent:
     """Its subagents run one after another."""
     manages: bool = False
     asks_after_agents: bool = False
+    keeps_notes: bool = False
     last_words: str = ""
     """The answer that it gives, if it finishes the session."""
     may_finish: bool = False

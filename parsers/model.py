@@ -137,6 +137,10 @@ class Call:
     """It is on a branch that the session left."""
     response: Duration = Duration()
     """How long the model took over the response that issued it. It goes with a batch's first call."""
+    queued: bool = False
+    """It was typed while another command had the terminal, and is not seen to start."""
+    keeps_notes: bool = False
+    """Its tool only records the agent's plan or thoughts."""
 
 
 Step = Call | Message

@@ -79,6 +79,8 @@ class Agent(NamedTuple):
     """Tools that count in milliseconds the limit that others count in seconds."""
     counts_milliseconds_as: Names = ()
     """Its names in a transcript, where all its tools count so, and are named like others that don't."""
+    note_tools: Names = ()
+    """Tools that only record a plan or a thought."""
     stopping_tools: Names = ()
     """Tools that stop a running command."""
     stopping_actions: Names = ()
@@ -126,6 +128,7 @@ AGENTS = (
         ),
         stops={"stop": "finished", "toolUse": "tool-use", "length": "length", "error": "error", "aborted": "aborted"},
         millisecond_tools=("process",),
+        note_tools=("todo",),
         stopping_actions=("kill", "remove"),
         verbatim_shells=("bash",),
         verbatim_readers=("read",),
@@ -158,6 +161,7 @@ AGENTS = (
             "model_context_window_exceeded": "length",
         },
         millisecond_tools=("Bash", "TaskOutput"),
+        note_tools=("TodoWrite", "TodoRead", "TaskCreate", "TaskUpdate", "TaskList"),
         stopping_tools=("KillShell", "KillBash", "TaskStop"),
     ),
     Agent(
@@ -181,6 +185,7 @@ AGENTS = (
             task=("message",),
         ),
         stops={"completed": "finished", "max_output_tokens": "length"},
+        note_tools=("update_plan",),
     ),
     Agent(
         "Terminus",
@@ -200,6 +205,7 @@ AGENTS = (
             last_words=("message",),
             incidental=("security_risk",),
         ),
+        note_tools=("think", "task_tracker"),
     ),
     Agent(
         "Gemini CLI",
@@ -212,6 +218,7 @@ AGENTS = (
         },
         arguments=Arguments(handle=("pid",), cwd=("dir_path",), everywhere=("allow_multiple",), role=("agent_name",)),
         stops={"STOP": "finished", "MAX_TOKENS": "length"},
+        note_tools=("write_todos",),
     ),
     Agent(
         "opencode",
@@ -224,6 +231,7 @@ AGENTS = (
             patch=("patchText",),
         ),
         stops={"tool-calls": "tool-use"},
+        note_tools=("todowrite", "todoread"),
         counts_milliseconds_as=("opencode", "opencode-v2"),
     ),
     Agent(
@@ -242,6 +250,7 @@ AGENTS = (
             incidental=("toolCallId",),
         ),
         millisecond_tools=("shellToolCall",),
+        note_tools=("updateTodosToolCall",),
     ),
     Agent("SWE-agent", tools={"shell": ("swe_agent_action",)}, arguments=Arguments(command=("raw_action",))),
     Agent(

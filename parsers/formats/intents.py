@@ -24,6 +24,7 @@ _MILLISECOND_TOOLS = _union(agent.millisecond_tools for agent in AGENTS)
 _MILLISECOND_AGENTS = _union(agent.counts_milliseconds_as for agent in AGENTS)
 _VERBATIM_SHELLS = _union(agent.verbatim_shells for agent in AGENTS)
 _VERBATIM_READERS = _union(agent.verbatim_readers for agent in AGENTS)
+_NOTE_TOOLS = _union(agent.note_tools for agent in AGENTS)
 _STOPPING_TOOLS = _union(agent.stopping_tools for agent in AGENTS)
 _STOPPING_ACTIONS = _union(agent.stopping_actions for agent in AGENTS)
 
@@ -77,18 +78,20 @@ def _from_arguments(tool: str, args: Json, agent: str) -> Intent:
         _add_poll(intent, tool, args, names)
     if names.limit_in_seconds or names.limit_in_millis:
         intent.limit = _limit(args, names, in_millis=tool in _MILLISECOND_TOOLS or agent in _MILLISECOND_AGENTS)
-    _add_by_kind(intent, args, names)
+    _add_by_kind(intent, tool, args, names)
     _add_delegation(intent, args, names)
     return intent
 
 
-def _add_by_kind(intent: Intent, args: Json, names: Arguments) -> None:
+def _add_by_kind(intent: Intent, tool: str, args: Json, names: Arguments) -> None:
     if intent.kind in ("write", "edit"):
         intent.content = _content(args, names.content)
         intent.edits = _edits(args)
         intent.patch = first_string(args, names.patch)
     elif intent.kind == "finish":
         intent.last_words = first_string(args, names.last_words)
+    elif intent.kind == "other":
+        intent.keeps_notes = tool in _NOTE_TOOLS
 
 
 def _add_command(intent: Intent, args: Json, names: Arguments) -> None:

@@ -3,8 +3,6 @@
 import re
 
 from parsers.shell.script import Command, Script
-from parsers.shell.waits import Wait as Wait
-from parsers.shell.waits import expected_wait as expected_wait
 
 _QUICK_NAMES = """
     : . [ [[ awk base64 basename cat cd chmod chown cmp column comm command cp cut date df diff dirname du echo env

@@ -10,7 +10,6 @@ from parsers.timing.limits import Limits
 from parsers.timing.model_share import ModelShare
 from parsers.timing.quick import could_be_slow
 from parsers.timing.reported import Reported, reported_by
-from parsers.timing.reported import reported_times as reported_times
 from parsers.timing.responses import TOO_SHORT_TO_SPLIT, model_seconds
 from parsers.timing.windows import Window, batches_of, window_of
 
@@ -129,7 +128,8 @@ class Timer:
         duration = run.duration
         if run.started_at is None and duration.known is None and not call.intent.typed:
             duration = self._better_than_bound(call, duration)
-        return Timed(duration, run.started_at, run.ended_at, run.duration.timing in ("measured", "at-least"))
+        clocked = run.duration.timing in ("measured", "at-least")
+        return Timed(duration, run.started_at or run.ended_at, run.ended_at, clocked)
 
     def _better_than_bound(self, call: DraftCall, bound: Duration) -> Duration:
         if own := _own_duration(call):

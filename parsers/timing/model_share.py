@@ -8,8 +8,9 @@ from collections import defaultdict
 from functools import cached_property
 
 from parsers.draft import DraftCall, Turn
-from parsers.shell.programs import Wait, expected_wait, files_named, work_in
+from parsers.shell.programs import files_named, work_in
 from parsers.shell.script import parse_script
+from parsers.shell.waits import Wait, expected_wait
 from parsers.timing.pace import Pace, Sample
 from parsers.timing.quick import could_be_slow
 from parsers.timing.sizes import Sizes

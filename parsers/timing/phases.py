@@ -114,7 +114,7 @@ def _is_the_slow_one(call: Call, waiting: list[Call]) -> bool:
 
 def _may_be_slow(call: Call) -> bool:
     if call.kind != "shell":
-        return call.kind not in _FILE_TOOLS
+        return call.kind not in _FILE_TOOLS and not call.keeps_notes
     script = parse_script(call.command)
     return script.broken or not script.commands or bool(work_in(script))
 

@@ -11,7 +11,7 @@ INSTANT_PROGRAMS = frozenset(
 
 
 def could_be_slow(call: DraftCall) -> bool:
-    if call.refused:
+    if call.refused or call.intent.keeps_notes:
         return False
     if call.waits_for:
         return True
@@ -23,6 +23,8 @@ def could_be_slow(call: DraftCall) -> bool:
 
 
 def is_instant_tool(call: DraftCall) -> bool:
+    if call.intent.keeps_notes:
+        return True
     return call.intent.kind in ("look", "write", "edit", "finish") and not call.intent.searches and not call.waits_for
 
 

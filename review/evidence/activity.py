@@ -19,7 +19,7 @@ from parsers.shell.programs import (
 )
 from parsers.shell.script import Command, Script, parse_script
 from parsers.shell.waits import Wait, expected_wait, wait_that_explains
-from parsers.timing.durations import reported_times
+from parsers.timing.reported import reported_times
 
 _AMOUNT_OF_TIME = r"\W{1,4}\d[\d.]* ?(?:[mun\xb5]?s|sec\w*)\b"
 _PRINTS_ITS_TIME = re.compile(
@@ -65,7 +65,9 @@ class Activity:
     def finished(self) -> bool:
         """Its command was seen to come to its own end."""
         call = self.call
-        if call.state != "done" or call.still_running or call.timed_out or call.duration.timing == "at-least":
+        if call.state != "done" or call.queued or call.still_running or call.timed_out:
+            return False
+        if call.duration.timing == "at-least":
             return False
         return not (call.exit_code in _STOPPED and self.runs)
 
@@ -75,7 +77,7 @@ class Activity:
         call = self.call
         if call.waits_for:
             return bool(call.command.strip()) and not call.interrupts and call.state != "not-run"
-        return self.acted and (call.kind == "other" or self.script.broken)
+        return self.acted and not call.keeps_notes and (call.kind == "other" or self.script.broken)
 
     @property
     def script(self) -> Script:

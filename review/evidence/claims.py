@@ -5,19 +5,6 @@ from collections.abc import Iterator
 
 from parsers.files.text import one_line
 
-_NUMBER = r"(?:\d[\d.,]*|an?|one|two|three|four|five|six|several|a few|a couple(?: of)?|many)"
-_UNIT = r"(?:s|secs?|seconds?|m|mins?|minutes?|hours?)\b"
-REMARKS_ON_TIME = re.compile(
-    rf"\b(?:took|taken|taking|ran for|running for|spent|waited|lasted)\b[^.\n]{{0,40}}?"
-    rf"(?:{_NUMBER} ?\+? ?{_UNIT}|\d+m\d+s|\b(?:long|longer|a while|forever|ages|minutes|much time))"
-    r"|\btimed? out\b|\b(?:hit|exceeded|reached|increase|raise|longer|larger) (?:the |a )?time ?(?:out|limit)"
-    r"|\b(?:too|still|that was|it was|this was|that's|that is|unexpectedly|surprisingly) (?:\w+ )?slow"
-    r"|\b(?:is|was|seems?|appears?)(?: to be)? (?:hanging|hung|stuck)\b",
-    re.I,
-)
-MENTIONS_TIME = re.compile(
-    rf"\bslow|\btimeout\b|\b\d[\d.]* ?{_UNIT}|\bminutes\b|\b(?:a while|long time|too long|sluggish|hangs)\b", re.I
-)
 ABOUT_THE_ORIGINAL = re.compile(r"\b(?:original|old|existing|baseline|given|provided)\b", re.I)
 CLAIMS_SUCCESS = re.compile(
     r"\b(?:done|completed?|finished|(?<!a )fixed(?!-)|resolved|solved|implemented|success(?:ful|fully)?|works"

@@ -39,16 +39,8 @@ def final_version(context: Context, session: Session) -> FinalVersion | None:
 
 
 def calls_that_count(context: Context, after: Call) -> list[Call]:
-    """The later calls, less those made too late and those typed, to no visible effect, at a terminal that hung."""
-    start = context.position[after.n]
-    counted, terminal_hangs = [], False
-    for index, call in enumerate(context.trial.calls):
-        never_began = terminal_hangs and call.typed and call.duration.seconds is None
-        if index > start and not call.too_late and not never_began:
-            counted.append(call)
-        if call.typed and call.still_running and not call.background:
-            terminal_hangs = True
-    return counted
+    """The later calls, less those made too late and those typed, to no visible effect, behind another command."""
+    return [call for call in context.after(after) if not call.too_late and not call.queued]
 
 
 def _runs_that_may_use(context: Context, name: str, later: list[Activity]) -> list[Activity]:

@@ -69,7 +69,8 @@ class _Future:
             return FollowUp("it times itself", activity.call)
         number = activity.call.n
         if activity.call.background:
-            return FollowUp("it runs in the background", activity.call)
+            how = "the agent went on typing into it" if activity.call.typed else "it runs in the background"
+            return FollowUp(how, activity.call)
         own_work = frozenset(name for name in activity.files if self._context.is_submitted(name))
         options = [self._changed.get(name) for name in activity.files]
         for subject in own_work or activity.subjects:

@@ -41,7 +41,7 @@ def margin_of(test: TestResult) -> Margin | None:
     if margin := _against_a_baseline(test):
         return margin
     miss = missed(test)
-    if miss is None:
+    if miss is None or miss.value == miss.limit:  # `new < old` fails on equal values because nothing changed.
         return None
     value, limit = _told_apart(miss.value, miss.limit)
     near = _is_near(miss.value, miss.limit)

@@ -239,6 +239,7 @@ def _call(call: Call, review: Review) -> Json:
         "waits_for": call.waits_for or None,
         "interrupts": call.interrupts,
         "still_running": call.still_running,
+        "queued": call.queued,
         "refused": call.refused,
         "too_late": call.too_late,
         "abandoned": call.abandoned,

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from parsers.model import Call
-from parsers.shell.programs import Wait, expected_wait
+from parsers.shell.waits import Wait
 from review.evidence.activity import Activity
 from review.evidence.context import Context
 from review.finding import Finding, Severity, Unchecked
@@ -44,7 +44,7 @@ def check(facts: Facts) -> Results:
 
 
 def _may_be_long(call: Call, long: float) -> bool:
-    if not call.command.strip() or call.state != "done" or call.waits_for:
+    if not call.command.strip() or call.state != "done" or call.waits_for or call.queued:
         return False
     if call.duration.known is not None:
         return call.duration.timing == "at-least" and call.duration.known < long and not call.still_running
@@ -80,11 +80,11 @@ def _weigh(context: Context, activity: Activity, written: set[str]) -> _Weight:
     if context.trial.running and not could_react:
         return _Weight("info", "The trial is still running, so the agent may yet react.")
     submitted = sorted(name for name in activity.files & written if context.is_submitted(name))
-    waits = _waits(activity)
-    if submitted and context.scored_by_speed and len(waits) < len(activity.runs):
+    wait = _wait(activity)
+    if submitted and context.scored_by_speed and not wait:
         return _Weight("high", f"That ran the submitted {submitted[0]}, on a task scored by speed.")
-    if waits:
-        return _Weight("info", f"It is an expected wait: {waits[0]}.")
+    if wait:
+        return _Weight("info", f"It is an expected wait: {wait}.")
     if _ran_only_the_original(context, activity, written):
         return _Weight("info", "It is an expected wait: it ran only the program that the agent was asked to speed up.")
     if not could_react:
@@ -92,11 +92,10 @@ def _weigh(context: Context, activity: Activity, written: set[str]) -> _Weight:
     return _Weight("medium")
 
 
-def _waits(activity: Activity) -> list[Wait]:
-    waits = [wait for command in activity.runs if (wait := expected_wait(command))]
-    if _PRINTS_EPOCHS.search(activity.call.output.edges):
-        waits.append(Wait.TRAINING)
-    return waits
+def _wait(activity: Activity) -> Wait | None:
+    if not activity.wait and _PRINTS_EPOCHS.search(activity.call.output.edges):
+        return Wait.TRAINING
+    return activity.wait
 
 
 def _ran_only_the_original(context: Context, activity: Activity, written: set[str]) -> bool:

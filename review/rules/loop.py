@@ -7,7 +7,7 @@ import orjson
 
 from parsers.files.text import one_line
 from parsers.model import Call, Duration
-from parsers.shell.programs import Wait, expected_wait
+from parsers.shell.waits import Wait, expected_wait
 from review.evidence.checks import was_blocked
 from review.evidence.context import Context
 from review.finding import Finding, Severity, by_cost

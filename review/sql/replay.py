@@ -150,7 +150,7 @@ def _changes_in_script(call: Call, name: str, script: str, cwd: str) -> Iterator
 
 def _file_shown_by(call: Call) -> str:
     """The file that the call asks to see whole, if there is one."""
-    succeeded = call.state == "done" and not call.failed and not call.still_running
+    succeeded = call.state == "done" and not (call.failed or call.still_running or call.queued)
     if not succeeded or call.truncated or call.output.size > MAX_REPLAYED:
         return ""
     if call.kind == "shell":

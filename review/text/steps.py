@@ -2,6 +2,7 @@
 
 from parsers.files.text import one_line
 from parsers.model import Call, Child, Message, Step
+from parsers.shell.changes import requested_changes
 from review.text.english import counted
 from review.text.times import took
 
@@ -36,6 +37,8 @@ def _subject(call: Call) -> str:
     if call.kind == "write" and call.path:
         lines_written = len((call.content or "").splitlines())
         return f"{call.path}, {counted(lines_written, 'line')}"
+    if call.patch and not call.path:
+        return ", ".join(change.path for change in requested_changes(call))
     if call.kind == "delegate" and (delegation := _delegation(call)):
         return delegation
     return "" if call.searches else call.path
@@ -69,6 +72,8 @@ def outcome(call: Call) -> str:
         return _STATES[call.state]
     if call.refused:
         return "refused"
+    if call.queued:
+        return "not seen to start"
     if call.still_running:
         return "not seen to end"
     if call.exit_code:

@@ -3,7 +3,9 @@ import pytest
 from parsers.formats.agents import AGENTS
 from parsers.formats.calls import new_call, stop_of
 from parsers.trial import load_trial
-from tests.build import answer, session_file, tool
+from review.text.steps import what
+from tests.build import answer, found, review_of, session_file, stream_file, tool, write
+from tests.samples import case
 
 
 @pytest.mark.parametrize("agent", AGENTS, ids=lambda agent: agent.name)
@@ -86,3 +88,18 @@ def test_the_unit_of_a_limit_can_hang_on_the_agent(agent, limit):
 def test_the_commands_in_a_script_of_codexs(script, kind, command):
     intent = new_call("1", "exec", script).intent
     assert (intent.kind, intent.command) == (kind, command)
+
+
+def test_atif_names_the_agent_whose_limits_are_in_milliseconds():
+    assert load_trial(case("opencode-normal")).calls[6].limit == 300
+
+
+def test_a_patch_is_shown_by_its_files():
+    assert what(load_trial(case("codex-poll")).calls[4]) == "/app/sol.sql"
+
+
+def test_a_tool_that_keeps_notes_takes_no_time_and_checks_nothing(tmp_path):
+    steps = [write("/app/a.py"), tool("todo", secs=200, todos=["test a.py"]), answer("It works.")]
+    review = review_of(stream_file(tmp_path / "pi.txt", *[tool("read", path="a")] * 4, *steps))
+    assert not review.context.long_calls
+    assert found(review, "unverified-change") == [("medium", ["5"])]

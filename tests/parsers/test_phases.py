@@ -1,9 +1,10 @@
+import json
 import shutil
 
 import pytest
 
 from parsers.trial import load_trial
-from tests.build import answer, bash, tool, trial_folder
+from tests.build import START, answer, bash, iso, tool, trial_folder
 from tests.samples import case
 
 TIMEOUT = "AgentTimeoutError"
@@ -67,3 +68,21 @@ def test_a_command_outlasts_a_poll_that_never_returned(tmp_path):
     started = trial.calls[6]
     assert started.duration.timing == "at-least"
     assert started.duration.seconds == trial.result.agent_spans[0][1] - started.started_at > 190
+
+
+def test_a_response_that_stopped_for_a_call_and_has_none_is_no_answer(tmp_path):
+    folder = trial_folder(tmp_path / "t__1", bash("ls"), answer("Now I will write it:", stop="toolUse"))
+    assert load_trial(folder).session.ending.kind == "cut-off"
+
+
+@pytest.mark.parametrize(
+    "hours, zone, moved", [(-8, "", True), (5.75, "", True), (-8, "Z", False), (-8.1, "", False), (-48, "", False)]
+)
+def test_harbors_local_times_are_moved_to_the_sessions_clock(tmp_path, hours, zone, moved):
+    def local(at):
+        return iso(START + hours * 3600 + at).removesuffix("+00:00") + zone
+
+    folder = trial_folder(tmp_path / "t__1", bash("ls"), answer())
+    phase = {"started_at": local(-1), "finished_at": local(30)}
+    (folder / "result.json").write_text(json.dumps({**phase, "agent_execution": phase}))
+    assert (load_trial(folder).result.agent_spans == ((START - 1, START + 30),)) == moved

@@ -1,7 +1,8 @@
 import pytest
 
-from parsers.shell.programs import Wait, expected_wait, files_named, only_plans, times_itself, work_in
+from parsers.shell.programs import files_named, only_plans, times_itself, work_in
 from parsers.shell.script import parse_script
+from parsers.shell.waits import Wait, expected_wait
 
 
 @pytest.mark.parametrize(

@@ -170,3 +170,9 @@ def test_a_link_out_of_the_folder_is_not_followed(tmp_path):
 def test_a_pipe_is_not_opened(tmp_path):
     os.mkfifo(tmp_path / "recording.cast")
     assert timed(calls_of(tmp_path, *BUILD)[0]) == ("at-least", 95)
+
+
+def test_what_an_interrupt_discarded_is_not_seen_to_start(tmp_path):
+    record(tmp_path, *entered(5, "make"), (40, "i", "touch a\n"), (70, "i", "\x03"), prompt_at(70.1))
+    steps = BUILD[0], step(41, "touch a", "touch a\n"), step(71, f"^C\n{PS1}", "C-c")
+    assert [call.queued for call in calls_of(tmp_path, *steps)] == [False, True, False]

@@ -109,7 +109,7 @@ def test_a_failure_on_the_screen_of_a_later_command_of_the_batch(tmp_path):
 
 
 def test_what_is_typed_at_a_hung_terminal_checks_nothing(tmp_path):
-    fields = {1: {"typed": True, "still_running": True}, 3: {"typed": True, "duration": Duration()}}
+    fields = {1: {"typed": True, "still_running": True}, 3: {"typed": True, "queued": True}}
     analysis = with_calls(tmp_path, [bash("./hang"), WORK, bash("time pytest")], fields).analysis
     assert (analysis.correctness.answer, analysis.speed.answer) == ("no", "no")
 

@@ -118,6 +118,10 @@ def test_margins(assertion, source, text, near):
     assert margin_of(model.TestResult("test", "failed", assertion, source)) == (text, near)
 
 
+def test_equal_values_are_no_near_miss():
+    assert margin_of(model.TestResult("test", "failed", "assert 60 < 60", "assert done < total")) is None
+
+
 @pytest.mark.parametrize("source", ["", "assert lo <= frame <= hi"])
 def test_no_margin_where_either_number_may_be_the_bound(source):
     assert margin_of(model.TestResult("test", "failed", "assert 62 <= 61", source)) is None

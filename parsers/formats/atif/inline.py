@@ -1,7 +1,7 @@
 """Calls that ATIF doesn't hold whole: those written in a message, and commands typed in several parts."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from parsers.draft import DraftCall
 from parsers.files.json_values import Json, decode, dig, joined_strings, number, obj, objects, string, text_of
@@ -45,7 +45,7 @@ def was_rejected(step: Json) -> bool:
 def join_typed_commands(calls: Iterable[DraftCall]) -> None:
     """Give the call that completes a command, such as a here-document's last line, the whole of it."""
     pending: list[str] = []
-    for call in _without_rejected(calls):
+    for call in calls:
         keys = call.intent.keys
         sent = text_sent(keys)
         if _is_control(sent) or len(pending) > _MOST_PARTS:
@@ -56,18 +56,6 @@ def join_typed_commands(calls: Iterable[DraftCall]) -> None:
             if _is_whole_command(text):
                 call.script = text
                 pending = []
-
-
-def _without_rejected(calls: Iterable[DraftCall]) -> Iterator[DraftCall]:
-    """A response's calls have one answer, which the last of them holds."""
-    unanswered = []
-    for call in calls:
-        unanswered.append(call)
-        if call.output.size:
-            if not call.output.start.startswith(_REJECTION):
-                yield from unanswered
-            unanswered = []
-    yield from unanswered
 
 
 def _is_control(sent: str) -> bool:

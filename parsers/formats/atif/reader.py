@@ -79,6 +79,7 @@ class _Trajectory:
         self._document = document
         self._references = references
         self._depth = depth
+        self._agent = string(dig(document, "agent", "name"))
 
     def draft(self) -> Draft:
         main = []
@@ -90,7 +91,7 @@ class _Trajectory:
                 main.append(step)
         items = self._items(main)
         if turns_in(items) and lost_its_call(self._document, main):
-            turns_in(items)[-1].stop = "other"
+            turns_in(items)[-1].stop = "tool-use"
         orphans = [Orphan(Draft(items=self._items(sidechain))) for sidechain in sidechains.values()]
         items = adopt(orphans + self._unreferred(), items)
         return Draft(string(self._document.get("session_id")), _cwd(self._document, main), items=items)
@@ -121,16 +122,16 @@ class _Trajectory:
                 stamped.append((self._turn(step, index), at))
             else:
                 stamped.append((_message(step, at), at))
-        apply_stamps(stamped, string(dig(self._document, "agent", "name")))
+        apply_stamps(stamped, self._agent)
         items = [item for item, _ in stamped]
-        join_typed_commands(calls_in(items))
+        join_typed_commands(calls_in(turn for turn in turns_in(items) if not turn.rejected))
         for turn in turns_in(items)[:-1]:
             for call in turn.calls:  # The agent went on, so the call ended, with or without a recorded result.
                 call.done = True
         return items
 
     def _turn(self, step: Json, index: int) -> Turn:
-        text, calls = _words_and_calls(step)
+        text, calls = _words_and_calls(step, self._agent)
         for place, call in enumerate(calls, 1):
             call.id = call.id or f"step-{index}-{place}"
             call.done = call.intent.kind == "finish"
@@ -195,12 +196,12 @@ def _message(step: Json, at: float | None) -> Message:
     return Message("system", text, at)
 
 
-def _words_and_calls(step: Json) -> tuple[str, list[DraftCall]]:
+def _words_and_calls(step: Json, agent: str) -> tuple[str, list[DraftCall]]:
     text = text_of(step.get("message"))
-    calls = [
-        new_call(string(call.get("tool_call_id")), string(call.get("function_name")) or "?", call.get("arguments"))
-        for call in objects(step.get("tool_calls"))
-    ]
+    calls = []
+    for call in objects(step.get("tool_calls")):
+        tool = string(call.get("function_name")) or "?"
+        calls.append(new_call(string(call.get("tool_call_id")), tool, call.get("arguments"), agent))
     if calls:
         return text, calls
     return calls_in_text(text, observed="observation" in step)

@@ -41,6 +41,19 @@ def _follow(draft: Draft, source: Source | None) -> None:
         time_waits(each, pace)
     for command in commands:
         _settle(command, rounds, prompt, pace)
+    _mark_queued(commands)
+
+
+def _mark_queued(commands: list[Command]) -> None:
+    """What is typed behind a command waits for its end, and is discarded with it at an interrupt."""
+    holder = None
+    for command in commands:
+        if command.was_seen_running:
+            holder = None if command.is_session else command
+        elif holder and command.lost:
+            command.press.call.queued = holder.interrupted or holder.never_returned
+        elif holder and command.ended_in is None:
+            command.press.call.queued = holder.never_returned
 
 
 def _settle(command: Command, rounds: list[Round], prompt: Prompt, pace: Pace) -> None:
