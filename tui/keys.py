@@ -28,7 +28,7 @@ PANES = (
     Action("detail-down", "J", "scroll", "Scroll the detail down"),
     Action("detail-up", "K", "scroll", "Scroll the detail up"),
     Action("zoom", "z", "zoom", "Give the detail the whole screen, or give it back"),
-    Action("open", "enter", "open", "Open what is selected: a trial, a subagent, or the evidence"),
+    Action("open", "enter", "open", "Open what is selected: a trial, a subagent, polls, or the evidence"),
     Action("export", "e", "export", "Export to Markdown"),
 )
 TRIAL = (
