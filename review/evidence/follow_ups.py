@@ -65,7 +65,7 @@ class _Future:
 
     def follow_up_of(self, activity: Activity, session: Session) -> FollowUp | None:
         """The nearest follow-up of a long call that comes just before the steps added so far."""
-        if activity.times_itself:
+        if activity.times_itself and activity.call.state == "done" and not activity.call.still_running:
             return FollowUp("it times itself", activity.call)
         number = activity.call.n
         if activity.call.background:

@@ -73,7 +73,7 @@ def outcome(call: Call) -> str:
     if call.refused:
         return "refused"
     if call.queued:
-        return "not seen to start"
+        return "queued"
     if call.still_running:
         return "not seen to end"
     if call.exit_code:

@@ -69,3 +69,8 @@ def test_what_is_typed_ahead_runs_once_the_command_ends(tmp_path):
     review = review_of(typed_trial(tmp_path / "t__1", LOOK, START, POLL, WRITE_SQL, RETURNED))
     assert not any(call.queued for call in review.trial.calls)
     assert not review.context.submission.stale
+
+
+def test_a_timed_command_that_never_returns_has_not_timed_itself(tmp_path):
+    start = typed("time ./solve\n", f"{PROMPT}time ./solve\n", 30)
+    assert review_of(typed_trial(tmp_path / "t__1", LOOK, start, POLL, POLL)).follow_ups == {"2": None}

@@ -119,7 +119,7 @@ def _circumstances(call: Call, polls: Sequence[Call]) -> list[Words]:
     if waits := [poll.n for poll in polls if not poll.interrupts]:
         sentences.append(f"The agent waited for it in {cited(waits)}.")
     if call.queued:
-        sentences.append("It was typed while another command had the terminal.")
+        sentences.append("It was typed while another command had the terminal, and is not seen to start.")
     if call.too_late:
         sentences.append([Strong("Too late:", "medium"), " the agent's time was up, and Harbor had moved on."])
     if call.abandoned:

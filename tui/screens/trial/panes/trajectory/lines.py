@@ -18,7 +18,7 @@ _MESSAGE_TONES = {"error": "high", "retry": "medium", "says": "", "prompt": "", 
 _RESPONSE_BAR = "▒"
 _ROOMY = 70
 """From this width there is room for the elapsed time and the timeline."""
-_WIDE = 100
+_WIDE = 85
 _FIXED_COLUMNS = 39
 _TOOL_WIDTH = 8
 
