@@ -91,12 +91,14 @@ class _Level:
         self._cwd = cwd
         self._numbered: dict[DraftCall | None, str] = {}
         self._timed: dict[DraftCall, Timed] = {}
+        self._interrupted: set[DraftCall | None] = set()
 
     def session(self, draft: Draft) -> Session:
         self._cwd = draft.cwd or self._cwd
         turns = _responses(draft)
         kept = [turn for turn in turns if not turn.abandoned]
         responses = self._time(turns)
+        self._interrupted = {call.waits_for for call in self._timed if call.interrupts}
         steps: list[Step] = []
         for item in draft.items:
             if isinstance(item, Message):
@@ -173,6 +175,7 @@ class _Level:
             abandoned=turn.abandoned,
             response=response,
             queued=call.queued,
+            interrupted=call in self._interrupted,
             **_further_facts(call),
         )
 

@@ -139,6 +139,8 @@ class Call:
     """How long the model took over the response that issued it. It goes with a batch's first call."""
     queued: bool = False
     """It was typed while another command had the terminal, and is not seen to start."""
+    interrupted: bool = False
+    """A later call asked for its command to be stopped."""
     keeps_notes: bool = False
     """Its tool only records the agent's plan or thoughts."""
 

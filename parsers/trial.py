@@ -18,7 +18,7 @@ from parsers.formats.sniff import companions_of, presumed_transcript
 from parsers.harbor.folder import artifacts_in, closed_folders, parts_of
 from parsers.harbor.record import Record, read_record
 from parsers.harbor.task import read_task
-from parsers.harbor.verifier import read_verifier
+from parsers.harbor.verifier import logged_limit, read_verifier
 from parsers.identity import identify, keys_of
 from parsers.model import Call, Identity, Session, Task, Trial, Verifier
 from parsers.running import ABANDONED_AFTER as ABANDONED_AFTER
@@ -114,6 +114,8 @@ class TrialReader:
         closed = {each.name: f"cannot read {each.name}/: Permission denied" for each in closed_folders(parts)}
         warnings += closed.values()
         verifier = read_verifier(record, parts, warnings)
+        if verifier.killed:
+            task = task._replace(verifier_limit=logged_limit(record) or task.verifier_limit)
         running = self._looks_live(record, verifier, task)
 
         reading = Reading(self._memories, running, progress)

@@ -128,7 +128,7 @@ AGENTS = (
         ),
         stops={"stop": "finished", "toolUse": "tool-use", "length": "length", "error": "error", "aborted": "aborted"},
         millisecond_tools=("process",),
-        note_tools=("todo",),
+        note_tools=("todo", "update_todos"),
         stopping_actions=("kill", "remove"),
         verbatim_shells=("bash",),
         verbatim_readers=("read",),

@@ -9,7 +9,7 @@ from parsers.files.folders import is_inside
 from parsers.files.json_values import dig, number, objects, read_json, string
 from parsers.files.text import MB, InputError, printable
 from parsers.harbor.pytest_output import explained, runs_in, short_name, status_of, tally
-from parsers.harbor.record import Record, reward_in
+from parsers.harbor.record import Record, limit_in, reward_in
 from parsers.model import TestResult, Verifier
 
 MAX_OUTPUT = 4 * MB
@@ -36,7 +36,19 @@ def read_verifier(record: Record, parts: list[Path], warnings: list[str]) -> Ver
 def _was_killed(record: Record) -> bool:
     if record.result and record.result.exception == "VerifierTimeoutError":
         return True
-    return "Verifier execution timed out" in _tail(record.folder, record.folder / "trial.log", MB // 16, [])
+    return bool(_logged_timeout(record))
+
+
+def logged_limit(record: Record) -> float | None:
+    """The limit at which the verifier was killed. The result names only a trial's first exception."""
+    return limit_in(_logged_timeout(record))
+
+
+def _logged_timeout(record: Record) -> str:
+    found = re.search(
+        r"Verifier execution timed out.*", _tail(record.folder, record.folder / "trial.log", MB // 16, [])
+    )
+    return found[0] if found else ""
 
 
 def _read_run(trial: Path, folder: Path, warnings: list[str]) -> Verifier:

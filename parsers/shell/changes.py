@@ -145,7 +145,7 @@ def _by_script(call: Call) -> Iterator[Change]:
 
 
 def _surely_ran(call: Call, script: Script) -> Iterator[bool]:
-    """For each of the script's commands, whether the transcript shows that it ran."""
+    """For each of the script's commands, whether the transcript shows that it ran to its end."""
     was_stopped = call.state == "open" or call.still_running or (call.failed and call.exit_code is None)
     proven_statement = _proven_statement(call, script)
     may_be_unreached = script.broken or call.queued
@@ -154,12 +154,12 @@ def _surely_ran(call: Call, script: Script) -> Iterator[bool]:
         if command.statement != statement:
             statement, may_have_failed = command.statement, False
         earlier_succeeded = statement == proven_statement or not may_have_failed
-        yield _guard_passed(command, earlier_succeeded) and not may_be_unreached
         if not is_quick(command):
             may_have_failed = True
             may_be_unreached = may_be_unreached or was_stopped
         elif command.program in _SEARCHES:
             may_have_failed = True
+        yield _guard_passed(command, earlier_succeeded) and not may_be_unreached
 
 
 def _proven_statement(call: Call, script: Script) -> int | None:

@@ -33,6 +33,8 @@ _STOPPED = (124, 130, 137, 143)
 """The exit codes of `timeout`, and of a command that was interrupted or killed."""
 _CHORES = (Wait.INSTALL, Wait.BUILD, Wait.DOWNLOAD, Wait.SLEEP, Wait.ARCHIVE)
 _PROGRAM_OPTIONS = {"awk": "-f", "sed": "-f", "jq": "-f", "vim": "-S", "vi": "-S"}
+_ONE_KEY = re.compile(r"\S+")
+"""Keys with no line end, such as `q` or `C-a`, run nothing."""
 _CLOCK_WORDS = re.compile("time|date|SECONDS")
 _NOT_THE_WORK = re.compile(
     r"^/(?:(?:var/)?tmp|proc|sys|dev)/|(?:\.(?:md|rst|log|out|bak|orig|pid|tmp|lock)|/\.gitignore)$|/\.[^/]+/|\0"
@@ -65,9 +67,7 @@ class Activity:
     def finished(self) -> bool:
         """Its command was seen to come to its own end."""
         call = self.call
-        if call.state != "done" or call.queued or call.still_running or call.timed_out:
-            return False
-        if call.duration.timing == "at-least":
+        if call.state != "done" or call.queued or call.still_running or call.timed_out or call.interrupted:
             return False
         return not (call.exit_code in _STOPPED and self.runs)
 
@@ -81,9 +81,11 @@ class Activity:
 
     @property
     def script(self) -> Script:
-        if not self.call.command or not self.acted:
+        command = self.call.command
+        is_one_key = self.call.typed and _ONE_KEY.fullmatch(command)
+        if not command or is_one_key or not self.acted:
             return Script()
-        return parse_script(self.call.command)
+        return parse_script(command)
 
     @cached_property
     def changes(self) -> list[Change]:
@@ -149,6 +151,13 @@ class Activity:
             else:
                 subjects.add(" ".join(given_to(command).split()))
         return frozenset(subjects)
+
+    @property
+    def what_ran(self) -> frozenset[str]:
+        """Its subjects or, for code that is given inline and differs every time, its programs."""
+        if self.files:
+            return self.subjects
+        return frozenset(command.program for command in self.runs)
 
     @cached_property
     def times_itself(self) -> bool:

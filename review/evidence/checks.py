@@ -73,6 +73,9 @@ def _without_a_run(context: Context, final: FinalVersion) -> Check:
     name, written = final.change.name, (final.written_in,)
     if unseen := unseen_work(context, final):
         return Check("unknown", f"Correctness could not be checked: {unseen}.")
+    if not final.change.certain:
+        doubt = f"the transcript doesn't show whether call {final.written_in.n} changed {name}, and nothing ran it"
+        return Check("unknown", f"Correctness could not be checked: {doubt}.", written)
     if chores := tuple(run.call for run in final.runs)[-3:]:
         message = f"Correctness was not checked: only installs, downloads or waits followed the last change to {name}."
         return Check("no", message, (*written, *(call for call in chores if call is not final.written_in)))

@@ -12,6 +12,7 @@ from review.evidence.claims import SCORED_BY_SPEED
 from review.sql.recover import Submission, recover
 
 _SCRIPT = re.compile(r"\.(?:py|sh|bash|js|mjs|rb|pl|R)\b")
+_COMMENT = re.compile(r"^[ \t]*# .*", re.M)
 
 
 class Context:
@@ -113,21 +114,22 @@ class Context:
         calls = self.trial.calls
         return (calls[index] for index in range(self.position[call.n] + 1, len(calls)))
 
-    def could_react_to(self, call: Call) -> bool:
-        """Whether the model responded again, in time, after the call and its polls."""
+    def could_react_to(self, call: Call, responses: int = 1) -> bool:
+        """Whether the model responded so many times more, in time, after the call and its polls, or chose to end."""
         session, _ = self.steps[self.places[call.n]]
         if session.ending.kind == "answer":
             return True
         last_wait = self.polls.get(call.n, [call])[-1]
-        return self.places[last_wait.n] < self._last_responses.get(id(session), 0)
+        places = self._responses.get(id(session), [])
+        return len(places) >= responses and self.places[last_wait.n] < places[-responses]
 
     @cached_property
-    def _last_responses(self) -> dict[int, int]:
-        """By a session's `id()`, the place of its last response. Only a response's first call has its usage."""
-        places = {}
+    def _responses(self) -> dict[int, list[int]]:
+        """By a session's `id()`, the places of its responses. Only a response's first call has its usage."""
+        places: dict[int, list[int]] = {}
         for place, (session, step) in enumerate(self.steps):
             if isinstance(step, Call) and step.usage is not None and not step.too_late:
-                places[id(session)] = place
+                places.setdefault(id(session), []).append(place)
         return places
 
     def last_edit(self, session: Session, prefer_submitted: bool = False) -> tuple[Call, Change] | None:
@@ -169,7 +171,7 @@ class Context:
                 written = pieces.setdefault(change.name, [])
                 written.append(change.text)
                 written.extend(edit.new for edit in change.edits)
-        texts = {name: "\n".join(written)[-20_000:] for name, written in pieces.items()}
+        texts = {name: _COMMENT.sub("", "\n".join(written)[-20_000:]) for name, written in pieces.items()}
         return {name: text for name, text in texts.items() if TIMING_CODE.search(text) or files_in_text(text)}
 
 

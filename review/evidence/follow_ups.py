@@ -1,5 +1,6 @@
 """For each long command, how the agent later dealt with its time, if it did."""
 
+import re
 from typing import NamedTuple
 
 from parsers.model import Call, Session, Step
@@ -7,6 +8,8 @@ from review.evidence.activity import Activity
 from review.evidence.claims import ABOUT_THE_ORIGINAL, quoted, sentences
 from review.evidence.context import Context
 from review.evidence.time_remarks import ANY_TIME_LATER, STRAIGHT_AFTER, WHILE_WAITING
+
+_VERSION = re.compile(r"(?<=[A-Za-z])[_-]?v?\d{1,2}(?=\.\w{1,4}\Z)")
 
 
 class FollowUp(NamedTuple):
@@ -65,19 +68,19 @@ class _Future:
 
     def follow_up_of(self, activity: Activity, session: Session) -> FollowUp | None:
         """The nearest follow-up of a long call that comes just before the steps added so far."""
-        if activity.times_itself and activity.call.state == "done" and not activity.call.still_running:
+        if _shows_its_own_time(activity):
             return FollowUp("it times itself", activity.call)
         number = activity.call.n
         if activity.call.background:
             how = "the agent went on typing into it" if activity.call.typed else "it runs in the background"
             return FollowUp(how, activity.call)
         own_work = frozenset(name for name in activity.files if self._context.is_submitted(name))
-        options = [self._changed.get(name) for name in activity.files]
-        for subject in own_work or activity.subjects:
+        options = [self._changed.get(_unnumbered(name)) for name in activity.files]
+        for subject in map(_unnumbered, own_work or activity.subjects):
             options.append(self._timed.get(subject))
             options.append(self._named_in_remark.get(subject))
             options.append(self._under_a_shorter_limit(subject, activity))
-        options.append(self._claim_remark(activity.subjects, ran_own_work=bool(own_work)))
+        options.append(self._claim_remark(activity, ran_own_work=bool(own_work)))
         options.append(self._while_waiting.get(number))
         for words in (self._next_words.get(id(session)), self._words_after_wait.get(number)):
             options.append(_mention_in(words, ran_own_work=bool(own_work)))
@@ -92,8 +95,9 @@ class _Future:
             return limited.later
         return None
 
-    def _claim_remark(self, subjects: frozenset[str], ran_own_work: bool) -> _Later | None:
+    def _claim_remark(self, activity: Activity, ran_own_work: bool) -> _Later | None:
         """A remark that names nothing is about the last long call before it, and earlier runs of the same thing."""
+        subjects = frozenset(map(_unnumbered, activity.what_ran))
         if self._remark_is_about is None:
             self._remark_is_about = subjects
         elif not self._remark_is_about & subjects:
@@ -130,14 +134,16 @@ class _Future:
     def _add_changes(self, index: int, activity: Activity) -> None:
         for change in activity.changes:
             if not change.is_output and change.operation != "delete":
-                self._changed[change.name] = _Later(index, FollowUp(f"changes {change.name}", activity.call))
+                self._changed[_unnumbered(change.name)] = _Later(
+                    index, FollowUp(f"changes {change.name}", activity.call)
+                )
 
     def _add_clocks(self, index: int, activity: Activity) -> None:
         """Record what the call times, and what it runs under the shortest limit so far."""
         if not activity.may_watch_the_clock:
             return
         limit = activity.limit
-        for subject in activity.subjects:
+        for subject in map(_unnumbered, activity.subjects):
             if activity.times_itself:
                 self._timed[subject] = _Later(index, FollowUp("times it", activity.call))
             shortest = self._limited.get(subject)
@@ -155,7 +161,19 @@ class _Future:
             self._remark_is_about = None
             for word in sentence.split():
                 name = word.strip("`'\"*(),.:;").rpartition("/")[2]
-                self._named_in_remark[name] = self._remark
+                self._named_in_remark[_unnumbered(name)] = self._remark
+
+
+def _shows_its_own_time(activity: Activity) -> bool:
+    call = activity.call
+    if call.state != "done" or call.still_running:
+        return False
+    return activity.times_itself or activity.shows_a_time
+
+
+def _unnumbered(name: str) -> str:
+    """Agents often revise a script under a new name: `solve2.py` and `solve_v3.py` are versions of `solve.py`."""
+    return _VERSION.sub("", name)
 
 
 def _mention_in(words: tuple[int, Step] | None, ran_own_work: bool) -> _Later | None:

@@ -9,6 +9,9 @@ from parsers.shell.words import words_in
 NEAR_MISS = 1.5
 """A failed threshold is a near miss where the value is within this factor of the limit."""
 
+_NEAR_SCORE = 1.1
+"""The same for a minimum of 1 or less, such as an accuracy, which has little room to move."""
+
 Bound = Literal["limit", "minimum"]
 
 _PLAIN = r"-?\d{1,30}(?:\.\d{1,30})?(?:e[+-]?\d{1,2})?"
@@ -44,7 +47,8 @@ def margin_of(test: TestResult) -> Margin | None:
     if miss is None or miss.value == miss.limit:  # `new < old` fails on equal values because nothing changed.
         return None
     value, limit = _told_apart(miss.value, miss.limit)
-    near = _is_near(miss.value, miss.limit)
+    is_a_score = miss.bound == "minimum" and miss.limit <= 1
+    near = _is_near(miss.value, miss.limit, _NEAR_SCORE if is_a_score else NEAR_MISS)
     if miss.width is not None and abs(miss.value - miss.limit) > miss.width:
         near = False
     return Margin(f"{value} against a {miss.bound} of {limit}", near)
@@ -155,8 +159,8 @@ def _is_constant(operand: str) -> bool:
     return not re.search("[a-z]", re.sub(r"\de[+-]?\d", "", operand))
 
 
-def _is_near(value: float, limit: float) -> bool:
-    return min(value, limit) > 0 and max(value / limit, limit / value) <= NEAR_MISS
+def _is_near(value: float, limit: float, factor: float = NEAR_MISS) -> bool:
+    return min(value, limit) > 0 and max(value / limit, limit / value) <= factor
 
 
 def _told_apart(value: float, limit: float) -> tuple[str, str]:

@@ -8,6 +8,8 @@ _UNIT = r"(?:s|secs?|seconds?|m|mins?|minutes?|hours?)\b"
 ANY_TIME_LATER = re.compile(
     rf"\b(?:took|taken|taking|ran for|running for|spent|waited|lasted)\b[^.\n]{{0,40}}?"
     rf"(?:{_NUMBER} ?\+? ?{_UNIT}|\d+m\d+s|\b(?:long|longer|a while|forever|ages|minutes|much time))"
+    r"|\b(?:time|runtime|duration|(?:completed|finished|ran|done) in)(?: was| of)?"
+    rf"\W{{1,6}}(?:about )?\d[\d.]* ?{_UNIT}"
     r"|\btim(?:e|ed|es|ing) out\b"
     r"|\b(?:hit|exceeded|reached|increase|raise|longer|larger) (?:the |a )?time ?(?:out|limit)"
     r"|\b(?:too|still|that was|it was|this was|that's|that is|unexpectedly|surprisingly) (?:\w+ )?slow"
@@ -25,5 +27,10 @@ STRAIGHT_AFTER = re.compile(
 WHILE_WAITING = re.compile(
     r"\bwait(?:s|ed|ing)?\b|\bstill\b|\bin progress\b|\bmore time\b|\blonger\b"
     r"|(?:\bnot|n't) (?:yet )?(?:finished|done|completed?|returned)\b|\b(?:is|are|'s) (?:\w+ )?running\b",
+    re.I,
+)
+BEFOREHAND = re.compile(
+    r"(?:\b(?:will|may|might|could|can|should|going to)|'ll) (?:\w+ly )?take (?:\w+ ){0,4}?"
+    r"(?:while|long|longer|time|minutes|hours?)\b",
     re.I,
 )

@@ -6,7 +6,7 @@ from review.review import Review
 from review.rules import RULES
 from review.text.english import capital, listed
 
-_NO_MECHANISM = "No harness mechanism fired: no guard, compaction, truncation, retry or nudge is in the transcript."
+_NO_MECHANISM = "No guard, compaction, truncation, retry or nudge was recognised in the transcript."
 
 
 def finding_words(finding: Finding, recurs: str = "", with_evidence: bool = True) -> list[Inline]:

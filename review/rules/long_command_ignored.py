@@ -7,6 +7,7 @@ from parsers.model import Call
 from parsers.shell.waits import Wait
 from review.evidence.activity import Activity
 from review.evidence.context import Context
+from review.evidence.time_remarks import BEFOREHAND
 from review.finding import Finding, Severity, Unchecked
 from review.rules.facts import NO_TRANSCRIPT, Facts, Results
 from review.text.english import capital, cited, listed
@@ -17,6 +18,8 @@ ID = "long-command-ignored"
 LOOKS_FOR = "ignored long commands"
 
 _PRINTS_EPOCHS = re.compile(r"^\W{0,3}epoch\W{0,2}\d{1,4}\b.{0,80}\b(?:loss|acc|accuracy)\b", re.I | re.M)
+_GAVE_UP_WAITING = re.compile(r"\b(?:time-?out|timed out) (?:while )?waiting\b", re.I)
+_RESPONSES_TO_REACT = 3
 
 
 class _Weight(NamedTuple):
@@ -63,16 +66,9 @@ def _ignored(facts: Facts) -> dict[_Group, list[Call]]:
         activity = context.activity(call)
         written.update(change.name for change in activity.changes if not change.is_output)
         if call.n in ignored:
-            group = _Group(_weigh(context, activity, written), _what_ran(activity), call.n.rpartition(".")[0])
+            group = _Group(_weigh(context, activity, written), activity.what_ran, call.n.rpartition(".")[0])
             groups.setdefault(group, []).append(call)
     return groups
-
-
-def _what_ran(activity: Activity) -> frozenset[str]:
-    """Its files or, for code that is given inline and differs every time, its programs."""
-    if activity.files:
-        return activity.subjects
-    return frozenset(command.program for command in activity.runs)
 
 
 def _weigh(context: Context, activity: Activity, written: set[str]) -> _Weight:
@@ -87,9 +83,23 @@ def _weigh(context: Context, activity: Activity, written: set[str]) -> _Weight:
         return _Weight("info", f"It is an expected wait: {wait}.")
     if _ran_only_the_original(context, activity, written):
         return _Weight("info", "It is an expected wait: it ran only the program that the agent was asked to speed up.")
-    if not could_react:
-        return _Weight("info", "The run ended before the agent could react.")
+    if excuse := _excuse(context, activity.call):
+        return _Weight("info", excuse)
     return _Weight("medium")
+
+
+def _excuse(context: Context, call: Call) -> str:
+    if not context.could_react_to(call):
+        return "The run ended before the agent could react."
+    result = context.trial.result
+    if result and result.exception == "AgentTimeoutError" and not context.could_react_to(call, _RESPONSES_TO_REACT):
+        return "The time ran out soon after, so the agent may have been about to react."
+    if BEFOREHAND.search(f"{call.text}\n{call.reasoning}"):
+        return "It is an expected wait: the agent said beforehand that it would take time."
+    last_line = call.output.end.rstrip().rpartition("\n")[2]
+    if not call.timed_out and _GAVE_UP_WAITING.search(last_line):
+        return "It ended on a timeout of its own, so its time was that of a wait for something else."
+    return ""
 
 
 def _wait(activity: Activity) -> Wait | None:

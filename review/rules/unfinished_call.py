@@ -6,9 +6,11 @@ from itertools import dropwhile
 
 from parsers.files.text import one_line
 from parsers.model import Call, Duration, Session
-from parsers.shell.programs import files_named
+from parsers.shell.programs import files_named, is_quick
 from parsers.shell.script import Command
+from parsers.shell.waits import Wait
 from review.evidence.activity import Activity
+from review.evidence.harbor_exceptions import cause_of
 from review.finding import Finding, Severity, by_cost
 from review.rules.facts import NO_TRANSCRIPT, STILL_RUNNING, Facts, Results
 from review.text.english import capital, cited
@@ -60,12 +62,23 @@ def _awaited_to_the_end(facts: Facts, session: Session) -> Call | None:
 
 def _still_running(facts: Facts, call: Call) -> Finding:
     message = f"Call {call.n} was still running when it was last seen: {one_line(what(call), 80)}."
-    if call.duration.known is not None:
+    if (call.duration.known or 0) >= 1:
         message += f" It had run for {took_in_words(call.duration)}."
     if polls := facts.context.polls.get(call.n):
-        message += f" The agent was still waiting for it in call {polls[-1].n}, in its last response."
+        message += f" The agent was still waiting for it in call {polls[-1].n}, in its last recorded response."
     severity = by_cost(call.duration.known) if facts.context.is_long(call) else "info"
+    if excuse := _why_it_is_no_fault(facts, call):
+        severity = "info"
+        message += f" {excuse}"
     return Finding(ID, severity, _NEVER_RETURNED, message, (call,), cost=call.duration)
+
+
+def _why_it_is_no_fault(facts: Facts, call: Call) -> str:
+    if cause_of(facts.verdict.exception) == "provider":
+        return f"It was the provider's {facts.verdict.exception} that ended the run."
+    if facts.context.activity(call).wait is Wait.SLEEP:
+        return "It is a deliberate pause."
+    return ""
 
 
 def _without_result(facts: Facts, session: Session, parent: Call | None, calls: list[Call]) -> Finding:
@@ -174,7 +187,7 @@ def _traces_left(commands: Sequence[Command]) -> set[str] | None:
     traces: set[str] = set()
     after_last_job: list[str] | None = None
     for command in commands:
-        if command.background:
+        if command.background and not is_quick(command):
             traces |= {path.rpartition("/")[2] for path, _ in command.outputs} - {"null"}
             traces |= files_named(command)
             after_last_job = []

@@ -30,6 +30,9 @@ def _finding(facts: Facts) -> Finding:
     if facts.trial.verifier.output.strip():
         files.append("verifier/test-stdout.txt")
     message = f"The verifier {killed}."
+    limit = facts.trial.task.verifier_limit
+    if limit and (cost.seconds or 0) >= 2 * limit:
+        message += f" That is at least twice its limit of {length(limit)}, so Harbor probably tried it again."
     return Finding(ID, "high", "a verifier timeout", message, files=tuple(files), cost=cost, section="verifier")
 
 

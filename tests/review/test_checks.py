@@ -2,12 +2,11 @@ from dataclasses import replace
 
 import pytest
 
-from parsers.model import Duration
 from parsers.shell.waits import Wait
 from parsers.trial import load_trial
 from review.review import review_trial
 from review.store.settings import Settings
-from tests.build import answer, bash, review_of, tool, trial_folder, write
+from tests.build import answer, bash, review_of, session_file, tool, trial_folder, write
 from tests.samples import ROOT
 
 WORK = write("/app/a.py")
@@ -76,7 +75,7 @@ def test_speed(tmp_path, code, step, measured):
         ({"too_late": True}, "no"),
         ({"waits_for": "1"}, "no"),
         ({"still_running": True}, "unknown"),
-        ({"duration": Duration(5, "at-least")}, "unknown"),
+        ({"interrupted": True}, "unknown"),
     ],
 )
 def test_a_call_that_did_not_run_or_finish_shows_nothing(tmp_path, fields, verified):
@@ -138,3 +137,11 @@ def test_a_files_name_is_no_guard(tmp_path):
 
 def test_a_rejected_reply_verifies_nothing():
     assert review_of(ROOT / "tests/cases/terminus-rejected").analysis.correctness.answer == "no"
+
+
+def test_a_change_by_a_program_that_timed_out_may_not_have_happened(tmp_path):
+    killed = bash(
+        "python -c \"slow(); open('a.py', 'w').write('x')\"", "Command timed out after 30 seconds", 30, error=True
+    )
+    check = review_of(session_file(tmp_path / "s.jsonl", killed)).analysis.correctness
+    assert check.answer == "unknown" and "doesn't show whether call 1 changed a.py" in check.message

@@ -74,3 +74,23 @@ def test_what_is_typed_ahead_runs_once_the_command_ends(tmp_path):
 def test_a_timed_command_that_never_returns_has_not_timed_itself(tmp_path):
     start = typed("time ./solve\n", f"{PROMPT}time ./solve\n", 30)
     assert review_of(typed_trial(tmp_path / "t__1", LOOK, start, POLL, POLL)).follow_ups == {"2": None}
+
+
+@pytest.mark.parametrize("keys, exception", [("./solve\n", "RateLimitError"), ("sleep 600\n", "AgentTimeoutError")])
+def test_a_pause_or_a_command_cut_off_by_the_provider_is_no_alarm(tmp_path, keys, exception):
+    steps = LOOK, typed(keys, PROMPT + keys, 30), POLL, POLL
+    review = review_of(typed_trial(tmp_path / "t__1", *steps, exception=exception))
+    assert found(review, "unfinished-call") == [("info", ["2"])]
+
+
+@pytest.mark.parametrize(
+    "steps, words",
+    [
+        ([START, POLL, RETURNED], "Something ran"),
+        ([START, POLL, typed("C-c", f"^C\n{PROMPT}", 1)], "did not finish"),
+        ([typed("C-a", PROMPT, 1)], "nothing ran"),
+    ],
+)
+def test_only_a_command_that_came_to_its_end_has_run_the_work(tmp_path, steps, words):
+    written = typed("echo x > a.py\n", f"{PROMPT}echo x > a.py\n{PROMPT}", 1)
+    assert words in review_of(typed_trial(tmp_path / "t__1", LOOK, written, *steps)).analysis.correctness.message

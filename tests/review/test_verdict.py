@@ -111,6 +111,7 @@ def test_tests_that_never_ran(tmp_path):
         ("assert 7 < 2", "assert max_error < allowed", "7 against a limit of 2", False),
         ("assert 6000 <= (5 * 1024)", "assert size <= 5 * 1024", "6000 against a limit of 5120", True),
         ("assert 0.619996 >= 0.62", "assert score >= 0.62", "0.619996 against a minimum of 0.62", True),
+        ("assert 0.48 >= 0.62", "assert score >= 0.62", "0.48 against a minimum of 0.62", False),
         ("AssertionError: low; assert 0.58 >= 0.62", "", "0.58 against a minimum of 0.62", True),
     ],
 )

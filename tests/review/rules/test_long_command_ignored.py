@@ -77,3 +77,41 @@ def test_inline_scripts_of_one_program_are_one_finding(fires):
 @pytest.mark.parametrize(("out", "severity"), [("Epoch 3/9 loss 0.2", "info"), ("unix epoch 1700000000", "medium")])
 def test_only_a_training_log_shows_training(fires, out, severity):
     assert fires(bash("./solve", out, secs=90), answer()) == [(severity, ["1"])]
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [bash("python job.py", "Elapsed Time: 86.2 seconds", secs=100), answer()],
+        [LONG, bash("ls"), answer("Total sampling time: ~13.3 seconds per chain.")],
+        [LONG, write("/app/job_v2.py"), answer()],
+        [bash("python job2.py", secs=100), bash("timeout 20 python job3.py"), answer()],
+        [bash("python -c 'a()'", secs=99), bash("python -c 'b()'", secs=99), answer("The OCR is too slow.")],
+    ],
+    ids=["prints its time", "reports the time", "writes a new version", "limits a new version", "inline scripts"],
+)
+def test_further_follow_ups(fires, steps):
+    assert fires(*steps) == []
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [bash("python job.py", secs=100, say="This will take a significant amount of time."), answer()],
+        [bash("expect login.exp", "Timeout waiting for login prompt", secs=61), answer()],
+    ],
+    ids=["foreseen", "a timeout of its own"],
+)
+def test_what_is_no_alarm(fires, steps):
+    assert fires(*steps) == [("info", ["1"])]
+
+
+def test_a_file_that_a_script_names_in_a_comment_is_not_one_that_it_ran(fires):
+    steps = write("/app/job.py", "# as in other.py\nrun()"), LONG, edit("/app/other.py")
+    assert fires(*steps, answer()) == [("medium", ["2"])]
+
+
+@pytest.mark.parametrize(("responses", "severity"), [(1, "info"), (3, "medium")])
+def test_an_agent_needs_a_few_turns_to_react_before_its_time_is_up(fires, responses, severity):
+    later = [bash(f"cat {number}.txt") for number in range(responses)]
+    assert fires(LONG, *later, exception="AgentTimeoutError", agent_secs=120) == [(severity, ["1"])]

@@ -39,3 +39,7 @@ def test_a_job_that_was_started_just_before_a_kill_is_not_forgotten(fires):
     assert fires(bash("ls"), JOB, exception="AgentTimeoutError") == []
     assert fires([JOB, bash("ls")], exception="AgentTimeoutError") == []
     assert fires(JOB, bash("ls"), exception="AgentTimeoutError") == [("medium", ["1"])]
+
+
+def test_a_quick_look_in_the_background_is_no_job(fires):
+    assert fires(bash("ls /tmp &"), bash("pwd"), answer()) == []

@@ -1,3 +1,5 @@
+from tests.build import review_of, trial_folder
+
 RULE = "verifier-timeout"
 
 
@@ -14,3 +16,10 @@ def test_output_that_merely_stops_could_not_be_checked(review):
 
 def test_not_for_another_timeout(fires):
     assert fires(exception="AgentTimeoutError", reward=0) == []
+
+
+def test_a_phase_of_twice_the_logged_limit_is_explained(tmp_path):
+    folder = trial_folder(tmp_path / "t__1", exception="AgentTimeoutError")
+    (folder / "trial.log").write_text("Trial t__1 failed: Verifier execution timed out after 50.0 seconds\n")
+    (finding,) = review_of(folder).findings
+    assert "ran for 1m40s" in finding.message and "twice its limit of 50s" in finding.message
