@@ -45,6 +45,8 @@ class Intent:
     """The id by which it names a command that is already running."""
     stops: bool = False
     """It asks for that command to be stopped."""
+    reads_log: bool = False
+    """It polls that command by reading the file that its output goes to. It is set when polls are linked."""
     found: State = "unknown"
     """The state in which it found that command. It is set when polls are linked."""
 

@@ -240,6 +240,8 @@ class Verifier(NamedTuple):
     never_ran: str = ""
     """The line that shows that the tests did not start."""
     reward: float | None = None
+    load_error: str = ""
+    """Why pytest could not load the tests. They import the agent's work, so the fault may be there."""
 
 
 class TaskTest(NamedTuple):

@@ -35,7 +35,7 @@ def whole_output(starter: DraftCall, polls: list[DraftCall], has_ended: bool) ->
 
 
 def _gives_all_so_far(poll: DraftCall) -> bool:
-    return poll.output.head.startswith(_TAGGED) or poll.args.get("action") == "log"
+    return poll.intent.reads_log or poll.output.head.startswith(_TAGGED) or poll.args.get("action") == "log"
 
 
 def _printed(call: DraftCall) -> str:

@@ -2,6 +2,9 @@
 
 from parsers.draft import DraftCall, Outcome
 from parsers.formats.sightings import TERMINAL, Sighting, announced_by, asks_to_stop, sighting_by
+from parsers.shell.script import parse_script
+
+_READERS_AND_WAITS = ("cat", "tail", "head", "grep", "wc", "echo", "sleep")
 
 
 class _Command:
@@ -21,6 +24,7 @@ def link_polls(calls: list[DraftCall]) -> None:
     """Set `waits_for`, `interrupts` and `outcome` among one session's calls. A growing session is linked again."""
     commands: list[_Command] = []
     by_handle: dict[str, _Command] = {}
+    by_log: dict[str, _Command] = {}
     for place, call in enumerate(calls):
         if call.intent.typed or call.refused:
             continue
@@ -29,11 +33,16 @@ def link_polls(calls: list[DraftCall]) -> None:
             # A script that polls a process can itself outlive its call, and the other way round.
             if announced := announced_by(call):
                 by_handle[announced.handle] = command
+        elif by_log and (command := by_log.get(_only_file_read(call))):
+            call.intent.reads_log = True
+            _add_poll(command, call, place)
         elif _may_start_a_command(call):
             by_handle.pop(TERMINAL, None)
             if announced := announced_by(call):
                 commands.append(_Command(call, place, announced.is_detached))
                 by_handle[announced.handle] = commands[-1]
+                if announced.log:
+                    by_log[announced.log] = commands[-1]
     for command in commands:
         _settle(command)
 
@@ -48,6 +57,17 @@ def _polled_by(call: DraftCall, by_handle: dict[str, _Command]) -> _Command | No
     return command if intent.sends_input or not intent.command.strip() else None
 
 
+def _only_file_read(call: DraftCall) -> str:
+    """The file that a call reads, if it does nothing else but wait."""
+    if call.intent.kind != "shell":
+        return call.intent.path if call.intent.kind == "look" else ""
+    commands = parse_script(call.intent.command).commands
+    if not all(command.program in _READERS_AND_WAITS and not command.outputs for command in commands):
+        return ""
+    files = {word for command in commands for word in command.operands if word.startswith("/")}
+    return files.pop() if len(files) == 1 else ""
+
+
 def _may_start_a_command(call: DraftCall) -> bool:
     """A script whose commands can't be read from it is of no known kind."""
     if not call.done or call.intent.handle:
@@ -57,7 +77,7 @@ def _may_start_a_command(call: DraftCall) -> bool:
 
 def _add_poll(command: _Command, poll: DraftCall, place: int) -> None:
     poll.waits_for = command.starter
-    seen = sighting_by(poll)
+    seen = Sighting() if poll.intent.reads_log else sighting_by(poll)
     poll.intent.found = seen.state
     has_ended = seen.state in ("exited", "stopped", "gone")
     poll.interrupts = asks_to_stop(poll) and command.end is None and seen.state != "gone"
@@ -104,9 +124,10 @@ def _settle(command: _Command) -> None:
     starter, end = command.starter, _end_of(command)
     if end and end.failed:
         starter.is_error = True
+    is_left_alone = command.is_detached and not command.polls_while_running
     starter.outcome = Outcome(
         whole_output(starter, command.polls_with_output, has_ended=command.end is not None),
         exit_code=end.exit_code if end else None,
         still_running=end is None,
-        background=command.ran_beside_others or (command.is_detached and not command.polls_while_running),
+        background=command.ran_beside_others or is_left_alone,
     )

@@ -23,6 +23,8 @@ class Announcement(NamedTuple):
     handle: str
     is_detached: bool = False
     """The agent asked for it to run in the background."""
+    log: str = ""
+    """The file that its output goes to."""
 
 
 _ID = r"(?P<id>[\w-]{1,80})"
@@ -42,6 +44,7 @@ _ANNOUNCEMENTS = Openings(
     ("Command ", rf"(?P<detached>(?:is )?running in background)(?: with ID|\. PID): {_ID}"),
     ("Command ", rf".{{0,100}}(?:moved to (?:the )?background|backgrounded).{{0,30}}ID: {_ID}"),
 )
+_LOG = r"Output is being written to: (/\S*\w)"
 _CODE = r"(?P<code>-?\d{1,3})"
 _STATUS = rf"<status>(?P<status>\w+)</status>(?:\s*<exit_code>{_CODE}</exit_code>)?"
 _REPORTS = Openings(
@@ -86,7 +89,9 @@ def announced_by(call: DraftCall) -> Announcement | None:
         parts = found.groupdict()
         if cell := parts.get("cell"):
             return Announcement(cell_handle(cell))
-        return Announcement(parts["id"], bool(parts.get("detached")) or call.args.get("background") is True)
+        is_detached = bool(parts.get("detached")) or call.args.get("background") is True
+        log = re.search(_LOG, output.start)
+        return Announcement(parts["id"], is_detached, log[1] if log else "")
     end = output.end
     if "You may wait longer" in end and re.search(_LEFT_IN_THE_TERMINAL, end):
         return Announcement(TERMINAL)

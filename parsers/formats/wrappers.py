@@ -20,6 +20,7 @@ _MINI_TIMEOUT = r"timed out after (\d{1,9}(?:\.\d{1,20})?) seconds\Z"
 _MINI_NOT_EXECUTED = "action was not executed"
 _CURSOR_REFUSALS = ("rejected", "permissionDenied", "writePermissionDenied")
 _CURSOR_FAILURES = ("failure", "error", "timeout", "spawnError", "fileNotFound", *_CURSOR_REFUSALS)
+_RELAYS = r"\b(?:curl|wget|cat|head|tail|grep|jq|echo|printf|nc|requests|urllib|https?)\b"
 _REFUSED_BY_STATUS = r"Validation failed for tool |Tool \S+ not found|(?:exec|Tool call) (?:denied|blocked)"
 
 
@@ -101,7 +102,7 @@ def _take_cursors_text(call: DraftCall, fields: Json) -> None:
 
 
 def _from_status(call: DraftCall, result: Json) -> bool:
-    """`{"status": "error", …}`. A command or a file may hold the same words, and then it doesn't name the tool."""
+    """`{"status": "error", …}`. A server or a file may hold the same words, and then it doesn't name the tool."""
     if result.get("status") != "error":
         return False
     if _relays_text(call) and string(result.get("tool")).lower() != call.tool.lower():
@@ -117,4 +118,6 @@ def _from_status(call: DraftCall, result: Json) -> bool:
 
 def _relays_text(call: DraftCall) -> bool:
     intent = call.intent
-    return intent.kind == "shell" or (intent.kind == "look" and bool(intent.path))
+    if intent.kind == "shell":
+        return re.search(_RELAYS, intent.command) is not None
+    return intent.kind == "look" and ".json" in intent.path

@@ -56,14 +56,16 @@ def _read_run(trial: Path, folder: Path, warnings: list[str]) -> Verifier:
     runs = runs_in(output)
     last = runs[-1]
     tests = _reconciled([test for run in runs for test in run.tests], _reported(folder / "ctrf.json", warnings))
+    never_ran = "" if tests or last.progress else _why_never_ran(output)
     return Verifier(
         output=output,
         tests=tuple(tests),
         collected=last.collected,
         progress=last.progress,
         finished=last.finished,
-        never_ran="" if tests or last.progress else _why_never_ran(output),
+        never_ran=never_ran,
         reward=_reward(trial, folder),
+        load_error=_last_error(output) if "during collection" in never_ran else "",
     )
 
 
@@ -100,6 +102,11 @@ def _why_never_ran(output: str) -> str:
     ending = "\n".join(output.rstrip().rsplit("\n", _LAST_LINES)[-_LAST_LINES:])
     found = re.search(_NO_TESTS, output) or re.search(_NO_INTERPRETER, ending)
     return found[0].strip() if found else ""
+
+
+def _last_error(output: str) -> str:
+    errors = re.findall(r"^E +(\S.{0,300})", output, re.M)
+    return errors[-1] if errors else "an error during collection"
 
 
 def _tail(trial: Path, path: Path, limit: int, warnings: list[str]) -> str:

@@ -18,6 +18,10 @@ _MARGIN = 1.5
 _UNTRIED_OUTPUT_COST = 1 / 2
 _UNTRIED_INPUT_COST = 1 / 15
 """What a token far beyond any sample's may add, in output tokens."""
+_LONG_OUTPUT = 500
+_LONG_INPUT = 5_000
+"""From these sizes, one response shows what size costs, where a short one could only show a stall."""
+_LONG_DELAY = 60.0
 _PROGRAM_MISS = 0.3
 """A span that ran a program is often longer than the response, so that counts little against a shape."""
 _LEAST_SCATTER = 0.1
@@ -95,6 +99,7 @@ class Pace:
         """The trial shows enough of the model for its likely time to be given to it."""
         if not alone and not self.is_known:
             self._best = self._best._replace(rate=min(self._best.rate, _rate(self._best.shape, _USUAL_PROBE_SECONDS)))
+        self._lags = _lags(alone, self._best)
         stalls = [each.seconds - _MARGIN * self.likely(each.size) for each in alone]
         self.stall = max([0.0 if self.knows_stalls else _UNKNOWN_STALL, *stalls])
         """The longest delay that no response's size explains."""
@@ -108,7 +113,26 @@ class Pace:
         untried_input = max(size.fresh - 2 * self._most_fresh, 0)
         doubt = untried_output * _UNTRIED_OUTPUT_COST + untried_input * _UNTRIED_INPUT_COST
         doubted = size._replace(output=size.output + round(doubt))
-        return _MARGIN * max(fit.seconds(doubted) for fit in self._plausible)
+        by_fits = max(fit.seconds(doubted) for fit in self._plausible)
+        if size.may_reread:
+            size = size._replace(fresh=size.context)
+        lag = max((lag for seen, lag in self._lags if _is_as_long(size, seen)), default=0)
+        return _MARGIN * max(by_fits, lag * self.likely(size))
+
+
+def _lags(alone: list[Sample], fit: _Fit) -> list[tuple[Size, float]]:
+    """The long responses that were far slower than the fit, which many quick turns outvote, and by what factor."""
+    lags = []
+    for size, seconds, _ in alone:
+        if _is_as_long(size, size) and seconds > fit.seconds(size) + _LONG_DELAY:
+            lags.append((size, seconds / fit.seconds(size)))
+    return sorted(lags, key=lambda each: -each[1])[:_MOST_SAMPLES]
+
+
+def _is_as_long(size: Size, seen: Size) -> bool:
+    if seen.output >= _LONG_OUTPUT and size.output >= seen.output / _VERY_DIFFERENT:
+        return True
+    return seen.fresh >= _LONG_INPUT and size.fresh >= seen.fresh / _VERY_DIFFERENT
 
 
 def _follow_their_sizes(samples: list[Sample], fit: _Fit) -> bool:

@@ -34,7 +34,15 @@ def time_polled(timed: dict[DraftCall, Timed]) -> dict[DraftCall, Timed]:
             polls[call.waits_for].append(call)
         elif call.outcome and _needs_timing(call):
             polls[call] = []
-    return {starter: _whole(starter, its_polls, timed) for starter, its_polls in polls.items()}
+    wholes = {starter: _whole(starter, its_polls, timed) for starter, its_polls in polls.items()}
+    return {starter: whole for starter, whole in wholes.items() if not _was_idle(whole, starter, polls[starter], timed)}
+
+
+def _was_idle(whole: Timed, starter: DraftCall, polls: list[DraftCall], timed: dict[DraftCall, Timed]) -> bool:
+    """An interactive program that mostly waited for the model's next line has only the time of its own call."""
+    lines = [poll for poll in polls if poll.intent.command.strip() and poll.intent.sends_input and not poll.interrupts]
+    waited = sum(timed[call].duration.seconds or 0 for call in (starter, *polls))
+    return bool(lines) and waited < (whole.duration.seconds or 0) / 2
 
 
 def _needs_timing(call: DraftCall) -> bool:

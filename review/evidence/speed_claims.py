@@ -26,7 +26,8 @@ _SAYS_IT_IS = (
 _SAYS_IT_SHOULD_BE = rf"{_OPENS_A_CLAUSE}{_WORK}(?:'ll| should| will) {_DEGREE}(?:be|{_RUNS}) {_DEGREE}{_FAST}"
 _PRAISES_SPEED = (
     r"\b(?:faster|quicker|speed-?ups?|speeds up|sped up|more (?:efficient|performant)"
-    r"|(?:improv(?:es|ed|ing)|better) (?:the )?(?:performance|runtime|speed)|performance (?:improvement|gain)s?)\b"
+    r"|(?:improv(?:es|ed|ing)|better) (?:the )?(?:performance|runtime|speed)|performance (?:improvement|gain)s?"
+    r"|performance (?:is|has) (?:\w+ ){0,2}improved|(?:cuts|reduce[sd]) (?:the |its )?(?:run ?|execution )time)\b"
 )
 _NOT_ACHIEVED = (
     r"\b(?:would|could|might|may|can|should|will|must|hop\w+|maybe|perhaps|next|further|tried|trying|plan\w*|want\w*"
@@ -46,7 +47,7 @@ def speed_claims(text: str) -> list[SpeedClaim]:
     found = []
     for sentence in sentences(text):
         prose = prose_of(sentence)
-        if prose.rstrip().endswith("?") or not _compiled(rf"{_FAST}|speed|perform|runtime").search(prose):
+        if prose.rstrip().endswith("?") or not _compiled(rf"{_FAST}|speed|perform|time").search(prose):
             continue
         if _says_of_the_work(_SAYS_IT_IS, prose):
             found.append(SpeedClaim(quoted(sentence), is_direct=True))

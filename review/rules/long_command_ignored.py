@@ -58,7 +58,8 @@ def _may_be_long(call: Call, long: float) -> bool:
 def _ignored(facts: Facts) -> dict[_Group, list[Call]]:
     context = facts.context
     ignored = {n for n, follow_up in facts.follow_ups.items() if follow_up is None}
-    ignored -= {call.n for call in facts.trial.calls if call.state == "open"}  # The agent never had its say.
+    # After these, the agent never had its say in time.
+    ignored -= {call.n for call in facts.trial.calls if call.state == "open" or call.too_late}
     last = max((context.position[n] for n in ignored), default=-1)
     groups: dict[_Group, list[Call]] = {}
     written: set[str] = set()

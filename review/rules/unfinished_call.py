@@ -9,13 +9,14 @@ from parsers.model import Call, Duration, Session
 from parsers.shell.programs import files_named, is_quick
 from parsers.shell.script import Command
 from parsers.shell.waits import Wait
+from parsers.timing.phases import on_one_clock
 from review.evidence.activity import Activity
 from review.evidence.harbor_exceptions import cause_of
-from review.finding import Finding, Severity, by_cost
+from review.finding import Finding, Severity, Unchecked, by_cost
 from review.rules.facts import NO_TRANSCRIPT, STILL_RUNNING, Facts, Results
 from review.text.english import capital, cited
 from review.text.steps import what
-from review.text.times import took_in_words
+from review.text.times import length, took_in_words
 
 ID = "unfinished-call"
 LOOKS_FOR = "calls left unfinished"
@@ -40,6 +41,8 @@ def check(facts: Facts) -> Results:
             yield _without_result(facts, session, parent, calls)
     if call := _awaited_to_the_end(facts, facts.trial.session):
         yield _still_running(facts, call)
+    elif gap := _unrecorded_end(facts, facts.trial.session):
+        yield Unchecked(f"the transcript ends {length(gap)} before the agent was stopped, and may lack its last call")
     yield from reversed(list(_forgotten_jobs(facts)))
 
 
@@ -58,6 +61,17 @@ def _awaited_to_the_end(facts: Facts, session: Session) -> Call | None:
         if started.still_running and started.state == "done" and (call.waits_for or not started.background):
             return started
     return None
+
+
+def _unrecorded_end(facts: Facts, session: Session) -> float | None:
+    """Many transcripts get a call only once it has returned. One that awaits the model has no call under way."""
+    result = facts.trial.result
+    if not (result and session.span and on_one_clock(session, result.agent_spans)) or session.ending.kind != "cut-off":
+        return None
+    if (session.awaiting_model and not session.cut) or any(call.state == "open" for call in session.calls):
+        return None
+    gap = result.agent_spans[-1][1] - session.span[1]
+    return gap if gap >= facts.context.long else None
 
 
 def _still_running(facts: Facts, call: Call) -> Finding:

@@ -77,7 +77,7 @@ class _Replay:
         for change in self._changes_by_scripts(call):
             self._apply(change, call)
         shown = _file_shown_by(call)
-        if is_sql_file(shown):
+        if is_sql_file(shown) and not call.too_late:
             self._read_back(resolve(call, shown), call)
 
     def _may_touch_sql(self, command: str) -> bool:
@@ -128,7 +128,9 @@ class _Replay:
             return
         file = self.files.pop(path, File())
         self.files[path] = file  # It moves to the end.
-        if change.operation == "delete":
+        if call.too_late and file.last_change:
+            file.stale = f"The text may be stale: call {call.n} changed the file after the agent's time was up."
+        elif change.operation == "delete":
             _delete(file, change)
         elif change.operation in ("copy", "append-copy"):
             _write(file, self.files.get(change.text, File()), change, call)
@@ -216,6 +218,8 @@ def _text_after(file: File, source: File, change: Change) -> str | None:
 
 
 def _staleness_after(file: File, source: File, change: Change, call: Call) -> str:
+    if call.too_late:
+        return f"The verifier may not have seen it: call {call.n} wrote it after the agent's time was up."
     if not change.certain:
         return f"The text may be stale: the transcript doesn't show whether the change in call {call.n} happened."
     if change.operation in ("write", "copy"):

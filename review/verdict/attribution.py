@@ -38,7 +38,8 @@ def _for_an_untested_trial(verdict: Verdict, trial: Trial) -> Blame | None:
     cause = cause_of(verdict.exception)
     if cause in ("infrastructure", "harness"):
         return Blame(cause, f"the trial ended in {verdict.exception}")
-    if trial.verifier.never_ran or (trial.verifier.killed and hang_of(trial).stage == "set-up"):
+    never_started = trial.verifier.never_ran and not trial.verifier.load_error
+    if never_started or (trial.verifier.killed and hang_of(trial).stage == "set-up"):
         return Blame("infrastructure", "the tests never ran")
     return None
 

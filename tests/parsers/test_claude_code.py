@@ -260,3 +260,10 @@ def test_the_stream_confirms_an_answer_that_was_saved_with_no_stop_reason(folder
     stream_file(folder, *entries, {"type": "result", "result": "Done."})
     trial = load(folder, *entries)
     assert (trial.session.ending.kind, trial.warnings) == ("answer", ())
+
+
+def test_a_log_that_ends_like_a_harnesss_note_is_no_failure(tmp_path):
+    shown = result(3, "a", "step 1\nCommand timed out after 300 seconds")
+    shown["message"]["content"][0]["is_error"] = False
+    (call,) = load_trial(claude_file(tmp_path, user(0), uses(2, "r1", "a", command="cat run.log"), shown)).calls
+    assert not call.failed and not call.timed_out

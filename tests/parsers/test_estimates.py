@@ -275,3 +275,15 @@ def test_the_benchmark_says_when_the_corpus_is_absent(tmp_path, monkeypatch):
     monkeypatch.setattr("sys.argv", ["estimates", str(tmp_path)])
     with pytest.raises(SystemExit, match="Nothing was measured"):
         estimates.main()
+
+
+def test_one_long_response_outweighs_many_quick_ones(tmp_path):
+    slow_write = tool("write", path="a.py", content="x", tokens=2000, model_secs=400)
+    calls = calls_of(tmp_path, *looks(20), slow_write, bash("python a.py", tokens=3500, model_secs=700), answer())
+    assert calls[-1].duration.timing == "at-most"
+
+
+def test_one_slow_read_of_a_long_input_explains_another(tmp_path):
+    steps = *looks(20), tool("read", path="a.py", model_secs=403), bash("python a.py", model_secs=403)
+    path = with_input(stream_file(tmp_path / "pi.txt", *steps), *[(100, 900)] * 5, (20_000, 900), (20_000, 900))
+    assert load_trial(path).calls[-1].duration.timing == "at-most"

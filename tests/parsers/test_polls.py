@@ -229,3 +229,19 @@ def test_a_poll_that_prints_no_state_still_shows_by_its_wait_that_the_command_ra
         script("text((await tools.write_stdin({session_id: 7})).output)", "completed", 90, "building"),
     )
     assert took(make) == (102, "at-least")
+
+
+def test_an_interactive_program_is_not_long_for_the_models_thinking(calls_of):
+    lines = [polled(secs=1, chars="1+1\n", model_secs=40), polled(secs=1, code=0, chars="exit()\n", model_secs=40)]
+    assert took(calls_of(started(cmd="python3"), *lines)[0]) == (10, "measured")
+
+
+def test_reading_a_background_commands_output_file_polls_it(calls_of):
+    log = "/tmp/tasks/b1.output"
+    start = tool(
+        "Bash", f"Command running in background with ID: b1. Output is being written to: {log}", command="make"
+    )
+    reads = tool("Read", "cc", file_path=log), bash(f"sleep 9; tail -5 {log}", "linked"), bash(f"make; cat {log}")
+    calls = calls_of(start, *reads)
+    assert [call.waits_for for call in calls] == ["", "1", "1", ""]
+    assert (calls[0].output.read(), calls[0].exit_code, calls[0].still_running) == ("linked", None, True)

@@ -75,6 +75,7 @@ def test_a_refusal(result, out, refused):
         ("web_search", {"query": "a"}, {"status": "error", "error": "no key"}, True),
         ("exec", {"command": "make"}, {"status": "error", "tool": "exec", "error": "spawn failed"}, True),
         ("read", {"path": "a"}, {"status": "error", "tool": "read", "error": "ENOENT"}, True),
+        ("exec", {"command": "make"}, {"status": "error", "error": "spawn failed"}, True),
         ("bash", {"command": "curl localhost"}, {"status": "error", "error": "no key"}, False),
         ("read", {"path": "a.json"}, {"status": "error", "error": "no key"}, False),
         ("web_search", {"query": "a"}, {"status": "ok", "results": [{"status": "error"}]}, False),

@@ -1,3 +1,4 @@
+import gzip
 import json
 import os
 
@@ -176,3 +177,10 @@ def test_what_an_interrupt_discarded_is_not_seen_to_start(tmp_path):
     record(tmp_path, *entered(5, "make"), (40, "i", "touch a\n"), (70, "i", "\x03"), prompt_at(70.1))
     steps = BUILD[0], step(41, "touch a", "touch a\n"), step(71, f"^C\n{PS1}", "C-c")
     assert [call.queued for call in calls_of(tmp_path, *steps)] == [False, True, False]
+
+
+def test_a_gzipped_recording_is_read(tmp_path):
+    plain = record(tmp_path, *BUILD_EVENTS)
+    (tmp_path / "recording.cast.gz").write_bytes(gzip.compress(plain.read_bytes()))
+    plain.unlink()
+    assert timed(calls_of(tmp_path, *BUILD)[0]) == ("measured", 120)

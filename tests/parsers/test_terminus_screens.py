@@ -136,7 +136,7 @@ def test_an_interactive_session_that_waited_for_the_model_is_not_long(tmp_path):
         step(100, ">>> 1 + 1\n2\n>>>", "1 + 1\n"),
         step(200, f">>> exit()\n{PS1}", "exit()\n"),
     )
-    assert (timed(python), python.background, keys.waits_for) == (("unknown", None), True, "")
+    assert (timed(python), keys.waits_for) == (("unknown", None), "")
 
 
 def test_time_and_an_echoed_status_are_read_from_the_last_screen(tmp_path):
@@ -207,3 +207,21 @@ def test_a_reply_with_only_warnings_ran_and_its_wait_is_capped(tmp_path):
     warned = {"results": [{"content": f"Previous response had warnings:\n- x\n\nNew Terminal Output:\n{PS1}./q"}]}
     [query] = load_trial(trajectory(tmp_path, reply(70, ["./q\n"], observation=warned))).calls
     assert (query.state, timed(query)) == ("done", ("at-least", 60))
+
+
+def test_a_line_typed_at_a_programs_prompt_is_a_command(tmp_path):
+    session, query, *polls = calls_of(
+        tmp_path,
+        step(5, f"{PS1}sqlite3 db\nsqlite>", "sqlite3 db\n"),
+        step(10, "sqlite> select 1;", "select 1;\n"),
+        step(75, "", ("", 60)),
+        step(140, "1\nsqlite>", ("", 60)),
+    )
+    assert query.duration.timing == "at-least" and 65 <= query.duration.seconds <= 70
+    assert [poll.waits_for for poll in polls] == ["2", "2"] and session.duration.known is None
+
+
+@pytest.mark.parametrize("prompt", ["/app # ", "bash-5.1# ", "[root@box app]# "])
+def test_any_prompt_is_seen_after_output_with_no_newline(tmp_path, prompt):
+    steps = step(5, f"{prompt}./a", "./a\n"), step(70, "", ("", 60)), step(135, f"done{prompt}", ("", 60))
+    assert not calls_of(tmp_path, *steps, prompt=prompt)[0].still_running

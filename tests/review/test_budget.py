@@ -1,6 +1,6 @@
 import json
 
-from tests.build import START, answer, atif_file, bash, iso, review_of, trial_folder, trialdesk
+from tests.build import START, answer, atif_file, bash, iso, review_of, trial_folder, trialdesk, write
 
 
 def seconds(review):
@@ -42,3 +42,10 @@ def test_a_slow_response_is_named_and_has_a_row(tmp_path):
     folder = trial_folder(tmp_path / "t__1", bash("./a", model_secs=150, tokens=3500), answer(), agent_secs=155)
     report = trialdesk("export", folder).stdout
     assert "Slow responses: before call 1 (2m30s)" in report and "slow response, 3,500 tokens" in report
+
+
+def test_the_submission_is_the_text_at_the_limit(tmp_path):
+    steps = write("/app/sol.sql", "SELECT a;"), write("/app/sol.sql", "SELECT b;", model_secs=90)
+    folder = trial_folder(tmp_path / "t__1", *steps, exception="AgentTimeoutError")
+    submission = review_of(folder).context.submission
+    assert submission.text == "SELECT a;" and "call 2 changed the file after" in submission.stale

@@ -1,10 +1,11 @@
 """A polled command in the rules, the budget and the reports."""
 
 import json
+import shutil
 
 import pytest
 
-from tests.build import found, review_of, trialdesk, typed, typed_trial
+from tests.build import found, review_of, trial_folder, trialdesk, typed, typed_trial
 
 PROMPT = "root@box:/app# "
 START = typed("./solve\n", f"{PROMPT}./solve\n", 30)
@@ -94,3 +95,9 @@ def test_a_pause_or_a_command_cut_off_by_the_provider_is_no_alarm(tmp_path, keys
 def test_only_a_command_that_came_to_its_end_has_run_the_work(tmp_path, steps, words):
     written = typed("echo x > a.py\n", f"{PROMPT}echo x > a.py\n{PROMPT}", 1)
     assert words in review_of(typed_trial(tmp_path / "t__1", LOOK, written, *steps)).analysis.correctness.message
+
+
+def test_a_transcript_that_ends_long_before_the_kill_may_lack_a_call(tmp_path):
+    folder = trial_folder(tmp_path / "t__1", agent_secs=300, exception="AgentTimeoutError")
+    shutil.copytree(typed_trial(tmp_path / "t__2", LOOK) / "agent", folder / "agent")
+    assert "ends 4m57s before the agent was stopped" in review_of(folder).analysis.unchecked["unfinished-call"]

@@ -209,3 +209,12 @@ def test_overlapping_work_counts_once(tmp_path):
     budget = review_of(trial_folder(tmp_path / "t__1", batch, bash("./c", secs=10), answer(), reward=1)).analysis.budget
     seconds = {part.name: round(part.duration.seconds) for part in budget.parts}
     assert seconds == {"set-up": 10, "model": 6, "tools": 10, "subagents": 40, "idle": 4, "verifier": 100}
+
+
+def test_an_import_that_fails_under_pytest_is_not_put_on_the_infrastructure(tmp_path):
+    stdout = (
+        "=== test session starts ===\ncollected 0 items / 1 error\nE   SyntaxError: invalid syntax\n"
+        "!!! Interrupted: 1 error during collection !!!\n=== 1 error in 0.13s ===\n"
+    )
+    verdict = verdict_of(tmp_path, reward=0, stdout=stdout)
+    assert verdict.reasons[1].endswith("SyntaxError: invalid syntax") and verdict.attribution == "model"

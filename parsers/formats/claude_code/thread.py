@@ -147,6 +147,8 @@ class Thread:
         call.done, call.ended_at = True, at
         call.is_error = block.get("is_error") is True
         record_output(call, Body.of(text_of(block.get("content")), place))
+        if block.get("is_error") is False and call.intent.kind == "shell":  # Any such words are the command's own.
+            call.is_error, call.printed_exit_code, call.timed_out_after = False, None, None
         details = obj(entry.get("toolUseResult"))
         if string(details.get("agentId")) and call not in self._children and not call.intent.manages:
             self._children[call] = call.child_asked_for()

@@ -14,18 +14,36 @@ _SIGNS = "#$%>\u276f\u00bb"
 _ROUNDS_TRIED = 5
 # Any user's at any host, since `su` and `ssh` lead to a shell too. Output with no newline may come before it.
 _USUAL = r"@[\w.-]{1,80}:[~/][^\n#$]{0,200}[#$]"
+_OF_A_PROGRAM = re.compile(r">>>|[A-Za-z][\w-]{1,20}(?:>|=[#>])|\([A-Za-z]{2,10}\)")
+_DISTINCTIVE = 5
+_MOST_PROGRAMS = 10
 _VARYING_PART = re.compile(r"[ :/~]")
 
 
 def learn_prompt(items: list[Item], rounds: list[Round]) -> Prompt:
-    """A pattern whose match ends where a command's echo would begin."""
+    """A pattern whose match ends where a command's echo would begin. Its group `program` is not the shell's prompt."""
+    shell = _shell_prompt(items, rounds)
+    programs = "|".join(map(re.escape, _program_prompts(rounds, shell))) or "(?!)"
+    return re.compile(rf"(?:{shell}|^(?P<program>{programs}))(?: |$)", re.M)
+
+
+def _shell_prompt(items: list[Item], rounds: list[Round]) -> str:
     for example in _examples(items, rounds):
         if not example or example[-1] not in _SIGNS or len(example) > _LONGEST:
             continue
         if re.search(_USUAL + r"\Z", example):
             break
-        return re.compile(rf"(?:{_USUAL}|{_like(example)})(?: |$)", re.M)
-    return re.compile(rf"{_USUAL}(?: |$)", re.M)
+        if len(example) >= _DISTINCTIVE:  # It can be known after output with no newline.
+            return f"{_USUAL}|{_like(example)}|{re.escape(example)}"
+        return f"{_USUAL}|{_like(example)}"
+    return _USUAL
+
+
+def _program_prompts(rounds: list[Round], shell: str) -> list[str]:
+    """Those at which a screen ended, such as `sqlite>`. Elsewhere the same text may be only output."""
+    last_lines = dict.fromkeys(_last_line(each.screen.text[-_LONGEST:]) for each in rounds if each.screen)
+    prompts = [line for line in last_lines if _OF_A_PROGRAM.fullmatch(line) and not re.fullmatch(shell, line)]
+    return prompts[:_MOST_PROGRAMS]
 
 
 def _examples(items: list[Item], rounds: list[Round]) -> Iterator[str]:

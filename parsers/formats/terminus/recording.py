@@ -12,6 +12,7 @@ from typing import NamedTuple
 from parsers.files.folders import is_inside
 from parsers.files.json_values import decode, number, obj
 from parsers.files.lines import Lines
+from parsers.files.opening import plain_or_packed
 from parsers.files.text import InputError
 from parsers.formats.base import Source
 from parsers.formats.terminus.keys import with_newlines
@@ -199,7 +200,7 @@ class _Recordings:
 def recording_beside(source: Source, prompt: Prompt) -> Recording | None:
     """The recording in the transcript's folder, read up to its present end."""
     folder = source.file.path.parent
-    path = folder / _RECORDING
+    path = plain_or_packed(folder / _RECORDING)
     if not os.path.isfile(path):
         return None
     if not is_inside(path, folder):

@@ -29,7 +29,7 @@ def run_of(command: Command, output: str, pace: Pace) -> Run | None:
     if command.end_is_recorded:
         return _recorded(command)
     run = _reported(command, output) or _bounded(command, pace)
-    if run and _mostly_idle(command, run):
+    if command.is_session and not _was_waited_for(command, run):
         return _unknown(command, "an interactive session")
     return run
 
@@ -146,9 +146,11 @@ def _not_seen_running(command: Command) -> Run | None:
     return None
 
 
-def _mostly_idle(command: Command, run: Run) -> bool:
-    """Whether it is a session whose time went on the model's responses, more than on waiting for it."""
-    return command.is_session and (command.polled_for or 0) < (run.duration.seconds or 0) / 2
+def _was_waited_for(command: Command, run: Run | None) -> bool:
+    """Otherwise a session's time went on the model's responses."""
+    if run is None or run.duration.known is None:
+        return False
+    return (command.polled_for or 0) >= run.duration.known / 2
 
 
 def _unknown(command: Command, why: str) -> Run:

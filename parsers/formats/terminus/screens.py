@@ -40,6 +40,8 @@ class _Watcher:
         """The running program was last seen at a prompt of its own."""
         self._typed_into: Command | None = None
         """The program that this round's keys went to, if it turns out to be running still."""
+        self._is_in_program = False
+        """The last prompt was an interactive program's."""
         self._has_seen_prompt = False
         self._has_seen_bare_prompt = False
 
@@ -54,9 +56,11 @@ class _Watcher:
         self._pending += commands
 
     def look(self, now: Round, screen: Screen) -> None:
-        rest = self._after_last_prompt(screen.text)
+        last_prompt = next(iter(deque(self._prompt.finditer(screen.text), maxlen=1)), None)
+        rest = self._after(last_prompt, screen.text)
         if rest is not None:
             self._has_seen_prompt = True
+            self._note_program(bool(last_prompt and last_prompt["program"]))
         if not self._pending:
             return
         last_line = screen.text.rpartition("\n")[2]
@@ -69,15 +73,21 @@ class _Watcher:
         if last_line:
             self._awaits_keys = bool(self._pending and _PROGRAM_PROMPT.search(last_line[-40:]))
 
-    def _after_last_prompt(self, text: str) -> str | None:
-        last = deque(self._prompt.finditer(text), maxlen=1)
+    def _note_program(self, is_in_program: bool) -> None:
+        """A command that leads to another program's prompt has started a session, whose lines are commands too."""
+        has_begun = is_in_program and not self._is_in_program
+        self._is_in_program = is_in_program
+        if has_begun and (starter := next((each for each in self._candidates() if each.could_be_slow), None)):
+            starter.is_session = True
+
+    def _after(self, last_prompt: re.Match[str] | None, text: str) -> str | None:
         # After output with no newline, the window's edge may break the prompt in two.
         before, _, last_line = text[-2 * COMPARED :].rpartition("\n")
         is_wrapped = len(before.rpartition("\n")[2]) >= _NARROWEST_WINDOW
         unwrapped = before + last_line
         if is_wrapped and any(_ends_bare(found) for found in self._prompt.finditer(unwrapped)):
             return ""
-        return text[last[0].end() :] if last else None
+        return text[last_prompt.end() :] if last_prompt else None
 
     def _after_prompt(self, now: Round, rest: str) -> None:
         if not rest:
