@@ -100,6 +100,8 @@ class Turn:
     error: str = ""
     requested_at: float | None = None
     answered_at: float | None = None
+    own_seconds: float | None = None
+    """The time that the harness recorded for the request alone."""
     following: "Turn | None" = None
     """Where results carry no time, the next response: its end bounds this turn's calls."""
     cached_tokens: int | None = None

@@ -151,6 +151,9 @@ class Timer:
 
     def _response(self, turn: Turn, answered_at: float | None, window: Window | None) -> Timed:
         began_at = self._began_at.pop(turn, None) or turn.requested_at
+        if turn.own_seconds and turn.requested_at:
+            duration = Duration(turn.own_seconds, "measured", "recorded by the harness")
+            return Timed(duration, turn.requested_at, turn.requested_at + turn.own_seconds, True)
         recorded = _between(turn.requested_at, turn.answered_at)
         if recorded is not None:
             duration = Duration(recorded, "measured", "the stamps on its request and its end")

@@ -33,7 +33,7 @@ _STOPPED = (124, 130, 137, 143)
 """The exit codes of `timeout`, and of a command that was interrupted or killed."""
 _CHORES = (Wait.INSTALL, Wait.BUILD, Wait.DOWNLOAD, Wait.SLEEP, Wait.ARCHIVE)
 _PROGRAM_OPTIONS = {"awk": "-f", "sed": "-f", "jq": "-f", "vim": "-S", "vi": "-S"}
-_ONE_KEY = re.compile(r"\S+")
+_ONE_KEY = re.compile(r"\S+|C-\S .*")
 """Keys with no line end, such as `q` or `C-a`, run nothing."""
 _CLOCK_WORDS = re.compile("time|date|SECONDS")
 _NOT_THE_WORK = re.compile(

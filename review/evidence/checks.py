@@ -59,9 +59,17 @@ def check_correctness(context: Context, final: FinalVersion | None) -> Check:
         message = f"Something ran with the final {name} in place ({_cited(ran)}), but no test or comparison is evident."
         return Check("unknown", message, ran)
     if started := tuple(run.call for run in runs)[-3:]:
-        message = f"Correctness was not confirmed: with the final {name} in place, {_cited(started)} did not finish."
+        message = f"Correctness was not confirmed: with the final {name} in place, {_cut_short(started)}."
         return Check("unknown", message, started)
     return _without_a_run(context, final)
+
+
+def _cut_short(calls: tuple[Call, ...]) -> str:
+    """A command can survive an interrupt."""
+    if not any(call.interrupted for call in calls):
+        return f"{_cited(calls)} did not finish"
+    was = "was" if len(calls) == 1 else "were"
+    return f"{_cited(calls)} {was} interrupted or did not finish"
 
 
 def _tries_out(run: Activity, name: str) -> bool:

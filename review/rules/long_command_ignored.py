@@ -12,7 +12,7 @@ from review.finding import Finding, Severity, Unchecked
 from review.rules.facts import NO_TRANSCRIPT, Facts, Results
 from review.text.english import capital, cited, listed
 from review.text.steps import what
-from review.text.times import took_in_words, total
+from review.text.times import length, took_in_words, total
 
 ID = "long-command-ignored"
 LOOKS_FOR = "ignored long commands"
@@ -97,6 +97,9 @@ def _excuse(context: Context, call: Call) -> str:
         return "The time ran out soon after, so the agent may have been about to react."
     if BEFOREHAND.search(f"{call.text}\n{call.reasoning}"):
         return "It is an expected wait: the agent said beforehand that it would take time."
+    has_passed = result is not None and (result.reward or 0) >= 1 and not context.scored_by_speed
+    if has_passed and call.limit and not call.failed:
+        return f"It is an expected wait: the agent allowed {length(call.limit)} for it, and the trial passed."
     last_line = call.output.end.rstrip().rpartition("\n")[2]
     if not call.timed_out and _GAVE_UP_WAITING.search(last_line):
         return "It ended on a timeout of its own, so its time was that of a wait for something else."

@@ -8,10 +8,8 @@ from parsers.files.text import one_line
 from parsers.model import Call, Duration, Session
 from parsers.shell.programs import files_named, is_quick
 from parsers.shell.script import Command
-from parsers.shell.waits import Wait
 from parsers.timing.phases import on_one_clock
 from review.evidence.activity import Activity
-from review.evidence.harbor_exceptions import cause_of
 from review.finding import Finding, Severity, Unchecked, by_cost
 from review.rules.facts import NO_TRANSCRIPT, STILL_RUNNING, Facts, Results
 from review.text.english import capital, cited
@@ -22,6 +20,7 @@ ID = "unfinished-call"
 LOOKS_FOR = "calls left unfinished"
 
 _NEVER_RETURNED = "a call that never returned"
+_NOT_SEEN_TO_END = "a command not seen to end"
 _IN_BACKGROUND = re.compile(r"(?<![&>|<])&(?![&>])")
 _LOOKS_AT_JOBS = re.compile(
     r"\b(?:wait|jobs|fg|ps|pgrep|pkill|kill|top|curl|wget|nc|ss|netstat|lsof)\b|localhost|/proc/"
@@ -75,22 +74,27 @@ def _unrecorded_end(facts: Facts, session: Session) -> float | None:
 
 
 def _still_running(facts: Facts, call: Call) -> Finding:
-    message = f"Call {call.n} was still running when it was last seen: {one_line(what(call), 80)}."
+    message = f"Call {call.n} had not returned when it was last seen: {one_line(what(call), 80)}."
     if (call.duration.known or 0) >= 1:
-        message += f" It had run for {took_in_words(call.duration)}."
-    if polls := facts.context.polls.get(call.n):
+        message += f" That was after {took_in_words(call.duration)}."
+    polls = facts.context.polls.get(call.n, [])
+    if polls:
         message += f" The agent was still waiting for it in call {polls[-1].n}, in its last recorded response."
-    severity = by_cost(call.duration.known) if facts.context.is_long(call) else "info"
+    if call.typed and (interrupts := [poll.n for poll in polls if poll.interrupts]):
+        message += f" No prompt followed the interrupt in call {interrupts[0]}, so the terminal may have frozen."
     if excuse := _why_it_is_no_fault(facts, call):
-        severity = "info"
-        message += f" {excuse}"
+        return Finding(ID, "info", _NOT_SEEN_TO_END, f"{message} {excuse}", (call,), cost=call.duration)
+    severity = by_cost(call.duration.known) if facts.context.is_long(call) else "info"
     return Finding(ID, severity, _NEVER_RETURNED, message, (call,), cost=call.duration)
 
 
 def _why_it_is_no_fault(facts: Facts, call: Call) -> str:
-    if cause_of(facts.verdict.exception) == "provider":
-        return f"It was the provider's {facts.verdict.exception} that ended the run."
-    if facts.context.activity(call).wait is Wait.SLEEP:
+    result = facts.trial.result
+    if result and not result.exception:
+        return "No timeout is recorded, so the run ended for some other reason."
+    if result and result.exception != "AgentTimeoutError":
+        return f"The trial ended in {result.exception}, and not at the agent's time limit."
+    if {command.program for command in facts.context.activity(call).runs} == {"sleep"}:
         return "It is a deliberate pause."
     return ""
 
@@ -198,10 +202,12 @@ def _may_leave_a_job(call: Call) -> bool:
 
 def _traces_left(commands: Sequence[Command]) -> set[str] | None:
     """The logs and programs of a script's background jobs; None where it has none, or looks at them itself."""
+    if all(is_quick(command) for command in commands if command.background):
+        return None
     traces: set[str] = set()
     after_last_job: list[str] | None = None
     for command in commands:
-        if command.background and not is_quick(command):
+        if command.background:
             traces |= {path.rpartition("/")[2] for path, _ in command.outputs} - {"null"}
             traces |= files_named(command)
             after_last_job = []

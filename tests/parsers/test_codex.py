@@ -114,7 +114,9 @@ def test_endings(folder, last, ending, awaiting):
     assert (session.ending.kind, session.awaiting_model) == (ending, awaiting)
 
 
-@pytest.mark.parametrize(("thread", "ending"), [("t-1", ("error", "No quota.")), ("t-2", ("cut-off", ""))])
+@pytest.mark.parametrize(
+    ("thread", "ending"), [("t-1", ("error", "No quota. (printed in codex.txt)")), ("t-2", ("cut-off", ""))]
+)
 def test_a_failure_that_was_only_printed(folder, thread, ending):
     printed = [
         {"type": "thread.started", "thread_id": thread},

@@ -225,3 +225,34 @@ def test_a_line_typed_at_a_programs_prompt_is_a_command(tmp_path):
 def test_any_prompt_is_seen_after_output_with_no_newline(tmp_path, prompt):
     steps = step(5, f"{prompt}./a", "./a\n"), step(70, "", ("", 60)), step(135, f"done{prompt}", ("", 60))
     assert not calls_of(tmp_path, *steps, prompt=prompt)[0].still_running
+
+
+def test_here_documents_that_open_alike_are_told_apart(tmp_path):
+    screen = f"{PS1}python3 <<E\n> tune()\n> E\nworking"
+    first, _, second = calls_of(
+        tmp_path,
+        step(5, screen, "python3 <<E\ntune()\nE\n"),
+        step(70, screen, "C-c", ("python3 <<E\ntrain()\nE\n", 60), new=False),
+    )
+    assert first.still_running and second.queued
+
+
+def test_a_background_jobs_output_is_no_running_command(tmp_path):
+    job, _ = calls_of(tmp_path, step(5, f"{PS1}./a &\n[1] 7\n{PS1}\n1%", "./a &\n"), step(70, "2%", ("", 60)))
+    assert not job.still_running
+
+
+@pytest.mark.parametrize(
+    "millis, fit", [([3000, 4000], True), ([3000, 4000, 9], True), ([3000], False), ([9000, 4000], False)]
+)
+def test_the_results_request_times_count_where_they_fit_the_steps(tmp_path, millis, fit):
+    trajectory(tmp_path / "agent", step(5, f"{PS1}ls\n{PS1}", "ls\n"), step(200, f"{PS1}./a\n{PS1}", "./a\n"))
+    result = {"trial_name": "t__1", "agent_result": {"metadata": {"api_request_times_msec": millis}}}
+    (tmp_path / "result.json").write_text(json.dumps(result))
+    assert (load_trial(tmp_path).calls[1].response[:2] == (4, "measured")) == fit
+
+
+def test_an_earlier_jobs_end_does_not_end_the_wait_for_a_later_one(tmp_path):
+    screen = f"[1]+  Done  ./a\n{PS1}./b &\n[1] 7\n{PS1}"
+    _, poll = calls_of(tmp_path, step(5, screen, "./b &\n"), step(70, screen, ("", 60), new=False))
+    assert poll.waits_for == "1"

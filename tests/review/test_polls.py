@@ -77,8 +77,10 @@ def test_a_timed_command_that_never_returns_has_not_timed_itself(tmp_path):
     assert review_of(typed_trial(tmp_path / "t__1", LOOK, start, POLL, POLL)).follow_ups == {"2": None}
 
 
-@pytest.mark.parametrize("keys, exception", [("./solve\n", "RateLimitError"), ("sleep 600\n", "AgentTimeoutError")])
-def test_a_pause_or_a_command_cut_off_by_the_provider_is_no_alarm(tmp_path, keys, exception):
+@pytest.mark.parametrize(
+    "keys, exception", [("./solve\n", "RateLimitError"), ("./solve\n", ""), ("sleep 600\n", "AgentTimeoutError")]
+)
+def test_a_pause_or_a_command_cut_off_for_another_reason_is_no_alarm(tmp_path, keys, exception):
     steps = LOOK, typed(keys, PROMPT + keys, 30), POLL, POLL
     review = review_of(typed_trial(tmp_path / "t__1", *steps, exception=exception))
     assert found(review, "unfinished-call") == [("info", ["2"])]
@@ -101,3 +103,15 @@ def test_a_transcript_that_ends_long_before_the_kill_may_lack_a_call(tmp_path):
     folder = trial_folder(tmp_path / "t__1", agent_secs=300, exception="AgentTimeoutError")
     shutil.copytree(typed_trial(tmp_path / "t__2", LOOK) / "agent", folder / "agent")
     assert "ends 4m57s before the agent was stopped" in review_of(folder).analysis.unchecked["unfinished-call"]
+
+
+def test_a_terminal_that_ignores_an_interrupt_may_have_frozen(tmp_path):
+    steps = LOOK, START, POLL, typed("C-c", "", 5), POLL
+    (finding,) = review_of(typed_trial(tmp_path / "t__1", *steps, exception="AgentTimeoutError")).findings
+    assert "interrupt in call 4, so the terminal may have frozen" in finding.message
+
+
+def test_following_a_log_to_the_end_of_the_trial_is_no_pause(tmp_path):
+    steps = LOOK, typed("tail -f log\n", f"{PROMPT}tail -f log\n", 30), POLL, POLL
+    review = review_of(typed_trial(tmp_path / "t__1", *steps, exception="AgentTimeoutError"))
+    assert found(review, "unfinished-call") == [("high", ["2"])]

@@ -22,7 +22,8 @@ def with_printed_failure(draft: Draft, rollout: Path) -> Draft:
     if not (output.is_file() and is_inside(output, agent)):
         return draft
     if failure := _last_failure(output, draft.id):
-        return replace(draft, items=[*draft.items, Turn(stop="error", error=failure)], awaiting_model=False)
+        failed = Turn(stop="error", error=f"{failure} (printed in {output.name})")
+        return replace(draft, items=[*draft.items, failed], awaiting_model=False)
     return draft
 
 

@@ -1,6 +1,6 @@
 """Following the commands that an agent typed into a live terminal."""
 
-from parsers.draft import Draft, Outcome, calls_in
+from parsers.draft import Draft, Outcome, calls_in, turns_in
 from parsers.formats.base import Source
 from parsers.formats.terminus.alignment import align, time_responses
 from parsers.formats.terminus.commands import Command, commands_in
@@ -9,6 +9,7 @@ from parsers.formats.terminus.pace import Pace
 from parsers.formats.terminus.prompts import Prompt, learn_prompt
 from parsers.formats.terminus.recording import recording_beside
 from parsers.formats.terminus.replay import replay
+from parsers.formats.terminus.requests import time_requests
 from parsers.formats.terminus.rounds import Round, rounds_in
 from parsers.formats.terminus.runs import run_of
 from parsers.formats.terminus.screens import read_screens
@@ -35,6 +36,8 @@ def _follow(draft: Draft, source: Source | None) -> None:
     if recording and (alignment := align(recording, rounds)):
         replay(recording, alignment, rounds, commands)
         time_responses(recording, alignment, rounds)
+    if source:
+        time_requests(turns_in(draft.items), source.file.path)
     link_waits(rounds, commands)
     pace = Pace(rounds)
     for each in rounds:

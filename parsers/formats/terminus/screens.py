@@ -129,7 +129,7 @@ class _Watcher:
 
     def _last_continued(self, text: str) -> Command | None:
         """The first command that has all of the last lines that bash took at its `>` prompt."""
-        taken = {squeezed(line) for line in _CONTINUED_LINE.findall(text)[-_LINES_COMPARED:]}
+        taken = _continued_lines(text)
         if not taken:
             return None
         return next((each for each in self._candidates() if taken.issubset(each.echoes)), None)
@@ -164,6 +164,8 @@ class _Watcher:
     def _see_running(self, command: Command, now: Round) -> None:
         if not self._has_seen_bare_prompt and not command.could_be_slow:  # These screens may leave the prompt out.
             return
+        if command.starts_a_job:  # Its prompt came back at once, and the job's output has followed it.
+            return
         command.running_in, command.running_at = now, now.closed_at
         command.started_by = command.started_by or now.closed_at
         command.may_have_ended = False
@@ -187,11 +189,17 @@ class _Watcher:
 
 def _taken_among(candidates: list[Command], echo: str, rest: str) -> Command:
     alike = [each for each in candidates if echo in each.echoes]
+    if continued := _continued_lines(rest):  # Here-documents often open alike.
+        alike = [each for each in alike if continued.issubset(each.echoes)] or alike
     if len(alike) == 1:
         return alike[0]
     # A line that is typed again while it runs is echoed again, with no prompt before it.
     still_queued = squeezed(rest).count(echo) - 1
     return alike[max(len(alike) - 1 - still_queued, 0)]
+
+
+def _continued_lines(text: str) -> set[str]:
+    return {squeezed(line) for line in _CONTINUED_LINE.findall(text)[-_LINES_COMPARED:]}
 
 
 def _ends_bare(prompt: re.Match[str]) -> bool:

@@ -13,6 +13,7 @@ from parsers.model import Duration
 _MOST_CANDIDATES = 40
 _SHORTEST_WAIT = 0.2
 """Even a harness that stops waiting early takes this long between calls."""
+_JOB_STARTED = re.compile(r"^\[\d+\] \d+$", re.M)
 _JOB_ENDED = re.compile(r"\[\d+\][+-]? +(?:Done|Exit \d|Killed|Terminated)")
 
 
@@ -38,7 +39,7 @@ class _Linker:
         self._pressed_at = now.turn.answered_at or now.opened_at or 0
         for press in now.presses:
             self._press(press, now)
-        if now.screen and _JOB_ENDED.search(now.screen.text[-2000:]):
+        if now.screen and _JOB_ENDED.search(_JOB_STARTED.split(now.screen.text[-2000:])[-1]):
             self._recent.clear()
 
     def _press(self, press: Press, now: Round) -> None:

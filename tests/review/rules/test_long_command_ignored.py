@@ -115,3 +115,8 @@ def test_a_file_that_a_script_names_in_a_comment_is_not_one_that_it_ran(fires):
 def test_an_agent_needs_a_few_turns_to_react_before_its_time_is_up(fires, responses, severity):
     later = [bash(f"cat {number}.txt") for number in range(responses)]
     assert fires(LONG, *later, exception="AgentTimeoutError", agent_secs=120) == [(severity, ["1"])]
+
+
+@pytest.mark.parametrize(("reward", "severity"), [(1, "info"), (0, "medium")])
+def test_a_wait_that_the_agent_allowed_for_is_harmless_on_a_pass(fires, reward, severity):
+    assert fires(bash("python job.py", secs=100, timeout=600), answer(), reward=reward) == [(severity, ["1"])]

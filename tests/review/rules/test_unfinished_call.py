@@ -43,3 +43,7 @@ def test_a_job_that_was_started_just_before_a_kill_is_not_forgotten(fires):
 
 def test_a_quick_look_in_the_background_is_no_job(fires):
     assert fires(bash("ls /tmp &"), bash("pwd"), answer()) == []
+
+
+def test_a_jobs_log_may_be_written_by_a_quick_filter(fires):
+    assert fires(bash("make | tail -50 > build.log &"), bash("cat build.log"), answer()) == []
