@@ -56,7 +56,7 @@ def check_correctness(context: Context, final: FinalVersion | None) -> Check:
         return _judge_comparisons(context, final, comparisons)
     runs = [run for run in final.runs if _tries_out(run, name)]
     if ran := tuple(run.call for run in runs if run.finished)[-3:]:
-        message = f"Something ran with the final {name} in place ({_cited(ran)}), but no test or comparison is evident."
+        message = f"Something ran with the final {name} in place ({_cited(ran)}), and may or may not have tested it."
         return Check("unknown", message, ran)
     if started := tuple(run.call for run in runs)[-3:]:
         message = f"Correctness was not confirmed: with the final {name} in place, {_cut_short(started)}."
@@ -224,4 +224,6 @@ def _cited(calls: Iterable[Call]) -> str:
 
 
 def _no_final_version(context: Context) -> str:
-    return "no change to a file is seen" if context.trial.session else "there is no transcript"
+    return (
+        "no change is seen, other than to scratch files or logs" if context.trial.session else "there is no transcript"
+    )

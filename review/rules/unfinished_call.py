@@ -21,6 +21,7 @@ LOOKS_FOR = "calls left unfinished"
 
 _NEVER_RETURNED = "a call that never returned"
 _NOT_SEEN_TO_END = "a command not seen to end"
+_IGNORED_OR_FROZEN = "the command ignored it, or the terminal was stuck"
 _IN_BACKGROUND = re.compile(r"(?<![&>|<])&(?![&>])")
 _LOOKS_AT_JOBS = re.compile(
     r"\b(?:wait|jobs|fg|ps|pgrep|pkill|kill|top|curl|wget|nc|ss|netstat|lsof)\b|localhost|/proc/"
@@ -51,8 +52,11 @@ def _lacks_its_result(call: Call) -> bool:
 
 
 def _awaited_to_the_end(facts: Facts, session: Session) -> Call | None:
-    """The command that never ended, and that the agent's last response started or waited for."""
+    """The command that never ended, and that still had the terminal or kept the agent's last response waiting."""
     calls = [call for call in session.calls if not call.too_late]
+    if session.ending.kind == "answer":
+        held = [call for call in calls if call.typed and call.still_running and not call.background]
+        return next(filter(facts.context.is_long, reversed(held)), None)
     if session.ending.kind != "cut-off" or not calls:
         return None
     for call in calls[-calls[-1].batch :]:
@@ -79,9 +83,10 @@ def _still_running(facts: Facts, call: Call) -> Finding:
         message += f" That was after {took_in_words(call.duration)}."
     polls = facts.context.polls.get(call.n, [])
     if polls:
-        message += f" The agent was still waiting for it in call {polls[-1].n}, in its last recorded response."
+        doing = "trying to stop" if polls[-1].interrupts else "waiting for"
+        message += f" The agent was still {doing} it in call {polls[-1].n}."
     if call.typed and (interrupts := [poll.n for poll in polls if poll.interrupts]):
-        message += f" No prompt followed the interrupt in call {interrupts[0]}, so the terminal may have frozen."
+        message += f" No prompt followed the interrupt in call {interrupts[0]}: {_IGNORED_OR_FROZEN}."
     if excuse := _why_it_is_no_fault(facts, call):
         return Finding(ID, "info", _NOT_SEEN_TO_END, f"{message} {excuse}", (call,), cost=call.duration)
     severity = by_cost(call.duration.known) if facts.context.is_long(call) else "info"
@@ -89,7 +94,9 @@ def _still_running(facts: Facts, call: Call) -> Finding:
 
 
 def _why_it_is_no_fault(facts: Facts, call: Call) -> str:
-    result = facts.trial.result
+    result, session = facts.trial.result, facts.trial.session
+    if session and session.ending.kind == "answer":
+        return "The agent finished without it."
     if result and not result.exception:
         return "No timeout is recorded, so the run ended for some other reason."
     if result and result.exception != "AgentTimeoutError":

@@ -108,10 +108,19 @@ def test_a_transcript_that_ends_long_before_the_kill_may_lack_a_call(tmp_path):
 def test_a_terminal_that_ignores_an_interrupt_may_have_frozen(tmp_path):
     steps = LOOK, START, POLL, typed("C-c", "", 5), POLL
     (finding,) = review_of(typed_trial(tmp_path / "t__1", *steps, exception="AgentTimeoutError")).findings
-    assert "interrupt in call 4, so the terminal may have frozen" in finding.message
+    assert "interrupt in call 4: the command ignored it, or the terminal was stuck" in finding.message
 
 
 def test_following_a_log_to_the_end_of_the_trial_is_no_pause(tmp_path):
     steps = LOOK, typed("tail -f log\n", f"{PROMPT}tail -f log\n", 30), POLL, POLL
     review = review_of(typed_trial(tmp_path / "t__1", *steps, exception="AgentTimeoutError"))
     assert found(review, "unfinished-call") == [("high", ["2"])]
+
+
+def test_a_command_that_still_has_the_terminal_when_the_agent_finishes(tmp_path):
+    folder = typed_trial(tmp_path / "t__1", LOOK, START, POLL, POLL)
+    path = folder / "agent/trajectory.json"
+    document = json.loads(path.read_text())
+    document["steps"][-1]["tool_calls"].append({"tool_call_id": "end", "function_name": "mark_task_complete"})
+    path.write_text(json.dumps(document))
+    assert found(review_of(folder), "unfinished-call") == [("info", ["2"])]
