@@ -267,7 +267,7 @@ def _is_answer(turn: Turn) -> bool:
     if _is_blank(turn) and not turn.usage.output:  # A request that failed can leave this.
         return False
     if not turn.calls:
-        return turn.stop != "tool-use"  # That one broke off before its call.
+        return turn.stop != "tool-use"  # A response that stopped for a call, and has none, broke off.
     return any(call.intent.kind == "finish" for call in turn.calls)
 
 

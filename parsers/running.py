@@ -7,12 +7,11 @@ from parsers.files.json_values import dig, moment, obj, read_json
 from parsers.files.text import InputError
 from parsers.harbor.record import Record
 from parsers.model import Call, Session, Task
+from parsers.timing.stamps import WIDEST_ZONE
 
 ABANDONED_AFTER = 2 * 3600
 """A trial with no result counts as running until its files have been still for this many seconds, or its limit."""
 
-_WIDEST_ZONE = 14 * 3600
-"""A stamp with no zone is taken as UTC, and may be local time."""
 _LONGEST_JOB = 14 * 24 * 3600
 
 
@@ -30,7 +29,7 @@ def recorded_long_ago(session: Session | None, record: Record, task: Task) -> bo
     last_sign = _last_stamp(session, record) or _job_active_until(record)
     if last_sign is None:
         return False
-    return time.time() - last_sign > _longest_silence(task) + (task.verifier_limit or 0) + _WIDEST_ZONE
+    return time.time() - last_sign > _longest_silence(task) + (task.verifier_limit or 0) + WIDEST_ZONE
 
 
 def _longest_silence(task: Task) -> float:

@@ -11,6 +11,7 @@ from parsers.timing.model_share import ModelShare
 from parsers.timing.quick import could_be_slow
 from parsers.timing.reported import Reported, reported_by
 from parsers.timing.responses import TOO_SHORT_TO_SPLIT, model_seconds
+from parsers.timing.stamps import seconds_between
 from parsers.timing.windows import Window, batches_of, window_of
 
 
@@ -154,7 +155,7 @@ class Timer:
         if turn.own_seconds and turn.requested_at:
             duration = Duration(turn.own_seconds, "measured", "recorded by the harness")
             return Timed(duration, turn.requested_at, turn.requested_at + turn.own_seconds, True)
-        recorded = _between(turn.requested_at, turn.answered_at)
+        recorded = seconds_between(turn.requested_at, turn.answered_at)
         if recorded is not None:
             duration = Duration(recorded, "measured", "the stamps on its request and its end")
             return Timed(duration, turn.requested_at, turn.answered_at, True)
@@ -162,7 +163,7 @@ class Timer:
         if began_at and not answered_at and not window:
             answered_at, source = self._likely_end(turn, began_at), "its size, at the model's pace in this trial"
         ended_at = answered_at or turn.requested_at
-        if seconds := _between(began_at, ended_at):
+        if seconds := seconds_between(began_at, ended_at):
             return Timed(Duration(seconds, "estimated", source), began_at, ended_at, False)
         return _UNTIMED
 
@@ -203,18 +204,12 @@ def _first_batch(turn: Turn, calls: list[DraftCall], window: Window | None) -> _
     start = turn.answered_at
     end = calls[-1].ended_at if calls else None
     shared = sum(not call.refused for call in calls) > 1
-    return _Batch(calls, start, end, shared, _between(start, end), window)
+    return _Batch(calls, start, end, shared, seconds_between(start, end), window)
 
 
 def _later_batch(turn: Turn, calls: list[DraftCall], previous: Timed) -> _Batch:
     start, end = previous.ended_at or turn.answered_at, calls[-1].ended_at
-    return _Batch(calls, start, end, shared=True, exact=_between(start, end))
-
-
-def _between(start: float | None, end: float | None) -> float | None:
-    if start and end and end >= start:
-        return end - start
-    return None
+    return _Batch(calls, start, end, shared=True, exact=seconds_between(start, end))
 
 
 def _placed(batch: _Batch, durations: list[Duration], start: float | None) -> list[Timed]:

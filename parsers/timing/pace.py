@@ -124,12 +124,14 @@ def _lags(alone: list[Sample], fit: _Fit) -> list[tuple[Size, float]]:
     """The long responses that were far slower than the fit, which many quick turns outvote, and by what factor."""
     lags = []
     for size, seconds, _ in alone:
-        if _is_as_long(size, size) and seconds > fit.seconds(size) + _LONG_DELAY:
+        is_long = size.output >= _LONG_OUTPUT or size.fresh >= _LONG_INPUT
+        if is_long and seconds > fit.seconds(size) + _LONG_DELAY:
             lags.append((size, seconds / fit.seconds(size)))
     return sorted(lags, key=lambda each: -each[1])[:_MOST_SAMPLES]
 
 
 def _is_as_long(size: Size, seen: Size) -> bool:
+    """Whether a response comes near one that was seen, in the output or the input that made that one long."""
     if seen.output >= _LONG_OUTPUT and size.output >= seen.output / _VERY_DIFFERENT:
         return True
     return seen.fresh >= _LONG_INPUT and size.fresh >= seen.fresh / _VERY_DIFFERENT

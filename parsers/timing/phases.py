@@ -3,10 +3,9 @@
 from dataclasses import replace
 
 from parsers.model import Call, Child, Duration, Message, Result, Session, Span, Step
-from parsers.shell.programs import work_in
-from parsers.shell.script import parse_script
+from parsers.timing.quick import command_could_be_slow
+from parsers.timing.stamps import CLOCK_DRIFT
 
-_CLOCK_DRIFT = 60.0
 _STOPPING = 2.0
 """Stopping an agent or a command takes a moment, and stamps are a little apart."""
 _FILE_TOOLS = ("look", "write", "edit")
@@ -25,7 +24,7 @@ def on_one_clock(session: Session, phases: tuple[Span, ...]) -> bool:
     """Whether the transcript's times can be compared with Harbor's."""
     if not session.span or not phases:
         return False
-    return phases[0][0] - _CLOCK_DRIFT <= session.span[0] <= phases[-1][1]
+    return phases[0][0] - CLOCK_DRIFT <= session.span[0] <= phases[-1][1]
 
 
 def _with_late_calls(session: Session, limit: float) -> Session:
@@ -97,7 +96,7 @@ def _time_without_result(call: Call, waiting: list[Call], session: Session, stop
     if call.duration.known or not call.started_at or call.started_at >= stopped_at:
         return call.duration
     seconds = stopped_at - call.started_at
-    outlived_its_limit = call.limit is not None and seconds > call.limit + _CLOCK_DRIFT
+    outlived_its_limit = call.limit is not None and seconds > call.limit + CLOCK_DRIFT
     if _is_the_slow_one(call, waiting) and not session.cut and not outlived_its_limit:
         return Duration(seconds, "at-least", "it had no result when the agent was stopped")
     if call.clocked:
@@ -115,8 +114,7 @@ def _is_the_slow_one(call: Call, waiting: list[Call]) -> bool:
 def _may_be_slow(call: Call) -> bool:
     if call.kind != "shell":
         return call.kind not in _FILE_TOOLS and not call.keeps_notes
-    script = parse_script(call.command)
-    return script.broken or not script.commands or bool(work_in(script))
+    return command_could_be_slow(call.command)
 
 
 def _with_awaited_response(session: Session, stopped_at: float) -> Session:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from parsers.draft import DraftCall
 from parsers.model import Duration, Timing
 from parsers.timing.durations import Timed
+from parsers.timing.stamps import seconds_between
 
 _SHORTEST_WAIT = 1.0
 """A poll that returns sooner may have found the command over already."""
@@ -34,8 +35,12 @@ def time_polled(timed: dict[DraftCall, Timed]) -> dict[DraftCall, Timed]:
             polls[call.waits_for].append(call)
         elif call.outcome and _needs_timing(call):
             polls[call] = []
-    wholes = {starter: _whole(starter, its_polls, timed) for starter, its_polls in polls.items()}
-    return {starter: whole for starter, whole in wholes.items() if not _was_idle(whole, starter, polls[starter], timed)}
+    wholes = {}
+    for starter, its_polls in polls.items():
+        whole = _whole(starter, its_polls, timed)
+        if not _was_idle(whole, starter, its_polls, timed):
+            wholes[starter] = whole
+    return wholes
 
 
 def _was_idle(whole: Timed, starter: DraftCall, polls: list[DraftCall], timed: dict[DraftCall, Timed]) -> bool:
@@ -81,7 +86,7 @@ def _waited(poll: DraftCall, duration: Duration) -> bool:
 def _dated(running: list[_Times]) -> Timed | None:
     """From the start of the first call to the end of the last, where the stamps give both."""
     first, last = running[0], running[-1]
-    seconds = _between(first.likely_start, last.likely_end)
+    seconds = seconds_between(first.likely_start, last.likely_end)
     if seconds is None or seconds + _NEGLIGIBLE_DOUBT < sum(call.measured for call in running):
         return None
     clocked = first.start_is_exact and last.end_is_exact
@@ -93,11 +98,11 @@ def _dated(running: list[_Times]) -> Timed | None:
 def _bounded(running: list[_Times], ending: _Times | None) -> Timed:
     """`running` are the calls that the command ran throughout, and `ending` is the poll that found it over."""
     first, seen_at = running[0], running[-1].earliest_end
-    seconds = max(sum(call.measured for call in running), _between(first.latest_start, seen_at) or 0)
+    seconds = max(sum(call.measured for call in running), seconds_between(first.latest_start, seen_at) or 0)
     duration = Duration(seconds, "at-least", "it was still running when it was last seen")
     if ending:
         duration = duration._replace(source="it ended at some time after it was last seen running")
-        doubt = _between(seen_at, ending.latest_end)
+        doubt = seconds_between(seen_at, ending.latest_end)
         if doubt is not None and doubt <= _NEGLIGIBLE_DOUBT and first.start_is_exact:
             duration = Duration(seconds + doubt / 2, "estimated", "it ended between two polls")
     return Timed(duration, first.latest_start, seen_at, first.start_is_exact)
@@ -127,9 +132,3 @@ def _times_of(call: DraftCall, timed: Timed) -> _Times:
 
 def _measured(duration: Duration) -> float:
     return (duration.seconds or 0) if duration.timing == "measured" else 0
-
-
-def _between(start: float | None, end: float | None) -> float | None:
-    if start and end and end >= start:
-        return end - start
-    return None

@@ -17,9 +17,13 @@ def could_be_slow(call: DraftCall) -> bool:
         return True
     kind = call.intent.kind
     if kind == "shell":
-        script = parse_script(call.intent.command)
-        return script.broken or not script.commands or bool(work_in(script))
+        return command_could_be_slow(call.intent.command)
     return kind in ("delegate", "other")
+
+
+def command_could_be_slow(command: str) -> bool:
+    script = parse_script(command)
+    return script.broken or not script.commands or bool(work_in(script))
 
 
 def is_instant_tool(call: DraftCall) -> bool:

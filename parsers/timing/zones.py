@@ -1,10 +1,9 @@
 """Older releases of Harbor write the host's local time with no zone. The transcript's stamps show which it was."""
 
 from parsers.model import Result, Session, Span
+from parsers.timing.stamps import CLOCK_DRIFT, WIDEST_ZONE
 
 _ZONE_STEP = 15 * 60
-_WIDEST_ZONE = 14 * 3600
-_DRIFT = 60.0
 _LONGEST_START_UP = 180.0
 
 
@@ -14,11 +13,11 @@ def in_utc(result: Result, session: Session | None) -> Result:
         return result
     first, last = session.span
     start, end = result.agent_spans[0][0], result.agent_spans[-1][1]
-    if start - _DRIFT <= first and last <= end + _DRIFT:
+    if start - CLOCK_DRIFT <= first and last <= end + CLOCK_DRIFT:
         return result
     offset = round((first - start) / _ZONE_STEP) * _ZONE_STEP
-    begins_with_it = -_DRIFT <= first - (start + offset) <= _LONGEST_START_UP
-    if abs(offset) > _WIDEST_ZONE or not begins_with_it or last > end + offset + _DRIFT:
+    begins_with_it = -CLOCK_DRIFT <= first - (start + offset) <= _LONGEST_START_UP
+    if abs(offset) > WIDEST_ZONE or not begins_with_it or last > end + offset + CLOCK_DRIFT:
         return result
     return result._replace(
         started_at=result.started_at and result.started_at + offset,

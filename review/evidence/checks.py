@@ -224,6 +224,6 @@ def _cited(calls: Iterable[Call]) -> str:
 
 
 def _no_final_version(context: Context) -> str:
-    return (
-        "no change is seen, other than to scratch files or logs" if context.trial.session else "there is no transcript"
-    )
+    if context.trial.session is None:
+        return "there is no transcript"
+    return "no change is seen, other than to scratch files or logs"

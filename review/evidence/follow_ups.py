@@ -134,9 +134,8 @@ class _Future:
     def _add_changes(self, index: int, activity: Activity) -> None:
         for change in activity.changes:
             if not change.is_output and change.operation != "delete":
-                self._changed[_unnumbered(change.name)] = _Later(
-                    index, FollowUp(f"changes {change.name}", activity.call)
-                )
+                follow_up = FollowUp(f"changes {change.name}", activity.call)
+                self._changed[_unnumbered(change.name)] = _Later(index, follow_up)
 
     def _add_clocks(self, index: int, activity: Activity) -> None:
         """Record what the call times, and what it runs under the shortest limit so far."""

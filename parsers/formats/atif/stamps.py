@@ -7,6 +7,7 @@ from parsers.draft import Item, Run, Turn
 from parsers.files.json_values import Json, moment
 from parsers.formats.atif.meanings import Meaning, meaning_of_stamps
 from parsers.model import Duration, Message
+from parsers.timing.stamps import seconds_between
 
 _COMPACTED = 0.6
 """A context that shrinks to less than this share was summarised, which takes the model time."""
@@ -94,7 +95,9 @@ def _link(step: _Step, following: _Step, meaning: Meaning) -> None:
         if not following.messages and meaning is not Meaning.REQUEST:
             turn.following = following.turn
     elif _was_compacted(turn, following):
-        _bound(turn, _gap(step.at, following.at), "a span that includes the model's response and a compaction")
+        _bound(
+            turn, seconds_between(step.at, following.at), "a span that includes the model's response and a compaction"
+        )
     elif meaning is Meaning.REQUEST:
         for call in turn.calls:
             call.ended_at = following.at
@@ -117,7 +120,7 @@ def _give_only_bounds(steps: list[_Step]) -> None:
         else:
             step.turn.requested_at = step.at
     for step, following in pairwise(steps):
-        before, after = _gap(step.previous_at, step.at), _gap(step.at, following.at)
+        before, after = seconds_between(step.previous_at, step.at), seconds_between(step.at, following.at)
         if before is not None and after is not None:
             _bound(step.turn, max(before, after), "the longer of the spans around a stamp of unknown meaning")
 
@@ -129,9 +132,3 @@ def _bound(turn: Turn, seconds: float | None, source: str) -> None:
     for call in turn.calls:
         if call.own_seconds is None:
             call.run = Run(duration, None, None)
-
-
-def _gap(start: float | None, end: float | None) -> float | None:
-    if start and end and end >= start:
-        return end - start
-    return None

@@ -9,6 +9,7 @@ from parsers.draft import DraftCall, Item, Turn
 from parsers.files.json_values import number
 from parsers.formats.terminus.keys import is_interrupt, text_sent
 from parsers.model import Message
+from parsers.timing.stamps import seconds_between
 
 _HEADING = re.compile(r"^(?:(New Terminal Output)|Current Terminal Screen):$\n?", re.M)
 _CONFIRMATION = "\nAre you sure you want to mark the task"
@@ -61,12 +62,6 @@ class Round:
     @cached_property
     def pause(self) -> float:
         return sum(press.pause for press in self.presses)
-
-
-def seconds_between(start: float | None, end: float | None) -> float | None:
-    if start is None or end is None or end < start:
-        return None
-    return end - start
 
 
 def rounds_in(items: list[Item]) -> list[Round]:

@@ -6,11 +6,11 @@ from parsers.draft import Run
 from parsers.formats.terminus.commands import COMPARED, Command
 from parsers.formats.terminus.keys import squeezed
 from parsers.formats.terminus.pace import Pace
-from parsers.formats.terminus.rounds import seconds_between
 from parsers.model import Duration
 from parsers.shell.programs import work_in
 from parsers.shell.script import seconds_in
 from parsers.timing.reported import reported_times
+from parsers.timing.stamps import seconds_between
 
 _RECORDING = "the terminal's recording"
 _SCREENS = "the prompt in the terminal's screens"

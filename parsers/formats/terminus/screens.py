@@ -57,7 +57,7 @@ class _Watcher:
 
     def look(self, now: Round, screen: Screen) -> None:
         last_prompt = next(iter(deque(self._prompt.finditer(screen.text), maxlen=1)), None)
-        rest = self._after(last_prompt, screen.text)
+        rest = self._text_after(last_prompt, screen.text)
         if rest is not None:
             self._has_seen_prompt = True
             self._note_program(bool(last_prompt and last_prompt["program"]))
@@ -80,7 +80,8 @@ class _Watcher:
         if has_begun and (starter := next((each for each in self._candidates() if each.could_be_slow), None)):
             starter.is_session = True
 
-    def _after(self, last_prompt: re.Match[str] | None, text: str) -> str | None:
+    def _text_after(self, last_prompt: re.Match[str] | None, text: str) -> str | None:
+        """Empty where the screen ends at a bare prompt, and None where it shows no prompt."""
         # After output with no newline, the window's edge may break the prompt in two.
         before, _, last_line = text[-2 * COMPARED :].rpartition("\n")
         is_wrapped = len(before.rpartition("\n")[2]) >= _NARROWEST_WINDOW

@@ -7,8 +7,9 @@ from itertools import islice
 from parsers.draft import Run
 from parsers.formats.terminus.commands import Command
 from parsers.formats.terminus.pace import Pace
-from parsers.formats.terminus.rounds import Press, Round, seconds_between
+from parsers.formats.terminus.rounds import Press, Round
 from parsers.model import Duration
+from parsers.timing.stamps import seconds_between
 
 _MOST_CANDIDATES = 40
 _SHORTEST_WAIT = 0.2
