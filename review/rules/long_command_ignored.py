@@ -67,14 +67,14 @@ def _ignored(facts: Facts) -> dict[_Group, list[Call]]:
         activity = context.activity(call)
         written.update(change.name for change in activity.changes if not change.is_output)
         if call.n in ignored:
-            group = _Group(_weigh(context, activity, written), activity.what_ran, call.n.rpartition(".")[0])
+            group = _Group(_weigh(facts, activity, written), activity.what_ran, call.n.rpartition(".")[0])
             groups.setdefault(group, []).append(call)
     return groups
 
 
-def _weigh(context: Context, activity: Activity, written: set[str]) -> _Weight:
-    could_react = context.could_react_to(activity.call)
-    if context.trial.running and not could_react:
+def _weigh(facts: Facts, activity: Activity, written: set[str]) -> _Weight:
+    context = facts.context
+    if context.trial.running and not context.could_react_to(activity.call):
         return _Weight("info", "The trial is still running, so the agent may yet react.")
     submitted = sorted(name for name in activity.files & written if context.is_submitted(name))
     wait = _wait(activity)
@@ -84,21 +84,20 @@ def _weigh(context: Context, activity: Activity, written: set[str]) -> _Weight:
         return _Weight("info", f"It is an expected wait: {wait}.")
     if _ran_only_the_original(context, activity, written):
         return _Weight("info", "It is an expected wait: it ran only the program that the agent was asked to speed up.")
-    if excuse := _excuse(context, activity.call):
+    if excuse := _excuse(facts, activity.call):
         return _Weight("info", excuse)
     return _Weight("medium")
 
 
-def _excuse(context: Context, call: Call) -> str:
+def _excuse(facts: Facts, call: Call) -> str:
+    context, verdict = facts.context, facts.verdict
     if not context.could_react_to(call):
         return "The run ended before the agent could react."
-    result = context.trial.result
-    if result and result.exception == "AgentTimeoutError" and not context.could_react_to(call, _RESPONSES_TO_REACT):
+    if verdict.exception == "AgentTimeoutError" and not context.could_react_to(call, _RESPONSES_TO_REACT):
         return "The time ran out soon after, so the agent may have been about to react."
     if BEFOREHAND.search(f"{call.text}\n{call.reasoning}"):
         return "It is an expected wait: the agent said beforehand that it would take time."
-    has_passed = result is not None and (result.reward or 0) >= 1 and not context.scored_by_speed
-    if has_passed and call.limit and not call.failed:
+    if verdict.actual == "PASS" and not context.scored_by_speed and call.limit and not call.failed:
         return f"It is an expected wait: the agent allowed {length(call.limit)} for it, and the trial passed."
     last_line = call.output.end.rstrip().rpartition("\n")[2]
     if not call.timed_out and _GAVE_UP_WAITING.search(last_line):

@@ -120,3 +120,8 @@ def test_an_agent_needs_a_few_turns_to_react_before_its_time_is_up(fires, respon
 @pytest.mark.parametrize(("reward", "severity"), [(1, "info"), (0, "medium")])
 def test_a_wait_that_the_agent_allowed_for_is_harmless_on_a_pass(fires, reward, severity):
     assert fires(bash("python job.py", secs=100, timeout=600), answer(), reward=reward) == [(severity, ["1"])]
+
+
+def test_a_reward_that_is_not_valid_is_no_pass(fires):
+    steps = bash("python job.py", secs=100, timeout=600), answer()
+    assert fires(*steps, reward=1, reward_valid=False) == [("medium", ["1"])]
