@@ -14,6 +14,7 @@ from parsers.timing.durations import Timed, Timer
 from parsers.timing.polled import time_polled
 
 _NOTICEABLE_SECONDS = 10.0
+_LONGEST_REJECTION = 500
 _ORDINARY_STOPS = ("unrecorded", "finished", "tool-use")
 
 
@@ -117,6 +118,7 @@ class _Level:
                 (each.started_at, each.ended_at) for each in responses.values() if each.started_at and each.ended_at
             ),
             awaiting_model=draft.awaiting_model or _ends_with_results(kept),
+            responses=len(kept),
         )
 
     def _time(self, turns: list[Turn]) -> dict[Turn, Timed]:
@@ -176,6 +178,8 @@ class _Level:
             response=response,
             queued=call.queued,
             interrupted=call in self._interrupted,
+            rejection=turn.rejection or _rejection(call),
+            screen_end=call.screen_end,
             **_further_facts(call),
         )
 
@@ -206,21 +210,36 @@ class _Level:
         )
 
     def _ending(self, draft: Draft, last: Turn) -> Ending:
-        at, exact = last.answered_at or last.requested_at, last.answered_at is not None
+        ending = Ending(
+            text=last.error,
+            at=last.answered_at or last.requested_at,
+            exact=last.answered_at is not None,
+            stop=last.stop,
+            stop_word=last.stop_word,
+            words=last.text,
+            reasoning=last.reasoning,
+            made_calls=bool(last.calls),
+            usage=last.usage,
+        )
         if last.stop == "error":
-            return Ending("error", last.error, at, exact, stop=last.stop)
+            return ending._replace(kind="error")
         if draft.awaiting_model or not _is_answer(last):
-            return Ending("cut-off", last.error, at, exact, stop=last.stop)
+            return ending
         last_words = [call.intent.last_words for call in last.calls if call.intent.kind == "finish"]
-        return Ending(
+        return ending._replace(
             kind="answer",
             text="\n".join([last.text, *last_words]).strip(),
-            at=at,
-            exact=exact,
-            longest_seconds=0.0 if exact else self._timer.longest_response(last),
+            longest_seconds=0.0 if ending.exact else self._timer.longest_response(last),
             prodded=_was_prodded(draft.items),
-            stop=last.stop,
         )
+
+
+def _rejection(call: DraftCall) -> str:
+    """Harnesses word it in many ways, but a call that fails with no arguments at all was malformed."""
+    needs_arguments = call.intent.kind in ("shell", "write", "edit")
+    if call.malformed or (call.is_error and needs_arguments and not call.args and not call.summary):
+        return call.output.start[:_LONGEST_REJECTION] or "it had no arguments"
+    return ""
 
 
 def _messages(turn: Turn, response: Duration) -> Iterator[Message]:
@@ -229,8 +248,8 @@ def _messages(turn: Turn, response: Duration) -> Iterator[Message]:
     row = Message("says", turn.text, at, requested_at=turn.requested_at, abandoned=turn.abandoned)
     if turn.calls:
         response = Duration()
-    elif not _is_blank(turn):
-        yield row._replace(reasoning=turn.reasoning, response=response)
+    elif turn.rejected or not _is_blank(turn):
+        yield row._replace(reasoning=turn.reasoning, response=response, rejection=turn.rejection)
         response = Duration()
     if turn.failed:
         yield row._replace(kind="error", text=turn.error or turn.stop, label=turn.stop, response=response)

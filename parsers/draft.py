@@ -8,7 +8,7 @@ from typing import NamedTuple
 from parsers.files.body import Body, Place
 from parsers.files.json_values import Json
 from parsers.intent import Intent
-from parsers.model import ChildStatus, Duration, Message, Stop, Usage
+from parsers.model import ChildStatus, Duration, Message, ScreenEnd, Stop, Usage
 
 
 class Run(NamedTuple):
@@ -82,6 +82,9 @@ class DraftCall:
     interrupts: bool = False
     outcome: Outcome | None = None
     """It replaces the call's own output and exit code."""
+    malformed: bool = False
+    """It was refused for its form: an unknown tool, or arguments that don't fit."""
+    screen_end: ScreenEnd = ""
 
     def child_asked_for(self) -> DraftChild:
         return DraftChild(role=self.intent.role, task=self.intent.task)
@@ -106,12 +109,18 @@ class Turn:
     """Where results carry no time, the next response: its end bounds this turn's calls."""
     cached_tokens: int | None = None
     """How much of `usage.input` was read from a cache, where that is recorded."""
-    rejected: bool = False
-    """The harness refused the whole response, so none of its calls ran."""
+    rejection: str = ""
+    """Why the harness refused the whole response, so that none of its calls ran."""
     abandoned: bool = False
     """It is on a branch that the session left."""
     is_bookkeeping: bool = False
     """It is no step of the conversation, and only holds usage, such as a compaction's."""
+    stop_word: str = ""
+    """The reason for `stop`, as the transcript spells it."""
+
+    @property
+    def rejected(self) -> bool:
+        return bool(self.rejection)
 
     @property
     def failed(self) -> bool:

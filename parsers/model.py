@@ -16,6 +16,8 @@ MessageKind = Literal[
 ChildStatus = Literal["ok", "failed", "unknown"]
 Stop = Literal["unrecorded", "finished", "tool-use", "length", "error", "aborted", "other"]
 Span = tuple[float, float]
+ScreenEnd = Literal["", "prompt", "continuation", "pager", "output"]
+Allowance = Literal["", "turns", "cost"]
 
 
 class Duration(NamedTuple):
@@ -53,6 +55,8 @@ class Message(NamedTuple):
     """How long the model took over it."""
     abandoned: bool = False
     """It is on a branch that the session left."""
+    rejection: str = ""
+    """Why the harness refused the response as malformed."""
 
 
 class Edit(NamedTuple):
@@ -143,6 +147,10 @@ class Call:
     """A later call asked for its command to be stopped."""
     keeps_notes: bool = False
     """Its tool only records the agent's plan or thoughts."""
+    rejection: str = ""
+    """Why the harness refused it, or its whole response, as malformed."""
+    screen_end: ScreenEnd = ""
+    """What the terminal's screen ended at, where it has one. `continuation` is the `>` that asks for more input."""
 
 
 Step = Call | Message
@@ -162,6 +170,14 @@ class Ending(NamedTuple):
     """A message came after it, which the model may have been answering."""
     stop: Stop = "unrecorded"
     """Why the response stopped. A reason that the table of agents lacks is `other`."""
+    stop_word: str = ""
+    """That reason as the transcript spells it."""
+    words: str = ""
+    """What the response said, whether or not that was an answer."""
+    reasoning: str = ""
+    made_calls: bool = False
+    usage: Usage | None = None
+    """None where the session has no response."""
 
 
 class Session(NamedTuple):
@@ -177,6 +193,7 @@ class Session(NamedTuple):
     """When the model is known or estimated to have been at work."""
     awaiting_model: bool = False
     """Its file ends with a request to the model that has no whole response."""
+    responses: int = 0
 
     @property
     def calls(self) -> list[Call]:
@@ -219,6 +236,33 @@ class Result(NamedTuple):
     verifier_spans: tuple[Span, ...] = ()
     step_names: tuple[str, ...] = ()
     usage: Usage = Usage()
+    rewards: tuple[tuple[str, float], ...] = ()
+    """Each by its name. `reward` is the one that has that name, or else the lowest."""
+    retried: bool | None = None
+    """Whether the exception's own policy lets Harbor run the trial again."""
+    exception_source: str = "result.json"
+    exception_module: str = ""
+    """The Python module that defines the exception, where its traceback names one."""
+    began: tuple[str, ...] = ()
+    """Of `set-up`, `agent` and `verifier`, the phases that have a start."""
+    later_failure: str = ""
+    """What `trial.log` says went wrong after the exception. The result keeps only the first."""
+
+
+class AgentExit(NamedTuple):
+    """What the files beside the transcript say of the end of the agent's process."""
+
+    code: int | None = None
+    code_source: str = ""
+    error: str = ""
+    """The error that it printed last."""
+    error_source: str = ""
+    by_provider: bool = False
+    """That error is the model API's."""
+    used_up: Allowance = ""
+    """That error says that it reached its limit of this."""
+    shell_ended: bool = False
+    """The harness logged that the agent's terminal had closed."""
 
 
 class TestResult(NamedTuple):
@@ -227,6 +271,8 @@ class TestResult(NamedTuple):
     assertion: str = ""
     source_line: str = ""
     seconds: float | None = None
+    trace: str = ""
+    """What pytest printed about its failure, with its captured output."""
 
 
 class Verifier(NamedTuple):
@@ -242,6 +288,8 @@ class Verifier(NamedTuple):
     reward: float | None = None
     load_error: str = ""
     """Why pytest could not load the tests. They import the agent's work, so the fault may be there."""
+    rewards: tuple[tuple[str, float], ...] = ()
+    """Those in its own files, each by its name."""
 
 
 class TaskTest(NamedTuple):
@@ -257,6 +305,8 @@ class Task(NamedTuple):
     setup_limit: float | None = None
     agent_limit: float | None = None
     verifier_limit: float | None = None
+    turn_limit: int | None = None
+    cost_limit: float | None = None
 
 
 class Identity(NamedTuple):
@@ -303,6 +353,7 @@ class Trial:
     identity: Identity = Identity()
     read_at: float | None = field(default=None, compare=False)
     """When its files were read."""
+    exit: AgentExit = field(default_factory=AgentExit)
 
     @property
     def model(self) -> str:

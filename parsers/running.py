@@ -13,11 +13,20 @@ ABANDONED_AFTER = 2 * 3600
 """A trial with no result counts as running until its files have been still for this many seconds, or its limit."""
 
 _LONGEST_JOB = 14 * 24 * 3600
+_NOTHING_FOLLOWS = ("Verifier", "Reward", "Environment", "AgentSetup", "Cancelled")
+"""How the names of exceptions begin after which Harbor runs no verifier."""
 
 
 def has_outcome(record: Record) -> bool:
     result = record.result
     return bool(result and (result.finished_at or result.exception or result.reward is not None))
+
+
+def ended_by_exception(session: Session | None, record: Record) -> bool:
+    """Whether `exception.txt` is the trial's end. A call that is still open is the later sign of life."""
+    if session and any(call.state == "open" for call in session.calls):
+        return False
+    return bool(record.raised and record.raised.exception.startswith(_NOTHING_FOLLOWS))
 
 
 def changed_lately(changed_at: float, task: Task) -> bool:

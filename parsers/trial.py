@@ -13,6 +13,7 @@ from parsers.files.lines import Progress
 from parsers.files.opening import is_piped, plain_path
 from parsers.files.text import InputError
 from parsers.formats.base import Found
+from parsers.formats.exits import read_exit
 from parsers.formats.registry import format_named, formats
 from parsers.formats.sniff import companions_of, presumed_transcript
 from parsers.harbor.folder import artifacts_in, closed_folders, parts_of
@@ -20,9 +21,9 @@ from parsers.harbor.record import Record, read_record
 from parsers.harbor.task import read_task
 from parsers.harbor.verifier import logged_limit, read_verifier
 from parsers.identity import identify, keys_of
-from parsers.model import Call, Identity, Session, Task, Trial, Verifier
+from parsers.model import AgentExit, Call, Identity, Session, Task, Trial, Verifier
 from parsers.running import ABANDONED_AFTER as ABANDONED_AFTER
-from parsers.running import changed_lately, has_outcome, recorded_long_ago
+from parsers.running import changed_lately, ended_by_exception, has_outcome, recorded_long_ago
 from parsers.timing.phases import within_phases
 from parsers.timing.zones import in_utc
 from parsers.transcripts import Memories, Reading, Transcript
@@ -120,7 +121,7 @@ class TrialReader:
 
         reading = Reading(self._memories, running, progress)
         session, transcript = _joined(reading.of_trial(folder, parts, opened))
-        if running and not self._has_grown and recorded_long_ago(session, record, task):
+        if running and not self._has_grown and _is_over(session, record, task):
             # What is only unfinished in a running trial is a fault in this one, so it is read as one that has ended.
             running = False
             reading = Reading(self._memories, running, progress)
@@ -129,10 +130,13 @@ class TrialReader:
             record = record._replace(result=in_utc(record.result, session))
         session = within_phases(session, record.result, running)
         warnings += reading.warnings
-        if not any((session, record.result, verifier.output, running)):
+        if not any((session, record.result, record.raised, verifier.output, running)):
             _refuse_if_broken(record, warnings)
 
         identity = identify(session, record, running)
+        result = record.result
+        if record.raised and not running:
+            result = record.raised._replace(reward=verifier.reward, rewards=verifier.rewards)
         return Trial(
             path=self.path,
             keys=_keys(identity, session, at_root=transcript is not None and transcript.parent == folder),
@@ -143,7 +147,7 @@ class TrialReader:
             transcript=transcript,
             session=session,
             calls=_all_calls(session),
-            result=record.result,
+            result=result,
             verifier=verifier,
             task=task,
             artifacts=artifacts_in(folder, parts),
@@ -152,6 +156,7 @@ class TrialReader:
             unreadable=record.unreadable or _why_no_session(session, closed.get("agent", ""), reading),
             identity=identity,
             read_at=read_at,
+            exit=AgentExit() if running else read_exit(record, parts, result, session),
         )
 
     def _looks_live(self, record: Record, verifier: Verifier, task: Task) -> bool:
@@ -159,6 +164,10 @@ class TrialReader:
             return False
         last_change = max((changed_ns for _, _, changed_ns in self.states), default=0) / 1e9
         return changed_lately(last_change, task)
+
+
+def _is_over(session: Session | None, record: Record, task: Task) -> bool:
+    return ended_by_exception(session, record) or recorded_long_ago(session, record, task)
 
 
 def _folder_of(path: Path) -> Path | None:

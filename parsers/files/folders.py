@@ -1,8 +1,10 @@
-"""Listing folders without being led out of them."""
+"""Listing and reading in a folder without being led out of it."""
 
 import os
 from collections.abc import Iterator
 from pathlib import Path
+
+from parsers.files.text import MB
 
 _MAX_DEPTH = 10
 
@@ -24,3 +26,20 @@ def files_under(folder: str | Path, depth: int = _MAX_DEPTH) -> Iterator[os.DirE
 def is_inside(path: Path, folder: Path) -> bool:
     """Whether the path, with its links resolved, stays in the folder."""
     return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
+
+
+def tail_of(trial: Path, path: Path, limit: int, warnings: list[str]) -> str:
+    """The last `limit` bytes of one of a trial's files. Empty where it is not there, or can't be read."""
+    if not os.path.isfile(path):
+        return ""
+    if not is_inside(path, trial):
+        warnings.append(f"{path.name} leads out of the trial's folder and was not read")
+        return ""
+    try:
+        with path.open("rb") as file:
+            if file.seek(max(os.fstat(file.fileno()).st_size - limit, 0)):
+                warnings.append(f"{path.name} is over the limit of {limit // MB} MB; only its end was read")
+            return file.read(limit).decode("utf-8-sig", "replace")
+    except OSError as error:
+        warnings.append(f"cannot read {path.name}: {error.strerror}")
+        return ""

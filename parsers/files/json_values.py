@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 
 from parsers.files.opening import plain_or_packed
-from parsers.files.text import MB, InputError, read_bytes
+from parsers.files.text import MB, Harmless, InputError, read_bytes
 
 Json = dict[str, Any]
 MAX_DOCUMENT = 256 * MB
@@ -53,7 +53,7 @@ def read_json(path: Path, warnings: list[str] | None = None, limit: int = 16 * M
     except ValueError as error:
         raise InputError(path, " ", _why_not_json(raw, error)) from error
     if not clean and warnings is not None:
-        warnings.append(f"{path.name} has bytes that are not UTF-8; they were replaced")
+        warnings.append(Harmless(f"{path.name} has bytes that are not UTF-8; they were replaced"))
     return value
 
 

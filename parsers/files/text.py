@@ -34,6 +34,12 @@ class InputError(Exception):
         return message
 
 
+class Harmless(str):
+    """A warning about something that costs no call, result or time. A report leaves it out."""
+
+    __slots__ = ()
+
+
 def printable(text: str) -> str:
     """Drop terminal escape sequences, and show other control and bidi characters as a mark."""
     text = _ESCAPE_SEQUENCE.sub("", text).replace("\r\n", "\n")

@@ -4,37 +4,46 @@ from parsers.draft import DraftCall
 from parsers.formats.wording import Openings, initials_of
 
 _BY_A_GUARD = r"(?i)(?:guard|detected)\b.{0,80}\b(?:tool use|tool calls?|same \S+ call)\b"
+_MALFORMED = Openings(
+    # pi and the agents built on it
+    ("Tool ", r"(?P<tool>\S+) not found\Z"),
+    ("Validation failed for tool ", '"'),
+    # Claude Code
+    ("<tool_use_error>", r"InputValidationError|Error: No such tool"),
+    # Codex
+    ("failed to parse function arguments: ", ""),
+    ("unsupported ", r"(?:custom tool )?call: (?P<tool>\S+)"),
+    # Gemini CLI
+    ('Tool "', r'(?P<tool>[^"\n]+)" not found'),
+    ("params", r"(?:/\w+)* must (?:have required property|be) "),
+    # opencode
+    ("The ", r"(?P<tool>\w+) tool was called with invalid arguments"),
+    ("The arguments provided to the tool are invalid", ""),
+    # OpenHands
+    ("Error validating ", r"args |tool "),
+)
 _REFUSALS = Openings(
     # pi, its guards and the agents built on it
-    ("Tool ", r"(?P<tool>\S+) not found\Z"),
     ("Tool ", r"(?:call|execution|use) (?:was )?(?:blocked|denied|rejected)\b"),
-    ("Validation failed for tool ", '"'),
     ("Loop ", _BY_A_GUARD),
     ("LOOP ", _BY_A_GUARD),
     ("Skipped due to queued user message", ""),
     ("Command aborted before execution.", ""),
     # Claude Code
-    ("<tool_use_error>", r"InputValidationError|Error: No such tool|Sibling tool call|Cancelled: parallel|Blocked:"),
+    ("<tool_use_error>", r"Sibling tool call|Cancelled: parallel|Blocked:"),
     ("The user doesn't want to ", r"proceed with this tool use|take this action"),
     ("Permission to use ", r"(?s)(?P<tool>\w+) .*has been denied"),
     ("Claude requested permissions to ", ""),
     ("PreToolUse:", r"\w+ hook (?:blocking )?error"),
     # Codex
-    ("failed to parse function arguments: ", ""),
-    ("unsupported ", r"(?:custom tool )?call: (?P<tool>\S+)"),
     ("exec command rejected", ""),
     ("patch rejected", r" by user|: "),
     # Gemini CLI
-    ('Tool "', r'(?P<tool>[^"\n]+)" not found'),
-    ("params", r"(?:/\w+)* must (?:have required property|be) "),
     ("Command injection detected: command substitution", ""),
     ("Command was cancelled by user before it could start", ""),
     # opencode
-    ("The ", r"(?P<tool>\w+) tool was called with invalid arguments"),
-    ("The arguments provided to the tool are invalid", ""),
     ("The user ", r"rejected permission|has specified a rule which prevents you"),
-    # OpenHands and mini-swe-agent
-    ("Error validating ", r"args |tool "),
+    # mini-swe-agent
     ("<exception>action was not executed", ""),
 )
 _FILE_ERRORS = Openings(
@@ -74,23 +83,27 @@ _HARNESS_ERRORS = Openings(
 )
 _TERMINAL_IS_BUSY = '" is NOT executed. The previous command is still running'
 _FLAGGED_BY_HARBOR = "[error] tool reported failure"
-_INITIALS = initials_of(_REFUSALS, _FILE_ERRORS, _CHANGE_ERRORS, _HARNESS_ERRORS)
+_INITIALS = initials_of(_MALFORMED, _REFUSALS, _FILE_ERRORS, _CHANGE_ERRORS, _HARNESS_ERRORS)
 
 
 def read_failure(call: DraftCall, start: str, end: str) -> None:
     """Mark the call as refused or failed, if a result that starts and ends so says that it was."""
     if start[:2] not in _INITIALS and not end.endswith(("]", _FLAGGED_BY_HARBOR)):
         return
-    call.refused = _is_refusal(call, start, end)
+    call.malformed = _is_about(call, _MALFORMED, start)
+    call.refused = call.malformed or _is_refusal(call, start, end)
     if call.refused or _is_failure(call, start, end):
         call.is_error = True
 
 
 def _is_refusal(call: DraftCall, start: str, end: str) -> bool:
     """Whether it says that the harness never ran the call."""
-    if found := _REFUSALS.match(start):
-        return found.groupdict().get("tool", call.tool) == call.tool
-    return call.intent.kind == "shell" and _TERMINAL_IS_BUSY in end
+    return _is_about(call, _REFUSALS, start) or (call.intent.kind == "shell" and _TERMINAL_IS_BUSY in end)
+
+
+def _is_about(call: DraftCall, openings: Openings, start: str) -> bool:
+    found = openings.match(start)
+    return found is not None and found.groupdict().get("tool", call.tool) == call.tool
 
 
 def _is_failure(call: DraftCall, start: str, end: str) -> bool:

@@ -34,6 +34,7 @@ _NODE = r"[^\s:]+::[^\s\[]+(?:\[.{0,500}?\])?"
 _VERBOSE = re.compile(rf"^({_NODE}) (PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)\b")
 _SUMMARY = re.compile(rf"^(PASSED|FAILED|ERROR|XFAIL|XPASS) ({_NODE})(?: - (.*))?$", re.M)
 _ERROR = re.compile(r"^E +(?![+-] )(\S.*)$", re.M)
+_NEXT_PART = re.compile(r"^=+ (?:FAILURES|PASSES|warnings summary|short test summary info|\d+ failed\b.*) =+$", re.M)
 _SECTION = re.compile(r"^_{1,200} (?:ERROR at \w+ of )?([^\s\[_][^\s\[]*(?:\[.*\])?) _{1,200}$", re.M)
 
 
@@ -77,6 +78,7 @@ def explained(test: TestResult, trace: str) -> TestResult:
     """A failed test with the first error in its trace, the line that raised it, and the first comparison after it."""
     if test.status != "failed":
         return test
+    test = test._replace(trace=trace)
     errors = list(_ERROR.finditer(trace))
     if not errors:
         return test
@@ -209,7 +211,7 @@ def _traces(text: str) -> dict[str, str]:
     parts = _SECTION.split(text)[1:]
     traces: dict[str, str] = {}
     for heading, trace in zip(parts[::2], parts[1::2], strict=True):
-        traces.setdefault(heading, trace)
+        traces.setdefault(heading, _NEXT_PART.split(trace, maxsplit=1)[0])
     return traces
 
 

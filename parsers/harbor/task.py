@@ -18,6 +18,8 @@ _TEST = re.compile(r"^[ \t]*(?:async[ \t]+)?def[ \t]+(test\w*)", re.M)
 _TOP_LEVEL = re.compile(r"\n(?=[^\s)])")
 _SETUP_SECONDS = 360.0  # Harbor's default for installing the agent.
 _VERIFIER_SECONDS = 600.0  # Harbor's default for a task, and for each of its steps.
+_TURN_OPTIONS = ("max_turns", "max_episodes", "episodes", "max_iterations", "max_steps", "step_limit")
+_COST_OPTIONS = ("max_budget_usd", "max_budget_per_task", "cost_limit", "per_instance_cost_limit")
 
 
 class _Texts(NamedTuple):
@@ -54,7 +56,18 @@ def read_task(record: Record | None, tasks: Path | None, warnings: list[str]) ->
         setup_limit=_setup_limit(config, texts.settings),
         agent_limit=_limit_hit(result, "agent") or _phase_limit(config, agent_seconds, "agent"),
         verifier_limit=_limit_hit(result, "verifier") or _phase_limit(config, verifier_seconds, "verifier"),
+        turn_limit=int(_agent_option(config, _TURN_OPTIONS) or 0) or None,
+        cost_limit=_agent_option(config, _COST_OPTIONS),
     )
+
+
+def _agent_option(config: Json, names: tuple[str, ...]) -> float | None:
+    """A positive number among the options that Harbor gave the agent. Some are given as text."""
+    for name in names:
+        given = str(dig(config, "agent", "kwargs", name))
+        if re.fullmatch(r"\d{1,9}(?:\.\d+)?", given) and float(given):
+            return float(given)
+    return None
 
 
 def _read_files(folder: Path, warnings: list[str]) -> _Texts:

@@ -5,11 +5,11 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from parsers.files.folders import is_inside
+from parsers.files.folders import tail_of
 from parsers.files.json_values import dig, number, objects, read_json, string
 from parsers.files.text import MB, InputError, printable
 from parsers.harbor.pytest_output import explained, runs_in, short_name, status_of, tally
-from parsers.harbor.record import Record, limit_in, reward_in
+from parsers.harbor.record import Record, limit_in, named_rewards, reward_in
 from parsers.model import TestResult, Verifier
 
 MAX_OUTPUT = 4 * MB
@@ -18,7 +18,11 @@ _NO_TESTS = (
     r"(?m)^.{0,200}(?:\b(?:uvx|pytest): (?:command )?not found|No module named '?pytest\b|\bno tests ran in \d"
     r"|Interrupted: \d+ errors? during collection).{0,200}$"
 )
-_NO_INTERPRETER = r"(?m)^.{0,200}\b(?:uv|python3?|pip3?): (?:command )?not found.{0,200}$"
+_NO_INTERPRETER = (
+    r"(?m)^.{0,200}\b(?:uv|python3?|pip3?): (?:command )?not found.{0,200}$"
+    r"|^ *(?:(?:error:|\xd7) (?:Failed to (?:download|fetch|install|prepare)|Request failed|No solution found)"
+    r"|Caused by: |Current directory does not exist).{0,200}$"
+)
 _LAST_LINES = 3
 
 
@@ -45,18 +49,17 @@ def logged_limit(record: Record) -> float | None:
 
 
 def _logged_timeout(record: Record) -> str:
-    found = re.search(
-        r"Verifier execution timed out.*", _tail(record.folder, record.folder / "trial.log", MB // 16, [])
-    )
+    found = re.search(r"Verifier execution timed out.*", record.log)
     return found[0] if found else ""
 
 
 def _read_run(trial: Path, folder: Path, warnings: list[str]) -> Verifier:
-    output = printable(_tail(trial, folder / "test-stdout.txt", MAX_OUTPUT, warnings))
+    output = printable(tail_of(trial, folder / "test-stdout.txt", MAX_OUTPUT, warnings))
     runs = runs_in(output)
     last = runs[-1]
     tests = _reconciled([test for run in runs for test in run.tests], _reported(folder / "ctrf.json", warnings))
     never_ran = "" if tests or last.progress else _why_never_ran(output)
+    rewards = _rewards(trial, folder)
     return Verifier(
         output=output,
         tests=tuple(tests),
@@ -64,8 +67,9 @@ def _read_run(trial: Path, folder: Path, warnings: list[str]) -> Verifier:
         progress=last.progress,
         finished=last.finished,
         never_ran=never_ran,
-        reward=_reward(trial, folder),
+        reward=reward_in(rewards),
         load_error=_last_error(output) if "during collection" in never_ran else "",
+        rewards=named_rewards(rewards),
     )
 
 
@@ -92,8 +96,10 @@ def _unnamed_filled_in(printed: list[TestResult], reported: list[TestResult]) ->
 
 
 def _with_trace(reported: TestResult, printed: TestResult | None) -> TestResult:
-    if printed is None or not printed.source_line or reported.status != "failed":
+    if printed is None or reported.status != "failed":
         return reported
+    if not printed.source_line:
+        return reported._replace(trace=printed.trace or reported.trace)
     return printed._replace(seconds=reported.seconds)
 
 
@@ -107,22 +113,6 @@ def _why_never_ran(output: str) -> str:
 def _last_error(output: str) -> str:
     errors = re.findall(r"^E +(\S.{0,300})", output, re.M)
     return errors[-1] if errors else "an error during collection"
-
-
-def _tail(trial: Path, path: Path, limit: int, warnings: list[str]) -> str:
-    if not os.path.isfile(path):
-        return ""
-    if not is_inside(path, trial):
-        warnings.append(f"{path.name} leads out of the trial's folder and was not read")
-        return ""
-    try:
-        with path.open("rb") as file:
-            if file.seek(max(os.fstat(file.fileno()).st_size - limit, 0)):
-                warnings.append(f"{path.name} is over the limit of {limit // MB} MB; only its end was read")
-            return file.read(limit).decode("utf-8-sig", "replace")
-    except OSError as error:
-        warnings.append(f"cannot read {path.name}: {error.strerror}")
-        return ""
 
 
 def _reported(path: Path, warnings: list[str]) -> list[TestResult]:
@@ -145,9 +135,9 @@ def _reported(path: Path, warnings: list[str]) -> list[TestResult]:
     return tests
 
 
-def _reward(trial: Path, folder: Path) -> float | None:
+def _rewards(trial: Path, folder: Path) -> object:
     with suppress(InputError):
-        return reward_in(read_json(folder / "reward.json"))
+        return read_json(folder / "reward.json")
     with suppress(ValueError):
-        return number(float(_tail(trial, folder / "reward.txt", MB, [])))
+        return {"reward": float(tail_of(trial, folder / "reward.txt", MB, []))}
     return None

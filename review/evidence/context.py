@@ -1,5 +1,6 @@
 """A trial, with the facts about it that several rules need."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 from functools import cached_property
@@ -9,6 +10,8 @@ from parsers.shell.changes import Change, changes_in, requested_changes
 from parsers.shell.programs import TIMING_CODE
 from review.evidence.activity import Activity, files_in_text
 from review.evidence.claims import SCORED_BY_SPEED
+from review.files.asked import asked_for
+from review.files.replay import File, matching, replay
 from review.sql.recover import Submission, recover
 
 _SCRIPT = re.compile(r"\.(?:py|sh|bash|js|mjs|rb|pl|R)\b")
@@ -21,6 +24,7 @@ class Context:
         self.long = long
         self._chosen = chosen_submission
         self._activities: dict[str, Activity] = {}
+        self._namesakes: dict[str, dict[str, File]] = {}
 
     def is_long(self, call: Call) -> bool:
         return not call.waits_for and (call.duration.known or 0) >= self.long
@@ -94,6 +98,32 @@ class Context:
     @cached_property
     def submission(self) -> Submission | None:
         return recover(self.trial, f"{self.trial.task.instruction}\n\n{self.instruction}", self._chosen)
+
+    @cached_property
+    def asked_for(self) -> list[str]:
+        """The files that the instruction asks the agent to make or change."""
+        return asked_for(self._both_instructions)
+
+    @cached_property
+    def files(self) -> dict[str, File]:
+        """Every file that a call changed or showed. `history` is much quicker for one of them."""
+        return replay(self.trial.calls)
+
+    def history(self, path: str) -> File:
+        """What became of one file. A copy's text is known only where its source has the same name."""
+        namesakes = self.namesakes(path)
+        matches = matching(path, list(namesakes))
+        return namesakes[matches[0]] if matches else File()
+
+    def namesakes(self, path: str) -> dict[str, File]:
+        """The changed files that have this path's name, in any folder."""
+        name = posixpath.basename(path)
+        if name not in self._namesakes:
+            files = replay(self.trial.calls, lambda text: name in text) if name else {}
+            self._namesakes[name] = {
+                known: file for known, file in files.items() if posixpath.basename(known) == name and file.last_change
+            }
+        return self._namesakes[name]
 
     def is_named_by_task(self, name: str) -> bool:
         return name in self._named_files

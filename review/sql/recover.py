@@ -7,16 +7,15 @@ from typing import NamedTuple
 
 from parsers.files.text import InputError, read_text
 from parsers.model import Call, Trial
-from review.sql.replay import MAX_REPLAYED, File, Version, is_sql_file, matching, replay
+from parsers.shell.words import is_literal
+from review.files.asked import introduces_an_output
+from review.files.replay import MAX_REPLAYED, File, Version, matching, replay
 
 MAX_SQL = MAX_REPLAYED
 
 _SQL_PATH = re.compile(r"(?<![\w./~-])[\w./~-]{1,200}\.sql\b", re.I)
-_ASKS_FOR = re.compile(
-    r"\b(?:sav|writ|stor|put|plac|submit|creat|output|produc|deliver|overwrit|replac)\w*|\b(?:solution|answer)\b", re.I
-)
+_ABOUT_SQL = re.compile(r"\.sql\b|select\b", re.I)
 _LOOKS_LIKE_SQL = re.compile(r"\bselect\b", re.I)
-_LONGEST_CLAUSE = 120
 _MOST_CITED = 6
 
 
@@ -39,7 +38,7 @@ class Submission(NamedTuple):
 
 def recover(trial: Trial, instruction: str, choice: str = "") -> Submission | None:
     """The submission: the reviewer's `choice`, else the file that the instruction asks for, else the last one."""
-    files = replay(trial.calls)
+    files = replay(trial.calls, _ABOUT_SQL.search)
     artifacts = [path for path in trial.artifacts if is_sql_file(path.name)]
     left = _sql_files_left(files, artifacts)
     asked = _asked_for(instruction)
@@ -60,6 +59,10 @@ def squeezed(sql: str) -> str:
     return re.sub(r"[\s;]+", "", sql.lower())
 
 
+def is_sql_file(path: str) -> bool:
+    return path.lower().endswith(".sql") and is_literal(path)
+
+
 def _sql_files_left(files: dict[str, File], artifacts: list[Path]) -> list[str]:
     """The paths that the agent wrote, and then the names of the artifacts that are none of those."""
     written = [path for path, file in files.items() if file.last_change and not file.deleted and is_sql_file(path)]
@@ -72,21 +75,11 @@ def _asked_for(instruction: str) -> list[str]:
     outputs = []
     mentioned = []
     for found in _SQL_PATH.finditer(instruction):
-        start = max(found.start() - _LONGEST_CLAUSE, 0)
-        if _introduces_an_output(instruction[start : found.start()]):
+        if introduces_an_output(instruction, found.start()):
             outputs.append(found[0])
         else:
             mentioned.append(found[0])
     return [*reversed(outputs), *reversed(mentioned)]
-
-
-def _introduces_an_output(text_before: str) -> bool:
-    """True for "save it in" and "must be saved in", and false for "is saved in"."""
-    clause = re.split(r"[.!?]\s|\.sql|\n\n", text_before)[-1]
-    says_where = re.search(r"\b(?:given|stored|saved|located|written)(?: it)? (?:in|at)\W*$", clause)
-    if says_where and " be " not in clause:
-        return False
-    return bool(_ASKS_FOR.search(clause))
 
 
 def _first_match(wanted: list[str], left: list[str]) -> str | None:
@@ -106,11 +99,12 @@ def _last_query(left: list[str], files: dict[str, File]) -> str | None:
 
 
 def _as_replayed(path: str, file: File, left: list[str], doubt: str) -> Submission:
+    versions = [version for version in file.versions if version.text is not None]
     return Submission(
         path,
         file.text,
-        origin=_origin(file.versions),
-        versions=tuple(file.versions),
+        origin=_origin(versions),
+        versions=tuple(versions),
         last_change=file.last_change,
         stale=f"{doubt} {file.stale}".strip(),
         others=tuple(other for other in left if other != path),

@@ -12,7 +12,12 @@ _FUNCTION = re.compile(r"<function=([\w.-]+)>")
 _PARAMETER = re.compile(r"<parameter=([\w.-]+)>")
 _KEYSTROKES = re.compile(r"<keystrokes([^<>]{0,80})>")
 _FENCE = re.compile(r"^```(?:bash|mswea_bash_command)\n", re.M)
-_REJECTION = "Previous response had parsing errors"
+_REJECTIONS = (
+    "Previous response had parsing errors",
+    "Please always provide EXACTLY ONE action",
+    "Your output was not formatted correctly",
+)
+_LONGEST_REJECTION = 500
 _DURATION = re.compile(r"duration=[\"']?([\d.]+)")
 _LONGEST_WAIT = 60.0
 _HEREDOC = re.compile(r"(?<!<)<<-? ?['\"]?([A-Za-z_]\w*)")
@@ -36,10 +41,13 @@ def calls_in_text(text: str, observed: bool) -> tuple[str, list[DraftCall]]:
     return text, []
 
 
-def was_rejected(step: Json) -> bool:
-    """Whether the harness refused a step's whole response."""
-    results = objects(dig(step, "observation", "results"))
-    return any(text_of(result.get("content")).startswith(_REJECTION) for result in results)
+def rejection_of(step: Json) -> str:
+    """Why the harness refused a step's whole response, if it did."""
+    for result in objects(dig(step, "observation", "results")):
+        text = text_of(result.get("content"))
+        if text.startswith(_REJECTIONS):
+            return text.partition("\n\n")[0][:_LONGEST_REJECTION]
+    return ""
 
 
 def join_typed_commands(calls: Iterable[DraftCall]) -> None:

@@ -20,7 +20,7 @@ from parsers.files.json_values import (
 from parsers.files.text import InputError
 from parsers.formats.adoption import Orphan, adopt
 from parsers.formats.atif.converters import joined_responses, lost_its_call
-from parsers.formats.atif.inline import calls_in_text, join_typed_commands, was_rejected
+from parsers.formats.atif.inline import calls_in_text, join_typed_commands, rejection_of
 from parsers.formats.atif.results import pair_results, record_result, settle_children
 from parsers.formats.atif.stamps import apply_stamps, without_false_stamps
 from parsers.formats.calls import new_call, stop_of
@@ -149,7 +149,8 @@ class _Trajectory:
             stop=stop_of(dig(step, "extra", "stop_reason")),
             error=string(dig(step, "extra", "error_message")),
             cached_tokens=integer(dig(step, "metrics", "cached_tokens")),
-            rejected=was_rejected(step),
+            rejection=rejection_of(step),
+            stop_word=string(dig(step, "extra", "stop_reason")),
         )
 
     def _children(self, call: DraftCall, result: Json) -> list[DraftChild]:

@@ -102,6 +102,7 @@ class Thread:
             turn.cached_tokens = integer(dig(message, "usage", "cache_read_input_tokens"))
         if message.get("stop_reason"):
             turn.stop = stop_of(message["stop_reason"])
+            turn.stop_word = string(message["stop_reason"])
         for block in blocks:
             if block.get("type") == "tool_use":
                 self._add_call(turn, block, at)

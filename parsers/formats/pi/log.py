@@ -10,7 +10,7 @@ from parsers.files.body import Place
 from parsers.files.json_values import Json, TooDeep, decode, dig, integer, is_utf8, millis, moment, obj, string
 from parsers.files.lines import MAX_LINE, Lines, Progress
 from parsers.files.opening import plain_path
-from parsers.files.text import MB, one_line
+from parsers.files.text import MB, Harmless, one_line
 from parsers.formats.pi.branches import Tree
 from parsers.formats.pi.chatter import Chatter, is_damaged_event
 from parsers.formats.pi.messages import Conversation
@@ -91,14 +91,15 @@ class PiLog:
         draft = self.conversation.draft
         return replace(draft, items=self._tree.marked(draft.items), cut=bool(self.lines.unended.strip()))
 
-    def warnings(self, running: bool) -> list[str]:
+    def warnings(self, running: bool, is_whole_elsewhere: bool = False) -> list[str]:
         name = self._name
-        found = [f"{name} {warning}" for warning in self._warnings]
+        found = list(self._warnings)
         if self._problem_count > MAX_WARNINGS:
             found.append(f"{name} has {self._problem_count - MAX_WARNINGS} more lines with problems")
         found += self._oversized_warnings()
         if self.lines.unended.strip() and not running:
-            found.append(f"{name} line {self.lines.number} is cut short")
+            cut = f"{name} line {self.lines.number} is cut short"
+            found.append(Harmless(cut) if is_whole_elsewhere else cut)
         return found
 
     def limit_exceeded(self) -> str:
@@ -124,10 +125,10 @@ class PiLog:
     def _place(self, line: bytes) -> Place:
         return Place(self.path, self.lines.offset, len(line))
 
-    def _warn(self, problem: str) -> None:
+    def _warn(self, problem: str, kind: type[str] = str) -> None:
         self._problem_count += 1
         if len(self._warnings) < MAX_WARNINGS:
-            self._warnings.append(f"line {self.lines.number} {problem}")
+            self._warnings.append(kind(f"{self._name} line {self.lines.number} {problem}"))
 
     def _line(self, line: bytes, ended: bool = True) -> bool:
         """Take one line; False where it is no JSON."""
@@ -140,7 +141,7 @@ class PiLog:
                 self._not_json(line, error)
             return False
         if not clean:
-            self._warn(_NOT_UTF8)
+            self._warn(_NOT_UTF8, Harmless)
         if kind := string(obj(event).get("type")):
             self._event(kind, event, line)
         elif dig(event, "message", "role"):
@@ -155,7 +156,7 @@ class PiLog:
         if handler := self._handlers.get(kind):
             handler(event, self._place(line))
         elif kind not in _WITHOUT_CONTENT:
-            self._warn(f"has an unknown event, {one_line(kind, 40)}")
+            self._warn(f"has an unknown event, {one_line(kind, 40)}", Harmless)
         if "parentId" in event:
             self._tree.add(event, range(items_before, len(items)))
 
@@ -170,12 +171,12 @@ class PiLog:
             self._warn("is not valid JSON and was skipped")
         else:
             if not is_text:
-                self._warn(_NOT_UTF8)
+                self._warn(_NOT_UTF8, Harmless)
             self._stray(line)
 
     def _stray(self, line: bytes) -> None:
         if self._is_session_file:  # Only pi writes to one, so this is damage.
-            self._warn("is no entry of a session, and is shown as stderr")
+            self._warn("is no entry of a session, and is shown as stderr", Harmless)
         if text := line[:_LARGE].decode("utf-8-sig", "replace").rstrip():
             self._chatter.add(text)
 

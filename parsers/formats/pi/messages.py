@@ -122,6 +122,7 @@ class Conversation:
             cached_tokens=integer(dig(message, "usage", "cacheRead")),
             model=string(message.get("model")),
             stop=stop_of(message.get("stopReason")),
+            stop_word=string(message.get("stopReason")),
             error=string(message.get("errorMessage")),
             requested_at=at,
             answered_at=written_at or _response_end(message, at),

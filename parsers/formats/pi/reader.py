@@ -50,8 +50,12 @@ class PiReader:
                 children.append(file._replace(parent=session_name) if file.parent in copies else file)
         return Family(children, self._load).link(root, session_name)
 
-    def warnings(self, running: bool) -> list[str]:
-        return [warning for log in self._used.values() for warning in log.warnings(running)] + self._problems
+    def warnings(self, running: bool, main: Path, is_cut: bool) -> list[str]:
+        """`is_cut` is false where a session file has all that the main file lost."""
+        found = []
+        for path, log in self._used.items():
+            found += log.warnings(running, is_whole_elsewhere=path == main and not is_cut)
+        return found + self._problems
 
     def _join_to_session(self, stream: Loaded, sessions: list[Found], progress: Progress | None) -> tuple[Loaded, str]:
         """The stream merged with its session file, if there is one, and that file's name."""

@@ -8,12 +8,16 @@ from parsers.formats.terminus.commands import COMPARED, Command
 from parsers.formats.terminus.keys import squeezed
 from parsers.formats.terminus.prompts import Prompt
 from parsers.formats.terminus.rounds import Round, Screen
+from parsers.model import ScreenEnd
 
 _MOST_CANDIDATES = 40
 _LINES_COMPARED = 8
 _NARROWEST_WINDOW = 80
 _CONTINUED_LINE = re.compile(r"^> +(\S.{0,70})$", re.M)
 _PROGRAM_PROMPT = re.compile(r"(?:>>>|[\w\]]>|\(\w{2,10}\)|[\w~/\]] ?[#$]|^[#$]|login:)\Z")
+_PAGER = re.compile(
+    r":|.{0,80}\(END\)|--More--.{0,10}|lines \d+-\d+.{0,20}|.{0,80}\(press (?:h for help|RETURN).{0,20}"
+)
 _FULL_SCREEN = re.compile(r"(?:sudo )?(?:vi|vim|nvim|nano|emacs|less|more|man|top|htop|tmux|screen)\b")
 
 
@@ -27,6 +31,18 @@ def read_screens(rounds: list[Round], commands: list[Command], prompt: Prompt) -
         watcher.add(typed[each])
         if each.screen:
             watcher.look(each, each.screen)
+            each.screen.call.screen_end = _end_of(each.screen, prompt)
+
+
+def _end_of(screen: Screen, prompt: Prompt) -> ScreenEnd:
+    last_line = screen.text[-2 * COMPARED :].rpartition("\n")[2]
+    if not last_line:
+        return ""
+    if last_line.replace(" ", "").strip(">") == "":
+        return "continuation"
+    if _PAGER.fullmatch(last_line):
+        return "pager"
+    return "prompt" if any(map(_ends_bare, prompt.finditer(last_line))) else "output"
 
 
 class _Watcher:

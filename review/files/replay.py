@@ -1,8 +1,7 @@
 """What became of the agent's files, found by replaying its changes as text. Nothing is run."""
 
 import posixpath
-import re
-from collections.abc import Iterator, Reversible
+from collections.abc import Callable, Iterator, Reversible
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import NamedTuple
@@ -13,21 +12,31 @@ from parsers.shell.changes import Change, Edit, changes_by_python, changes_in, r
 from parsers.shell.programs import files_named, work_in
 from parsers.shell.script import parse_script
 from parsers.shell.words import is_literal
-from review.sql.listings import is_listing, listed_file
+from review.files.listings import is_listing, listed_file
+from review.files.outputs import outputs_of_code, outputs_of_command
 
 MAX_REPLAYED = MB
+READ_BACK = "read back"
+"""The `how` of a version that a call only showed."""
 
 _RECENT = 50
 """Only the latest files and scripts are searched, which keeps a long trial's replay linear."""
-_ABOUT_SQL = re.compile(r"\.sql\b|select\b", re.I)
+_MOST_KEPT = 256 * MB
+"""Past this many characters in all, only each file's latest text is kept."""
+_SCRIPTS = (".py", ".sh", ".js", ".R")
 
 
 class Version(NamedTuple):
     call: Call
-    text: str
+    text: str | None
+    """None where the change can't be replayed."""
     how: str
     is_edit: bool = False
     """It was made by editing the version before."""
+    keeps_lines: bool = False
+    """It left lines of the version before, as an edit or an append does."""
+    edits: tuple[Edit, ...] = ()
+    certain: bool = True
 
 
 @dataclass(slots=True)
@@ -39,19 +48,26 @@ class File:
     last_change: Call | None = None
     stale: str = ""
     """Why the text may not be the file's."""
-    deleted: bool = False
+    deleted_by: Call | None = None
+
+    @property
+    def deleted(self) -> bool:
+        return self.deleted_by is not None
+
+    @property
+    def is_recovered(self) -> bool:
+        return self.text is not None and not self.stale and not self.deleted
 
 
-def replay(calls: tuple[Call, ...]) -> dict[str, File]:
-    """Each file's state after the last call, in the order of their last changes."""
-    state = _Replay()
+def replay(calls: tuple[Call, ...], matters: Callable[[str], object] = bool) -> dict[str, File]:
+    """Each file's state after the last call, in the order of their last changes.
+
+    Parsing a command is slow, so those for which `matters` is false are skipped, unless they run a script that does.
+    """
+    state = _Replay(matters)
     for call in calls:
         state.play(call)
     return state.files
-
-
-def is_sql_file(path: str) -> bool:
-    return path.lower().endswith(".sql") and is_literal(path)
 
 
 def matching(wanted: str, paths: list[str]) -> list[str]:
@@ -63,41 +79,50 @@ def matching(wanted: str, paths: list[str]) -> list[str]:
 
 
 class _Replay:
-    def __init__(self) -> None:
+    def __init__(self, matters: Callable[[str], object]) -> None:
         self.files: dict[str, File] = {}
+        self._matters = matters
         self._scripts: dict[str, str] = {}
-        """The text of each script of the agent's that names an SQL file, by the script's name."""
+        """The text of each script of the agent's that matters, by the script's name."""
+        self._kept = 0
 
     def play(self, call: Call) -> None:
-        if call.kind == "shell" and not self._may_touch_sql(call.command):
-            return  # Parsing a command is slow.
-        for change in changes_in(call):
+        if call.kind == "shell" and not self._may_matter(call.command):
+            return
+        changes = changes_in(call)
+        for change in changes:
             self._apply(change, call)
             self._remember_script(change)
-        for change in self._changes_by_scripts(call):
-            self._apply(change, call)
-        shown = _file_shown_by(call)
-        if is_sql_file(shown) and not call.too_late:
+        changed = {change.path for change in changes}
+        for change, is_a_guess in self._changes_by_programs(call):
+            if not (is_a_guess and change.path in changed):
+                self._apply(change, call)
+                changed.add(change.path)
+        if shown := _file_shown_by(call):
             self._read_back(resolve(call, shown), call)
 
-    def _may_touch_sql(self, command: str) -> bool:
-        if _ABOUT_SQL.search(command):
+    def _may_matter(self, command: str) -> bool:
+        if self._matters(command):
             return True
         return bool(self._scripts) and any(name in command for name in _recent(self._scripts))
 
     def _remember_script(self, change: Change) -> None:
         file = self.files.get(change.path)
-        if change.name.endswith((".py", ".sh")) and file and file.text and ".sql" in file.text:
+        if change.name.endswith(_SCRIPTS) and file and file.text and self._matters(file.text):
             self._scripts[change.name] = file.text
 
-    def _changes_by_scripts(self, call: Call) -> Iterator[Change]:
-        """What the agent's own scripts that this call runs would write."""
-        if not self._scripts or was_refused(call):
+    def _changes_by_programs(self, call: Call) -> Iterator[tuple[Change, bool]]:
+        """What the programs that this call runs would write, and whether that is only read off their wording."""
+        if call.kind != "shell" or call.waits_for or call.queued or was_refused(call):
             return
         for command in work_in(parse_script(call.command)):
+            outputs = [(path, command.program) for path in outputs_of_command(command)]
             for name in sorted(files_named(command) & self._scripts.keys()):
                 for change in _changes_in_script(call, name, self._scripts[name], command.cwd):
-                    yield change._replace(how=name, certain=change.certain and not call.failed)
+                    yield change._replace(how=name, certain=change.certain and not call.failed), False
+                outputs += [(path, name) for path in outputs_of_code(self._scripts[name])]
+            for path, how in outputs:
+                yield Change(resolve(call, path, command.cwd), "unknown", how=how, certain=False), True
 
     def _known_path(self, path: str) -> str:
         """The path that a file is already known by, if it is."""
@@ -109,7 +134,7 @@ class _Replay:
     def _read_back(self, path: str, call: Call) -> None:
         """A call that shows the whole file gives its text, where that was unknown or stale."""
         path = self._known_path(path)
-        if not is_literal(path):
+        if not is_literal(path) or call.too_late:
             return
         file = self.files.setdefault(path, File())
         if file.text is not None and not file.stale:
@@ -120,7 +145,7 @@ class _Replay:
         file.text = text
         file.stale = ""
         if file.last_change:
-            file.versions.append(Version(call, file.text, "read back"))
+            file.versions.append(Version(call, file.text, READ_BACK))
 
     def _apply(self, change: Change, call: Call) -> None:
         path = self._known_path(change.path)
@@ -131,11 +156,14 @@ class _Replay:
         if call.too_late and file.last_change:
             file.stale = f"The text may be stale: call {call.n} changed the file after the agent's time was up."
         elif change.operation == "delete":
-            _delete(file, change)
+            _delete(file, change, call)
         elif change.operation in ("copy", "append-copy"):
             _write(file, self.files.get(change.text, File()), change, call)
         else:
             _write(file, File(change.text), change, call)
+        self._kept += len(file.text or "")
+        if self._kept > _MOST_KEPT and len(file.versions) > 1:
+            file.versions[-2] = file.versions[-2]._replace(text=None)
 
 
 def _recent(names: Reversible[str]) -> list[str]:
@@ -146,7 +174,7 @@ def _recent(names: Reversible[str]) -> list[str]:
 def _changes_in_script(call: Call, name: str, script: str, cwd: str) -> Iterator[Change]:
     if name.endswith(".py"):
         yield from changes_by_python(call, script, cwd)
-    else:
+    elif name.endswith(".sh"):
         yield from changes_in(replace(call, command=script, cwd=resolve(call, cwd)))
 
 
@@ -181,29 +209,32 @@ def _text_shown_by(call: Call) -> str | None:
     return output if call.verbatim else None
 
 
-def _delete(file: File, change: Change) -> None:
+def _delete(file: File, change: Change, call: Call) -> None:
     if change.certain:
         file.text = ""
         file.stale = ""
-        file.deleted = True
+        file.deleted_by = call
 
 
 def _write(file: File, source: File, change: Change, call: Call) -> None:
     """`source` is what is written or appended: the file that is copied, or the change's own text."""
     text = _text_after(file, source, change)
     file.last_change = call
-    file.deleted = False
+    file.deleted_by = None
     if text is None or len(text) > 2 * MAX_REPLAYED:
+        text = None
         file.stale = f"The text may be stale: call {call.n} changed the file ({change.how}), and can't be replayed."
-        return
-    file.stale = _staleness_after(file, source, change, call)
-    file.text = text
-    if file.versions and file.versions[-1].call is call:
-        file.versions.pop()
-    if change.operation == "edit":
-        file.versions.append(Version(call, text, "edit", is_edit=True))
     else:
-        file.versions.append(Version(call, text, change.how))
+        file.stale = _staleness_after(file, source, change, call)
+        file.text = text
+    is_edit = change.operation == "edit"
+    keeps_lines = is_edit or change.operation in ("append", "append-copy")
+    last = file.versions[-1] if file.versions else None
+    if last and last.call is call and (text is not None or last.text is None):
+        file.versions.pop()
+        keeps_lines = keeps_lines and last.keeps_lines
+    how = "edit" if is_edit else change.how
+    file.versions.append(Version(call, text, how, is_edit, keeps_lines, change.edits, change.certain))
 
 
 def _text_after(file: File, source: File, change: Change) -> str | None:

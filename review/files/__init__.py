@@ -1,0 +1,1 @@
+"""The files that the agent made, replayed from its calls."""
