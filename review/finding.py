@@ -53,6 +53,9 @@ class Finding(NamedTuple):
     command: str = ""
     """A command to show beside it where its call is not in view."""
 
+    shows: str = ""
+    """The kind of cause that it is the evidence for. Dismissing it rules that kind out."""
+
     @property
     def numbers(self) -> list[str]:
         return [call.n for call in self.calls]

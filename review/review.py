@@ -1,7 +1,8 @@
 """The whole review of one trial. The screen, the text, the JSON and the Markdown all show this one object.
 
 `review_trial` gathers the evidence, judges the verdict and runs the rules. `Review` then applies the reviewer's marks,
-and only after that reaches the attribution and the title, so a new mark needs no new analysis.
+and only after that reaches the cause, the attribution and the title, so a new mark needs no new
+analysis.
 """
 
 import os
@@ -14,10 +15,15 @@ from parsers.assemble import with_facts
 from parsers.files.text import InputError, read_text
 from parsers.model import Call, Trial
 from parsers.trial import load_trial
+from review.cause import Cause
+from review.conclusion import cause_for, verdict_for
 from review.evidence.budget import Budget, time_budget
 from review.evidence.checks import Check, Mechanism, check_correctness, check_speed, mechanisms
 from review.evidence.context import Context
+from review.evidence.ending import HowItEnded, how_it_ended
+from review.evidence.failures import Failure
 from review.evidence.follow_ups import FollowUp
+from review.files.made import MadeFile, made_files
 from review.finding import Finding
 from review.rules.facts import Facts, gather_facts
 from review.rules.run import run_rules
@@ -28,7 +34,7 @@ from review.store.notes import Annotations, Note, Notebook
 from review.store.settings import Settings
 from review.verdict.attribution import attributed
 from review.verdict.title import title_of
-from review.verdict.verdict import Verdict, overruled
+from review.verdict.verdict import Verdict
 
 if TYPE_CHECKING:
     from review.sql.measurement import Measurement
@@ -122,17 +128,30 @@ class Review:
         return [finding for finding in self.findings if finding.state != "dismissed"]
 
     @cached_property
+    def cause(self) -> Cause | None:
+        """Why it was lost. None for a pass, and for a trial that is still running."""
+        return cause_for(self.analysis.case, self.analysis.budget, self.findings, self.annotations)
+
+    @cached_property
     def verdict(self) -> Verdict:
-        verdict = self.analysis.case.verdict
-        if self.annotations.verdict:
-            verdict = overruled(verdict, self.annotations.verdict)
-        if self.annotations.attribution:
-            return verdict._replace(attribution=self.annotations.attribution, attribution_reason="set by the reviewer")
-        return attributed(verdict, self.trial, self.standing)
+        return verdict_for(self.analysis.case, self.cause, self.standing, self.annotations)
 
     @cached_property
     def title(self) -> str:
-        return title_of(self.verdict, self.trial, self.standing)
+        return self.annotations.title or title_of(self.verdict, self.trial, self.standing, self.cause)
+
+    @property
+    def failures(self) -> tuple[Failure, ...]:
+        return self.analysis.case.failures
+
+    @cached_property
+    def ending(self) -> HowItEnded:
+        return how_it_ended(self.context)
+
+    @cached_property
+    def files(self) -> list[MadeFile]:
+        """What was asked for and what was written. It replays every call, so a first screen should not wait for it."""
+        return made_files(self.context.files, self.context.asked_for)
 
     @cached_property
     def notes(self) -> list[PlacedNote]:
@@ -179,12 +198,14 @@ def review_trial(trial: Trial, settings: Settings, with_sql: bool = True) -> Rev
         measurement = load_measurement(measurement_files(settings.notes_dir, trial.keys), sql)
     facts = gather_facts(context, sql, measurement)
     ruled = run_rules(facts)
+    budget = time_budget(trial)
+    by_the_files = cause_for(facts, budget, ruled.findings, Annotations())
     analysis = Analysis(
-        case=facts._replace(verdict=attributed(facts.verdict, trial, ruled.findings)),
+        case=facts._replace(verdict=attributed(facts.verdict, trial, ruled.findings, by_the_files)),
         measurement=measurement,
         findings=tuple(ruled.findings),
         unchecked=ruled.unchecked,
-        budget=time_budget(trial),
+        budget=budget,
         correctness=check_correctness(context, facts.final),
         speed=check_speed(context, facts.final),
         mechanisms=tuple(mechanisms(context)),

@@ -24,6 +24,11 @@ _BY_A_PROVIDER = (
     r"\blitellm\.[\w.]*(?:Error|Timeout)\b|\b(?:openai|anthropic)\.\w+Error\b|\bAPI Error\b|\bAPI(?:Call)?Error\b"
     r"|Error when talking to \w+ API|Exit due to (?:context window|API error)|(?i:quota exceeded|credit balance is too)"
 )
+_IN_PLACE_OF_AN_ANSWER = (
+    r"API Error\b|(?:Credit balance is too low|Prompt is too long|Request timed out)\Z|Invalid API key \W"
+    r"|You've hit your (?:usage )?limit\b"
+)
+"""Claude Code words these as the model's own reply, and a converted transcript has nothing else to tell them by."""
 _FATAL = r"^(?:[\w.]*(?:Error|Exception)|FATAL ERROR|[Ff]atal|error|panic):|: (?:command )?not found$|\bKilled\b"
 
 
@@ -49,6 +54,8 @@ def _printed(trial: Path, folders: list[Path], result: Result | None, session: S
     """After a final answer, an error among the last lines is only something that the agent was shown."""
     if session and session.ending.kind == "answer" and session.ending.made_calls:
         return AgentExit()
+    if session and re.match(_IN_PLACE_OF_AN_ANSWER, session.ending.words.strip()):
+        return AgentExit(error=session.ending.words.strip(), by_provider=True)
     outputs = [
         (str(path.relative_to(trial)), tail_of(trial, path, _END_OF_AN_OUTPUT, [])) for path in _outputs(folders)
     ]

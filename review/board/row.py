@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from parsers.harbor.record import read_record
 from parsers.model import Timing, Usage
+from review.cause import Cause
 from review.finding import Severity
 from review.verdict.verdict import Verdict, verdict_by_result
 
@@ -71,6 +72,11 @@ class Row:
     error: str | None = None
     complete: bool = True
     """False while only `result.json` has been read."""
+    cause: Cause | None = None
+    diagnosis: str = ""
+    """The reviewer's."""
+    assertions: tuple[str, ...] = ()
+    """What tells apart each assertion that failed, for finding it in other trials of the task."""
 
     @property
     def standing(self) -> list[RowFinding]:

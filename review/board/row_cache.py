@@ -15,6 +15,7 @@ from parsers.harbor.task import find_task, task_files
 from parsers.model import Trial, Usage
 from parsers.trial import file_states
 from review.board.row import Row, RowFinding, RowNote
+from review.cause import Cause
 from review.store.cache import Cache, digest_of
 from review.store.files import FileStates, states_of
 from review.store.measurements import measurement_files
@@ -75,6 +76,8 @@ def _row_from(stored: Json) -> Row:
     fields["verdict"] = Verdict(*fields["verdict"])
     fields["findings"] = tuple(RowFinding(*finding) for finding in fields["findings"])
     fields["notes"] = tuple(RowNote(*note) for note in fields["notes"])
+    if fields["cause"]:
+        fields["cause"] = Cause(*fields["cause"])
     if fields["usage"]:
         fields["usage"] = Usage(*fields["usage"])
     return Row(**fields)

@@ -8,10 +8,13 @@ from parsers.model import Trial
 from parsers.trial import load_trial
 from review.board.row import Row, RowFinding, RowNote, quick_row
 from review.board.row_cache import RowCache
+from review.evidence.verifier_tests import assertion_of, failing
 from review.finding import Finding
 from review.review import PlacedNote, Review, notebook_for, review_trial
 from review.store.settings import Settings
 from review.text.times import rounded
+
+_MOST_ASSERTIONS = 100
 
 
 def row_of(review: Review) -> Row:
@@ -41,6 +44,9 @@ def row_of(review: Review) -> Row:
         running=trial.running,
         warnings=review.warnings,
         error=trial.unreadable or None,
+        cause=review.cause,
+        diagnosis=review.annotations.diagnosis,
+        assertions=tuple(assertion_of(test) for test in failing(trial)[:_MOST_ASSERTIONS]),
     )
 
 

@@ -30,6 +30,8 @@ SCORED_BY_SPEED = re.compile(
 )
 _HEDGES = re.compile(r"\b(?:not|no|never|without|whether|if|unless|let me|i'll|i will|need to|try to)\b|n't", re.I)
 _IDENTIFIER = re.compile(r"^(?:\S*[/_]\S*\w|\(?[\w-]+\.[A-Za-z]\w{0,3}\b)")
+_ABOUT_ALL_OF_IT = re.compile(r"\b(?:task|all|everything|solution|implementation)\b", re.I)
+_FEWEST_SPACES = 2
 _LONGEST_TEXT = 50_000
 
 
@@ -46,6 +48,13 @@ def quoted(sentence: str) -> str:
 def claims(pattern: re.Pattern[str], text: str) -> list[str]:
     """The sentences that assert it: not denied, not a plan, not a question, and not just in a file's name."""
     return [quoted(sentence) for sentence in sentences(text) if _asserts(pattern, sentence)]
+
+
+def claim_of_success(text: str) -> str:
+    """The sentence that most plainly says that the work is done, or nothing."""
+    said = [sentence for sentence in claims(CLAIMS_SUCCESS, text) if not ADMITS_TROUBLE.search(sentence)]
+    whole = [sentence for sentence in said if not sentence.endswith(":") and sentence.count(" ") >= _FEWEST_SPACES]
+    return next(iter([*filter(_ABOUT_ALL_OF_IT.search, whole), *whole, *said]), "")
 
 
 def prose_of(sentence: str) -> str:

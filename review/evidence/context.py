@@ -119,11 +119,18 @@ class Context:
         """The changed files that have this path's name, in any folder."""
         name = posixpath.basename(path)
         if name not in self._namesakes:
-            files = replay(self.trial.calls, lambda text: name in text) if name else {}
+            files = replay(self.trial.calls, lambda text: name in text) if self.mentions(name) else {}
             self._namesakes[name] = {
                 known: file for known, file in files.items() if posixpath.basename(known) == name and file.last_change
             }
         return self._namesakes[name]
+
+    def mentions(self, name: str) -> list[Call]:
+        """The calls that have a file's name in their command, their path or what they write."""
+        return [call for call in self.trial.calls if name and _mentions(call, name)]
+
+    def call(self, number: str) -> Call:
+        return self.trial.calls[self.position[number]]
 
     def is_named_by_task(self, name: str) -> bool:
         return name in self._named_files
@@ -203,6 +210,12 @@ class Context:
                 written.extend(edit.new for edit in change.edits)
         texts = {name: _COMMENT.sub("", "\n".join(written)[-20_000:]) for name, written in pieces.items()}
         return {name: text for name, text in texts.items() if TIMING_CODE.search(text) or files_in_text(text)}
+
+
+def _mentions(call: Call, name: str) -> bool:
+    if name in call.command or name in call.path or name in call.patch or name in (call.content or ""):
+        return True
+    return any(name in edit.new for edit in call.edits)
 
 
 def _changes_to_scripts(call: Call) -> list[Change]:

@@ -1,4 +1,4 @@
-"""What Harbor's exception names mean: whose failure each is, and whether a reward or a retry follows."""
+"""What Harbor's exception names mean: whose failure each is, and whether a reward after it counts."""
 
 import re
 from typing import Literal
@@ -20,15 +20,19 @@ _BY_CAUSE: dict[ExceptionCause, str] = {
     "verifier": "VerifierTimeoutError RewardFileNotFoundError RewardFileEmptyError VerifierOutputParseError",
 }
 _CAUSES = {name: cause for cause, names in _BY_CAUSE.items() for name in names.split()}
-_NEVER_RETRIED = """
-    AgentTimeoutError NonZeroAgentExitCodeError CancelledError RegradeError VerifierTimeoutError RewardFileNotFoundError
-    RewardFileEmptyError VerifierOutputParseError ContextWindowExceededError ContextLengthExceededError
-    OutputTokenExceededError OutputLengthExceededError AgentSafetyRefusalError ContentPolicyViolationError
-    BadRequestError UnprocessableEntityError UnsupportedParamsError UnsupportedModelParametersError BudgetExceededError
-    APIResponseValidationError AgentAuthenticationError AuthenticationError PermissionDeniedError ModelNotFoundError
-    NotFoundError ApiProviderResourceNotFoundError ServiceOperationsUnsupportedError VercelScopeError DspyImportError
-    MissingExtraError
-"""
+_SANDBOX_GONE = (
+    "SandboxLikelyOutOfMemoryError",
+    "MemoryLimitExceededError",
+    "GKEExecStreamClosedError",
+    "GKEPodNotFoundError",
+    "SSHAccessError",
+    "RuntimeRequestError",
+)
+_CONTAINER_GONE = (
+    r"(?i)\b(?:container|sandbox|pod)\b.{0,100}\b(?:not running|not found|is dead|killed|shut down|terminated|stopped)"
+    r"|no such container|service \"\w+\" is not running|connect to the docker daemon"
+)
+_OF_A_SANDBOX = r"(?i)daytona|\bmodal\b|\be2b|runloop|sandbox"
 
 
 def cause_of(exception: str) -> ExceptionCause:
@@ -44,6 +48,12 @@ def reward_counts(result: Result) -> bool:
     return not cause_of(result.exception)
 
 
-def is_never_retried(exception: str) -> bool:
-    """Whether Harbor's default settings leave it as an ERR rather than run the trial again."""
-    return exception in _NEVER_RETRIED.split()
+def says_the_sandbox_is_gone(message: str) -> bool:
+    return bool(re.search(_CONTAINER_GONE, message[-500:]))
+
+
+def lost_its_sandbox(result: Result) -> bool:
+    """The exception is a sandbox provider's own, or says that the container is gone."""
+    if result.exception in _SANDBOX_GONE or re.search(_OF_A_SANDBOX, f"{result.exception} {result.exception_module}"):
+        return True
+    return says_the_sandbox_is_gone(result.exception_message)

@@ -32,6 +32,11 @@ def failing(trial: Trial) -> list[TestResult]:
     return [test for test in trial.verifier.tests if test.status == "failed"]
 
 
+def assertion_of(test: TestResult) -> str:
+    """The same for one assertion in every trial of a task, whatever values it failed on."""
+    return f"{test.name} {test.source_line or re.sub(r'[0-9]+', '0', test.assertion)}"[:300]
+
+
 def count_of_tests(trial: Trial) -> int:
     """A run that was cut short has fewer results than tests."""
     verifier = trial.verifier

@@ -208,9 +208,10 @@ def _versions(submission: Submission) -> Document:
     document: Document = []
     before = ""
     for number, version in enumerate(submission.versions[-_MOST_VERSIONS:], 1):
-        change = Code(text_diff(before, version.text), "diff") if before else Code(version.text, "sql")
+        text = version.text or ""
+        change = Code(text_diff(before, text), "diff") if before else Code(text, "sql")
         document += section(f"Version {number}: call {version.call.n} ({version.how})", change)
-        before = version.text
+        before = text
     return document
 
 

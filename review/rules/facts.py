@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from parsers.model import Trial
 from review.evidence.context import Context
+from review.evidence.failures import Failure, failures_of
 from review.evidence.final_version import FinalVersion, final_version
 from review.evidence.follow_ups import FollowUp, find_follow_ups
+from review.evidence.verifier_tests import failing
 from review.finding import Finding, NotApplicable, Unchecked
 from review.sql.result import SqlAnalysis
 from review.verdict.judge import judge
@@ -27,6 +29,7 @@ class Facts(NamedTuple):
     follow_ups: dict[str, FollowUp | None]
     final: FinalVersion | None
     sql: SqlAnalysis | None
+    failures: tuple[Failure, ...] = ()
 
     @property
     def trial(self) -> Trial:
@@ -51,4 +54,6 @@ class Facts(NamedTuple):
 def gather_facts(context: Context, sql: SqlAnalysis | None, measurement: "Measurement | None") -> Facts:
     session = context.trial.session
     final = final_version(context, session) if session else None
-    return Facts(context, judge(context, final, sql, measurement), find_follow_ups(context), final, sql)
+    verdict = judge(context, final, sql, measurement)
+    has_failures = verdict.actual != "PASS" or failing(context.trial)
+    return Facts(context, verdict, find_follow_ups(context), final, sql, failures_of(context) if has_failures else ())

@@ -2,8 +2,8 @@
 
 from parsers.files.text import one_line
 from parsers.model import Call, Session
-from review.evidence.harbor_exceptions import cause_of
-from review.finding import Blame, Finding
+from review.evidence.harbor_exceptions import cause_of, lost_its_sandbox
+from review.finding import Finding, Severity
 from review.rules.facts import NO_TRANSCRIPT, STILL_RUNNING, Facts, Results
 from review.text.english import counted
 
@@ -20,9 +20,13 @@ def check(facts: Facts) -> Results:
         yield _finding(
             facts, _last_response(session, facts.verdict.exception), tuple(session.calls[-1:]), facts.transcript
         )
-    elif result and cause_of(result.exception) == "provider":
+    elif result and cause_of(result.exception) == "provider" and not lost_its_sandbox(result):
         message = f"The trial ended in {result.exception}: {one_line(result.exception_message, 200) or 'no message'}"
-        yield _finding(facts, message, (), ("result.json",))
+        yield _finding(facts, message, (), (result.exception_source,))
+    elif facts.trial.exit.by_provider:
+        printed = facts.trial.exit
+        files = (printed.error_source,) if printed.error_source else facts.transcript
+        yield _finding(facts, f"The run ended on the provider's error: {one_line(printed.error, 200)}", (), files)
     elif not session:
         yield NO_TRANSCRIPT
 
@@ -44,15 +48,5 @@ def _last_response(session: Session, exception: str) -> str:
 
 
 def _finding(facts: Facts, message: str, calls: tuple[Call, ...], files: tuple[str, ...]) -> Finding:
-    if facts.verdict.actual == "PASS":
-        return Finding(ID, "medium", _TITLE, message, calls, files)
-    return Finding(ID, "high", _TITLE, message, calls, files, blame=_blame(facts.verdict.exception))
-
-
-def _blame(exception: str) -> Blame | None:
-    cause = cause_of(exception)
-    if cause == "provider":
-        return Blame("provider", f"the trial ended in {exception}")
-    if cause in ("infrastructure", "harness"):
-        return None  # Harbor's own record of what ended the trial outranks the transcript's.
-    return Blame("provider", "the run ended on the provider's error")
+    severity: Severity = "medium" if facts.verdict.actual == "PASS" else "high"
+    return Finding(ID, severity, _TITLE, message, calls, files, shows="provider-error")

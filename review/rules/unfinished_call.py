@@ -10,6 +10,7 @@ from parsers.shell.programs import files_named, is_quick
 from parsers.shell.script import Command
 from parsers.timing.phases import on_one_clock
 from review.evidence.activity import Activity
+from review.evidence.ending import awaited_to_the_end
 from review.finding import Finding, Severity, Unchecked, by_cost
 from review.rules.facts import NO_TRANSCRIPT, STILL_RUNNING, Facts, Results
 from review.text.english import capital, cited
@@ -39,7 +40,7 @@ def check(facts: Facts) -> Results:
     for session, parent in facts.context.sessions:
         if calls := [call for call in session.calls if _lacks_its_result(call)]:
             yield _without_result(facts, session, parent, calls)
-    if call := _awaited_to_the_end(facts, facts.trial.session):
+    if call := awaited_to_the_end(facts.context, facts.trial.session):
         yield _still_running(facts, call)
     elif gap := _unrecorded_end(facts, facts.trial.session):
         yield Unchecked(f"the transcript ends {length(gap)} before the agent was stopped, and may lack its last call")
@@ -49,21 +50,6 @@ def check(facts: Facts) -> Results:
 def _lacks_its_result(call: Call) -> bool:
     """A poll that was cut off is told with its command, and so is not one of these."""
     return call.state == "open" and not (call.waits_for or call.abandoned or call.too_late)
-
-
-def _awaited_to_the_end(facts: Facts, session: Session) -> Call | None:
-    """The command that never ended, and that still had the terminal or kept the agent's last response waiting."""
-    calls = [call for call in session.calls if not call.too_late]
-    if session.ending.kind == "answer":
-        held = [call for call in calls if call.typed and call.still_running and not call.background]
-        return next(filter(facts.context.is_long, reversed(held)), None)
-    if session.ending.kind != "cut-off" or not calls:
-        return None
-    for call in calls[-calls[-1].batch :]:
-        started = facts.trial.calls[facts.context.position[call.waits_for or call.n]]
-        if started.still_running and started.state == "done" and (call.waits_for or not started.background):
-            return started
-    return None
 
 
 def _unrecorded_end(facts: Facts, session: Session) -> float | None:

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
 from parsers.files.json_values import Json, moment, string
-from parsers.files.text import InputError
+from parsers.files.text import InputError, one_line
 from parsers.identity import has_left_its_folder, is_another_attempt
 from parsers.model import Trial
+from review.cause import KINDS, Kind
 from review.finding import Party
 from review.store.files import FileStates, file_stem, refuse_inside_trial, states_of
 from review.store.note_lines import append_record, read_records
@@ -22,6 +23,7 @@ VERDICTS: tuple[Actual, ...] = get_args(Actual)
 ATTRIBUTIONS: tuple[Party, ...] = get_args(Party)
 
 _ABOUT_THE_WRITING = ("format", "at", "seen", "trial", "trial_id", "transcript", "earlier_key")
+_LONGEST_TITLE = 300
 _UNSURE_MARKS = "notes: a stored verdict or mark may be for another trial with the same session id"
 
 
@@ -55,6 +57,9 @@ class Annotations:
     reviewed: bool = False
     submission: str = ""
     warnings: tuple[str, ...] = ()
+    cause: Kind | Literal[""] = ""
+    title: str = ""
+    diagnosis: str = ""
 
 
 class ChangedElsewhere(InputError):
@@ -146,6 +151,9 @@ class Notebook:
             reviewed="reviewed" in live,
             submission=values.get("submission", ""),
             warnings=tuple(warnings),
+            cause=_kind_named(values.get("cause")),
+            title=one_line(values.get("title", ""), _LONGEST_TITLE),
+            diagnosis=values.get("diagnosis", ""),
         )
 
     def save(self, note: Note) -> None:
@@ -165,7 +173,7 @@ class Notebook:
         self._change(f"the mark on {rule}", f"finding:{rule}:{call_id}", fields, deleted=not state)
 
     def set(self, kind: str, value: str) -> None:
-        """Set the trial's `verdict`, `attribution`, `reviewed` or `submission`. An empty value clears it."""
+        """Set one of the things that a trial has one of, such as its `verdict` or `cause`. An empty value clears it."""
         what = "the reviewed mark" if kind == "reviewed" else f"the {kind}"
         self._change(what, kind, {"kind": kind, "value": value}, deleted=not value)
 
@@ -262,6 +270,10 @@ def _verdict_named(name: str | None) -> Actual | Literal[""]:
 
 def _party_named(name: str | None) -> Party | Literal[""]:
     return next((party for party in ATTRIBUTIONS if party == name), "")
+
+
+def _kind_named(name: str | None) -> Kind | Literal[""]:
+    return next((kind for kind in KINDS if kind == name), "")
 
 
 def _note(stored: _Stored) -> Note:

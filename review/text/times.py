@@ -7,6 +7,7 @@ from parsers.model import Duration
 
 TIMING_MARKS = {"measured": "", "estimated": "~", "at-most": "≤", "at-least": "≥", "unknown": "?"}
 TIMING_LEGEND = "A plain time is measured, ~ is estimated, ≤ is an upper bound, ≥ a lower bound and ? is unknown."
+_HEDGES = {"measured": "", "estimated": "about ", "at-most": "at most ", "at-least": "at least ", "unknown": "about "}
 
 
 def length(seconds: float) -> str:
@@ -37,6 +38,11 @@ def took_in_words(duration: Duration) -> str:
     if duration.timing == "at-least":
         return f"at least {text}"
     return f"{text} ({duration.timing})"
+
+
+def about(duration: Duration) -> str:
+    """A known duration for a sentence, with how sure it is."""
+    return _HEDGES[duration.timing] + length(duration.seconds or 0)
 
 
 def total(durations: Iterable[Duration]) -> Duration:

@@ -1,29 +1,30 @@
-"""Whose fault the outcome is: by a finding that stands, or else by the verdict and the result."""
+"""Whose fault the outcome is: by a finding that stands, or else by the cause."""
 
 from collections.abc import Sequence
 
 from parsers.model import Trial
-from review.evidence.harbor_exceptions import cause_of
-from review.evidence.verifier_tests import failing, hang_of
+from review.cause import Cause
 from review.finding import Blame, Finding
+from review.text.english import listed
 from review.verdict.verdict import Verdict
 
 
-def attributed(verdict: Verdict, trial: Trial, standing: Sequence[Finding]) -> Verdict:
+def attributed(verdict: Verdict, trial: Trial, standing: Sequence[Finding], cause: Cause | None) -> Verdict:
     """`standing` are the findings that are not dismissed, the most severe first."""
-    blame = _blame(verdict, trial, standing)
-    if blame is None:
-        return verdict._replace(attribution="", attribution_reason="")
-    return verdict._replace(attribution=blame.party, attribution_reason=blame.reason)
+    blame = _blame(verdict, trial, standing, cause)
+    if blame:
+        return verdict._replace(attribution=blame.party, attribution_reason=blame.reason)
+    return verdict._replace(attribution="", attribution_reason=_why_undecided(cause))
 
 
-def _blame(verdict: Verdict, trial: Trial, standing: Sequence[Finding]) -> Blame | None:
+def _blame(verdict: Verdict, trial: Trial, standing: Sequence[Finding], cause: Cause | None) -> Blame | None:
+    is_the_reviewers = cause is not None and cause.basis == "reviewer"
     for finding in standing:
-        if finding.blame:
+        if finding.blame and not is_the_reviewers:
             return finding.blame
-    if verdict.actual == "PASS":
+    if cause is None:
         return _for_a_pass(verdict, trial)
-    return _for_an_untested_trial(verdict, trial) or _for_a_loss(verdict, trial)
+    return Blame(cause.parties[0], cause.reason) if len(cause.parties) == 1 else None
 
 
 def _for_a_pass(verdict: Verdict, trial: Trial) -> Blame | None:
@@ -34,23 +35,8 @@ def _for_a_pass(verdict: Verdict, trial: Trial) -> Blame | None:
     return Blame("harness", f"the work passed, and the ERR is only the {verdict.exception}")
 
 
-def _for_an_untested_trial(verdict: Verdict, trial: Trial) -> Blame | None:
-    cause = cause_of(verdict.exception)
-    if cause in ("infrastructure", "harness"):
-        return Blame(cause, f"the trial ended in {verdict.exception}")
-    never_started = trial.verifier.never_ran and not trial.verifier.load_error
-    if never_started or (trial.verifier.killed and hang_of(trial).stage == "set-up"):
-        return Blame("infrastructure", "the tests never ran")
-    return None
-
-
-def _for_a_loss(verdict: Verdict, trial: Trial) -> Blame | None:
-    if verdict.actual == "UNKNOWN":
-        if cause_of(verdict.exception) == "verifier" and not trial.verifier.killed:
-            return Blame("task", "the verifier left no usable reward")
-        return None
-    if verdict.too_slow:
-        return Blame("model", "its submission was too slow")
-    if verdict.basis == "reviewer" and verdict.recorded != "FAIL" and not failing(trial):
-        return None  # Only the reviewer knows why it is a FAIL.
-    return Blame("model", "its work did not pass the tests")
+def _why_undecided(cause: Cause | None) -> str:
+    if cause is None or not cause.parties:
+        return ""
+    candidates = listed([f"the {party}" for party in cause.parties], "or")
+    return f"the files can't tell whether it was {candidates}: {cause.reason}"

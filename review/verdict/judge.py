@@ -6,7 +6,7 @@ from parsers.files.text import one_line
 from parsers.model import Trial
 from review.evidence.context import Context
 from review.evidence.final_version import FinalVersion, shown_slow
-from review.evidence.harbor_exceptions import cause_of, is_never_retried
+from review.evidence.harbor_exceptions import cause_of
 from review.evidence.speed_tests import failed_on_speed, times_the_submission
 from review.evidence.verifier_tests import (
     Hang,
@@ -20,7 +20,7 @@ from review.evidence.verifier_tests import (
 from review.sql.result import SqlAnalysis
 from review.text.english import counted
 from review.text.times import length
-from review.verdict.verdict import Verdict, scored, verdict_by_result
+from review.verdict.verdict import Rewards, Verdict, rewards_disagree, rewards_in_words, scored, verdict_by_result
 
 if TYPE_CHECKING:
     from review.sql.measurement import Measurement
@@ -33,7 +33,7 @@ def judge(
 ) -> Verdict:
     trial = context.trial
     verdict = verdict_by_result(trial.result)
-    if trial.result is None and trial.verifier.reward is not None:
+    if trial.result is None and trial.verifier.reward is not None and not rewards_disagree(trial.verifier.rewards):
         verdict = Verdict("NONE", scored(trial.verifier.reward), "reward", trial.verifier.reward)
     if verdict.basis == "reward":
         verdict = _by_reward(verdict, trial)
@@ -41,14 +41,16 @@ def judge(
         verdict = _by_killed_verifier(verdict, context, final, sql, measurement)
     else:
         verdict = _without_reward(verdict, trial)
-    if verdict.exception and is_never_retried(verdict.exception):
-        verdict = verdict.because(f"Harbor doesn't retry {verdict.exception} by default, so it stays an ERR.")
+    if trial.result and trial.result.retried:
+        verdict = verdict.because(f"By its own policy, {verdict.exception} is retried if the job has retries left.")
     return verdict
 
 
 def _by_reward(verdict: Verdict, trial: Trial) -> Verdict:
     verifier = trial.verifier
     reason = f"The verifier gave a reward of {verdict.reward:g}."
+    if len(rewards := _rewards(trial)) > 1:
+        reason = f"The verifier's rewards are {rewards_in_words(rewards)}."
     if verdict.exception:
         reason += f" That reward is valid, and outranks the {verdict.exception}."
     verdict = verdict.because(reason)
@@ -62,7 +64,13 @@ def _by_reward(verdict: Verdict, trial: Trial) -> Verdict:
         return verdict.because(f"The tests never ran, so the work was not tested: {one_line(verifier.never_ran, 160)}")
     if not verifier.tests and not verifier.output.strip():
         return verdict.because("The verifier's output is missing or empty, so it is not known whether the tests ran.")
+    if verifier.tests and not failing(trial):
+        return verdict.because(describe_passes(trial))
     return _with_failures(verdict, trial)
+
+
+def _rewards(trial: Trial) -> Rewards:
+    return trial.result.rewards if trial.result else trial.verifier.rewards
 
 
 def _failed_by_tests(verdict: Verdict, trial: Trial, reason: str) -> Verdict:
@@ -148,6 +156,8 @@ def _by_transcript(verdict: Verdict, context: Context, final: FinalVersion | Non
 def _without_reward(verdict: Verdict, trial: Trial) -> Verdict:
     if trial.running:
         return verdict.because("The trial is still running.")
+    if rewards_disagree(rewards := _rewards(trial)):
+        return verdict.because(f"The rewards disagree, and none is named reward: {rewards_in_words(rewards)}.")
     if trial.result is None:
         return verdict.because("There is no readable result.json, so no result is recorded.")
     if verdict.reward is not None:
@@ -157,6 +167,8 @@ def _without_reward(verdict: Verdict, trial: Trial) -> Verdict:
     if tests_count and (failing(trial) or hang_of(trial).failed):
         return _failed_by_tests(verdict, trial, "There is no reward, but a test failed.")
     reason = f"There is no reward, and {_how_far_the_tests_got(trial)}."
+    if trial.verifier.reward is not None:
+        reason = f"The verifier wrote a reward of {trial.verifier.reward:g}, but Harbor recorded none."
     if verdict.exception:
         reason = f"The trial ended in {verdict.exception}. {reason}"
     return verdict.because(reason)

@@ -2,13 +2,16 @@
 
 from typing import Literal, NamedTuple
 
+from parsers.files.text import one_line
 from parsers.model import Result
 from review.evidence.harbor_exceptions import reward_counts
 from review.finding import Party
 from review.store.notes import Actual
+from review.text.english import listed
 
 Recorded = Literal["PASS", "FAIL", "ERR", "NONE"]
 Basis = Literal["reward", "tests", "measured", "inferred", "reviewer", "none"]
+Rewards = tuple[tuple[str, float], ...]
 
 
 class Verdict(NamedTuple):
@@ -48,9 +51,20 @@ def verdict_by_result(result: Result | None) -> Verdict:
     """As much as `result.json` alone decides."""
     if result is None:
         return Verdict("NONE", "UNKNOWN", "none")
+    if rewards_disagree(result.rewards):
+        return Verdict("ERR" if result.exception else "NONE", "UNKNOWN", "none", None, result.exception)
     if result.reward is not None and reward_counts(result):
         return Verdict(_recorded(result), scored(result.reward), "reward", result.reward, result.exception)
     return Verdict(_recorded(result), "UNKNOWN", "none", result.reward, result.exception)
+
+
+def rewards_disagree(rewards: Rewards) -> bool:
+    """Some pass and some fail, and none is named as the one that counts."""
+    return "reward" not in dict(rewards) and len({scored(value) for _, value in rewards}) > 1
+
+
+def rewards_in_words(rewards: Rewards) -> str:
+    return listed([f"{one_line(name, 40)} {value:g}" for name, value in rewards])
 
 
 def _recorded(result: Result) -> Recorded:
@@ -64,3 +78,12 @@ def _recorded(result: Result) -> Recorded:
 def overruled(verdict: Verdict, ruling: Actual) -> Verdict:
     reason = f"The reviewer set the verdict to {ruling}; by the files it is {verdict.actual}."
     return verdict._replace(actual=ruling, basis="reviewer", reasons=(reason, *verdict.reasons))
+
+
+def untested(verdict: Verdict, by_reviewer: bool) -> Verdict:
+    """For a loss that was never fairly tested, whatever the verifier went on to record."""
+    if verdict.actual == "UNKNOWN":
+        return verdict
+    reason = "The work was never fairly tested, so that decides nothing."
+    basis: Basis = "reviewer" if by_reviewer else "none"
+    return verdict._replace(actual="UNKNOWN", basis=basis, margin="", near_miss=False, too_slow=False).because(reason)

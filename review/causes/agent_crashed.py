@@ -1,0 +1,53 @@
+"""The agent's process or its harness ended with an error, or in the middle of a call, with no final answer."""
+
+from review.cause import Cause, Kind
+from review.causes.loss import Loss, call_words, numbers, sentence, spaced
+from review.evidence.allowance import allowance_used_up
+from review.evidence.ending import KILLED_CODES, has_answered, hit_output_limit, running_at_the_end, timed_out
+from review.evidence.harbor_exceptions import cause_of
+from review.finding import Party
+from review.text.quoting import quote
+
+KIND: Kind = "agent-crashed"
+
+
+def find(loss: Loss) -> Cause | None:
+    trial = loss.trial
+    if has_answered(trial) or timed_out(trial) or hit_output_limit(trial) or allowance_used_up(trial):
+        return None
+    if not (found := _sign(loss)):
+        return None
+    title, how, file = found
+    running = running_at_the_end(loss.context)
+    when = f"{loss.when()}," if loss.when() else ""
+    clauses = [spaced("it ended", when, how)]
+    if trial.exit.error:
+        clauses.append(f"it printed {quote(trial.exit.error)}")
+    if running:
+        clauses.append(f"{call_words(running)}, had not returned")
+    summary = sentence("The agent crashed", *clauses, loss.what_was_left())
+    parties: tuple[Party, ...] = ("harness",)
+    reason = "the agent's own program failed before the model had finished"
+    if trial.exit.code in KILLED_CODES or not (loss.result.exception or trial.exit.code):
+        parties, reason = ("harness", "infrastructure", "model"), "nothing records what ended it"
+    return Cause(KIND, title, summary, numbers([running, loss.last_call]), (file,), parties, reason)
+
+
+def _sign(loss: Loss) -> tuple[str, str, str] | None:
+    """The title, how it ended, and the file that says so."""
+    trial, result = loss.trial, loss.result
+    if code := trial.exit.code:
+        return f"the agent exited with code {code}", f"with exit code {code}", trial.exit.code_source
+    if result.exception and cause_of(result.exception) != "verifier":
+        return f"the agent crashed with {result.exception}", f"with {loss.exception_words()}", result.exception_source
+    if trial.exit.shell_ended:
+        return "the agent's terminal closed", "when its terminal closed", "trial.log"
+    running = running_at_the_end(loss.context)
+    # A transcript that is cut short may only have lost the result.
+    if trial.result and trial.session and running and running.state == "open" and not trial.session.cut:
+        return (
+            "the agent stopped in the middle of a call",
+            "with no final answer and no error",
+            loss.facts.transcript[0],
+        )
+    return None

@@ -1,0 +1,103 @@
+"""All that a cause may be found from, and the phrases that several kinds share."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from parsers.model import Call, Result, Trial
+from review.cause import MOST_CALLS
+from review.evidence.budget import Budget
+from review.evidence.context import Context
+from review.evidence.ending import calls_in_time, gist_of_error
+from review.evidence.failure_words import absence_words
+from review.evidence.failures import Failure
+from review.evidence.symptoms import Nature
+from review.evidence.verifier_tests import count_of_tests, failing
+from review.finding import Finding
+from review.rules.facts import Facts
+from review.text.english import counted
+from review.text.quoting import code, quote
+from review.text.steps import what
+from review.text.times import length
+
+TEST_OUTPUT = "verifier/test-stdout.txt"
+
+
+class Loss(NamedTuple):
+    facts: Facts
+    budget: Budget | None
+    standing: Sequence[Finding]
+    dismissed: Sequence[Finding]
+
+    @property
+    def context(self) -> Context:
+        return self.facts.context
+
+    @property
+    def trial(self) -> Trial:
+        return self.facts.trial
+
+    @property
+    def result(self) -> Result:
+        return self.trial.result or Result()
+
+    @property
+    def last_call(self) -> Call | None:
+        """The last that was made in time or, for a poll, the one that it polls."""
+        calls = calls_in_time(self.trial)
+        return self.context.call(calls[-1].waits_for or calls[-1].n) if calls else None
+
+    @property
+    def culprit(self) -> Finding | None:
+        """The finding that names the bug itself."""
+        return next((each for each in self.standing if each.is_culprit and each.severity != "info"), None)
+
+    def failures(self, nature: Nature) -> list[Failure]:
+        return [failure for failure in self.facts.failures if failure.symptom.nature == nature]
+
+    def calls_behind(self, failures: Iterable[Failure]) -> tuple[str, ...]:
+        """The calls that the failures lead to, and then the last changes to what was asked for and to the work."""
+        calls = [failure.link.call for failure in failures]
+        calls += [self.context.history(path).last_change for path in self.context.asked_for[:MOST_CALLS]]
+        if self.facts.final:
+            calls.append(self.facts.final.written_in)
+        return numbers(calls) or numbers([self.last_call])
+
+    def when(self) -> str:
+        """How far the run had got, as in "25m10s in, after call 40"."""
+        place = f"after call {calls[-1].n}" if (calls := calls_in_time(self.trial)) else ""
+        if self.trial.session and not place:
+            place = "before any call"
+        elapsed = f"{length(self.budget.agent_phase)} in" if self.budget and self.budget.agent_phase else ""
+        return ", ".join(part for part in (elapsed, place) if part)
+
+    def exception_words(self) -> str:
+        """Its name and its own message."""
+        message = gist_of_error(self.result.exception_message).removeprefix(f"{self.trial.name}: ").rstrip(": ")
+        return f"{self.result.exception}, {quote(message)}" if message else self.result.exception
+
+    def tests_failed(self) -> str:
+        failed = len(failing(self.trial))
+        return f"{failed} of {counted(count_of_tests(self.trial), 'test')} failed" if failed else ""
+
+    def what_was_left(self) -> str:
+        """A clause on what the tests then found, or nothing."""
+        named = [failure for failure in self.failures("missing") if failure.symptom.path]
+        return absence_words(named[0]) if named else self.tests_failed()
+
+
+def numbers(calls: Iterable[Call | None]) -> tuple[str, ...]:
+    """The first few, each once."""
+    return tuple(dict.fromkeys(call.n for call in calls if call))[:MOST_CALLS]
+
+
+def call_words(call: Call, width: int = 50) -> str:
+    return f"call {call.n}, {code(what(call), width)}"
+
+
+def sentence(opening: str, *clauses: str) -> str:
+    """The clauses that are not empty, after a colon."""
+    return f"{opening}: {'; '.join(clause for clause in clauses if clause)}."
+
+
+def spaced(*parts: str) -> str:
+    return " ".join(part for part in parts if part)

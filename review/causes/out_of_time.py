@@ -1,0 +1,169 @@
+"""The agent was still working at its time limit."""
+
+from typing import NamedTuple
+
+from parsers.model import Call, Duration, Session
+from review.cause import Cause, Detail, Kind
+from review.causes.loss import Loss, call_words, numbers, sentence
+from review.evidence.budget import Budget, PartName
+from review.evidence.ending import awaited_response, calls_in_time, has_answered, running_at_the_end, timed_out
+from review.evidence.idle import hang_of_process
+from review.finding import Party
+from review.text.english import counted, listed
+from review.text.times import about, length
+
+KIND: Kind = "out-of-time"
+_DETAILS: dict[PartName, Detail] = {"model": "model", "tools": "commands", "subagents": "subagents"}
+_TOLD_ALONE = 0.4
+"""One wait that took this share of the time is the story by itself."""
+_WORTH_TELLING = 0.2
+
+
+class _Story(NamedTuple):
+    title: str
+    words: str
+    calls: list[Call | None]
+    parties: tuple[Party, ...]
+    reason: str
+
+
+def find(loss: Loss) -> Cause | None:
+    trial, budget = loss.trial, loss.budget
+    if not timed_out(trial) or hang_of_process(trial).seconds is not None:
+        return None
+    detail: Detail = ""
+    story = _untold(loss)
+    if trial.session and budget and budget.agent_phase:
+        detail = _what_took_most(budget)
+        story = _story(loss, trial.session, budget, detail) or story
+    just_done = "it had only just said that it was done" if has_answered(trial) else ""
+    return Cause(
+        KIND,
+        f"ran out of time{story.title}",
+        sentence("Ran out of time", story.words, just_done, loss.what_was_left()),
+        numbers([*story.calls, loss.last_call]),
+        (loss.result.exception_source,),
+        story.parties,
+        story.reason,
+        detail,
+    )
+
+
+def _spent(budget: Budget, name: PartName) -> Duration:
+    return next((part.duration for part in budget.parts if part.name == name), Duration(0.0, "measured"))
+
+
+def _seconds(duration: Duration) -> float:
+    return duration.known or 0
+
+
+def _what_took_most(budget: Budget) -> Detail:
+    """Nothing where the unsplit time could change the answer."""
+    first, second, _ = sorted(_DETAILS, key=lambda name: -_seconds(_spent(budget, name)))
+    lead = _seconds(_spent(budget, first)) - _seconds(_spent(budget, second))
+    return _DETAILS[first] if lead > _seconds(_spent(budget, "agent")) else ""
+
+
+def _whole(loss: Loss) -> str:
+    """The time that the agent had: its limit, unless it had several steps or outlived it by far."""
+    limit, phase = loss.trial.task.agent_limit, loss.budget.agent_phase if loss.budget else 0
+    if limit and (not phase or abs(phase - limit) < 0.1 * limit):
+        return length(limit)
+    return length(phase) if phase else "time"
+
+
+def _story(loss: Loss, session: Session, budget: Budget, detail: Detail) -> _Story | None:
+    if _seconds(budget.failed_children) >= _WORTH_TELLING * budget.agent_phase:
+        return _of_failed_subagents(loss, budget)
+    awaited = awaited_response(session)
+    if _seconds(awaited) >= _TOLD_ALONE * budget.agent_phase:
+        return _of_one_request(loss, awaited)
+    if detail == "model":
+        return _of_responses(loss, session, budget)
+    if detail:
+        return _of_calls(loss, budget, "tools" if detail == "commands" else "subagents")
+    return _of_a_mix(loss, budget)
+
+
+def _untold(loss: Loss) -> _Story:
+    why = "the transcript doesn't show" if loss.trial.session else "there is no transcript to show"
+    words = f"the agent used all of its {_whole(loss)}, and {why} on what"
+    return _Story("", words, [], ("model", "provider", "harness"), f"{why} where the time went")
+
+
+def _longest_calls(loss: Loss, delegating: bool) -> list[Call]:
+    calls = [call for call in calls_in_time(loss.trial) if not call.waits_for and _seconds(call.duration) >= 1]
+    wanted = [call for call in calls if (call.kind == "delegate") == delegating]
+    return sorted(wanted, key=lambda call: -_seconds(call.duration))
+
+
+def _of_failed_subagents(loss: Loss, budget: Budget) -> _Story:
+    calls = [call for call in _longest_calls(loss, True) if any(child.status == "failed" for child in call.children)]
+    failed = [child for child in loss.trial.children if child.status == "failed"]
+    words = f"{about(budget.failed_children)} of {_whole(loss)} went to {counted(len(failed), 'subagent')} that failed"
+    if calls:
+        words += f", the longest in call {calls[0].n}" if len(failed) > 1 else f", in call {calls[0].n}"
+    reason = f"{about(budget.failed_children)} of the agent's time was lost to failed subagents"
+    return _Story(" after failed subagents", words, [*calls], ("harness",), reason)
+
+
+def _of_one_request(loss: Loss, awaited: Duration) -> _Story:
+    calls = calls_in_time(loss.trial)
+    after = f"after call {calls[-1].n}" if calls else "before any call"
+    words = f"the last {length(_seconds(awaited))} of {_whole(loss)}, {after}, went to a request that has no response"
+    reason = "the model may have been writing all that time, or the provider may have stalled"
+    return _Story(" waiting for the model", words, [*calls[-1:]], ("provider", "model"), reason)
+
+
+def _of_responses(loss: Loss, session: Session, budget: Budget) -> _Story:
+    spent, awaited = _spent(budget, "model"), awaited_response(session)
+    words = f"{about(spent)} of {_whole(loss)} went to the model's {counted(session.responses, 'response')}"
+    if _seconds(awaited) >= _WORTH_TELLING * budget.agent_phase:
+        words += f" and a last request that had none after {length(_seconds(awaited))}"
+    slowest = sorted(calls_in_time(loss.trial), key=lambda call: -_seconds(call.response))[:2]
+    slow = [call for call in slowest if loss.context.is_slow_response(call)]
+    if slow:
+        words += f", the longest {about(slow[0].response)} before call {slow[0].n}"
+    long = list(filter(loss.context.is_long, _longest_calls(loss, False)[:1]))
+    written = loss.facts.final.written_in if loss.facts.final else None
+    calls = [*slow[:1], *long, written, *slowest]
+    if not session.usage.output or 2 * _seconds(awaited) > _seconds(spent):
+        reason = "nothing shows whether the model wrote much or the provider was slow"
+        return _Story(" on the model's responses", words, calls, ("model", "provider"), reason)
+    rate = session.usage.output / max(_seconds(spent) - _seconds(awaited), 1)
+    reason = (
+        f"its responses used most of the time, for {counted(session.usage.output, 'token')} at about {rate:.0f} a"
+        " second; the files can't tell how much a faster provider would have helped"
+    )
+    return _Story(" on the model's responses", words, calls, ("model",), reason)
+
+
+def _of_calls(loss: Loss, budget: Budget, part: PartName) -> _Story:
+    name = _DETAILS[part]
+    calls = _longest_calls(loss, delegating=part == "subagents")
+    running = running_at_the_end(loss.context)
+    words = f"{about(_spent(budget, part))} of {_whole(loss)} went to {name}"
+    if calls and _seconds(calls[0].duration) >= _TOLD_ALONE * budget.agent_phase:
+        words = f"{about(calls[0].duration)} of {_whole(loss)} went to {call_words(calls[0])}"
+    elif calls:
+        words += f", the longest {about(calls[0].duration)} in {call_words(calls[0])}"
+    if calls and running is calls[0]:
+        words += ", which was still running"
+    elif running:
+        words += f", and call {running.n} was still running"
+    reason = f"most of the time went to {name} that it chose to run and wait for"
+    return _Story(f" on {name}", words, [*calls[:2], running, *calls[2:3]], ("model",), reason)
+
+
+def _of_a_mix(loss: Loss, budget: Budget) -> _Story | None:
+    labels: dict[PartName, str] = {"model": "the model", "tools": "commands", "subagents": "subagents"}
+    shares = [
+        f"{about(spent)} to {label}" for name, label in labels.items() if _seconds(spent := _spent(budget, name)) >= 1
+    ]
+    if not shares:
+        return None
+    words = f"of {_whole(loss)}, {listed(shares).replace(' to ', ' went to ', 1)}"
+    if unsplit := _seconds(_spent(budget, "agent")):
+        words += f", and {length(unsplit)} can't be placed"
+    calls = [*_longest_calls(loss, False)[:2], running_at_the_end(loss.context)]
+    return _Story("", words, calls, ("model", "provider", "harness"), "too much of the time can't be placed")

@@ -1,0 +1,87 @@
+"""The run ended on a response that hit the output limit, was empty or only reasoning, or lacked its call."""
+
+import re
+
+from parsers.model import Ending
+from review.cause import Cause, Kind
+from review.causes.loss import Loss, numbers, sentence
+from review.evidence.claims import CLAIMS_SUCCESS, claims, sentences
+from review.evidence.ending import hit_output_limit, timed_out
+from review.evidence.idle import hang_of_process
+from review.text.english import counted
+from review.text.quoting import quote_end
+
+KIND: Kind = "reply-cut-off"
+_OPENING = "The last reply was cut off"
+_ANNOUNCES = re.compile(
+    r"(?i)^\W*(?:(?:ok(?:ay)?|now|next|first|then|so|good|great|actually|alright|but|wait)\W+){0,3}"
+    r"(?:let me(?! know)|let's|let us|i'll|i will|i am going to|i'm going to|i need to|i should)\b"
+)
+_ONLY_OFFERS = re.compile(
+    r"(?i)\bif you\b|\b(?:stop|wait|leave|summari[sz]e|consider (?:this|the task)|be (?:happy|glad))\b"
+)
+_SHORT_REMARK = 400
+_CALL_AS_TEXT = r"</?tool_call>|<function[=_]|<invoke name=|\[TOOL_CALLS\]|<\|tool_call"
+
+
+def find(loss: Loss) -> Cause | None:
+    trial, session = loss.trial, loss.trial.session
+    ending = session.ending if session else Ending()
+    if timed_out(trial) and hang_of_process(trial).seconds is None:
+        return None
+    if hit_output_limit(trial) or (ending.stop == "length" and not (session and session.awaiting_model)):
+        return _at_the_limit(loss, ending)
+    if session is None or session.awaiting_model or session.cut or ending.made_calls or ending.usage is None:
+        return None
+    if ending.kind == "error" or not (how := _how_it_broke_off(ending)):
+        return None
+    if ending.stop_word:
+        how += f", and its stop reason was `{ending.stop_word[:30].replace('`', '')}`"
+    return Cause(
+        KIND,
+        "the last reply broke off with no tool call",
+        sentence(_OPENING, how, loss.what_was_left()),
+        numbers([loss.last_call]),
+        loss.facts.transcript,
+        ("provider", "model"),
+        "the provider may have dropped the rest of the reply, or the model may have stopped there",
+    )
+
+
+def _at_the_limit(loss: Loss, ending: Ending) -> Cause:
+    hit = "it hit the output limit"
+    if ending.stop == "length" and ending.usage and ending.usage.output:
+        hit += f" at {counted(ending.usage.output, 'token')}"
+    if ending.stop == "length" and ending.reasoning and not ending.words.strip():
+        hit += ", still reasoning"
+    return Cause(
+        KIND,
+        "the last reply hit the output limit",
+        sentence(_OPENING, f"{hit}, and the run ended there", loss.what_was_left()),
+        numbers([loss.last_call]),
+        loss.facts.transcript or (loss.result.exception_source,),
+        ("model", "harness"),
+        "the model wrote more than the harness allows one reply, and the harness did not ask it to go on",
+    )
+
+
+def _how_it_broke_off(ending: Ending) -> str:
+    """Nothing for an ordinary answer."""
+    words = ending.words.strip()
+    if not words:
+        if ending.reasoning.strip():
+            return f"it held only reasoning, ending {quote_end(ending.reasoning)}, with no answer and no call"
+        return "it was empty"
+    if re.search(_CALL_AS_TEXT, words[-20_000:]):
+        return f"it wrote its tool call as plain text, ending {quote_end(words, 60)}, so nothing ran"
+    if ending.stop == "tool-use" or words.rstrip("*").endswith(":") or _announces(words):
+        return f"it ended on {quote_end(words)} with no call"
+    return ""
+
+
+def _announces(words: str) -> bool:
+    """Its last sentence says what it is about to do, and nothing before that says that the work is done."""
+    last = [*sentences(words[-2000:].replace("\u2019", "'"))][-1:]
+    if not last or not _ANNOUNCES.match(last[0]) or _ONLY_OFFERS.search(last[0]):
+        return False
+    return len(words) < _SHORT_REMARK or not claims(CLAIMS_SUCCESS, words)

@@ -1,0 +1,44 @@
+"""The environment or the agent never started."""
+
+from review.cause import Cause, Kind
+from review.causes.loss import Loss, sentence
+from review.evidence.harbor_exceptions import cause_of
+from review.finding import Party
+from review.text.quoting import quote
+
+KIND: Kind = "setup-failed"
+_IN_SET_UP = ("EnvironmentStartTimeoutError", "SandboxBuildFailedError", "AgentSetupTimeoutError", "HealthcheckError")
+_COULD_NOT_BE_RUN = (126, 127)
+
+
+def find(loss: Loss) -> Cause | None:
+    trial, result = loss.trial, loss.result
+    if trial.calls:
+        return None
+    if result.exception in _IN_SET_UP or _failed_before_the_agent(loss):
+        is_the_harness = cause_of(result.exception) == "harness" or trial.exit.code
+        party: Party = "harness" if is_the_harness else "infrastructure"
+        summary = sentence("Set-up failed", f"the agent never started, after {loss.exception_words()}", _printed(loss))
+        reason = "the trial ended before the agent began"
+        return Cause(
+            KIND, f"set-up failed with {result.exception}", summary, (), (result.exception_source,), (party,), reason
+        )
+    if trial.exit.code in _COULD_NOT_BE_RUN:
+        failed = f"the agent's program could not be run, and exited with code {trial.exit.code}"
+        summary = sentence("Set-up failed", failed, _printed(loss))
+        reason = "the agent's program was missing or not runnable"
+        return Cause(KIND, "the agent never started", summary, (), (trial.exit.code_source,), ("harness",), reason)
+    return None
+
+
+def _failed_before_the_agent(loss: Loss) -> bool:
+    result = loss.result
+    if not result.exception or loss.trial.session or result.reward is not None or loss.trial.verifier.output:
+        return False
+    has_its_phases = result.started_at is not None
+    return has_its_phases and set(result.began) <= {"set-up"} and result.exception != "AgentTimeoutError"
+
+
+def _printed(loss: Loss) -> str:
+    error = loss.trial.exit.error
+    return f"it printed {quote(error)}" if error else ""

@@ -1,0 +1,87 @@
+"""The shell never came back, so what was typed later never ran."""
+
+from parsers.model import Call
+from review.cause import Cause, Kind
+from review.causes.loss import Loss, call_words, numbers, sentence
+from review.evidence.ending import calls_in_time, has_answered
+from review.text.english import counted
+from review.text.times import about
+
+KIND: Kind = "terminal-stuck"
+_OPENING = "The terminal was stuck"
+_FEWEST_SCREENS = 3
+"""A run that is stopped may be in the middle of typing a long command, or of reading in a pager."""
+_FEWEST_INTERRUPTS = 2
+_SHARE_OF_THE_TIME = 0.2
+
+
+def find(loss: Loss) -> Cause | None:
+    calls = calls_in_time(loss.trial)
+    return _at_another_prompt(loss, calls) or _behind_a_command(loss, calls)
+
+
+def _at_another_prompt(loss: Loss, calls: list[Call]) -> Cause | None:
+    """The last screens all end at bash's request for more input, or in a pager."""
+    screens = [call for call in calls if call.screen_end]
+    if not screens or screens[-1].screen_end not in ("continuation", "pager"):
+        return None
+    end = screens[-1].screen_end
+    earlier = [call for call in screens if call.screen_end == "prompt"]
+    since = loss.context.position[earlier[-1].n] if earlier else -1
+    stuck = [call for call in screens if loss.context.position[call.n] > since and call.screen_end == end]
+    if len(stuck) < _FEWEST_SCREENS and not has_answered(loss.trial):
+        return None
+    typed = [call for call in calls if loss.context.position[call.n] > since and call.command.strip()]
+    opener = _opener(loss, typed, stuck[0])
+    where = "in a pager" if end == "pager" else "at a `>` prompt, waiting for more input,"
+    until = "when the task was marked complete" if has_answered(loss.trial) else "at the end"
+    summary = sentence(_OPENING, f"after {call_words(opener)}, it was still {where} {until}", loss.what_was_left())
+    title = "the terminal was stuck in a pager" if end == "pager" else "the terminal was stuck at a > prompt"
+    reason = "it left its own command unfinished, with that on the screen"
+    return Cause(KIND, title, summary, numbers([opener, screens[-1]]), loss.facts.transcript, ("model",), reason)
+
+
+def _opener(loss: Loss, typed: list[Call], first_stuck: Call) -> Call:
+    """Of the commands up to the first stuck screen, the one that doesn't parse as whole, or else the last."""
+    position = loss.context.position
+    before = [call for call in typed if position[call.n] <= position[first_stuck.n]]
+    unfinished = [call for call in before if loss.context.activity(call).script.broken]
+    return next(iter([*unfinished, *reversed(before), first_stuck]))
+
+
+def _behind_a_command(loss: Loss, calls: list[Call]) -> Cause | None:
+    holders = [call for call in calls if call.typed and call.still_running and not call.background]
+    if not holders:
+        return None
+    holder = holders[-1]
+    later = [call for call in calls if loss.context.position[call.n] > loss.context.position[holder.n]]
+    interrupts = [call for call in later if call.interrupts and call.waits_for == holder.n]
+    never_ran = [call for call in later if call.queued]
+    if any(call.screen_end == "prompt" for call in later[-1:]) or len(interrupts) < _FEWEST_INTERRUPTS:
+        return None
+    if not (has_answered(loss.trial) or _cost_much(loss, interrupts[0], later[-1])):
+        return None
+    held = f"{call_words(holder)}, never gave the prompt back"
+    if holder.duration.known:
+        held += f" in {about(holder.duration)}"
+    held += f", despite {counted(len(interrupts), 'interrupt')}"
+    if never_ran:
+        held += f", so {counted(len(never_ran), 'later command was', 'later commands were')} not seen to run"
+    return Cause(
+        KIND,
+        f"the terminal was stuck behind call {holder.n}",
+        sentence(_OPENING, held, loss.what_was_left()),
+        numbers([holder, interrupts[0]]),
+        loss.facts.transcript,
+        ("harness", "infrastructure", "model"),
+        "the command may have ignored the interrupts, or the terminal may never have passed them on",
+    )
+
+
+def _cost_much(loss: Loss, first_interrupt: Call, last: Call) -> bool:
+    """Whether the agent spent a good part of its time trying to get the prompt back."""
+    if not (loss.budget and first_interrupt.started_at and last.started_at):
+        return True
+    return (
+        last.ended_at or last.started_at
+    ) - first_interrupt.started_at >= _SHARE_OF_THE_TIME * loss.budget.agent_phase

@@ -1,0 +1,25 @@
+"""No other kind is supported. It says what the files lack."""
+
+from review.cause import Cause
+from review.causes.loss import Loss, numbers, sentence
+from review.verdict.verdict import rewards_disagree, rewards_in_words
+
+
+def unknown(loss: Loss) -> Cause:
+    summary = sentence("The cause is unknown", _what_is_lacking(loss))
+    return Cause("unknown", "cause unknown", summary, numbers([loss.last_call]), reason="the cause is unknown")
+
+
+def _what_is_lacking(loss: Loss) -> str:
+    trial, verdict = loss.trial, loss.facts.verdict
+    rewards = loss.result.rewards or trial.verifier.rewards
+    if rewards_disagree(rewards):
+        return f"the rewards disagree ({rewards_in_words(rewards)}), so it may not be a loss at all"
+    if verdict.reward is None and trial.result is None:
+        return "no result is recorded, so it may not be a loss at all"
+    outcome = "there is no reward" if verdict.reward is None else f"the reward is {verdict.reward:g}"
+    if verdict.exception:
+        outcome += f" after {loss.exception_words()}"
+    if not trial.verifier.output.strip():
+        return f"{outcome}, and the verifier's output is missing or empty"
+    return f"{outcome}, and the verifier's output shows no failing test and no error"

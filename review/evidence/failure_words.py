@@ -1,0 +1,86 @@
+"""A failure in words, for the cause's sentence, the report and the screens."""
+
+from review.evidence.failures import Failure
+from review.evidence.symptoms import Symptom
+from review.evidence.writers import Link
+from review.text.quoting import code, quote
+
+_LINKS = {
+    "wrote-line": "call {call} wrote line {line} of {path}",
+    "wrote": "call {call} last wrote {path}",
+    "may-have-written": "call {call} is the last that may have written {path}",
+    "too-late": "call {call} wrote {path} only after the time was up",
+    "deleted": "call {call} deleted {path}",
+    "elsewhere": "call {call} wrote {other}, and none is seen to write {path}",
+    "named": "no call is seen to write {path}, and call {call} is the last to name it",
+    "unnamed": "no call writes or names {path}",
+    "unseen": "no call in the files names {path}, but some of a subagent's are not there",
+}
+_ABSENCES = {
+    "wrote": "{path} was missing, though call {call} wrote it",
+    "may-have-written": "{path} was missing, though call {call} set out to write it",
+    "too-late": "{path} was written too late, in call {call}",
+    "deleted": "{path} was missing: call {call} deleted it",
+    "elsewhere": "{path} was missing: call {call} wrote {other} instead",
+    "named": "{path} was missing, and no call is seen to write it",
+    "unnamed": "{path} was never written",
+}
+
+
+def link_words(link: Link) -> str:
+    """A lower-case clause, or nothing."""
+    return _filled(_LINKS.get(link.relation, ""), link)
+
+
+def absence_words(failure: Failure) -> str:
+    """A clause on something that the tests did not find."""
+    symptom = failure.symptom
+    if not symptom.path:
+        return f"the tests got {quote(symptom.error)}"
+    is_a_file = "/" in symptom.path or "." in symptom.path
+    if not is_a_file or symptom.error.startswith("ModuleNotFoundError"):
+        return f"the tests could not find {code(symptom.path)}"
+    return _filled(_ABSENCES.get(failure.link.relation, "{path} was missing"), failure.link._replace(path=symptom.path))
+
+
+def test_names(failure: Failure) -> str:
+    if not failure.tests:
+        return "the verifier"
+    first = code(failure.tests[0].name)
+    return f"{first} and {len(failure.tests) - 1} more" if len(failure.tests) > 1 else first
+
+
+def outcome_words(failure: Failure) -> str:
+    """What follows the tests' names: how they failed."""
+    symptom = failure.symptom
+    has_a_message = bool(symptom.error) and not symptom.error.startswith("assert ")
+    if symptom.margin and (symptom.nature == "threshold" or not has_a_message):
+        return f"measured {symptom.margin.text}"
+    if symptom.expected and (not has_a_message or _compares_texts(symptom)):
+        outcome = f"expected {expected_words(symptom)} and got {code(symptom.got, 70)}"
+        if has_a_message or _compares_texts(symptom):
+            return outcome
+        return f"{outcome}{_at_its_line(failure)}"
+    if has_a_message:
+        return f"failed with {quote(symptom.error, 130)}"
+    return f"failed{_at_its_line(failure)}"
+
+
+def expected_words(symptom: Symptom, width: int = 50) -> str:
+    expected = code(symptom.expected, width)
+    return f"something with {expected} in it" if symptom.is_a_part else expected
+
+
+def _compares_texts(symptom: Symptom) -> bool:
+    """Two numbers alone, such as a count and 0, say less than the test's own message."""
+    return symptom.expected.startswith(("'", '"')) and symptom.got.strip("'\"")[:40] not in symptom.error
+
+
+def _at_its_line(failure: Failure) -> str:
+    line = failure.tests[0].source_line if failure.tests else ""
+    return f" at {code(line, 70)}" if line else ""
+
+
+def _filled(template: str, link: Link) -> str:
+    number = link.call.n if link.call else ""
+    return template.format(call=number, line=link.line, path=code(link.path, 80), other=code(link.other_path, 80))

@@ -1,0 +1,61 @@
+"""From a file that a failure names to the call that wrote it."""
+
+import posixpath
+from typing import Literal, NamedTuple
+
+from parsers.harbor.traces import Frame
+from parsers.model import Call
+from review.evidence.checks import hides_calls
+from review.evidence.context import Context
+from review.files.authors import author_of
+from review.files.replay import READ_BACK, File
+
+Relation = Literal[
+    "", "wrote-line", "wrote", "may-have-written", "too-late", "deleted", "elsewhere", "named", "unnamed", "unseen"
+]
+
+
+class Link(NamedTuple):
+    relation: Relation = ""
+    """What the call did to the file. With `unnamed`, no call names it; with `unseen`, some calls are out of sight."""
+    path: str = ""
+    call: Call | None = None
+    line: int | None = None
+    other_path: str = ""
+    """With `elsewhere`, the file of the same name that the call wrote."""
+
+
+def link_to(context: Context, path: str, frame: Frame | None = None) -> Link:
+    file = context.history(path)
+    line = frame.line if frame else None
+    if frame and (author := author_of(file, frame.line, frame.source)):
+        return Link("wrote-line", path, author, line)
+    return (_last_write(file, path) or _last_mention(context, path))._replace(line=line)
+
+
+def link_to_missing(context: Context, path: str) -> Link:
+    file = context.history(path)
+    if file.deleted_by:
+        return Link("deleted", path, file.deleted_by)
+    if written := _last_write(file, path):
+        return written
+    for other_path, other in reversed(context.namesakes(path).items()):
+        if other.is_recovered:
+            return Link("elsewhere", path, other.last_change, other_path=other_path)
+    return _last_mention(context, path)
+
+
+def _last_write(file: File, path: str) -> Link | None:
+    writes = [version for version in file.versions if version.how != READ_BACK]
+    if not writes:
+        return None
+    last = writes[-1]
+    if last.call.too_late:
+        return Link("too-late", path, last.call)
+    return Link("wrote" if last.certain else "may-have-written", path, last.call)
+
+
+def _last_mention(context: Context, path: str) -> Link:
+    if mentions := context.mentions(posixpath.basename(path)):
+        return Link("named", path, mentions[-1])
+    return Link("unseen" if hides_calls(context) else "unnamed", path)

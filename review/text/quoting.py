@@ -1,0 +1,27 @@
+"""A trial's own text inside a sentence. Backticks mark code there, so the text loses its own."""
+
+from parsers.files.text import one_line
+
+
+def code(text: str, width: int = 60) -> str:
+    return f"`{_tamed(text, width)}`"
+
+
+def quote(text: str, width: int = 110) -> str:
+    return f"“{_tamed(text, width)}”"
+
+
+def quote_end(text: str, width: int = 90) -> str:
+    line = _tamed(text[-4 * width :], 5 * width)
+    if len(line) > width:
+        line = "…" + line[-width:].partition(" ")[2]
+    return f"“{line}”"
+
+
+def plain(sentence: str) -> str:
+    """For a place that can't set code apart."""
+    return sentence.replace("`", "")
+
+
+def _tamed(text: str, width: int) -> str:
+    return one_line(text, width).replace("`", "'") or " "
