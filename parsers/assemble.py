@@ -119,6 +119,7 @@ class _Level:
             ),
             awaiting_model=draft.awaiting_model or _ends_with_results(kept),
             responses=len(kept),
+            drops_running_call=draft.drops_running_call,
         )
 
     def _time(self, turns: list[Turn]) -> dict[Turn, Timed]:

@@ -140,6 +140,7 @@ class Draft:
     items: list[Item] = field(default_factory=list)
     awaiting_model: bool = False
     cut: bool = False
+    drops_running_call: bool = False
 
 
 def turns_in(items: Iterable[Item]) -> list[Turn]:

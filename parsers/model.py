@@ -194,6 +194,8 @@ class Session(NamedTuple):
     awaiting_model: bool = False
     """Its file ends with a request to the model that has no whole response."""
     responses: int = 0
+    drops_running_call: bool = False
+    """Its file gets a call only once that has returned, so a silence at its end may be a command's."""
 
     @property
     def calls(self) -> list[Call]:

@@ -21,14 +21,14 @@ from review.evidence.budget import Budget, time_budget
 from review.evidence.checks import Check, Mechanism, check_correctness, check_speed, mechanisms
 from review.evidence.context import Context
 from review.evidence.ending import HowItEnded, how_it_ended
-from review.evidence.failures import Failure
+from review.evidence.failures import Failure, claimed_success
 from review.evidence.follow_ups import FollowUp
 from review.files.made import MadeFile, made_files
 from review.finding import Finding
 from review.rules.facts import Facts, gather_facts
 from review.rules.run import run_rules
 from review.sql.recover import MAX_SQL, Submission
-from review.sql.result import Golden, SqlAnalysis
+from review.sql.result import STAND_IN, Golden, SqlAnalysis
 from review.store.anchors import CallFinder
 from review.store.notes import Annotations, Note, Notebook
 from review.store.settings import Settings
@@ -132,6 +132,10 @@ class Review:
         """Why it was lost. None for a pass, and for a trial that is still running."""
         return cause_for(self.analysis.case, self.analysis.budget, self.findings, self.annotations)
 
+    @property
+    def cause_calls(self) -> tuple[str, ...]:
+        return self.cause.calls if self.cause else ()
+
     @cached_property
     def verdict(self) -> Verdict:
         return verdict_for(self.analysis.case, self.cause, self.standing, self.annotations)
@@ -143,6 +147,12 @@ class Review:
     @property
     def failures(self) -> tuple[Failure, ...]:
         return self.analysis.case.failures
+
+    @cached_property
+    def claim(self) -> str:
+        """The final answer's claim of success, where tests then failed."""
+        broke_off = self.cause is not None and self.cause.kind in ("reply-cut-off", "gave-up")
+        return claimed_success(self.context) if self.failures and not broke_off else ""
 
     @cached_property
     def ending(self) -> HowItEnded:
@@ -182,8 +192,11 @@ def review_path(path: Path, settings: Settings) -> Review:
     return review_trial(load_trial(path, settings.tasks), settings)
 
 
-def review_trial(trial: Trial, settings: Settings, with_sql: bool = True) -> Review:
-    """Without `with_sql` it is quicker to start, and lacks only what needs the SQL parsed and planned."""
+def review_trial(trial: Trial, settings: Settings, with_sql: bool = True, with_stand_in: bool = True) -> Review:
+    """Without `with_sql` it is quicker to start, and lacks only what needs the SQL parsed and planned.
+
+    Without `with_stand_in` it reads no other trial, and compares the SQL only with a golden query.
+    """
     trial = with_facts(trial)
     annotations = notebook_for(trial, settings).read()
     context = Context(trial, settings.long, settings.submission or annotations.submission)
@@ -194,7 +207,7 @@ def review_trial(trial: Trial, settings: Settings, with_sql: bool = True) -> Rev
     if context.submission and with_sql:
         from review.store.measurements import load_measurement, measurement_files  # Most trials have no SQL.
 
-        sql = analyse_submission(context.submission, trial, settings, warnings)
+        sql = analyse_submission(context.submission, trial, settings, warnings, with_stand_in)
         measurement = load_measurement(measurement_files(settings.notes_dir, trial.keys), sql)
     facts = gather_facts(context, sql, measurement)
     ruled = run_rules(facts)
@@ -216,12 +229,16 @@ def review_trial(trial: Trial, settings: Settings, with_sql: bool = True) -> Rev
 
 
 def analyse_submission(
-    submission: Submission, trial: Trial | None, settings: Settings, warnings: list[str]
+    submission: Submission, trial: Trial | None, settings: Settings, warnings: list[str], with_stand_in: bool = True
 ) -> SqlAnalysis:
+    from review.peers import stand_in_for
     from review.sql.analysis import analyse_sql  # sqlglot is slow to import, and most trials have no SQL.
 
     calls = trial.calls if trial else ()
-    return analyse_sql(submission, _golden_for(trial, settings, warnings), calls, settings.sql)
+    golden = _golden_for(trial, settings, warnings)
+    if golden is None and trial and with_stand_in and (stand_in := stand_in_for(trial, submission, settings)):
+        return analyse_sql(submission, stand_in, calls, settings.sql, STAND_IN)
+    return analyse_sql(submission, golden, calls, settings.sql)
 
 
 def read_golden(path: Path) -> Golden:

@@ -48,6 +48,8 @@ class Trace(NamedTuple):
     """The error that a program of the test printed."""
     nested: bool = False
     """The error comes from the traceback of another process."""
+    sides: tuple[str, ...] = ()
+    """The left and the right of a comparison of two lines, in full. pytest shortens them in `comparison`."""
 
 
 def read_trace(text: str) -> Trace:
@@ -73,6 +75,7 @@ def read_trace(text: str) -> Trace:
         command=" ".join(re.sub(r"""[\[\]'",]""", " ", process[1]).split()) if process else "",
         printed=printed,
         nested=_has_a_traceback(lines),
+        sides=_sides(lines),
     )
 
 
@@ -137,6 +140,11 @@ def _headline(lines: list[str]) -> str:
 
 def _is_a_comparison(line: str) -> bool:
     return line.startswith(("assert ", "AssertionError: assert "))
+
+
+def _sides(lines: list[str]) -> tuple[str, ...]:
+    left, right = ([line[2:] for line in lines if re.match(rf"{mark} (?! )", line)] for mark in ("[+]", "-"))
+    return (left[0], right[0]) if len(left) == len(right) == 1 else ()
 
 
 def _streams_in(said: str) -> list[str]:

@@ -1,11 +1,10 @@
 """A trial among the trials around it: how the same task went elsewhere, and what has happened before."""
 
-import os
+from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
+from typing import NamedTuple
 
 from parsers.discover import is_trial
 from parsers.model import Trial
@@ -14,15 +13,22 @@ from review.board.row import Row
 from review.board.scan import scan
 from review.board.summarise import row_of
 from review.finding import Finding
+from review.peers import MAX_READ, folders_around, of_the_same_task
 from review.review import Review
 from review.sql.result import SqlOptions
 from review.store.settings import Settings
 from review.text.english import counted, listed, ordinal
 
-MAX_READ = 60
-"""One trial's review reads at most this many others. With more around it, it reads only those of its own task."""
-
 _MOST_NAMED = 4
+_FEWEST_TO_COMPARE = 3
+"""With fewer other trials than this, what they share says little about the task."""
+
+
+class SharedFailure(NamedTuple):
+    assertion: str
+    trials: int
+    """How many others failed it."""
+    among: int
 
 
 class Neighbours:
@@ -38,17 +44,43 @@ class Neighbours:
         return in_time_order(row for row in self._others if row.task == self._own.task)
 
     def contrast(self) -> str:
-        """The other trials of the task, one of each outcome first."""
+        """How the other trials of the task went: each by name, one of each outcome first, or else in counts."""
         by_outcome: dict[object, list[Row]] = {}
         for row in self.same_task:
             by_outcome.setdefault((row.change, row.verdict.near_miss), []).append(row)
         firsts = [rows[0] for rows in by_outcome.values()]
         telling = firsts + [row for rows in by_outcome.values() for row in rows[1:]]
-        sentences = [f"{_name(row)} {_outcome(row)}." for row in telling[:_MOST_NAMED]]
-        if len(telling) > _MOST_NAMED:
-            passes = sum(row.bucket == "PASS" for row in telling)
-            sentences.append(f"In all, {passes} of the {len(telling)} other trials of this task that were read passed.")
-        return " ".join(sentences)
+        if len(telling) <= _MOST_NAMED:
+            return " ".join(f"{_name(row)} {_outcome(row)}." for row in telling)
+        causes = Counter(row.cause.kind for row in telling if row.cause)
+        lost = listed([f"{count} {kind}" for kind, count in causes.most_common()])
+        words = f"{self.passes or 'None'} of the {len(telling)} other trials of this task that were read passed."
+        return f"{words} The losses: {lost}." if lost else words
+
+    @cached_property
+    def _ended(self) -> list[Row]:
+        return [row for row in self.same_task if not row.running and row.complete]
+
+    @cached_property
+    def passes(self) -> int:
+        return sum(row.bucket == "PASS" for row in self.same_task)
+
+    def never_passed(self) -> int:
+        """How many trials of the task there are, this one included, if enough were scored and none passed."""
+        scored = [row for row in self._ended if row.bucket == "FAIL"]
+        if self._own is None or self._own.bucket == "PASS" or self.passes or len(scored) < _FEWEST_TO_COMPARE:
+            return 0
+        return len(self._ended) + 1
+
+    def shared_failure(self) -> SharedFailure | None:
+        """This trial's assertion that failed in the most others, if that is most of them."""
+        if self._own is None or len(self._ended) < _FEWEST_TO_COMPARE:
+            return None
+        counts = Counter(assertion for row in self._ended for assertion in set(row.assertions))
+        commonest = max(self._own.assertions, key=lambda assertion: counts[assertion], default="")
+        if 2 * counts[commonest] <= len(self._ended):
+            return None
+        return SharedFailure(commonest, counts[commonest], len(self._ended))
 
     def occurrence(self, finding: Finding) -> str:
         """Which occurrence of its rule this is, and where the others are; nothing where it is the only one."""
@@ -78,30 +110,13 @@ def rows_around(
     """The other trials in its job and in the jobs beside it, and what to call them."""
     if trial.folder is None:
         return [], "trial"
-    paths, scope = _named_as_trials(trial.folder), "trial"
-    if len(paths) > MAX_READ:
-        paths = [path for path in paths if _task_part(path) == _task_part(trial.folder)]
+    paths, scope = folders_around(trial.folder), "trial"
+    if len(paths) > MAX_READ or "__" not in trial.folder.name:
+        paths = of_the_same_task(paths, trial.folder)
         scope = "trial of this task"
     # The files given for this trial's SQL say nothing about the others'.
     plain = replace(settings, sql=SqlOptions(dialect=settings.sql.dialect), submission="")
     return list(scan([path for path in paths[-MAX_READ:] if is_trial(path)], plain, cancelled)), scope
-
-
-def _named_as_trials(beside: Path) -> list[Path]:
-    paths = []
-    for job in _folders(beside.parent.parent):
-        paths += [path for path in _folders(job) if "__" in path.name and path != beside]
-    return paths
-
-
-def _task_part(folder: Path) -> str:
-    return folder.name.rpartition("__")[0]
-
-
-def _folders(parent: Path) -> list[Path]:
-    with suppress(OSError), os.scandir(parent) as entries:
-        return sorted(Path(entry.path) for entry in entries if entry.is_dir(follow_symlinks=False))
-    return []
 
 
 def _nearest(rows: list[Row], place: int) -> str:
@@ -121,13 +136,16 @@ def _outcome(row: Row) -> str:
     verdict = row.verdict
     if row.running:
         return "is still running"
+    cause = f" ({row.cause.kind})" if row.cause and row.cause.kind != "unknown" else ""
     if verdict.actual == "UNKNOWN":
-        return f"has no verdict (recorded {verdict.recorded})"
+        return f"has no verdict{cause}"
     text = "passed" if verdict.actual == "PASS" else "failed"
     if verdict.actual == "FAIL" and verdict.margin:
         if verdict.near_miss:
             text += " in a near miss"
         text += f" at {verdict.margin}"
+    else:
+        text += cause
     if verdict.recorded != verdict.actual:
         text += f", though recorded as {verdict.recorded}"
         if verdict.basis == "inferred":

@@ -79,6 +79,11 @@ class Row:
     """What tells apart each assertion that failed, for finding it in other trials of the task."""
 
     @property
+    def in_short(self) -> str:
+        """The reviewer's diagnosis, or else the cause's sentence, or else the title."""
+        return self.diagnosis or (self.cause.summary if self.cause else self.title) or ""
+
+    @property
     def standing(self) -> list[RowFinding]:
         return [finding for finding in self.findings if finding.state != "dismissed"]
 

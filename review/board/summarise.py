@@ -42,11 +42,11 @@ def row_of(review: Review) -> Row:
         notes=tuple(map(row_note, review.notes)),
         reviewed=review.annotations.reviewed,
         running=trial.running,
-        warnings=review.warnings,
+        warnings=tuple(map(str, review.warnings)),
         error=trial.unreadable or None,
         cause=review.cause,
         diagnosis=review.annotations.diagnosis,
-        assertions=tuple(assertion_of(test) for test in failing(trial)[:_MOST_ASSERTIONS]),
+        assertions=tuple(assertion_of(test) for test in failing(trial)[:_MOST_ASSERTIONS] if test.name),
     )
 
 
@@ -91,7 +91,7 @@ def toggle_reviewed(row: Row, settings: Settings) -> Row:
     if had_ended and (trial.running or row.started_at not in (None, _started_at(trial))):
         raise InputError(f"{row.trial} was not marked: a retry has replaced it")
     notebook_for(trial, settings).set("reviewed", "" if row.reviewed else "yes")
-    return row_of(review_trial(trial, settings))
+    return row_of(review_trial(trial, settings, with_stand_in=False))
 
 
 def _started_at(trial: Trial) -> float | None:
@@ -116,7 +116,7 @@ class Summariser:
             inputs = self._cache.inputs(path)
             trial = load_trial(path, self._settings.tasks)
             annotations = self._cache.annotation_states(trial)
-            row = row_of(review_trial(trial, self._settings))
+            row = row_of(review_trial(trial, self._settings, with_stand_in=False))
         except InputError as error:
             return broken_row(path, str(error))
         except Exception as error:

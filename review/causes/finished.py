@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from review.cause import Cause, Kind
-from review.causes.loss import TEST_OUTPUT, Loss, numbers, sentence
+from review.causes.loss import TEST_OUTPUT, Loss, sentence
 from review.evidence.ending import has_answered
 from review.evidence.failures import Failure
 
@@ -14,10 +14,7 @@ def by_the_tests(
     """`failures` are those that the clauses tell of, the first of them foremost."""
     if count := loss.tests_failed():
         opening += f" ({count})"
-    calls = loss.calls_behind(failures)
-    if loss.culprit:
-        calls = numbers([*loss.culprit.calls, *map(loss.context.call, calls)])
-    cause = Cause(kind, title, sentence(opening, *clauses), calls, (TEST_OUTPUT,))
+    cause = Cause(kind, title, sentence(opening, *clauses), loss.calls_behind(failures), (TEST_OUTPUT,))
     if has_answered(loss.trial):
         return cause._replace(parties=("model",), reason="it ended the run itself, with its work as the tests found it")
     unseen = "the transcript has no final answer" if loss.trial.session else "there is no transcript"

@@ -55,8 +55,10 @@ class Loss(NamedTuple):
         return [failure for failure in self.facts.failures if failure.symptom.nature == nature]
 
     def calls_behind(self, failures: Iterable[Failure]) -> tuple[str, ...]:
-        """The calls that the failures lead to, and then the last changes to what was asked for and to the work."""
-        calls = [failure.link.call for failure in failures]
+        """The calls that a culprit and the failures lead to, then the last changes to what was asked for and to all."""
+        calls: list[Call | None] = list(self.culprit.calls) if self.culprit else []
+        for failure in failures:
+            calls += [failure.link.call, failure.seen_in]
         calls += [self.context.history(path).last_change for path in self.context.asked_for[:MOST_CALLS]]
         if self.facts.final:
             calls.append(self.facts.final.written_in)
@@ -77,12 +79,24 @@ class Loss(NamedTuple):
 
     def tests_failed(self) -> str:
         failed = len(failing(self.trial))
+        if failed == count_of_tests(self.trial) == 1:
+            return "the only test failed"
         return f"{failed} of {counted(count_of_tests(self.trial), 'test')} failed" if failed else ""
 
     def what_was_left(self) -> str:
         """A clause on what the tests then found, or nothing."""
         named = [failure for failure in self.failures("missing") if failure.symptom.path]
-        return absence_words(named[0]) if named else self.tests_failed()
+        if named:
+            return absence_words(named[0], self.context)
+        failed, asked = self.tests_failed(), self.context.asked_for[:MOST_CALLS]
+        if (
+            failed
+            and asked
+            and self.trial.session
+            and not any(self.context.history(path).last_change for path in asked)
+        ):
+            return f"no call is seen to write {code(asked[0], 80)}, and {failed}"
+        return failed
 
 
 def numbers(calls: Iterable[Call | None]) -> tuple[str, ...]:
@@ -91,7 +105,7 @@ def numbers(calls: Iterable[Call | None]) -> tuple[str, ...]:
 
 
 def call_words(call: Call, width: int = 50) -> str:
-    return f"call {call.n}, {code(what(call), width)}"
+    return f"call {call.n}, {code(call.command if call.interrupts else what(call), width)}"
 
 
 def sentence(opening: str, *clauses: str) -> str:

@@ -7,7 +7,7 @@ from review.cause import Cause, Detail, Kind
 from review.causes.loss import Loss, call_words, numbers, sentence
 from review.evidence.budget import Budget, PartName
 from review.evidence.ending import awaited_response, calls_in_time, has_answered, running_at_the_end, timed_out
-from review.evidence.idle import hang_of_process
+from review.evidence.idle import hang_of_process, silence_at_the_end
 from review.finding import Party
 from review.text.english import counted, listed
 from review.text.times import about, length
@@ -34,7 +34,7 @@ def find(loss: Loss) -> Cause | None:
     detail: Detail = ""
     story = _untold(loss)
     if trial.session and budget and budget.agent_phase:
-        detail = _what_took_most(budget)
+        detail = _what_took_most(budget, _seconds(silence_at_the_end(trial)))
         story = _story(loss, trial.session, budget, detail) or story
     just_done = "it had only just said that it was done" if has_answered(trial) else ""
     return Cause(
@@ -57,11 +57,13 @@ def _seconds(duration: Duration) -> float:
     return duration.known or 0
 
 
-def _what_took_most(budget: Budget) -> Detail:
-    """Nothing where the unsplit time could change the answer."""
-    first, second, _ = sorted(_DETAILS, key=lambda name: -_seconds(_spent(budget, name)))
-    lead = _seconds(_spent(budget, first)) - _seconds(_spent(budget, second))
-    return _DETAILS[first] if lead > _seconds(_spent(budget, "agent")) else ""
+def _what_took_most(budget: Budget, silence: float) -> Detail:
+    """Nothing where the unsplit time could change the answer. A silence at the end is part of that, and the model's."""
+    spent = {name: _seconds(_spent(budget, name)) for name in _DETAILS}
+    unsplit = _seconds(_spent(budget, "agent"))
+    spent["model"] += min(silence, unsplit)
+    first, second, _ = sorted(spent, key=lambda name: -spent[name])
+    return _DETAILS[first] if spent[first] - spent[second] > max(unsplit - silence, 0) else ""
 
 
 def _whole(loss: Loss) -> str:
@@ -75,14 +77,19 @@ def _whole(loss: Loss) -> str:
 def _story(loss: Loss, session: Session, budget: Budget, detail: Detail) -> _Story | None:
     if _seconds(budget.failed_children) >= _WORTH_TELLING * budget.agent_phase:
         return _of_failed_subagents(loss, budget)
-    awaited = awaited_response(session)
-    if _seconds(awaited) >= _TOLD_ALONE * budget.agent_phase:
-        return _of_one_request(loss, awaited)
+    if _seconds(_unanswered(loss, session)) >= _TOLD_ALONE * budget.agent_phase:
+        return _of_one_request(loss, _unanswered(loss, session))
     if detail == "model":
         return _of_responses(loss, session, budget)
     if detail:
         return _of_calls(loss, budget, "tools" if detail == "commands" else "subagents")
     return _of_a_mix(loss, budget)
+
+
+def _unanswered(loss: Loss, session: Session) -> Duration:
+    """The time of a last request that has no response. It is estimated where only a silence shows it."""
+    awaited = awaited_response(session)
+    return awaited if awaited.known else silence_at_the_end(loss.trial)
 
 
 def _untold(loss: Loss) -> _Story:
@@ -110,27 +117,32 @@ def _of_failed_subagents(loss: Loss, budget: Budget) -> _Story:
 def _of_one_request(loss: Loss, awaited: Duration) -> _Story:
     calls = calls_in_time(loss.trial)
     after = f"after call {calls[-1].n}" if calls else "before any call"
-    words = f"the last {length(_seconds(awaited))} of {_whole(loss)}, {after}, went to a request that has no response"
+    last = f"the last {length(_seconds(awaited))} of {_whole(loss)}, {after},"
+    words = f"{last} went to a request to the model that never finished"
+    if awaited.timing == "estimated":
+        words = f"nothing is recorded in {last} which probably went to a request to the model that never finished"
     reason = "the model may have been writing all that time, or the provider may have stalled"
     return _Story(" waiting for the model", words, [*calls[-1:]], ("provider", "model"), reason)
 
 
 def _of_responses(loss: Loss, session: Session, budget: Budget) -> _Story:
-    spent, awaited = _spent(budget, "model"), awaited_response(session)
-    words = f"{about(spent)} of {_whole(loss)} went to the model's {counted(session.responses, 'response')}"
-    if _seconds(awaited) >= _WORTH_TELLING * budget.agent_phase:
-        words += f" and a last request that had none after {length(_seconds(awaited))}"
+    spent, unanswered = _spent(budget, "model"), _unanswered(loss, session)
+    answering = max(_seconds(spent) - _seconds(awaited_response(session)), 0)
+    words = f"about {length(answering)} of {_whole(loss)} went to the model's {counted(session.responses, 'response')}"
     slowest = sorted(calls_in_time(loss.trial), key=lambda call: -_seconds(call.response))[:2]
     slow = [call for call in slowest if loss.context.is_slow_response(call)]
     if slow:
-        words += f", the longest {about(slow[0].response)} before call {slow[0].n}"
+        words += f" (the longest {about(slow[0].response)}, before call {slow[0].n})"
+    if _seconds(unanswered) >= _WORTH_TELLING * budget.agent_phase:
+        probably = "probably " if unanswered.timing == "estimated" else ""
+        words += f", and the last {length(_seconds(unanswered))} {probably}to one that never finished"
     long = list(filter(loss.context.is_long, _longest_calls(loss, False)[:1]))
     written = loss.facts.final.written_in if loss.facts.final else None
     calls = [*slow[:1], *long, written, *slowest]
-    if not session.usage.output or 2 * _seconds(awaited) > _seconds(spent):
+    if not session.usage.output or _seconds(unanswered) > answering:
         reason = "nothing shows whether the model wrote much or the provider was slow"
         return _Story(" on the model's responses", words, calls, ("model", "provider"), reason)
-    rate = session.usage.output / max(_seconds(spent) - _seconds(awaited), 1)
+    rate = session.usage.output / max(answering, 1)
     reason = (
         f"its responses used most of the time, for {counted(session.usage.output, 'token')} at about {rate:.0f} a"
         " second; the files can't tell how much a faster provider would have helped"

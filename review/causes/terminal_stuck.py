@@ -33,7 +33,7 @@ def _at_another_prompt(loss: Loss, calls: list[Call]) -> Cause | None:
         return None
     typed = [call for call in calls if loss.context.position[call.n] > since and call.command.strip()]
     opener = _opener(loss, typed, stuck[0])
-    where = "in a pager" if end == "pager" else "at a `>` prompt, waiting for more input,"
+    where = "in a pager" if end == "pager" else "asking for more input with `>`"
     until = "when the task was marked complete" if has_answered(loss.trial) else "at the end"
     summary = sentence(_OPENING, f"after {call_words(opener)}, it was still {where} {until}", loss.what_was_left())
     title = "the terminal was stuck in a pager" if end == "pager" else "the terminal was stuck at a > prompt"

@@ -51,7 +51,7 @@ def _never_ran(loss: Loss) -> Cause:
     reason = "the verifier could not set up its tests"
     install = _install_left_behind(loss) if re.search(_PACKAGES_LOCKED, error) else None
     if install:
-        clauses.append(f"the agent's {call_words(install)}, may have left the package manager so")
+        clauses.append(f"the agent's {call_words(install)}, may be what left it in that state")
         parties, reason = ("model", "infrastructure"), "the agent's own install may be what blocked the verifier's"
     elif not re.search(_NETWORK_OR_PACKAGES, error):
         parties = ("infrastructure", "task", "model")

@@ -5,7 +5,8 @@ from review.causes.loss import TEST_OUTPUT, Loss, numbers, sentence
 from review.evidence.ending import running_at_the_end, timed_out
 from review.evidence.verifier_tests import failing, hang_of
 from review.finding import Party
-from review.text.english import cited
+from review.text.english import capital
+from review.text.quoting import code
 from review.text.times import length
 
 KIND: Kind = "verifier-timeout"
@@ -15,13 +16,12 @@ def find(loss: Loss) -> Cause | None:
     trial, verdict = loss.trial, loss.facts.verdict
     if not trial.verifier.killed:
         return None
-    limit = f" of {length(trial.task.verifier_limit)}" if trial.task.verifier_limit else ""
-    killed = f"it was killed at its limit{limit}, {hang_of(trial, name_finished=False).sentence}"
+    killed = f"it was killed at its limit{_limit(loss)}, {hang_of(trial, name_finished=False).sentence}"
     files = [loss.result.exception_source if verdict.exception == "VerifierTimeoutError" else "trial.log"]
     if trial.verifier.output.strip():
         files.append(TEST_OUTPUT)
-    if verdict.too_slow:
-        return _by_a_slow_submission(loss, killed, tuple(files))
+    if verdict.too_slow and verdict.basis in ("inferred", "measured"):
+        return _by_a_slow_submission(loss, tuple(files))
     also = "the agent had already run out of time" if timed_out(trial) else ""
     calls = tuple(dict.fromkeys([*numbers([running_at_the_end(loss.context)]), *loss.calls_behind([])[:2]]))
     parties, reason = _whose(loss)
@@ -29,18 +29,20 @@ def find(loss: Loss) -> Cause | None:
     return Cause(KIND, "the verifier timed out", summary, calls, tuple(files), parties, reason)
 
 
-def _by_a_slow_submission(loss: Loss, killed: str, files: tuple[str, ...]) -> Cause:
-    culprit, verdict = loss.culprit, loss.facts.verdict
-    slow = f"which measured {verdict.margin}" if verdict.margin else "which the transcript shows to be slow"
-    why = f"that test times the submission, {slow}"
+def _by_a_slow_submission(loss: Loss, files: tuple[str, ...]) -> Cause:
+    culprit, verdict, final = loss.culprit, loss.facts.verdict, loss.facts.final
+    title = f"{culprit.title if culprit else 'a slow submission'} made the verifier time out"
+    work = f"{code(final.change.name)}, from call {final.written_in.n}," if final else "the submission"
+    slow = f"measured {verdict.margin}" if verdict.margin else "is shown slow by the agent's own runs or plan"
+    killed = f"the test that times it was killed at the verifier's limit{_limit(loss)}"
     calls = loss.calls_behind([])
-    opening = "A slow submission made the verifier time out"
-    if culprit:
-        opening = f"{culprit.title[:1].upper()}{culprit.title[1:]} made the verifier time out"
-        why += f" (see {cited(culprit.numbers)})" if culprit.calls else ""
-        calls = numbers(culprit.calls) or calls
-    title = opening[0].lower() + opening[1:]
-    return Cause(KIND, title, sentence(opening, killed, why), calls, files, ("model",), "its submission was too slow")
+    summary = sentence(capital(title), f"{work} {slow}, and {killed}")
+    return Cause(KIND, title, summary, calls, files, ("model",), "its submission was too slow")
+
+
+def _limit(loss: Loss) -> str:
+    limit = loss.trial.task.verifier_limit
+    return f" of {length(limit)}" if limit else ""
 
 
 def _whose(loss: Loss) -> tuple[tuple[Party, ...], str]:

@@ -1,14 +1,16 @@
 """A failure in words, for the cause's sentence, the report and the screens."""
 
+from review.evidence.context import Context
 from review.evidence.failures import Failure
 from review.evidence.symptoms import Symptom
 from review.evidence.writers import Link
+from review.files.replay import matching
 from review.text.quoting import code, quote
 
 _LINKS = {
     "wrote-line": "call {call} wrote line {line} of {path}",
     "wrote": "call {call} last wrote {path}",
-    "may-have-written": "call {call} is the last that may have written {path}",
+    "may-have-written": "call {call} is the last that could have written {path}",
     "too-late": "call {call} wrote {path} only after the time was up",
     "deleted": "call {call} deleted {path}",
     "elsewhere": "call {call} wrote {other}, and none is seen to write {path}",
@@ -18,21 +20,22 @@ _LINKS = {
 }
 _ABSENCES = {
     "wrote": "{path} was missing, though call {call} wrote it",
-    "may-have-written": "{path} was missing, though call {call} set out to write it",
+    "may-have-written": "{path} was missing, though call {call} was meant to write it",
     "too-late": "{path} was written too late, in call {call}",
     "deleted": "{path} was missing: call {call} deleted it",
     "elsewhere": "{path} was missing: call {call} wrote {other} instead",
     "named": "{path} was missing, and no call is seen to write it",
-    "unnamed": "{path} was never written",
+    "unnamed": "{path} was missing, and no call names it",
 }
 
 
 def link_words(link: Link) -> str:
     """A lower-case clause, or nothing."""
-    return _filled(_LINKS.get(link.relation, ""), link)
+    words = _filled(_LINKS.get(link.relation, ""), link)
+    return words if link.is_named else f"{words}, which the task asks for"
 
 
-def absence_words(failure: Failure) -> str:
+def absence_words(failure: Failure, context: Context) -> str:
     """A clause on something that the tests did not find."""
     symptom = failure.symptom
     if not symptom.path:
@@ -40,6 +43,8 @@ def absence_words(failure: Failure) -> str:
     is_a_file = "/" in symptom.path or "." in symptom.path
     if not is_a_file or symptom.error.startswith("ModuleNotFoundError"):
         return f"the tests could not find {code(symptom.path)}"
+    if failure.link.relation == "unnamed" and matching(symptom.path, context.asked_for):
+        return f"{code(symptom.path, 80)} was never written"
     return _filled(_ABSENCES.get(failure.link.relation, "{path} was missing"), failure.link._replace(path=symptom.path))
 
 
@@ -62,8 +67,16 @@ def outcome_words(failure: Failure) -> str:
             return outcome
         return f"{outcome}{_at_its_line(failure)}"
     if has_a_message:
-        return f"failed with {quote(symptom.error, 130)}"
-    return f"failed{_at_its_line(failure)}"
+        return f"failed with {quote(symptom.error, 130)}{_by_how_much(symptom)}"
+    values = f", as {code(symptom.comparison, 70)}" if symptom.comparison else ""
+    return f"failed{_at_its_line(failure)}{values}"
+
+
+def _by_how_much(symptom: Symptom) -> str:
+    """The margin, unless the message has its value already."""
+    if symptom.margin is None or symptom.margin.text.partition(" ")[0][:3] in symptom.error:
+        return ""
+    return f" ({symptom.margin.text})"
 
 
 def expected_words(symptom: Symptom, width: int = 50) -> str:

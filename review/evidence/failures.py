@@ -83,11 +83,11 @@ def _link(symptom: Symptom, context: Context) -> Link:
     if symptom.path:
         return link_to(context, symptom.path, symptom.frame)
     asked = {posixpath.basename(path): path for path in context.asked_for}
-    named = symptom.named[:_MOST_NAMES]
-    for path in named:
+    for path in symptom.named[:_MOST_NAMES]:
         if context.history(path).last_change or posixpath.basename(path) in asked:
-            return link_to(context, path)
-    return Link()
+            return link_to(context, path if "/" in path else asked.get(path, path))
+    written = [path for path in context.asked_for[:_MOST_NAMES] if context.history(path).last_change]
+    return link_to(context, written[0])._replace(is_named=False) if written else Link()
 
 
 def _last_to_show(error: str, context: Context) -> Call | None:

@@ -1,6 +1,7 @@
-"""How long the agent's process lived on after its final answer."""
+"""How long the agent's process lived on after its final answer, or after its last result."""
 
 from parsers.model import Duration, Session, Timing, Trial
+from parsers.timing.phases import on_one_clock
 
 HANG_SECONDS = 60.0
 
@@ -37,3 +38,23 @@ def hang_of_process(trial: Trial) -> Duration:
 
 def idle_timing(session: Session | None) -> Timing:
     return "measured" if session and session.ending.exact else "at-most"
+
+
+def silence_at_the_end(trial: Trial) -> Duration:
+    """The time after the last result, in a transcript that would show a call if one had been running.
+
+    It is probably a request that never finished. Where the result has no stamp, its call is allowed its whole limit.
+    """
+    session, phases = trial.session, trial.result.agent_spans if trial.result else ()
+    if not (session and session.span and on_one_clock(session, phases)) or session.ending.kind != "cut-off":
+        return Duration()
+    if session.awaiting_model or session.drops_running_call or session.cut:
+        return Duration()
+    calls = session.calls
+    last_batch = calls[-calls[-1].batch :] if calls else []
+    if any(call.state == "open" or call.still_running or call.too_late or call.children for call in last_batch):
+        return Duration()
+    last_sign = max([session.span[1], *(call.ended_at or 0 for call in last_batch)])
+    allowed = max((call.limit or 0 for call in last_batch if call.duration.known is None), default=0)
+    seconds = phases[-1][1] - last_sign - allowed
+    return Duration(seconds, "estimated") if seconds > 0 else Duration()

@@ -19,7 +19,7 @@ _ABSENT = r"(?:does ?n[o']t exist|(?:was |is )?not (?:found(?! in)|created|gener
 _MISSING_FILE = (
     r"No such file or directory: b?'([^'\n]{1,300})'",
     r"(?:can't open file|[Cc]annot find module|cannot open file) '([^'\n]{1,300})'",
-    rf"({_FILE})'?: No such file or directory",
+    rf"(?<![\w./-])({_FILE})'?: No such file or directory",
     rf"(?<![\w./-])({_FILE})['\"`]? (?:file |directory )?{_ABSENT}",
     rf"(?i:{_ABSENT}|missing(?: \w+)? file|could not find)(?: at| in|:)? ['\"`]?(/[\w./+-]{{1,300}}\w)",
     r"No module named '([\w.]{1,200})'",
@@ -40,6 +40,8 @@ _BREAKS_A_CALLER = (
     "RecursionError",
     "NotImplementedError",
 )
+_AN_ERROR = r"(?:ERROR|Error|error|fatal)(?::| in )|[\w.]+(?:Error|Exception): "
+_QUOTES_A_CRASH = r"Traceback \(most recent|\b(?!Assertion)[A-Z]\w+Error: |Segmentation fault|:\d+: (?:fatal )?error: "
 _MISUSED = r"unexpected keyword|positional argument|(?:module '\w+'|' object) has no attribute"
 _BAR_NAMES = """
     accuracy acc score similarity size bytes kb mb memory ratio rate wins cost threshold coverage loss precision recall
@@ -65,6 +67,8 @@ class Symptom(NamedTuple):
     """The files that the error names, and then those that the test around it names."""
     is_a_part: bool = False
     """What was expected had only to be somewhere in what was got."""
+    comparison: str = ""
+    """The assertion with its values filled in."""
 
 
 def symptom_of(test: TestResult, context: Context) -> Symptom:
@@ -72,15 +76,21 @@ def symptom_of(test: TestResult, context: Context) -> Symptom:
     if not trace.error:
         trace = Trace(test.assertion, type_of(test.assertion), test.assertion.partition("assert ")[2])
     frame = next((each for each in reversed(trace.frames) if not _NOT_THE_WORK.search(each.path)), None)
-    named = files_named_in("\n".join([trace.error, test.source_line, trace.command, test.trace[:20_000]]))
+    named = files_named_in("\n".join([trace.error, test.source_line, trace.command, *_lines_before_the_error(test)]))
     error = trace.error.removeprefix("AssertionError: ")
     symptom = Symptom("wrong", error, frame=frame, named=named)
     if frame is None and (path := _missing(test, trace)) is not None:
         return symptom._replace(nature="missing", path=path)
+    symptom = _compared(symptom, trace, test.source_line)
     if crash := _crash(symptom, trace, context):
-        return crash
+        return crash._replace(expected="", got="")
     nature: Nature = "threshold" if _is_a_bar(test, trace) else "wrong"
-    return _compared(symptom._replace(nature=nature, margin=margin_of(test)), trace.comparison, test.source_line)
+    return symptom._replace(nature=nature, margin=margin_of(test), comparison=trace.comparison)
+
+
+def _lines_before_the_error(test: TestResult) -> list[str]:
+    """The nearest first."""
+    return test.trace[:20_000].partition("\nE ")[0].split("\n")[::-1]
 
 
 def symptom_of_output(error: str, frames: tuple[Frame, ...]) -> Symptom:
@@ -133,7 +143,7 @@ def _crash(symptom: Symptom, trace: Trace, context: Context) -> Symptom | None:
     if re.search(_FAILED_TO_BUILD, trace.error):
         return crash
     if is_an_assertion:
-        return None
+        return _crash_in_its_words(symptom)
     if (
         trace.nested
         or trace.error_type in _BREAKS_A_CALLER
@@ -141,6 +151,13 @@ def _crash(symptom: Symptom, trace: Trace, context: Context) -> Symptom | None:
     ):
         return symptom._replace(nature="crash")
     return None
+
+
+def _crash_in_its_words(symptom: Symptom) -> Symptom | None:
+    """A test may quote the error that the work printed, in its message or as what it got."""
+    if symptom.is_a_part and re.match(_AN_ERROR, symptom.got):
+        return symptom._replace(nature="crash", error=symptom.got)
+    return symptom._replace(nature="crash") if re.search(_QUOTES_A_CRASH, symptom.error) else None
 
 
 def _is_the_agents(path: str, context: Context) -> bool:
@@ -158,8 +175,9 @@ def _is_a_bar(test: TestResult, trace: Trace) -> bool:
     return "%" in trace.error or not _BARS.isdisjoint(words_in(f"{test.name} {test.source_line} {trace.error[:300]}"))
 
 
-def _compared(symptom: Symptom, comparison: str, source_line: str) -> Symptom:
+def _compared(symptom: Symptom, trace: Trace, source_line: str) -> Symptom:
     """With what was expected and what was got. The first is on the right, unless the source shows otherwise."""
+    comparison = trace.comparison
     found = _COMPARED.fullmatch(comparison[:1000])
     if found is None or found[1].endswith(" not") or comparison.startswith(("(", "not ")):
         return symptom
@@ -169,6 +187,9 @@ def _compared(symptom: Symptom, comparison: str, source_line: str) -> Symptom:
         is_a_text = right.startswith(("'", '"'))
         return symptom._replace(expected=left, got=printed or right, is_a_part=True) if is_a_text else symptom
     typed_left = source_line.removeprefix("assert ").partition(" == ")[0]
-    if typed_left == left or "expected" in typed_left.lower():
+    is_reversed = typed_left == left or "expected" in typed_left.lower()
+    if trace.sides and left.startswith("'") and "..." in comparison and "\\n" not in comparison:
+        left, right = (f"'{side}'" for side in trace.sides)
+    if is_reversed:
         return symptom._replace(expected=left, got=right)
     return symptom._replace(expected=right, got=left)

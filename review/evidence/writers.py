@@ -23,6 +23,8 @@ class Link(NamedTuple):
     line: int | None = None
     other_path: str = ""
     """With `elsewhere`, the file of the same name that the call wrote."""
+    is_named: bool = True
+    """False where the failure names no file, and this is the one that the instruction asks for."""
 
 
 def link_to(context: Context, path: str, frame: Frame | None = None) -> Link:

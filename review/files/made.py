@@ -6,6 +6,8 @@ from typing import NamedTuple
 from parsers.model import Call
 from review.files.replay import READ_BACK, File, matching
 
+_SCRATCH = ("/tmp/", "/var/tmp/")
+
 
 class MadeFile(NamedTuple):
     path: str
@@ -17,6 +19,10 @@ class MadeFile(NamedTuple):
         """Those that changed it."""
         changes = {version.call.n: version.call for version in self.file.versions if version.how != READ_BACK}
         return list(changes.values())
+
+    @property
+    def is_scratch(self) -> bool:
+        return self.path.startswith(_SCRATCH)
 
     @property
     def state(self) -> str:
@@ -47,7 +53,7 @@ def made_files(files: dict[str, File], asked: list[str]) -> list[MadeFile]:
 
 
 def _outside_scratch_first(paths: list[str]) -> list[str]:
-    return sorted(paths, key=lambda path: path.startswith(("/tmp/", "/var/tmp/")))
+    return sorted(paths, key=lambda path: path.startswith(_SCRATCH))
 
 
 def _is_a_folder(path: str, written: list[str]) -> bool:

@@ -10,6 +10,7 @@ from review.board.summarise import row_finding, row_note
 from review.evidence.budget import Budget
 from review.evidence.checks import Check, Mechanism
 from review.evidence.follow_ups import FollowUp
+from review.report.cause_json import cause_json, ending_json, failure_json, file_json
 from review.review import Review
 from review.rules import RULES, sql_unselective_index
 from review.sql.measurement import Measurement
@@ -53,7 +54,13 @@ def review_json(review: Review, neighbours: "Neighbours") -> Json:
         "contrast": [_contrast(row) for row in neighbours.same_task],
         "sql": _sql(review),
         "notes": [_note(row_note(placed)) for placed in review.notes],
-        "warnings": list(review.warnings),
+        "warnings": [str(warning) for warning in review.warnings],
+        "cause": cause_json(review.cause),
+        "diagnosis": review.annotations.diagnosis or None,
+        "ending": ending_json(review),
+        "failures": [failure_json(failure, review.claim) for failure in review.failures],
+        "files": [file_json(made) for made in review.files],
+        "other_trials": _other_trials(neighbours),
     }
 
 
@@ -79,6 +86,8 @@ def row_json(row: Row) -> Json:
         "running": row.running,
         "warnings": list(row.warnings),
         "error": row.error,
+        "cause": cause_json(row.cause),
+        "diagnosis": row.diagnosis or None,
     }
 
 
@@ -92,6 +101,7 @@ def sql_json(sql: SqlAnalysis, measurement: Measurement | None, projection: Proj
         "versions": [{"call": each.call.n, "how": each.how, "text": each.text} for each in submission.versions],
         "other_files": list(submission.others),
         "golden": sql.golden.text if sql.golden else None,
+        "stand_in": sql.stand_in or None,
         "error": sql.error or None,
         "golden_error": sql.golden_error or None,
         "compared": sql.compared,
@@ -151,6 +161,16 @@ def _row_verdict(row: Row) -> Json:
     if row.title is None:
         return {name: fields[name] for name in _BY_RESULT_ALONE}
     return fields
+
+
+def _other_trials(neighbours: "Neighbours") -> Json:
+    shared = neighbours.shared_failure()
+    return {
+        "trials": len(neighbours.same_task),
+        "passed": neighbours.passes,
+        "never_passed": bool(neighbours.never_passed()),
+        "shared_failure": shared._asdict() if shared else None,
+    }
 
 
 def _contrast(row: Row) -> Json:

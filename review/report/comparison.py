@@ -6,7 +6,20 @@ from parsers.model import Call
 from review.evidence.budget import PARTS, Budget, PartName
 from review.report import sql as sql_parts
 from review.report.alignment import Aligned, align
-from review.report.document import Bar, Columns, Document, Heading, MarkedLine, Para, Strong, Table, Words, section
+from review.report.document import (
+    Bar,
+    Columns,
+    Document,
+    Heading,
+    MarkedLine,
+    Para,
+    Strong,
+    Table,
+    Words,
+    section,
+    with_code,
+)
+from review.report.peers import deliverable_diffs, deliverables
 from review.report.time_budget import is_shown
 from review.review import Review
 from review.sql.result import Golden
@@ -22,6 +35,7 @@ def comparison(first: Review, second: Review) -> Document:
         _overview(first, second),
         *section("Where the time went", *_bars(first, second), _times(first, second)),
         *section("Findings", _findings(first, second)),
+        *section("Deliverables: B to A", *_deliverables(first, second)),
         *section("Trajectories", *_trajectories(first, second)),
         *section("SQL: A against B", *_sql(first, second)),
     ]
@@ -37,10 +51,16 @@ def _overview(first: Review, second: Review) -> Table:
         row("model", lambda each: each.trial.model),
         row("verdict", lambda each: Strong(each.verdict.summary, each.verdict.actual)),
         row("in short", lambda each: each.title),
+        row("cause", lambda each: with_code(each.cause.summary) if each.cause else ""),
         row("calls", lambda each: f"{len(each.trial.calls):,}"),
         row("tokens", lambda each: f"{each.trial.usage.input + each.trial.usage.output:,}"),
     ]
     return Table(("", "A", "B"), rows)
+
+
+def _deliverables(first: Review, second: Review) -> Document:
+    diffs = deliverable_diffs(deliverables(first.files), second.context, "A", "B")
+    return [block._replace(level=3) if isinstance(block, Heading) else block for block in diffs]
 
 
 def _bars(first: Review, second: Review) -> Document:

@@ -78,6 +78,17 @@ def inlines(words: Words) -> Sequence[Inline]:
     return [words] if isinstance(words, Inline) else words
 
 
+def with_code(text: str) -> list[Inline]:
+    """What stands between backticks in a note or a cause's sentence is code."""
+    if text.count("`") % 2 or "``" in text:
+        return [text]
+    pieces: list[Inline] = []
+    for index, piece in enumerate(text.split("`")):
+        is_code = index % 2 == 1 and "\n" not in piece
+        pieces.append(Mono(piece) if is_code else piece)
+    return pieces
+
+
 def section(title: str, *blocks: Block | None, level: int = 2) -> Document:
     """A heading and its blocks, or nothing where they are all empty."""
     kept = [block for block in blocks if block and not _is_empty(block)]

@@ -33,28 +33,34 @@ def finding_words(finding: Finding, recurs: str = "", with_evidence: bool = True
 def coverage(review: Review) -> Document:
     """Which rules found nothing, and which could not tell."""
     analysis = review.analysis
-    found = {finding.rule for finding in analysis.findings}
-    clear = []
+    silent = {finding.rule for finding in analysis.findings} | analysis.unchecked.keys() | analysis.not_applicable
+    clear = [rule.LOOKS_FOR for rule in RULES if rule.ID not in silent]
+    if not clear:
+        return unchecked(review)
+    return [Para(f"Nothing found: {', '.join(clear)}.", quiet=True), *unchecked(review)]
+
+
+def unchecked(review: Review) -> Document:
     by_reason: dict[str, list[str]] = {}
     for rule in RULES:
-        if rule.ID in analysis.unchecked:
-            by_reason.setdefault(analysis.unchecked[rule.ID], []).append(rule.LOOKS_FOR)
-        elif rule.ID not in found and rule.ID not in analysis.not_applicable:
-            clear.append(rule.LOOKS_FOR)
-    document: Document = []
-    if clear:
-        document.append(Para(f"Nothing found: {', '.join(clear)}.", quiet=True))
-    for reason, names in by_reason.items():
-        document.append(Para(f"Could not be checked, as {reason}: {', '.join(names)}.", quiet=True))
-    return document
+        if rule.ID in review.analysis.unchecked:
+            by_reason.setdefault(review.analysis.unchecked[rule.ID], []).append(rule.LOOKS_FOR)
+    return [
+        Para(f"Could not be checked, as {why}: {', '.join(names)}.", quiet=True) for why, names in by_reason.items()
+    ]
 
 
-def what_went_right(review: Review) -> list[Words]:
+def what_went_right(review: Review, only_known: bool = False) -> list[Words]:
+    """With `only_known`, the checks that have no answer are left out."""
     analysis = review.analysis
     if review.trial.session is None:
         return []
-    items: list[Words] = [analysis.correctness.message]
+    checks = [analysis.correctness]
     if review.context.scored_by_speed or analysis.speed.answer == "yes":
-        items.append(analysis.speed.message)
-    items.append(" ".join(mechanism.message for mechanism in analysis.mechanisms) or _NO_MECHANISM)
+        checks.append(analysis.speed)
+    items: list[Words] = [check.message for check in checks if check.answer != "unknown" or not only_known]
+    if analysis.mechanisms:
+        items.append(" ".join(mechanism.message for mechanism in analysis.mechanisms))
+    elif not only_known:
+        items.append(_NO_MECHANISM)
     return items

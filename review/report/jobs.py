@@ -4,7 +4,19 @@ from parsers.files.text import one_line
 from review.board.ledger import in_time_order, ledger_of
 from review.board.row import Row, RowNote
 from review.board.totals import Totals, by_job, totals_of
-from review.report.document import Bullets, Document, Heading, Link, Mono, Para, Strong, Table, Words, section
+from review.report.document import (
+    Bullets,
+    Document,
+    Heading,
+    Link,
+    Mono,
+    Para,
+    Strong,
+    Table,
+    Words,
+    section,
+    with_code,
+)
 from review.text.english import capital, counted, ordinal
 from review.text.times import iso, length
 
@@ -83,7 +95,7 @@ def top_findings(row: Row) -> str:
 
 
 def trials_table(rows: list[Row]) -> Table:
-    headers = ("trial", "job", "verdict", "took", "lost", "findings", "reviewed")
+    headers = ("trial", "job", "verdict", "took", "lost", "cause", "findings", "reviewed")
     return Table(headers, [_trial_cells(row) for row in rows], frozenset({3, 4}))
 
 
@@ -94,6 +106,7 @@ def _trial_cells(row: Row) -> list[Words]:
         Strong(row.change, row.bucket),
         length(row.seconds) if row.seconds else "?",
         length(row.harness_loss_seconds) if row.harness_loss_seconds else "",
+        row.cause.kind if row.cause else "",
         top_findings(row),
         "yes" if row.reviewed else "",
     ]
@@ -131,14 +144,16 @@ def _brief_summary(row: Row) -> Document:
         items.append([Strong(f"{capital(finding.title)}.", finding.severity), f" {finding.message}"])
     items += [f"{_note_label(note)} {note.text}" for note in row.notes]
     items += row.warnings[:5]
-    if not items:
+    if not items and not row.cause:
         items.append(" ".join(row.verdict.reasons))
     about = ", ".join(name for name in (row.trial, row.model, row.job) if name)
-    return [Para([Strong(f"{row.change}:", row.bucket), f" {row.title}"]), *section(about, Bullets(items), level=3)]
+    opening = Para([Strong(f"{row.change}:", row.bucket), " ", *with_code(row.in_short)])
+    document: Document = [opening, Para(about, quiet=True)]
+    return [*document, Bullets(items)] if items else document
 
 
 def _full_summary(row: Row) -> Document:
-    reasons = " ".join(row.verdict.reasons)
+    reasons = row.in_short if row.cause or row.diagnosis else " ".join(row.verdict.reasons)
     if row.verdict.attribution:
         reasons += f" Attribution: {row.verdict.attribution}."
     items: list[Words] = []
@@ -146,7 +161,7 @@ def _full_summary(row: Row) -> Document:
         items.append([Mono(finding.rule), f" ({finding.severity}): {finding.message}"])
     for note in row.notes:
         items.append([Strong(_note_label(note)), f" {note.text}", *(f" #{tag}" for tag in note.tags)])
-    opening = Para([Strong(f"{row.change}: {row.title}.", row.bucket), f" {reasons}"])
+    opening = Para([Strong(f"{row.change}: {row.title}.", row.bucket), " ", *with_code(reasons)])
     return section(row.trial, opening, Bullets(items), level=3)
 
 

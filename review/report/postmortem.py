@@ -4,13 +4,18 @@ import shlex
 from collections import Counter
 from collections.abc import Sequence
 
+from parsers.files.text import Harmless
 from parsers.model import Call, Session, Trial, Usage
 from review.board.neighbours import Neighbours
 from review.finding import Finding
+from review.peers import nearest_passes
 from review.report import sql as sql_parts
+from review.report.cause import evidence, lead, leads_the_report
 from review.report.document import Bullets, Code, Document, Heading, Inline, Mono, Para, Strong, Words, section
-from review.report.findings import coverage, finding_words, what_went_right
+from review.report.ending import ending_blocks
+from review.report.findings import finding_words, unchecked, what_went_right
 from review.report.notes import note_words
+from review.report.peers import other_trials
 from review.report.time_budget import longest_waits, time_blocks
 from review.report.trajectory import trajectory_table
 from review.review import Review
@@ -39,23 +44,24 @@ def post_mortem(review: Review, neighbours: Neighbours) -> Document:
 
 def summary(review: Review, neighbours: Neighbours) -> Document:
     trial, verdict = review.trial, review.verdict
-    document: Document = [
-        Heading(f"{trial.task_name or trial.name}: {review.title}", 1),
-        Para(_status(review)),
-        Para([Strong(f"True verdict: {verdict.actual}", verdict.actual), f" ({_BASES[verdict.basis]})."]),
-    ]
-    if contrast := neighbours.contrast():
-        document.append(Para([Strong("Contrast:"), f" {contrast}"]))
+    said = review.cause.summary if review.cause else ""
+    follow_ups = [note_words(placed) for placed in review.notes if not leads_the_report(placed)]
+    warnings = [warning for warning in review.warnings if not isinstance(warning, Harmless)]
     return [
-        *document,
-        *section("Why", *_why(verdict)),
-        *section("Where the time went", *time_blocks(review.analysis.budget), *longest_waits(review.context)),
+        Heading(f"{trial.task_name or trial.name}: {review.title}", 1),
+        *lead(review),
+        Para(_status(review)),
+        Para(_true_verdict(verdict)),
+        *section("Evidence", *evidence(review)),
         *_sql_section(review, neighbours),
+        *section("How it ended", *ending_blocks(review, said)),
+        *section("Other trials of the task", *other_trials(review, neighbours), _diff_offer(review, neighbours)),
+        *section("Where the time went", *time_blocks(review.analysis.budget), *longest_waits(review.context)),
         *section("Trajectory" if trial.session else "Findings", *_trajectory(review, neighbours)),
         *section("Attribution", *_attribution(review)),
-        *section("Follow-ups", Bullets([note_words(placed) for placed in review.notes])),
+        *section("Follow-ups", Bullets(follow_ups)),
         *section("Reproduction", Bullets(_reproduction(review))),
-        *section("Warnings", Bullets(review.warnings)),
+        *section("Warnings", Bullets(warnings)),
     ]
 
 
@@ -66,7 +72,12 @@ def _appendices(review: Review) -> Document:
         measurement = review.analysis.measurement
         document += section(
             "Appendix: SQL",
-            *section("Differences from golden", *sql_parts.differences(sql), level=3),
+            *section(
+                f"Differences from {sql.other}",
+                *sql_parts.about_the_stand_in(sql),
+                *sql_parts.differences(sql),
+                level=3,
+            ),
             *section("Join shapes", *sql_parts.shapes(sql), level=3),
             *section("Query plans", *sql_parts.plans(sql), level=3),
             *section("Measurement", *sql_parts.measured(measurement, sql), level=3),
@@ -100,19 +111,30 @@ def _agent(trial: Trial) -> str:
     return agent or trial.model
 
 
-def _why(verdict: Verdict) -> Document:
-    prose = [reason for reason in verdict.reasons if reason not in verdict.failures]
-    return [Para(" ".join(prose)), Bullets(verdict.failures)]
+def _true_verdict(verdict: Verdict) -> list[Inline]:
+    """The reasons are left out where they would only say that a FAIL has a reward of 0 and failing tests."""
+    words: list[Inline] = [Strong(f"True verdict: {verdict.actual}", verdict.actual), f" ({_BASES[verdict.basis]})."]
+    is_plain = verdict.basis == "reward" and verdict.reward == 0 and verdict.failures
+    if not is_plain:
+        words += [f" {reason}" for reason in verdict.reasons if reason not in verdict.failures]
+    return words
+
+
+def _diff_offer(review: Review, neighbours: Neighbours) -> Para | None:
+    if not (review.cause and neighbours.passes and review.analysis.case.final and review.trial.folder):
+        return None
+    passes = nearest_passes(review.trial)
+    if not passes:
+        return None
+    command = f"trialdesk compare {shlex.quote(shown(review.trial.folder))} {shlex.quote(shown(passes[0].folder))}"
+    return Para(["To diff its work against the nearest pass: ", Mono(command)])
 
 
 def _attribution(review: Review) -> Document:
     verdict = review.verdict
-    if not verdict.attribution:
+    if not verdict.attribution_reason:
         return []
-    reason = f" {verdict.attribution_reason}."
-    if not review.annotations.attribution:
-        reason += " This is the rules' proposal."
-    return [Para([Strong(f"{capital(verdict.attribution)}:"), reason])]
+    return [Para([Strong(f"{capital(verdict.attribution or 'undecided')}:"), f" {verdict.attribution_reason}."])]
 
 
 def _told_with_sql(review: Review) -> list[Finding]:
@@ -133,7 +155,9 @@ def _sql_section(review: Review, neighbours: Neighbours) -> Document:
     if runs := review.settings.sql.runs:
         blocks.append(Para(project(runs, review.trial, measurement).message))
     if review.verdict.actual != "PASS" and sql.differences:
-        blocks += [Para("How its join shape differs from golden's:"), *sql_parts.differences(sql, _MOST_DIFFERENCES)]
+        blocks += sql_parts.about_the_stand_in(sql)
+        blocks.append(Para(f"How its join shape differs from {sql.other}'s:"))
+        blocks += sql_parts.differences(sql, _MOST_DIFFERENCES)
     if sql.error or sql.submission.stale:
         blocks += sql_parts.provenance(sql)
     return section("The bug" if _shows_a_bug(review) else "The SQL", *blocks)
@@ -170,12 +194,14 @@ def _trajectory(review: Review, neighbours: Neighbours) -> Document:
     told = set()
     for finding in findings[:_MOST_FINDINGS]:
         recurs = "" if finding.rule in told else neighbours.occurrence(finding)  # It is said once for each rule.
+        if review.cause and finding.shows == review.cause.kind:
+            finding = finding._replace(message="It is the cause, told above.", files=())
         items.append(finding_words(finding, recurs))
         told.add(finding.rule)
-    items += what_went_right(review)
+    items += what_went_right(review, only_known=True)
     if len(findings) > _MOST_FINDINGS:
         items.append(f"The appendix has {counted(len(findings) - _MOST_FINDINGS, 'more finding')}.")
-    return [Para(opening), Bullets(items), *coverage(review)]
+    return [Para(opening), Bullets(items), *unchecked(review)]
 
 
 def _calls_made(trial: Trial, session: Session) -> str:

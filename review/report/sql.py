@@ -1,6 +1,5 @@
 """The SQL analysis as a document."""
 
-import difflib
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
@@ -9,6 +8,7 @@ from review.report.document import (
     Code,
     Columns,
     Document,
+    Inline,
     MarkedLine,
     Mono,
     Para,
@@ -21,13 +21,17 @@ from review.rules.sql_unselective_index import ID as PLAN_RULE
 from review.sql.measurement import Measurement
 from review.sql.recover import Submission
 from review.sql.result import SqlAnalysis
+from review.text.diffs import text_diff
 from review.text.english import capital, counted
 from review.verdict.projection import Projection
 
 if TYPE_CHECKING:
     from review.sql.plan import Plan
 
-NO_GOLDEN = "No golden query was found. Give it with --golden FILE, or the folder of tasks with --tasks DIR."
+NO_GOLDEN = (
+    "No golden query was found, and no passing trial of this task to stand in. Give one with --golden FILE, or the"
+    " folder of tasks with --tasks DIR."
+)
 _NOT_A_CAUSE = "Listed by likely cost. Only a plan or a measurement can show that a difference is the cause."
 _MARKS = "+ only here   - only in the other   ~ differs   ! the plan's quadratic loop"
 _MOST_SHOWN = 100_000
@@ -42,10 +46,11 @@ def sql_document(sql: SqlAnalysis, measurement: Measurement | None, projection: 
         times.append(Para(projection.message))
     document = [
         *provenance(sql),
+        *about_the_stand_in(sql),
         *section("Plan", *hazards),
         *section("Measurement", *times),
         *section("Join shapes", *shapes(sql)),
-        *section("Differences from golden", *differences(sql)),
+        *section(f"Differences from {sql.other}", *differences(sql)),
         *section("Query plans", *plans(sql)),
     ]
     if sql.error:
@@ -61,8 +66,18 @@ def provenance(sql: SqlAnalysis) -> Document:
     if sql.error:
         document.append(_warning(f"The submission can't be analysed: {sql.error}"))
     if sql.golden_error:
-        document.append(_warning(f"Golden can't be analysed: {sql.golden_error}"))
+        document.append(_warning(f"{capital(sql.other)} can't be analysed: {sql.golden_error}"))
     return document
+
+
+def about_the_stand_in(sql: SqlAnalysis) -> Document:
+    if not sql.stand_in:
+        return []
+    words: list[Inline] = [
+        "The task's golden query is not in the files. The stand-in is the submission of ",
+        Mono(sql.stand_in),
+    ]
+    return [Para([*words, ", which passed."])]
 
 
 def _warning(text: str) -> Para:
@@ -83,9 +98,10 @@ def differences(sql: SqlAnalysis, most: int | None = None) -> Document:
     return [Bullets(items), Para(footnote, quiet=True)]
 
 
-def shapes(sql: SqlAnalysis, titles: tuple[str, str] = ("submitted", "golden")) -> Document:
+def shapes(sql: SqlAnalysis, titles: tuple[str, str] | None = None) -> Document:
     if not sql.drawing:
         return []
+    titles = titles or ("submitted", sql.other)
     document: Document = [Columns((titles[0], titles[1] if sql.compared else ""), sql.drawing)]
     if any(mark not in ("", "#") for row in sql.drawing for mark, _ in row):
         document.append(Para(_MARKS, quiet=True))
@@ -107,7 +123,7 @@ def _plans_side_by_side(submitted: "Plan", sql: SqlAnalysis) -> Columns:
     right_title = ""
     if sql.golden_plan:
         right = _plan_lines(sql.golden_plan, flagged=set())
-        right_title = "golden"
+        right_title = sql.other
     return Columns(("submitted", right_title), list(zip_longest(left, right, fillvalue=("", ""))))
 
 
@@ -191,14 +207,15 @@ def submitted_text(sql: SqlAnalysis) -> Document:
 def text_document(sql: SqlAnalysis) -> Document:
     """The text diff against golden, the text, and what each earlier version changed."""
     submission = sql.submission
-    document = provenance(sql)
+    document = provenance(sql) + about_the_stand_in(sql)
     if sql.golden and submission.text:
-        diff = text_diff(sql.golden.text, submission.text, ("golden", "submitted"))
+        diff = text_diff(sql.golden.text, submission.text, (sql.other, "submitted"))
         document += section("Text diff", Code(diff, "diff") if diff else Para("The texts are the same."))
     document += section("Submitted SQL", *submitted_text(sql))
     document += _versions(submission)
     if sql.golden:
-        document += section("Golden SQL", Para(Mono(sql.golden.origin)), Code(sql.golden.text[:_MOST_SHOWN], "sql"))
+        title = "The stand-in's SQL" if sql.stand_in else "Golden SQL"
+        document += section(title, Para(Mono(sql.golden.origin)), Code(sql.golden.text[:_MOST_SHOWN], "sql"))
     return document
 
 
@@ -213,13 +230,3 @@ def _versions(submission: Submission) -> Document:
         document += section(f"Version {number}: call {version.call.n} ({version.how})", change)
         before = text
     return document
-
-
-def text_diff(before: str, after: str, names: tuple[str, str] | None = None) -> str:
-    """A unified diff. Without names, it has no header."""
-    old = before[:_MOST_SHOWN].splitlines()
-    new = after[:_MOST_SHOWN].splitlines()
-    if names:
-        return "\n".join(difflib.unified_diff(old, new, *names, lineterm=""))
-    lines = list(difflib.unified_diff(old, new, lineterm=""))
-    return "\n".join(lines[2:])

@@ -56,12 +56,14 @@ def _polls_row(polls: list[Call]) -> list[Words]:
 
 
 def _flags(review: Review) -> dict[str, str]:
-    """By call number, the title of its most severe finding above `info`."""
+    """By call number, the title of its most severe finding above `info`, and whether the cause cites it."""
     flags: dict[str, str] = {}
     for finding in review.standing:
         if finding.severity != "info":
             for call in finding.flagged:
                 flags.setdefault(call.n, finding.title)
+    for number in review.cause_calls:
+        flags[number] = f"cause, {flags[number]}" if number in flags else "cause"
     return flags
 
 

@@ -1,44 +1,30 @@
-"""The verifier's tests, failures and output."""
+"""The verifier's tests and output, and how the run ended."""
 
 from itertools import chain, repeat
 
-from parsers.files.text import one_line
 from parsers.harbor.pytest_output import tally
 from parsers.model import Duration, TestResult, Trial
-from review.evidence.verifier_tests import describe_failure, failing, hang_of
-from review.report.document import Bullets, Code, Document, Inline, Mono, Para, Strong, Table, Words, section
+from review.evidence.verifier_tests import hang_of
+from review.report.document import Code, Document, Para, Strong, Table, Words, section
+from review.report.ending import ending_blocks, exception_in_full
 from review.review import Review
 from review.text.english import counted
 from review.text.times import took
 
 _MOST_TESTS = 500
-_MOST_FAILURES = 100
 _TONES = {"passed": "PASS", "failed": "FAIL", "killed": "FAIL"}
 _PROGRESS_MARKS = {".": "passed", "F": "failed", "E": "failed"}
 
 
 def verifier_document(review: Review) -> Document:
     trial, verdict = review.trial, review.verdict
-    document: Document = [Para([Strong(verdict.summary, verdict.actual), "  ", " ".join(verdict.reasons)])]
-    if trial.result and trial.result.exception:
-        message = one_line(trial.result.exception_message, 400)
-        document.append(Para([Strong(f"{trial.result.exception}:"), " ", message]))
+    reasons = [reason for reason in verdict.reasons if reason not in verdict.failures]
+    document: Document = [Para([Strong(verdict.summary, verdict.actual), "  ", " ".join(reasons)])]
     if rows := _test_rows(trial):
         document += section("Tests", Table(("result", "test", "took"), rows, frozenset({2})))
-    document += section("Failures", Bullets(_failures(trial)))
+    document += section("How it ended", *ending_blocks(review), *exception_in_full(review))
     output = trial.verifier.output
     return document + section("Output", Code(output) if output.strip() else Para("There is none."))
-
-
-def _failures(trial: Trial) -> list[Words]:
-    items: list[Words] = []
-    named = [test for test in failing(trial) if test.name]
-    for test in named[:_MOST_FAILURES]:
-        words: list[Inline] = [describe_failure(test)]
-        if test.source_line:
-            words += ["\n", Mono(one_line(test.source_line, 300))]
-        items.append(words)
-    return items
 
 
 def _test_rows(trial: Trial) -> list[list[Words]]:

@@ -44,9 +44,9 @@ def measure(
     pragmas = checked_pragmas(options.pragmas)
     texts = [sql.submission.text]
     golden = None
-    if sql.golden:
-        texts.append(sql.golden.text)
-        golden = _Query("golden", _runnable(sql.golden.text))
+    if sql.true_golden:
+        texts.append(sql.true_golden.text)
+        golden = _Query("golden", _runnable(sql.true_golden.text))
     submitted = _Query("submitted", _runnable(sql.submission.text))
     shapes = shapes_of(texts, "sqlite", schema.columns)
     with closing(Runner(options.db, pragmas, options.limit, cancelled)) as runner:

@@ -12,10 +12,14 @@ if TYPE_CHECKING:
     from review.sql.hazards import Hazard
     from review.sql.plan import Plan
 
+STAND_IN = "the stand-in"
+
 
 class Golden(NamedTuple):
     text: str
     origin: str
+    stand_in: str = ""
+    """The name of the passing trial whose submission this is, where the task's own query was not found."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +66,20 @@ class SqlAnalysis:
         if self.own_plan and not self.own_plan.error:
             return self.own_plan
         return None
+
+    @property
+    def stand_in(self) -> str:
+        return self.golden.stand_in if self.golden else ""
+
+    @property
+    def true_golden(self) -> Golden | None:
+        """A stand-in is compared by its shape, and never timed: the verifier's limit is not relative to it."""
+        return None if self.stand_in else self.golden
+
+    @property
+    def other(self) -> str:
+        """What to call the query that the submission is compared with."""
+        return STAND_IN if self.stand_in else "golden"
 
     @property
     def compared(self) -> bool:

@@ -49,7 +49,7 @@ def _measurement(stored: Json) -> Measurement:
 
 
 def _digests(sql: SqlAnalysis) -> dict[str, str]:
-    golden = sql.golden.text if sql.golden else None
+    golden = sql.true_golden.text if sql.true_golden else None
     return {"submitted_sha256": _digest(sql.submission.text), "golden_sha256": _digest(golden)}
 
 

@@ -61,7 +61,7 @@ def _by_reward(verdict: Verdict, trial: Trial) -> Verdict:
     if verifier.load_error:
         return verdict.because(f"pytest could not load the tests: {one_line(verifier.load_error, 160)}")
     if verifier.never_ran:
-        return verdict.because(f"The tests never ran, so the work was not tested: {one_line(verifier.never_ran, 160)}")
+        return verdict.because(f"The tests never ran: {one_line(verifier.never_ran, 160)}.")
     if not verifier.tests and not verifier.output.strip():
         return verdict.because("The verifier's output is missing or empty, so it is not known whether the tests ran.")
     if verifier.tests and not failing(trial):

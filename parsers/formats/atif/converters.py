@@ -2,10 +2,12 @@
 
 import re
 
+from parsers.draft import Item, calls_in
 from parsers.files.json_values import Json, dig, integer, joined_strings, objects, string, text_of
 
 _COUNT_WHOLE_RESPONSES = ("codex", "opencode", "opencode-v2")
 """A response of these agents has token counts only once it has ended."""
+_SAVE_WHOLE_STEPS = (*_COUNT_WHOLE_RESPONSES, "cursor-cli", "gemini-cli", "mini-swe-agent", "swe-agent")
 _TOKEN = re.compile(r"[A-Za-z]{1,8}|\d{1,3}|\n+|\S")
 _TOKENS_FOR_A_PIECE = 1.2
 _SPARE_TOKENS = 12
@@ -52,6 +54,10 @@ def _joined(earlier: Json, step: Json) -> Json:
         "tool_calls": objects(earlier.get("tool_calls")) + objects(step.get("tool_calls")),
         "observation": {"results": results},
     }
+
+
+def drops_running_call(agent: str, items: list[Item]) -> bool:
+    return agent in _SAVE_WHOLE_STEPS or any(call.intent.typed for call in calls_in(items))
 
 
 def lost_its_call(document: Json, steps: list[Json]) -> bool:

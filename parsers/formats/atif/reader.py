@@ -19,7 +19,7 @@ from parsers.files.json_values import (
 )
 from parsers.files.text import InputError
 from parsers.formats.adoption import Orphan, adopt
-from parsers.formats.atif.converters import joined_responses, lost_its_call
+from parsers.formats.atif.converters import drops_running_call, joined_responses, lost_its_call
 from parsers.formats.atif.inline import calls_in_text, join_typed_commands, rejection_of
 from parsers.formats.atif.results import pair_results, record_result, settle_children
 from parsers.formats.atif.stamps import apply_stamps, without_false_stamps
@@ -94,7 +94,9 @@ class _Trajectory:
             turns_in(items)[-1].stop = "tool-use"
         orphans = [Orphan(Draft(items=self._items(sidechain))) for sidechain in sidechains.values()]
         items = adopt(orphans + self._unreferred(), items)
-        return Draft(string(self._document.get("session_id")), _cwd(self._document, main), items=items)
+        draft = Draft(string(self._document.get("session_id")), _cwd(self._document, main), items=items)
+        draft.drops_running_call = drops_running_call(self._agent, items)
+        return draft
 
     def _unreferred(self) -> list[Orphan]:
         if self._depth >= _MAX_NESTING:

@@ -157,7 +157,7 @@ def _file_changes(call: Call) -> Document:
             language = _LANGUAGES.get(posixpath.splitext(change.path)[1], "text")
             document += section(f"Writes {change.path}", Code(change.text, language))
         elif change.edits:
-            from review.report.sql import text_diff  # The first screen doesn't wait for this import.
+            from review.text.diffs import text_diff  # The first screen doesn't wait for this import.
 
             diff = "\n".join(text_diff(edit.old, edit.new) for edit in change.edits)
             document += section(f"Edits {change.path}", Code(diff, "diff"))

@@ -1,0 +1,67 @@
+"""The cause as it leads a report, with the calls and the failures that are its evidence."""
+
+from parsers.model import Call
+from review.cause import Cause
+from review.report.document import Bullets, Document, Inline, Mono, Para, Strong, Words, with_code
+from review.report.failures import failure_line
+from review.report.notes import note_words
+from review.review import PlacedNote, Review
+from review.text.english import counted
+from review.text.steps import outcome, standing, what
+from review.text.times import took
+
+_ROOT_CAUSE_TAGS = {"root-cause", "root_cause", "rootcause", "cause", "diagnosis"}
+_MOST_FAILURES = 4
+
+
+def lead(review: Review) -> Document:
+    """The reviewer's diagnosis and root-cause notes, and then the rules' sentence."""
+    cause, diagnosis = review.cause, review.annotations.diagnosis
+    document: Document = [Para(with_code(paragraph)) for paragraph in diagnosis.split("\n\n") if paragraph.strip()]
+    document += [Para(note_words(placed)) for placed in review.notes if leads_the_report(placed)]
+    if cause is None:
+        return document
+    is_the_reviewers = cause.basis == "reviewer"
+    words: list[Inline] = [
+        Strong("Cause:"),
+        " ",
+        Mono(cause.kind),
+        ", set by the reviewer." if is_the_reviewers else ".",
+    ]
+    if cause.summary != diagnosis:
+        words += [" ", *with_code(cause.summary)]
+    return [*document, Para(words)]
+
+
+def leads_the_report(placed: PlacedNote) -> bool:
+    return not placed.doubt and any(tag.lower() in _ROOT_CAUSE_TAGS for tag in placed.note.tags)
+
+
+def evidence(review: Review) -> Document:
+    cause = review.cause
+    if cause is None:
+        return []
+    items: list[Words] = [_call_line(review.context.call(number)) for number in cause.calls]
+    if cause.was_tested:
+        items += [failure_line(failure, cause.summary) for failure in review.failures[:_MOST_FAILURES]]
+        if rest := review.failures[_MOST_FAILURES:]:
+            more = sum(len(failure.tests) for failure in rest)
+            items.append(f"{counted(more, 'more test')} failed, for {counted(len(rest), 'other reason')}.")
+    if review.claim:
+        items.append([Strong("It claimed success:"), f" “{review.claim}”"])
+    return [Bullets(items), Para(_files(cause), quiet=True)]
+
+
+def _call_line(call: Call) -> Words:
+    remarks = [took(call.duration)] if (call.duration.known or 0) >= 1 else []
+    remarks += [remark for remark in (outcome(call), standing(call)) if remark]
+    label = f"Call {call.n} ({', '.join(remarks)}):" if remarks else f"Call {call.n}:"
+    tool = "" if call.kind == "shell" else f"{call.tool} "
+    return [Strong(label), " ", Mono(f"{tool}{what(call, 110)}".strip())]
+
+
+def _files(cause: Cause) -> list[Inline]:
+    words: list[Inline] = []
+    for name in cause.files:
+        words += [", " if words else "See ", Mono(name)]
+    return [*words, "."] if words else []

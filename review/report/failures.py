@@ -1,0 +1,51 @@
+"""A group of failing tests: in a line for the report, and in full for the screen."""
+
+from parsers.files.text import one_line
+from review.evidence.failure_words import expected_words, link_words, outcome_words, test_names
+from review.evidence.failures import Failure
+from review.report.document import Bullets, Code, Document, Inline, Mono, Para, Strong, Words, section, with_code
+from review.text.english import capital, counted
+from review.text.quoting import code
+
+_MOST_NAMED = 20
+_LONGEST_TRACE = 50_000
+
+
+def failure_line(failure: Failure, already_said: str = "") -> list[Inline]:
+    """What a sentence above it has said already is left out."""
+    outcome = outcome_words(failure)
+    if outcome.removeprefix("failed with ") in already_said:
+        source = failure.tests[0].source_line if failure.tests else ""
+        is_new = source.startswith("assert ") and code(source, 70) not in already_said
+        outcome = f"failed at {code(source, 100)}" if is_new else "failed as above"
+    sentences = [f"{capital(test_names(failure))} {outcome}."]
+    for clause in (link_words(failure.link), _seen_words(failure)):
+        if clause and clause not in already_said:
+            sentences.append(f"{capital(clause)}.")
+    return with_code(" ".join(sentences))
+
+
+def failure_document(failure: Failure, claim: str) -> Document:
+    symptom = failure.symptom
+    items: list[Words] = []
+    if symptom.expected:
+        items.append([Strong("Expected:"), " ", *with_code(expected_words(symptom, 300))])
+        items.append([Strong("Got:"), " ", Mono(one_line(symptom.got, 300))])
+    elif symptom.margin:
+        items.append([Strong("Measured:"), f" {symptom.margin.text}"])
+    items += [with_code(f"{capital(clause)}.") for clause in (link_words(failure.link), _seen_words(failure)) if clause]
+    if claim:
+        items.append([Strong("The final answer claimed success:"), f" “{claim}”"])
+    document: Document = [Para(Strong(one_line(symptom.error, 600) or "No error is recorded.", "FAIL"))]
+    if items:
+        document.append(Bullets(items))
+    if len(failure.tests) > 1:
+        names = [test.name for test in failure.tests[:_MOST_NAMED]]
+        document += section(f"{counted(len(failure.tests), 'test')} failed for this reason", Bullets(names))
+    if failure.tests and (trace := failure.tests[0].trace.strip("\n")):
+        document += section(failure.tests[0].name, Code(trace[:_LONGEST_TRACE]))
+    return document
+
+
+def _seen_words(failure: Failure) -> str:
+    return f"the agent had seen that error in call {failure.seen_in.n}" if failure.seen_in else ""

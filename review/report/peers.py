@@ -1,0 +1,79 @@
+"""What the other trials of a task say about this one."""
+
+from review.board.neighbours import Neighbours
+from review.evidence.context import Context
+from review.files.made import MadeFile, made_files
+from review.files.replay import matching
+from review.peers import opened_passes
+from review.report.document import Code, Document, Inline, Mono, Para, Strong, section
+from review.review import Review
+from review.text.diffs import text_diff
+from review.text.english import counted
+
+_BY_THE_TESTS = ("missing-output", "broken-code", "missed-threshold", "wrong-output")
+
+
+def other_trials(review: Review, neighbours: Neighbours) -> Document:
+    document: Document = []
+    if contrast := neighbours.contrast():
+        document.append(Para([Strong("Contrast:"), f" {contrast}"]))
+    return [*document, Para(about_the_task(review, neighbours))]
+
+
+def about_the_task(review: Review, neighbours: Neighbours) -> list[Inline]:
+    """What the trials share, where that says something about the task."""
+    words: list[Inline] = []
+    shared = neighbours.shared_failure() if review.cause else None
+    if shared:
+        test = shared.assertion.partition(" ")[0]
+        words += ["The same assertion, in ", Mono(test), f", failed in {shared.trials} of the {shared.among} others. "]
+    if trials := neighbours.never_passed():
+        words.append(f"No trial of this task passed (0 of {trials}). ")
+    is_by_the_tests = review.cause is not None and review.cause.kind in _BY_THE_TESTS
+    if trials and is_by_the_tests:
+        words.append("That points at the task or its tests, or at something that every one of these runs misses.")
+    elif trials:
+        words.append("That points at the task or its limits, or at what these agents can do.")
+    elif shared and is_by_the_tests:
+        words.append(f"That points at a trap in the task, though {neighbours.passes} passed.")
+    return words
+
+
+def against_nearest_pass(review: Review, made: MadeFile | None = None) -> Document:
+    """One file, or else each deliverable, against the nearest passing trial's that has its text."""
+    mine = [made] if made else deliverables(review.files)
+    names = []
+    for context in opened_passes(review.trial, review.settings):
+        names.append(context.trial.name)
+        if diffs := deliverable_diffs(mine, context, "this trial", context.trial.name):
+            return [
+                Para(["Against ", Mono(context.trial.name), ", the nearest trial of this task that passed."]),
+                *diffs,
+            ]
+    if not names:
+        return [Para("No passing trial of this task was found in this job or in the jobs beside it.")]
+    return [Para(f"No such file's text is known in the nearest {counted(len(names), 'passing trial')}.")]
+
+
+def deliverables(files: list[MadeFile]) -> list[MadeFile]:
+    """Those that were asked for or, where none is known to be, all that were written outside scratch folders."""
+    return [each for each in files if each.asked_for] or [each for each in files if not each.is_scratch]
+
+
+def deliverable_diffs(mine: list[MadeFile], other: Context, my_name: str, their_name: str) -> Document:
+    theirs = {each.path: each for each in made_files(other.files, other.asked_for) if each.file.text}
+    document: Document = []
+    for made in mine:
+        if matches := matching(made.path, list(theirs)):
+            document += section(made.path, *_diff(made, theirs[matches[0]], my_name, their_name))
+    return document
+
+
+def _diff(mine: MadeFile, theirs: MadeFile, my_name: str, their_name: str) -> Document:
+    doubts = [(name, each.file.stale) for name, each in ((my_name, mine), (their_name, theirs)) if each.file.stale]
+    document: Document = [Para([Strong("!", "medium"), f" In {name}: {doubt}"]) for name, doubt in doubts]
+    their_text = theirs.file.text or ""
+    if mine.file.text is None:
+        return [*document, Para(f"Its text in {my_name} is not known. In {their_name} it is:"), Code(their_text)]
+    diff = text_diff(their_text, mine.file.text, (their_name, my_name))
+    return [*document, Code(diff, "diff") if diff else Para("The texts are the same.")]
