@@ -34,6 +34,7 @@ MOST_CALLS = 3
 class Meaning(NamedTuple):
     words: str
     """A few lower-case words that can stand as a title."""
+    explanation: str
     parties: tuple[Party, ...]
     """Whose it is where only the kind is known. Several mean that the kind doesn't tell."""
     was_tested: bool = True
@@ -41,26 +42,40 @@ class Meaning(NamedTuple):
 
 
 KINDS: dict[Kind, Meaning] = {
-    "cancelled": Meaning("cancelled", (), was_tested=False),
-    "setup-failed": Meaning("set-up failed", ("infrastructure",), was_tested=False),
-    "provider-error": Meaning("the model's API failed", ("provider",), was_tested=False),
-    "killed-itself": Meaning("the agent killed itself", ("model",)),
-    "sandbox-lost": Meaning("the sandbox was lost", ("infrastructure",), was_tested=False),
-    "verifier-broke": Meaning("the verifier broke", ("infrastructure", "task"), was_tested=False),
-    "verifier-timeout": Meaning("the verifier timed out", ("model", "task", "infrastructure")),
-    "agent-crashed": Meaning("the agent crashed", ("harness",)),
-    "calls-rejected": Meaning("calls rejected as malformed", ("model", "harness")),
-    "terminal-stuck": Meaning("the terminal was stuck", ("model", "harness")),
-    "reply-cut-off": Meaning("the last reply was cut off", ("provider", "model")),
-    "out-of-time": Meaning("ran out of time", ("model", "provider", "harness")),
-    "out-of-turns": Meaning("ran out of turns", ("model",)),
-    "gave-up": Meaning("gave up", ("model",)),
-    "missing-output": Meaning("missing output", ("model",)),
-    "broken-code": Meaning("broken code", ("model",)),
-    "missed-threshold": Meaning("missed a threshold", ("model",)),
-    "wrong-output": Meaning("wrong output", ("model",)),
-    "task-broken": Meaning("the task is broken", ("task",)),
-    "unknown": Meaning("cause unknown", ()),
+    "cancelled": Meaning("cancelled", "a person or the job stopped it", (), was_tested=False),
+    "setup-failed": Meaning(
+        "set-up failed", "the environment or the agent never started", ("infrastructure",), was_tested=False
+    ),
+    "provider-error": Meaning(
+        "the model's API failed", "the model's API failed for good", ("provider",), was_tested=False
+    ),
+    "killed-itself": Meaning("the agent killed itself", "its own command ended it or its shell", ("model",)),
+    "sandbox-lost": Meaning(
+        "the sandbox was lost", "the container was killed or unreachable", ("infrastructure",), was_tested=False
+    ),
+    "verifier-broke": Meaning(
+        "the verifier broke", "no test ran, or no reward could be read", ("infrastructure", "task"), was_tested=False
+    ),
+    "verifier-timeout": Meaning(
+        "the verifier timed out", "the verifier was killed at its limit", ("model", "task", "infrastructure")
+    ),
+    "agent-crashed": Meaning("the agent crashed", "its process or harness ended with an error", ("harness",)),
+    "calls-rejected": Meaning("calls were rejected", "its replies were refused as malformed", ("model", "harness")),
+    "terminal-stuck": Meaning("the terminal was stuck", "the shell never came back", ("model", "harness")),
+    "reply-cut-off": Meaning(
+        "the last reply was cut off", "the last reply broke off with no call", ("provider", "model")
+    ),
+    "out-of-time": Meaning(
+        "ran out of time", "it was still working at its time limit", ("model", "provider", "harness")
+    ),
+    "out-of-turns": Meaning("ran out of turns", "it was still working at its limit of turns or cost", ("model",)),
+    "gave-up": Meaning("gave up", "its final answer admits that it is not done", ("model",)),
+    "missing-output": Meaning("missing output", "a file or service that the tests need is not there", ("model",)),
+    "broken-code": Meaning("broken code", "its work crashes, or fails to compile or import", ("model",)),
+    "missed-threshold": Meaning("missed a threshold", "it fails only a bar of speed, size or accuracy", ("model",)),
+    "wrong-output": Meaning("wrong output", "it runs, and the tests disagree with its result", ("model",)),
+    "task-broken": Meaning("the task is broken", "the task's inputs or tests are at fault", ("task",)),
+    "unknown": Meaning("cause unknown", "none of these", ()),
 }
 
 

@@ -28,7 +28,7 @@ PANES = (
     Action("detail-down", "J", "scroll", "Scroll the detail down"),
     Action("detail-up", "K", "scroll", "Scroll the detail up"),
     Action("zoom", "z", "zoom", "Give the detail the whole screen, or give it back"),
-    Action("open", "enter", "open", "Open what is selected: a trial, a subagent, polls, or the evidence"),
+    Action("open", "enter", "open", "Open what is selected: a trial, a subagent, polls, a file, or the evidence"),
     Action("export", "e", "export", "Export to Markdown"),
 )
 TRIAL = (
@@ -38,6 +38,8 @@ TRIAL = (
     Action("verifier", "4", "verifier", "Show the verifier's tests and output"),
     Action("notes", "5", "notes", "Show the notes"),
     Action("report", "6", "report", "Show the post-mortem"),
+    Action("files", "7", "files", "Show the agent's files and the trial's own"),
+    Action("why", "w", "why", "Go to the cause's next call"),
     Action("next-flagged", "right_square_bracket", "next flag", "Go to the next flagged call"),
     Action("previous-flagged", "left_square_bracket", "flagged", "Go to the previous flagged call"),
     Action("follow-up", "o", "follow-up", "Go to a long call's follow-up"),
@@ -54,10 +56,14 @@ TRIAL = (
     Action("dismiss", "x", "dismiss", "Dismiss the finding, or open it again"),
     Action("undo", "u", "undo", "Undo the last change to notes, marks or verdict"),
     Action("overrule", "V", "verdict", "Overrule the verdict, or set the attribution"),
+    Action("cause", "C", "cause", "Set the cause"),
+    Action("title", "T", "title", "Write the report's title"),
+    Action("diagnosis", "D", "diagnosis", "Write the diagnosis that leads the report"),
     Action("reviewed", "r", "reviewed", "Mark the trial reviewed, and open the next from the board"),
     Action("copy", "y", "copy", "Copy the command, finding, note or SQL"),
     Action("copy-output", "Y", "copy output", "Copy the call's output"),
     Action("text-diff", "t", "text diff", "Switch the SQL between its shape and its text"),
+    Action("against-pass", "p", "vs pass", "Diff the file, or the deliverables, against the nearest passing trial's"),
     Action("submission", "s", "other file", "Choose another SQL file as the submission"),
     Action("measure", "m", "measure", "Time and bisect the SQL on a database"),
 )
@@ -78,5 +84,5 @@ BOARD = (
     Action("compare", "c", "compare", "Compare the two marked trials, or the marked one with this one"),
 )
 ACTIONS = {action.id: action for action in (*EVERYWHERE, *PANES, *BOARD, *TRIAL)}
-MOVES = {"down", "up", "page-down", "page-up", "top", "bottom", "next-flagged", "previous-flagged", "back"}
+MOVES = {"down", "up", "page-down", "page-up", "top", "bottom", "next-flagged", "previous-flagged", "why", "back"}
 """Nobody misses these where they were typed during a wait that is then given up."""

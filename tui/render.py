@@ -7,7 +7,7 @@ from itertools import zip_longest
 from rich.console import Console
 from rich.text import Text
 
-from parsers.files.text import printable
+from parsers.files.text import one_line, printable
 from review.report.document import (
     Bar,
     Block,
@@ -22,6 +22,7 @@ from review.report.document import (
     Words,
     bar_cells,
     inlines,
+    with_code,
 )
 
 TONES = ("high", "medium", "info", "good", "quiet", "accent", "code", "string", "heading")
@@ -38,6 +39,8 @@ _TOKEN_TONES = {
     "Generic.Deleted": "high",
 }
 _GAP = 2
+_LONGEST_SENTENCE = 1000
+_LONGEST_OPENING = 80
 WIDEST = 132
 _WIDEST_BAR = 100
 _LONGEST_HIGHLIGHTED = 8000
@@ -211,3 +214,10 @@ def _hanging(text: str, tone: str, room: int, indent: int) -> list[Text]:
         return [first]
     remainder = Text(" ".join(line.plain.strip() for line in rest), tone)
     return [first, *(Text.assemble(" " * indent, line) for line in _wrapped(remainder, room - indent))]
+
+
+def sentence_text(sentence: str) -> Text:
+    """A cause's sentence on one line, with its code set apart and what comes before its colon in bold."""
+    text = styled(with_code(one_line(sentence, _LONGEST_SENTENCE)))
+    text.stylize("bold", 0, max(text.plain.find(": ", 0, _LONGEST_OPENING), 0))
+    return text

@@ -50,12 +50,13 @@ class Neighbours:
             by_outcome.setdefault((row.change, row.verdict.near_miss), []).append(row)
         firsts = [rows[0] for rows in by_outcome.values()]
         telling = firsts + [row for rows in by_outcome.values() for row in rows[1:]]
+        never = f"No trial of this task passed: 0 of {self.never_passed()}. " if self.never_passed() else ""
         if len(telling) <= _MOST_NAMED:
-            return " ".join(f"{_name(row)} {_outcome(row)}." for row in telling)
+            return never + " ".join(f"{_name(row)} {_outcome(row)}." for row in telling)
+        words = never or f"{self.passes} of the {len(telling)} other trials of this task that were read passed. "
         causes = Counter(row.cause.kind for row in telling if row.cause)
         lost = listed([f"{count} {kind}" for kind, count in causes.most_common()])
-        words = f"{self.passes or 'None'} of the {len(telling)} other trials of this task that were read passed."
-        return f"{words} The losses: {lost}." if lost else words
+        return f"{words}The others' causes: {lost}." if lost else words.rstrip()
 
     @cached_property
     def _ended(self) -> list[Row]:

@@ -19,8 +19,7 @@ def find(loss: Loss) -> Cause | None:
         return None
     title, how, file = found
     running = running_at_the_end(loss.context)
-    when = f"{loss.when()}," if loss.when() else ""
-    clauses = [spaced("it ended", when, how)]
+    clauses = [spaced("it ended", loss.when(), how)]
     if trial.exit.error:
         clauses.append(f"it printed {quote(trial.exit.error)}")
     if running:
@@ -38,7 +37,7 @@ def _sign(loss: Loss) -> tuple[str, str, str] | None:
     trial, result = loss.trial, loss.result
     if code := trial.exit.code:
         return f"the agent exited with code {code}", f"with exit code {code}", trial.exit.code_source
-    if result.exception and cause_of(result.exception) != "verifier":
+    if result.exception and cause_of(result.exception) not in ("verifier", "provider"):
         return f"the agent crashed with {result.exception}", f"with {loss.exception_words()}", result.exception_source
     if trial.exit.shell_ended:
         return "the agent's terminal closed", "when its terminal closed", "trial.log"

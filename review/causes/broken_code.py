@@ -19,7 +19,5 @@ def find(loss: Loss) -> Cause | None:
     name = posixpath.basename(first.symptom.path)
     failed = f"{code(name) if name else test_names(first)} failed with {quote(first.symptom.error, 130)}"
     seen = f"the agent had seen that error in call {first.seen_in.n}" if first.seen_in else ""
-    title = (
-        f"broken code: {one_line(name, 50)} fails under the tests" if name else "broken code: it fails under the tests"
-    )
+    title = f"broken code in {one_line(name, 50)}" if name else "broken code"
     return by_the_tests(loss, KIND, title, "Broken code", [failed, link_words(first.link), seen], crashes)

@@ -7,17 +7,24 @@ from review.causes.loss import TEST_OUTPUT, Loss, sentence
 from review.evidence.ending import has_answered
 from review.evidence.failures import Failure
 
+_FAULTS: dict[Kind, str] = {
+    "missing-output": "it finished without leaving what the tests need",
+    "broken-code": "its code fails when the tests run it",
+    "missed-threshold": "its work runs but misses the bar",
+    "wrong-output": "its result is not what the tests expect",
+}
+
 
 def by_the_tests(
     loss: Loss, kind: Kind, title: str, opening: str, clauses: Sequence[str], failures: Sequence[Failure]
 ) -> Cause:
     """`failures` are those that the clauses tell of, the first of them foremost."""
-    if count := loss.tests_failed():
-        opening += f" ({count})"
-    cause = Cause(kind, title, sentence(opening, *clauses), loss.calls_behind(failures), (TEST_OUTPUT,))
+    cause = Cause(
+        kind, title, sentence(opening, *clauses, loss.tests_failed()), loss.calls_behind(failures), (TEST_OUTPUT,)
+    )
     if has_answered(loss.trial):
-        return cause._replace(parties=("model",), reason="it ended the run itself, with its work as the tests found it")
+        return cause._replace(parties=("model",), reason=f"nothing stopped it, and {_FAULTS[kind]}")
     unseen = "the transcript has no final answer" if loss.trial.session else "there is no transcript"
     if kind == "missing-output":
         return cause._replace(parties=("model", "harness", "provider"), reason=f"{unseen} to show why it stopped")
-    return cause._replace(parties=("model",), reason=f"the tests ran on its work; {unseen} to show more")
+    return cause._replace(parties=("model",), reason=f"{_FAULTS[kind]}, though {unseen} to show that it had finished")

@@ -15,7 +15,7 @@ from review.evidence.verifier_tests import count_of_tests, failing
 from review.finding import Finding
 from review.rules.facts import Facts
 from review.text.english import counted
-from review.text.quoting import code, quote
+from review.text.quoting import code, ended, quote
 from review.text.steps import what
 from review.text.times import length
 
@@ -65,12 +65,13 @@ class Loss(NamedTuple):
         return numbers(calls) or numbers([self.last_call])
 
     def when(self) -> str:
-        """How far the run had got, as in "25m10s in, after call 40"."""
-        place = f"after call {calls[-1].n}" if (calls := calls_in_time(self.trial)) else ""
-        if self.trial.session and not place:
-            place = "before any call"
+        """How far the run had got, as in "after call 40 (25m10s in)"."""
         elapsed = f"{length(self.budget.agent_phase)} in" if self.budget and self.budget.agent_phase else ""
-        return ", ".join(part for part in (elapsed, place) if part)
+        if self.trial.session is None:
+            return elapsed
+        calls = calls_in_time(self.trial)
+        place = f"after call {calls[-1].n}" if calls else "before any call"
+        return f"{place} ({elapsed})" if elapsed else place
 
     def exception_words(self) -> str:
         """Its name and its own message."""
@@ -110,7 +111,7 @@ def call_words(call: Call, width: int = 50) -> str:
 
 def sentence(opening: str, *clauses: str) -> str:
     """The clauses that are not empty, after a colon."""
-    return f"{opening}: {'; '.join(clause for clause in clauses if clause)}."
+    return ended(f"{opening}: {'; '.join(clause for clause in clauses if clause)}")
 
 
 def spaced(*parts: str) -> str:

@@ -21,5 +21,5 @@ def find(loss: Loss) -> Cause | None:
     missing.sort(key=lambda failure: not failure.symptom.path)
     name = one_line(posixpath.basename(missing[0].symptom.path), 50)
     more = f"{counted(len(missing) - 1, 'other thing was', 'other things were')} missing too" if missing[1:] else ""
-    title = f"missing output: {name}" if name else "missing output"
+    title = f"missing output ({name})" if name else "missing output"
     return by_the_tests(loss, KIND, title, "Missing output", [absence_words(missing[0], loss.context), more], missing)

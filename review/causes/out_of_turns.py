@@ -19,7 +19,7 @@ def find(loss: Loss) -> Cause | None:
     else:
         title = "ran out of turns"
         limit = f"of {counted(trial.task.turn_limit, 'turn')}" if trial.task.turn_limit else "of turns"
-    stopped = ", ".join(part for part in (spaced("it was stopped at its limit", limit), loss.when()) if part)
+    stopped = spaced("it was stopped", loss.when(), "at its limit", limit)
     printed = f"it printed {quote(trial.exit.error)}" if trial.exit.used_up else ""
     summary = sentence(title.capitalize(), stopped, printed, loss.what_was_left())
     reason = "it had not finished within the limit that the harness set"

@@ -24,10 +24,9 @@ def find(loss: Loss) -> Cause | None:
     name, message, files = found
     gist = gist_of_error(message)
     error = ", ".join(part for part in (name, quote(gist, 130) if gist else "") if part) or "no message"
-    summary = sentence(
-        "The model's API failed", spaced("the run ended", loss.when() + "," if loss.when() else "", f"on {error}")
-    )
-    title = f"the model's API failed: {one_line(gist.partition('. ')[0], 70).rstrip('.') or name or 'no message'}"
+    summary = sentence("The model's API failed", spaced("the run ended", loss.when(), f"on {error}"))
+    in_short = one_line(gist.partition(". ")[0], 70).rstrip(".") or name
+    title = f"the model's API failed ({in_short})" if in_short else "the model's API failed"
     parties: tuple[Party, ...] = ("provider",)
     reason = "the run ended on the provider's error"
     if re.search(_TOO_LONG, f"{name} {message[:2000]}"):

@@ -52,8 +52,8 @@ def _vain_verifier(loss: Loss) -> float | None:
 
 def _stage(loss: Loss, file: str) -> str:
     if "verifier" in loss.result.began and file != loss.trial.exit.code_source:
-        return "in the verifier's phase,"
-    return f"{loss.when()}," if loss.when() else ""
+        return "in the verifier's phase"
+    return loss.when()
 
 
 def _busy_with(loss: Loss) -> Call | None:

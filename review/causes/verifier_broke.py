@@ -17,7 +17,7 @@ KIND: Kind = "verifier-broke"
 _OPENING = "The verifier broke"
 _AROUND_THE_TESTS = ("AddTestsDirError", "DownloadVerifierDirError")
 _PACKAGES_LOCKED = r"Could not get lock|dpkg was interrupted|dpkg frontend lock"
-_NETWORK_OR_PACKAGES = r"(?i)^E: |^curl: \(|download|fetch|resolve|network|connect|timed out|no space left"
+_NETWORK_OR_PACKAGES = r"(?i)^E: |^curl: \(|download|fetch|resolve|network|connect|timed out|no space left|not found"
 _INSTALLS = re.compile(r"\b(?:apt(?:-get)?|dpkg) [^\n]{0,60}\b(?:install|update|upgrade|configure)\b")
 
 

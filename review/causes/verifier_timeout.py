@@ -1,13 +1,14 @@
 """The verifier was killed at its limit."""
 
+from parsers.model import Call
 from review.cause import Cause, Kind
 from review.causes.loss import TEST_OUTPUT, Loss, numbers, sentence
 from review.evidence.ending import running_at_the_end, timed_out
 from review.evidence.verifier_tests import failing, hang_of
 from review.finding import Party
-from review.text.english import capital
+from review.text.english import capital, cited
 from review.text.quoting import code
-from review.text.times import length
+from review.text.times import about, length, total
 
 KIND: Kind = "verifier-timeout"
 
@@ -33,11 +34,19 @@ def _by_a_slow_submission(loss: Loss, files: tuple[str, ...]) -> Cause:
     culprit, verdict, final = loss.culprit, loss.facts.verdict, loss.facts.final
     title = f"{culprit.title if culprit else 'a slow submission'} made the verifier time out"
     work = f"{code(final.change.name)}, from call {final.written_in.n}," if final else "the submission"
-    slow = f"measured {verdict.margin}" if verdict.margin else "is shown slow by the agent's own runs or plan"
+    slow_runs = [run.call for run in final.runs if loss.context.is_long(run.call)] if final else []
+    slow = f"measured {verdict.margin}" if verdict.margin else _how_it_is_shown_slow(slow_runs)
     killed = f"the test that times it was killed at the verifier's limit{_limit(loss)}"
-    calls = loss.calls_behind([])
-    summary = sentence(capital(title), f"{work} {slow}, and {killed}")
+    calls = numbers([*(culprit.flagged if culprit else ()), *slow_runs, final.written_in if final else None])
+    summary = sentence(capital(title), f"{work} {slow}", killed)
     return Cause(KIND, title, summary, calls, files, ("model",), "its submission was too slow")
+
+
+def _how_it_is_shown_slow(slow_runs: list[Call]) -> str:
+    if not slow_runs:
+        return "has a quadratic loop in its plan"
+    took = about(total(call.duration for call in slow_runs))
+    return f"was run in {cited([call.n for call in slow_runs])}, which took {took}"
 
 
 def _limit(loss: Loss) -> str:

@@ -1,7 +1,5 @@
 """The work runs, and the tests disagree with its result."""
 
-import posixpath
-
 from parsers.files.text import one_line
 from review.cause import Cause, Kind
 from review.causes.finished import by_the_tests
@@ -17,8 +15,8 @@ def find(loss: Loss) -> Cause | None:
     if not wrong:
         if not loss.tests_failed():
             return None
-        unnamed = "the verifier's output doesn't say which, or why"
-        return by_the_tests(loss, KIND, f"wrong output: {loss.tests_failed()}", "Wrong output", [unnamed], [])
+        unnamed = "the verifier's output names no test and no error"
+        return by_the_tests(loss, KIND, f"wrong output ({loss.tests_failed()})", "Wrong output", [unnamed], [])
     first = wrong[0]
     if not first.tests and loss.facts.verdict.actual != "FAIL":
         return None  # With no test and no reward, an error in the output may be anyone's.
@@ -27,7 +25,4 @@ def find(loss: Loss) -> Cause | None:
 
 
 def _title(failure: Failure) -> str:
-    title = "wrong output"
-    if failure.link.path:
-        title += f" from {one_line(posixpath.basename(failure.link.path), 50)}"
-    return f"{title}: {one_line(failure.tests[0].name, 60)} fails" if failure.tests else title
+    return f"wrong output in {one_line(failure.tests[0].name, 60)}" if failure.tests else "wrong output"

@@ -26,6 +26,8 @@ class HowItEnded(NamedTuple):
     """The call whose command had not ended."""
     awaited: Duration = Duration()
     """How long a last request to the model had gone unanswered."""
+    finished_in: Call | None = None
+    """The call by which it said that it was done, where its agent has one for that."""
 
 
 def how_it_ended(context: Context) -> HowItEnded:
@@ -37,7 +39,16 @@ def how_it_ended(context: Context) -> HowItEnded:
     stop_reason = ending.stop_word
     if not stop_reason and ending.stop in ("error", "aborted", "length"):
         stop_reason = ending.stop
-    return HowItEnded(_kind(trial), words, said_in, stop_reason, running_at_the_end(context), awaited_response(session))
+    finishes = [call for call in session.calls[-1:] if call.kind == "finish" and ending.kind == "answer"]
+    return HowItEnded(
+        kind=_kind(trial),
+        last_words=words,
+        said_in=said_in,
+        stop_reason=stop_reason,
+        running=running_at_the_end(context),
+        awaited=awaited_response(session),
+        finished_in=finishes[0] if finishes else None,
+    )
 
 
 def _kind(trial: Trial) -> EndingKind:

@@ -3,7 +3,7 @@
 from parsers.model import Call
 from review.cause import Cause
 from review.report.document import Bullets, Document, Inline, Mono, Para, Strong, Words, with_code
-from review.report.failures import failure_line
+from review.report.failures import claim_words, failure_line
 from review.report.notes import note_words
 from review.review import PlacedNote, Review
 from review.text.english import counted
@@ -21,16 +21,10 @@ def lead(review: Review) -> Document:
     document += [Para(note_words(placed)) for placed in review.notes if leads_the_report(placed)]
     if cause is None:
         return document
-    is_the_reviewers = cause.basis == "reviewer"
-    words: list[Inline] = [
-        Strong("Cause:"),
-        " ",
-        Mono(cause.kind),
-        ", set by the reviewer." if is_the_reviewers else ".",
-    ]
+    words: list[Inline] = [Strong("Cause, set by the reviewer:" if cause.basis == "reviewer" else "Cause:"), " "]
     if cause.summary != diagnosis:
-        words += [" ", *with_code(cause.summary)]
-    return [*document, Para(words)]
+        words += [*with_code(cause.summary), " "]
+    return [*document, Para([*words, Mono(cause.kind)])]
 
 
 def leads_the_report(placed: PlacedNote) -> bool:
@@ -48,7 +42,7 @@ def evidence(review: Review) -> Document:
             more = sum(len(failure.tests) for failure in rest)
             items.append(f"{counted(more, 'more test')} failed, for {counted(len(rest), 'other reason')}.")
     if review.claim:
-        items.append([Strong("It claimed success:"), f" “{review.claim}”"])
+        items.append(claim_words(review))
     return [Bullets(items), Para(_files(cause), quiet=True)]
 
 

@@ -54,6 +54,8 @@ def _opening(review: Review) -> Words:
     words = _KINDS[ending.kind]
     if ending.kind == "answer" and review.cause and review.cause.kind == "reply-cut-off":
         words = "The harness took the last reply for a final answer."
+    elif ending.finished_in:
+        words = f"The agent marked the task complete in call {ending.finished_in.n}."
     if code is not None:
         words += f" Its exit code was {code}."
     if ending.stop_reason:

@@ -4,8 +4,9 @@ from parsers.files.text import one_line
 from review.evidence.failure_words import expected_words, link_words, outcome_words, test_names
 from review.evidence.failures import Failure
 from review.report.document import Bullets, Code, Document, Inline, Mono, Para, Strong, Words, section, with_code
+from review.review import Review
 from review.text.english import capital, counted
-from review.text.quoting import code
+from review.text.quoting import code, ended
 
 _MOST_NAMED = 20
 _LONGEST_TRACE = 50_000
@@ -13,19 +14,27 @@ _LONGEST_TRACE = 50_000
 
 def failure_line(failure: Failure, already_said: str = "") -> list[Inline]:
     """What a sentence above it has said already is left out."""
-    outcome = outcome_words(failure)
-    if outcome.removeprefix("failed with ") in already_said:
+    symptom, outcome = failure.symptom, outcome_words(failure)
+    clauses = [link_words(failure.link), _seen_words(failure)]
+    if symptom.nature == "missing" and symptom.path:
+        outcome = f"failed for lack of {code(symptom.path, 80)}"
+        if code(symptom.path, 80) in already_said:
+            clauses = []
+    elif outcome.removeprefix("failed with ") in already_said:
         source = failure.tests[0].source_line if failure.tests else ""
         is_new = source.startswith("assert ") and code(source, 70) not in already_said
-        outcome = f"failed at {code(source, 100)}" if is_new else "failed as above"
-    sentences = [f"{capital(test_names(failure))} {outcome}."]
-    for clause in (link_words(failure.link), _seen_words(failure)):
-        if clause and clause not in already_said:
-            sentences.append(f"{capital(clause)}.")
-    return with_code(" ".join(sentences))
+        outcome = f"failed at {code(source, 100)}" if is_new else "failed as told above"
+    news = [clause for clause in clauses if clause and clause not in already_said]
+    return with_code(" ".join(ended(capital(each)) for each in (f"{test_names(failure)} {outcome}", *news)))
 
 
-def failure_document(failure: Failure, claim: str) -> Document:
+def claim_words(review: Review) -> Words:
+    finish = review.ending.finished_in
+    where = f", in call {finish.n}" if finish else ""
+    return [Strong(f"The final answer claimed success{where}:"), f" “{review.claim}”"]
+
+
+def failure_document(failure: Failure, review: Review) -> Document:
     symptom = failure.symptom
     items: list[Words] = []
     if symptom.expected:
@@ -34,8 +43,8 @@ def failure_document(failure: Failure, claim: str) -> Document:
     elif symptom.margin:
         items.append([Strong("Measured:"), f" {symptom.margin.text}"])
     items += [with_code(f"{capital(clause)}.") for clause in (link_words(failure.link), _seen_words(failure)) if clause]
-    if claim:
-        items.append([Strong("The final answer claimed success:"), f" “{claim}”"])
+    if review.claim:
+        items.append(claim_words(review))
     document: Document = [Para(Strong(one_line(symptom.error, 600) or "No error is recorded.", "FAIL"))]
     if items:
         document.append(Bullets(items))

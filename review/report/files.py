@@ -12,21 +12,9 @@ from review.files.replay import READ_BACK, Version
 from review.report.document import Bullets, Code, Document, Para, Strong, Words, section
 from review.text.diffs import text_diff
 from review.text.english import capital, cited, counted
+from review.text.paths import language_of
 
 MOST_SHOWN = 2 * MB
-
-_LANGUAGES = {
-    ".sql": "sql",
-    ".py": "python",
-    ".sh": "bash",
-    ".js": "javascript",
-    ".ts": "typescript",
-    ".c": "c",
-}
-
-
-def language_of(path: str) -> str:
-    return _LANGUAGES.get(posixpath.splitext(path)[1], "text")
 
 
 def file_document(made: MadeFile, context: Context) -> Document:

@@ -14,28 +14,27 @@ _BY_THE_TESTS = ("missing-output", "broken-code", "missed-threshold", "wrong-out
 
 
 def other_trials(review: Review, neighbours: Neighbours) -> Document:
-    document: Document = []
-    if contrast := neighbours.contrast():
-        document.append(Para([Strong("Contrast:"), f" {contrast}"]))
-    return [*document, Para(about_the_task(review, neighbours))]
+    contrast = neighbours.contrast()
+    if not contrast:
+        return []
+    return [Para([Strong("Contrast:"), f" {contrast}", *_about_the_task(review, neighbours)])]
 
 
-def about_the_task(review: Review, neighbours: Neighbours) -> list[Inline]:
+def _about_the_task(review: Review, neighbours: Neighbours) -> list[Inline]:
     """What the trials share, where that says something about the task."""
     words: list[Inline] = []
     shared = neighbours.shared_failure() if review.cause else None
     if shared:
         test = shared.assertion.partition(" ")[0]
-        words += ["The same assertion, in ", Mono(test), f", failed in {shared.trials} of the {shared.among} others. "]
-    if trials := neighbours.never_passed():
-        words.append(f"No trial of this task passed (0 of {trials}). ")
+        others = f"{shared.trials} of the {shared.among} others"
+        words += [" The same assertion, in ", Mono(test), f", failed in {others}."]
     is_by_the_tests = review.cause is not None and review.cause.kind in _BY_THE_TESTS
-    if trials and is_by_the_tests:
-        words.append("That points at the task or its tests, or at something that every one of these runs misses.")
-    elif trials:
-        words.append("That points at the task or its limits, or at what these agents can do.")
+    if neighbours.never_passed() and is_by_the_tests:
+        words.append(" That points at the task or its tests, or at something that every one of these runs misses.")
+    elif neighbours.never_passed():
+        words.append(" That points at the task or its limits, or at what these agents can do.")
     elif shared and is_by_the_tests:
-        words.append(f"That points at a trap in the task, though {neighbours.passes} passed.")
+        words.append(f" That points at a trap in the task, though {neighbours.passes} passed.")
     return words
 
 

@@ -52,15 +52,15 @@ def summary(review: Review, neighbours: Neighbours) -> Document:
         *lead(review),
         Para(_status(review)),
         Para(_true_verdict(verdict)),
+        *other_trials(review, neighbours),
         *section("Evidence", *evidence(review)),
         *_sql_section(review, neighbours),
         *section("How it ended", *ending_blocks(review, said)),
-        *section("Other trials of the task", *other_trials(review, neighbours), _diff_offer(review, neighbours)),
         *section("Where the time went", *time_blocks(review.analysis.budget), *longest_waits(review.context)),
         *section("Trajectory" if trial.session else "Findings", *_trajectory(review, neighbours)),
-        *section("Attribution", *_attribution(review)),
+        *section("Attribution", *_attribution(review, neighbours)),
         *section("Follow-ups", Bullets(follow_ups)),
-        *section("Reproduction", Bullets(_reproduction(review))),
+        *section("Reproduction", Bullets([*_reproduction(review), *_diff_offer(review, neighbours)])),
         *section("Warnings", Bullets(warnings)),
     ]
 
@@ -83,6 +83,7 @@ def _appendices(review: Review) -> Document:
             *section("Measurement", *sql_parts.measured(measurement, sql), level=3),
             *section("Submitted SQL", *sql_parts.provenance(sql), *sql_parts.submitted_text(sql), level=3),
         )
+    document += section("Appendix: not checked", *unchecked(review))
     return document + section("Appendix: trajectory", *trajectory_table(review))
 
 
@@ -120,21 +121,25 @@ def _true_verdict(verdict: Verdict) -> list[Inline]:
     return words
 
 
-def _diff_offer(review: Review, neighbours: Neighbours) -> Para | None:
-    if not (review.cause and neighbours.passes and review.analysis.case.final and review.trial.folder):
-        return None
+def _diff_offer(review: Review, neighbours: Neighbours) -> list[Words]:
+    is_tested = review.cause and review.cause.was_tested
+    if not (is_tested and neighbours.passes and review.analysis.case.final and review.trial.folder):
+        return []
     passes = nearest_passes(review.trial)
     if not passes:
-        return None
+        return []
     command = f"trialdesk compare {shlex.quote(shown(review.trial.folder))} {shlex.quote(shown(passes[0].folder))}"
-    return Para(["To diff its work against the nearest pass: ", Mono(command)])
+    return [["Diff its work against the nearest pass: ", Mono(command)]]
 
 
-def _attribution(review: Review) -> Document:
+def _attribution(review: Review, neighbours: Neighbours) -> Document:
     verdict = review.verdict
     if not verdict.attribution_reason:
         return []
-    return [Para([Strong(f"{capital(verdict.attribution or 'undecided')}:"), f" {verdict.attribution_reason}."])]
+    words = f" {verdict.attribution_reason}."
+    if verdict.attribution == "model" and neighbours.never_passed() and not review.annotations.attribution:
+        words += " As no trial of this task passed, check the task before settling on that."
+    return [Para([Strong(f"{capital(verdict.attribution or 'undecided')}:"), words])]
 
 
 def _told_with_sql(review: Review) -> list[Finding]:
@@ -201,7 +206,7 @@ def _trajectory(review: Review, neighbours: Neighbours) -> Document:
     items += what_went_right(review, only_known=True)
     if len(findings) > _MOST_FINDINGS:
         items.append(f"The appendix has {counted(len(findings) - _MOST_FINDINGS, 'more finding')}.")
-    return [Para(opening), Bullets(items), *unchecked(review)]
+    return [Para(opening), Bullets(items)]
 
 
 def _calls_made(trial: Trial, session: Session) -> str:

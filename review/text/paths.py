@@ -1,6 +1,9 @@
 """Paths as a report shows them."""
 
+import posixpath
 from pathlib import Path
+
+_LANGUAGES = {".sql": "sql", ".py": "python", ".sh": "bash", ".js": "javascript", ".ts": "typescript", ".c": "c"}
 
 
 def shown(path: Path) -> str:
@@ -9,3 +12,8 @@ def shown(path: Path) -> str:
         return str(path.relative_to(Path.cwd()))
     except (ValueError, OSError):
         return str(path)
+
+
+def language_of(path: str) -> str:
+    """For colouring its text."""
+    return _LANGUAGES.get(posixpath.splitext(path)[1], "text")

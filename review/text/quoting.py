@@ -18,6 +18,11 @@ def quote_end(text: str, width: int = 90) -> str:
     return f"“{line}”"
 
 
+def ended(words: str) -> str:
+    """With a full stop, unless a quotation at its end has one."""
+    return words if words.endswith((".”", "?”", "!”", "…”")) else f"{words}."
+
+
 def plain(sentence: str) -> str:
     """For a place that can't set code apart."""
     return sentence.replace("`", "")

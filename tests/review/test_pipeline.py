@@ -65,21 +65,22 @@ def test_a_dismissed_finding_gives_up_the_title_and_the_attribution(tmp_path, mo
         "so it did",
     )
     review = dismiss(review, "extra")
-    assert (review.title, review.verdict.attribution) == ("failed", "model")
+    assert (review.title, review.verdict.attribution) == ("failed for an unknown cause", "")
     assert review.analysis.case.verdict.attribution == "task"
 
 
 @pytest.mark.parametrize(
-    ("steps", "fields", "after"),
+    ("steps", "fields", "actual"),
     [
-        ([bash("ls"), answer("", "error", "503")], {"reward": 0}, "model"),
-        ([], {"exception": "ApiOverloadedError"}, ""),
+        ([bash("ls"), answer("", "error", "503")], {"reward": 0}, "FAIL"),
+        ([], {"exception": "ApiOverloadedError"}, "UNKNOWN"),
     ],
 )
-def test_dismissing_the_providers_error_clears_the_provider(tmp_path, steps, fields, after):
+def test_dismissing_the_providers_error_rules_out_that_cause(tmp_path, steps, fields, actual):
     review = review_of(trial_folder(tmp_path / "t__1", *steps, **fields))
-    assert review.verdict.attribution == "provider"
-    assert dismiss(review, "provider-error").verdict.attribution == after
+    assert (review.verdict.actual, review.verdict.attribution) == ("UNKNOWN", "provider")
+    review = dismiss(review, "provider-error")
+    assert (review.cause.kind, review.verdict.actual, review.verdict.attribution) == ("unknown", actual, "")
 
 
 def test_dismissing_a_hang_clears_the_harness():
@@ -115,5 +116,6 @@ def test_a_rule_that_raises_is_unchecked_and_the_rest_go_on(monkeypatch, private
 def test_no_rule_id_is_written_outside_its_own_file():
     sources = [path for package in ("parsers", "review", "tui") for path in (ROOT / package).rglob("*.py")]
     sources.remove(ROOT / "review/rules/__init__.py")  # It lists the files, and one is named as its rule is.
+    sources = [path for path in sources if "cause" not in (path.stem, path.parent.name[:-1])]  # Two kinds are, too.
     for rule in RULES:
         assert [str(path) for path in sources if f'"{rule.ID}"' in path.read_text()] == [rule.__file__]

@@ -29,9 +29,9 @@ def verdict_of(tmp_path, *steps, **fields):
     ("fields", "summary", "attribution"),
     [
         ({"reward": 1}, "PASS", ""),
-        ({"reward": 0.5}, "FAIL", "model"),
+        ({"reward": 0.5}, "FAIL", ""),
         ({"reward": 1, "exception": "NameNobodyKnows"}, "ERR → PASS (reward)", "harness"),
-        ({"reward": 0, "exception": "ContextWindowExceededError"}, "ERR → FAIL (reward)", "model"),
+        ({"reward": 0, "exception": "ContextWindowExceededError"}, "ERR → UNKNOWN", "harness"),
         ({"reward": 0, "exception": "ApiRateLimitError"}, "ERR → UNKNOWN", "provider"),
         ({"reward": 1, "exception": "ApiRateLimitError", "reward_valid": True}, "ERR → PASS (reward)", "harness"),
         ({"reward": 1, "exception": "AgentTimeoutError", "reward_valid": False}, "ERR → UNKNOWN", ""),
@@ -168,13 +168,6 @@ def test_the_stage_of_a_kill_is_only_what_the_output_shows(tmp_path, stdout, sta
 
 def test_no_output_does_not_show_that_the_tests_never_ran(tmp_path):
     assert "not known whether the tests ran" in verdict_of(tmp_path, exception="SandboxError").reasons[0]
-
-
-@pytest.mark.parametrize(
-    ("exception", "stays"), [("NotFoundError", True), ("FileNotFoundError", False), ("DownloadVerifierDirError", False)]
-)
-def test_retries_go_by_the_whole_name(tmp_path, exception, stays):
-    assert ("doesn't retry" in verdict_of(tmp_path, exception=exception).reasons[-1]) == stays
 
 
 @pytest.mark.parametrize(

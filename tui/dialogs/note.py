@@ -1,52 +1,39 @@
 """Writing a note."""
 
-import os
-import shlex
-import signal
-import subprocess
-import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path
 
-from textual.app import SuspendNotSupported
 from textual.binding import Binding
 from textual.widget import Widget
-from textual.widgets import Static, TextArea
+from textual.widgets import Static
 
-from parsers.files.text import InputError, one_line, printable, read_text
+from parsers.files.text import InputError, one_line, printable
 from review.store.notes import ChangedElsewhere, Note, tags_in
-from tui.dialogs.base import Dialog, in_order, plain
+from tui.dialogs.base import plain
 from tui.dialogs.prompt import Field
+from tui.dialogs.text import Writing
 
 _HINT = "enter saves   tab tags   ctrl+j new line   ctrl+e $EDITOR   esc closes"
 _MOST_QUOTED = 300
 
 
-class _NoteText(TextArea):
-    BINDINGS = in_order(TextArea.BINDINGS)
-
-
-class NoteDialog(Dialog):
+class NoteDialog(Writing):
     """`keep` is given the unsaved note on Esc, so that opening the dialog again brings it back."""
 
     BINDINGS = [
         Binding("tab,shift+tab", "other_field", "Tags", priority=True, id="note-tags"),
-        Binding("ctrl+j,shift+enter", "new_line", "New line", priority=True, id="note-new-line"),
-        Binding("ctrl+e", "editor", "$EDITOR", priority=True, id="note-editor"),
         Binding("ctrl+r", "replace_theirs", "Replace", priority=True, id="note-replace"),
     ]
 
     def __init__(
         self, title: str, note: Note, tags: Sequence[str], save: Callable[[Note], None], keep: Callable[[Note], None]
     ) -> None:
-        super().__init__(title, _HINT)
+        super().__init__(title, _HINT, note.text)
         self._note = note
         self._known_tags = tags
         self._save = save
         self._keep = keep
         self._conflict: ChangedElsewhere | None = None
-        self._text = _NoteText(printable(note.text), compact=True, highlight_cursor_line=False)
         self._tags = Field(
             printable(" ".join(note.tags)), placeholder="tags: names or numbers", compact=True, select_on_focus=False
         )
@@ -54,10 +41,6 @@ class NoteDialog(Dialog):
 
     def contents(self) -> Iterable[Widget]:
         return [self._text, self._tags, self._menu]
-
-    def on_mount(self) -> None:
-        self._text.move_cursor(self._text.document.end)
-        self.set_focus(self._text)
 
     def submit(self) -> None:
         if self._conflict:  # Enter may have been typed ahead, so it takes the way that loses no words.
@@ -82,31 +65,6 @@ class NoteDialog(Dialog):
     def on_descendant_focus(self) -> None:
         self._menu.display = self.focused is self._tags
 
-    def action_new_line(self) -> None:
-        self._text.insert("\n")
-
-    def action_editor(self) -> None:
-        editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
-        if not editor:
-            self.show_problem("Set $EDITOR to write in your own editor.")
-            return
-        try:
-            self._text.text = self._edited_in(editor)
-        except (OSError, InputError, SuspendNotSupported) as error:
-            self.show_problem(f"The text is unchanged: {error}")
-        else:
-            self._text.move_cursor(self._text.document.end)
-
-    def _edited_in(self, editor: str) -> str:
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "note.md")
-            path.write_text(self._text.text, "utf-8", "replace")
-            with self.app.suspend():
-                problem = _run_editor(editor, path)
-            if problem:
-                raise InputError(problem)
-            return printable(read_text(path)).rstrip()
-
     def _store(self, note: Note) -> None:
         if not note.text and not note.tags:
             raise InputError("Write something, or give a tag. Esc closes.")
@@ -130,17 +88,3 @@ def _conflict_words(theirs: Note | None) -> str:
         return "This note was deleted elsewhere.\nenter saves yours as a new note   esc closes"
     words = one_line(" ".join([theirs.text, *(f"#{tag}" for tag in theirs.tags)]), _MOST_QUOTED)
     return f"This note was changed elsewhere, to: {words}\nenter keeps both   ctrl+r replaces it   esc closes"
-
-
-def _run_editor(editor: str, path: Path) -> str:
-    """What went wrong, if anything. It must not raise while the app is suspended."""
-    before = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is meant for the editor alone.
-    try:
-        code = subprocess.call([*shlex.split(editor), str(path)])
-    except (OSError, ValueError) as error:
-        return f"cannot run {editor}: {error}"
-    finally:
-        signal.signal(signal.SIGINT, before)
-    if code:
-        return f"{editor} ended with exit code {code}"
-    return ""

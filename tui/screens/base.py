@@ -33,6 +33,10 @@ def bindings(actions: Iterable[Action]) -> list[BindingType]:
     return [Binding(each.keys, f"do('{each.id}')", each.hint, id=each.id, priority=True) for each in actions]
 
 
+def _split(keys: str) -> list[str]:
+    return [key.strip() for key in keys.split(",")]
+
+
 class DeskScreen(Screen[None], inherit_bindings=False):
     COMPONENT_CLASSES = COMPONENT_CLASSES
     ACTIONS: ClassVar[Sequence[Action]] = EVERYWHERE
@@ -78,12 +82,15 @@ class DeskScreen(Screen[None], inherit_bindings=False):
         return ("down", "back")
 
     def keys_for(self, action_id: str) -> list[str]:
-        """The action's keys, as a person would write them."""
-        keys = self.settings.keys.get(action_id, self._actions[action_id].keys)
-        return [self.app.get_key_display(Binding(key.strip(), action_id)) for key in keys.split(",")]
+        """The action's keys, as a person would write them. A default key that the settings give to another is gone."""
+        chosen = {each: _split(keys) for each, keys in self.settings.keys.items() if each in self._actions}
+        taken = {key for keys in chosen.values() for key in keys}
+        keys = chosen.get(action_id) or [key for key in _split(self._actions[action_id].keys) if key not in taken]
+        return [self.app.get_key_display(Binding(key, action_id)) for key in keys]
 
     def key_for(self, action_id: str) -> str:
-        return self.keys_for(action_id)[0]
+        """An action that has no key left is still in the palette."""
+        return next(iter(self.keys_for(action_id) or self.keys_for("palette")), "")
 
     def actions_by_key(self) -> dict[str, str]:
         """The id of each key's action here, or the action's name where it is one of Textual's own."""

@@ -16,6 +16,7 @@ _MARKS = (
     ("≥3m36s", "a lower bound: it never returned, or its end was not seen"),
     ("?", "not known"),
     ("!", "a high or medium finding"),
+    ("»", "a call that the cause cites"),
     ("i", "an info finding"),
     ("*", "a long call with no finding"),
     ("✗", "the call failed"),

@@ -8,9 +8,6 @@ from rich.text import Text
 
 from tui.render import cell
 
-_ROOMY = 72
-_SPACIOUS = 90
-
 
 class Label(NamedTuple):
     action_id: str
@@ -35,23 +32,31 @@ def hint_line(hints: Sequence[Label], last: Label, status: str, width: int) -> T
 
 
 def tab_line(tabs: Sequence[Label], current: str, width: int) -> Text:
-    """The current tab is in brackets. Where room is short, the counts go, and the brackets do for spaces."""
+    """The current tab is in brackets. Where room is short, the spaces go, then the counts, then whole names."""
+    for gap, with_counts in (("   ", True), ("  ", True), (" ", True), (" ", False)):
+        line = _tabs(tabs, current, gap, with_counts)
+        if line.cell_len <= width:
+            return line
+    return _tabs(
+        [tab if tab.action_id == current else tab._replace(words=tab.words[:3]) for tab in tabs], current, " ", False
+    )
+
+
+def _tabs(tabs: Sequence[Label], current: str, gap: str, with_counts: bool) -> Text:
     line = Text()
     for tab in tabs:
         words = f"{tab.key} {tab.words}"
-        if tab.number and width >= _ROOMY:
+        if tab.number and with_counts:
             words += f" ({tab.number:,})"
         if tab.action_id == current:
             text = Text(f"[{words}]", "heading")
-        elif width >= _ROOMY:
+        elif len(gap) > 1:
             text = Text(f" {words} ", "quiet")
         elif not line or line.plain.endswith("]"):
             text = Text(words, "quiet")
         else:
             text = Text(f" {words}", "quiet")
-        line.append_text(_clickable(text, tab.action_id))
-        if width > _SPACIOUS:
-            line.append(" ")
+        line.append_text(_clickable(text, tab.action_id)).append(gap[2:])
     return line
 
 

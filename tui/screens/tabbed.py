@@ -28,6 +28,8 @@ class Pane:
     hints: Sequence[str]
     """The ids of the actions to hint at, the most useful first."""
     rows: Rows | None = None
+    searches_its_detail = False
+    """Though it has a list, a search looks in the document beside it."""
 
     def detail(self) -> Detail:
         raise NotImplementedError
@@ -67,6 +69,7 @@ class TabbedScreen(DeskScreen, Generic[_Pane]):
         """What the pager highlights."""
         self.list = RowList(Rows(), self.open_selected, self.cursor_moved)
         self.banner = Lines(self._banner_with_tabs, "banner")
+        self.callout = Lines(self.callout_lines, "callout")
         self._zoomed = False
         self._list_height = 0
         self.handlers |= {
@@ -83,16 +86,21 @@ class TabbedScreen(DeskScreen, Generic[_Pane]):
 
     @property
     def arrangement(self) -> object:
-        return (self.tab, self.list.display, self._list_height)
+        return (self.tab, self.list.display, self._list_height, self.callout.line_count)
 
     def banner_lines(self, width: int) -> Sequence[Text]:
         raise NotImplementedError
+
+    def callout_lines(self, width: int) -> Sequence[Text]:
+        """What stays under the banner, whichever tab is showing."""
+        return []
 
     def open_selected(self) -> None:
         raise NotImplementedError
 
     def compose(self) -> ComposeResult:
         yield self.banner
+        yield self.callout
         yield Container(self.list, self.pager, id="body")
         yield self.hints
 
@@ -129,6 +137,7 @@ class TabbedScreen(DeskScreen, Generic[_Pane]):
             self.pager.set_class(not listed, "-alone")
             self._focus_first()
         self.banner.redraw()
+        self.callout.redraw()
         self.hints.redraw()
         self.show_detail()
 

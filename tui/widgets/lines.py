@@ -1,8 +1,9 @@
-"""A few fixed lines: a banner, the tabs, the hints."""
+"""A few lines: a banner, the tabs, the hints."""
 
 from collections.abc import Callable, Sequence
 
 from rich.text import Text
+from textual.geometry import Size
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -19,16 +20,27 @@ class Lines(Widget):
         self._lines: Sequence[Text] = ()
         self._drawn_width = -1
 
+    @property
+    def line_count(self) -> int:
+        return len(self._lines)
+
     def redraw(self) -> None:
         width = self.size.width
-        if not width:  # It is not laid out yet, and is drawn once it is.
+        if not width:  # It is not laid out yet, or had no line then.
             self._drawn_width = -1
+            self.refresh(layout=True)
             return
         lines = self._draw(width)
         if width != self._drawn_width or lines != self._lines:
+            is_another_height = len(lines) != len(self._lines)
             self._lines = lines
             self._drawn_width = width
-            self.refresh()
+            self.refresh(layout=is_another_height)
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        self._lines = self._draw(width)
+        self._drawn_width = width
+        return len(self._lines)
 
     def render_line(self, y: int) -> Strip:
         width = self.size.width

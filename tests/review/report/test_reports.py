@@ -27,7 +27,7 @@ def headings(text):
 def test_the_post_mortem_has_the_parts_in_about_two_pages():
     text = report(sample("2kFgcpe"))
     assert text.startswith("# query-optimize: a quadratic join on synset_counts made the verifier time out\n")
-    main = ["Why", "Where the time went", "The bug", "Trajectory", "Attribution", "Reproduction"]
+    main = ["Evidence", "The bug", "How it ended", "Where the time went", "Trajectory", "Attribution", "Reproduction"]
     assert headings(text) == [*main, "Appendix: SQL", "Appendix: trajectory"]
     assert len(text.partition("## Appendix")[0].split()) < 1000
     assert "caPz7MV (scripted-35b) failed in a near miss at 1.19x golden" in text

@@ -1,9 +1,10 @@
-"""What a reviewer adds to a trial: notes, marks on findings, and the verdict."""
+"""What a reviewer adds to a trial: notes, marks on findings, the verdict, the cause, the title and the diagnosis."""
 
 from collections.abc import Callable
 from functools import partial
 
 from parsers.files.text import InputError
+from review.cause import KINDS
 from review.review import PlacedNote
 from review.store.notes import ATTRIBUTIONS, VERDICTS, Note, Notebook
 from tui.placing import placed_on
@@ -20,6 +21,7 @@ class Annotator:
         self._screen = trial.screen
         self._noted = noted
         self._drafts: dict[tuple[str, str, str], Note] = {}
+        self._diagnosis_draft: str | None = None
 
     def handlers(self) -> Handlers:
         return {
@@ -31,6 +33,9 @@ class Annotator:
             "dismiss": partial(self._mark, "dismissed"),
             "undo": self._undo,
             "overrule": self._overrule,
+            "cause": self._choose_cause,
+            "title": self._write_title,
+            "diagnosis": self._write_diagnosis,
         }
 
     def mark_reviewed(self) -> bool:
@@ -111,10 +116,8 @@ class Annotator:
     def _overrule(self) -> None:
         from tui.dialogs.chooser import Choice, Chooser
 
-        notebook = self._trial.notebook
-
         def choice(label: str, kind: str, value: str) -> Choice:
-            return Choice(label, partial(self._trial.save, lambda held: held.set(kind, value), notebook))
+            return Choice(label, partial(self._setter(kind), value))
 
         choices = [choice(f"The verdict is {each}", "verdict", each) for each in VERDICTS]
         choices += [choice(f"Attribute it to the {each}", "attribution", each) for each in ATTRIBUTIONS]
@@ -122,6 +125,51 @@ class Annotator:
         if self._trial.review.annotations.reviewed:
             choices.append(choice("Mark it unreviewed", "reviewed", ""))
         self._screen.app.push_screen(Chooser("Overrule", choices))
+
+    def _choose_cause(self) -> None:
+        from tui.dialogs.chooser import Choice, Chooser
+
+        review = self._trial.review
+        if review.cause is None:
+            self._screen.tell(
+                f"Only a lost trial has a cause. {self._screen.key_for('overrule')} overrules the verdict."
+            )
+            return
+        set_cause = self._setter("cause")
+        choices = [
+            Choice(f"{kind:<18}{meaning.explanation}", partial(set_cause, kind)) for kind, meaning in KINDS.items()
+        ]
+        if review.annotations.cause:
+            choices.append(Choice("Go back to the rules' cause", partial(set_cause, "")))
+        self._screen.app.push_screen(Chooser("The cause is", choices, list(KINDS).index(review.cause.kind)))
+
+    def _write_title(self) -> None:
+        from tui.dialogs.prompt import Prompt
+
+        hint = "enter saves, and an empty title goes back to the rules'; esc cancels"
+        self._screen.app.push_screen(
+            Prompt("The report's title", self._setter("title"), self._trial.review.title, hint)
+        )
+
+    def _write_diagnosis(self) -> None:
+        from tui.dialogs.text import TextDialog
+
+        stored, set_diagnosis = self._trial.review.annotations.diagnosis, self._setter("diagnosis")
+
+        def save(text: str) -> None:
+            set_diagnosis(text)
+            self._diagnosis_draft = None
+
+        def keep(draft: str) -> None:
+            self._diagnosis_draft = None if draft == stored else draft
+
+        text = stored if self._diagnosis_draft is None else self._diagnosis_draft
+        self._screen.app.push_screen(TextDialog("The diagnosis, which leads the report", text, save, keep))
+
+    def _setter(self, kind: str) -> Callable[[str], None]:
+        """It saves to the notebook that is current now, since a retry may take the folder while a dialog is open."""
+        notebook = self._trial.notebook
+        return lambda value: self._trial.save(lambda held: held.set(kind, value.strip()), notebook)
 
     def _save(self, change: Callable[[Notebook], object], message: str = "") -> bool:
         try:

@@ -1,5 +1,6 @@
-"""The two lines above a trial: its verdict, and where its time went."""
+"""The lines above a trial: its verdict, where its time went, and why it was lost."""
 
+from rich.console import Console
 from rich.text import Text
 
 from parsers.files.text import one_line
@@ -7,11 +8,31 @@ from review.report.document import Bar
 from review.review import Review
 from review.text.english import counted
 from review.text.times import length
-from tui.render import bar_text, tone_of
+from tui.render import bar_text, sentence_text, tone_of
+
+_EDGE = "▌ "
+_MOST_LINES = 3
+_ROWS_FOR_A_LINE = 8
+_CONSOLE = Console()
+"""Only for wrapping."""
 
 
 def banner_lines(review: Review, width: int) -> list[Text]:
     return [_verdict_line(review, width), _time_line(review, width)]
+
+
+def cause_lines(review: Review, width: int, screen_height: int) -> list[Text]:
+    """The cause's sentence, or the reviewer's diagnosis, in as many lines as the screen can spare."""
+    cause, most = review.cause, min(screen_height // _ROWS_FOR_A_LINE, _MOST_LINES)
+    has_only_a_transcript = cause is not None and cause.kind == "unknown" and review.trial.result is None
+    if cause is None or has_only_a_transcript or not most or width <= len(_EDGE):
+        return []
+    room = width - len(_EDGE)
+    lines = list(sentence_text(review.annotations.diagnosis or cause.summary).wrap(_CONSOLE, room))
+    if len(lines) > most:
+        lines[most - 1] = Text.assemble(lines[most - 1], lines[most])
+        lines[most - 1].truncate(room, overflow="ellipsis")
+    return [Text.assemble((_EDGE, tone_of(review.verdict.actual)), line) for line in lines[:most]]
 
 
 def _verdict_line(review: Review, width: int) -> Text:

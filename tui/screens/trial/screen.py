@@ -18,9 +18,10 @@ from tui.screens.base import bindings
 from tui.screens.tabbed import Pane, TabbedScreen
 from tui.screens.trial import loading, search
 from tui.screens.trial.annotator import Annotator
-from tui.screens.trial.banner import banner_lines
+from tui.screens.trial.banner import banner_lines, cause_lines
 from tui.screens.trial.open_trial import ANALYSIS, Around, OpenTrial
 from tui.screens.trial.pane import Placeholder, TrialPane
+from tui.screens.trial.panes.files import FilesPane
 from tui.screens.trial.panes.findings import FindingsPane
 from tui.screens.trial.panes.notes import NotesPane
 from tui.screens.trial.panes.report import ReportPane
@@ -29,7 +30,15 @@ from tui.screens.trial.panes.trajectory.pane import TrajectoryPane
 from tui.screens.trial.panes.verifier import VerifierPane
 from tui.work import Job
 
-TABS: tuple[type[TrialPane], ...] = (TrajectoryPane, FindingsPane, SqlPane, VerifierPane, NotesPane, ReportPane)
+TABS: tuple[type[TrialPane], ...] = (
+    TrajectoryPane,
+    FindingsPane,
+    SqlPane,
+    VerifierPane,
+    NotesPane,
+    ReportPane,
+    FilesPane,
+)
 
 _MOST_COPIED = 1 << 20
 
@@ -79,6 +88,9 @@ class TrialScreen(TabbedScreen[Pane]):
         if self.review is None:
             return [Text(one_line(self._path.name), "bold"), Text()]
         return banner_lines(self.review, width)
+
+    def callout_lines(self, width: int) -> Sequence[Text]:
+        return cause_lines(self.review, width, self.app.size.height) if self.review else []
 
     def hint_ids(self) -> Sequence[str]:
         hints = [each for each in self.pane.hint_ids() if each != "back" or self.can_go_back]

@@ -21,11 +21,16 @@ class Search:
     def handlers(self) -> Handlers:
         return {"search": self._ask, "next-match": partial(self._next, 1), "previous-match": partial(self._next, -1)}
 
+    @property
+    def _is_for_steps(self) -> bool:
+        pane = self._screen.pane
+        return pane.rows is not None and not pane.searches_its_detail
+
     def _ask(self) -> None:
         from tui.dialogs.prompt import Prompt
 
         screen = self._screen
-        in_steps = screen.pane.rows is not None
+        in_steps = self._is_for_steps
 
         def submit(text: str) -> None:
             screen.search_text = text
@@ -41,7 +46,7 @@ class Search:
         screen = self._screen
         if not screen.search_text:
             self._ask()
-        elif screen.focused is not screen.pager:
+        elif self._is_for_steps and screen.focused is not screen.pager:
             self._search_steps(direction, first_distance=1)
         elif not screen.pager.next_match(direction):
             screen.tell(f"No match for {screen.search_text} here.")

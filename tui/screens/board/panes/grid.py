@@ -7,9 +7,9 @@ from rich.text import Text
 
 from review.board.row import Row
 from review.board.totals import grid_of
+from tui.cells import tail_cell
 from tui.render import cell, tone_of
 from tui.screens.base import Handlers
-from tui.screens.board.cells import tail_cell
 from tui.screens.board.pane import BoardPane
 from tui.screens.board.state import Board
 from tui.screens.tabbed import TabbedScreen

@@ -8,8 +8,8 @@ from review.board.ledger import Occurrence, ledger_of
 from review.board.row import Row
 from review.text.english import ordinal
 from review.text.times import iso
+from tui.cells import name_cell
 from tui.render import cell
-from tui.screens.board.cells import name_cell
 from tui.screens.board.pane import BoardPane, Spot
 from tui.screens.board.state import Board
 from tui.screens.tabbed import TabbedScreen

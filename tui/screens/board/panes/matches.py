@@ -9,9 +9,9 @@ from rich.text import Text
 
 from review.board.row import Row
 from review.board.search import Hit, search_trials
+from tui.cells import name_cell
 from tui.render import cell
 from tui.screens.base import Handlers
-from tui.screens.board.cells import name_cell
 from tui.screens.board.pane import BoardPane, Spot
 from tui.screens.board.state import Board
 from tui.screens.tabbed import TabbedScreen

@@ -7,21 +7,29 @@ from rich.text import Text
 from review.board.row import Row
 from review.report.jobs import top_findings
 from review.text.times import length
-from tui.render import cell, tone_of
-from tui.screens.board.cells import name_cell, tail_cell
+from tui.cells import name_cell, tail_cell
+from tui.render import cell, sentence_text, tone_of
 from tui.screens.board.pane import BoardPane
 from tui.screens.board.state import Board
 from tui.screens.tabbed import TabbedScreen
 from tui.widgets.row_list import ItemRows
 
-_FIXED_COLUMNS = 34
-_MOST_MEASURED = 500
+_MARKS_WIDTH = 3
+_TIME_WIDTH = 7
+_MOST_MEASURED = 2000
+_ROOMY = 110
+"""From this width there is room for the job, the model and the times beside the cause."""
 
 
 class _Widths(NamedTuple):
+    """Each with the space before it. A column that is left out has none."""
+
     trial: int
     job: int
     model: int
+    verdict: int
+    took: int
+    lost: int
 
 
 class TrialRows(ItemRows[Row]):
@@ -29,11 +37,11 @@ class TrialRows(ItemRows[Row]):
 
     def __init__(self, board: Board) -> None:
         self._board = board
-        self._longest = _longest_names([])
+        self._wanted = _wanted_widths([])
 
     def fill(self, rows: list[Row]) -> None:
         self.items = rows
-        self._longest = _longest_names(rows[:_MOST_MEASURED])
+        self._wanted = _wanted_widths(rows[:_MOST_MEASURED])
         self.cursor = max(min(self.cursor, len(rows) - 1), 0)
 
     def select(self, path: str) -> None:
@@ -45,7 +53,10 @@ class TrialRows(ItemRows[Row]):
     def header(self, width: int) -> Text:
         widths = self._widths(width)
         names = [cell("trial", widths.trial), cell(" job", widths.job), cell(" model", widths.model)]
-        return Text.assemble("   ", *names, f" {'verdict':<14}{'took':>7}{'lost':>7}  findings")
+        times = [cell("took", widths.took, right=True), cell("lost", widths.lost, right=True)]
+        return Text.assemble(
+            " " * _MARKS_WIDTH, *names, cell(" verdict", widths.verdict), *times, "  cause, or findings"
+        )
 
     def line(self, index: int, width: int) -> Text:
         row = self.items[index]
@@ -54,36 +65,49 @@ class TrialRows(ItemRows[Row]):
         line = Text.assemble((mark, "medium"), (_review_mark(row), "good"), " ", name_cell(row.trial, widths.trial))
         if widths.job:
             line.append(" ").append_text(tail_cell(row.job or "", widths.job - 1, "quiet"))
+        if widths.model:
             line.append(" ").append_text(cell(row.model or "", widths.model - 1, "quiet"))
-        findings = top_findings(row) if row.complete else "…"
-        return Text.assemble(
-            line,
-            " ",
-            cell(row.change, 14, tone_of(row.bucket)),
-            _time_cell(row.seconds),
-            _time_cell(row.harness_loss_seconds, "high"),
-            "  ",
-            cell(findings, width - _FIXED_COLUMNS - sum(widths), _worst_tone(row)),
-        )
+        line.append(" ").append_text(cell(row.change, widths.verdict - 1, tone_of(row.bucket)))
+        line.append_text(_time_cell(row.seconds, widths.took))
+        line.append_text(_time_cell(row.harness_loss_seconds, widths.lost, "high"))
+        return Text.assemble(line, "  ", _why_cell(row, width - _MARKS_WIDTH - sum(widths) - 2))
 
     def _widths(self, width: int) -> _Widths:
-        spare = width - _FIXED_COLUMNS
-        if spare < 70:
-            percents = (60, 0, 0)
-        elif spare <= 110:
-            percents = (30, 22, 14)
-        else:
-            percents = (30, 22, 20)
-        shares = [spare * percent // 100 for percent in percents]
-        return _Widths(*map(min, shares, self._longest))
+        wanted = self._wanted
+        if width < _ROOMY:
+            return _Widths(min(wanted.trial, width * 28 // 100), 0, 0, wanted.verdict, 0, 0)
+        return wanted._replace(
+            trial=min(wanted.trial, width * 20 // 100),
+            job=min(wanted.job, width * 10 // 100),
+            model=min(wanted.model, width * 10 // 100),
+        )
 
 
-def _longest_names(rows: list[Row]) -> _Widths:
-    """With the columns' headings, and with the space before a job and a model."""
-    trials = ["trial", *(row.trial for row in rows)]
-    jobs = ["job", *(row.job or "" for row in rows)]
-    models = ["model", *(row.model or "" for row in rows)]
-    return _Widths(max(map(len, trials)), max(map(len, jobs)) + 1, max(map(len, models)) + 1)
+def _wanted_widths(rows: list[Row]) -> _Widths:
+    """A column that would be the same in every row is left out."""
+    return _Widths(
+        trial=max(map(len, ["trial", *(row.trial for row in rows)])),
+        job=_width_if_varied("job", {row.job or "" for row in rows}),
+        model=_width_if_varied("model", {row.model or "" for row in rows}),
+        verdict=max(map(len, ["verdict", *(row.change for row in rows)])) + 1,
+        took=_TIME_WIDTH,
+        lost=_TIME_WIDTH if any(row.harness_loss_seconds for row in rows) else 0,
+    )
+
+
+def _width_if_varied(heading: str, values: set[str]) -> int:
+    return max(map(len, [heading, *values])) + 1 if len(values) > 1 else 0
+
+
+def _why_cell(row: Row, width: int) -> Text:
+    if not row.complete:
+        return cell("…", width, "quiet")
+    is_a_bare_unknown = row.cause and row.cause.kind == "unknown" and row.serious
+    if row.error or not row.cause or is_a_bare_unknown:
+        return cell(top_findings(row), width, _worst_tone(row))
+    sentence = sentence_text(row.in_short)
+    sentence.truncate(max(width, 1), overflow="ellipsis", pad=True)
+    return sentence
 
 
 def _review_mark(row: Row) -> str:
@@ -98,8 +122,8 @@ def _worst_tone(row: Row) -> str:
     return row.serious[0].severity if row.serious else "quiet"
 
 
-def _time_cell(seconds: float | None, tone: str = "") -> Text:
-    return cell(length(seconds) if seconds else "", 7, tone, right=True)
+def _time_cell(seconds: float | None, width: int, tone: str = "") -> Text:
+    return cell(length(seconds) if seconds else "", width, tone, right=True)
 
 
 class TrialsPane(BoardPane):

@@ -11,7 +11,7 @@ from tui.widgets.pager import Detail
 class ReportPane(TrialPane):
     id = "report"
     title = "Report"
-    hints = ("down", "export", "overrule", "trial-note", "reviewed", "copy", "back")
+    hints = ("down", "export", "cause", "title", "diagnosis", "overrule", "trial-note", "reviewed", "copy", "back")
 
     def detail(self) -> Detail:
         return Detail(None, partial(self._document, self.trial.review), self.trial.is_large)

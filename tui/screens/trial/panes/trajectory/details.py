@@ -1,24 +1,25 @@
 """What the detail shows for a call, a message or a subagent."""
 
 import json
-import posixpath
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from parsers.model import Call, Child, Duration, Message, Step
 from parsers.shell.changes import requested_changes
+from review.cause import Cause
+from review.evidence.failures import Failure
 from review.evidence.follow_ups import FollowUp
 from review.finding import Finding
 from review.report.document import Bullets, Code, Document, Para, Strong, Words, section
+from review.report.failures import failure_line
 from review.report.findings import finding_words
 from review.report.notes import note_words
 from review.review import PlacedNote
 from review.text.english import cited, counted
+from review.text.paths import language_of
 from review.text.steps import child_line, outcome
 from review.text.times import clock, took_in_words
 from tui.screens.trial.pane import HEAVY
-
-_LANGUAGES = {".sql": "sql", ".py": "python", ".sh": "bash", ".js": "javascript", ".ts": "typescript", ".c": "c"}
 
 
 class Remarks(NamedTuple):
@@ -29,6 +30,10 @@ class Remarks(NamedTuple):
     follow_up: FollowUp | None
     follow_up_key: str
     polls: Sequence[Call]
+    failures: Sequence[Failure]
+    """Those that lead to it."""
+    cause: Cause | None
+    """The trial's, if it cites the call."""
 
 
 def is_heavy(step: Step) -> bool:
@@ -41,6 +46,9 @@ def is_heavy(step: Step) -> bool:
 def call_document(call: Call, remarks: Remarks) -> Document:
     document: Document = [Para([Strong(f"Call {call.n}, {call.tool}:", "accent"), " " + "; ".join(_facts(call))])]
     bullets = [*_circumstances(call, remarks.polls), *map(_finding_remark, remarks.findings)]
+    if remarks.cause:
+        bullets.insert(0, [Strong("The cause cites this call:", "high"), f" {remarks.cause.title}."])
+    bullets += map(failure_line, remarks.failures)
     if remarks.follow_up:
         bullets.append(_follow_up_remark(call, remarks.follow_up, remarks.follow_up_key))
     bullets += [note_words(placed) for placed in remarks.notes]
@@ -154,8 +162,7 @@ def _file_changes(call: Call) -> Document:
     document: Document = []
     for change in requested_changes(call):
         if change.operation == "write":
-            language = _LANGUAGES.get(posixpath.splitext(change.path)[1], "text")
-            document += section(f"Writes {change.path}", Code(change.text, language))
+            document += section(f"Writes {change.path}", Code(change.text, language_of(change.path)))
         elif change.edits:
             from review.text.diffs import text_diff  # The first screen doesn't wait for this import.
 

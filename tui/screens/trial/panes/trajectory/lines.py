@@ -77,8 +77,10 @@ class TrajectoryRows(Outline):
     def _call_cells(self, call: Call, words: Text, width: int) -> _Cells:
         worst = self.worst_finding(call)
         is_long = call.n in self.review.context.long_calls
-        if worst:
+        if worst and (worst.severity != "info" or call.n not in self.review.cause_calls):
             mark = Text("i" if worst.severity == "info" else "!", worst.severity)
+        elif call.n in self.review.cause_calls:
+            mark = Text("»", "high")
         elif is_long:
             mark = Text("*", "medium")
         else:

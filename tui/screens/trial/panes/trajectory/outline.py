@@ -78,7 +78,10 @@ class Outline(Rows):
         return None
 
     def is_flagged(self, call: Call) -> bool:
-        return call.n in self.review.context.long_calls or self.worst_finding(call) is not None
+        review = self.review
+        return (
+            call.n in review.context.long_calls or call.n in review.cause_calls or self.worst_finding(call) is not None
+        )
 
     def set_filter(self, chosen: Filter | None) -> None:
         self.filter = chosen
@@ -231,7 +234,7 @@ def _notes_by_call(review: Review) -> dict[str, list[PlacedNote]]:
 
 def _stops(review: Review) -> set[str]:
     """The numbers of the calls that `]` stops at."""
-    stops = set(review.context.long_calls)
+    stops = {*review.context.long_calls, *review.cause_calls}
     for finding in review.standing:
         if len(finding.calls) > _LONG_RUN:
             stops.add(finding.flagged[0].n)

@@ -45,15 +45,17 @@ class TrajectoryPane(TrialPane):
         return {
             "next-flagged": partial(self._go_to_flagged, 1),
             "previous-flagged": partial(self._go_to_flagged, -1),
+            "why": self._go_to_cause,
             "follow-up": self._go_to_follow_up,
             "filter": self._choose_filter,
             "range": self._toggle_range,
         }
 
     def hint_ids(self) -> Sequence[str]:
+        hints = ("why", *self.hints) if self.trial.review.cause_calls else self.hints
         if self.rows.call and self.rows.can_fold(self.rows.call):
-            return ("open", *self.hints)
-        return self.hints
+            return ("open", *hints)
+        return hints
 
     def update(self) -> None:
         if self.rows.review is not self.trial.review:
@@ -71,12 +73,15 @@ class TrajectoryPane(TrialPane):
             return Detail(subject, partial(details.response_document, item.call), details.is_heavy(item.call))
         if isinstance(item, Message):
             return Detail(subject, partial(details.message_document, item), details.is_heavy(item))
+        review = self.trial.review
         remarks = details.Remarks(
             findings=self.rows.findings.get(item.n, ()),
             notes=self.rows.notes.get(item.n, ()),
-            follow_up=self.trial.review.follow_ups.get(item.n),
+            follow_up=review.follow_ups.get(item.n),
             follow_up_key=self.screen.key_for("follow-up"),
-            polls=self.trial.review.context.polls.get(item.n, ()),
+            polls=review.context.polls.get(item.n, ()),
+            failures=[each for each in review.failures if item is each.link.call or item is each.seen_in],
+            cause=review.cause if item.n in review.cause_calls else None,
         )
         return Detail(subject, partial(details.call_document, item, remarks), details.is_heavy(item))
 
@@ -153,6 +158,16 @@ class TrajectoryPane(TrialPane):
             self.screen.tell("No call is flagged.")
         else:
             self.go_to(place)
+
+    def _go_to_cause(self) -> None:
+        """Its calls in turn, the most telling first."""
+        numbers = self.trial.review.cause_calls
+        if not numbers:
+            self.screen.tell("The cause cites no call." if self.trial.review.cause else "This trial was not lost.")
+            return
+        here = self.rows.call.n if self.rows.call and self.screen.pane is self else ""
+        following = numbers.index(here) + 1 if here in numbers else 0
+        self.trial.go_to_call(numbers[following % len(numbers)])
 
     def _go_to_follow_up(self) -> None:
         review = self.trial.review

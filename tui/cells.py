@@ -1,4 +1,4 @@
-"""Cutting the names of trials and jobs to fit, keeping the part that tells them apart."""
+"""Cutting the names of trials, jobs and files to fit, keeping the part that tells them apart."""
 
 from rich.text import Text
 
