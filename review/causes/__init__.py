@@ -41,11 +41,24 @@ FINDERS = tuple(cast(Finder, import_module(f"{__name__}.{name}")) for name in _I
 def cause_of_loss(loss: Loss) -> Cause:
     ruled_out = {finding.shows for finding in loss.dismissed}
     for finder in FINDERS:
-        if finder.KIND not in ruled_out and (cause := finder.find(loss)):
+        if finder.KIND not in ruled_out and (cause := _found_by(finder, loss)):
             return cause
     return unknown(loss)
 
 
 def cause_of_kind(loss: Loss, kind: Kind) -> Cause | None:
     """The story of one kind, where the files support it, even if an earlier kind would come first."""
-    return next((finder.find(loss) for finder in FINDERS if kind == finder.KIND), None)
+    return next((_found_by(finder, loss) for finder in FINDERS if kind == finder.KIND), None)
+
+
+def _found_by(finder: Finder, loss: Loss) -> Cause | None:
+    """A bug in one kind costs only the cause. No later kind is tried, since this one may have come first."""
+    try:
+        return finder.find(loss)
+    except MemoryError:
+        raise
+    except Exception as error:
+        from review.store.crashes import report_crash  # Only a bug pays for the import.
+
+        report = report_crash(error, f"cause-{finder.KIND}")
+        return Cause("unknown", "cause unknown", f"The cause is unknown: {finder.KIND} was not checked: {report}")

@@ -40,7 +40,7 @@ def find(loss: Loss) -> Cause | None:
     return Cause(
         KIND,
         f"ran out of time{story.title}",
-        sentence("Ran out of time", story.words, just_done, loss.what_was_left()),
+        sentence(f"Ran out of time{story.title}", story.words, just_done, loss.what_was_left()),
         numbers([*story.calls, loss.last_call]),
         (loss.result.exception_source,),
         story.parties,
@@ -118,9 +118,9 @@ def _of_one_request(loss: Loss, awaited: Duration) -> _Story:
     calls = calls_in_time(loss.trial)
     after = f"after call {calls[-1].n}" if calls else "before any call"
     last = f"the last {length(_seconds(awaited))} of {_whole(loss)}, {after},"
-    words = f"{last} went to a request to the model that never finished"
+    words = f"{last} went to one request that never finished"
     if awaited.timing == "estimated":
-        words = f"nothing is recorded in {last} which probably went to a request to the model that never finished"
+        words = f"nothing is recorded in {last} which probably went to one request that never finished"
     reason = "the model may have been writing all that time, or the provider may have stalled"
     return _Story(" waiting for the model", words, [*calls[-1:]], ("provider", "model"), reason)
 
@@ -128,7 +128,7 @@ def _of_one_request(loss: Loss, awaited: Duration) -> _Story:
 def _of_responses(loss: Loss, session: Session, budget: Budget) -> _Story:
     spent, unanswered = _spent(budget, "model"), _unanswered(loss, session)
     answering = max(_seconds(spent) - _seconds(awaited_response(session)), 0)
-    words = f"about {length(answering)} of {_whole(loss)} went to the model's {counted(session.responses, 'response')}"
+    words = f"about {length(answering)} of {_whole(loss)} went to {counted(session.responses, 'response')}"
     slowest = sorted(calls_in_time(loss.trial), key=lambda call: -_seconds(call.response))[:2]
     slow = [call for call in slowest if loss.context.is_slow_response(call)]
     if slow:
@@ -141,21 +141,22 @@ def _of_responses(loss: Loss, session: Session, budget: Budget) -> _Story:
     calls = [*slow[:1], *long, written, *slowest]
     if not session.usage.output or _seconds(unanswered) > answering:
         reason = "nothing shows whether the model wrote much or the provider was slow"
-        return _Story(" on the model's responses", words, calls, ("model", "provider"), reason)
+        return _Story(" on model responses", words, calls, ("model", "provider"), reason)
     rate = session.usage.output / max(answering, 1)
     reason = (
         f"its responses used most of the time, for {counted(session.usage.output, 'token')} at about {rate:.0f} a"
         " second; the files can't tell how much a faster provider would have helped"
     )
-    return _Story(" on the model's responses", words, calls, ("model",), reason)
+    return _Story(" on model responses", words, calls, ("model",), reason)
 
 
 def _of_calls(loss: Loss, budget: Budget, part: PartName) -> _Story:
     name = _DETAILS[part]
     calls = _longest_calls(loss, delegating=part == "subagents")
     running = running_at_the_end(loss.context)
-    words = f"{about(_spent(budget, part))} of {_whole(loss)} went to {name}"
+    title, words = f" on {name}", f"they took {about(_spent(budget, part))} of {_whole(loss)}"
     if calls and _seconds(calls[0].duration) >= _TOLD_ALONE * budget.agent_phase:
+        title = f" on one {name.removesuffix('s')}"
         words = f"{about(calls[0].duration)} of {_whole(loss)} went to {call_words(calls[0])}"
     elif calls:
         words += f", the longest {about(calls[0].duration)} in {call_words(calls[0])}"
@@ -164,7 +165,7 @@ def _of_calls(loss: Loss, budget: Budget, part: PartName) -> _Story:
     elif running:
         words += f", and call {running.n} was still running"
     reason = f"most of the time went to {name} that it chose to run and wait for"
-    return _Story(f" on {name}", words, [*calls[:2], running, *calls[2:3]], ("model",), reason)
+    return _Story(title, words, [*calls[:2], running, *calls[2:3]], ("model",), reason)
 
 
 def _of_a_mix(loss: Loss, budget: Budget) -> _Story | None:

@@ -66,7 +66,7 @@ def _opening(review: Review) -> Words:
 def _is_the_error(review: Review) -> bool:
     session = review.trial.session
     has_failed = session is not None and session.ending.kind == "error"
-    return has_failed and review.cause is not None and review.cause.kind == "provider-error"
+    return has_failed and review.cause is not None and not review.cause.was_tested
 
 
 def _shortened(words: str, kind: EndingKind) -> str:

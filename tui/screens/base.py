@@ -152,7 +152,7 @@ class DeskScreen(Screen[None], inherit_bindings=False):
             return [cell(f"{doing}  {waiting} typed ahead, ctrl+c cancels", width, "medium", right=True)]
         if self._told:
             return [cell(self._told, width, "heading")]
-        hints = [self._hint(action_id) for action_id in self.hint_ids()]
+        hints = [self._hint(action_id) for action_id in self.hint_ids() if self.keys_for(action_id)]
         return [hint_line(hints, self._hint("help"), status, width)]
 
     def _hint(self, action_id: str) -> Label:

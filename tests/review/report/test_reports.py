@@ -52,7 +52,13 @@ def test_notes_are_in_and_dismissed_findings_are_out():
 
 def test_empty_parts_are_left_out(tmp_path):
     text = report(trial_folder(tmp_path / "runs/job/t__1", reward=1))
-    assert headings(text) == ["Why", "Where the time went", "Findings", "Reproduction"]
+    assert headings(text) == [
+        "How it ended",
+        "Where the time went",
+        "Findings",
+        "Reproduction",
+        "Appendix: not checked",
+    ]
     assert "Could not be checked, as there is no transcript" in text
 
 

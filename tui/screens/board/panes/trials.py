@@ -104,10 +104,15 @@ def _why_cell(row: Row, width: int) -> Text:
         return cell("…", width, "quiet")
     is_a_bare_unknown = row.cause and row.cause.kind == "unknown" and row.serious
     if row.error or not row.cause or is_a_bare_unknown:
-        return cell(top_findings(row), width, _worst_tone(row))
+        return cell(top_findings(row) or _title_if_telling(row), width, _worst_tone(row))
     sentence = sentence_text(row.in_short)
     sentence.truncate(max(width, 1), overflow="ellipsis", pad=True)
     return sentence
+
+
+def _title_if_telling(row: Row) -> str:
+    """That of a plain pass only repeats its verdict."""
+    return "" if row.change in ("PASS", "running") else row.title or ""
 
 
 def _review_mark(row: Row) -> str:
