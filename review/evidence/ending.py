@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from parsers.files.json_values import decode, dig, string
 from parsers.model import Call, Duration, Message, Session, Trial
 from review.evidence.context import Context
+from review.evidence.harbor_exceptions import cause_of
 
 EndingKind = Literal["running", "answer", "error", "killed", "cut-off", "unknown"]
 
@@ -62,7 +63,8 @@ def _kind(trial: Trial) -> EndingKind:
         return "answer"
     if exception in _STOPPED_FROM_OUTSIDE or trial.exit.code in KILLED_CODES:
         return "killed"
-    if trial.exit.code or (exception and not (trial.result and trial.result.verifier_spans)):
+    reached_the_verifier = cause_of(exception) == "verifier" or (trial.result and trial.result.verifier_spans)
+    if trial.exit.code or (exception and not reached_the_verifier):
         return "error"
     return "cut-off" if session else "unknown"
 

@@ -49,7 +49,7 @@ def describe_passes(trial: Trial) -> str:
     """For tests of which none failed."""
     counts, total = tally(trial.verifier.tests), count_of_tests(trial)
     if counts["passed"] == total:
-        return f"All {counted(total, 'test')} passed."
+        return "The only test passed." if total == 1 else f"All {total:,} tests passed."
     if counts["skipped"] == total:
         return f"No test passed: {counted(total, 'test was', 'tests were')} skipped."
     words = f"{counts['passed']:,} of {counted(total, 'test')} passed"

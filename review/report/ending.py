@@ -16,6 +16,7 @@ _KINDS: dict[EndingKind, str] = {
     "cut-off": "The transcript ends with no final answer.",
     "unknown": "There is no transcript to show how it ended.",
 }
+_WITH_NO_TRANSCRIPT: dict[EndingKind, str] = {"error": "It ended on an error.", "killed": "The agent was stopped."}
 _LONGEST_WORDS = 240
 _LONGEST_MESSAGE = 20_000
 
@@ -52,7 +53,9 @@ def exception_in_full(review: Review) -> Document:
 def _opening(review: Review) -> Words:
     ending, code = review.ending, review.trial.exit.code
     words = _KINDS[ending.kind]
-    if ending.kind == "answer" and review.cause and review.cause.kind == "reply-cut-off":
+    if review.trial.session is None:
+        words = _WITH_NO_TRANSCRIPT.get(ending.kind, words)
+    elif ending.kind == "answer" and review.cause and review.cause.kind == "reply-cut-off":
         words = "The harness took the last reply for a final answer."
     elif ending.finished_in:
         words = f"The agent marked the task complete in call {ending.finished_in.n}."

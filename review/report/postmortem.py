@@ -94,7 +94,7 @@ def _status(review: Review) -> list[Inline]:
     if verdict.exception:
         words.append(f" ({verdict.exception})")
     elif verdict.recorded == "NONE":
-        words.append(" (no result)")
+        words.append(" (no score)" if trial.result else " (no result)")
     words += [" for ", Mono(trial.name)]
     if trial.job:
         words += [" in ", Mono(trial.job)]

@@ -184,6 +184,6 @@ def _how_far_the_tests_got(trial: Trial) -> str:
         return "no test failed"
     if verifier.output.strip():
         return "the verifier's output shows no test's result"
-    if trial.result and trial.result.verifier_spans:
+    if trial.result and (trial.result.verifier_spans or cause_of(trial.result.exception) == "verifier"):
         return "the verifier left no output, so it is not known whether the tests ran"
     return "no run of the verifier is recorded"

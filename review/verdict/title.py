@@ -25,7 +25,7 @@ def title_of(verdict: Verdict, trial: Trial, standing: Sequence[Finding], cause:
     leading = _leading(standing)
     others = _named([finding for finding in leading if not finding.is_culprit])
     if verdict.actual == "PASS":
-        return _of_a_pass(verdict, others)
+        return _of_a_pass(verdict, trial, others)
     culprit = next((finding.title for finding in leading if finding.is_culprit), "")
     title = "failed for an unknown cause" if verdict.actual == "FAIL" else "no verdict"
     if named := [words for words in (culprit, others) if words]:
@@ -55,9 +55,11 @@ def _named(findings: Sequence[Finding]) -> str:
     return listed(names[:_MOST_NAMED])
 
 
-def _of_a_pass(verdict: Verdict, others: str) -> str:
+def _of_a_pass(verdict: Verdict, trial: Trial, others: str) -> str:
     misrecorded = verdict.recorded in ("ERR", "FAIL")
     title = "passed"
+    if {test.status for test in trial.verifier.tests} == {"skipped"}:
+        title += " with every test skipped"
     if misrecorded:
         title += f", but was recorded as {verdict.recorded}"
     if not others:

@@ -1,0 +1,55 @@
+from tests.build import answer, bash, tool, write
+from tests.losses import lost, raised
+
+AT_THE_LIMIT = {**raised("AgentTimeoutError", "Agent execution timed out after 900.0 seconds"), "agent_secs": 900}
+
+
+def test_one_command_that_was_still_running(tmp_path):
+    review = lost(tmp_path, bash("ls", model_secs=135), bash("python3 train.py", out=None), **AT_THE_LIMIT)
+    assert review.cause.summary == (
+        "Ran out of time on one command: at least 12m43s of 15m00s went to call 2, `python3 train.py`, which was still"
+        " running; `/app/counts.json` was never written."
+    )
+    assert (review.cause.detail, review.cause.calls, review.verdict.attribution) == ("commands", ("2",), "model")
+
+
+def test_many_commands(tmp_path):
+    steps = [bash(f"make part{number}", secs=170 + number) for number in range(5)]
+    cause = lost(tmp_path, *steps, **AT_THE_LIMIT).cause
+    assert (cause.detail, cause.calls[:2]) == ("commands", ("5", "4"))
+    assert "14m20s of 15m00s, the longest 2m54s in call 5" in cause.summary
+
+
+def test_the_models_responses(tmp_path):
+    steps = [bash("ls", model_secs=seconds, tokens=seconds * 20) for seconds in (100, 500, 290)]
+    cause = lost(tmp_path, *steps, **AT_THE_LIMIT).cause
+    assert (cause.detail, cause.calls[0]) == ("model", "2")
+    assert "14m50s of 15m00s went to 3 responses (the longest 8m20s, before call 2)" in cause.summary
+
+
+def test_a_request_that_never_finished_may_be_the_providers(tmp_path):
+    review = lost(tmp_path, bash("ls"), bash("cat words.txt"), **AT_THE_LIMIT)
+    assert (review.cause.detail, review.cause.calls, review.verdict.attribution) == ("model", ("2",), "")
+    assert "one request that never finished" in review.cause.summary
+    assert review.verdict.attribution_reason.startswith("the files can't tell whether it was the provider or the model")
+
+
+def test_time_lost_to_failed_subagents_is_not_the_models(tmp_path):
+    details = {"results": [{"agent": "planner", "task": "plan", "exitCode": 1}]}
+    child = tool("subagent", "failed", secs=600, error=True, details=details, agent="planner", task="plan")
+    review = lost(tmp_path, child, bash("make", out=None), **AT_THE_LIMIT)
+    assert (review.cause.detail, review.cause.calls[0], review.verdict.attribution) == ("subagents", "1", "harness")
+    assert "10m00s of 15m00s went to 1 subagent that failed, in call 1" in review.cause.summary
+
+
+def test_with_no_transcript_the_detail_is_unknown(tmp_path):
+    review = lost(tmp_path, **AT_THE_LIMIT)
+    assert (review.cause.kind, review.cause.detail, review.verdict.attribution) == ("out-of-time", "", "")
+
+
+def test_an_agent_that_had_answered_and_then_hung_was_not_out_of_time(tmp_path):
+    assert lost(tmp_path, write("/app/tally.py"), answer(), **AT_THE_LIMIT).cause.kind == "missing-output"
+
+
+def test_a_pass_behind_a_timeout_has_no_cause(tmp_path):
+    assert lost(tmp_path, bash("make", out=None), **AT_THE_LIMIT, reward=1, stdout="").cause is None

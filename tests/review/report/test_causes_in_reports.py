@@ -1,0 +1,84 @@
+import json
+
+from review.board.neighbours import neighbours_of
+from review.report.markdown import markdown
+from review.report.postmortem import post_mortem
+from review.review import notebook_for
+from review.store.notes import Note
+from tests.build import answer, bash, review_of, trialdesk, write
+from tests.losses import crash, lost, missing, pytest_output, raised
+from tests.samples import case
+
+WORK = [write("/app/tally.py", "total = 1\nprint(totl)\n"), answer("The task is complete.")]
+
+
+def report(review):
+    return markdown(post_mortem(review, neighbours_of(review)))
+
+
+def test_it_leads_with_the_cause_and_tells_a_shared_error_once(tmp_path):
+    text = report(lost(tmp_path, *WORK, stdout=pytest_output(*(crash(f"test_{name}") for name in "abcd"))))
+    title, cause = text.split("\n\n")[:2]
+    assert title == "# tally: broken code in tally.py" and cause.startswith("**Cause:** Broken code:")
+    assert text.count("is not defined") == 1 and "`test_a` and 3 more" in text
+    assert "**The final answer claimed success:** “The task is complete.”" in text
+
+
+def test_it_leaves_out_what_a_reader_would_delete(tmp_path):
+    agent = {"name": "pi", "version": "unknown"}
+    text = report(lost(tmp_path, bash("make", out=None), exception="AgentTimeoutError", agent_info=agent))
+    assert "run by pi with m," in text
+    assert "Nothing found" not in text and "retr" not in text
+
+
+def test_the_reviewers_title_diagnosis_and_root_cause_note_come_first(tmp_path):
+    review = lost(tmp_path, *WORK)
+    notebook = notebook_for(review.trial, review.settings)
+    notebook.set("title", "a typo")
+    notebook.set("diagnosis", "It never ran [its](x) program.")
+    notebook.save(Note("No test run.", tags=("root-cause",)))
+    notebook.save(Note("Add a nudge."))
+    text = report(review_of(review.trial.path))
+    assert text.startswith("# tally: a typo\n\nIt never ran \\[its\\](x) program.\n")
+    assert text.index("No test run.") < text.index("**Cause:**") < text.index("## Follow-ups") < text.index("nudge")
+
+
+def test_how_it_ended(tmp_path):
+    steps = [bash("ls"), bash("make all", out=None, say="Building now.")]
+    files = {"agent/command-0/return-code.txt": "137"}
+    text = report(lost(tmp_path, *steps, files=files, **raised("AgentTimeoutError", "it was out of time")))
+    ending = text.partition("## How it ended")[2].partition("##")[0]
+    for words in ("exit code was 137", "Building now.", "it was out of time", "**Still running:** call 2"):
+        assert words in ending
+
+
+def test_a_missing_transcript_does_not_prove_that_there_was_no_answer():
+    for name in ("cut-reward-no-result", "codex-quota"):
+        assert "no final answer" not in report(review_of(case(name)))
+
+
+def test_the_json(tmp_path):
+    folder = lost(tmp_path, *WORK, stdout=pytest_output(crash(), missing())).trial.path
+    shown = json.loads(trialdesk("show", "--json", folder).stdout)
+    assert {name: shown["cause"][name] for name in ("kind", "detail", "calls", "basis")} == {
+        "kind": "broken-code",
+        "detail": None,
+        "calls": ["1"],
+        "basis": "rules",
+    }
+    assert [shown["ending"][name] for name in ("kind", "stop_reason", "exit_code", "text")] == [
+        "answer",
+        "stop",
+        None,
+        "The task is complete.",
+    ]
+    assert [(each["path"], each["calls"], each["asked_for"], each["recovered"]) for each in shown["files"]] == [
+        ("/app/tally.py", ["1"], True, True),
+        ("/app/counts.json", [], True, False),
+    ]
+    assert [(each["tests"], each["call"], each["line"]) for each in shown["failures"]] == [
+        (["test_runs"], "1", 2),
+        (["test_exists"], None, None),
+    ]
+    for _ in ("cold", "cached"):
+        assert json.loads(trialdesk("scan", "--json", folder).stdout)["cause"] == shown["cause"]

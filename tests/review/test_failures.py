@@ -1,0 +1,84 @@
+"""From a failing test to the call."""
+
+import pytest
+
+from review.evidence.failure_words import absence_words, link_words
+from tests.build import answer, bash, edit, write
+from tests.losses import crash, failure, lost, missing, pytest_output, wrong
+
+PROGRAM = write("/app/tally.py", "total = 1\nprint(total)\nsave(total)\n")
+UNDEFINED = "NameError: name 'totl' is not defined"
+
+
+def failures(tmp_path, *steps, tests):
+    return lost(tmp_path, *steps, answer(), stdout=pytest_output(*tests)).failures
+
+
+def test_tests_that_fail_for_one_reason_are_one_failure(tmp_path):
+    tests = [missing("test_a"), wrong("test_b"), missing("test_c"), wrong("test_d", got=7), crash("test_e")]
+    groups = [[test.name for test in each.tests] for each in failures(tmp_path, PROGRAM, tests=tests)]
+    assert groups == [["test_a", "test_c"], ["test_b", "test_d"], ["test_e"]]
+
+
+@pytest.mark.parametrize(
+    ("source", "error", "expected", "got"),
+    [
+        ("assert count == 3", "assert 2 == 3", "3", "2"),
+        ("assert 3 == count", "assert 3 == 2", "3", "2"),
+        ("assert expected == text", "AssertionError: assert 'a == b' == 'c'", "'a == b'", "'c'"),
+        ("assert 'ok' in text", "AssertionError: assert 'ok' in 'no'", "'ok'", "'no'"),
+        ("assert 'ok' not in text", "AssertionError: assert 'ok' not in 'ok'", "", ""),
+    ],
+)
+def test_expected_against_got(tmp_path, source, error, expected, got):
+    [found] = failures(tmp_path, PROGRAM, tests=[failure("test_it", source, error)])
+    assert (found.symptom.expected, found.symptom.got) == (expected, got)
+
+
+def test_a_line_is_followed_through_later_edits_to_the_call_that_wrote_it(tmp_path):
+    steps = [PROGRAM, edit("/app/tally.py", "print(total)", "print(totl)"), edit("/app/tally.py", "total = 1", "a\nb")]
+    [found] = failures(tmp_path, *steps, tests=[crash(line=3)])
+    assert (found.symptom.error, link_words(found.link)) == (UNDEFINED, "call 2 wrote line 3 of `/app/tally.py`")
+
+
+def test_a_line_that_the_known_text_lacks_is_not_pinned_on_a_call(tmp_path):
+    [found] = failures(tmp_path, PROGRAM, bash("sed -i s/total/totl/ /app/tally.py"), tests=[crash()])
+    assert link_words(found.link) == "call 2 last wrote `/app/tally.py`"
+
+
+@pytest.mark.parametrize(
+    ("steps", "words"),
+    [
+        ([bash("ls")], "was never written"),
+        ([bash("cat /app/counts.json")], "was missing, and no call is seen to write it"),
+        ([write("/app/counts.json"), bash("rm /app/counts.json")], "was missing: call 2 deleted it"),
+        ([write("/app/out/counts.json")], "was missing: call 1 wrote `/app/out/counts.json` instead"),
+        ([write("/app/counts.json")], "was missing, though call 1 wrote it"),
+    ],
+)
+def test_what_became_of_a_missing_file(tmp_path, steps, words):
+    review = lost(tmp_path, *steps, answer())
+    assert absence_words(review.failures[0], review.context) == f"`/app/counts.json` {words}"
+
+
+def test_an_error_that_the_agent_had_seen_and_its_claim_of_success(tmp_path):
+    steps = [PROGRAM, bash("python tally.py", f"Traceback\n{UNDEFINED}", code=1), bash("ls")]
+    review = lost(tmp_path, *steps, answer("I wrote it. The task is complete."), stdout=pytest_output(crash()))
+    assert (review.failures[0].seen_in.n, review.claim) == ("2", "The task is complete.")
+
+
+def test_an_error_in_a_file_that_was_only_shown_was_not_seen(tmp_path):
+    [found] = failures(tmp_path, PROGRAM, bash("cat notes.py", f'print("{UNDEFINED}")'), tests=[crash()])
+    assert found.seen_in is None
+
+
+def test_without_pytest_the_first_real_error_counts(tmp_path):
+    stdout = "W: apt has a warning\ncompiling\ntally.c:7:2: error: expected ';'\nmake: *** Error 1\nFAIL: no binary\n"
+    review = lost(tmp_path, write("/app/tally.c"), answer(), stdout=stdout)
+    assert (review.failures[0].symptom.error, review.cause.kind) == ("tally.c:7:2: error: expected ';'", "broken-code")
+    assert review.failures[0].link.call.n == "1"
+
+
+def test_with_no_transcript_nothing_is_said_about_who_wrote_what(tmp_path):
+    review = lost(tmp_path)
+    assert absence_words(review.failures[0], review.context) == "`/app/counts.json` was missing"
