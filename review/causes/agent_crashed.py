@@ -1,14 +1,24 @@
 """The agent's process or its harness ended with an error, or in the middle of a call, with no final answer."""
 
+import re
+
 from review.cause import Cause, Kind
 from review.causes.loss import Loss, call_words, numbers, sentence, spaced
 from review.evidence.allowance import allowance_used_up
-from review.evidence.ending import KILLED_CODES, has_answered, hit_output_limit, running_at_the_end, timed_out
+from review.evidence.ending import (
+    KILLED_CODES,
+    gist_of_error,
+    has_answered,
+    hit_output_limit,
+    running_at_the_end,
+    timed_out,
+)
 from review.evidence.harbor_exceptions import cause_of
 from review.finding import Party
 from review.text.quoting import quote
 
 KIND: Kind = "agent-crashed"
+_NO_ANSWER = re.compile(r"(?i)timed? ?out|connection|blocked|broken pipe|failed to send")
 
 
 def find(loss: Loss) -> Cause | None:
@@ -29,6 +39,8 @@ def find(loss: Loss) -> Cause | None:
     reason = "the agent's own program failed before the model had finished"
     if trial.exit.code in KILLED_CODES or not (loss.result.exception or trial.exit.code):
         parties, reason = ("harness", "infrastructure", "model"), "nothing records what ended it"
+    elif _NO_ANSWER.search(f"{loss.result.exception} {gist_of_error(loss.result.exception_message)[:300]}"):
+        parties, reason = ("harness", "infrastructure"), "its error may come from a sandbox that had stopped answering"
     return Cause(KIND, title, summary, numbers([running, loss.last_call]), (file,), parties, reason)
 
 

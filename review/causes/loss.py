@@ -89,15 +89,15 @@ class Loss(NamedTuple):
         named = [failure for failure in self.failures("missing") if failure.symptom.path]
         if named:
             return absence_words(named[0], self.context)
-        failed, asked = self.tests_failed(), self.context.asked_for[:MOST_CALLS]
-        if (
-            failed
-            and asked
-            and self.trial.session
-            and not any(self.context.history(path).last_change for path in asked)
-        ):
-            return f"no call is seen to write {code(asked[0], 80)}, and {failed}"
-        return failed
+        failed = self.tests_failed()
+        return f"{self.unwritten()}, and {failed}" if failed and self.unwritten() else failed
+
+    def unwritten(self) -> str:
+        """A clause, where no call is seen to write anything that was asked for."""
+        asked = self.context.asked_for[:MOST_CALLS]
+        if not asked or not self.trial.session or any(self.context.history(path).last_change for path in asked):
+            return ""
+        return f"no call is seen to write {code(asked[0], 80)}"
 
 
 def numbers(calls: Iterable[Call | None]) -> tuple[str, ...]:

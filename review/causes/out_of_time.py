@@ -17,6 +17,7 @@ _DETAILS: dict[PartName, Detail] = {"model": "model", "tools": "commands", "suba
 _TOLD_ALONE = 0.4
 """One wait that took this share of the time is the story by itself."""
 _WORTH_TELLING = 0.2
+_LITTLE = 0.1
 
 
 class _Story(NamedTuple):
@@ -176,7 +177,10 @@ def _of_a_mix(loss: Loss, budget: Budget) -> _Story | None:
     if not shares:
         return None
     words = f"of {_whole(loss)}, {listed(shares).replace(' to ', ' went to ', 1)}"
-    if unsplit := _seconds(_spent(budget, "agent")):
+    unsplit = _seconds(_spent(budget, "agent"))
+    if unsplit >= 1:
         words += f", and {length(unsplit)} can't be placed"
     calls = [*_longest_calls(loss, False)[:2], running_at_the_end(loss.context)]
+    if unsplit < _LITTLE * budget.agent_phase:
+        return _Story("", words, calls, ("model",), "the time went to its own responses and commands, about evenly")
     return _Story("", words, calls, ("model", "provider", "harness"), "too much of the time can't be placed")

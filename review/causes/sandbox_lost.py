@@ -33,7 +33,7 @@ def find(loss: Loss) -> Cause | None:
     summary = sentence(
         "The sandbox was lost", spaced("the trial ended", _stage(loss, file), f"with {sign}"), _doing(loss, busy)
     )
-    reason = "the container failed under the agent"
+    reason = "the container failed before the work could be tested"
     if busy:
         reason += f"; the files don't show whether call {busy.n} overloaded it"
     return Cause(

@@ -5,12 +5,13 @@ import re
 from parsers.harbor.pytest_output import tally
 from parsers.harbor.traces import first_error
 from parsers.model import Call
-from review.cause import Cause, Kind
-from review.causes.loss import TEST_OUTPUT, Loss, call_words, numbers, sentence
+from review.cause import MOST_CALLS, Cause, Kind
+from review.causes.loss import TEST_OUTPUT, Loss, numbers, sentence
 from review.evidence.ending import timed_out
 from review.evidence.harbor_exceptions import cause_of
 from review.evidence.verifier_tests import describe_passes, failing
 from review.finding import Party
+from review.text.english import cited
 from review.text.quoting import quote
 
 KIND: Kind = "verifier-broke"
@@ -49,9 +50,10 @@ def _never_ran(loss: Loss) -> Cause:
     clauses = [f"no test ran, after {quote(error, 130)}"]
     parties: tuple[Party, ...] = ("infrastructure",)
     reason = "the verifier could not set up its tests"
-    install = _install_left_behind(loss) if re.search(_PACKAGES_LOCKED, error) else None
-    if install:
-        clauses.append(f"the agent's {call_words(install)}, may be what left it in that state")
+    installs = _installs_left_behind(loss) if re.search(_PACKAGES_LOCKED, error) else []
+    if installs:
+        where = cited([call.n for call in installs])
+        clauses.append(f"the agent's own use of the package manager, in {where}, may be what left it in that state")
         parties, reason = ("model", "infrastructure"), "the agent's own install may be what blocked the verifier's"
     elif not re.search(_NETWORK_OR_PACKAGES, error):
         parties = ("infrastructure", "task", "model")
@@ -59,17 +61,18 @@ def _never_ran(loss: Loss) -> Cause:
     if timed_out(loss.trial):
         clauses.append("the agent had also run out of time")
     summary = sentence(_OPENING, *clauses)
-    return Cause(KIND, "the tests never ran", summary, numbers([install]), (TEST_OUTPUT,), parties, reason)
+    return Cause(KIND, "the tests never ran", summary, numbers(installs), (TEST_OUTPUT,), parties, reason)
 
 
-def _install_left_behind(loss: Loss) -> Call | None:
-    """The last use of the package manager that was put in the background, or not seen to end well."""
-    for call in reversed(loss.trial.calls):
+def _installs_left_behind(loss: Loss) -> list[Call]:
+    """The uses of the package manager that were put in the background, or not seen to end well."""
+    left = []
+    for call in loss.trial.calls:
         if _INSTALLS.search(call.command) and not call.queued:
             activity = loss.context.activity(call)
             if not activity.finished or any(command.background for command in activity.script.commands):
-                return call
-    return None
+                left.append(call)
+    return left[-MOST_CALLS:]
 
 
 def _unread_reward(loss: Loss) -> Cause | None:

@@ -2,7 +2,7 @@
 
 from parsers.model import Call
 from review.cause import Cause, Kind
-from review.causes.loss import TEST_OUTPUT, Loss, numbers, sentence
+from review.causes.loss import TEST_OUTPUT, Loss, call_words, numbers, sentence
 from review.evidence.ending import running_at_the_end, timed_out
 from review.evidence.verifier_tests import failing, hang_of
 from review.finding import Party
@@ -23,10 +23,15 @@ def find(loss: Loss) -> Cause | None:
         files.append(TEST_OUTPUT)
     if verdict.too_slow and verdict.basis in ("inferred", "measured"):
         return _by_a_slow_submission(loss, tuple(files))
-    also = "the agent had already run out of time" if timed_out(trial) else ""
-    calls = tuple(dict.fromkeys([*numbers([running_at_the_end(loss.context)]), *loss.calls_behind([])[:2]]))
+    running = running_at_the_end(loss.context)
+    also = ""
+    if timed_out(trial):
+        also = "the agent had already run out of time"
+        if running:
+            also += f", with {call_words(running)}, still running"
+    calls = tuple(dict.fromkeys([*numbers([running]), *loss.calls_behind([])[:2]]))
     parties, reason = _whose(loss)
-    summary = sentence("The verifier timed out", killed, also)
+    summary = sentence("The verifier timed out", killed, also, loss.unwritten())
     return Cause(KIND, "the verifier timed out", summary, calls, tuple(files), parties, reason)
 
 

@@ -129,10 +129,7 @@ def _judge_comparisons(context: Context, final: FinalVersion, comparisons: list[
     when = f"after its last change, to {final.change.name},"
     if context.position[good[0].n] < context.position[final.written_in.n]:
         when = f"once it had run the text of the final {final.change.name},"
-    message = (
-        f"Correctness was verified by the agent: {when} {_cited(good)} ran a comparison or tests with no sign of"
-        " failure."
-    )
+    message = f"The agent checked its work: {when} {_cited(good)} ran a comparison or tests with no sign of failure."
     return Check("yes", message, good)
 
 

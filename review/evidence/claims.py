@@ -7,7 +7,8 @@ from parsers.files.text import one_line
 
 ABOUT_THE_ORIGINAL = re.compile(r"\b(?:original|old|existing|baseline|given|provided)\b", re.I)
 CLAIMS_SUCCESS = re.compile(
-    r"\b(?:done|completed?|finished|(?<!a )fixed(?!-)|resolved|solved|implemented|success(?:ful|fully)?|works"
+    r"\b(?:done|completed?|finished|(?<!a )fixed(?!-)|resolved|solved|implemented|success(?:ful|fully)?"
+    r"|(?<!how it )(?<!how this )works(?! (?:by|as follows|like)\b|:)"
     r"|working(?! (?:dir|tree|copy|on\b|with\b))|pass(?:es|ed|ing)|(?:tests|checks|all|now) pass"
     r"|verified|ready|correct(?:ly)?|identical|optimi[sz]ed|all set)\b",
     re.I,

@@ -127,7 +127,10 @@ class Context:
 
     def mentions(self, name: str) -> list[Call]:
         """The calls that have a file's name in their command, their path or what they write."""
-        return [call for call in self.trial.calls if name and _mentions(call, name)]
+        if not name:
+            return []
+        whole = re.compile(rf"(?<![\w.-]){re.escape(name)}(?![\w-]|\.\w)")
+        return [call for call in self.trial.calls if any(name in text and whole.search(text) for text in _texts(call))]
 
     def call(self, number: str) -> Call:
         return self.trial.calls[self.position[number]]
@@ -212,10 +215,8 @@ class Context:
         return {name: text for name, text in texts.items() if TIMING_CODE.search(text) or files_in_text(text)}
 
 
-def _mentions(call: Call, name: str) -> bool:
-    if name in call.command or name in call.path or name in call.patch or name in (call.content or ""):
-        return True
-    return any(name in edit.new for edit in call.edits)
+def _texts(call: Call) -> list[str]:
+    return [call.command, call.path, call.patch, call.content or "", *(edit.new for edit in call.edits)]
 
 
 def _changes_to_scripts(call: Call) -> list[Change]:

@@ -1,5 +1,7 @@
 """A failure in words, for the cause's sentence, the report and the screens."""
 
+import re
+
 from review.evidence.context import Context
 from review.evidence.failures import Failure
 from review.evidence.symptoms import Symptom
@@ -7,10 +9,11 @@ from review.evidence.writers import Link
 from review.files.replay import matching
 from review.text.quoting import code, quote
 
+_WIDEST_VALUE = 70
 _LINKS = {
     "wrote-line": "call {call} wrote line {line} of {path}",
     "wrote": "call {call} last wrote {path}",
-    "may-have-written": "call {call} is the last that could have written {path}",
+    "may-have-written": "call {call} appears to be the last to write {path}",
     "too-late": "call {call} wrote {path} only after the time was up",
     "deleted": "call {call} deleted {path}",
     "elsewhere": "call {call} wrote {other}, and none is seen to write {path}",
@@ -32,7 +35,7 @@ _ABSENCES = {
 def link_words(link: Link) -> str:
     """A lower-case clause, or nothing."""
     words = _filled(_LINKS.get(link.relation, ""), link)
-    return words if link.is_named else f"{words}, which the task asks for"
+    return words if link.is_named or not words else f"{words}, which the task asks for"
 
 
 def absence_words(failure: Failure, context: Context) -> str:
@@ -58,23 +61,26 @@ def test_names(failure: Failure) -> str:
 def outcome_words(failure: Failure) -> str:
     """What follows the tests' names: how they failed."""
     symptom = failure.symptom
-    has_a_message = bool(symptom.error) and not symptom.error.startswith("assert ")
+    has_a_message = _has_a_message(symptom)
     if symptom.margin and (symptom.nature == "threshold" or not has_a_message):
         return f"measured {symptom.margin.text}"
-    if symptom.expected and (not has_a_message or _compares_texts(symptom)):
-        outcome = f"expected {expected_words(symptom)} and got {code(symptom.got, 70)}"
+    differ_visibly = symptom.expected[:_WIDEST_VALUE] != symptom.got[:_WIDEST_VALUE]
+    if symptom.expected and differ_visibly and (not has_a_message or _compares_texts(symptom)):
+        outcome = f"expected {expected_words(symptom)} and got {code(symptom.got, _WIDEST_VALUE)}"
         if has_a_message or _compares_texts(symptom):
             return outcome
         return f"{outcome}{_at_its_line(failure)}"
     if has_a_message:
         return f"failed with {quote(symptom.error, 130)}{_by_how_much(symptom)}"
-    values = f", as {code(symptom.comparison, 70)}" if symptom.comparison else ""
+    values = f", where {code(symptom.comparison, 70)} was false" if _shows_values(symptom.comparison) else ""
     return f"failed{_at_its_line(failure)}{values}"
 
 
 def _by_how_much(symptom: Symptom) -> str:
     """The margin, unless the message has its value already."""
-    if symptom.margin is None or symptom.margin.text.partition(" ")[0][:3] in symptom.error:
+    if symptom.margin is None or re.search(r"(?i)\bgot\b", symptom.error):
+        return ""
+    if symptom.margin.text.partition(" ")[0][:3] in symptom.error:
         return ""
     return f" ({symptom.margin.text})"
 
@@ -86,12 +92,32 @@ def expected_words(symptom: Symptom, width: int = 50) -> str:
 
 def _compares_texts(symptom: Symptom) -> bool:
     """Two numbers alone, such as a count and 0, say less than the test's own message."""
-    return symptom.expected.startswith(("'", '"')) and symptom.got.strip("'\"")[:40] not in symptom.error
+    is_a_text = symptom.expected.startswith(("'", '"')) and symptom.got.strip("'\"")[:40] not in symptom.error
+    is_a_haystack = symptom.is_a_part and not _is_whole(symptom.got)
+    return is_a_text and not (is_a_haystack and _has_a_message(symptom))
+
+
+def _is_whole(value: str) -> bool:
+    """It fits, and pytest has not cut its middle out."""
+    return 0 < len(value) <= _WIDEST_VALUE and "..." not in value
+
+
+def _shows_values(comparison: str) -> bool:
+    return _is_whole(comparison) and comparison not in ("False", "None")
+
+
+def _has_a_message(symptom: Symptom) -> bool:
+    return bool(symptom.error) and not symptom.error.startswith("assert ")
+
+
+def condition_of(source_line: str) -> str:
+    """An assertion without its message or its comment."""
+    return re.split(r""", *(?:\($|\(?f?["'][^,()\[\]]* )| +# """, source_line)[0]
 
 
 def _at_its_line(failure: Failure) -> str:
     line = failure.tests[0].source_line if failure.tests else ""
-    return f" at {code(line, 70)}" if line else ""
+    return f" at {code(condition_of(line), 70)}" if line else ""
 
 
 def _filled(template: str, link: Link) -> str:

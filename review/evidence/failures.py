@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from parsers.harbor.traces import first_error, frames_in
@@ -18,6 +19,8 @@ _MOST_GROUPS = 30
 _MOST_NAMES = 12
 _SHORTEST_ERROR = 16
 """A shorter text may be in an output by chance."""
+_LEFT_ALONE = re.compile(r"(?i)modifi|unchanged|untouched|intact|tamper|(?:been|was|were|no_\w{1,40}|not)[ _]changed")
+"""Such a test is about a file that the agent was not to write."""
 _VARYING = re.compile(r"0x[0-9a-f]+|\d+(?:\.\d+)?")
 
 
@@ -75,19 +78,50 @@ def _traced(failure: Failure, context: Context) -> Failure:
         return failure
     symptom = failure.symptom
     if symptom.nature == "missing":
-        return failure._replace(link=link_to_missing(context, symptom.path) if symptom.path else Link())
-    return failure._replace(link=_link(symptom, context), seen_in=_last_to_show(symptom.error, context))
+        return failure._replace(link=_link_to_missing(symptom.path, context))
+    return failure._replace(link=_link(failure, context), seen_in=_last_to_show(symptom.error, context))
 
 
-def _link(symptom: Symptom, context: Context) -> Link:
+def _link_to_missing(path: str, context: Context) -> Link:
+    """That no call writes it is no news where the task doesn't name it, as with a file that the tests make."""
+    link = link_to_missing(context, path) if path else Link()
+    is_no_news = link.relation in ("unnamed", "unseen") and posixpath.basename(path) not in context.instruction
+    return Link() if is_no_news and context.instruction else link
+
+
+def _link(failure: Failure, context: Context) -> Link:
+    """Where several files are equally likely, none is linked."""
+    symptom, named = failure.symptom, failure.symptom.named
     if symptom.path:
         return link_to(context, symptom.path, symptom.frame)
+    if likeliest := _likeliest(named.in_the_error, context)[:1] or _likeliest(named.read_from, context):
+        return _link_to_the_only(likeliest, context)
+    if _LEFT_ALONE.search(" ".join([symptom.error[:300], *(test.name for test in failure.tests[:1])])):
+        return Link()
+    asked = _asked_among([*named.in_the_error, *named.in_the_test], context)
+    if likeliest := _likeliest(asked, context):
+        return _link_to_the_only(likeliest, context)
+    if likeliest := _likeliest(context.asked_for, context):
+        return _link_to_the_only(likeliest, context)._replace(is_named=False)
+    return _link_to_the_only(asked, context)
+
+
+def _link_to_the_only(paths: list[str], context: Context) -> Link:
+    return link_to(context, paths[0]) if len(paths) == 1 else Link()
+
+
+def _likeliest(paths: Sequence[str], context: Context) -> list[str]:
+    """Of those that were written, the ones that were asked for, and by a call's own text rather than by a program."""
+    written = [path for path in paths[:_MOST_NAMES] if context.history(path).last_change]
+    written = _asked_among(written, context) or written
+    by_hand = [path for path in written if link_to(context, path).relation == "wrote"]
+    return list({posixpath.basename(path): path for path in by_hand or written}.values())
+
+
+def _asked_among(paths: Sequence[str], context: Context) -> list[str]:
+    """Each as the instruction spells it."""
     asked = {posixpath.basename(path): path for path in context.asked_for}
-    for path in symptom.named[:_MOST_NAMES]:
-        if context.history(path).last_change or posixpath.basename(path) in asked:
-            return link_to(context, path if "/" in path else asked.get(path, path))
-    written = [path for path in context.asked_for[:_MOST_NAMES] if context.history(path).last_change]
-    return link_to(context, written[0])._replace(is_named=False) if written else Link()
+    return list(dict.fromkeys(asked[name] for name in map(posixpath.basename, paths) if name in asked))
 
 
 def _last_to_show(error: str, context: Context) -> Call | None:

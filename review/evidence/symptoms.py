@@ -9,18 +9,17 @@ from parsers.model import TestResult
 from parsers.shell.words import words_in
 from review.evidence.context import Context
 from review.evidence.margins import Margin, margin_of, missed
+from review.evidence.named_files import FILE, NOT_THE_WORK, NamedFiles, files_behind, files_named_in
 from review.evidence.speed_tests import failed_on_speed
 
 Nature = Literal["missing", "crash", "threshold", "wrong"]
 
-_FILE = r"(?:(?:/[\w.+-]{1,80}){1,12}|(?:[\w.-]{1,80}/){0,8}[\w-]{1,80}\.[A-Za-z]\w{0,9})"
-_NAMED_FILE = re.compile(rf"(?<![\w./-]){_FILE}(?![\w(/])")
 _ABSENT = r"(?:does ?n[o']t exist|(?:was |is )?not (?:found(?! in)|created|generated|present)|(?:is )?missing(?! \w))"
 _MISSING_FILE = (
     r"No such file or directory: b?'([^'\n]{1,300})'",
     r"(?:can't open file|[Cc]annot find module|cannot open file) '([^'\n]{1,300})'",
-    rf"(?<![\w./-])({_FILE})'?: No such file or directory",
-    rf"(?<![\w./-])({_FILE})['\"`]? (?:file |directory )?{_ABSENT}",
+    rf"(?<![\w./-])({FILE})'?: No such file or directory",
+    rf"(?<![\w./-])({FILE})['\"`]? (?:file |directory )?{_ABSENT}",
     rf"(?i:{_ABSENT}|missing(?: \w+)? file|could not find)(?: at| in|:)? ['\"`]?(/[\w./+-]{{1,300}}\w)",
     r"No module named '([\w.]{1,200})'",
     r"([\w.+-]{1,80})(?:: command not found| (?:is |was )?not (?:installed|found in PATH))",
@@ -29,9 +28,6 @@ _DID_NOT_EXIST = r"where False = .{0,80}\b(?:exists|is_?file|is_?dir)\b"
 _CHECKS_EXISTENCE = r"assert (?!not\b)[^,]{0,200}\b(?:exists|is_?file|is_?dir)\("
 _NO_SERVICE = r"Connection ?[Rr]efused|Failed to (?:establish a new connection|connect to)|Couldn't connect to server"
 _FAILED_TO_BUILD = r"(?i)\b(?:compil\w+|build) (?:failed|error)|failed to (?:compile|build|import)\b"
-_NOT_THE_WORK = re.compile(
-    r"^<|(?:^|/)tests/|(?:^|/)test_[^/]*$|/(?:site|dist)-packages/|/lib/python|^node:|/node_modules/"
-)
 _BREAKS_A_CALLER = (
     "SyntaxError",
     "IndentationError",
@@ -63,8 +59,7 @@ class Symptom(NamedTuple):
     """What is missing, or the file of the agent's that crashed."""
     frame: Frame | None = None
     """The innermost place that is in the agent's work."""
-    named: tuple[str, ...] = ()
-    """The files that the error names, and then those that the test around it names."""
+    named: NamedFiles = NamedFiles()
     is_a_part: bool = False
     """What was expected had only to be somewhere in what was got."""
     comparison: str = ""
@@ -75,11 +70,13 @@ def symptom_of(test: TestResult, context: Context) -> Symptom:
     trace = read_trace(test.trace)
     if not trace.error:
         trace = Trace(test.assertion, type_of(test.assertion), test.assertion.partition("assert ")[2])
-    frame = next((each for each in reversed(trace.frames) if not _NOT_THE_WORK.search(each.path)), None)
-    named = files_named_in("\n".join([trace.error, test.source_line, trace.command, *_lines_before_the_error(test)]))
+    frame = next((each for each in reversed(trace.frames) if not NOT_THE_WORK.search(each.path)), None)
+    named = files_behind(f"{trace.error}\n{trace.command}", test.source_line, test.trace)
     error = trace.error.removeprefix("AssertionError: ")
     symptom = Symptom("wrong", error, frame=frame, named=named)
     if frame is None and (path := _missing(test, trace)) is not None:
+        if _is_a_side_effect(path, test, context):
+            return symptom._replace(comparison=f"exists({path!r})")
         return symptom._replace(nature="missing", path=path)
     symptom = _compared(symptom, trace, test.source_line)
     if crash := _crash(symptom, trace, context):
@@ -88,15 +85,10 @@ def symptom_of(test: TestResult, context: Context) -> Symptom:
     return symptom._replace(nature=nature, margin=margin_of(test), comparison=trace.comparison)
 
 
-def _lines_before_the_error(test: TestResult) -> list[str]:
-    """The nearest first."""
-    return test.trace[:20_000].partition("\nE ")[0].split("\n")[::-1]
-
-
 def symptom_of_output(error: str, frames: tuple[Frame, ...]) -> Symptom:
     """For an error that is in the verifier's output, but in no test's."""
-    frame = next((each for each in reversed(frames) if not _NOT_THE_WORK.search(each.path)), None)
-    symptom = Symptom("wrong", error, frame=frame, named=files_named_in(error))
+    frame = next((each for each in reversed(frames) if not NOT_THE_WORK.search(each.path)), None)
+    symptom = Symptom("wrong", error, frame=frame, named=NamedFiles(files_named_in(error)))
     if frame:
         return symptom._replace(nature="crash", path=frame.path)
     if path := _missing_in(error):
@@ -104,11 +96,6 @@ def symptom_of_output(error: str, frames: tuple[Frame, ...]) -> Symptom:
     if type_of(error) in _BREAKS_A_CALLER or re.search(_FAILED_TO_BUILD, error):
         return symptom._replace(nature="crash")
     return symptom
-
-
-def files_named_in(text: str) -> tuple[str, ...]:
-    names = (found[0].rstrip(".") for found in _NAMED_FILE.finditer(text))
-    return tuple(dict.fromkeys(name for name in names if not _NOT_THE_WORK.search(name)))
 
 
 def _missing(test: TestResult, trace: Trace) -> str | None:
@@ -120,6 +107,15 @@ def _missing(test: TestResult, trace: Trace) -> str | None:
     if path := _missing_in(trace.error) or _missing_in(trace.printed):
         return path
     return "" if re.search(_NO_SERVICE, f"{trace.error} {trace.printed}") else None
+
+
+def _is_a_side_effect(path: str, test: TestResult, context: Context) -> bool:
+    """The test itself told the work to make this file: it hands over the name in a command, and nobody else has it."""
+    name = posixpath.basename(path)
+    if "." not in name or not context.instruction or name in context.instruction or context.mentions(name):
+        return False
+    source = test.trace[:20_000].partition("\n>")[0]
+    return bool(re.search(rf"""\w\(f?["'][^"'\n]{{0,200}} {re.escape(path)}""", source))
 
 
 def _missing_in(error: str) -> str:

@@ -110,6 +110,8 @@ class _Replay:
         file = self.files.get(change.path)
         if change.name.endswith(_SCRIPTS) and file and file.text and self._matters(file.text):
             self._scripts[change.name] = file.text
+        else:
+            self._scripts.pop(change.name, None)
 
     def _changes_by_programs(self, call: Call) -> Iterator[tuple[Change, bool]]:
         """What the programs that this call runs would write, and whether that is only read off their wording."""

@@ -2,6 +2,7 @@
 
 from parsers.model import Call
 from review.cause import Cause
+from review.evidence.roles import role_of
 from review.report.document import Bullets, Document, Inline, Mono, Para, Strong, Words, with_code
 from review.report.failures import claim_words, failure_line
 from review.report.notes import note_words
@@ -35,23 +36,26 @@ def evidence(review: Review) -> Document:
     cause = review.cause
     if cause is None:
         return []
-    items: list[Words] = [_call_line(review.context.call(number)) for number in cause.calls]
+    items: list[Words] = [_call_line(review.context.call(number), review) for number in cause.calls]
     if cause.was_tested:
-        items += [failure_line(failure, cause.summary) for failure in review.failures[:_MOST_FAILURES]]
+        items += filter(None, (failure_line(failure, cause.summary) for failure in review.failures[:_MOST_FAILURES]))
         if rest := review.failures[_MOST_FAILURES:]:
             more = sum(len(failure.tests) for failure in rest)
             items.append(f"{counted(more, 'more test')} failed, for {counted(len(rest), 'other reason')}.")
-    if review.claim:
+    if " " in review.claim:  # A bare "Done." adds nothing to how it ended.
         items.append(claim_words(review))
     return [Bullets(items), Para(_files(cause), quiet=True)]
 
 
-def _call_line(call: Call) -> Words:
+def _call_line(call: Call, review: Review) -> Words:
+    role = role_of(call, review.context, review.failures, review.analysis.case.final)
     remarks = [took(call.duration)] if (call.duration.known or 0) >= 1 else []
-    remarks += [remark for remark in (outcome(call), standing(call)) if remark]
-    label = f"Call {call.n} ({', '.join(remarks)}):" if remarks else f"Call {call.n}:"
+    if call is not review.ending.running:
+        remarks += [remark for remark in (outcome(call), standing(call)) if remark]
+    about_it = f" ({', '.join(remarks)})" if remarks else ""
+    about_it += f" {role}: " if role else ": "
     tool = "" if call.kind == "shell" else f"{call.tool} "
-    return [Strong(label), " ", Mono(f"{tool}{what(call, 110)}".strip())]
+    return [Strong(f"Call {call.n}"), *with_code(about_it), Mono(f"{tool}{what(call, 110)}".strip())]
 
 
 def _files(cause: Cause) -> list[Inline]:

@@ -2,7 +2,7 @@
 
 from parsers.files.text import one_line
 from review.evidence.ending import EndingKind, gist_of_error
-from review.report.document import Bullets, Code, Document, Mono, Strong, Words
+from review.report.document import Bullets, Code, Document, Inline, Mono, Strong, Words
 from review.review import Review
 from review.text.quoting import quote, quote_end
 from review.text.steps import what
@@ -36,7 +36,9 @@ def ending_blocks(review: Review, already_said: str = "") -> Document:
         items.append([Strong("The agent printed:"), f" {quote(trial.exit.error, 300)}"])
     if call := ending.running:
         so_far = f", after {about(call.duration)}" if (call.duration.known or 0) >= 1 else ""
-        items.append([Strong("Still running:"), f" call {call.n}{so_far}: ", Mono(what(call, 90))])
+        running: list[Inline] = [Strong("Still running:"), f" call {call.n}{so_far}"]
+        is_in_the_evidence = already_said and call.n in review.cause_calls
+        items.append([*running, "."] if is_in_the_evidence else [*running, ": ", Mono(what(call, 90))])
     elif ending.awaited.known:
         items.append([Strong("Still running:"), f" a request to the model, after {about(ending.awaited)}"])
     return [Bullets(items)]

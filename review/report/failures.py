@@ -1,7 +1,7 @@
 """A group of failing tests: in a line for the report, and in full for the screen."""
 
 from parsers.files.text import one_line
-from review.evidence.failure_words import expected_words, link_words, outcome_words, test_names
+from review.evidence.failure_words import condition_of, expected_words, link_words, outcome_words, test_names
 from review.evidence.failures import Failure
 from review.report.document import Bullets, Code, Document, Inline, Mono, Para, Strong, Words, section, with_code
 from review.review import Review
@@ -13,18 +13,22 @@ _LONGEST_TRACE = 50_000
 
 
 def failure_line(failure: Failure, already_said: str = "") -> list[Inline]:
-    """What a sentence above it has said already is left out."""
+    """What a sentence above it has said already is left out, which may leave nothing."""
     symptom, outcome = failure.symptom, outcome_words(failure)
     clauses = [link_words(failure.link), _seen_words(failure)]
     if symptom.nature == "missing" and symptom.path:
         outcome = f"failed for lack of {code(symptom.path, 80)}"
         if code(symptom.path, 80) in already_said:
             clauses = []
+        clauses = [clause.replace(code(symptom.path, 80), "it") for clause in clauses]
     elif outcome.removeprefix("failed with ") in already_said:
         source = failure.tests[0].source_line if failure.tests else ""
-        is_new = source.startswith("assert ") and code(source, 70) not in already_said
-        outcome = f"failed at {code(source, 100)}" if is_new else "failed as told above"
+        is_new = source.startswith("assert ") and code(condition_of(source), 70) not in already_said
+        outcome = f"failed at {code(condition_of(source), 100)}" if is_new else ""
     news = [clause for clause in clauses if clause and clause not in already_said]
+    if not outcome and not news:
+        return []
+    outcome = outcome or "failed"
     return with_code(" ".join(ended(capital(each)) for each in (f"{test_names(failure)} {outcome}", *news)))
 
 

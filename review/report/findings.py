@@ -45,9 +45,7 @@ def unchecked(review: Review) -> Document:
     for rule in RULES:
         if rule.ID in review.analysis.unchecked:
             by_reason.setdefault(review.analysis.unchecked[rule.ID], []).append(rule.LOOKS_FOR)
-    return [
-        Para(f"Could not be checked, as {why}: {', '.join(names)}.", quiet=True) for why, names in by_reason.items()
-    ]
+    return [Para(f"Not checked for {listed(names)}, as {why}.", quiet=True) for why, names in by_reason.items()]
 
 
 def what_went_right(review: Review, only_known: bool = False) -> list[Words]:

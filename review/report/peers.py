@@ -34,7 +34,7 @@ def _about_the_task(review: Review, neighbours: Neighbours) -> list[Inline]:
     elif neighbours.never_passed():
         words.append(" That points at the task or its limits, or at what these agents can do.")
     elif shared and is_by_the_tests:
-        words.append(f" That points at a trap in the task, though {neighbours.passes} passed.")
+        words.append(" So it is a usual way to lose this task, and the task's wording is worth a look.")
     return words
 
 

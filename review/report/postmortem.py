@@ -70,14 +70,10 @@ def _appendices(review: Review) -> Document:
     document = section("Appendix: further findings", Bullets(rest))
     if sql := review.sql:
         measurement = review.analysis.measurement
+        stand_in = [] if _tells_differences(review, sql) else sql_parts.about_the_stand_in(sql)
         document += section(
             "Appendix: SQL",
-            *section(
-                f"Differences from {sql.other}",
-                *sql_parts.about_the_stand_in(sql),
-                *sql_parts.differences(sql),
-                level=3,
-            ),
+            *section(f"Differences from {sql.other}", *stand_in, *sql_parts.differences(sql), level=3),
             *section("Join shapes", *sql_parts.shapes(sql), level=3),
             *section("Query plans", *sql_parts.plans(sql), level=3),
             *section("Measurement", *sql_parts.measured(measurement, sql), level=3),
@@ -159,13 +155,17 @@ def _sql_section(review: Review, neighbours: Neighbours) -> Document:
     blocks += sql_parts.measured(measurement, sql, with_probes=False)
     if runs := review.settings.sql.runs:
         blocks.append(Para(project(runs, review.trial, measurement).message))
-    if review.verdict.actual != "PASS" and sql.differences:
+    if _tells_differences(review, sql):
         blocks += sql_parts.about_the_stand_in(sql)
         blocks.append(Para(f"How its join shape differs from {sql.other}'s:"))
         blocks += sql_parts.differences(sql, _MOST_DIFFERENCES)
     if sql.error or sql.submission.stale:
         blocks += sql_parts.provenance(sql)
     return section("The bug" if _shows_a_bug(review) else "The SQL", *blocks)
+
+
+def _tells_differences(review: Review, sql: SqlAnalysis) -> bool:
+    return review.verdict.actual != "PASS" and bool(sql.differences)
 
 
 def _shows_a_bug(review: Review) -> bool:
@@ -199,10 +199,11 @@ def _trajectory(review: Review, neighbours: Neighbours) -> Document:
     told = set()
     for finding in findings[:_MOST_FINDINGS]:
         recurs = "" if finding.rule in told else neighbours.occurrence(finding)  # It is said once for each rule.
-        if review.cause and finding.shows == review.cause.kind:
-            finding = finding._replace(message="It is the cause, told above.", files=())
-        items.append(finding_words(finding, recurs))
         told.add(finding.rule)
+        if review.cause is None or finding.shows != review.cause.kind:
+            items.append(finding_words(finding, recurs))
+        elif recurs:
+            items.append(finding_words(finding._replace(message="It is the cause.", files=()), recurs))
     items += what_went_right(review, only_known=True)
     if len(findings) > _MOST_FINDINGS:
         items.append(f"The appendix has {counted(len(findings) - _MOST_FINDINGS, 'more finding')}.")
@@ -213,7 +214,10 @@ def _calls_made(trial: Trial, session: Session) -> str:
     own = session.calls
     words = counted(len(own), "tool call")
     if own:
-        tools = [f"{count} {tool}" for tool, count in Counter(call.tool for call in own).most_common(4)]
+        commonest = Counter(call.tool for call in own).most_common(4)
+        tools = [f"{count} {tool}" for tool, count in commonest]
+        if others := len(own) - sum(count for _, count in commonest):
+            tools.append(counted(others, "other"))
         words += f" ({', '.join(tools)})"
     children = [child for call in trial.calls if call.kind == "delegate" for child in call.children]
     if children:

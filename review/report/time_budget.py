@@ -15,7 +15,7 @@ _ABOUT_THE_AGENT = {
     "earlier run": "This trial ran no agent, as in a regrade. The agent's part is from the earlier run's transcript.",
     "nowhere": "The agent's part is missing: neither the result nor a transcript records its times.",
 }
-_UNSPLIT = "The files don't show whether the unsplit time was the model's or a command's."
+_UNSPLIT = "The transcript doesn't show whether the unsplit time was the model's or a command's."
 
 
 def time_blocks(budget: Budget | None) -> Document:

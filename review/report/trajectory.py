@@ -30,9 +30,13 @@ def trajectory_table(review: Review) -> Document:
             remarks.append(flags[call.n])
         if call.n in noted:
             remarks.append("note")
-        cells = [call.n, clock(call.started_at), took(call.duration), one_line(call.tool, 24)]
+        cells = [call.n, _started(call), took(call.duration), one_line(call.tool, 24)]
         rows.append([*cells, Mono(what(call, 70)), ", ".join(remarks)])
     return [Table(_HEADERS, rows, frozenset({0, 2})), Para(TIMING_LEGEND, quiet=True)]
+
+
+def _started(call: Call) -> str:
+    return f"~{clock(call.started_at)}" if call.started_at and not call.clocked else clock(call.started_at)
 
 
 def _with_polls_together(calls: Sequence[Call], apart: set[str]) -> list[list[Call]]:
@@ -51,19 +55,19 @@ def _with_polls_together(calls: Sequence[Call], apart: set[str]) -> list[list[Ca
 
 def _polls_row(polls: list[Call]) -> list[Words]:
     first, last = polls[0], polls[-1]
-    cells = [f"{first.n}–{last.n}", clock(first.started_at), "", one_line(first.tool, 24)]
+    cells = [f"{first.n}–{last.n}", _started(first), "", one_line(first.tool, 24)]
     return [*cells, f"{len(polls)} polls of call {first.waits_for}", standing(first)]
 
 
 def _flags(review: Review) -> dict[str, str]:
-    """By call number, the title of its most severe finding above `info`, and whether the cause cites it."""
+    """By call number, the title of its most severe finding above `info`, or else that the cause cites it."""
     flags: dict[str, str] = {}
     for finding in review.standing:
         if finding.severity != "info":
             for call in finding.flagged:
                 flags.setdefault(call.n, finding.title)
     for number in review.cause_calls:
-        flags[number] = f"cause, {flags[number]}" if number in flags else "cause"
+        flags[number] = flags.get(number, "in the evidence")
     return flags
 
 

@@ -27,6 +27,7 @@ _IN_BACKGROUND = re.compile(r"(?<![&>|<])&(?![&>])")
 _LOOKS_AT_JOBS = re.compile(
     r"\b(?:wait|jobs|fg|ps|pgrep|pkill|kill|top|curl|wget|nc|ss|netstat|lsof)\b|localhost|/proc/"
 )
+_JOB_ENDED = re.compile(r"^\[\d+\][+-]? +(?:Done|Exit \d+|Killed|Terminated)\b", re.M)
 _WORD = re.compile(r"[\w.+-]+")
 
 
@@ -152,14 +153,15 @@ class _Later:
     def add(self, activity: Activity) -> None:
         call = activity.call
         self.words.update(_WORD.findall(f"{call.command} {call.path}"))
-        self.looked_at_jobs = self.looked_at_jobs or bool(_LOOKS_AT_JOBS.search(call.command))
+        if _LOOKS_AT_JOBS.search(call.command) or (call.typed and _JOB_ENDED.search(call.output.edges)):
+            self.looked_at_jobs = True
         self.asked_after_agents = self.asked_after_agents or call.asks_after_agents
         self.ran_something = self.ran_something or bool(activity.runs)
 
     def forgets(self, activity: Activity) -> bool:
         if activity.call.kind != "shell" and not self.asked_after_agents:
             return True
-        if self.looked_at_jobs:
+        if self.looked_at_jobs or _JOB_ENDED.search(activity.call.output.edges):
             return False
         traces = _traces_left(activity.script.commands)
         return traces is not None and not traces & self.words

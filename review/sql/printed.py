@@ -12,6 +12,7 @@ _ABOUT_SQL = re.compile(r"sqlite|\.db\b|\.schema|\bpragma\b|\bselect\b|\bexplain
 _ASKS_SCHEMA = re.compile(r"\.(?:full)?schema\b|\.dump\b|sqlite_(?:master|schema)", re.I)
 _ASKS_COLUMNS = re.compile(r"table_info\W{1,4}(\w+)", re.I)
 _ASKS_PART_OF_SCHEMA = re.compile(r"type\W+table|\bhead\b")
+_LISTS_INDEXES = re.compile(r"""sqlite3 \S+ ["']?\.ind(?:exes|ices)["']?""")
 _ASKS_VERSION = re.compile(r"sqlite3\s+--?version|sqlite_version")
 _CREATES_INDEX = re.compile(r"create\s+(unique\s+)?index\s+\w", re.I)
 _CREATE = re.compile(
@@ -87,6 +88,8 @@ def read_printed(calls: tuple[Call, ...]) -> Printed:
             printed.schema_calls.append(call)
         if definitions and not call.truncated and not _ASKS_PART_OF_SCHEMA.search(asked):
             printed.indexes_known = True
+        if _LISTS_INDEXES.fullmatch(asked.strip()) and _printed_nothing(call, output):
+            printed.indexes_known = True
         if _CREATES_INDEX.search(asked):
             printed.index_calls.append(call)
         if _ASKS_VERSION.search(asked) and (version := _VERSION.search(output)):
@@ -94,6 +97,12 @@ def read_printed(calls: tuple[Call, ...]) -> Printed:
         _read_counts(asked, output, printed)
     printed.definitions = {**described, **printed.definitions}  # A table's own statement is better than one rebuilt.
     return printed
+
+
+def _printed_nothing(call: Call, output: str) -> bool:
+    if call.state != "done" or call.failed or call.typed:
+        return False
+    return output.strip() in ("", "(no output)")
 
 
 def _questions(calls: tuple[Call, ...]) -> Iterator[tuple[Call, str]]:

@@ -59,7 +59,8 @@ def test_empty_parts_are_left_out(tmp_path):
         "Reproduction",
         "Appendix: not checked",
     ]
-    assert "Could not be checked, as there is no transcript" in text
+    assert "Not checked for " in text
+    assert ", as there is no transcript." in text
 
 
 def test_the_job_report_links_reviewed_trials():

@@ -1,0 +1,44 @@
+"""Why a call that a cause cites is worth opening."""
+
+from parsers.model import Call
+from review.evidence.context import Context
+from review.evidence.ending import calls_in_time, running_at_the_end
+from review.evidence.failures import Failure
+from review.evidence.final_version import FinalVersion
+from review.evidence.writers import Link, link_to
+from review.text.quoting import code
+from review.text.times import about
+
+_BY_RELATION = {
+    "wrote-line": "wrote line {line} of {path}",
+    "wrote": "last wrote {path}",
+    "may-have-written": "appears to be the last to write {path}",
+    "too-late": "wrote {path} too late",
+    "deleted": "deleted {path}",
+    "elsewhere": "wrote {other}",
+    "named": "is the last to name {path}",
+}
+_MOST_ASKED = 3
+
+
+def role_of(call: Call, context: Context, failures: tuple[Failure, ...], final: FinalVersion | None) -> str:
+    """What follows "Call 7" in a sentence, or nothing."""
+    if call is running_at_the_end(context):
+        return "was still running at the end"
+    if context.is_slow_response(call):
+        return f"came after a response of {about(call.response)}"
+    links = [failure.link for failure in failures]
+    links += [link_to(context, path) for path in context.asked_for[:_MOST_ASKED] if context.history(path).last_change]
+    if link := next((link for link in links if link.call is call), None):
+        return _what_it_did(link)
+    if any(failure.seen_in is call for failure in failures):
+        return "showed the error that the tests then met"
+    if final and final.written_in is call:
+        return f"made the last edit seen, to {code(final.change.name)}"
+    if call in calls_in_time(context.trial)[-1:]:
+        return "was the last call"
+    return "was a long call" if context.is_long(call) else ""
+
+
+def _what_it_did(link: Link) -> str:
+    return _BY_RELATION[link.relation].format(line=link.line, path=code(link.path, 80), other=code(link.other_path, 80))
