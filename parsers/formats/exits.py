@@ -15,21 +15,27 @@ _MOST_OUTPUTS = 20
 _NOT_OUTPUTS = ("command.txt", "return-code.txt", "exit-code.txt", "instruction.txt", "prompt.txt")
 _SHELL_ENDED = "Session has ended"
 _FAILED_COMMAND = r"(?:Command|Agent \w+) failed \(exit (-?\d{1,4})\)"
+_OUT_OF_ACTIONS = "I've reached the maximum number of actions"
+"""goose says so in the model's voice."""
 _LIMITS: dict[Allowance, str] = {
     "cost": r"(?i)error_max_budget|reached maximum budget|exceeded usd budget|exit due to (?:total )?cost limit",
     "turns": r"(?i)error_max_turns|reached max(?:imum)? (?:number of |session )?(?:turns|iteration|steps)"
-    r"|^(?:Exit:? *)?Limits ?Exceeded",
+    rf"|^(?:Exit:? *)?Limits ?Exceeded|{_OUT_OF_ACTIONS}",
 }
 _BY_A_PROVIDER = (
     r"\blitellm\.[\w.]*(?:Error|Timeout)\b|\b(?:openai|anthropic)\.\w+Error\b|\bAPI Error\b|\bAPI(?:Call)?Error\b"
-    r"|Error when talking to \w+ API|Exit due to (?:context window|API error)|(?i:quota exceeded|credit balance is too)"
+    r"|^(?:Connect|Retriable)Error: \[|Error when talking to \w+ API|Exit due to (?:context window|API error)"
+    r"|(?i:quota exceeded|credit balance is too)"
 )
 _IN_PLACE_OF_AN_ANSWER = (
     r"API Error\b|(?:Credit balance is too low|Prompt is too long|Request timed out)\Z|Invalid API key \W"
-    r"|You've hit your (?:usage )?limit\b"
+    r"|You've hit your (?:usage )?limit\b|Ran into this error: "
 )
-"""Claude Code words these as the model's own reply, and a converted transcript has nothing else to tell them by."""
-_FATAL = r"^(?:[\w.]*(?:Error|Exception)|FATAL ERROR|[Ff]atal|error|panic):|: (?:command )?not found$|\bKilled\b"
+"""Claude Code and goose word these as the model's own reply, and a converted transcript has no other sign of them."""
+_FATAL = (
+    r"^(?:[\w.]*(?:Error|Exception)|FATAL ERROR|[Ff]atal|error|panic):|: (?:command )?not found$|\bKilled\b"
+    r"|:ERROR\b.{0,80} - \w+Error: |' not found \(required by "
+)
 
 
 def read_exit(record: Record, parts: list[Path], result: Result | None, session: Session | None) -> AgentExit:
@@ -56,6 +62,8 @@ def _printed(trial: Path, folders: list[Path], result: Result | None, session: S
         return AgentExit()
     if session and re.match(_IN_PLACE_OF_AN_ANSWER, session.ending.words.strip()):
         return AgentExit(error=session.ending.words.strip(), by_provider=True)
+    if session and session.ending.words.strip().startswith(_OUT_OF_ACTIONS):
+        return AgentExit(error=session.ending.words.strip(), used_up="turns")
     outputs = [
         (str(path.relative_to(trial)), tail_of(trial, path, _END_OF_AN_OUTPUT, [])) for path in _outputs(folders)
     ]
@@ -83,6 +91,8 @@ def _last_error(output: str, events_only: bool) -> AgentExit | None:
     for line in reversed(lines[-_LAST_LINES:]):
         if line.startswith('{"'):
             return _in_event(_event(line))
+        if "Retrying in " in line:  # No error followed, so the retry worked.
+            return None
         if not events_only and (found := _in_text(printable(line[:1000]).strip())):
             return found
     return None

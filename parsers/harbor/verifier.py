@@ -8,9 +8,9 @@ from pathlib import Path
 from parsers.files.folders import tail_of
 from parsers.files.json_values import dig, number, objects, read_json, string
 from parsers.files.text import MB, InputError, printable
+from parsers.harbor.plain_output import failed_set_up
 from parsers.harbor.pytest_output import explained, runs_in, short_name, status_of, tally
 from parsers.harbor.record import Record, limit_in, named_rewards, reward_in
-from parsers.harbor.traces import first_error
 from parsers.model import TestResult, Verifier
 
 MAX_OUTPUT = 4 * MB
@@ -24,11 +24,6 @@ _NO_INTERPRETER = (
     r"|^ *(?:(?:error:|\xd7) (?:Failed to (?:download|fetch|install|prepare)|Request failed|No solution found)"
     r"|Caused by: |Current directory does not exist).{0,200}$"
 )
-_FAILED_TO_INSTALL = (
-    r"^E: |^curl: \((?:6|28|35|56)\)|Could not resolve|Temporary failure|[Ff]ailed to (?:fetch|download)"
-    r"|Could not find a version|\b(?:EAI_AGAIN|ENOTFOUND)\b"
-)
-_NO_PROGRAM = r"(?m)^.{0,200}: (?:command )?not found\s*$"
 _LAST_LINES = 3
 
 
@@ -113,9 +108,7 @@ def _why_never_ran(output: str) -> str:
     """A script may get by without one interpreter, so that shows nothing unless the output ends there."""
     ending = "\n".join(output.rstrip().rsplit("\n", _LAST_LINES)[-_LAST_LINES:])
     found = re.search(_NO_TESTS, output) or re.search(_NO_INTERPRETER, ending)
-    if not found and re.search(_FAILED_TO_INSTALL, first_error(output)):
-        found = re.search(_NO_PROGRAM, ending)
-    return found[0].strip() if found else ""
+    return found[0].strip() if found else failed_set_up(output)
 
 
 def _last_error(output: str) -> str:

@@ -53,6 +53,8 @@ def _sign(loss: Loss) -> tuple[str, str, str] | None:
         return f"the agent crashed with {result.exception}", f"with {loss.exception_words()}", result.exception_source
     if trial.exit.shell_ended:
         return "the agent's terminal closed", "when its terminal closed", "trial.log"
+    if trial.exit.error and trial.session and trial.session.ending.made_calls:
+        return "the agent ended on an error", "with no final answer", trial.exit.error_source
     running = running_at_the_end(loss.context)
     # A transcript that is cut short may only have lost the result.
     if trial.result and trial.session and running and running.state == "open" and not trial.session.cut:

@@ -23,6 +23,7 @@ _ADMITS = re.compile(
     r"|incomplete|unfinished)"
     r"|\b(?:task|this) (?:can ?not|can't|could ?n[o']t) be (?:completed|done|solved)|\bI (?:must |have to )?give up\b"
     r"|\b(?:does ?n[o']t|do ?n[o']t|did ?n[o']t) (?:yet |quite )?(?:meet|reach|satisfy) the\b"
+    r"|\bI(?: am|'m) (?:\w+ly )?stuck\b|\bI have exhausted\b|\bfor not being able to\b"
     r"|\b(?:falls?|fell) short of\b|\b(?:below|short of) the (?:required|target)\b"
 )
 _NO_ADMISSION = re.compile(

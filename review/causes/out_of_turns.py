@@ -23,4 +23,5 @@ def find(loss: Loss) -> Cause | None:
     printed = f"it printed {quote(trial.exit.error)}" if trial.exit.used_up else ""
     summary = sentence(title.capitalize(), stopped, printed, loss.what_was_left())
     reason = "it had not finished within the limit that the harness set"
-    return Cause(KIND, title, summary, numbers([loss.last_call]), (used.source,), ("model",), reason)
+    files = (used.source,) if used.source else loss.facts.transcript
+    return Cause(KIND, title, summary, numbers([loss.last_call]), files, ("model",), reason)

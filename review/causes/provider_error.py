@@ -40,6 +40,9 @@ def _error(loss: Loss) -> tuple[str, str, tuple[str, ...]] | None:
     if result.exception and (lost_its_sandbox(result) or cause_of(result.exception) in ("infrastructure", "harness")):
         return None  # Harbor's own record of what ended the trial outranks the transcript's.
     is_the_providers = cause_of(result.exception) == "provider" or re.fullmatch(_WITH_A_VALID_REWARD, result.exception)
+    gave_up_on = re.match(r"RetryError\[.* raised (\w+)>", result.exception_message[:300])
+    if gave_up_on and cause_of(gave_up_on[1]) == "provider":
+        return f"{gave_up_on[1]}, after retries", "", (result.exception_source,)
     name = result.exception if is_the_providers or result.exception_module.startswith("litellm") else ""
     if trial.exit.by_provider and not timed_out(trial):
         return name, trial.exit.error, (trial.exit.error_source,) if trial.exit.error_source else loss.facts.transcript

@@ -74,7 +74,8 @@ def _how_it_broke_off(ending: Ending) -> str:
         return "it was empty"
     if re.search(_CALL_AS_TEXT, words[-20_000:]):
         return f"it wrote its tool call as plain text, ending {quote_end(words, 60)}, so nothing ran"
-    if ending.stop == "tool-use" or words.rstrip("*").endswith(":") or _announces(words):
+    promised_a_call = ending.stop == "tool-use" and ending.stop_word
+    if promised_a_call or words.rstrip("*").endswith(":") or _announces(words):
         return f"it ended on {quote_end(words)} with no call"
     return ""
 

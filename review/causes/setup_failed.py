@@ -9,6 +9,7 @@ from review.text.quoting import quote
 KIND: Kind = "setup-failed"
 _IN_SET_UP = ("EnvironmentStartTimeoutError", "SandboxBuildFailedError", "AgentSetupTimeoutError", "HealthcheckError")
 _COULD_NOT_BE_RUN = (126, 127)
+_AT_ONCE = 3.0
 
 
 def find(loss: Loss) -> Cause | None:
@@ -23,10 +24,10 @@ def find(loss: Loss) -> Cause | None:
         return Cause(
             KIND, f"set-up failed with {result.exception}", summary, (), (result.exception_source,), (party,), reason
         )
-    if trial.exit.code in _COULD_NOT_BE_RUN:
+    if trial.exit.code in _COULD_NOT_BE_RUN or _failed_at_once(loss):
         failed = f"the agent's program could not be run, and exited with code {trial.exit.code}"
         summary = sentence("Set-up failed", failed, _printed(loss))
-        reason = "the agent's program was missing or not runnable"
+        reason = "the agent's program failed before it had begun any work"
         return Cause(KIND, "the agent never started", summary, (), (trial.exit.code_source,), ("harness",), reason)
     return None
 
@@ -37,6 +38,14 @@ def _failed_before_the_agent(loss: Loss) -> bool:
         return False
     has_its_phases = result.started_at is not None
     return has_its_phases and set(result.began) <= {"set-up"} and result.exception != "AgentTimeoutError"
+
+
+def _failed_at_once(loss: Loss) -> bool:
+    """Too soon for any response, and for no reason of the provider's or the sandbox's."""
+    trial, spans = loss.trial, loss.result.agent_spans
+    if trial.session or trial.exit.by_provider or cause_of(loss.result.exception) or trial.exit.code not in (1, 2):
+        return False
+    return bool(spans) and spans[-1][1] - spans[0][0] <= _AT_ONCE
 
 
 def _printed(loss: Loss) -> str:

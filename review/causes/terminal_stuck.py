@@ -1,5 +1,7 @@
 """The shell never came back, so what was typed later never ran."""
 
+from itertools import takewhile
+
 from parsers.model import Call
 from review.cause import Cause, Kind
 from review.causes.loss import Loss, call_words, numbers, sentence
@@ -17,7 +19,7 @@ _SHARE_OF_THE_TIME = 0.2
 
 def find(loss: Loss) -> Cause | None:
     calls = calls_in_time(loss.trial)
-    return _at_another_prompt(loss, calls) or _behind_a_command(loss, calls)
+    return _at_another_prompt(loss, calls) or _behind_a_command(loss, calls) or _refused_as_busy(loss, calls)
 
 
 def _at_another_prompt(loss: Loss, calls: list[Call]) -> Cause | None:
@@ -67,14 +69,29 @@ def _behind_a_command(loss: Loss, calls: list[Call]) -> Cause | None:
     held += f", despite {counted(len(interrupts), 'interrupt')}"
     if never_ran:
         held += f", so {counted(len(never_ran), 'later command was', 'later commands were')} not seen to run"
+    return _held_by(loss, holder, held, interrupts[0])
+
+
+def _refused_as_busy(loss: Loss, calls: list[Call]) -> Cause | None:
+    """Some harnesses refuse a command while the one before it runs."""
+    commands = [call for call in calls if call.kind == "shell" and not (call.sends_input or call.waits_for)]
+    refused = list(takewhile(lambda call: call.refused and "still running" in call.output.edges, reversed(commands)))
+    if len(refused) < _FEWEST_SCREENS or len(refused) == len(commands):
+        return None
+    holder = commands[-len(refused) - 1]
+    held = f"{call_words(holder)}, never gave the prompt back, so the last {len(refused)} commands were refused"
+    return _held_by(loss, holder, held, refused[-1])
+
+
+def _held_by(loss: Loss, holder: Call, story: str, first_sign: Call) -> Cause:
     return Cause(
         KIND,
         f"the terminal was stuck behind call {holder.n}",
-        sentence(_OPENING, held, loss.what_was_left()),
-        numbers([holder, interrupts[0]]),
+        sentence(_OPENING, story, loss.what_was_left()),
+        numbers([holder, first_sign]),
         loss.facts.transcript,
         ("harness", "infrastructure", "model"),
-        "the command may have ignored the interrupts, or the terminal may never have passed them on",
+        "the command may have ignored any interrupt, or the terminal may never have passed one on",
     )
 
 
@@ -82,6 +99,5 @@ def _cost_much(loss: Loss, first_interrupt: Call, last: Call) -> bool:
     """Whether the agent spent a good part of its time trying to get the prompt back."""
     if not (loss.budget and first_interrupt.started_at and last.started_at):
         return True
-    return (
-        last.ended_at or last.started_at
-    ) - first_interrupt.started_at >= _SHARE_OF_THE_TIME * loss.budget.agent_phase
+    seconds = (last.ended_at or last.started_at) - first_interrupt.started_at
+    return seconds >= _SHARE_OF_THE_TIME * loss.budget.agent_phase

@@ -22,4 +22,4 @@ def _what_is_lacking(loss: Loss) -> str:
         outcome += f" after {loss.exception_words()}"
     if not trial.verifier.output.strip():
         return f"{outcome}, and the verifier's output is missing or empty"
-    return f"{outcome}, and the verifier's output shows no failing test and no error"
+    return f"{outcome}, and no failing test or error was recognised in the verifier's output"

@@ -2,6 +2,7 @@
 
 import re
 
+from parsers.harbor.plain_output import failed_set_up
 from parsers.harbor.pytest_output import tally
 from parsers.harbor.traces import first_error
 from parsers.model import Call
@@ -46,7 +47,7 @@ def _is_about_the_work(loss: Loss) -> bool:
 
 def _never_ran(loss: Loss) -> Cause:
     verifier = loss.trial.verifier
-    error = verifier.load_error or first_error(verifier.output) or verifier.never_ran
+    error = verifier.load_error or failed_set_up(verifier.output) or first_error(verifier.output) or verifier.never_ran
     clauses = [f"no test ran, after {quote(error, 130)}"]
     parties: tuple[Party, ...] = ("infrastructure",)
     reason = "the verifier could not set up its tests"
@@ -55,7 +56,7 @@ def _never_ran(loss: Loss) -> Cause:
         where = cited([call.n for call in installs])
         clauses.append(f"the agent's own use of the package manager, in {where}, may be what left it in that state")
         parties, reason = ("model", "infrastructure"), "the agent's own install may be what blocked the verifier's"
-    elif not re.search(_NETWORK_OR_PACKAGES, error):
+    elif not (re.search(_NETWORK_OR_PACKAGES, error) or failed_set_up(verifier.output)):
         parties = ("infrastructure", "task", "model")
         reason = "nothing shows why the verifier's own tools failed"
     if timed_out(loss.trial):

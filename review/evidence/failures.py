@@ -5,7 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from parsers.harbor.traces import first_error, frames_in
+from parsers.harbor.plain_output import first_failure
+from parsers.harbor.traces import frames_in
 from parsers.model import Call, TestResult
 from review.evidence.claims import claim_of_success
 from review.evidence.context import Context
@@ -66,11 +67,8 @@ def _in_the_output(context: Context) -> list[Failure]:
         return [Failure((), symptom_of_output(verifier.load_error, frames_in(verifier.output)))]
     if verifier.never_ran or verifier.killed or (verifier.tests and not failing(context.trial)):
         return []
-    error = first_error(verifier.output)
-    if not error:
-        return []
-    up_to_it = verifier.output[: verifier.output.find(error) + len(error)]
-    return [Failure((), symptom_of_output(error, frames_in(up_to_it[-5000:])))]
+    error, frames = first_failure(verifier.output, context.instruction)
+    return [Failure((), symptom_of_output(error, frames))] if error else []
 
 
 def _traced(failure: Failure, context: Context) -> Failure:
@@ -78,15 +76,8 @@ def _traced(failure: Failure, context: Context) -> Failure:
         return failure
     symptom = failure.symptom
     if symptom.nature == "missing":
-        return failure._replace(link=_link_to_missing(symptom.path, context))
+        return failure._replace(link=link_to_missing(context, symptom.path) if symptom.path else Link())
     return failure._replace(link=_link(failure, context), seen_in=_last_to_show(symptom.error, context))
-
-
-def _link_to_missing(path: str, context: Context) -> Link:
-    """That no call writes it is no news where the task doesn't name it, as with a file that the tests make."""
-    link = link_to_missing(context, path) if path else Link()
-    is_no_news = link.relation in ("unnamed", "unseen") and posixpath.basename(path) not in context.instruction
-    return Link() if is_no_news and context.instruction else link
 
 
 def _link(failure: Failure, context: Context) -> Link:

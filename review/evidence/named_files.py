@@ -6,6 +6,7 @@ from typing import NamedTuple
 FILE = r"(?:(?:/[\w.+-]{1,80}){1,12}|(?:[\w.-]{1,80}/){0,8}[\w-]{1,80}\.[A-Za-z]\w{0,9})"
 NOT_THE_WORK = re.compile(
     r"^<|(?:^|/)tests/|(?:^|/)test_[^/]*$|/(?:site|dist)-packages/|/lib/python|^node:|/node_modules/"
+    r"|_test\.go$|\.(?:test|spec)\.\w+$|^/usr/(?:local/go|include|lib)/|^/rustc/"
 )
 
 _NAMED_FILE = re.compile(rf"(?<![\w./-]){FILE}(?![\w(/])")

@@ -27,7 +27,7 @@ _MISSING_FILE = (
 _DID_NOT_EXIST = r"where False = .{0,80}\b(?:exists|is_?file|is_?dir)\b"
 _CHECKS_EXISTENCE = r"assert (?!not\b)[^,]{0,200}\b(?:exists|is_?file|is_?dir)\("
 _NO_SERVICE = r"Connection ?[Rr]efused|Failed to (?:establish a new connection|connect to)|Couldn't connect to server"
-_FAILED_TO_BUILD = r"(?i)\b(?:compil\w+|build) (?:failed|error)|failed to (?:compile|build|import)\b"
+_FAILED_TO_BUILD = r"(?i)\b(?:compil\w+|build) (?:failed|error)|(?:failed to|could not) (?:compile|build|import)\b"
 _BREAKS_A_CALLER = (
     "SyntaxError",
     "IndentationError",
@@ -39,6 +39,10 @@ _BREAKS_A_CALLER = (
 _AN_ERROR = r"(?:ERROR|Error|error|fatal)(?::| in )|[\w.]+(?:Error|Exception): "
 _QUOTES_A_CRASH = r"Traceback \(most recent|\b(?!Assertion)[A-Z]\w+Error: |Segmentation fault|:\d+: (?:fatal )?error: "
 _MISUSED = r"unexpected keyword|positional argument|(?:module '\w+'|' object) has no attribute"
+_MISSED_A_BAR = (
+    r"(?i)\b(?:below|under|above|over|exceed\w*|than) (?:the )?(?:required|threshold|limit|minimum|maximum|target)"
+    r"|\btoo (?:slow|large|big|low)\b|^Expected: [<>]"
+)
 _BAR_NAMES = """
     accuracy acc score similarity size bytes kb mb memory ratio rate wins cost threshold coverage loss precision recall
     f1 iou speedup percent percentage quality latency throughput
@@ -93,8 +97,12 @@ def symptom_of_output(error: str, frames: tuple[Frame, ...]) -> Symptom:
         return symptom._replace(nature="crash", path=frame.path)
     if path := _missing_in(error):
         return symptom._replace(nature="missing", path=path)
+    if re.search(_NO_SERVICE, error):
+        return symptom._replace(nature="missing")
     if type_of(error) in _BREAKS_A_CALLER or re.search(_FAILED_TO_BUILD, error):
         return symptom._replace(nature="crash")
+    if re.search(_MISSED_A_BAR, error) and re.search(r"\d", error):
+        return symptom._replace(nature="threshold")
     return symptom
 
 

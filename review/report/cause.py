@@ -1,8 +1,12 @@
 """The cause as it leads a report, with the calls and the failures that are its evidence."""
 
+import posixpath
+
 from parsers.model import Call
 from review.cause import Cause
+from review.evidence.failures import Failure
 from review.evidence.roles import role_of
+from review.evidence.writers import Link
 from review.report.document import Bullets, Document, Inline, Mono, Para, Strong, Words, with_code
 from review.report.failures import claim_words, failure_line
 from review.report.notes import note_words
@@ -38,13 +42,22 @@ def evidence(review: Review) -> Document:
         return []
     items: list[Words] = [_call_line(review.context.call(number), review) for number in cause.calls]
     if cause.was_tested:
-        items += filter(None, (failure_line(failure, cause.summary) for failure in review.failures[:_MOST_FAILURES]))
+        told = [_without_a_knock_on(failure, review) for failure in review.failures[:_MOST_FAILURES]]
+        items += filter(None, (failure_line(failure, cause.summary) for failure in told))
         if rest := review.failures[_MOST_FAILURES:]:
             more = sum(len(failure.tests) for failure in rest)
             items.append(f"{counted(more, 'more test')} failed, for {counted(len(rest), 'other reason')}.")
     if " " in review.claim:  # A bare "Done." adds nothing to how it ended.
         items.append(claim_words(review))
     return [Bullets(items), Para(_files(cause), quiet=True)]
+
+
+def _without_a_knock_on(failure: Failure, review: Review) -> Failure:
+    """After a first failure, the tests miss files that they would have made. That no call names one is no news."""
+    is_asked_for = posixpath.basename(failure.link.path) in review.context.instruction
+    if failure.link.relation == "unnamed" and failure is not review.failures[0] and not is_asked_for:
+        return failure._replace(link=Link())
+    return failure
 
 
 def _call_line(call: Call, review: Review) -> Words:

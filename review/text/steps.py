@@ -26,7 +26,10 @@ def only_waits(call: Call) -> bool:
 
 
 def _command(call: Call, width: int) -> str:
-    lines = [line for line in call.command[: 4 * width].splitlines() if line.strip()]
+    keys = call.command[: 4 * width]
+    if call.typed:
+        keys = keys.replace("\x1b", "␛")
+    lines = [line for line in keys.splitlines() if line.strip()]
     if len(lines) > 1 and lines[0].startswith("cd ") and lines[0].count(" ") == 1:
         lines = lines[1:]  # The folder is rarely what tells two commands apart.
     return " ⏎ ".join(lines)

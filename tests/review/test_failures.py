@@ -82,3 +82,55 @@ def test_without_pytest_the_first_real_error_counts(tmp_path):
 def test_with_no_transcript_nothing_is_said_about_who_wrote_what(tmp_path):
     review = lost(tmp_path)
     assert absence_words(review.failures[0], review.context) == "`/app/counts.json` was missing"
+
+
+def after(lines, source, error="assert 1 == 2", name="test_it"):
+    """A failure whose test has these lines before the one that failed."""
+    name, section, error = failure(name, source, error)
+    return name, section.replace(">  ", "".join(f"        {line}\n" for line in lines) + ">  ", 1), error
+
+
+def linked(tmp_path, test, *steps, **fields):
+    return lost(tmp_path, *steps, answer(), stdout=pytest_output(test), **fields).failures[0].link.path
+
+
+def test_the_link_follows_the_failing_value_and_not_the_nearest_file(tmp_path):
+    lines = ['with open("/app/a.csv") as file:', "rows = list(file)", 'log = read("/app/b.log")']
+    lines.append('expected = read("/app/c.csv")')
+    writes = [write(f"/app/{name}") for name in ("a.csv", "b.log", "c.csv")]
+    assert linked(tmp_path, after(lines, "assert len(rows) == expected"), *writes) == "/app/a.csv"
+
+
+def test_a_loop_over_several_files_links_none(tmp_path):
+    lines = ['for path in ["/app/a.csv", "/app/b.csv"]:', "size = size_of(path)"]
+    assert linked(tmp_path, after(lines, "assert size == 2"), write("/app/a.csv"), write("/app/b.csv")) == ""
+
+
+def test_the_source_is_linked_before_what_a_program_made_of_it(tmp_path):
+    test = after(['out = run(["/app/tally.py", "/app/a.out"])'], "assert out == 2")
+    assert linked(tmp_path, test, PROGRAM, bash("gcc x.c -o /app/a.out")) == "/app/tally.py"
+
+
+@pytest.mark.parametrize(("name", "path"), [("test_total", "/app/tally.py"), ("test_input_not_modified", "")])
+def test_a_file_that_was_to_be_left_alone_is_not_the_deliverable(tmp_path, name, path):
+    assert linked(tmp_path, after([], "assert digest == 2", name=name), PROGRAM) == path
+
+
+def test_a_file_that_the_test_has_the_work_make_is_no_missing_output(tmp_path):
+    error = (
+        "AssertionError: assert False\n +  where False = exists()\n +    where exists = Path('/app/note.txt').exists"
+    )
+    test = after(['shell.send("touch /app/note.txt")'], "assert path.exists()", error)
+    assert lost(tmp_path, PROGRAM, answer(), stdout=pytest_output(test)).cause.kind == "wrong-output"
+
+
+def test_a_longer_name_is_no_mention(tmp_path):
+    (found,) = failures(tmp_path, bash("cat image.ppm my-image"), tests=[missing(path="/app/image")])
+    assert found.link.relation == "unnamed"
+
+
+def test_a_rewritten_script_no_longer_writes_what_it_did(tmp_path):
+    first, second = write("/app/run.py", "open('counts.json', 'w')\n"), write("/app/run.py", "print(1)\n")
+    run = bash("python3 /app/run.py")
+    (found,) = failures(tmp_path, first, run, second, run, tests=[missing()])
+    assert found.link.call.n == "2"

@@ -29,6 +29,8 @@ def calls_in_text(text: str, observed: bool) -> tuple[str, list[DraftCall]]:
     if '"keystrokes"' in text or '"task_complete"' in text:
         return _terminus_json(text)
     words, *parts = _FUNCTION.split(text)
+    if parts and "</tool_call>" in text and not observed:  # The model's own call syntax, which its server missed.
+        return text, []
     if parts:  # OpenHands without function calling.
         functions = zip(parts[::2], parts[1::2], strict=True)
         return words.strip(), [new_call("", tool, _parameters(body)) for tool, body in functions]

@@ -53,3 +53,10 @@ def test_an_agent_that_had_answered_and_then_hung_was_not_out_of_time(tmp_path):
 
 def test_a_pass_behind_a_timeout_has_no_cause(tmp_path):
     assert lost(tmp_path, bash("make", out=None), **AT_THE_LIMIT, reward=1, stdout="").cause is None
+
+
+def test_a_verifier_timeout_after_the_agents_says_what_was_running(tmp_path):
+    log = {"trial.log": "Verifier execution timed out after 100.0 seconds"}
+    cause = lost(tmp_path, bash("make", out=None), **AT_THE_LIMIT, reward=None, stdout="", files=log).cause
+    assert cause.kind == "verifier-timeout"
+    assert cause.summary.endswith("with call 1, `make`, still running; no call is seen to write `/app/tally.py`.")

@@ -5,7 +5,7 @@ from review.report.markdown import markdown
 from review.report.postmortem import post_mortem
 from review.review import notebook_for
 from review.store.notes import Note
-from tests.build import answer, bash, review_of, trialdesk, write
+from tests.build import answer, bash, review_of, trialdesk, typed, typed_trial, write
 from tests.losses import crash, lost, missing, pytest_output, raised
 from tests.samples import case
 
@@ -82,3 +82,21 @@ def test_the_json(tmp_path):
     ]
     for _ in ("cold", "cached"):
         assert json.loads(trialdesk("scan", "--json", folder).stdout)["cause"] == shown["cause"]
+
+
+def test_each_cited_call_says_what_it_did(tmp_path):
+    text = report(lost(tmp_path, *WORK, stdout=pytest_output(crash())))
+    assert "**Call 1** wrote line 2 of `/app/tally.py`:" in text
+    text = report(lost(tmp_path / "other", bash("make", out=None), exception="AgentTimeoutError"))
+    assert "was still running at the end: `make`" in text
+
+
+def test_a_file_that_only_the_tests_would_make_is_not_called_unwritten(tmp_path):
+    text = report(lost(tmp_path, *WORK, stdout=pytest_output(crash(), missing(path="/tmp/made-by-test.csv"))))
+    assert "failed for lack of `/tmp/made-by-test.csv`." in text and "writes or names" not in text
+
+
+def test_a_time_that_is_worked_out_is_marked_in_the_table(tmp_path):
+    folder = typed_trial(tmp_path / "job/tally__1", typed("vi\x1b:q\n", "root@box:/app# ", 1), reward=0)
+    (row,) = [line for line in report(review_of(folder)).split("\n") if "vi␛:q" in line and line.startswith("|")]
+    assert "~" in row.split("|")[2]

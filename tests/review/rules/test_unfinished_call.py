@@ -47,3 +47,7 @@ def test_a_quick_look_in_the_background_is_no_job(fires):
 
 def test_a_jobs_log_may_be_written_by_a_quick_filter(fires):
     assert fires(bash("make | tail -50 > build.log &"), bash("cat build.log"), answer()) == []
+
+
+def test_a_job_that_the_shell_said_had_ended_is_not_forgotten(fires):
+    assert fires(bash("make > build.log &", "[1] 40\n[1]+  Exit 2    make"), bash("ls"), answer()) == []

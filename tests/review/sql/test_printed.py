@@ -59,3 +59,8 @@ def test_a_schema_only_defines_things(tmp_path, printed):
     assert list(schema.columns) == ["a"]
     assert make_plan(f"VACUUM INTO '{tmp_path}/made.db'; SELECT * FROM a", schema).loops == ["SCAN a"]
     assert not (tmp_path / "made.db").exists()
+
+
+@pytest.mark.parametrize(("output", "known"), [("(no output)", True), ("by_name", False)])
+def test_an_empty_list_of_indexes_shows_that_there_are_none(printed, output, known):
+    assert printed(bash("sqlite3 db .indexes", output)).indexes_known == known
