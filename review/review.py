@@ -23,6 +23,7 @@ from review.evidence.context import Context
 from review.evidence.ending import HowItEnded, how_it_ended
 from review.evidence.failures import Failure, claimed_success
 from review.evidence.follow_ups import FollowUp
+from review.evidence.roles import role_of
 from review.files.made import MadeFile, made_files
 from review.finding import Finding
 from review.rules.facts import Facts, gather_facts
@@ -135,6 +136,10 @@ class Review:
     @property
     def cause_calls(self) -> tuple[str, ...]:
         return self.cause.calls if self.cause else ()
+
+    def role_of(self, call: Call) -> str:
+        """Why a call that the cause cites is worth opening."""
+        return role_of(call, self.context, self.failures, self.analysis.case.final)
 
     @cached_property
     def verdict(self) -> Verdict:

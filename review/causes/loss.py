@@ -59,10 +59,14 @@ class Loss(NamedTuple):
         calls: list[Call | None] = list(self.culprit.calls) if self.culprit else []
         for failure in failures:
             calls += [failure.link.call, failure.seen_in]
-        calls += [self.context.history(path).last_change for path in self.context.asked_for[:MOST_CALLS]]
+        return numbers([*calls, *self.last_changes()]) or numbers([self.last_call])
+
+    def last_changes(self) -> list[Call]:
+        """To each file that was asked for, and then to any."""
+        calls = [self.context.history(path).last_change for path in self.context.asked_for[:MOST_CALLS]]
         if self.facts.final:
             calls.append(self.facts.final.written_in)
-        return numbers(calls) or numbers([self.last_call])
+        return [call for call in calls if call]
 
     def when(self) -> str:
         """How far the run had got, as in "after call 40 (25m10s in)"."""

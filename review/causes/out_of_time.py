@@ -138,8 +138,7 @@ def _of_responses(loss: Loss, session: Session, budget: Budget) -> _Story:
         probably = "probably " if unanswered.timing == "estimated" else ""
         words += f", and the last {length(_seconds(unanswered))} {probably}to one that never finished"
     long = list(filter(loss.context.is_long, _longest_calls(loss, False)[:1]))
-    written = loss.facts.final.written_in if loss.facts.final else None
-    calls = [*slow[:1], *long, written, *slowest]
+    calls: list[Call | None] = [*slow[:1], *long, *loss.last_changes()[:1], *slowest]
     if not session.usage.output or _seconds(unanswered) > answering:
         reason = "nothing shows whether the model wrote much or the provider was slow"
         return _Story(" on model responses", words, calls, ("model", "provider"), reason)

@@ -92,7 +92,8 @@ def _link(failure: Failure, context: Context) -> Link:
     asked = _asked_among([*named.in_the_error, *named.in_the_test], context)
     if likeliest := _likeliest(asked, context):
         return _link_to_the_only(likeliest, context)
-    if likeliest := _likeliest(context.asked_for, context):
+    reads_another_file = named.read_from and len(context.asked_for) > 1
+    if not reads_another_file and (likeliest := _likeliest(context.asked_for, context)):
         return _link_to_the_only(likeliest, context)._replace(is_named=False)
     return _link_to_the_only(asked, context)
 

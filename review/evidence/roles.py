@@ -19,6 +19,7 @@ _BY_RELATION = {
     "named": "is the last to name {path}",
 }
 _MOST_ASKED = 3
+_A_PAUSE = 10.0
 
 
 def role_of(call: Call, context: Context, failures: tuple[Failure, ...], final: FinalVersion | None) -> str:
@@ -34,10 +35,12 @@ def role_of(call: Call, context: Context, failures: tuple[Failure, ...], final: 
     if any(failure.seen_in is call for failure in failures):
         return "showed the error that the tests then met"
     if final and final.written_in is call:
-        return f"made the last edit seen, to {code(final.change.name)}"
+        return f"last edited {code(final.change.name)}"
     if call in calls_in_time(context.trial)[-1:]:
         return "was the last call"
-    return "was a long call" if context.is_long(call) else ""
+    if context.is_long(call):
+        return "was a long call"
+    return f"came after a response of {about(call.response)}" if (call.response.known or 0) >= _A_PAUSE else ""
 
 
 def _what_it_did(link: Link) -> str:

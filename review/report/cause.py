@@ -5,7 +5,6 @@ import posixpath
 from parsers.model import Call
 from review.cause import Cause
 from review.evidence.failures import Failure
-from review.evidence.roles import role_of
 from review.evidence.writers import Link
 from review.report.document import Bullets, Document, Inline, Mono, Para, Strong, Words, with_code
 from review.report.failures import claim_words, failure_line
@@ -61,7 +60,7 @@ def _without_a_knock_on(failure: Failure, review: Review) -> Failure:
 
 
 def _call_line(call: Call, review: Review) -> Words:
-    role = role_of(call, review.context, review.failures, review.analysis.case.final)
+    role = review.role_of(call)
     remarks = [took(call.duration)] if (call.duration.known or 0) >= 1 else []
     if call is not review.ending.running:
         remarks += [remark for remark in (outcome(call), standing(call)) if remark]

@@ -70,6 +70,8 @@ class Pager(Canvas):
 
     def on_resize(self) -> None:
         self._fit()
+        if not self._fresh and 0 <= self._match < len(self.page.matches):  # A shorter view may have lost the match.
+            self.next_match(0)
 
     def on_unmount(self) -> None:
         self.jobs.close()

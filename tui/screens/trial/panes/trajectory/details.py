@@ -10,7 +10,7 @@ from review.cause import Cause
 from review.evidence.failures import Failure
 from review.evidence.follow_ups import FollowUp
 from review.finding import Finding
-from review.report.document import Bullets, Code, Document, Para, Strong, Words, section
+from review.report.document import Bullets, Code, Document, Para, Strong, Words, section, with_code
 from review.report.failures import failure_line
 from review.report.findings import finding_words
 from review.report.notes import note_words
@@ -32,8 +32,9 @@ class Remarks(NamedTuple):
     polls: Sequence[Call]
     failures: Sequence[Failure]
     """Those that lead to it."""
-    cause: Cause | None
+    cause: Cause | None = None
     """The trial's, if it cites the call."""
+    role: str = ""
 
 
 def is_heavy(step: Step) -> bool:
@@ -47,7 +48,8 @@ def call_document(call: Call, remarks: Remarks) -> Document:
     document: Document = [Para([Strong(f"Call {call.n}, {call.tool}:", "accent"), " " + "; ".join(_facts(call))])]
     bullets = [*_circumstances(call, remarks.polls), *map(_finding_remark, remarks.findings)]
     if remarks.cause:
-        bullets.insert(0, [Strong("The cause cites this call:", "high"), f" {remarks.cause.title}."])
+        role = with_code(f" It {remarks.role}.") if remarks.role else []
+        bullets.insert(0, [Strong("The cause cites this call:", "high"), f" {remarks.cause.title}.", *role])
     bullets += map(failure_line, remarks.failures)
     if remarks.follow_up:
         bullets.append(_follow_up_remark(call, remarks.follow_up, remarks.follow_up_key))

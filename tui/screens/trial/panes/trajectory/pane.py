@@ -81,8 +81,9 @@ class TrajectoryPane(TrialPane):
             follow_up_key=self.screen.key_for("follow-up"),
             polls=review.context.polls.get(item.n, ()),
             failures=[each for each in review.failures if item is each.link.call or item is each.seen_in],
-            cause=review.cause if item.n in review.cause_calls else None,
         )
+        if item.n in review.cause_calls:
+            remarks = remarks._replace(cause=review.cause, role=review.role_of(item))
         return Detail(subject, partial(details.call_document, item, remarks), details.is_heavy(item))
 
     def open(self) -> None:
