@@ -74,14 +74,14 @@ class Neighbours:
         return len(self._ended) + 1
 
     def shared_failure(self) -> SharedFailure | None:
-        """This trial's assertion that failed in the most others, if that is most of them."""
+        """The first of this trial's assertions that failed in most of the others."""
         if self._own is None or len(self._ended) < _FEWEST_TO_COMPARE:
             return None
         counts = Counter(assertion for row in self._ended for assertion in set(row.assertions))
-        commonest = max(self._own.assertions, key=lambda assertion: counts[assertion], default="")
-        if 2 * counts[commonest] <= len(self._ended):
-            return None
-        return SharedFailure(commonest, counts[commonest], len(self._ended))
+        for assertion in self._own.assertions:
+            if 2 * counts[assertion] > len(self._ended):
+                return SharedFailure(assertion, counts[assertion], len(self._ended))
+        return None
 
     def occurrence(self, finding: Finding) -> str:
         """Which occurrence of its rule this is, and where the others are; nothing where it is the only one."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from parsers.model import Call, Result, Trial
 from review.cause import MOST_CALLS
 from review.evidence.budget import Budget
+from review.evidence.checks import is_code
 from review.evidence.context import Context
 from review.evidence.ending import calls_in_time, gist_of_error
 from review.evidence.failure_words import absence_words
@@ -62,10 +63,11 @@ class Loss(NamedTuple):
         return numbers([*calls, *self.last_changes()]) or numbers([self.last_call])
 
     def last_changes(self) -> list[Call]:
-        """To each file that was asked for, and then to any."""
+        """To each file that was asked for, and to the code that is likely to be the work."""
         calls = [self.context.history(path).last_change for path in self.context.asked_for[:MOST_CALLS]]
-        if self.facts.final:
-            calls.append(self.facts.final.written_in)
+        final = self.facts.final
+        if final and (self.context.is_submitted(final.change.name) or (is_code(final.change.name) and not any(calls))):
+            calls.append(final.written_in)
         return [call for call in calls if call]
 
     def when(self) -> str:

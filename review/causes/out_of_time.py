@@ -100,9 +100,17 @@ def _untold(loss: Loss) -> _Story:
 
 
 def _longest_calls(loss: Loss, delegating: bool) -> list[Call]:
-    calls = [call for call in calls_in_time(loss.trial) if not call.waits_for and _seconds(call.duration) >= 1]
+    calls = [call for call in calls_in_time(loss.trial) if not call.waits_for and _seconds(_took(loss, call)) >= 1]
     wanted = [call for call in calls if (call.kind == "delegate") == delegating]
-    return sorted(wanted, key=lambda call: -_seconds(call.duration))
+    return sorted(wanted, key=lambda call: -_seconds(_took(loss, call)))
+
+
+def _took(loss: Loss, call: Call) -> Duration:
+    """A background job of unknown length counts for as long as the agent kept polling it."""
+    polls = loss.context.polls.get(call.n)
+    if call.duration.known is None and polls and call.started_at and polls[-1].ended_at:
+        return Duration(polls[-1].ended_at - call.started_at, "estimated")
+    return call.duration
 
 
 def _of_failed_subagents(loss: Loss, budget: Budget) -> _Story:
@@ -120,7 +128,12 @@ def _of_one_request(loss: Loss, awaited: Duration) -> _Story:
     after = f"after call {calls[-1].n}" if calls else "before any call"
     last = f"the last {length(_seconds(awaited))} of {_whole(loss)}, {after},"
     words = f"{last} went to one request that never finished"
-    if awaited.timing == "estimated":
+    if awaited.timing == "estimated" and calls and calls[-calls[-1].batch :][0].response.known is None:
+        words = (
+            f"the last {length(_seconds(awaited))} of {_whole(loss)} went to the response that made call {calls[-1].n}"
+            " and, probably, to one more that never finished"
+        )
+    elif awaited.timing == "estimated":
         words = f"nothing is recorded in {last} which probably went to one request that never finished"
     reason = "the model may have been writing all that time, or the provider may have stalled"
     return _Story(" waiting for the model", words, [*calls[-1:]], ("provider", "model"), reason)
@@ -155,11 +168,12 @@ def _of_calls(loss: Loss, budget: Budget, part: PartName) -> _Story:
     calls = _longest_calls(loss, delegating=part == "subagents")
     running = running_at_the_end(loss.context)
     title, words = f" on {name}", f"they took {about(_spent(budget, part))} of {_whole(loss)}"
-    if calls and _seconds(calls[0].duration) >= _TOLD_ALONE * budget.agent_phase:
+    longest = _took(loss, calls[0]) if calls else Duration()
+    if _seconds(longest) >= _TOLD_ALONE * budget.agent_phase:
         title = f" on one {name.removesuffix('s')}"
-        words = f"{about(calls[0].duration)} of {_whole(loss)} went to {call_words(calls[0])}"
+        words = f"{about(longest)} of {_whole(loss)} went to {call_words(calls[0])}"
     elif calls:
-        words += f", the longest {about(calls[0].duration)} in {call_words(calls[0])}"
+        words += f", the longest {about(longest)} in {call_words(calls[0])}"
     if calls and running is calls[0]:
         words += ", which was still running"
     elif running:

@@ -65,6 +65,8 @@ class Budget(NamedTuple):
     hang: Duration
     agent_from: AgentFrom = "trial"
     """A regrade has no agent's phase of its own, but may have the transcript of the run that it regrades."""
+    overlap: float = 0.0
+    """The model's time that is counted as a command's or a subagent's, since that was running too."""
 
     @property
     def harness_loss(self) -> float:
@@ -102,6 +104,7 @@ def time_budget(trial: Trial) -> Budget | None:
         failed_children=failed_children,
         hang=hang_of_process(trial),
         agent_from=_agent_from(trial.result, totals, earlier_run),
+        overlap=sum(each.end - each.start for each in stretches if each.doing == "model") - totals.get("model", 0),
     )
 
 
@@ -208,8 +211,15 @@ def _waited_for(call: Call, phase_end: float) -> Span:
         was_running = call.clocked or call.duration.known is not None
         return (call.started_at, phase_end) if was_running else _NEVER
     if call.duration.known is None and not call.clocked:
-        return _NEVER
+        return _rest_of_a_poll(call)
     return call.started_at, call.ended_at or call.started_at
+
+
+def _rest_of_a_poll(call: Call) -> Span:
+    """A poll does nothing but wait, so what its response leaves of its span is the command's."""
+    if call.waits_for and call.requested_at and call.response.known and call.ended_at:
+        return call.requested_at + call.response.known, call.ended_at
+    return _NEVER
 
 
 def _of_delegation(call: Call, span: Span) -> list[_Stretch]:

@@ -18,6 +18,7 @@ from review.text.english import cited, counted
 
 _CODE = re.compile(r"\.(?:sql|py|pyx|sh|js|mjs|tsx?|jsx|c|h|cc|cpp|rs|go|java|rb|pl|R|ml|hs|scm|lua|php)$|Makefile$")
 _MOST_IN_A_BATCH = 50
+_MOST_ASKED = 3
 _GUARD = re.compile(r"\bloop\b|\bguard\b|\bblocked\b|same \w+ call|\brepeated\b|not allowed", re.I)
 _ONLY_INFORMS = re.compile(r"notify|summary|breadcrumb|(?<![a-z])(?:ack$|reference)")
 
@@ -125,12 +126,21 @@ def _judge_comparisons(context: Context, final: FinalVersion, comparisons: list[
         return Check("no", f"{unconfirmed} failed.", (last.call,))
     if not _went_well(context, last):
         return Check("unknown", f"{unconfirmed} shows an error or a difference.", (last.call,))
+    if later := _changed_after(context, last.call):
+        return Check("unknown", f"{unconfirmed} came before call {later.n} changed the work.", (last.call, later))
     good = tuple(each.call for each in comparisons if _went_well(context, each))[-3:]
     when = f"after its last change, to {final.change.name},"
     if context.position[good[0].n] < context.position[final.written_in.n]:
         when = f"once it had run the text of the final {final.change.name},"
     message = f"The agent checked its work: {when} {_cited(good)} ran a comparison or tests with no sign of failure."
     return Check("yes", message, good)
+
+
+def _changed_after(context: Context, check: Call) -> Call | None:
+    """A program may rewrite what was asked for, which is no edit."""
+    changes = [context.history(path).last_change for path in context.asked_for[:_MOST_ASKED]]
+    later = [call for call in changes if call and context.position[call.n] > context.position[check.n]]
+    return next((call for call in later if not call.too_late), None)
 
 
 def _went_well(context: Context, comparison: Activity) -> bool:

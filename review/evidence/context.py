@@ -173,10 +173,17 @@ class Context:
         return places
 
     def last_edit(self, session: Session, prefer_submitted: bool = False) -> tuple[Call, Change] | None:
-        """The session's last change to the work or, if preferred and there is one, to a file that was asked for."""
+        """The session's last change to the work or, if preferred and there is one, to a file that was asked for.
+
+        A file that a later call deleted is not the work.
+        """
         last = None
+        deleted: set[str] = set()
         for call in reversed(self.calls_of(session)):
-            for change in reversed(self.activity(call).edits):
+            activity = self.activity(call)
+            edits = [change for change in activity.edits if change.name not in deleted]
+            deleted.update(each.name for each in activity.changes if each.operation == "delete" and each.certain)
+            for change in reversed(edits):
                 if not prefer_submitted or self.is_submitted(change.name):
                     return call, change
                 if last is None:

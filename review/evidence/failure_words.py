@@ -14,6 +14,8 @@ _LINKS = {
     "wrote-line": "call {call} wrote line {line} of {path}",
     "wrote": "call {call} last wrote {path}",
     "may-have-written": "call {call} appears to be the last to write {path}",
+    "started": "call {call} started the last run that writes {path}",
+    "changed-database": "call {call} is the first with a statement that changes a database",
     "too-late": "call {call} wrote {path} only after the time was up",
     "deleted": "call {call} deleted {path}",
     "elsewhere": "call {call} wrote {other}, and none is seen to write {path}",
@@ -24,6 +26,7 @@ _LINKS = {
 _ABSENCES = {
     "wrote": "{path} was missing, though call {call} wrote it",
     "may-have-written": "{path} was missing, though call {call} was meant to write it",
+    "started": "{path} was missing, though call {call} started a run that writes it",
     "too-late": "{path} was written too late, in call {call}",
     "deleted": "{path} was missing: call {call} deleted it",
     "elsewhere": "{path} was missing: call {call} wrote {other} instead",

@@ -13,7 +13,7 @@ from review.evidence.context import Context
 from review.evidence.ending import has_answered
 from review.evidence.symptoms import Symptom, symptom_of, symptom_of_output
 from review.evidence.verifier_tests import failing
-from review.evidence.writers import Link, link_to, link_to_missing
+from review.evidence.writers import Link, link_to, link_to_database_change, link_to_missing
 
 _MOST_READ = 300
 _MOST_GROUPS = 30
@@ -88,7 +88,7 @@ def _link(failure: Failure, context: Context) -> Link:
     if likeliest := _likeliest(named.in_the_error, context)[:1] or _likeliest(named.read_from, context):
         return _link_to_the_only(likeliest, context)
     if _LEFT_ALONE.search(" ".join([symptom.error[:300], *(test.name for test in failure.tests[:1])])):
-        return Link()
+        return link_to_database_change(context) if "database" in symptom.error.lower() else Link()
     asked = _asked_among([*named.in_the_error, *named.in_the_test], context)
     if likeliest := _likeliest(asked, context):
         return _link_to_the_only(likeliest, context)

@@ -13,6 +13,8 @@ _BY_RELATION = {
     "wrote-line": "wrote line {line} of {path}",
     "wrote": "last wrote {path}",
     "may-have-written": "appears to be the last to write {path}",
+    "started": "started the last run that writes {path}",
+    "changed-database": "ran a statement that changes a database",
     "too-late": "wrote {path} too late",
     "deleted": "deleted {path}",
     "elsewhere": "wrote {other}",
@@ -38,6 +40,8 @@ def role_of(call: Call, context: Context, failures: tuple[Failure, ...], final: 
         return f"last edited {code(final.change.name)}"
     if call in calls_in_time(context.trial)[-1:]:
         return "was the last call"
+    if len(polls := context.polls.get(call.n, [])) > 1:
+        return f"was waited for in {len(polls)} polls"
     if context.is_long(call):
         return "was a long call"
     return f"came after a response of {about(call.response)}" if (call.response.known or 0) >= _A_PAUSE else ""

@@ -1,6 +1,7 @@
 """From a file that a failure names to the call that wrote it."""
 
 import posixpath
+import re
 from typing import Literal, NamedTuple
 
 from parsers.harbor.traces import Frame
@@ -11,8 +12,25 @@ from review.files.authors import author_of
 from review.files.replay import READ_BACK, File
 
 Relation = Literal[
-    "", "wrote-line", "wrote", "may-have-written", "too-late", "deleted", "elsewhere", "named", "unnamed", "unseen"
+    "",
+    "wrote-line",
+    "wrote",
+    "may-have-written",
+    "started",
+    "too-late",
+    "deleted",
+    "elsewhere",
+    "named",
+    "unnamed",
+    "unseen",
+    "changed-database",
 ]
+
+_CHANGES_A_DATABASE = re.compile(
+    r"(?i)\b(?:(?:create|drop|alter) (?:unique )?(?:index|table|view)|insert into|delete from|update \w+ set|vacuum)\b"
+    r"|\banalyze;"
+)
+_ON_A_DATABASE = re.compile(r"\b(?:sqlite3|psql|mysql|duckdb)\b(?! +/tmp/| +:memory:)")
 
 
 class Link(NamedTuple):
@@ -47,6 +65,14 @@ def link_to_missing(context: Context, path: str) -> Link:
     return _last_mention(context, path)
 
 
+def link_to_database_change(context: Context) -> Link:
+    """The first, since undoing a change seldom gives the same bytes back."""
+    for call in context.trial.calls:
+        if _ON_A_DATABASE.search(call.command) and _CHANGES_A_DATABASE.search(call.command) and not call.failed:
+            return Link("changed-database", call=call)
+    return Link()
+
+
 def _last_write(file: File, path: str) -> Link | None:
     writes = [version for version in file.versions if version.how != READ_BACK]
     if not writes:
@@ -54,7 +80,10 @@ def _last_write(file: File, path: str) -> Link | None:
     last = writes[-1]
     if last.call.too_late:
         return Link("too-late", path, last.call)
-    return Link("wrote" if last.certain else "may-have-written", path, last.call)
+    if last.certain:
+        return Link("wrote", path, last.call)
+    went_on = last.call.still_running or last.call.background
+    return Link("started" if went_on else "may-have-written", path, last.call)
 
 
 def _last_mention(context: Context, path: str) -> Link:

@@ -119,10 +119,11 @@ class _Replay:
             return
         ran_through = call.state == "done" and not (call.failed or call.still_running or call.interrupted)
         for command in work_in(parse_script(call.command)):
+            is_over = ran_through and not command.background
             outputs = [(path, command.program) for path in outputs_of_command(command)]
             for name in sorted(files_named(command) & self._scripts.keys()):
                 for change in _changes_in_script(call, name, self._scripts[name], command.cwd):
-                    yield change._replace(how=name, certain=change.certain and ran_through), False
+                    yield change._replace(how=name, certain=change.certain and is_over), False
                 outputs += [(path, name) for path in outputs_of_code(self._scripts[name])]
             for path, how in outputs:
                 yield Change(resolve(call, path, command.cwd), "unknown", how=how, certain=False), True

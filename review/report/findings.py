@@ -1,5 +1,6 @@
 """What the rules found and didn't, in words, for the post-mortem and the screens."""
 
+from review.evidence.checks import is_code
 from review.finding import Finding
 from review.report.document import Document, Inline, Mono, Para, Strong, Words
 from review.review import Review
@@ -49,16 +50,26 @@ def unchecked(review: Review) -> Document:
 
 
 def what_went_right(review: Review, only_known: bool = False) -> list[Words]:
-    """With `only_known`, the checks that have no answer are left out."""
+    """With `only_known`, the checks that have no answer, or that say little, are left out."""
     analysis = review.analysis
     if review.trial.session is None:
         return []
     checks = [analysis.correctness]
     if review.context.scored_by_speed or analysis.speed.answer == "yes":
         checks.append(analysis.speed)
+    if only_known and not _checks_are_news(review):
+        checks = []
     items: list[Words] = [check.message for check in checks if check.answer != "unknown" or not only_known]
     if analysis.mechanisms:
         items.append(" ".join(mechanism.message for mechanism in analysis.mechanisms))
     elif not only_known:
         items.append(_NO_MECHANISM)
     return items
+
+
+def _checks_are_news(review: Review) -> bool:
+    """Not where the agent was stopped at work, or where the last file that it edited may be only a helper."""
+    final, context = review.analysis.case.final, review.context
+    if final is None or review.ending.kind != "answer":
+        return False
+    return context.is_submitted(final.change.name) or (is_code(final.change.name) and not context.asked_for)

@@ -27,7 +27,7 @@ def _about_the_task(review: Review, neighbours: Neighbours) -> list[Inline]:
     if shared:
         test = shared.assertion.partition(" ")[0]
         others = f"{shared.trials} of the {shared.among} others"
-        words += [" The same assertion, in ", Mono(test), f", failed in {others}."]
+        words += [" Its failure in ", Mono(test), f" is at the same assertion as in {others}."]
     is_by_the_tests = review.cause is not None and review.cause.kind in _BY_THE_TESTS
     if neighbours.never_passed() and is_by_the_tests:
         words.append(" That points at the task or its tests, or at something that every one of these runs misses.")

@@ -32,6 +32,8 @@ def time_blocks(budget: Budget | None) -> Document:
         blocks.append(Para(_ABOUT_THE_AGENT[budget.agent_from]))
     if any(part.name == "agent" and _seconds(part) > budget.agent_phase / 10 for part in shown):
         blocks.append(Para(_UNSPLIT))
+    if budget.overlap > max(budget.agent_phase / 20, _SHORTEST_UNSPLIT):
+        blocks.append(Para(f"The model also took about {length(budget.overlap)} while something else was running."))
     if budget.harness_loss:
         blocks.append(Para(_loss(budget)))
     if any(part.duration.timing != "measured" for part in shown):

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from parsers.model import Call
-from parsers.shell.waits import Wait
+from parsers.shell.waits import Wait, may_fill_half
 from review.evidence.activity import Activity
 from review.evidence.context import Context
 from review.evidence.time_remarks import BEFOREHAND
@@ -80,6 +80,8 @@ def _weigh(facts: Facts, activity: Activity, written: set[str]) -> _Weight:
     wait = _wait(activity)
     if submitted and context.scored_by_speed and not wait:
         return _Weight("high", f"That ran the submitted {submitted[0]}, on a task scored by speed.")
+    if wait is Wait.SLEEP and not may_fill_half(activity.runs, activity.call.duration.seconds or 0):
+        return _Weight("info", "Its sleep explains little of that, so the machine or the terminal may have stalled.")
     if wait:
         return _Weight("info", f"It is an expected wait: {wait}.")
     if _ran_only_the_original(context, activity, written):

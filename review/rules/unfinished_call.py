@@ -44,7 +44,7 @@ def check(facts: Facts) -> Results:
     if call := awaited_to_the_end(facts.context, facts.trial.session):
         yield _still_running(facts, call)
     elif gap := _unrecorded_end(facts, facts.trial.session):
-        yield Unchecked(f"the transcript ends {length(gap)} before the agent was stopped, and may lack its last call")
+        yield Unchecked(f"the transcript's last stamp is {length(gap)} before the stop, and it may lack its last call")
     yield from reversed(list(_forgotten_jobs(facts)))
 
 

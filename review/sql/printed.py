@@ -90,11 +90,10 @@ def read_printed(calls: tuple[Call, ...]) -> Printed:
             printed.indexes_known = True
         if _LISTS_INDEXES.fullmatch(asked.strip()) and _printed_nothing(call, output):
             printed.indexes_known = True
-        if _CREATES_INDEX.search(asked):
-            printed.index_calls.append(call)
         if _ASKS_VERSION.search(asked) and (version := _VERSION.search(output)):
             printed.version = version[1]
         _read_counts(asked, output, printed)
+    printed.index_calls = [call for call in calls if call.kind == "shell" and _CREATES_INDEX.search(call.command)]
     printed.definitions = {**described, **printed.definitions}  # A table's own statement is better than one rebuilt.
     return printed
 

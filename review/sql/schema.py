@@ -65,7 +65,7 @@ def _from_transcript(printed: Printed) -> Schema:
     doubt = ""
     if printed.index_calls:
         index_calls = cited([call.n for call in printed.index_calls])
-        doubt = f"The agent creates an index in {index_calls}, which this may lack."
+        doubt = f"The agent creates an index in {index_calls}; if that stayed in the tested database, this may lack it."
     elif not printed.indexes_known:
         doubt = "The transcript doesn't show whether the tables have indexes."
     schema_calls = cited([call.n for call in printed.schema_calls])

@@ -1,6 +1,18 @@
 import json
 
-from tests.build import START, answer, atif_file, bash, iso, review_of, trial_folder, trialdesk, write
+from tests.build import (
+    START,
+    answer,
+    atif_file,
+    bash,
+    iso,
+    review_of,
+    trial_folder,
+    trialdesk,
+    typed,
+    typed_trial,
+    write,
+)
 
 
 def seconds(review):
@@ -49,3 +61,12 @@ def test_the_submission_is_the_text_at_the_limit(tmp_path):
     folder = trial_folder(tmp_path / "t__1", *steps, exception="AgentTimeoutError")
     submission = review_of(folder).context.submission
     assert submission.text == "SELECT a;" and "call 2 changed the file after" in submission.stale
+
+
+def test_what_a_response_leaves_of_a_polls_span_is_the_commands(tmp_path):
+    polls = [typed("", "working", 8)] * 6
+    folder = typed_trial(tmp_path / "t__1", typed("./train &\n", "[1] 7\nroot@box:/app# ", 1), *polls)
+    result = json.loads((folder / "result.json").read_text())
+    result["agent_result"] = {"metadata": {"api_request_times_msec": [2000] * 7}}
+    (folder / "result.json").write_text(json.dumps(result))
+    assert seconds(review_of(folder))["tools"] >= 48

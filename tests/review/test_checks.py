@@ -145,3 +145,15 @@ def test_a_change_by_a_program_that_timed_out_may_not_have_happened(tmp_path):
     )
     check = review_of(session_file(tmp_path / "s.jsonl", killed)).analysis.correctness
     assert check.answer == "unknown" and "doesn't show whether call 1 changed a.py" in check.message
+
+
+def test_a_script_that_was_deleted_is_not_the_work(tmp_path):
+    review = reviewed(tmp_path, WORK, write("/app/verify.py"), bash("python verify.py"), bash("rm /app/verify.py"))
+    assert review.analysis.case.final.change.name == "a.py"
+
+
+def test_a_check_before_a_program_rewrote_the_result_confirms_nothing(tmp_path):
+    rewrite = bash("python3 -c \"import pandas; table.to_csv('/app/out.csv')\"")
+    steps = [WORK, bash("pytest", "1 passed"), rewrite, answer()]
+    review = review_of(trial_folder(tmp_path / "t__1", *steps, prompt="Save the table in /app/out.csv."))
+    assert review.analysis.correctness.answer == "unknown" and "before call 3" in review.analysis.correctness.message

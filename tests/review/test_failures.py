@@ -134,3 +134,20 @@ def test_a_rewritten_script_no_longer_writes_what_it_did(tmp_path):
     run = bash("python3 /app/run.py")
     (found,) = failures(tmp_path, first, run, second, run, tests=[missing()])
     assert found.link.call.n == "2"
+
+
+def test_a_run_in_the_background_only_started_to_write(tmp_path):
+    train = write("/app/run.py", "open('/app/counts.json', 'w').write('1')\n")
+    (found,) = failures(tmp_path, train, bash("python3 /app/run.py &"), tests=[wrong()])
+    assert found.link.call.n == "2" and found.link.relation != "wrote"
+
+
+def test_a_modified_database_leads_to_the_statement_that_changed_it(tmp_path):
+    test = failure("test_db", "assert digest == before", "AssertionError: The database was modified")
+    steps = [bash(f"sqlite3 {path} 'CREATE INDEX i ON t(x)'") for path in ("/tmp/copy.db", "/app/words.db")]
+    assert failures(tmp_path, PROGRAM, *steps, tests=[test])[0].link.call.n == "3"
+
+
+def test_an_edit_that_has_no_bearing_on_the_failure_is_not_cited(tmp_path):
+    steps = [write("/etc/proxy.conf"), bash("ls"), answer()]
+    assert lost(tmp_path, *steps, prompt="Start the machine.", stdout=pytest_output(wrong())).cause.calls == ("2",)

@@ -23,9 +23,13 @@ class _Step(NamedTuple):
 
 
 def without_false_stamps(steps: list[Json]) -> list[Json]:
-    """Stamps that all fall in one second tell when the file was written, not when the steps happened."""
+    """Stamps that all fall in one second tell when the file was written, not when the steps happened.
+
+    A lone response is the exception, since its request may well follow the prompt at once.
+    """
     stamps = [at for step in steps if (at := moment(step.get("timestamp")))]
-    if stamps and max(stamps) - min(stamps) < 1:
+    responses = sum(step.get("source") == "agent" for step in steps)
+    if stamps and responses != 1 and max(stamps) - min(stamps) < 1:
         return [{**step, "timestamp": None} for step in steps]
     return steps
 

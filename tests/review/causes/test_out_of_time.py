@@ -1,5 +1,5 @@
-from tests.build import answer, bash, tool, write
-from tests.losses import lost, raised
+from tests.build import START, answer, atif_file, bash, iso, review_of, tool, write
+from tests.losses import lost, lost_trial, raised
 
 AT_THE_LIMIT = {**raised("AgentTimeoutError", "Agent execution timed out after 900.0 seconds"), "agent_secs": 900}
 
@@ -60,3 +60,13 @@ def test_a_verifier_timeout_after_the_agents_says_what_was_running(tmp_path):
     cause = lost(tmp_path, bash("make", out=None), **AT_THE_LIMIT, reward=None, stdout="", files=log).cause
     assert cause.kind == "verifier-timeout"
     assert cause.summary.endswith("with call 1, `make`, still running; no call is seen to write `/app/tally.py`.")
+
+
+def test_a_lone_response_shares_the_silence_after_it(tmp_path):
+    folder = lost_trial(tmp_path / "job/tally__1", **AT_THE_LIMIT)
+    call = {"tool_call_id": "a", "function_name": "read", "arguments": {"path": "a"}}
+    step = {"source": "agent", "tool_calls": [call], "observation": {"results": [{"content": "x"}]}}
+    steps = [{**each, "timestamp": iso(START + 1)} for each in ({"source": "user", "message": "Go."}, step)]
+    atif_file(folder / "agent/trajectory.json", *steps, agent={"name": "pim"})
+    cause = review_of(folder).cause
+    assert cause.detail == "model" and "the response that made call 1 and, probably, to one more" in cause.summary

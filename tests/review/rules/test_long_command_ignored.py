@@ -125,3 +125,10 @@ def test_a_wait_that_the_agent_allowed_for_is_harmless_on_a_pass(fires, reward, 
 def test_a_reward_that_is_not_valid_is_no_pass(fires):
     steps = bash("python job.py", secs=100, timeout=600), answer()
     assert fires(*steps, reward=1, reward_valid=False) == [("medium", ["1"])]
+
+
+def test_a_short_sleep_does_not_explain_a_long_call(review):
+    (finding,) = [
+        each for each in review(bash("sleep 15 && tail log", secs=71), answer()).findings if each.rule == RULE
+    ]
+    assert finding.severity == "info" and "explains little" in finding.message
