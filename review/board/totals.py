@@ -28,7 +28,7 @@ class Totals(NamedTuple):
         words = f"{self.recorded_passes} of {self.trials} passed as recorded"
         words += f", {self.buckets['PASS']} of {self.trials} corrected"
         if self.buckets["UNKNOWN"]:
-            words += f", {self.buckets['UNKNOWN']} unknown"
+            words += f", {self.buckets['UNKNOWN']} unscored"
         if self.buckets["RUNNING"]:
             words += f", {self.buckets['RUNNING']} running"
         return words

@@ -56,11 +56,11 @@ class Loss(NamedTuple):
         return [failure for failure in self.facts.failures if failure.symptom.nature == nature]
 
     def calls_behind(self, failures: Iterable[Failure]) -> tuple[str, ...]:
-        """The calls that a culprit and the failures lead to, then the last changes to what was asked for and to all."""
+        """The calls that a culprit and the failures lead to or, failing those, the last changes to the work."""
         calls: list[Call | None] = list(self.culprit.calls) if self.culprit else []
         for failure in failures:
             calls += [failure.link.call, failure.seen_in]
-        return numbers([*calls, *self.last_changes()]) or numbers([self.last_call])
+        return numbers(calls) or numbers(self.last_changes()) or numbers([self.last_call])
 
     def last_changes(self) -> list[Call]:
         """To each file that was asked for, and to the code that is likely to be the work."""

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from parsers.model import Call, Child, Duration, Result, Session, Span, Timing, Trial
 from parsers.timing.phases import on_one_clock
-from review.evidence.idle import hang_of_process, idle_timing
+from review.evidence.idle import hang_of_process, idle_timing, silence_at_the_end
 
 PartName = Literal["set-up", "model", "tools", "subagents", "idle", "agent", "verifier", "other"]
 AgentFrom = Literal["trial", "earlier run", "nowhere"]
@@ -67,6 +67,8 @@ class Budget(NamedTuple):
     """A regrade has no agent's phase of its own, but may have the transcript of the run that it regrades."""
     overlap: float = 0.0
     """The model's time that is counted as a command's or a subagent's, since that was running too."""
+    silence: float = 0.0
+    """The unsplit time after the last result, where no command is seen to be running."""
 
     @property
     def harness_loss(self) -> float:
@@ -105,6 +107,7 @@ def time_budget(trial: Trial) -> Budget | None:
         hang=hang_of_process(trial),
         agent_from=_agent_from(trial.result, totals, earlier_run),
         overlap=sum(each.end - each.start for each in stretches if each.doing == "model") - totals.get("model", 0),
+        silence=silence_at_the_end(trial).seconds or 0,
     )
 
 

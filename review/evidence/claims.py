@@ -31,7 +31,9 @@ SCORED_BY_SPEED = re.compile(
 )
 _HEDGES = re.compile(r"\b(?:not|no|never|without|whether|if|unless|let me|i'll|i will|need to|try to)\b|n't", re.I)
 _IDENTIFIER = re.compile(r"^(?:\S*[/_]\S*\w|\(?[\w-]+\.[A-Za-z]\w{0,3}\b)")
-_ABOUT_ALL_OF_IT = re.compile(r"\b(?:task|all|everything|solution|implementation)\b", re.I)
+_ABOUT_ALL_OF_IT = re.compile(
+    r"\b(?:task|all (?:tests|checks|req\w+|done|set)|everything|solution|implementation)\b", re.I
+)
 _FEWEST_SPACES = 2
 _LONGEST_TEXT = 50_000
 

@@ -77,6 +77,13 @@ def timed_out(trial: Trial) -> bool:
     return trial.result is not None and trial.result.exception == "AgentTimeoutError"
 
 
+def tokens_not_in_transcript(trial: Trial) -> int:
+    """How many more output tokens Harbor counted in a run that was stopped. A whole response has input too."""
+    if not (trial.result and trial.session and timed_out(trial)) or trial.result.usage.input <= trial.usage.input:
+        return 0
+    return max(trial.result.usage.output - trial.usage.output, 0)
+
+
 def hit_output_limit(trial: Trial) -> bool:
     """The run ended because a response was longer than it was allowed to be."""
     texts = [trial.exit.error, trial.result.exception if trial.result else ""]

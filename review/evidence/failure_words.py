@@ -13,7 +13,7 @@ _WIDEST_VALUE = 70
 _LINKS = {
     "wrote-line": "call {call} wrote line {line} of {path}",
     "wrote": "call {call} last wrote {path}",
-    "may-have-written": "call {call} appears to be the last to write {path}",
+    "may-have-written": "call {call} is the last meant to write {path}",
     "started": "call {call} started the last run that writes {path}",
     "changed-database": "call {call} is the first with a statement that changes a database",
     "too-late": "call {call} wrote {path} only after the time was up",

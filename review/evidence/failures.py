@@ -8,6 +8,7 @@ from typing import NamedTuple
 from parsers.harbor.plain_output import first_failure
 from parsers.harbor.traces import frames_in
 from parsers.model import Call, TestResult
+from review.evidence.checks import is_code
 from review.evidence.claims import claim_of_success
 from review.evidence.context import Context
 from review.evidence.ending import has_answered
@@ -92,10 +93,11 @@ def _link(failure: Failure, context: Context) -> Link:
     asked = _asked_among([*named.in_the_error, *named.in_the_test], context)
     if likeliest := _likeliest(asked, context):
         return _link_to_the_only(likeliest, context)
-    reads_another_file = named.read_from and len(context.asked_for) > 1
-    if not reads_another_file and (likeliest := _likeliest(context.asked_for, context)):
+    deliverables = [path for path in context.asked_for if is_code(path) or not named.in_the_test]
+    if likeliest := _likeliest(deliverables, context):
         return _link_to_the_only(likeliest, context)._replace(is_named=False)
-    return _link_to_the_only(asked, context)
+    known_to_the_agent = [path for path in named.read_from[:_MOST_NAMES] if context.mentions(posixpath.basename(path))]
+    return _link_to_the_only(asked or known_to_the_agent, context)
 
 
 def _link_to_the_only(paths: list[str], context: Context) -> Link:

@@ -7,12 +7,13 @@ from review.evidence.failures import Failure
 from review.evidence.final_version import FinalVersion
 from review.evidence.writers import Link, link_to
 from review.text.quoting import code
+from review.text.steps import only_waits
 from review.text.times import about
 
 _BY_RELATION = {
     "wrote-line": "wrote line {line} of {path}",
     "wrote": "last wrote {path}",
-    "may-have-written": "appears to be the last to write {path}",
+    "may-have-written": "is the last call meant to write {path}",
     "started": "started the last run that writes {path}",
     "changed-database": "ran a statement that changes a database",
     "too-late": "wrote {path} too late",
@@ -39,9 +40,9 @@ def role_of(call: Call, context: Context, failures: tuple[Failure, ...], final: 
     if final and final.written_in is call:
         return f"last edited {code(final.change.name)}"
     if call in calls_in_time(context.trial)[-1:]:
-        return "was the last call"
-    if len(polls := context.polls.get(call.n, [])) > 1:
-        return f"was waited for in {len(polls)} polls"
+        return "is the last call recorded"
+    if (polls := sum(map(only_waits, context.polls.get(call.n, [])))) > 1:
+        return f"was waited for in {polls} polls"
     if context.is_long(call):
         return "was a long call"
     return f"came after a response of {about(call.response)}" if (call.response.known or 0) >= _A_PAUSE else ""

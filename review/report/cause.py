@@ -4,6 +4,7 @@ import posixpath
 
 from parsers.model import Call
 from review.cause import Cause
+from review.evidence.failure_words import link_words
 from review.evidence.failures import Failure
 from review.evidence.writers import Link
 from review.report.document import Bullets, Document, Inline, Mono, Para, Strong, Words, with_code
@@ -11,6 +12,7 @@ from review.report.failures import claim_words, failure_line
 from review.report.notes import note_words
 from review.review import PlacedNote, Review
 from review.text.english import counted
+from review.text.quoting import code
 from review.text.steps import outcome, standing, what
 from review.text.times import took
 
@@ -41,14 +43,27 @@ def evidence(review: Review) -> Document:
         return []
     items: list[Words] = [_call_line(review.context.call(number), review) for number in cause.calls]
     if cause.was_tested:
-        told = [_without_a_knock_on(failure, review) for failure in review.failures[:_MOST_FAILURES]]
-        items += filter(None, (failure_line(failure, cause.summary) for failure in told))
-        if rest := review.failures[_MOST_FAILURES:]:
-            more = sum(len(failure.tests) for failure in rest)
-            items.append(f"{counted(more, 'more test')} failed, for {counted(len(rest), 'other reason')}.")
+        items += _failure_lines(review, cause)
     if " " in review.claim:  # A bare "Done." adds nothing to how it ended.
         items.append(claim_words(review))
     return [Bullets(items), Para(_files(cause), quiet=True)]
+
+
+def _failure_lines(review: Review, cause: Cause) -> list[Words]:
+    """Each link is told once, and not at all where the line about its call has told it."""
+    roles = {number: review.role_of(review.context.call(number)) for number in cause.calls}
+    said = cause.summary
+    lines: list[Words] = []
+    for failure in review.failures[:_MOST_FAILURES]:
+        link = failure.link
+        if link.call and code(link.path, 80) in roles.get(link.call.n, ""):
+            said += link_words(link)
+        if line := failure_line(_without_a_knock_on(failure, review), said):
+            lines.append(line)
+        said += link_words(link)
+    if more := sum(len(failure.tests) for failure in review.failures[_MOST_FAILURES:]):
+        lines.append(f"{counted(more, 'more test')} failed.")
+    return lines
 
 
 def _without_a_knock_on(failure: Failure, review: Review) -> Failure:

@@ -8,6 +8,7 @@ from review.review import Review
 from review.text.english import capital, counted
 from review.text.quoting import code, ended
 
+_CLAIMED = "The final answer claimed success:"
 _MOST_NAMED = 20
 _LONGEST_TRACE = 50_000
 
@@ -34,8 +35,8 @@ def failure_line(failure: Failure, already_said: str = "") -> list[Inline]:
 
 def claim_words(review: Review) -> Words:
     finish = review.ending.finished_in
-    where = f", in call {finish.n}" if finish else ""
-    return [Strong(f"The final answer claimed success{where}:"), f" “{review.claim}”"]
+    label = f"The agent claimed success, and finished in call {finish.n}:" if finish else _CLAIMED
+    return [Strong(label), f" “{review.claim}”"]
 
 
 def failure_document(failure: Failure, review: Review) -> Document:

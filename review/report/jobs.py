@@ -40,7 +40,7 @@ def scoreboard(rows: list[Row]) -> Document:
     overall = totals_of(rows)
     if len(jobs) > 1:
         jobs.append(overall)
-    verdicts = ("job", "trials", "recorded", "corrected", "fail", "unknown", "running")
+    verdicts = ("job", "trials", "recorded", "corrected", "fail", "unscored", "running")
     costs = ("job", "delegated", "harness loss", "tokens", "cost", "reviewed")
     return section(
         "Scoreboard",
@@ -48,7 +48,7 @@ def scoreboard(rows: list[Row]) -> Document:
         Table(verdicts, [_verdicts(each) for each in jobs], frozenset(range(1, 7))),
         Table(costs, [_costs(each) for each in jobs], frozenset(range(1, 6))),
         Para(
-            "Corrected passes, fails, unknowns and running trials add up to the trials. Delegation is counted among"
+            "Corrected passes, fails, unscored and running trials add up to the trials. Delegation is counted among"
             " the trials that have a transcript.",
             quiet=True,
         ),

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from parsers.files.text import Harmless
 from parsers.model import Call, Session, Trial, Usage
 from review.board.neighbours import Neighbours
+from review.evidence.ending import tokens_not_in_transcript
 from review.finding import Finding
 from review.peers import nearest_passes
 from review.report import sql as sql_parts
@@ -133,8 +134,11 @@ def _attribution(review: Review, neighbours: Neighbours) -> Document:
     if not verdict.attribution_reason:
         return []
     words = f" {verdict.attribution_reason}."
-    if verdict.attribution == "model" and neighbours.never_passed() and not review.annotations.attribution:
-        words += " As no trial of this task passed, check the task before settling on that."
+    if verdict.attribution == "model" and not review.annotations.attribution:
+        if neighbours.never_passed():
+            words += " As no trial of this task passed, check the task before settling on that."
+        elif review.ending.kind == "answer" and neighbours.shared_failure():
+            words += " As most other trials failed the same way, check the test before settling on that."
     return [Para([Strong(f"{capital(verdict.attribution or 'undecided')}:"), words])]
 
 
@@ -194,6 +198,8 @@ def _trajectory(review: Review, neighbours: Neighbours) -> Document:
     opening = _calls_made(trial, trial.session) if trial.session else "There is no transcript."
     if trial.usage.input or trial.usage.output:
         opening += f" {_tokens_used(trial.usage)}"
+    if more := tokens_not_in_transcript(trial):
+        opening += f" The result counts {counted(more, 'more token')} out, so the transcript may lack its last steps."
     findings = _told_in_trajectory(review)
     items: list[Words] = []
     told = set()

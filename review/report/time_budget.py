@@ -15,6 +15,7 @@ _ABOUT_THE_AGENT = {
     "earlier run": "This trial ran no agent, as in a regrade. The agent's part is from the earlier run's transcript.",
     "nowhere": "The agent's part is missing: neither the result nor a transcript records its times.",
 }
+_SILENT = "Most of the unsplit time comes after the last recorded result, and is probably the model's."
 _UNSPLIT = "The transcript doesn't show whether the unsplit time was the model's or a command's."
 
 
@@ -30,8 +31,9 @@ def time_blocks(budget: Budget | None) -> Document:
     ]
     if budget.agent_from in _ABOUT_THE_AGENT:
         blocks.append(Para(_ABOUT_THE_AGENT[budget.agent_from]))
-    if any(part.name == "agent" and _seconds(part) > budget.agent_phase / 10 for part in shown):
-        blocks.append(Para(_UNSPLIT))
+    unsplit = sum(_seconds(part) for part in shown if part.name == "agent")
+    if unsplit > budget.agent_phase / 10:
+        blocks.append(Para(_SILENT if budget.silence > unsplit / 2 else _UNSPLIT))
     if budget.overlap > max(budget.agent_phase / 20, _SHORTEST_UNSPLIT):
         blocks.append(Para(f"The model also took about {length(budget.overlap)} while something else was running."))
     if budget.harness_loss:

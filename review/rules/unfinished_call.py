@@ -11,6 +11,7 @@ from parsers.shell.script import Command
 from parsers.timing.phases import on_one_clock
 from review.evidence.activity import Activity
 from review.evidence.ending import awaited_to_the_end
+from review.evidence.idle import silence_at_the_end
 from review.finding import Finding, Severity, Unchecked, by_cost
 from review.rules.facts import NO_TRANSCRIPT, STILL_RUNNING, Facts, Results
 from review.text.english import capital, cited
@@ -44,7 +45,7 @@ def check(facts: Facts) -> Results:
     if call := awaited_to_the_end(facts.context, facts.trial.session):
         yield _still_running(facts, call)
     elif gap := _unrecorded_end(facts, facts.trial.session):
-        yield Unchecked(f"the transcript's last stamp is {length(gap)} before the stop, and it may lack its last call")
+        yield Unchecked(f"the transcript ends {length(gap)} before the agent was stopped, and may lack its last call")
     yield from reversed(list(_forgotten_jobs(facts)))
 
 
@@ -60,7 +61,7 @@ def _unrecorded_end(facts: Facts, session: Session) -> float | None:
         return None
     if (session.awaiting_model and not session.cut) or any(call.state == "open" for call in session.calls):
         return None
-    gap = result.agent_spans[-1][1] - session.span[1]
+    gap = silence_at_the_end(facts.trial).seconds or result.agent_spans[-1][1] - session.span[1]
     return gap if gap >= facts.context.long else None
 
 

@@ -102,7 +102,7 @@ def test_only_a_command_that_came_to_its_end_has_run_the_work(tmp_path, steps, w
 def test_a_transcript_that_ends_long_before_the_kill_may_lack_a_call(tmp_path):
     folder = trial_folder(tmp_path / "t__1", agent_secs=300, exception="AgentTimeoutError")
     shutil.copytree(typed_trial(tmp_path / "t__2", LOOK) / "agent", folder / "agent")
-    assert "last stamp is 4m57s before the stop" in review_of(folder).analysis.unchecked["unfinished-call"]
+    assert "ends 4m57s before the agent was stopped" in review_of(folder).analysis.unchecked["unfinished-call"]
 
 
 def test_a_terminal_that_ignores_an_interrupt_may_have_frozen(tmp_path):

@@ -48,9 +48,10 @@ def call_document(call: Call, remarks: Remarks) -> Document:
     document: Document = [Para([Strong(f"Call {call.n}, {call.tool}:", "accent"), " " + "; ".join(_facts(call))])]
     bullets = [*_circumstances(call, remarks.polls), *map(_finding_remark, remarks.findings)]
     if remarks.cause:
-        role = with_code(f" It {remarks.role}.") if remarks.role else []
-        bullets.insert(0, [Strong("The cause cites this call:", "high"), f" {remarks.cause.title}.", *role])
-    bullets += map(failure_line, remarks.failures)
+        why = f"it {remarks.role}" if remarks.role else remarks.cause.title
+        bullets.insert(0, [Strong("The cause cites this call:", "high"), *with_code(f" {why}.")])
+    said = remarks.cause.summary if remarks.cause else ""
+    bullets += filter(None, (failure_line(failure, said) for failure in remarks.failures))
     if remarks.follow_up:
         bullets.append(_follow_up_remark(call, remarks.follow_up, remarks.follow_up_key))
     bullets += [note_words(placed) for placed in remarks.notes]
