@@ -13,6 +13,7 @@ from review.evidence.failure_words import absence_words
 from review.evidence.failures import Failure
 from review.evidence.symptoms import Nature
 from review.evidence.verifier_tests import count_of_tests, failing
+from review.evidence.writers import Link, last_whole_write
 from review.finding import Finding
 from review.rules.facts import Facts
 from review.text.english import counted
@@ -55,12 +56,21 @@ class Loss(NamedTuple):
     def failures(self, nature: Nature) -> list[Failure]:
         return [failure for failure in self.facts.failures if failure.symptom.nature == nature]
 
-    def calls_behind(self, failures: Iterable[Failure]) -> tuple[str, ...]:
+    def calls_behind(self, failures: Sequence[Failure]) -> tuple[str, ...]:
         """The calls that a culprit and the failures lead to or, failing those, the last changes to the work."""
         calls: list[Call | None] = list(self.culprit.calls) if self.culprit else []
         for failure in failures:
             calls += [failure.link.call, failure.seen_in]
+        calls += [self._behind(failure.link) for failure in failures]
         return numbers(calls) or numbers(self.last_changes()) or numbers([self.last_call])
+
+    def _behind(self, link: Link) -> Call | None:
+        """The call that wrote most of a file that was then edited, or the last edit to the code that made a file."""
+        if link.relation == "wrote":
+            return last_whole_write(self.context.history(link.path))
+        final = self.facts.final
+        made_by_a_program = link.relation in ("may-have-written", "started")
+        return final.written_in if made_by_a_program and final and is_code(final.change.name) else None
 
     def last_changes(self) -> list[Call]:
         """To each file that was asked for, and to the code that is likely to be the work."""

@@ -58,3 +58,16 @@ def silence_at_the_end(trial: Trial) -> Duration:
     allowed = max((call.limit or 0 for call in last_batch if call.duration.known is None), default=0)
     seconds = phases[-1][1] - last_sign - allowed
     return Duration(seconds, "estimated") if seconds > 0 else Duration()
+
+
+def unrecorded_end(trial: Trial) -> float:
+    """The seconds after a transcript's last stamp, in which a call may have run unseen.
+
+    Many transcripts get a call only once it has returned. One that awaits the model has no call under way.
+    """
+    session, phases = trial.session, trial.result.agent_spans if trial.result else ()
+    if not (session and session.span and on_one_clock(session, phases)) or session.ending.kind != "cut-off":
+        return 0
+    if (session.awaiting_model and not session.cut) or any(call.state == "open" for call in session.calls):
+        return 0
+    return silence_at_the_end(trial).seconds or phases[-1][1] - session.span[1]

@@ -5,7 +5,7 @@ from review.evidence.context import Context
 from review.evidence.ending import calls_in_time, running_at_the_end
 from review.evidence.failures import Failure
 from review.evidence.final_version import FinalVersion
-from review.evidence.writers import Link, link_to
+from review.evidence.writers import last_whole_write, link_to
 from review.text.quoting import code
 from review.text.steps import only_waits
 from review.text.times import about
@@ -31,10 +31,8 @@ def role_of(call: Call, context: Context, failures: tuple[Failure, ...], final: 
         return "was still running at the end"
     if context.is_slow_response(call):
         return f"came after a response of {about(call.response)}"
-    links = [failure.link for failure in failures]
-    links += [link_to(context, path) for path in context.asked_for[:_MOST_ASKED] if context.history(path).last_change]
-    if link := next((link for link in links if link.call is call), None):
-        return _what_it_did(link)
+    if role := _with_a_file(call, context, failures):
+        return role
     if any(failure.seen_in is call for failure in failures):
         return "showed the error that the tests then met"
     if final and final.written_in is call:
@@ -48,5 +46,15 @@ def role_of(call: Call, context: Context, failures: tuple[Failure, ...], final: 
     return f"came after a response of {about(call.response)}" if (call.response.known or 0) >= _A_PAUSE else ""
 
 
-def _what_it_did(link: Link) -> str:
-    return _BY_RELATION[link.relation].format(line=link.line, path=code(link.path, 80), other=code(link.other_path, 80))
+def _with_a_file(call: Call, context: Context, failures: tuple[Failure, ...]) -> str:
+    """What it did to a file that a failure leads to, or that was asked for."""
+    links = [failure.link for failure in failures]
+    links += [link_to(context, path) for path in context.asked_for[:_MOST_ASKED] if context.history(path).last_change]
+    for link in links:
+        if link.call is call:
+            path, other = code(link.path, 80), code(link.other_path, 80)
+            return _BY_RELATION[link.relation].format(line=link.line, path=path, other=other)
+    for link in links:
+        if link.relation == "wrote" and last_whole_write(context.history(link.path)) is call:
+            return f"last wrote {code(link.path, 80)} in full"
+    return ""

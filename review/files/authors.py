@@ -50,6 +50,6 @@ def _by_text(versions: list[Version], source: str) -> Call | None:
     for version in reversed(versions):
         if any(source in edit.new and source not in edit.old for edit in version.edits):
             return version.call
-        if version.text is not None and not version.keeps_lines and version.how != READ_BACK:
-            return version.call if source in version.text else None
+        if version.is_whole_write:
+            return version.call if source in (version.text or "") else None
     return None

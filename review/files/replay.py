@@ -38,6 +38,10 @@ class Version(NamedTuple):
     edits: tuple[Edit, ...] = ()
     certain: bool = True
 
+    @property
+    def is_whole_write(self) -> bool:
+        return self.text is not None and not self.keeps_lines and self.how != READ_BACK
+
 
 @dataclass(slots=True)
 class File:

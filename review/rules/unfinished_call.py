@@ -8,10 +8,9 @@ from parsers.files.text import one_line
 from parsers.model import Call, Duration, Session
 from parsers.shell.programs import files_named, is_quick
 from parsers.shell.script import Command
-from parsers.timing.phases import on_one_clock
 from review.evidence.activity import Activity
 from review.evidence.ending import awaited_to_the_end
-from review.evidence.idle import silence_at_the_end
+from review.evidence.idle import unrecorded_end
 from review.finding import Finding, Severity, Unchecked, by_cost
 from review.rules.facts import NO_TRANSCRIPT, STILL_RUNNING, Facts, Results
 from review.text.english import capital, cited
@@ -44,7 +43,7 @@ def check(facts: Facts) -> Results:
             yield _without_result(facts, session, parent, calls)
     if call := awaited_to_the_end(facts.context, facts.trial.session):
         yield _still_running(facts, call)
-    elif gap := _unrecorded_end(facts, facts.trial.session):
+    elif (gap := unrecorded_end(facts.trial)) >= facts.context.long:
         yield Unchecked(f"the transcript ends {length(gap)} before the agent was stopped, and may lack its last call")
     yield from reversed(list(_forgotten_jobs(facts)))
 
@@ -52,17 +51,6 @@ def check(facts: Facts) -> Results:
 def _lacks_its_result(call: Call) -> bool:
     """A poll that was cut off is told with its command, and so is not one of these."""
     return call.state == "open" and not (call.waits_for or call.abandoned or call.too_late)
-
-
-def _unrecorded_end(facts: Facts, session: Session) -> float | None:
-    """Many transcripts get a call only once it has returned. One that awaits the model has no call under way."""
-    result = facts.trial.result
-    if not (result and session.span and on_one_clock(session, result.agent_spans)) or session.ending.kind != "cut-off":
-        return None
-    if (session.awaiting_model and not session.cut) or any(call.state == "open" for call in session.calls):
-        return None
-    gap = silence_at_the_end(facts.trial).seconds or result.agent_spans[-1][1] - session.span[1]
-    return gap if gap >= facts.context.long else None
 
 
 def _still_running(facts: Facts, call: Call) -> Finding:

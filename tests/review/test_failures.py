@@ -151,3 +151,10 @@ def test_a_modified_database_leads_to_the_statement_that_changed_it(tmp_path):
 def test_an_edit_that_has_no_bearing_on_the_failure_is_not_cited(tmp_path):
     steps = [write("/etc/proxy.conf"), bash("ls"), answer()]
     assert lost(tmp_path, *steps, prompt="Start the machine.", stdout=pytest_output(wrong())).cause.calls == ("2",)
+
+
+def test_the_whole_write_behind_a_last_edit_is_cited_after_it(tmp_path):
+    tests = pytest_output(failure("test_total", "assert run('/app/tally.py') == 42", "assert 41 == 42"))
+    review = lost(tmp_path, PROGRAM, bash("ls"), edit("/app/tally.py"), answer(), stdout=tests)
+    assert review.cause.calls == ("3", "1")
+    assert review.role_of(review.context.call("1")) == "last wrote `/app/tally.py` in full"

@@ -5,6 +5,7 @@ import shutil
 from review.board.neighbours import neighbours_of
 from review.report.markdown import markdown
 from review.report.peers import against_nearest_pass, other_trials
+from review.report.postmortem import post_mortem
 from tests.build import answer, review_of, write
 from tests.losses import lost_trial, missing, pytest_output, wrong
 from tests.samples import sample
@@ -55,3 +56,8 @@ def test_a_passing_submission_stands_in_for_golden_and_is_named(tmp_path):
 
 def test_a_golden_query_outranks_a_stand_in():
     assert not review_of(sample("2kFgcpe")).sql.golden.stand_in
+
+
+def test_the_attribution_doubts_a_test_that_most_others_failed_too(tmp_path):
+    review = job(tmp_path, wrong(), wrong(got=1), wrong(got=2), "total = 42\n")
+    assert "check the test before settling on that" in markdown(post_mortem(review, neighbours_of(review)))

@@ -123,3 +123,8 @@ def test_the_queue_and_the_ledger():
 def test_search_reaches_the_output_of_children():
     hits = [hit for hits in search_trials(list(discover(RUNS)), "loop detected", lambda: False) for hit in hits]
     assert [(hit.path[-7:], hit.place) for hit in hits] == [("MVirB8r", "call 1"), ("MVirB8r", "call 1.22")]
+
+
+def test_a_trial_that_was_never_tested_is_unscored(tmp_path):
+    trial_folder(tmp_path / "job/task__1", reward=0, exception="CancelledError")
+    assert totals_of(rows_of(tmp_path)).sentence.endswith(", 1 unscored")

@@ -1,4 +1,6 @@
-from tests.build import START, answer, atif_file, bash, iso, review_of, tool, write
+import shutil
+
+from tests.build import START, answer, atif_file, bash, iso, review_of, tool, typed, typed_trial, write
 from tests.losses import lost, lost_trial, raised
 
 AT_THE_LIMIT = {**raised("AgentTimeoutError", "Agent execution timed out after 900.0 seconds"), "agent_secs": 900}
@@ -62,11 +64,55 @@ def test_a_verifier_timeout_after_the_agents_says_what_was_running(tmp_path):
     assert cause.summary.endswith("with call 1, `make`, still running; no call is seen to write `/app/tally.py`.")
 
 
+def step(at, name="read", **fields):
+    call = {"tool_call_id": f"at-{at}", "function_name": name, "arguments": {"path": f"{at}.png"}}
+    made = {"source": "agent", "tool_calls": [call], "observation": {"results": [{"content": "x"}]}}
+    return {**made, "timestamp": iso(START + at), **fields}
+
+
+def cause_of(tmp_path, agent, *steps, **fields):
+    folder = lost_trial(tmp_path / "job/tally__1", **AT_THE_LIMIT, **fields)
+    prompt = {"source": "user", "message": "Go.", "timestamp": iso(START + 1)}
+    atif_file(folder / "agent/trajectory.json", prompt, *steps, agent={"name": agent})
+    return review_of(folder).cause
+
+
 def test_a_lone_response_shares_the_silence_after_it(tmp_path):
-    folder = lost_trial(tmp_path / "job/tally__1", **AT_THE_LIMIT)
-    call = {"tool_call_id": "a", "function_name": "read", "arguments": {"path": "a"}}
-    step = {"source": "agent", "tool_calls": [call], "observation": {"results": [{"content": "x"}]}}
-    steps = [{**each, "timestamp": iso(START + 1)} for each in ({"source": "user", "message": "Go."}, step)]
-    atif_file(folder / "agent/trajectory.json", *steps, agent={"name": "pim"})
-    cause = review_of(folder).cause
+    cause = cause_of(tmp_path, "pim", step(1))
     assert cause.detail == "model" and "the response that made call 1 and, probably, to one more" in cause.summary
+
+
+def test_a_brief_lone_response_does_not(tmp_path):
+    cause = cause_of(tmp_path, "pim", step(1, metrics={"prompt_tokens": 900, "completion_tokens": 80}))
+    assert "nothing is recorded in the last 14m59s of 15m00s, after call 1, which probably" in cause.summary
+
+
+def test_a_transcript_that_lacks_its_last_steps_shows_no_stalled_request(tmp_path):
+    first = step(1, metrics={"prompt_tokens": 900, "completion_tokens": 80})
+    cause = cause_of(tmp_path, "pim", first, agent_result={"n_input_tokens": 2000, "n_output_tokens": 9000})
+    assert "after call 1, though the result counts more tokens than it holds" in cause.summary
+    assert "never finished" not in cause.summary
+
+
+def test_a_transcript_that_may_have_dropped_its_last_call(tmp_path):
+    folder = lost_trial(tmp_path / "job/tally__1", **AT_THE_LIMIT)
+    looks = [typed("ls\n", "root@box:/app# ls\nwords.txt\nroot@box:/app#", 18)] * 2
+    shutil.copytree(typed_trial(tmp_path / "typed__1", *looks) / "agent", folder / "agent")
+    cause = review_of(folder).cause
+    assert "the transcript has nothing for the last 14m20s of 15m00s, after call 2" in cause.summary
+    assert cause.calls == ("2",) and len(cause.parties) == 3
+
+
+def test_many_calls_of_one_tool_that_are_timed_only_with_their_responses(tmp_path):
+    cause = cause_of(tmp_path, "terminus-2", *(step(1 + 30 * number, "view_image") for number in range(1, 30)))
+    assert "up to 14m30s of 15m00s went to 29 `view_image` calls, from call 1 to call 29" in cause.summary
+    assert cause.calls == ("1", "29")
+
+
+def test_a_response_far_slower_than_the_rest_may_be_the_providers(tmp_path):
+    steps = [
+        bash("ls", model_secs=seconds, tokens=tokens) for seconds, tokens in ((100, 5000), (690, 200), (100, 5000))
+    ]
+    review = lost(tmp_path, *steps, **AT_THE_LIMIT)
+    assert "(the longest 11m30s for only 200 tokens, before call 2)" in review.cause.summary
+    assert (review.cause.parties, review.verdict.attribution) == (("provider", "model"), "")

@@ -1,6 +1,7 @@
 import json
 
 from review.board.neighbours import neighbours_of
+from review.report import cause as cause_parts
 from review.report.markdown import markdown
 from review.report.postmortem import post_mortem
 from review.review import notebook_for
@@ -100,3 +101,11 @@ def test_a_time_that_is_worked_out_is_marked_in_the_table(tmp_path):
     folder = typed_trial(tmp_path / "job/tally__1", typed("vi\x1b:q\n", "root@box:/app# ", 1), reward=0)
     (row,) = [line for line in report(review_of(folder)).split("\n") if "vi␛:q" in line and line.startswith("|")]
     assert "~" in row.split("|")[2]
+
+
+def test_a_link_that_several_failures_share_is_told_once(tmp_path):
+    tests = pytest_output(
+        crash(), crash("test_sum", error="TypeError: no sum"), crash("test_top", error="KeyError: top")
+    )
+    evidence = markdown(cause_parts.evidence(lost(tmp_path, *WORK, stdout=tests)))
+    assert "KeyError" in evidence and evidence.count("wrote line 2") == 1
