@@ -97,7 +97,8 @@ def _link(failure: Failure, context: Context) -> Link:
     if likeliest := _likeliest(deliverables, context):
         return _link_to_the_only(likeliest, context)._replace(is_named=False)
     known_to_the_agent = [path for path in named.read_from[:_MOST_NAMES] if context.mentions(posixpath.basename(path))]
-    return _link_to_the_only(asked or known_to_the_agent, context)
+    # A path with no extension may well be a folder, which nothing writes.
+    return _link_to_the_only([path for path in asked or known_to_the_agent if posixpath.splitext(path)[1]], context)
 
 
 def _link_to_the_only(paths: list[str], context: Context) -> Link:

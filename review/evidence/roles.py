@@ -1,6 +1,7 @@
 """Why a call that a cause cites is worth opening."""
 
 from parsers.model import Call
+from review.evidence.checks import is_code
 from review.evidence.context import Context
 from review.evidence.ending import calls_in_time, running_at_the_end
 from review.evidence.failures import Failure
@@ -39,6 +40,8 @@ def role_of(call: Call, context: Context, failures: tuple[Failure, ...], final: 
         return f"last edited {code(final.change.name)}"
     if call in calls_in_time(context.trial)[-1:]:
         return "is the last call recorded"
+    if call.interrupts:
+        return f"tried to stop call {call.waits_for}"
     if (polls := sum(map(only_waits, context.polls.get(call.n, [])))) > 1:
         return f"was waited for in {polls} polls"
     if context.is_long(call):
@@ -50,7 +53,7 @@ def _with_a_file(call: Call, context: Context, failures: tuple[Failure, ...]) ->
     """What it did to a file that a failure leads to, or that was asked for."""
     links = [failure.link for failure in failures]
     links += [link_to(context, path) for path in context.asked_for[:_MOST_ASKED] if context.history(path).last_change]
-    for link in links:
+    for link in sorted(links, key=lambda link: not is_code(link.path)):
         if link.call is call:
             path, other = code(link.path, 80), code(link.other_path, 80)
             return _BY_RELATION[link.relation].format(line=link.line, path=path, other=other)

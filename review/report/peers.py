@@ -26,7 +26,8 @@ def _about_the_task(review: Review, neighbours: Neighbours) -> list[Inline]:
     shared = neighbours.shared_failure() if review.cause else None
     if shared:
         test = shared.assertion.partition(" ")[0]
-        others = f"{shared.trials} of the {shared.among} others"
+        how_many = "all" if shared.trials == shared.among else f"{shared.trials} of the"
+        others = f"{how_many} {shared.among} others"
         words += [" Its failure in ", Mono(test), f" is at the same assertion as in {others}."]
     is_by_the_tests = review.cause is not None and review.cause.kind in _BY_THE_TESTS
     if neighbours.never_passed() and is_by_the_tests:

@@ -37,6 +37,7 @@ _BASES: dict[Basis, str] = {
     "reviewer": "as ruled by the reviewer",
     "none": "the files don't decide it",
 }
+_TOKENS_WORTH_TELLING = 1000
 
 
 def post_mortem(review: Review, neighbours: Neighbours) -> Document:
@@ -198,7 +199,7 @@ def _trajectory(review: Review, neighbours: Neighbours) -> Document:
     opening = _calls_made(trial, trial.session) if trial.session else "There is no transcript."
     if trial.usage.input or trial.usage.output:
         opening += f" {_tokens_used(trial.usage)}"
-    if more := tokens_not_in_transcript(trial):
+    if (more := tokens_not_in_transcript(trial)) >= _TOKENS_WORTH_TELLING:
         opening += f" The result counts {counted(more, 'more token')} out, so the transcript may lack its last steps."
     findings = _told_in_trajectory(review)
     items: list[Words] = []

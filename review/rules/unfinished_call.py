@@ -9,8 +9,8 @@ from parsers.model import Call, Duration, Session
 from parsers.shell.programs import files_named, is_quick
 from parsers.shell.script import Command
 from review.evidence.activity import Activity
-from review.evidence.ending import awaited_to_the_end
-from review.evidence.idle import unrecorded_end
+from review.evidence.ending import awaited_to_the_end, tokens_not_in_transcript
+from review.evidence.idle import silence_at_the_end, unrecorded_end
 from review.finding import Finding, Severity, Unchecked, by_cost
 from review.rules.facts import NO_TRANSCRIPT, STILL_RUNNING, Facts, Results
 from review.text.english import capital, cited
@@ -43,7 +43,7 @@ def check(facts: Facts) -> Results:
             yield _without_result(facts, session, parent, calls)
     if call := awaited_to_the_end(facts.context, facts.trial.session):
         yield _still_running(facts, call)
-    elif (gap := unrecorded_end(facts.trial)) >= facts.context.long:
+    elif (gap := unrecorded_end(facts.trial)) >= facts.context.long and not _shows_no_call(facts):
         yield Unchecked(f"the transcript ends {length(gap)} before the agent was stopped, and may lack its last call")
     yield from reversed(list(_forgotten_jobs(facts)))
 
@@ -51,6 +51,11 @@ def check(facts: Facts) -> Results:
 def _lacks_its_result(call: Call) -> bool:
     """A poll that was cut off is told with its command, and so is not one of these."""
     return call.state == "open" and not (call.waits_for or call.abandoned or call.too_late)
+
+
+def _shows_no_call(facts: Facts) -> bool:
+    """The transcript is whole, and of a kind that has a call from its start."""
+    return bool(silence_at_the_end(facts.trial).seconds) and not tokens_not_in_transcript(facts.trial)
 
 
 def _still_running(facts: Facts, call: Call) -> Finding:

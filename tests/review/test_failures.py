@@ -158,3 +158,8 @@ def test_the_whole_write_behind_a_last_edit_is_cited_after_it(tmp_path):
     review = lost(tmp_path, PROGRAM, bash("ls"), edit("/app/tally.py"), answer(), stdout=tests)
     assert review.cause.calls == ("3", "1")
     assert review.role_of(review.context.call("1")) == "last wrote `/app/tally.py` in full"
+
+
+def test_a_folder_is_not_called_unwritten(tmp_path):
+    test = after(['base = Path("/app/build")', "names = listed(base)"], "assert 'cpu' in names")
+    assert linked(tmp_path, test, bash("ls /app/build")) == ""

@@ -37,20 +37,27 @@ def of_an_unrecorded_end(loss: Loss, budget: Budget) -> Story | None:
 
 
 def of_one_tool(loss: Loss, budget: Budget) -> Story | None:
-    """Many calls of a tool other than the shell, each timed only together with the response that made it."""
-    bounded = [call for call in calls_in_time(loss.trial) if call.kind != "shell" and call.duration.timing == "at-most"]
-    for tool, count in Counter(call.tool for call in bounded).most_common(1):
-        calls = [call for call in bounded if call.tool == tool]
-        # The calls of one response share a bound.
-        took = sum({call.ended_at: call.duration.seconds or 0 for call in calls}.values())
+    """Many calls of a tool other than the shell, whose time can't be told from that of their responses."""
+    others = [call for call in calls_in_time(loss.trial) if call.kind != "shell"]
+    for tool, count in Counter(call.tool for call in others).most_common(1):
+        calls = [call for call in others if call.tool == tool]
+        # The calls of one response share their end.
+        took = sum({call.ended_at: _with_its_response(call) for call in calls}.values())
         if count >= _MANY_CALLS and took >= TOLD_ALONE * budget.agent_phase:
             words = (
-                f"up to {length(took)} of {whole(loss)} went to {count} {code(tool)} calls, from call {calls[0].n} to"
+                f"about {length(took)} of {whole(loss)} went to {count} {code(tool)} calls, from call {calls[0].n} to"
                 f" call {calls[-1].n}, and the responses that made them"
             )
             reason = "the time went to calls that it chose to make, one after another"
             return Story(" on many small calls", words, [calls[0], calls[-1]], ("model",), reason)
     return None
+
+
+def _with_its_response(call: Call) -> float:
+    """An upper bound on a call's time includes its response."""
+    if call.duration.timing == "at-most":
+        return call.duration.seconds or 0
+    return seconds(call.duration) + seconds(call.response)
 
 
 def of_a_mix(loss: Loss, budget: Budget) -> Story | None:

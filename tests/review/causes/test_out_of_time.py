@@ -105,7 +105,7 @@ def test_a_transcript_that_may_have_dropped_its_last_call(tmp_path):
 
 def test_many_calls_of_one_tool_that_are_timed_only_with_their_responses(tmp_path):
     cause = cause_of(tmp_path, "terminus-2", *(step(1 + 30 * number, "view_image") for number in range(1, 30)))
-    assert "up to 14m30s of 15m00s went to 29 `view_image` calls, from call 1 to call 29" in cause.summary
+    assert "about 14m30s of 15m00s went to 29 `view_image` calls, from call 1 to call 29" in cause.summary
     assert cause.calls == ("1", "29")
 
 
