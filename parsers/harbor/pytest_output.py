@@ -55,7 +55,8 @@ class _Printed(NamedTuple):
 def runs_in(output: str) -> list[Run]:
     """The runs in order. Of those that ran the same tests, only the last counts."""
     runs: dict[object, Run] = {}
-    for index, printed in enumerate(_split(output)[-_MOST_RUNS:]):
+    unpadded = "\n".join(line.rstrip() for line in output.split("\n"))
+    for index, printed in enumerate(_split(unpadded)[-_MOST_RUNS:]):
         run = _run(printed)
         names = tuple(sorted(test.name for test in run.tests))
         key = names if names and all(names) else index

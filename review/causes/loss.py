@@ -8,7 +8,7 @@ from review.cause import MOST_CALLS
 from review.evidence.budget import Budget
 from review.evidence.checks import is_code
 from review.evidence.context import Context
-from review.evidence.ending import calls_in_time, gist_of_error
+from review.evidence.ending import calls_in_time, gist_of_error, last_at_work
 from review.evidence.failure_words import absence_words
 from review.evidence.failures import Failure
 from review.evidence.symptoms import Nature
@@ -62,7 +62,7 @@ class Loss(NamedTuple):
         for failure in failures:
             calls += [failure.link.call, failure.seen_in]
         calls += [self._behind(failure.link) for failure in failures]
-        return numbers(calls) or numbers(self.last_changes()) or numbers([self.last_call])
+        return numbers(calls) or numbers(self.last_changes()) or numbers([last_at_work(self.trial) or self.last_call])
 
     def _behind(self, link: Link) -> Call | None:
         """The call that wrote most of a file that was then edited, or the last edit to the code that made a file."""
@@ -81,13 +81,13 @@ class Loss(NamedTuple):
         return [call for call in calls if call]
 
     def when(self) -> str:
-        """How far the run had got, as in "after call 40 (25m10s in)"."""
+        """How far the run had got, as in "25m10s in (after call 40)"."""
         elapsed = f"{length(self.budget.agent_phase)} in" if self.budget and self.budget.agent_phase else ""
         if self.trial.session is None:
             return elapsed
         calls = calls_in_time(self.trial)
         place = f"after call {calls[-1].n}" if calls else "before any call"
-        return f"{place} ({elapsed})" if elapsed else place
+        return f"{elapsed} ({place})" if elapsed else place
 
     def exception_words(self) -> str:
         """Its name and its own message."""

@@ -73,6 +73,11 @@ def has_answered(trial: Trial) -> bool:
     return trial.session is not None and trial.session.ending.kind == "answer" and not trial.exit.by_provider
 
 
+def last_at_work(trial: Trial) -> Call | None:
+    """The last call that is neither a poll nor a mark that the task is complete."""
+    return next((call for call in reversed(calls_in_time(trial)) if call.kind != "finish" and not call.waits_for), None)
+
+
 def timed_out(trial: Trial) -> bool:
     return trial.result is not None and trial.result.exception == "AgentTimeoutError"
 

@@ -3,7 +3,7 @@
 from parsers.model import Call
 from review.evidence.checks import is_code
 from review.evidence.context import Context
-from review.evidence.ending import calls_in_time, running_at_the_end
+from review.evidence.ending import calls_in_time, has_answered, last_at_work, running_at_the_end
 from review.evidence.failures import Failure
 from review.evidence.final_version import FinalVersion
 from review.evidence.writers import last_whole_write, link_to
@@ -38,6 +38,10 @@ def role_of(call: Call, context: Context, failures: tuple[Failure, ...], final: 
         return "showed the error that the tests then met"
     if final and final.written_in is call:
         return f"last edited {code(final.change.name)}"
+    return _by_its_place(call, context)
+
+
+def _by_its_place(call: Call, context: Context) -> str:
     if call in calls_in_time(context.trial)[-1:]:
         return "is the last call recorded"
     if call.interrupts:
@@ -46,6 +50,8 @@ def role_of(call: Call, context: Context, failures: tuple[Failure, ...], final: 
         return f"was waited for in {polls} polls"
     if context.is_long(call):
         return "was a long call"
+    if call is last_at_work(context.trial) and has_answered(context.trial):
+        return "is the last step before the agent finished"
     return f"came after a response of {about(call.response)}" if (call.response.known or 0) >= _A_PAUSE else ""
 
 

@@ -139,7 +139,7 @@ def _attribution(review: Review, neighbours: Neighbours) -> Document:
         if neighbours.never_passed():
             words += " As no trial of this task passed, check the task before settling on that."
         elif review.ending.kind == "answer" and neighbours.shared_failure():
-            words += " As most other trials failed the same way, check the test before settling on that."
+            words += " As most other trials failed the same assertion, check the test before settling on that."
     return [Para([Strong(f"{capital(verdict.attribution or 'undecided')}:"), words])]
 
 

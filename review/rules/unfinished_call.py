@@ -167,13 +167,14 @@ def _forgotten_jobs(facts: Facts) -> Iterator[Finding]:
     later = _Later()
     for call in reversed(calls):
         activity = facts.context.activity(call)
-        if _may_leave_a_job(call) and later.forgets(activity) and facts.context.could_react_to(call):
+        is_unwatched = _may_leave_a_job(call) and call.n not in facts.context.polls
+        if is_unwatched and later.forgets(activity) and facts.context.could_react_to(call):
             yield _forgotten_job(facts, call, may_be_used=call.kind == "shell" and later.ran_something)
         later.add(activity)
 
 
 def _forgotten_job(facts: Facts, call: Call, may_be_used: bool) -> Finding:
-    message = f"Call {call.n} started a background job that was never looked at again: {one_line(what(call), 80)}."
+    message = f"Call {call.n} started a background job that no later call is seen to check: {one_line(what(call), 80)}."
     if may_be_used:
         message += " Later commands may have used it without naming it."
     severity: Severity = "info" if may_be_used or facts.verdict.actual == "PASS" else "medium"

@@ -3,7 +3,7 @@
 import pytest
 
 from review.evidence.failure_words import absence_words, link_words
-from tests.build import answer, bash, edit, write
+from tests.build import answer, bash, edit, tool, write
 from tests.losses import crash, failure, lost, missing, pytest_output, wrong
 
 PROGRAM = write("/app/tally.py", "total = 1\nprint(total)\nsave(total)\n")
@@ -163,3 +163,16 @@ def test_the_whole_write_behind_a_last_edit_is_cited_after_it(tmp_path):
 def test_a_folder_is_not_called_unwritten(tmp_path):
     test = after(['base = Path("/app/build")', "names = listed(base)"], "assert 'cpu' in names")
     assert linked(tmp_path, test, bash("ls /app/build")) == ""
+
+
+def test_padded_lines_give_the_same_cause(tmp_path):
+    printed = pytest_output(crash(), wrong())
+    clean = lost(tmp_path / "clean", PROGRAM, answer(), stdout=printed).cause
+    assert lost(tmp_path / "padded", PROGRAM, answer(), stdout=printed.replace("\n", "  \n")).cause == clean
+
+
+def test_with_no_link_the_last_step_is_cited_and_not_the_mark_that_ends_the_task(tmp_path):
+    tests = pytest_output(failure("test_port", "assert port() == 80", "assert 8080 == 80"))
+    review = lost(tmp_path, bash("serve --port 8080"), tool("mark_task_complete"), answer(), stdout=tests)
+    assert review.cause.calls == ("1",)
+    assert review.role_of(review.context.call("1")) == "is the last step before the agent finished"

@@ -124,3 +124,10 @@ def test_a_command_that_still_has_the_terminal_when_the_agent_finishes(tmp_path)
     document["steps"][-1]["tool_calls"].append({"tool_call_id": "end", "function_name": "mark_task_complete"})
     path.write_text(json.dumps(document))
     assert found(review_of(folder), "unfinished-call") == [("info", ["2"])]
+
+
+def test_a_background_job_whose_terminal_was_polled_is_not_forgotten(tmp_path):
+    start = typed("proxyd & sleep 10\n", "root@box:/app# proxyd & sleep 10\n[1] 77", 5)
+    steps = [start, typed("", "proxyd: ready\nroot@box:/app#", 6), LOOK, LOOK]
+    review = review_of(typed_trial(tmp_path / "t__1", *steps, reward=0))
+    assert review.context.call("2").waits_for == "1" and not found(review, "unfinished-call")

@@ -25,7 +25,7 @@ def told(review):
 def test_a_cancelled_trial_is_nobodys_fault(tmp_path):
     review = lost(tmp_path, *WORK, exception="CancelledError", verifier=None, reward=None, stdout="")
     assert told(review) == ("cancelled", "UNKNOWN", "")
-    assert review.cause.summary == "Cancelled: the trial was stopped after call 2 (1m00s in), with CancelledError."
+    assert review.cause.summary == "Cancelled: the trial was stopped 1m00s in (after call 2), with CancelledError."
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def test_a_providers_last_error_voids_a_reward_of_0(tmp_path):
     error = '529 {"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}'
     review = lost(tmp_path, *WORK, answer("", stop="error", error=error))
     assert (review.verdict.recorded, *told(review)) == ("FAIL", "provider-error", "UNKNOWN", "provider")
-    assert review.cause.summary == "The model's API failed: the run ended after call 2 (1m00s in) on “Overloaded”."
+    assert review.cause.summary == "The model's API failed: the run ended 1m00s in (after call 2) on “Overloaded”."
 
 
 def test_a_context_that_no_longer_fits_is_the_harnesss(tmp_path):

@@ -40,7 +40,7 @@ def test_a_crash_quotes_the_exit_code_and_what_the_agent_printed(tmp_path):
     files = {**exit_code(1), "agent/command-0/stdout.txt": "starting\nTypeError: x is not a function\n    at run\n"}
     review = lost(tmp_path, *WORK, files=files)
     assert review.cause.summary == (
-        "The agent crashed: it ended after call 2 (1m00s in) with exit code 1; it printed"
+        "The agent crashed: it ended 1m00s in (after call 2) with exit code 1; it printed"
         " “TypeError: x is not a function”; `/app/counts.json` was never written."
     )
     assert review.verdict.attribution == "harness"
