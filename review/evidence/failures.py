@@ -78,7 +78,17 @@ def _traced(failure: Failure, context: Context) -> Failure:
     symptom = failure.symptom
     if symptom.nature == "missing":
         return failure._replace(link=link_to_missing(context, symptom.path) if symptom.path else Link())
-    return failure._replace(link=_link(failure, context), seen_in=_last_to_show(symptom.error, context))
+    link = _to_its_program(_link(failure, context), context)
+    return failure._replace(link=link, seen_in=_last_to_show(symptom.error, context))
+
+
+def _to_its_program(link: Link, context: Context) -> Link:
+    """A file that a run of the deliverable made is only as right as the deliverable."""
+    if link.call is None or link.relation not in ("may-have-written", "started") or is_code(link.path):
+        return link
+    ran = [path for path in context.asked_for if is_code(path) and posixpath.basename(path) in link.call.command]
+    to_program = _link_to_the_only(ran, context)
+    return to_program._replace(is_named=False) if to_program.relation == "wrote" else link
 
 
 def _link(failure: Failure, context: Context) -> Link:

@@ -30,7 +30,7 @@ def role_of(call: Call, context: Context, failures: tuple[Failure, ...], final: 
     """What follows "Call 7" in a sentence, or nothing."""
     if call is running_at_the_end(context):
         return "was still running at the end"
-    if context.is_slow_response(call):
+    if context.is_slow_response(call) and not has_answered(context.trial):
         return f"came after a response of {about(call.response)}"
     if role := _with_a_file(call, context, failures):
         return role

@@ -176,3 +176,10 @@ def test_with_no_link_the_last_step_is_cited_and_not_the_mark_that_ends_the_task
     review = lost(tmp_path, bash("serve --port 8080"), tool("mark_task_complete"), answer(), stdout=tests)
     assert review.cause.calls == ("1",)
     assert review.role_of(review.context.call("1")) == "is the last step before the agent finished"
+
+
+def test_a_wrong_result_leads_to_the_program_that_makes_it(tmp_path):
+    source = "with open('/app/counts.json', 'w') as file:\n    json.dump(count(), file)\n"
+    steps = [write("/app/tally.py", source), bash("python3 /app/tally.py"), write("/app/tally.py", f"{source}pass\n")]
+    link = failures(tmp_path, *steps, tests=[wrong()])[0].link
+    assert (link.path, link.call.n) == ("/app/tally.py", "3")

@@ -133,7 +133,8 @@ async def test_keys_typed_for_a_trial_that_cannot_be_read_are_dropped(job):
     async with opened(large.parent) as user:
         large.rename(large.with_name("moved"))
         await user.burst("enter", "a", *"bad query", "enter")
-        assert "does not exist" in user.screen and "dropped" in user.screen and not user.has_quit
+        unwrapped = " ".join(user.screen.split())
+        assert "does not exist" in unwrapped and "dropped" in unwrapped and not user.has_quit
     assert not is_reviewed(small)
 
 
