@@ -69,8 +69,9 @@ class Loss(NamedTuple):
         if link.relation == "wrote":
             return last_whole_write(self.context.history(link.path))
         final = self.facts.final
-        made_by_a_program = link.relation in ("may-have-written", "started")
-        return final.written_in if made_by_a_program and final and is_code(final.change.name) else None
+        if link.is_by_a_run and final and is_code(final.change.name):
+            return final.written_in
+        return None
 
     def last_changes(self) -> list[Call]:
         """To each file that was asked for, and to the code that is likely to be the work."""

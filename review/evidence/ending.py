@@ -7,6 +7,7 @@ from parsers.files.json_values import decode, dig, string
 from parsers.model import Call, Duration, Message, Session, Trial
 from review.evidence.context import Context
 from review.evidence.harbor_exceptions import cause_of
+from review.evidence.idle import silence_at_the_end
 
 EndingKind = Literal["running", "answer", "error", "killed", "cut-off", "unknown"]
 
@@ -87,6 +88,11 @@ def tokens_not_in_transcript(trial: Trial) -> int:
     if not (trial.result and trial.session and timed_out(trial)) or trial.result.usage.input <= trial.usage.input:
         return 0
     return max(trial.result.usage.output - trial.usage.output, 0)
+
+
+def silence_in_a_whole_transcript(trial: Trial) -> Duration:
+    """Unknown where the transcript lacks its last steps, since they would explain it."""
+    return Duration() if tokens_not_in_transcript(trial) else silence_at_the_end(trial)
 
 
 def hit_output_limit(trial: Trial) -> bool:

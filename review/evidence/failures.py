@@ -84,7 +84,7 @@ def _traced(failure: Failure, context: Context) -> Failure:
 
 def _to_its_program(link: Link, context: Context) -> Link:
     """A file that a run of the deliverable made is only as right as the deliverable."""
-    if link.call is None or link.relation not in ("may-have-written", "started") or is_code(link.path):
+    if link.call is None or not link.is_by_a_run or is_code(link.path):
         return link
     ran = [path for path in context.asked_for if is_code(path) and posixpath.basename(path) in link.call.command]
     to_program = _link_to_the_only(ran, context)

@@ -44,6 +44,11 @@ class Link(NamedTuple):
     is_named: bool = True
     """False where the failure names no file, and this is the one that the instruction asks for."""
 
+    @property
+    def is_by_a_run(self) -> bool:
+        """The call ran something that writes the file, and the write itself is not seen."""
+        return self.relation in ("may-have-written", "started")
+
 
 def link_to(context: Context, path: str, frame: Frame | None = None) -> Link:
     file = context.history(path)

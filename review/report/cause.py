@@ -81,7 +81,9 @@ def _call_line(call: Call, review: Review) -> Words:
         remarks += [remark for remark in (outcome(call), standing(call)) if remark]
     about_it = f" ({', '.join(remarks)})" if remarks else ""
     about_it += f" {role}: " if role else ": "
-    shown = call.command.strip()[:110] if call.interrupts and call.command.strip() else what(call, 110)
+    shown = what(call, 110)
+    if call.interrupts and (keys := call.command.strip()):  # Its role has already said which call it interrupts.
+        shown = keys[:110]
     tool = "" if call.kind == "shell" else f"{call.tool} "
     return [Strong(f"Call {call.n}"), *with_code(about_it), Mono(f"{tool}{shown}".strip())]
 

@@ -8,7 +8,6 @@ from review.review import Review
 from review.text.english import capital, counted
 from review.text.quoting import code, ended
 
-_CLAIMED = "The final answer claimed success:"
 _MOST_NAMED = 20
 _LONGEST_TRACE = 50_000
 
@@ -34,8 +33,9 @@ def failure_line(failure: Failure, already_said: str = "") -> list[Inline]:
 
 
 def claim_words(review: Review) -> Words:
-    finish = review.ending.finished_in
-    label = f"The agent claimed success, and finished in call {finish.n}:" if finish else _CLAIMED
+    label = "The final answer claimed success:"
+    if finish := review.ending.finished_in:
+        label = f"The agent claimed success, and finished in call {finish.n}:"
     return [Strong(label), f" “{review.claim}”"]
 
 

@@ -9,8 +9,8 @@ from parsers.model import Call, Duration, Session
 from parsers.shell.programs import files_named, is_quick
 from parsers.shell.script import Command
 from review.evidence.activity import Activity
-from review.evidence.ending import awaited_to_the_end, tokens_not_in_transcript
-from review.evidence.idle import silence_at_the_end, unrecorded_end
+from review.evidence.ending import awaited_to_the_end, silence_in_a_whole_transcript
+from review.evidence.idle import unrecorded_end
 from review.finding import Finding, Severity, Unchecked, by_cost
 from review.rules.facts import NO_TRANSCRIPT, STILL_RUNNING, Facts, Results
 from review.text.english import capital, cited
@@ -41,9 +41,10 @@ def check(facts: Facts) -> Results:
     for session, parent in facts.context.sessions:
         if calls := [call for call in session.calls if _lacks_its_result(call)]:
             yield _without_result(facts, session, parent, calls)
+    gap = unrecorded_end(facts.trial)
     if call := awaited_to_the_end(facts.context, facts.trial.session):
         yield _still_running(facts, call)
-    elif (gap := unrecorded_end(facts.trial)) >= facts.context.long and not _shows_no_call(facts):
+    elif _may_hide_a_call(facts, gap):
         yield Unchecked(f"the transcript ends {length(gap)} before the agent was stopped, and may lack its last call")
     yield from reversed(list(_forgotten_jobs(facts)))
 
@@ -53,9 +54,8 @@ def _lacks_its_result(call: Call) -> bool:
     return call.state == "open" and not (call.waits_for or call.abandoned or call.too_late)
 
 
-def _shows_no_call(facts: Facts) -> bool:
-    """The transcript is whole, and of a kind that has a call from its start."""
-    return bool(silence_at_the_end(facts.trial).seconds) and not tokens_not_in_transcript(facts.trial)
+def _may_hide_a_call(facts: Facts, gap: float) -> bool:
+    return gap >= facts.context.long and not silence_in_a_whole_transcript(facts.trial).seconds
 
 
 def _still_running(facts: Facts, call: Call) -> Finding:

@@ -24,7 +24,11 @@ def _took(loss: Loss, call: Call) -> Duration:
 
 
 def of_failed_subagents(loss: Loss, budget: Budget) -> Story:
-    calls = [call for call in longest_calls(loss, True) if any(child.status == "failed" for child in call.children)]
+    calls = [
+        call
+        for call in longest_calls(loss, delegating=True)
+        if any(child.status == "failed" for child in call.children)
+    ]
     failed = [child for child in loss.trial.children if child.status == "failed"]
     words = f"{about(budget.failed_children)} of {whole(loss)} went to {counted(len(failed), 'subagent')} that failed"
     if calls:

@@ -39,18 +39,20 @@ def of_an_unrecorded_end(loss: Loss, budget: Budget) -> Story | None:
 def of_one_tool(loss: Loss, budget: Budget) -> Story | None:
     """Many calls of a tool other than the shell, whose time can't be told from that of their responses."""
     others = [call for call in calls_in_time(loss.trial) if call.kind != "shell"]
-    for tool, count in Counter(call.tool for call in others).most_common(1):
-        calls = [call for call in others if call.tool == tool]
-        # The calls of one response share their end.
-        took = sum({call.ended_at: _with_its_response(call) for call in calls}.values())
-        if count >= _MANY_CALLS and took >= TOLD_ALONE * budget.agent_phase:
-            words = (
-                f"about {length(took)} of {whole(loss)} went to {count} {code(tool)} calls, from call {calls[0].n} to"
-                f" call {calls[-1].n}, and the responses that made them"
-            )
-            reason = "the time went to calls that it chose to make, one after another"
-            return Story(" on many small calls", words, [calls[0], calls[-1]], ("model",), reason)
-    return None
+    if not others:
+        return None
+    [(tool, count)] = Counter(call.tool for call in others).most_common(1)
+    calls = [call for call in others if call.tool == tool]
+    # The calls of one response share their end.
+    took = sum({call.ended_at: _with_its_response(call) for call in calls}.values())
+    if count < _MANY_CALLS or took < TOLD_ALONE * budget.agent_phase:
+        return None
+    words = (
+        f"about {length(took)} of {whole(loss)} went to {count} {code(tool)} calls, from call {calls[0].n} to"
+        f" call {calls[-1].n}, and the responses that made them"
+    )
+    reason = "the time went to calls that it chose to make, one after another"
+    return Story(" on many small calls", words, [calls[0], calls[-1]], ("model",), reason)
 
 
 def _with_its_response(call: Call) -> float:
