@@ -14,7 +14,8 @@ from parsers.formats.sniff import has_usual_name, sniff_among
 
 _TRIAL_FOLDERS = {"agent", "verifier", "steps", "artifacts"}
 _RECORDS = {"result.json", "config.json"}
-_SKIPPED = {".git", "node_modules", "__pycache__", ".venv", "site-packages"}
+_SKIPPED = {".git", "node_modules", "__pycache__", ".venv", "site-packages", ".sources"}
+"""The last is where a regrade keeps copies of the trials that it regrades."""
 
 
 def is_trial(folder: str | Path, names: set[str] | None = None) -> bool:

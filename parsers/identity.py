@@ -104,3 +104,16 @@ def _opening(session: Session) -> list[str]:
 
 def _hashed(*parts: object) -> str:
     return "trial-" + hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
+
+
+def digest_of_session(session: Session | None) -> str:
+    """The same for two copies of a transcript, however each is packed. Empty where it has too little to tell by."""
+    if session is None or not (session.calls or session.ending.words):
+        return ""
+    steps = []
+    for step in session.steps:
+        if isinstance(step, Call):
+            steps.append((step.id, step.requested_at, step.command, step.output.digest))
+        else:
+            steps.append((step.kind, step.at, step.text, 0))
+    return _hashed(session.id, steps)

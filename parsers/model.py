@@ -249,6 +249,11 @@ class Result(NamedTuple):
     """Of `set-up`, `agent` and `verifier`, the phases that have a start."""
     later_failure: str = ""
     """What `trial.log` says went wrong after the exception. The result keeps only the first."""
+    agent_name: str = ""
+    """`agent` without its version."""
+    dataset: str = ""
+    counted: str = ""
+    """The name of the reward that `reward` was chosen to be, where one was."""
 
 
 class AgentExit(NamedTuple):
@@ -292,6 +297,8 @@ class Verifier(NamedTuple):
     """Why pytest could not load the tests. They import the agent's work, so the fault may be there."""
     rewards: tuple[tuple[str, float], ...] = ()
     """Those in its own files, each by its name."""
+    counted: str = ""
+    """The name of the reward that `reward` was chosen to be, where one was."""
 
 
 class TaskTest(NamedTuple):
@@ -356,6 +363,8 @@ class Trial:
     read_at: float | None = field(default=None, compare=False)
     """When its files were read."""
     exit: AgentExit = field(default_factory=AgentExit)
+    config: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """Harbor's config for it, by flat keys such as `environment.type`."""
 
     @property
     def model(self) -> str:

@@ -157,6 +157,7 @@ class TrialReader:
             identity=identity,
             read_at=read_at,
             exit=AgentExit() if running else read_exit(record, parts, result, session),
+            config=record.flat_config,
         )
 
     def _looks_live(self, record: Record, verifier: Verifier, task: Task) -> bool:

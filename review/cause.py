@@ -95,6 +95,8 @@ class Cause(NamedTuple):
     """A lower-case clause on why it is theirs, or on why that can't be told."""
     detail: Detail = ""
     basis: Literal["rules", "reviewer"] = "rules"
+    error: str = ""
+    """The error behind it, in its own words, by which losses of one kind are grouped."""
 
     @property
     def was_tested(self) -> bool:

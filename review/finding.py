@@ -55,6 +55,8 @@ class Finding(NamedTuple):
 
     shows: str = ""
     """The kind of cause that it is the evidence for. Dismissing it rules that kind out."""
+    step: int | None = None
+    """Where its evidence is in the session's `walk()`, if that is not a call."""
 
     @property
     def numbers(self) -> list[str]:
@@ -75,6 +77,8 @@ class Unchecked(NamedTuple):
     """A rule could not tell, which is not the same as finding nothing."""
 
     reason: str
+    warning: str = ""
+    """What to tell the reviewer, where the fault is the rule's."""
 
 
 class NotApplicable:

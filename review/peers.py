@@ -14,7 +14,7 @@ from review.evidence.context import Context
 from review.sql.recover import Submission
 from review.sql.result import Golden
 from review.store.settings import Settings
-from review.verdict.verdict import verdict_by_result
+from review.verdict.verdict import counting, verdict_by_result
 
 MAX_READ = 60
 """One trial's review reads at most this many others. With more around it, it reads only those of its own task."""
@@ -34,18 +34,18 @@ def of_the_same_task(paths: list[Path], folder: Path) -> list[Path]:
     return [path for path in paths if _task_part(path) == _task_part(folder)]
 
 
-def nearest_passes(trial: Trial) -> list[Record]:
+def nearest_passes(trial: Trial, settings: Settings) -> list[Record]:
     """By their recorded rewards. The same model comes first, then the same job, then the nearest in time."""
     if trial.folder is None or not trial.task_name:
         return []
     records = map(read_record, of_the_same_task(folders_around(trial.folder), trial.folder)[-MAX_READ:])
-    passes = [each for each in records if each.task_name == trial.task_name and _passed(each)]
+    passes = [each for each in records if each.task_name == trial.task_name and _passed(each, settings.reward)]
     return sorted(passes, key=lambda record: _distance(record, trial))
 
 
 def opened_passes(trial: Trial, settings: Settings) -> Iterator[Context]:
     """The nearest few, each read only when it is asked for."""
-    for record in nearest_passes(trial)[:_MOST_OPENED]:
+    for record in nearest_passes(trial, settings)[:_MOST_OPENED]:
         with suppress(InputError):
             yield Context(load_trial(record.folder, settings.tasks), settings.long)
 
@@ -59,8 +59,8 @@ def stand_in_for(trial: Trial, submission: Submission, settings: Settings) -> Go
     return None
 
 
-def _passed(record: Record) -> bool:
-    return verdict_by_result(record.result).actual == "PASS"
+def _passed(record: Record, reward: str) -> bool:
+    return record.result is not None and verdict_by_result(counting(record.result, reward)).actual == "PASS"
 
 
 def _distance(record: Record, trial: Trial) -> tuple[bool, bool, float]:

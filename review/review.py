@@ -6,7 +6,7 @@ analysis.
 """
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -35,7 +35,7 @@ from review.store.notes import Annotations, Note, Notebook
 from review.store.settings import Settings
 from review.verdict.attribution import attributed
 from review.verdict.title import title_of
-from review.verdict.verdict import Verdict
+from review.verdict.verdict import Verdict, counting
 
 if TYPE_CHECKING:
     from review.sql.measurement import Measurement
@@ -202,7 +202,7 @@ def review_trial(trial: Trial, settings: Settings, with_sql: bool = True, with_s
 
     Without `with_stand_in` it reads no other trial, and compares the SQL only with a golden query.
     """
-    trial = with_facts(trial)
+    trial = _with_reward(with_facts(trial), settings.reward)
     annotations = notebook_for(trial, settings).read()
     context = Context(trial, settings.long, settings.submission or annotations.submission)
     if settings.submission:
@@ -215,7 +215,7 @@ def review_trial(trial: Trial, settings: Settings, with_sql: bool = True, with_s
         sql = analyse_submission(context.submission, trial, settings, warnings, with_stand_in)
         measurement = load_measurement(measurement_files(settings.notes_dir, trial.keys), sql)
     facts = gather_facts(context, sql, measurement)
-    ruled = run_rules(facts)
+    ruled = run_rules(facts, settings.rules)
     budget = time_budget(trial)
     by_the_files = cause_for(facts, budget, ruled.findings, Annotations())
     analysis = Analysis(
@@ -248,6 +248,13 @@ def analyse_submission(
 
 def read_golden(path: Path) -> Golden:
     return Golden(read_text(path, MAX_SQL), str(path))
+
+
+def _with_reward(trial: Trial, name: str) -> Trial:
+    if not name:
+        return trial
+    result = counting(trial.result, name) if trial.result else None
+    return replace(trial, result=result, verifier=counting(trial.verifier, name))
 
 
 def _golden_for(trial: Trial | None, settings: Settings, warnings: list[str]) -> Golden | None:

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import click
 
 from review import __version__
+from review.patterns import PARTS, Part
 
 GC_THRESHOLDS = (100_000, 50, 100)
 """A trial is many objects and few cycles: the default's full collections would slow reading and stall keys."""
@@ -31,6 +32,7 @@ _SHARED = (
     click.option("--long", type=_SECONDS, metavar="SECONDS", help="A call this long is long.  [default: 60]"),
     click.option("--notes-dir", type=click.Path(file_okay=False, path_type=Path), help="Where notes are kept."),
     click.option("--config", type=_FILE, envvar="TRIALDESK_CONFIG", help="The settings file."),
+    click.option("--reward", metavar="NAME", help="Which reward counts, in a trial that has several."),
 )
 _SQL = (
     click.option("--submission", metavar="FILE", help="Which of the agent's SQL files is the submission."),
@@ -42,6 +44,13 @@ _SQL = (
     click.option("--runs", type=click.IntRange(1, 10**9), metavar="N", help="How often the verifier runs the query."),
 )
 _JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+_FILTER = click.option("--filter", "filter_text", default="", metavar="WORDS", help="Only the trials that match.")
+_OUTPUT = click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, readable=False, path_type=Path),
+    help="The Markdown file to write.",
+)
 _OWN_OPTIONS = ("--help", "--version")
 
 
@@ -124,15 +133,12 @@ def show(path: Path, as_json: bool, **options: Any) -> None:
 
 @cli.command()
 @click.argument("path", type=_PATH)
-@click.option(
-    "-o", "--output", type=click.Path(dir_okay=False, readable=False, path_type=Path), help="The file to write."
-)
-@_with(*_SHARED, *_SQL)
-def export(path: Path, output: Path | None, **options: Any) -> None:
+@_with(_OUTPUT, _FILTER, *_SHARED, *_SQL)
+def export(path: Path, output: Path | None, filter_text: str, **options: Any) -> None:
     """Write Markdown for a trial, a job or a folder of jobs."""
-    from tui.commands import trial
+    from tui.commands.export import export
 
-    trial.export(path, output, options)
+    export(path, output, filter_text, options)
 
 
 @cli.command()
@@ -162,23 +168,48 @@ def sql(path: Path, measure: bool, raw: bool, as_json: bool, **options: Any) -> 
 
 @cli.command()
 @click.argument("path", type=_PATH, default=".")
-@_with(_JSON, *_SHARED)
-def scan(path: Path, as_json: bool, **options: Any) -> None:
+@_with(_JSON, _FILTER, *_SHARED)
+def scan(path: Path, as_json: bool, filter_text: str, **options: Any) -> None:
     """Print the board; with --json, one line a trial."""
-    from tui.commands.scan import print_board
+    from tui.commands.jobs import print_board
 
-    print_board(path, as_json, options)
+    print_board(path, as_json, filter_text, options)
+
+
+@cli.command()
+@click.argument("path", type=_PATH, default=".")
+@click.option("--by", metavar="KEY", help="A row for each value of a config key, such as environment.type.")
+@_with(_JSON, _FILTER, *_SHARED)
+def score(path: Path, by: str | None, as_json: bool, filter_text: str, **options: Any) -> None:
+    """Print each arm's score, and why its trials were lost."""
+    from tui.commands.jobs import print_scores
+
+    print_scores(path, by, as_json, filter_text, options)
+
+
+@cli.command()
+@click.argument("pattern", metavar="REGEX")
+@click.argument("path", type=_PATH, default=".")
+@click.option("--in", "part", type=click.Choice(PARTS), help="The part to search.  [default: all]")
+@click.option("--tag", "tags", multiple=True, metavar="T", help="Tag each trial that matches. May be repeated.")
+@click.option("--save", "rule_id", metavar="ID", help="Save the search in the settings, as a rule with this id.")
+@_with(_JSON, _FILTER, *_SHARED)
+def grep(pattern: str, path: Path, part: Part | None, as_json: bool, filter_text: str, **options: Any) -> None:
+    """Print the trials that match a regular expression, whatever its case."""
+    from tui.commands.grep import print_matches
+
+    print_matches(pattern, part, path, as_json, filter_text, options)
 
 
 @cli.command()
 @click.argument("first", metavar="A", type=_PATH)
 @click.argument("second", metavar="B", type=_PATH)
-@_with(*_SHARED, *_SQL)
-def compare(first: Path, second: Path, **options: Any) -> None:
-    """Show two trials side by side."""
-    from tui.commands import trial
+@_with(_JSON, _OUTPUT, *_SHARED, *_SQL)
+def compare(first: Path, second: Path, as_json: bool, output: Path | None, **options: Any) -> None:
+    """Compare two trials, two jobs or two folders of jobs."""
+    from tui.commands.compare import print_comparison
 
-    trial.compare(first, second, options)
+    print_comparison(first, second, as_json, output, options)
 
 
 @cli.command()

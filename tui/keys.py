@@ -28,7 +28,9 @@ PANES = (
     Action("detail-down", "J", "scroll", "Scroll the detail down"),
     Action("detail-up", "K", "scroll", "Scroll the detail up"),
     Action("zoom", "z", "zoom", "Give the detail the whole screen, or give it back"),
-    Action("open", "enter", "open", "Open what is selected: a trial, a subagent, polls, a file, or the evidence"),
+    Action(
+        "open", "enter", "open", "Open what is selected: a trial, a cause, a subagent, polls, a file or the evidence"
+    ),
     Action("export", "e", "export", "Export to Markdown"),
 )
 TRIAL = (
@@ -69,20 +71,29 @@ TRIAL = (
 )
 BOARD = (
     Action("trials", "1", "trials", "Show the trials"),
-    Action("grid", "2", "grid", "Show the grid of tasks by jobs"),
-    Action("jobs", "3", "jobs", "Show each job's totals"),
-    Action("ledger", "4", "ledger", "Show what recurs"),
+    Action("grid", "2", "grid", "Show the grid of tasks by arms"),
+    Action("jobs", "3", "jobs", "Show each arm's score"),
+    Action("ledger", "4", "ledger", "Show the known issues, and what recurs"),
     Action("matches", "5", "matches", "Show the search's matches"),
+    Action("causes", "6", "causes", "Show why the trials were lost"),
     Action("left", "h,left", "job", "Move left in the grid"),
     Action("right", "l,right", "job", "Move right in the grid"),
-    Action("search", "slash", "search", "Search the text of all transcripts"),
-    Action("filter", "f", "filter", "Filter by text, verdict, rule or tag"),
+    Action("differences", "d", "differences", "Show only the tasks whose outcomes differ in the grid, or all again"),
+    Action("group", "b", "by config", "Score by the values of a config key"),
+    Action("search", "slash", "search", "Search the trials for a regular expression"),
+    Action("save-search", "S", "save as rule", "Save the search as a rule in the settings"),
+    Action("tag-matches", "t", "tag all", "Tag every trial that the search matched"),
+    Action("filter", "f", "filter", "Filter by text, verdict, cause, party, rule, tag or config"),
     Action("sort", "s", "sort", "Sort the trials"),
     Action("next-unreviewed", "n", "next", "Open the most suspect unreviewed trial"),
     Action("reviewed", "r", "reviewed", "Mark the trial reviewed, or unreviewed"),
-    Action("mark", "space,m", "mark", "Mark a trial for comparing"),
-    Action("compare", "c", "compare", "Compare the two marked trials, or the marked one with this one"),
+    Action("mark", "space,m", "mark", "Mark a trial or an arm for comparing"),
+    Action("compare", "c", "compare", "Compare the two marked trials or arms, or the marked one with this one"),
 )
-ACTIONS = {action.id: action for action in (*EVERYWHERE, *PANES, *BOARD, *TRIAL)}
+VERSUS = (
+    Action("flips", "1", "tasks", "Show the tasks that B gained and lost"),
+    Action("moved", "2", "what moved", "Show how the configs, causes and costs differ"),
+)
+ACTIONS = {action.id: action for action in (*EVERYWHERE, *PANES, *BOARD, *VERSUS, *TRIAL)}
 MOVES = {"down", "up", "page-down", "page-up", "top", "bottom", "next-flagged", "previous-flagged", "why", "back"}
 """Nobody misses these where they were typed during a wait that is then given up."""

@@ -71,6 +71,8 @@ _CHANGE_ERRORS = Openings(
     ("oldString ", r"(?:was )?not found|matched multiple|found multiple"),
     ("apply_patch verification failed", ""),
 )
+# Nor does a tool that is neither a shell nor a reader of files, such as one that looks at an image.
+_OWN_ERRORS = Openings(("ERROR:", " "), ("Error:", " "))
 _HARNESS_ERRORS = Openings(
     ("<tool_use_error>", ""),
     ("Script failed\nWall time", ""),
@@ -83,7 +85,7 @@ _HARNESS_ERRORS = Openings(
 )
 _TERMINAL_IS_BUSY = '" is NOT executed. The previous command is still running'
 _FLAGGED_BY_HARBOR = "[error] tool reported failure"
-_INITIALS = initials_of(_MALFORMED, _REFUSALS, _FILE_ERRORS, _CHANGE_ERRORS, _HARNESS_ERRORS)
+_INITIALS = initials_of(_MALFORMED, _REFUSALS, _FILE_ERRORS, _CHANGE_ERRORS, _OWN_ERRORS, _HARNESS_ERRORS)
 
 
 def read_failure(call: DraftCall, start: str, end: str) -> None:
@@ -114,5 +116,7 @@ def _is_failure(call: DraftCall, start: str, end: str) -> bool:
     if kind == "look":
         return bool(_FILE_ERRORS.match(start))
     if kind in ("write", "edit") and (_FILE_ERRORS.match(start) or _CHANGE_ERRORS.match(start)):
+        return True
+    if kind == "other" and _OWN_ERRORS.match(start):
         return True
     return bool(_HARNESS_ERRORS.match(start))

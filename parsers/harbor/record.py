@@ -18,6 +18,7 @@ from parsers.files.json_values import (
     string,
 )
 from parsers.files.text import InputError
+from parsers.harbor.config import Config, trial_config
 from parsers.model import Result, Span, Usage
 
 _NO_ZONE = re.compile(r"[\d-]{10}[T ][\d:.]+")
@@ -48,6 +49,12 @@ class Record(NamedTuple):
     """The end of `trial.log`."""
     raised: Result | None = None
     """What `exception.txt` gives, where there is no result. Harbor writes it first, and may then run the verifier."""
+    document: Json = {}
+    """`result.json` as it is."""
+
+    @property
+    def flat_config(self) -> Config:
+        return trial_config(self.config, self.document)
 
 
 def read_record(folder: Path) -> Record:
@@ -74,6 +81,7 @@ def read_record(folder: Path) -> Record:
         may_be_local_time=bool(_NO_ZONE.fullmatch(string(fields.get("started_at")))),
         log=log,
         raised=None if result else _raised(tail_of(folder, folder / "exception.txt", _END_OF_A_LOG, [])),
+        document=fields,
     )
 
 
@@ -150,6 +158,8 @@ def _result(document: Json, log: str) -> Result:
         exception_module=traced.exception_module if traced else "",
         began=_phases_begun([document, *steps]),
         later_failure=_later_failure(log, message) if failure else "",
+        agent_name=string(agent.get("name")),
+        dataset=string(document.get("source")),
     )
 
 

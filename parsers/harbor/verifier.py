@@ -14,6 +14,7 @@ from parsers.harbor.record import Record, limit_in, named_rewards, reward_in
 from parsers.model import TestResult, Verifier
 
 MAX_OUTPUT = 4 * MB
+TEST_OUTPUT = "verifier/test-stdout.txt"
 
 _NO_TESTS = (
     r"(?m)^.{0,200}(?:\b(?:uvx|pytest): (?:command )?not found|No module named '?pytest\b|\bno tests ran in \d"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from parsers.discover import is_trial
 from parsers.model import Trial
+from review.board.copies import without_copies
 from review.board.ledger import Occurrence, in_time_order, ledger_of
 from review.board.row import Row
 from review.board.scan import scan
@@ -34,8 +35,16 @@ class SharedFailure(NamedTuple):
 class Neighbours:
     def __init__(self, own: Row | None = None, others: Sequence[Row] = (), scope: str = "trial") -> None:
         self._own = own
-        self._others = [row for row in others if own and row.path != own.path]
+        self._others = _besides(own, others) if own else []
         self._scope = scope
+
+    @property
+    def own(self) -> Row | None:
+        return self._own
+
+    @property
+    def others(self) -> list[Row]:
+        return self._others
 
     @cached_property
     def same_task(self) -> list[Row]:
@@ -118,6 +127,12 @@ def rows_around(
     # The files given for this trial's SQL say nothing about the others'.
     plain = replace(settings, sql=SqlOptions(dialect=settings.sql.dialect), submission="")
     return list(scan([path for path in paths[-MAX_READ:] if is_trial(path)], plain, cancelled)), scope
+
+
+def _besides(own: Row, others: Sequence[Row]) -> list[Row]:
+    """Each other trial once, and no copy of this one."""
+    rows = without_copies([own, *(row for row in others if row.path != own.path)])
+    return [row for row in rows if own.path not in (row.path, *row.copies)]
 
 
 def _nearest(rows: list[Row], place: int) -> str:

@@ -1,15 +1,19 @@
 """One trial's line on the board."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from parsers.harbor.job import evals_name
 from parsers.harbor.record import read_record
-from parsers.model import Timing, Usage
-from review.cause import Cause
+from parsers.model import Result, Timing, Usage
+from review.cause import Cause, Kind
+from review.evidence.harbor_exceptions import reward_counts
+from review.evidence.tool_errors import ToolError
 from review.finding import Severity
-from review.verdict.verdict import Verdict, verdict_by_result
+from review.verdict.verdict import Rewards, Verdict, counting, verdict_by_result
 
 Bucket = Literal["PASS", "FAIL", "UNKNOWN", "RUNNING"]
 
@@ -47,6 +51,18 @@ class RowNote(NamedTuple):
     doubt: str
 
 
+class Scoring(NamedTuple):
+    """What Harbor's own score takes from a trial's `result.json`."""
+
+    result_id: str
+    model: str
+    evals: str
+    """The name under which the job's result scores it."""
+    rewards: Rewards
+    is_valid: bool
+    says_if_valid: bool
+
+
 @dataclass(frozen=True, slots=True)
 class Row:
     """A review without its trial, small enough to cache and to send between processes."""
@@ -77,6 +93,47 @@ class Row:
     """The reviewer's."""
     assertions: tuple[str, ...] = ()
     """What tells apart each assertion that failed, for finding it in other trials of the task."""
+    agent: str = ""
+    """Its name in the result, without its version."""
+    scoring: Scoring | None = None
+    """None where it has no readable `result.json`."""
+    config: Mapping[str, str] = field(default_factory=dict)
+    tool_errors: tuple[ToolError, ...] = ()
+    transcript_digest: str = ""
+    copies: tuple[str, ...] = ()
+    """The paths of its copies, which are left out."""
+
+    @property
+    def task_or_trial(self) -> str:
+        """A trial that names no task is a task of its own."""
+        return self.task or self.trial
+
+    @property
+    def is_lost(self) -> bool:
+        return self.bucket in ("FAIL", "UNKNOWN")
+
+    @property
+    def lost_to(self) -> Kind | None:
+        """The kind of its cause, once it is reviewed. That of a loss that could not be reviewed is `unknown`."""
+        if self.cause:
+            return self.cause.kind
+        return "unknown" if self.is_lost and self.complete else None
+
+    @property
+    def party(self) -> str:
+        """Whose its outcome is. Where the files can't tell, the likeliest, with a question mark."""
+        if self.verdict.attribution or not self.lost_to:
+            return self.verdict.attribution
+        return f"{self.cause.parties[0]}?" if self.cause and self.cause.parties else "undecided"
+
+    @property
+    def credit(self) -> float:
+        """What it adds to our score: 1 for a pass, a failure's partial reward, and otherwise 0."""
+        if self.bucket == "PASS":
+            return 1.0
+        if self.bucket == "FAIL" and self.verdict.basis == "reward":
+            return max(self.verdict.reward or 0.0, 0.0)
+        return 0.0
 
     @property
     def in_short(self) -> str:
@@ -126,12 +183,21 @@ class Row:
         return weight
 
 
-def quick_row(path: Path) -> Row:
-    """The row as far as `result.json` gives it."""
+def scoring_of(result: Result | None) -> Scoring | None:
+    if result is None or result.exception_source != "result.json":
+        return None
+    evals = evals_name(result.agent_name, result.model, result.dataset)
+    return Scoring(
+        result.id, result.model, evals, result.rewards, reward_counts(result), result.reward_valid is not None
+    )
+
+
+def quick_row(path: Path, reward: str = "") -> Row:
+    """The row as far as `result.json` gives it. `reward` names the one that counts."""
     if not os.path.isdir(path):
         return Row(str(path), path.name, None, None, None, verdict_by_result(None), complete=False)
     record = read_record(path)
-    result = record.result
+    result = counting(record.result, reward) if record.result else None
     started_at = seconds = usage = None
     if result:
         started_at, usage = result.started_at, result.usage
@@ -148,4 +214,7 @@ def quick_row(path: Path) -> Row:
         seconds=seconds,
         usage=usage,
         complete=False,
+        agent=result.agent_name if result else "",
+        scoring=scoring_of(result),
+        config=record.flat_config,
     )

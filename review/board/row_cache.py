@@ -14,8 +14,9 @@ from parsers.harbor.record import Record, read_record
 from parsers.harbor.task import find_task, task_files
 from parsers.model import Trial, Usage
 from parsers.trial import file_states
-from review.board.row import Row, RowFinding, RowNote
+from review.board.row import Row, RowFinding, RowNote, Scoring
 from review.cause import Cause
+from review.evidence.tool_errors import ToolError
 from review.store.cache import Cache, digest_of
 from review.store.files import FileStates, states_of
 from review.store.measurements import measurement_files
@@ -30,7 +31,8 @@ class RowCache:
         self._cache = Cache()
         sql = settings.sql
         given = states_of(path.absolute() for path in (sql.golden, sql.schema, sql.db) if path)
-        self._common = (_code_digest(), settings.long, str(settings.notes_dir.absolute()), sql.dialect, given)
+        chosen = (settings.long, str(settings.notes_dir.absolute()), sql.dialect, settings.reward, settings.rules)
+        self._common = (_code_digest(), chosen, given)
         self._tasks: dict[object, FileStates] = {}
 
     def get(self, path: Path) -> Row | None:
@@ -76,6 +78,9 @@ def _row_from(stored: Json) -> Row:
     fields["verdict"] = Verdict(*fields["verdict"])
     fields["findings"] = tuple(RowFinding(*finding) for finding in fields["findings"])
     fields["notes"] = tuple(RowNote(*note) for note in fields["notes"])
+    fields["tool_errors"] = tuple(ToolError(*error) for error in fields["tool_errors"])
+    if fields["scoring"]:
+        fields["scoring"] = Scoring(*fields["scoring"])
     if fields["cause"]:
         fields["cause"] = Cause(*fields["cause"])
     if fields["usage"]:

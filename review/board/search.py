@@ -1,79 +1,126 @@
-"""Finding text in a trial: in what was said, asked and printed."""
+"""Searching many trials for a pattern, and counting those that match."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from parsers.files.text import InputError, one_line
-from parsers.model import Call, Step
 from parsers.trial import load_trial
+from review.board.row import Row
+from review.patterns import PARTS, Part, compiled
+from review.search.matching import MOST_RUNAWAYS, Query, RanAway, matches_in
+from review.store.notes import Note
+from review.text.english import counted, did_you_mean
+from review.text.quoting import code
 
 MAX_HITS_PER_TRIAL = 50
 
-_CHUNK = 1 << 20
+_RAN_AWAY = "the pattern took too long"
 
 
 class Hit(NamedTuple):
+    """A match without its trial."""
+
     path: str
-    step: int
-    """Its index in the session's `walk()`."""
-    place: str
+    part: Part
+    step: int | None
+    """Its index in the session's `walk()`, unless it is in a `file`."""
+    call: str
+    file: str
+    matched: str
     excerpt: str
 
-
-def excerpt_in(step: Step, query: str) -> str:
-    """The text around the first match, whatever its case; empty where there is none."""
-    pattern = re.compile(re.escape(query), re.I)
-    for text in _texts(step):
-        for start in range(0, len(text), _CHUNK):  # In pieces, so that other threads get their turn.
-            if found := pattern.search(text, start, start + _CHUNK + len(query)):
-                return one_line(text[max(found.start() - 30, 0) : found.end() + 120], 150) or query
-    return ""
+    @property
+    def place(self) -> str:
+        return f"{self.part} {self.call}" if self.call else self.part
 
 
-def _texts(step: Step) -> Iterator[str]:
-    yield step.text
-    yield step.reasoning
-    if not isinstance(step, Call):
-        return
-    yield step.tool
-    pending: list[object] = list(step.args.values())
-    while pending:
-        value = pending.pop()
-        if isinstance(value, dict):
-            pending += value.values()
-        elif isinstance(value, list):
-            pending += value
-        else:
-            yield str(value)
-    yield step.output.read()
+class Searched(NamedTuple):
+    path: str
+    hits: tuple[Hit, ...] = ()
+    problem: str = ""
+    """Why it could not be searched, so that it counts neither way."""
 
 
-def search_trials(paths: Sequence[Path], query: str, cancelled: Callable[[], bool]) -> Iterator[list[Hit]]:
-    """The hits in each trial, as worker processes find them."""
+def typed_query(typed: str) -> tuple[Query, bool]:
+    """From `in:PART REGEX`, and whether that is no regular expression and was taken as plain text."""
+    part: Part | None = None
+    if keyed := re.fullmatch(r"\s*in:(\w+)(?: +(.*))?", typed, re.S):
+        part, typed = next((each for each in PARTS if each == keyed[1].lower()), None), keyed[2] or ""
+        if part is None:
+            raise InputError(f"unknown part {keyed[1]}; {did_you_mean(keyed[1], PARTS)}")
+        if not typed:
+            raise InputError(f"type what to search for after in:{part}")
+    try:
+        compiled(typed)
+    except InputError:
+        return Query(re.escape(typed), part), True
+    return Query(typed, part), False
+
+
+def search_trials(paths: Sequence[Path], query: Query, cancelled: Callable[[], bool]) -> Iterator[Searched]:
+    """Each trial as worker processes finish it. A pattern that keeps running away ends the search with an error."""
     from review.board.pool import in_workers
 
-    return (hits or [] for _, hits in in_workers(partial(_search_each, query), paths, cancelled))
+    runaways = 0
+    for path, searched in in_workers(partial(_search_each, query), paths, cancelled):
+        searched = searched or Searched(str(path), problem="reading it ended the worker process")
+        runaways += searched.problem == _RAN_AWAY
+        if runaways == min(MOST_RUNAWAYS, len(paths)):
+            raise InputError(
+                f"the search was stopped: {one_line(query.pattern, 80)} took too long in {counted(runaways, 'trial')}."
+                " Look for a repeat inside a repeat, or for .* at its start"
+            )
+        yield searched
 
 
-def _search_each(query: str, paths: Sequence[Path]) -> list[list[Hit]]:
-    return [_search(query, path) for path in paths]
+def tally(rows: Sequence[Row], matched: Collection[str], unsearched: Collection[str]) -> str:
+    """How many trials match, among the losses and among the passes."""
+    searched = [row for row in rows if row.path not in unsearched]
+    groups = (
+        ("loss", "losses", [row for row in searched if row.is_lost]),
+        ("pass", "passes", [row for row in searched if row.bucket == "PASS"]),
+        ("running trial", "", [row for row in searched if row.running]),
+    )
+    shares = []
+    for one, many, members in groups:
+        count = sum(row.path in matched for row in members)
+        if members:
+            shares.append(f"{count:,} of {counted(len(members), one, many)} ({count / len(members):.0%})")
+    words = f"Matches in {', '.join(shares) or 'no trial'}"
+    if len(searched) < len(rows):
+        words += f"; {len(rows) - len(searched):,} not searched"
+    return words
 
 
-def _search(query: str, path: Path) -> list[Hit]:
+def note_on(hit: Hit, query: Query, tags: tuple[str, ...]) -> Note:
+    """The note that tags a trial for matching."""
+    return Note(f"Matches {code(query.pattern, 200)}: {code(hit.excerpt, 160)}", tags)
+
+
+def _search_each(query: Query, paths: Sequence[Path]) -> list[Searched]:
+    results: list[Searched] = []
+    for path in paths:
+        given_up = sum(each.problem == _RAN_AWAY for each in results) >= MOST_RUNAWAYS
+        results.append(Searched(str(path), problem=_RAN_AWAY) if given_up else _search(query, path))
+    return results
+
+
+def _search(query: Query, path: Path) -> Searched:
     try:
-        session = load_trial(path).session
-    except InputError:
-        return []
-    if session is None:
-        return []
+        trial = load_trial(path)
+        matches = list(islice(matches_in(trial, query), MAX_HITS_PER_TRIAL))
+    except InputError as error:
+        return Searched(str(path), problem=str(error))
+    except RanAway:
+        return Searched(str(path), problem=_RAN_AWAY)
+    except Exception as error:  # As in a scan, a bug costs this trial alone.
+        return Searched(str(path), problem=f"trialdesk could not search it ({type(error).__name__}: {error})")
     hits = []
-    for index, (_, step) in enumerate(session.walk()):
-        if excerpt := excerpt_in(step, query):
-            place = f"call {step.n}" if isinstance(step, Call) else step.kind
-            hits.append(Hit(str(path), index, place, excerpt))
-        if len(hits) == MAX_HITS_PER_TRIAL:
-            break
-    return hits
+    for each in matches:
+        call = each.call.n if each.call else ""
+        hits.append(Hit(str(path), each.part, each.step, call, each.file, each.matched, each.excerpt))
+    return Searched(str(path), tuple(hits), "" if hits else trial.unreadable)

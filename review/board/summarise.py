@@ -4,13 +4,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from parsers.files.text import InputError, one_line
+from parsers.identity import digest_of_session
 from parsers.model import Trial
 from parsers.trial import load_trial
-from review.board.row import Row, RowFinding, RowNote, quick_row
+from review.board.row import Row, RowFinding, RowNote, quick_row, scoring_of
 from review.board.row_cache import RowCache
+from review.evidence.tool_errors import tool_errors
 from review.evidence.verifier_tests import assertion_of, failing
 from review.finding import Finding
 from review.review import PlacedNote, Review, notebook_for, review_trial
+from review.store.notes import Note
 from review.store.settings import Settings
 from review.text.times import rounded
 
@@ -47,6 +50,11 @@ def row_of(review: Review) -> Row:
         cause=review.cause,
         diagnosis=review.annotations.diagnosis,
         assertions=tuple(assertion_of(test) for test in failing(trial)[:_MOST_ASSERTIONS] if test.name),
+        agent=trial.result.agent_name if trial.result else "",
+        scoring=scoring_of(trial.result),
+        config=trial.config,
+        tool_errors=tool_errors(trial),
+        transcript_digest=digest_of_session(trial.session),
     )
 
 
@@ -86,12 +94,28 @@ def broken_row(path: Path, reason: str) -> Row:
 
 
 def toggle_reviewed(row: Row, settings: Settings) -> Row:
+    trial = _still_the_same(row, settings)
+    notebook_for(trial, settings).set("reviewed", "" if row.reviewed else "yes")
+    return row_of(review_trial(trial, settings, with_stand_in=False))
+
+
+def tagged(row: Row, note: Note, call_number: str, settings: Settings) -> Row:
+    """Save the note on that call, or on the trial, unless the trial has its tags already."""
+    trial = _still_the_same(row, settings)
+    notebook = notebook_for(trial, settings)
+    has = {tag for each in notebook.read().notes if not each.earlier_attempt for tag in each.tags}
+    if not has.issuperset(note.tags):
+        call_id = next((call.id for call in trial.calls if call.n == call_number), "")
+        notebook.save(replace(note, call_id=call_id))
+    return row_of(review_trial(trial, settings, with_stand_in=False))
+
+
+def _still_the_same(row: Row, settings: Settings) -> Trial:
     trial = load_trial(Path(row.path), settings.tasks)
     had_ended = row.verdict.recorded != "NONE"
     if had_ended and (trial.running or row.started_at not in (None, _started_at(trial))):
         raise InputError(f"{row.trial} was not marked: a retry has replaced it")
-    notebook_for(trial, settings).set("reviewed", "" if row.reviewed else "yes")
-    return row_of(review_trial(trial, settings, with_stand_in=False))
+    return trial
 
 
 def _started_at(trial: Trial) -> float | None:

@@ -3,9 +3,11 @@
 from importlib import import_module
 from typing import Protocol, cast
 
+from parsers.files.text import one_line
 from review.cause import Cause, Kind
 from review.causes.loss import Loss
 from review.causes.unknown import unknown
+from review.text.errors import LONGEST_ERROR
 
 _IN_ORDER = (
     "cancelled",
@@ -54,7 +56,8 @@ def cause_of_kind(loss: Loss, kind: Kind) -> Cause | None:
 def _found_by(finder: Finder, loss: Loss) -> Cause | None:
     """A bug in one kind costs only the cause. No later kind is tried, since this one may have come first."""
     try:
-        return finder.find(loss)
+        cause = finder.find(loss)
+        return cause._replace(error=one_line(cause.error, LONGEST_ERROR)) if cause else None
     except MemoryError:
         raise
     except Exception as error:

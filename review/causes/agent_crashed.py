@@ -41,7 +41,8 @@ def find(loss: Loss) -> Cause | None:
         parties, reason = ("harness", "infrastructure", "model"), "nothing records what ended it"
     elif _NO_ANSWER.search(f"{loss.result.exception} {gist_of_error(loss.result.exception_message)[:300]}"):
         parties, reason = ("harness", "infrastructure"), "its error may come from a sandbox that had stopped answering"
-    return Cause(KIND, title, summary, numbers([running, loss.last_call]), (file,), parties, reason)
+    error = trial.exit.error or loss.exception_words()
+    return Cause(KIND, title, summary, numbers([running, loss.last_call]), (file,), parties, reason, error=error)
 
 
 def _sign(loss: Loss) -> tuple[str, str, str] | None:

@@ -36,6 +36,7 @@ def find(loss: Loss) -> Cause | None:
         loss.facts.transcript,
         ("model", "harness"),
         "the model may have written them wrongly, or the harness may have cut or misread them",
+        error=refused[-1].rejection,
     )
 
 

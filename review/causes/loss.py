@@ -21,8 +21,6 @@ from review.text.quoting import code, ended, quote
 from review.text.steps import what
 from review.text.times import length
 
-TEST_OUTPUT = "verifier/test-stdout.txt"
-
 
 class Loss(NamedTuple):
     facts: Facts

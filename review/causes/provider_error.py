@@ -31,7 +31,7 @@ def find(loss: Loss) -> Cause | None:
     reason = "the run ended on the provider's error"
     if re.search(_TOO_LONG, f"{name} {message[:2000]}"):
         parties, reason = ("harness",), "the context outgrew the model's window, and the harness did not shorten it"
-    return Cause(KIND, title, summary, numbers([loss.last_call]), files, parties, reason)
+    return Cause(KIND, title, summary, numbers([loss.last_call]), files, parties, reason, error=gist or name)
 
 
 def _error(loss: Loss) -> tuple[str, str, tuple[str, ...]] | None:

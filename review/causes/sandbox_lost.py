@@ -36,9 +36,8 @@ def find(loss: Loss) -> Cause | None:
     reason = "the container failed before the work could be tested"
     if busy:
         reason += f"; the files don't show whether call {busy.n} overloaded it"
-    return Cause(
-        KIND, "the sandbox was lost", summary, numbers([busy, loss.last_call]), (file,), ("infrastructure",), reason
-    )
+    calls = numbers([busy, loss.last_call])
+    return Cause(KIND, "the sandbox was lost", summary, calls, (file,), ("infrastructure",), reason, error=sign)
 
 
 def _vain_verifier(loss: Loss) -> float | None:

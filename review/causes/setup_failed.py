@@ -21,14 +21,14 @@ def find(loss: Loss) -> Cause | None:
         party: Party = "harness" if is_the_harness else "infrastructure"
         summary = sentence("Set-up failed", f"the agent never started, after {loss.exception_words()}", _printed(loss))
         reason = "the trial ended before the agent began"
-        return Cause(
-            KIND, f"set-up failed with {result.exception}", summary, (), (result.exception_source,), (party,), reason
-        )
+        title, error = f"set-up failed with {result.exception}", trial.exit.error or loss.exception_words()
+        return Cause(KIND, title, summary, (), (result.exception_source,), (party,), reason, error=error)
     if trial.exit.code in _COULD_NOT_BE_RUN or _failed_at_once(loss):
         failed = f"the agent's program could not be run, and exited with code {trial.exit.code}"
         summary = sentence("Set-up failed", failed, _printed(loss))
         reason = "the agent's program failed before it had begun any work"
-        return Cause(KIND, "the agent never started", summary, (), (trial.exit.code_source,), ("harness",), reason)
+        files, error = (trial.exit.code_source,), trial.exit.error or failed
+        return Cause(KIND, "the agent never started", summary, (), files, ("harness",), reason, error=error)
     return None
 
 

@@ -12,9 +12,9 @@ def unknown(loss: Loss) -> Cause:
 
 def _what_is_lacking(loss: Loss) -> str:
     trial, verdict = loss.trial, loss.facts.verdict
-    rewards = loss.result.rewards or trial.verifier.rewards
-    if rewards_disagree(rewards):
-        return f"the rewards disagree ({rewards_in_words(rewards)}), so it may not be a loss at all"
+    source = loss.result if loss.result.rewards else trial.verifier
+    if rewards_disagree(source):
+        return f"the rewards disagree ({rewards_in_words(source.rewards)}), so it may not be a loss at all"
     if verdict.reward is None and trial.result is None:
         return "no result is recorded, so it may not be a loss at all"
     outcome = "there is no reward" if verdict.reward is None else f"the reward is {verdict.reward:g}"

@@ -5,9 +5,10 @@ import re
 from parsers.harbor.plain_output import failed_set_up
 from parsers.harbor.pytest_output import tally
 from parsers.harbor.traces import first_error
+from parsers.harbor.verifier import TEST_OUTPUT
 from parsers.model import Call
 from review.cause import MOST_CALLS, Cause, Kind
-from review.causes.loss import TEST_OUTPUT, Loss, numbers, sentence
+from review.causes.loss import Loss, numbers, sentence
 from review.evidence.ending import timed_out
 from review.evidence.harbor_exceptions import cause_of
 from review.evidence.verifier_tests import describe_passes, failing
@@ -62,7 +63,7 @@ def _never_ran(loss: Loss) -> Cause:
     if timed_out(loss.trial):
         clauses.append("the agent had also run out of time")
     summary = sentence(_OPENING, *clauses)
-    return Cause(KIND, "the tests never ran", summary, numbers(installs), (TEST_OUTPUT,), parties, reason)
+    return Cause(KIND, "the tests never ran", summary, numbers(installs), (TEST_OUTPUT,), parties, reason, error=error)
 
 
 def _installs_left_behind(loss: Loss) -> list[Call]:
@@ -86,7 +87,10 @@ def _unread_reward(loss: Loss) -> Cause | None:
     if result.exception in _AROUND_THE_TESTS:
         summary = sentence(_OPENING, f"its files could not be copied, with {loss.exception_words()}")
         reason = "the verifier's files could not be copied"
-        return Cause(KIND, "the verifier broke", summary, (), (result.exception_source,), ("infrastructure",), reason)
+        source = (result.exception_source,)
+        return Cause(
+            KIND, "the verifier broke", summary, (), source, ("infrastructure",), reason, error=result.exception
+        )
     unread = f"Harbor could not read a reward, with {loss.exception_words()}"
     title = "the verifier left no usable reward"
     if was_refused:
@@ -94,7 +98,9 @@ def _unread_reward(loss: Loss) -> Cause | None:
         title = f"Harbor refused the verifier's reward of {verifier.reward:g}"
     summary = sentence(_OPENING, unread, _what_the_output_shows(loss))
     files = (result.exception_source, TEST_OUTPUT) if verifier.output.strip() else (result.exception_source,)
-    return Cause(KIND, title, summary, (), files, ("task",), "the verifier left no usable reward")
+    return Cause(
+        KIND, title, summary, (), files, ("task",), "the verifier left no usable reward", error=result.exception
+    )
 
 
 def _what_the_output_shows(loss: Loss) -> str:

@@ -1,8 +1,9 @@
 """The verifier was killed at its limit."""
 
+from parsers.harbor.verifier import TEST_OUTPUT
 from parsers.model import Call
 from review.cause import Cause, Kind
-from review.causes.loss import TEST_OUTPUT, Loss, call_words, numbers, sentence
+from review.causes.loss import Loss, call_words, numbers, sentence
 from review.evidence.ending import running_at_the_end, timed_out
 from review.evidence.verifier_tests import failing, hang_of
 from review.finding import Party
@@ -17,7 +18,8 @@ def find(loss: Loss) -> Cause | None:
     trial, verdict = loss.trial, loss.facts.verdict
     if not trial.verifier.killed:
         return None
-    killed = f"it was killed at its limit{_limit(loss)}, {hang_of(trial, name_finished=False).sentence}"
+    stage = hang_of(trial, name_finished=False).sentence
+    killed = f"it was killed at its limit{_limit(loss)}, {stage}"
     files = [loss.result.exception_source if verdict.exception == "VerifierTimeoutError" else "trial.log"]
     if trial.verifier.output.strip():
         files.append(TEST_OUTPUT)
@@ -32,7 +34,7 @@ def find(loss: Loss) -> Cause | None:
     calls = tuple(dict.fromkeys([*numbers([running]), *loss.calls_behind([])[:2]]))
     parties, reason = _whose(loss)
     summary = sentence("The verifier timed out", killed, also, loss.unwritten())
-    return Cause(KIND, "the verifier timed out", summary, calls, tuple(files), parties, reason)
+    return Cause(KIND, "the verifier timed out", summary, calls, tuple(files), parties, reason, error=f"killed {stage}")
 
 
 def _by_a_slow_submission(loss: Loss, files: tuple[str, ...]) -> Cause:
@@ -44,7 +46,9 @@ def _by_a_slow_submission(loss: Loss, files: tuple[str, ...]) -> Cause:
     killed = f"the test that times it was killed at the verifier's limit{_limit(loss)}"
     calls = numbers([*(culprit.flagged if culprit else ()), *slow_runs, final.written_in if final else None])
     summary = sentence(capital(title), f"{work} {slow}", killed)
-    return Cause(KIND, title, summary, calls, files, ("model",), "its submission was too slow")
+    return Cause(
+        KIND, title, summary, calls, files, ("model",), "its submission was too slow", error="a slow submission"
+    )
 
 
 def _how_it_is_shown_slow(slow_runs: list[Call]) -> str:

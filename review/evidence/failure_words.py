@@ -64,16 +64,16 @@ def test_names(failure: Failure) -> str:
 def outcome_words(failure: Failure) -> str:
     """What follows the tests' names: how they failed."""
     symptom = failure.symptom
-    has_a_message = _has_a_message(symptom)
-    if symptom.margin and (symptom.nature == "threshold" or not has_a_message):
+    is_worded = has_a_message(symptom)
+    if symptom.margin and (symptom.nature == "threshold" or not is_worded):
         return f"measured {symptom.margin.text}"
     differ_visibly = symptom.expected[:_WIDEST_VALUE] != symptom.got[:_WIDEST_VALUE]
-    if symptom.expected and differ_visibly and (not has_a_message or _compares_texts(symptom)):
+    if symptom.expected and differ_visibly and (not is_worded or _compares_texts(symptom)):
         outcome = f"expected {expected_words(symptom)} and got {code(symptom.got, _WIDEST_VALUE)}"
-        if has_a_message or _compares_texts(symptom):
+        if is_worded or _compares_texts(symptom):
             return outcome
         return f"{outcome}{_at_its_line(failure)}"
-    if has_a_message:
+    if is_worded:
         return f"failed with {quote(symptom.error, 130)}{_by_how_much(symptom)}"
     values = f", where {code(symptom.comparison, 70)} was false" if _shows_values(symptom.comparison) else ""
     return f"failed{_at_its_line(failure)}{values}"
@@ -97,7 +97,7 @@ def _compares_texts(symptom: Symptom) -> bool:
     """Two numbers alone, such as a count and 0, say less than the test's own message."""
     is_a_text = symptom.expected.startswith(("'", '"')) and symptom.got.strip("'\"")[:40] not in symptom.error
     is_a_haystack = symptom.is_a_part and not _is_whole(symptom.got)
-    return is_a_text and not (is_a_haystack and _has_a_message(symptom))
+    return is_a_text and not (is_a_haystack and has_a_message(symptom))
 
 
 def _is_whole(value: str) -> bool:
@@ -109,7 +109,7 @@ def _shows_values(comparison: str) -> bool:
     return _is_whole(comparison) and comparison not in ("False", "None")
 
 
-def _has_a_message(symptom: Symptom) -> bool:
+def has_a_message(symptom: Symptom) -> bool:
     return bool(symptom.error) and not symptom.error.startswith("assert ")
 
 

@@ -10,9 +10,14 @@ from review.board.summarise import row_finding, row_note
 from review.evidence.budget import Budget
 from review.evidence.checks import Check, Mechanism
 from review.evidence.follow_ups import FollowUp
+from review.jobs.survey import Survey
+from review.report import FORMAT
+from review.report.around import known_issues_json
 from review.report.cause_json import cause_json, ending_json, failure_json, file_json
+from review.report.job.known import known_json
 from review.review import Review
-from review.rules import RULES, sql_unselective_index
+from review.rules import sql_unselective_index
+from review.rules.run import all_rules
 from review.sql.measurement import Measurement
 from review.sql.result import SqlAnalysis
 from review.text.steps import what
@@ -23,8 +28,6 @@ from review.verdict.verdict import Verdict
 if TYPE_CHECKING:
     from review.board.neighbours import Neighbours
     from review.sql.plan import Plan
-
-FORMAT = 1
 
 _BY_RESULT_ALONE = ("recorded", "actual", "basis", "reward", "exception")
 
@@ -61,10 +64,11 @@ def review_json(review: Review, neighbours: "Neighbours") -> Json:
         "failures": [failure_json(failure, review.claim) for failure in review.failures],
         "files": [file_json(made) for made in review.files],
         "other_trials": _other_trials(neighbours),
+        "known": known_issues_json(neighbours, review.settings),
     }
 
 
-def row_json(row: Row) -> Json:
+def row_json(row: Row, survey: Survey) -> Json:
     """A line of `scan --json`."""
     return {
         "format": FORMAT,
@@ -88,6 +92,9 @@ def row_json(row: Row) -> Json:
         "error": row.error,
         "cause": cause_json(row.cause),
         "diagnosis": row.diagnosis or None,
+        "agent": row.agent or None,
+        "copies": list(row.copies),
+        "known": known_json(survey, row),
     }
 
 
@@ -197,7 +204,7 @@ def _finding(finding: RowFinding) -> Json:
 
 
 def _rules(review: Review) -> dict[str, str]:
-    outcomes = {rule.ID: "nothing-found" for rule in RULES}
+    outcomes = {rule.ID: "nothing-found" for rule in all_rules(review.settings.rules)}
     for rule_id in review.analysis.unchecked:
         outcomes[rule_id] = "unchecked"
     for finding in review.analysis.findings:

@@ -22,6 +22,7 @@ def cause_json(cause: Cause | None) -> Json | None:
         "basis": cause.basis,
         "files": list(cause.files),
         "parties": list(cause.parties),
+        "error": cause.error or None,
     }
 
 

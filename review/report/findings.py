@@ -4,7 +4,7 @@ from review.evidence.checks import is_code
 from review.finding import Finding
 from review.report.document import Document, Inline, Mono, Para, Strong, Words
 from review.review import Review
-from review.rules import RULES
+from review.rules.run import all_rules
 from review.text.english import capital, listed
 
 _NO_MECHANISM = "No guard, compaction, truncation, retry or nudge was recognised in the transcript."
@@ -35,7 +35,7 @@ def coverage(review: Review) -> Document:
     """Which rules found nothing, and which could not tell."""
     analysis = review.analysis
     silent = {finding.rule for finding in analysis.findings} | analysis.unchecked.keys() | analysis.not_applicable
-    clear = [rule.LOOKS_FOR for rule in RULES if rule.ID not in silent]
+    clear = [rule.LOOKS_FOR for rule in all_rules(review.settings.rules) if rule.ID not in silent]
     if not clear:
         return unchecked(review)
     return [Para(f"Nothing found: {', '.join(clear)}.", quiet=True), *unchecked(review)]
@@ -43,7 +43,7 @@ def coverage(review: Review) -> Document:
 
 def unchecked(review: Review) -> Document:
     by_reason: dict[str, list[str]] = {}
-    for rule in RULES:
+    for rule in all_rules(review.settings.rules):
         if rule.ID in review.analysis.unchecked:
             by_reason.setdefault(review.analysis.unchecked[rule.ID], []).append(rule.LOOKS_FOR)
     return [Para(f"Not checked for {listed(names)}, as {why}.", quiet=True) for why, names in by_reason.items()]

@@ -11,6 +11,7 @@ from review.evidence.ending import tokens_not_in_transcript
 from review.finding import Finding
 from review.peers import nearest_passes
 from review.report import sql as sql_parts
+from review.report.around import config_splits, known_issues
 from review.report.cause import evidence, lead, leads_the_report
 from review.report.document import Bullets, Code, Document, Heading, Inline, Mono, Para, Strong, Words, section
 from review.report.ending import ending_blocks
@@ -54,7 +55,9 @@ def summary(review: Review, neighbours: Neighbours) -> Document:
         *lead(review),
         Para(_status(review)),
         Para(_true_verdict(verdict)),
+        *known_issues(neighbours, review.settings),
         *other_trials(review, neighbours),
+        *config_splits(neighbours),
         *section("Evidence", *evidence(review)),
         *_sql_section(review, neighbours),
         *section("How it ended", *ending_blocks(review, said)),
@@ -123,7 +126,7 @@ def _diff_offer(review: Review, neighbours: Neighbours) -> list[Words]:
     is_tested = review.cause and review.cause.was_tested
     if not (is_tested and neighbours.passes and review.analysis.case.final and review.trial.folder):
         return []
-    passes = nearest_passes(review.trial)
+    passes = nearest_passes(review.trial, review.settings)
     if not passes:
         return []
     command = f"trialdesk compare {shlex.quote(shown(review.trial.folder))} {shlex.quote(shown(passes[0].folder))}"

@@ -1,10 +1,19 @@
 """Running every rule, so that a bug in one costs only its own findings."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol, cast
 
 from review.finding import SEVERITIES, Finding, Unchecked
 from review.rules import RULES
-from review.rules.facts import Facts
+from review.rules.facts import Facts, Results
+from review.store.entries import OwnRule
+
+
+class Rule(Protocol):
+    ID: str
+    LOOKS_FOR: str
+
+    def check(self, facts: Facts) -> Results: ...
 
 
 class Ruled(NamedTuple):
@@ -13,11 +22,22 @@ class Ruled(NamedTuple):
     unchecked: dict[str, str]
     not_applicable: set[str]
     crashes: list[str]
+    """A warning for each rule that hit a bug or was stopped."""
 
 
-def run_rules(facts: Facts) -> Ruled:
+def all_rules(own: Sequence[OwnRule]) -> list[Rule]:
+    """Ours, and then the reviewer's."""
+    rules = cast(list[Rule], RULES)
+    if not own:
+        return rules
+    from review.rules.own import FromSettings  # Only those who have rules pay for the import.
+
+    return [*rules, *map(FromSettings, own)]
+
+
+def run_rules(facts: Facts, own: Sequence[OwnRule] = ()) -> Ruled:
     ruled = Ruled([], {}, set(), [])
-    for rule in RULES:
+    for rule in all_rules(own):
         try:
             results = list(rule.check(facts))
         except MemoryError:
@@ -30,6 +50,8 @@ def run_rules(facts: Facts) -> Ruled:
                 ruled.findings.append(result)
             elif isinstance(result, Unchecked):
                 ruled.unchecked[rule.ID] = result.reason
+                if result.warning:
+                    ruled.crashes.append(result.warning)
             else:
                 ruled.not_applicable.add(rule.ID)
     ruled.findings.sort(key=lambda finding: SEVERITIES.index(finding.severity))

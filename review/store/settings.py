@@ -1,7 +1,7 @@
 """The optional settings file, and where things are kept."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +10,8 @@ import platformdirs
 
 from parsers.files.text import InputError, read_text
 from review.sql.result import SqlOptions
+from review.store.entries import KnownIssue, OwnRule, known_issues_from, rules_from
+from review.text.english import did_you_mean as did_you_mean
 
 APP = "trialdesk"
 FAILURE_MODES = (
@@ -42,28 +44,30 @@ class Settings:
     """The SQL file to treat as submitted, for this run only."""
     source: Path | None = None
     """The file that these were read from."""
+    reward: str = ""
+    """The name of the reward that counts, in a trial that has several."""
+    rules: tuple[OwnRule, ...] = ()
+    known: tuple[KnownIssue, ...] = ()
 
 
 def default_settings_file() -> Path:
     return platformdirs.user_config_path(APP) / "config.toml"
 
 
-def did_you_mean(word: str, known: Iterable[str]) -> str:
-    import difflib  # Only a mistake pays for the import.
-
-    close = difflib.get_close_matches(word, list(known), 1)
-    return f"did you mean {close[0]}?" if close else f"the choices are {', '.join(known)}"
-
-
 def load_settings(path: Path | None = None) -> Settings:
     """The settings in `path`, which must exist, or in the default file, which need not."""
     if path is None and not os.path.exists(default_settings_file()):
         return Settings()
+    path = path or default_settings_file()
+    return settings_in(read_text(path), path)
+
+
+def settings_in(text: str, path: Path) -> Settings:
+    """The settings that a file at `path` gives, if it has this text."""
     import tomllib  # Only a settings file pays for the import.
 
-    path = path or default_settings_file()
     try:
-        document = tomllib.loads(read_text(path))
+        document = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}") from error
     values: dict[str, Any] = {}
@@ -74,19 +78,23 @@ def load_settings(path: Path | None = None) -> Settings:
         kind = _KINDS[name]
         if not kind.accepts(value):
             raise InputError(f"{path}: {written} must be {kind.description}, not {value!r}")
-        values[name] = _converted(name, value, path.parent)
+        values["rules" if name == "rule" else name] = _converted(name, value, path)
     if "tasks" in values and not os.path.isdir(values["tasks"]):
         raise InputError(f"{path}: tasks is {values['tasks']}, which is not a folder")
     return Settings(**values, source=path)
 
 
-def _converted(name: str, value: Any, folder: Path) -> object:
+def _converted(name: str, value: Any, path: Path) -> object:
+    if name == "rule":
+        return rules_from(value, path)
+    if name == "known":
+        return known_issues_from(value, path)
     if name == "long":
         return float(value)
     if name == "tags":
         return tuple("-".join(tag.split()) for tag in value)
     if name in ("tasks", "notes_dir"):
-        return folder.absolute() / os.path.expanduser(value)
+        return path.parent.absolute() / os.path.expanduser(value)
     return value
 
 
@@ -106,6 +114,10 @@ def _is_keys(value: Any) -> bool:
     return isinstance(value, dict) and all(isinstance(keys, str) and keys for keys in value.values())
 
 
+def _is_entries(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(entry, dict) for entry in value)
+
+
 class _Kind(NamedTuple):
     description: str
     accepts: Callable[[Any], bool]
@@ -119,4 +131,7 @@ _KINDS = {
     "tags": _Kind('a list of words, such as ["flaky", "harness"]', _is_words),
     "theme": _Kind("a theme's name in quotes", _is_text),
     "keys": _Kind('a table of actions and keys, such as note = "m"', _is_keys),
+    "reward": _Kind("a reward's name in quotes", _is_text),
+    "rule": _Kind("entries that each begin with [[rule]]", _is_entries),
+    "known": _Kind("entries that each begin with [[known]]", _is_entries),
 }

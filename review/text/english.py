@@ -1,6 +1,6 @@
 """Counts, lists and citations in English."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from parsers.model import Call
 
@@ -50,3 +50,11 @@ def ordinal(n: int) -> str:
 
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def did_you_mean(word: str, known: Iterable[str], or_among: Iterable[str] = ()) -> str:
+    """`or_among` may be suggested too, and are too many to list."""
+    import difflib  # Only a mistake pays for the import.
+
+    close = difflib.get_close_matches(word, [*known, *or_among], 1)
+    return f"did you mean {close[0]}?" if close else f"the choices are {', '.join(known)}"

@@ -20,7 +20,7 @@ from review.evidence.verifier_tests import (
 from review.sql.result import SqlAnalysis
 from review.text.english import counted
 from review.text.times import length
-from review.verdict.verdict import Rewards, Verdict, rewards_disagree, rewards_in_words, scored, verdict_by_result
+from review.verdict.verdict import Verdict, rewards_disagree, rewards_in_words, scored, verdict_by_result
 
 if TYPE_CHECKING:
     from review.sql.measurement import Measurement
@@ -33,7 +33,7 @@ def judge(
 ) -> Verdict:
     trial = context.trial
     verdict = verdict_by_result(trial.result)
-    if trial.result is None and trial.verifier.reward is not None and not rewards_disagree(trial.verifier.rewards):
+    if trial.result is None and trial.verifier.reward is not None and not rewards_disagree(trial.verifier):
         verdict = Verdict("NONE", scored(trial.verifier.reward), "reward", trial.verifier.reward)
     if verdict.basis == "reward":
         verdict = _by_reward(verdict, trial)
@@ -49,8 +49,11 @@ def judge(
 def _by_reward(verdict: Verdict, trial: Trial) -> Verdict:
     verifier = trial.verifier
     reason = f"The verifier gave a reward of {verdict.reward:g}."
-    if len(rewards := _rewards(trial)) > 1:
-        reason = f"The verifier's rewards are {rewards_in_words(rewards)}."
+    source = trial.result or verifier
+    if len(source.rewards) > 1:
+        reason = f"The verifier's rewards are {rewards_in_words(source.rewards)}."
+        if source.counted:
+            reason += f" By the settings, {one_line(source.counted, 40)} counts."
     if verdict.exception:
         reason += f" That reward is valid, and outranks the {verdict.exception}."
     verdict = verdict.because(reason)
@@ -67,10 +70,6 @@ def _by_reward(verdict: Verdict, trial: Trial) -> Verdict:
     if verifier.tests and not failing(trial):
         return verdict.because(describe_passes(trial))
     return _with_failures(verdict, trial)
-
-
-def _rewards(trial: Trial) -> Rewards:
-    return trial.result.rewards if trial.result else trial.verifier.rewards
 
 
 def _failed_by_tests(verdict: Verdict, trial: Trial, reason: str) -> Verdict:
@@ -156,8 +155,11 @@ def _by_transcript(verdict: Verdict, context: Context, final: FinalVersion | Non
 def _without_reward(verdict: Verdict, trial: Trial) -> Verdict:
     if trial.running:
         return verdict.because("The trial is still running.")
-    if rewards_disagree(rewards := _rewards(trial)):
-        return verdict.because(f"The rewards disagree, and none is named reward: {rewards_in_words(rewards)}.")
+    if rewards_disagree(source := trial.result or trial.verifier):
+        return verdict.because(
+            f"The rewards disagree, and none is named reward: {rewards_in_words(source.rewards)}.",
+            "--reward NAME, or reward in the settings, names the one that counts.",
+        )
     if trial.result is None:
         return verdict.because("There is no readable result.json, so no result is recorded.")
     if verdict.reward is not None:

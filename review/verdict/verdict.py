@@ -1,9 +1,9 @@
 """The true verdict beside the recorded one, with its basis and reasons."""
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 from parsers.files.text import one_line
-from parsers.model import Result
+from parsers.model import Result, Verifier
 from review.evidence.harbor_exceptions import reward_counts
 from review.finding import Party
 from review.store.notes import Actual
@@ -12,6 +12,7 @@ from review.text.english import listed
 Recorded = Literal["PASS", "FAIL", "ERR", "NONE"]
 Basis = Literal["reward", "tests", "measured", "inferred", "reviewer", "none"]
 Rewards = tuple[tuple[str, float], ...]
+_Rewarded = TypeVar("_Rewarded", Result, Verifier)
 
 
 class Verdict(NamedTuple):
@@ -51,16 +52,24 @@ def verdict_by_result(result: Result | None) -> Verdict:
     """As much as `result.json` alone decides."""
     if result is None:
         return Verdict("NONE", "UNKNOWN", "none")
-    if rewards_disagree(result.rewards):
+    if rewards_disagree(result):
         return Verdict("ERR" if result.exception else "NONE", "UNKNOWN", "none", None, result.exception)
     if result.reward is not None and reward_counts(result):
         return Verdict(_recorded(result), scored(result.reward), "reward", result.reward, result.exception)
     return Verdict(_recorded(result), "UNKNOWN", "none", result.reward, result.exception)
 
 
-def rewards_disagree(rewards: Rewards) -> bool:
+def counting(source: _Rewarded, name: str) -> _Rewarded:
+    """With the reward of that name as the one that counts, if it has one."""
+    rewards = dict(source.rewards)
+    return source._replace(reward=rewards[name], counted=name) if name in rewards else source
+
+
+def rewards_disagree(source: Result | Verifier) -> bool:
     """Some pass and some fail, and none is named as the one that counts."""
-    return "reward" not in dict(rewards) and len({scored(value) for _, value in rewards}) > 1
+    if source.counted or "reward" in dict(source.rewards):
+        return False
+    return len({scored(value) for _, value in source.rewards}) > 1
 
 
 def rewards_in_words(rewards: Rewards) -> str:

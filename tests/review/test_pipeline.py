@@ -32,7 +32,9 @@ def check(facts):
 
 
 def with_rule(monkeypatch, check):
-    monkeypatch.setattr("review.rules.run.RULES", [SimpleNamespace(ID="extra", check=check), *RULES])
+    monkeypatch.setattr(
+        "review.rules.run.RULES", [SimpleNamespace(ID="extra", LOOKS_FOR="an extra", check=check), *RULES]
+    )
 
 
 def dismiss(review, rule):

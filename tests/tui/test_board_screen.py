@@ -12,7 +12,7 @@ from tests.tui.driving import opened, wait_for_threads
 
 async def test_the_board_keeps_its_place():
     async with opened(RUNS) as user:
-        assert "1 of 4 passed as recorded, 2 of 4 corrected" in user.screen
+        assert "4 arms score 0% to 100% (3 lists them)   2 of 4 trials passed" in user.screen
         await user.press("j", "enter")
         assert "ERR → PASS (reward)" in user.screen
         await user.press("escape")
@@ -37,10 +37,10 @@ async def test_filter_sort_grid_jobs_and_ledger():
         assert "1 of 4 trials" in user.screen and "MVirB8r" in user.row
         await user.press("escape", "s", "8")
         assert "g36F5TQ" in user.row
-        await user.press("2", "l", "l")
+        await user.press("2", "l")
         assert "[ERR → FAIL]" in user.row
         await user.press("3")
-        assert "2/4 (50%)" in user.screen
+        assert "1/1 = 100%" in user.row
         await user.press("4", "j")
         assert "2nd of 2" in user.row
         await user.press("enter")
@@ -71,7 +71,7 @@ async def test_new_trials_and_results_appear(tmp_path, monkeypatch):
         assert "1 running" in user.screen
         result.write_text(text)
         trial_folder(tmp_path / "job/t__3", reward=1)
-        await user.sees("2 of 3 passed as recorded")
+        await user.sees("2/3 = 67%")
 
 
 async def test_a_result_that_follows_its_reward_appears(tmp_path, monkeypatch):
@@ -82,9 +82,11 @@ async def test_a_result_that_follows_its_reward_appears(tmp_path, monkeypatch):
     (folder / "result.json").rename(folder / "config.json")
     (folder / "verifier/reward.txt").write_text("1")
     async with opened(tmp_path) as user:
+        await user.press("1")
         assert "NONE" in user.screen
         (folder / "result.json").write_text(result)
-        await user.sees("2 of 2 passed as recorded")
+        await user.until(lambda: "NONE" not in user.screen)
+        assert "2/2 = 100%" in user.screen
 
 
 async def test_a_retry_replaces_a_finished_row_and_no_other_is_read_again(tmp_path, monkeypatch):
@@ -92,7 +94,7 @@ async def test_a_retry_replaces_a_finished_row_and_no_other_is_read_again(tmp_pa
     trial_folder(tmp_path / "job/t__1", reward=1)
     folder = trial_folder(tmp_path / "job/t__2", exception="RuntimeError")
     async with opened(tmp_path / "job") as user:
-        assert "1 of 2 passed as recorded" in user.screen
+        assert "1/2 = 50%" in user.screen
         scanned = set()
 
         def spy(paths, *more):
@@ -102,7 +104,7 @@ async def test_a_retry_replaces_a_finished_row_and_no_other_is_read_again(tmp_pa
         monkeypatch.setattr("review.board.scan.scan", spy)
         shutil.rmtree(folder)
         trial_folder(folder, reward=1, id="result-2")
-        await user.sees("2 of 2 passed as recorded")
+        await user.sees("2/2 = 100%")
     assert scanned == {folder}
 
 

@@ -98,5 +98,6 @@ async def test_a_key_that_the_settings_give_to_an_older_action_keeps_that_meanin
 
 async def test_the_boards_row_has_the_sentence_and_no_column_that_never_differs(trial, passed):
     async with opened(trial.parent, (160, 48)) as user:
+        await user.press("1")
         assert "Broken code: tally.py failed with" in user.row
         assert "job" not in user.row

@@ -43,13 +43,13 @@ def test_scan_prints_a_line_a_trial_cached_or_not():
     cold, cached = (trialdesk("scan", RUNS, "--json").stdout for _ in range(2))
     assert cold == cached
     assert [row["verdict"]["actual"] for row in map(json.loads, cold.splitlines())] == ["PASS", "PASS", "FAIL", "FAIL"]
-    assert "1 of 4 passed as recorded, 2 of 4 corrected" in trialdesk("scan", RUNS).stdout
+    assert "(scripted-27b)  1/1 = 100%" in trialdesk("scan", RUNS).stdout
 
 
 def test_export_compare_and_a_sql_file(tmp_path):
     assert trialdesk("--long", "300", "export", TRIAL, "-o", "out.md").stdout == ""
     assert "long-command-ignored" not in Path("out.md").read_text()
-    assert "## Scoreboard" in trialdesk("export", TRIAL.parent).stdout
+    assert "## Score\n" in trialdesk("export", TRIAL.parent).stdout
     assert "first divergence" in trialdesk("compare", TRIAL, sample("caPz7MV")).stdout
     (resaved := tmp_path / "my query.SQL").write_bytes(b"\xef\xbb\xbf" + GOLDEN.read_bytes().replace(b"\n", b"\r\n"))
     assert "The join shapes are the same." in trialdesk("sql", resaved, "--golden", GOLDEN).stdout
@@ -118,4 +118,4 @@ def test_help_imports_neither_the_app_nor_sqlglot_and_commands_complete():
     assert "click" in imports and "textual" not in imports and "sqlglot" not in imports
     assert "_TRIALDESK_COMPLETE" in trialdesk("completion", "zsh").stdout
     asking = {**os.environ, "_TRIALDESK_COMPLETE": "bash_complete", "COMP_WORDS": "trialdesk sc", "COMP_CWORD": "1"}
-    assert trialdesk(env=asking).stdout == "plain,scan\n"
+    assert trialdesk(env=asking).stdout == "plain,scan\nplain,score\n"

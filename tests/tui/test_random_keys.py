@@ -13,6 +13,8 @@ from tui.keys import BOARD, EVERYWHERE, PANES, TRIAL
 SEEDS = range(int(os.environ.get("TRIALDESK_SEEDS", "1")))
 ONE_TRIAL = sample("MVirB8r")
 STARTS = {
+    "causes": (RUNS, ["6"]),
+    "two arms": (RUNS, ["3", "m", "j", "c"]),
     "trial": (ONE_TRIAL, []),
     "board": (RUNS, []),
     "trial from the board": (RUNS, ["enter"]),

@@ -49,7 +49,7 @@ def slow_reading(monkeypatch):
 async def test_a_note_typed_while_a_trial_opens(job, slow_reading, opening):
     large, _ = job
     async with opened(large.parent) as user:
-        user.send(opening, "j", "a", *"bad query", "enter")
+        user.send("1", opening, "j", "a", *"bad query", "enter")
         await user.sees("Reading… 50%  12 keys typed ahead")
         slow_reading.set()
         await user.settle()
@@ -73,7 +73,7 @@ async def test_a_note_typed_while_the_app_starts_on_a_large_trial(job, monkeypat
 async def test_a_note_typed_while_the_next_trial_opens(job):
     large, small = job
     async with opened(large.parent) as user:
-        await user.burst("j", "enter", "r", *NOTE)
+        await user.burst("1", "j", "enter", "r", *NOTE)
     assert (is_reviewed(small), notes_on(small), notes_on(large)) == (True, [], [("the trial", "bad query")])
 
 
@@ -115,7 +115,7 @@ async def test_the_end_of_a_page_that_is_not_laid_out_yet(tmp_path):
 async def test_a_load_can_be_cancelled(job, slow_reading, keys):
     large, _ = job
     async with opened(large.parent) as user:
-        user.send("enter")
+        user.send("1", "enter")
         await user.sees("Reading… 50%")
         await user.burst(*keys)
         assert "2 trials" in user.screen and "large__1" in user.row and not user.has_quit
@@ -123,7 +123,7 @@ async def test_a_load_can_be_cancelled(job, slow_reading, keys):
 
 async def test_quitting_does_not_wait_for_a_load(job, slow_reading):
     async with opened(job[0].parent) as user:
-        await user.burst("enter", "j", "q")
+        await user.burst("1", "enter", "j", "q")
         assert user.has_quit
     wait_for_threads()
 
@@ -132,7 +132,7 @@ async def test_keys_typed_for_a_trial_that_cannot_be_read_are_dropped(job):
     large, small = job
     async with opened(large.parent) as user:
         large.rename(large.with_name("moved"))
-        await user.burst("enter", "a", *"bad query", "enter")
+        await user.burst("1", "enter", "a", *"bad query", "enter")
         unwrapped = " ".join(user.screen.split())
         assert "does not exist" in unwrapped and "dropped" in unwrapped and not user.has_quit
     assert not is_reviewed(small)
@@ -158,7 +158,7 @@ async def test_marking_twice_in_a_trial_leaves_it_marked():
 async def test_marking_goes_down_the_queue_and_never_takes_a_mark_off(job):
     large, small = job
     async with opened(large.parent) as user:
-        await user.burst("enter", "r", "r", "r")
+        await user.burst("1", "enter", "r", "r", "r")
         assert is_reviewed(large) and is_reviewed(small) and "2 reviewed" in user.screen
         await user.burst("g", "r")
         assert not is_reviewed(large)

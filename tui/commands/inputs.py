@@ -27,11 +27,15 @@ def settings_from(options: Options) -> Settings:
     """The settings file, overridden by the options that were given."""
     settings = load_settings(options.get("config"))
     _check_keys(settings)
+    if settings.rules or settings.known:
+        from review.jobs.entries import check_entries  # Only those who have entries pay for the import.
+
+        check_entries(settings)
     given = {name: value for name, value in options.items() if value}
     for value in given.values():
         if isinstance(value, float) and math.isnan(value):
             raise InputError("a number of seconds can't be nan")
-    own = {name: given[name] for name in ("long", "tasks", "notes_dir", "submission") if name in given}
+    own = {name: given[name] for name in ("long", "tasks", "notes_dir", "submission", "reward") if name in given}
     return replace(settings, sql=_sql_options(given), **own)
 
 

@@ -3,9 +3,11 @@
 import os
 import signal
 import sys
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from parsers.discover import discover
 from parsers.files.opening import is_piped
 from parsers.files.text import MB, InputError
 from review.store.settings import Settings
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 
 _READ_AT_ONCE = 8 * MB
 """A trial up to this size is read before the app starts. A larger one is read inside it, with progress."""
+_MOST_LOOKED_AT = 50
 _ENDING_SIGNALS = {"SIGTERM", "SIGHUP", "SIGINT"}
 _KILLED = 128
 """A shell adds this to the number of the signal that ended a program."""
@@ -50,7 +53,13 @@ def launch(path: Path, options: Options) -> None:
 def _board(path: Path, settings: Settings) -> "DeskScreen":
     from tui.screens.board.screen import BoardScreen
 
-    return BoardScreen(settings, Path(os.path.abspath(path)))
+    return BoardScreen(settings, Path(os.path.abspath(path)), on_causes=_holds_a_job_of_several(path))
+
+
+def _holds_a_job_of_several(path: Path) -> bool:
+    """Loose transcripts, and jobs of one trial each, have no causes to rank."""
+    folders = filter(Path.is_dir, islice(discover(path), _MOST_LOOKED_AT))
+    return any(first.parent == second.parent for first, second in pairwise(folders))
 
 
 def _trial(path: Path, settings: Settings) -> "DeskScreen":

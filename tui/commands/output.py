@@ -2,7 +2,9 @@
 
 import json
 import sys
+from pathlib import Path
 
+from parsers.model import Trial
 from review.report.document import Document
 
 _UNWRAPPED = 100_000
@@ -33,6 +35,16 @@ def write(text: str) -> None:
 def print_json(value: object) -> None:
     # All in ASCII, so that no control or bidi character reaches a terminal.
     write(json.dumps(value).replace("\x7f", "\\u007f") + "\n")
+
+
+def write_markdown(document: Document, output: Path | None, trial: Trial | None = None) -> None:
+    from review.report.markdown import markdown
+    from review.store.files import write_report
+
+    if output and str(output) != "-":
+        write_report(output, markdown(document), trial)
+    else:
+        write(markdown(document))
 
 
 def print_document(document: Document) -> None:

@@ -1,6 +1,5 @@
-"""`show`, `export`, `note` and `compare`."""
+"""`show` and `note`."""
 
-import os
 import re
 from pathlib import Path
 
@@ -11,9 +10,8 @@ from review.board.neighbours import neighbours_of
 from review.report.as_json import review_json
 from review.report.postmortem import post_mortem
 from review.review import notebook_for, review_path
-from review.store.files import write_report
 from review.store.notes import Note, tags_in
-from tui.commands.inputs import Options, one_trial_at, settings_from, trials_at
+from tui.commands.inputs import Options, one_trial_at, settings_from
 from tui.commands.output import print_document, print_json, write
 from tui.placing import placed_on
 
@@ -24,28 +22,6 @@ def show(path: Path, as_json: bool, options: Options) -> None:
         print_json(review_json(review, neighbours_of(review)))
     else:
         print_document(post_mortem(review, neighbours_of(review)))
-
-
-def export(path: Path, output: Path | None, options: Options) -> None:
-    from review.board.scan import scan_in_order
-    from review.report.jobs import jobs_report
-    from review.report.markdown import markdown
-
-    settings = settings_from(options)
-    paths = trials_at(path)
-    given = Path(os.path.abspath(path))
-    above_its_trial = paths[0].is_dir() and not given.is_relative_to(paths[0])
-    trial = None
-    if len(paths) > 1 or above_its_trial:
-        document = jobs_report(given.name, list(scan_in_order(paths, settings)))
-    else:
-        review = review_path(paths[0], settings)
-        trial = review.trial
-        document = post_mortem(review, neighbours_of(review))
-    if output and str(output) != "-":
-        write_report(output, markdown(document), trial)
-    else:
-        write(markdown(document))
 
 
 def note(path: Path, text: str, call: str | None, tags: tuple[str, ...], options: Options) -> None:
@@ -61,13 +37,6 @@ def note(path: Path, text: str, call: str | None, tags: tuple[str, ...], options
     except InputError as error:
         raise InputError(f"{error}. The note was: {text}") from error
     write(printable(f"Saved the note on {placed.place} in {notebook.path}\n"))
-
-
-def compare(first: Path, second: Path, options: Options) -> None:
-    from review.report.comparison import comparison
-
-    settings = settings_from(options)
-    print_document(comparison(*(review_path(one_trial_at(path), settings) for path in (first, second))))
 
 
 def _calls_named(typed: str, trial: Trial) -> list[Call]:

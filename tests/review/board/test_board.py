@@ -5,15 +5,20 @@ import pytest
 
 from parsers.discover import discover
 from parsers.trial import load_trial
+from review.board.filters import Filter
 from review.board.ledger import ledger_of
 from review.board.pool import in_workers
-from review.board.query import arranged, next_to_review
+from review.board.query import in_order, next_to_review
 from review.board.row import quick_row
 from review.board.scan import scan, scan_in_order
 from review.board.search import search_trials
 from review.board.summarise import Summariser
-from review.board.totals import by_job, grid_of, totals_of
+from review.jobs.arms import by_job
+from review.jobs.score import score_of
+from review.jobs.tasks import by_task
+from review.jobs.totals import totals_of
 from review.review import notebook_for
+from review.search.matching import Query
 from review.store.notes import Note
 from review.store.settings import Settings
 from tests.build import trial_folder
@@ -31,8 +36,7 @@ def ids(rows):
 
 def test_the_samples_totals():
     totals = totals_of(rows_of(RUNS))
-    assert totals.sentence == "1 of 4 passed as recorded, 2 of 4 corrected"
-    assert (totals.delegated, round(totals.harness_loss)) == (2, 1510)
+    assert (totals.delegated.total, round(totals.harness_loss.total)) == (2, 1510)
     assert quick_row(sample("MVirB8r")).change == "ERR → PASS"
 
 
@@ -42,10 +46,10 @@ def test_each_trial_is_in_one_bucket_and_a_broken_one_is_one_marked_row(tmp_path
     (tmp_path / "b/job/t__3/result.json").write_text("{oops")
     (tmp_path / "a/job/t__4/result.json").rename(tmp_path / "a/job/t__4/config.json")
     rows = rows_of(tmp_path)
-    assert totals_of(rows).buckets == {"PASS": 1, "FAIL": 1, "UNKNOWN": 2, "RUNNING": 1}
+    assert score_of(rows).buckets == {"PASS": 1, "FAIL": 1, "UNKNOWN": 2, "RUNNING": 1}
     assert [row.trial for row in rows if row.error] == ["t__3"]
     assert {job: len(members) for job, members in by_job(rows).items()} == {"a/job": 3, "b/job": 2}
-    assert list(grid_of(rows)[1]) == ["t"]
+    assert list(by_task(rows)) == ["t"]
 
 
 def test_the_cache_serves_equal_rows_until_something_changes(tmp_path):
@@ -104,7 +108,7 @@ def test_a_trial_that_kills_its_worker_costs_only_itself():
 )
 def test_filters(query, expected):
     notebook_for(load_trial(sample("caPz7MV")), Settings()).save(Note("x", ("flaky",)))
-    assert ids(arranged(rows_of(RUNS), query, "most suspect")) == expected
+    assert ids(in_order(filter(Filter(query).matches, rows_of(RUNS)))) == expected
 
 
 def test_the_queue_and_the_ledger():
@@ -121,10 +125,11 @@ def test_the_queue_and_the_ledger():
 
 
 def test_search_reaches_the_output_of_children():
-    hits = [hit for hits in search_trials(list(discover(RUNS)), "loop detected", lambda: False) for hit in hits]
-    assert [(hit.path[-7:], hit.place) for hit in hits] == [("MVirB8r", "call 1"), ("MVirB8r", "call 1.22")]
+    found = search_trials(list(discover(RUNS)), Query("loop detected"), lambda: False)
+    hits = [(hit.path[-7:], hit.place) for searched in found for hit in searched.hits]
+    assert hits == [("MVirB8r", "output 1"), ("MVirB8r", "output 1.22")]
 
 
 def test_a_trial_that_was_never_tested_is_unscored(tmp_path):
     trial_folder(tmp_path / "job/task__1", reward=0, exception="CancelledError")
-    assert totals_of(rows_of(tmp_path)).sentence.endswith(", 1 unscored")
+    assert score_of(rows_of(tmp_path)).unscored == 1

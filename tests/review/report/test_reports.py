@@ -3,9 +3,10 @@ import re
 from parsers.discover import discover
 from review.board.neighbours import neighbours_of
 from review.board.scan import scan_in_order
+from review.jobs.survey import survey_of
 from review.report.alignment import align
 from review.report.comparison import comparison
-from review.report.jobs import jobs_report
+from review.report.job.whole import jobs_report
 from review.report.markdown import markdown
 from review.report.postmortem import post_mortem
 from review.review import notebook_for
@@ -66,9 +67,8 @@ def test_empty_parts_are_left_out(tmp_path):
 def test_the_job_report_links_reviewed_trials():
     review = review_of(sample("MVirB8r"))
     notebook_for(review.trial, review.settings).set("reviewed", "yes")
-    text = markdown(jobs_report("runs", list(scan_in_order(list(discover(RUNS)), Settings()))))
-    assert headings(text) == ["Scoreboard", "Trials", "Ledger", "Reviewed trials"]
-    assert "| all | 4 | 1/4 (25%) | 2/4 (50%) | 2 | 0 | 0 |" in text
+    text = markdown(jobs_report("runs", survey_of(list(scan_in_order(list(discover(RUNS)), Settings())), Settings())))
+    assert headings(text)[-3:] == ["Trials", "Ledger", "Reviewed trials"]
     assert "[query-optimize__MVirB8r](#query-optimize__mvirb8r)" in text and "### query-optimize__MVirB8r\n" in text
 
 

@@ -1,11 +1,14 @@
 """What a tab of the board is."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+from rich.text import Text
+
 from review.board.row import Row
 from review.report.document import Document, Para
-from review.report.jobs import row_summary, trials_table
+from review.report.job.trials import row_summary, trials_table
 from tui.screens.board.state import Board
 from tui.screens.tabbed import Pane, TabbedScreen
 from tui.widgets.pager import Detail
@@ -19,6 +22,15 @@ class Spot(NamedTuple):
     step: int | None = None
     call: str = ""
     search_text: str = ""
+    file: str = ""
+    """One of the trial's own files, to open in place of a step."""
+
+
+class Narrowing(NamedTuple):
+    """What Enter does on a row that stands for several trials: it adds to the filter, and shows another tab."""
+
+    term: str
+    tab: str
 
 
 class BoardPane(Pane):
@@ -39,6 +51,13 @@ class BoardPane(Pane):
 
     def spot(self) -> Spot:
         return Spot()
+
+    def narrowing(self) -> Narrowing | None:
+        return None
+
+    def callout(self, width: int) -> Sequence[Text]:
+        """What stands between the tabs and the list."""
+        return []
 
     def refresh(self) -> None:
         if self._filled_from is not self.board.shown:

@@ -59,8 +59,8 @@ class Reviewing:
 
         around = None
         if all(each.complete for each in self._board.known.values()):
-            around = (list(self._board.known.values()), "trial")
-        visit = Visit(partial(self._came_back, row), around, spot.search_text, spot.step, spot.call)
+            around = (self._board.survey.everything, "trial")
+        visit = Visit(partial(self._came_back, row), around, spot.search_text, spot.step, spot.call, spot.file)
         settings = self._screen.settings
         self._trials.pin_cursor()
         self._screen.app.push_screen(TrialScreen(settings, TrialReader(Path(row.path), settings.tasks), visit=visit))

@@ -1,24 +1,38 @@
-"""What the board's panes share: every trial's row, and those that the filter leaves, in order."""
+"""What the board's panes share: every trial's row, and the survey of those that the filter leaves."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from review.board.query import arranged
+from review.board.query import in_order
 from review.board.row import Row
-from review.board.totals import totals_of
+from review.jobs.records import Records
+from review.jobs.survey import Survey
+from review.store.settings import Settings
 
 _SMALL = 50
 
 
+class View(NamedTuple):
+    tab: str
+    filter_text: str
+
+
 class Board:
-    def __init__(self) -> None:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
         self.known: dict[str, Row] = {}
+        self.records = Records()
         self.filter_text = ""
         self.sort = "most suspect"
+        self.survey = Survey([], settings, self.records)
         self.shown: list[Row] = []
         """A new list whenever anything changes, so that a pane can tell by its identity."""
-        self.totals = totals_of([])
         self.marked: list[str] = []
         """The paths of up to two trials to compare."""
+        self.marked_arms: list[str] = []
+        """The names of up to two arms to compare, A first."""
+        self.trail: list[View] = []
+        """What was showing before each time that Enter narrowed the trials."""
 
     def take(self, rows: Iterable[Row]) -> None:
         for row in rows:
@@ -31,14 +45,15 @@ class Board:
         self.rearrange()
 
     def rearrange(self) -> None:
-        self.shown = arranged(self.known.values(), self.filter_text, self.sort)
-        self.totals = totals_of(self.shown)
+        self.survey = Survey(self.known.values(), self.settings, self.records, self.filter_text)
+        self.shown = in_order(self.survey.rows, self.sort)
 
-    def toggle_mark(self, path: str) -> None:
-        if path in self.marked:
-            self.marked.remove(path)
-        else:
-            self.marked = [*self.marked[-1:], path]
+    def narrow(self, term: str, tab: str) -> None:
+        """Add to the filter, remembering the way back to `tab`."""
+        self.trail.append(View(tab, self.filter_text))
+        if f" {term} " not in f" {self.filter_text} ":
+            self.filter_text = f"{self.filter_text} {term}".strip()
+        self.rearrange()
 
     def is_awaited_whole(self, waiting_keys: int) -> bool:
         """Whether keys typed before the first rows of a list should go on waiting for the last.
@@ -46,3 +61,10 @@ class Board:
         On a small board the reviewer would have seen the whole list, and on a large one only its beginning.
         """
         return waiting_keys > 0 and len(self.known) <= _SMALL
+
+
+def toggled(marks: list[str], name: str) -> list[str]:
+    """A third mark takes the place of the first."""
+    if name in marks:
+        return [each for each in marks if each != name]
+    return [*marks[-1:], name]

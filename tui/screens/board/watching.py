@@ -8,6 +8,7 @@ from pathlib import Path
 
 from parsers.discover import discover
 from review.board.row import Row, quick_row
+from review.jobs.records import Records, read_records
 from review.text.english import counted
 from tui.screens.base import DeskScreen
 from tui.screens.board.state import Board
@@ -41,13 +42,21 @@ class Watcher:
         return self._job is not None and not self._job.stopped and bool(self._job.label)
 
     def start(self) -> None:
-        work = partial(self._look, {})
+        work = partial(self._look, {}, shows_progress=True)
         self._job = self._screen.jobs.start(JOB, work, self._looked, "Looking for trials…", holds_keys=True)
         self._screen.set_interval(POLL_SECONDS / 2, self._poll)
 
     def pause(self) -> None:
         self._screen.jobs.cancel(JOB)
         self.paused = True
+
+    def review_again(self) -> None:
+        """Make every row anew, since the settings have changed."""
+        self.paused = False
+        self._stamps = {}
+        self._overtaken.clear()
+        work = partial(self._look, dict(self._board.known), shows_progress=True)
+        self._job = self._screen.jobs.start(JOB, work, self._looked, failed=self._gone)
 
     def take_newer(self, row: Row) -> None:
         """Show a row that was made just now, by something other than a look. The next look checks it."""
@@ -79,13 +88,19 @@ class Watcher:
         if self._job and not self._board.is_awaited_whole(self._screen.waiting_keys):
             self._job.holds_keys = False
 
+    def _take_records(self, records: Records) -> None:
+        if records != self._board.records:
+            self._board.records = records
+            self._board.rearrange()
+            self._changed()
+
     def _drop(self, paths: set[str]) -> None:
         self._board.drop(paths)
         self._changed()
 
     # What follows runs off the UI thread.
 
-    def _look(self, known: dict[str, Row], job: Job) -> float:
+    def _look(self, known: dict[str, Row], job: Job, shows_progress: bool = False) -> float:
         """List the trials, then review those that are new or have changed. Returns how long to rest."""
         began = time.monotonic()
         paths: list[Path] = []
@@ -93,11 +108,13 @@ class Watcher:
         listing_seconds = time.monotonic() - began
         if gone := known.keys() - set(map(str, paths)):
             job.send(partial(self._drop, gone))
+        records = read_records(filter(os.path.isdir, paths), self._screen.settings.known)
+        job.send(partial(self._take_records, records))
         stamps = self._new_stamps(paths, known, job)
         due = [path for path in paths if str(path) in stamps]
-        self._send_in_batches(job, self._full_rows(due, job, show_progress=not known), stamps)
+        self._send_in_batches(job, self._full_rows(due, job, shows_progress), stamps)
         rest = 20 * listing_seconds
-        if known:
+        if not shows_progress:
             rest += 3 * (time.monotonic() - began)
         return rest
 
@@ -107,7 +124,7 @@ class Watcher:
             paths.append(path)
             if str(path) not in known:
                 job.progress(f"Found {counted(len(paths), 'trial')}…")
-                yield quick_row(path)
+                yield quick_row(path, self._screen.settings.reward)
 
     def _new_stamps(self, paths: list[Path], known: dict[str, Row], job: Job) -> dict[str, object]:
         """The stamps of the trials that have changed since their rows were made, or have no full row."""
@@ -122,11 +139,11 @@ class Watcher:
                 stamps[name] = stamp
         return stamps
 
-    def _full_rows(self, paths: list[Path], job: Job, show_progress: bool) -> Iterator[Row]:
+    def _full_rows(self, paths: list[Path], job: Job, shows_progress: bool) -> Iterator[Row]:
         from review.board.scan import scan  # The first rows don't wait for this import.
 
         for done, row in enumerate(scan(paths, self._screen.settings, job.cancelled), 1):
-            if show_progress:
+            if shows_progress:
                 job.progress(f"Reviewing {done:,} of {len(paths):,}, esc stops")
             yield row
 

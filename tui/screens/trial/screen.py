@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rich.text import Text
 
 from parsers.files.text import one_line, printable
+from parsers.harbor.verifier import TEST_OUTPUT
 from parsers.trial import TrialReader
 from review.report.document import Document, Para
 from review.review import Review, review_trial
@@ -53,6 +54,8 @@ class Visit(NamedTuple):
     step: int | None = None
     """The place to open at. `call` may give a call's number instead."""
     call: str = ""
+    file: str = ""
+    """One of the trial's own files, to open in place of a step."""
 
 
 class TrialScreen(TabbedScreen[Pane]):
@@ -147,8 +150,16 @@ class TrialScreen(TabbedScreen[Pane]):
             trial.go_to_call(visit.call)
             if visit.step is not None:
                 trial.go_to(visit.step)
+            if visit.file:
+                self._show_file(visit.file)
         self.loaded.set()
         self.call_after_refresh(trial.look_further)
+
+    def _show_file(self, name: str) -> None:
+        if name == TEST_OUTPUT:
+            self.show_tab(VerifierPane.id)
+        else:
+            self.pane_of(FilesPane).show_own_file(name)
 
     def _compose_attempt(self, trial: OpenTrial) -> None:
         self.set_panes([kind(trial) for kind in TABS])

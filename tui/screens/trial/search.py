@@ -52,7 +52,7 @@ class Search:
             screen.tell(f"No match for {screen.search_text} here.")
 
     def _search_steps(self, direction: int, first_distance: int) -> None:
-        from review.board.search import excerpt_in  # The first screen doesn't wait for this import.
+        from review.search.passages import holds_text  # The first screen doesn't wait for this import.
 
         steps = self._trial.review.context.steps
         query = self._screen.search_text
@@ -65,7 +65,7 @@ class Search:
                 job.progress(f"Searching… {distance / len(steps):.0%}, esc stops")
                 place = (here + direction * distance) % len(steps)
                 _, step = steps[place]
-                if excerpt_in(step, query):
+                if holds_text(step, query):
                     return place
             return None
 

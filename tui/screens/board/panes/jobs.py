@@ -1,21 +1,136 @@
-"""The Jobs tab: each job's totals."""
+"""The Jobs tab: each arm's score, or that of each value of a config key."""
 
+import re
 from functools import partial
+from typing import Any
 
-from review.report.jobs import scoreboard
-from tui.screens.board.pane import BoardPane
+from rich.text import Text
+
+from review.board.row import Row
+from review.jobs.arms import Arm
+from review.jobs.configs import varying_keys
+from review.jobs.survey import Scored, Survey
+from review.report.document import Document, Para
+from review.report.job.losses import kinds_of
+from review.report.job.score import arm_blocks, at_best_cell, caveats, fraction, harbor_cell, interval, spending
+from review.text.english import capital
+from tui.cells import tail_cell
+from tui.render import cell
+from tui.screens.base import Handlers
+from tui.screens.board.pane import BoardPane, Narrowing
+from tui.screens.board.state import Board
+from tui.screens.tabbed import TabbedScreen
 from tui.widgets.pager import Detail
+from tui.widgets.row_list import ItemRows
 
-_MANY_TRIALS = 2000
+_FIGURES = (("95%", 8), ("Harbor", 8), ("at best", 9))
+_WIDEST_SCORE = 16
+_ROOM_FOR_CAUSES = 24
+
+
+class ArmRows(ItemRows[Scored]):
+    empty = "No trial matches."
+
+    def __init__(self, board: Board) -> None:
+        self._board = board
+
+    def header(self, width: int) -> Text:
+        name, score, mark = self._widths(width)
+        key = self.items[0].arm.key if self.items else ""
+        figures = [cell(title, room, right=True) for title, room in _FIGURES]
+        return Text.assemble("  ", cell(key or "job", name + mark), cell("score", score, right=True), *figures)
+
+    def line(self, index: int, width: int) -> Text:
+        arm, ours, harbor = self.items[index]
+        name, score, mark = self._widths(width)
+        marked = self._board.marked_arms
+        side = "AB"[marked.index(arm.term)] if arm.term in marked else " "
+        line = Text.assemble((side, "heading"), " ", tail_cell(_title_of(arm), name), " ")
+        line.append_text(_mark_cell(arm.mark, mark - 1))
+        line.append_text(cell(fraction(ours), score, "bold", right=True))
+        for words, (_, room) in zip((interval(ours), harbor_cell(harbor), at_best_cell(ours)), _FIGURES, strict=True):
+            line.append_text(cell(words, room, right=True))
+        if width - line.cell_len >= _ROOM_FOR_CAUSES:
+            line.append("  ").append_text(cell(kinds_of(arm.rows), width - line.cell_len, "quiet"))
+        return line
+
+    def _widths(self, width: int) -> tuple[int, int, int]:
+        """The name's, the score's and the mark's, which has a space before it."""
+        arms = [each.arm for each in self.items]
+        score = min(max((len(fraction(each.ours)) for each in self.items), default=5) + 1, _WIDEST_SCORE)
+        room = width - 2 - score - sum(each for _, each in _FIGURES)
+        wanted_mark = max((len(arm.mark) for arm in arms), default=0) + 1
+        wanted_name = max((len(text) for arm in arms for text in (_title_of(arm), arm.key)), default=3)
+        name = min(wanted_name, max(room - wanted_mark, room // 2))
+        return name, score, max(min(wanted_mark, room - name), 1)
+
+
+def _title_of(arm: Arm) -> str:
+    return arm.name if arm.key else arm.job
+
+
+def _mark_cell(mark: str, width: int) -> Text:
+    """Where room is short, a config key keeps only its last part."""
+    if len(mark) > width:
+        mark = re.sub(r"[\w.]+\.(?=\w+=)", "", mark)
+    return cell(mark, width, "quiet")
 
 
 class JobsPane(BoardPane):
     id = "jobs"
     title = "Jobs"
-    hints = ("down", "filter", "export")
+    hints = ("open", "mark", "compare", "group", "filter", "export")
+    rows: ArmRows
+
+    def __init__(self, screen: TabbedScreen[Any], board: Board) -> None:
+        super().__init__(screen, board)
+        self.rows = ArmRows(board)
+        self._key = ""
+
+    def handlers(self) -> Handlers:
+        return {"group": self._choose_key}
+
+    def fill(self, shown: list[Row]) -> None:
+        survey = self.board.survey
+        if not any(self._key in row.config for row in survey.everything):
+            self._key = ""
+        self.rows.items = survey.scores_by(self._key) if self._key else survey.scores
+
+    def arms(self) -> list[Arm]:
+        self.refresh()
+        return [each.arm for each in self.rows.items]
+
+    def selected_arm(self) -> Arm | None:
+        return self.rows.selected.arm if self.rows.selected else None
+
+    def narrowing(self) -> Narrowing | None:
+        arm = self.selected_arm()
+        return Narrowing(arm.term, "causes") if arm else None
 
     def detail(self) -> Detail:
-        shown = self.board.shown
-        if not shown:
-            return super().detail()
-        return Detail(None, partial(scoreboard, shown), heavy=len(shown) > _MANY_TRIALS)
+        scored = self.rows.selected
+        return Detail(scored.arm.term, partial(_document, scored, self.board.survey)) if scored else super().detail()
+
+    def _choose_key(self) -> None:
+        from tui.dialogs.chooser import Choice, Chooser
+
+        keys = [key for key in varying_keys(row.config for row in self.board.shown) if key != "task.checksum"]
+        if not keys and not self._key:
+            self.screen.tell("No config value differs among these trials.")
+            return
+        choices = [Choice(key or "job, agent and model", partial(self._group_by, key)) for key in [*keys, ""]]
+        self.screen.app.push_screen(Chooser("Score by", choices))
+
+    def _group_by(self, key: str) -> None:
+        self._key = key
+        self.rows.cursor = 0
+        self.board.marked_arms = []
+        self.board.rearrange()
+        self.screen.show_tab(self.id)
+
+
+def _document(scored: Scored, survey: Survey) -> Document:
+    document = arm_blocks(scored)
+    if kinds := kinds_of(scored.arm.rows):
+        document.append(Para(f"{capital(kinds)}."))
+    return [*document, *spending([scored]), *caveats(survey)]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from rich.text import Text
 
 from review.board.row import Row
-from review.report.jobs import top_findings
+from review.report.job.trials import top_findings
 from review.text.times import length
 from tui.cells import name_cell, tail_cell
 from tui.render import cell, sentence_text, tone_of

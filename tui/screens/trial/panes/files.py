@@ -93,6 +93,8 @@ class FilesPane(TrialPane):
         super().__init__(trial)
         self.rows = FileRows()
         self._listed: Trial | None = None
+        self._wanted = ""
+        """The file to put the cursor on, once they are listed."""
         self._against_pass = False
 
     def handlers(self) -> Handlers:
@@ -104,6 +106,10 @@ class FilesPane(TrialPane):
         if self._listed is not review.trial:
             self._listed = review.trial
             self.screen.jobs.start(_JOB, lambda job: _items(review), self._fill, holds_keys=True)
+
+    def show_own_file(self, name: str) -> None:
+        self._wanted = name
+        self.screen.show_tab(self.id)
 
     def cursor_moved(self) -> None:
         self._against_pass = False
@@ -144,6 +150,10 @@ class FilesPane(TrialPane):
         self.rows.items = items
         self.rows.empty = "No file was asked for or written."
         self.rows.cursor = max(min(self.rows.cursor, len(items) - 1), 0)
+        for index, item in enumerate(items):
+            if isinstance(item, RawFile) and item.path == item.folder / self._wanted:
+                self.rows.cursor = index
+        self._wanted = ""
         self.screen.redraw()
 
     def _switch_diff(self) -> None:

@@ -90,6 +90,8 @@ class FindingsPane(TrialPane):
             super().open()
         elif finding.calls:
             self.trial.go_to_call(finding.flagged[0].n)
+        elif finding.step is not None:
+            self.trial.go_to(finding.step)
         elif finding.section == "verifier" or not steps:
             self.screen.show_tab(VerifierPane.id)
         elif finding.quote:

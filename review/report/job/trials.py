@@ -1,13 +1,13 @@
-"""The report on a job or a folder of jobs: the corrected scoreboard, the ledger and the reviewed trials."""
+"""The trials of a job one by one: their table, the ledger, and the summaries of those that were reviewed."""
+
+from pathlib import Path
 
 from parsers.files.text import one_line
 from review.board.ledger import in_time_order, ledger_of
 from review.board.row import Row, RowNote
-from review.board.totals import Totals, by_job, totals_of
 from review.report.document import (
     Bullets,
     Document,
-    Heading,
     Link,
     Mono,
     Para,
@@ -17,75 +17,9 @@ from review.report.document import (
     section,
     with_code,
 )
-from review.text.english import capital, counted, ordinal
+from review.text.english import capital, ordinal
+from review.text.paths import shown
 from review.text.times import iso, length
-
-
-def jobs_report(name: str, rows: list[Row]) -> Document:
-    summaries: Document = []
-    for row in in_time_order(rows):
-        if _has_summary(row):
-            summaries += row_summary(row)
-    return [
-        Heading(f"{name}: {counted(len(rows), 'trial')}", 1),
-        *scoreboard(rows),
-        *section("Trials", trials_table(rows)),
-        *section("Ledger", *ledger(rows)),
-        *section("Reviewed trials", *summaries),
-    ]
-
-
-def scoreboard(rows: list[Row]) -> Document:
-    jobs = [totals_of(members, job) for job, members in by_job(rows).items()]
-    overall = totals_of(rows)
-    if len(jobs) > 1:
-        jobs.append(overall)
-    verdicts = ("job", "trials", "recorded", "corrected", "fail", "unscored", "running")
-    costs = ("job", "delegated", "harness loss", "tokens", "cost", "reviewed")
-    return section(
-        "Scoreboard",
-        Para(f"{capital(overall.sentence)}."),
-        Table(verdicts, [_verdicts(each) for each in jobs], frozenset(range(1, 7))),
-        Table(costs, [_costs(each) for each in jobs], frozenset(range(1, 6))),
-        Para(
-            "Corrected passes, fails, unscored and running trials add up to the trials. Delegation is counted among"
-            " the trials that have a transcript.",
-            quiet=True,
-        ),
-    )
-
-
-def _rate(count: int, among: int) -> str:
-    return f"{count}/{among} ({count / among:.0%})" if among else "?"
-
-
-def _verdicts(totals: Totals) -> list[Words]:
-    return [
-        totals.job,
-        str(totals.trials),
-        _rate(totals.recorded_passes, totals.trials),
-        _rate(totals.buckets["PASS"], totals.trials),
-        str(totals.buckets["FAIL"]),
-        str(totals.buckets["UNKNOWN"]),
-        str(totals.buckets["RUNNING"]),
-    ]
-
-
-def _costs(totals: Totals) -> list[Words]:
-    return [
-        totals.job,
-        _rate(totals.delegated, totals.with_transcript),
-        _harness_loss(totals),
-        f"{totals.tokens:,}" if totals.tokens else "?",
-        f"${totals.cost:.2f}" if totals.cost else "?",
-        str(totals.reviewed),
-    ]
-
-
-def _harness_loss(totals: Totals) -> str:
-    if not totals.with_transcript:
-        return "?"
-    return length(totals.harness_loss) if totals.harness_loss else "0"
 
 
 def top_findings(row: Row) -> str:
@@ -123,6 +57,10 @@ def ledger(rows: list[Row]) -> Document:
     return document
 
 
+def summaries(rows: list[Row]) -> Document:
+    return [block for row in in_time_order(rows) if _has_summary(row) for block in row_summary(row)]
+
+
 def _has_summary(row: Row) -> bool:
     return bool(row.reviewed or row.notes or row.verdict.basis == "reviewer")
 
@@ -144,6 +82,7 @@ def _brief_summary(row: Row) -> Document:
         items.append([Strong(f"{capital(finding.title)}.", finding.severity), f" {finding.message}"])
     items += [f"{_note_label(note)} {note.text}" for note in row.notes]
     items += row.warnings[:5]
+    items += [f"Its copy in {shown(Path(path))} is left out." for path in row.copies[:5]]
     if not items and not row.cause:
         items.append(" ".join(row.verdict.reasons))
     about = ", ".join(name for name in (row.trial, row.model, row.job) if name)

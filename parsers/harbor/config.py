@@ -1,0 +1,67 @@
+"""A trial's or a job's config as flat keys, such as `environment.type`, each with its value as text."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+
+from parsers.files.json_values import Json, dig, objects, string
+from parsers.files.text import one_line
+
+Config = dict[str, str]
+"""A value that is null or empty is the empty text."""
+
+_DEEPEST = 8
+_MOST_KEYS = 500
+_LONGEST_VALUE = 200
+_SECRET = re.compile(r"(?i)(?:api[_-]?key|[_-]key|token|secret|passw(?:or)?d|credentials?|authorization)$")
+_PASSWORD_IN_A_URL = re.compile(r"(?<=://)[^/@\s]+(?=@)")
+
+
+def flat_config(config: Json) -> Config:
+    """Secrets are replaced by a mark that still tells two of them apart."""
+    flat: Config = {}
+    for key, value in _leaves("", config, _DEEPEST):
+        if len(flat) == _MOST_KEYS:
+            break
+        flat[key] = _as_text(key, value)
+    return flat
+
+
+def trial_config(config: Json, result: Json) -> Config:
+    """With the agent's version and the task's checksum, which only the result has."""
+    flat = flat_config(config)
+    version = string(dig(result, "agent_info", "version"))
+    if version not in ("", "unknown"):
+        flat["agent.version"] = one_line(version)
+    if checksum := string(result.get("task_checksum")):
+        flat["task.checksum"] = one_line(checksum)
+    return flat
+
+
+def _leaves(prefix: str, fields: Json, depth: int) -> Iterator[tuple[str, object]]:
+    for name, value in fields.items():
+        if isinstance(value, list) and objects(value):
+            value = {str(index): item for index, item in enumerate(value)}
+        if not (isinstance(value, dict) and value):
+            yield prefix + name, value
+        elif depth:
+            yield from _leaves(f"{prefix}{name}.", value, depth - 1)
+
+
+def _as_text(key: str, value: object) -> str:
+    if value is None or value in ("", [], {}):
+        return ""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, int | float):
+        return str(value).removesuffix(".0")
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    if _SECRET.search(key):
+        return f"(hidden {_mark(text)})"
+    line = one_line(_PASSWORD_IN_A_URL.sub("(hidden)", text), _LONGEST_VALUE)
+    return line if len(line) < _LONGEST_VALUE else f"{line} ({_mark(text)})"
+
+
+def _mark(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:4]

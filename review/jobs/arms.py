@@ -1,0 +1,174 @@
+"""Arms: the trials of one job, agent and model, each labelled by what tells it from the others."""
+
+import math
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from parsers.files.text import one_line
+from review.board.filters import term_for
+from review.board.row import Row
+from review.jobs.configs import by_value, value_of, varying_keys
+
+NO_JOB = "(no job)"
+
+_OF_THE_AGENT = ("agent.name", "agent.import_path", "agent.model_name")
+_MOST_KEYS_IN_A_LABEL = 2
+
+Moment = tuple[float, list[tuple[int, str]]]
+"""Puts jobs in the order that they began or, where that is the same or unknown, in the order of their names."""
+
+
+class Arm(NamedTuple):
+    name: str
+    """Its job's name, with the agent and the model where the job has several arms."""
+    job: str
+    folder: str
+    agent: str
+    model: str
+    rows: list[Row]
+    mark: str = ""
+    """What tells it from the other arms."""
+    is_whole: bool = True
+    """False where a filter has left out some of its trials, or where it is no job's arm but a config value's."""
+    key: str = ""
+    """The config key by whose value, `name`, its trials were grouped."""
+
+    @property
+    def label(self) -> str:
+        if self.key:
+            return f"{self.key}={self.name}"
+        return f"{self.job} ({self.mark})" if self.mark else self.job
+
+    @property
+    def term(self) -> str:
+        """The filter that leaves its trials."""
+        return term_for(f"config:{self.key}" if self.key else "arm", self.name)
+
+    def narrowed(self, rows: list[Row]) -> "Arm":
+        return self._replace(rows=rows, is_whole=self.is_whole and len(rows) == len(self.rows))
+
+
+def arms_of(rows: Iterable[Row]) -> list[Arm]:
+    """In the order that their jobs began."""
+    arms = []
+    for job, members in by_job(rows).items():
+        groups = _by_agent_and_model(members)
+        for (agent, model), own in sorted(groups.items()):
+            name = job if len(groups) == 1 else "/".join(part for part in (job, agent, model) if part)
+            arms.append(Arm(name, job, _folder_of(own[0]), agent, model, own))
+    return [arm._replace(mark=mark) for arm, mark in zip(arms, _marks(arms), strict=True)]
+
+
+def arms_by(key: str, arms: Sequence[Arm]) -> list[Arm]:
+    """The same trials, grouped by a config key's value."""
+    owners = {row.path: arm for arm in arms for row in arm.rows}
+    groups = []
+    for value, rows in by_value([row for arm in arms for row in arm.rows], key).items():
+        sources = [owners[row.path] for row in rows]
+        job = _only(arm.job for arm in sources)
+        agent, model = _only(arm.agent for arm in sources), _only(arm.model for arm in sources)
+        groups.append(Arm(value, job, "", agent, model, rows, is_whole=False, key=key))
+    return groups
+
+
+def by_job(rows: Iterable[Row]) -> dict[str, list[Row]]:
+    """In the order that they began. Two jobs with one name are told apart by the folders above them."""
+    folders: dict[str, list[Row]] = {}
+    for row in rows:
+        folders.setdefault(_folder_of(row), []).append(row)
+    names = Counter(map(os.path.basename, folders))
+    top = os.path.commonpath([folder for folder in folders if folder] or ["."])
+    jobs = {}
+    for folder, members in folders.items():
+        name = os.path.basename(folder)
+        if names[name] > 1:
+            name = os.path.relpath(folder, top)
+        jobs[name or NO_JOB] = members
+    return dict(sorted(jobs.items(), key=lambda job: moment_of(job[1])))
+
+
+def moment_of(job: Sequence[Row]) -> Moment:
+    began = min((row.started_at for row in job if row.started_at), default=math.inf)
+    pieces = re.findall(r"(\d{1,18})|(\D+)", _folder_of(job[0]))
+    return began, [(int(number or -1), word) for number, word in pieces]
+
+
+def _folder_of(row: Row) -> str:
+    return row.path.rpartition(os.sep)[0] if row.job else ""
+
+
+def _only(values: Iterable[str]) -> str:
+    distinct = set(values)
+    return distinct.pop() if len(distinct) == 1 else ""
+
+
+def _by_agent_and_model(rows: list[Row]) -> dict[tuple[str, str], list[Row]]:
+    """Only a result has their proper names, so a trial without one joins those that have its config."""
+    named = {_configured(row): _named(row) for row in rows if row.agent}
+    all_named = {_named(row) for row in rows if row.agent}
+    groups: dict[tuple[str, str], list[Row]] = {}
+    for row in rows:
+        names, configured = _named(row), _configured(row)
+        if not row.agent and any(configured):
+            names = named.get(configured, names)
+        elif not row.agent and len(all_named) == 1:
+            names = next(iter(all_named))
+        groups.setdefault(names, []).append(row)
+    return _with_the_nameless(groups)
+
+
+def _with_the_nameless(groups: dict[tuple[str, str], list[Row]]) -> dict[tuple[str, str], list[Row]]:
+    """A trial that ended before its model was named belongs to its agent's only model, if there is only one."""
+    for agent, model in list(groups):
+        others = [names for names in groups if names[1] and agent in ("", names[0])]
+        if not model and len(others) == 1:
+            groups[others[0]] += groups.pop((agent, model))
+    return groups
+
+
+def _configured(row: Row) -> tuple[str, ...]:
+    return tuple(row.config.get(key, "") for key in _OF_THE_AGENT)
+
+
+def _named(row: Row) -> tuple[str, str]:
+    name, import_path, configured_model = _configured(row)
+    model = row.model or ""
+    if configured_model and not (row.scoring and row.scoring.model):
+        model = configured_model.split("/", 1)[-1]  # As Harbor names it, without its provider.
+    return row.agent or name or import_path, model
+
+
+def _marks(arms: list[Arm]) -> list[str]:
+    """Where nothing tells them apart, what they all are."""
+    aspects = [[arm.agent for arm in arms], [arm.model for arm in arms]]
+    telling = [values for values in aspects if len(set(values)) > 1]
+    configs = [_shared_config(arm) for arm in arms]
+    settings = 0
+    for key in sorted(varying_keys(configs), key=lambda key: key in _OF_THE_AGENT):
+        values = [_setting(config, key) for config in configs]
+        adds_nothing = _kinds([*telling, values]) == _kinds(telling)
+        if not (adds_nothing or key.startswith("task.")) and settings < _MOST_KEYS_IN_A_LABEL:
+            telling.append(values)
+            settings += 1
+    return [", ".join(filter(None, parts)) for parts in zip(*(telling or aspects), strict=True)]
+
+
+def _kinds(aspects: list[list[str]]) -> int:
+    return len(set(zip(*aspects, strict=True))) or 1
+
+
+def _shared_config(arm: Arm) -> dict[str, str]:
+    configs = [row.config for row in arm.rows if row.config and (row.scoring or not row.running)]
+    if not configs:
+        return {}
+    mixed = varying_keys(configs)
+    return {key: "mixed" if key in mixed else value for key, value in configs[0].items()}
+
+
+def _setting(config: dict[str, str], key: str) -> str:
+    if not config:
+        return ""
+    return f"{key.removeprefix('agent.kwargs.')}={one_line(value_of(config, key), 30)}"

@@ -1,0 +1,77 @@
+"""Known issues: how often each turns up in each job, and whether it is back after its fix."""
+
+import math
+import os
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from review.board.filters import Filter, term_for
+from review.board.ledger import in_time_order
+from review.board.row import Row
+from review.jobs.arms import Moment, by_job, moment_of
+from review.jobs.records import Records
+from review.store.entries import KnownIssue
+
+
+class InJob(NamedTuple):
+    job: str
+    rows: list[Row]
+    """Those that match."""
+    trials: int
+    has_the_fix: bool
+    began: float | None
+
+
+class History(NamedTuple):
+    issue: KnownIssue
+    jobs: list[InJob]
+    """In the order that they began."""
+    fix_is_placed: bool
+    """The job that it was fixed in is among these or beside them."""
+
+    @property
+    def rows(self) -> list[Row]:
+        return [row for job in self.jobs for row in job.rows]
+
+    @property
+    def back_in(self) -> list[InJob]:
+        return [job for job in self.jobs if job.has_the_fix and job.rows]
+
+    def is_back_in(self, row: Row) -> bool:
+        """For a trial that matches."""
+        folder = os.path.dirname(row.path)
+        return any(os.path.dirname(job.rows[0].path) == folder for job in self.back_in)
+
+    @property
+    def term(self) -> str:
+        return term_for("known", self.issue.name)
+
+
+def histories_of(
+    filters: Mapping[KnownIssue, Filter], rows: Sequence[Row], shown: Sequence[Row], records: Records
+) -> list[History]:
+    """Counted among the `shown` of the `rows`. Those that are back come first."""
+    if not filters:
+        return []
+    kept = {row.path for row in shown}
+    jobs = []
+    for name, members in by_job(rows).items():
+        if left := in_time_order(row for row in members if row.path in kept):
+            jobs.append((name, left, moment_of(members)))
+    histories = []
+    for issue, its_filter in filters.items():
+        fix = records.fixes.get(issue.fixed_in)
+        counts = []
+        for name, left, moment in jobs:
+            is_the_fix = issue.fixed_in in (name, left[0].job)
+            has_the_fix = fix is not None and (is_the_fix or _is_later(moment, fix))
+            counts.append(
+                InJob(name, list(filter(its_filter.matches, left)), len(left), has_the_fix, left[0].started_at)
+            )
+        histories.append(History(issue, counts, fix is not None))
+    return sorted(histories, key=lambda history: not history.back_in)
+
+
+def _is_later(moment: Moment, fix: Moment) -> bool:
+    """A job with no recorded time can be placed by its name only among others that have none."""
+    return moment > fix and math.isinf(moment[0]) == math.isinf(fix[0])

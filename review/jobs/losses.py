@@ -1,0 +1,105 @@
+"""Why the trials were lost: their causes ranked, the errors that they share, and the tools that kept failing."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from review.board.filters import term_for
+from review.board.row import Row
+from review.cause import KINDS, Detail, Kind
+from review.evidence.tool_errors import ToolError
+from review.jobs.totals import Sum, sum_of
+from review.text.errors import in_common, signature
+
+_DETAILS: dict[Detail, str] = {
+    "model": "mostly waiting for the model",
+    "commands": "mostly in commands",
+    "subagents": "mostly in subagents",
+}
+_FEW_TRIALS = 10
+
+
+class Group(NamedTuple):
+    words: str
+    rows: list[Row]
+    term: str
+    """The filter that leaves its trials."""
+    is_quoted: bool = False
+    """Its words are an error's own."""
+
+    @property
+    def parties(self) -> list[tuple[str, int]]:
+        """The most frequent first."""
+        return Counter(row.party for row in self.rows).most_common()
+
+    @property
+    def seconds(self) -> Sum:
+        return sum_of(row.seconds for row in self.rows)
+
+
+class LostTo(NamedTuple):
+    kind: Kind
+    group: Group
+    shared: list[Group]
+    """Those of its trials that share an error or, for a timeout, what took the time."""
+
+
+class FailingTool(NamedTuple):
+    tool: str
+    group: Group
+    calls: list[str]
+    """For each of its trials, the first call that failed so."""
+
+
+def losses_of(rows: Sequence[Row]) -> list[LostTo]:
+    """The most frequent first. A loss whose files could not be read has the cause `unknown`."""
+    kinds: dict[Kind, list[Row]] = {}
+    for row in rows:
+        if kind := row.lost_to:
+            kinds.setdefault(kind, []).append(row)
+    losses = []
+    for kind, members in kinds.items():
+        group = Group(KINDS[kind].words, members, term_for("cause", kind))
+        losses.append(LostTo(kind, group, _ranked([*_by_detail(members), *_by_error(group)])))
+    return sorted(losses, key=lambda lost: (-len(lost.group.rows), -lost.group.seconds.total, lost.kind))
+
+
+def failing_tools(rows: Sequence[Row]) -> list[FailingTool]:
+    """In passes too, the most frequent first."""
+    same: dict[tuple[str, str], list[tuple[Row, ToolError]]] = {}
+    for row in rows:
+        for each in row.tool_errors:
+            same.setdefault((each.tool, signature(each.error)), []).append((row, each))
+    fewest = 2 if len(rows) < _FEW_TRIALS else 3
+    tools = []
+    for (tool, sign), found in same.items():
+        if len(found) >= fewest:
+            words = in_common([each.error for _, each in found])
+            group = Group(words, [row for row, _ in found], term_for("tool-error", f"{tool}: {sign}"), True)
+            tools.append(FailingTool(tool, group, [each.call for _, each in found]))
+    return sorted(tools, key=lambda each: (-len(each.calls), each.tool, each.group.words))
+
+
+def _by_detail(rows: list[Row]) -> list[Group]:
+    details: dict[tuple[Kind, Detail], list[Row]] = {}
+    for row in rows:
+        if row.cause and row.cause.detail:
+            details.setdefault((row.cause.kind, row.cause.detail), []).append(row)
+    return [Group(_DETAILS[key[1]], members, term_for("cause", "/".join(key))) for key, members in details.items()]
+
+
+def _by_error(whole: Group) -> list[Group]:
+    same: dict[str, list[tuple[Row, str]]] = {}
+    for row in whole.rows:
+        if row.cause and row.cause.error:
+            same.setdefault(signature(row.cause.error), []).append((row, row.cause.error))
+    groups = []
+    for sign, found in same.items():
+        if len(found) > 1:
+            words = in_common([error for _, error in found])
+            groups.append(Group(words, [row for row, _ in found], f"{whole.term} {term_for('error', sign)}", True))
+    return groups
+
+
+def _ranked(groups: list[Group]) -> list[Group]:
+    return sorted(groups, key=lambda group: (-len(group.rows), group.words))

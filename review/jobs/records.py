@@ -1,0 +1,56 @@
+"""What the jobs' own folders add to their trials' rows."""
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from parsers.discover import discover
+from parsers.files.text import InputError
+from parsers.harbor.job import JOB_FILES, JobRecord, read_job
+from review.board.row import quick_row
+from review.jobs.arms import Moment, moment_of
+from review.store.entries import KnownIssue
+from review.store.files import states_of
+
+
+class Records(NamedTuple):
+    jobs: dict[str, JobRecord] = {}
+    """By folder."""
+    fixes: dict[str, Moment] = {}
+    """When each job that fixed a known issue began, if it is among these or beside them."""
+
+    def of(self, folder: str) -> JobRecord:
+        return self.jobs.get(folder, JobRecord())
+
+
+def read_records(trial_paths: Iterable[str | Path], known: Sequence[KnownIssue] = ()) -> Records:
+    folders = sorted({os.path.dirname(path) for path in trial_paths})
+    fixes: dict[str, Moment] = {}
+    for name in {issue.fixed_in for issue in known if issue.fixed_in}:
+        among = [folder for folder in folders if folder.endswith(f"{os.sep}{name}")]
+        beside = [os.path.join(parent, name) for parent in sorted(set(map(os.path.dirname, folders)))]
+        for folder in filter(os.path.isdir, among or beside):
+            if began := _began(folder, repr(states_of([folder]))):
+                fixes[name] = min(began, fixes.get(name, began))
+    return Records({folder: _job(folder, _stamp(folder)) for folder in folders}, fixes)
+
+
+def _stamp(folder: str) -> str:
+    return repr(states_of(os.path.join(folder, name) for name in JOB_FILES))
+
+
+@lru_cache(maxsize=4096)
+def _job(folder: str, stamp: str) -> JobRecord:
+    return read_job(Path(folder))
+
+
+@lru_cache(maxsize=256)
+def _began(folder: str, stamp: str) -> Moment | None:
+    """By its trials, as for any job: the job's own result gives a time with no zone."""
+    with suppress(InputError):
+        rows = [quick_row(path) for path in discover(Path(folder))]
+        return moment_of(rows) if rows else None
+    return None

@@ -1,0 +1,84 @@
+"""Config values that separate a task's outcomes."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from review.board.filters import term_for
+from review.board.row import Row
+from review.cause import Kind
+from review.jobs.configs import by_value, varying_keys
+from review.jobs.statistics import SIGNIFICANT, fisher_p_value
+from review.jobs.tasks import by_task
+
+Outcome = Kind | Literal["pass"]
+
+_FEWEST_A_SIDE = 3
+
+
+class Split(NamedTuple):
+    task: str
+    key: str
+    value: str
+    outcome: Outcome
+    with_it: tuple[int, int]
+    """Of the task's trials that have the value, how many had the outcome, and of how many."""
+    without_it: tuple[int, int]
+    p_value: float
+    rows: list[Row]
+    """Those with both the value and the outcome."""
+    also: tuple[str, ...] = ()
+    """Other keys that divide the task's trials in the same way."""
+    may_be_chance: bool = False
+    """Among all the splits that were looked for, one as clear could well turn up by itself."""
+
+    @property
+    def is_perfect(self) -> bool:
+        return self.with_it[0] == self.with_it[1] and not self.without_it[0]
+
+    @property
+    def term(self) -> str:
+        return f"{term_for('task', self.task)} {term_for(f'config:{self.key}', self.value)}"
+
+
+def splits_of(rows: Sequence[Row]) -> list[Split]:
+    """Each task's clearest, if it is perfect or beyond chance. The clearest come first."""
+    tasks = by_task(row for row in rows if row.task and row.config and row.complete and not row.running)
+    candidates = [list(_candidates(task, members)) for task, members in tasks.items()]
+    tries = sum(map(len, candidates))
+    splits = []
+    for found in filter(None, candidates):
+        best = min(found, key=lambda split: (split.p_value, split.outcome == "pass"))
+        may_be_chance = best.p_value * tries > SIGNIFICANT
+        if best.is_perfect or not may_be_chance:
+            splits.append(best._replace(may_be_chance=may_be_chance))
+    return sorted(splits, key=lambda split: (split.p_value, split.task))
+
+
+def _outcome(row: Row) -> Outcome:
+    return row.lost_to or "pass"
+
+
+def _candidates(task: str, rows: list[Row]) -> Iterator[Split]:
+    outcomes = sorted(set(map(_outcome, rows)))
+    if len(outcomes) < 2 or len(rows) < 2 * _FEWEST_A_SIDE:
+        return
+    for (key, value, members), also in _divisions(rows):
+        for outcome in outcomes:
+            own = [row for row in members if _outcome(row) == outcome]
+            with_it = len(own), len(members)
+            without_it = sum(_outcome(row) == outcome for row in rows) - len(own), len(rows) - len(members)
+            if with_it[0] / with_it[1] > without_it[0] / without_it[1]:
+                yield Split(
+                    task, key, value, outcome, with_it, without_it, fisher_p_value(with_it, without_it), own, also
+                )
+
+
+def _divisions(rows: list[Row]) -> Iterator[tuple[tuple[str, str, list[Row]], tuple[str, ...]]]:
+    """Each set of trials that a value picks out, with its key and that value, and the other keys that pick it too."""
+    same: dict[tuple[str, ...], list[tuple[str, str, list[Row]]]] = {}
+    for key in varying_keys(row.config for row in rows):
+        for value, members in by_value(rows, key).items():
+            if _FEWEST_A_SIDE <= len(members) <= len(rows) - _FEWEST_A_SIDE:
+                same.setdefault(tuple(row.path for row in members), []).append((key, value, members))
+    for first, *others in same.values():
+        yield first, tuple(key for key, _, _ in others)

@@ -1,0 +1,143 @@
+"""All that is known about some trials at one moment. The board, the commands and the reports show this one object."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from review.board.copies import without_copies
+from review.board.filters import Filter, config_key, config_keys
+from review.board.row import Row
+from review.jobs.arms import Arm, arms_by, arms_of
+from review.jobs.harbor_mean import HarborMean, harbor_mean
+from review.jobs.known import History, histories_of
+from review.jobs.losses import FailingTool, LostTo, failing_tools, losses_of
+from review.jobs.records import Records, read_records
+from review.jobs.score import Score, score_of
+from review.jobs.splits import Split, splits_of
+from review.store.entries import KnownIssue
+from review.store.settings import Settings
+
+
+class Scored(NamedTuple):
+    arm: Arm
+    ours: Score
+    harbor: HarborMean
+
+
+class Survey:
+    """Each answer is worked out when it is first asked for, and is about the trials that the filter leaves."""
+
+    def __init__(self, rows: Iterable[Row], settings: Settings, records: Records, filter_text: str = "") -> None:
+        self.everything = without_copies(rows)
+        self.settings = settings
+        self.records = records
+        self.filter_text = filter_text.strip()
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        if not self.filter_text:
+            return self.everything
+        return list(filter(self.filter_for(self.filter_text).matches, self.everything))
+
+    @property
+    def copies(self) -> int:
+        return sum(len(row.copies) for row in self.rows)
+
+    @cached_property
+    def whole_arms(self) -> list[Arm]:
+        """Whatever the filter, so that an arm's label stays the same under it."""
+        return arms_of(self.everything)
+
+    @cached_property
+    def arms(self) -> list[Arm]:
+        if not self.filter_text:
+            return self.whole_arms
+        return _narrowed(self.whole_arms, self.rows)
+
+    @cached_property
+    def scores(self) -> list[Scored]:
+        return list(map(self.scored, self.arms))
+
+    @cached_property
+    def losses(self) -> list[LostTo]:
+        return losses_of(self.rows)
+
+    @cached_property
+    def tools(self) -> list[FailingTool]:
+        return failing_tools(self.rows)
+
+    @cached_property
+    def splits(self) -> list[Split]:
+        """A filter picks the tasks. Their other trials are still needed to compare with."""
+        kept = {row.path for row in self.rows}
+        return [split for split in splits_of(self.everything) if any(row.path in kept for row in split.rows)]
+
+    @cached_property
+    def known(self) -> list[History]:
+        return histories_of(self._known_filters, self.everything, self.rows, self.records)
+
+    @cached_property
+    def earlier_arm(self) -> Arm | None:
+        """Where one whole arm is shown, the last before it that ran the same tasks as often."""
+        if len(self.arms) != 1 or not self.arms[0].is_whole or not all(map(_is_settled, self.rows)):
+            return None
+        names = [arm.name for arm in self.whole_arms]
+        tasks = Counter(row.task_or_trial for row in self.rows)
+        for arm in reversed(self.whole_arms[: names.index(self.arms[0].name)]):
+            if Counter(row.task_or_trial for row in arm.rows) == tasks and all(map(_is_settled, arm.rows)):
+                return arm
+        return None
+
+    def arms_within(self, group: Arm) -> list[Arm]:
+        """An arm itself or, for a config value's trials, the part of each arm that they are."""
+        return _narrowed(self.arms, group.rows)
+
+    def scored(self, arm: Arm) -> Scored:
+        entries = {(arm.folder, row.scoring.evals) for row in arm.rows if row.scoring}
+        is_pooled = any(self._arms_in_entries[entry] > 1 for entry in entries)
+        return Scored(arm, score_of(arm.rows), harbor_mean(arm, self.records, self.settings.reward, is_pooled))
+
+    def scores_by(self, key: str) -> list[Scored]:
+        """Raises `InputError` for a key that no config has."""
+        return list(map(self.scored, arms_by(config_key(key, config_keys(self.everything)), self.arms)))
+
+    def known_in(self, row: Row) -> list[KnownIssue]:
+        return [issue for issue, its_filter in self._known_filters.items() if its_filter.matches(row)]
+
+    def filter_for(self, text: str) -> Filter:
+        return Filter(text, {"arm": self._arm_of, "known": lambda row: (each.name for each in self.known_in(row))})
+
+    @cached_property
+    def _known_filters(self) -> dict[KnownIssue, Filter]:
+        return {issue: Filter(issue.filter) for issue in self.settings.known}
+
+    @cached_property
+    def _arm_names(self) -> dict[str, str]:
+        return {row.path: arm.name for arm in self.whole_arms for row in arm.rows}
+
+    @cached_property
+    def _arms_in_entries(self) -> Counter[tuple[str, str]]:
+        counts: Counter[tuple[str, str]] = Counter()
+        for arm in self.whole_arms:
+            counts.update({(arm.folder, row.scoring.evals) for row in arm.rows if row.scoring})
+        return counts
+
+    def _arm_of(self, row: Row) -> list[str]:
+        return [self._arm_names.get(row.path, "")]
+
+
+def survey_of(rows: Sequence[Row], settings: Settings, filter_text: str = "") -> Survey:
+    """It reads the jobs' own files."""
+    folders = [row.path for row in rows if row.job]
+    return Survey(rows, settings, read_records(folders, settings.known), filter_text)
+
+
+def _narrowed(arms: list[Arm], rows: list[Row]) -> list[Arm]:
+    kept = {row.path for row in rows}
+    narrowed = [arm.narrowed([row for row in arm.rows if row.path in kept]) for arm in arms]
+    return [arm for arm in narrowed if arm.rows]
+
+
+def _is_settled(row: Row) -> bool:
+    return row.complete and not row.running

@@ -1,0 +1,131 @@
+"""B against A: two sets of trials, paired by task."""
+
+import os
+from collections.abc import Iterable, Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+from review.board.row import Row
+from review.jobs.arms import Arm
+from review.jobs.configs import values_of, varying_keys
+from review.jobs.records import Records
+from review.jobs.statistics import SIGNIFICANT, Interval, differences_of, paired_interval, paired_p_value
+from review.jobs.tasks import by_task
+
+
+class Side(NamedTuple):
+    name: str
+    rows: list[Row]
+    setups: Sequence[str] = ()
+    """Each agent and model that it has."""
+    job_configs: Sequence[dict[str, str]] = ()
+
+
+class TaskPair(NamedTuple):
+    task: str
+    a: list[Row]
+    b: list[Row]
+    change: float
+    """B's mean less A's."""
+
+    @property
+    def telling_trials(self) -> tuple[Row, Row]:
+        """A's and B's that show the change best: the better side's best, and the other's worst that was scored."""
+        worse, better = (self.a, self.b) if self.change > 0 else (self.b, self.a)
+        best = max(better, key=lambda row: row.credit)
+        worst = min(worse, key=lambda row: (row.credit, row.bucket == "UNKNOWN"))
+        return (worst, best) if self.change > 0 else (best, worst)
+
+
+class Pairing(NamedTuple):
+    pairs: list[TaskPair]
+    difference: float | None = None
+    """The mean of the tasks' changes. None where no task is on both sides."""
+    interval: Interval | None = None
+    p_value: float | None = None
+
+    @property
+    def gained(self) -> list[TaskPair]:
+        return [pair for pair in self.pairs if pair.change > 0]
+
+    @property
+    def lost(self) -> list[TaskPair]:
+        return [pair for pair in self.pairs if pair.change < 0]
+
+    @property
+    def is_significant(self) -> bool:
+        return self.p_value is not None and self.p_value < SIGNIFICANT
+
+    @property
+    def rows(self) -> tuple[list[Row], list[Row]]:
+        """A's and B's trials of the tasks that both have."""
+        return [row for pair in self.pairs for row in pair.a], [row for pair in self.pairs for row in pair.b]
+
+
+class ConfigChange(NamedTuple):
+    key: str
+    a: list[str]
+    b: list[str]
+    tasks: int = 0
+    """On how many tasks it differs. 0 for a key of the job's own."""
+
+
+class Versus(NamedTuple):
+    a: Side
+    b: Side
+    all: Pairing
+    """An unscored trial counts as not passed."""
+    scored: Pairing
+    """Unscored trials are left out."""
+    only_in_a: list[str]
+    only_in_b: list[str]
+    config: list[ConfigChange]
+
+
+def side_of(name: str, arms: Sequence[Arm], records: Records) -> Side:
+    rows = [row for arm in arms for row in arm.rows]
+    folders = sorted({os.path.dirname(row.path) for row in rows})
+    setups = sorted({f"{arm.agent} {arm.model}".strip() for arm in arms})
+    return Side(name, rows, setups, [records.of(folder).config for folder in folders])
+
+
+def versus(a: Side, b: Side) -> Versus:
+    """Running trials are left out."""
+    first, second = (by_task(row for row in side.rows if not row.running) for side in (a, b))
+    whole = _pairing(first, second)
+    scored = whole
+    if any(row.bucket == "UNKNOWN" for rows in whole.rows for row in rows):
+        scored = _pairing(*(by_task(row for row in rows if row.bucket != "UNKNOWN") for rows in whole.rows))
+    config = [*_config_changes(whole), *_job_changes(a.job_configs, b.job_configs)]
+    return Versus(a, b, whole, scored, sorted(first.keys() - second), sorted(second.keys() - first), config)
+
+
+def _pairing(first: dict[str, list[Row]], second: dict[str, list[Row]]) -> Pairing:
+    tasks = [task for task in first if task in second]
+    if not tasks:
+        return Pairing([])
+    credits = [([row.credit for row in first[task]], [row.credit for row in second[task]]) for task in tasks]
+    changes = differences_of(credits)
+    pairs = [TaskPair(task, first[task], second[task], change) for task, change in zip(tasks, changes, strict=True)]
+    return Pairing(pairs, fmean(changes), paired_interval(changes), paired_p_value(credits))
+
+
+def _config_changes(pairing: Pairing) -> Iterable[ConfigChange]:
+    """Held task by task, since some keys are each task's own."""
+    differing: dict[str, list[TaskPair]] = {}
+    for pair in pairing.pairs:
+        for key in varying_keys(row.config for row in (*pair.a, *pair.b)):
+            in_a, in_b = values_of(pair.a, key), values_of(pair.b, key)
+            if in_a and in_b and in_a != in_b:
+                differing.setdefault(key, []).append(pair)
+    for key, pairs in sorted(differing.items()):
+        first, second = Pairing(pairs).rows
+        yield ConfigChange(key, values_of(first, key), values_of(second, key), len(pairs))
+
+
+def _job_changes(first: Sequence[dict[str, str]], second: Sequence[dict[str, str]]) -> Iterable[ConfigChange]:
+    """A job whose files lack a key says nothing about it."""
+    for key in sorted({key for config in first for key in config}):
+        in_a, in_b = (sorted({config[key] for config in side if config.get(key)}) for side in (first, second))
+        if in_a and in_b and in_a != in_b:
+            yield ConfigChange(key, in_a, in_b)

@@ -1,0 +1,1 @@
+"""The reports on many trials: a module for each question."""

@@ -1,0 +1,119 @@
+"""The JSON that `score`, `compare` and `grep` print. Add fields, and never remove or rename one."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from parsers.files.json_values import Json
+from review.board.row import Row
+from review.board.search import Searched
+from review.jobs.known import History
+from review.jobs.losses import Group, failing_tools, losses_of
+from review.jobs.score import Score, score_of
+from review.jobs.survey import Scored, Survey
+from review.jobs.tasks import by_task
+from review.jobs.totals import totals_of
+from review.jobs.versus import Pairing, Side, Versus
+from review.report import FORMAT
+from review.report.job.versus import conclusion
+
+
+def score_json(scored: Scored, survey: Survey) -> Json:
+    arm, harbor = scored.arm, scored.harbor
+    paths = {row.path for row in arm.rows}
+    grouped = {"by": arm.key, "value": arm.name} if arm.key else {}
+    return {
+        "format": FORMAT,
+        "job": arm.job or None,
+        "agent": arm.agent or None,
+        "model": arm.model or None,
+        "label": arm.label,
+        **grouped,
+        "harbor_mean": harbor.value,
+        "harbor_recorded": harbor.is_recorded,
+        "harbor_computed": harbor.value_here,
+        "harbor_rule": harbor.rule,
+        "harbor_means": harbor.means,
+        **_figures(scored.ours, arm.rows),
+        "copies": sum(len(row.copies) for row in arm.rows),
+        "run_again": list(by_task(row for row in arm.rows if row.bucket == "UNKNOWN" and row.task)),
+        "shared": [{"kind": lost.kind, **_group(each)} for lost in losses_of(arm.rows) for each in lost.shared],
+        "tools": [{"tool": each.tool, **_group(each.group)} for each in failing_tools(arm.rows)],
+        "known": [_known(history, paths) for history in survey.known],
+    }
+
+
+def versus_json(result: Versus) -> Json:
+    first, second = result.all.rows
+    return {
+        "format": FORMAT,
+        **_pairing(result.all),
+        "config": [{"key": each.key, "a": each.a, "b": each.b} for each in result.config],
+        "without_unscored": _pairing(result.scored),
+        "a": _side(result.a, first, result.only_in_a),
+        "b": _side(result.b, second, result.only_in_b),
+    }
+
+
+def searched_json(row: Row, searched: Searched) -> Json:
+    return {
+        "format": FORMAT,
+        "trial": row.trial,
+        "path": row.path,
+        "task": row.task,
+        "job": row.job,
+        "actual": row.verdict.actual,
+        "running": row.running,
+        "matches": [
+            {"part": hit.part, "call": hit.call or None, "text": hit.excerpt, "file": hit.file or None}
+            for hit in searched.hits
+        ],
+    }
+
+
+def _figures(score: Score, rows: Sequence[Row]) -> Json:
+    totals = totals_of(rows)
+    spent = {"seconds": totals.seconds, "input": totals.tokens_in, "output": totals.tokens_out, "cost": totals.cost}
+    return {
+        "trials": score.trials,
+        "tasks": score.tasks,
+        "passed": score.passed,
+        "failed": score.buckets["FAIL"],
+        "unscored": score.unscored,
+        "running": score.buckets["RUNNING"],
+        "mean": score.mean,
+        "interval": score.interval,
+        "at_best": score.at_best,
+        "errors": {"passed": score.errors["PASS"], "failed": score.errors["FAIL"], "unscored": score.errors["UNKNOWN"]},
+        "pass_at": score.pass_at,
+        "causes": dict(Counter(row.lost_to for row in rows if row.lost_to).most_common()),
+        "delegated": totals.delegated.each,
+        "per_trial": {name: each.each for name, each in spent.items()},
+    }
+
+
+def _group(group: Group) -> Json:
+    return {"words": group.words, "trials": len(group.rows), "filter": group.term}
+
+
+def _known(history: History, paths: set[str]) -> Json:
+    return {
+        "name": history.issue.name,
+        "trials": sum(row.path in paths for row in history.rows),
+        "back": any(row.path in paths for job in history.back_in for row in job.rows),
+    }
+
+
+def _pairing(pairing: Pairing) -> Json:
+    return {
+        "tasks": len(pairing.pairs),
+        "gained": [pair.task for pair in pairing.gained],
+        "lost": [pair.task for pair in pairing.lost],
+        "difference": pairing.difference,
+        "interval": pairing.interval,
+        "p_value": pairing.p_value,
+        "summary": conclusion(pairing),
+    }
+
+
+def _side(side: Side, paired: list[Row], only: list[str]) -> Json:
+    return {"name": side.name, **_figures(score_of(paired), paired), "unpaired": only}

@@ -1,0 +1,80 @@
+"""Known issues in words: across the jobs, and in the report of a trial that matches."""
+
+from parsers.files.json_values import Json
+from review.board.row import Row
+from review.jobs.known import History
+from review.jobs.survey import Survey
+from review.report.document import Document, Inline, Mono, Para, Strong, Table, Words, section, with_code
+from review.text.english import counted, listed, ordinal
+from review.text.times import iso
+
+_MOST_NAMED = 3
+
+
+def status_of(history: History) -> str:
+    """Its state since the fix, or nothing where it has no fix."""
+    fixed_in = history.issue.fixed_in
+    if not fixed_in:
+        return ""
+    if not history.fix_is_placed:
+        return f"fixed in {fixed_in}, which is not among these jobs or beside them"
+    if history.back_in:
+        return f"back in {listed([job.job for job in history.back_in])}, though fixed in {fixed_in}"
+    since = sum(job.trials for job in history.jobs if job.has_the_fix)
+    if not since:
+        return f"fixed in {fixed_in}, after these jobs"
+    return f"fixed in {fixed_in}, and not seen in the {counted(since, 'trial')} since"
+
+
+def known_section(survey: Survey) -> Document:
+    blocks: Document = []
+    for history in survey.known:
+        blocks += section(history.issue.name, *history_blocks(history), level=3)
+    return section("Known issues", *blocks)
+
+
+def history_blocks(history: History) -> Document:
+    words: list[Inline] = [Strong("It is back.", "high"), " "] if history.back_in else []
+    words += [f"{counted(len(history.rows), 'trial matches', 'trials match')} ", Mono(history.issue.filter)]
+    words.append(f"; {status_of(history)}." if status_of(history) else ".")
+    blocks: Document = [Para(words)]
+    if history.issue.description:
+        blocks.append(Para(with_code(history.issue.description)))
+    return [*blocks, _by_job(history)] if history.rows else blocks
+
+
+def known_in_trial(survey: Survey, row: Row) -> Document:
+    """Each known issue that the trial matches, with which occurrence it is."""
+    document: Document = []
+    for history in survey.known:
+        paths = [each.path for each in history.rows]
+        if row.path not in paths:
+            continue
+        words: list[Inline] = [Strong(f"Known issue: {history.issue.name}.")]
+        if history.is_back_in(row):
+            words += [" ", Strong(f"It is back, though fixed in {history.issue.fixed_in}.", "high")]
+        elif history.issue.fixed_in:
+            words.append(f" Marked as fixed in {history.issue.fixed_in}.")
+        if len(paths) > 1:
+            among = counted(len(survey.rows), "trial")
+            words.append(f" {ordinal(paths.index(row.path) + 1)} occurrence of {len(paths)} in the {among} read.")
+        document.append(Para([*words, " ", *with_code(history.issue.description)]))
+    return document
+
+
+def known_json(survey: Survey, row: Row) -> list[Json]:
+    matched = survey.known_in(row)
+    return [{"name": each.issue.name, "back": each.is_back_in(row)} for each in survey.known if each.issue in matched]
+
+
+def _by_job(history: History) -> Table:
+    rows: list[list[Words]] = []
+    for job in history.jobs:
+        names = [row.trial for row in job.rows[:_MOST_NAMED]]
+        if len(job.rows) > _MOST_NAMED:
+            names.append("…")
+        state: Words = "fixed" if job.has_the_fix else ""
+        if job.has_the_fix and job.rows:
+            state = Strong("back", "high")
+        rows.append([job.job, (iso(job.began) or "")[:10], f"{len(job.rows)}/{job.trials}", state, ", ".join(names)])
+    return Table(("job", "began", "trials", "", "which"), rows, frozenset({2}))

@@ -1,0 +1,147 @@
+"""Why the trials were lost, which tools kept failing, and which tasks to run again."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from review.board.row import Row
+from review.cause import KINDS
+from review.jobs.losses import FailingTool, Group, LostTo
+from review.jobs.survey import Survey
+from review.jobs.tasks import by_task
+from review.report.document import Bullets, Document, Mono, Para, Strong, Table, Words, section, with_code
+from review.report.job.score import summed
+from review.report.job.tasks import split_words
+from review.text.english import capital, counted, listed
+from review.text.times import length
+
+MOST_TOOLS = 8
+
+_MOST_SHARED = 5
+_MOST_TOLD = 60
+_MOST_ARM_COLUMNS = 4
+
+
+def parties_of(group: Group) -> str:
+    if len(group.parties) == 1:
+        return group.parties[0][0]
+    return ", ".join(f"{party} {count}" for party, count in group.parties)
+
+
+def time_of(group: Group) -> str:
+    return summed(group.seconds, len(group.rows), length(group.seconds.total))
+
+
+def losses_sections(survey: Survey) -> Document:
+    lost = sum(len(each.group.rows) for each in survey.losses)
+    title = f"Why {counted(lost, 'trial was', 'trials were')} lost"
+    return [
+        *section(title, *_causes(survey)),
+        *section("Config values that go with an outcome", Bullets([split_words(each) for each in survey.splits])),
+        *section("Tools that failed the same way", *_tools(survey.tools)),
+    ]
+
+
+def run_again(survey: Survey) -> Document:
+    """The tasks of the unscored trials."""
+    items: list[Words] = []
+    for arm in survey.arms:
+        tasks = by_task(row for row in arm.rows if row.bucket == "UNKNOWN" and row.task)
+        where = f" in {arm.name}" if len(survey.arms) > 1 else ""
+        items += [[Mono(task), f"{where}: {kinds_of(rows)}"] for task, rows in tasks.items()]
+    if not items:
+        return []
+    return section("Run again", Para("These have no verdict, or never had a fair test."), Bullets(items))
+
+
+def kinds_of(rows: Sequence[Row]) -> str:
+    """Their causes, each with its count where there are several trials."""
+    kinds = Counter(KINDS[row.lost_to].words for row in rows if row.lost_to)
+    return ", ".join(words if len(rows) == 1 else f"{words} ({count})" for words, count in kinds.most_common())
+
+
+def cause_detail(lost: LostTo, group: Group, survey: Survey) -> Document:
+    """Of a cause, or of those of its trials that share an error."""
+    about = KINDS[lost.kind].explanation if group is lost.group else group.words
+    tasks = len(by_task(group.rows))
+    counts = f"{counted(len(group.rows), 'trial')} of {counted(tasks, 'task')}; {parties_of(group)}."
+    document: Document = [Para([Strong(f"{capital(lost.group.words)}:", "accent"), f" {about.rstrip('.')}. {counts}"])]
+    paths = {row.path for row in group.rows}
+    for split in survey.splits:
+        if split.outcome == lost.kind and any(row.path in paths for row in split.rows):
+            document.append(Para(split_words(split)))
+    if group is lost.group and len(lost.shared) > 1:
+        shared: list[list[Words]] = [[str(len(each.rows)), _words_of(each)] for each in lost.shared[:_MOST_TOLD]]
+        document.append(Table(("trials", "share"), shared, frozenset({0})))
+    return [*document, *told(group.rows)]
+
+
+def tool_detail(failing: FailingTool) -> Document:
+    rows = failing.group.rows
+    items: list[Words] = []
+    for row, call in zip(rows[:_MOST_TOLD], failing.calls, strict=False):
+        items.append([Strong(row.change, row.bucket), f" {row.trial}, from call {call}"])
+    opening: Words = [
+        Strong(f"{failing.tool}:", "accent"),
+        " ",
+        Mono(failing.group.words),
+        f" in {_trials_and_losses(rows)}.",
+    ]
+    return [Para(opening), Bullets(items), *_more(rows)]
+
+
+def told(rows: Sequence[Row]) -> Document:
+    """Each trial with its sentence."""
+    items: list[Words] = []
+    for row in rows[:_MOST_TOLD]:
+        items.append([Strong(row.trial), "  ", *with_code(row.in_short or row.error or row.change)])
+    return [Bullets(items), *_more(rows)]
+
+
+def _more(rows: Sequence[Row]) -> Document:
+    return [Para(f"And {len(rows) - _MOST_TOLD:,} more.", quiet=True)] if len(rows) > _MOST_TOLD else []
+
+
+def _trials_and_losses(rows: Sequence[Row]) -> str:
+    return f"{counted(len(rows), 'trial')}, {sum(row.is_lost for row in rows):,} of them lost"
+
+
+def _causes(survey: Survey) -> Document:
+    if not survey.losses:
+        return []
+    arms = survey.arms if 1 < len(survey.arms) <= _MOST_ARM_COLUMNS else []
+    rows: list[list[Words]] = []
+    shared: list[Words] = []
+    for lost in survey.losses:
+        group = lost.group
+        in_arms = [str(sum(row.lost_to == lost.kind for row in arm.rows)) for arm in arms]
+        rows.append([Mono(lost.kind), str(len(group.rows)), *in_arms, time_of(group), parties_of(group)])
+        shared += [_shared_words(lost, each) for each in lost.shared[:_MOST_SHARED]]
+    headers = ("cause", "trials", *(arm.name for arm in arms), "time", "party")
+    legend = "The time is those trials' whole time. A ? marks the likeliest party where the files can't tell."
+    return [
+        Table(headers, rows, frozenset(range(1, len(headers) - 1))),
+        Para(legend, quiet=True),
+        *section("What they share", Bullets(shared), level=3),
+    ]
+
+
+def _shared_words(lost: LostTo, group: Group) -> Words:
+    tasks = listed(list(by_task(group.rows)))
+    return [Strong(f"{len(group.rows)} {lost.kind}:"), " ", _words_of(group), f" ({tasks})"]
+
+
+def _words_of(group: Group) -> Mono | str:
+    return Mono(group.words) if group.is_quoted else group.words
+
+
+def _tools(tools: Sequence[FailingTool]) -> Document:
+    items: list[Words] = []
+    for each in tools[:MOST_TOOLS]:
+        rows = each.group.rows
+        example = f"as in call {each.calls[0]} of {rows[0].trial}"
+        items.append(
+            [Strong(f"{each.tool}:"), " ", Mono(each.group.words), f" in {_trials_and_losses(rows)}, {example}."]
+        )
+    if len(tools) > MOST_TOOLS:
+        items.append(f"And {len(tools) - MOST_TOOLS:,} rarer ones.")
+    return [Bullets(items)]

@@ -1,0 +1,196 @@
+"""The score in words and in tables, ours beside Harbor's."""
+
+from collections.abc import Sequence
+
+from review.jobs.harbor_mean import HarborMean, Rule
+from review.jobs.score import Score
+from review.jobs.survey import Scored, Survey
+from review.jobs.totals import Sum, Totals, totals_of
+from review.report.document import Bullets, Document, Para, Strong, Table, Words
+from review.text.english import counted, listed
+from review.text.shares import percent, percent_range
+from review.text.times import length
+
+_RULES: dict[Rule, str] = {
+    "valid": "as Harbor does from 0.26, over the valid rewards of {trials}",
+    "all": "as Harbor does before 0.26, over {trials} with a missing reward as 0",
+    "mixed": "over {trials}, each by the rule of its own job's Harbor",
+}
+_LEGEND = (
+    "The score counts an unscored trial as not passed, and “at best” as passed. ERR is what the trials recorded as ERR"
+    " really are: pass, fail and unscored."
+)
+
+
+def fraction(score: Score) -> str:
+    if score.mean is None or score.unscored == score.trials:
+        return "no score"
+    if score.partial:
+        return f"{percent(score.mean)} with partial rewards, {score.passed:,}/{score.trials:,} passed"
+    return f"{score.passed:,}/{score.trials:,} = {percent(score.mean)}"
+
+
+def interval(score: Score) -> str:
+    return percent_range(score.interval) if score.interval and score.unscored < score.trials else ""
+
+
+def in_short(scored: Scored) -> list[str]:
+    """Phrases for one line, the most needed first."""
+    ours = scored.ours
+    phrases = [f"{fraction(ours)} ({interval(ours)})" if interval(ours) else fraction(ours)]
+    if ours.buckets["RUNNING"]:
+        phrases.append(f"{ours.buckets['RUNNING']:,} running")
+    if scored.harbor.value is not None:
+        phrases.append(f"Harbor {percent(scored.harbor.value)}")
+    if ours.unscored == ours.trials > 0:
+        phrases.append(f"{ours.unscored:,} unscored")
+    elif ours.unscored and ours.at_best is not None:
+        phrases.append(f"{ours.unscored:,} unscored: at best {percent(ours.at_best)}")
+    if ours.errors["PASS"]:
+        phrases.append(f"{counted(ours.errors['PASS'], 'ERR')} passed")
+    return phrases
+
+
+def score_blocks(survey: Survey, scores: Sequence[Scored]) -> Document:
+    if not scores:
+        return [Para("No trial matches the filter.")]
+    blocks = arm_blocks(scores[0]) if len(scores) == 1 else _table_blocks(scores)
+    return [*blocks, *caveats(survey)]
+
+
+def arm_blocks(scored: Scored) -> Document:
+    ours = scored.ours
+    opening: Words = [Strong(f"{scored.arm.label}: {fraction(ours)}"), _about_the_interval(ours)]
+    items = [_harbor_words(scored.harbor), _unscored_words(ours), _error_words(ours), _pass_at_words(ours)]
+    if running := ours.buckets["RUNNING"]:
+        items.append(f"{counted(running, 'trial is', 'trials are')} still running, and not counted.")
+    return [Para(opening), Bullets([item for item in items if item])]
+
+
+def caveats(survey: Survey) -> Document:
+    said = [warning for job in survey.records.jobs.values() for warning in job.warnings]
+    if survey.copies:
+        said.append(f"{counted(survey.copies, 'copy', 'copies')} of these trials left out: each trial counts once.")
+    if survey.filter_text:
+        said.append(
+            f"Only the trials that match {survey.filter_text}: {len(survey.rows):,} of {len(survey.everything):,}."
+        )
+    return [Para(words, quiet=True) for words in said]
+
+
+def harbor_cell(harbor: HarborMean) -> str:
+    """A mark says that it was computed here."""
+    if harbor.value is None:
+        return "several" if harbor.means else "none"
+    return percent(harbor.value) + ("" if harbor.is_recorded else "*")
+
+
+def errors_cell(score: Score) -> str:
+    return "/".join(str(score.errors[bucket]) for bucket in ("PASS", "FAIL", "UNKNOWN")) if score.errors else ""
+
+
+def at_best_cell(score: Score) -> str:
+    return percent(score.at_best) if score.unscored and score.at_best is not None else ""
+
+
+def spending(scores: Sequence[Scored]) -> Document:
+    if not scores:
+        return []
+    rows = [[each.arm.name, *_spent(totals_of(each.arm.rows))] for each in scores]
+    if len(scores) > 1:
+        rows.append(["all", *_spent(totals_of([row for each in scores for row in each.arm.rows]))])
+    headers = (scores[0].arm.key or "arm", "time", "harness loss", "delegated", "tokens", "cost", "reviewed")
+    legend = "≥ marks a sum that some trials don't record. Delegation is counted among the trials with a transcript."
+    return [Table(headers, rows, frozenset(range(1, 7))), Para(legend, quiet=True)]
+
+
+def summed(spent: Sum, trials: int, words: str) -> str:
+    if not spent.among:
+        return "?"
+    return words if spent.among == trials else f"≥{words}"
+
+
+def _spent(totals: Totals) -> list[str]:
+    tokens = Sum(totals.tokens_in.total + totals.tokens_out.total, totals.tokens_out.among)
+    loss, delegated = totals.harness_loss, totals.delegated
+    return [
+        summed(totals.seconds, totals.trials, length(totals.seconds.total)),
+        summed(loss, totals.trials, length(loss.total) if loss.total else "0"),
+        f"{delegated.total:.0f}/{delegated.among}" if delegated.among else "?",
+        summed(tokens, totals.trials, f"{tokens.total:,.0f}"),
+        summed(totals.cost, totals.trials, f"${totals.cost.total:,.2f}"),
+        str(totals.reviewed),
+    ]
+
+
+def _table_blocks(scores: Sequence[Scored]) -> Document:
+    columns: dict[str, list[str]] = {
+        "arm": [each.arm.label for each in scores],
+        "score": [fraction(each.ours) for each in scores],
+        "95%": [interval(each.ours) for each in scores],
+        "Harbor": [harbor_cell(each.harbor) for each in scores],
+        "unscored": [str(each.ours.unscored or "") for each in scores],
+        "at best": [at_best_cell(each.ours) for each in scores],
+        "ERR": [errors_cell(each.ours) for each in scores],
+        "running": [str(each.ours.buckets["RUNNING"] or "") for each in scores],
+        "pass@k": [_passes_at(each.ours) for each in scores],
+    }
+    columns = {header: cells for header, cells in columns.items() if any(cells)}
+    table = Table(list(columns), list(zip(*columns.values(), strict=True)), frozenset(range(1, len(columns))))
+    legend = _LEGEND
+    if any(each.harbor.value is not None and not each.harbor.is_recorded for each in scores):
+        legend += " * marks a mean that no job recorded, computed here by Harbor's rule."
+    odd = [each for each in scores if each.harbor.disagrees or (each.harbor.means and each.harbor.value is None)]
+    remarks = [Para(f"{each.arm.label}: {_harbor_words(each.harbor)}") for each in odd]
+    return [table, *remarks, Para(legend, quiet=True)]
+
+
+def _about_the_interval(score: Score) -> str:
+    if not interval(score):
+        return "."
+    repeats = f", allowing for repeats of its {score.tasks:,} tasks" if 1 < score.tasks < score.trials else ""
+    return f", with a 95% interval of {interval(score)}{repeats}."
+
+
+def _harbor_words(harbor: HarborMean) -> str:
+    if not harbor.means:
+        return "Harbor has no mean for it: no reward counts."
+    how = "as the job recorded it"
+    if not harbor.is_recorded:
+        how = "computed here " + _RULES[harbor.rule].format(trials=counted(harbor.counted, "trial"))
+    if harbor.value is None:
+        means = listed([f"{name} {mean:.3f}" for name, mean in harbor.means.items()])
+        return (
+            f"Harbor's means are {means}, {how}. --reward NAME, or reward in the settings, names the one that counts."
+        )
+    words = f"Harbor's mean is {harbor.value:.3f}, {how}."
+    if harbor.disagrees:
+        words += f" The {counted(harbor.counted, 'trial')} here would give {harbor.value_here:.3f}."
+    return words
+
+
+def _unscored_words(score: Score) -> str:
+    if not score.unscored or score.at_best is None:
+        return ""
+    unscored = f"{counted(score.unscored, 'trial is', 'trials are')} unscored, with no verdict or no fair test"
+    if score.unscored == score.trials:
+        return f"{unscored}."
+    return f"{unscored}. Had {'it' if score.unscored == 1 else 'they all'} passed: {percent(score.at_best)}."
+
+
+def _error_words(score: Score) -> str:
+    if not score.errors:
+        return ""
+    errors = score.errors
+    really = {"passed": errors["PASS"], "failed": errors["FAIL"], "went unscored": errors["UNKNOWN"]}
+    fates = listed([f"{count:,} {fate}" for fate, count in really.items() if count])
+    return f"Of {counted(errors.total(), 'trial')} recorded as ERR, {fates}."
+
+
+def _passes_at(score: Score) -> str:
+    return ", ".join(f"@{k} {percent(share)}" for k, share in score.pass_at.items())
+
+
+def _pass_at_words(score: Score) -> str:
+    shares = [f"pass@{k} is {percent(share)}" for k, share in score.pass_at.items()]
+    return f"{listed(shares)}." if shares else ""

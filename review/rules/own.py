@@ -1,0 +1,85 @@
+"""A rule that a reviewer wrote in the settings: a pattern, and where to look for it."""
+
+from collections import Counter
+
+from review.finding import Finding, Unchecked
+from review.patterns import Part
+from review.rules.facts import NO_TRANSCRIPT, Facts, Results
+from review.search.matching import MOST_RUNAWAYS, Match, Query, RanAway, matches_in
+from review.store.entries import OwnRule
+from review.text.english import cited, listed
+
+_PLACES: dict[Part, str] = {
+    "command": "the command",
+    "output": "the output",
+    "says": "the agent's words",
+    "reasoning": "the reasoning",
+    "final": "the agent's last words",
+    "verifier": "the verifier's output",
+    "log": "the logs",
+    "prompt": "a prompt",
+    "tool": "the tool's name",
+}
+_MOST_CITED = 200
+
+_runaways: Counter[Query] = Counter()
+"""In how many trials each has run away in this process. Without it, a scan would wait for it in every trial."""
+
+
+class FromSettings:
+    def __init__(self, rule: OwnRule) -> None:
+        self.ID = rule.id
+        self.LOOKS_FOR = rule.title
+        self._rule = rule
+
+    def check(self, facts: Facts) -> Results:
+        rule, trial = self._rule, facts.trial
+        try:
+            matches = self._matches(facts)
+        except RanAway:
+            yield Unchecked("its pattern takes too long", f"{rule.id} was not checked: its pattern takes too long")
+            return
+        if len(matches) >= rule.at_least:
+            yield self._finding(matches, facts)
+        elif rule.part == "verifier" and not (trial.verifier.output.strip() or trial.verifier.tests):
+            yield Unchecked("the verifier left no output")
+        elif rule.part not in ("verifier", "log") and trial.session is None:
+            yield NO_TRANSCRIPT
+
+    def _matches(self, facts: Facts) -> list[Match]:
+        """One for each call, message or line of a file."""
+        query = Query(self._rule.matches, self._rule.part, self._rule.tool)
+        if _runaways[query] >= MOST_RUNAWAYS:
+            raise RanAway
+        matches: list[Match] = []
+        try:
+            for match in matches_in(facts.trial, query):
+                if match.file or not matches or match.step != matches[-1].step:
+                    matches.append(match)
+        except RanAway:
+            _runaways[query] += 1
+            raise
+        return matches
+
+    def _finding(self, matches: list[Match], facts: Facts) -> Finding:
+        rule = self._rule
+        calls = tuple(match.call for match in matches if match.call)[:_MOST_CITED]
+        files = [match.file for match in matches if match.file]
+        if any(not (match.call or match.file) for match in matches):
+            files += facts.transcript
+        parts = list(dict.fromkeys(match.part for match in matches))
+        times = "once" if len(matches) == 1 else f"{len(matches):,} times"
+        message = f"Its pattern matches {times}, in {listed([_PLACES[part] for part in parts])}"
+        if calls:
+            message += f" ({cited([call.n for call in calls])})"
+        return Finding(
+            rule.id,
+            rule.severity,
+            rule.title,
+            f"{message}.",
+            calls=calls,
+            files=tuple(dict.fromkeys(files)),
+            quote=matches[0].excerpt,
+            section="verifier" if parts == ["verifier"] else "trajectory",
+            step=matches[0].step,
+        )

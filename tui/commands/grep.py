@@ -1,0 +1,49 @@
+"""`grep`."""
+
+import sys
+from pathlib import Path
+
+from parsers.files.text import printable
+from review.board.search import note_on, search_trials, tally
+from review.board.summarise import tagged
+from review.jobs.entries import with_saved_search
+from review.patterns import Part, compiled
+from review.report.document import Para
+from review.report.job.as_json import searched_json
+from review.report.job.matches import trial_matches
+from review.search.matching import Query
+from review.store.notes import tags_in
+from review.text.english import counted, listed
+from tui.commands.inputs import Options, settings_from, trials_at
+from tui.commands.jobs import surveyed
+from tui.commands.output import print_document, print_json
+
+
+def print_matches(
+    pattern: str, part: Part | None, path: Path, as_json: bool, filter_text: str, options: Options
+) -> None:
+    compiled(pattern)
+    query, settings = Query(pattern, part), settings_from(options)
+    rows = surveyed(trials_at(path), settings, filter_text).rows
+    results = {each.path: each for each in search_trials([Path(row.path) for row in rows], query, lambda: False)}
+    matching = [row for row in rows if results[row.path].hits]
+    unsearched = {each.path: each.problem for each in results.values() if each.problem}
+    for name, problem in sorted(unsearched.items()):
+        _remark(f"{name} was not searched: {problem}")
+    if as_json:
+        for row in matching:
+            print_json(searched_json(row, results[row.path]))
+    else:
+        document = [block for row in matching for block in trial_matches(row, results[row.path])]
+        print_document([*document, Para(f"{tally(rows, {row.path for row in matching}, unsearched)}.")])
+    if tags := tags_in(" ".join(options["tags"]), ()):
+        for row in matching:
+            first = results[row.path].hits[0]
+            tagged(row, note_on(first, query, tags), first.call, settings)
+        _remark(f"tagged {counted(len(matching), 'trial')} with {listed(tags)}")
+    if options["rule_id"] is not None:
+        _remark(f"saved the rule in {with_saved_search(settings, query, options['rule_id']).source}")
+
+
+def _remark(words: str) -> None:
+    print(printable(f"trialdesk: {words}"), file=sys.stderr)

@@ -1,0 +1,81 @@
+"""Marking two trials or two arms on the board, and comparing them."""
+
+from functools import partial
+from pathlib import Path
+
+from review.jobs.arms import Arm
+from tui.screens.base import Handlers
+from tui.screens.board.pane import BoardPane
+from tui.screens.board.panes.causes import CausesPane
+from tui.screens.board.panes.jobs import JobsPane
+from tui.screens.board.panes.trials import TrialsPane
+from tui.screens.board.state import Board, toggled
+from tui.screens.tabbed import TabbedScreen
+
+
+class Comparing:
+    def __init__(self, screen: TabbedScreen[BoardPane], board: Board) -> None:
+        self._screen = screen
+        self._board = board
+        self._jobs = screen.pane_of(JobsPane)
+
+    def handlers(self) -> Handlers:
+        return {"mark": self._mark, "compare": self._compare}
+
+    def _mark(self) -> None:
+        screen, board = self._screen, self._board
+        if screen.pane is self._jobs and (arm := self._jobs.selected_arm()):
+            board.marked_arms = toggled(board.marked_arms, arm.term)
+            self._marked("arms", board.marked_arms)
+        elif rows := screen.pane.selected_trials():
+            board.marked = toggled(board.marked, rows[0].path)
+            screen.pane_of(TrialsPane).pin_cursor()
+            self._marked("trials", board.marked)
+
+    def _marked(self, what: str, marks: list[str]) -> None:
+        self._screen.list.redraw()
+        if len(marks) == 2:
+            self._screen.tell(f"Two {what} are marked: {self._screen.key_for('compare')} compares them.")
+
+    def _compare(self) -> None:
+        from tui.screens.versus import trials_side_by_side
+
+        screen, marked = self._screen, self._board.marked
+        paths = marked + [row.path for row in screen.pane.selected_trials() if row.path not in marked]
+        is_about_arms = isinstance(screen.pane, JobsPane | CausesPane)
+        if is_about_arms and (self._board.marked_arms or len(paths) < 2):
+            self._compare_arms()
+        elif len(paths) < 2:
+            screen.tell(f"Mark two trials first, with {screen.key_for('mark')}.")
+        else:
+            screen.app.push_screen(trials_side_by_side(screen.settings, Path(paths[0]), Path(paths[1])))
+
+    def _chosen_arms(self) -> list[Arm]:
+        """Those that are marked, then the one under the cursor. Of just two, neither needs a mark."""
+        arms = {arm.term: arm for arm in self._jobs.arms()}
+        terms = [term for term in self._board.marked_arms if term in arms]
+        if len(arms) == 2:
+            terms += arms
+        elif self._screen.pane is self._jobs and (selected := self._jobs.selected_arm()):
+            terms.append(selected.term)
+        return [arms[term] for term in dict.fromkeys(terms)][:2]
+
+    def _compare_arms(self) -> None:
+        from review.jobs.versus import Versus, side_of, versus
+        from tui.screens.versus import VersusScreen
+
+        screen, survey = self._screen, self._board.survey
+        arms = self._chosen_arms()
+        if len(arms) < 2:
+            screen.tell(
+                f"Mark two arms first: {screen.key_for('jobs')} lists them, and {screen.key_for('mark')} marks."
+            )
+            return
+
+        def work(_: object) -> Versus:
+            return versus(*(side_of(arm.label, survey.arms_within(arm), survey.records) for arm in arms))
+
+        def show(filter_text: str, result: Versus) -> None:
+            screen.app.push_screen(VersusScreen(screen.settings, result, filter_text))
+
+        screen.jobs.start("compare", work, partial(show, survey.filter_text), "Comparing…", holds_keys=True)

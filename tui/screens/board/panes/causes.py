@@ -1,0 +1,181 @@
+"""The Causes tab: why the trials were lost, and what else recurs among them."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from rich.text import Text
+
+from review.board.row import Row
+from review.jobs.losses import Group, LostTo
+from review.jobs.splits import Outcome
+from review.jobs.survey import Survey
+from review.report.document import Document, Para
+from review.report.job.known import history_blocks, status_of
+from review.report.job.losses import MOST_TOOLS, cause_detail, parties_of, time_of, told, tool_detail
+from review.report.job.tasks import split_in_short, split_words
+from review.text.shares import signed
+from tui.cells import tail_cell
+from tui.render import cell
+from tui.screens.board.pane import BoardPane, Narrowing
+from tui.screens.board.state import Board
+from tui.screens.tabbed import TabbedScreen
+from tui.widgets.pager import Detail
+from tui.widgets.row_list import ItemRows
+
+_SHARED_LINES = 14
+"""They are divided among the causes, so that the ranking stays in view. The detail has every shared error."""
+_COUNT_WIDTH = 6
+_TIME_WIDTH = 8
+_CHANGE_WIDTH = 9
+_WIDEST = 140
+
+
+class _Entry(NamedTuple):
+    label: str
+    """What stands in place of a cause's bar."""
+    trials: int
+    words: str
+    term: str
+    build: Callable[[], Document]
+    tone: str = ""
+    group: Group | None = None
+    is_a_cause: bool = False
+    change: str = ""
+
+
+class CauseRows(ItemRows[_Entry]):
+    empty = "No trial matches."
+    against = ""
+    """The name of the arm that the counts are held against."""
+
+    def header(self, width: int) -> Text:
+        bar, words, party = self._widths(width)
+        lost = sum(entry.trials for entry in self.items if entry.is_a_cause)
+        line = cell("trials", 1 + bar + _COUNT_WIDTH, right=True)
+        line.append_text(cell(f"  why {lost:,} {'was' if lost == 1 else 'were'} lost" if lost else "", words + 2))
+        line.append_text(cell(" party", party)).append_text(cell("time", _TIME_WIDTH, right=True))
+        if self.against:
+            line.append(" vs ").append_text(tail_cell(self.against, max(_CHANGE_WIDTH - 4, width - line.cell_len)))
+        return line
+
+    def line(self, index: int, width: int) -> Text:
+        entry = self.items[index]
+        bar, words, party = self._widths(width)
+        line = Text.assemble(" ", self._bar(entry, bar), cell(f"{entry.trials:,}", _COUNT_WIDTH, right=True), "  ")
+        if entry.group is None:
+            return line.append_text(cell(entry.words, width - line.cell_len, entry.tone))
+        line.append_text(cell(entry.words, words, "bold" if entry.is_a_cause else entry.tone))
+        line.append(" ").append_text(cell(_parties(entry.group, party - 1), party - 1, entry.tone))
+        line.append_text(cell(time_of(entry.group), _TIME_WIDTH, entry.tone, right=True))
+        return line.append_text(cell(entry.change, 6, right=True))
+
+    def _widths(self, width: int) -> tuple[int, int, int]:
+        """The bar's, the words' and the party's."""
+        width = min(width, _WIDEST)
+        bar, party = max(width // 8, 6), max(width // 4 - 3, 15)
+        rest = 3 + _COUNT_WIDTH + _TIME_WIDTH + (_CHANGE_WIDTH if self.against else 0)
+        return bar, max(width - bar - party - rest, 8), party
+
+    def _bar(self, entry: _Entry, width: int) -> Text:
+        if not entry.is_a_cause:
+            return cell(entry.label, width, entry.tone or "accent")
+        most = max(each.trials for each in self.items if each.is_a_cause)
+        return cell("█" * max(round(width * entry.trials / most), 1), width, "high")
+
+
+def _parties(group: Group, width: int) -> str:
+    """Without their counts, where those don't fit."""
+    if len(parties_of(group)) <= width:
+        return parties_of(group)
+    firsts: dict[str, str] = {}
+    for party, _ in group.parties:
+        firsts.setdefault(party.rstrip("?"), party)
+    return ", ".join(firsts.values())
+
+
+def _entries(survey: Survey, before: Counter[str] | None) -> Iterator[_Entry]:
+    for history in survey.known:
+        if history.back_in:
+            words = f"{history.issue.name}: {status_of(history)}"
+            yield _Entry("! back", len(history.rows), words, history.term, partial(history_blocks, history), "high")
+    for lost in survey.losses:
+        yield from _of_a_cause(lost, survey, before)
+        yield from _of_splits(survey, lost.kind)
+    yield from _of_splits(survey, "pass")
+    for each in survey.tools[:MOST_TOOLS]:
+        words = f"{each.tool}: {each.group.words}"
+        yield _Entry("tool", len(each.calls), words, each.group.term, partial(tool_detail, each))
+    for history in survey.known:
+        if history.rows and not history.back_in:
+            yield _Entry("known", len(history.rows), history.issue.name, history.term, partial(history_blocks, history))
+    yield from _not_lost(survey.rows)
+
+
+def _of_a_cause(lost: LostTo, survey: Survey, before: Counter[str] | None) -> Iterator[_Entry]:
+    whole = lost.group
+    change = "" if before is None else signed(len(whole.rows) - before[lost.kind])
+    build = partial(cause_detail, lost, whole, survey)
+    yield _Entry("", len(whole.rows), whole.words, whole.term, build, group=whole, is_a_cause=True, change=change)
+    room = max(_SHARED_LINES // len(survey.losses), 1)
+    for group in lost.shared if len(survey.losses) == 1 else lost.shared[:room]:
+        build = partial(cause_detail, lost, group, survey)
+        yield _Entry("", len(group.rows), f"└ {group.words}", group.term, build, "quiet", group)
+
+
+def _of_splits(survey: Survey, outcome: Outcome) -> Iterator[_Entry]:
+    for split in survey.splits:
+        if split.outcome == outcome:
+            build = partial(_told, Para(split_words(split)), split.rows)
+            yield _Entry("config", len(split.rows), split_in_short(split), split.term, build)
+
+
+def _not_lost(rows: Sequence[Row]) -> Iterator[_Entry]:
+    """The rest of the trials, so that the counts add up."""
+    rests = (
+        ("lost, and not read yet", "is:lost", [row for row in rows if row.is_lost and not row.lost_to]),
+        ("running", "is:running", [row for row in rows if row.running]),
+        ("passed", "is:pass", [row for row in rows if row.bucket == "PASS"]),
+    )
+    for words, term, members in rests:
+        if members:
+            yield _Entry("", len(members), words, term, partial(told, members), "quiet")
+
+
+def _told(opening: Para, rows: Sequence[Row]) -> Document:
+    return [opening, *told(rows)]
+
+
+class CausesPane(BoardPane):
+    id = "causes"
+    title = "Causes"
+    hints = ("open", "trials", "next-unreviewed", "filter", "search", "compare", "export")
+    rows: CauseRows
+
+    def __init__(self, screen: TabbedScreen[Any], board: Board) -> None:
+        super().__init__(screen, board)
+        self.rows = CauseRows()
+        self._pinned: dict[str, str] = {}
+        """For each filter, the entry that the reviewer moved to. Until then the cursor stays at the top."""
+
+    def fill(self, shown: list[Row]) -> None:
+        survey = self.board.survey
+        earlier = survey.earlier_arm
+        before = Counter(str(row.lost_to) for row in earlier.rows) if earlier else None
+        self.rows.against = earlier.name if earlier else ""
+        self.rows.items = list(_entries(survey, before))
+        terms = [entry.term for entry in self.rows.items]
+        pinned = self._pinned.get(survey.filter_text)
+        self.rows.cursor = terms.index(pinned) if pinned in terms else 0
+
+    def cursor_moved(self) -> None:
+        if self.rows.selected:
+            self._pinned[self.board.filter_text] = self.rows.selected.term
+
+    def narrowing(self) -> Narrowing | None:
+        return Narrowing(self.rows.selected.term, "trials") if self.rows.selected else None
+
+    def detail(self) -> Detail:
+        entry = self.rows.selected
+        return Detail(entry.term, entry.build) if entry else super().detail()

@@ -1,0 +1,139 @@
+"""B against A: the tasks that flipped between two arms, and two trials side by side."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from rich.text import Text
+
+from parsers.files.text import InputError
+from review.jobs.score import score_of
+from review.jobs.versus import TaskPair, Versus
+from review.report.document import Document, Para, Strong
+from review.report.job.score import fraction
+from review.report.job.versus import conclusion, pair_detail, side_words, versus_report, what_moved
+from review.store.settings import Settings
+from tui.cells import tail_cell
+from tui.keys import EVERYWHERE, PANES, VERSUS
+from tui.render import block_lines, cell
+from tui.screens.base import bindings
+from tui.screens.reader import ReaderScreen
+from tui.screens.tabbed import Pane, TabbedScreen
+from tui.widgets.pager import Detail
+from tui.widgets.row_list import ItemRows
+
+_CHANGE_WIDTH = 9
+
+
+def trials_side_by_side(settings: Settings, first: Path, second: Path) -> ReaderScreen:
+    return ReaderScreen(settings, Detail("comparison", partial(_comparison, first, second, settings), heavy=True))
+
+
+def _comparison(first: Path, second: Path, settings: Settings) -> Document:
+    from review.report.comparison import comparison
+    from review.review import review_path
+
+    try:
+        return comparison(review_path(first, settings), review_path(second, settings))
+    except InputError as error:
+        return [Para(str(error))]
+
+
+class _FlipRows(ItemRows[TaskPair]):
+    empty = "No task was gained or lost."
+
+    def header(self, width: int) -> Text:
+        task, side = _widths(width)
+        return Text.assemble(cell("", _CHANGE_WIDTH), " ", cell("task", task), " ", cell("A", side), " B")
+
+    def line(self, index: int, width: int) -> Text:
+        pair, (task, side) = self.items[index], _widths(width)
+        change = cell(" + gained", _CHANGE_WIDTH, "good") if pair.change > 0 else cell(" - lost", _CHANGE_WIDTH, "high")
+        cells = [change, cell(pair.task, task), cell(side_words(pair.a), side), cell(side_words(pair.b), side)]
+        return Text(" ").join(cells)
+
+
+def _widths(width: int) -> tuple[int, int]:
+    task = min(width // 3, 36)
+    return task, min((width - _CHANGE_WIDTH - task - 3) // 2, 44)
+
+
+class _FlipsPane(Pane):
+    id = "flips"
+    title = "Gained and lost"
+    hints = ("open", "down", "moved", "export", "back")
+    rows: _FlipRows
+
+    def __init__(self, result: Versus) -> None:
+        self.rows = _FlipRows()
+        self.rows.items = [*result.all.gained, *result.all.lost]
+
+    def count(self) -> int:
+        return len(self.rows)
+
+    def detail(self) -> Detail:
+        pair = self.rows.selected
+        return Detail(pair.task, partial(pair_detail, pair)) if pair else Detail(None, list)
+
+
+class _MovedPane(Pane):
+    id = "moved"
+    title = "Config, causes and cost"
+    hints = ("down", "flips", "export", "back")
+
+    def __init__(self, result: Versus) -> None:
+        self._result = result
+
+    def detail(self) -> Detail:
+        return Detail(None, partial(what_moved, self._result))
+
+
+class VersusScreen(TabbedScreen[Pane]):
+    ACTIONS = (*VERSUS, *PANES, *EVERYWHERE)
+    BINDINGS = bindings(ACTIONS)
+
+    def __init__(self, settings: Settings, result: Versus, filter_text: str) -> None:
+        super().__init__(settings)
+        self._result = result
+        self._remarks: Document = []
+        if filter_text:
+            self._remarks.append(Para(f"Only the trials that match {filter_text}."))
+        if not all(row.complete for side in (result.a, result.b) for row in side.rows):
+            self._remarks.append(Para("Some trials were not read yet, so their causes are missing."))
+        self.set_panes([_FlipsPane(result), _MovedPane(result)])
+        self.handlers["export"] = self._export
+
+    def on_mount(self) -> None:
+        self.redraw()
+
+    def banner_lines(self, width: int) -> Sequence[Text]:
+        result = self._result
+        room = min(max(len(result.a.name), len(result.b.name)), width * 2 // 3)
+        lines = []
+        for letter, side, rows in zip("AB", (result.a, result.b), result.all.rows, strict=True):
+            score = (fraction(score_of(rows)), "bold")
+            lines.append(Text.assemble((f"{letter} ", "heading"), tail_cell(side.name, room), "  ", score))
+        return lines
+
+    def callout_lines(self, width: int) -> Sequence[Text]:
+        blocks = [Para(Strong(conclusion(self._result.all))), *self._remarks]
+        return [line for block in blocks for line in block_lines(block, width)]
+
+    def hint_ids(self) -> Sequence[str]:
+        return self.pane.hint_ids()
+
+    def open_selected(self) -> None:
+        pair = self.pane_of(_FlipsPane).rows.selected
+        if pair and isinstance(self.pane, _FlipsPane):
+            first, second = (Path(row.path) for row in pair.telling_trials)
+            self.app.push_screen(trials_side_by_side(self.settings, first, second))
+
+    def go_back(self) -> None:
+        if not self.leave_detail():
+            super().go_back()
+
+    def _export(self) -> None:
+        from tui.screens.export import offer_export
+
+        heading, *rest = versus_report(self._result)
+        offer_export(self, "comparison", lambda job: [heading, *self._remarks, *rest])
