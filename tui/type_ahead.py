@@ -57,13 +57,12 @@ class TypeAhead:
         """Play what is waiting, as far as the screen is ready for it."""
         while self.waiting and self._app.return_code is None:
             screen = self._app.screen
-            if not isinstance(screen, DeskScreen):
-                if not self._is_drawn(screen, None):
-                    return
-            elif self._is_ready(screen):
-                screen.show_waiting_keys(len(self.waiting) - 1)
-            else:
+            is_ready = self._is_ready(screen) if isinstance(screen, DeskScreen) else self._is_drawn(screen, None)
+            if not is_ready:
                 return
+            for each in self._app.screen_stack:  # A key that a dialog takes no longer waits for the screen below.
+                if isinstance(each, DeskScreen):
+                    each.show_waiting_keys(len(self.waiting) - 1)
             await self._play(self.waiting.popleft())
 
     def _is_ready(self, screen: DeskScreen) -> bool:

@@ -1,9 +1,13 @@
 """A trial's or a job's config as flat keys, such as `environment.type`, each with its value as text."""
 
 import hashlib
-import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from itertools import islice
+
+import orjson
 
 from parsers.files.json_values import Json, dig, objects, string
 from parsers.files.text import one_line
@@ -21,10 +25,9 @@ _PASSWORD_IN_A_URL = re.compile(r"(?<=://)[^/@\s]+(?=@)")
 def flat_config(config: Json) -> Config:
     """Secrets are replaced by a mark that still tells two of them apart."""
     flat: Config = {}
-    for key, value in _leaves("", config, _DEEPEST):
-        if len(flat) == _MOST_KEYS:
-            break
-        flat[key] = _as_text(key, value)
+    for name, value in islice(config.items(), _MOST_KEYS):
+        with suppress(orjson.JSONEncodeError):  # It is nested hundreds of levels deep.
+            flat |= _section(name, orjson.dumps(value))
     return flat
 
 
@@ -37,6 +40,13 @@ def trial_config(config: Json, result: Json) -> Config:
     if checksum := string(result.get("task_checksum")):
         flat["task.checksum"] = one_line(checksum)
     return flat
+
+
+@lru_cache(maxsize=512)
+def _section(name: str, encoded: bytes) -> Config:
+    """Most sections are the same in every trial of a job."""
+    leaves = islice(_leaves("", {name: orjson.loads(encoded)}, _DEEPEST), _MOST_KEYS)
+    return {one_line(key): _as_text(key, value) for key, value in leaves}
 
 
 def _leaves(prefix: str, fields: Json, depth: int) -> Iterator[tuple[str, object]]:
@@ -56,7 +66,7 @@ def _as_text(key: str, value: object) -> str:
         return "true" if value else "false"
     if isinstance(value, int | float):
         return str(value).removesuffix(".0")
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    text = value if isinstance(value, str) else orjson.dumps(value).decode()
     if _SECRET.search(key):
         return f"(hidden {_mark(text)})"
     line = one_line(_PASSWORD_IN_A_URL.sub("(hidden)", text), _LONGEST_VALUE)

@@ -5,6 +5,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from parsers.files.text import one_line
@@ -15,7 +16,9 @@ from review.jobs.configs import by_value, value_of, varying_keys
 NO_JOB = "(no job)"
 
 _OF_THE_AGENT = ("agent.name", "agent.import_path", "agent.model_name")
+_NO_CONFIG = ("", "", "")
 _MOST_KEYS_IN_A_LABEL = 2
+_MOST_CONFIGS = 30
 
 Moment = tuple[float, list[tuple[int, str]]]
 """Puts jobs in the order that they began or, where that is the same or unknown, in the order of their names."""
@@ -107,16 +110,16 @@ def _only(values: Iterable[str]) -> str:
 
 def _by_agent_and_model(rows: list[Row]) -> dict[tuple[str, str], list[Row]]:
     """Only a result has their proper names, so a trial without one joins those that have its config."""
-    named = {_configured(row): _named(row) for row in rows if row.agent}
-    all_named = {_named(row) for row in rows if row.agent}
     groups: dict[tuple[str, str], list[Row]] = {}
     for row in rows:
-        names, configured = _named(row), _configured(row)
-        if not row.agent and any(configured):
-            names = named.get(configured, names)
-        elif not row.agent and len(all_named) == 1:
-            names = next(iter(all_named))
-        groups.setdefault(names, []).append(row)
+        if row.agent:
+            groups.setdefault(_named(row), []).append(row)
+    by_config = {_configured(members[0]): names for names, members in groups.items()}
+    if len(groups) == 1:
+        by_config[_NO_CONFIG] = next(iter(groups))
+    for row in rows:
+        if not row.agent:
+            groups.setdefault(by_config.get(_configured(row), _named(row)), []).append(row)
     return _with_the_nameless(groups)
 
 
@@ -134,11 +137,11 @@ def _configured(row: Row) -> tuple[str, ...]:
 
 
 def _named(row: Row) -> tuple[str, str]:
+    if row.agent and row.scoring and row.scoring.model:
+        return row.agent, row.scoring.model
     name, import_path, configured_model = _configured(row)
-    model = row.model or ""
-    if configured_model and not (row.scoring and row.scoring.model):
-        model = configured_model.split("/", 1)[-1]  # As Harbor names it, without its provider.
-    return row.agent or name or import_path, model
+    model = configured_model.split("/", 1)[-1]  # As Harbor names it, without its provider.
+    return row.agent or name or import_path, model or row.model or ""
 
 
 def _marks(arms: list[Arm]) -> list[str]:
@@ -161,7 +164,8 @@ def _kinds(aspects: list[list[str]]) -> int:
 
 
 def _shared_config(arm: Arm) -> dict[str, str]:
-    configs = [row.config for row in arm.rows if row.config and (row.scoring or not row.running)]
+    """By its first trials, since Harbor gives each task every setting that the job has."""
+    configs = list(islice((row.config for row in arm.rows if row.config and row.scoring), _MOST_CONFIGS))
     if not configs:
         return {}
     mixed = varying_keys(configs)

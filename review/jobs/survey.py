@@ -129,8 +129,7 @@ class Survey:
 
 def survey_of(rows: Sequence[Row], settings: Settings, filter_text: str = "") -> Survey:
     """It reads the jobs' own files."""
-    folders = [row.path for row in rows if row.job]
-    return Survey(rows, settings, read_records(folders, settings.known), filter_text)
+    return Survey(rows, settings, read_records((row.path for row in rows), settings.known), filter_text)
 
 
 def _narrowed(arms: list[Arm], rows: list[Row]) -> list[Arm]:

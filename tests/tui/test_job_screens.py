@@ -97,7 +97,7 @@ async def test_a_match_in_a_log_opens_that_file(runs):
 
 
 async def test_a_search_that_runs_away_is_cancelled(runs):
-    run(runs / "a", "slow", 0, bash("cat", "a" * 80 + "!"), answer())
+    run(runs / "a", "slow", 0, bash("cat", "a" * 80 + "!" * 20_000_000), answer())
     async with opened(runs) as user:
         user.send("/", *r"^(a|aa)+\1$", "enter")
         await user.sees("esc stops")

@@ -18,7 +18,7 @@ MOST_TOOLS = 8
 
 _MOST_SHARED = 5
 _MOST_TOLD = 60
-_MOST_ARM_COLUMNS = 4
+_ROOM_FOR_ARMS = 40
 
 
 def parties_of(group: Group) -> str:
@@ -108,7 +108,8 @@ def _trials_and_losses(rows: Sequence[Row]) -> str:
 def _causes(survey: Survey) -> Document:
     if not survey.losses:
         return []
-    arms = survey.arms if 1 < len(survey.arms) <= _MOST_ARM_COLUMNS else []
+    arms_fit = sum(len(arm.name) + 2 for arm in survey.arms) <= _ROOM_FOR_ARMS
+    arms = survey.arms if len(survey.arms) > 1 and arms_fit else []
     rows: list[list[Words]] = []
     shared: list[Words] = []
     for lost in survey.losses:

@@ -1,10 +1,10 @@
 """Unless a test says otherwise, its expected values were computed with SciPy 1.17."""
 
 import math
-import random
 
 import pytest
 
+from benchmarks.comparisons import DESIGNS, rates
 from review.jobs import statistics
 from review.jobs.statistics import (
     differences_of,
@@ -75,25 +75,10 @@ def test_repeats_that_agree_tell_no_more_than_one_trial():
     assert paired_p_value([([0] * 10, [1] * 10), *[([1] * 10, [1] * 10)] * 9]) == 1
 
 
-def equal_arms(chance, tasks, repeats, wobble):
-    """Tasks are mostly hard or easy. With `wobble`, each arm's repeats of a task share their luck."""
-    pairs = []
-    for _ in range(tasks):
-        rate = chance.betavariate(0.4, 0.9)
-        rates = [float(chance.random() < rate) if chance.random() < wobble else rate for _ in repeats]
-        pairs.append(
-            tuple([float(chance.random() < each) for _ in range(n)] for each, n in zip(rates, repeats, strict=True))
-        )
-    return pairs
-
-
-@pytest.mark.parametrize(("tasks", "repeats", "wobble"), [(89, (1, 1), 0), (30, (5, 5), 0), (30, (5, 5), 0.7)])
-def test_equal_arms_seldom_differ(tasks, repeats, wobble):
-    chance = random.Random(1)
-    draws = [equal_arms(chance, tasks, repeats, wobble) for _ in range(600)]
-    assert sum(paired_p_value(pairs) < 0.05 for pairs in draws) / len(draws) <= 0.06
-    intervals = [paired_interval(differences_of(pairs)) for pairs in draws]
-    assert sum(low <= 0 <= high for low, high in intervals) / len(draws) >= 0.93
+@pytest.mark.parametrize("design", DESIGNS[:3])
+def test_equal_arms_seldom_differ(design):
+    significant, held = rates(design, 600)
+    assert significant <= 0.055 and held >= 0.93
 
 
 def test_more_repeats_on_one_side_are_no_gain():

@@ -106,6 +106,7 @@ class BoardScreen(TabbedScreen[BoardPane]):
             self._pause()
         else:
             super().stop_waiting(job)
+            self.callout.redraw()
 
     def _pause(self) -> None:
         self._watcher.pause()

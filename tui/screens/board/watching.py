@@ -108,7 +108,7 @@ class Watcher:
         listing_seconds = time.monotonic() - began
         if gone := known.keys() - set(map(str, paths)):
             job.send(partial(self._drop, gone))
-        records = read_records(filter(os.path.isdir, paths), self._screen.settings.known)
+        records = read_records(paths, self._screen.settings.known)
         job.send(partial(self._take_records, records))
         stamps = self._new_stamps(paths, known, job)
         due = [path for path in paths if str(path) in stamps]

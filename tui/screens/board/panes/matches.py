@@ -11,6 +11,7 @@ from parsers.files.text import one_line
 from review.board.row import Row
 from review.board.search import Hit, Searched, search_trials, tally, typed_query
 from review.search.matching import Query
+from review.text.english import counted
 from tui.cells import name_cell
 from tui.render import cell, tone_of
 from tui.screens.base import Handlers
@@ -22,7 +23,7 @@ from tui.work import Job
 
 JOB = "search"
 
-_HELP = "a regular expression; begin with in:final, or command, output, says, reasoning, verifier or log, for one part"
+_HELP = "a regular expression. For one part, begin with in:final, or command, output, says, reasoning, verifier, log"
 _TRIAL_WIDTH = 22
 _VERDICT_WIDTH = 5
 _PLACE_WIDTH = 13
@@ -84,9 +85,11 @@ class MatchesPane(BoardPane):
     def callout(self, width: int) -> Sequence[Text]:
         if not self._typed:
             return []
-        rows = [self.board.known[path] for path in self._asked if path in self.board.known]
+        is_under_way = JOB in self.screen.jobs
+        paths = self._results if is_under_way else self._asked
+        rows = [self.board.known[path] for path in paths if path in self.board.known]
         searched = {path for path, each in self._results.items() if not each.problem}
-        counts = tally(rows, self.firsts(), set(self._asked) - searched)
+        counts = tally(rows, self.firsts(), set(paths) - searched) + (", so far" if is_under_way else "")
         room = max(width - len(counts) - 2, 0)
         return [Text.assemble((counts, "bold"), "  ", cell(self._typed, room, "quiet"))]
 
@@ -125,8 +128,9 @@ class MatchesPane(BoardPane):
         self.rows = HitRows(self.board)
         self._typed, self.query = typed, query
         self._asked, self._results = list(map(str, paths)), {}
+        done = partial(self._searched, is_plain)
+        self.screen.jobs.start(JOB, work, done, "Searching, esc stops", failed=self._stopped, holds_keys=True)
         self.screen.show_tab(self.id)
-        self.screen.jobs.start(JOB, work, partial(self._searched, is_plain), "Searching…, esc stops", holds_keys=True)
 
     def _found(self, job: Job, searched: Searched) -> None:
         self._results[searched.path] = searched
@@ -139,7 +143,14 @@ class MatchesPane(BoardPane):
 
     def _searched(self, is_plain: bool, _: None) -> None:
         self.screen.redraw()
-        if is_plain:
+        if unsearched := [each for each in self._results.values() if each.problem]:
+            first = f"{Path(unsearched[0].path).name}: {unsearched[0].problem}"
+            self.screen.complain(f"{counted(len(unsearched), 'trial')} could not be searched. {first}")
+        elif is_plain:
             self.screen.tell("That is no regular expression, so it was searched for as plain text.")
         elif not self.rows.items:
             self.screen.tell(f"No match for {self._typed}.")
+
+    def _stopped(self, problem: str) -> None:
+        self.screen.redraw()
+        self.screen.complain(problem)
