@@ -68,7 +68,7 @@ class FromSettings:
         if any(not (match.call or match.file) for match in matches):
             files += facts.transcript
         parts = list(dict.fromkeys(match.part for match in matches))
-        times = "once" if len(matches) == 1 else f"{len(matches):,} times"
+        times = {1: "once", 2: "twice"}.get(len(matches), f"{len(matches):,} times")
         message = f"Its pattern matches {times}, in {listed([_PLACES[part] for part in parts])}"
         if calls:
             message += f" ({cited([call.n for call in calls])})"

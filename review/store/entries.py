@@ -49,8 +49,10 @@ def _rule(entry: Entry, where: str) -> OwnRule:
     if not re.fullmatch(r"\w[\w.-]{0,59}", fields["id"]):
         raise InputError(f"{where}: id must be one word of up to 60 letters, digits and dashes, such as blocked-fetch")
     for name, choices in (("in", PARTS), ("severity", SEVERITIES)):
-        if name in fields and fields[name] not in choices:
-            raise InputError(f"{where}: {name} can't be {fields[name]}; {did_you_mean(fields[name], choices)}")
+        if name in fields:
+            value = fields[name] = fields[name].strip().lower()
+            if value not in choices:
+                raise InputError(f"{where}: {name} can't be {value}; {did_you_mean(value, choices)}")
     try:
         compiled(fields["matches"])
     except InputError as error:

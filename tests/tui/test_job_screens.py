@@ -107,7 +107,7 @@ async def test_a_search_that_runs_away_is_cancelled(runs):
 
 async def test_a_known_issue_that_is_back_leads_the_causes_and_the_ledger(runs):
     async with opened(runs, known=(KnownIssue("off by one", "See the tally.", "cause:wrong-output", "b"),)) as user:
-        assert "! back" in user.row and "off by one: back in b, though fixed in b" in user.row
+        assert "! back" in user.row and "off by one: back in 2 trials of b, though fixed in b" in user.row
         await user.press("4", "enter")
         assert "4 of 8 trials" in user.screen
         await user.press("enter", "6")

@@ -15,7 +15,7 @@ _MARKS = (
     ("≤3m36s", "an upper bound, which includes the model's response or a whole parallel batch"),
     ("≥3m36s", "a lower bound: it never returned, or its end was not seen"),
     ("?", "not known"),
-    ("!", "a high or medium finding"),
+    ("!", "a high or medium finding, or a known issue that is back"),
     ("»", "a call that the cause cites"),
     ("i", "an info finding"),
     ("*", "a long call with no finding"),

@@ -9,7 +9,7 @@ from rich.text import Text
 from parsers.files.text import InputError
 from review.jobs.score import score_of
 from review.jobs.versus import TaskPair, Versus
-from review.report.document import Document, Para, Strong
+from review.report.document import Document, Heading, Para, Strong
 from review.report.job.score import fraction
 from review.report.job.versus import conclusion, pair_detail, side_words, versus_report, what_moved
 from review.store.settings import Settings
@@ -64,7 +64,8 @@ class _FlipsPane(Pane):
     hints = ("open", "down", "moved", "export", "back")
     rows: _FlipRows
 
-    def __init__(self, result: Versus) -> None:
+    def __init__(self, result: Versus, moved: Document) -> None:
+        self._moved = moved
         self.rows = _FlipRows()
         self.rows.items = [*result.all.gained, *result.all.lost]
 
@@ -73,7 +74,8 @@ class _FlipsPane(Pane):
 
     def detail(self) -> Detail:
         pair = self.rows.selected
-        return Detail(pair.task, partial(pair_detail, pair)) if pair else Detail(None, list)
+        document = [*pair_detail(pair), Heading("Over all tasks"), *self._moved] if pair else self._moved
+        return Detail(self.rows.cursor, lambda: document)
 
 
 class _MovedPane(Pane):
@@ -81,11 +83,11 @@ class _MovedPane(Pane):
     title = "Config, causes and cost"
     hints = ("down", "flips", "export", "back")
 
-    def __init__(self, result: Versus) -> None:
-        self._result = result
+    def __init__(self, moved: Document) -> None:
+        self._moved = moved
 
     def detail(self) -> Detail:
-        return Detail(None, partial(what_moved, self._result))
+        return Detail(None, lambda: self._moved)
 
 
 class VersusScreen(TabbedScreen[Pane]):
@@ -100,7 +102,8 @@ class VersusScreen(TabbedScreen[Pane]):
             self._remarks.append(Para(f"Only the trials that match {filter_text}."))
         if not all(row.complete for side in (result.a, result.b) for row in side.rows):
             self._remarks.append(Para("Some trials were not read yet, so their causes are missing."))
-        self.set_panes([_FlipsPane(result), _MovedPane(result)])
+        moved = what_moved(result, level=3)
+        self.set_panes([_FlipsPane(result, moved), _MovedPane(moved)])
         self.handlers["export"] = self._export
 
     def on_mount(self) -> None:

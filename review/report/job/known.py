@@ -9,6 +9,7 @@ from review.text.english import counted, listed, ordinal
 from review.text.times import iso
 
 _MOST_NAMED = 3
+_FEW_JOBS = 6
 
 
 def status_of(history: History) -> str:
@@ -19,7 +20,8 @@ def status_of(history: History) -> str:
     if not history.fix_is_placed:
         return f"fixed in {fixed_in}, which is not among these jobs or beside them"
     if history.back_in:
-        return f"back in {listed([job.job for job in history.back_in])}, though fixed in {fixed_in}"
+        trials = counted(sum(len(job.rows) for job in history.back_in), "trial")
+        return f"back in {trials} of {listed([job.job for job in history.back_in])}, though fixed in {fixed_in}"
     since = sum(job.trials for job in history.jobs if job.has_the_fix)
     if not since:
         return f"fixed in {fixed_in}, after these jobs"
@@ -40,7 +42,11 @@ def history_blocks(history: History) -> Document:
     blocks: Document = [Para(words)]
     if history.issue.description:
         blocks.append(Para(with_code(history.issue.description)))
-    return [*blocks, _by_job(history)] if history.rows else blocks
+    if not history.rows:
+        return blocks
+    if len(history.jobs) > _FEW_JOBS:
+        blocks.append(Para(_in_a_line(history)))
+    return [*blocks, _by_job(history)]
 
 
 def known_in_trial(survey: Survey, row: Row) -> Document:
@@ -67,13 +73,19 @@ def known_json(survey: Survey, row: Row) -> list[Json]:
     return [{"name": each.issue.name, "back": each.is_back_in(row)} for each in survey.known if each.issue in matched]
 
 
+def _in_a_line(history: History) -> str:
+    before = " ".join(str(len(job.rows)) for job in history.jobs if not job.has_the_fix)
+    since = " ".join(str(len(job.rows)) for job in history.jobs if job.has_the_fix)
+    return "In each job, oldest first: " + "; since the fix: ".join(filter(None, [before, since])) + "."
+
+
 def _by_job(history: History) -> Table:
     rows: list[list[Words]] = []
     for job in history.jobs:
         names = [row.trial for row in job.rows[:_MOST_NAMED]]
         if len(job.rows) > _MOST_NAMED:
             names.append("…")
-        state: Words = "fixed" if job.has_the_fix else ""
+        state: Words = "has the fix" if job.has_the_fix else ""
         if job.has_the_fix and job.rows:
             state = Strong("back", "high")
         rows.append([job.job, (iso(job.began) or "")[:10], f"{len(job.rows)}/{job.trials}", state, ", ".join(names)])

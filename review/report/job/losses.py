@@ -71,7 +71,7 @@ def cause_detail(lost: LostTo, group: Group, survey: Survey) -> Document:
             document.append(Para(split_words(split)))
     if group is lost.group and len(lost.shared) > 1:
         shared: list[list[Words]] = [[str(len(each.rows)), _words_of(each)] for each in lost.shared[:_MOST_TOLD]]
-        document.append(Table(("trials", "share"), shared, frozenset({0})))
+        document.append(Table(("trials", "have in common"), shared, frozenset({0})))
     return [*document, *told(group.rows)]
 
 

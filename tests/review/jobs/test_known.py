@@ -36,11 +36,11 @@ def test_it_is_counted_in_each_job_in_the_order_that_they_ran(runs):
 @pytest.mark.parametrize(
     ("opened", "fixed_in", "status"),
     [
-        ("", "run-9", "back in run-10, though fixed in run-9"),
-        ("", "run-10", "back in run-10, though fixed in run-10"),
+        ("", "run-9", "back in 1 trial of run-10, though fixed in run-9"),
+        ("", "run-10", "back in 1 trial of run-10, though fixed in run-10"),
         ("", "last", "fixed in last, and not seen in the 2 trials since"),
         ("", "run-99", "fixed in run-99, which is not among these jobs or beside them"),
-        ("run-10", "run-9", "back in run-10, though fixed in run-9"),
+        ("run-10", "run-9", "back in 1 trial of run-10, though fixed in run-9"),
         ("run-8", "run-9", "fixed in run-9, after these jobs"),
     ],
 )

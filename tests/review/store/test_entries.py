@@ -16,7 +16,7 @@ def settings_of(tmp_path, text):
 
 
 def test_entries_are_read(tmp_path):
-    text = f"{RULE}title = 'an x'\nin = 'output'\ntool = 'sh'\nat-least = 3\nseverity = 'high'\n"
+    text = f"{RULE}title = 'an x'\nin = 'Output'\ntool = 'sh'\nat-least = 3\nseverity = 'high'\n"
     settings = settings_of(tmp_path, text + "[[known]]\nname = 'n'\nfilter = 'rule:a'\nfixed_in = 'run-7/'")
     assert settings.rules == (OwnRule("a", "an x", "x", "output", "sh", 3, "high"),)
     assert settings.known == (KnownIssue("n", "", "rule:a", "run-7"),)

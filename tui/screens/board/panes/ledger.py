@@ -65,7 +65,7 @@ def _of_a_known_issue(history: History) -> list[_Entry]:
     rows = history.rows
     entries = [_Entry(history.issue.name, 0, len(rows), None, history)]
     for number, row in enumerate(rows, 1):
-        name = f"└ {'back in ' if history.is_back_in(row) else ''}{row.job or ''}"
+        name = f"{'!' if history.is_back_in(row) else '└'} {row.job or ''}"
         entries.append(_Entry(name, number, len(rows), Occurrence(row, plain(row.in_short), ""), history))
     return entries
 
