@@ -75,7 +75,7 @@ KINDS: dict[Kind, Meaning] = {
     "missed-threshold": Meaning("missed a threshold", "it fails only a bar of speed, size or accuracy", ("model",)),
     "wrong-output": Meaning("wrong output", "it runs, and the tests disagree with its result", ("model",)),
     "task-broken": Meaning("the task is broken", "the task's inputs or tests are at fault", ("task",)),
-    "unknown": Meaning("cause unknown", "none of these", ()),
+    "unknown": Meaning("cause unknown", "no other kind fits", ()),
 }
 
 

@@ -33,6 +33,7 @@ from review.sql.result import STAND_IN, Golden, SqlAnalysis
 from review.store.anchors import CallFinder
 from review.store.notes import Annotations, Note, Notebook
 from review.store.settings import Settings
+from review.text.english import did_you_mean
 from review.verdict.attribution import attributed
 from review.verdict.title import title_of
 from review.verdict.verdict import Verdict, counting
@@ -207,7 +208,7 @@ def review_trial(trial: Trial, settings: Settings, with_sql: bool = True, with_s
     context = Context(trial, settings.long, settings.submission or annotations.submission)
     if settings.submission:
         _require_submission(settings.submission, context.submission)
-    warnings: list[str] = []
+    warnings = _about_the_reward(trial, settings.reward)
     sql = measurement = None
     if context.submission and with_sql:
         from review.store.measurements import load_measurement, measurement_files  # Most trials have no SQL.
@@ -255,6 +256,13 @@ def _with_reward(trial: Trial, name: str) -> Trial:
         return trial
     result = counting(trial.result, name) if trial.result else None
     return replace(trial, result=result, verifier=counting(trial.verifier, name))
+
+
+def _about_the_reward(trial: Trial, name: str) -> list[str]:
+    names = [each for each, _ in (trial.result or trial.verifier).rewards]
+    if not name or name in names or len(names) < 2:
+        return []
+    return [f"no reward is named {name}; {did_you_mean(name, names)}"]
 
 
 def _golden_for(trial: Trial | None, settings: Settings, warnings: list[str]) -> Golden | None:

@@ -42,6 +42,10 @@ def trial_config(config: Json, result: Json) -> Config:
     return flat
 
 
+def is_secret(key: str) -> bool:
+    return bool(_SECRET.search(key))
+
+
 @lru_cache(maxsize=512)
 def _section(name: str, encoded: bytes) -> Config:
     """Most sections are the same in every trial of a job."""
@@ -67,7 +71,7 @@ def _as_text(key: str, value: object) -> str:
     if isinstance(value, int | float):
         return str(value).removesuffix(".0")
     text = value if isinstance(value, str) else orjson.dumps(value).decode()
-    if _SECRET.search(key):
+    if is_secret(key):
         return f"(hidden {_mark(text)})"
     line = one_line(_PASSWORD_IN_A_URL.sub("(hidden)", text), _LONGEST_VALUE)
     return line if len(line) < _LONGEST_VALUE else f"{line} ({_mark(text)})"

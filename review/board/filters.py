@@ -23,6 +23,15 @@ _STRAIGHT_QUOTES = str.maketrans("“”", '""')
 _NO_QUOTES = str.maketrans("", "", '"“”')
 
 
+def _verdicts(row: Row) -> list[str]:
+    verdicts: list[str] = [row.bucket]
+    if row.bucket == "UNKNOWN":
+        verdicts.append("unscored")
+    if row.verdict.recorded == "ERR":
+        verdicts.append("ERR")
+    return verdicts
+
+
 def _causes(row: Row) -> list[str]:
     if row.cause and row.cause.detail:
         return [row.cause.kind, f"{row.cause.kind}/{row.cause.detail}"]
@@ -49,7 +58,7 @@ def _states(row: Row) -> list[str]:
 
 
 _SEARCHED: dict[str, Field] = {
-    "verdict": lambda row: (row.bucket, "ERR" if row.verdict.recorded == "ERR" else None),
+    "verdict": _verdicts,
     "recorded": lambda row: (row.verdict.recorded,),
     "rule": lambda row: (finding.rule for finding in row.standing),
     "tag": lambda row: row.tags,
@@ -72,6 +81,8 @@ _FIELDS: dict[str, Field] = {
 _CHOICES: dict[str, Sequence[str]] = {
     "cause": [*KINDS, *(f"out-of-time/{detail}" for detail in get_args(Detail) if detail)],
     "party": [*get_args(Party), *(f"{party}?" for party in get_args(Party)), "undecided"],
+    "verdict": ["pass", "fail", "unknown", "unscored", "running", "err"],
+    "recorded": ["pass", "fail", "err", "none"],
     "is": ["reviewed", "unreviewed", "pass", "fail", "unknown", "unscored", "lost", "running", "broken"],
 }
 
@@ -85,11 +96,20 @@ class _Term(NamedTuple):
 
 
 class Filter:
-    """`more` are keys that a row can't answer alone, such as its arm's name."""
+    """`more` are keys that a row can't answer alone, such as its arm's name. `choices` are keys' possible values."""
 
-    def __init__(self, text: str, more: Mapping[str, Field] | None = None) -> None:
+    def __init__(
+        self, text: str, more: Mapping[str, Field] | None = None, choices: Mapping[str, Sequence[str]] | None = None
+    ) -> None:
         self._terms = [_term(word) for word in _WORD.findall(text.translate(_STRAIGHT_QUOTES).lower())]
         self._fields = {**_FIELDS, **(more or {})}
+        self._choices = {**_CHOICES, **(choices or {})}
+
+    def can_tell(self, row: Row) -> bool:
+        """False where the trial is not read, or a rule that the filter asks about could not be checked in it."""
+        rules = [term for term in self._terms if term.key == "rule"]
+        is_read = row.complete and not row.error and not row.running
+        return is_read and not any(_fits(term, rule.lower()) for term in rules for rule in row.unchecked)
 
     def matches(self, row: Row) -> bool:
         return all(self._holds(term, row) != term.negated for term in self._terms)
@@ -97,8 +117,8 @@ class Filter:
     def check(self, rows: Callable[[], Sequence[Row]] | None) -> None:
         """Refuse a key, or a value from a fixed list, that is unknown. `rows` is asked only for other keys."""
         for term in self._terms:
-            if term.key in _CHOICES:
-                _check_choice(term)
+            if term.key in self._choices:
+                _check_choice(term, self._choices[term.key])
             elif term.key and term.key not in self._fields:
                 self._check_key(term, rows() if rows else None)
 
@@ -152,6 +172,8 @@ def _plain(value: str) -> str:
 
 def _term(word: str) -> _Term:
     negated, word = word.startswith("-"), word.lstrip("-")
+    if unequal := re.fullmatch(r"([\w.:-]+)!(=.*)", word):
+        negated, word = not negated, unequal[1] + unequal[2]
     keyed = _KEYED.fullmatch(word)
     word = word.replace('"', "")
     if keyed is None:
@@ -165,10 +187,10 @@ def _fits(term: _Term, value: str) -> bool:
     return value.startswith(term.value) if term.key == "is" else term.value in value
 
 
-def _check_choice(term: _Term) -> None:
-    choices = _CHOICES[term.key]
-    if not any(_fits(term, choice) for choice in choices):
-        raise InputError(f"unknown value in {term.word}; {did_you_mean(term.value, choices)}")
+def _check_choice(term: _Term, choices: Sequence[str]) -> None:
+    if not any(_fits(term, _plain(choice)) for choice in choices):
+        suggestion = did_you_mean(term.value, choices) if choices else "the settings have none"
+        raise InputError(f"unknown value in {term.word}; {suggestion}")
 
 
 def _has_word(row: Row, word: str) -> bool:

@@ -100,6 +100,8 @@ class Row:
     config: Mapping[str, str] = field(default_factory=dict)
     tool_errors: tuple[ToolError, ...] = ()
     transcript_digest: str = ""
+    unchecked: tuple[str, ...] = ()
+    """The rules that could not tell."""
     copies: tuple[str, ...] = ()
     """The paths of its copies, which are left out."""
 
@@ -111,6 +113,12 @@ class Row:
     @property
     def is_lost(self) -> bool:
         return self.bucket in ("FAIL", "UNKNOWN")
+
+    @property
+    def needs_a_reward_named(self) -> bool:
+        """It is unscored only because its rewards disagree."""
+        has_several = self.scoring is not None and self.scoring.is_valid and len(self.scoring.rewards) > 1
+        return has_several and self.bucket == "UNKNOWN" and self.verdict.reward is None
 
     @property
     def lost_to(self) -> Kind | None:

@@ -54,6 +54,7 @@ def row_of(review: Review) -> Row:
         scoring=scoring_of(trial.result),
         config=trial.config,
         tool_errors=tool_errors(trial),
+        unchecked=tuple(review.analysis.unchecked),
         transcript_digest=digest_of_session(trial.session),
     )
 

@@ -14,7 +14,8 @@ def _what_is_lacking(loss: Loss) -> str:
     trial, verdict = loss.trial, loss.facts.verdict
     source = loss.result if loss.result.rewards else trial.verifier
     if rewards_disagree(source):
-        return f"the rewards disagree ({rewards_in_words(source.rewards)}), so it may not be a loss at all"
+        rewards = rewards_in_words(source.rewards)
+        return f"the rewards disagree ({rewards}), so it may not be a loss at all; --reward names the one that counts"
     if verdict.reward is None and trial.result is None:
         return "no result is recorded, so it may not be a loss at all"
     outcome = "there is no reward" if verdict.reward is None else f"the reward is {verdict.reward:g}"

@@ -1,6 +1,7 @@
 """The ways in which a trial's tools failed. A command that ran and exited with an error is not one of them."""
 
 import re
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from parsers.files.text import one_line
@@ -9,7 +10,9 @@ from review.evidence.ending import gist_of_error
 from review.text.errors import LONGEST_ERROR, signature
 
 _MOST_KINDS = 20
-_NO_SUCH_COMMAND = re.compile(r"^[\w/]*sh: (?:line \d+: |\d+: )?([\w.+-]{1,40}): (?:command )?not found\r?$", re.M)
+_ON_A_SCREEN = 5
+"""A terminal may show what a command printed only some calls after it was typed."""
+_NO_SUCH_COMMAND = re.compile(r"^[\w/]*sh: (?:line \d+: |\d+: )?([\w.+-]{1,40}): (?:command )?not found *\r?$", re.M)
 
 
 class ToolError(NamedTuple):
@@ -21,23 +24,40 @@ class ToolError(NamedTuple):
 
 def tool_errors(trial: Trial) -> tuple[ToolError, ...]:
     firsts: dict[tuple[str, str], ToolError] = {}
-    for call in trial.calls:
-        if error := _error_of(call):
-            firsts.setdefault((call.tool, signature(error)), ToolError(call.tool, error, call.n))
-            if len(firsts) == _MOST_KINDS:
-                break
+    for found in _all_errors(trial.calls):
+        firsts.setdefault((found.tool, signature(found.error)), found)
+        if len(firsts) == _MOST_KINDS:
+            break
     return tuple(firsts.values())
 
 
+def _all_errors(calls: Sequence[Call]) -> Iterator[ToolError]:
+    for index, call in enumerate(calls):
+        if call.state == "summary" or call.too_late:
+            continue
+        if call.kind == "shell" and (missing := list(_missing_commands(calls, index))):
+            yield from missing
+        elif error := _error_of(call):
+            yield ToolError(call.tool, error, call.n)
+
+
+def _missing_commands(calls: Sequence[Call], index: int) -> Iterator[ToolError]:
+    """A command must name it, since a log that is only shown may say the same. A batch may share one output."""
+    call = calls[index]
+    output = f"{call.output.head}\n{call.output.tail}"
+    if "not found" not in output:
+        return
+    suspects = calls[max(index - max(call.batch, _ON_A_SCREEN if call.typed else 1) + 1, 0) : index + 1]
+    for name in dict.fromkeys(_NO_SUCH_COMMAND.findall(output)):
+        as_a_word = re.compile(rf"(?<![\w./-]){re.escape(name)}(?![\w./-])")
+        if naming := [each for each in suspects if as_a_word.search(each.command)]:
+            yield ToolError(naming[-1].tool, f"{name}: command not found", naming[-1].n)
+
+
 def _error_of(call: Call) -> str:
-    if call.state == "summary" or call.too_late:
-        return ""
     if call.kind == "shell" and not call.refused:
         if call.timed_out:
             return "stopped at the tool's time limit"
-        output = call.output.edges
-        if "not found" in output and (missing := _NO_SUCH_COMMAND.search(output)) and missing[1] in call.command:
-            return f"{missing[1]}: command not found"
         if call.exit_code is not None or call.typed:
             return ""
     if not (call.failed or call.refused):

@@ -5,13 +5,13 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import islice
 from typing import NamedTuple
 
 from parsers.files.text import one_line
+from parsers.harbor.config import is_secret
 from review.board.filters import term_for
 from review.board.row import Row
-from review.jobs.configs import by_value, value_of, varying_keys
+from review.jobs.configs import by_value, configs_of, settings_that_vary, value_of, varying_keys
 
 NO_JOB = "(no job)"
 
@@ -44,6 +44,11 @@ class Arm(NamedTuple):
         if self.key:
             return f"{self.key}={self.name}"
         return f"{self.job} ({self.mark})" if self.mark else self.job
+
+    @property
+    def mixes(self) -> list[str]:
+        """The settings in which an arm's own trials differ."""
+        return [] if self.key else settings_that_vary(self.rows[:_MOST_CONFIGS])
 
     @property
     def term(self) -> str:
@@ -150,7 +155,7 @@ def _marks(arms: list[Arm]) -> list[str]:
     telling = [values for values in aspects if len(set(values)) > 1]
     configs = [_shared_config(arm) for arm in arms]
     settings = 0
-    for key in sorted(varying_keys(configs), key=lambda key: key in _OF_THE_AGENT):
+    for key in sorted(varying_keys(configs), key=lambda key: (is_secret(key), key in _OF_THE_AGENT)):
         values = [_setting(config, key) for config in configs]
         adds_nothing = _kinds([*telling, values]) == _kinds(telling)
         if not (adds_nothing or key.startswith("task.")) and settings < _MOST_KEYS_IN_A_LABEL:
@@ -165,7 +170,7 @@ def _kinds(aspects: list[list[str]]) -> int:
 
 def _shared_config(arm: Arm) -> dict[str, str]:
     """By its first trials, since Harbor gives each task every setting that the job has."""
-    configs = list(islice((row.config for row in arm.rows if row.config and row.scoring), _MOST_CONFIGS))
+    configs = configs_of(arm.rows)[:_MOST_CONFIGS]
     if not configs:
         return {}
     mixed = varying_keys(configs)

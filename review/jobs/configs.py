@@ -14,8 +14,17 @@ def value_of(config: Mapping[str, str], key: str) -> str:
 
 
 def values_of(rows: Iterable[Row], key: str) -> list[str]:
-    """A trial with no config at all says nothing about a key."""
-    return sorted({value_of(row.config, key) for row in rows if row.config})
+    return sorted({value_of(config, key) for config in configs_of(rows)})
+
+
+def configs_of(rows: Iterable[Row]) -> list[Mapping[str, str]]:
+    """Those of the trials with a result, since the result adds keys."""
+    return [row.config for row in rows if row.config and row.scoring]
+
+
+def settings_that_vary(rows: Iterable[Row]) -> list[str]:
+    """Without the keys that are each task's own."""
+    return [key for key in varying_keys(configs_of(rows)) if not key.startswith("task.")]
 
 
 def varying_keys(configs: Iterable[Mapping[str, str]]) -> list[str]:

@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from parsers.files.text import InputError
 from review.board.filters import Filter, term_for
 from review.board.ledger import in_time_order
 from review.board.row import Row
@@ -20,6 +21,8 @@ class InJob(NamedTuple):
     trials: int
     has_the_fix: bool
     began: float | None
+    unchecked: int
+    """How many of the others might match for all that is known."""
 
 
 class History(NamedTuple):
@@ -28,6 +31,8 @@ class History(NamedTuple):
     """In the order that they began."""
     fix_is_placed: bool
     """The job that it was fixed in is among these or beside them."""
+    problem: str
+    """What its filter names that doesn't exist, such as a rule that was renamed."""
 
     @property
     def rows(self) -> list[Row]:
@@ -65,11 +70,22 @@ def histories_of(
         for name, left, moment in jobs:
             is_the_fix = issue.fixed_in in (name, left[0].job)
             has_the_fix = fix is not None and (is_the_fix or _is_later(moment, fix))
-            counts.append(
-                InJob(name, list(filter(its_filter.matches, left)), len(left), has_the_fix, left[0].started_at)
-            )
-        histories.append(History(issue, counts, fix is not None))
+            counts.append(_in_job(name, left, its_filter, has_the_fix))
+        histories.append(History(issue, counts, fix is not None, _problem(its_filter, rows)))
     return sorted(histories, key=lambda history: not history.back_in)
+
+
+def _in_job(name: str, rows: list[Row], its_filter: Filter, has_the_fix: bool) -> InJob:
+    unchecked = sum(not its_filter.can_tell(row) and not its_filter.matches(row) for row in rows)
+    return InJob(name, list(filter(its_filter.matches, rows)), len(rows), has_the_fix, rows[0].started_at, unchecked)
+
+
+def _problem(its_filter: Filter, rows: Sequence[Row]) -> str:
+    try:
+        its_filter.check(lambda: rows)
+    except InputError as error:
+        return str(error)
+    return ""
 
 
 def _is_later(moment: Moment, fix: Moment) -> bool:

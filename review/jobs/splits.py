@@ -42,7 +42,7 @@ class Split(NamedTuple):
 
 def splits_of(rows: Sequence[Row]) -> list[Split]:
     """Each task's clearest, if it is perfect or beyond chance. The clearest come first."""
-    tasks = by_task(row for row in rows if row.task and row.config and row.complete and not row.running)
+    tasks = by_task(row for row in rows if row.task and row.config and row.scoring and row.complete and not row.running)
     candidates = [list(_candidates(task, members)) for task, members in tasks.items()]
     tries = sum(map(len, candidates))
     splits = []

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from review.board.copies import without_copies
-from review.board.filters import Filter, config_key, config_keys
+from review.board.filters import Field, Filter, config_key, config_keys
 from review.board.row import Row
 from review.jobs.arms import Arm, arms_by, arms_of
 from review.jobs.harbor_mean import HarborMean, harbor_mean
@@ -106,11 +106,19 @@ class Survey:
         return [issue for issue, its_filter in self._known_filters.items() if its_filter.matches(row)]
 
     def filter_for(self, text: str) -> Filter:
-        return Filter(text, {"arm": self._arm_of, "known": lambda row: (each.name for each in self.known_in(row))})
+        more: dict[str, Field] = {"arm": self._arm_of, "known": lambda row: (each.name for each in self.known_in(row))}
+        return Filter(text, more, self._choices)
 
     @cached_property
     def _known_filters(self) -> dict[KnownIssue, Filter]:
-        return {issue: Filter(issue.filter) for issue in self.settings.known}
+        return {issue: Filter(issue.filter, choices={"rule": self._choices["rule"]}) for issue in self.settings.known}
+
+    @cached_property
+    def _choices(self) -> dict[str, list[str]]:
+        from review.rules import RULES  # The board's first rows don't wait for this import.
+
+        rules = [*(rule.ID for rule in RULES), *(rule.id for rule in self.settings.rules)]
+        return {"rule": rules, "known": [issue.name for issue in self.settings.known]}
 
     @cached_property
     def _arm_names(self) -> dict[str, str]:

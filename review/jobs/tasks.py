@@ -48,3 +48,8 @@ def task_lines(arms: Sequence[Arm]) -> list[TaskLine]:
         buckets = [row.bucket for cell in cells for row in cell]
         lines.append(TaskLine(task, cells, buckets.count("PASS"), buckets.count("FAIL"), buckets.count("UNKNOWN")))
     return lines
+
+
+def to_run_again(rows: Iterable[Row]) -> dict[str, list[Row]]:
+    """By task, the unscored trials that another run could score."""
+    return by_task(row for row in rows if row.bucket == "UNKNOWN" and row.task and not row.needs_a_reward_named)

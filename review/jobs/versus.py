@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+from review.board.copies import without_copies
 from review.board.row import Row
 from review.jobs.arms import Arm
-from review.jobs.configs import values_of, varying_keys
+from review.jobs.configs import configs_of, values_of, varying_keys
 from review.jobs.records import Records
 from review.jobs.statistics import SIGNIFICANT, Interval, differences_of, paired_interval, paired_p_value
 from review.jobs.tasks import by_task
@@ -81,6 +82,12 @@ class Versus(NamedTuple):
     only_in_b: list[str]
     config: list[ConfigChange]
 
+    @property
+    def on_both_sides(self) -> int:
+        """How many trials, or their copies, are in A and in B."""
+        by_path = {row.path: row for row in (*self.a.rows, *self.b.rows)}
+        return len(self.a.rows) + len(self.b.rows) - len(without_copies(by_path.values()))
+
 
 def side_of(name: str, arms: Sequence[Arm], records: Records) -> Side:
     rows = [row for arm in arms for row in arm.rows]
@@ -107,14 +114,17 @@ def _pairing(first: dict[str, list[Row]], second: dict[str, list[Row]]) -> Pairi
     credits = [([row.credit for row in first[task]], [row.credit for row in second[task]]) for task in tasks]
     changes = differences_of(credits)
     pairs = [TaskPair(task, first[task], second[task], change) for task, change in zip(tasks, changes, strict=True)]
-    return Pairing(pairs, fmean(changes), paired_interval(changes), paired_p_value(credits))
+    (low, high), p_value = paired_interval(changes), paired_p_value(credits)
+    if p_value >= SIGNIFICANT:  # The interval is only approximate, and must not rule out what the exact test can't.
+        low, high = min(low, 0.0), max(high, 0.0)
+    return Pairing(pairs, fmean(changes), (low, high), p_value)
 
 
 def _config_changes(pairing: Pairing) -> Iterable[ConfigChange]:
     """Held task by task, since some keys are each task's own."""
     differing: dict[str, list[TaskPair]] = {}
     for pair in pairing.pairs:
-        for key in varying_keys(row.config for row in (*pair.a, *pair.b)):
+        for key in varying_keys(configs_of([*pair.a, *pair.b])):
             in_a, in_b = values_of(pair.a, key), values_of(pair.b, key)
             if in_a and in_b and in_a != in_b:
                 differing.setdefault(key, []).append(pair)

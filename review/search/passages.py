@@ -87,7 +87,9 @@ def _in_transcript(trial: Trial, session: Session, wanted: Part | None) -> Itera
             if is_closing and wanted != part and _is_an_answer(part, step):
                 part = "final"
             if text and wanted in (None, part):
-                yield Passage(part, text, index, step if isinstance(step, Call) else None)
+                yield Passage(
+                    part, text.rstrip() if part == "final" else text, index, step if isinstance(step, Call) else None
+                )
 
 
 def _closing_steps(session: Session) -> list[Step]:

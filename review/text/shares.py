@@ -1,4 +1,4 @@
-"""Shares, their differences and p-values in words."""
+"""Shares, their differences, p-values and costs in words."""
 
 
 def percent(share: float) -> str:
@@ -23,3 +23,7 @@ def p_words(p_value: float) -> str:
     if p_value < 0.001:
         return "p < 0.001"
     return f"p = {p_value:.3f}" if p_value < 0.1 else f"p = {p_value:.2f}"
+
+
+def dollars(cost: float) -> str:
+    return f"${cost:.4f}" if 0 < cost < 0.1 else f"${cost:,.2f}"

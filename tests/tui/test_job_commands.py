@@ -78,7 +78,7 @@ def test_known_issues_are_in_the_json(runs):
     Path("c.toml").write_text("[[known]]\nname = 'wrong'\nfilter = 'cause:wrong-output'\nfixed_in = 'b'")
     lines = json_lines(trialdesk("score", runs, "--json", "--config", "c.toml"))
     assert [each["known"] for each in lines] == [
-        [{"name": "wrong", "trials": 1, "back": back}] for back in (False, True)
+        [{"name": "wrong", "trials": 1, "back": back, "problem": None}] for back in (False, True)
     ]
     (shown,) = json_lines(trialdesk("show", runs / "b/t2__b-m-1", "--json", "--config", "c.toml"))
     assert shown["known"] == [{"name": "wrong", "back": True}]

@@ -18,7 +18,7 @@ def runs(tmp_path):
 
 async def test_a_job_opens_on_its_score_and_causes_and_enter_narrows(runs):
     async with opened(runs / "a") as user:
-        assert "1/4 = 25% (5–70%)   Harbor 25%   1 unscored: at best 50%" in user.screen
+        assert "1/4 = 25% (5–70%)   Harbor 25%*   1 unscored: at best 50%" in user.screen
         assert user.row.split()[2:] == ["2", "wrong", "output", "model", "5m40s"]
         await user.press("j", "j", "enter")
         assert "1 of 4 trials, filter: cause=cancelled" in user.screen and "t3__a" in user.row

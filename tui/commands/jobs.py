@@ -11,7 +11,7 @@ from review.jobs.survey import Survey, survey_of
 from review.report.as_json import row_json
 from review.report.document import section
 from review.report.job.as_json import score_json
-from review.report.job.known import known_section
+from review.report.job.known import known_section, what_is_back
 from review.report.job.losses import losses_sections, run_again
 from review.report.job.score import score_blocks, spending
 from review.report.job.trials import trials_table
@@ -51,5 +51,5 @@ def print_scores(path: Path, by: str | None, as_json: bool, filter_text: str, op
         for scored in scores:
             print_json(score_json(scored, survey))
         return
-    document = section("Score", *score_blocks(survey, scores))
+    document = section("Score", *score_blocks(survey, scores), *what_is_back(survey))
     print_document([*document, *losses_sections(survey), *run_again(survey), *known_section(survey)])

@@ -10,7 +10,7 @@ from review.jobs.known import History
 from review.jobs.losses import Group, failing_tools, losses_of
 from review.jobs.score import Score, score_of
 from review.jobs.survey import Scored, Survey
-from review.jobs.tasks import by_task
+from review.jobs.tasks import to_run_again
 from review.jobs.totals import totals_of
 from review.jobs.versus import Pairing, Side, Versus
 from review.report import FORMAT
@@ -28,6 +28,7 @@ def score_json(scored: Scored, survey: Survey) -> Json:
         "model": arm.model or None,
         "label": arm.label,
         **grouped,
+        "mixes": arm.mixes,
         "harbor_mean": harbor.value,
         "harbor_recorded": harbor.is_recorded,
         "harbor_computed": harbor.value_here,
@@ -35,7 +36,7 @@ def score_json(scored: Scored, survey: Survey) -> Json:
         "harbor_means": harbor.means,
         **_figures(scored.ours, arm.rows),
         "copies": sum(len(row.copies) for row in arm.rows),
-        "run_again": list(by_task(row for row in arm.rows if row.bucket == "UNKNOWN" and row.task)),
+        "run_again": list(to_run_again(arm.rows)),
         "shared": [{"kind": lost.kind, **_group(each)} for lost in losses_of(arm.rows) for each in lost.shared],
         "tools": [{"tool": each.tool, **_group(each.group)} for each in failing_tools(arm.rows)],
         "known": [_known(history, paths) for history in survey.known],
@@ -100,6 +101,7 @@ def _known(history: History, paths: set[str]) -> Json:
         "name": history.issue.name,
         "trials": sum(row.path in paths for row in history.rows),
         "back": any(row.path in paths for job in history.back_in for row in job.rows),
+        "problem": history.problem or None,
     }
 
 

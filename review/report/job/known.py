@@ -15,6 +15,8 @@ _FEW_JOBS = 6
 def status_of(history: History) -> str:
     """Its state since the fix, or nothing where it has no fix."""
     fixed_in = history.issue.fixed_in
+    if history.problem and not history.back_in:
+        return f"its filter has an {history.problem}"
     if not fixed_in:
         return ""
     if not history.fix_is_placed:
@@ -25,7 +27,14 @@ def status_of(history: History) -> str:
     since = sum(job.trials for job in history.jobs if job.has_the_fix)
     if not since:
         return f"fixed in {fixed_in}, after these jobs"
-    return f"fixed in {fixed_in}, and not seen in the {counted(since, 'trial')} since"
+    words = f"fixed in {fixed_in}, and not seen in the {counted(since, 'trial')} since"
+    unchecked = sum(job.unchecked for job in history.jobs if job.has_the_fix)
+    return f"{words}, though {unchecked:,} could not be checked" if unchecked else words
+
+
+def what_is_back(survey: Survey) -> Document:
+    back = [history for history in survey.known if history.back_in]
+    return [Para([Strong(f"Known issue, {each.issue.name}:", "high"), f" {status_of(each)}."]) for each in back]
 
 
 def known_section(survey: Survey) -> Document:
@@ -38,7 +47,9 @@ def known_section(survey: Survey) -> Document:
 def history_blocks(history: History) -> Document:
     words: list[Inline] = [Strong("It is back.", "high"), " "] if history.back_in else []
     words += [f"{counted(len(history.rows), 'trial matches', 'trials match')} ", Mono(history.issue.filter)]
-    words.append(f"; {status_of(history)}." if status_of(history) else ".")
+    status = status_of(history)
+    words.append(f"; {status}" if status else "")
+    words.append("" if status.endswith("?") else ".")
     blocks: Document = [Para(words)]
     if history.issue.description:
         blocks.append(Para(with_code(history.issue.description)))

@@ -1,5 +1,6 @@
 """Why the trials were lost, which tools kept failing, and which tasks to run again."""
 
+import shlex
 from collections import Counter
 from collections.abc import Sequence
 
@@ -7,8 +8,8 @@ from review.board.row import Row
 from review.cause import KINDS
 from review.jobs.losses import FailingTool, Group, LostTo
 from review.jobs.survey import Survey
-from review.jobs.tasks import by_task
-from review.report.document import Bullets, Document, Mono, Para, Strong, Table, Words, section, with_code
+from review.jobs.tasks import by_task, to_run_again
+from review.report.document import Bullets, Code, Document, Mono, Para, Strong, Table, Words, section, with_code
 from review.report.job.score import summed
 from review.report.job.tasks import split_words
 from review.text.english import capital, counted, listed
@@ -42,15 +43,15 @@ def losses_sections(survey: Survey) -> Document:
 
 
 def run_again(survey: Survey) -> Document:
-    """The tasks of the unscored trials."""
-    items: list[Words] = []
-    for arm in survey.arms:
-        tasks = by_task(row for row in arm.rows if row.bucket == "UNKNOWN" and row.task)
-        where = f" in {arm.name}" if len(survey.arms) > 1 else ""
-        items += [[Mono(task), f"{where}: {kinds_of(rows)}"] for task, rows in tasks.items()]
-    if not items:
+    tasks = to_run_again(survey.rows)
+    if not tasks:
         return []
-    return section("Run again", Para("These have no verdict, or never had a fair test."), Bullets(items))
+    items: list[Words] = []
+    for task, rows in tasks.items():
+        jobs = listed(list(dict.fromkeys(row.job or "" for row in rows)))
+        items.append([Mono(task), f": {kinds_of(rows)}", f"; in {jobs}" if len(survey.arms) > 1 else ""])
+    names = Code(shlex.join(tasks)) if len(tasks) > 1 else None
+    return section("Run again", Para("These have no verdict, or never had a fair test."), Bullets(items), names)
 
 
 def kinds_of(rows: Sequence[Row]) -> str:

@@ -7,9 +7,11 @@ from review.jobs.score import Score
 from review.jobs.survey import Scored, Survey
 from review.jobs.totals import Sum, Totals, totals_of
 from review.report.document import Bullets, Document, Para, Strong, Table, Words
-from review.text.english import counted, listed
-from review.text.shares import percent, percent_range
+from review.text.english import counted, did_you_mean, listed
+from review.text.shares import dollars, percent, percent_range
 from review.text.times import length
+
+OUT_OF_RANGE = "Some rewards are outside 0 to 1. Our score takes one above 1 as a pass, and one below 0 as 0."
 
 _RULES: dict[Rule, str] = {
     "valid": "as Harbor does from 0.26, over the valid rewards of {trials}",
@@ -26,7 +28,7 @@ def fraction(score: Score) -> str:
     if score.mean is None or score.unscored == score.trials:
         return "no score"
     if score.partial:
-        return f"{percent(score.mean)} with partial rewards, {score.passed:,}/{score.trials:,} passed"
+        return f"mean {percent(score.mean)}"
     return f"{score.passed:,}/{score.trials:,} = {percent(score.mean)}"
 
 
@@ -38,10 +40,14 @@ def in_short(scored: Scored) -> list[str]:
     """Phrases for one line, the most needed first."""
     ours = scored.ours
     phrases = [f"{fraction(ours)} ({interval(ours)})" if interval(ours) else fraction(ours)]
+    if not scored.arm.is_whole and ours.mean == 0:  # A filter may have picked them for having lost.
+        phrases = [f"{counted(ours.trials, 'trial')}, all lost"]
     if ours.buckets["RUNNING"]:
         phrases.append(f"{ours.buckets['RUNNING']:,} running")
-    if scored.harbor.value is not None:
-        phrases.append(f"Harbor {percent(scored.harbor.value)}")
+    if mixes := scored.arm.mixes:
+        phrases.append(f"mixes values of {mixes[0]}")
+    if scored.harbor.value is not None and scored.arm.is_whole:
+        phrases.append(f"Harbor {harbor_cell(scored.harbor)}")
     if ours.unscored == ours.trials > 0:
         phrases.append(f"{ours.unscored:,} unscored")
     elif ours.unscored and ours.at_best is not None:
@@ -62,6 +68,8 @@ def arm_blocks(scored: Scored) -> Document:
     ours = scored.ours
     opening: Words = [Strong(f"{scored.arm.label}: {fraction(ours)}"), _about_the_interval(ours)]
     items = [_harbor_words(scored.harbor), _unscored_words(ours), _error_words(ours), _pass_at_words(ours)]
+    if ours.partial:
+        items.insert(0, f"{ours.passed:,} of {ours.trials:,} passed, and {ours.partial:,} had a partial reward.")
     if running := ours.buckets["RUNNING"]:
         items.append(f"{counted(running, 'trial is', 'trials are')} still running, and not counted.")
     return [Para(opening), Bullets([item for item in items if item])]
@@ -69,6 +77,10 @@ def arm_blocks(scored: Scored) -> Document:
 
 def caveats(survey: Survey) -> Document:
     said = [warning for job in survey.records.jobs.values() for warning in job.warnings]
+    said += _about_rewards(survey)
+    for arm in survey.arms:
+        if mixes := arm.mixes:
+            said.append(f"{arm.name} mixes values of {listed(mixes)}. --by KEY, or b in the app, scores them apart.")
     if survey.copies:
         said.append(f"{counted(survey.copies, 'copy', 'copies')} of these trials left out: each trial counts once.")
     if survey.filter_text:
@@ -82,7 +94,8 @@ def harbor_cell(harbor: HarborMean) -> str:
     """A mark says that it was computed here."""
     if harbor.value is None:
         return "several" if harbor.means else "none"
-    return percent(harbor.value) + ("" if harbor.is_recorded else "*")
+    mean = percent(harbor.value) if 0 <= harbor.value <= 1 else f"{harbor.value:.3g}"
+    return mean + ("" if harbor.is_recorded else "*")
 
 
 def errors_cell(score: Score) -> str:
@@ -110,6 +123,17 @@ def summed(spent: Sum, trials: int, words: str) -> str:
     return words if spent.among == trials else f"≥{words}"
 
 
+def _about_rewards(survey: Survey) -> list[str]:
+    said = []
+    rewards = [row.scoring.rewards for row in survey.rows if row.scoring]
+    names = sorted({name for each in rewards if len(each) > 1 for name, _ in each})
+    if (chosen := survey.settings.reward) and names and chosen not in names:
+        said.append(f"No reward is named {chosen}; {did_you_mean(chosen, names)}")
+    if any(not 0 <= (row.verdict.reward or 0) <= 1 for row in survey.rows):
+        said.append(OUT_OF_RANGE)
+    return said
+
+
 def _spent(totals: Totals) -> list[str]:
     tokens = Sum(totals.tokens_in.total + totals.tokens_out.total, totals.tokens_out.among)
     loss, delegated = totals.harness_loss, totals.delegated
@@ -118,7 +142,7 @@ def _spent(totals: Totals) -> list[str]:
         summed(loss, totals.trials, length(loss.total) if loss.total else "0"),
         f"{delegated.total:.0f}/{delegated.among}" if delegated.among else "?",
         summed(tokens, totals.trials, f"{tokens.total:,.0f}"),
-        summed(totals.cost, totals.trials, f"${totals.cost.total:,.2f}"),
+        summed(totals.cost, totals.trials, dollars(totals.cost.total)),
         str(totals.reviewed),
     ]
 

@@ -10,9 +10,9 @@ from review.jobs.totals import Sum, totals_of
 from review.jobs.versus import ConfigChange, Pairing, Side, TaskPair, Versus
 from review.report.document import Bullets, Document, Heading, Mono, Para, Strong, Table, Words, section, with_code
 from review.report.job.losses import kinds_of
-from review.report.job.score import fraction
+from review.report.job.score import OUT_OF_RANGE, fraction
 from review.text.english import counted, listed
-from review.text.shares import p_words, percent, points, signed
+from review.text.shares import dollars, p_words, percent, points, signed
 from review.text.times import length
 
 _MOST_VALUES = 3
@@ -88,6 +88,12 @@ def _remarks(result: Versus) -> list[str]:
     remarks = []
     if any(len(pair.a) > 1 or len(pair.b) > 1 for pair in result.all.pairs):
         remarks.append("A task's repeats are averaged, and count as one task.")
+    if result.on_both_sides:
+        remarks.append(
+            f"{counted(result.on_both_sides, 'trial is', 'trials are')} on both sides, which hides a difference."
+        )
+    if any(not 0 <= (row.verdict.reward or 0) <= 1 for rows in result.all.rows for row in rows):
+        remarks.append(OUT_OF_RANGE)
     for name, side, only in (("A", result.a, result.only_in_a), ("B", result.b, result.only_in_b)):
         remarks += _about_a_side(name, side, only)
     return remarks
@@ -131,7 +137,7 @@ def _figures(first: list[Row], second: list[Row]) -> Table:
         _figure("time a trial", a.seconds, b.seconds, length),
         _figure("tokens in a trial", a.tokens_in, b.tokens_in, "{:,.0f}".format),
         _figure("tokens out a trial", a.tokens_out, b.tokens_out, "{:,.0f}".format),
-        _figure("cost a trial", a.cost, b.cost, "${:,.2f}".format),
+        _figure("cost a trial", a.cost, b.cost, dollars),
     ]
     return Table(("", "A", "B", "change"), [row for row in rows if row[1:3] != ["?", "?"]], frozenset({1, 2, 3}))
 

@@ -3,7 +3,7 @@
 from review.jobs.survey import Survey
 from review.jobs.versus import side_of, versus
 from review.report.document import Document, Heading, section
-from review.report.job.known import known_section
+from review.report.job.known import known_section, what_is_back
 from review.report.job.losses import losses_sections, run_again
 from review.report.job.score import score_blocks, spending
 from review.report.job.tasks import tasks_section
@@ -16,7 +16,7 @@ def jobs_report(name: str, survey: Survey) -> Document:
     rows = survey.rows
     return [
         Heading(f"{name}: {counted(len(rows), 'trial')}", 1),
-        *section("Score", *score_blocks(survey, survey.scores)),
+        *section("Score", *score_blocks(survey, survey.scores), *what_is_back(survey)),
         *losses_sections(survey),
         *run_again(survey),
         *known_section(survey),

@@ -31,6 +31,8 @@ def job(tmp_path):
         ("config:environment.type=unset", "quota"),
         ("config:gpu", "sort-logs"),
         ("timeout_multiplier=2.0", "sort"),
+        ("verdict:unscored", "quota"),
+        ("environment.type!=modal", "quota sort-logs"),
         ("task:sort", "sort sort-logs"),
         ("task=sort", "sort"),
         ("test_total", "sort-logs"),
@@ -53,6 +55,8 @@ def test_what_a_filter_leaves(job, text, tasks):
         ("enviroment.type:modal", "did you mean environment.type?"),
         ("config:type=modal", "unknown config key type; did you mean environment.type?"),
         ("cause:wrong-ouput", "did you mean wrong-output?"),
+        ("rule:lop", "did you mean loop?"),
+        ("known:x", "the settings have none"),
         ("is:revewed", "did you mean reviewed?"),
     ],
 )

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from review.board.neighbours import neighbours_of
@@ -59,3 +61,16 @@ def test_reports_name_it(runs):
     assert "Marked as fixed in run-9." in report("run-8/t0__run-8-m-1")
     assert "Known issue" not in report("run-9/t1__run-9-m-1")
     assert "| 1/2 | **back** | t0__run-10-m-1 |" in markdown(jobs_report("runs", surveyed(runs, known=issue("run-9"))))
+
+
+@pytest.mark.parametrize(
+    ("words", "status"),
+    [
+        ("rule:lop", "its filter has an unknown value in rule:lop; did you mean loop?"),
+        ("config:agent.nam=pi", "its filter has an unknown config key agent.nam; did you mean agent.name?"),
+        ("rule:loop", "fixed in last, and not seen in the 2 trials since, though 1 could not be checked"),
+    ],
+)
+def test_what_could_not_have_matched_is_no_all_clear(runs, words, status):
+    shutil.rmtree(runs / "last/t0__last-m-1/agent")
+    assert status_of(surveyed(runs, known=(KnownIssue("n", "", words, "last"),)).known[0]) == status

@@ -6,7 +6,7 @@ from review.report.job.whole import jobs_report
 from review.report.markdown import markdown
 from review.report.postmortem import post_mortem
 from review.text.errors import in_common, signature
-from tests.build import answer, bash, review_of, tool
+from tests.build import answer, bash, review_of, tool, typed, typed_trial
 from tests.jobs import job_of, run, surveyed
 from tests.losses import missing, pytest_output, raised
 
@@ -103,4 +103,14 @@ def test_unscored_trials_flag_no_task(tmp_path):
         ("", True),
         ("", False),
         ("", False),
+    ]
+
+
+def test_a_missing_command_is_traced_to_the_call_that_typed_it(tmp_path):
+    screen = "$ xxd a\nbash: xxd: command not found\n$ jq . b\nbash: jq: command not found\n$ ls\n" + "a\n" * 2000
+    typed_trial(tmp_path / "t__1", typed("xxd a\n", "", 1), typed("jq . b\n", "", 1), typed("ls a.jq\n", screen, 1))
+    (row,) = surveyed(tmp_path).rows
+    assert [(each.error, each.call) for each in row.tool_errors] == [
+        ("xxd: command not found", "1"),
+        ("jq: command not found", "2"),
     ]

@@ -149,3 +149,14 @@ def test_scores_by_a_config_key(tmp_path):
         "environment.type=docker": 0.75,
         "environment.type=unset": 0,
     }
+
+
+def test_rewards_that_disagree_need_a_name_and_no_new_run():
+    text = markdown(jobs_report("j", surveyed(CASES / "multi-key", reward="acuracy")))
+    assert "Run again" not in text and "No reward is named acuracy; did you mean accuracy?" in text
+
+
+def test_an_arm_that_mixes_settings_says_so(tmp_path):
+    for n, effort in enumerate(["low", "high"]):
+        run(tmp_path / "job", "t", n, n=n, config={"agent": {"kwargs": {"effort": effort}}})
+    assert "job mixes values of agent.kwargs.effort." in markdown(jobs_report("j", surveyed(tmp_path)))

@@ -55,3 +55,13 @@ def test_the_export_of_two_arms_holds_the_later_against_the_earlier_unless_filte
     job_of(tmp_path / "a", "p p", day=1)
     assert "## B: a against A: z\n" in markdown(jobs_report("both", surveyed(tmp_path)))
     assert "against A" not in markdown(jobs_report("both", surveyed(tmp_path, "verdict:pass")))
+
+
+def test_the_interval_never_rules_out_what_could_be_noise(tmp_path):
+    pairing = compared(job_of(tmp_path / "a", "f " * 4), job_of(tmp_path / "b", "p " * 4)).all
+    assert (pairing.interval, pairing.p_value) == ((0, 1), 0.125)
+
+
+def test_sides_that_overlap_are_told(tmp_path):
+    job_of(tmp_path / "a", "p f")
+    assert compared(tmp_path, job_of(tmp_path / "b", "p p")).on_both_sides == 2

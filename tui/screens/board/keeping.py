@@ -51,7 +51,8 @@ class Keeping:
         if matches.JOB in screen.jobs:
             screen.tell("The search has not finished.")
         elif count := self._matches.count():
-            screen.app.push_screen(Prompt(f"Tag the {counted(count, 'trial')} that matched", self._tag))
+            hint = "type a tag; each trial gets a note with it"
+            screen.app.push_screen(Prompt(f"Tag the {counted(count, 'trial')} that matched", self._tag, hint=hint))
         else:
             screen.tell(f"There is no match to tag. {screen.key_for('search')} searches.")
 

@@ -74,7 +74,7 @@ class CauseRows(ItemRows[_Entry]):
     def _widths(self, width: int) -> tuple[int, int, int]:
         """The bar's, the words' and the party's."""
         width = min(width, _WIDEST)
-        bar, party = max(width // 8, 6), max(width // 4 - 3, 15)
+        bar, party = max(width // 8, 6), max(width // 4 - 3, 17)
         rest = 3 + _COUNT_WIDTH + _TIME_WIDTH + (_CHANGE_WIDTH if self.against else 0)
         return bar, max(width - bar - party - rest, 8), party
 
@@ -92,7 +92,8 @@ def _parties(group: Group, width: int) -> str:
     firsts: dict[str, str] = {}
     for party, _ in group.parties:
         firsts.setdefault(party.rstrip("?"), party)
-    return ", ".join(firsts.values())
+    names = ", ".join(firsts.values())
+    return names if len(names) <= width else f"{group.parties[0][0]}, …"
 
 
 def _entries(survey: Survey, before: Counter[str] | None) -> Iterator[_Entry]:

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from review.board.row import Row
 from review.jobs.arms import Arm
-from review.jobs.configs import varying_keys
+from review.jobs.configs import settings_that_vary
 from review.jobs.survey import Scored, Survey
 from review.report.document import Document, Para
 from review.report.job.losses import kinds_of
@@ -24,7 +24,7 @@ from tui.widgets.pager import Detail
 from tui.widgets.row_list import ItemRows
 
 _FIGURES = (("95%", 8), ("Harbor", 8), ("at best", 9))
-_WIDEST_SCORE = 16
+_WIDEST_SCORE = 24
 _ROOM_FOR_CAUSES = 24
 
 
@@ -57,11 +57,12 @@ class ArmRows(ItemRows[Scored]):
     def _widths(self, width: int) -> tuple[int, int, int]:
         """The name's, the score's and the mark's, which has a space before it."""
         arms = [each.arm for each in self.items]
-        score = min(max((len(fraction(each.ours)) for each in self.items), default=5) + 1, _WIDEST_SCORE)
+        score = min(max((len(fraction(each.ours)) for each in self.items), default=5) + 2, _WIDEST_SCORE)
         room = width - 2 - score - sum(each for _, each in _FIGURES)
         wanted_mark = max((len(arm.mark) for arm in arms), default=0) + 1
         wanted_name = max((len(text) for arm in arms for text in (_title_of(arm), arm.key)), default=3)
-        name = min(wanted_name, max(room - wanted_mark, room // 2))
+        marks_differ = len({arm.mark for arm in arms}) > 1
+        name = min(wanted_name, max(room - wanted_mark, room // 2) if marks_differ else room - 1)
         return name, score, max(min(wanted_mark, room - name), 1)
 
 
@@ -114,7 +115,7 @@ class JobsPane(BoardPane):
     def _choose_key(self) -> None:
         from tui.dialogs.chooser import Choice, Chooser
 
-        keys = [key for key in varying_keys(row.config for row in self.board.shown) if key != "task.checksum"]
+        keys = settings_that_vary(self.board.shown)
         if not keys and not self._key:
             self.screen.tell("No config value differs among these trials.")
             return
