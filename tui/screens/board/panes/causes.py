@@ -15,6 +15,7 @@ from review.report.document import Document, Para
 from review.report.job.known import history_blocks, status_of
 from review.report.job.losses import MOST_TOOLS, cause_detail, parties_of, time_of, told, tool_detail
 from review.report.job.tasks import split_in_short, split_words
+from review.text.english import counted
 from review.text.shares import signed
 from tui.cells import tail_cell
 from tui.render import cell
@@ -47,14 +48,14 @@ class _Entry(NamedTuple):
 
 class CauseRows(ItemRows[_Entry]):
     empty = "No trial matches."
+    title = ""
     against = ""
     """The name of the arm that the counts are held against."""
 
     def header(self, width: int) -> Text:
         bar, words, party = self._widths(width)
-        lost = sum(entry.trials for entry in self.items if entry.is_a_cause)
         line = cell("trials", 1 + bar + _COUNT_WIDTH, right=True)
-        line.append_text(cell(f"  why {lost:,} {'was' if lost == 1 else 'were'} lost" if lost else "", words + 2))
+        line.append_text(cell(f"  {self.title}", words + 2))
         line.append_text(cell(" party", party)).append_text(cell("time", _TIME_WIDTH, right=True))
         if self.against:
             line.append(" vs ").append_text(tail_cell(self.against, max(_CHANGE_WIDTH - 4, width - line.cell_len)))
@@ -94,6 +95,14 @@ def _parties(group: Group, width: int) -> str:
         firsts.setdefault(party.rstrip("?"), party)
     names = ", ".join(firsts.values())
     return names if len(names) <= width else f"{group.parties[0][0]}, …"
+
+
+def _title(rows: Sequence[Row]) -> str:
+    lost = [row for row in rows if row.is_lost]
+    explained = sum(row.lost_to is not None for row in lost)
+    if explained < len(lost):
+        return f"why they were lost: {explained:,} of {len(lost):,} read"
+    return f"why {counted(len(lost), 'was', 'were')} lost" if lost else "none was lost"
 
 
 def _entries(survey: Survey, before: Counter[str] | None) -> Iterator[_Entry]:
@@ -165,6 +174,7 @@ class CausesPane(BoardPane):
         earlier = survey.earlier_arm
         before = Counter(str(row.lost_to) for row in earlier.rows) if earlier else None
         self.rows.against = earlier.name if earlier else ""
+        self.rows.title = _title(survey.rows)
         self.rows.items = list(_entries(survey, before))
         terms = [entry.term for entry in self.rows.items]
         pinned = self._pinned.get(survey.filter_text)
