@@ -14,7 +14,7 @@ def main(program):
         os.environ.pop("PYTHONPATH", None)
         os.environ.update({f"XDG_{kind}_HOME": f"{folder}/{kind}" for kind in ("DATA", "CACHE", "CONFIG", "STATE")})
         with Terminal([program, "demo"]) as terminal:
-            terminal.until("2 of 4 corrected")
+            terminal.until("2 of 4 trials passed")
             terminal.press("\r")
             terminal.until("timeline")
             terminal.press("]atyped ahead\re\r")

@@ -13,7 +13,8 @@ from review.report.document import section
 from review.report.job.as_json import score_json
 from review.report.job.known import known_section, what_is_back
 from review.report.job.losses import losses_sections, run_again
-from review.report.job.score import score_blocks, spending
+from review.report.job.score import score_blocks
+from review.report.job.spending import spending
 from review.report.job.trials import trials_table
 from review.store.settings import Settings
 from tui.commands.inputs import Options, settings_from, trials_at

@@ -48,8 +48,10 @@ def history_blocks(history: History) -> Document:
     words: list[Inline] = [Strong("It is back.", "high"), " "] if history.back_in else []
     words += [f"{counted(len(history.rows), 'trial matches', 'trials match')} ", Mono(history.issue.filter)]
     status = status_of(history)
-    words.append(f"; {status}" if status else "")
-    words.append("" if status.endswith("?") else ".")
+    if status:
+        words.append(f"; {status}")
+    if not status.endswith("?"):
+        words.append(".")
     blocks: Document = [Para(words)]
     if history.issue.description:
         blocks.append(Para(with_code(history.issue.description)))

@@ -10,7 +10,7 @@ from review.jobs.losses import FailingTool, Group, LostTo
 from review.jobs.survey import Survey
 from review.jobs.tasks import by_task, to_run_again
 from review.report.document import Bullets, Code, Document, Mono, Para, Strong, Table, Words, section, with_code
-from review.report.job.score import summed
+from review.report.job.spending import summed
 from review.report.job.tasks import split_words
 from review.text.english import capital, counted, listed
 from review.text.times import length

@@ -5,11 +5,9 @@ from collections.abc import Sequence
 from review.jobs.harbor_mean import HarborMean, Rule
 from review.jobs.score import Score
 from review.jobs.survey import Scored, Survey
-from review.jobs.totals import Sum, Totals, totals_of
 from review.report.document import Bullets, Document, Para, Strong, Table, Words
 from review.text.english import counted, did_you_mean, listed
-from review.text.shares import dollars, percent, percent_range
-from review.text.times import length
+from review.text.shares import percent, percent_range
 
 OUT_OF_RANGE = "Some rewards are outside 0 to 1. Our score takes one above 1 as a pass, and one below 0 as 0."
 
@@ -106,23 +104,6 @@ def at_best_cell(score: Score) -> str:
     return percent(score.at_best) if score.unscored and score.at_best is not None else ""
 
 
-def spending(scores: Sequence[Scored]) -> Document:
-    if not scores:
-        return []
-    rows = [[each.arm.name, *_spent(totals_of(each.arm.rows))] for each in scores]
-    if len(scores) > 1:
-        rows.append(["all", *_spent(totals_of([row for each in scores for row in each.arm.rows]))])
-    headers = (scores[0].arm.key or "arm", "time", "harness loss", "delegated", "tokens", "cost", "reviewed")
-    legend = "≥ marks a sum that some trials don't record. Delegation is counted among the trials with a transcript."
-    return [Table(headers, rows, frozenset(range(1, 7))), Para(legend, quiet=True)]
-
-
-def summed(spent: Sum, trials: int, words: str) -> str:
-    if not spent.among:
-        return "?"
-    return words if spent.among == trials else f"≥{words}"
-
-
 def _about_rewards(survey: Survey) -> list[str]:
     said = []
     rewards = [row.scoring.rewards for row in survey.rows if row.scoring]
@@ -132,19 +113,6 @@ def _about_rewards(survey: Survey) -> list[str]:
     if any(not 0 <= (row.verdict.reward or 0) <= 1 for row in survey.rows):
         said.append(OUT_OF_RANGE)
     return said
-
-
-def _spent(totals: Totals) -> list[str]:
-    tokens = Sum(totals.tokens_in.total + totals.tokens_out.total, totals.tokens_out.among)
-    loss, delegated = totals.harness_loss, totals.delegated
-    return [
-        summed(totals.seconds, totals.trials, length(totals.seconds.total)),
-        summed(loss, totals.trials, length(loss.total) if loss.total else "0"),
-        f"{delegated.total:.0f}/{delegated.among}" if delegated.among else "?",
-        summed(tokens, totals.trials, f"{tokens.total:,.0f}"),
-        summed(totals.cost, totals.trials, dollars(totals.cost.total)),
-        str(totals.reviewed),
-    ]
 
 
 def _table_blocks(scores: Sequence[Scored]) -> Document:

@@ -129,7 +129,9 @@ def _of_a_cause(lost: LostTo, survey: Survey, before: Counter[str] | None) -> It
     build = partial(cause_detail, lost, whole, survey)
     yield _Entry("", len(whole.rows), whole.words, whole.term, build, group=whole, is_a_cause=True, change=change)
     room = max(_SHARED_LINES // len(survey.losses), 1)
-    for group in lost.shared if len(survey.losses) == 1 else lost.shared[:room]:
+    if len(survey.losses) == 1:
+        room = len(lost.shared)
+    for group in lost.shared[:room]:
         build = partial(cause_detail, lost, group, survey)
         yield _Entry("", len(group.rows), f"└ {group.words}", group.term, build, "quiet", group)
 

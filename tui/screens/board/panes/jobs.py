@@ -12,7 +12,8 @@ from review.jobs.configs import settings_that_vary
 from review.jobs.survey import Scored, Survey
 from review.report.document import Document, Para
 from review.report.job.losses import kinds_of
-from review.report.job.score import arm_blocks, at_best_cell, caveats, fraction, harbor_cell, interval, spending
+from review.report.job.score import arm_blocks, at_best_cell, caveats, fraction, harbor_cell, interval
+from review.report.job.spending import spending
 from review.text.english import capital
 from tui.cells import tail_cell
 from tui.render import cell
