@@ -67,7 +67,8 @@ class _Finder:
         text = passage.text
         self._seconds_left += SECONDS_A_TRIAL * len(text) / (4 * MB)
         start = 0
-        for _ in range(_MOST_IN_A_FILE if passage.file else 1):
+        most = _MOST_IN_A_FILE if passage.file else 1
+        for _ in range(most):
             span = self._search(text, start)
             if span is None:
                 return

@@ -82,14 +82,13 @@ def _values_in(value: object) -> Iterator[str]:
 def _in_transcript(trial: Trial, session: Session, wanted: Part | None) -> Iterator[Passage]:
     closing = [] if trial.running else _closing_steps(session)
     for index, (_, step) in enumerate(session.walk()):
+        call = step if isinstance(step, Call) else None
         is_closing = any(step is each for each in closing)
         for part, text in _texts_of(step, with_output=wanted in (None, "output")):
             if is_closing and wanted != part and _is_an_answer(part, step):
                 part = "final"
             if text and wanted in (None, part):
-                yield Passage(
-                    part, text.rstrip() if part == "final" else text, index, step if isinstance(step, Call) else None
-                )
+                yield Passage(part, text.rstrip() if part == "final" else text, index, call)
 
 
 def _closing_steps(session: Session) -> list[Step]:

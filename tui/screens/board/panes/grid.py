@@ -92,7 +92,9 @@ class GridRows(ItemRows[TaskLine]):
         return line
 
     def _tick(self, column: int, width: int) -> Text:
-        return cell("▼", width, "heading") if column == self.column else cell("·" if (column + 1) % 5 else "╷", width)
+        if column == self.column:
+            return cell("▼", width, "heading")
+        return cell("·" if (column + 1) % 5 else "╷", width)
 
     def _layout(self, width: int) -> _Layout:
         """Names and verdicts in words where they fit, and otherwise a mark for each trial."""
