@@ -17,7 +17,7 @@ def without_copies(rows: Iterable[Row]) -> list[Row]:
         same.setdefault(_identity(row, finished), []).append(row)
     if len(same) == len(rows):
         return rows
-    job_sizes = Counter(os.path.dirname(row.path) for row in rows)
+    job_sizes = Counter(row.parent for row in rows)
     kept = {}
     for members in same.values():
         original, *copies = sorted(members, key=lambda row: _likeliest_first(row, job_sizes))
@@ -42,6 +42,5 @@ def _identity(row: Row, finished: dict[str, Row]) -> object:
 
 def _likeliest_first(row: Row, job_sizes: Counter[str]) -> tuple[bool, bool, bool, int, int, str]:
     """The whole one, in the job that ran it or else in the largest."""
-    folder = os.path.dirname(row.path)
-    is_at_home = os.path.basename(row.config.get("trials_dir", "")) == os.path.basename(folder)
-    return not row.scoring, bool(row.error), not is_at_home, -job_sizes[folder], len(row.path), row.path
+    is_at_home = os.path.basename(row.config.get("trials_dir", "")) == os.path.basename(row.parent)
+    return not row.scoring, bool(row.error), not is_at_home, -job_sizes[row.parent], len(row.path), row.path

@@ -106,6 +106,11 @@ class Row:
     """The paths of its copies, which are left out."""
 
     @property
+    def parent(self) -> str:
+        """The folder that holds it, which is its job's if it has one."""
+        return os.path.dirname(self.path)
+
+    @property
     def task_or_trial(self) -> str:
         """A trial that names no task is a task of its own."""
         return self.task or self.trial

@@ -47,18 +47,25 @@ class Searched(NamedTuple):
 
 def typed_query(typed: str) -> tuple[Query, bool]:
     """From `in:PART REGEX`, and whether that is no regular expression and was taken as plain text."""
-    part: Part | None = None
-    if keyed := re.fullmatch(r"\s*in:(\w+)(?: +(.*))?", typed, re.S):
-        part, typed = next((each for each in PARTS if each == keyed[1].lower()), None), keyed[2] or ""
-        if part is None:
-            raise InputError(f"unknown part {keyed[1]}; {did_you_mean(keyed[1], PARTS)}")
-        if not typed:
-            raise InputError(f"type what to search for after in:{part}")
+    query = _with_its_part(typed)
     try:
-        compiled(typed)
+        compiled(query.pattern)
     except InputError:
-        return Query(re.escape(typed), part), True
-    return Query(typed, part), False
+        return query._replace(pattern=re.escape(query.pattern)), True
+    return query, False
+
+
+def _with_its_part(typed: str) -> Query:
+    keyed = re.fullmatch(r"\s*in:(\w+)(?: +(.*))?", typed, re.S)
+    if keyed is None:
+        return Query(typed)
+    name, pattern = keyed.groups()
+    part = next((each for each in PARTS if each == name.lower()), None)
+    if part is None:
+        raise InputError(f"unknown part {name}; {did_you_mean(name, PARTS)}")
+    if not pattern:
+        raise InputError(f"type what to search for after in:{part}")
+    return Query(pattern, part)
 
 
 def search_trials(paths: Sequence[Path], query: Query, cancelled: Callable[[], bool]) -> Iterator[Searched]:

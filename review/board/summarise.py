@@ -97,10 +97,10 @@ def broken_row(path: Path, reason: str) -> Row:
 def toggle_reviewed(row: Row, settings: Settings) -> Row:
     trial = _still_the_same(row, settings)
     notebook_for(trial, settings).set("reviewed", "" if row.reviewed else "yes")
-    return row_of(review_trial(trial, settings, with_stand_in=False))
+    return row_of_trial(trial, settings)
 
 
-def tagged(row: Row, note: Note, call_number: str, settings: Settings) -> Row:
+def add_tags(row: Row, note: Note, call_number: str, settings: Settings) -> Trial:
     """Save the note on that call, or on the trial, unless the trial has its tags already."""
     trial = _still_the_same(row, settings)
     notebook = notebook_for(trial, settings)
@@ -108,6 +108,10 @@ def tagged(row: Row, note: Note, call_number: str, settings: Settings) -> Row:
     if not has.issuperset(note.tags):
         call_id = next((call.id for call in trial.calls if call.n == call_number), "")
         notebook.save(replace(note, call_id=call_id))
+    return trial
+
+
+def row_of_trial(trial: Trial, settings: Settings) -> Row:
     return row_of(review_trial(trial, settings, with_stand_in=False))
 
 
@@ -141,7 +145,7 @@ class Summariser:
             inputs = self._cache.inputs(path)
             trial = load_trial(path, self._settings.tasks)
             annotations = self._cache.annotation_states(trial)
-            row = row_of(review_trial(trial, self._settings, with_stand_in=False))
+            row = row_of_trial(trial, self._settings)
         except InputError as error:
             return broken_row(path, str(error))
         except Exception as error:

@@ -105,7 +105,7 @@ def moment_of(job: Sequence[Row]) -> Moment:
 
 
 def _folder_of(row: Row) -> str:
-    return row.path.rpartition(os.sep)[0] if row.job else ""
+    return row.parent if row.job else ""
 
 
 def _only(values: Iterable[str]) -> str:

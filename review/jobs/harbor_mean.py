@@ -1,6 +1,5 @@
 """Harbor's own mean for an arm: as its job recorded it, or else as Harbor would compute it."""
 
-import os
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -45,7 +44,7 @@ def harbor_mean(arm: Arm, records: Records, reward: str = "", shares_its_entry: 
     """`shares_its_entry` says that the job's result pools this arm with another."""
     by_folder: dict[str, list[Row]] = {}
     for row in arm.rows:
-        by_folder.setdefault(os.path.dirname(row.path), []).append(row)
+        by_folder.setdefault(row.parent, []).append(row)
     rules: set[Rule] = set()
     counted: list[Scoring] = []
     for folder, rows in by_folder.items():

@@ -1,7 +1,6 @@
 """Known issues: how often each turns up in each job, and whether it is back after its fix."""
 
 import math
-import os
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -44,8 +43,7 @@ class History(NamedTuple):
 
     def is_back_in(self, row: Row) -> bool:
         """For a trial that matches."""
-        folder = os.path.dirname(row.path)
-        return any(os.path.dirname(job.rows[0].path) == folder for job in self.back_in)
+        return any(job.rows[0].parent == row.parent for job in self.back_in)
 
     @property
     def term(self) -> str:

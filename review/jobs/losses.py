@@ -1,7 +1,7 @@
 """Why the trials were lost: their causes ranked, the errors that they share, and the tools that kept failing."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from review.board.filters import term_for
@@ -62,6 +62,10 @@ def losses_of(rows: Sequence[Row]) -> list[LostTo]:
         group = Group(KINDS[kind].words, members, term_for("cause", kind))
         losses.append(LostTo(kind, group, _ranked([*_by_detail(members), *_by_error(group)])))
     return sorted(losses, key=lambda lost: (-len(lost.group.rows), -lost.group.seconds.total, lost.kind))
+
+
+def count_of_kinds(rows: Iterable[Row]) -> Counter[Kind]:
+    return Counter(row.lost_to for row in rows if row.lost_to)
 
 
 def failing_tools(rows: Sequence[Row]) -> list[FailingTool]:

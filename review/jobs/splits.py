@@ -1,5 +1,6 @@
 """Config values that separate a task's outcomes."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -40,6 +41,15 @@ class Split(NamedTuple):
         return f"{term_for('task', self.task)} {term_for(f'config:{self.key}', self.value)}"
 
 
+class _Division(NamedTuple):
+    """The trials that a config value picks out, and the other keys that pick out the same."""
+
+    key: str
+    value: str
+    members: list[Row]
+    also: list[str]
+
+
 def splits_of(rows: Sequence[Row]) -> list[Split]:
     """Each task's clearest, if it is perfect or beyond chance. The clearest come first."""
     tasks = by_task(row for row in rows if row.task and row.config and row.scoring and row.complete and not row.running)
@@ -59,26 +69,25 @@ def _outcome(row: Row) -> Outcome:
 
 
 def _candidates(task: str, rows: list[Row]) -> Iterator[Split]:
-    outcomes = sorted(set(map(_outcome, rows)))
+    outcomes = Counter(map(_outcome, rows))
     if len(outcomes) < 2 or len(rows) < 2 * _FEWEST_A_SIDE:
         return
-    for (key, value, members), also in _divisions(rows):
-        for outcome in outcomes:
+    for key, value, members, also in _divisions(rows):
+        for outcome, total in sorted(outcomes.items()):
             own = [row for row in members if _outcome(row) == outcome]
-            with_it = len(own), len(members)
-            without_it = sum(_outcome(row) == outcome for row in rows) - len(own), len(rows) - len(members)
+            with_it, without_it = (len(own), len(members)), (total - len(own), len(rows) - len(members))
             if with_it[0] / with_it[1] > without_it[0] / without_it[1]:
-                yield Split(
-                    task, key, value, outcome, with_it, without_it, fisher_p_value(with_it, without_it), own, also
-                )
+                p_value = fisher_p_value(with_it, without_it)
+                yield Split(task, key, value, outcome, with_it, without_it, p_value, own, tuple(also))
 
 
-def _divisions(rows: list[Row]) -> Iterator[tuple[tuple[str, str, list[Row]], tuple[str, ...]]]:
-    """Each set of trials that a value picks out, with its key and that value, and the other keys that pick it too."""
-    same: dict[tuple[str, ...], list[tuple[str, str, list[Row]]]] = {}
+def _divisions(rows: list[Row]) -> list[_Division]:
+    by_members: dict[tuple[str, ...], _Division] = {}
     for key in varying_keys(row.config for row in rows):
         for value, members in by_value(rows, key).items():
-            if _FEWEST_A_SIDE <= len(members) <= len(rows) - _FEWEST_A_SIDE:
-                same.setdefault(tuple(row.path for row in members), []).append((key, value, members))
-    for first, *others in same.values():
-        yield first, tuple(key for key, _, _ in others)
+            paths = tuple(row.path for row in members)
+            if paths in by_members:
+                by_members[paths].also.append(key)
+            elif _FEWEST_A_SIDE <= len(members) <= len(rows) - _FEWEST_A_SIDE:
+                by_members[paths] = _Division(key, value, members, [])
+    return list(by_members.values())

@@ -115,9 +115,9 @@ class Survey:
 
     @cached_property
     def _choices(self) -> dict[str, list[str]]:
-        from review.rules import RULES  # The board's first rows don't wait for this import.
+        from review.rules.run import all_rules  # The board's first rows don't wait for this import.
 
-        rules = [*(rule.ID for rule in RULES), *(rule.id for rule in self.settings.rules)]
+        rules = [rule.ID for rule in all_rules(self.settings.rules)]
         return {"rule": rules, "known": [issue.name for issue in self.settings.known]}
 
     @cached_property

@@ -1,6 +1,5 @@
 """B against A: two sets of trials, paired by task."""
 
-import os
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import NamedTuple
@@ -91,7 +90,7 @@ class Versus(NamedTuple):
 
 def side_of(name: str, arms: Sequence[Arm], records: Records) -> Side:
     rows = [row for arm in arms for row in arm.rows]
-    folders = sorted({os.path.dirname(row.path) for row in rows})
+    folders = sorted({row.parent for row in rows})
     setups = sorted({f"{arm.agent} {arm.model}".strip() for arm in arms})
     return Side(name, rows, setups, [records.of(folder).config for folder in folders])
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from parsers.files.text import printable
 from review.board.search import note_on, search_trials, tally
-from review.board.summarise import tagged
+from review.board.summarise import add_tags
 from review.jobs.entries import with_saved_search
 from review.patterns import Part, compiled
 from review.report.document import Para
@@ -39,7 +39,7 @@ def print_matches(
     if tags := tags_in(" ".join(options["tags"]), ()):
         for row in matching:
             first = results[row.path].hits[0]
-            tagged(row, note_on(first, query, tags), first.call, settings)
+            add_tags(row, note_on(first, query, tags), first.call, settings)
         _remark(f"tagged {counted(len(matching), 'trial')} with {listed(tags)}")
     if options["rule_id"] is not None:
         _remark(f"saved the rule in {with_saved_search(settings, query, options['rule_id']).source}")

@@ -1,13 +1,12 @@
 """The JSON that `score`, `compare` and `grep` print. Add fields, and never remove or rename one."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from parsers.files.json_values import Json
 from review.board.row import Row
 from review.board.search import Searched
 from review.jobs.known import History
-from review.jobs.losses import Group, failing_tools, losses_of
+from review.jobs.losses import Group, count_of_kinds, failing_tools, losses_of
 from review.jobs.score import Score, score_of
 from review.jobs.survey import Scored, Survey
 from review.jobs.tasks import to_run_again
@@ -86,7 +85,7 @@ def _figures(score: Score, rows: Sequence[Row]) -> Json:
         "at_best": score.at_best,
         "errors": {"passed": score.errors["PASS"], "failed": score.errors["FAIL"], "unscored": score.errors["UNKNOWN"]},
         "pass_at": score.pass_at,
-        "causes": dict(Counter(row.lost_to for row in rows if row.lost_to).most_common()),
+        "causes": dict(count_of_kinds(rows).most_common()),
         "delegated": totals.delegated.each,
         "per_trial": {name: each.each for name, each in spent.items()},
     }

@@ -1,12 +1,11 @@
 """Why the trials were lost, which tools kept failing, and which tasks to run again."""
 
 import shlex
-from collections import Counter
 from collections.abc import Sequence
 
 from review.board.row import Row
 from review.cause import KINDS
-from review.jobs.losses import FailingTool, Group, LostTo
+from review.jobs.losses import FailingTool, Group, LostTo, count_of_kinds
 from review.jobs.survey import Survey
 from review.jobs.tasks import by_task, to_run_again
 from review.report.document import Bullets, Code, Document, Mono, Para, Strong, Table, Words, section, with_code
@@ -56,8 +55,8 @@ def run_again(survey: Survey) -> Document:
 
 def kinds_of(rows: Sequence[Row]) -> str:
     """Their causes, each with its count where there are several trials."""
-    kinds = Counter(KINDS[row.lost_to].words for row in rows if row.lost_to)
-    return ", ".join(words if len(rows) == 1 else f"{words} ({count})" for words, count in kinds.most_common())
+    kinds = [(KINDS[kind].words, count) for kind, count in count_of_kinds(rows).most_common()]
+    return ", ".join(words if len(rows) == 1 else f"{words} ({count})" for words, count in kinds)
 
 
 def cause_detail(lost: LostTo, group: Group, survey: Survey) -> Document:
@@ -111,11 +110,12 @@ def _causes(survey: Survey) -> Document:
         return []
     arms_fit = sum(len(arm.name) + 2 for arm in survey.arms) <= _ROOM_FOR_ARMS
     arms = survey.arms if len(survey.arms) > 1 and arms_fit else []
+    kinds_in_arms = [count_of_kinds(arm.rows) for arm in arms]
     rows: list[list[Words]] = []
     shared: list[Words] = []
     for lost in survey.losses:
         group = lost.group
-        in_arms = [str(sum(row.lost_to == lost.kind for row in arm.rows)) for arm in arms]
+        in_arms = [str(kinds[lost.kind]) for kinds in kinds_in_arms]
         rows.append([Mono(lost.kind), str(len(group.rows)), *in_arms, time_of(group), parties_of(group)])
         shared += [_shared_words(lost, each) for each in lost.shared[:_MOST_SHARED]]
     headers = ("cause", "trials", *(arm.name for arm in arms), "time", "party")

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 
+from review.board.row import Row
 from review.jobs.harbor_mean import HarborMean, Rule
 from review.jobs.score import Score
 from review.jobs.survey import Scored, Survey
 from review.report.document import Bullets, Document, Para, Strong, Table, Words
 from review.text.english import counted, did_you_mean, listed
 from review.text.shares import percent, percent_range
-
-OUT_OF_RANGE = "Some rewards are outside 0 to 1. Our score takes one above 1 as a pass, and one below 0 as 0."
 
 _RULES: dict[Rule, str] = {
     "valid": "as Harbor does from 0.26, over the valid rewards of {trials}",
@@ -88,6 +87,12 @@ def caveats(survey: Survey) -> Document:
     return [Para(words, quiet=True) for words in said]
 
 
+def about_the_range(rows: Sequence[Row]) -> list[str]:
+    if all(0 <= (row.verdict.reward or 0) <= 1 for row in rows):
+        return []
+    return ["Some rewards are outside 0 to 1. Our score takes one above 1 as a pass, and one below 0 as 0."]
+
+
 def harbor_cell(harbor: HarborMean) -> str:
     """A mark says that it was computed here."""
     if harbor.value is None:
@@ -110,9 +115,7 @@ def _about_rewards(survey: Survey) -> list[str]:
     names = sorted({name for each in rewards if len(each) > 1 for name, _ in each})
     if (chosen := survey.settings.reward) and names and chosen not in names:
         said.append(f"No reward is named {chosen}; {did_you_mean(chosen, names)}")
-    if any(not 0 <= (row.verdict.reward or 0) <= 1 for row in survey.rows):
-        said.append(OUT_OF_RANGE)
-    return said
+    return said + about_the_range(survey.rows)
 
 
 def _table_blocks(scores: Sequence[Scored]) -> Document:

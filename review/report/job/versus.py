@@ -1,16 +1,16 @@
 """B against A in words and tables."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 
 from parsers.files.text import one_line
 from review.board.row import Row
+from review.jobs.losses import count_of_kinds
 from review.jobs.score import score_of
 from review.jobs.totals import Sum, totals_of
 from review.jobs.versus import ConfigChange, Pairing, Side, TaskPair, Versus
 from review.report.document import Bullets, Document, Heading, Mono, Para, Strong, Table, Words, section, with_code
 from review.report.job.losses import kinds_of
-from review.report.job.score import OUT_OF_RANGE, fraction
+from review.report.job.score import about_the_range, fraction
 from review.text.english import counted, listed
 from review.text.shares import dollars, p_words, percent, points, signed
 from review.text.times import length
@@ -18,13 +18,10 @@ from review.text.times import length
 _MOST_VALUES = 3
 
 
-def versus_title(result: Versus) -> str:
-    return f"B: {result.b.name} against A: {result.a.name}"
-
-
 def versus_report(result: Versus, level: int = 1) -> Document:
     pairing = result.all
-    document: Document = [Heading(versus_title(result), level), Para(Strong(conclusion(pairing)))]
+    heading = Heading(f"B: {result.b.name} against A: {result.a.name}", level)
+    document: Document = [heading, Para(Strong(conclusion(pairing)))]
     document += what_moved(result, level + 1)
     for title, pairs in (("Gained", pairing.gained), ("Lost", pairing.lost)):
         if pairs:
@@ -88,12 +85,10 @@ def _remarks(result: Versus) -> list[str]:
     remarks = []
     if any(len(pair.a) > 1 or len(pair.b) > 1 for pair in result.all.pairs):
         remarks.append("A task's repeats are averaged, and count as one task.")
-    if result.on_both_sides:
-        remarks.append(
-            f"{counted(result.on_both_sides, 'trial is', 'trials are')} on both sides, which hides a difference."
-        )
-    if any(not 0 <= (row.verdict.reward or 0) <= 1 for rows in result.all.rows for row in rows):
-        remarks.append(OUT_OF_RANGE)
+    if twice := result.on_both_sides:
+        remarks.append(f"{counted(twice, 'trial is', 'trials are')} on both sides, which hides a difference.")
+    first, second = result.all.rows
+    remarks += about_the_range([*first, *second])
     for name, side, only in (("A", result.a, result.only_in_a), ("B", result.b, result.only_in_b)):
         remarks += _about_a_side(name, side, only)
     return remarks
@@ -149,7 +144,7 @@ def _figure(name: str, a: Sum, b: Sum, words: Callable[[float], str]) -> list[st
 
 def _causes(first: list[Row], second: list[Row]) -> Table | None:
     """Where the sides have unequal trials, counts can't be compared, and shares are."""
-    in_a, in_b = (Counter(row.lost_to for row in rows if row.lost_to) for rows in (first, second))
+    in_a, in_b = count_of_kinds(first), count_of_kinds(second)
     changes = {kind: in_b[kind] / len(second) - in_a[kind] / len(first) for kind in in_a + in_b}
     rows: list[list[Words]] = []
     for kind in sorted(changes, key=lambda kind: (-round(abs(changes[kind]), 9), kind)):

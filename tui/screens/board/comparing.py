@@ -1,6 +1,5 @@
 """Marking two trials or two arms on the board, and comparing them."""
 
-from functools import partial
 from pathlib import Path
 
 from review.jobs.arms import Arm
@@ -75,7 +74,7 @@ class Comparing:
         def work(_: object) -> Versus:
             return versus(*(side_of(arm.label, survey.arms_within(arm), survey.records) for arm in arms))
 
-        def show(filter_text: str, result: Versus) -> None:
-            screen.app.push_screen(VersusScreen(screen.settings, result, filter_text))
+        def show(result: Versus) -> None:
+            screen.app.push_screen(VersusScreen(screen.settings, result, survey.filter_text))
 
-        screen.jobs.start("compare", work, partial(show, survey.filter_text), "Comparing…", holds_keys=True)
+        screen.jobs.start("compare", work, show, "Comparing…", holds_keys=True)

@@ -57,7 +57,7 @@ class Keeping:
             screen.tell(f"There is no match to tag. {screen.key_for('search')} searches.")
 
     def _tag(self, typed: str) -> None:
-        from review.board.summarise import tagged
+        from review.board.summarise import add_tags, row_of_trial
 
         screen, query, known = self._screen, self._matches.query, self._board.known
         tags, settings = tags_in(typed, ()), screen.settings
@@ -67,7 +67,8 @@ class Keeping:
 
         def work(job: Job) -> str:
             for row, hit in firsts:
-                job.send(partial(self._watcher.take_newer, tagged(row, note_on(hit, query, tags), hit.call, settings)))
+                trial = add_tags(row, note_on(hit, query, tags), hit.call, settings)
+                job.send(partial(self._watcher.take_newer, row_of_trial(trial, settings)))
             return f"Tagged {counted(len(firsts), 'trial')}."
 
         screen.jobs.start("tag", work, screen.tell, "Tagging…", holds_keys=True, vital=True)

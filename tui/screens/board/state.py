@@ -30,7 +30,7 @@ class Board:
         self.marked: list[str] = []
         """The paths of up to two trials to compare."""
         self.marked_arms: list[str] = []
-        """The names of up to two arms to compare, A first."""
+        """The filter terms of up to two arms to compare, A first."""
         self.trail: list[View] = []
         """What was showing before each time that Enter narrowed the trials."""
 

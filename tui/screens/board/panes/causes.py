@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from rich.text import Text
 
 from review.board.row import Row
-from review.jobs.losses import Group, LostTo
+from review.cause import Kind
+from review.jobs.losses import Group, LostTo, count_of_kinds
 from review.jobs.splits import Outcome
 from review.jobs.survey import Survey
 from review.report.document import Document, Para
@@ -105,7 +106,7 @@ def _title(rows: Sequence[Row]) -> str:
     return f"why {counted(len(lost), 'was', 'were')} lost" if lost else "none was lost"
 
 
-def _entries(survey: Survey, before: Counter[str] | None) -> Iterator[_Entry]:
+def _entries(survey: Survey, before: Counter[Kind] | None) -> Iterator[_Entry]:
     for history in survey.known:
         if history.back_in:
             words = f"{history.issue.name}: {status_of(history)}"
@@ -123,7 +124,7 @@ def _entries(survey: Survey, before: Counter[str] | None) -> Iterator[_Entry]:
     yield from _not_lost(survey.rows)
 
 
-def _of_a_cause(lost: LostTo, survey: Survey, before: Counter[str] | None) -> Iterator[_Entry]:
+def _of_a_cause(lost: LostTo, survey: Survey, before: Counter[Kind] | None) -> Iterator[_Entry]:
     whole = lost.group
     change = "" if before is None else signed(len(whole.rows) - before[lost.kind])
     build = partial(cause_detail, lost, whole, survey)
@@ -174,7 +175,7 @@ class CausesPane(BoardPane):
     def fill(self, shown: list[Row]) -> None:
         survey = self.board.survey
         earlier = survey.earlier_arm
-        before = Counter(str(row.lost_to) for row in earlier.rows) if earlier else None
+        before = count_of_kinds(earlier.rows) if earlier else None
         self.rows.against = earlier.name if earlier else ""
         self.rows.title = _title(survey.rows)
         self.rows.items = list(_entries(survey, before))

@@ -9,7 +9,7 @@ from rich.text import Text
 from review.board.row import Row
 from review.jobs.arms import Arm
 from review.jobs.configs import settings_that_vary
-from review.jobs.survey import Scored, Survey
+from review.jobs.survey import Scored
 from review.report.document import Document, Para
 from review.report.job.losses import kinds_of
 from review.report.job.score import arm_blocks, at_best_cell, caveats, fraction, harbor_cell, interval
@@ -88,6 +88,7 @@ class JobsPane(BoardPane):
         super().__init__(screen, board)
         self.rows = ArmRows(board)
         self._key = ""
+        self._caveats: Document = []
 
     def handlers(self) -> Handlers:
         return {"group": self._choose_key}
@@ -97,6 +98,7 @@ class JobsPane(BoardPane):
         if not any(self._key in row.config for row in survey.everything):
             self._key = ""
         self.rows.items = survey.scores_by(self._key) if self._key else survey.scores
+        self._caveats = caveats(survey)
 
     def arms(self) -> list[Arm]:
         self.refresh()
@@ -111,7 +113,7 @@ class JobsPane(BoardPane):
 
     def detail(self) -> Detail:
         scored = self.rows.selected
-        return Detail(scored.arm.term, partial(_document, scored, self.board.survey)) if scored else super().detail()
+        return Detail(scored.arm.term, partial(_document, scored, self._caveats)) if scored else super().detail()
 
     def _choose_key(self) -> None:
         from tui.dialogs.chooser import Choice, Chooser
@@ -131,8 +133,8 @@ class JobsPane(BoardPane):
         self.screen.show_tab(self.id)
 
 
-def _document(scored: Scored, survey: Survey) -> Document:
+def _document(scored: Scored, closing: Document) -> Document:
     document = arm_blocks(scored)
     if kinds := kinds_of(scored.arm.rows):
         document.append(Para(f"{capital(kinds)}."))
-    return [*document, *spending([scored]), *caveats(survey)]
+    return [*document, *spending([scored]), *closing]
