@@ -3,6 +3,7 @@
 import hashlib
 import os
 
+from parsers.files.body import Body
 from parsers.files.json_values import dig, string
 from parsers.formats.sniff import sniff
 from parsers.harbor.record import Record
@@ -113,7 +114,7 @@ def digest_of_session(session: Session | None) -> str:
     steps = []
     for step in session.steps:
         if isinstance(step, Call):
-            steps.append((step.id, step.requested_at, step.command, step.output.digest))
+            steps.append((step.id, step.requested_at, Body.of(step.command).digest, step.output.digest))
         else:
-            steps.append((step.kind, step.at, step.text, 0))
+            steps.append((step.kind, step.at, Body.of(step.text).digest, 0))
     return _hashed(session.id, steps)

@@ -41,6 +41,8 @@ from review.verdict.verdict import Verdict, counting
 if TYPE_CHECKING:
     from review.sql.measurement import Measurement
 
+_LEFT_OUT = Check("unknown", "It was not looked into.")
+
 
 class Analysis(NamedTuple):
     """What the files show, before any reviewer has had a say."""
@@ -198,10 +200,11 @@ def review_path(path: Path, settings: Settings) -> Review:
     return review_trial(load_trial(path, settings.tasks), settings)
 
 
-def review_trial(trial: Trial, settings: Settings, with_sql: bool = True, with_stand_in: bool = True) -> Review:
+def review_trial(trial: Trial, settings: Settings, with_sql: bool = True, for_a_row: bool = False) -> Review:
     """Without `with_sql` it is quicker to start, and lacks only what needs the SQL parsed and planned.
 
-    Without `with_stand_in` it reads no other trial, and compares the SQL only with a golden query.
+    `for_a_row` it reads no other trial, so the SQL is compared only with a golden query, and it leaves out the checks
+    of correctness and speed, which no row shows.
     """
     trial = _with_reward(with_facts(trial), settings.reward)
     annotations = notebook_for(trial, settings).read()
@@ -213,7 +216,7 @@ def review_trial(trial: Trial, settings: Settings, with_sql: bool = True, with_s
     if context.submission and with_sql:
         from review.store.measurements import load_measurement, measurement_files  # Most trials have no SQL.
 
-        sql = analyse_submission(context.submission, trial, settings, warnings, with_stand_in)
+        sql = analyse_submission(context.submission, trial, settings, warnings, with_stand_in=not for_a_row)
         measurement = load_measurement(measurement_files(settings.notes_dir, trial.keys), sql)
     facts = gather_facts(context, sql, measurement)
     ruled = run_rules(facts, settings.rules)
@@ -225,8 +228,8 @@ def review_trial(trial: Trial, settings: Settings, with_sql: bool = True, with_s
         findings=tuple(ruled.findings),
         unchecked=ruled.unchecked,
         budget=budget,
-        correctness=check_correctness(context, facts.final),
-        speed=check_speed(context, facts.final),
+        correctness=_LEFT_OUT if for_a_row else check_correctness(context, facts.final),
+        speed=_LEFT_OUT if for_a_row else check_speed(context, facts.final),
         mechanisms=tuple(mechanisms(context)),
         warnings=(*warnings, *ruled.crashes),
         not_applicable=frozenset(ruled.not_applicable),

@@ -1,6 +1,8 @@
 """What kind of work a shell command is: looking, timing, or running something."""
 
 import re
+from collections.abc import Iterator
+from functools import lru_cache
 
 from parsers.shell.script import Command, Script
 
@@ -18,10 +20,10 @@ _QUICK_SUBCOMMANDS = {
     "pip3": {"list", "show", "freeze"},
 }
 _ASKS_ABOUT_ITSELF = (("--version",), ("-V",), ("--help",), ("-version",))
-_CODE_FILE = re.compile(
-    r"(?<![\w.+-])(?!(?:self|this|args)\.|\w{1,2}\.[rm]\b)[\w.+-]{1,100}"
-    r"\.(?:sql|py|sh|bash|js|mjs|cjs|ts|rb|pl|php|lua|jl|R|r|go|java|scm|awk|m)(?![\w.(\[-])"
-)
+_LONGEST_STEM = 100
+_CODE_SUFFIX = re.compile(r"\.(?:sql|py|sh|bash|js|mjs|cjs|ts|rb|pl|php|lua|jl|R|r|go|java|scm|awk|m)(?![\w.(\[-])")
+_STEM_BACKWARDS = re.compile(rf"[\w.+-]{{1,{_LONGEST_STEM}}}+(?![\w.+-])")
+_AN_ATTRIBUTE = re.compile(r"(?:self|this|args)\.|\w{1,2}\.[rm]\b")
 _INSTALLED_PROGRAM = re.compile(r"/(usr|bin|opt)/|.*/bin/")
 _ONLY_EXPLAINS = re.compile(
     r"(?<![\w.-])explain(?!\W+analy[sz]e)"
@@ -40,8 +42,9 @@ _STOPWATCH = (
     r"\b(?:perf_counter|process_time)(?:_ns)?\(\)|\b(?:t\d?|start(?:_time)?) ?= ?(?:time\.)?(?:time|monotonic)\(\)"
 )
 _SHELL_CLOCK = r"(?:\$\{?|\(\( ?)(?:SECONDS|EPOCHREALTIME)\b"
-TIMING_CODE = re.compile(rf"(?i:{_TIMER})|{_CLOCK}|{_SHELL_CLOCK}|\bdate \+|(?:^|[;&(])[ \t]*time[ \t]+[^\s=]", re.M)
-"""Text without this times nothing. Text with it may only read the clock: `measures_elapsed` tells."""
+_TIMING_CODE = re.compile(rf"(?i:{_TIMER})|{_CLOCK}|{_SHELL_CLOCK}|\bdate \+|(?:^|[;&(])[ \t]*time[ \t]+[^\s=]", re.M)
+_TIMING_WORD = re.compile(r"tim|now|clock|perf_|monotonic|bigint|seconds|date |profile|hyperfine|bench|analy|durations")
+"""In lower case, a part of every match of `_TIMING_CODE`. It is many times quicker to look for."""
 _MOST_STAGES = 4
 _MOST_IN_A_STAGE = 20
 
@@ -84,10 +87,20 @@ def only_plans(command: Command) -> bool:
 
 def files_named(command: Command) -> frozenset[str]:
     """The base names of the programs and scripts that the command is given."""
-    names = set(_CODE_FILE.findall(given_to(command)))
+    names = set(_code_files_in(given_to(command)))
     if command.argv and "/" in command.argv[0] and not _INSTALLED_PROGRAM.match(command.argv[0]):
         names.add(command.program)
     return frozenset(names)
+
+
+def _code_files_in(text: str) -> Iterator[str]:
+    """Finding each suffix, and reading back from it, is far quicker than trying a name at every character."""
+    for suffix in _CODE_SUFFIX.finditer(text):
+        before = text[max(suffix.start() - _LONGEST_STEM - 1, 0) : suffix.start()]
+        if stem := _STEM_BACKWARDS.match(before[::-1]):
+            name = stem[0][::-1] + suffix[0]
+            if not _AN_ATTRIBUTE.match(name):
+                yield name
 
 
 def times_itself(script: Script) -> bool:
@@ -95,14 +108,20 @@ def times_itself(script: Script) -> bool:
     return clock_reads >= 2 or any(map(_measures_time, script.commands))
 
 
+def mentions_timing(code: str) -> bool:
+    """Code that doesn't times nothing. Code that does may only read the clock: `measures_elapsed` tells."""
+    return bool(_TIMING_WORD.search(code.lower()) and _TIMING_CODE.search(code))
+
+
 def uses_a_timer(code: str) -> bool:
     """It uses a tool whose only purpose is to report how long something took."""
     return bool(re.search(_TIMER, code, re.I))
 
 
+@lru_cache(maxsize=256)
 def measures_elapsed(code: str) -> bool:
     """It uses a timer or a stopwatch, or subtracts one reading of the clock from another. One only tells the date."""
-    if not TIMING_CODE.search(code):
+    if not mentions_timing(code):
         return False
     if uses_a_timer(code) or re.search(_STOPWATCH, code):
         return True

@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from parsers.shell.words import UNKNOWN, is_literal
@@ -26,18 +27,19 @@ class _OpenFile(NamedTuple):
     append: bool
 
 
-def python_writes(code: str) -> list[Write]:
+@lru_cache(maxsize=64)
+def python_writes(code: str) -> tuple[Write, ...]:
     if not MAY_WRITE.search(code):
-        return []
+        return ()
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(code.replace(UNKNOWN, "?"))
-        writes = list(_Program().run(tree.body, straight=True))
+        writes = tuple(_Program().run(tree.body, straight=True))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return []
+        return ()
     if is_literal(code):
         return writes
-    return [write._replace(text=None) for write in writes]
+    return tuple(write._replace(text=None) for write in writes)
 
 
 class _Program:

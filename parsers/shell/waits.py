@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from enum import StrEnum
+from functools import lru_cache
 
 from parsers.shell.script import Command, seconds_in
 from parsers.shell.words import words_in
@@ -249,6 +250,7 @@ def _by_script_name(name: str) -> Wait | None:
     return wait
 
 
+@lru_cache(maxsize=256)
 def _by_code(code: str) -> Wait | None:
     without_comments = re.sub(r"(?m)^[ \t]*#.*", "", code[:_LONGEST_CODE])
     return next((wait for wait, calls in _CALLS_IN_CODE.items() if re.search(calls, without_comments)), None)

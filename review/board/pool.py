@@ -1,5 +1,6 @@
 """Doing one job for many trials in worker processes."""
 
+import gc
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -36,6 +37,11 @@ def in_workers(
             yield from ((batch[0], None) for batch in fatal)
 
 
+def _start_worker(*gc_thresholds: int) -> None:
+    gc.set_threshold(*gc_thresholds)
+    follow_parent()
+
+
 def _until_broken(
     job: Callable[[Sequence[Path]], list[_T]],
     waiting: deque[Sequence[Path]],
@@ -44,7 +50,7 @@ def _until_broken(
     cancelled: Callable[[], bool],
 ) -> Iterator[tuple[Path, _T]]:
     """Work through `waiting`. If a worker dies, the batches that were under way go to `lost`."""
-    pool = ProcessPoolExecutor(workers, process_context(), follow_parent)
+    pool = ProcessPoolExecutor(workers, process_context(), _start_worker, gc.get_threshold())
     active: dict[Future[list[_T]], Sequence[Path]] = {}
     try:
         while (waiting or active) and not cancelled():

@@ -112,7 +112,7 @@ def add_tags(row: Row, note: Note, call_number: str, settings: Settings) -> Tria
 
 
 def row_of_trial(trial: Trial, settings: Settings) -> Row:
-    return row_of(review_trial(trial, settings, with_stand_in=False))
+    return row_of(review_trial(trial, settings, for_a_row=True))
 
 
 def _still_the_same(row: Row, settings: Settings) -> Trial:

@@ -1,17 +1,17 @@
 """What one call did: what it ran, what it changed, and whether it measured time."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
 from parsers.model import Call
 from parsers.shell.changes import Change, changes_in, was_refused
 from parsers.shell.programs import (
-    TIMING_CODE,
     files_named,
     given_to,
     is_quick,
     measures_elapsed,
+    mentions_timing,
     only_plans,
     times_itself,
     uses_a_timer,
@@ -20,6 +20,7 @@ from parsers.shell.programs import (
 from parsers.shell.script import Command, Script, parse_script
 from parsers.shell.waits import Wait, expected_wait, wait_that_explains
 from parsers.timing.reported import reported_times
+from review.evidence.own_scripts import OwnScripts
 
 _AMOUNT_OF_TIME = r"\W{1,4}\d[\d.]* ?(?:[mun\xb5]?s|sec\w*)\b"
 _PRINTS_ITS_TIME = re.compile(
@@ -41,6 +42,7 @@ _NOT_THE_WORK = re.compile(
 )
 
 
+@lru_cache(maxsize=256)
 def files_in_text(text: str) -> frozenset[str]:
     """The base names of the programs and scripts that a text mentions."""
     return files_named(Command(stdin=text))
@@ -54,7 +56,7 @@ def is_a_tryout(command: Command) -> bool:
 class Activity:
     """Each fact is worked out when it is first asked for, since most calls are never looked into."""
 
-    def __init__(self, call: Call, scripts: Mapping[str, str]) -> None:
+    def __init__(self, call: Call, scripts: OwnScripts) -> None:
         self.call = call
         self._scripts = scripts
 
@@ -133,7 +135,7 @@ class Activity:
     def files_of(self, command: Command) -> frozenset[str]:
         """The files that a command runs, and those that the agent's own scripts among them name."""
         direct = files_named(command)
-        indirect = [files_in_text(self._scripts[name]) for name in direct if name in self._scripts]
+        indirect = [files_in_text(self._scripts.text_of(name)) for name in direct]
         return direct.union(*indirect)
 
     @cached_property
@@ -163,16 +165,16 @@ class Activity:
     def times_itself(self) -> bool:
         if not self.runs:
             return False
-        by_script = any(_script_times(name, self._scripts[name]) for name in self.files if name in self._scripts)
+        by_script = any(_script_times(name, self._scripts.text_of(name)) for name in self.files)
         return by_script or times_itself(self.script)
 
     @property
     def may_watch_the_clock(self) -> bool:
         """False where, without parsing the command, it plainly neither times anything nor has a limit."""
         command = self.call.command
-        if self.call.limit or _CLOCK_WORDS.search(command) or TIMING_CODE.search(command):
+        if self.call.limit or _CLOCK_WORDS.search(command) or mentions_timing(command):
             return True
-        return any(name in self._scripts for name in files_in_text(command))
+        return any(map(self._scripts.text_of, files_in_text(command)))
 
     @property
     def shows_a_time(self) -> bool:

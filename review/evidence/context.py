@@ -6,16 +6,13 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from parsers.model import Call, Session, Step, Trial
-from parsers.shell.changes import Change, changes_in, requested_changes
-from parsers.shell.programs import TIMING_CODE
-from review.evidence.activity import Activity, files_in_text
+from parsers.shell.changes import Change
+from review.evidence.activity import Activity
 from review.evidence.claims import SCORED_BY_SPEED
+from review.evidence.own_scripts import OwnScripts
 from review.files.asked import asked_for
 from review.files.replay import File, matching, replay
 from review.sql.recover import Submission, recover
-
-_SCRIPT = re.compile(r"\.(?:py|sh|bash|js|mjs|rb|pl|R)\b")
-_COMMENT = re.compile(r"^[ \t]*# .*", re.M)
 
 
 class Context:
@@ -23,6 +20,7 @@ class Context:
         self.trial = trial
         self.long = long
         self._chosen = chosen_submission
+        self._scripts = OwnScripts(trial.calls)
         self._activities: dict[str, Activity] = {}
         self._namesakes: dict[str, dict[str, File]] = {}
 
@@ -209,29 +207,6 @@ class Context:
     def _named_files(self) -> frozenset[str]:
         return frozenset(re.findall(r"(?<![\w+-])[\w+-]++(?:\.\w+)+", self._both_instructions))
 
-    @cached_property
-    def _scripts(self) -> dict[str, str]:
-        """By name, the text of the agent's own scripts that time something or name another file."""
-        pieces: dict[str, list[str]] = {}
-        for call in self.trial.calls:
-            for change in _changes_to_scripts(call):
-                written = pieces.setdefault(change.name, [])
-                written.append(change.text)
-                written.extend(edit.new for edit in change.edits)
-        texts = {name: _COMMENT.sub("", "\n".join(written)[-20_000:]) for name, written in pieces.items()}
-        return {name: text for name, text in texts.items() if TIMING_CODE.search(text) or files_in_text(text)}
-
 
 def _texts(call: Call) -> list[str]:
     return [call.command, call.path, call.patch, call.content or "", *(edit.new for edit in call.edits)]
-
-
-def _changes_to_scripts(call: Call) -> list[Change]:
-    """Those made by a file tool or by a here-document. Other commands are left unparsed."""
-    if call.kind in ("write", "edit"):
-        changes = requested_changes(call)
-    elif "<<" in call.command and _SCRIPT.search(call.command):
-        changes = changes_in(call)
-    else:
-        return []
-    return [change for change in changes if _SCRIPT.search(change.name)]

@@ -12,8 +12,9 @@ NOT_THE_WORK = re.compile(
 _NAMED_FILE = re.compile(rf"(?<![\w./-]){FILE}(?![\w(/])")
 _STRING = re.compile(r"""(?<!f)("[^"\n]*"|'[^'\n]*')""")
 _VARIABLE = re.compile(r"(?<![\w.])[A-Za-z_]\w*+(?!\()")
+_WORD = re.compile(r"\w+")
 _BINDS = re.compile(
-    r"^\s*([\w, ]+?)(?:\[.*\])? [+|]?= |^\s*(\w+)\.(?:append|add|extend|update)\(|\bas (\w+)|\bfor (.+?) in "
+    r"^\s*+([\w, ]+?)(?:\[.*\])? [+|]?= |^\s*(\w+)\.(?:append|add|extend|update)\(|\bas (\w+)|\bfor (.+?) in "
 )
 _THE_RIGHT_ANSWER = re.compile(r"(?i)expect|(?<![a-z])ref(?:erence)?(?![a-z])|golden|correct|truth")
 _KEYWORDS = frozenset({"assert", "with", "as", "for", "in", "if", "else", "not", "and", "or", "is", "self"})
@@ -30,7 +31,8 @@ class NamedFiles(NamedTuple):
 
 
 def files_named_in(text: str) -> tuple[str, ...]:
-    names = (found[0].rstrip(".") for found in _NAMED_FILE.finditer(text))
+    words = " ".join([word for word in text.split() if "." in word or "/" in word])
+    names = (found[0].rstrip(".") for found in _NAMED_FILE.finditer(words))
     return tuple(dict.fromkeys(name for name in names if not NOT_THE_WORK.search(name)))
 
 
@@ -49,6 +51,8 @@ def _lines_that_feed(failing_line: str, nearest_first: list[str]) -> list[str]:
     wanted = _variables(failing_line)
     feeding = []
     for line in nearest_first:
+        if wanted.isdisjoint(_WORD.findall(line)):
+            continue
         bound = {name for found in _BINDS.finditer(line) for name in _variables(found[found.lastindex or 0])}
         if bound & wanted:
             feeding.append(line)

@@ -6,14 +6,15 @@ _NUMBER = r"(?:\d[\d.,]*|an?|one|two|three|four|five|six|several|a few|a couple(
 _UNIT = r"(?:s|secs?|seconds?|m|mins?|minutes?|hours?)\b"
 
 ANY_TIME_LATER = re.compile(
-    rf"\b(?:took|taken|taking|ran for|running for|spent|waited|lasted)\b[^.\n]{{0,40}}?"
+    r"\b(?=[acdefhilrstuw])(?:"  # It is tried on every word that the agent says, so most fail at their first letter.
+    rf"(?:took|taken|taking|ran for|running for|spent|waited|lasted)\b[^.\n]{{0,40}}?"
     rf"(?:{_NUMBER} ?\+? ?{_UNIT}|\d+m\d+s|\b(?:long|longer|a while|forever|ages|minutes|much time))"
-    r"|\b(?:time|runtime|duration|(?:completed|finished|ran|done) in)(?: was| of)?"
+    r"|(?:time|runtime|duration|(?:completed|finished|ran|done) in)(?: was| of)?"
     rf"\W{{1,6}}(?:about )?\d[\d.]* ?{_UNIT}"
-    r"|\btim(?:e|ed|es|ing) out\b"
-    r"|\b(?:hit|exceeded|reached|increase|raise|longer|larger) (?:the |a )?time ?(?:out|limit)"
-    r"|\b(?:too|still|that was|it was|this was|that's|that is|unexpectedly|surprisingly) (?:\w+ )?slow"
-    r"|\b(?:is|was|seems?|appears?)(?: to be)? (?:hanging|hung|stuck)\b",
+    r"|tim(?:e|ed|es|ing) out\b"
+    r"|(?:hit|exceeded|reached|increase|raise|longer|larger) (?:the |a )?time ?(?:out|limit)"
+    r"|(?:too|still|that was|it was|this was|that's|that is|unexpectedly|surprisingly) (?:\w+ )?slow"
+    r"|(?:is|was|seems?|appears?)(?: to be)? (?:hanging|hung|stuck)\b)",
     re.I,
 )
 STRAIGHT_AFTER = re.compile(

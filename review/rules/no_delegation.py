@@ -57,6 +57,8 @@ def _first_act(session: Session) -> Call:
 
 
 def _order_in(prompt: str) -> _Order | None:
+    if "agent" not in prompt.lower():  # Much quicker than trying each clause of a long prompt.
+        return None
     orders = []
     for sentence in sentences(prompt):
         # An order may go on to forbid something else: "Call a subagent first; don't read files yourself."

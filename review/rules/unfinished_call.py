@@ -23,7 +23,7 @@ LOOKS_FOR = "calls left unfinished"
 _NEVER_RETURNED = "a call that never returned"
 _NOT_SEEN_TO_END = "a command not seen to end"
 _IGNORED_OR_FROZEN = "the command ignored it, or the terminal was stuck"
-_IN_BACKGROUND = re.compile(r"(?<![&>|<])&(?![&>])")
+_IN_BACKGROUND = re.compile(r"&(?<![&>|<]&)(?![&>])")
 _LOOKS_AT_JOBS = re.compile(
     r"\b(?:wait|jobs|fg|ps|pgrep|pkill|kill|top|curl|wget|nc|ss|netstat|lsof)\b|localhost|/proc/"
 )
@@ -136,29 +136,38 @@ def _how_it_was_stopped(session: Session, parent: Call | None, cost: Duration) -
 
 
 class _Later:
-    """What the calls after some point did."""
+    """What the calls after some point did. Most of what looks like a job is none, so they are read only as needed."""
 
     def __init__(self) -> None:
-        self.words: set[str] = set()
-        self.looked_at_jobs = False
-        self.asked_after_agents = False
         self.ran_something = False
+        self._words: set[str] = set()
+        self._looked_at_jobs = False
+        self._asked_after_agents = False
+        self._unread: list[Activity] = []
 
     def add(self, activity: Activity) -> None:
-        call = activity.call
-        self.words.update(_WORD.findall(f"{call.command} {call.path}"))
-        if _LOOKS_AT_JOBS.search(call.command) or (call.typed and _JOB_ENDED.search(call.output.edges)):
-            self.looked_at_jobs = True
-        self.asked_after_agents = self.asked_after_agents or call.asks_after_agents
-        self.ran_something = self.ran_something or bool(activity.runs)
+        self._unread.append(activity)
+        self._asked_after_agents = self._asked_after_agents or activity.call.asks_after_agents
 
     def forgets(self, activity: Activity) -> bool:
-        if activity.call.kind != "shell" and not self.asked_after_agents:
+        if activity.call.kind != "shell" and not self._asked_after_agents:
             return True
-        if self.looked_at_jobs or _JOB_ENDED.search(activity.call.output.edges):
-            return False
         traces = _traces_left(activity.script.commands)
-        return traces is not None and not traces & self.words
+        if traces is None or _JOB_ENDED.search(activity.call.output.edges):
+            return False
+        while self._unread and not self._is_checked(traces):
+            self._read(self._unread.pop())
+        return not self._is_checked(traces)
+
+    def _is_checked(self, traces: set[str]) -> bool:
+        return self._looked_at_jobs or not traces.isdisjoint(self._words)
+
+    def _read(self, activity: Activity) -> None:
+        call = activity.call
+        self._words.update(_WORD.findall(f"{call.command} {call.path}"))
+        if _LOOKS_AT_JOBS.search(call.command) or (call.typed and _JOB_ENDED.search(call.output.edges)):
+            self._looked_at_jobs = True
+        self.ran_something = self.ran_something or bool(activity.runs)
 
 
 def _forgotten_jobs(facts: Facts) -> Iterator[Finding]:

@@ -14,7 +14,7 @@ from review.files.replay import MAX_REPLAYED, File, Version, matching, replay
 MAX_SQL = MAX_REPLAYED
 
 _SQL_PATH = re.compile(r"(?<![\w./~-])[\w./~-]{1,200}\.sql\b", re.I)
-_ABOUT_SQL = re.compile(r"\.sql\b|select\b", re.I)
+_ABOUT_SQL = (re.compile(r"\.sql\b"), re.compile(r"select\b"))
 _LOOKS_LIKE_SQL = re.compile(r"\bselect\b", re.I)
 _MOST_CITED = 6
 
@@ -38,7 +38,7 @@ class Submission(NamedTuple):
 
 def recover(trial: Trial, instruction: str, choice: str = "") -> Submission | None:
     """The submission: the reviewer's `choice`, else the file that the instruction asks for, else the last one."""
-    files = replay(trial.calls, _ABOUT_SQL.search)
+    files = replay(trial.calls, _is_about_sql)
     artifacts = [path for path in trial.artifacts if is_sql_file(path.name)]
     left = _sql_files_left(files, artifacts)
     asked = _asked_for(instruction)
@@ -61,6 +61,12 @@ def squeezed(sql: str) -> str:
 
 def is_sql_file(path: str) -> bool:
     return path.lower().endswith(".sql") and is_literal(path)
+
+
+def _is_about_sql(text: str) -> bool:
+    """It sees every command. A pattern that opens with a literal, in one case, is many times quicker."""
+    lower = text.lower()
+    return any(pattern.search(lower) for pattern in _ABOUT_SQL)
 
 
 def _sql_files_left(files: dict[str, File], artifacts: list[Path]) -> list[str]:

@@ -1,13 +1,17 @@
 """An asciinema recording, reduced to what was typed and when a prompt came and went.
 
 Bash turns bracketed paste on as it shows a prompt, and off as it takes a line. Before 5.1 it does neither, and the
-prompt's own text has to serve. Only the events around those moments are decoded.
+prompt's own text has to serve.
 """
 
 import os
 import re
+from bisect import bisect_left
+from itertools import accumulate, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import orjson
 
 from parsers.files.folders import is_inside
 from parsers.files.json_values import decode, number, obj
@@ -21,12 +25,19 @@ from parsers.formats.terminus.prompts import Prompt
 MOST_EVENTS = 300_000
 
 _RECORDING = "recording.cast"
-_MARK = "\x1b[?2004"
+_PROMPT_MARK = "\x1b[?2004h"
+_LINE_MARK = "\x1b[?2004l"
+_MARK_LENGTH = len(_PROMPT_MARK)
+_BATCH = 1000
 _KEPT = 160
 _ESCAPE = re.compile(r"\x1b\[[0-?]{0,64}[@-~]|\x1b\][^\x07]{0,400}\x07")
 _CUT_MARK = re.compile(r"\x1b(?:\[(?:\?(?:2(?:0(?:04?)?)?)?)?)?\Z")
-_PROMPT_SIGN = re.compile(rb"[#$%>] ")
+_PROMPT_SIGN = re.compile(r"[#$%>] ")
 _LATEST = 1e9
+_NUMBERS = (float, int)
+
+_Event = list[Any]
+"""Its time, its kind and its text."""
 
 
 class Input(NamedTuple):
@@ -71,7 +82,6 @@ class Recording:
         self._file = Lines(path)
         self._has_header = False
         self._counts_intervals = False
-        self._needs_every_line = True
         self._end = ""
         self._cut_mark = ""
         self._just_took_line = False
@@ -85,76 +95,78 @@ class Recording:
 
     def read(self) -> None:
         """Take what was appended. Raises InputError where the file is no recording."""
-        skipped = b""
-        for raw in self._file.read():
-            if self._is_needed(raw):
-                if self.is_full:
-                    return
-                self._take(raw)
-            else:
-                skipped = raw
-        if skipped and (at := _time_of(skipped)):
-            self.last_at = max(self.last_at, at)
+        lines = self._file.read()
+        if not self._has_header and (header := next(lines, None)):
+            self._take_header(obj(_value_of(header)))
+        while not self.is_full and (batch := list(islice(lines, _BATCH))):
+            self._take(_events_in(batch))
         if self._has_header and self._file.unended.endswith(b'"]') and not self.is_full:
-            self._take(self._file.unended)
+            self._take(_events_in([self._file.unended]))
             self._file.take_unended()
-
-    def _is_needed(self, raw: bytes) -> bool:
-        if self.prompted_at is not None or self._cut_mark or self._needs_every_line:
-            return True
-        if b"?2004" in raw or b'"i"' in raw[:32] or b"u001" in raw[-16:]:
-            return True
-        return bool(self.prompt and _PROMPT_SIGN.search(raw))
-
-    def _take(self, raw: bytes) -> None:
-        try:
-            value = decode(raw)[0]
-        except ValueError:
-            value = None
-        if not self._has_header:
-            self._take_header(obj(value))
-        elif type(value) is list and len(value) == 3:
-            at, kind, text = value
-            if type(at) in (float, int) and 0 <= at < _LATEST and type(text) is str:
-                self._take_event(at, kind, text)
-
-    def _take_event(self, at: float, kind: object, text: str) -> None:
-        if self._counts_intervals:
-            self.last_at += at
-        elif at > self.last_at:
-            self.last_at = at
-        if kind == "i":
-            idle_for = 0.0 if self.prompted_at is None else self.last_at - self.prompted_at
-            self.inputs.append(Input(self.last_at, with_newlines(text[:_KEPT]), len(text), len(self.lines), idle_for))
-        elif kind != "o":
-            return
-        elif self.prompt:
-            self._find_prompts(without_escapes(text), self.prompt)
-        elif "\x1b" in text or self._cut_mark:
-            self._find_marks(text)
-        else:
-            self._print(text)
 
     def _take_header(self, header: dict[str, object]) -> None:
         if header.get("version") not in (2, 3):
             raise InputError(self._file.path, " is not an asciinema recording of version 2 or 3")
         self._has_header = True
-        self._counts_intervals = self._needs_every_line = header["version"] == 3
+        self._counts_intervals = header["version"] == 3
         self.began_at = number(header.get("timestamp"))
 
-    def _find_marks(self, text: str) -> None:
-        text, self._cut_mark = self._cut_mark + text, ""
-        if "\x1b" in text[-7:] and (cut := _CUT_MARK.search(text, len(text) - 7)):
-            text, self._cut_mark = text[: cut.start()], cut[0]
-        first, *marked = text.split(_MARK, MOST_EVENTS)
-        if first:
-            self._print(first)
-        for piece in marked:
-            if piece.startswith("h"):
+    def _take(self, events: list[_Event]) -> None:
+        """What was printed between two inputs is searched as one text."""
+        now = self.last_at
+        times: list[float] = []
+        printed: list[str] = []
+        for at, kind, text in events:
+            if self._counts_intervals:
+                now += at
+            elif at > now:
+                now = at
+            if kind == "o":
+                times.append(now)
+                printed.append(text)
+            elif kind == "i":
+                self._take_output(times, printed)
+                if self.is_full:
+                    return
+                self._take_input(now, text)
+                times, printed = [], []
+        self._take_output(times, printed)
+        if not self.is_full:
+            self.last_at = now
+
+    def _take_input(self, at: float, text: str) -> None:
+        self.last_at = at
+        idle_for = 0.0 if self.prompted_at is None else at - self.prompted_at
+        self.inputs.append(Input(at, with_newlines(text[:_KEPT]), len(text), len(self.lines), idle_for))
+
+    def _take_output(self, times: list[float], printed: list[str]) -> None:
+        if self.prompt is None:
+            self._find_marks(times, printed)
+            return
+        for self.last_at, text in zip(times, printed, strict=True):
+            if self.prompted_at is not None or _PROMPT_SIGN.search(text):
+                self._find_prompts(without_escapes(text), self.prompt)
+
+    def _find_marks(self, times: list[float], printed: list[str]) -> None:
+        """A mark has the time of the event that holds its last character."""
+        starts = list(accumulate(map(len, printed), initial=len(self._cut_mark)))
+        text, self._cut_mark = _before_a_cut_mark(self._cut_mark + "".join(printed))
+        place = 0
+        for _ in range(MOST_EVENTS - len(self.inputs) - len(self.lines)):
+            if self.prompted_at is None:
+                place = text.find(_PROMPT_MARK, place) + _MARK_LENGTH
+                if place < _MARK_LENGTH:
+                    return
+                self.last_at = times[bisect_left(starts, place) - 1]
                 self._show_prompt()
-                self._print(piece[1:])
-            elif piece.startswith("l"):
-                self._take_line()
+            end = text.find(_LINE_MARK, place)
+            if end < 0:
+                self._print(text[place:].replace(_PROMPT_MARK, ""))
+                return
+            self._print(text[place:end].replace(_PROMPT_MARK, ""))
+            place = end + _MARK_LENGTH
+            self.last_at = times[bisect_left(starts, place) - 1]
+            self._take_line()
 
     def _find_prompts(self, text: str, prompt: Prompt) -> None:
         for piece in text.splitlines(keepends=True)[:MOST_EVENTS]:
@@ -219,6 +231,24 @@ def recording_beside(source: Source, prompt: Prompt) -> Recording | None:
     return recording
 
 
-def _time_of(raw: bytes) -> float | None:
-    at = number(raw[1:32].partition(b",")[0].strip().decode(errors="replace"))
-    return at if at and at < _LATEST else None
+def _before_a_cut_mark(text: str) -> tuple[str, str]:
+    """The text, and the start of a mark that it ends in."""
+    cut = _CUT_MARK.search(text, len(text) - _MARK_LENGTH)
+    return (text[: cut.start()], cut[0]) if cut else (text, "")
+
+
+def _events_in(lines: list[bytes]) -> list[_Event]:
+    """Decoding many lines as one array is several times quicker. A damaged line costs only itself."""
+    try:
+        values = orjson.loads(b"[%b]" % b",".join(lines))
+    except orjson.JSONDecodeError:
+        values = map(_value_of, lines)
+    triples = [value for value in values if type(value) is list and len(value) == 3]
+    return [each for each in triples if type(each[0]) in _NUMBERS and 0 <= each[0] < _LATEST and type(each[2]) is str]
+
+
+def _value_of(line: bytes) -> Any:
+    try:
+        return decode(line)[0]
+    except ValueError:
+        return None

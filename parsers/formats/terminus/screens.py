@@ -34,6 +34,14 @@ def read_screens(rounds: list[Round], commands: list[Command], prompt: Prompt) -
             each.screen.call.screen_end = _end_of(each.screen, prompt)
 
 
+def _last_prompt(text: str, prompt: Prompt) -> re.Match[str] | None:
+    """It is nearly always on the last line."""
+    for start in (text.rfind("\n") + 1, 0):
+        if found := deque(prompt.finditer(text, start), maxlen=1):
+            return found[0]
+    return None
+
+
 def _end_of(screen: Screen, prompt: Prompt) -> ScreenEnd:
     last_line = screen.text[-2 * COMPARED :].rpartition("\n")[2]
     if not last_line:
@@ -72,7 +80,7 @@ class _Watcher:
         self._pending += commands
 
     def look(self, now: Round, screen: Screen) -> None:
-        last_prompt = next(iter(deque(self._prompt.finditer(screen.text), maxlen=1)), None)
+        last_prompt = _last_prompt(screen.text, self._prompt)
         rest = self._text_after(last_prompt, screen.text)
         if rest is not None:
             self._has_seen_prompt = True

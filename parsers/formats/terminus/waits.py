@@ -40,7 +40,7 @@ class _Linker:
         self._pressed_at = now.turn.answered_at or now.opened_at or 0
         for press in now.presses:
             self._press(press, now)
-        if now.screen and _JOB_ENDED.search(_JOB_STARTED.split(now.screen.text[-2000:])[-1]):
+        if now.screen and _last_job_has_ended(now.screen.text[-2000:]):
             self._recent.clear()
 
     def _press(self, press: Press, now: Round) -> None:
@@ -127,3 +127,7 @@ def _wait(press: Press, now: Round, started_at: float | None, ended_at: float | 
     if press.call.waits_for:
         return Run(Duration(seconds, "estimated", "the wait after its keys"), started_at, ended_at)
     return Run(Duration(seconds, "at-most", "the wait after its keys, which ran no command"), started_at, ended_at)
+
+
+def _last_job_has_ended(screen: str) -> bool:
+    return bool(_JOB_ENDED.search(screen) and _JOB_ENDED.search(_JOB_STARTED.split(screen)[-1]))
