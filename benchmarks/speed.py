@@ -67,6 +67,22 @@ def launch(folder: Path, _: argparse.Namespace) -> Iterator[str]:
     yield f"launch to the trajectory: {mine:.3f} s against {base:.3f} s, {mine / base:.2f}x"
 
 
+def launch_large(folder: Path, _: argparse.Namespace) -> Iterator[str]:
+    sample = [*TRIALDESK, str(next(SAMPLE_RUNS.glob("runs/*/*2kFgcpe")))]
+    large = [*TRIALDESK, str(write_stream(folder / "pi.txt", mixed_steps(20_000)))]
+    measures = partial(to_screen, sample, "sqlite3"), partial(to_screen, large, "sed -n"), partial(_to_call_2, large)
+    base, shown, moved = alternating(9, *measures)
+    yield f"launch with 20,000 calls: {shown:.3f} s against the sample's {base:.3f} s, {shown / base:.2f}x"
+    yield f"  and moving to its second call: {moved:.3f} s, {moved / base:.2f}x"
+
+
+def _to_call_2(command: list[str]) -> float:
+    with Terminal(command) as terminal:
+        shown = terminal.until("sed -n")
+        terminal.press("jj")
+        return shown + terminal.until("Call 2,")
+
+
 class _KeyTimes(NamedTuple):
     seconds_to_open: float
     p95_ms: float
@@ -76,8 +92,8 @@ def _key_times(folder: Path, calls: int) -> _KeyTimes:
     path = write_stream(folder / str(calls) / "pi.txt", mixed_steps(calls))
     up_and_down = "k" * 14 + "j" * 14  # Through the last 15 calls.
     with Terminal([*TRIALDESK, str(path)]) as terminal:
-        seconds_to_open = terminal.until("sed -n")
         terminal.press("Gk")
+        seconds_to_open = terminal.until(f"Call {calls},")
         terminal.settle(1.5)
         latencies = []
         here = calls
@@ -169,7 +185,7 @@ def trials(folder: Path, _: argparse.Namespace) -> Iterator[str]:
     yield f"10x the trials, cold scan: {times[1] / times[0]:.1f}x the time, {sizes[1] / sizes[0]:.1f}x the memory"
 
 
-ROWS = {each.__name__: each for each in (show, launch, keys, big_output, board, cache, growth, trials)}
+ROWS = {each.__name__: each for each in (show, launch, launch_large, keys, big_output, board, cache, growth, trials)}
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from parsers.draft import Draft, DraftCall, DraftChild, Item, Outcome, Turn, cal
 from parsers.formats.calls import new_call, record_output
 from parsers.formats.polls import link_polls
 from parsers.model import Call, CallState, Child, Duration, Ending, Message, Session, Span, Step, Trial, Usage
-from parsers.timing.durations import Timed, Timer
+from parsers.timing.durations import NoTimer, Timed, Timer
 from parsers.timing.polled import time_polled
 
 _NOTICEABLE_SECONDS = 10.0
@@ -18,12 +18,13 @@ _LONGEST_REJECTION = 500
 _ORDINARY_STOPS = ("unrecorded", "finished", "tool-use")
 
 
-def assemble(draft: Draft) -> Session:
+def assemble(draft: Draft, timed: bool = True) -> Session:
     turns = []
     for each in _with_descendants(draft):
         link_polls(calls_in(each.items))
         turns += _responses(each)
-    return _Level(Timer(turns), number_prefix="", id_prefix="", cwd=draft.cwd).session(draft)
+    timer = Timer(turns) if timed else NoTimer([])
+    return _Level(timer, number_prefix="", id_prefix="", cwd=draft.cwd).session(draft)
 
 
 def _with_descendants(draft: Draft) -> Iterator[Draft]:

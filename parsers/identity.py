@@ -111,10 +111,12 @@ def digest_of_session(session: Session | None) -> str:
     """The same for two copies of a transcript, however each is packed. Empty where it has too little to tell by."""
     if session is None or not (session.calls or session.ending.words):
         return ""
-    steps = []
+    steps: list[tuple[str, float | None, int, int]] = []
     for step in session.steps:
-        if isinstance(step, Call):
+        if isinstance(step, Call) and step.typed:  # Its time and output depend on the recording, which a copy may lack.
+            steps.append((step.id, None, Body.of("".join(map(str, step.args.values()))).digest, 0))
+        elif isinstance(step, Call):
             steps.append((step.id, step.requested_at, Body.of(step.command).digest, step.output.digest))
-        else:
+        elif step.kind != "response":
             steps.append((step.kind, step.at, Body.of(step.text).digest, 0))
     return _hashed(session.id, steps)

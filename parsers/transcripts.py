@@ -12,7 +12,7 @@ from parsers.files.folders import files_under, is_inside
 from parsers.files.lines import Progress
 from parsers.files.opening import is_packed_copy
 from parsers.files.text import InputError, one_line
-from parsers.formats.base import Found, Source
+from parsers.formats.base import Extent, Found, Source
 from parsers.formats.registry import format_named, formats
 from parsers.formats.sniff import (
     companions_of,
@@ -41,7 +41,8 @@ class Transcript(NamedTuple):
 class Reading:
     """One pass over a trial's transcripts, and what went wrong in it."""
 
-    def __init__(self, memories: Memories, running: bool, progress: Progress | None) -> None:
+    def __init__(self, memories: Memories, running: bool, progress: Progress | None, extent: Extent) -> None:
+        self._extent = extent
         self._memories = memories
         self._running = running
         self._progress = progress
@@ -104,7 +105,9 @@ class Reading:
     def _read(self, file: Found, beside: list[Found]) -> Transcript:
         if not file.is_recognised:
             refuse_archive(file.path)
-        source = Source(file, beside, self._running, self._progress, self.warnings, self._memories[file.path])
+        source = Source(
+            file, beside, self._running, self._progress, self.warnings, self._memories[file.path], self._extent
+        )
         try:
             draft = format_named(file.format).read(source)
         except InputError as error:

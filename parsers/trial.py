@@ -3,6 +3,7 @@
 import os
 import time
 from collections import defaultdict
+from itertools import takewhile
 from pathlib import Path
 
 from parsers.assemble import assemble
@@ -11,8 +12,8 @@ from parsers.draft import chain
 from parsers.files.folders import files_under
 from parsers.files.lines import Progress
 from parsers.files.opening import is_piped, plain_path
-from parsers.files.text import InputError
-from parsers.formats.base import Found
+from parsers.files.text import MB, InputError
+from parsers.formats.base import WHOLE, Extent, Found
 from parsers.formats.exits import read_exit
 from parsers.formats.registry import format_named, formats
 from parsers.formats.sniff import companions_of, presumed_transcript
@@ -21,7 +22,7 @@ from parsers.harbor.record import Record, read_record
 from parsers.harbor.task import read_task
 from parsers.harbor.verifier import logged_limit, read_verifier
 from parsers.identity import identify, keys_of
-from parsers.model import AgentExit, Call, Identity, Session, Task, Trial, Verifier
+from parsers.model import AgentExit, Call, Identity, Session, Step, Task, Trial, Verifier
 from parsers.running import ABANDONED_AFTER as ABANDONED_AFTER
 from parsers.running import changed_lately, ended_by_exception, has_outcome, recorded_long_ago
 from parsers.timing.phases import within_phases
@@ -29,12 +30,37 @@ from parsers.timing.zones import in_utc
 from parsers.transcripts import Memories, Reading, Transcript
 
 _GENERIC_STEMS = ("session", "main")
+_FIRST_RECORDS = 600
+_LARGE = 2 * MB
 
 FileStates = list[tuple[str, int, int]]
 
 
 def load_trial(path: Path, tasks: Path | None = None) -> Trial:
     return TrialReader(path, tasks).read()
+
+
+def load_text(path: Path) -> Trial:
+    """Much quicker, for a search. No call has a duration, and a terminal's screens stay where they were seen."""
+    return TrialReader(path, extent=Extent(timed=False)).read()
+
+
+def load_first_steps(path: Path) -> Trial:
+    """Something to show while a large trial is read. It has no result, and counts as running."""
+    reading = Reading(defaultdict(dict), running=True, progress=None, extent=Extent(most_records=_FIRST_RECORDS))
+    if os.path.isdir(path):
+        transcripts = reading.of_trial(path, parts_of(read_record(path)), None)
+    else:
+        transcripts = [reading.of_lone_file(presumed_transcript(path))]
+    session, _ = _joined(transcripts[:1])
+    if session:  # A call whose result is further on would seem to be under way.
+        session = session._replace(steps=tuple(takewhile(_has_its_result, session.steps)))
+    return Trial(path=path, keys=(), name=path.name, session=session, calls=_all_calls(session), running=True)
+
+
+def is_large(path: Path) -> bool:
+    """Whether reading it may take long enough to notice."""
+    return _total_size(file_states(path)) > _LARGE
 
 
 def file_states(path: Path) -> FileStates:
@@ -54,10 +80,11 @@ def file_states(path: Path) -> FileStates:
 class TrialReader:
     """Reads a trial; reading again takes only what its transcripts have gained."""
 
-    def __init__(self, path: Path, tasks: Path | None = None) -> None:
+    def __init__(self, path: Path, tasks: Path | None = None, extent: Extent = WHOLE) -> None:
         self.path = Path(os.path.abspath(path))
         self.states: FileStates = []
         self._tasks = tasks
+        self._extent = extent
         self._memories: Memories = defaultdict(dict)
         self._has_grown = False
 
@@ -87,8 +114,8 @@ class TrialReader:
     def _read_alone(self, file: Found, growing: bool, progress: Progress | None, read_at: float) -> Trial:
         warnings: list[str] = []
         task = read_task(None, self._tasks, warnings)
-        reading = Reading(self._memories, growing, progress)
-        session = assemble(reading.of_lone_file(file).draft)
+        reading = Reading(self._memories, growing, progress, self._extent)
+        session = assemble(reading.of_lone_file(file).draft, self._extent.timed)
         running = growing and session.ending.kind != "answer"
         identity = identify(session, None, running)
         return Trial(
@@ -119,13 +146,13 @@ class TrialReader:
             task = task._replace(verifier_limit=logged_limit(record) or task.verifier_limit)
         running = self._looks_live(record, verifier, task)
 
-        reading = Reading(self._memories, running, progress)
-        session, transcript = _joined(reading.of_trial(folder, parts, opened))
+        reading = Reading(self._memories, running, progress, self._extent)
+        session, transcript = _joined(reading.of_trial(folder, parts, opened), self._extent.timed)
         if running and not self._has_grown and _is_over(session, record, task):
             # What is only unfinished in a running trial is a fault in this one, so it is read as one that has ended.
             running = False
-            reading = Reading(self._memories, running, progress)
-            session, transcript = _joined(reading.of_trial(folder, parts, opened))
+            reading = Reading(self._memories, running, progress, self._extent)
+            session, transcript = _joined(reading.of_trial(folder, parts, opened), self._extent.timed)
         if record.result and record.may_be_local_time:
             record = record._replace(result=in_utc(record.result, session))
         session = within_phases(session, record.result, running)
@@ -193,11 +220,11 @@ def _keys(identity: Identity, session: Session | None, at_root: bool) -> tuple[s
     return tuple(dict.fromkeys(keys))
 
 
-def _joined(transcripts: list[Transcript]) -> tuple[Session | None, Path | None]:
+def _joined(transcripts: list[Transcript], timed: bool = True) -> tuple[Session | None, Path | None]:
     """Their one session, and the file that it begins in."""
     if not transcripts:
         return None, None
-    return assemble(chain([transcript.draft for transcript in transcripts])), transcripts[0].path
+    return assemble(chain([transcript.draft for transcript in transcripts]), timed), transcripts[0].path
 
 
 def _refuse_if_broken(record: Record, warnings: list[str]) -> None:
@@ -218,6 +245,10 @@ def _all_calls(session: Session | None) -> tuple[Call, ...]:
     if session is None:
         return ()
     return tuple(step for _, step in session.walk() if isinstance(step, Call))
+
+
+def _has_its_result(step: Step) -> bool:
+    return not isinstance(step, Call) or step.state != "open"
 
 
 def _distinct(warnings: list[str]) -> tuple[str, ...]:

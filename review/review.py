@@ -36,7 +36,7 @@ from review.store.settings import Settings
 from review.text.english import did_you_mean
 from review.verdict.attribution import attributed
 from review.verdict.title import title_of
-from review.verdict.verdict import Verdict, counting
+from review.verdict.verdict import Verdict, counting, verdict_by_result
 
 if TYPE_CHECKING:
     from review.sql.measurement import Measurement
@@ -235,6 +235,12 @@ def review_trial(trial: Trial, settings: Settings, with_sql: bool = True, for_a_
         not_applicable=frozenset(ruled.not_applicable),
     )
     return Review(analysis, annotations, settings)
+
+
+def unjudged(trial: Trial, settings: Settings) -> Review:
+    """For showing a part of a trial, of which any finding or verdict could be false."""
+    facts = Facts(Context(trial, settings.long), verdict_by_result(None), {}, None, None)
+    return Review(Analysis(facts, None, (), {}, None, _LEFT_OUT, _LEFT_OUT, (), ()), Annotations(), settings)
 
 
 def analyse_submission(

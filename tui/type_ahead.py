@@ -71,11 +71,15 @@ class TypeAhead:
             screen.tell("The keys typed ahead were dropped.")
         screen.show_waiting_keys(len(self.waiting))
         job = screen.jobs.holding
-        if job is None:
+        if job is None or self._need_not_wait(screen):
             return bool(self.waiting) and self._is_drawn(screen, screen.arrangement)
         if interrupt := self._interrupt(screen, job):
             self._give_up(screen, job, interrupt)
         return False
+
+    def _need_not_wait(self, screen: DeskScreen) -> bool:
+        first = self.waiting[0] if self.waiting else None
+        return isinstance(first, events.Key) and screen.can_do_while_waiting(screen.actions_by_key().get(first.key, ""))
 
     def _interrupt(self, screen: DeskScreen, job: Job) -> events.Key | None:
         """The key that gives up the wait, if one was typed."""

@@ -50,6 +50,18 @@ class Found(NamedTuple):
         return plain_path(self.path).name
 
 
+class Extent(NamedTuple):
+    """How much of a trial is wanted. A format that ignores it is only slower."""
+
+    timed: bool = True
+    """False where only the text is wanted: no call gets a duration, and no terminal is followed."""
+    most_records: int | None = None
+    """Only so many of each file's first lines or steps."""
+
+
+WHOLE = Extent()
+
+
 class Source(NamedTuple):
     """A transcript to read."""
 
@@ -61,6 +73,7 @@ class Source(NamedTuple):
     warnings: list[str]
     """Where to add the problems that didn't stop the reading."""
     memory: dict[object, Any]
+    extent: Extent = WHOLE
 
     def kept(self, make: Callable[[], _Kept]) -> _Kept:
         """What `make` gave when this file was first read. A parser that is kept can take only what was appended."""

@@ -192,6 +192,16 @@ class Timer:
         return response.ended_at or turn.requested_at
 
 
+class NoTimer(Timer):
+    """For a reading that wants only the text."""
+
+    def time(self, turn: Turn) -> TimedTurn:
+        return TimedTurn(_UNTIMED, [_UNTIMED] * len(turn.calls))
+
+    def longest_response(self, turn: Turn) -> float:
+        return 0.0
+
+
 def _was_refused(call: DraftCall, turn: Turn) -> bool:
     return call.refused or turn.rejected
 

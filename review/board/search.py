@@ -8,11 +8,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from parsers.files.text import InputError, one_line
-from parsers.trial import load_trial
+from parsers.model import Trial
+from parsers.trial import load_text, load_trial
+from review.board.glance import row_at_a_glance
 from review.board.row import Row
 from review.patterns import PARTS, Part, compiled
 from review.search.matching import MOST_RUNAWAYS, Query, RanAway, matches_in
 from review.store.notes import Note
+from review.store.settings import Settings
 from review.text.english import counted, did_you_mean
 from review.text.quoting import code
 
@@ -43,6 +46,8 @@ class Searched(NamedTuple):
     hits: tuple[Hit, ...] = ()
     problem: str = ""
     """Why it could not be searched, so that it counts neither way."""
+    row: Row | None = None
+    """Where it was asked for. It may have no more than the trial's verdict."""
 
 
 def typed_query(typed: str) -> tuple[Query, bool]:
@@ -70,10 +75,22 @@ def _with_its_part(typed: str) -> Query:
 
 def search_trials(paths: Sequence[Path], query: Query, cancelled: Callable[[], bool]) -> Iterator[Searched]:
     """Each trial as worker processes finish it. A pattern that keeps running away ends the search with an error."""
+    return _in_workers(paths, query, None, cancelled)
+
+
+def search_with_verdicts(paths: Sequence[Path], query: Query, settings: Settings) -> list[Searched]:
+    """For trials that have no rows yet. Only those whose verdict is in doubt are timed and reviewed."""
+    found = {each.path: each for each in _in_workers(paths, query, settings, lambda: False)}
+    return [found[str(path)] for path in paths]
+
+
+def _in_workers(
+    paths: Sequence[Path], query: Query, settings: Settings | None, cancelled: Callable[[], bool]
+) -> Iterator[Searched]:
     from review.board.pool import in_workers
 
     runaways = 0
-    for path, searched in in_workers(partial(_search_each, query), paths, cancelled):
+    for path, searched in in_workers(partial(_search_each, query, settings), paths, cancelled):
         searched = searched or Searched(str(path), problem="reading it ended the worker process")
         runaways += searched.problem == _RAN_AWAY
         if runaways == min(MOST_RUNAWAYS, len(paths)):
@@ -108,18 +125,19 @@ def note_on(hit: Hit, query: Query, tags: tuple[str, ...]) -> Note:
     return Note(f"Matches {code(query.pattern, 200)}: {code(hit.excerpt, 160)}", tags)
 
 
-def _search_each(query: Query, paths: Sequence[Path]) -> list[Searched]:
+def _search_each(query: Query, settings: Settings | None, paths: Sequence[Path]) -> list[Searched]:
     results: list[Searched] = []
     for path in paths:
         given_up = sum(each.problem == _RAN_AWAY for each in results) >= MOST_RUNAWAYS
-        results.append(Searched(str(path), problem=_RAN_AWAY) if given_up else _search(query, path))
+        results.append(Searched(str(path), problem=_RAN_AWAY) if given_up else _search(query, settings, path))
     return results
 
 
-def _search(query: Query, path: Path) -> Searched:
+def _search(query: Query, settings: Settings | None, path: Path) -> Searched:
     try:
-        trial = load_trial(path)
+        trial = load_text(path) if settings else load_trial(path)
         matches = list(islice(matches_in(trial, query), MAX_HITS_PER_TRIAL))
+        row = _row_of(path, trial, settings) if settings else None
     except InputError as error:
         return Searched(str(path), problem=str(error))
     except RanAway:
@@ -130,4 +148,13 @@ def _search(query: Query, path: Path) -> Searched:
     for each in matches:
         call = each.call.n if each.call else ""
         hits.append(Hit(str(path), each.part, each.step, call, each.file, each.matched, each.excerpt))
-    return Searched(str(path), tuple(hits), "" if hits else trial.unreadable)
+    return Searched(str(path), tuple(hits), "" if hits else trial.unreadable, row)
+
+
+def _row_of(path: Path, trial: Trial, settings: Settings) -> Row:
+    if row := row_at_a_glance(path, trial, settings):
+        return row
+    from review.board.summarise import Summariser  # Most workers never need the rules.
+
+    summariser = Summariser(settings)
+    return summariser.cached(path) or summariser.compute(path)

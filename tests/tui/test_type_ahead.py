@@ -64,7 +64,7 @@ async def test_a_note_typed_before_the_board_has_rows():
 
 
 async def test_a_note_typed_while_the_app_starts_on_a_large_trial(job, monkeypatch):
-    monkeypatch.setattr("tui.commands.launch._READ_AT_ONCE", 0)
+    monkeypatch.setattr("parsers.trial._LARGE", 0)
     large, _ = job
     async with opened(large, typed_ahead=("G", "k", "a", *"bad query", "enter")):
         assert notes_on(large) == [("call 2000", "bad query")]

@@ -4,7 +4,9 @@ import sys
 from pathlib import Path
 
 from parsers.files.text import printable
-from review.board.search import note_on, search_trials, tally
+from review.board.copies import without_copies
+from review.board.row import quick_row
+from review.board.search import note_on, search_with_verdicts, tally
 from review.board.summarise import add_tags
 from review.jobs.entries import with_saved_search
 from review.patterns import Part, compiled
@@ -24,10 +26,13 @@ def print_matches(
 ) -> None:
     compiled(pattern)
     query, settings = Query(pattern, part), settings_from(options)
-    rows = surveyed(trials_at(path), settings, filter_text).rows
-    results = {each.path: each for each in search_trials([Path(row.path) for row in rows], query, lambda: False)}
+    paths = trials_at(path)
+    if filter_text.strip():
+        paths = [Path(row.path) for row in surveyed(paths, settings, filter_text).rows]
+    results = {each.path: each for each in search_with_verdicts(paths, query, settings)}
+    rows = without_copies(each.row or quick_row(Path(each.path)) for each in results.values())
     matching = [row for row in rows if results[row.path].hits]
-    unsearched = {each.path: each.problem for each in results.values() if each.problem}
+    unsearched = {row.path: results[row.path].problem for row in rows if results[row.path].problem}
     for name, problem in sorted(unsearched.items()):
         _remark(f"{name} was not searched: {problem}")
     if as_json:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from parsers.discover import discover
 from parsers.files.opening import is_piped
-from parsers.files.text import MB, InputError
+from parsers.files.text import InputError
 from review.store.settings import Settings
 from tui.commands.inputs import Options, settings_from, trials_at
 
@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from tui.app import TrialDesk
     from tui.screens.base import DeskScreen
 
-_READ_AT_ONCE = 8 * MB
-"""A trial up to this size is read before the app starts. A larger one is read inside it, with progress."""
 _MOST_LOOKED_AT = 50
 _ENDING_SIGNALS = {"SIGTERM", "SIGHUP", "SIGINT"}
 _KILLED = 128
@@ -63,12 +61,12 @@ def _holds_a_job_of_several(path: Path) -> bool:
 
 
 def _trial(path: Path, settings: Settings) -> "DeskScreen":
-    from parsers.trial import TrialReader, file_states
+    from parsers.trial import TrialReader, is_large
     from review.review import review_trial
 
     reader = TrialReader(path, settings.tasks)
     review = None
-    if sum(size for _, size, _ in file_states(path)) <= _READ_AT_ONCE:
+    if not is_large(path):  # A large one is read inside the app, with progress.
         review = review_trial(reader.read(), settings, with_sql=False)
     from tui.screens.trial.screen import TrialScreen  # Bad input is reported without waiting for Textual's import.
 

@@ -100,6 +100,10 @@ class DeskScreen(Screen[None], inherit_bindings=False):
         """Whether the action neither saves anything nor opens anything."""
         return action_id in MOVES
 
+    def can_do_while_waiting(self, action_id: str) -> bool:
+        """Whether the action need not wait for the job that holds the keys."""
+        return False
+
     async def action_do(self, action_id: str) -> None:
         if not self.is_active:  # A click may arrive after the screen was closed or covered.
             return

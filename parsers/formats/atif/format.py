@@ -19,8 +19,9 @@ def _read(source: Source) -> Draft:
     from parsers.formats.atif.reader import read_atif  # Not at start-up: a pi trial has no need of it.
     from parsers.formats.terminus.follow import follow_terminal
 
-    draft = read_atif(source.file.path, source.warnings)
-    follow_terminal(draft, source)
+    draft = read_atif(source.file.path, source.warnings, source.extent.most_records)
+    if source.extent.timed:
+        follow_terminal(draft, None if source.extent.most_records else source)
     return draft
 
 

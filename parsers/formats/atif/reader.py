@@ -29,10 +29,12 @@ from parsers.model import Message, Usage
 _MAX_NESTING = 8
 
 
-def read_atif(path: Path, warnings: list[str]) -> Draft:
+def read_atif(path: Path, warnings: list[str], most_steps: int | None = None) -> Draft:
     document = obj(read_json(path, warnings, MAX_DOCUMENT))
     if not _has_steps(document):
         raise InputError(path, " is not a transcript: it has no ATIF steps")
+    if most_steps:
+        document.update(steps=document["steps"][:most_steps], continued_trajectory_ref=None, subagent_trajectories=[])
     return _Trajectory(document, _References(path, warnings), depth=0).draft()
 
 

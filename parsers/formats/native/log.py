@@ -1,6 +1,7 @@
 """JSON-lines files that are read as they grow, each into a parser of its events."""
 
 from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
 from typing import Generic, Protocol, TypeVar
 
@@ -35,7 +36,7 @@ class Log(Generic[_Parser]):
 
     def read(self, source: Source) -> None:
         """Take what was appended since the last read."""
-        for line in self.lines.read(source.progress):
+        for line in islice(self.lines.read(source.progress), source.extent.most_records):
             if problem := self._take(line):
                 self._problems.append(f"line {self.lines.number} {problem} and was skipped")
         if self.lines.unended.rstrip().endswith(b"}") and not self._take(self.lines.unended):

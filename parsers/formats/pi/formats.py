@@ -63,7 +63,7 @@ def _first_events(start: bytes) -> Iterator[Json]:
 
 def _read(source: Source) -> Draft:
     reader = source.kept(PiReader)
-    draft = reader.read(source.file, source.beside, source.progress)
+    draft = reader.read(source)
     source.warnings.extend(reader.warnings(source.running, source.file.path, draft.cut))
     return draft
 

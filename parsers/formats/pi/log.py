@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from parsers.draft import Draft
@@ -78,9 +79,9 @@ class PiLog:
             "extension_error": self._extension_error,
         }
 
-    def read(self, progress: Progress | None = None) -> Draft:
+    def read(self, progress: Progress | None = None, most_lines: int | None = None) -> Draft:
         """Take what was appended since the last read."""
-        for line in self.lines.read(progress):
+        for line in islice(self.lines.read(progress), most_lines):
             if line.startswith(_MESSAGE_UPDATE) and line.endswith(_WHOLE):
                 continue  # These are most of an unfiltered stream, and repeat what later lines say.
             if not self._skim(line):

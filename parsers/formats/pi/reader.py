@@ -5,7 +5,7 @@ from pathlib import Path
 from parsers.draft import Draft
 from parsers.files.lines import Progress
 from parsers.files.text import InputError
-from parsers.formats.base import Found
+from parsers.formats.base import Found, Source
 from parsers.formats.pi.children import Family, Loaded
 from parsers.formats.pi.log import PiLog
 from parsers.formats.pi.merge import merge
@@ -34,9 +34,12 @@ class PiReader:
         self._logs: dict[Path, PiLog] = {}
         self._used: dict[Path, PiLog] = {}
         self._problems: list[str] = []
+        self._most_lines: int | None = None
 
-    def read(self, main: Found, beside: list[Found], progress: Progress | None = None) -> Draft:
+    def read(self, source: Source) -> Draft:
+        main, beside, progress = source.file, source.beside, source.progress
         self._used, self._problems = {}, []
+        self._most_lines = source.extent.most_records
         sessions = [file for file in distinct_sessions(beside) if file.path != main.path]
         root = self._load_main(main, progress)
         session_name = main.name
@@ -68,7 +71,7 @@ class PiReader:
 
     def _load_main(self, file: Found, progress: Progress | None) -> Loaded:
         log = self._log_of(file)
-        draft = log.read(progress)
+        draft = log.read(progress, self._most_lines)
         if not log.recognised:
             raise InputError(file.path, " ", _why_unrecognised(file, log))
         return Loaded(draft, log.conversation.notices)
@@ -77,7 +80,7 @@ class PiReader:
         """A file other than the main one. Where it can't be read, that costs only a warning."""
         log = self._log_of(file)
         try:
-            draft = log.read(progress)
+            draft = log.read(progress, self._most_lines)
         except InputError as error:
             self._problems.append(str(error))
             draft = log.conversation.draft

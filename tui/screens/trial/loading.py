@@ -1,20 +1,23 @@
 """Reading a trial in the background, and again whenever its files change."""
 
 import os
+import threading
 from collections.abc import Callable
 from functools import partial
 
 from parsers.files.text import InputError
 from parsers.identity import is_another_attempt
 from parsers.model import Trial
-from parsers.trial import TrialReader
-from review.review import Review, review_trial
+from parsers.trial import TrialReader, is_large, load_first_steps
+from review.review import Review, review_trial, unjudged
 from review.store.settings import Settings
 from tui.screens.base import DeskScreen
 from tui.work import Job
 
 POLL_SECONDS = 1.0
 JOB = "load"
+
+_LONGEST_DRAWING = 0.5
 
 
 class Loader:
@@ -33,8 +36,10 @@ class Loader:
         self._failed = failed
         self._last_problem = ""
 
-    def load(self) -> None:
-        job = self._screen.jobs.start(JOB, self._read, self._arrived, "Reading…", failed=self._failed, holds_keys=True)
+    def load(self, begun: Callable[[Review], object] | None) -> None:
+        """`begun` is given the first steps of a large trial, before the rest is read."""
+        work = partial(self._read, begun)
+        job = self._screen.jobs.start(JOB, work, self._arrived, "Reading…", failed=self._failed, holds_keys=True)
         job.cancellable_from = 0  # However early it was typed, Esc would have left the trial.
 
     def follow(self, shown: Trial) -> None:
@@ -43,10 +48,24 @@ class Loader:
             work = partial(self._read_again, shown, self._screen.settings)
             self._screen.jobs.start(JOB, work, self._followed, failed=self._gone)
 
-    def _read(self, job: Job) -> Review:
+    def _read(self, begun: Callable[[Review], object] | None, job: Job) -> Review:
+        if begun and is_large(self._reader.path):
+            self._send_first_steps(begun, job)
         trial = self._reader.read(lambda done: job.progress(f"Reading… {done:.0%}"))
         job.progress("Applying the rules…")
         return _warmed(review_trial(trial, self._screen.settings, with_sql=False))
+
+    def _send_first_steps(self, begun: Callable[[Review], object], job: Job) -> None:
+        """It waits until they are drawn, since reading on would take most of the interpreter's time from that."""
+        try:
+            trial = load_first_steps(self._reader.path)
+        except InputError:
+            return  # The whole reading will say why.
+        if trial.calls:
+            drawn = threading.Event()
+            job.send(partial(begun, unjudged(trial, self._screen.settings)))
+            job.send(partial(self._screen.call_after_refresh, drawn.set))
+            drawn.wait(_LONGEST_DRAWING)
 
     def _read_again(self, shown: Trial, settings: Settings, job: Job) -> Review | None:
         if not self._reader.changed():

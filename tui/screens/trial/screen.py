@@ -9,6 +9,7 @@ from rich.text import Text
 
 from parsers.files.text import one_line, printable
 from parsers.harbor.verifier import TEST_OUTPUT
+from parsers.model import Call
 from parsers.trial import TrialReader
 from review.report.document import Document, Para
 from review.review import Review, review_trial
@@ -27,6 +28,7 @@ from tui.screens.trial.panes.findings import FindingsPane
 from tui.screens.trial.panes.notes import NotesPane
 from tui.screens.trial.panes.report import ReportPane
 from tui.screens.trial.panes.sql import SqlPane
+from tui.screens.trial.panes.trajectory.first_steps import FirstStepsPane
 from tui.screens.trial.panes.trajectory.pane import TrajectoryPane
 from tui.screens.trial.panes.verifier import VerifierPane
 from tui.work import Job
@@ -57,6 +59,10 @@ class Visit(NamedTuple):
     file: str = ""
     """One of the trial's own files, to open in place of a step."""
 
+    @property
+    def has_a_target(self) -> bool:
+        return bool(self.call or self.file) or self.step is not None
+
 
 class TrialScreen(TabbedScreen[Pane]):
     ACTIONS = (*TRIAL, *PANES, *EVERYWHERE)
@@ -84,12 +90,12 @@ class TrialScreen(TabbedScreen[Pane]):
             self._arrived(self._read_already)
         else:
             self.redraw()
-            self._loader.load()
+            self._loader.load(None if self._visit and self._visit.has_a_target else self._begun)
         self.set_interval(loading.POLL_SECONDS, self._poll)
 
     def banner_lines(self, width: int) -> Sequence[Text]:
         if self.review is None:
-            return [Text(one_line(self._path.name), "bold"), Text()]
+            return [Text(one_line(self._path.name), "bold"), Text(self._so_far(), "quiet")]
         return banner_lines(self.review, width)
 
     def callout_lines(self, width: int) -> Sequence[Text]:
@@ -119,6 +125,18 @@ class TrialScreen(TabbedScreen[Pane]):
         if self.trial is None:
             self.go_back()
 
+    def can_do_while_waiting(self, action_id: str) -> bool:
+        return isinstance(self.pane, FirstStepsPane) and self.pane.has_room_for(action_id, self.list.page_rows)
+
+    def _so_far(self) -> str:
+        if isinstance(self.pane, FirstStepsPane):
+            return "These are its first steps. The rest, the findings and the verdict follow."
+        return ""
+
+    def _begun(self, first_steps: Review) -> None:
+        self.panes[FirstStepsPane.id] = FirstStepsPane(first_steps)
+        self.redraw()
+
     def _stand_in(self, words: Para) -> None:
         self.set_panes([Placeholder(kind, words) for kind in TABS])
 
@@ -143,8 +161,13 @@ class TrialScreen(TabbedScreen[Pane]):
     def _begin(self, review: Review) -> None:
         visit = self._visit
         around = visit.around if visit else None
+        begun = self.pane.rows.entry if isinstance(self.pane, FirstStepsPane) and self.pane.rows.cursor else None
         trial = self.trial = OpenTrial(self, review, around, self._review_changed, self._go_to)
         self._compose_attempt(trial)
+        if begun and isinstance(begun.item, Call):
+            trial.go_to_call(begun.item.n)
+        elif begun:
+            trial.go_to(begun.place)
         if visit:
             self.search_text = visit.search_text
             trial.go_to_call(visit.call)

@@ -15,7 +15,7 @@ from tui.screens.trial.pane import TrialPane
 from tui.screens.trial.panes.report import ReportPane
 from tui.screens.trial.panes.trajectory import details
 from tui.screens.trial.panes.trajectory.lines import TrajectoryRows
-from tui.screens.trial.panes.trajectory.outline import Filter, SlowResponse
+from tui.screens.trial.panes.trajectory.outline import Entry, Filter, Outline, SlowResponse
 from tui.widgets.pager import Detail
 
 
@@ -62,29 +62,9 @@ class TrajectoryPane(TrialPane):
             self.rows.update(self.trial.review)
 
     def detail(self) -> Detail:
-        entry = self.rows.entry
-        if entry is None:  # With no step to show, the room goes to the post-mortem.
+        if self.rows.entry is None:  # With no step to show, the room goes to the post-mortem.
             return self.screen.pane_of(ReportPane).detail()
-        item = entry.item
-        subject = (entry.place, type(item))
-        if isinstance(item, Child):
-            return Detail(subject, partial(details.child_document, item))
-        if isinstance(item, SlowResponse):
-            return Detail(subject, partial(details.response_document, item.call), details.is_heavy(item.call))
-        if isinstance(item, Message):
-            return Detail(subject, partial(details.message_document, item), details.is_heavy(item))
-        review = self.trial.review
-        remarks = details.Remarks(
-            findings=self.rows.findings.get(item.n, ()),
-            notes=self.rows.notes.get(item.n, ()),
-            follow_up=review.follow_ups.get(item.n),
-            follow_up_key=self.screen.key_for("follow-up"),
-            polls=review.context.polls.get(item.n, ()),
-            failures=[each for each in review.failures if item is each.link.call or item is each.seen_in],
-        )
-        if item.n in review.cause_calls:
-            remarks = remarks._replace(cause=review.cause, role=review.role_of(item))
-        return Detail(subject, partial(details.call_document, item, remarks), details.is_heavy(item))
+        return detail_of(self.rows.entry, self.rows, self.screen.key_for("follow-up"))
 
     def open(self) -> None:
         if self.rows.toggle():
@@ -199,6 +179,28 @@ class TrajectoryPane(TrialPane):
             label = f"{tool} ({counted(count, 'call')})"
             choices.append(Choice(label, partial(choose, Filter(tool, partial(_uses_tool, tool)))))
         self.screen.app.push_screen(Chooser("Show", choices))
+
+
+def detail_of(entry: Entry, rows: Outline, follow_up_key: str) -> Detail:
+    item, review = entry.item, rows.review
+    subject = (entry.place, type(item))
+    if isinstance(item, Child):
+        return Detail(subject, partial(details.child_document, item))
+    if isinstance(item, SlowResponse):
+        return Detail(subject, partial(details.response_document, item.call), details.is_heavy(item.call))
+    if isinstance(item, Message):
+        return Detail(subject, partial(details.message_document, item), details.is_heavy(item))
+    remarks = details.Remarks(
+        findings=rows.findings.get(item.n, ()),
+        notes=rows.notes.get(item.n, ()),
+        follow_up=review.follow_ups.get(item.n),
+        follow_up_key=follow_up_key,
+        polls=review.context.polls.get(item.n, ()),
+        failures=[each for each in review.failures if item is each.link.call or item is each.seen_in],
+    )
+    if item.n in review.cause_calls:
+        remarks = remarks._replace(cause=review.cause, role=review.role_of(item))
+    return Detail(subject, partial(details.call_document, item, remarks), details.is_heavy(item))
 
 
 def _is_error(call: Call) -> bool:

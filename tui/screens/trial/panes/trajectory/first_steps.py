@@ -1,0 +1,29 @@
+"""The Trajectory tab of a large trial, while the rest of it is read."""
+
+from review.review import Review
+from tui.screens.tabbed import Pane
+from tui.screens.trial.panes.trajectory.lines import TrajectoryRows
+from tui.screens.trial.panes.trajectory.pane import TrajectoryPane, detail_of
+from tui.widgets.pager import Detail
+
+_MOVES_BACK = ("up", "page-up", "top", "detail-down", "detail-up")
+
+
+class FirstStepsPane(Pane):
+    id = TrajectoryPane.id
+    title = TrajectoryPane.title
+    hints = ("down", "back")
+    rows: TrajectoryRows
+
+    def __init__(self, review: Review) -> None:
+        self.rows = TrajectoryRows(review)
+
+    def detail(self) -> Detail:
+        return detail_of(self.rows.entries[self.rows.cursor], self.rows, follow_up_key="")
+
+    def has_room_for(self, action_id: str, page_rows: int) -> bool:
+        """Whether the action does here just what it would do in the whole trial."""
+        moves_by = {"down": 1, "page-down": page_rows}
+        if action_id in moves_by:
+            return self.rows.cursor + moves_by[action_id] < len(self.rows)
+        return action_id in _MOVES_BACK
