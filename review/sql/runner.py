@@ -1,6 +1,7 @@
 """Running untrusted queries in a process of their own, which is killed where SQLite can't be interrupted."""
 
 import hashlib
+import sys
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -11,8 +12,9 @@ from typing import Literal, NamedTuple
 
 import apsw
 
+from parsers.files.text import MB
 from review.processes import follow_parent, process_context
-from review.sql.sandbox import Sandbox, column_names, explain_error
+from review.sql.sandbox import MAX_MEMORY, Sandbox, column_names, explain_error
 
 MAX_ROWS = 2_000_000
 
@@ -21,6 +23,9 @@ Mode = Literal["time", "rows", "probe"]
 
 _GRACE = 2.0
 _START_UP = 30.0
+_PROGRAM_CODE = 32 * MB
+"""Room for Python's and SQLite's own code, which the system's limit on data doesn't count."""
+_LONG_VALUE = 1024
 
 
 class Cancelled(Exception):
@@ -78,7 +83,8 @@ class Runner:
         """Wait until it is ready, so that its start-up doesn't count against a query's limit."""
         context = process_context()
         ours, theirs = context.Pipe()
-        process = context.Process(target=_serve, args=(theirs, self._database, self._pragmas, self._limit), daemon=True)
+        arguments = (theirs, self._database, self._pragmas, self._limit, MAX_MEMORY)
+        process = context.Process(target=_serve, args=arguments, daemon=True)
         self._worker = _Worker(process, ours)
         process.start()
         theirs.close()
@@ -96,15 +102,28 @@ class Runner:
         return None
 
 
-def _serve(pipe: Connection, database: Path, pragmas: tuple[str, ...], limit: float) -> None:
+def _serve(pipe: Connection, database: Path, pragmas: tuple[str, ...], limit: float, memory: int) -> None:
     follow_parent()
+    _limit_process(memory)
     with suppress(EOFError, OSError):
         pipe.send(Outcome())  # Ready.
         while True:
             sql, mode = pipe.recv()
-            with closing(Sandbox(database, limit).connection) as connection:
+            with closing(Sandbox(database, limit, memory).connection) as connection:
                 outcome = _attempt(connection, pragmas, sql, mode)
             pipe.send(outcome)
+
+
+def _limit_process(memory: int) -> None:
+    """SQLite's own limit doesn't count Python's copy of a row, which for text can be four times as large."""
+    if sys.platform != "linux":
+        return
+    import resource  # Windows has none.
+
+    allowed = memory - _PROGRAM_CODE
+    current, ceiling = resource.getrlimit(resource.RLIMIT_DATA)
+    if current == resource.RLIM_INFINITY or current > allowed:
+        resource.setrlimit(resource.RLIMIT_DATA, (allowed, ceiling))
 
 
 def _attempt(connection: apsw.Connection, pragmas: tuple[str, ...], sql: str, mode: Mode) -> Outcome:
@@ -135,20 +154,29 @@ def _fetch_rows(connection: apsw.Connection, sql: str, hashed: bool) -> Outcome:
     any_order = 0
     rows = 0
     start = time.perf_counter()
-    for rows, row in enumerate(connection.execute(sql), 1):
+    for row in connection.execute(sql):
+        rows += 1
         if rows > MAX_ROWS:
             return Outcome(error=f"stopped: it returns more than the limit of {MAX_ROWS:,} rows")
         if hashed:
-            values = [_comparable(value) for value in row]
-            digest = hashlib.blake2b(repr(values).encode(), digest_size=16).digest()
+            digest = _digest(repr([_comparable(value) for value in row]))
             in_order.update(digest)
             any_order += int.from_bytes(digest)
+        del row  # Or it would stay in memory beside the next one.
     return Outcome(time.perf_counter() - start, rows=rows, in_order=in_order.hexdigest(), any_order=any_order)
 
 
+def _digest(value: str | bytes) -> bytes:
+    data = value.encode() if isinstance(value, str) else value
+    return hashlib.blake2b(data, digest_size=16).digest()
+
+
 def _comparable(value: object) -> object:
-    """Sums of floats differ in their last digits with the order of the rows; 2 and 2.0 are one number."""
-    if not isinstance(value, float):
-        return value
-    rounded = float(f"{value:.10g}")
-    return int(rounded) if rounded.is_integer() else rounded
+    """What stands for a value in its row's hash. A long one is not written out, which would multiply its size."""
+    if isinstance(value, float):
+        # Sums of floats differ in their last digits with the order of the rows; 2 and 2.0 are one number.
+        rounded = float(f"{value:.10g}")
+        return int(rounded) if rounded.is_integer() else rounded
+    if isinstance(value, (str, bytes)) and len(value) > _LONG_VALUE:
+        return type(value), _digest(value)
+    return value

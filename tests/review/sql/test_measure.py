@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from parsers.files.text import InputError
+from parsers.files.text import MB, InputError
 from review.measuring import measure_and_store, sql_of_review
 from review.sql.analysis import analyse_sql, shapes_of
 from review.sql.measure import measure
@@ -15,17 +15,18 @@ from review.sql.measurement import Measurement, Probe
 from review.sql.probes import join_sql
 from review.sql.recover import Submission
 from review.sql.result import Golden, SqlOptions
+from review.sql.runner import Runner
 from review.store.measurements import save_measurement
 from review.verdict.projection import project
 from tests.build import review_of
 from tests.samples import TASK, sample
 
-ROWS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 3000) SELECT"
+ROWS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000) SELECT"
 TABLES = {
     "users(id, email, team)": "i, 'u' || i, i % 50",
     "logins(email, day)": "'u' || i, i % 30",
     "teams(id, name)": "i, 't' || i",
-    "orders(id, customer, total)": "i, i % 1000, i % 97",
+    "orders(id, customer, total)": "i, i % 300, i % 97",
     "readings(sensor, at)": "i, i * 10",
     "windows(id, opens, closes)": "i, i * 10, i * 10 + 5",
     "sensors(id, site)": "i, i % 7",
@@ -48,6 +49,7 @@ def database(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def fewer_repeats(monkeypatch):
     monkeypatch.setattr("review.sql.measure.REPEATS", 1)
+    monkeypatch.setattr("review.sql.measure._QUICK", 0.1)
 
 
 def measured(database, mine, golden=None, cancelled=lambda: False, **options):
@@ -58,7 +60,7 @@ def measured(database, mine, golden=None, cancelled=lambda: False, **options):
 
 def test_the_sample_on_a_small_database(tmp_path):
     subprocess.run(
-        [sys.executable, TASK / "environment/make_db.py", small := tmp_path / "small.db", "3000", "6000"], check=True
+        [sys.executable, TASK / "environment/make_db.py", small := tmp_path / "small.db", "2000", "0"], check=True
     )
     reports = []
     result = measure_and_store(sql_of_review(review_of(sample("2kFgcpe"))), SqlOptions(db=small), reports.append)
@@ -108,7 +110,8 @@ def test_matching_row_counts_raise_the_verdict_to_measured():
     ],
     ids=["an expression in the key", "a correlated subquery", "a range join in a CTE"],
 )
-def test_other_causes(database, mine, golden, slow, innocent):
+def test_other_causes(database, monkeypatch, mine, golden, slow, innocent):
+    monkeypatch.setattr("review.sql.measure._TOO_FAST_TO_BISECT", 0)
     result = measured(database, mine, golden, pragmas=("PRAGMA temp_store=MEMORY; cache_size=-100000",))
     assert (result.rows_equal, set(result.slow_join), result.innocent) == (True, slow, innocent)
     assert not [probe.error for probe in result.probes if probe.error]
@@ -137,16 +140,48 @@ def test_rows_that_differ(database):
         ("CREATE TEMP TABLE t AS SELECT 1", "only reading"),
         ("SELECT load_extension('x')", "only reading"),
         ("SELECT zeroblob(900000000) || 'x'", "size limit"),
-        (ENDLESS.format("count(*)"), "over 0.5 s"),
-        (ENDLESS.format("n"), "over 0.5 s"),
-        ("SELECT instr(printf('%.*c', 9000000, 'a'), printf('%.*c', 4000000, 'a') || 'b')", "over 0.5 s"),
     ],
 )
 def test_untrusted_sql_ends_in_a_message(database, tmp_path, monkeypatch, sql, message):
     monkeypatch.chdir(tmp_path)
-    result = measured(database, sql, limit=0.5)
+    result = measured(database, sql)
     assert message in result.time_of(result.submitted)
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        ENDLESS.format("count(*)"),
+        ENDLESS.format("n"),
+        "SELECT instr(printf('%.*c', 9000000, 'a'), printf('%.*c', 4000000, 'a') || 'b')",
+    ],
+    ids=["no row", "endless rows", "one endless step"],
+)
+def test_a_query_is_stopped_at_the_limit(database, monkeypatch, sql):
+    monkeypatch.setattr("review.sql.runner._GRACE", 0.05)
+    monkeypatch.setattr("review.sql.bisect.MAX_PROBES", 0)
+    result = measured(database, sql, limit=0.05)
+    assert result.time_of(result.submitted) == "over 0.05 s"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits the whole process")
+def test_the_memory_limit_counts_the_rows_that_are_fetched(database, monkeypatch):
+    monkeypatch.setattr("review.sql.runner.MAX_MEMORY", 160 * MB)
+    blob, wide_text = "zeroblob(5000000)", "CAST(zeroblob(5000000) AS TEXT) || char(128512)"
+    with closing(Runner(database, (), 60, lambda: False)) as runner:
+        for value, count in ((blob, 20), (wide_text, 7)):  # SQLite alone could hold either row.
+            outcome = runner.run(f"SELECT {', '.join([value] * count)}", "rows")
+            assert outcome.error == "stopped: it needs more than the memory limit of 160 MB"
+        assert runner.run(f"SELECT {', '.join([blob] * 5)} FROM teams LIMIT 2", "rows").rows == 2
+
+
+def test_long_values_are_compared_to_their_ends(database):
+    text = "printf('%.*c', 5000, 'a')"
+    values = [f"{text} || 'a'", f"'a' || {text}", f"{text} || 'b'", f"CAST({text} || 'a' AS BLOB)"]
+    with closing(Runner(database, (), 60, lambda: False)) as runner:
+        first, *others = (runner.run(f"SELECT {value}", "rows").in_order for value in values)
+    assert [other == first for other in others] == [True, False, False]
 
 
 def test_it_can_be_cancelled(database):
