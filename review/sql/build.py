@@ -26,7 +26,7 @@ class _Scope(NamedTuple):
 
 
 def build_shape(parsed: Parsed, columns: KnownColumns) -> Shape:
-    builder = _Builder(columns)
+    builder = _Builder(columns, parsed.dialect)
     scope = _Scope(named={})
     for name, query in parsed.made:
         view = builder.build(query, name.lower(), "cte", scope)
@@ -40,8 +40,9 @@ def build_shape(parsed: Parsed, columns: KnownColumns) -> Shape:
 
 
 class _Builder:
-    def __init__(self, columns: KnownColumns) -> None:
+    def __init__(self, columns: KnownColumns, dialect: str) -> None:
         self._columns = columns
+        self._dialect = dialect
         self.blocks: list[Block] = []
 
     def build(self, node: exp.Expr, name: str, role: Role, scope: _Scope) -> Block:
@@ -51,7 +52,7 @@ class _Builder:
         if isinstance(node, exp.Query):
             for cte in node.ctes:
                 scope = self._define(cte, scope)
-        block = Block(name, role, node, self._columns, scope.ctes, scope.outer)
+        block = Block(name, role, node, self._columns, self._dialect, scope.ctes, scope.outer)
         if isinstance(node, exp.SetOperation):
             first = self.build(node.this, f"{name}, part 1", "branch", scope)
             second = self.build(node.expression, f"{name}, part 2", "branch", scope)

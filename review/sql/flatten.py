@@ -5,8 +5,11 @@ from functools import lru_cache
 from sqlglot import exp
 
 from review.sql.graph import Graph, Node, Predicate, Ref, united
-from review.sql.lineage import term_of
-from review.sql.shape import Block, Column, Condition, Shape, Source
+from review.sql.lineage import speller_for
+from review.sql.logic import Formula, equates_columns, operands_of
+from review.sql.requirements import Requirement, requirements_of
+from review.sql.shape import Block, Column, Shape, Source
+from review.sql.spelling import Term
 
 _MAX_NODES = 64
 _MAX_DEPTH = 6
@@ -58,27 +61,32 @@ class _Builder:
         for subquery in block.subqueries:
             if subquery not in self.graph.subqueries:
                 self.graph.subqueries.append(subquery)
-        for condition in block.conditions:
-            self._add_condition(block, prefix, condition)
+        speller = speller_for(block)
+        for requirement in requirements_of(block):
+            self._add_requirement(block, prefix, requirement, speller.formula(requirement.formula))
 
-    def _add_condition(self, block: Block, prefix: _Path, condition: Condition) -> None:
-        columns = block.columns_in(condition.node)
-        subqueries = [each for each in block.subqueries if condition.holds(each)]
+    def _add_requirement(self, block: Block, prefix: _Path, requirement: Requirement, term: Term) -> None:
+        condition, formula, is_whole = requirement
+        columns, subqueries = _read_by(block, formula)
         refs, unplaced = self._place(block, prefix, columns)
         refs |= self._correlations(block, prefix, subqueries)
         is_correlated = any(column.source and column.source not in block.sources for column in unplaced)
         may_be_a_join = bool(unplaced) and len(columns) > 1 and not is_correlated
-        if may_be_a_join and condition.clause != "having":
-            self.graph.uncertain = True
         constant = not (subqueries or is_correlated or may_be_a_join)
-        term = term_of(block, condition.node)
-        self._record(Predicate(condition, block, term.spelling, term.threshold, frozenset(refs), constant))
+        threshold = term.threshold if is_whole else None
+        predicate = Predicate(
+            condition, formula, block, term.spelling, threshold, frozenset(refs), tuple(subqueries), constant
+        )
+        self._record(predicate)
+        if may_be_a_join and condition.clause != "having":
+            self.graph.unplaced.append(predicate)
 
     def _record(self, predicate: Predicate) -> None:
         """As a filter, an equality or a link."""
         if len(predicate.nodes) < 2 or predicate.condition.clause == "having":
             self.graph.filters.append(predicate)
-        elif _equates_columns(predicate.condition.node) and len(predicate.refs) == 2:
+        elif equates_columns(predicate.formula) and len(predicate.refs) == 2:
+            self.graph.equalities.append(predicate)
             self.graph.equal = united(self.graph.equal, set(predicate.refs))
         else:
             self.graph.links.append(predicate)
@@ -128,5 +136,13 @@ def _is_outer_joined(source: Source, later: list[Source]) -> bool:
     return source.kind in ("left", "full") or any(each.kind in ("right", "full") for each in later)
 
 
-def _equates_columns(node: exp.Expr) -> bool:
-    return isinstance(node, exp.EQ) and all(isinstance(side, exp.Column) for side in node.unnest_operands())
+def _read_by(block: Block, formula: Formula) -> tuple[list[Column], list[Block]]:
+    """The columns and the subqueries, each once."""
+    columns: list[Column] = []
+    queries: set[int] = set()
+    for operand in operands_of(formula):
+        if not isinstance(operand, exp.Query):
+            columns += block.columns_in(operand)
+        if block.subqueries:
+            queries.update(id(query) for query in operand.find_all(exp.Query))
+    return list(dict.fromkeys(columns)), [each for each in block.subqueries if id(each.node) in queries]

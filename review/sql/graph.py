@@ -9,8 +9,10 @@ from typing import NamedTuple, TypeVar
 
 from sqlglot import exp
 
-from review.sql.lineage import Threshold, origin, spell
+from review.sql.lineage import origin, spell
+from review.sql.logic import Formula
 from review.sql.shape import Block, Condition, Source
+from review.sql.spelling import Threshold
 
 _Member = TypeVar("_Member")
 Key = tuple[str, str]
@@ -65,12 +67,16 @@ class Ref(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Predicate:
+    """One thing that a condition requires. `a BETWEEN 1 AND 5` makes two."""
+
     condition: Condition
+    formula: Formula
     block: Block
     """Where it is written: the graph's own block, or one merged into it."""
     spelling: str
     threshold: Threshold | None
     refs: frozenset[Ref]
+    subqueries: tuple[Block, ...]
     constant: bool
     """It depends on nothing but its own block's columns."""
 
@@ -82,6 +88,23 @@ class Predicate:
     def on_optional_node(self) -> bool:
         return any(ref.node.optional for ref in self.refs)
 
+    @property
+    def after_outer_join(self) -> bool:
+        """It also tests the rows that an outer join left empty."""
+        return self.condition.clause == "where" and self.on_optional_node
+
+    @property
+    def keeps_failing_rows(self) -> bool:
+        """It is in an outer join's ON, and tests the side whose rows are all kept."""
+        owner = self.condition.owner
+        if owner is None:
+            return False
+        if owner.kind == "left":
+            return any(owner not in node.path for node in self.nodes)
+        if owner.kind == "right":
+            return any(owner in node.path for node in self.nodes)
+        return owner.kind == "full"
+
 
 @dataclass(eq=False)
 class Graph:
@@ -89,12 +112,22 @@ class Graph:
     nodes: list[Node] = field(default_factory=list)
     equal: list[set[Ref]] = field(default_factory=list)
     """Sets of columns that the joins make equal, directly or through each other."""
+    equalities: list[Predicate] = field(default_factory=list)
+    """The conditions that make them so."""
     links: list[Predicate] = field(default_factory=list)
     """Conditions between sources that are no plain equality."""
     filters: list[Predicate] = field(default_factory=list)
     subqueries: list[Block] = field(default_factory=list)
-    uncertain: bool = False
-    """A condition has a column whose source only a schema could tell."""
+    unplaced: list[Predicate] = field(default_factory=list)
+    """The conditions that may be joins, with a column whose source only a schema could tell."""
+
+    @property
+    def uncertain(self) -> bool:
+        return bool(self.unplaced)
+
+    @property
+    def predicates(self) -> list[Predicate]:
+        return self.equalities + self.links + self.filters
 
     @property
     def has_joins(self) -> bool:

@@ -38,6 +38,7 @@ class Parsed(NamedTuple):
     query: exp.Query
     made: tuple[tuple[str, exp.Query], ...]
     """The views and tables that earlier statements create from a query."""
+    dialect: str
 
 
 def dialect_named(name: str) -> Dialect:
@@ -64,10 +65,10 @@ def parse(text: str, dialect: str = "sqlite") -> Parsed:
             made.append((name, statement.expression))
     queries = [statement for statement in statements if isinstance(statement, exp.Query)]
     if queries:
-        return Parsed(queries[-1], tuple(made))
+        return Parsed(queries[-1], tuple(made), dialect.lower())
     if made:
         _, last_made = made.pop()
-        return Parsed(last_made, tuple(made))
+        return Parsed(last_made, tuple(made), dialect.lower())
     raise SqlError("it holds no SELECT statement")
 
 

@@ -62,6 +62,7 @@ class Block:
     role: Role
     node: exp.Expr
     columns: "KnownColumns"
+    dialect: str
     ctes: tuple[exp.CTE, ...] = ()
     """The CTEs that its text can refer to."""
     outer: "Block | None" = None
@@ -83,6 +84,14 @@ class Block:
     def title(self) -> str:
         """Its name in the middle of a sentence."""
         return "the final SELECT" if self.role == "final" else self.name
+
+    @property
+    def first_select(self) -> "Block":
+        """The block in which its outputs are written: for a set operation, the first branch."""
+        block = self
+        while block.branches:
+            block = block.branches[0]
+        return block
 
     @property
     def limit(self) -> str:
@@ -158,6 +167,13 @@ class Block:
         if self.outer and self._no_source_has(name):
             return self.outer.resolve(column)
         return Column(name, source)
+
+    def may_be_outer(self, column: exp.Column) -> bool:
+        """The column is bare, and only an enclosing block's source is known to have it."""
+        name = column.name.lower()
+        if column.table or self.outer is None or any(self.columns.has(source, name) for source in self.sources):
+            return False
+        return any(self.columns.has(source, name) for source in self.outer.sources) or self.outer.may_be_outer(column)
 
     def among(self, sources: list[Source], name: str) -> Source | None:
         """The source that has the column, or the only one that can."""

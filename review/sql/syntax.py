@@ -25,6 +25,13 @@ def function_name(node: exp.Expr) -> str:
     return node.name.lower() if isinstance(node, exp.Anonymous) else node.key
 
 
+def without_parentheses(node: exp.Expr) -> exp.Expr:
+    """A subquery keeps its own."""
+    while isinstance(node, exp.Paren):
+        node = node.this
+    return node
+
+
 def from_clause(holder: exp.Expr) -> Iterator[tuple[exp.Expr, exp.Join | None]]:
     """Each source in the order written, with the join that brings it in."""
     written: list[tuple[exp.Expr, exp.Join | None]] = []
@@ -52,9 +59,16 @@ def conjuncts(condition: exp.Expr | None) -> list[exp.Expr]:
             node = node.unnest()
         if isinstance(node, exp.And):
             pending += [node.expression, node.this]
-        elif node.find(exp.Column, exp.Query, exp.Func):  # `ON TRUE` and `1 = 1` say nothing.
+        elif not _says_nothing(node):
             found.append(node)
     return found
+
+
+def _says_nothing(condition: exp.Expr) -> bool:
+    """Such as `ON TRUE` and `1 = 1`."""
+    if isinstance(condition, exp.EQ):
+        return isinstance(condition.this, exp.Literal) and condition.this == condition.expression
+    return condition in (exp.true(), exp.Literal.number(1))
 
 
 def _is_parenthesised_join(node: exp.Expr) -> bool:

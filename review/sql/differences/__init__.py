@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from review.sql.differences import correlation, filters, joins, narrowing, sources
+from review.sql.differences import correlation, filters, joins, narrowing, sources, unplaced
 from review.sql.differences.difference import Difference, Kind, Sides
 from review.sql.differences.match import Pair, match_blocks
 from review.sql.flatten import graphs_of
@@ -18,6 +18,7 @@ _CHECKS = (
     sources.missing_joins,
     sources.moved_groupings,
     filters.changed_filters,
+    unplaced.unplaced_conditions,
     joins.changed_kinds,
 )
 

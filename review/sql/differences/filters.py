@@ -1,12 +1,18 @@
 """Filters that one query has and the other lacks, or applies somewhere else."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from sqlglot import exp
+
 from review.sql.differences.difference import Difference, Sides
+from review.sql.differences.match import Pair
 from review.sql.differences.naming import excerpt, subject
+from review.sql.differences.unnesting import purpose_of, subquery_conditions
 from review.sql.flatten import graphs_of
-from review.sql.graph import Graph, Predicate
+from review.sql.graph import Graph, Node, Predicate
+from review.sql.logic import equates_columns, operands_of
 from review.sql.shape import Shape
 from review.text.english import capital
 
@@ -19,12 +25,15 @@ class _Place(NamedTuple):
     in_merged_block: bool
     after_grouping: bool
     after_outer_join: bool
+    keeps_failing_rows: bool
 
 
 class _Filter(NamedTuple):
     """One condition, wherever a query applies it."""
 
     uses: dict[_Place, Predicate]
+    tested: set[frozenset[Node]]
+    """The sources of each use."""
 
     @property
     def first(self) -> Predicate:
@@ -32,35 +41,111 @@ class _Filter(NamedTuple):
         return next(iter(self.uses.values()))
 
 
+class _Query(NamedTuple):
+    shape: Shape
+    filters: dict[str, _Filter]
+    """By their spelling."""
+
+
 def changed_filters(sides: Sides) -> Iterator[Difference]:
+    """A condition is cited as it was written, and once, however many of its parts differ."""
     twins = sides.twins
-    mine = _filters_by_spelling(sides.mine, twins)
-    theirs = _filters_by_spelling(sides.theirs, twins)
-    _match_thresholds(mine, theirs)
-    for spelling, my_filter in mine.items():
-        if spelling not in theirs:
-            yield _extra(my_filter.first, sides.other)
-        elif _has_moved(my_filter, theirs[spelling]):
-            yield _moved(my_filter.first, theirs[spelling].first, sides.other)
-    for spelling, their_filter in theirs.items():
-        if spelling not in mine:
-            yield _missing(their_filter.first, sides.other)
+    mine = _Query(sides.mine, _filters_by_spelling(sides.mine, twins))
+    theirs = _Query(sides.theirs, _filters_by_spelling(sides.theirs, twins))
+    _match_thresholds(mine.filters, theirs.filters)
+    for here, subquery in _unmatched(mine, theirs):
+        if subquery:
+            yield _rewritten(here, subquery, sides.other)
+        else:
+            yield _extra(here, sides.other)
+    for there, subquery in _unmatched(theirs, mine):
+        if subquery:
+            yield _rewritten(subquery, there, sides.other)
+        else:
+            yield _missing(there, sides.other)
+    moves = {here.condition: (here, there) for here, there in _moves(mine, theirs, sides.pairs)}
+    for here, there in moves.values():
+        yield _moved(here, there, sides.other)
 
 
 def _filters_by_spelling(shape: Shape, twins: Mapping[Graph, Graph]) -> dict[str, _Filter]:
     filters: dict[str, _Filter] = {}
     for graph in graphs_of(shape):
         for predicate in graph.constant_filters:
-            clause = predicate.condition.clause
             place = _Place(
                 twins.get(graph, graph),
                 in_merged_block=predicate.block is not graph.block,
-                after_grouping=clause == "having",
-                after_outer_join=clause == "where" and predicate.on_optional_node,
+                after_grouping=predicate.condition.clause == "having",
+                after_outer_join=predicate.after_outer_join,
+                keeps_failing_rows=predicate.keeps_failing_rows,
             )
-            found = filters.setdefault(predicate.spelling, _Filter(uses={}))
+            found = filters.setdefault(predicate.spelling, _Filter(uses={}, tested=set()))
             found.uses[place] = predicate
+            found.tested.add(predicate.nodes)
     return filters
+
+
+def _unmatched(query: _Query, other: _Query) -> Iterator[tuple[Predicate, Predicate | None]]:
+    """The filters that the other query lacks, each with any subquery condition that it has instead."""
+    lacking = [each.first for spelling, each in query.filters.items() if spelling not in other.filters]
+    lacking = _without_correlations(lacking, query.shape, other.shape) + list(_scattered(query, other))
+    if not lacking:
+        return
+    own_subqueries, other_subqueries = subquery_conditions(query.shape), subquery_conditions(other.shape)
+    instead = {purpose: each for purpose, each in other_subqueries.items() if purpose not in own_subqueries}
+    for predicate in {each.condition: each for each in lacking}.values():
+        yield predicate, instead.get(purpose_of(predicate)) if instead else None
+
+
+def _without_correlations(filters: list[Predicate], own: Shape, other: Shape) -> list[Predicate]:
+    """With no schema, a subquery's key can look like a filter. It is none where the other query has it as a key."""
+    only_own = _equality_counts(own) - _equality_counts(other)
+    return [each for each in filters if each.spelling in only_own or not _may_correlate(each)]
+
+
+def _equality_counts(shape: Shape) -> Counter[str]:
+    predicates = [each for graph in graphs_of(shape) for each in graph.predicates]
+    return Counter(each.spelling for each in predicates if equates_columns(each.formula))
+
+
+def _may_correlate(predicate: Predicate) -> bool:
+    columns = [operand for operand in operands_of(predicate.formula) if isinstance(operand, exp.Column)]
+    return equates_columns(predicate.formula) and any(map(predicate.block.may_be_outer, columns))
+
+
+def _scattered(query: _Query, other: _Query) -> Iterator[Predicate]:
+    """Conditions whose parts the other query has, but on different tables: a range needs both ends on one."""
+    for graph in graphs_of(query.shape):
+        together = defaultdict(list)
+        for predicate in graph.constant_filters:
+            together[predicate.condition, predicate.nodes].append(predicate)
+        for parts in together.values():
+            if len(parts) < 2 or any(part.spelling not in other.filters for part in parts):
+                continue
+            tested = [other.filters[part.spelling].tested for part in parts]
+            only_tables = all(node.source.is_table for each in tested for nodes in each for node in nodes)
+            if only_tables and not set.intersection(*tested):
+                yield parts[0]
+
+
+def _moves(mine: _Query, theirs: _Query, pairs: list[Pair]) -> Iterator[tuple[Predicate, Predicate]]:
+    for spelling, my_filter in mine.filters.items():
+        if spelling in theirs.filters and _has_moved(my_filter, theirs.filters[spelling]):
+            yield my_filter.first, theirs.filters[spelling].first
+    for pair in pairs:
+        yield from _in_where_instead_of_on(pair.mine, pair.theirs)
+        for there, here in _in_where_instead_of_on(pair.theirs, pair.mine):
+            yield here, there
+
+
+def _in_where_instead_of_on(graph: Graph, other: Graph) -> Iterator[tuple[Predicate, Predicate]]:
+    """Join conditions that one block tests after an outer join, and the other only as part of it."""
+    theirs = other.equalities + other.links
+    in_on = {each.spelling: each for each in theirs if each.keeps_failing_rows}
+    elsewhere = {each.spelling for each in theirs if not each.keeps_failing_rows}
+    for predicate in graph.equalities + graph.links:
+        if predicate.after_outer_join and predicate.spelling in in_on and predicate.spelling not in elsewhere:
+            yield predicate, in_on[predicate.spelling]
 
 
 def _match_thresholds(mine: dict[str, _Filter], theirs: dict[str, _Filter]) -> None:
@@ -87,6 +172,15 @@ def _moved(here: Predicate, there: Predicate, other: str) -> Difference:
     message = (
         f"The filter {excerpt(here.condition.node)} is in the {_clause_of(here)};"
         f" {other} has it in the {_clause_of(there)}."
+    )
+    return Difference("filter-moved", message, here.block.name, (here.condition, there.condition))
+
+
+def _rewritten(here: Predicate, there: Predicate, other: str) -> Difference:
+    mine, theirs = ("a subquery", "a join") if here.subqueries else ("a join", "a subquery")
+    message = (
+        f"{subject(here.block)} filters through {mine}, with {excerpt(here.condition.node)};"
+        f" {other} filters through {theirs}, with {excerpt(there.condition.node)}."
     )
     return Difference("filter-moved", message, here.block.name, (here.condition, there.condition))
 

@@ -4,7 +4,8 @@ from functools import lru_cache
 
 from review.sql.flatten import graph_of
 from review.sql.graph import Graph, Node
-from review.sql.lineage import digest, spell
+from review.sql.lineage import spell
+from review.sql.spelling import digest
 
 _ROUNDS = 2
 """How many joins away a node's colour looks."""

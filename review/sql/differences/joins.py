@@ -73,7 +73,8 @@ def _how_joined(graph: Graph, first: Node, second: Node) -> str:
     for refs in graph.equal:
         for left, right in product(columns_of(first, refs), columns_of(second, refs)):
             equalities.append(left if left == right else f"{left} = {right}")
-    links = [excerpt(link.condition.node) for link in graph.links if {first, second} <= link.nodes]
+    conditions = dict.fromkeys(link.condition for link in graph.links if {first, second} <= link.nodes)
+    links = [excerpt(condition.node) for condition in conditions]
     if not equalities and not links:
         return "only through other sources"
     return f"on {listed(sorted(equalities) + links)}"

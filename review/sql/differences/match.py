@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 from review.sql.differences.fingerprint import colours, fingerprint
 from review.sql.flatten import graph_of
 from review.sql.graph import Graph, Node
-from review.sql.lineage import origin, spell
+from review.sql.lineage import origin, output_spellings
 from review.sql.shape import Block
 
 _T = TypeVar("_T")
@@ -72,7 +72,7 @@ def _likeness(first: Graph, second: Graph) -> float:
         return 0.0
     score = _overlap(mine.tables, theirs.tables)
     score += _overlap(first.grouping, second.grouping)
-    score += _overlap(_outputs(mine), _outputs(theirs))
+    score += _overlap(output_spellings(mine), output_spellings(theirs))
     score += _window_score(mine, theirs)
     if (mine.role == "subquery") == (theirs.role == "subquery"):
         score += 0.25
@@ -117,10 +117,6 @@ def _overlap(first: Set[str], second: Set[str]) -> float:
     if not first and not second:
         return 0.0
     return len(first & second) / len(first | second)
-
-
-def _outputs(block: Block) -> set[str]:
-    return {spell(block, output) for output in block.outputs.values()}
 
 
 def _key_origins(graph: Graph, node: Node) -> set[str]:

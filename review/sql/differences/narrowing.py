@@ -89,7 +89,7 @@ def _narrowing(block: Block) -> _Narrowing:
 
 
 def _by_predicate(predicate: Predicate, graph: Graph) -> _Narrowing:
-    if any(_is_selective(subquery) for subquery in _semi_joined(predicate, graph)):
+    if any(_is_selective(subquery) for subquery in _semi_joined(predicate)):
         how = "with an IN" if predicate.condition.node.find(exp.In) else "with a subquery"
         return _Narrowing(_Strength.BY_GROUPS, how)
     if not predicate.constant or len(predicate.nodes) != 1 or predicate.on_optional_node:
@@ -115,10 +115,10 @@ def _by_source(node: Node, graph: Graph) -> _Narrowing:
     return _Narrowing(strength, f"by a join to {node.written.name}")
 
 
-def _semi_joined(predicate: Predicate, graph: Graph) -> list[Block]:
+def _semi_joined(predicate: Predicate) -> tuple[Block, ...]:
     if isinstance(predicate.condition.node, exp.Not | exp.Or):
-        return []
-    return [block for block in graph.subqueries if predicate.condition.holds(block)]
+        return ()
+    return predicate.subqueries
 
 
 @lru_cache(maxsize=1024)

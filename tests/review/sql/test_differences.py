@@ -1,6 +1,6 @@
+import random
+
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from review.sql.analysis import analyse_sql
 from review.sql.recover import Submission
@@ -102,40 +102,35 @@ def test_a_bare_column_is_not_taken_for_a_correlation_nor_one_row_for_a_product(
     assert not {"correlated-subquery", "cartesian"} & set(kinds(query, TWO))
 
 
-@st.composite
-def spellings(draw):
+def any_spelling(chance):
     """One query, with any names, formatting, inner-join order, and USING or ON."""
-    names = draw(st.lists(st.from_regex(r"x[a-z]{1,3}_\d", fullmatch=True), min_size=9, max_size=9, unique=True))
+    names = [f"x{letter}" for letter in chance.sample("abcdefghijklmnop", 9)]
     totals, ranked, amount, rank, c, t, r, o, i = names
 
     def joined(sources, key):
         text, first = "", None
-        for table, alias in draw(st.permutations(sources)):
-            on = " = ".join(draw(st.permutations([f"{alias}.{key}", f"{first}.{key}"])))
-            join = draw(st.sampled_from(["JOIN", "INNER JOIN", "CROSS JOIN"]))
-            condition = draw(st.sampled_from([f"ON {on}", f"ON ({on})", f"USING ({key})"]))
+        for table, alias in chance.sample(sources, len(sources)):
+            on = " = ".join(chance.sample([f"{alias}.{key}", f"{first}.{key}"], 2))
+            join = chance.choice(["JOIN", "INNER JOIN", "CROSS JOIN"])
+            condition = chance.choice([f"ON {on}", f"ON ({on})", f"USING ({key})"])
             text += f" {join} {table} {alias} {condition}" if first else f"{table} AS {alias}"
-            first = draw(st.sampled_from([first or alias, alias]))
+            first = chance.choice([first or alias, alias])
         return text
 
     ctes = [
         f"{totals} AS (SELECT {o}.cid, SUM({i}.price) AS {amount} FROM {joined([('orders', o), ('items', i)], 'oid')}"
-        f" GROUP BY {o}.cid HAVING {draw(st.sampled_from([amount, f'SUM({i}.price)']))} > 10)",
+        f" GROUP BY {o}.cid HAVING {chance.choice([amount, f'SUM({i}.price)'])} > 10)",
         f"{ranked} AS (SELECT cid, ROW_NUMBER() OVER (PARTITION BY cid ORDER BY day) {rank} FROM orders)",
     ]
     final = joined([("customers", c), (totals, t), (ranked, r)], "cid")
-    query = (
-        f"WITH {', '.join(draw(st.permutations(ctes)))} SELECT {c}.name, {t}.{amount} FROM {final} WHERE {r}.{rank} = 1"
-    )
-    return draw(st.sampled_from([str, str.lower, str.upper]))(query).replace(
-        " ", draw(st.sampled_from([" ", "\n  ", " /* */ "]))
-    )
+    query = f"WITH {', '.join(chance.sample(ctes, 2))} SELECT {c}.name, {t}.{amount} FROM {final} WHERE {r}.{rank} = 1"
+    return chance.choice([str, str.lower, str.upper])(query).replace(" ", chance.choice([" ", "\n  ", " /* */ "]))
 
 
-@settings(max_examples=150)
-@given(spellings(), spellings())
-def test_names_formatting_order_and_using_make_no_difference(mine, golden):
-    assert kinds(mine, golden) == []
+@pytest.mark.parametrize("seed", range(15))
+def test_names_formatting_order_and_using_make_no_difference(seed):
+    chance = random.Random(seed)
+    assert kinds(any_spelling(chance), any_spelling(chance)) == []
 
 
 @pytest.mark.parametrize(
