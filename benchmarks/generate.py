@@ -127,6 +127,50 @@ def _growing(message: Json) -> Iterator[tuple[Json, str]]:
         yield {**message, "content": [{"type": "thinking", "thinking": " ".join(words[:count])}]}, word
 
 
+def write_family(folder: Path, subagents: int) -> Path:
+    """A pi session that starts subagents one after another. Each has its own file, which no result names."""
+    tasks = [f"Look into part {n}." for n in range(subagents)]
+    calls = [Step("Agent", {"prompt": task}, "done", seconds=10) for task in tasks]
+    for n, task in enumerate(tasks):
+        steps = [Step("bash", {"command": f"ls part_{n}"})]
+        _write_session(folder / f"sessions/{n:06}.jsonl", task, steps, START + 11_500 * n + 2000, "root.jsonl")
+    return _write_session(folder / "root.jsonl", PROMPT, calls, START)
+
+
+def _write_session(path: Path, prompt: str, steps: list[Step], now: int, parent: str = "") -> Path:
+    header = {"type": "session", "version": 3, "id": f"id-{path.stem}", "timestamp": now, "parentSession": parent}
+    messages: list[Json] = [{"role": "user", "content": prompt, "timestamp": now}]
+    for n, step in enumerate(steps):
+        call = {"type": "toolCall", "id": f"call_{n}", "name": step.tool, "arguments": step.args}
+        messages.append(_response([call], now, "toolUse"))
+        now += 1500 + int(step.seconds * 1000)
+        messages.append({"role": "toolResult", "toolCallId": call["id"], "content": step.output, "timestamp": now})
+    entries = [header, *({"type": "message", "message": message} for message in messages)]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(f"{json.dumps(entry)}\n" for entry in entries))
+    return path
+
+
+def write_sidechains(folder: Path, subagents: int) -> Path:
+    """The same in ATIF, where the subagents' steps stand among the root's."""
+    steps: list[Json] = []
+    for n in range(subagents):
+        task, side = f"Look into part {n}.", {"is_sidechain": True, "agent_id": f"agent-{n}"}
+        steps.append(_atif_step(f"call_{n}", Step("Task", {"prompt": task}), START + 11_500 * n))
+        steps.append({"source": "user", "message": task, "extra": side})
+        look = _atif_step(f"look_{n}", Step("Bash", {"command": f"ls part_{n}"}), START + 11_500 * n + 2000)
+        steps.append({**look, "extra": side})
+    folder.mkdir(parents=True)
+    (folder / "trajectory.json").write_text(json.dumps({"schema_version": "ATIF-v1.6", "steps": steps}))
+    return folder / "trajectory.json"
+
+
+def _atif_step(call_id: str, step: Step, at: int) -> Json:
+    call = {"tool_call_id": call_id, "function_name": step.tool, "arguments": step.args}
+    results = [{"source_call_id": call_id, "content": step.output}]
+    return {"source": "agent", "timestamp": at, "tool_calls": [call], "observation": {"results": results}}
+
+
 def write_runs(folder: Path, trials: int, results_only: bool = False) -> Path:
     """Jobs of 100 trials each: the sample trials over and over, under new names."""
     samples = sorted(SAMPLE_RUNS.glob("runs/*/*__*"))

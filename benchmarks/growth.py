@@ -1,4 +1,4 @@
-"""How the time and memory of reading a trial, and of each rule, grow with ten times the calls."""
+"""How the time and memory of reading a trial, and of each rule, grow with ten times the calls or subagents."""
 
 import gc
 import time
@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import median
 from types import ModuleType
 
-from benchmarks.generate import mixed_steps, write_stream
+from benchmarks.generate import mixed_steps, write_family, write_sidechains, write_stream
 from parsers.model import Trial
 from parsers.shell.script import parse_script
 from parsers.trial import load_trial
@@ -35,6 +35,19 @@ def growth(folder: Path, _: object) -> Iterator[str]:
         jobs[rule.ID] = partial(_rule_alone, rule)
     for name, prepare in jobs.items():
         yield f"10x the calls, {name}: {_compare(prepare, small, large)}"
+
+
+def subagents(folder: Path, _: object) -> Iterator[str]:
+    gc.set_threshold(*GC_THRESHOLDS)
+    for name, write in (("pi", write_family), ("ATIF", write_sidechains)):
+        small, large = (load_trial(write(folder / f"{name}-{count}", count)) for count in (200, 2000))
+        assert all(len(call.children) == 1 for call in large.calls if call.kind == "delegate")
+        assert len(large.calls) == 4000
+        yield f"10x the subagents that no result names, {name}: {_compare(_read_and_review, small, large)}"
+
+
+def _read_and_review(trial: Trial) -> Work:
+    return lambda: review_trial(load_trial(trial.path), Settings())
 
 
 def _trial_of(calls: int, folder: Path) -> Trial:

@@ -1,4 +1,4 @@
-"""Each speed target beside its baseline, in one run: python -m benchmarks.speed [ROW…] [--harbor PYTHON]"""
+"""Each speed target beside its baseline, in one run: python -m benchmarks.speed [ROW…] [OPTIONS]"""
 
 import argparse
 import asyncio
@@ -14,7 +14,7 @@ from statistics import median, quantiles
 from typing import NamedTuple
 
 from benchmarks.generate import SAMPLE_RUNS, Step, mixed_steps, write_runs, write_stream
-from benchmarks.growth import growth
+from benchmarks.growth import growth, subagents
 from benchmarks.terminal import TRIALDESK, Terminal, peak_megabytes, run
 from parsers.files.text import MB
 from review.board.pool import cores
@@ -35,6 +35,8 @@ scanner = JobScanner(pathlib.Path(sys.argv[1]))
 trials = [(job, trial) for job in scanner.list_jobs() for trial in scanner.list_trials(job)]
 print(sum(bool(scanner.get_trial_result(*each)) for each in trials))
 """
+_PATTERNS = ("rate.?limit", "error")
+"""One that few trials match, and one that nearly all do."""
 
 
 def alternating(times: int, *measures: Callable[[], float]) -> list[float]:
@@ -185,13 +187,35 @@ def trials(folder: Path, _: argparse.Namespace) -> Iterator[str]:
     yield f"10x the trials, cold scan: {times[1] / times[0]:.1f}x the time, {sizes[1] / sizes[0]:.1f}x the memory"
 
 
-ROWS = {each.__name__: each for each in (show, launch, launch_large, keys, big_output, board, cache, growth, trials)}
+def real(folder: Path, options: argparse.Namespace) -> Iterator[str]:
+    if not (options.jobs and options.released):
+        yield "real jobs: not measured without --jobs and --released"
+        return
+
+    def cold(*command: str) -> float:
+        shutil.rmtree(os.environ["XDG_CACHE_HOME"], ignore_errors=True)
+        return run([*command, options.jobs, "--json"]).seconds
+
+    scans = partial(cold, *TRIALDESK, "scan"), partial(cold, options.released, "scan")
+    searches = [partial(cold, *TRIALDESK, "grep", pattern) for pattern in _PATTERNS]
+    mine, base, *searched = alternating(3, *scans, *searches)
+    yield f"cold scan --json: {mine:.1f} s against the release's {base:.1f} s, {base / mine:.2f}x as fast"
+    for pattern, seconds in zip(_PATTERNS, searched, strict=True):
+        yield f"  cold grep {pattern}: {seconds:.1f} s, {mine / seconds:.2f}x as fast as the scan"
+
+
+ROWS = {
+    each.__name__: each
+    for each in (show, launch, launch_large, keys, big_output, board, cache, growth, subagents, trials, real)
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", help=f"any of {', '.join(ROWS)}; all by default")
     parser.add_argument("--harbor", metavar="PYTHON", help="the Python of an environment that has Harbor 0.25")
+    parser.add_argument("--jobs", metavar="FOLDER", help="real jobs to scan and search")
+    parser.add_argument("--released", metavar="PROGRAM", help="the trialdesk of an earlier release, to scan them with")
     options = parser.parse_args()
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed program has its bytecode, as the baselines do.
     for name in options.rows or ROWS:

@@ -162,9 +162,12 @@ def identities(items: Iterable[Item]) -> list[Hashable]:
     return keys
 
 
-def without_copies(items: list[Item], earlier: list[Item]) -> list[Item]:
-    """`items` less the history that a fork or a resumed session copied from `earlier`."""
-    copied = {(key, _stamp(item)) for key, item in zip(identities(earlier), earlier, strict=True)}
+def history_of(items: list[Item]) -> set[Hashable]:
+    return {(key, _stamp(item)) for key, item in zip(identities(items), items, strict=True)}
+
+
+def without_copies(items: list[Item], copied: set[Hashable]) -> list[Item]:
+    """`items` less what a fork or a resumed session copied from an earlier session's history."""
     pairs = zip(identities(items), items, strict=True)
     return [item for key, item in pairs if _stamp(item) is None or (key, _stamp(item)) not in copied]
 
@@ -173,7 +176,7 @@ def chain(drafts: list[Draft]) -> Draft:
     """Sessions that ran one after another, as one. History that a later one repeats counts once."""
     items = list(drafts[0].items)
     for draft in drafts[1:]:
-        items += without_copies(draft.items, items)
+        items += without_copies(draft.items, history_of(items))
     first = next((draft for draft in drafts if draft.id), drafts[0])
     return replace(drafts[-1], id=first.id, cwd=first.cwd, started_at=first.started_at, items=items)
 

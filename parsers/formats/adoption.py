@@ -1,5 +1,7 @@
 """Finding the call that started a subagent, where no call refers to it."""
 
+from collections import deque
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from parsers.draft import Draft, DraftCall, DraftChild, Item, Turn, calls_in, turns_in
@@ -16,6 +18,7 @@ class Orphan(NamedTuple):
 
 
 class _Issued(NamedTuple):
+    order: int
     call: DraftCall
     not_before: float
     """When its response began. Zero where that is not recorded."""
@@ -27,11 +30,15 @@ def adopt(orphans: list[Orphan], items: list[Item]) -> list[Item]:
     if not orphans:
         return items
     issued = _issued(items)
-    free = [each for each in issued if _lacks_its_child(each.call)]
+    free = deque(each for each in issued if _lacks_its_child(each.call))
+    by_name = _by_quoted_name(issued) if any(orphan.names for orphan in orphans) else {}
+    by_task: dict[str, list[_Issued]] = {}
+    for each in free:
+        by_task.setdefault(each.call.intent.task, []).append(each)
     working, idle = [], []
     # Sure matches come first, so that a guess never takes the place of one.
     for orphan in orphans:
-        if call := _naming(orphan, issued) or _prompting(orphan, free):
+        if call := _naming(orphan, by_name) or _prompting(orphan, by_task):
             _give(call, orphan)
         elif calls_in(orphan.draft.items):
             working.append(orphan)
@@ -39,9 +46,7 @@ def adopt(orphans: list[Orphan], items: list[Item]) -> list[Item]:
             idle.append(orphan)
     for orphan in working:
         items = _place(orphan, issued, free, items)
-    for orphan in idle:
-        items = _place_idle(orphan, free, items)
-    return items
+    return items + [turn for orphan in idle if (turn := _place_idle(orphan, free))]
 
 
 def without_inherited(child: list[Item], parent: list[Item]) -> list[Item]:
@@ -57,55 +62,69 @@ def without_inherited(child: list[Item], parent: list[Item]) -> list[Item]:
 
 
 def _issued(items: list[Item]) -> list[_Issued]:
-    issued = []
+    issued: list[_Issued] = []
     for turn in turns_in(items):
         began_at = turn.requested_at or turn.answered_at or 0
-        issued += [_Issued(call, began_at, turn.answered_at or began_at) for call in turn.calls]
+        for call in turn.calls:
+            issued.append(_Issued(len(issued), call, began_at, turn.answered_at or began_at))
     return issued
 
 
-def _place_idle(orphan: Orphan, free: list[_Issued], items: list[Item]) -> list[Item]:
-    """One that made no call is most often a warm-up or a summary, which the agent never asked for."""
+def _place_idle(orphan: Orphan, free: deque[_Issued]) -> Turn | None:
+    """One that made no call is most often a warm-up or a summary that nobody asked for: only its usage is kept."""
     began_at = _start_of_work(orphan.draft)
     # Warm-ups run while the first response streams.
-    answered = [each for each in free if not began_at or each.answered_at <= began_at]
+    answered = (each for each in _still_free(free) if not began_at or each.answered_at <= began_at)
     if call := _under_way(answered, began_at):
         _give(call, orphan)
-        return items
+        return None
     usage = Usage.total(turn.usage for turn in turns_in(orphan.draft.items))
-    return [*items, Turn(usage=usage, is_bookkeeping=True)]
+    return Turn(usage=usage, is_bookkeeping=True)
 
 
-def _place(orphan: Orphan, issued: list[_Issued], free: list[_Issued], items: list[Item]) -> list[Item]:
+def _place(orphan: Orphan, issued: list[_Issued], free: deque[_Issued], items: list[Item]) -> list[Item]:
     began_at = _start_of_work(orphan.draft)
-    if call := _under_way(free, began_at):
+    if call := _under_way(_still_free(free), began_at):
         _give(call, orphan)
         return items
     if not issued:
         heading = Message("system", "These are the steps of a subagent that no call refers to.")
         return [heading, *orphan.draft.items, Message("system", "The main session follows."), *items]
-    earlier = [each for each in issued if each.not_before <= began_at] or issued[:1]
+    latest = next((each for each in reversed(issued) if each.not_before <= began_at), issued[0])
     # As a background child, it has no say in how long that call took.
     child = DraftChild(UNLINKED_ROLE, _prompt(orphan.draft), background=True, draft=orphan.draft)
-    earlier[-1].call.children.append(child)
+    latest.call.children.append(child)
     return items
 
 
-def _naming(orphan: Orphan, issued: list[_Issued]) -> DraftCall | None:
-    quoted = [f'"{name}"' for name in orphan.names if name]
-    if not quoted:
-        return None
-    return next((call for call, *_ in issued if any(name in call.output.edges for name in quoted)), None)
+def _by_quoted_name(issued: list[_Issued]) -> dict[str, _Issued]:
+    """For each text that a result has in quotes, the first such call."""
+    return {name: each for each in reversed(issued) for name in each.call.output.edges.split('"')[1:-1] if name}
 
 
-def _prompting(orphan: Orphan, free: list[_Issued]) -> DraftCall | None:
+def _naming(orphan: Orphan, by_name: dict[str, _Issued]) -> DraftCall | None:
+    return _first([by_name[name] for name in orphan.names if name in by_name])
+
+
+def _prompting(orphan: Orphan, by_task: dict[str, list[_Issued]]) -> DraftCall | None:
     prompts = {item.text for item in orphan.draft.items if isinstance(item, Message) and item.text}
-    return next((call for call, *_ in free if call.intent.task in prompts and _lacks_its_child(call)), None)
+    return _first([each for prompt in prompts for each in by_task.get(prompt, []) if _lacks_its_child(each.call)])
 
 
-def _under_way(free: list[_Issued], at: float) -> DraftCall | None:
+def _first(issued: list[_Issued]) -> DraftCall | None:
+    return min(issued, key=lambda each: each.order).call if issued else None
+
+
+def _still_free(free: deque[_Issued]) -> deque[_Issued]:
+    """Calls mostly get their children in order, so dropping those at the front keeps each search short."""
+    while free and not _lacks_its_child(free[0].call):
+        free.popleft()
+    return free
+
+
+def _under_way(free: Iterable[_Issued], at: float) -> DraftCall | None:
     """The first call with no child yet that the stamps allow to have started one by this time."""
-    for call, not_before, _ in free:
+    for _, call, not_before, _ in free:
         if _lacks_its_child(call) and (not at or not_before <= at) and not _failed_before(call, at):
             return call
     return None

@@ -7,7 +7,7 @@ from parsers.model import Call, Session, Step
 from review.evidence.activity import Activity
 from review.evidence.claims import ABOUT_THE_ORIGINAL, quoted, sentences
 from review.evidence.context import Context
-from review.evidence.time_remarks import ANY_TIME_LATER, STRAIGHT_AFTER, WHILE_WAITING
+from review.evidence.time_remarks import STRAIGHT_AFTER, WHILE_WAITING, remarks_on_time
 
 _VERSION = re.compile(r"(?<=[A-Za-z])[_-]?v?\d{1,2}(?=\.\w{1,4}\Z)")
 
@@ -152,9 +152,9 @@ class _Future:
 
     def _add_remarks(self, index: int, step: Step) -> None:
         words = _words(step)
-        if not ANY_TIME_LATER.search(words):
+        if not remarks_on_time(words):
             return
-        remarks = [sentence for sentence in sentences(words) if ANY_TIME_LATER.search(sentence)]
+        remarks = [sentence for sentence in sentences(words) if remarks_on_time(sentence)]
         for sentence in reversed(remarks):
             self._remark = _remark(index, step, sentence)
             self._remark_is_about = None

@@ -5,8 +5,8 @@ import re
 _NUMBER = r"(?:\d[\d.,]*|an?|one|two|three|four|five|six|several|a few|a couple(?: of)?|many)"
 _UNIT = r"(?:s|secs?|seconds?|m|mins?|minutes?|hours?)\b"
 
-ANY_TIME_LATER = re.compile(
-    r"\b(?=[acdefhilrstuw])(?:"  # It is tried on every word that the agent says, so most fail at their first letter.
+_ANY_TIME_LATER = re.compile(
+    r"\b(?:"
     rf"(?:took|taken|taking|ran for|running for|spent|waited|lasted)\b[^.\n]{{0,40}}?"
     rf"(?:{_NUMBER} ?\+? ?{_UNIT}|\d+m\d+s|\b(?:long|longer|a while|forever|ages|minutes|much time))"
     r"|(?:time|runtime|duration|(?:completed|finished|ran|done) in)(?: was| of)?"
@@ -17,6 +17,9 @@ ANY_TIME_LATER = re.compile(
     r"|(?:is|was|seems?|appears?)(?: to be)? (?:hanging|hung|stuck)\b)",
     re.I,
 )
+_STEM_LIST = "took|tak|ran |running|spent|waited|lasted|tim|duration|completed|finished|done in|slow|hang|hung|stuck"
+_STEMS = _STEM_LIST.split("|")
+"""A part of every match of that. All that the agent says is searched, and these are many times quicker to find."""
 STRAIGHT_AFTER = re.compile(
     rf"\bslow|\btime-?outs?\b|\b\d[\d.]* ?{_UNIT}|\bminutes\b"
     r"|\b(?:a while|long time|(?:too|so) long|sluggish|forever)\b"
@@ -35,3 +38,9 @@ BEFOREHAND = re.compile(
     r"(?:while|long|longer|time|minutes|hours?)\b",
     re.I,
 )
+
+
+def remarks_on_time(words: str) -> bool:
+    """Whether the words are about how long something took, however long after it they come."""
+    lower = words.lower()
+    return any(stem in lower for stem in _STEMS) and bool(_ANY_TIME_LATER.search(words))

@@ -132,11 +132,11 @@ def test_a_growing_recording_is_read_from_where_it_stopped(tmp_path, monkeypatch
     path = record(tmp_path, *BUILD_EVENTS[:3])
     reader = TrialReader(trajectory(tmp_path, *BUILD))
     assert reader.read().calls[0].duration.timing == "at-least"
-    decoded = []
-    monkeypatch.setattr(recording, "decode", lambda raw: (decoded.append(raw) or json.loads(raw), True))
+    decoded, events_in = [], recording._events_in
+    monkeypatch.setattr(recording, "_events_in", lambda lines: decoded.extend(lines) or events_in(lines))
     with path.open("a") as file:
         file.write(json.dumps(BUILD_EVENTS[3]) + "\n" + json.dumps(BUILD_EVENTS[4]) + "\n")
-    assert (timed(reader.read().calls[0]), len(decoded)) == (("measured", 120), 1)
+    assert (timed(reader.read().calls[0]), len(decoded)) == (("measured", 120), 2)
 
 
 def test_events_of_the_wrong_shape_are_skipped(tmp_path):

@@ -1,11 +1,14 @@
 """Putting each pi subagent under the call that started it."""
 
-from bisect import bisect_right
-from collections.abc import Callable
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
+from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
-from parsers.draft import Draft, DraftCall, DraftChild, Item, Turn, calls_in, turns_in, without_copies
+from parsers.draft import Draft, DraftCall, DraftChild, Item, Turn, calls_in, history_of, turns_in, without_copies
 from parsers.files.body import Body, Place
 from parsers.files.json_values import dig, obj, objects, text_of
 from parsers.files.opening import plain_path
@@ -16,6 +19,7 @@ from parsers.formats.pi.messages import Conversation
 from parsers.model import Message
 
 _MAX_NESTING = 8
+_MOST_WAITING = 100
 
 
 class Loaded(NamedTuple):
@@ -26,12 +30,49 @@ class Loaded(NamedTuple):
     """Its background children that have reported their end."""
 
 
+class _Parent:
+    """What each of a session's children asks of it, worked out once."""
+
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+
+    @cached_property
+    def history(self) -> set[Hashable]:
+        return history_of(self._draft.items)
+
+    def calls_waiting(self, at: float) -> list[DraftCall]:
+        """The calls that could have started a child at that time, from the latest turn back."""
+        first = bisect_left(self._any_live_until, at)
+        waiting: list[DraftCall] = []
+        for index in reversed(range(first, bisect_right(self._hosts, at, key=_requested_at))):
+            waiting += [call for call in self._hosts[index].calls if at <= _live_until(call)]
+            if len(waiting) >= _MOST_WAITING:
+                break
+        return waiting
+
+    @cached_property
+    def _hosts(self) -> list[Turn]:
+        """The turns that may have started a child, in order of time."""
+        turns = [turn for turn in turns_in(self._draft.items) if any(map(_may_delegate, turn.calls))]
+        return sorted(filter(_requested_at, turns), key=_requested_at)
+
+    @cached_property
+    def _any_live_until(self) -> list[float]:
+        """For each host, until when a call of it or of an earlier one was live."""
+        return list(accumulate((max(map(_live_until, turn.calls)) for turn in self._hosts), max))
+
+
 class Family:
     """The child session files of one transcript. A path in a transcript is only compared with these, never opened."""
 
     def __init__(self, files: list[Found], load: Callable[[Found], Loaded]) -> None:
         self._unclaimed = {_address(plain_path(file.path).as_posix()): file for file in files}
         self._load = load
+        self._descendants: dict[str, list[str]] = {}
+        """By a session file's stem, the addresses of the files that may descend from it."""
+        for address, file in self._unclaimed.items():
+            for stem in _ancestors_of(file):
+                self._descendants.setdefault(stem, []).append(address)
 
     def link(self, session: Loaded, file_name: str, depth: int = 0) -> Draft:
         """A copy of the draft with its children in place. The parser's own state is left as it was."""
@@ -40,36 +81,32 @@ class Family:
         reported = [child for call in delegating for child in call.children]
         _apply_notices(reported, session.notices)
         if depth < _MAX_NESTING:
-            self._claim(reported, parent, depth)
-            self._adopt(parent, file_name, depth)
+            host = _Parent(parent)
+            self._claim(reported, host, depth)
+            self._adopt(host, file_name, depth)
         for call in delegating:
             _fill_from_update(call)
             _fill_from_summaries(call)
         return parent
 
-    def _claim(self, children: list[DraftChild], parent: Draft, depth: int) -> None:
+    def _claim(self, children: list[DraftChild], parent: _Parent, depth: int) -> None:
         """Give children the session files that their results name."""
         for child in children:
             if file := self._unclaimed.pop(_address(child.session_file), None):
                 child.draft = self._child(file, parent, depth)
 
-    def _adopt(self, parent: Draft, file_name: str, depth: int) -> None:
+    def _adopt(self, parent: _Parent, file_name: str, depth: int) -> None:
         """Place the children that no result names, by when they started."""
-        if not file_name or not self._unclaimed:
-            return
-        hosts = _possible_hosts(parent)
-        for address, file in list(self._unclaimed.items()):
-            if address not in self._unclaimed or not _descends_from(file, file_name):
-                continue
-            started_at = self._load(file).draft.started_at or 0
-            if waiting := _calls_waiting(hosts, started_at):
+        for address in self._descendants.get(file_name.removesuffix(".jsonl"), []):
+            file = self._unclaimed.get(address)
+            if file and (waiting := parent.calls_waiting(self._load(file).draft.started_at or 0)):
                 del self._unclaimed[address]
                 _place(self._child(file, parent, depth), waiting)
 
-    def _child(self, file: Found, parent: Draft, depth: int) -> Draft:
+    def _child(self, file: Found, parent: _Parent, depth: int) -> Draft:
         draft, notices = self._load(file)
         if file.parent:
-            draft = replace(draft, items=without_copies(draft.items, parent.items))
+            draft = replace(draft, items=without_copies(draft.items, parent.history))
         return self.link(Loaded(draft, notices), file.name, depth + 1)
 
 
@@ -81,28 +118,18 @@ def _requested_at(turn: Turn) -> float:
     return turn.requested_at or 0
 
 
-def _possible_hosts(parent: Draft) -> list[Turn]:
-    """The turns that may have started a child, in order of time."""
-    turns = [turn for turn in turns_in(parent.items) if turn.requested_at and any(map(_may_delegate, turn.calls))]
-    return sorted(turns, key=_requested_at)
+def _ancestors_of(file: Found) -> Sequence[str]:
+    """A child names its parent's file, or lies in a folder that is named after it."""
+    return [file.parent.removesuffix(".jsonl")] if file.parent else file.path.parts
 
 
-def _descends_from(file: Found, parent_name: str) -> bool:
-    if file.parent:
-        return file.parent == parent_name
-    return parent_name.removesuffix(".jsonl") in file.path.parts
-
-
-def _calls_waiting(hosts: list[Turn], at: float) -> list[DraftCall]:
-    """The calls that could have started a child at that time, from the latest turn back."""
-    earlier = hosts[: bisect_right(hosts, at, key=_requested_at)]
-    return [call for turn in reversed(earlier) for call in turn.calls if _may_delegate(call) and _is_live(call, at)]
-
-
-def _is_live(call: DraftCall, at: float) -> bool:
-    if not call.ended_at or at <= call.ended_at:
-        return True
-    return any(child.background for child in call.children)
+def _live_until(call: DraftCall) -> float:
+    """The last moment at which it could have started a child."""
+    if not _may_delegate(call):
+        return -math.inf
+    if not call.ended_at or any(child.background for child in call.children):
+        return math.inf
+    return call.ended_at
 
 
 def _place(draft: Draft, calls: list[DraftCall]) -> None:
