@@ -94,6 +94,7 @@ class _Level:
         self._numbered: dict[DraftCall | None, str] = {}
         self._timed: dict[DraftCall, Timed] = {}
         self._interrupted: set[DraftCall | None] = set()
+        self._cached: int | None = None
 
     def session(self, draft: Draft) -> Session:
         self._cwd = draft.cwd or self._cwd
@@ -101,6 +102,7 @@ class _Level:
         kept = [turn for turn in turns if not turn.abandoned]
         responses = self._time(turns)
         self._interrupted = {call.waits_for for call in self._timed if call.interrupts}
+        self._cached = sum(turn.cached_tokens or 0 for turn in turns_in(draft.items)) or None
         steps: list[Step] = []
         for item in draft.items:
             if isinstance(item, Message):
@@ -121,6 +123,7 @@ class _Level:
             awaiting_model=draft.awaiting_model or _ends_with_results(kept),
             responses=len(kept),
             drops_running_call=draft.drops_running_call,
+            cached_tokens=self._cached,
         )
 
     def _time(self, turns: list[Turn]) -> dict[Turn, Timed]:
@@ -182,6 +185,7 @@ class _Level:
             interrupted=call in self._interrupted,
             rejection=turn.rejection or _rejection(call),
             screen_end=call.screen_end,
+            cached_tokens=turn.cached_tokens if usage and self._cached else None,
             **_further_facts(call),
         )
 

@@ -151,6 +151,8 @@ class Call:
     """Why the harness refused it, or its whole response, as malformed."""
     screen_end: ScreenEnd = ""
     """What the terminal's screen ended at, where it has one. `continuation` is the `>` that asks for more input."""
+    cached_tokens: int | None = None
+    """How much of its response's input came from a cache. None where the session records no cache."""
 
 
 Step = Call | Message
@@ -196,6 +198,8 @@ class Session(NamedTuple):
     responses: int = 0
     drops_running_call: bool = False
     """Its file gets a call only once that has returned, so a silence at its end may be a command's."""
+    cached_tokens: int | None = None
+    """How much of its input came from a cache. A server that doesn't count them records zeros, so those give None."""
 
     @property
     def calls(self) -> list[Call]:
@@ -383,3 +387,12 @@ class Trial:
         total = Usage.total([own, *(child.session.usage for child in self.children)])
         recorded = self.result.usage if self.result else Usage()
         return Usage(total.input or recorded.input, total.output or recorded.output, total.cost or recorded.cost)
+
+    @property
+    def cached_tokens(self) -> int | None:
+        """None unless every session that records its input also records a cache."""
+        sessions = [self.session, *(child.session for child in self.children)]
+        counts = [session.cached_tokens for session in sessions if session and session.usage.input]
+        if not counts or None in counts:
+            return None
+        return sum(filter(None, counts))

@@ -16,7 +16,7 @@ def main(program):
         with Terminal([program, "demo"]) as terminal:
             terminal.until("2 of 4 trials passed")
             terminal.press("\r")
-            terminal.until("timeline")
+            terminal.until("elapsed")
             terminal.press("]atyped ahead\re\r")
             terminal.until("Exported")
         (report,) = Path(folder).glob("*.md")

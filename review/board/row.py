@@ -104,6 +104,7 @@ class Row:
     """The rules that could not tell."""
     copies: tuple[str, ...] = ()
     """The paths of its copies, which are left out."""
+    cached_tokens: int | None = None
 
     @property
     def parent(self) -> str:

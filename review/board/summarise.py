@@ -42,6 +42,7 @@ def row_of(review: Review) -> Row:
         harness_loss_seconds=harness_loss,
         delegated=delegated,
         usage=trial.usage,
+        cached_tokens=trial.cached_tokens,
         notes=tuple(map(row_note, review.notes)),
         reviewed=review.annotations.reviewed,
         running=trial.running,

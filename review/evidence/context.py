@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from parsers.formats.prompts import split_prompt
 from parsers.model import Call, Session, Step, Trial
 from parsers.shell.changes import Change
 from review.evidence.activity import Activity
@@ -85,9 +86,7 @@ class Context:
 
     @cached_property
     def instruction(self) -> str:
-        # Terminus and OpenHands put the task after pages of their own instructions.
-        own = re.split(r"(?i)task description(?::| -{3,})\n", self.prompt)[-1]
-        return own or self.trial.task.instruction
+        return split_prompt(self.prompt).task or self.trial.task.instruction
 
     @cached_property
     def scored_by_speed(self) -> bool:

@@ -25,6 +25,8 @@ class Totals(NamedTuple):
     tokens_out: Sum
     cost: Sum
     reviewed: int
+    cached_share: float | None
+    """Of the input of the trials that record a cache."""
 
 
 def totals_of(rows: Sequence[Row]) -> Totals:
@@ -39,7 +41,14 @@ def totals_of(rows: Sequence[Row]) -> Totals:
         tokens_out=sum_of(usage.output or None for usage in usages),
         cost=sum_of(usage.cost or None for usage in usages),
         reviewed=sum(row.reviewed for row in rows),
+        cached_share=_cached_share(rows),
     )
+
+
+def _cached_share(rows: Sequence[Row]) -> float | None:
+    counts = [(row.cached_tokens, row.usage.input) for row in rows if row.cached_tokens and row.usage]
+    cached, whole = sum(part for part, _ in counts), sum(each for _, each in counts)
+    return cached / whole if 0 < cached <= whole else None
 
 
 def sum_of(values: Iterable[float | None]) -> Sum:

@@ -22,6 +22,7 @@ from review.sql.measurement import Measurement
 from review.sql.result import SqlAnalysis
 from review.text.steps import what
 from review.text.times import iso, rounded
+from review.text.tokens import context_of
 from review.verdict.projection import Projection, project
 from review.verdict.verdict import Verdict
 
@@ -48,6 +49,7 @@ def review_json(review: Review, neighbours: "Neighbours") -> Json:
         "tests": [_test(test) for test in trial.verifier.tests],
         "time": _budget(analysis.budget),
         "usage": trial.usage._asdict(),
+        "cached_tokens": trial.cached_tokens,
         "calls": [_call(call, review) for call in trial.calls],
         "findings": _findings(review, neighbours),
         "rules": _rules(review),
@@ -85,6 +87,7 @@ def row_json(row: Row, survey: Survey) -> Json:
         "harness_loss_seconds": row.harness_loss_seconds,
         "delegated": row.delegated,
         "usage": row.usage._asdict() if row.usage else {},
+        "cached_tokens": row.cached_tokens,
         "notes": [_note(note) for note in row.notes],
         "reviewed": row.reviewed,
         "running": row.running,
@@ -272,6 +275,8 @@ def _call(call: Call, review: Review) -> Json:
         "abandoned": call.abandoned,
         "response_seconds": rounded(call.response.seconds),
         "response_timing": call.response.timing,
+        "context_tokens": context_of(call) or None,
+        "cached_tokens": call.cached_tokens,
     }
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from parsers.files.text import Harmless
-from parsers.model import Call, Session, Trial, Usage
+from parsers.model import Call, Session, Trial
 from review.board.neighbours import Neighbours
 from review.evidence.ending import tokens_not_in_transcript
 from review.finding import Finding
@@ -25,6 +25,7 @@ from review.sql.result import SqlAnalysis
 from review.text.english import capital, cited, counted, listed
 from review.text.paths import shown
 from review.text.times import length
+from review.text.tokens import context_of, fullest_call, tokens_in_words
 from review.verdict.projection import project
 from review.verdict.verdict import Basis, Verdict
 
@@ -201,7 +202,7 @@ def _trajectory(review: Review, neighbours: Neighbours) -> Document:
     trial = review.trial
     opening = _calls_made(trial, trial.session) if trial.session else "There is no transcript."
     if trial.usage.input or trial.usage.output:
-        opening += f" {_tokens_used(trial.usage)}"
+        opening += f" {_tokens_used(trial)}"
     if (more := tokens_not_in_transcript(trial)) >= _TOKENS_WORTH_TELLING:
         opening += f" The result counts {counted(more, 'more token')} out, so the transcript may lack its last steps."
     findings = _told_in_trajectory(review)
@@ -245,10 +246,12 @@ def _calls_set_aside(calls: Sequence[Call]) -> list[str]:
     return [f"{capital(cited(numbers))} {fate}." for fate, numbers in kinds.items() if numbers]
 
 
-def _tokens_used(usage: Usage) -> str:
-    words = f"{usage.input:,} tokens in and {usage.output:,} out"
-    if usage.cost:
-        words += f", for ${usage.cost:.2f}"
+def _tokens_used(trial: Trial) -> str:
+    words = tokens_in_words(trial.usage, trial.cached_tokens)
+    if trial.usage.cost:
+        words += f", for ${trial.usage.cost:.2f}"
+    if fullest := trial.session and fullest_call(trial.session):
+        words += f". The largest context before a call was {counted(context_of(fullest), 'token')}, at call {fullest.n}"
     return f"{words}."
 
 

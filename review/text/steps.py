@@ -1,11 +1,13 @@
 """A call or a message in one line, as every table shows it."""
 
 from parsers.files.text import one_line
+from parsers.formats.prompts import split_prompt
 from parsers.model import Call, Child, Message, Step
 from parsers.shell.changes import requested_changes
 from review.text.english import counted
 from review.text.times import took
 
+_LONGEST_PROMPT = 50_000
 _STATES = {"open": "no result", "not-run": "never ran", "summary": "summary only"}
 _STATUSES = {"ok": "ok", "failed": "failed", "unknown": "end not recorded"}
 
@@ -101,7 +103,10 @@ def response_line(call: Call) -> str:
 
 
 def gist(message: Message, width: int = 200) -> str:
-    text = (message.text or message.reasoning)[: 8 * width]
+    text = message.text or message.reasoning
+    if message.kind == "prompt":
+        text = split_prompt(text[:_LONGEST_PROMPT]).task
+    text = text[: 8 * width]
     if message.label and message.kind in ("injected", "compaction", "stderr"):
         text = f"{message.label}: {text}"
     return one_line(text, width)

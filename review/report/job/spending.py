@@ -15,9 +15,11 @@ def spending(scores: Sequence[Scored]) -> Document:
     rows = [[each.arm.name, *_spent(totals_of(each.arm.rows))] for each in scores]
     if len(scores) > 1:
         rows.append(["all", *_spent(totals_of([row for each in scores for row in each.arm.rows]))])
-    headers = (scores[0].arm.key or "arm", "time", "harness loss", "delegated", "tokens", "cost", "reviewed")
-    legend = "≥ marks a sum that some trials don't record. Delegation is counted among the trials with a transcript."
-    return [Table(headers, rows, frozenset(range(1, 7))), Para(legend, quiet=True)]
+    headers = (scores[0].arm.key or "arm", "time", "harness loss", "delegated", "tokens", "cached", "cost", "reviewed")
+    legend = "Delegation is counted among the trials with a transcript, and cached input among those that record it."
+    if any(cell.startswith("≥") for row in rows for cell in row[1:]):
+        legend += " ≥ marks a sum that some trials don't record."
+    return [Table(headers, rows, frozenset(range(1, 8))), Para(legend, quiet=True)]
 
 
 def summed(spent: Sum, trials: int, words: str) -> str:
@@ -34,6 +36,7 @@ def _spent(totals: Totals) -> list[str]:
         summed(loss, totals.trials, length(loss.total) if loss.total else "0"),
         f"{delegated.total:.0f}/{delegated.among}" if delegated.among else "?",
         summed(tokens, totals.trials, f"{tokens.total:,.0f}"),
+        f"{totals.cached_share:.0%}" if totals.cached_share else "?",
         summed(totals.cost, totals.trials, dollars(totals.cost.total)),
         str(totals.reviewed),
     ]

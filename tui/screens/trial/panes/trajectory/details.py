@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from parsers.formats.prompts import split_prompt
 from parsers.model import Call, Child, Duration, Message, Step
 from parsers.shell.changes import requested_changes
 from review.cause import Cause
@@ -19,6 +20,7 @@ from review.text.english import cited, counted
 from review.text.paths import language_of
 from review.text.steps import child_line, outcome
 from review.text.times import clock, took_in_words
+from review.text.tokens import tokens_in_words
 from tui.screens.trial.pane import HEAVY
 
 
@@ -75,6 +77,12 @@ def response_document(call: Call) -> Document:
 
 def message_document(message: Message) -> Document:
     title = " ".join(part for part in (message.kind.capitalize(), message.label, clock(message.at)) if part)
+    if message.kind == "prompt" and (prompt := split_prompt(message.text)).before:
+        return [
+            *section("The task", Para(prompt.task.strip())),
+            *section(f"{title}: before the task", Para(prompt.before.strip(), quiet=True)),
+            *section(f"{title}: after the task", Para(prompt.after.strip(), quiet=True)),
+        ]
     reasoning = section("Reasoning", Para(message.reasoning.strip(), quiet=True))
     document = [*reasoning, *section(title, Para(message.text.strip() or "(no text)"))]
     if message.response.known:
@@ -86,7 +94,7 @@ def child_document(child: Child) -> Document:
     document: Document = [Para([Strong(child_line(child), "high" if child.status == "failed" else "accent")])]
     usage = child.session.usage
     if usage.input:
-        document.append(Para(f"{usage.input:,} tokens in, {usage.output:,} out", quiet=True))
+        document.append(Para(tokens_in_words(usage, child.session.cached_tokens), quiet=True))
     document += section("Why it ended", Para(child.error))
     document += section("Task", Para(child.task))
     document += section("Final answer", Para(child.session.ending.text))
@@ -116,7 +124,7 @@ def _facts(call: Call) -> list[str]:
 def _tokens(call: Call) -> list[str]:
     if not (call.usage and call.usage.output):
         return []
-    tokens = f"{call.usage.input:,} tokens in, {call.usage.output:,} out"
+    tokens = tokens_in_words(call.usage, call.cached_tokens)
     if call.usage.cost:
         tokens += f", ${call.usage.cost:.4f}"
     return [tokens]

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from parsers.model import Call, Child, Session, Step
+from parsers.model import Call, Child, Message, Session, Step
 from review.finding import Finding
 from review.review import PlacedNote, Review
 from review.text.steps import only_waits
@@ -45,6 +45,7 @@ class Outline(Rows):
         self.findings = _findings_by_call(review)
         self.notes = _notes_by_call(review)
         self._rebuild()
+        self.cursor = self._row_of_the_task()
 
     def __len__(self) -> int:
         return len(self.entries)
@@ -139,6 +140,16 @@ class Outline(Rows):
     def calls_in_range(self) -> list[Call]:
         items = [entry.item for index, entry in enumerate(self.entries) if self.in_range(index)]
         return [item for item in items if isinstance(item, Call)]
+
+    def _row_of_the_task(self) -> int:
+        """The last prompt before the model's first response. A harness's own messages may come before it."""
+        found = 0
+        for index, (item, _, _) in enumerate(self.entries):
+            if not isinstance(item, Message) or item.kind in ("says", "error", "response"):
+                break
+            if item.kind == "prompt":
+                found = index
+        return found
 
     def _index_at(self, place: int) -> int:
         """The last row at or before the place, or -1."""
