@@ -44,6 +44,7 @@ _SQL = (
     click.option("--runs", type=click.IntRange(1, 10**9), metavar="N", help="How often the verifier runs the query."),
 )
 _JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+_KEEP = click.option("--keep-secrets", is_flag=True, help="Leave keys, tokens and passwords unmasked in reports.")
 _FILTER = click.option("--filter", "filter_text", default="", metavar="WORDS", help="Only the trials that match.")
 _OUTPUT = click.option(
     "-o",
@@ -52,6 +53,7 @@ _OUTPUT = click.option(
     help="The Markdown file to write.",
 )
 _OWN_OPTIONS = ("--help", "--version")
+_SWITCHES = ("--json", "--keep-secrets")
 
 
 def _with(*options: Callable[[_Command], _Command]) -> Callable[[_Command], _Command]:
@@ -66,7 +68,7 @@ def _with(*options: Callable[[_Command], _Command]) -> Callable[[_Command], _Com
 def _after_leading_options(args: list[str]) -> int:
     index = 0
     while index < len(args) and args[index].startswith("--") and args[index] not in _OWN_OPTIONS:
-        if "=" not in args[index] and args[index] != "--json":
+        if "=" not in args[index] and args[index] not in _SWITCHES:
             index += 1  # Its value follows.
         index += 1
     return index
@@ -104,7 +106,7 @@ def cli() -> None:
 
 @cli.command("open")
 @click.argument("path", type=_PATH, default=".")
-@_with(*_SHARED, *_SQL)
+@_with(_KEEP, *_SHARED, *_SQL)
 def open_(path: Path, **options: Any) -> None:
     """Open the app: one trial directly, several on the board."""
     from tui.commands.launch import launch
@@ -113,17 +115,17 @@ def open_(path: Path, **options: Any) -> None:
 
 
 @cli.command()
-@_with(*_SHARED, *_SQL)
+@_with(_KEEP, *_SHARED, *_SQL)
 def demo(**options: Any) -> None:
-    """Open the bundled sample runs."""
+    """Open two made-up jobs and four sample trials."""
     from tui.commands.launch import launch
 
-    launch(Path(__file__).parent.parent / "sample_runs", options)
+    launch(None, options)
 
 
 @cli.command()
 @click.argument("path", type=_PATH)
-@_with(_JSON, *_SHARED, *_SQL)
+@_with(_JSON, _KEEP, *_SHARED, *_SQL)
 def show(path: Path, as_json: bool, **options: Any) -> None:
     """Review one trial without the app."""
     from tui.commands import trial
@@ -133,7 +135,7 @@ def show(path: Path, as_json: bool, **options: Any) -> None:
 
 @cli.command()
 @click.argument("path", type=_PATH)
-@_with(_OUTPUT, _FILTER, *_SHARED, *_SQL)
+@_with(_OUTPUT, _FILTER, _KEEP, *_SHARED, *_SQL)
 def export(path: Path, output: Path | None, filter_text: str, **options: Any) -> None:
     """Write Markdown for a trial, a job or a folder of jobs."""
     from tui.commands.export import export
@@ -158,7 +160,7 @@ def note(path: Path, text: str, call: str | None, tags: tuple[str, ...], **optio
 @click.argument("path", type=_PATH)
 @click.option("--measure", is_flag=True, help="Time and bisect it on the --db database.")
 @click.option("--raw", is_flag=True, help="Print just the submitted text.")
-@_with(_JSON, *_SHARED, *_SQL)
+@_with(_JSON, _KEEP, *_SHARED, *_SQL)
 def sql(path: Path, measure: bool, raw: bool, as_json: bool, **options: Any) -> None:
     """Analyse the SQL of a trial, or of a .sql file."""
     from tui.commands.sql import analyse
@@ -168,7 +170,7 @@ def sql(path: Path, measure: bool, raw: bool, as_json: bool, **options: Any) -> 
 
 @cli.command()
 @click.argument("path", type=_PATH, default=".")
-@_with(_JSON, _FILTER, *_SHARED)
+@_with(_JSON, _FILTER, _KEEP, *_SHARED)
 def scan(path: Path, as_json: bool, filter_text: str, **options: Any) -> None:
     """Print the board; with --json, one line a trial."""
     from tui.commands.jobs import print_board
@@ -179,7 +181,7 @@ def scan(path: Path, as_json: bool, filter_text: str, **options: Any) -> None:
 @cli.command()
 @click.argument("path", type=_PATH, default=".")
 @click.option("--by", metavar="KEY", help="A row for each value of a config key, such as environment.type.")
-@_with(_JSON, _FILTER, *_SHARED)
+@_with(_JSON, _FILTER, _KEEP, *_SHARED)
 def score(path: Path, by: str | None, as_json: bool, filter_text: str, **options: Any) -> None:
     """Print each arm's score, and why its trials were lost."""
     from tui.commands.jobs import print_scores
@@ -204,7 +206,7 @@ def grep(pattern: str, path: Path, part: Part | None, as_json: bool, filter_text
 @cli.command()
 @click.argument("first", metavar="A", type=_PATH)
 @click.argument("second", metavar="B", type=_PATH)
-@_with(_JSON, _OUTPUT, *_SHARED, *_SQL)
+@_with(_JSON, _OUTPUT, _KEEP, *_SHARED, *_SQL)
 def compare(first: Path, second: Path, as_json: bool, output: Path | None, **options: Any) -> None:
     """Compare two trials, two jobs or two folders of jobs."""
     from tui.commands.compare import print_comparison

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections.abc import Iterable
 from itertools import zip_longest
 
 from parsers.files.text import printable
@@ -24,7 +25,9 @@ from review.report.document import (
     inlines,
 )
 
-_SPECIAL = re.compile(r"[\\`*\[\]|$]|~(?=[^~]*~)|(?<=~)~|(?<=\w):(?=//)|(?<=\bwww)\.|(?<!\w)@(?=\w)")
+_SPECIAL = re.compile(r"[\\`*\[\]|$]|~(?=[^~]*~)|(?<=~)~|(?<=\w):(?=//)|(?<=\bwww)\.")
+_REFERENCES = re.compile(r"((?:#[0-9]+|(?<![A-Za-z0-9])(?:@[A-Za-z0-9][\w/-]*|(?i:gh)-[0-9]+))+)", re.A)
+"""GitHub links these, and notifies whom they name, even after a backslash. It leaves only code alone."""
 _UNDERSCORES = re.compile("_+")
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 _STARTS_A_BLOCK = re.compile(r"^(\d{1,9}(?=[.)](?: |$))|(?=[#+=~-]))")
@@ -37,7 +40,22 @@ def markdown(document: Document) -> str:
 
 
 def _escaped(text: str) -> str:
-    text = _SPECIAL.sub(r"\\\g<0>", printable(text))
+    pieces = _REFERENCES.split(printable(text))
+    return "".join(f"`{piece}`" if index % 2 else _literal(piece) for index, piece in enumerate(pieces))
+
+
+def _joined(pieces: Iterable[str]) -> str:
+    """Two code spans that touched would become one fence, and spill their text."""
+    kept: list[str] = []
+    for piece in filter(None, pieces):
+        if kept and kept[-1].endswith("`") and piece.startswith("`"):
+            kept.append(" ")
+        kept.append(piece)
+    return "".join(kept)
+
+
+def _literal(text: str) -> str:
+    text = _SPECIAL.sub(r"\\\g<0>", text)
     text = _UNDERSCORES.sub(_outside_a_word, text)
     return re.sub(r"[<>]|&(?=#?\w+;)", lambda found: _ENTITIES[found[0]], text)
 
@@ -79,7 +97,7 @@ def _code_span(text: str, in_table: bool) -> str:
 
 
 def _lines(words: Words, in_table: bool) -> list[str]:
-    text = "".join(_inline(part, in_table) for part in inlines(words))
+    text = _joined(_inline(part, in_table) for part in inlines(words))
     return [line.strip() for line in text.split("\n") if line.strip()]
 
 
@@ -103,7 +121,7 @@ def _fenced(text: str, language: str = "text") -> str:
 def _block(block: Block) -> str:
     match block:
         case Heading():
-            title = _on_one_line(block.text).replace("#", "\\#")
+            title = re.sub("#$", r"\\#", _on_one_line(block.text))
             return f"{'#' * block.level} {title}"
         case Para():
             return _paragraph(block.words)

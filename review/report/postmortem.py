@@ -1,6 +1,5 @@
 """The post-mortem of one trial: about two pages, and then the appendices."""
 
-import shlex
 from collections import Counter
 from collections.abc import Sequence
 
@@ -23,7 +22,7 @@ from review.report.trajectory import trajectory_table
 from review.review import Review
 from review.sql.result import SqlAnalysis
 from review.text.english import capital, cited, counted, listed
-from review.text.paths import shown
+from review.text.paths import for_a_shell, shown
 from review.text.times import length
 from review.text.tokens import context_of, fullest_call, tokens_in_words
 from review.verdict.projection import project
@@ -130,7 +129,7 @@ def _diff_offer(review: Review, neighbours: Neighbours) -> list[Words]:
     passes = nearest_passes(review.trial, review.settings)
     if not passes:
         return []
-    command = f"trialdesk compare {shlex.quote(shown(review.trial.folder))} {shlex.quote(shown(passes[0].folder))}"
+    command = f"trialdesk compare {for_a_shell(review.trial.folder)} {for_a_shell(passes[0].folder)}"
     return [["Diff its work against the nearest pass: ", Mono(command)]]
 
 
@@ -271,5 +270,5 @@ def _reproduction(review: Review) -> list[Words]:
     else:
         items.append(["Trial: ", Mono(shown(trial.path))])
     if submission and submission.text:
-        items.append(["Extract the SQL: ", Mono(f"trialdesk sql {shlex.quote(shown(trial.path))} --raw")])
+        items.append(["Extract the SQL: ", Mono(f"trialdesk sql {for_a_shell(trial.path)} --raw")])
     return items

@@ -48,6 +48,8 @@ class Settings:
     """The name of the reward that counts, in a trial that has several."""
     rules: tuple[OwnRule, ...] = ()
     known: tuple[KnownIssue, ...] = ()
+    keep_secrets: bool = False
+    """Reports are left unmasked, for this run only."""
 
 
 def default_settings_file() -> Path:

@@ -1,17 +1,42 @@
 """Paths as a report shows them."""
 
+import os
 import posixpath
+import re
+import shlex
+from functools import cache
 from pathlib import Path
 
 _LANGUAGES = {".sql": "sql", ".py": "python", ".sh": "bash", ".js": "javascript", ".ts": "typescript", ".c": "c"}
 
 
 def shown(path: Path) -> str:
-    """A path from the working directory where it is below that, which keeps a home folder out of a posted report."""
+    """From the working directory, where it is below that."""
     try:
         return str(path.relative_to(Path.cwd()))
     except (ValueError, OSError):
         return str(path)
+
+
+def for_a_shell(path: Path) -> str:
+    """A shell expands `~` only outside quotes."""
+    text = without_home(shown(path))
+    return f"~/{shlex.quote(text[2:])}" if text.startswith("~/") else shlex.quote(text)
+
+
+def without_home(text: str) -> str:
+    home = _home_pattern(os.path.expanduser("~"))
+    return home.sub("~", text) if home else text
+
+
+@cache
+def _home_pattern(home: str) -> re.Pattern[str] | None:
+    """A home such as `/root` names nobody, and in a transcript it is the container's."""
+    spellings = [each for each in {os.path.normpath(home), os.path.realpath(home)} if len(Path(each).parts) > 2]
+    if not spellings:
+        return None
+    either = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))
+    return re.compile(rf"(?<![\w.-])(?:{either})(?![\w-]|\.\w)")
 
 
 def language_of(path: str) -> str:

@@ -9,7 +9,7 @@ from textual.geometry import Region, Size
 from textual.notifications import Notify
 
 from review.store.settings import Settings
-from tui.commands.launch import make_app
+from tui.commands.launch import make_app, make_demo
 
 PATIENCE = 60
 
@@ -103,8 +103,8 @@ class User:
 
 @asynccontextmanager
 async def opened(path, size=(80, 24), typed_ahead=(), settled=True, **settings):
-    """`typed_ahead` are keys that arrive while the app is starting."""
-    app = make_app(path, Settings(**settings))
+    """`typed_ahead` are keys that arrive while the app is starting. With no path, it is the demo."""
+    app = make_app(path, Settings(**settings)) if path else make_demo(Settings(**settings))
     notifications = []
 
     def watch(message):

@@ -12,7 +12,7 @@ from review.review import review_path
 from review.store.settings import Settings
 from tui.commands.inputs import Options, settings_from, trials_at
 from tui.commands.jobs import surveyed
-from tui.commands.output import print_document, print_json, write_markdown
+from tui.commands.output import print_json, print_report, write_markdown
 
 
 def print_comparison(first: Path, second: Path, as_json: bool, output: Path | None, options: Options) -> None:
@@ -32,9 +32,9 @@ def print_comparison(first: Path, second: Path, as_json: bool, output: Path | No
             return
         document = versus_report(result)
     if output:
-        write_markdown(document, output)
+        write_markdown(document, output, settings)
     else:
-        print_document(document)
+        print_report(document, settings)
 
 
 def _versus(names: list[str], trials: list[list[Path]], settings: Settings) -> Versus:

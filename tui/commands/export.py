@@ -18,7 +18,7 @@ def export(path: Path, output: Path | None, filter_text: str, options: Options) 
     given = Path(os.path.abspath(path))
     above_its_trial = paths[0].is_dir() and not given.is_relative_to(paths[0])
     if len(paths) > 1 or above_its_trial or filter_text.strip():
-        write_markdown(jobs_report(given.name, surveyed(paths, settings, filter_text)), output)
+        write_markdown(jobs_report(given.name, surveyed(paths, settings, filter_text)), output, settings)
     else:
         review = review_path(paths[0], settings)
-        write_markdown(post_mortem(review, neighbours_of(review)), output, review.trial)
+        write_markdown(post_mortem(review, neighbours_of(review)), output, settings, review.trial)

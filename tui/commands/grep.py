@@ -1,9 +1,7 @@
 """`grep`."""
 
-import sys
 from pathlib import Path
 
-from parsers.files.text import printable
 from review.board.copies import without_copies
 from review.board.row import quick_row
 from review.board.search import note_on, search_with_verdicts, tally
@@ -18,7 +16,7 @@ from review.store.notes import tags_in
 from review.text.english import counted, listed
 from tui.commands.inputs import Options, settings_from, trials_at
 from tui.commands.jobs import surveyed
-from tui.commands.output import print_document, print_json
+from tui.commands.output import print_document, print_json, remark
 
 
 def print_matches(
@@ -34,7 +32,7 @@ def print_matches(
     matching = [row for row in rows if results[row.path].hits]
     unsearched = {row.path: results[row.path].problem for row in rows if results[row.path].problem}
     for name, problem in sorted(unsearched.items()):
-        _remark(f"{name} was not searched: {problem}")
+        remark(f"{name} was not searched: {problem}")
     if as_json:
         for row in matching:
             print_json(searched_json(row, results[row.path]))
@@ -45,10 +43,6 @@ def print_matches(
         for row in matching:
             first = results[row.path].hits[0]
             add_tags(row, note_on(first, query, tags), first.call, settings)
-        _remark(f"tagged {counted(len(matching), 'trial')} with {listed(tags)}")
+        remark(f"tagged {counted(len(matching), 'trial')} with {listed(tags)}")
     if options["rule_id"] is not None:
-        _remark(f"saved the rule in {with_saved_search(settings, query, options['rule_id']).source}")
-
-
-def _remark(words: str) -> None:
-    print(printable(f"trialdesk: {words}"), file=sys.stderr)
+        remark(f"saved the rule in {with_saved_search(settings, query, options['rule_id']).source}")

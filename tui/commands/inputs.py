@@ -17,6 +17,7 @@ from tui.keys import ACTIONS
 
 Options = dict[str, Any]
 
+_OVERRIDES = ("long", "tasks", "notes_dir", "submission", "reward", "keep_secrets")
 _NAMED_KEYS = (
     "enter|escape|tab|space|backspace|delete|insert|home|end|pageup|pagedown|up|down|left|right|slash|comma|minus|plus"
 )
@@ -35,7 +36,7 @@ def settings_from(options: Options) -> Settings:
     for value in given.values():
         if isinstance(value, float) and math.isnan(value):
             raise InputError("a number of seconds can't be nan")
-    own = {name: given[name] for name in ("long", "tasks", "notes_dir", "submission", "reward") if name in given}
+    own = {name: given[name] for name in _OVERRIDES if name in given}
     return replace(settings, sql=_sql_options(given), **own)
 
 

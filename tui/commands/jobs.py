@@ -18,7 +18,7 @@ from review.report.job.spending import spending
 from review.report.job.trials import trials_table
 from review.store.settings import Settings
 from tui.commands.inputs import Options, settings_from, trials_at
-from tui.commands.output import print_document, print_json
+from tui.commands.output import print_json, print_report
 
 
 def surveyed(paths: list[Path], settings: Settings, filter_text: str = "", by: str | None = None) -> Survey:
@@ -42,7 +42,8 @@ def print_board(path: Path, as_json: bool, filter_text: str, options: Options) -
         return
     document = section("Trials", trials_table(in_order(survey.rows))) if survey.rows else []
     document += section("Score", *score_blocks(survey, survey.scores))
-    print_document([*document, *section("Time, tokens and cost", *spending(survey.scores)), *known_section(survey)])
+    document += section("Time, tokens and cost", *spending(survey.scores))
+    print_report([*document, *known_section(survey)], survey.settings)
 
 
 def print_scores(path: Path, by: str | None, as_json: bool, filter_text: str, options: Options) -> None:
@@ -53,4 +54,4 @@ def print_scores(path: Path, by: str | None, as_json: bool, filter_text: str, op
             print_json(score_json(scored, survey))
         return
     document = section("Score", *score_blocks(survey, scores), *what_is_back(survey))
-    print_document([*document, *losses_sections(survey), *run_again(survey), *known_section(survey)])
+    print_report([*document, *losses_sections(survey), *run_again(survey), *known_section(survey)], survey.settings)

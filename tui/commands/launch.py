@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from tui.app import TrialDesk
     from tui.screens.base import DeskScreen
 
+_DEMO_FOLDERS = ("demo_runs", "sample_runs")
 _MOST_LOOKED_AT = 50
 _ENDING_SIGNALS = {"SIGTERM", "SIGHUP", "SIGINT"}
 _KILLED = 128
@@ -32,10 +33,20 @@ def make_app(path: Path, settings: Settings) -> "TrialDesk":
     return TrialDesk(settings, screen)
 
 
-def launch(path: Path, options: Options) -> None:
+def make_demo(settings: Settings) -> "TrialDesk":
+    from tui.app import TrialDesk
+    from tui.screens.board.screen import BoardScreen
+
+    installed_in = Path(__file__).parents[2]
+    return TrialDesk(settings, BoardScreen(settings, "demo", [installed_in / name for name in _DEMO_FOLDERS]))
+
+
+def launch(path: Path | None, options: Options) -> None:
+    """With no path, it opens the demo."""
     os.environ.setdefault("TEXTUAL_FPS", "240")  # A key waits for the next frame; frames are drawn only on change.
-    app = make_app(path, settings_from(options))
-    if is_piped(path) and not os.isatty(0) and os.isatty(2):
+    settings = settings_from(options)
+    app = make_app(path, settings) if path else make_demo(settings)
+    if path and is_piped(path) and not os.isatty(0) and os.isatty(2):
         os.dup2(2, 0)  # The pipe has been read, so keys can come from the terminal that the app draws on.
     if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
         raise InputError("the app needs a terminal; `trialdesk show`, `scan` and `export` work without one")
@@ -51,7 +62,8 @@ def launch(path: Path, options: Options) -> None:
 def _board(path: Path, settings: Settings) -> "DeskScreen":
     from tui.screens.board.screen import BoardScreen
 
-    return BoardScreen(settings, Path(os.path.abspath(path)), on_causes=_holds_a_job_of_several(path))
+    folder = Path(os.path.abspath(path))
+    return BoardScreen(settings, folder.name or str(folder), [folder], on_causes=_holds_a_job_of_several(path))
 
 
 def _holds_a_job_of_several(path: Path) -> bool:

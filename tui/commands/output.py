@@ -4,8 +4,10 @@ import json
 import sys
 from pathlib import Path
 
+from parsers.files.text import printable
 from parsers.model import Trial
 from review.report.document import Document
+from review.store.settings import Settings
 
 _UNWRAPPED = 100_000
 _TERMINAL_TONES = {
@@ -37,14 +39,28 @@ def print_json(value: object) -> None:
     write(json.dumps(value).replace("\x7f", "\\u007f") + "\n")
 
 
-def write_markdown(document: Document, output: Path | None, trial: Trial | None = None) -> None:
+def write_markdown(document: Document, output: Path | None, settings: Settings, trial: Trial | None = None) -> None:
     from review.report.markdown import markdown
+    from review.report.masking import safe_to_post
     from review.store.files import write_report
 
-    if output and str(output) != "-":
-        write_report(output, markdown(document), trial)
-    else:
-        write(markdown(document))
+    masked = safe_to_post(document, settings.keep_secrets)
+    if not output or str(output) == "-":
+        write(markdown(masked.document))
+        return
+    write_report(output, markdown(masked.document), trial)
+    if masked.secrets:
+        remark(masked.in_words)
+
+
+def print_report(document: Document, settings: Settings) -> None:
+    from review.report.masking import safe_to_post
+
+    print_document(safe_to_post(document, settings.keep_secrets).document)
+
+
+def remark(words: str) -> None:
+    print(printable(f"trialdesk: {words}"), file=sys.stderr)
 
 
 def print_document(document: Document) -> None:

@@ -14,7 +14,7 @@ from review.sql.recover import Submission
 from review.store.settings import Settings
 from review.verdict.projection import project
 from tui.commands.inputs import Options, one_trial_at, settings_from
-from tui.commands.output import print_document, print_json, write
+from tui.commands.output import print_json, print_report, write
 
 _CLEAR_LINE = "\r\x1b[K"
 
@@ -38,7 +38,7 @@ def analyse(path: Path, measure: bool, raw: bool, as_json: bool, options: Option
     if as_json:
         print_json(sql_json(subject.sql, measurement, projection))
     else:
-        print_document(sql_document(subject.sql, measurement, projection))
+        print_report(sql_document(subject.sql, measurement, projection), settings)
 
 
 def _is_sql_file(path: Path) -> bool:

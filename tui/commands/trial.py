@@ -12,7 +12,7 @@ from review.report.postmortem import post_mortem
 from review.review import notebook_for, review_path
 from review.store.notes import Note, tags_in
 from tui.commands.inputs import Options, one_trial_at, settings_from
-from tui.commands.output import print_document, print_json, write
+from tui.commands.output import print_json, print_report, write
 from tui.placing import placed_on
 
 
@@ -21,7 +21,7 @@ def show(path: Path, as_json: bool, options: Options) -> None:
     if as_json:
         print_json(review_json(review, neighbours_of(review)))
     else:
-        print_document(post_mortem(review, neighbours_of(review)))
+        print_report(post_mortem(review, neighbours_of(review)), review.settings)
 
 
 def note(path: Path, text: str, call: str | None, tags: tuple[str, ...], options: Options) -> None:

@@ -9,6 +9,7 @@ from parsers.files.text import InputError, printable
 from parsers.model import Trial
 from review.report.document import Document
 from review.report.markdown import markdown
+from review.report.masking import safe_to_post
 from review.store.files import refuse_inside_trial, write_report
 from tui.dialogs.prompt import Prompt
 from tui.screens.base import DeskScreen
@@ -29,17 +30,18 @@ def offer_export(screen: DeskScreen, name: str, build: Callable[[Job], Document]
             may_overwrite.add(path)
             raise InputError(f"{path} exists. Enter again overwrites it.")
 
-        def write(job: Job) -> Path:
-            write_report(path, markdown(build(job)), trial, overwrite=path in may_overwrite)
-            return path
+        def write(job: Job) -> str:
+            masked = safe_to_post(build(job), screen.settings.keep_secrets)
+            write_report(path, markdown(masked.document), trial, overwrite=path in may_overwrite)
+            return f"Exported, with {masked.in_words}, to {path}" if masked.secrets else f"Exported to {path}"
 
         screen.jobs.start(f"export {path}", write, written, "Exporting…", vital=True)
 
-    def written(path: Path) -> None:
+    def written(words: str) -> None:
         if screen in app.screen_stack:
-            screen.tell(f"Exported to {path}")
+            screen.tell(words)
         else:
-            app.notify(printable(f"Exported to {path}"), markup=False)
+            app.notify(printable(words), markup=False)
 
     app.push_screen(Prompt("Export to", submit, suggested))
 

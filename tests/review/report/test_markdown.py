@@ -20,6 +20,8 @@ PIECES = [
     "![",
     "\\",
     "#",
+    "#12",
+    "@a",
     "-",
     "1.",
     "~~",
@@ -66,3 +68,10 @@ def test_code_cannot_close_its_fence(text):
 
 def test_names_stay_readable_and_controls_go():
     assert markdown([Para([Strong("a__b"), " x_y \x1b[31mred\u202e"])]) == "**a__b** x_y red\ufffd\n"
+
+
+def test_nothing_becomes_a_mention_or_a_link_to_an_issue():
+    text = "@octo/team fixed a/b#12, GH-3 and #4#5 for x@y.z"
+    written = "`@octo/team` fixed a/b`#12`, `GH-3` and `#4#5` for x@y.z"
+    assert markdown([Heading(text), Para(text)]) == f"## {written}\n\n{written}\n"
+    assert inline_texts([Para([Mono("a`<b>"), "#1"])]) == ["a`<b> #1"]

@@ -38,14 +38,14 @@ class BoardScreen(TabbedScreen[BoardPane]):
     ACTIONS = (*BOARD, *PANES, *EVERYWHERE)
     BINDINGS = bindings(ACTIONS)
 
-    def __init__(self, settings: Settings, path: Path, on_causes: bool = True) -> None:
+    def __init__(self, settings: Settings, name: str, folders: Sequence[Path], on_causes: bool = True) -> None:
         super().__init__(settings)
-        self.path = path
+        self._board_name = name
         self.board = Board(settings)
         self.tab = CausesPane.id if on_causes else TrialsPane.id
         self.set_panes([kind(self, self.board) for kind in TABS])
         self._trials = self.pane_of(TrialsPane)
-        self._watcher = watching.Watcher(self, path, self.board, self.redraw)
+        self._watcher = watching.Watcher(self, folders, self.board, self.redraw)
         self._reviewing = Reviewing(self, self.board, self._watcher, self._trials)
         self.handlers |= self._reviewing.handlers()
         self.handlers |= Comparing(self, self.board).handlers()
@@ -61,7 +61,7 @@ class BoardScreen(TabbedScreen[BoardPane]):
         self._watcher.start()
 
     def banner_lines(self, width: int) -> Sequence[Text]:
-        title = title_line(self.path.name or str(self.path), self.board, width)
+        title = title_line(self._board_name, self.board, width)
         return [title, score_line(self.board.survey, self.key_for(JobsPane.id), width)]
 
     def callout_lines(self, width: int) -> Sequence[Text]:
@@ -141,7 +141,7 @@ class BoardScreen(TabbedScreen[BoardPane]):
         from tui.screens.export import offer_export
 
         rows = sorted(self.board.known.values(), key=lambda row: Path(row.path))
-        offer_export(self, self.path.name, partial(self._report, rows, self.board.filter_text))
+        offer_export(self, self._board_name, partial(self._report, rows, self.board.filter_text))
 
     def _report(self, known: list[Row], filter_text: str, job: Job) -> Document:
         from review.board.scan import scan_in_order
@@ -152,4 +152,4 @@ class BoardScreen(TabbedScreen[BoardPane]):
             if not all(row.complete for row in known):
                 raise InputError("the export was not written, because its trials were still being reviewed")
             rows = known
-        return jobs_report(self.path.name, survey_of(rows, self.settings, filter_text))
+        return jobs_report(self._board_name, survey_of(rows, self.settings, filter_text))

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from parsers.discover import discover
@@ -24,10 +25,12 @@ _BATCH_SECONDS = 0.4
 class Watcher:
     """`changed` is called after `board` has gained, changed or lost rows."""
 
-    def __init__(self, screen: DeskScreen, path: Path, board: Board, changed: Callable[[], object]) -> None:
+    def __init__(
+        self, screen: DeskScreen, folders: Sequence[Path], board: Board, changed: Callable[[], object]
+    ) -> None:
         self.paused = False
         self._screen = screen
-        self._path = path
+        self._folders = folders
         self._board = board
         self._changed = changed
         self._next_look = 0.0
@@ -120,7 +123,7 @@ class Watcher:
 
     def _list_into(self, paths: list[Path], known: dict[str, Row], job: Job) -> Iterator[Row]:
         """Add every trial to `paths`, and give a first row for each new one."""
-        for path in discover(self._path):
+        for path in chain.from_iterable(map(discover, self._folders)):
             paths.append(path)
             if str(path) not in known:
                 job.progress(f"Found {counted(len(paths), 'trial')}…")

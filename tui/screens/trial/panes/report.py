@@ -18,8 +18,9 @@ class ReportPane(TrialPane):
 
     def copyable(self) -> str:
         from review.report.markdown import markdown
+        from review.report.masking import safe_to_post
 
-        return markdown(self._document(self.trial.review))
+        return markdown(safe_to_post(self._document(self.trial.review), self.screen.settings.keep_secrets).document)
 
     def _document(self, review: Review) -> Document:
         from review.report.postmortem import summary  # The first screen doesn't wait for this import.
