@@ -63,7 +63,7 @@ KINDS: dict[Kind, Meaning] = {
     "calls-rejected": Meaning("calls were rejected", "its replies were refused as malformed", ("model", "harness")),
     "terminal-stuck": Meaning("the terminal was stuck", "the shell never came back", ("model", "harness")),
     "reply-cut-off": Meaning(
-        "the last reply was cut off", "the last reply broke off with no call", ("provider", "model")
+        "the last reply was cut off", "it broke off, or hit the output limit, with no call", ("provider", "model")
     ),
     "out-of-time": Meaning(
         "ran out of time", "it was still working at its time limit", ("model", "provider", "harness")

@@ -1,14 +1,19 @@
 """Small transcripts and trials, written for one test."""
 
+import io
 import json
 import subprocess
 import sys
 from datetime import UTC, datetime
+from unittest.mock import patch
+
+import pytest
 
 from parsers.trial import load_trial
 from review.review import review_trial
 from review.store.settings import Settings
 from tests.samples import ROOT
+from tui.cli import main
 
 START = 1_790_000_000.0
 SPEED_TASK = "Make /app/slow.py run faster, and save the result as /app/fast.py. It is scored on its running time."
@@ -146,5 +151,22 @@ def command(*args):
 
 
 def trialdesk(*args, **options):
+    """It runs in this process, which is far quicker, unless `options` are given for a process of its own."""
+    if options:
+        return in_a_process(*args, **options)
+    out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
+    with (
+        patch.multiple(sys, argv=["trialdesk", *map(str, args)], stdin=io.StringIO(), stdout=out, stderr=err),
+        pytest.raises(SystemExit) as exited,
+    ):
+        main()
+    code = exited.value.code
+    if isinstance(code, str):
+        print(code, file=err)
+        code = 1
+    return subprocess.CompletedProcess(args, code, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())
+
+
+def in_a_process(*args, **options):
     options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
     return subprocess.run(command(*args), encoding="utf-8", timeout=120, **options)

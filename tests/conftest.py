@@ -1,5 +1,15 @@
+import gc
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
+
+from tui.cli import GC_THRESHOLDS
+
+# The first two are as the program sets them. Without bytecode, each test that starts it would compile all of it.
+gc.set_threshold(*GC_THRESHOLDS)
+os.environ.setdefault("TEXTUAL_FPS", "240")
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -17,3 +27,14 @@ def private_home(tmp_path_factory, monkeypatch):
     monkeypatch.delenv("TRIALDESK_CONFIG", raising=False)
     monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
     return home
+
+
+@pytest.fixture(autouse=True)
+def no_workers(request, monkeypatch):
+    """Starting worker processes costs more than most tests do. Those that are about them are marked `real_workers`."""
+
+    def in_this_process(job, paths, cancelled):
+        return ((path, job([path])[0]) for path in paths if not cancelled())
+
+    if "real_workers" not in request.keywords:
+        monkeypatch.setattr("review.board.pool.in_workers", in_this_process)

@@ -14,8 +14,8 @@ def main(program):
         os.environ.pop("PYTHONPATH", None)
         os.environ.update({f"XDG_{kind}_HOME": f"{folder}/{kind}" for kind in ("DATA", "CACHE", "CONFIG", "STATE")})
         with Terminal([program, "demo"]) as terminal:
-            terminal.until("2 of 4 trials passed")
-            terminal.press("\r")
+            terminal.until("13 of 28 trials passed")
+            terminal.press("1\r")
             terminal.until("elapsed")
             terminal.press("]atyped ahead\re\r")
             terminal.until("Exported")

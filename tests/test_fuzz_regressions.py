@@ -4,6 +4,8 @@ import pytest
 
 from benchmarks.fuzz import TARGETS
 
+pytestmark = pytest.mark.slow
+
 
 def chain(first, step, count):
     return f"WITH c0 AS ({first})," + ",".join(f"c{n + 1} AS ({step.format(f'c{n}')})" for n in range(count))

@@ -20,7 +20,7 @@ _BY_RELATION = {
     "too-late": "wrote {path} too late",
     "deleted": "deleted {path}",
     "elsewhere": "wrote {other}",
-    "named": "is the last to name {path}",
+    "named": "is the last to use the name {name}",
 }
 _MOST_ASKED = 3
 _A_PAUSE = 10.0
@@ -37,7 +37,7 @@ def role_of(call: Call, context: Context, failures: tuple[Failure, ...], final: 
     if any(failure.seen_in is call for failure in failures):
         return "showed the error that the tests then met"
     if final and final.written_in is call:
-        return f"last edited {code(final.change.name)}"
+        return f"last changed {code(final.change.name)}"
     return _by_its_place(call, context)
 
 
@@ -61,8 +61,9 @@ def _with_a_file(call: Call, context: Context, failures: tuple[Failure, ...]) ->
     links += [link_to(context, path) for path in context.asked_for[:_MOST_ASKED] if context.history(path).last_change]
     for link in sorted(links, key=lambda link: not is_code(link.path)):
         if link.call is call:
+            name = code(link.path.rpartition("/")[2])
             path, other = code(link.path, 80), code(link.other_path, 80)
-            return _BY_RELATION[link.relation].format(line=link.line, path=path, other=other)
+            return _BY_RELATION[link.relation].format(line=link.line, path=path, other=other, name=name)
     for link in links:
         if link.relation == "wrote" and last_whole_write(context.history(link.path)) is call:
             return f"last wrote {code(link.path, 80)} in full"

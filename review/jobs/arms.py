@@ -159,9 +159,16 @@ def _marks(arms: list[Arm]) -> list[str]:
         values = [_setting(config, key) for config in configs]
         adds_nothing = _kinds([*telling, values]) == _kinds(telling)
         if not (adds_nothing or key.startswith("task.")) and settings < _MOST_KEYS_IN_A_LABEL:
-            telling.append(values)
+            telling.append(_where_they_differ(values, telling))
             settings += 1
     return [", ".join(filter(None, parts)) for parts in zip(*(telling or aspects), strict=True)]
+
+
+def _where_they_differ(values: list[str], telling: list[list[str]]) -> list[str]:
+    """A value is left out among arms that are alike so far and all have it."""
+    so_far = [tuple(aspect[index] for aspect in telling) for index in range(len(values))]
+    kinds = Counter(label for label, _ in set(zip(so_far, values, strict=True)))
+    return [value if kinds[label] > 1 else "" for label, value in zip(so_far, values, strict=True)]
 
 
 def _kinds(aspects: list[list[str]]) -> int:

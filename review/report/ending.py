@@ -40,7 +40,7 @@ def ending_blocks(review: Review, already_said: str = "") -> Document:
         is_in_the_evidence = already_said and call.n in review.cause_calls
         items.append([*running, "."] if is_in_the_evidence else [*running, ": ", Mono(what(call, 90))])
     elif ending.awaited.known:
-        items.append([Strong("Still running:"), f" a request to the model, after {about(ending.awaited)}"])
+        items.append([Strong("Still running:"), f" a request to the model, after {about(ending.awaited)}."])
     return [Bullets(items)]
 
 

@@ -29,7 +29,8 @@ if TYPE_CHECKING:
     from review.sql.plan import Plan
 
 NO_GOLDEN = (
-    "No golden query was found, and no passing trial of this task to stand in. Give one with --golden FILE, or the"
+    "No golden query was found, and no other passing trial of this task to stand in. Give one with --golden FILE, or"
+    " the"
     " folder of tasks with --tasks DIR."
 )
 _NOT_A_CAUSE = "Listed by likely cost. Only a plan or a measurement can show that a difference is the cause."

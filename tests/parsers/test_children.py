@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from benchmarks.generate import write_family, write_sidechains
 from parsers.trial import load_trial
 from tests.build import START, answer, bash, session_file, tool, trial_folder
 from tests.samples import FORMATS, needs_shared, real, sample
@@ -74,3 +75,11 @@ def test_a_path_in_a_transcript_is_not_followed_out_of_the_trial(tmp_path, route
     if route == "link":
         (folder / "agent/other.jsonl").symlink_to(outside)
     assert [call.tool for call in load_trial(folder).calls] == ["subagent"]
+
+
+@pytest.mark.parametrize("write", [write_family, write_sidechains])
+def test_each_of_many_unnamed_children_goes_under_its_own_call(tmp_path, write):
+    calls = load_trial(write(tmp_path / "t", 150)).calls
+    assert [(call.n, call.command) for call in calls if call.command] == [
+        (f"{n + 1}.1", f"ls part_{n}") for n in range(150)
+    ]

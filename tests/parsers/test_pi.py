@@ -167,6 +167,7 @@ def test_the_session_file_supplies_what_a_cut_stream_lost(tmp_path):
 
 
 @needs_shared
+@pytest.mark.slow
 def test_every_pi_transcript_opens():
     paths = [*FORMATS.parent.rglob("pi.txt"), *FORMATS.rglob("stream.jsonl"), *REAL.rglob("*.jsonl")]
     paths += [path for path in FORMATS.parent.rglob("*.jsonl") if "artifacts" not in str(path)]

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -34,6 +35,7 @@ def places(value):
 
 @settings(max_examples=120)
 @given(data=st.data())
+@pytest.mark.slow
 def test_a_dropped_or_mistyped_field_gives_no_traceback(tmp_path_factory, data):
     folder = copy_of("g36F5TQ", tmp_path_factory.mktemp("damaged"))
     path = data.draw(st.sampled_from(sorted([*folder.rglob("*.json*"), folder / "agent/pi.txt"])))

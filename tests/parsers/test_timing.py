@@ -64,6 +64,7 @@ def test_the_recorded_parallel_batch():
 
 
 @needs_shared
+@pytest.mark.slow
 def test_the_estimate_reaches_its_targets_on_public_sessions():
     rows = evaluate(REAL)
     right = sum(true >= 60 and credited >= 60 for true, _, credited in rows)

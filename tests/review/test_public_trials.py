@@ -8,7 +8,7 @@ from review.store.settings import Settings
 from tests.build import found, review_of
 from tests.samples import REAL, needs_shared, real
 
-pytestmark = needs_shared
+pytestmark = [needs_shared, pytest.mark.slow]
 
 VERDICTS = {
     **dict.fromkeys(["p62B7A3", "TC9qCBH", "sad7ZLw"], ("ERR", "PASS", "reward")),

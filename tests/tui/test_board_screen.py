@@ -140,3 +140,12 @@ async def test_quitting_lets_an_export_finish_from_the_rows_on_the_board(endless
         await user.burst("e", "enter", "q")
     wait_for_threads()
     assert Path("sample_runs-2.md").read_text() == Path("sample_runs.md").read_text()
+
+
+async def test_the_demo_opens_on_causes_and_has_two_jobs_to_compare():
+    async with opened(None) as user:
+        assert "the last reply was cut off" in user.row and "28 trials" in user.screen
+        await user.press("3")
+        assert "made-up-1" in user.row
+        await user.press("space", "j", "c")
+        assert "gained" in user.row and "canal-locks" in user.row

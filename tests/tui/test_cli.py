@@ -119,3 +119,14 @@ def test_help_imports_neither_the_app_nor_sqlglot_and_commands_complete():
     assert "_TRIALDESK_COMPLETE" in trialdesk("completion", "zsh").stdout
     asking = {**os.environ, "_TRIALDESK_COMPLETE": "bash_complete", "COMP_WORDS": "trialdesk sc", "COMP_CWORD": "1"}
     assert trialdesk(env=asking).stdout == "plain,scan\nplain,score\n"
+
+
+def test_reports_mask_secrets_unless_told_to_keep_them(tmp_path):
+    key = "sk-" + "proj-Zq7Lm2Xw9Rt4Vb8Nc3Kd6Hf1"
+    refusal = answer("", stop="error", error=f"401 Incorrect API key provided: {key}")
+    path = session_file(tmp_path / "s.jsonl", bash(f"OPENAI_API_KEY={key} python ask.py"), refusal)
+    shown = trialdesk("show", path).stdout
+    assert key[:12] not in shown and "1 secret masked" in shown
+    assert trialdesk("export", path, "-o", "out.md").stderr == "trialdesk: 1 secret masked\n"
+    assert key[:12] not in Path("out.md").read_text()
+    assert key in trialdesk("--keep-secrets", "export", path).stdout

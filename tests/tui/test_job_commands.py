@@ -68,6 +68,8 @@ def test_grep_counts_tags_and_saves(runs):
     assert len(line["notes"]) == 1
 
 
+@pytest.mark.slow
+@pytest.mark.real_workers
 def test_grep_gives_up_on_a_pattern_that_runs_away(tmp_path):
     run(tmp_path / "job", "t", 0, bash("cat", "a" * 80 + "!"), answer())
     result = trialdesk("grep", r"^(a|aa)+\1$", tmp_path)

@@ -13,6 +13,8 @@ from tests.build import atif_file, bash, command, stream_file, trialdesk
 from tests.samples import sample
 from tests.tui.test_terminal import running
 
+pytestmark = pytest.mark.slow
+
 STREAM = sample("2kFgcpe") / "agent/pi.txt"
 
 

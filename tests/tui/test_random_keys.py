@@ -10,6 +10,8 @@ from tests.samples import RUNS, sample
 from tests.tui.driving import opened
 from tui.keys import BOARD, EVERYWHERE, PANES, TRIAL
 
+pytestmark = pytest.mark.slow
+
 SEEDS = range(int(os.environ.get("TRIALDESK_SEEDS", "1")))
 ONE_TRIAL = sample("MVirB8r")
 STARTS = {

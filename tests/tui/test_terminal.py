@@ -15,6 +15,8 @@ from tests.build import answer, bash, command, review_of, session_file
 from tests.samples import ROOT, RUNS, sample
 from tests.tui.driving import PATIENCE
 
+pytestmark = pytest.mark.slow
+
 TRIAL = sample("2kFgcpe")
 LEAVES_THE_APP_SCREEN = b"\x1b[?1049l"
 

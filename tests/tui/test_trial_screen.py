@@ -13,7 +13,7 @@ async def test_stepping_through_the_flagged_calls():
     async with opened(sample("2kFgcpe")) as user:
         assert "ERR → FAIL (inferred)" in user.screen
         await user.press("]")
-        assert "13 08:52:25    0:28   3m42s ! bash" in user.row and "█" in user.row
+        assert "13 08:52:25   3m42s ! bash" in user.row and "9k ▆" in user.row
         assert "never followed up" in user.screen
         await user.press("]", "]", "[")
         assert user.row.startswith("▶14")
@@ -51,7 +51,7 @@ async def test_children_fold_open_and_search_goes_into_them():
         assert "planner: failed (exit 1), 22 calls" in user.screen
         await user.press("enter", "/", *"loop detected", "enter")
         await user.press("n")
-        assert user.row.startswith("▶ 1.22")
+        assert user.row.startswith("▶1.22")
         await user.press("N")
         assert "subagent" in user.row
 

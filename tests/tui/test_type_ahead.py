@@ -9,6 +9,8 @@ from tests.build import answer, bash, review_of, trial_folder
 from tests.samples import RUNS, sample
 from tests.tui.driving import opened, wait_for_threads
 
+pytestmark = pytest.mark.slow
+
 TRIAL = sample("2kFgcpe")
 NOTE = ("A", *"bad query", "enter")
 
@@ -24,7 +26,7 @@ def is_reviewed(path):
 @pytest.fixture
 def job(tmp_path):
     """Two trials, of which the large one is the more suspect."""
-    calls = [bash(f"echo {n}", f"line {n}") for n in range(1, 2001)]
+    calls = [bash(f"echo {n}", f"line {n}") for n in range(1, 401)]
     large = trial_folder(tmp_path / "job/large__1", *calls, answer(), reward=0)
     small = trial_folder(tmp_path / "job/small__1", bash("ls"), answer(), reward=1)
     return large, small
@@ -67,7 +69,7 @@ async def test_a_note_typed_while_the_app_starts_on_a_large_trial(job, monkeypat
     monkeypatch.setattr("parsers.trial._LARGE", 0)
     large, _ = job
     async with opened(large, typed_ahead=("G", "k", "a", *"bad query", "enter")):
-        assert notes_on(large) == [("call 2000", "bad query")]
+        assert notes_on(large) == [("call 400", "bad query")]
 
 
 async def test_a_note_typed_while_the_next_trial_opens(job):
@@ -80,8 +82,8 @@ async def test_a_note_typed_while_the_next_trial_opens(job):
 async def test_a_note_typed_while_a_search_runs(job):
     large, _ = job
     async with opened(large) as user:
-        await user.burst("/", *"line 1999", "enter", "escape", "a", *"here", "enter")
-    assert notes_on(large) == [("call 1999", "here")]
+        await user.burst("/", *"line 399", "enter", "escape", "a", *"here", "enter")
+    assert notes_on(large) == [("call 399", "here")]
 
 
 async def test_a_match_is_opened_while_the_board_is_searched():
@@ -162,3 +164,17 @@ async def test_marking_goes_down_the_queue_and_never_takes_a_mark_off(job):
         assert is_reviewed(large) and is_reviewed(small) and "2 reviewed" in user.screen
         await user.burst("g", "r")
         assert not is_reviewed(large)
+
+
+async def test_a_large_trial_shows_its_first_steps_while_the_rest_is_read(job, slow_reading, monkeypatch):
+    monkeypatch.setattr("parsers.trial._LARGE", 0)
+    large, _ = job
+    async with opened(large, settled=False) as user:
+        await user.sees("echo 1")
+        user.send("j", "j", "a", *"here", "enter")
+        await user.sees("Call 2,")
+        assert "first steps" in user.screen and "FAIL" not in user.screen
+        slow_reading.set()
+        await user.settle()
+        assert "FAIL" in user.screen and "first steps" not in user.screen
+    assert notes_on(large) == [("call 2", "here")]

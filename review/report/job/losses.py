@@ -63,7 +63,7 @@ def cause_detail(lost: LostTo, group: Group, survey: Survey) -> Document:
     """Of a cause, or of those of its trials that share an error."""
     about = KINDS[lost.kind].explanation if group is lost.group else group.words
     tasks = len(by_task(group.rows))
-    counts = f"{counted(len(group.rows), 'trial')} of {counted(tasks, 'task')}; {parties_of(group)}."
+    counts = f"{counted(len(group.rows), 'trial')} of {counted(tasks, 'task')}. Party: {parties_of(group)}"
     document: Document = [Para([Strong(f"{capital(lost.group.words)}:", "accent"), f" {about.rstrip('.')}. {counts}"])]
     paths = {row.path for row in group.rows}
     for split in survey.splits:

@@ -82,6 +82,7 @@ def test_a_damaged_or_unwritable_cache_costs_only_time(private_home):
     assert rows_of(RUNS) == expected
 
 
+@pytest.mark.real_workers
 def test_workers_give_the_same_rows():
     paths = list(discover(RUNS))
     in_processes = sorted(scan(paths, Settings(), always_in_workers=True), key=lambda row: row.path)
@@ -124,6 +125,7 @@ def test_the_queue_and_the_ledger():
     assert "no-delegation" not in ledger
 
 
+@pytest.mark.real_workers
 def test_search_reaches_the_output_of_children():
     found = search_trials(list(discover(RUNS)), Query("loop detected"), lambda: False)
     hits = [(hit.path[-7:], hit.place) for searched in found for hit in searched.hits]

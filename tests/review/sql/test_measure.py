@@ -58,6 +58,7 @@ def measured(database, mine, golden=None, cancelled=lambda: False, **options):
     return measure(sql, options, cancelled=cancelled)
 
 
+@pytest.mark.slow
 def test_the_sample_on_a_small_database(tmp_path):
     subprocess.run(
         [sys.executable, TASK / "environment/make_db.py", small := tmp_path / "small.db", "2000", "0"], check=True

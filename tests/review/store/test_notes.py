@@ -115,6 +115,7 @@ def test_files_merge_by_joining_them_and_damage_costs_one_line(tmp_path):
 
 
 @pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs fork and kill -9")
+@pytest.mark.slow
 def test_two_writers_and_200_kills_lose_no_acknowledged_note(tmp_path):
     chance = random.Random(1)
     delays = [f"{chance.uniform(0.002, 0.03):.4f}" for _ in range(100)]
