@@ -37,6 +37,11 @@ class Lines:
         except OSError:
             return False
 
+    def refuse_cr_line_ends(self) -> None:
+        """Called after a read, which takes such a file for one unfinished line."""
+        if self.number == 1 and b"\r" in self.unended.strip():
+            raise InputError(self.path, " has lines that end in CR, and only LF ends a line")
+
     def take_unended(self) -> None:
         self.offset += len(self.unended)
         self.unended = b""

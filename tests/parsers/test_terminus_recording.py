@@ -142,7 +142,26 @@ def test_a_growing_recording_is_read_from_where_it_stopped(tmp_path, monkeypatch
 def test_events_of_the_wrong_shape_are_skipped(tmp_path):
     wrong = [None, "i", "x"], [1e99, "o", ON], [6, "i", 5], ["?2004"], {"?2004": 1}, [-1, "o", ON]
     record(tmp_path, *BUILD_EVENTS[:2], *wrong, *BUILD_EVENTS[2:])
-    assert timed(calls_of(tmp_path, *BUILD)[0]) == ("measured", 120)
+    trial = load_trial(trajectory(tmp_path, *BUILD))
+    assert timed(trial.calls[0]) == ("measured", 120)
+    assert trial.warnings == ("recording.cast has lines that are no event, which were skipped: 6",)
+
+
+def test_a_recording_whose_lines_end_in_cr_gives_a_warning(tmp_path):
+    path = record(tmp_path, *BUILD_EVENTS)
+    path.write_bytes(path.read_bytes().replace(b"\n", b"\r"))
+    assert "only LF ends a line" in load_trial(trajectory(tmp_path, *BUILD)).warnings[0]
+
+
+@pytest.mark.parametrize("cut", range(1, len(ON)))
+def test_a_mark_may_be_split_between_events_and_batches(tmp_path, monkeypatch, cut):
+    monkeypatch.setattr(recording, "_BATCH", 1)
+    path = record(
+        tmp_path, [0.5, "o", OFF], [1, "o", ON[:cut]], [2, "o", f"{ON[cut:]}$ "], [3, "i", "ls\n"], [4, "o", f"ls{OFF}"]
+    )
+    read = recording.Recording(path)
+    read.read()
+    assert read.lines[-1][1:] == (4, "$ ls", "$ ls") and read.lines[-1].prompted_at == 2
 
 
 def test_a_file_that_is_no_recording_gives_a_warning(tmp_path):

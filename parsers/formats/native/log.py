@@ -39,6 +39,7 @@ class Log(Generic[_Parser]):
         for line in islice(self.lines.read(source.progress), source.extent.most_records):
             if problem := self._take(line):
                 self._problems.append(f"line {self.lines.number} {problem} and was skipped")
+        self.lines.refuse_cr_line_ends()
         if self.lines.unended.rstrip().endswith(b"}") and not self._take(self.lines.unended):
             self.lines.take_unended()
         source.warnings.extend(f"{self._path.name} {warning}" for warning in self._warnings(source.running))

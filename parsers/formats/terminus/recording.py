@@ -79,6 +79,8 @@ class Recording:
         """When the prompt that is now waiting came."""
         self.prompt_start = ""
         self.last_at = 0.0
+        self.damaged = 0
+        """How many lines are no event."""
         self._file = Lines(path)
         self._has_header = False
         self._counts_intervals = False
@@ -99,7 +101,11 @@ class Recording:
         if not self._has_header and (header := next(lines, None)):
             self._take_header(obj(_value_of(header)))
         while not self.is_full and (batch := list(islice(lines, _BATCH))):
-            self._take(_events_in(batch))
+            events = _events_in(batch)
+            if len(events) < len(batch):
+                self.damaged += sum(not line.isspace() for line in batch) - len(events)
+            self._take(events)
+        self._file.refuse_cr_line_ends()
         if self._has_header and self._file.unended.endswith(b'"]') and not self.is_full:
             self._take(_events_in([self._file.unended]))
             self._file.take_unended()
@@ -226,6 +232,8 @@ def recording_beside(source: Source, prompt: Prompt) -> Recording | None:
     except InputError as error:
         source.warnings.append(f"{error.within(folder)}; commands are timed by the screens")
         return None
+    if recording.damaged:
+        source.warnings.append(f"{_RECORDING} has lines that are no event, which were skipped: {recording.damaged:,}")
     if recording.is_full:
         source.warnings.append(f"{_RECORDING} was read only up to the limit of {MOST_EVENTS:,} lines typed")
     return recording
