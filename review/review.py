@@ -142,6 +142,9 @@ class Review:
 
     def role_of(self, call: Call) -> str:
         """Why a call that the cause cites is worth opening."""
+        for finding in self.standing:
+            if finding.is_culprit and any(call is each for each in finding.calls) and not self.context.is_long(call):
+                return f"is evidence for {finding.title}"
         return role_of(call, self.context, self.failures, self.analysis.case.final)
 
     @cached_property

@@ -19,6 +19,7 @@ from review.text.quoting import quote
 
 KIND: Kind = "agent-crashed"
 _NO_ANSWER = re.compile(r"(?i)timed? ?out|connection|blocked|broken pipe|failed to send")
+_BAD_ARGUMENTS = re.compile(r"(?i)\b(?:invalid|unknown|unrecognized) (?:flag|option)|\busage: |command too long")
 
 
 def find(loss: Loss) -> Cause | None:
@@ -39,10 +40,15 @@ def find(loss: Loss) -> Cause | None:
     reason = "the agent's own program failed before the model had finished"
     if trial.exit.code in KILLED_CODES or not (loss.result.exception or trial.exit.code):
         parties, reason = ("harness", "infrastructure", "model"), "nothing records what ended it"
-    elif _NO_ANSWER.search(f"{loss.result.exception} {gist_of_error(loss.result.exception_message)[:300]}"):
+    elif _may_be_the_sandbox(f"{loss.result.exception} {gist_of_error(loss.result.exception_message)[:300]}"):
         parties, reason = ("harness", "infrastructure"), "its error may come from a sandbox that had stopped answering"
     error = trial.exit.error or loss.exception_words()
     return Cause(KIND, title, summary, numbers([running, loss.last_call]), (file,), parties, reason, error=error)
+
+
+def _may_be_the_sandbox(error: str) -> bool:
+    """A program that rejects its arguments has answered."""
+    return bool(_NO_ANSWER.search(error)) and not _BAD_ARGUMENTS.search(error)
 
 
 def _sign(loss: Loss) -> tuple[str, str, str] | None:

@@ -38,6 +38,7 @@ _BASES: dict[Basis, str] = {
     "reviewer": "as ruled by the reviewer",
     "none": "the files don't decide it",
 }
+_NEARLY_EQUAL = 1.02
 _TOKENS_WORTH_TELLING = 1000
 
 
@@ -204,6 +205,8 @@ def _trajectory(review: Review, neighbours: Neighbours) -> Document:
         opening += f" {_tokens_used(trial)}"
     if (more := tokens_not_in_transcript(trial)) >= _TOKENS_WORTH_TELLING:
         opening += f" The result counts {counted(more, 'more token')} out, so the transcript may lack its last steps."
+    elif recorded := _more_in_the_result(trial):
+        opening += f" That is by the transcript's steps. The result counts more: {recorded}."
     findings = _told_in_trajectory(review)
     items: list[Words] = []
     told = set()
@@ -243,6 +246,17 @@ def _calls_set_aside(calls: Sequence[Call]) -> list[str]:
         "belonged to a branch that the session left": [call.n for call in calls if call.abandoned],
     }
     return [f"{capital(cited(numbers))} {fate}." for fate, numbers in kinds.items() if numbers]
+
+
+def _more_in_the_result(trial: Trial) -> str:
+    """Requests that made no step, such as a summary or one that failed, are counted only there."""
+    if trial.result is None:
+        return ""
+    recorded, shown = trial.result.usage, trial.usage
+    if recorded.input <= shown.input * _NEARLY_EQUAL and recorded.output <= shown.output * _NEARLY_EQUAL:
+        return ""
+    cost = f", for ${recorded.cost:.2f}" if recorded.cost else ""
+    return tokens_in_words(recorded, None) + cost
 
 
 def _tokens_used(trial: Trial) -> str:

@@ -41,13 +41,19 @@ class Match(NamedTuple):
     excerpt: str
 
 
-def excerpt_of(text: str, start: int, end: int) -> str:
-    """A match with a little of its line before it, and more after."""
+def excerpt_of(text: str, start: int, end: int, runs_on: bool) -> str:
+    """A match with a little of its line before it, and more after.
+
+    A command's doesn't run on into the next line, which may be another of the call's arguments.
+    """
+    stop = end + 120
+    if not runs_on and (line_end := text.find("\n", end, stop)) >= 0:
+        stop = line_end
     begins = max(start - 30, 0)
     line_break = text.rfind("\n", begins, start)
     if line_break >= 0:
-        return one_line(text[line_break + 1 : end + 120], 150)
-    return ("…" if begins else "") + one_line(text[begins : end + 120], 150)
+        return one_line(text[line_break + 1 : stop], 150)
+    return ("…" if begins else "") + one_line(text[begins:stop], 150)
 
 
 def matches_in(trial: Trial, query: Query) -> Iterator[Match]:
@@ -73,7 +79,8 @@ class _Finder:
             if span is None:
                 return
             begins, ends = span
-            matched, excerpt = text[begins : min(ends, begins + 200)], excerpt_of(text, begins, ends)
+            matched = text[begins : min(ends, begins + 200)]
+            excerpt = excerpt_of(text, begins, ends, runs_on=passage.part != "command")
             yield Match(passage.part, passage.step, passage.call, passage.file, matched, excerpt)
             start = text.find("\n", ends) + 1
             if not start:

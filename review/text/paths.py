@@ -11,9 +11,11 @@ _LANGUAGES = {".sql": "sql", ".py": "python", ".sh": "bash", ".js": "javascript"
 
 
 def shown(path: Path) -> str:
-    """From the working directory, where it is below that."""
+    """From the working directory, where it is below that. The home folder stays whole, for `without_home`."""
     try:
-        return str(path.relative_to(Path.cwd()))
+        folder = Path.cwd()
+        is_above_home = folder in Path(os.path.expanduser("~")).parents
+        return str(path if is_above_home else path.relative_to(folder))
     except (ValueError, OSError):
         return str(path)
 
@@ -36,7 +38,7 @@ def _home_pattern(home: str) -> re.Pattern[str] | None:
     if not spellings:
         return None
     either = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))
-    return re.compile(rf"(?<![\w.-])(?:{either})(?![\w-]|\.\w)")
+    return re.compile(rf"(?:(?<![\w.-])|(?<= -[A-Z]))(?:{either})(?![\w-]|\.\w)")
 
 
 def language_of(path: str) -> str:

@@ -12,7 +12,7 @@ from tests.tui.driving import opened, wait_for_threads
 
 async def test_the_board_keeps_its_place():
     async with opened(RUNS) as user:
-        assert "4 arms score 0% to 100% (3 lists them)   2 of 4 trials passed" in user.screen
+        assert "4 arms score 0% to 100% (tab 3 lists them)   2 of 4 trials passed" in user.screen
         await user.press("j", "enter")
         assert "ERR → PASS (reward)" in user.screen
         await user.press("escape")

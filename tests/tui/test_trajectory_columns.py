@@ -41,9 +41,9 @@ async def test_a_trial_opens_on_its_task(tmp_path):
 async def test_a_call_has_its_tool_its_command_and_its_context(tmp_path, size, tool, shown):
     async with opened(transcript(tmp_path), size) as user:
         await user.press("j")
-        assert tool in user.row and COMMAND[:shown] in user.row and " 1k ▁" in user.row
+        assert tool in user.row and COMMAND[:shown] in user.row and "▁   1k" in user.row
         await user.press("j")
-        assert "45k ▄" in user.row
+        assert "▅  45k" in user.row
         assert "45,000 tokens in (900 cached, 44,100 fresh)" in " ".join(user.screen.replace("│", "").split())
 
 

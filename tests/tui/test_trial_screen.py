@@ -13,7 +13,7 @@ async def test_stepping_through_the_flagged_calls():
     async with opened(sample("2kFgcpe")) as user:
         assert "ERR → FAIL (inferred)" in user.screen
         await user.press("]")
-        assert "13 08:52:25   3m42s ! bash" in user.row and "9k ▆" in user.row
+        assert "13 08:52:25   3m42s ! bash" in user.row and user.row.rstrip().endswith("9k")
         assert "never followed up" in user.screen
         await user.press("]", "]", "[")
         assert user.row.startswith("▶14")

@@ -21,8 +21,10 @@ def print_comparison(first: Path, second: Path, as_json: bool, output: Path | No
     settings = settings_from(options)
     trials = [trials_at(first), trials_at(second)]
     are_two_trials = all(len(paths) == 1 for paths in trials)
+    reviews = []
     if are_two_trials and not as_json:
-        document = comparison(*(review_path(paths[0], settings) for paths in trials))
+        reviews = [review_path(paths[0], settings) for paths in trials]
+        document = comparison(*reviews)
     else:
         result = _versus(_names(first, second), trials, settings)
         if not (result.all.pairs or are_two_trials):
@@ -31,10 +33,11 @@ def print_comparison(first: Path, second: Path, as_json: bool, output: Path | No
             print_json(versus_json(result))
             return
         document = versus_report(result)
+    quoted = [review.trial for review in reviews]
     if output:
-        write_markdown(document, output, settings)
+        write_markdown(document, output, settings, *quoted)
     else:
-        print_report(document, settings)
+        print_report(document, settings, *quoted)
 
 
 def _versus(names: list[str], trials: list[list[Path]], settings: Settings) -> Versus:

@@ -39,24 +39,24 @@ def print_json(value: object) -> None:
     write(json.dumps(value).replace("\x7f", "\\u007f") + "\n")
 
 
-def write_markdown(document: Document, output: Path | None, settings: Settings, trial: Trial | None = None) -> None:
+def write_markdown(document: Document, output: Path | None, settings: Settings, *trials: Trial) -> None:
     from review.report.markdown import markdown
     from review.report.masking import safe_to_post
     from review.store.files import write_report
 
-    masked = safe_to_post(document, settings.keep_secrets)
+    masked = safe_to_post(document, settings.keep_secrets, trials)
     if not output or str(output) == "-":
         write(markdown(masked.document))
         return
-    write_report(output, markdown(masked.document), trial)
+    write_report(output, markdown(masked.document), next(iter(trials), None))
     if masked.secrets:
         remark(masked.in_words)
 
 
-def print_report(document: Document, settings: Settings) -> None:
+def print_report(document: Document, settings: Settings, *trials: Trial) -> None:
     from review.report.masking import safe_to_post
 
-    print_document(safe_to_post(document, settings.keep_secrets).document)
+    print_document(safe_to_post(document, settings.keep_secrets, trials).document)
 
 
 def remark(words: str) -> None:

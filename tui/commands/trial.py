@@ -21,7 +21,7 @@ def show(path: Path, as_json: bool, options: Options) -> None:
     if as_json:
         print_json(review_json(review, neighbours_of(review)))
     else:
-        print_report(post_mortem(review, neighbours_of(review)), review.settings)
+        print_report(post_mortem(review, neighbours_of(review)), review.settings, review.trial)
 
 
 def note(path: Path, text: str, call: str | None, tags: tuple[str, ...], options: Options) -> None:

@@ -31,7 +31,7 @@ def offer_export(screen: DeskScreen, name: str, build: Callable[[Job], Document]
             raise InputError(f"{path} exists. Enter again overwrites it.")
 
         def write(job: Job) -> str:
-            masked = safe_to_post(build(job), screen.settings.keep_secrets)
+            masked = safe_to_post(build(job), screen.settings.keep_secrets, [trial] if trial else [])
             write_report(path, markdown(masked.document), trial, overwrite=path in may_overwrite)
             return f"Exported, with {masked.in_words}, to {path}" if masked.secrets else f"Exported to {path}"
 

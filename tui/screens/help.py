@@ -23,7 +23,7 @@ _MARKS = (
     ("✎", "has a note"),
     ("▸ ▾", "subagents or polls, folded or open"),
     ("+5", "so many polls of a command are folded here"),
-    ("45k ▄", "under context: the tokens that the model was given, and how near that is to the trial's most"),
+    ("▄ 45k", "under context: the tokens that the model was given, and how near that is to the trial's most"),
     ("██▌", "under time: how long it took, beside the trial's longest call or response"),
     ("✓", "reviewed, or confirmed"),
     ("✓ ✗ ? …", "in the grid: passed, failed, unscored, running"),

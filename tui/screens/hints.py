@@ -50,13 +50,11 @@ def _tabs(tabs: Sequence[Label], current: str, gap: str, with_counts: bool) -> T
             words += f" ({tab.number:,})"
         if tab.action_id == current:
             text = Text(f"[{words}]", "heading")
-        elif len(gap) > 1:
-            text = Text(f" {words} ", "quiet")
-        elif not line or line.plain.endswith("]"):
-            text = Text(words, "quiet")
         else:
-            text = Text(f" {words}", "quiet")
-        line.append_text(_clickable(text, tab.action_id)).append(gap[2:])
+            text = Text(f" {words} " if len(gap) > 1 else words, "quiet")
+        if line:
+            line.append(gap[2:] if len(gap) > 1 else gap)
+        line.append_text(_clickable(text, tab.action_id))
     return line
 
 

@@ -129,10 +129,11 @@ def _figures(first: list[Row], second: list[Row]) -> Table:
     rows = [
         ["score", fraction(score_of(first)), fraction(score_of(second)), ""],
         _figure("delegated", a.delegated, b.delegated, percent),
-        _figure("time a trial", a.seconds, b.seconds, length),
-        _figure("tokens in a trial", a.tokens_in, b.tokens_in, "{:,.0f}".format),
-        _figure("tokens out a trial", a.tokens_out, b.tokens_out, "{:,.0f}".format),
-        _figure("cost a trial", a.cost, b.cost, dollars),
+        _figure("time per trial", a.seconds, b.seconds, length),
+        _figure("input tokens per trial", a.tokens_in, b.tokens_in, "{:,.0f}".format),
+        _figure("output tokens per trial", a.tokens_out, b.tokens_out, "{:,.0f}".format),
+        ["cached input", *(percent(each.cached_share) if each.cached_share else "?" for each in (a, b)), ""],
+        _figure("cost per trial", a.cost, b.cost, dollars),
     ]
     return Table(("", "A", "B", "change"), [row for row in rows if row[1:3] != ["?", "?"]], frozenset({1, 2, 3}))
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.build import answer, bash, review_of, tool, typed, typed_trial, write
+from tests.build import answer, bash, review_of, tool, trial_folder, typed, typed_trial, write
 from tests.losses import lost, missing, pytest_output, raised, wrong
 from tests.samples import case
 
@@ -146,3 +146,16 @@ def test_out_of_turns(tmp_path, fields, words):
 
 def test_an_answer_on_the_last_turn_was_in_time(tmp_path):
     assert lost(tmp_path, *WORK, answer(), options={"max_turns": 3}).cause.kind == "missing-output"
+
+
+@pytest.mark.parametrize(
+    ("message", "parties"),
+    [
+        ("failed to send keys: no reply", ("harness", "infrastructure")),
+        ("failed to send keys: invalid flag --", ("harness",)),
+    ],
+)
+def test_a_program_that_rejects_its_arguments_is_no_dead_sandbox(tmp_path, message, parties):
+    raised = {"exception_type": "RuntimeError", "exception_message": message}
+    cause = review_of(trial_folder(tmp_path / "t__1", bash("ls"), exception_info=raised)).cause
+    assert (cause.kind, cause.parties) == ("agent-crashed", parties)

@@ -4,10 +4,12 @@ from pathlib import Path
 
 import pytest
 
+from parsers.trial import load_trial
 from review.report.document import Bullets, Code, Columns, Heading, Link, Mono, Para, Strong, Table
 from review.report.markdown import markdown
 from review.report.masking import safe_to_post
-from review.text.paths import for_a_shell
+from review.text.paths import for_a_shell, shown, without_home
+from tests.build import bash, session_file
 
 RANDOM = "Zq7Lm2Xw9Rt4Vb8Nc3Kd6Hf1Jg5Ps0YuAe7Wi2Oo"
 PREFIXES = "sk- sk-ant-api03- sk-proj- sk-or-v1- xai- gsk_ hf_ ghp_ github_pat_ AIza xoxb- glpat- nvapi- sk_live_ pplx-"
@@ -49,6 +51,23 @@ def test_a_providers_key_whole_or_cut_short(prefix):
         ("x-api-key: {}", "abc123"),
         ("https://host/v1?key={}&q=1", RANDOM),
         ("llm --api-key {} ask", "abc123"),
+        ("Incorrect API key provided: {}. You can", RANDOM),
+        ("Invalid API key '{}'", RANDOM),
+        ("Invalid token {}", RANDOM),
+        ("The API key is `{}`.", RANDOM),
+        ("x-api-key: {}…", RANDOM[:9]),
+        ("psql postgres://app:{}…", "7Qm7Xw"),
+        ("https://bob@corp.example:{}@host/x", "A/b1"),
+        ("git clone https://{}…", COMMIT[:30]),
+        ("assert '{}' in out", f"sk-ant-api03...{RANDOM[-13:]}"),
+        ("DB_PASS='{}'", "$ecret"),
+        ('SECRET_KEY = b"{}"', "plain"),
+        ('api_key: str = "{}"', "plain"),
+        ("OPENAI_API_KEY_2={}", "plain"),
+        ('os.getenv("X_API_KEY", "{}")', RANDOM),
+        ("mysql -u root -p{} db", "hunter"),
+        ("CREATE USER a WITH PASSWORD '{}'", "hunter"),
+        ("Cookie: session={}", RANDOM),
         ("connect(password='{}')", "open sesame"),
         (BEGIN + "\n{}" + END, f"{RANDOM}\n{RANDOM}\nAb==\n"),
         (BEGIN + " ⏎ {}…", f"{RANDOM} ⏎ {RANDOM[:5]}"),
@@ -71,6 +90,9 @@ def test_a_secret_goes_and_what_is_around_it_stays(text, secret):
         "ON a.part_key = b.part_key2 AND PRIMARY KEY (id) WHERE token = 'the'",
         "http://localhost:8080/a@b and http://localhost:80…",
         "a bearer token is needed; Enter password: again",
+        "SSH_KEY=./id_rsa SSL_KEY=certs/server.key PAD_TOKEN='[PAD]' secret = hashlib.sha256",
+        'grep "API_KEY=" .env | cut -d"=" -f2; curl host && docker run -u 1000:1000 x; mysql -p db',
+        f"the cache key {COMMIT} was used",
         "openssl req -key server.key --token-file t1",
     ],
 )
@@ -93,11 +115,21 @@ def test_every_part_of_a_document_is_masked_and_each_secret_counts_once():
     assert safe_to_post(document, keep_secrets=True) == (document, 0)
 
 
+def test_a_secret_that_only_the_trial_names_is_masked_whole_and_in_part(tmp_path):
+    env = f"SERVICE_KEY={RANDOM}\nDB_PASSWORD=my-database-1\nUNUSED_KEY=other-12345"
+    trial = load_trial(session_file(tmp_path / "s.jsonl", bash("cat .env", env)))
+    text = "./client {} then {}… then …{} then the database"
+    result = safe_to_post([Code(text.format(RANDOM, RANDOM[:10], RANDOM[-9:]))], trials=[trial])
+    assert (result.document[0].text, result.secrets) == (text.format(*["(masked)"] * 3), 1)
+
+
 def test_the_home_folder_is_left_out(monkeypatch):
     monkeypatch.setenv("HOME", "/home/ann")
     assert masked('File "/home/ann/runs/a.py" in /home/ann. /home/anna /app/home/ann') == (
         'File "~/runs/a.py" in ~. /home/anna /app/home/ann'
     )
     assert for_a_shell(Path("/home/ann/my runs/t")) == "~/'my runs/t'"
+    monkeypatch.chdir("/")
+    assert without_home(shown(Path("/home/ann/runs"))) == "~/runs"
     monkeypatch.setenv("HOME", "/root")
     assert masked("cat /root/.bashrc") == "cat /root/.bashrc"

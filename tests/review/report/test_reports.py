@@ -1,7 +1,7 @@
 import re
 
 from parsers.discover import discover
-from review.board.neighbours import neighbours_of
+from review.board.neighbours import Neighbours, neighbours_of
 from review.board.scan import scan_in_order
 from review.jobs.survey import survey_of
 from review.report.alignment import align
@@ -12,7 +12,7 @@ from review.report.postmortem import post_mortem
 from review.review import notebook_for
 from review.store.notes import Note
 from review.store.settings import Settings
-from tests.build import bash, review_of, session_file, trial_folder
+from tests.build import answer, bash, review_of, session_file, trial_folder
 from tests.samples import RUNS, sample
 
 
@@ -86,3 +86,10 @@ def test_the_comparison_of_two_samples():
     text = markdown(comparison(review_of(sample("2kFgcpe")), review_of(sample("g36F5TQ"))))
     assert "| verdict | **ERR → FAIL (inferred)** | **PASS** |" in text
     assert "The first divergence is at the start" in text and "while B's ranked first narrows" in text
+
+
+def test_tokens_that_only_the_result_counts_are_told(tmp_path):
+    used = {"n_input_tokens": 900, "n_output_tokens": 5000, "cost_usd": 0.3}
+    review = review_of(trial_folder(tmp_path / "t__1", bash("ls"), answer(), reward=1, agent_result=used))
+    text = markdown(post_mortem(review, Neighbours()))
+    assert "200 tokens in, 60 out" in text and "The result counts more: 900 tokens in, 5,000 out" in text

@@ -55,7 +55,7 @@ def _several(survey: Survey, arms_key: str, width: int) -> str:
     span = f" score {percent(min(means))} to {percent(max(means))}" if means else ""
     passed = sum(score.ours.passed for score in survey.scores)
     ended = counted(len(survey.rows) - running, "trial")
-    return f"{len(survey.scores):,} arms{span} ({arms_key} lists them){_GAP}{passed:,} of {ended} passed{ending}"
+    return f"{len(survey.scores):,} arms{span} (tab {arms_key} lists them){_GAP}{passed:,} of {ended} passed{ending}"
 
 
 def _named(scored: Scored) -> str:

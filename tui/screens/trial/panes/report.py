@@ -20,7 +20,8 @@ class ReportPane(TrialPane):
         from review.report.markdown import markdown
         from review.report.masking import safe_to_post
 
-        return markdown(safe_to_post(self._document(self.trial.review), self.screen.settings.keep_secrets).document)
+        review = self.trial.review
+        return markdown(safe_to_post(self._document(review), review.settings.keep_secrets, [review.trial]).document)
 
     def _document(self, review: Review) -> Document:
         from review.report.postmortem import summary  # The first screen doesn't wait for this import.

@@ -15,7 +15,7 @@ WIDE = 90
 
 _WITH_CONTEXT = 70
 _EIGHTHS = " ▏▎▍▌▋▊▉"
-_LEVELS = "▁▂▃▄▅▆▇"
+_LEVELS = "▁▂▃▄▅▆▇█"
 _CONTEXT_WIDTH = len("context")
 _NARROWEST_TOOL = len("prompt")
 _WIDEST_TOOL = 14
@@ -56,7 +56,8 @@ class Columns:
         tokens = context_of(call)
         if not tokens:
             return ""
-        return f"{in_short(tokens)} {_LEVELS[(len(_LEVELS) - 1) * tokens // self._fullest]}"
+        level = _LEVELS[round((len(_LEVELS) - 1) * tokens / self._fullest)]
+        return f"{level} {in_short(tokens):>4}"
 
     def bar(self, duration: Duration, width: int, tone: str, block: str = "█") -> Text:
         """Its length is in proportion to the trial's longest call or response."""

@@ -131,6 +131,8 @@ class TrajectoryPane(TrialPane):
     def _toggle_range(self) -> None:
         if self.screen.pane is self and not self.drop_range():
             self.rows.range_start = self.rows.call
+            if self.rows.call is None:
+                self.screen.tell("A range starts on a call. Move to one first.")
             self.screen.redraw()
 
     def _go_to_flagged(self, direction: int) -> None:
