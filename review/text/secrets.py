@@ -10,7 +10,8 @@ _WITH_A_HYPHEN = "sk|xai|pplx|nvapi|csk|tvly|glpat|pypi|xox[abeprs]|xapp"
 _WITH_AN_UNDERSCORE = "hf|gsk|r8|fw|gh[pousr]|npm|dtn|e2b"
 _WITH_PARTS = "github_pat|tgp_v1|lsv2_[ps][tk]|[rs]k_(?:live|test)"
 _ANY_PREFIX = rf"(?:{_WITH_A_HYPHEN})-|(?:{_WITH_AN_UNDERSCORE}|{_WITH_PARTS})_|AIza|ya29\.|AKIA|ASIA|ABSK"
-_NOT_WORDS = r"(?=[a-z_-]{0,20}[A-Z0-9*]|[a-z]{20})"
+_NOT_WORDS = r"(?![a-z0-9-]{0,60}__)(?=[a-z_-]{0,20}[A-Z0-9*]|[a-z]{20})"
+"""Nor a trial's name, such as `pypi-mirror__4Fg7hJk`."""
 _PROVIDERS_KEYS = (
     rf"(?:{_ANY_PREFIX}){_NOT_WORDS}[\w-]{{4,200}}+(?:(?=…)|\.\.\.[\w-]+)",  # Cut short by a report, or by pytest
     r"sk-(?:ant|proj|or|svcacct|admin)-[\w*-]{6,}",
@@ -48,7 +49,7 @@ _LONGEST_KEY = 20_000
 _NAME = r"[\w-]{0,60}(?i:keys?|token|secret|pass(?:w(?:or)?d)?|_pwd|credentials?|auth|authorization)"
 _SIGN = r"""(?:\\?["'])?\]?(?:: str)? {0,3}(?::=|[=:]) {0,3}(?![=:])|["'], ?|(?: is| provided:)? {1,3}"""
 _VALUE = (
-    r"""b?\\?"(?P<double>[^"\\\n]{1,500})|b?'(?P<single>[^'\n]{1,500})"""
+    r"""b?\\?"(?P<double>[^"\\\n…]{1,500}…?)|b?'(?P<single>[^'\n…]{1,500}…?)"""
     r"""|`?(?P<bare>[^\s"'`,;&|<>(){}\[\]\\”]{1,500}+)"""
 )
 _NAMED = re.compile(
@@ -65,7 +66,10 @@ _STAND_IN = re.compile(
     re.S,
 )
 """A placeholder, another variable or a path."""
-_GENERATED = re.compile(r"(?=\D*\d)(?=[^A-Za-z]*[A-Za-z])(?:[\w+/=*-]{16,}…?|[\w+/=*-]{8,}…)")
+_GENERATED = re.compile(
+    r"(?=.*?(?=[A-Za-z]{0,40}\d)[A-Za-z0-9+/]{8})(?=[^A-Za-z]*[A-Za-z])(?:[\w+/=*-]{16,}…?|[\w+/=*-]{8,}…)"
+)
+"""It has a run of eight letters and digits together, which words and numbers that are joined by `_` or `-` lack."""
 _ATTRIBUTE = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+")
 _FEWEST_IN_A_NUMBER = 8
 _HINT = re.compile(r"key|token|secret|pass|pwd|credential|auth|bearer|identified|@|curl|mysql|login|cookie|sk-|hf_")

@@ -60,6 +60,7 @@ def test_a_providers_key_whole_or_cut_short(prefix):
         ("https://bob@corp.example:{}@host/x", "A/b1"),
         ("git clone https://{}…", COMMIT[:30]),
         ("assert '{}' in out", f"sk-ant-api03...{RANDOM[-13:]}"),
+        ("filters on api_key = '{}…; golden doesn't", "plain"),
         ("DB_PASS='{}'", "$ecret"),
         ('SECRET_KEY = b"{}"', "plain"),
         ('api_key: str = "{}"', "plain"),
@@ -93,6 +94,8 @@ def test_a_secret_goes_and_what_is_around_it_stays(text, secret):
         "SSH_KEY=./id_rsa SSL_KEY=certs/server.key PAD_TOKEN='[PAD]' secret = hashlib.sha256",
         'grep "API_KEY=" .env | cut -d"=" -f2; curl host && docker run -u 1000:1000 x; mysql -p db',
         f"the cache key {COMMIT} was used",
+        "pypi-mirror__4Fg7hJk and sk-learn-model__Ab3dE9x",
+        "model_key = 'acme__base-Model2-7B' and Key: 52_button_START",
         "openssl req -key server.key --token-file t1",
     ],
 )
