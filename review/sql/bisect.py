@@ -210,7 +210,24 @@ def _blame_join(block: Block, smallest: list[Source]) -> Culprit:
         conclusion += f" The join to {innocent[0]} is not the cause: the join is still slow without it."
     elif innocent:
         conclusion += f" The joins to {listed(innocent)} are not the cause: the join is still slow without them."
+    left_out = {source.name: source for source in block.sources if source not in smallest}
+    for source in left_out.values():
+        if readers := [each for each in smallest if _reads(each, source)]:
+            names = listed([_unique_name(each, block) for each in readers])
+            conclusion += f" But {source.name} is also read by {names}, so it is still part of the slow join."
     return Culprit(conclusion, block.name, _names(smallest), innocent)
+
+
+def _reads(reader: Source, source: Source) -> bool:
+    """Whether the reader is a block that reads the source's table or CTE, directly or through others."""
+    if reader.block is None:
+        return False
+    if source.is_table:
+        return source.name in reader.block.tables
+    reached = list(reader.block.inputs)
+    for block in reached:  # The list grows as the loop follows each input.
+        reached += [each for each in block.inputs if each not in reached]
+    return source.block in reached
 
 
 def _names(sources: list[Source]) -> tuple[str, ...]:

@@ -4,12 +4,14 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
 from parsers.files.text import MB, InputError
 from review.measuring import measure_and_store, sql_of_review
 from review.sql.analysis import analyse_sql, shapes_of
+from review.sql.bisect import Bisection
 from review.sql.measure import measure
 from review.sql.measurement import Measurement, Probe
 from review.sql.probes import join_sql
@@ -67,6 +69,10 @@ def test_the_sample_on_a_small_database(tmp_path):
     result = measure_and_store(sql_of_review(review_of(sample("2kFgcpe"))), SqlOptions(db=small), reports.append)
     assert result.rows_equal
     assert (set(result.slow_join), result.innocent) == ({"words", "word_stats", "top_synset"}, ("synset_counts",))
+    assert result.conclusion.endswith(
+        "The join to synset_counts is not the cause: the join is still slow without it."
+        " But synset_counts is also read by top_synset, so it is still part of the slow join."
+    )
     assert [probe.slow for probe in result.probes if probe.kind in ("block", "pair")] == [False] * 10
     assert [len(report.probes) for report in reports][-3:] == [13, 14, 15]
     later = review_of(sample("2kFgcpe"))
@@ -116,6 +122,21 @@ def test_other_causes(database, monkeypatch, mine, golden, slow, innocent):
     result = measured(database, mine, golden, pragmas=("PRAGMA temp_store=MEMORY; cache_size=-100000",))
     assert (result.rows_equal, set(result.slow_join), result.innocent) == (True, slow, innocent)
     assert not [probe.error for probe in result.probes if probe.error]
+
+
+@pytest.mark.parametrize(("read", "is_named"), [("c", True), ("through", True), ("other", False)])
+@pytest.mark.parametrize("cte", ["", "c AS (SELECT k FROM base GROUP BY k),"], ids=["a table", "a CTE"])
+def test_an_innocent_source_that_the_slow_join_also_reads(cte, read, is_named):
+    query = f"""WITH {cte} through AS (SELECT k FROM c), b AS (SELECT k FROM {read})
+        SELECT 1 FROM a JOIN b ON b.k = a.k JOIN c ON c.k = a.k"""
+    (shape,) = shapes_of([query], "sqlite", {})
+
+    def run(probe):
+        return replace(probe, seconds=1.0 if {"a", "b"} <= set(probe.sources) else 0.0)
+
+    culprit = Bisection(shape, 1.0, 10.0, run, lambda probe: None).find()
+    assert culprit.innocent == ("c",)
+    assert ("But c is also read by b," in culprit.conclusion) == is_named
 
 
 def test_a_probe_keeps_the_join_as_it_was_written():
