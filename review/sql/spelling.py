@@ -12,6 +12,7 @@ from review.sql.syntax import function_name, listed_in, without_parentheses
 
 _SYMMETRIC = ("eq", "neq", "and", "or", "add", "mul")
 _MIRRORED = {"lt": "gt", "lte": "gte"}
+_USUAL_OPERANDS = ("this", "expression", "expressions")
 _LONGEST = 200
 _NULL = exp.null()
 
@@ -71,8 +72,10 @@ class Speller:
             return Term(self.term(node.this).spelling, "aggregate")
         if isinstance(node, exp.Count) and not node.find(exp.Column):
             return Term("count(*)", "aggregate")
-        if isinstance(node, exp.Case) and node.this and not is_volatile(node.this):
-            return self._case_of_one_value(node)
+        if isinstance(node, exp.Case) and not (node.this and is_volatile(node.this)):
+            return self._case(node.this, listed_in(node, "ifs"), node.args.get("default"))
+        if isinstance(node, exp.If):
+            return self._case(None, [node], node.args.get("false"))
         operands = [self.term(child) for child in node.iter_expressions()]
         if not operands:
             return _leaf(node)
@@ -81,23 +84,50 @@ class Speller:
             return _constant(value)
         return _call(node, operands)
 
-    def _case_of_one_value(self, node: exp.Case) -> Term:
-        """`CASE a WHEN 1` is `CASE WHEN a = 1`."""
+    def _case(self, value: exp.Expr | None, branches: list[exp.Expr], default: exp.Expr | None) -> Term:
+        """`CASE a WHEN 1` is `CASE WHEN a = 1`, and so is `iif(a = 1, …)`."""
         operands = []
-        for branch in listed_in(node, "ifs"):
-            test = _operation("eq", [self.term(node.this), self.term(branch.this)])
+        for branch in branches:
+            test = self.term(branch.this)
+            if value:
+                test = _operation("eq", [self.term(value), test])
             result = self.term(branch.args.get("true") or _NULL)
             operands.append(_operation("if", [test, result]))
-        if default := node.args.get("default"):
-            operands.append(self.term(default))
+        operands.append(self.term(default or _NULL))
         return _operation("case", operands)
 
 
 def _leaf(node: exp.Expr) -> Term:
     if isinstance(node, exp.Literal):
         return _constant(node)
-    names_a_type_or_unit = isinstance(node, exp.DataType | exp.Var)
-    return Term(node.sql(comments=False).lower(), constant=node if names_a_type_or_unit else None)
+    if isinstance(node, exp.DataType | exp.Var):
+        return Term(node.sql(comments=False).lower(), constant=node)
+    if isinstance(node, exp.Identifier | exp.HexString):
+        return Term(node.sql(comments=False).lower())
+    return Term(f"{_variant(node)}()")
+
+
+def _variant(node: exp.Expr) -> str:
+    """Its name, with what its operands don't show: settings such as TRIM's LEADING, and which operands it has."""
+    words = [function_name(node)]
+    for key, value in node.args.items():
+        if value is None or value is False or value == [] or _is_only_wording(node, key):
+            continue
+        values = value if isinstance(value, list) else [value]
+        if not all(isinstance(each, exp.Expr) for each in values):
+            words.append(f"{key}={value!r}")
+        elif key not in _USUAL_OPERANDS or (key == "expression" and not node.this):
+            words.append(key)
+    return " ".join(words)
+
+
+def _is_only_wording(node: exp.Expr, key: str) -> bool:
+    """Or it is spelled elsewhere, as a function's name and a test's NOT are."""
+    if isinstance(node, exp.Anonymous):
+        return key == "this"
+    if isinstance(node, exp.Trim) and key == "position":
+        return node.text(key) == "BOTH"
+    return key in ("negate", "is_nvl")
 
 
 def _constant(value: exp.Expr) -> Term:
@@ -105,13 +135,10 @@ def _constant(value: exp.Expr) -> Term:
 
 
 def _call(node: exp.Expr, operands: list[Term]) -> Term:
-    name = function_name(node)
-    if node.args.get("symmetric"):
-        name += " symmetric"
     if isinstance(node, exp.In) and node.expressions:
         tested, *values = operands
         operands = [tested, *map(Term, sorted({value.spelling for value in values}))]
-    term = _operation(name, operands)
+    term = _operation(_variant(node), operands)
     wraps_aggregate = isinstance(node, exp.Coalesce | exp.Filter) and operands[0].kind == "aggregate"
     if isinstance(node, exp.AggFunc) or wraps_aggregate:
         return term._replace(kind="aggregate")
