@@ -8,8 +8,10 @@ from sqlglot import exp
 from parsers.files.text import one_line
 from review.sql.differences.difference import Difference, Kind
 from review.sql.hazards import Hazard
+from review.sql.parse import as_written, dialect_named
 from review.sql.shape import JOIN_KEYWORDS, Block, Condition, Shape, Source
 from review.sql.syntax import listed_in
+from review.sql.wording import without_subqueries
 
 Line = tuple[str, str]
 """A mark (`+`, `-`, `~`, `!`, or `#` for a heading) and the text."""
@@ -73,12 +75,12 @@ def _block_lines(block: Block | None, marks: Marks) -> Iterator[Line]:
         yield from _source_lines(source, block, marks)
     if block.branches:
         yield "", f"{block.node.key.upper()} of its parts"
-    yield from _condition_lines(block.conditions_in("where"), "where", marks)
+    yield from _condition_lines(block, block.conditions_in("where"), "where", marks)
     if block.group:
-        yield "", f"group by {_sql_list(block.group)}"
-    yield from _condition_lines(block.conditions_in("having"), "having", marks)
+        yield "", f"group by {_sql_list(block.group, block)}"
+    yield from _condition_lines(block, block.conditions_in("having"), "having", marks)
     for window in block.windows:
-        yield _marked(window, marks, f"window {_sql(window.this)} per {_partition(window)}")
+        yield _marked(window, marks, f"window {_sql(window.this, block)} per {_partition(window, block)}")
     if block.limit:
         yield "", f"limit {block.limit}"
 
@@ -94,12 +96,14 @@ def _source_lines(source: Source, block: Block, marks: Marks) -> Iterator[Line]:
         text += f" {source.alias}"
     yield _marked(source, marks, text)
     conditions = [condition for condition in block.conditions if condition.owner is source]
-    yield from _condition_lines(conditions, "on", marks, indent)
+    yield from _condition_lines(block, conditions, "on", marks, indent)
 
 
-def _condition_lines(conditions: list[Condition], keyword: str, marks: Marks, indent: str = "") -> Iterator[Line]:
+def _condition_lines(
+    block: Block, conditions: list[Condition], keyword: str, marks: Marks, indent: str = ""
+) -> Iterator[Line]:
     for condition in conditions:
-        yield _marked(condition, marks, f"{indent}{keyword} {_sql(condition.node)}")
+        yield _marked(condition, marks, f"{indent}{keyword} {_sql(condition.node, block)}")
         keyword = "and"
 
 
@@ -107,19 +111,19 @@ def _marked(part: object, marks: Marks, text: str) -> Line:
     return marks.get(id(part), ""), text
 
 
-def _partition(window: exp.Window) -> str:
+def _partition(window: exp.Window, block: Block) -> str:
     if keys := listed_in(window, "partition_by"):
-        return _sql_list(keys)
+        return _sql_list(keys, block)
     return window.alias or "all rows"
 
 
-def _sql_list(nodes: list[exp.Expr]) -> str:
-    return ", ".join(_sql(node) for node in nodes)
+def _sql_list(nodes: list[exp.Expr], block: Block) -> str:
+    return ", ".join(_sql(node, block) for node in nodes)
 
 
-def _sql(node: exp.Expr) -> str:
+def _sql(node: exp.Expr, block: Block) -> str:
     """On one line, and without its subqueries, which are drawn as blocks."""
-    copy = node.copy()
-    for query in list(copy.find_all(exp.Select)):
-        query.replace(exp.Var(this="…"))
-    return one_line(copy.sql(comments=False), 120)
+    words = as_written(node, block.dialect)
+    if node.find(exp.Select):
+        words = without_subqueries(words, dialect_named(block.dialect).tokenize(words))
+    return one_line(words, 120)

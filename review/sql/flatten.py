@@ -75,7 +75,7 @@ class _Builder:
         constant = not (subqueries or is_correlated or may_be_a_join)
         threshold = term.threshold if is_whole else None
         predicate = Predicate(
-            condition, formula, block, term.spelling, threshold, frozenset(refs), tuple(subqueries), constant
+            condition, formula, block, prefix, term.spelling, threshold, frozenset(refs), tuple(subqueries), constant
         )
         self._record(predicate)
         if may_be_a_join and condition.clause != "having":

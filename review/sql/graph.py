@@ -73,6 +73,8 @@ class Predicate:
     formula: Formula
     block: Block
     """Where it is written: the graph's own block, or one merged into it."""
+    prefix: tuple[Source, ...]
+    """The path from the graph's block to that one."""
     spelling: str
     threshold: Threshold | None
     refs: frozenset[Ref]
@@ -87,6 +89,11 @@ class Predicate:
     @property
     def on_optional_node(self) -> bool:
         return any(ref.node.optional for ref in self.refs)
+
+    @property
+    def in_outer_join(self) -> bool:
+        owner = self.condition.owner
+        return owner is not None and owner.kind in ("left", "right", "full")
 
     @property
     def after_outer_join(self) -> bool:

@@ -4,7 +4,6 @@ import logging
 import re
 from typing import NamedTuple
 
-import sqlglot
 from sqlglot import exp
 from sqlglot.dialects.dialect import Dialect
 from sqlglot.dialects.sqlite import SQLite
@@ -12,6 +11,7 @@ from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.parsers.sqlite import SQLiteParser
 
 from parsers.files.text import InputError, one_line
+from review.sql.wording import keeping_words, words_of
 
 MAX_ANALYSED = 100_000
 """Characters. A longer text is shown, and not analysed."""
@@ -50,6 +50,11 @@ def dialect_named(name: str) -> Dialect:
         raise InputError(f"--dialect: {error}") from error
 
 
+def as_written(node: exp.Expr, dialect: str) -> str:
+    """In the query's own words or, where they were not kept, in its dialect."""
+    return words_of(node) or node.sql(dialect=dialect_named(dialect), comments=False)
+
+
 def without_shell_commands(text: str) -> str:
     """Blank out lines such as `.timer on`, keeping the line numbers. They are for the shell, not SQL."""
     return re.sub(r"(?m)^[ \t]*[.\\][a-z]+(?:[ \t].*)?$", "", text.removeprefix("\ufeff"))
@@ -79,8 +84,10 @@ def _statements(text: str, dialect: str) -> list[exp.Expr]:
         line, _ = _line_and_column(text, text.index("\0"))
         raise SqlError(f"line {line} has a NUL character")
     grammar = dialect_named(dialect)
+    parser = keeping_words(grammar.parser_class)(dialect=grammar)
+    sql = without_shell_commands(text)
     try:
-        statements = sqlglot.parse(without_shell_commands(text), dialect=grammar)
+        statements = parser.parse(grammar.tokenize(sql), sql)
     except ParseError as error:
         raise SqlError(_syntax_error(error)) from error
     except RecursionError:

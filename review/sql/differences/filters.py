@@ -1,20 +1,37 @@
 """Filters that one query has and the other lacks, or applies somewhere else."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Set
+from typing import Literal, NamedTuple
 
 from sqlglot import exp
 
 from review.sql.differences.difference import Difference, Sides
 from review.sql.differences.match import Pair
+from review.sql.differences.misplaced import misplaced_filters
 from review.sql.differences.naming import excerpt, subject
+from review.sql.differences.subqueries import tested_otherwise
 from review.sql.differences.unnesting import purpose_of, subquery_conditions
 from review.sql.flatten import graphs_of
 from review.sql.graph import Graph, Node, Predicate
 from review.sql.logic import equates_columns, operands_of
-from review.sql.shape import Shape
+from review.sql.shape import Condition, Shape
 from review.text.english import capital
+
+_Found = Literal["nothing", "part", "other source", "other test"]
+"""What the other query has of a filter."""
+_THEY_HAVE: dict[_Found, str] = {
+    "nothing": "has no such filter",
+    "part": "has only part of it",
+    "other source": "has it only on another source",
+    "other test": "has another condition on that subquery",
+}
+_I_HAVE: dict[_Found, str] = {
+    "nothing": "no filter here matches it",
+    "part": "only part of it is matched here",
+    "other source": "here it is only on another source",
+    "other test": "here that subquery is in another condition",
+}
 
 
 class _Place(NamedTuple):
@@ -47,25 +64,36 @@ class _Query(NamedTuple):
     """By their spelling."""
 
 
+class _Unmatched(NamedTuple):
+    predicate: Predicate
+    found: _Found
+    subquery: Predicate | None = None
+    """The other query's subquery condition that does the same."""
+
+
 def changed_filters(sides: Sides) -> Iterator[Difference]:
     """A condition is cited as it was written, and once, however many of its parts differ."""
     twins = sides.twins
     mine = _Query(sides.mine, _filters_by_spelling(sides.mine, twins))
     theirs = _Query(sides.theirs, _filters_by_spelling(sides.theirs, twins))
     _match_thresholds(mine.filters, theirs.filters)
-    for here, subquery in _unmatched(mine, theirs):
-        if subquery:
-            yield _rewritten(here, subquery, sides.other)
+    misplaced = misplaced_filters(sides)
+    extra, missing = _unmatched(mine, theirs, misplaced.mine), _unmatched(theirs, mine, misplaced.theirs)
+    for here in extra:
+        if here.subquery:
+            yield _rewritten(here.predicate, here.subquery, sides.other)
         else:
-            yield _extra(here, sides.other)
-    for there, subquery in _unmatched(theirs, mine):
-        if subquery:
-            yield _rewritten(subquery, there, sides.other)
+            yield _extra(here, missing, sides.other)
+    for there in missing:
+        if there.subquery:
+            yield _rewritten(there.subquery, there.predicate, sides.other)
         else:
-            yield _missing(there, sides.other)
+            yield _missing(there, extra, sides.other)
+    reported = {*misplaced.mine, *misplaced.theirs}
     moves = {here.condition: (here, there) for here, there in _moves(mine, theirs, sides.pairs)}
-    for here, there in moves.values():
-        yield _moved(here, there, sides.other)
+    for my_use, their_use in moves.values():
+        if my_use not in reported or their_use not in reported:
+            yield _moved(my_use, their_use, sides.other)
 
 
 def _filters_by_spelling(shape: Shape, twins: Mapping[Graph, Graph]) -> dict[str, _Filter]:
@@ -85,16 +113,28 @@ def _filters_by_spelling(shape: Shape, twins: Mapping[Graph, Graph]) -> dict[str
     return filters
 
 
-def _unmatched(query: _Query, other: _Query) -> Iterator[tuple[Predicate, Predicate | None]]:
-    """The filters that the other query lacks, each with any subquery condition that it has instead."""
+def _unmatched(query: _Query, other: _Query, misplaced: list[Predicate]) -> list[_Unmatched]:
+    """One for each condition."""
     lacking = [each.first for spelling, each in query.filters.items() if spelling not in other.filters]
-    lacking = _without_correlations(lacking, query.shape, other.shape) + list(_scattered(query, other))
-    if not lacking:
-        return
-    own_subqueries, other_subqueries = subquery_conditions(query.shape), subquery_conditions(other.shape)
-    instead = {purpose: each for purpose, each in other_subqueries.items() if purpose not in own_subqueries}
-    for predicate in {each.condition: each for each in lacking}.values():
-        yield predicate, instead.get(purpose_of(predicate)) if instead else None
+    lacking = _without_correlations(lacking, query.shape, other.shape)
+    in_part = _conditions_with(query.shape, other.filters.keys(), besides=set(misplaced))
+    found = {}
+    if lacking:
+        own_subqueries, other_subqueries = subquery_conditions(query.shape), subquery_conditions(other.shape)
+        instead = {purpose: each for purpose, each in other_subqueries.items() if purpose not in own_subqueries}
+        for each in lacking:
+            subquery = instead.get(purpose_of(each)) if instead else None
+            found[each.condition] = _Unmatched(each, "part" if each.condition in in_part else "nothing", subquery)
+    for each in [*misplaced, *_scattered(query, other)]:
+        found.setdefault(each.condition, _Unmatched(each, "part" if each.condition in in_part else "other source"))
+    for each in tested_otherwise(query.shape, other.shape):
+        found.setdefault(each.condition, _Unmatched(each, "other test"))
+    return list(found.values())
+
+
+def _conditions_with(shape: Shape, spellings: Set[str], besides: Set[Predicate]) -> set[Condition]:
+    filters = [each for graph in graphs_of(shape) for each in graph.constant_filters]
+    return {each.condition for each in filters if each.spelling in spellings and each not in besides}
 
 
 def _without_correlations(filters: list[Predicate], own: Shape, other: Shape) -> list[Predicate]:
@@ -169,18 +209,15 @@ def _has_moved(mine: _Filter, theirs: _Filter) -> bool:
 
 
 def _moved(here: Predicate, there: Predicate, other: str) -> Difference:
-    message = (
-        f"The filter {excerpt(here.condition.node)} is in the {_clause_of(here)};"
-        f" {other} has it in the {_clause_of(there)}."
-    )
+    message = f"The filter {excerpt(here)} is in the {_clause_of(here)}; {other} has it in the {_clause_of(there)}."
     return Difference("filter-moved", message, here.block.name, (here.condition, there.condition))
 
 
 def _rewritten(here: Predicate, there: Predicate, other: str) -> Difference:
     mine, theirs = ("a subquery", "a join") if here.subqueries else ("a join", "a subquery")
     message = (
-        f"{subject(here.block)} filters through {mine}, with {excerpt(here.condition.node)};"
-        f" {other} filters through {theirs}, with {excerpt(there.condition.node)}."
+        f"{subject(here.block)} filters through {mine}, with {excerpt(here)};"
+        f" {other} filters through {theirs}, with {excerpt(there)}."
     )
     return Difference("filter-moved", message, here.block.name, (here.condition, there.condition))
 
@@ -189,13 +226,15 @@ def _clause_of(predicate: Predicate) -> str:
     return f"{predicate.condition.clause.upper()} of {predicate.block.title}"
 
 
-def _extra(here: Predicate, other: str) -> Difference:
-    message = f"{subject(here.block)} filters on {excerpt(here.condition.node)}; {other} has no such filter."
-    return Difference("extra-filter", message, here.block.name, (here.condition,))
+def _extra(here: _Unmatched, missing: list[_Unmatched], other: str) -> Difference:
+    predicate = here.predicate
+    quoted = excerpt(predicate, [each.predicate for each in missing])
+    message = f"{subject(predicate.block)} filters on {quoted}; {other} {_THEY_HAVE[here.found]}."
+    return Difference("extra-filter", message, predicate.block.name, (predicate.condition,))
 
 
-def _missing(there: Predicate, other: str) -> Difference:
-    message = (
-        f"{capital(other)}'s {there.block.name} filters on {excerpt(there.condition.node)}; no filter here matches it."
-    )
-    return Difference("missing-filter", message, there.block.name, (there.condition,))
+def _missing(there: _Unmatched, extra: list[_Unmatched], other: str) -> Difference:
+    predicate = there.predicate
+    quoted = excerpt(predicate, [each.predicate for each in extra])
+    message = f"{capital(other)}'s {predicate.block.name} filters on {quoted}; {_I_HAVE[there.found]}."
+    return Difference("missing-filter", message, predicate.block.name, (predicate.condition,))

@@ -31,13 +31,13 @@ def colours(graph: Graph) -> dict[Node, str]:
     coloured = {}
     for node in graph.nodes:
         filters = sorted(each.spelling for each in graph.filters if node in each.nodes)
-        coloured[node] = digest((_what_it_reads(node), node.optional, filters))
+        coloured[node] = digest((what_it_reads(node), node.optional, filters))
     for _ in range(_ROUNDS):
         coloured = {node: _with_neighbours(graph, node, coloured) for node in graph.nodes}
     return coloured
 
 
-def _what_it_reads(node: Node) -> str:
+def what_it_reads(node: Node) -> str:
     if node.source.block:
         return fingerprint(graph_of(node.source.block))
     if node.source.is_table:

@@ -7,6 +7,7 @@ from typing import Literal
 from review.sql.differences.difference import Difference, Sides
 from review.sql.differences.fingerprint import colours
 from review.sql.differences.match import Pair
+from review.sql.differences.misplaced import misplaced_keys
 from review.sql.differences.naming import excerpt, node_name, subject
 from review.sql.flatten import graphs_of
 from review.sql.graph import Graph, Node, columns_of
@@ -36,8 +37,31 @@ def changed_keys(sides: Sides) -> Iterator[Difference]:
     for pair in sides.pairs:
         if pair.mine.uncertain or pair.theirs.uncertain:
             continue
+        changed = []
         if sorted(colours(pair.mine).values()) != sorted(colours(pair.theirs).values()):
-            yield from _changed_keys_in(pair, sides.other)
+            changed = list(_changed_keys_in(pair, sides.other))
+        yield from changed or _swapped_keys(pair, sides.other)
+
+
+def _swapped_keys(pair: Pair, other: str) -> Iterator[Difference]:
+    """The same columns by name, from other sources: `t.a < u.b` and `u.a < t.b`."""
+    if not len(pair.mine.nodes) == len(pair.theirs.nodes) == len(pair.nodes):
+        return
+    found = misplaced_keys(pair)
+    block = pair.mine.block
+    namesakes = {each.spelling: each for each in pair.theirs.equalities + pair.theirs.links + found.theirs}
+    swapped = {here.condition: here for here in found.mine if here.spelling in namesakes}
+    for here in swapped.values():
+        there = namesakes[here.spelling]
+        message = (
+            f"{subject(block)} joins on {excerpt(here, [there])};"
+            f" {other} takes those columns from other sources, in {excerpt(there, [here])}."
+        )
+        yield Difference("join-keys", message, block.name, (here.condition, there.condition))
+    reported = {each.spelling for each in found.mine}
+    for there in {each.condition: each for each in found.theirs if each.spelling not in reported}.values():
+        message = f"{subject(block)} lacks the condition {excerpt(there)} that {other}'s {pair.theirs.block.name} has."
+        yield Difference("join-keys", message, block.name, (there.condition,))
 
 
 def _changed_keys_in(pair: Pair, other: str) -> Iterator[Difference]:
@@ -51,7 +75,8 @@ def _changed_keys_in(pair: Pair, other: str) -> Iterator[Difference]:
         their_first, their_second = pair.nodes[first], pair.nodes[second]
         message = (
             f"{subject(mine.block)} joins {node_name(first, mine)} and {node_name(second, mine)}"
-            f" {_how_joined(mine, first, second)}; {other} joins them {_how_joined(theirs, their_first, their_second)}."
+            f" {_how_joined(mine, first, second, theirs)};"
+            f" {other} joins them {_how_joined(theirs, their_first, their_second, mine)}."
         )
         yield Difference("join-keys", message, mine.block.name, (second.written, their_second.written))
 
@@ -68,13 +93,13 @@ def _keys_differ(pair: Pair, first: Node, second: Node) -> bool:
     return same_sources and len(pair.mine.islands) < 2
 
 
-def _how_joined(graph: Graph, first: Node, second: Node) -> str:
+def _how_joined(graph: Graph, first: Node, second: Node, twin: Graph) -> str:
     equalities = []
     for refs in graph.equal:
         for left, right in product(columns_of(first, refs), columns_of(second, refs)):
             equalities.append(left if left == right else f"{left} = {right}")
-    conditions = dict.fromkeys(link.condition for link in graph.links if {first, second} <= link.nodes)
-    links = [excerpt(condition.node) for condition in conditions]
+    conditions = {link.condition: link for link in graph.links if {first, second} <= link.nodes}
+    links = [excerpt(link, twin.links) for link in conditions.values()]
     if not equalities and not links:
         return "only through other sources"
     return f"on {listed(sorted(equalities) + links)}"

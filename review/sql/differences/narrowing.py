@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
+from parsers.files.text import one_line
 from review.sql.differences.difference import Difference, Sides
-from review.sql.differences.naming import excerpt
 from review.sql.flatten import graph_of
 from review.sql.graph import Graph, Node, Predicate
 from review.sql.lineage import spell
+from review.sql.parse import as_written
 from review.sql.shape import Block, Shape
 from review.sql.syntax import listed_in
 
@@ -48,8 +49,9 @@ def _unnarrowed(block: Block, twin: Block, other: str) -> Difference:
         window, verb = rankings[0], "ranks"
     else:
         window, verb = block.windows[0], "runs over"
+    function = one_line(as_written(window.this, block.dialect), 70)
     message = (
-        f"In {block.title}, {excerpt(window.this)} {verb} all rows, while"
+        f"In {block.title}, {function} {verb} all rows, while"
         f" {other}'s {twin.name} first narrows its input to the groups that qualify, {_narrowing(twin).how}."
     )
     return Difference("unnarrowed-input", message, block.name, (window, twin.windows[0]))

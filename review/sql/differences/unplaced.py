@@ -18,12 +18,20 @@ def unplaced_conditions(sides: Sides) -> Iterator[Difference]:
         if not same_sources or not (mine.uncertain or theirs.uncertain):
             continue
         block, their_block = mine.block, f"{sides.other}'s {theirs.block.name}"
-        for here in _lacking(mine, theirs, sides.theirs):
-            message = f"{subject(block)} has the condition {excerpt(here.condition.node)}, which {their_block} lacks."
+        extra, missing = _lacking(mine, theirs, sides.theirs), _lacking(theirs, mine, sides.mine)
+        for here in extra:
+            lacks = "has only in part" if _has_part(theirs, here, mine) else "lacks"
+            message = f"{subject(block)} has the condition {excerpt(here, missing)}, which {their_block} {lacks}."
             yield Difference(_kind(here, "extra-filter"), message, block.name, (here.condition,))
-        for there in _lacking(theirs, mine, sides.mine):
-            message = f"{subject(block)} lacks the condition {excerpt(there.condition.node)} that {their_block} has."
+        for there in missing:
+            lacks = "lacks part of" if _has_part(mine, there, theirs) else "lacks"
+            message = f"{subject(block)} {lacks} the condition {excerpt(there, extra)} that {their_block} has."
             yield Difference(_kind(there, "missing-filter"), message, block.name, (there.condition,))
+
+
+def _has_part(twin: Graph, predicate: Predicate, graph: Graph) -> bool:
+    parts = {each.spelling for each in graph.predicates if each.condition is predicate.condition}
+    return any(each.spelling in parts for each in twin.predicates)
 
 
 def _kind(predicate: Predicate, as_a_filter: Kind) -> Kind:
