@@ -174,7 +174,7 @@ class Activity:
         command = self.call.command
         if self.call.limit or _CLOCK_WORDS.search(command) or mentions_timing(command):
             return True
-        return any(map(self._scripts.text_of, files_in_text(command)))
+        return any(_may_time(self._scripts.text_of(name)) for name in files_in_text(command))
 
     @property
     def shows_a_time(self) -> bool:
@@ -238,6 +238,12 @@ def _program_file(command: Command) -> str:
     if option in arguments[:-1]:
         return arguments[arguments.index(option) + 1]
     return ""
+
+
+@lru_cache(maxsize=256)
+def _may_time(script: str) -> bool:
+    """Itself, or through another file."""
+    return mentions_timing(script) or bool(files_in_text(script))
 
 
 @lru_cache(maxsize=256)

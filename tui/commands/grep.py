@@ -5,7 +5,6 @@ from pathlib import Path
 from review.board.copies import without_copies
 from review.board.row import quick_row
 from review.board.search import note_on, search_with_verdicts, tally
-from review.board.summarise import add_tags
 from review.jobs.entries import with_saved_search
 from review.patterns import Part, compiled
 from review.report.document import Para
@@ -15,7 +14,6 @@ from review.search.matching import Query
 from review.store.notes import tags_in
 from review.text.english import counted, listed
 from tui.commands.inputs import Options, settings_from, trials_at
-from tui.commands.jobs import surveyed
 from tui.commands.output import print_document, print_json, remark
 
 
@@ -26,6 +24,8 @@ def print_matches(
     query, settings = Query(pattern, part), settings_from(options)
     paths = trials_at(path)
     if filter_text.strip():
+        from tui.commands.jobs import surveyed  # A plain search doesn't wait for the rules' imports.
+
         paths = [Path(row.path) for row in surveyed(paths, settings, filter_text).rows]
     results = {each.path: each for each in search_with_verdicts(paths, query, settings)}
     rows = without_copies(each.row or quick_row(Path(each.path)) for each in results.values())
@@ -40,6 +40,8 @@ def print_matches(
         document = [block for row in matching for block in trial_matches(row, results[row.path])]
         print_document([*document, Para(f"{tally(rows, {row.path for row in matching}, unsearched)}.")])
     if tags := tags_in(" ".join(options["tags"]), ()):
+        from review.board.summarise import add_tags
+
         for row in matching:
             first = results[row.path].hits[0]
             add_tags(row, note_on(first, query, tags), first.call, settings)
