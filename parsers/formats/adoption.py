@@ -46,7 +46,11 @@ def adopt(orphans: list[Orphan], items: list[Item]) -> list[Item]:
             idle.append(orphan)
     for orphan in working:
         items = _place(orphan, issued, free, items)
-    return items + [turn for orphan in idle if (turn := _place_idle(orphan, free))]
+    unasked = []
+    for orphan in idle:
+        if turn := _place_idle(orphan, free):
+            unasked.append(turn)
+    return items + unasked
 
 
 def without_inherited(child: list[Item], parent: list[Item]) -> list[Item]:

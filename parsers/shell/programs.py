@@ -109,7 +109,7 @@ def times_itself(script: Script) -> bool:
 
 
 def mentions_timing(code: str) -> bool:
-    """Code that doesn't times nothing. Code that does may only read the clock: `measures_elapsed` tells."""
+    """False for code that surely times nothing. Other code may only read the clock: `measures_elapsed` tells."""
     return bool(_TIMING_WORD.search(code.lower()) and _TIMING_CODE.search(code))
 
 

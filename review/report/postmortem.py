@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from parsers.files.text import Harmless
-from parsers.model import Call, Session, Trial
+from parsers.model import Call, Session, Trial, Usage
 from review.board.neighbours import Neighbours
 from review.evidence.ending import tokens_not_in_transcript
 from review.finding import Finding
@@ -252,18 +252,20 @@ def _more_in_the_result(trial: Trial) -> str:
     """Requests that made no step, such as a summary or one that failed, are counted only there."""
     if trial.result is None:
         return ""
-    recorded, shown = trial.result.usage, trial.usage
-    if recorded.input <= shown.input * _NEARLY_EQUAL and recorded.output <= shown.output * _NEARLY_EQUAL:
+    recorded, by_steps = trial.result.usage, trial.usage
+    if recorded.input <= by_steps.input * _NEARLY_EQUAL and recorded.output <= by_steps.output * _NEARLY_EQUAL:
         return ""
-    cost = f", for ${recorded.cost:.2f}" if recorded.cost else ""
-    return tokens_in_words(recorded, None) + cost
+    return _tokens_and_cost(recorded, cached=None)
+
+
+def _tokens_and_cost(usage: Usage, cached: int | None) -> str:
+    words = tokens_in_words(usage, cached)
+    return f"{words}, for ${usage.cost:.2f}" if usage.cost else words
 
 
 def _tokens_used(trial: Trial) -> str:
-    words = tokens_in_words(trial.usage, trial.cached_tokens)
-    if trial.usage.cost:
-        words += f", for ${trial.usage.cost:.2f}"
-    if fullest := trial.session and fullest_call(trial.session):
+    words = _tokens_and_cost(trial.usage, trial.cached_tokens)
+    if trial.session and (fullest := fullest_call(trial.session)):
         words += f". The largest context before a call was {counted(context_of(fullest), 'token')}, at call {fullest.n}"
     return f"{words}."
 

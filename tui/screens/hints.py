@@ -33,27 +33,25 @@ def hint_line(hints: Sequence[Label], last: Label, status: str, width: int) -> T
 
 def tab_line(tabs: Sequence[Label], current: str, width: int) -> Text:
     """The current tab is in brackets. Where room is short, the spaces go, then the counts, then whole names."""
-    for gap, with_counts in (("   ", True), ("  ", True), (" ", True), (" ", False)):
-        line = _tabs(tabs, current, gap, with_counts)
+    for margin, gap, with_counts in ((" ", " ", True), (" ", "", True), ("", " ", True), ("", " ", False)):
+        line = _tabs(tabs, current, margin, gap, with_counts)
         if line.cell_len <= width:
             return line
-    return _tabs(
-        [tab if tab.action_id == current else tab._replace(words=tab.words[:3]) for tab in tabs], current, " ", False
-    )
+    shortened = [tab if tab.action_id == current else tab._replace(words=tab.words[:3]) for tab in tabs]
+    return _tabs(shortened, current, margin="", gap=" ", with_counts=False)
 
 
-def _tabs(tabs: Sequence[Label], current: str, gap: str, with_counts: bool) -> Text:
+def _tabs(tabs: Sequence[Label], current: str, margin: str, gap: str, with_counts: bool) -> Text:
+    """`margin` stands where the current tab has its brackets."""
     line = Text()
     for tab in tabs:
         words = f"{tab.key} {tab.words}"
         if tab.number and with_counts:
             words += f" ({tab.number:,})"
-        if tab.action_id == current:
-            text = Text(f"[{words}]", "heading")
-        else:
-            text = Text(f" {words} " if len(gap) > 1 else words, "quiet")
+        is_current = tab.action_id == current
+        text = Text(f"[{words}]", "heading") if is_current else Text(f"{margin}{words}{margin}", "quiet")
         if line:
-            line.append(gap[2:] if len(gap) > 1 else gap)
+            line.append(gap)
         line.append_text(_clickable(text, tab.action_id))
     return line
 

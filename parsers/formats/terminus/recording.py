@@ -149,7 +149,8 @@ class Recording:
         if self.prompt is None:
             self._find_marks(times, printed)
             return
-        for self.last_at, text in zip(times, printed, strict=True):
+        for at, text in zip(times, printed, strict=True):
+            self.last_at = at
             if self.prompted_at is not None or _PROMPT_SIGN.search(text):
                 self._find_prompts(without_escapes(text), self.prompt)
 

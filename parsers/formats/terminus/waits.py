@@ -130,4 +130,6 @@ def _wait(press: Press, now: Round, started_at: float | None, ended_at: float | 
 
 
 def _last_job_has_ended(screen: str) -> bool:
-    return bool(_JOB_ENDED.search(screen) and _JOB_ENDED.search(_JOB_STARTED.split(screen)[-1]))
+    if not _JOB_ENDED.search(screen):  # Nearly always, and much quicker than splitting it.
+        return False
+    return bool(_JOB_ENDED.search(_JOB_STARTED.split(screen)[-1]))

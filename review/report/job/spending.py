@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from review.jobs.survey import Scored
 from review.jobs.totals import Sum, Totals, totals_of
 from review.report.document import Document, Para, Table
-from review.text.shares import dollars
+from review.text.shares import dollars, percent
 from review.text.times import length
 
 
@@ -28,6 +28,10 @@ def summed(spent: Sum, trials: int, words: str) -> str:
     return words if spent.among == trials else f"≥{words}"
 
 
+def cached_share(totals: Totals) -> str:
+    return percent(totals.cached_share) if totals.cached_share else "?"
+
+
 def _spent(totals: Totals) -> list[str]:
     tokens = Sum(totals.tokens_in.total + totals.tokens_out.total, totals.tokens_out.among)
     loss, delegated = totals.harness_loss, totals.delegated
@@ -36,7 +40,7 @@ def _spent(totals: Totals) -> list[str]:
         summed(loss, totals.trials, length(loss.total) if loss.total else "0"),
         f"{delegated.total:.0f}/{delegated.among}" if delegated.among else "?",
         summed(tokens, totals.trials, f"{tokens.total:,.0f}"),
-        f"{totals.cached_share:.0%}" if totals.cached_share else "?",
+        cached_share(totals),
         summed(totals.cost, totals.trials, dollars(totals.cost.total)),
         str(totals.reviewed),
     ]

@@ -11,6 +11,7 @@ from review.jobs.versus import ConfigChange, Pairing, Side, TaskPair, Versus
 from review.report.document import Bullets, Document, Heading, Mono, Para, Strong, Table, Words, section, with_code
 from review.report.job.losses import kinds_of
 from review.report.job.score import about_the_range, fraction
+from review.report.job.spending import cached_share
 from review.text.english import counted, listed
 from review.text.shares import dollars, p_words, percent, points, signed
 from review.text.times import length
@@ -132,7 +133,7 @@ def _figures(first: list[Row], second: list[Row]) -> Table:
         _figure("time per trial", a.seconds, b.seconds, length),
         _figure("input tokens per trial", a.tokens_in, b.tokens_in, "{:,.0f}".format),
         _figure("output tokens per trial", a.tokens_out, b.tokens_out, "{:,.0f}".format),
-        ["cached input", *(percent(each.cached_share) if each.cached_share else "?" for each in (a, b)), ""],
+        ["cached input", cached_share(a), cached_share(b), ""],
         _figure("cost per trial", a.cost, b.cost, dollars),
     ]
     return Table(("", "A", "B", "change"), [row for row in rows if row[1:3] != ["?", "?"]], frozenset({1, 2, 3}))

@@ -9,7 +9,6 @@ from rich.text import Text
 
 from parsers.files.text import one_line, printable
 from parsers.harbor.verifier import TEST_OUTPUT
-from parsers.model import Call
 from parsers.trial import TrialReader
 from review.report.document import Document, Para
 from review.review import Review, review_trial
@@ -161,13 +160,11 @@ class TrialScreen(TabbedScreen[Pane]):
     def _begin(self, review: Review) -> None:
         visit = self._visit
         around = visit.around if visit else None
-        begun = self.pane.rows.entry if isinstance(self.pane, FirstStepsPane) and self.pane.rows.cursor else None
+        shown_so_far = self.pane
         trial = self.trial = OpenTrial(self, review, around, self._review_changed, self._go_to)
         self._compose_attempt(trial)
-        if begun and isinstance(begun.item, Call):
-            trial.go_to_call(begun.item.n)
-        elif begun:
-            trial.go_to(begun.place)
+        if isinstance(shown_so_far, FirstStepsPane):
+            shown_so_far.hand_cursor_to(trial)
         if visit:
             self.search_text = visit.search_text
             trial.go_to_call(visit.call)

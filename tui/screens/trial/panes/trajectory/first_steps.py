@@ -2,6 +2,7 @@
 
 from review.review import Review
 from tui.screens.tabbed import Pane
+from tui.screens.trial.open_trial import OpenTrial
 from tui.screens.trial.panes.trajectory.lines import TrajectoryRows
 from tui.screens.trial.panes.trajectory.pane import TrajectoryPane, detail_of
 from tui.widgets.pager import Detail
@@ -20,6 +21,13 @@ class FirstStepsPane(Pane):
 
     def detail(self) -> Detail:
         return detail_of(self.rows.entries[self.rows.cursor], self.rows, follow_up_key="")
+
+    def hand_cursor_to(self, trial: OpenTrial) -> None:
+        """A call is found by its number, since the whole trial may have more steps before it."""
+        if self.rows.call:
+            trial.go_to_call(self.rows.call.n)
+        elif self.rows.cursor:
+            trial.go_to(self.rows.entries[self.rows.cursor].place)
 
     def has_room_for(self, action_id: str, page_rows: int) -> bool:
         """Whether the action does here just what it would do in the whole trial."""
