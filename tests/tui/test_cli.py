@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.build import answer, bash, command, session_file, trialdesk
+from tests.build import answer, bash, command, session_file, trialdesk, write
 from tests.samples import GOLDEN, RUNS, copy_of, sample
 
 TRIAL = sample("2kFgcpe")
@@ -130,3 +130,11 @@ def test_reports_mask_secrets_unless_told_to_keep_them(tmp_path):
     assert trialdesk("export", path, "-o", "out.md").stderr == "trialdesk: 1 secret masked\n"
     assert key[:12] not in Path("out.md").read_text()
     assert key in trialdesk("--keep-secrets", "export", path).stdout
+
+
+def test_the_sql_report_masks_a_secret_that_only_the_transcript_names(tmp_path):
+    secret = "Zq7Lm2Xw9Rt4Vb8Nc3Kd6Hf1"
+    query = write("/app/sol.sql", f"SELECT a FROM t WHERE b = '{secret}';")
+    path = session_file(tmp_path / "s.jsonl", bash("cat .env", f"SERVICE_KEY={secret}"), query, answer())
+    assert secret in trialdesk("sql", path, "--keep-secrets").stdout
+    assert secret not in trialdesk("sql", path).stdout

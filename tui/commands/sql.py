@@ -38,7 +38,8 @@ def analyse(path: Path, measure: bool, raw: bool, as_json: bool, options: Option
     if as_json:
         print_json(sql_json(subject.sql, measurement, projection))
     else:
-        print_report(sql_document(subject.sql, measurement, projection), settings)
+        trials = [subject.trial] if subject.trial else []
+        print_report(sql_document(subject.sql, measurement, projection), settings, *trials)
 
 
 def _is_sql_file(path: Path) -> bool:
