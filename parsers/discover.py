@@ -6,7 +6,7 @@ from pathlib import Path
 
 from parsers.files.archives import refuse_archive
 from parsers.files.json_values import obj, read_json
-from parsers.files.opening import GZIP_SUFFIX, is_file, plain_or_packed
+from parsers.files.opening import GZIP_SUFFIX, is_file, is_lfs_pointer, plain_or_packed
 from parsers.files.text import InputError
 from parsers.formats.base import Found
 from parsers.formats.registry import formats
@@ -14,8 +14,8 @@ from parsers.formats.sniff import has_usual_name, sniff_among
 
 _TRIAL_FOLDERS = {"agent", "verifier", "steps", "artifacts"}
 _RECORDS = {"result.json", "config.json"}
-_SKIPPED = {".git", "node_modules", "__pycache__", ".venv", "site-packages", ".sources"}
-"""The last is where a regrade keeps copies of the trials that it regrades."""
+_SKIPPED = {".git", "node_modules", "__pycache__", ".venv", "site-packages", ".sources", "__MACOSX"}
+"""`.sources` is where a regrade keeps copies of its trials. A zip file from macOS repeats its folders in `__MACOSX`."""
 
 
 def is_trial(folder: str | Path, names: set[str] | None = None) -> bool:
@@ -145,7 +145,10 @@ def _owner_among(names: set[str]) -> str:
 
 
 def _loose_transcripts(folder: str, names: set[str]) -> list[Path]:
-    return sorted(file.path for file in _one_each(sniff_among(folder, names)))
+    """With those that Git LFS has not fetched, which become marked rows rather than silent gaps."""
+    paths = [Path(folder, name) for name in names]
+    pointers = [path for path in paths if (has_usual_name(path) or ".jsonl" in path.suffixes) and is_lfs_pointer(path)]
+    return sorted([*pointers, *(file.path for file in _one_each(sniff_among(folder, names)))])
 
 
 def _one_each(found: list[Found]) -> list[Found]:

@@ -339,6 +339,14 @@ class Identity(NamedTuple):
     """When this attempt began."""
 
 
+class Unread(NamedTuple):
+    """A file that a review needs, which is there and could not be read."""
+
+    file: str
+    why: str
+    """The same for every trial that has this fault, such as `the transcript is empty`."""
+
+
 @dataclass(frozen=True, slots=True)
 class Trial:
     """One agent's attempt at one task."""
@@ -369,6 +377,7 @@ class Trial:
     exit: AgentExit = field(default_factory=AgentExit)
     config: Mapping[str, str] = field(default_factory=dict, hash=False)
     """Harbor's config for it, by flat keys such as `environment.type`."""
+    unread: tuple[Unread, ...] = ()
 
     @property
     def model(self) -> str:

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from parsers.draft import Draft
 from parsers.files.archives import refuse_archive
-from parsers.files.folders import files_under, is_inside
+from parsers.files.folders import files_under
 from parsers.files.lines import Progress
+from parsers.files.links import LEADS_OUT, is_in_trial
 from parsers.files.opening import is_packed_copy
 from parsers.files.text import InputError, one_line
 from parsers.formats.base import Extent, Found, Source
@@ -49,6 +50,8 @@ class Reading:
         self.warnings: list[str] = []
         self.failure = ""
         """The first warning that says why a transcript outside `artifacts/` could not be read."""
+        self.failed: Path | None = None
+        """That transcript."""
         self.gaps: list[str] = []
         """Warnings about each `agent/` that gave no transcript, for no reason that `warnings` gives."""
 
@@ -58,12 +61,12 @@ class Reading:
     def of_trial(self, trial: Path, parts: list[Path], opened: Found | None) -> list[Transcript]:
         """Its root sessions. A transcript that was opened by name is the only one, unless the trial has steps."""
         if opened and len(parts) == 1:
-            return [self._read_opened(opened, self._found_beside(opened, parts[0]))]
+            return [self._read_opened(opened, self._found_beside(opened, parts[0], trial))]
         transcripts: list[Transcript] = []
         for part in parts:
             warnings_before = len(self.warnings)
-            found = self._found_in(part)
-            roots = self._best(part, found) or self._best(part, _found_at_root(part))
+            found = self._found_in(part, trial)
+            roots = self._best(part, found) or self._best(part, _found_at_root(part, trial))
             if roots and len(parts) > 1:
                 roots[0] = _headed(roots[0], part.name)
             transcripts += roots
@@ -122,23 +125,21 @@ class Reading:
             if file.damage and (file.id == main.id or format_named(file.format).is_child(file)):
                 self.warnings.append(f"{file.path.name} {file.damage}; what could be unpacked was read")
 
-    def _found_in(self, part: Path) -> list[Found]:
+    def _found_in(self, part: Path, trial: Path) -> list[Found]:
         agent = part / "agent"
         found = []
         for entry in [*files_under(agent), *files_under(part / "artifacts")]:
-            if os.path.dirname(entry.path) == str(agent) and _is_usual_transcript(Path(entry.path)):
-                found.append(presumed_transcript(Path(entry.path)))
-            elif file := sniff_listed(entry.path):
-                if not is_inside(file.path, part):
-                    self.warnings.append(f"{entry.name} leads out of the trial's folder and was not read")
-                elif file.path.is_relative_to(agent) or format_named(file.format).in_artifacts:
-                    found.append(file)
+            is_usual = os.path.dirname(entry.path) == str(agent) and _is_usual_transcript(Path(entry.path))
+            file = presumed_transcript(Path(entry.path)) if is_usual else sniff_listed(entry.path)
+            if file and not is_in_trial(file.path, trial):
+                self.warnings.append(f"{entry.name} {LEADS_OUT}")
+            elif file and (file.path.is_relative_to(agent) or format_named(file.format).in_artifacts):
+                found.append(file)
         return found
 
-    def _found_beside(self, opened: Found, part: Path) -> list[Found]:
-        if opened.path.parent == part:
-            return self._found_in(part) + _found_at_root(part)
-        return self._found_in(part)
+    def _found_beside(self, opened: Found, part: Path, trial: Path) -> list[Found]:
+        at_root = _found_at_root(part, trial) if opened.path.parent == part else []
+        return self._found_in(part, trial) + at_root
 
     def _note_failure(self, file: Found, error: InputError, part: Path) -> None:
         if self._running:  # It may only be unfinished.
@@ -146,7 +147,7 @@ class Reading:
         warning = error.within(part)
         self.warnings.append(warning)
         if not self.failure and not file.path.is_relative_to(part / "artifacts"):
-            self.failure = warning
+            self.failure, self.failed = warning, file.path
 
     def _note_gap(self, agent: Path, trial: Path, found: list[Found]) -> None:
         if self._running:
@@ -162,7 +163,7 @@ def _companions(file: Found) -> list[Found]:
     return [found for path in companions_of(file.path) if (found := sniff(path))]
 
 
-def _found_at_root(part: Path) -> list[Found]:
+def _found_at_root(part: Path, trial: Path) -> list[Found]:
     """Some who publish trials move the transcript, and what belongs with it, up from `agent/`."""
     found = []
     for entry in files_under(part, 0):
@@ -172,7 +173,7 @@ def _found_at_root(part: Path) -> list[Found]:
         else:
             found += sniff_among(part, [entry.name])
     found += [companion for file in found for companion in _companions(file)]
-    return [file for file in dict.fromkeys(found) if is_inside(file.path, part)]
+    return [file for file in dict.fromkeys(found) if is_in_trial(file.path, trial)]
 
 
 def _is_usual_transcript(path: Path) -> bool:

@@ -11,7 +11,7 @@ from parsers.discover import enclosing_trial
 from parsers.draft import chain
 from parsers.files.folders import files_under
 from parsers.files.lines import Progress
-from parsers.files.opening import is_piped, plain_path
+from parsers.files.opening import IS_A_POINTER, is_piped, plain_path
 from parsers.files.text import MB, InputError
 from parsers.formats.base import WHOLE, Extent, Found
 from parsers.formats.exits import read_exit
@@ -28,6 +28,7 @@ from parsers.running import changed_lately, ended_by_exception, has_outcome, rec
 from parsers.timing.phases import within_phases
 from parsers.timing.zones import in_utc
 from parsers.transcripts import Memories, Reading, Transcript
+from parsers.unread import unread_in
 
 _GENERIC_STEMS = ("session", "main")
 _FIRST_RECORDS = 600
@@ -160,6 +161,8 @@ class TrialReader:
         if not any((session, record.result, record.raised, verifier.output, running)):
             _refuse_if_broken(record, warnings)
 
+        unread = () if running else unread_in(record, parts, session is not None, reading.failed)
+        warnings += [f"{each.file} {IS_A_POINTER}" for each in unread if each.why.endswith("pointer")]
         identity = identify(session, record, running)
         result = record.result
         if record.raised and not running:
@@ -185,6 +188,7 @@ class TrialReader:
             read_at=read_at,
             exit=AgentExit() if running else read_exit(record, parts, result, session),
             config=record.flat_config,
+            unread=unread,
         )
 
     def _looks_live(self, record: Record, verifier: Verifier, task: Task) -> bool:

@@ -50,6 +50,7 @@ def measure_and_store(
     cancelled: Callable[[], bool] = lambda: False,
 ) -> Measurement | None:
     """`report` is given each result as it comes, the complete one before it is stored. None where it was cancelled."""
+    from review.secrets.of_a_trial import secrets_of
     from review.sql.measure import measure
     from review.sql.runner import Cancelled
 
@@ -58,5 +59,7 @@ def measure_and_store(
     except Cancelled:
         return None
     report(measurement)
-    save_measurement(subject.stored_at, subject.sql, measurement)
+    secrets = secrets_of(subject.trial)  # It is kept with the notes, which are shared.
+    secrets.learn(subject.sql.submission.text or "")
+    save_measurement(subject.stored_at, subject.sql, secrets.masked(measurement))
     return measurement

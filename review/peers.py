@@ -2,9 +2,10 @@
 
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from parsers.files.text import InputError
 from parsers.harbor.record import Record, read_record
@@ -22,11 +23,20 @@ MAX_READ = 60
 _MOST_OPENED = 5
 
 
+class Origin(NamedTuple):
+    model: str
+    job: str
+    started_at: float | None
+
+
 def folders_around(folder: Path) -> list[Path]:
-    """Those in its job and the jobs beside it that are named as trials are, or as it is."""
-    paths = []
-    for job in _folders(folder.parent.parent):
-        paths += [path for path in _folders(job) if "__" in path.name or path.name == folder.name]
+    """Those in its job and the jobs beside it that are named as trials are, or as it is.
+
+    Where its job is a link, the jobs beside the link count, and those beside the job itself.
+    """
+    above = dict.fromkeys([folder.parent.parent, Path(os.path.realpath(folder.parent)).parent])
+    jobs = _each_once([folder.parent, *(job for each in above for job in _folders(each))])
+    paths = [path for job in sorted(jobs) for path in _folders(job) if "__" in path.name or path.name == folder.name]
     return [path for path in paths if path != folder]
 
 
@@ -34,39 +44,48 @@ def of_the_same_task(paths: list[Path], folder: Path) -> list[Path]:
     return [path for path in paths if _task_part(path) == _task_part(folder)]
 
 
-def nearest_passes(trial: Trial, settings: Settings) -> list[Record]:
-    """By their recorded rewards. The same model comes first, then the same job, then the nearest in time."""
-    if trial.folder is None or not trial.task_name:
-        return []
-    records = map(read_record, of_the_same_task(folders_around(trial.folder), trial.folder)[-MAX_READ:])
-    passes = [each for each in records if each.task_name == trial.task_name and _passed(each, settings.reward)]
-    return sorted(passes, key=lambda record: _distance(record, trial))
+def distance(one: Origin, other: Origin) -> tuple[bool, bool, float]:
+    """The same model is nearest, then the same job, then the nearest in time."""
+    apart = abs(one.started_at - other.started_at) if one.started_at and other.started_at else math.inf
+    return one.model != other.model, one.job != other.job, apart
 
 
-def opened_passes(trial: Trial, settings: Settings) -> Iterator[Context]:
-    """The nearest few, each read only when it is asked for."""
-    for record in nearest_passes(trial, settings)[:_MOST_OPENED]:
+def opened(paths: Sequence[Path], settings: Settings) -> Iterator[Context]:
+    """The first few, each read only when it is asked for."""
+    for path in paths[:_MOST_OPENED]:
         with suppress(InputError):
-            yield Context(load_trial(record.folder, settings.tasks), settings.long)
+            yield Context(load_trial(path, settings.tasks), settings.long)
 
 
 def stand_in_for(trial: Trial, submission: Submission, settings: Settings) -> Golden | None:
     """The nearest passing trial's submission, where its text is surely known."""
-    for context in opened_passes(trial, settings):
+    for context in opened(_recorded_passes(trial, settings), settings):
         theirs, name = context.submission, context.trial.name
         if theirs and theirs.text and not theirs.stale and theirs.name == submission.name:
             return Golden(theirs.text, f"{theirs.path} of {name}, which passed", stand_in=name)
     return None
 
 
+def _recorded_passes(trial: Trial, settings: Settings) -> list[Path]:
+    """The nearest first. A review can't wait for the reviews of others, so this goes by their rewards."""
+    if trial.folder is None or not trial.task_name:
+        return []
+    records = map(read_record, of_the_same_task(folders_around(trial.folder), trial.folder)[-MAX_READ:])
+    passes = [each for each in records if each.task_name == trial.task_name and _passed(each, settings.reward)]
+    return [record.folder for record in sorted(passes, key=lambda record: distance(_origin(record), _origin(trial)))]
+
+
 def _passed(record: Record, reward: str) -> bool:
     return record.result is not None and verdict_by_result(counting(record.result, reward)).actual == "PASS"
 
 
-def _distance(record: Record, trial: Trial) -> tuple[bool, bool, float]:
-    own, theirs = (result.started_at if result else None for result in (trial.result, record.result))
-    apart = abs(own - theirs) if own and theirs else math.inf
-    return record.model != trial.model, record.job != trial.job, apart
+def _origin(trial: Record | Trial) -> Origin:
+    return Origin(trial.model, trial.job, trial.result.started_at if trial.result else None)
+
+
+def _each_once(folders: list[Path]) -> list[Path]:
+    """By the first path that leads to it."""
+    return list({os.path.realpath(each): each for each in reversed(folders)}.values())
 
 
 def _task_part(folder: Path) -> str:
@@ -75,5 +94,5 @@ def _task_part(folder: Path) -> str:
 
 def _folders(parent: Path) -> list[Path]:
     with suppress(OSError), os.scandir(parent) as entries:
-        return sorted(Path(entry.path) for entry in entries if entry.is_dir(follow_symlinks=False))
+        return sorted(Path(entry.path) for entry in entries if entry.name != "__MACOSX" and os.path.isdir(entry))
     return []

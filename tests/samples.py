@@ -1,5 +1,7 @@
 """Where the test data is. The recordings beside the checkout are optional."""
 
+import hashlib
+import os
 import shutil
 from pathlib import Path
 
@@ -38,3 +40,15 @@ def lone_stream(name, folder):
 
 def case(name):
     return ROOT / "tests/cases" / name
+
+
+def as_links(job, cache, shard=0):
+    """The job as a download cache keeps it: every file is a link to a blob that is named by its digest."""
+    for path in filter(Path.is_file, job.rglob("*")):
+        digest = hashlib.sha256(path.read_bytes()).hexdigest()
+        blob, link = cache / "blobs" / digest[:shard] / digest, cache / "snapshots/main" / path.relative_to(job.parent)
+        for each in (blob, link):
+            each.parent.mkdir(parents=True, exist_ok=True)
+        blob.write_bytes(path.read_bytes())
+        link.symlink_to(os.path.relpath(blob, link.parent))
+    return cache / "snapshots/main" / job.name

@@ -44,7 +44,7 @@ _SQL = (
     click.option("--runs", type=click.IntRange(1, 10**9), metavar="N", help="How often the verifier runs the query."),
 )
 _JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-_KEEP = click.option("--keep-secrets", is_flag=True, help="Leave keys, tokens and passwords unmasked in reports.")
+_KEEP = click.option("--keep-secrets", is_flag=True, help="Leave keys, tokens and passwords unmasked.")
 _FILTER = click.option("--filter", "filter_text", default="", metavar="WORDS", help="Only the trials that match.")
 _OUTPUT = click.option(
     "-o",
@@ -195,7 +195,7 @@ def score(path: Path, by: str | None, as_json: bool, filter_text: str, **options
 @click.option("--in", "part", type=click.Choice(PARTS), help="The part to search.  [default: all]")
 @click.option("--tag", "tags", multiple=True, metavar="T", help="Tag each trial that matches. May be repeated.")
 @click.option("--save", "rule_id", metavar="ID", help="Save the search in the settings, as a rule with this id.")
-@_with(_JSON, _FILTER, *_SHARED)
+@_with(_JSON, _FILTER, _KEEP, *_SHARED)
 def grep(pattern: str, path: Path, part: Part | None, as_json: bool, filter_text: str, **options: Any) -> None:
     """Print the trials that match a regular expression, whatever its case."""
     from tui.commands.grep import print_matches
@@ -243,4 +243,6 @@ def main() -> None:
         from review.store.crashes import report_crash
 
         problem = report_crash(error)
-    sys.exit(f"trialdesk: {printable(problem)}")
+    from review.secrets.known import Secrets
+
+    sys.exit(f"trialdesk: {Secrets().masked(printable(problem))}")

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from parsers.files.opening import GZIP_MAGIC, start_of
+from parsers.files.opening import GZIP_MAGIC, IS_A_POINTER, LFS_POINTER, start_of
 from parsers.files.text import InputError
 
 _ARCHIVE_NAME = re.compile(r"\.(?:tar(?:\.\w{1,4})?|tgz|tbz2?|txz|tzst|zip|7z|rar)$", re.I)
@@ -33,6 +33,8 @@ def refuse_archive(path: Path) -> None:
         start = start_of(path)
     except OSError as error:
         raise InputError("cannot read ", path, f": {error.strerror}") from error
+    if start.startswith(LFS_POINTER):
+        raise InputError(path, f" {IS_A_POINTER}")
     is_binary = b"\0" in start
     if is_archive(start) or (is_binary and is_named_as_an_archive(path.name)):
         raise InputError(path, " is an archive: unpack it, and give the folder")

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from parsers.files.links import LEADS_OUT, is_in_trial
 from parsers.files.text import MB
 
 _MAX_DEPTH = 10
@@ -23,17 +24,12 @@ def files_under(folder: str | Path, depth: int = _MAX_DEPTH) -> Iterator[os.DirE
             yield from files_under(entry.path, depth - 1)
 
 
-def is_inside(path: Path, folder: Path) -> bool:
-    """Whether the path, with its links resolved, stays in the folder."""
-    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
-
-
 def tail_of(trial: Path, path: Path, limit: int, warnings: list[str]) -> str:
     """The last `limit` bytes of one of a trial's files. Empty where it is not there, or can't be read."""
     if not os.path.isfile(path):
         return ""
-    if not is_inside(path, trial):
-        warnings.append(f"{path.name} leads out of the trial's folder and was not read")
+    if not is_in_trial(path, trial):
+        warnings.append(f"{path.name} {LEADS_OUT}")
         return ""
     try:
         with path.open("rb") as file:

@@ -9,7 +9,7 @@ from typing import Any
 
 import orjson
 
-from parsers.files.opening import plain_or_packed
+from parsers.files.opening import IS_A_POINTER, LFS_POINTER, plain_or_packed
 from parsers.files.text import MB, Harmless, InputError, read_bytes
 
 Json = dict[str, Any]
@@ -58,6 +58,8 @@ def read_json(path: Path, warnings: list[str] | None = None, limit: int = 16 * M
 
 
 def _why_not_json(raw: bytes, error: ValueError) -> str:
+    if raw.startswith(LFS_POINTER):
+        return IS_A_POINTER
     if not is_utf8(raw):
         return "is not UTF-8 text"
     if not raw.strip():

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 GZIP_SUFFIX = ".gz"
 GZIP_MAGIC = b"\x1f\x8b"
+LFS_POINTER = b"version https://git-lfs"
+IS_A_POINTER = "is a Git LFS pointer: `git lfs pull` fetches the file"
 
 _END = 32 * 1024
 _DESCRIPTOR = re.compile(r"/dev/stdin|(?:/dev|/proc/self)/fd/[0-9]{1,6}")
@@ -48,6 +50,13 @@ def is_file(path: Path) -> bool:
     return is_piped(path) or path.is_file()
 
 
+def is_lfs_pointer(path: Path) -> bool:
+    """Whether it is what a clone without Git LFS leaves in place of a large file."""
+    with suppress(OSError):
+        return path.is_file() and path.stat().st_size < 1024 and start_of(path).startswith(LFS_POINTER)
+    return False
+
+
 def plain_path(path: Path) -> Path:
     """The path that the file has when it is not gzipped."""
     if path.suffix == GZIP_SUFFIX and path.stem.strip("."):
@@ -61,9 +70,9 @@ def is_packed_copy(path: str) -> bool:
 
 
 def plain_or_packed(path: Path) -> Path:
-    """The file or, where only that is there, its gzipped form. A link is passed over, as it may lead anywhere."""
+    """The file or, where only that is there, its gzipped form."""
     packed = f"{path}{GZIP_SUFFIX}"
-    if not os.path.lexists(path) and os.path.isfile(packed) and not os.path.islink(packed):
+    if not os.path.lexists(path) and os.path.isfile(packed):
         return Path(packed)
     return path
 

@@ -23,7 +23,7 @@ _PASSWORD_IN_A_URL = re.compile(r"(?<=://)[^/@\s]+(?=@)")
 
 
 def flat_config(config: Json) -> Config:
-    """Secrets are replaced by a mark that still tells two of them apart."""
+    """A value that is named as a secret is hidden, even on screen."""
     flat: Config = {}
     for name, value in islice(config.items(), _MOST_KEYS):
         with suppress(orjson.JSONEncodeError):  # It is nested hundreds of levels deep.
@@ -40,6 +40,15 @@ def trial_config(config: Json, result: Json) -> Config:
     if checksum := string(result.get("task_checksum")):
         flat["task.checksum"] = one_line(checksum)
     return flat
+
+
+def hidden(value: str) -> str:
+    """Its digits still tell two values apart."""
+    return f"(hidden {_mark(value)})"
+
+
+def is_hidden(value: str) -> bool:
+    return bool(re.fullmatch(r"\(hidden \w{4}\)", value))
 
 
 def is_secret(key: str) -> bool:
@@ -72,7 +81,7 @@ def _as_text(key: str, value: object) -> str:
         return str(value).removesuffix(".0")
     text = value if isinstance(value, str) else orjson.dumps(value).decode()
     if is_secret(key):
-        return f"(hidden {_mark(text)})"
+        return hidden(text)
     line = one_line(_PASSWORD_IN_A_URL.sub("(hidden)", text), _LONGEST_VALUE)
     return line if len(line) < _LONGEST_VALUE else f"{line} ({_mark(text)})"
 

@@ -3,7 +3,8 @@
 import os
 from pathlib import Path
 
-from parsers.files.folders import files_under, is_inside
+from parsers.files.folders import files_under
+from parsers.files.links import is_in_trial
 from parsers.harbor.record import Record
 
 
@@ -14,7 +15,7 @@ def parts_of(record: Record) -> list[Path]:
     def place(step: Path) -> int:
         return order.index(step.name) if step.name in order else len(order)
 
-    parts = [path for path in sorted((record.folder / "steps").glob("*/")) if is_inside(path, record.folder)]
+    parts = [path for path in sorted((record.folder / "steps").glob("*/")) if is_in_trial(path, record.folder)]
     parts.sort(key=place)
     if not parts or os.path.isdir(record.folder / "agent"):
         parts.append(record.folder)
@@ -29,4 +30,4 @@ def closed_folders(parts: list[Path]) -> list[Path]:
 
 def artifacts_in(trial: Path, parts: list[Path]) -> tuple[Path, ...]:
     paths = [Path(entry.path) for part in parts for entry in files_under(part / "artifacts")]
-    return tuple(path for path in paths if is_inside(path, trial))
+    return tuple(path for path in paths if is_in_trial(path, trial))

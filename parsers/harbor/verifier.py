@@ -4,9 +4,12 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from parsers.files.folders import tail_of
 from parsers.files.json_values import dig, number, objects, read_json, string
+from parsers.files.links import LEADS_OUT, is_in_trial
+from parsers.files.opening import plain_or_packed
 from parsers.files.text import MB, InputError, printable
 from parsers.harbor.plain_output import failed_set_up
 from parsers.harbor.pytest_output import explained, runs_in, short_name, status_of, tally
@@ -59,7 +62,7 @@ def _read_run(trial: Path, folder: Path, warnings: list[str]) -> Verifier:
     output = printable(tail_of(trial, folder / "test-stdout.txt", MAX_OUTPUT, warnings))
     runs = runs_in(output)
     last = runs[-1]
-    tests = _reconciled([test for run in runs for test in run.tests], _reported(folder / "ctrf.json", warnings))
+    tests = _reconciled([test for run in runs for test in run.tests], _reported(trial, folder / "ctrf.json", warnings))
     never_ran = "" if tests or last.progress else _why_never_ran(output)
     rewards = _rewards(trial, folder)
     return Verifier(
@@ -117,11 +120,17 @@ def _last_error(output: str) -> str:
     return errors[-1] if errors else "an error during collection"
 
 
-def _reported(path: Path, warnings: list[str]) -> list[TestResult]:
+def _json_in(trial: Path, path: Path, warnings: list[str]) -> Any:
+    if not is_in_trial(plain_or_packed(path), trial):
+        raise InputError(path, f" {LEADS_OUT}")
+    return read_json(path, warnings)
+
+
+def _reported(trial: Path, path: Path, warnings: list[str]) -> list[TestResult]:
     if not os.path.exists(path):
         return []
     try:
-        report = read_json(path, warnings)
+        report = _json_in(trial, path, warnings)
     except InputError as error:
         warnings.append(error.within(path.parent))
         return []
@@ -139,7 +148,7 @@ def _reported(path: Path, warnings: list[str]) -> list[TestResult]:
 
 def _rewards(trial: Path, folder: Path) -> object:
     with suppress(InputError):
-        return read_json(folder / "reward.json")
+        return _json_in(trial, folder / "reward.json", [])
     with suppress(ValueError):
         return {"reward": float(tail_of(trial, folder / "reward.txt", MB, []))}
     return None

@@ -50,6 +50,8 @@ def _states(row: Row) -> list[str]:
     states = ["reviewed" if row.reviewed else "unreviewed", row.bucket.lower()]
     if row.error:
         states.append("broken")
+    if row.unread:
+        states.append("unread")
     if row.is_lost:
         states.append("lost")
     if row.bucket == "UNKNOWN":
@@ -83,7 +85,7 @@ _CHOICES: dict[str, Sequence[str]] = {
     "party": [*get_args(Party), *(f"{party}?" for party in get_args(Party)), "undecided"],
     "verdict": ["pass", "fail", "unknown", "unscored", "running", "err"],
     "recorded": ["pass", "fail", "err", "none"],
-    "is": ["reviewed", "unreviewed", "pass", "fail", "unknown", "unscored", "lost", "running", "broken"],
+    "is": ["reviewed", "unreviewed", "pass", "fail", "unknown", "unscored", "lost", "running", "broken", "unread"],
 }
 
 
@@ -108,7 +110,7 @@ class Filter:
     def can_tell(self, row: Row) -> bool:
         """False where the trial is not read, or a rule that the filter asks about could not be checked in it."""
         rules = [term for term in self._terms if term.key == "rule"]
-        is_read = row.complete and not row.error and not row.running
+        is_read = row.complete and not row.unread and not row.running
         return is_read and not any(_fits(term, rule.lower()) for term in rules for rule in row.unchecked)
 
     def matches(self, row: Row) -> bool:
@@ -199,9 +201,9 @@ def _has_word(row: Row, word: str) -> bool:
 
 def _in_config(wanted: str, row: Row) -> bool:
     """`KEY=VALUE` is the whole value, `KEY:VALUE` a part of it, and any other text is in a key or value that is set."""
-    keyed = _KEYED.fullmatch(wanted)
+    keyed, config = _KEYED.fullmatch(wanted), {**row.config, **row.hidden}
     if keyed is None:
-        return any(wanted in f"{key} {value}".lower() for key, value in row.config.items() if value)
+        return any(wanted in f"{key} {value}".lower() for key, value in config.items() if value)
     name, sign, text = keyed.groups()
-    value = _plain(next((value for key, value in row.config.items() if key.lower() == name), "") or UNSET)
+    value = _plain(next((value for key, value in config.items() if key.lower() == name), "") or UNSET)
     return value in (text, text.removesuffix(".0")) if sign == "=" else text in value

@@ -15,7 +15,7 @@ from review.store.settings import Settings
 def row_at_a_glance(path: Path, trial: Trial, settings: Settings) -> Row | None:
     """None where a review might change the verdict. The trial need not be timed."""
     row = quick_row(path, settings.reward)
-    if row.verdict.basis != "reward" or trial.running or trial.unreadable:
+    if row.verdict.basis != "reward" or trial.running or trial.unread:
         return None
     if row.verdict.actual != "PASS" and not _was_fairly_tested(trial):
         return None

@@ -1,7 +1,7 @@
 """A trial among the trials around it: how the same task went elsewhere, and what has happened before."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -13,8 +13,9 @@ from review.board.ledger import Occurrence, in_time_order, ledger_of
 from review.board.row import Row
 from review.board.scan import scan
 from review.board.summarise import row_of
+from review.board.unread import count_unread
 from review.finding import Finding
-from review.peers import MAX_READ, folders_around, of_the_same_task
+from review.peers import MAX_READ, Origin, distance, folders_around, of_the_same_task
 from review.review import Review
 from review.sql.result import SqlOptions
 from review.store.settings import Settings
@@ -72,8 +73,13 @@ class Neighbours:
         return [row for row in self.same_task if not row.running and row.complete]
 
     @cached_property
+    def nearest_passes(self) -> list[Row]:
+        passes = [row for row in self.same_task if row.bucket == "PASS"]
+        return sorted(passes, key=lambda row: distance(_origin(row), _origin(self._own or row)))
+
+    @property
     def passes(self) -> int:
-        return sum(row.bucket == "PASS" for row in self.same_task)
+        return len(self.nearest_passes)
 
     def never_passed(self) -> int:
         """How many trials of the task there are, this one included, if enough were scored and none passed."""
@@ -100,6 +106,8 @@ class Neighbours:
             return ""
         place = paths.index(self._own.path)
         among = counted(len(self._others) + 1, self._scope, self._scope.replace("trial", "trials"))
+        if unread := count_unread(self._others):
+            among += f", {unread:,} of which could not be read in full"
         return f"{ordinal(place + 1)} occurrence of {len(rows)} in {among}; also in {_nearest(rows, place)}."
 
     @cached_property
@@ -107,10 +115,15 @@ class Neighbours:
         return ledger_of([*self._others, self._own]) if self._own else {}
 
 
-def neighbours_of(review: Review, around: tuple[Sequence[Row], str] | None = None) -> Neighbours:
-    """`around` is what `rows_around` gives, where the caller has it already."""
+def neighbours_of(
+    review: Review,
+    around: tuple[Iterable[Row], str] | None = None,
+    prepared: Callable[[Iterable[Row]], list[Row]] = list,
+) -> Neighbours:
+    """`around` is what `rows_around` gives, where the caller has it already. Every row goes through `prepared`."""
     own = replace(row_of(review), path=str(review.trial.folder or review.trial.path))
     others, scope = around or rows_around(review.trial, review.settings)
+    own, *others = prepared([own, *others])
     return Neighbours(own, others, scope)
 
 
@@ -142,6 +155,10 @@ def _nearest(rows: list[Row], place: int) -> str:
     if more := len(rows) - 1 - len(names):
         names.append(f"{more} more")
     return listed(names)
+
+
+def _origin(row: Row) -> Origin:
+    return Origin(row.model or "", row.job or "", row.started_at)
 
 
 def _name(row: Row) -> str:

@@ -1,14 +1,14 @@
 """One trial's line on the board."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from parsers.harbor.job import evals_name
 from parsers.harbor.record import read_record
-from parsers.model import Result, Timing, Usage
+from parsers.model import Result, Timing, Trial, Unread, Usage
 from review.cause import Cause, Kind
 from review.evidence.harbor_exceptions import reward_counts
 from review.evidence.tool_errors import ToolError
@@ -63,6 +63,15 @@ class Scoring(NamedTuple):
     says_if_valid: bool
 
 
+class Stamp(NamedTuple):
+    """The state of what a row was made from, taken before that was read."""
+
+    own: str
+    """A digest for the trial's own files."""
+    others: Sequence[Sequence[object]] = ()
+    """Its task's, its notes' and its measurements'."""
+
+
 @dataclass(frozen=True, slots=True)
 class Row:
     """A review without its trial, small enough to cache and to send between processes."""
@@ -105,6 +114,15 @@ class Row:
     copies: tuple[str, ...] = ()
     """The paths of its copies, which are left out."""
     cached_tokens: int | None = None
+    unread: tuple[Unread, ...] = ()
+    stamp: Stamp | None = field(default=None, compare=False)
+    """None where it was not made by a scan."""
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+    """The trial's secrets that its texts give away, in whole or in part."""
+    fingerprints: tuple[str, ...] = ()
+    """They recognise the trial's keys in another trial's text."""
+    hidden: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """For filters, the values that a report has hidden in `config`."""
 
     @property
     def parent(self) -> str:
@@ -195,6 +213,19 @@ class Row:
         if self.verdict.actual != "PASS":
             return 50 + weight
         return weight
+
+
+def with_secrets(row: Row, trial: Trial, shown: object) -> Row:
+    """With what a report needs for masking `shown`, which holds texts that were made from the trial."""
+    from review.secrets.of_a_trial import secrets_of  # The board's first rows don't wait for this import.
+
+    secrets = secrets_of(trial)
+    secrets.masked(shown)
+    return replace(row, secrets=tuple(sorted(secrets.met)), fingerprints=tuple(sorted(secrets.fingerprints)))
+
+
+def fingerprints_of(rows: Iterable[Row]) -> set[str]:
+    return {each for row in rows for each in row.fingerprints}
 
 
 def scoring_of(result: Result | None) -> Scoring | None:

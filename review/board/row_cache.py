@@ -1,4 +1,7 @@
-"""Rows that are kept for as long as nothing that they depend on has changed."""
+"""Rows that are kept for as long as nothing that they depend on has changed.
+
+No secret is kept: a row that gives one away is made again each time, and a config is read again from its trial.
+"""
 
 from dataclasses import asdict
 from functools import cache
@@ -12,9 +15,9 @@ from parsers.files.json_values import Json
 from parsers.files.opening import is_piped
 from parsers.harbor.record import Record, read_record
 from parsers.harbor.task import find_task, task_files
-from parsers.model import Trial, Usage
+from parsers.model import Trial, Unread, Usage
 from parsers.trial import file_states
-from review.board.row import Row, RowFinding, RowNote, Scoring
+from review.board.row import Row, RowFinding, RowNote, Scoring, Stamp
 from review.cause import Cause
 from review.evidence.tool_errors import ToolError
 from review.store.cache import Cache, digest_of
@@ -36,24 +39,28 @@ class RowCache:
         self._tasks: dict[object, FileStates] = {}
 
     def get(self, path: Path) -> Row | None:
-        stored = self._cache.get(str(path), self.inputs(path))
-        return _row_from(stored) if stored else None
+        record = _record_of(path)
+        stored = self._cache.get(str(path), (self._common, self._stamp(path, record)))
+        if not stored:
+            return None
+        return _row_from({**stored, "config": record.flat_config if record and stored["config"] else {}})
 
-    def put(self, path: Path, inputs: object, annotations: FileStates, row: Row) -> None:
-        """`inputs` and `annotations` are taken before the files are read, so that a change meanwhile is not missed."""
-        if is_piped(path):  # The next pipe has the same name, and no time to tell it by.
-            return
-        self._cache.put(str(path), inputs, annotations, asdict(row))
+    def put(self, path: Path, before: Stamp, annotations: FileStates, row: Row) -> None:
+        """`before` and `annotations` are taken before the files are read, so that a change meanwhile is not missed."""
+        if not (row.secrets or is_piped(path)):  # The next pipe has the same name, and no time to tell it by.
+            self._cache.put(str(path), (self._common, before), annotations, {**asdict(row), "config": bool(row.config)})
 
-    def inputs(self, path: Path) -> object:
-        folder = path if path.is_dir() else enclosing_trial(path)
-        record = read_record(folder) if folder else None
-        return self._common, self._task_states(record), file_states(path)
+    def stamp(self, path: Path) -> Stamp:
+        """Without its notes, whose files are not known until the trial is read."""
+        return self._stamp(path, _record_of(path))
 
     def annotation_states(self, trial: Trial) -> FileStates:
         folder = self._settings.notes_dir
         notes = [notes_file(folder, key) for key in trial.keys]
         return states_of([*notes, *measurement_files(folder, trial.keys)])
+
+    def _stamp(self, path: Path, record: Record | None) -> Stamp:
+        return Stamp(own_digest(path), self._task_states(record))
 
     def _task_states(self, record: Record | None) -> FileStates:
         key = None
@@ -63,6 +70,22 @@ class RowCache:
             task = find_task(record, self._settings.tasks)
             self._tasks[key] = states_of(task_files(task)) if task else []
         return self._tasks[key]
+
+
+def own_digest(path: Path) -> str:
+    return digest_of(file_states(path))
+
+
+def is_current(row: Row) -> bool:
+    """Whether a scan would give the same row now."""
+    if row.stamp is None or row.stamp.own != own_digest(Path(row.path)):
+        return False
+    return states_of(str(state[0]) for state in row.stamp.others) == list(map(list, row.stamp.others))
+
+
+def _record_of(path: Path) -> Record | None:
+    folder = path if path.is_dir() else enclosing_trial(path)
+    return read_record(folder) if folder else None
 
 
 @cache
@@ -79,6 +102,8 @@ def _row_from(stored: Json) -> Row:
     fields["findings"] = tuple(RowFinding(*finding) for finding in fields["findings"])
     fields["notes"] = tuple(RowNote(*note) for note in fields["notes"])
     fields["tool_errors"] = tuple(ToolError(*error) for error in fields["tool_errors"])
+    fields["unread"] = tuple(Unread(*each) for each in fields["unread"])
+    fields["stamp"] = Stamp(*fields["stamp"])
     if fields["scoring"]:
         fields["scoring"] = Scoring(*fields["scoring"])
     if fields["cause"]:

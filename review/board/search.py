@@ -1,17 +1,21 @@
 """Searching many trials for a pattern, and counting those that match."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from parsers.files.text import InputError, one_line
+from parsers.harbor.verifier import TEST_OUTPUT
 from parsers.model import Trial
 from parsers.trial import load_text, load_trial
+from parsers.unread import why_refused
 from review.board.glance import row_at_a_glance
-from review.board.row import Row
+from review.board.row import Row, with_secrets
+from review.board.unread import in_words
 from review.patterns import PARTS, Part, compiled
 from review.search.matching import MOST_RUNAWAYS, Query, RanAway, matches_in
 from review.store.notes import Note
@@ -45,14 +49,14 @@ class Searched(NamedTuple):
     path: str
     hits: tuple[Hit, ...] = ()
     problem: str = ""
-    """Why it could not be searched, so that it counts neither way."""
+    """Why what was asked for could not all be searched, so that it counts neither way."""
     row: Row | None = None
     """Where it was asked for. It may have no more than the trial's verdict."""
 
 
 def typed_query(typed: str) -> tuple[Query, bool]:
     """From `in:PART REGEX`, and whether that is no regular expression and was taken as plain text."""
-    query = _with_its_part(typed)
+    query = with_its_part(typed)
     try:
         compiled(query.pattern)
     except InputError:
@@ -60,7 +64,8 @@ def typed_query(typed: str) -> tuple[Query, bool]:
     return query, False
 
 
-def _with_its_part(typed: str) -> Query:
+def with_its_part(typed: str) -> Query:
+    """From `in:PART REGEX`, or just `REGEX`."""
     keyed = re.fullmatch(r"\s*in:(\w+)(?: +(.*))?", typed, re.S)
     if keyed is None:
         return Query(typed)
@@ -101,9 +106,12 @@ def _in_workers(
         yield searched
 
 
-def tally(rows: Sequence[Row], matched: Collection[str], unsearched: Collection[str]) -> str:
-    """How many trials match, among the losses and among the passes."""
-    searched = [row for row in rows if row.path not in unsearched]
+def tally(rows: Sequence[Row], results: Mapping[str, Searched]) -> str:
+    """How many trials match, among the losses and among the passes, and how many could not be searched."""
+    outcomes = [(row, results.get(row.path) or Searched(row.path, problem="the search was stopped")) for row in rows]
+    matched = {row.path for row, each in outcomes if each.hits}
+    problems = Counter(each.problem for _, each in outcomes if each.problem)
+    searched = [row for row, each in outcomes if not each.problem]
     groups = (
         ("loss", "losses", [row for row in searched if row.is_lost]),
         ("pass", "passes", [row for row in searched if row.bucket == "PASS"]),
@@ -114,10 +122,12 @@ def tally(rows: Sequence[Row], matched: Collection[str], unsearched: Collection[
         count = sum(row.path in matched for row in members)
         if members:
             shares.append(f"{count:,} of {counted(len(members), one, many)} ({count / len(members):.0%})")
-    words = f"Matches in {', '.join(shares) or 'no trial'}"
-    if len(searched) < len(rows):
-        words += f"; {len(rows) - len(searched):,} not searched"
-    return words
+    words = [f"Matches in {', '.join(shares)}"] if shares else []
+    if problems:
+        elsewhere = sum(bool(each.hits and each.problem) for _, each in outcomes)
+        though = f" in full, of which {elsewhere:,} matched" if elsewhere else ""
+        words.append(f"{counted(problems.total(), 'trial')} not searched{though}: {in_words(problems)}")
+    return "; ".join(words) or "Matches in no trial"
 
 
 def note_on(hit: Hit, query: Query, tags: tuple[str, ...]) -> Note:
@@ -138,17 +148,30 @@ def _search(query: Query, settings: Settings | None, path: Path) -> Searched:
         trial = load_text(path) if settings else load_trial(path)
         matches = list(islice(matches_in(trial, query), MAX_HITS_PER_TRIAL))
         row = _row_of(path, trial, settings) if settings else None
-    except InputError as error:
-        return Searched(str(path), problem=str(error))
+    except InputError:
+        return Searched(str(path), problem=why_refused(path))
     except RanAway:
         return Searched(str(path), problem=_RAN_AWAY)
     except Exception as error:  # As in a scan, a bug costs this trial alone.
-        return Searched(str(path), problem=f"trialdesk could not search it ({type(error).__name__}: {error})")
-    hits = []
-    for each in matches:
-        call = each.call.n if each.call else ""
-        hits.append(Hit(str(path), each.part, each.step, call, each.file, each.matched, each.excerpt))
-    return Searched(str(path), tuple(hits), "" if hits else trial.unreadable, row)
+        return Searched(str(path), problem=f"trialdesk hit a bug ({type(error).__name__})")
+    hits = tuple(
+        Hit(str(path), each.part, each.step, each.call.n if each.call else "", each.file, each.matched, each.excerpt)
+        for each in matches
+    )
+    if row:
+        row = with_secrets(row, trial, [query.pattern, *(hit.excerpt for hit in hits)])
+    return Searched(str(path), hits, _left_unsearched(trial, query.part), row)
+
+
+def _left_unsearched(trial: Trial, part: Part | None) -> str:
+    for each in trial.unread:
+        if each.file.endswith(TEST_OUTPUT):
+            is_needed = part in (None, "verifier")
+        else:
+            is_needed = each.file != "result.json" and part not in ("verifier", "log")
+        if is_needed:
+            return each.why
+    return ""
 
 
 def _row_of(path: Path, trial: Trial, settings: Settings) -> Row:

@@ -1,18 +1,22 @@
 """A full row for one trial."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
 from parsers.files.text import InputError, one_line
 from parsers.identity import digest_of_session
-from parsers.model import Trial
+from parsers.model import Trial, Unread
 from parsers.trial import load_trial
-from review.board.row import Row, RowFinding, RowNote, quick_row, scoring_of
-from review.board.row_cache import RowCache
+from parsers.unread import why_refused
+from review.board.row import Row, RowFinding, RowNote, Stamp, quick_row, scoring_of, with_secrets
+from review.board.row_cache import RowCache, own_digest
 from review.evidence.tool_errors import tool_errors
 from review.evidence.verifier_tests import assertion_of, failing
 from review.finding import Finding
 from review.review import PlacedNote, Review, notebook_for, review_trial
+from review.secrets.known import Secrets
+from review.secrets.of_a_trial import secrets_of
 from review.store.notes import Note
 from review.store.settings import Settings
 from review.text.times import rounded
@@ -57,6 +61,7 @@ def row_of(review: Review) -> Row:
         tool_errors=tool_errors(trial),
         unchecked=tuple(review.analysis.unchecked),
         transcript_digest=digest_of_session(trial.session),
+        unread=trial.unread,
     )
 
 
@@ -92,7 +97,9 @@ def row_note(placed: PlacedNote) -> RowNote:
 
 
 def broken_row(path: Path, reason: str) -> Row:
-    return replace(quick_row(path), error=one_line(reason, 300), complete=True)
+    stamp, unread = Stamp(own_digest(path)), (Unread(path.name, why_refused(path)),)
+    error = one_line(Secrets().masked(reason), 300)
+    return replace(quick_row(path), error=error, complete=True, unread=unread, stamp=stamp)
 
 
 def toggle_reviewed(row: Row, settings: Settings) -> Row:
@@ -101,14 +108,19 @@ def toggle_reviewed(row: Row, settings: Settings) -> Row:
     return row_of_trial(trial, settings)
 
 
-def add_tags(row: Row, note: Note, call_number: str, settings: Settings) -> Trial:
-    """Save the note on that call, or on the trial, unless the trial has its tags already."""
+def add_tags(row: Row, note: Note, call_number: str, settings: Settings, fingerprints: Collection[str]) -> Trial:
+    """Save the note on that call, or on the trial, unless the trial has its tags already.
+
+    Notes are shared, so the trial's secrets are masked in it, and those of other trials by their `fingerprints`.
+    """
     trial = _still_the_same(row, settings)
     notebook = notebook_for(trial, settings)
     has = {tag for each in notebook.read().notes if not each.earlier_attempt for tag in each.tags}
     if not has.issuperset(note.tags):
         call_id = next((call.id for call in trial.calls if call.n == call_number), "")
-        notebook.save(replace(note, call_id=call_id))
+        secrets = secrets_of(trial)
+        secrets.fingerprints.update(fingerprints)
+        notebook.save(replace(note, text=secrets.masked(note.text), call_id=call_id))
     return trial
 
 
@@ -143,14 +155,16 @@ class Summariser:
     def compute(self, path: Path) -> Row:
         """Review the trial. Whatever goes wrong costs this row alone."""
         try:
-            inputs = self._cache.inputs(path)
+            before = self._cache.stamp(path)
             trial = load_trial(path, self._settings.tasks)
             annotations = self._cache.annotation_states(trial)
             row = row_of_trial(trial, self._settings)
+            row = with_secrets(row, trial, replace(row, config={}))
         except InputError as error:
             return broken_row(path, str(error))
         except Exception as error:
             return broken_row(path, f"trialdesk could not review it ({type(error).__name__}: {error})")
+        row = replace(row, stamp=before._replace(others=[*before.others, *annotations]))
         if not row.running and not row.error:
-            self._cache.put(path, inputs, annotations, row)
+            self._cache.put(path, before, annotations, row)
         return row

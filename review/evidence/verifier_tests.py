@@ -34,7 +34,8 @@ def failing(trial: Trial) -> list[TestResult]:
 
 def assertion_of(test: TestResult) -> str:
     """The same for one assertion in every trial of a task, whatever values it failed on."""
-    return f"{test.name} {test.source_line or re.sub(r'[0-9]+', '0', test.assertion)}"[:300]
+    without_values = re.sub(r"\b\w*\d\w*", "0", test.assertion[:1000])
+    return f"{test.name} {test.source_line or without_values}"[:300]
 
 
 def count_of_tests(trial: Trial) -> int:

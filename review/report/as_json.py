@@ -67,6 +67,7 @@ def review_json(review: Review, neighbours: "Neighbours") -> Json:
         "files": [file_json(made) for made in review.files],
         "other_trials": _other_trials(neighbours),
         "known": known_issues_json(neighbours, review.settings),
+        "unread": [each._asdict() for each in trial.unread],
     }
 
 
@@ -98,6 +99,7 @@ def row_json(row: Row, survey: Survey) -> Json:
         "agent": row.agent or None,
         "copies": list(row.copies),
         "known": known_json(survey, row),
+        "unread": [each._asdict() for each in row.unread],
     }
 
 

@@ -3,7 +3,7 @@
 import posixpath
 from pathlib import Path
 
-from parsers.files.folders import is_inside
+from parsers.files.links import LEADS_OUT, is_in_trial
 from parsers.files.opening import open_bytes
 from parsers.files.text import MB, InputError
 from review.evidence.context import Context
@@ -95,8 +95,8 @@ def raw_document(trial: Path, path: Path) -> Document:
 
 def raw_text(trial: Path, path: Path) -> tuple[str, bool]:
     """The start of one of a trial's files, and whether that is all of it."""
-    if not is_inside(path, trial):
-        raise InputError(path, " leads out of the trial's folder and was not read")
+    if not is_in_trial(path, trial):
+        raise InputError(path, f" {LEADS_OUT}")
     if not path.is_file():
         raise InputError(path, " is not a regular file")
     try:

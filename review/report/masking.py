@@ -1,129 +1,92 @@
-"""A document made safe to post: without secrets, and without the reviewer's home folder."""
+"""What every report and every line of JSON passes through on its way out.
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+Trials are reviewed exactly as they are, so that masking changes no finding. Their secrets are found in their whole
+texts, before anything is cut short, and are then masked by value, whatever is left of them.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TypeVar
 
 from parsers.files.text import printable
+from parsers.harbor.config import hidden
 from parsers.model import Trial
+from review.board.neighbours import Neighbours, neighbours_of
+from review.board.row import Row
+from review.jobs.survey import Survey, survey_of
 from review.report.document import Document, Para
-from review.search.passages import passages_of
+from review.review import Review
+from review.secrets.configs import is_harmless
+from review.secrets.known import MASK, Secrets, with_each_text
+from review.secrets.of_a_trial import learn_from
+from review.sql.result import SqlAnalysis
+from review.store.settings import Settings
 from review.text.english import counted
 from review.text.paths import without_home
-from review.text.secrets import is_generated, may_name_a_secret, secrets_in
 
-MASK = "(masked)"
-
-_PIECE = 8
-"""A shorter secret is masked only where it is recognised, since elsewhere it may be an ordinary word."""
-_MOST_PIECES = 500_000
-_LONGEST_PASSAGE = 200_000
-_WORD = re.compile(rf"\S{{{_PIECE},}}")
-_LINE_BREAK = re.compile(r"[\s⏎…]|\\n")
-_CUTS = ("…", "...")
+_T = TypeVar("_T")
 
 
-class Masked(NamedTuple):
-    document: Document
-    secrets: int
-    """How many different ones it had."""
+class Mask:
+    """It serves one report or one command, and is shown all that this is about before it is asked to mask."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.count = 0
+        """How many secrets the last document had."""
+        self.settings = settings
+        self._is_on = not settings.keep_secrets
+        self._secrets = Secrets()
 
     @property
     def in_words(self) -> str:
-        return f"{counted(self.secrets, 'secret')} masked"
+        return f"{counted(self.count, 'secret')} masked"
+
+    def learn(self, trial: Trial | None, sql: SqlAnalysis | None = None) -> None:
+        if self._is_on and trial:
+            learn_from(trial, self._secrets)
+        if self._is_on and sql:
+            self._secrets.learn(sql.submission.text or "")
+            self._secrets.learn(sql.golden.text if sql.golden else "")
+
+    def rows(self, rows: Iterable[Row]) -> list[Row]:
+        """It learns their secrets, and hides each config value that is not plainly harmless."""
+        rows = list(rows)
+        if not self._is_on:
+            return rows
+        for row in rows:
+            self._secrets.add(row.secrets)
+            self._secrets.fingerprints.update(row.fingerprints)
+        return list(map(_with_config_hidden, rows))
+
+    def survey(self, rows: Iterable[Row], filter_text: str = "") -> Survey:
+        return survey_of(list(map(self._with_errors_masked, self.rows(rows))), self.settings, filter_text)
+
+    def neighbours(self, review: Review, around: tuple[Iterable[Row], str] | None = None) -> Neighbours:
+        """It learns the review's secrets too."""
+        self.learn(review.trial, review.sql)
+        return neighbours_of(review, around, self.rows)
+
+    def masked(self, thing: _T) -> _T:
+        """A text, or any records, lists and mappings of texts."""
+        return self._secrets.masked(thing) if self._is_on else thing
+
+    def document(self, document: Document) -> Document:
+        """Without the reviewer's home folder too. Where it masks any secret, a last paragraph says how many."""
+        document = self.masked(with_each_text(document, lambda text: printable(without_home(text))))
+        self.count = min(len(self._secrets.met), repr(document).count(MASK)) if self._secrets.met else 0
+        if not self.count:
+            return document
+        return [*document, Para(f"{self.in_words}; --keep-secrets keeps them.", quiet=True)]
+
+    def _with_errors_masked(self, row: Row) -> Row:
+        """Errors are grouped with their numbers taken out, and what that left of a secret would not be known again."""
+        if not row.secrets:
+            return row
+        return replace(row, cause=self.masked(row.cause), tool_errors=self.masked(row.tool_errors))
 
 
-def safe_to_post(document: Document, keep_secrets: bool = False, trials: Sequence[Trial] = ()) -> Masked:
-    """Where it masks any, a last paragraph says how many.
-
-    The `trials` that it is about show the secrets whose names it doesn't quote, and those that it quotes a part of.
-    """
-    document = _with_each_text(document, without_home)
-    if keep_secrets:
-        return Masked(document, 0)
-    document = _with_each_text(document, printable)  # A colour's escape may stand between a name and its value.
-    masker = _Masker()
-    for text in _texts_of(trials):
-        masker.learn(text)
-    _with_each_text(document, masker.learn)
-    masked = Masked(_with_each_text(document, masker.masked), len(masker.met))
-    if not masked.secrets:
-        return masked
-    remark = Para(f"{masked.in_words}; --keep-secrets keeps them.", quiet=True)
-    return masked._replace(document=[*masked.document, remark])
-
-
-class _Masker:
-    def __init__(self) -> None:
-        self.met: set[str] = set()
-        """Those that it has masked, each by its longest form, so that one that was also cut short counts once."""
-        self._known: set[str] = set()
-        self._owners: dict[str, str] = {}
-        """For each run of `_PIECE` characters in a known secret, the longest such secret."""
-
-    def learn(self, text: str) -> str:
-        for start, end in secrets_in(text):
-            secret = _LINE_BREAK.sub("", text[start:end])
-            if secret not in self._known and not secret.isalpha() and len(self._owners) < _MOST_PIECES:
-                self._known.add(secret)
-                for piece in _pieces_of(secret):
-                    self._owners[piece] = max(self._owners.get(piece, ""), secret, key=len)
-        return text
-
-    def masked(self, text: str) -> str:
-        kept = []
-        done = 0
-        for start, end in sorted([*secrets_in(text), *self._parts_in(text)], key=lambda span: (span[0], -span[1])):
-            if start >= done:
-                kept += [text[done:start], MASK]
-                self.met.add(self._whole(_LINE_BREAK.sub("", text[start:end])))
-            done = max(done, end)
-        return "".join([*kept, text[done:]])
-
-    def _whole(self, part: str) -> str:
-        """Keys of one kind begin alike, so its end tells which it is."""
-        owner = self._owners.get(part[-_PIECE:], "")
-        return owner if part.rpartition("...")[2] in owner else part
-
-    def _parts_in(self, text: str) -> Iterator[tuple[int, int]]:
-        """Known secrets, and parts of them. A password may hold a word, which is no secret elsewhere."""
-        if not self._owners:
-            return
-        for word in _WORD.finditer(text):
-            places = [at for at, piece in enumerate(_pieces_of(word[0]), word.start()) if piece in self._owners]
-            for start, end in _runs(places):
-                part = text[start:end]
-                was_cut = text.startswith(_CUTS, end) or text.endswith(_CUTS, 0, start)
-                if part in self._known or was_cut or is_generated(part):
-                    yield start, end
-
-
-def _pieces_of(text: str) -> Iterator[str]:
-    return (text[start : start + _PIECE] for start in range(len(text) - _PIECE + 1))
-
-
-def _runs(places: list[int]) -> list[tuple[int, int]]:
-    """The spans that pieces at these places cover, where each follows straight on the last."""
-    spans: list[tuple[int, int]] = []
-    for place in places:
-        start = spans.pop()[0] if spans and spans[-1][1] == place + _PIECE - 1 else place
-        spans.append((start, place + _PIECE))
-    return spans
-
-
-def _texts_of(trials: Iterable[Trial]) -> Iterator[str]:
-    for trial in trials:
-        for passage in passages_of(trial):
-            if may_name_a_secret(text := passage.text[:_LONGEST_PASSAGE]):
-                yield printable(text)
-
-
-def _with_each_text(part: Any, change: Callable[[str], str]) -> Any:
-    """A document is lists, tuples and records of text, so no new kind of block can be missed."""
-    if isinstance(part, str):
-        return change(part)
-    if hasattr(part, "_fields"):
-        return part._make(_with_each_text(each, change) for each in part)
-    if isinstance(part, list | tuple):
-        return type(part)(_with_each_text(each, change) for each in part)
-    return part
+def _with_config_hidden(row: Row) -> Row:
+    unsafe = {key: value for key, value in row.config.items() if not is_harmless(key, value)}
+    if not unsafe:
+        return row
+    return replace(row, config={**row.config, **{key: hidden(value) for key, value in unsafe.items()}}, hidden=unsafe)

@@ -1,10 +1,13 @@
 """What the other trials of a task say about this one."""
 
+from pathlib import Path
+
 from review.board.neighbours import Neighbours
+from review.board.unread import about_the_unread
 from review.evidence.context import Context
 from review.files.made import MadeFile, made_files
 from review.files.replay import matching
-from review.peers import opened_passes
+from review.peers import opened
 from review.report.document import Code, Document, Inline, Mono, Para, Strong, section
 from review.review import Review
 from review.text.diffs import text_diff
@@ -17,7 +20,8 @@ def other_trials(review: Review, neighbours: Neighbours) -> Document:
     contrast = neighbours.contrast()
     if not contrast:
         return []
-    return [Para([Strong("Contrast:"), f" {contrast}", *_about_the_task(review, neighbours)])]
+    unread = about_the_unread(neighbours.same_task, "other trial")
+    return [Para([Strong("Contrast:"), f" {contrast}", *_about_the_task(review, neighbours), f" {unread}".rstrip()])]
 
 
 def _about_the_task(review: Review, neighbours: Neighbours) -> list[Inline]:
@@ -39,19 +43,21 @@ def _about_the_task(review: Review, neighbours: Neighbours) -> list[Inline]:
     return words
 
 
-def against_nearest_pass(review: Review, made: MadeFile | None = None) -> Document:
+def against_nearest_pass(review: Review, neighbours: Neighbours, made: MadeFile | None = None) -> Document:
     """One file, or else each deliverable, against the nearest passing trial's that has its text."""
     mine = [made] if made else deliverables(review.files)
     names = []
-    for context in opened_passes(review.trial, review.settings):
+    for context in opened([Path(row.path) for row in neighbours.nearest_passes], review.settings):
         names.append(context.trial.name)
         if diffs := deliverable_diffs(mine, context, "this trial", context.trial.name):
             return [
                 Para(["Against ", Mono(context.trial.name), ", the nearest trial of this task that passed."]),
                 *diffs,
             ]
+    if not neighbours.passes:
+        return [Para("No passing trial of this task was found among the trials around this one.")]
     if not names:
-        return [Para("No passing trial of this task was found in this job or in the jobs beside it.")]
+        return [Para(f"The {counted(neighbours.passes, 'passing trial')} of this task could not be read.")]
     return [Para(f"No such file's text is known in the nearest {counted(len(names), 'passing trial')}.")]
 
 

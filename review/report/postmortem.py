@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 from parsers.files.text import Harmless
 from parsers.model import Call, Session, Trial, Usage
 from review.board.neighbours import Neighbours
 from review.evidence.ending import tokens_not_in_transcript
 from review.finding import Finding
-from review.peers import nearest_passes
 from review.report import sql as sql_parts
 from review.report.around import config_splits, known_issues
 from review.report.cause import evidence, lead, leads_the_report
@@ -127,10 +127,8 @@ def _diff_offer(review: Review, neighbours: Neighbours) -> list[Words]:
     is_tested = review.cause and review.cause.was_tested
     if not (is_tested and neighbours.passes and review.analysis.case.final and review.trial.folder):
         return []
-    passes = nearest_passes(review.trial, review.settings)
-    if not passes:
-        return []
-    command = f"trialdesk compare {for_a_shell(review.trial.folder)} {for_a_shell(passes[0].folder)}"
+    nearest = Path(neighbours.nearest_passes[0].path)
+    command = f"trialdesk compare {for_a_shell(review.trial.folder)} {for_a_shell(nearest)}"
     return [["Diff its work against the nearest pass: ", Mono(command)]]
 
 

@@ -29,8 +29,8 @@ if TYPE_CHECKING:
     from review.sql.plan import Plan
 
 NO_GOLDEN = (
-    "No golden query was found, and no other passing trial of this task to stand in. Give one with --golden FILE, or"
-    " the folder of tasks with --tasks DIR."
+    "No golden query was found, and no pass in this job or the jobs beside it could stand in. Give one with --golden"
+    " FILE, or the folder of tasks with --tasks DIR."
 )
 _NOT_A_CAUSE = "Listed by likely cost. Only a plan or a measurement can show that a difference is the cause."
 _MARKS = "+ only here   - only in the other   ~ differs   ! the plan's quadratic loop"

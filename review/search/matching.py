@@ -51,9 +51,10 @@ def excerpt_of(text: str, start: int, end: int, runs_on: bool) -> str:
         stop = line_end
     begins = max(start - 30, 0)
     line_break = text.rfind("\n", begins, start)
-    if line_break >= 0:
-        return one_line(text[line_break + 1 : stop], 150)
-    return ("…" if begins else "") + one_line(text[begins:stop], 150)
+    excerpt = one_line(text[max(begins, line_break + 1) : stop], 150)
+    if text[stop : stop + 1].strip() and not excerpt.endswith("…"):
+        excerpt += "…"
+    return f"…{excerpt}" if begins and line_break < 0 else excerpt
 
 
 def matches_in(trial: Trial, query: Query) -> Iterator[Match]:

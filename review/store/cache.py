@@ -9,7 +9,7 @@ import orjson
 import platformdirs
 
 from parsers.files.text import InputError
-from review.store.files import FileStates, states_of, write_whole
+from review.store.files import PRIVATE, FileStates, states_of, write_whole
 from review.store.settings import APP
 
 
@@ -20,6 +20,9 @@ def digest_of(value: object) -> str:
 class Cache:
     def __init__(self) -> None:
         self._folder = platformdirs.user_cache_path(APP) / "rows"
+        with suppress(OSError):  # Closing the folder also closes what is in it already.
+            self._folder.mkdir(parents=True, exist_ok=True)
+            self._folder.chmod(0o700)
 
     def get(self, name: str, inputs: object) -> Any:
         """What was put under this name, if its inputs and the files that it depends on are the same."""
@@ -34,5 +37,6 @@ class Cache:
 
     def put(self, name: str, inputs: object, files: FileStates, value: object) -> None:
         payload = json.dumps({"inputs": digest_of(inputs), "files": files, "value": value})
+        checksum = hashlib.sha256(payload.encode()).hexdigest()
         with suppress(InputError):
-            write_whole(self._folder / digest_of(name), f"{hashlib.sha256(payload.encode()).hexdigest()}\n{payload}")
+            write_whole(self._folder / digest_of(name), f"{checksum}\n{payload}", mode=PRIVATE)

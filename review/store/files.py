@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import stat
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +13,8 @@ from parsers.files.text import InputError
 from parsers.model import Trial
 
 FileStates = list[list[object]]
+
+PRIVATE = 0o600
 
 
 def file_stem(key: str) -> str:
@@ -33,37 +36,47 @@ def states_of(paths: Iterable[str | Path]) -> FileStates:
     return states
 
 
+def spellings_of(path: Path) -> set[Path]:
+    """Where it is, and where it leads if it is a link."""
+    return {Path(os.path.realpath(path.parent), path.name), Path(os.path.realpath(path))}
+
+
 def refuse_inside_trial(path: Path, trial: Trial | None = None) -> None:
-    real = Path(os.path.realpath(path))
     own = set()
     if trial:
         own = {Path(os.path.realpath(each)) for each in (trial.folder, trial.transcript) if each}
-    for each in (real, *real.parents):
-        if each in own or (os.path.isdir(each / "agent") and is_trial(each)):
+    for each in {each for spelling in spellings_of(path) for each in (spelling, *spelling.parents)}:
+        if each in own or is_trial(each):
             raise InputError(f"{path} is inside a trial, and trials are never written to; choose another place")
 
 
-def write_whole(path: Path, text: str, overwrite: bool = True) -> None:
-    """Write all of the text or none of it."""
-    data = text.encode(errors="replace")
+def write_whole(path: Path, content: str | bytes, overwrite: bool = True, mode: int | None = None) -> None:
+    """Write all of it or none of it. With no `mode`, a file that is replaced keeps its own."""
+    data = content.encode(errors="replace") if isinstance(content, str) else content
     if not overwrite and os.path.lexists(path):
         raise InputError(f"{path} exists, and was left as it is")
-    if os.path.isfile(path):
-        path = Path(os.path.realpath(path))
-    scratch = path.parent / f".trialdesk-{os.urandom(4).hex()}.tmp"
     try:
-        if os.path.exists(path) and not path.is_file():  # A device or a pipe can't be replaced.
-            path.write_bytes(data)
-        else:
+        if not os.path.exists(path):
             path.parent.mkdir(parents=True, exist_ok=True)
-            scratch.write_bytes(data)
-            scratch.replace(path)
+            _replace(path, data, mode)
+        elif not path.is_file():  # A device or a pipe can't be replaced.
+            path.write_bytes(data)
+        elif os.access(path, os.W_OK):
+            _replace(path.resolve(), data, mode or stat.S_IMODE(path.stat().st_mode))
+        else:
+            raise InputError(f"cannot write {path}: it is read-only")
     except OSError as error:
-        with suppress(OSError):
-            scratch.unlink()
         raise InputError(f"cannot write {path}: {error.strerror}") from error
 
 
-def write_report(path: Path, text: str, trial: Trial | None = None, overwrite: bool = True) -> None:
-    refuse_inside_trial(path, trial)
-    write_whole(path, text, overwrite)
+def _replace(path: Path, data: bytes, mode: int | None) -> None:
+    scratch = path.parent / f".trialdesk-{os.urandom(4).hex()}.tmp"
+    try:
+        scratch.touch(0o666 if mode is None else PRIVATE, exist_ok=False)
+        scratch.write_bytes(data)
+        if mode is not None:
+            scratch.chmod(mode)
+        scratch.replace(path)
+    finally:
+        with suppress(OSError):
+            scratch.unlink()

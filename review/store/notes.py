@@ -65,10 +65,12 @@ class Annotations:
 class ChangedElsewhere(InputError):
     """Another instance has changed what was about to be overwritten. Nothing was written."""
 
-    def __init__(self, message: str, current: Note | None = None) -> None:
+    def __init__(self, message: str, current: Note | None = None, value: str = "") -> None:
         super().__init__(message)
         self.current = current
         """The note as it is stored now; None where it was deleted."""
+        self.value = value
+        """The verdict, cause, title or diagnosis as it is stored now."""
 
 
 class _Stored(NamedTuple):
@@ -172,8 +174,14 @@ class Notebook:
         fields = {"kind": "finding", "rule": rule, "call": call_id or None, "value": state}
         self._change(f"the mark on {rule}", f"finding:{rule}:{call_id}", fields, deleted=not state)
 
-    def set(self, kind: str, value: str) -> None:
-        """Set one of the things that a trial has one of, such as its `verdict` or `cause`. An empty value clears it."""
+    def set(self, kind: str, value: str, was: str | None = None) -> None:
+        """Set one of the things that a trial has one of, such as its `verdict` or `cause`. An empty value clears it.
+
+        `was` is the value that the reviewer saw. Raises `ChangedElsewhere` where another has since been stored.
+        """
+        if was is not None and (now := getattr(self.read(), kind)) not in (was, value):
+            change = f"changed elsewhere, to: {one_line(now, _LONGEST_TITLE)}" if now else "cleared elsewhere"
+            raise ChangedElsewhere(f"not saved: the {kind} has been {change}", value=now)
         what = "the reviewed mark" if kind == "reviewed" else f"the {kind}"
         self._change(what, kind, {"kind": kind, "value": value}, deleted=not value)
 

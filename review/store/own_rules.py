@@ -1,34 +1,49 @@
-"""Adding a rule to the settings file. It is appended, so that all else in the file stays as it was written."""
+"""Adding a rule to the settings file. All else in the file stays as it was written."""
 
+import fcntl
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from parsers.files.text import MB, InputError, read_bytes, read_text
 from review.store.entries import OwnRule
-from review.store.files import refuse_inside_trial
+from review.store.files import refuse_inside_trial, write_whole
 from review.store.settings import settings_in
 
 
 def save_rule(rule: OwnRule, path: Path) -> tuple[OwnRule, ...]:
     """Returns every rule that the file then has. Nothing is written unless the whole file would still be valid."""
     refuse_inside_trial(path)
-    exists = os.path.exists(path)
-    before = read_text(path) if exists else ""
-    settings_in(before, path)
-    addition = _as_toml(rule)
-    if before:
-        addition = f"\n{addition}" if before.endswith("\n") else f"\n\n{addition}"
-    rules = settings_in(before + addition, path).rules
-    if exists and b"\r\n" in read_bytes(path, MB):
-        addition = addition.replace("\n", "\r\n")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("ab") as file:
-            file.write(addition.encode(errors="replace"))
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from error
+    with _alone_in(path.resolve().parent):
+        exists = os.path.exists(path)
+        before, stored = (read_text(path), read_bytes(path, MB)) if exists else ("", b"")
+        settings_in(before, path)
+        addition = _as_toml(rule)
+        if before:
+            addition = f"\n{addition}" if before.endswith("\n") else f"\n\n{addition}"
+        rules = settings_in(before + addition, path).rules
+        if b"\r\n" in stored:
+            addition = addition.replace("\n", "\r\n")
+        write_whole(path, stored + addition.encode(errors="replace"))
     return rules
+
+
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    """Or two saves at once would each replace the file, and one rule would be lost."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(folder, os.O_RDONLY)
+    except OSError as error:
+        raise InputError(f"cannot write in {folder}: {error.strerror}") from error
+    try:
+        with suppress(OSError):  # Some network file systems have no such lock.
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def _as_toml(rule: OwnRule) -> str:

@@ -114,3 +114,10 @@ def test_the_public_trajectories():
     assert len(counts) == 4 and min(counts) >= 2
     codex = load_trial(real("mLcaxLB")).calls
     assert (codex[4].command, codex[4].duration.seconds, codex[4].exit_code) == ("runme run update-go-deps", 26.7153, 0)
+
+
+@pytest.mark.parametrize("source", ["model", None, ["agent"]])
+def test_a_step_with_an_unknown_source_keeps_its_calls_and_is_warned_of(tmp_path, source):
+    call = {"tool_call_id": "c1", "function_name": "bash", "arguments": {"command": "make"}}
+    trial = load_trial(atif_file(tmp_path / "t.json", {"source": source, "tool_calls": [call]}))
+    assert [each.command for each in trial.calls] == ["make"] and "unknown source" in trial.warnings[0]

@@ -36,13 +36,17 @@ def test_one_other_trial_says_nothing_about_the_task(tmp_path):
     assert "tally__1" in words and "points at" not in words and "No trial" not in words
 
 
+def against_a_pass(review):
+    return markdown(against_nearest_pass(review, neighbours_of(review)))
+
+
 def test_the_deliverable_against_the_nearest_pass(tmp_path):
-    diff = markdown(against_nearest_pass(job(tmp_path, wrong(), wrong(), "total = 42\n")))
+    diff = against_a_pass(job(tmp_path, wrong(), wrong(), "total = 42\n"))
     assert "`tally__2`" in diff and "-total = 42\n+total = 41" in diff
 
 
 def test_with_no_pass_there_is_no_diff(tmp_path):
-    assert "No passing trial" in markdown(against_nearest_pass(job(tmp_path, wrong(), wrong())))
+    assert "No passing trial" in (against_a_pass(job(tmp_path, wrong(), wrong())))
 
 
 def test_a_passing_submission_stands_in_for_golden_and_is_named(tmp_path):

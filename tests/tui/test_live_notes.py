@@ -138,3 +138,38 @@ async def test_a_note_that_may_be_another_trials_says_so(tmp_path):
         assert "On call 1, maybe from another trial: whose?" in user.screen
         await user.press("5")
         assert "(maybe from another trial) whose?" in user.row
+
+
+@pytest.mark.parametrize(
+    ("keys", "stored"), [(["enter"], "theirs\n\nmine"), (["ctrl+r"], "mine"), (["escape"], "theirs")]
+)
+async def test_a_diagnosis_from_another_window_is_not_silently_replaced(folder, keys, stored):
+    async with opened(folder) as user:
+        await user.press("D", *"mine", "escape")
+        other_instance(folder).set("diagnosis", "theirs")
+        await user.press("D", "enter")
+        assert "changed elsewhere, to: theirs" in user.screen
+        await user.press(*keys)
+    assert review_of(folder).annotations.diagnosis == stored
+
+
+async def test_a_title_from_another_window_is_replaced_only_on_request(folder):
+    async with opened(folder) as user:
+        await user.press("T", *"mine")
+        other_instance(folder).set("title", "theirs")
+        await user.press("enter", "enter")
+        assert "changed elsewhere, to: theirs" in user.screen and review_of(folder).title == "theirs"
+        await user.press("ctrl+r")
+    assert review_of(folder).title == "mine"
+
+
+@pytest.mark.parametrize(("key", "kind", "theirs"), [("V", "verdict", "UNKNOWN"), ("C", "cause", "gave-up")])
+async def test_a_choice_from_another_window_is_replaced_only_once_it_was_seen(folder, key, kind, theirs):
+    async with opened(folder) as user:
+        await user.press(key)
+        other_instance(folder).set(kind, theirs)
+        await user.press("2")
+        assert f"changed elsewhere, to: {theirs}" in user.told
+        assert getattr(review_of(folder).annotations, kind) == theirs
+        await user.press(key, "2")
+    assert getattr(review_of(folder).annotations, kind) not in (theirs, "")

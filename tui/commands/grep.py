@@ -2,49 +2,74 @@
 
 from pathlib import Path
 
+from parsers.files.text import InputError
 from review.board.copies import without_copies
-from review.board.row import quick_row
-from review.board.search import note_on, search_with_verdicts, tally
+from review.board.row import Row, fingerprints_of, quick_row
+from review.board.search import Searched, note_on, search_with_verdicts, tally, with_its_part
 from review.jobs.entries import with_saved_search
 from review.patterns import Part, compiled
 from review.report.document import Para
 from review.report.job.as_json import searched_json
 from review.report.job.matches import trial_matches
+from review.report.masking import Mask
 from review.search.matching import Query
 from review.store.notes import tags_in
+from review.store.settings import Settings
 from review.text.english import counted, listed
 from tui.commands.inputs import Options, settings_from, trials_at
-from tui.commands.output import print_document, print_json, remark
+from tui.commands.output import print_json, print_report, remark
 
 
 def print_matches(
     pattern: str, part: Part | None, path: Path, as_json: bool, filter_text: str, options: Options
 ) -> None:
-    compiled(pattern)
-    query, settings = Query(pattern, part), settings_from(options)
-    paths = trials_at(path)
+    query, settings = _query(pattern, part), settings_from(options)
+    paths, mask = trials_at(path), Mask(settings)
     if filter_text.strip():
         from tui.commands.jobs import surveyed  # A plain search doesn't wait for the rules' imports.
 
-        paths = [Path(row.path) for row in surveyed(paths, settings, filter_text).rows]
+        paths = [Path(row.path) for row in surveyed(paths, mask, filter_text).rows]
     results = {each.path: each for each in search_with_verdicts(paths, query, settings)}
-    rows = without_copies(each.row or quick_row(Path(each.path)) for each in results.values())
+    rows = without_copies(mask.rows(each.row or quick_row(Path(each.path)) for each in results.values()))
     matching = [row for row in rows if results[row.path].hits]
-    unsearched = {row.path: results[row.path].problem for row in rows if results[row.path].problem}
-    for name, problem in sorted(unsearched.items()):
-        remark(f"{name} was not searched: {problem}")
+    # Before anything is printed, since a reader such as `head` may stop the program by closing the pipe.
+    kept = [*_save(query, options["rule_id"], settings), *_tag(query, rows, results, options["tags"], settings)]
+    counts = f"{tally(rows, results)}."
     if as_json:
         for row in matching:
-            print_json(searched_json(row, results[row.path]))
+            print_json(searched_json(row, results[row.path]), mask)
+        if any(results[row.path].problem for row in rows):
+            remark(counts, mask)
     else:
         document = [block for row in matching for block in trial_matches(row, results[row.path])]
-        print_document([*document, Para(f"{tally(rows, {row.path for row in matching}, unsearched)}.")])
-    if tags := tags_in(" ".join(options["tags"]), ()):
-        from review.board.summarise import add_tags
+        print_report([*document, Para(counts)], mask)
+    for words in kept:
+        remark(words, mask)
 
-        for row in matching:
-            first = results[row.path].hits[0]
-            add_tags(row, note_on(first, query, tags), first.call, settings)
-        remark(f"tagged {counted(len(matching), 'trial')} with {listed(tags)}")
-    if options["rule_id"] is not None:
-        remark(f"saved the rule in {with_saved_search(settings, query, options['rule_id']).source}")
+
+def _query(typed: str, part: Part | None) -> Query:
+    query = with_its_part(typed)
+    if part and query.part not in (None, part):
+        raise InputError(f"--in {part} and in:{query.part} name different parts; give one of them")
+    compiled(query.pattern)
+    return query._replace(part=query.part or part)
+
+
+def _save(query: Query, rule_id: str | None, settings: Settings) -> list[str]:
+    if rule_id is None:
+        return []
+    return [f"saved the rule in {with_saved_search(settings, query, rule_id).source}"]
+
+
+def _tag(
+    query: Query, rows: list[Row], results: dict[str, Searched], typed: tuple[str, ...], settings: Settings
+) -> list[str]:
+    if not (tags := tags_in(" ".join(typed), ())):
+        return []
+    from review.board.summarise import add_tags
+
+    firsts = [(row, results[row.path].hits[0]) for row in rows if results[row.path].hits]
+    fingerprints = fingerprints_of(rows)
+    for row, hit in firsts:
+        add_tags(row, note_on(hit, query, tags), hit.call, settings, fingerprints)
+    return [f"tagged {counted(len(firsts), 'trial')} with {listed(tags)}"]

@@ -1,13 +1,13 @@
-"""Printing documents and JSON."""
+"""Printing documents and JSON, each through a `Mask`."""
 
 import json
 import sys
 from pathlib import Path
 
 from parsers.files.text import printable
-from parsers.model import Trial
 from review.report.document import Document
-from review.store.settings import Settings
+from review.report.masking import Mask
+from review.store.files import write_whole
 
 _UNWRAPPED = 100_000
 _TERMINAL_TONES = {
@@ -34,36 +34,28 @@ def write(text: str) -> None:
     sys.stdout.buffer.flush()
 
 
-def print_json(value: object) -> None:
+def print_json(value: object, mask: Mask) -> None:
     # All in ASCII, so that no control or bidi character reaches a terminal.
-    write(json.dumps(value).replace("\x7f", "\\u007f") + "\n")
+    write(json.dumps(mask.masked(value)).replace("\x7f", "\\u007f") + "\n")
 
 
-def write_markdown(document: Document, output: Path | None, settings: Settings, *trials: Trial) -> None:
+def write_markdown(document: Document, output: Path | None, mask: Mask) -> None:
     from review.report.markdown import markdown
-    from review.report.masking import safe_to_post
-    from review.store.files import write_report
 
-    masked = safe_to_post(document, settings.keep_secrets, trials)
+    text = markdown(mask.document(document))
     if not output or str(output) == "-":
-        write(markdown(masked.document))
+        write(text)
         return
-    write_report(output, markdown(masked.document), next(iter(trials), None))
-    if masked.secrets:
-        remark(masked.in_words)
+    write_whole(output, text)
+    if mask.count:
+        remark(mask.in_words, mask)
 
 
-def print_report(document: Document, settings: Settings, *trials: Trial) -> None:
-    from review.report.masking import safe_to_post
-
-    print_document(safe_to_post(document, settings.keep_secrets, trials).document)
+def remark(words: str, mask: Mask) -> None:
+    print(mask.masked(printable(f"trialdesk: {words}")), file=sys.stderr)
 
 
-def remark(words: str) -> None:
-    print(printable(f"trialdesk: {words}"), file=sys.stderr)
-
-
-def print_document(document: Document) -> None:
+def print_report(document: Document, mask: Mask) -> None:
     """In colour and wrapped on a terminal; plain and unwrapped in a pipe, so that a sentence can be searched for."""
     from rich.console import Console
     from rich.text import Text
@@ -71,6 +63,7 @@ def print_document(document: Document) -> None:
 
     from tui.render import block_lines, is_spaced
 
+    document = mask.document(document)
     console = Console(theme=Theme(_TERMINAL_TONES), highlight=False)
     on_terminal = sys.stdout.isatty()
     width = console.width if on_terminal else _UNWRAPPED

@@ -7,6 +7,7 @@ from parsers.files.text import InputError, printable
 from parsers.trial import load_trial
 from review.measuring import SqlSubject, measure_and_store, sql_of_file, sql_of_review
 from review.report.as_json import sql_json
+from review.report.masking import Mask
 from review.report.sql import sql_document
 from review.review import review_path, review_trial
 from review.sql.measurement import Measurement
@@ -14,7 +15,7 @@ from review.sql.recover import Submission
 from review.store.settings import Settings
 from review.verdict.projection import project
 from tui.commands.inputs import Options, one_trial_at, settings_from
-from tui.commands.output import print_json, print_report, write
+from tui.commands.output import print_json, print_report, remark, write
 
 _CLEAR_LINE = "\r\x1b[K"
 
@@ -31,15 +32,16 @@ def analyse(path: Path, measure: bool, raw: bool, as_json: bool, options: Option
             raise InputError(f"no SQL was submitted in {path}, so there is nothing to measure")
         write("null\n" if as_json else "No SQL was submitted in this trial.\n")
         return
-    measurement = _measure(subject, settings) if measure else subject.stored_measurement()
+    mask = Mask(settings)
+    mask.learn(subject.trial, subject.sql)
+    measurement = _measure(subject, mask) if measure else subject.stored_measurement()
     projection = None
     if settings.sql.runs:
         projection = project(settings.sql.runs, subject.trial, measurement)
     if as_json:
-        print_json(sql_json(subject.sql, measurement, projection))
+        print_json(sql_json(subject.sql, measurement, projection), mask)
     else:
-        trials = [subject.trial] if subject.trial else []
-        print_report(sql_document(subject.sql, measurement, projection), settings, *trials)
+        print_report(sql_document(subject.sql, measurement, projection), mask)
 
 
 def _is_sql_file(path: Path) -> bool:
@@ -70,21 +72,21 @@ def _print_raw(submission: Submission) -> None:
     write(printable(submission.text) if sys.stdout.isatty() else submission.text)
 
 
-def _measure(subject: SqlSubject, settings: Settings) -> Measurement | None:
+def _measure(subject: SqlSubject, mask: Mask) -> Measurement | None:
     latest: Measurement | None = None
 
     def report(so_far: Measurement) -> None:
         nonlocal latest
         if sys.stderr.isatty():
-            _print_progress(so_far, latest)
+            _print_progress(mask.masked(so_far), latest)
         latest = so_far
 
     try:
-        measure_and_store(subject, settings.sql, report)
+        measure_and_store(subject, mask.settings.sql, report)
     except InputError as error:
         if latest is None or latest.doing:
             raise
-        print(printable(f"trialdesk: the measurement was not stored: {error}"), file=sys.stderr)
+        remark(f"the measurement was not stored: {error}", mask)
     return latest
 
 

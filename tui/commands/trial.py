@@ -6,8 +6,8 @@ from pathlib import Path
 from parsers.files.text import InputError, printable
 from parsers.model import Call, Trial
 from parsers.trial import load_trial
-from review.board.neighbours import neighbours_of
 from review.report.as_json import review_json
+from review.report.masking import Mask
 from review.report.postmortem import post_mortem
 from review.review import notebook_for, review_path
 from review.store.notes import Note, tags_in
@@ -18,10 +18,12 @@ from tui.placing import placed_on
 
 def show(path: Path, as_json: bool, options: Options) -> None:
     review = review_path(one_trial_at(path), settings_from(options))
+    mask = Mask(review.settings)
+    neighbours = mask.neighbours(review)
     if as_json:
-        print_json(review_json(review, neighbours_of(review)))
+        print_json(review_json(review, neighbours), mask)
     else:
-        print_report(post_mortem(review, neighbours_of(review)), review.settings, review.trial)
+        print_report(post_mortem(review, neighbours), mask)
 
 
 def note(path: Path, text: str, call: str | None, tags: tuple[str, ...], options: Options) -> None:

@@ -5,7 +5,7 @@ import shlex
 import signal
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 from textual.app import SuspendNotSupported
@@ -15,8 +15,6 @@ from textual.widgets import TextArea
 
 from parsers.files.text import InputError, printable, read_text
 from tui.dialogs.base import Dialog, in_order
-
-_HINT = "enter saves   ctrl+j new line   ctrl+e $EDITOR   esc closes"
 
 
 class _Text(TextArea):
@@ -66,23 +64,6 @@ class Writing(Dialog):
             if problem:
                 raise InputError(problem)
             return printable(read_text(path)).rstrip()
-
-
-class TextDialog(Writing):
-    """`keep` is given the unsaved text on Esc, so that opening the dialog again brings it back."""
-
-    def __init__(self, title: str, text: str, save: Callable[[str], None], keep: Callable[[str], None]) -> None:
-        super().__init__(title, _HINT, text)
-        self._save = save
-        self._keep = keep
-
-    def submit(self) -> None:
-        self._save(self._text.text)
-        self.dismiss()
-
-    def action_cancel(self) -> None:
-        self._keep(self._text.text)
-        self.dismiss()
 
 
 def _run_editor(editor: str, path: Path) -> str:

@@ -2,21 +2,24 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from parsers.files.text import InputError, printable
-from parsers.model import Trial
 from review.report.document import Document
 from review.report.markdown import markdown
-from review.report.masking import safe_to_post
-from review.store.files import refuse_inside_trial, write_report
+from review.report.masking import Mask
+from review.store.destinations import refuse_what_is_read
+from review.store.files import write_whole
 from tui.dialogs.prompt import Prompt
 from tui.screens.base import DeskScreen
 from tui.work import Job
 
 
-def offer_export(screen: DeskScreen, name: str, build: Callable[[Job], Document], trial: Trial | None = None) -> None:
+def offer_export(
+    screen: DeskScreen, name: str, build: Callable[[Job, Mask], Document], sources: Sequence[Path]
+) -> None:
+    """`sources` are the trials that the document is about."""
     app = screen.app
     suggested = _unused_name(name)
     may_overwrite: set[Path] = set()
@@ -25,15 +28,15 @@ def offer_export(screen: DeskScreen, name: str, build: Callable[[Job], Document]
         path = Path(os.path.expanduser(text.strip() or suggested))
         if os.path.isdir(path):
             path /= suggested
-        refuse_inside_trial(path, trial)
+        refuse_what_is_read(path, screen.settings, sources)
         if os.path.lexists(path) and path not in may_overwrite:
             may_overwrite.add(path)
             raise InputError(f"{path} exists. Enter again overwrites it.")
 
         def write(job: Job) -> str:
-            masked = safe_to_post(build(job), screen.settings.keep_secrets, [trial] if trial else [])
-            write_report(path, markdown(masked.document), trial, overwrite=path in may_overwrite)
-            return f"Exported, with {masked.in_words}, to {path}" if masked.secrets else f"Exported to {path}"
+            mask = Mask(screen.settings)
+            write_whole(path, markdown(mask.document(build(job, mask))), overwrite=path in may_overwrite)
+            return f"Exported, with {mask.in_words}, to {path}" if mask.count else f"Exported to {path}"
 
         screen.jobs.start(f"export {path}", write, written, "Exporting…", vital=True)
 

@@ -1,17 +1,19 @@
 """B against A: the tasks that flipped between two arms, and two trials side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 from rich.text import Text
 
 from parsers.files.text import InputError
+from review.board.unread import about_the_unread
 from review.jobs.score import score_of
 from review.jobs.versus import TaskPair, Versus
 from review.report.document import Document, Heading, Para, Strong
 from review.report.job.score import fraction
 from review.report.job.versus import conclusion, pair_detail, side_words, versus_report, what_moved
+from review.report.masking import Mask
 from review.store.settings import Settings
 from tui.cells import tail_cell
 from tui.keys import EVERYWHERE, PANES, VERSUS
@@ -94,14 +96,16 @@ class VersusScreen(TabbedScreen[Pane]):
     ACTIONS = (*VERSUS, *PANES, *EVERYWHERE)
     BINDINGS = bindings(ACTIONS)
 
-    def __init__(self, settings: Settings, result: Versus, filter_text: str) -> None:
+    def __init__(
+        self, settings: Settings, result: Versus, filter_text: str, exported: Callable[[Mask], Versus]
+    ) -> None:
+        """`exported` gives the same result from rows that have been through a mask."""
         super().__init__(settings)
         self._result = result
+        self._exported = exported
         self._remarks: Document = []
         if filter_text:
             self._remarks.append(Para(f"Only the trials that match {filter_text}."))
-        if not all(row.complete for side in (result.a, result.b) for row in side.rows):
-            self._remarks.append(Para("Some trials were not read yet, so their causes are missing."))
         moved = what_moved(result, level=3)
         self.set_panes([_FlipsPane(result, moved), _MovedPane(moved)])
         self.handlers["export"] = self._export
@@ -120,6 +124,8 @@ class VersusScreen(TabbedScreen[Pane]):
 
     def callout_lines(self, width: int) -> Sequence[Text]:
         blocks = [Para(Strong(conclusion(self._result.all))), *self._remarks]
+        if unread := about_the_unread([*self._result.a.rows, *self._result.b.rows]):
+            blocks.append(Para(Strong(unread, "medium")))
         return [line for block in blocks for line in block_lines(block, width)]
 
     def hint_ids(self) -> Sequence[str]:
@@ -138,5 +144,9 @@ class VersusScreen(TabbedScreen[Pane]):
     def _export(self) -> None:
         from tui.screens.export import offer_export
 
-        heading, *rest = versus_report(self._result)
-        offer_export(self, "comparison", lambda job: [heading, *self._remarks, *rest])
+        def build(job: object, mask: Mask) -> Document:
+            heading, *rest = versus_report(self._exported(mask))
+            return [heading, *self._remarks, *rest]
+
+        sources = [Path(row.path) for side in (self._result.a, self._result.b) for row in side.rows]
+        offer_export(self, "comparison", build, sources)

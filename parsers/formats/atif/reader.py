@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from parsers.draft import Draft, DraftCall, DraftChild, Item, Turn, calls_in, turns_in
-from parsers.files.folders import is_inside
 from parsers.files.json_values import (
     MAX_DOCUMENT,
     Json,
@@ -17,7 +16,9 @@ from parsers.files.json_values import (
     string,
     text_of,
 )
-from parsers.files.text import InputError
+from parsers.files.links import LEADS_OUT, is_beside
+from parsers.files.opening import plain_or_packed
+from parsers.files.text import InputError, one_line
 from parsers.formats.adoption import Orphan, adopt
 from parsers.formats.atif.converters import drops_running_call, joined_responses, lost_its_call
 from parsers.formats.atif.inline import calls_in_text, join_typed_commands, rejection_of
@@ -27,6 +28,7 @@ from parsers.formats.calls import new_call, stop_of
 from parsers.model import Message, Usage
 
 _MAX_NESTING = 8
+_SOURCES = ("agent", "user", "system")
 
 
 def read_atif(path: Path, warnings: list[str], most_steps: int | None = None) -> Draft:
@@ -45,6 +47,9 @@ class _References:
         self._path = path
         self._warnings = warnings
         self._given = {path.name}
+
+    def warn(self, words: str) -> None:
+        self._warnings.append(f"{self._path.name} {words}")
 
     def embedded(self, document: Json, trajectory_id: str) -> Json:
         if trajectory_id in self._given:
@@ -66,11 +71,11 @@ class _References:
             return {}
         self._given.add(name)
         try:
-            if not is_inside(folder / name, folder):
-                raise InputError(f"{name} leads out of the trial's folder and was not read")
+            if not is_beside(plain_or_packed(folder / name), self._path):
+                raise InputError(f"{name} {LEADS_OUT}")
             return obj(read_json(folder / name, self._warnings, MAX_DOCUMENT))
         except InputError as error:
-            self._warnings.append(f"{self._path.name} refers to more steps: {error.within(folder)}")
+            self.warn(f"refers to more steps: {error.within(folder)}")
             return {}
 
 
@@ -116,7 +121,16 @@ class _Trajectory:
         steps = objects(latest["steps"])
         while latest := self._references.beside(string(latest.get("continued_trajectory_ref"))):
             steps += [step for step in objects(latest.get("steps")) if not step.get("is_copied_context")]
-        return steps
+        return [step if step.get("source") in _SOURCES else self._with_a_source(step) for step in steps]
+
+    def _with_a_source(self, step: Json) -> Json:
+        """A step whose source is none of ATIF's is the agent's if it has what only a response has."""
+        is_a_response = any(step.get(key) for key in ("tool_calls", "reasoning_content", "metrics"))
+        is_a_response = is_a_response or step.get("source") == "assistant"
+        named = one_line(string(step.get("source")), 40) or "none"
+        taken_as = "the agent's" if is_a_response else "a system message"
+        self._references.warn(f"has a step with an unknown source, {named}; it was read as {taken_as}")
+        return {**step, "source": "agent" if is_a_response else "system"}
 
     def _items(self, steps: list[Json]) -> list[Item]:
         stamped: list[tuple[Item, float | None]] = []

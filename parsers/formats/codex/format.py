@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 from parsers.draft import Draft
-from parsers.files.folders import files_under, is_inside
+from parsers.files.folders import files_under
+from parsers.files.links import is_beside
 from parsers.formats.base import TEXT_SUFFIXES, Format, Found, Header, Sample, Source
 from parsers.formats.codex import UNKNOWN_PARENT
 
@@ -54,7 +55,7 @@ def _rollouts_near(path: Path) -> list[Path]:
     if not path.name.startswith("rollout-"):
         return []
     named = [Path(entry.path) for entry in files_under(path.parent, 0) if entry.name.startswith("rollout-")]
-    return [each for each in named if each != path and is_inside(each, path.parent)]
+    return [each for each in named if each != path and is_beside(each, path)]
 
 
 CODEX = Format(

@@ -4,9 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from parsers.draft import Draft, Turn
-from parsers.files.folders import is_inside
 from parsers.files.json_values import decode, dig, string
 from parsers.files.lines import Lines
+from parsers.files.links import is_in_trial
 from parsers.files.opening import plain_or_packed
 from parsers.files.text import InputError
 
@@ -19,7 +19,7 @@ def with_printed_failure(draft: Draft, rollout: Path) -> Draft:
     if not draft.awaiting_model or agent is None:
         return draft
     output = plain_or_packed(agent / _OUTPUT_NAME)
-    if not (output.is_file() and is_inside(output, agent)):
+    if not (output.is_file() and is_in_trial(output, agent.parent)):
         return draft
     if failure := _last_failure(output, draft.id):
         failed = Turn(stop="error", error=f"{failure} (printed in {output.name})")

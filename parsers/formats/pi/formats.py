@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from parsers.draft import Draft
-from parsers.files.folders import files_under, is_inside
+from parsers.files.folders import files_under
 from parsers.files.json_values import Json, decode, obj, string
+from parsers.files.links import is_beside
 from parsers.formats.base import ANY_SUFFIX, TEXT_SUFFIXES, Format, Found, Header, Sample, Source, only_one
 from parsers.formats.pi.log import STREAM_EVENTS
 from parsers.formats.pi.reader import SESSION_FORMAT, STREAM_FORMAT, PiReader, distinct_sessions, is_child
@@ -78,7 +79,7 @@ def _sessions_near(path: Path) -> list[Path]:
     for name in ("pi", "sessions", path.stem):
         entries += files_under(path.parent / name)
     named = [Path(entry.path) for entry in entries if entry.name.endswith((".jsonl", ".jsonl.gz"))]
-    return [each for each in named if each != path and is_inside(each, path.parent)]
+    return [each for each in named if each != path and is_beside(each, path)]
 
 
 STREAM = Format(

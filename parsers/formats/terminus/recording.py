@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from parsers.files.folders import is_inside
 from parsers.files.json_values import decode, number, obj
 from parsers.files.lines import Lines
+from parsers.files.links import LEADS_OUT, is_beside
 from parsers.files.opening import plain_or_packed
 from parsers.files.text import InputError
 from parsers.formats.base import Source
@@ -222,8 +222,8 @@ def recording_beside(source: Source, prompt: Prompt) -> Recording | None:
     path = plain_or_packed(folder / _RECORDING)
     if not os.path.isfile(path):
         return None
-    if not is_inside(path, folder):
-        source.warnings.append(f"{_RECORDING} leads out of the trial's folder and was not read")
+    if not is_beside(path, source.file.path):
+        source.warnings.append(f"{_RECORDING} {LEADS_OUT}")
         return None
     recordings = source.kept(_Recordings)
     try:

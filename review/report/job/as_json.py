@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from parsers.files.json_values import Json
 from review.board.row import Row
 from review.board.search import Searched
+from review.board.unread import count_unread, reasons_of
 from review.jobs.known import History
 from review.jobs.losses import Group, count_of_kinds, failing_tools, losses_of
 from review.jobs.score import Score, score_of
@@ -86,6 +87,8 @@ def _figures(score: Score, rows: Sequence[Row]) -> Json:
         "errors": {"passed": score.errors["PASS"], "failed": score.errors["FAIL"], "unscored": score.errors["UNKNOWN"]},
         "pass_at": score.pass_at,
         "causes": dict(count_of_kinds(rows).most_common()),
+        "unread": count_unread(rows),
+        "unread_why": dict(reasons_of(rows).most_common()),
         "delegated": totals.delegated.each,
         "per_trial": {name: each.each for name, each in spent.items()},
     }

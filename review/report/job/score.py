@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from review.board.row import Row
+from review.board.unread import about_the_unread
 from review.jobs.harbor_mean import HarborMean, Rule
 from review.jobs.score import Score
 from review.jobs.survey import Scored, Survey
@@ -56,7 +57,7 @@ def in_short(scored: Scored) -> list[str]:
 
 def score_blocks(survey: Survey, scores: Sequence[Scored]) -> Document:
     if not scores:
-        return [Para("No trial matches the filter.")]
+        return [Para("No trial matches the filter."), *unread_blocks(survey)]
     blocks = arm_blocks(scores[0]) if len(scores) == 1 else _table_blocks(scores)
     return [*blocks, *caveats(survey)]
 
@@ -84,7 +85,17 @@ def caveats(survey: Survey) -> Document:
         said.append(
             f"Only the trials that match {survey.filter_text}: {len(survey.rows):,} of {len(survey.everything):,}."
         )
-    return [Para(words, quiet=True) for words in said]
+    return [*unread_blocks(survey), *(Para(words, quiet=True) for words in said)]
+
+
+def unread_blocks(survey: Survey) -> Document:
+    blocks: Document = []
+    if words := about_the_unread(survey.rows):
+        blocks.append(Para([Strong(words, "medium"), " Their causes may be wrong, and their findings missing."]))
+    shown = {row.path for row in survey.rows}
+    if words := about_the_unread([row for row in survey.everything if row.path not in shown], "other trial"):
+        blocks.append(Para(f"{words} The filter may have missed them."))
+    return blocks
 
 
 def about_the_range(rows: Sequence[Row]) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from parsers.files.text import one_line
 from review.board.row import Row
+from review.board.unread import about_the_unread
 from review.jobs.losses import count_of_kinds
 from review.jobs.score import score_of
 from review.jobs.totals import Sum, totals_of
@@ -99,6 +100,8 @@ def _about_a_side(name: str, side: Side, only: list[str]) -> list[str]:
     remarks = []
     if only:
         remarks.append(f"Left out, since only {name} has a finished trial: {listed(only)}.")
+    if unread := about_the_unread(side.rows):
+        remarks.append(f"In {name}, {unread}")
     if running := sum(row.running for row in side.rows):
         remarks.append(f"{name} has {counted(running, 'running trial')}, left out.")
     if len(side.setups) > 1:

@@ -7,7 +7,8 @@ import pytest
 from parsers.trial import load_trial
 from review.report.document import Bullets, Code, Columns, Heading, Link, Mono, Para, Strong, Table
 from review.report.markdown import markdown
-from review.report.masking import safe_to_post
+from review.report.masking import Mask
+from review.store.settings import Settings
 from review.text.paths import for_a_shell, shown, without_home
 from tests.build import bash, session_file
 
@@ -17,8 +18,14 @@ BEGIN, END = (f"-----{edge} RSA PRIVATE " + "KEY-----" for edge in ("BEGIN", "EN
 COMMIT = "9fceb02d0ae598e95dc970b74767f19372d61af8"
 
 
-def masked(text):
-    return safe_to_post([Code(text)]).document[0].text
+def masked(text, trial=None):
+    mask = Mask(Settings())
+    mask.learn(trial)
+    return mask.document([Code(text)])[0].text
+
+
+def printed(tmp_path, text):
+    return load_trial(session_file(tmp_path / "s.jsonl", bash("cat notes", text)))
 
 
 @pytest.mark.parametrize("prefix", PREFIXES.split())
@@ -38,14 +45,13 @@ def test_a_providers_key_whole_or_cut_short(prefix):
         ("got {}", f"eyJ{RANDOM}.eyJ{RANDOM}.{RANDOM}"),
         ("psql postgres://app:{}@db:5432/x", "hunter"),
         ("redis://:{}@cache", "p@ss:word"),
-        ("psql postgres://app:{}…", "hunt"),
         ("git clone https://{}@host/x", RANDOM),
         ("curl -s -u admin:{} host", "letmein"),
         ("export MY_SERVICE_KEY={} && run", "abcdef"),
         ('OPENAI_API_KEY="{}" python x.py', "two words"),
         ("AWS_SECRET_ACCESS_KEY={}", f"/{RANDOM}+"),
         ("PGPASSWORD={} psql", "abc"),
-        ("os.environ['HF_TOKEN'] = '{}'", "plain"),
+        ("os.environ['HF_TOKEN'] = '{}'", "s3cr3t-t0ken"),
         ('{{"api_key": "{}"}}', "plain-words"),
         ('{{\\"api_key\\": \\"{}\\"}}', "plain-words"),
         ("x-api-key: {}", "abc123"),
@@ -55,24 +61,36 @@ def test_a_providers_key_whole_or_cut_short(prefix):
         ("Invalid API key '{}'", RANDOM),
         ("Invalid token {}", RANDOM),
         ("The API key is `{}`.", RANDOM),
-        ("x-api-key: {}…", RANDOM[:9]),
-        ("psql postgres://app:{}…", "7Qm7Xw"),
         ("https://bob@corp.example:{}@host/x", "A/b1"),
-        ("git clone https://{}…", COMMIT[:30]),
         ("assert '{}' in out", f"sk-ant-api03...{RANDOM[-13:]}"),
-        ("filters on api_key = '{}…; golden doesn't", "plain"),
         ("DB_PASS='{}'", "$ecret"),
         ('SECRET_KEY = b"{}"', "plain"),
         ('api_key: str = "{}"', "plain"),
         ("OPENAI_API_KEY_2={}", "plain"),
+        ("OPENAI_API_KEY_PROD={}", RANDOM),
+        ("export HF_TOKEN_WRITE={}", COMMIT),
+        ("DB_PASSWORD_PROD={}", "hunter2222"),
+        ("DB_PASSWORD={}\nHOME=/root", "a1(b&c;d9"),
+        ("wandb login {}", COMMIT),
+        ("401: invalid key {}", COMMIT),
+        ('password = "{}"', f"[{RANDOM[:9]}.*!"),
+        ("https://host/blob?sv=2024&sig={}&se=1", f"{RANDOM}%3D"),
+        ("<server><password>{}</password></server>", "letmein"),
+        ('passphrase = "{}"', "correct horse battery"),
+        ("- name: DB_PASSWORD\n  value: {}\n- name: PORT", "letmein"),
+        ('{{"name": "GITHUB_PAT", "value": "{}"}}', RANDOM),
+        ('<add key="ApiKey" value="{}"/>', RANDOM),
+        ('"api_keys": ["{}"]', RANDOM),
+        ("echo {} | docker login -u a --password-stdin", "hunter"),
+        ("machine host login me password {}", "hunter"),
+        ("https://hooks.slack.com/services/T0/B0/{}", RANDOM),
         ('os.getenv("X_API_KEY", "{}")', RANDOM),
         ("mysql -u root -p{} db", "hunter"),
         ("CREATE USER a WITH PASSWORD '{}'", "hunter"),
         ("Cookie: session={}", RANDOM),
         ("connect(password='{}')", "open sesame"),
-        (BEGIN + "\n{}" + END, f"{RANDOM}\n{RANDOM}\nAb==\n"),
-        (BEGIN + " ⏎ {}…", f"{RANDOM} ⏎ {RANDOM[:5]}"),
-        ("…\n{}" + END, f"{RANDOM}\n{RANDOM}\nAb==\n"),
+        (BEGIN + "\n{}\n" + END, f"{RANDOM}\n{RANDOM}\nAb=="),
+        ("…\n{}\n" + END, f"{RANDOM}\n{RANDOM}\nAb=="),
     ],
 )
 def test_a_secret_goes_and_what_is_around_it_stays(text, secret):
@@ -97,10 +115,20 @@ def test_a_secret_goes_and_what_is_around_it_stays(text, secret):
         "pypi-mirror__4Fg7hJk and sk-learn-model__Ab3dE9x",
         "model_key = 'acme__base-Model2-7B' and Key: 52_button_START",
         "openssl req -key server.key --token-file t1",
+        "JOIN_KEY = \"customer_id\"\nKeyError: 'customer_id'",
+        "PRIMARY_KEY=id SORT_KEY=address_line1 EOS_TOKEN=endoftext",
+        "First pass: reading 12 files. Second pass: results_2024_v2.csv",
+        "PASS: 11_no_files_in_root and KEY=/app/Stolen_A1.npy",
+        "if b'PASSWORD=' in data: print(f'found')",
+        "grep -E 'PASSWORD=8X[A-Z0-9]{17}' disk; sed 's/DB_PASSWORD=.*/x/'",
+        '"jsonwebtoken": "^9.0.2", "client-secret": "^1.2.2"',
+        f"gpg --edit-key {COMMIT.upper()}",
+        "SyntaxError: Unexpected token: 'else'",
+        f"public_key = '{RANDOM}'",
     ],
 )
 def test_what_only_looks_like_one_stays(text):
-    assert safe_to_post([Code(text)]) == ([Code(text)], 0)
+    assert Mask(Settings()).document([Code(text)]) == [Code(text)]
 
 
 def test_every_part_of_a_document_is_masked_and_each_secret_counts_once():
@@ -112,18 +140,37 @@ def test_every_part_of_a_document_is_masked_and_each_secret_counts_once():
         Table([key], [[key]]),
         Columns((key, key), [(("+", key), ("-", key))]),
     ]
-    text = markdown(safe_to_post(document).document)
+    text = markdown(Mask(Settings()).document(document))
     assert "sk-" not in text.lower() and "hunter" not in text
     assert text.endswith("\n2 secrets masked; --keep-secrets keeps them.\n")
-    assert safe_to_post(document, keep_secrets=True) == (document, 0)
+    assert markdown(Mask(Settings(keep_secrets=True)).document(document)) == markdown(document)
 
 
 def test_a_secret_that_only_the_trial_names_is_masked_whole_and_in_part(tmp_path):
     env = f"SERVICE_KEY={RANDOM}\nDB_PASSWORD=my-database-1\nUNUSED_KEY=other-12345"
-    trial = load_trial(session_file(tmp_path / "s.jsonl", bash("cat .env", env)))
     text = "./client {} then {}… then …{} then the database"
-    result = safe_to_post([Code(text.format(RANDOM, RANDOM[:10], RANDOM[-9:]))], trials=[trial])
-    assert (result.document[0].text, result.secrets) == (text.format(*["(masked)"] * 3), 1)
+    parts = (RANDOM, RANDOM[:4], RANDOM[-5:])
+    assert masked(text.format(*parts), printed(tmp_path, env)) == text.format(*["(masked)"] * 3)
+
+
+@pytest.mark.parametrize(
+    ("whole", "cut", "left"),
+    [
+        ("psql postgres://app:hunter@db", "psql postgres://app:hunt…", "psql postgres://app:(masked)…"),
+        ("psql postgres://app:hunter@db", "psql postgres://app:hunter…", "psql postgres://app:(masked)…"),
+        ("DB_PASSWORD=hunter", "…ORD=hunter", "…ORD=(masked)"),
+        (f"git clone https://{COMMIT}@host", f"git clone https://{COMMIT[:30]}…", "git clone https://(masked)…"),
+        (f"{BEGIN}\n{RANDOM}\n{COMMIT}\n{END}", f"{RANDOM} ⏎ {COMMIT[:15]}…", "(masked) ⏎ (masked)…"),
+        (f"TOKEN={RANDOM}", f"wrapped: {RANDOM[:21]}\n{RANDOM[21:]}", "wrapped: (masked)\n(masked)"),
+    ],
+)
+def test_a_secret_that_was_found_whole_is_masked_wherever_it_was_cut(tmp_path, whole, cut, left):
+    assert masked(cut, printed(tmp_path, whole)) == left
+
+
+def test_a_password_that_is_a_word_stays_where_it_is_only_that_word(tmp_path):
+    text = "postgres refused user postgres"
+    assert masked(text, printed(tmp_path, "POSTGRES_PASSWORD=postgres")) == text
 
 
 def test_the_home_folder_is_left_out(monkeypatch):

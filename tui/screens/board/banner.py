@@ -3,6 +3,7 @@
 from rich.text import Text
 
 from parsers.files.text import one_line
+from review.board.unread import about_the_unread
 from review.jobs.survey import Scored, Survey
 from review.jobs.totals import sum_of
 from review.report.job.score import fraction, in_short
@@ -29,8 +30,21 @@ def title_line(name: str, board: Board, width: int) -> Text:
     return Text.assemble((name, "bold"), cell(f"  {words}", width - len(name), "quiet"))
 
 
-def score_line(survey: Survey, arms_key: str, width: int) -> Text:
+def score_line(board: Board, arms_key: str, width: int) -> Text:
     """`arms_key` is the key that lists the arms."""
+    if board.is_read:
+        return _score(board.survey, arms_key, width)
+    doubt = f"So far, with {board.waiting:,} to read:  " if board.is_listed else "So far:  "
+    return Text.assemble((doubt, "medium"), _score(board.survey, arms_key, max(width - len(doubt), 1)))
+
+
+def unread_lines(survey: Survey, width: int) -> list[Text]:
+    """Whatever the filter, which may have missed them."""
+    words = about_the_unread(survey.everything)
+    return [cell(words, width, "medium")] if words else []
+
+
+def _score(survey: Survey, arms_key: str, width: int) -> Text:
     if not survey.scores:
         return Text()
     if len(survey.scores) > 1:

@@ -1,15 +1,22 @@
 """Marking two trials or two arms on the board, and comparing them."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from review.jobs.arms import Arm
+from review.jobs.arms import Arm, arms_by
+from review.jobs.survey import Survey
 from tui.screens.base import Handlers
 from tui.screens.board.pane import BoardPane
 from tui.screens.board.panes.causes import CausesPane
 from tui.screens.board.panes.jobs import JobsPane
 from tui.screens.board.panes.trials import TrialsPane
 from tui.screens.board.state import Board, toggled
+from tui.screens.board.watching import once_read
 from tui.screens.tabbed import TabbedScreen
+
+if TYPE_CHECKING:
+    from review.jobs.versus import Versus
+    from review.report.masking import Mask
 
 
 class Comparing:
@@ -43,7 +50,7 @@ class Comparing:
         paths = marked + [row.path for row in screen.pane.selected_trials() if row.path not in marked]
         is_about_arms = isinstance(screen.pane, JobsPane | CausesPane)
         if is_about_arms and (self._board.marked_arms or len(paths) < 2):
-            self._compare_arms()
+            once_read(screen, self._board, self._compare_arms)
         elif len(paths) < 2:
             screen.tell(f"Mark two trials first, with {screen.key_for('mark')}.")
         else:
@@ -60,7 +67,6 @@ class Comparing:
         return [arms[term] for term in dict.fromkeys(terms)][:2]
 
     def _compare_arms(self) -> None:
-        from review.jobs.versus import Versus, side_of, versus
         from tui.screens.versus import VersusScreen
 
         screen, survey = self._screen, self._board.survey
@@ -71,10 +77,23 @@ class Comparing:
             )
             return
 
-        def work(_: object) -> Versus:
-            return versus(*(side_of(arm.label, survey.arms_within(arm), survey.records) for arm in arms))
+        def show(result: "Versus") -> None:
+            screen.app.push_screen(VersusScreen(screen.settings, result, survey.filter_text, exported))
 
-        def show(result: Versus) -> None:
-            screen.app.push_screen(VersusScreen(screen.settings, result, survey.filter_text))
+        def exported(mask: "Mask") -> "Versus":
+            safe = mask.survey(survey.everything, survey.filter_text)
+            return _versus(safe, [_same_arm(arm, safe) for arm in arms])
 
-        screen.jobs.start("compare", work, show, "Comparing…", holds_keys=True)
+        screen.jobs.start("compare", lambda job: _versus(survey, arms), show, "Comparing…", holds_keys=True)
+
+
+def _versus(survey: Survey, arms: list[Arm]) -> "Versus":
+    from review.jobs.versus import side_of, versus
+
+    return versus(*(side_of(arm.label, survey.arms_within(arm), survey.records) for arm in arms))
+
+
+def _same_arm(arm: Arm, other: Survey) -> Arm:
+    """In a survey of the same trials, where a config value in its name may be hidden."""
+    arms = arms_by(arm.key, other.arms) if arm.key else other.arms
+    return next((each for each in arms for row in each.rows if row.path == arm.rows[0].path), arm.narrowed([]))

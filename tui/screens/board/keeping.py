@@ -4,6 +4,7 @@ import re
 from functools import partial
 
 from parsers.files.text import InputError
+from review.board.row import fingerprints_of
 from review.board.search import note_on
 from review.store.notes import tags_in
 from review.text.english import counted
@@ -64,10 +65,11 @@ class Keeping:
         if not tags:
             raise InputError("type a tag")
         firsts = [(known[path], hit) for path, hit in self._matches.firsts().items() if path in known]
+        fingerprints = fingerprints_of(known.values())
 
         def work(job: Job) -> str:
             for row, hit in firsts:
-                trial = add_tags(row, note_on(hit, query, tags), hit.call, settings)
+                trial = add_tags(row, note_on(hit, query, tags), hit.call, settings, fingerprints)
                 job.send(partial(self._watcher.take_newer, row_of_trial(trial, settings)))
             return f"Tagged {counted(len(firsts), 'trial')}."
 

@@ -36,6 +36,7 @@ class Narrowing(NamedTuple):
 class BoardPane(Pane):
     no_selection = ""
     """The detail's words where no trial is selected."""
+    fills_as_trials_are_read = True
 
     def __init__(self, screen: TabbedScreen[Any], board: Board) -> None:
         self.screen = screen
@@ -63,6 +64,8 @@ class BoardPane(Pane):
         if self._filled_from is not self.board.shown:
             self._filled_from = self.board.shown
             self.fill(self.board.shown)
+            if self.rows is not None and self.fills_as_trials_are_read:
+                self.rows.empty = type(self.rows).empty if self.board.is_read else "Nothing so far."
 
     def detail(self) -> Detail:
         rows = self.selected_trials()

@@ -58,7 +58,7 @@ class Reviewing:
         from tui.screens.trial.screen import TrialScreen, Visit
 
         around = None
-        if all(each.complete for each in self._board.known.values()):
+        if self._board.is_read:
             around = (self._board.survey.everything, "trial")
         visit = Visit(partial(self._came_back, row), around, spot.search_text, spot.step, spot.call, spot.file)
         settings = self._screen.settings
@@ -78,7 +78,7 @@ class Reviewing:
             self._take(row)
             return
         # It lacks the findings on its SQL, so for now only the reviewer's own changes are taken.
-        self._take(replace(before, reviewed=row.reviewed, notes=row.notes))
+        self._take(replace(before, reviewed=row.reviewed, notes=row.notes, stamp=None))
         summariser = Summariser(self._screen.settings)
         self._screen.jobs.start(f"row {row.path}", lambda job: summariser.compute(Path(row.path)), self._take)
 

@@ -3,20 +3,21 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 
+from parsers.discover import discover
 from parsers.files.text import InputError
 from review.board.filters import FILTER_HELP
 from review.board.query import SORTS
 from review.board.row import Row
-from review.jobs.survey import survey_of
 from review.report.document import Document
 from review.store.settings import Settings
 from tui.keys import BOARD, EVERYWHERE, PANES
 from tui.screens.base import bindings
 from tui.screens.board import watching
-from tui.screens.board.banner import score_line, title_line
+from tui.screens.board.banner import score_line, title_line, unread_lines
 from tui.screens.board.comparing import Comparing
 from tui.screens.board.keeping import Keeping
 from tui.screens.board.pane import BoardPane
@@ -31,6 +32,9 @@ from tui.screens.board.state import Board
 from tui.screens.tabbed import TabbedScreen
 from tui.work import Job
 
+if TYPE_CHECKING:
+    from review.report.masking import Mask
+
 TABS: tuple[type[BoardPane], ...] = (TrialsPane, GridPane, JobsPane, LedgerPane, matches.MatchesPane, CausesPane)
 
 
@@ -41,6 +45,7 @@ class BoardScreen(TabbedScreen[BoardPane]):
     def __init__(self, settings: Settings, name: str, folders: Sequence[Path], on_causes: bool = True) -> None:
         super().__init__(settings)
         self._board_name = name
+        self._folders = folders
         self.board = Board(settings)
         self.tab = CausesPane.id if on_causes else TrialsPane.id
         self.set_panes([kind(self, self.board) for kind in TABS])
@@ -62,10 +67,10 @@ class BoardScreen(TabbedScreen[BoardPane]):
 
     def banner_lines(self, width: int) -> Sequence[Text]:
         title = title_line(self._board_name, self.board, width)
-        return [title, score_line(self.board.survey, self.key_for(JobsPane.id), width)]
+        return [title, score_line(self.board, self.key_for(JobsPane.id), width)]
 
     def callout_lines(self, width: int) -> Sequence[Text]:
-        return self.pane.callout(width)
+        return self.pane.callout(width) or unread_lines(self.board.survey, width)
 
     def hint_ids(self) -> Sequence[str]:
         return (*self.pane.hint_ids(), "quit")
@@ -95,8 +100,8 @@ class BoardScreen(TabbedScreen[BoardPane]):
             self._set_filter("")
         elif self.tab not in (TrialsPane.id, CausesPane.id):
             self.show_tab(self._trials.id)
-        elif self._watcher.paused:
-            self._watcher.paused = False
+        elif board.paused:
+            board.paused = False
             self.tell("Reviewing again.")
         elif self._watcher.shows_progress:
             self._pause()
@@ -140,16 +145,20 @@ class BoardScreen(TabbedScreen[BoardPane]):
     def _export(self) -> None:
         from tui.screens.export import offer_export
 
-        rows = sorted(self.board.known.values(), key=lambda row: Path(row.path))
-        offer_export(self, self._board_name, partial(self._report, rows, self.board.filter_text))
+        known = sorted(self.board.known.values(), key=lambda row: Path(row.path))
+        report = partial(self._report, known if self.board.is_read else [], self.board.filter_text)
+        offer_export(self, self._board_name, report, [Path(row.path) for row in known])
 
-    def _report(self, known: list[Row], filter_text: str, job: Job) -> Document:
+    def _report(self, read: list[Row], filter_text: str, job: Job, mask: "Mask") -> Document:
         from review.board.scan import scan_in_order
+        from review.board.summarise import Summariser
         from review.report.job.whole import jobs_report
 
-        rows = list(scan_in_order([Path(row.path) for row in known], self.settings, job.cancelled))
-        if len(rows) < len(known):  # The reviewer has quit. The rows on the board will do, unless some are not in yet.
-            if not all(row.complete for row in known):
+        paths = [path for folder in self._folders for path in discover(folder)]
+        rows = list(scan_in_order(paths, self.settings, job.cancelled))
+        if len(rows) < len(paths):  # The reviewer has quit. The rows on the board will do, unless some were not in yet.
+            if not read:
                 raise InputError("the export was not written, because its trials were still being reviewed")
-            rows = known
-        return jobs_report(self._board_name, survey_of(rows, self.settings, filter_text))
+            # Only a scan's rows know their secrets.
+            rows = [row if row.stamp else Summariser(self.settings).compute(Path(row.path)) for row in read]
+        return jobs_report(self._board_name, mask.survey(rows, filter_text))

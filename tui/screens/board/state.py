@@ -21,6 +21,12 @@ class Board:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.known: dict[str, Row] = {}
+        self.is_listed = False
+        """Every trial has been found."""
+        self.waiting = 0
+        """How many of them have yet to be read."""
+        self.paused = False
+        """The watcher is to look no further."""
         self.records = Records()
         self.filter_text = ""
         self.sort = "most suspect"
@@ -33,6 +39,11 @@ class Board:
         """The filter terms of up to two arms to compare, A first."""
         self.trail: list[View] = []
         """What was showing before each time that Enter narrowed the trials."""
+
+    @property
+    def is_read(self) -> bool:
+        """Until then, verdicts are only the recorded ones, and causes and findings are missing."""
+        return self.is_listed and not self.waiting
 
     def take(self, rows: Iterable[Row]) -> None:
         for row in rows:
@@ -47,6 +58,7 @@ class Board:
     def rearrange(self) -> None:
         self.survey = Survey(self.known.values(), self.settings, self.records, self.filter_text)
         self.shown = in_order(self.survey.rows, self.sort)
+        self.waiting = sum(not row.complete for row in self.known.values())
 
     def narrow(self, term: str, tab: str) -> None:
         """Add to the filter, remembering the way back to `tab`."""

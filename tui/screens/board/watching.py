@@ -1,13 +1,14 @@
 """Finding the trials below a path, filling in their rows, and looking again for what is new or has changed."""
 
-import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
 
 from parsers.discover import discover
+from parsers.files.text import InputError
 from review.board.row import Row, quick_row
 from review.jobs.records import Records, read_records
 from review.text.english import counted
@@ -20,6 +21,24 @@ JOB = "scan"
 
 _FIRST_BATCH = 60
 _BATCH_SECONDS = 0.4
+_WAIT_SECONDS = 0.05
+
+
+def once_read(screen: DeskScreen, board: Board, then: Callable[[], object]) -> None:
+    """Do something that needs every trial's cause and true verdict, which the watcher may still be reading."""
+
+    def wait(job: Job) -> None:
+        while not board.is_read:
+            if board.paused:
+                raise InputError("the trials have not all been read")
+            job.progress(f"Reading {counted(board.waiting, 'more trial')} first, esc stops")
+            time.sleep(_WAIT_SECONDS)
+
+    if board.is_read:
+        then()
+    else:
+        board.paused = False
+        screen.jobs.start("wait", wait, lambda _: then(), "Reading the trials first…", holds_keys=True)
 
 
 class Watcher:
@@ -28,15 +47,12 @@ class Watcher:
     def __init__(
         self, screen: DeskScreen, folders: Sequence[Path], board: Board, changed: Callable[[], object]
     ) -> None:
-        self.paused = False
         self._screen = screen
         self._folders = folders
         self._board = board
         self._changed = changed
         self._next_look = 0.0
         self._job: Job | None = None
-        self._stamps: dict[str, object] = {}
-        """For each trial, its files' stamp from just before its row was made."""
         self._overtaken: set[str] = set()
         """Trials that got a row from elsewhere during this look, which may have an older one on its way."""
 
@@ -51,26 +67,25 @@ class Watcher:
 
     def pause(self) -> None:
         self._screen.jobs.cancel(JOB)
-        self.paused = True
+        self._board.paused = True
 
     def review_again(self) -> None:
         """Make every row anew, since the settings have changed."""
-        self.paused = False
-        self._stamps = {}
+        self._board.paused = False
         self._overtaken.clear()
+        self._board.take([replace(row, complete=False, stamp=None) for row in self._board.known.values()])
         work = partial(self._look, dict(self._board.known), shows_progress=True)
         self._job = self._screen.jobs.start(JOB, work, self._looked, failed=self._gone)
 
     def take_newer(self, row: Row) -> None:
         """Show a row that was made just now, by something other than a look. The next look checks it."""
         self._overtaken.add(row.path)
-        self._stamps.pop(row.path, None)  # It may have been made from files that have changed since.
         self._board.take([row])
         self._changed()
 
     def _poll(self) -> None:
         jobs = self._screen.jobs
-        if self.paused or JOB in jobs or not self._screen.is_current or time.monotonic() < self._next_look:
+        if self._board.paused or JOB in jobs or not self._screen.is_current or time.monotonic() < self._next_look:
             return
         self._overtaken.clear()
         self._job = jobs.start(JOB, partial(self._look, dict(self._board.known)), self._looked, failed=self._gone)
@@ -79,21 +94,18 @@ class Watcher:
         self._next_look = time.monotonic() + max(POLL_SECONDS, rest)
 
     def _gone(self, problem: str) -> None:
-        self.paused = True
+        self._board.paused = True
         self._screen.complain(problem)
 
-    def _take(self, rows: Sequence[Row], stamps: dict[str, object]) -> None:
-        rows = [row for row in rows if row.path not in self._overtaken]
-        for row in rows:
-            self._stamps[row.path] = stamps.get(row.path)
-        self._board.take(rows)
+    def _take(self, rows: Sequence[Row]) -> None:
+        self._board.take(row for row in rows if row.path not in self._overtaken)
         self._changed()
         if self._job and not self._board.is_awaited_whole(self._screen.waiting_keys):
             self._job.holds_keys = False
 
-    def _take_records(self, records: Records) -> None:
-        if records != self._board.records:
-            self._board.records = records
+    def _listed(self, records: Records) -> None:
+        if records != self._board.records or not self._board.is_listed:
+            self._board.records, self._board.is_listed = records, True
             self._board.rearrange()
             self._changed()
 
@@ -107,15 +119,13 @@ class Watcher:
         """List the trials, then review those that are new or have changed. Returns how long to rest."""
         began = time.monotonic()
         paths: list[Path] = []
-        self._send_in_batches(job, self._list_into(paths, known, job), {})
+        self._send_in_batches(job, self._list_into(paths, known, job))
         listing_seconds = time.monotonic() - began
         if gone := known.keys() - set(map(str, paths)):
             job.send(partial(self._drop, gone))
         records = read_records(paths, self._screen.settings.known)
-        job.send(partial(self._take_records, records))
-        stamps = self._new_stamps(paths, known, job)
-        due = [path for path in paths if str(path) in stamps]
-        self._send_in_batches(job, self._full_rows(due, job, shows_progress), stamps)
+        job.send(partial(self._listed, records))
+        self._send_in_batches(job, self._full_rows(paths, known, job, shows_progress))
         rest = 20 * listing_seconds
         if not shows_progress:
             rest += 3 * (time.monotonic() - began)
@@ -129,28 +139,18 @@ class Watcher:
                 job.progress(f"Found {counted(len(paths), 'trial')}…")
                 yield quick_row(path, self._screen.settings.reward)
 
-    def _new_stamps(self, paths: list[Path], known: dict[str, Row], job: Job) -> dict[str, object]:
-        """The stamps of the trials that have changed since their rows were made, or have no full row."""
-        stamps = {}
-        for path in paths:
-            if job.cancelled():
-                break
-            name = str(path)
-            row = known.get(name)
-            stamp = _stamp(name, row)
-            if row is None or not row.complete or stamp != self._stamps.get(name):
-                stamps[name] = stamp
-        return stamps
+    def _full_rows(self, paths: list[Path], known: dict[str, Row], job: Job, shows_progress: bool) -> Iterator[Row]:
+        """Of the trials that have none, or whose files or notes have changed since it was made."""
+        from review.board.row_cache import is_current  # The first rows don't wait for these imports.
+        from review.board.scan import scan
 
-    def _full_rows(self, paths: list[Path], job: Job, shows_progress: bool) -> Iterator[Row]:
-        from review.board.scan import scan  # The first rows don't wait for this import.
-
-        for done, row in enumerate(scan(paths, self._screen.settings, job.cancelled), 1):
+        due = [path for path in paths if not (job.cancelled() or (str(path) in known and is_current(known[str(path)])))]
+        for done, row in enumerate(scan(due, self._screen.settings, job.cancelled), 1):
             if shows_progress:
-                job.progress(f"Reviewing {done:,} of {len(paths):,}, esc stops")
+                job.progress(f"Reviewing {done:,} of {len(due):,}, esc stops")
             yield row
 
-    def _send_in_batches(self, job: Job, rows: Iterable[Row], stamps: dict[str, object]) -> None:
+    def _send_in_batches(self, job: Job, rows: Iterable[Row]) -> None:
         batch: list[Row] = []
         sent_at = time.monotonic()
         for count, row in enumerate(rows, 1):
@@ -158,31 +158,8 @@ class Watcher:
             # Sorting a large board takes a while, so it is redrawn less often.
             pause = _BATCH_SECONDS * (1 + len(self._board.known) / 5000)
             if count == _FIRST_BATCH or time.monotonic() - sent_at > pause:
-                job.send(partial(self._take, batch, stamps))
+                job.send(partial(self._take, batch))
                 batch = []
                 sent_at = time.monotonic()
         if batch:
-            job.send(partial(self._take, batch, stamps))
-
-
-def _stamp(path: str, row: Row | None) -> object:
-    """Something that changes when the trial does.
-
-    Harbor writes `result.json` last, and makes the folder anew for a retry, so for a finished trial those two are
-    enough. Only the others cost a look at every file.
-    """
-    from parsers.trial import file_states
-
-    result = _file_stamp(os.path.join(path, "result.json"))
-    awaits_result = result is None and os.path.isdir(path)
-    if awaits_result or (row and (row.running or row.error)):
-        return hash(tuple(file_states(Path(path))))
-    return _file_stamp(path), result
-
-
-def _file_stamp(path: str) -> tuple[int, int, int] | None:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return status.st_ino, status.st_size, status.st_ctime_ns
+            job.send(partial(self._take, batch))

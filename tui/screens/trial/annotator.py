@@ -21,7 +21,8 @@ class Annotator:
         self._screen = trial.screen
         self._noted = noted
         self._drafts: dict[tuple[str, str, str], Note] = {}
-        self._diagnosis_draft: str | None = None
+        self._diagnosis_draft: tuple[str, str] | None = None
+        """Its text, and the stored diagnosis that it began from."""
 
     def handlers(self) -> Handlers:
         return {
@@ -117,7 +118,8 @@ class Annotator:
         from tui.dialogs.chooser import Choice, Chooser
 
         def choice(label: str, kind: str, value: str) -> Choice:
-            return Choice(label, partial(self._setter(kind), value))
+            was = None if kind == "reviewed" else getattr(self._trial.review.annotations, kind)
+            return Choice(label, partial(self._setter(kind), value, was))
 
         choices = [choice(f"The verdict is {each}", "verdict", each) for each in VERDICTS]
         choices += [choice(f"Attribute it to the {each}", "attribution", each) for each in ATTRIBUTIONS]
@@ -135,7 +137,7 @@ class Annotator:
                 f"Only a lost trial has a cause. {self._screen.key_for('overrule')} overrules the verdict."
             )
             return
-        set_cause = self._setter("cause")
+        set_cause = partial(self._setter("cause"), was=review.annotations.cause)
         choices = [
             Choice(f"{kind:<18}{meaning.explanation}", partial(set_cause, kind)) for kind, meaning in KINDS.items()
         ]
@@ -144,32 +146,45 @@ class Annotator:
         self._screen.app.push_screen(Chooser("The cause is", choices, list(KINDS).index(review.cause.kind)))
 
     def _write_title(self) -> None:
-        from tui.dialogs.prompt import Prompt
+        from review.secrets.of_a_trial import secrets_of
+        from tui.dialogs.revising import TitleDialog
 
-        hint = "enter saves, and an empty title goes back to the rules'; esc cancels"
-        self._screen.app.push_screen(
-            Prompt("The report's title", self._setter("title"), self._trial.review.title, hint)
-        )
+        review, save = self._trial.review, self._setter("title")
+        was = review.annotations.title
+
+        def offered(_: object) -> str:
+            """The rules' title may quote a secret, which Enter would copy into the notes."""
+            return was or secrets_of(review.trial).masked(review.title)
+
+        def ask(text: str) -> None:
+            hint = "enter saves, and an empty title goes back to the rules'; esc cancels"
+            self._screen.app.push_screen(TitleDialog("The report's title", text, hint, was, save))
+
+        self._screen.jobs.start("title", offered, ask, holds_keys=True)
 
     def _write_diagnosis(self) -> None:
-        from tui.dialogs.text import TextDialog
+        from tui.dialogs.revising import TextDialog
 
         stored, set_diagnosis = self._trial.review.annotations.diagnosis, self._setter("diagnosis")
+        text, was = self._diagnosis_draft or (stored, stored)
 
-        def save(text: str) -> None:
-            set_diagnosis(text)
+        def save(text: str, was: str) -> None:
+            set_diagnosis(text, was)
             self._diagnosis_draft = None
 
         def keep(draft: str) -> None:
-            self._diagnosis_draft = None if draft == stored else draft
+            self._diagnosis_draft = None if draft == was else (draft, was)
 
-        text = stored if self._diagnosis_draft is None else self._diagnosis_draft
-        self._screen.app.push_screen(TextDialog("The diagnosis, which leads the report", text, save, keep))
+        self._screen.app.push_screen(TextDialog("The diagnosis, which leads the report", text, was, save, keep))
 
-    def _setter(self, kind: str) -> Callable[[str], None]:
+    def _setter(self, kind: str) -> Callable[..., None]:
         """It saves to the notebook that is current now, since a retry may take the folder while a dialog is open."""
         notebook = self._trial.notebook
-        return lambda value: self._trial.save(lambda held: held.set(kind, value.strip()), notebook)
+
+        def save(value: str, was: str | None) -> None:
+            self._trial.save(lambda held: held.set(kind, value.strip(), was), notebook)
+
+        return save
 
     def _save(self, change: Callable[[Notebook], object], message: str = "") -> bool:
         try:

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rich.text import Text
 
@@ -31,6 +31,9 @@ from tui.screens.trial.panes.trajectory.first_steps import FirstStepsPane
 from tui.screens.trial.panes.trajectory.pane import TrajectoryPane
 from tui.screens.trial.panes.verifier import VerifierPane
 from tui.work import Job
+
+if TYPE_CHECKING:
+    from review.report.masking import Mask
 
 TABS: tuple[type[TrialPane], ...] = (
     TrajectoryPane,
@@ -255,14 +258,13 @@ class TrialScreen(TabbedScreen[Pane]):
         self.jobs.start("copy", lambda job: read(), copied, holds_keys=True, vital=True)
 
     def _export(self, trial: OpenTrial) -> None:
-        from review.board.neighbours import neighbours_of
         from review.report.postmortem import post_mortem
         from tui.screens.export import offer_export
 
         review = trial.review
 
-        def build(job: Job) -> Document:
+        def build(job: Job, mask: "Mask") -> Document:
             whole = review_trial(review.trial, self.settings) if review.awaits_sql else review
-            return post_mortem(whole, neighbours_of(whole, trial.around))
+            return post_mortem(whole, mask.neighbours(whole, trial.around))
 
-        offer_export(self, review.trial.name.removesuffix(".txt"), build, review.trial)
+        offer_export(self, review.trial.name.removesuffix(".txt"), build, [review.trial.path])

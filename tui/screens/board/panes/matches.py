@@ -11,12 +11,12 @@ from parsers.files.text import one_line
 from review.board.row import Row
 from review.board.search import Hit, Searched, search_trials, tally, typed_query
 from review.search.matching import Query
-from review.text.english import counted
 from tui.cells import name_cell
 from tui.render import cell, tone_of
 from tui.screens.base import Handlers
 from tui.screens.board.pane import BoardPane, Spot
 from tui.screens.board.state import Board
+from tui.screens.board.watching import once_read
 from tui.screens.tabbed import TabbedScreen
 from tui.widgets.row_list import ItemRows
 from tui.work import Job
@@ -67,6 +67,7 @@ class MatchesPane(BoardPane):
     title = "Matches"
     hints = ("open", "down", "search", "save-search", "tag-matches")
     rows: HitRows
+    fills_as_trials_are_read = False
 
     def __init__(self, screen: TabbedScreen[Any], board: Board) -> None:
         super().__init__(screen, board)
@@ -88,10 +89,11 @@ class MatchesPane(BoardPane):
         is_under_way = JOB in self.screen.jobs
         paths = self._results if is_under_way else self._asked
         rows = [self.board.known[path] for path in paths if path in self.board.known]
-        searched = {path for path, each in self._results.items() if not each.problem}
-        counts = tally(rows, self.firsts(), set(paths) - searched) + (", so far" if is_under_way else "")
+        counts = tally(rows, self._results) + (", so far" if is_under_way else "")
+        counts, _, unsearched = counts.partition("; ")
         room = max(width - len(counts) - 2, 0)
-        return [Text.assemble((counts, "bold"), "  ", cell(self._typed, room, "quiet"))]
+        lines = [Text.assemble((counts, "bold"), "  ", cell(self._typed, room, "quiet"))]
+        return [*lines, cell(unsearched, width, "medium")] if unsearched else lines
 
     def selected_trials(self) -> list[Row]:
         hit = self.rows.selected
@@ -118,6 +120,13 @@ class MatchesPane(BoardPane):
         if not typed:
             return
         query, is_plain = typed_query(typed)
+        begin = partial(self._begin, typed, query, is_plain)
+        if self.board.is_listed and not self.board.filter_text:
+            begin()
+        else:  # Which trials are shown is not known yet.
+            once_read(self.screen, self.board, begin)
+
+    def _begin(self, typed: str, query: Query, is_plain: bool) -> None:
         paths = [Path(row.path) for row in self.board.shown]
 
         def work(job: Job) -> None:
@@ -143,12 +152,9 @@ class MatchesPane(BoardPane):
 
     def _searched(self, is_plain: bool, _: None) -> None:
         self.screen.redraw()
-        if unsearched := [each for each in self._results.values() if each.problem]:
-            first = f"{Path(unsearched[0].path).name}: {unsearched[0].problem}"
-            self.screen.complain(f"{counted(len(unsearched), 'trial')} could not be searched. {first}")
-        elif is_plain:
+        if is_plain:
             self.screen.tell("That is no regular expression, so it was searched for as plain text.")
-        elif not self.rows.items:
+        elif not self.rows.items and not any(each.problem for each in self._results.values()):
             self.screen.tell(f"No match for {self._typed}.")
 
     def _stopped(self, problem: str) -> None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rich.text import Text
 
 from parsers.files.folders import files_under
+from parsers.files.links import is_in_trial
 from parsers.files.text import InputError
 from parsers.model import Call, Trial
 from review.files.made import MadeFile
@@ -17,7 +18,7 @@ from review.text.english import counted
 from tui.cells import tail_cell
 from tui.render import cell
 from tui.screens.base import Handlers
-from tui.screens.trial.open_trial import OpenTrial
+from tui.screens.trial.open_trial import Around, OpenTrial
 from tui.screens.trial.pane import HEAVY, TrialPane
 from tui.widgets.pager import Detail
 from tui.widgets.row_list import ItemRows
@@ -118,7 +119,7 @@ class FilesPane(TrialPane):
         review, item = self.trial.review, self.rows.selected
         subject = (self.rows.cursor, self._against_pass, item is None)
         if self._against_pass:
-            return Detail(subject, partial(_against_pass, review, item), heavy=True)
+            return Detail(subject, partial(_against_pass, review, self.trial.around, item), heavy=True)
         return Detail(subject, partial(_document, review, item), _length_of(item) > HEAVY or self.trial.is_large)
 
     def open(self) -> None:
@@ -181,12 +182,12 @@ def _raw_files(trial: Trial) -> list[RawFile]:
     if trial.folder is None:
         return []
     paths = sorted((Path(entry.path) for entry in files_under(trial.folder)), key=lambda path: len(path.parts))
-    return [RawFile(trial.folder, path, _size_on_disk(path)) for path in paths[:_MOST_RAW_FILES]]
+    return [RawFile(trial.folder, path, _size_on_disk(path, trial.folder)) for path in paths[:_MOST_RAW_FILES]]
 
 
-def _size_on_disk(path: Path) -> int:
+def _size_on_disk(path: Path, trial: Path) -> int:
     try:
-        return path.lstat().st_size
+        return path.stat(follow_symlinks=is_in_trial(path, trial)).st_size
     except OSError:
         return 0
 
@@ -213,8 +214,9 @@ def _document(review: Review, item: Item | None) -> Document:
     return files.file_document(item, review.context) if item else [Para("")]
 
 
-def _against_pass(review: Review, item: Item | None) -> Document:
+def _against_pass(review: Review, around: Around | None, item: Item | None) -> Document:
+    from review.board.neighbours import neighbours_of
     from review.report.peers import against_nearest_pass
 
     made = item.made if isinstance(item, VersionRow) else item
-    return against_nearest_pass(review, made if isinstance(made, MadeFile) else None)
+    return against_nearest_pass(review, neighbours_of(review, around), made if isinstance(made, MadeFile) else None)

@@ -18,10 +18,12 @@ class ReportPane(TrialPane):
 
     def copyable(self) -> str:
         from review.report.markdown import markdown
-        from review.report.masking import safe_to_post
+        from review.report.masking import Mask
+        from review.report.postmortem import summary
 
         review = self.trial.review
-        return markdown(safe_to_post(self._document(review), review.settings.keep_secrets, [review.trial]).document)
+        mask = Mask(review.settings)
+        return markdown(mask.document(summary(review, mask.neighbours(review, self.trial.around))))
 
     def _document(self, review: Review) -> Document:
         from review.report.postmortem import summary  # The first screen doesn't wait for this import.

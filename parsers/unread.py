@@ -1,0 +1,83 @@
+"""Which of a trial's files are there and could not be read, and why."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from parsers.files.folders import files_under
+from parsers.files.links import is_in_trial
+from parsers.files.opening import is_lfs_pointer, plain_path
+from parsers.formats.sniff import has_usual_name
+from parsers.harbor.record import Record
+from parsers.harbor.verifier import TEST_OUTPUT
+from parsers.model import Unread
+
+_WITH_NO_TRANSCRIPT = ("oracle", "nop")
+"""Harbor's own controls."""
+_EMPTY = "is empty"
+
+
+def unread_in(record: Record, parts: list[Path], has_session: bool, failed: Path | None) -> tuple[Unread, ...]:
+    """`failed` is a file that was taken for its transcript, and could not be read."""
+    trial = record.folder
+    found: list[tuple[Path, str]] = []
+    if record.damaged:
+        found.append((trial / "result.json", f"result.json {_fault(trial / 'result.json', trial) or 'is damaged'}"))
+    if has_session:
+        found += _missing_parts(trial, parts)
+    elif failed:
+        found.append((failed, f"the transcript {_fault(failed, trial) or 'is damaged'}"))
+    else:
+        found += _no_transcript(record, parts)
+    for path in (part / TEST_OUTPUT for part in parts):
+        if (fault := _fault(path, trial)) not in ("", _EMPTY):
+            found.append((path, f"the tests' output {fault}"))
+    return tuple(Unread(str(path.relative_to(trial)), why) for path, why in found)
+
+
+def why_refused(path: Path) -> str:
+    """For a trial or a lone transcript of which nothing could be made."""
+    if not os.path.isdir(path):
+        return f"the transcript {_fault(path, None) or 'is damaged'}"
+    fault = _fault(path / "result.json", None)
+    return f"result.json {fault}" if fault else f"the trial {_fault(path, None) or 'is damaged'}"
+
+
+def _missing_parts(trial: Path, parts: list[Path]) -> Iterator[tuple[Path, str]]:
+    """A subagent's session, or a terminal's recording."""
+    for path in _agents_files(parts):
+        if path.suffix in (".jsonl", ".cast") and is_lfs_pointer(path):
+            yield path, f"a part of the transcript {_fault(path, trial)}"
+            return
+
+
+def _no_transcript(record: Record, parts: list[Path]) -> list[tuple[Path, str]]:
+    trial, result, agent = record.folder, record.result, parts[0] / "agent"
+    if result and (result.agent_name in _WITH_NO_TRANSCRIPT or (result.began and "agent" not in result.began)):
+        return []
+    if fault := _fault(agent, trial):
+        return [(agent, f"agent/ {fault}")]
+    files = _agents_files(parts)
+    faults = {path: _fault(path, trial) for path in [*files, *filter(has_usual_name, trial.iterdir())]}
+    for path, fault in faults.items():
+        is_surely_one = has_usual_name(path) or plain_path(path).suffix == ".jsonl" or len(faults) == 1
+        if fault and (is_surely_one or (fault != _EMPTY and plain_path(path).suffix in (".json", ".txt"))):
+            return [(path, f"the transcript {fault}")]
+    return [(agent, "agent/ has no transcript in a known format")] if files else []
+
+
+def _agents_files(parts: list[Path]) -> list[Path]:
+    return [Path(entry.path) for part in parts for entry in files_under(part / "agent")]
+
+
+def _fault(path: Path, trial: Path | None) -> str:
+    """What is wrong with it whatever its format, in words that follow its name."""
+    if not os.path.exists(path):
+        return "is a broken link" if os.path.islink(path) else ""
+    if trial and not is_in_trial(path, trial):
+        return "is a link out of the trial"
+    if not os.access(path, os.R_OK):
+        return "may not be opened"
+    if is_lfs_pointer(path):
+        return "is a Git LFS pointer"
+    return _EMPTY if path.is_file() and not path.stat().st_size else ""

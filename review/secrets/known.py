@@ -1,0 +1,136 @@
+"""Secrets whose whole values are known, so that they can be masked where they are echoed or cut short."""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import fields, is_dataclass, replace
+from os.path import commonprefix
+from typing import Any, TypeVar, cast
+
+from parsers.files.text import printable
+from review.secrets.names import has_a_random_run, is_generated, is_words
+from review.secrets.patterns import Span, secrets_in
+
+MASK = "(masked)"
+
+_T = TypeVar("_T")
+
+_PIECE = 4
+_MOST_PIECES = 500_000
+_MOST_OWNERS = 8
+_CUTS = ("…", "...")
+_AFTER_A_CUT_NAME = re.compile(r"…[^…]{0,30}[=:] ?[\"']?$")
+_RUN = re.compile(r"[A-Za-z0-9]{12,}")
+_TOKEN = re.compile(r"[\w+-]{12,}", re.A)
+
+
+class Secrets:
+    def __init__(self) -> None:
+        self.values: set[str] = set()
+        self.fingerprints: set[str] = set()
+        """Digests that recognise the generated ones, and are safe to store. They may be of values that it lacks."""
+        self.met: set[str] = set()
+        """Those that it has masked."""
+        self._places: dict[str, list[tuple[str, int]]] = {}
+        """For each run of `_PIECE` characters, the values that have it, and where."""
+
+    def add(self, values: Iterable[str]) -> None:
+        for value in values:
+            if value in self.values or MASK in value:
+                continue
+            self.values.add(value)
+            self.fingerprints.update(_fingerprints(value))
+            for offset in range(len(value) - _PIECE + 1 if len(self._places) < _MOST_PIECES else 1):
+                places = self._places.setdefault(value[offset : offset + _PIECE], [])
+                if len(places) < _MOST_OWNERS and not value[offset].isspace():
+                    places.append((value, offset))
+
+    def learn(self, text: str) -> str:
+        shown = printable(text) if "\x1b" in text else text  # A colour's escape may stand between a name and its value.
+        self.add(shown[start:end] for start, end in secrets_in(shown))
+        return text
+
+    def masked(self, thing: _T) -> _T:
+        """A text, or any records, lists and mappings of texts. What one of its texts names is masked in all."""
+        spans: dict[str, list[Span]] = {}
+
+        def look(text: str) -> str:
+            if text not in spans:
+                spans[text] = list(secrets_in(text))
+                if spans[text] or "\x1b" in text:
+                    self.learn(text)
+            return text
+
+        with_each_text(thing, look)
+        changed = {text: new for text, named in spans.items() if (new := self._masked(text, named)) != text}
+        return with_each_text(thing, lambda text: changed.get(text, text)) if changed else thing
+
+    def _masked(self, text: str, named: list[Span]) -> str:
+        found = [*self._echoes(text), *((*span, text[slice(*span)]) for span in [*named, *self._recognised(text)])]
+        kept: list[str] = []
+        done = 0
+        for start, end, value in sorted(found, key=lambda each: each[0]):
+            if start > done or not kept:
+                kept += [text[done:start], MASK]
+                self.met.add(value)
+            done = max(done, start + len(text[start:end].rstrip()))
+        return "".join([*kept, text[done:]])
+
+    def _echoes(self, text: str) -> Iterator[tuple[int, int, str]]:
+        start = 0
+        while self._places and start <= len(text) - _PIECE:
+            best = (start + 1, "")
+            for value, offset in self._places.get(text[start : start + _PIECE], ()):
+                end = start + len(commonprefix([value[offset:], text[start : start + len(value)]]))  # noqa: RUF071
+                if (end, len(value)) > (best[0], len(best[1])) and _gives_away(text, start, end, value):
+                    best = (end, value)
+            if best[1]:
+                yield start, *best
+            start = best[0]
+
+    def _recognised(self, text: str) -> Iterator[Span]:
+        if self.fingerprints:
+            for token in _TOKEN.finditer(text):
+                if not self.fingerprints.isdisjoint(_fingerprints(token[0])):
+                    yield token.span()
+
+
+def with_each_text(thing: _T, change: Callable[[str], str]) -> _T:
+    """It goes by types alone, so no new field or kind of block can be missed."""
+    return cast(_T, _changed(thing, change))
+
+
+def _changed(thing: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(thing, str):
+        return change(thing)
+    if isinstance(thing, dict):
+        return {name: _changed(each, change) for name, each in thing.items()}
+    if isinstance(thing, list | tuple):
+        parts = [_changed(each, change) for each in thing]
+        return thing._make(parts) if hasattr(thing, "_make") else type(thing)(parts)
+    if is_dataclass(thing) and not isinstance(thing, type):
+        return replace(thing, **{each.name: _changed(getattr(thing, each.name), change) for each in fields(thing)})
+    return thing
+
+
+def _gives_away(text: str, start: int, end: int, value: str) -> bool:
+    """Whether this part of a secret stands here as one. A password may hold a word, which is no secret elsewhere."""
+    part = text[start:end]
+    if has_a_random_run(part) or (len(part) >= 8 and is_generated(value) and not is_words(part)):
+        return True
+    if part != value:
+        begins = value.startswith(part) or text.endswith(_CUTS, 0, start)
+        return begins and (value.endswith(part) or text.startswith(_CUTS, end))
+    if len(value) >= 8 and not is_words(value) and not value.isdecimal():
+        return True
+    if text[start - 1 : start].isalnum() or text[end : end + 1].isalnum():
+        return False
+    is_unusual = len(value) >= 12 or (len(value) >= 6 and any(map(str.isdigit, value)))
+    return is_unusual or text.startswith("…", end) or bool(_AFTER_A_CUT_NAME.search(text, max(start - 40, 0), start))
+
+
+def _fingerprints(text: str) -> Iterator[str]:
+    """Of each generated word, and of both ends of its long runs, since a cut leaves one of them."""
+    for token in filter(has_a_random_run, _TOKEN.findall(text)):
+        ends = [end for run in _RUN.findall(token) for end in (run[:12], run[-12:]) if has_a_random_run(end)]
+        yield from (hashlib.sha256(each.encode()).hexdigest()[:10] for each in (token, *ends))

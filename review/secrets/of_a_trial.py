@@ -1,0 +1,47 @@
+"""The secrets that a trial holds, in any of its parts."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from parsers.files.folders import files_under, tail_of
+from parsers.harbor.record import read_record
+from parsers.model import Trial
+from review.search.passages import passages_of
+from review.secrets.configs import secrets_of_config
+from review.secrets.known import Secrets
+from review.secrets.names import hint_of
+from review.secrets.patterns import is_secret_under
+
+_MOST_FILES = 200
+_END_OF_A_FILE = 1 << 16
+
+
+def secrets_of(trial: Trial | None) -> Secrets:
+    secrets = Secrets()
+    if trial:
+        learn_from(trial, secrets)
+    return secrets
+
+
+def learn_from(trial: Trial, secrets: Secrets) -> None:
+    for text in dict.fromkeys(_short_texts(trial)):
+        secrets.learn(text)
+    for passage in passages_of(trial):
+        secrets.learn(passage.text)
+    for call in trial.calls:
+        named = [(hint_of(name), value) for name, value in call.args.items() if isinstance(value, str)]
+        secrets.add(value for hint, value in named if is_secret_under(hint, value))
+    if trial.folder:
+        secrets.add(secrets_of_config(read_record(trial.folder).config))
+
+
+def _short_texts(trial: Trial) -> Iterator[str]:
+    """Those that a search leaves out."""
+    yield from (trial.task.instruction, trial.exit.error, *(child.error for child in trial.children))
+    yield from (f"{test.assertion}\n{test.trace}" for test in trial.verifier.tests)
+    if trial.result:
+        yield trial.result.exception_message
+    if trial.folder:
+        commands = [Path(each.path) for each in files_under(trial.folder / "agent", 1) if each.name == "command.txt"]
+        for path in [*commands, *trial.artifacts][:_MOST_FILES]:
+            yield tail_of(trial.folder, path, _END_OF_A_FILE, [])

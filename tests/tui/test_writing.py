@@ -1,0 +1,95 @@
+"""What the commands write, and what they must leave as it is."""
+
+import os
+import resource
+import shutil
+import stat
+
+import pytest
+
+from review.store.settings import load_settings
+from tests.build import answer, bash, review_of, session_file, trialdesk
+from tests.jobs import job_files, job_of
+from tests.samples import as_links
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def job(tmp_path):
+    job = job_of(tmp_path / "runs/job", "f p")
+    job_files(job, "0.26.0")
+    return job
+
+
+READ = (
+    "job/result.json job/config.json job/job.log job/t0__job-m-1/verifier/test-stdout.txt g.sql s.toml other.txt"
+    " task/instruction.md task/tests/test_it.py notes.jsonl link.md"
+)
+
+
+@pytest.mark.parametrize("name", READ.split())
+def test_an_export_replaces_nothing_that_is_read(job, name):
+    runs = job.parent
+    shutil.rmtree(job / "t0__job-m-1/agent")
+    session_file(runs / "other.txt", bash("ls"), answer())
+    (runs / "task/tests").mkdir(parents=True)
+    for each in ("g.sql", "s.toml", "task/task.toml", "task/instruction.md", "task/tests/test_it.py"):
+        (runs / each).write_text("# mine")
+    (runs / "notes.jsonl").write_text('{"format": 1}')
+    (runs / "link.md").symlink_to(job / "result.json")
+    before = contents(runs)
+    result = trialdesk("export", job, "-o", runs / name, "--golden", runs / "g.sql", "--config", runs / "s.toml")
+    assert result.returncode == 1 and "choose another place" in result.stderr and contents(runs) == before
+
+
+def test_a_comparison_replaces_neither_transcript(tmp_path):
+    a, b = (session_file(tmp_path / f"{name}.txt", bash(name), answer(), id=name) for name in "ab")
+    before = contents(tmp_path)
+    assert trialdesk("compare", a, b, "-o", b).returncode == 1 and contents(tmp_path) == before
+
+
+def test_an_export_is_not_written_through_a_trials_link(job, tmp_path):
+    linked = as_links(job, tmp_path / "cache")
+    before = contents(tmp_path)
+    assert trialdesk("export", linked, "-o", linked / "t0__job-m-1/verifier/test-stdout.txt").returncode == 1
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+def test_a_replaced_report_keeps_its_mode(job, mode):
+    report = job / "report.md"
+    report.write_text("old")
+    report.chmod(mode)
+    assert trialdesk("export", job, "-o", report).returncode == 0
+    assert report.read_text().startswith("# job") and stat.S_IMODE(report.stat().st_mode) == mode
+
+
+def test_grep_tags_and_saves_though_nobody_reads_its_output(job):
+    reading, writing = os.pipe()
+    os.close(reading)
+    trialdesk("grep", "ls", job, "--tag", "seen", "--save", "lists", stdout=writing, stderr=writing)
+    os.close(writing)
+    assert [rule.id for rule in load_settings(None).rules] == ["lists"]
+    assert [each.note.tags for each in review_of(job / "t1__job-m-1").notes] == [("seen",)]
+
+
+def test_a_save_that_fails_halfway_leaves_the_settings_as_they_were(job, tmp_path):
+    settings, text = tmp_path / "mine/settings.toml", "long = 90\n" + "# a remark\n" * 2000
+    settings.parent.mkdir()
+    settings.write_text(text)
+
+    def fill_the_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (len(text) + 12, len(text) + 12))
+
+    result = trialdesk("grep", "ls", job, "--save", "lists", "--config", settings, preexec_fn=fill_the_disk)
+    assert "cannot write" in result.stderr and contents(settings.parent) == {settings: text.encode()}
+
+
+def test_grep_takes_its_part_from_the_pattern_too(job):
+    assert "1 of 1 loss" in trialdesk("grep", "in:command ls", job, "--save", "lists").stdout
+    assert "0 of 1 loss" in trialdesk("grep", "in:output ls", job).stdout
+    assert [(rule.part, rule.matches) for rule in load_settings(None).rules] == [("command", "ls")]
+    assert "different parts" in trialdesk("grep", "in:command ls", job, "--in", "output").stderr
