@@ -47,7 +47,9 @@ class RowCache:
 
     def put(self, path: Path, before: Stamp, annotations: FileStates, row: Row) -> None:
         """`before` and `annotations` are taken before the files are read, so that a change meanwhile is not missed."""
-        if not (row.secrets or is_piped(path)):  # The next pipe has the same name, and no time to tell it by.
+        if row.secrets or is_piped(path):  # The next pipe has the same name, and no time to tell it by.
+            self._cache.drop(str(path))
+        else:
             self._cache.put(str(path), (self._common, before), annotations, {**asdict(row), "config": bool(row.config)})
 
     def stamp(self, path: Path) -> Stamp:

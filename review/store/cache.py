@@ -35,6 +35,10 @@ class Cache:
                 return entry["value"]
         return None
 
+    def drop(self, name: str) -> None:
+        with suppress(OSError):
+            (self._folder / digest_of(name)).unlink()
+
     def put(self, name: str, inputs: object, files: FileStates, value: object) -> None:
         payload = json.dumps({"inputs": digest_of(inputs), "files": files, "value": value})
         checksum = hashlib.sha256(payload.encode()).hexdigest()

@@ -31,7 +31,9 @@ def test_every_answer_about_many_trials_counts_the_unread(tmp_path, name, text, 
     for command in (["score", job], ["scan", job], ["export", job], ["compare", job, other]):
         assert f"1 of 3 trials could not be read in full: {why}." in trialdesk(*command).stdout
     assert f"1 of 1 loss (100%), 1 of 1 pass (100%); 1 trial not searched: {why}" in trialdesk("grep", "ls", job).stdout
-    assert why in trialdesk("grep", "ls", job, "--json").stderr
+    assert f"gone__one-m-1 was not searched: {why}" in trialdesk("grep", "ls", job, "--json").stderr
+    assert why in trialdesk("grep", "ls", job, "--filter", "rule:loop").stderr
+    assert why in trialdesk("scan", job, "--json", "--filter", "rule:loop").stderr
     assert "2 of 2 losses" in trialdesk("grep", "in:verifier total", job).stdout
     assert why in trialdesk("score", job, "--filter", "rule:loop").stdout
     (score,) = json_lines(trialdesk("score", job, "--json"))

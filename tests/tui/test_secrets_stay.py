@@ -120,6 +120,7 @@ def test_a_key_that_an_error_echoes_is_masked_wherever_it_was_named(tmp_path, wh
 def test_grep_finds_a_key_by_its_value_and_keeps_it_out_of_the_note(tmp_path, private_home):
     refused(tmp_path / "job", "a", bash("env", f"LLM_KEY={KEY}"))
     assert "1 of 1 loss" in trialdesk("grep", KEY, tmp_path, "--tag", "leak", "--keep-secrets").stdout
+    assert trialdesk("grep", KEY, tmp_path).stdout.endswith("keeps them.\n\nMatches in 1 of 1 loss (100%).\n")
     assert "LLM_KEY=(masked)" in stored_in(private_home) and KEY[:8] not in stored_in(private_home)
 
 

@@ -11,6 +11,7 @@ from review.patterns import Part, compiled
 from review.report.document import Para
 from review.report.job.as_json import searched_json
 from review.report.job.matches import trial_matches
+from review.report.job.score import missed_by_the_filter
 from review.report.masking import Mask
 from review.search.matching import Query
 from review.store.notes import tags_in
@@ -25,24 +26,27 @@ def print_matches(
 ) -> None:
     query, settings = _query(pattern, part), settings_from(options)
     paths, mask = trials_at(path), Mask(settings)
+    missed = ""
     if filter_text.strip():
-        from tui.commands.jobs import surveyed  # A plain search doesn't wait for the rules' imports.
+        from tui.commands.jobs import surveyed  # A plain search doesn't wait for this import.
 
-        paths = [Path(row.path) for row in surveyed(paths, mask, filter_text).rows]
+        survey = surveyed(paths, mask, filter_text)
+        paths, missed = [Path(row.path) for row in survey.rows], missed_by_the_filter(survey)
     results = {each.path: each for each in search_with_verdicts(paths, query, settings)}
     rows = without_copies(mask.rows(each.row or quick_row(Path(each.path)) for each in results.values()))
     matching = [row for row in rows if results[row.path].hits]
     # Before anything is printed, since a reader such as `head` may stop the program by closing the pipe.
     kept = [*_save(query, options["rule_id"], settings), *_tag(query, rows, results, options["tags"], settings)]
-    counts = f"{tally(rows, results)}."
+    unsearched = [f"{row.path} was not searched: {why}" for row in rows if (why := results[row.path].problem)]
+    for words in (*unsearched, missed):
+        remark(words, mask)
     if as_json:
         for row in matching:
             print_json(searched_json(row, results[row.path]), mask)
-        if any(results[row.path].problem for row in rows):
-            remark(counts, mask)
+        remark(tally(rows, results) if unsearched else "", mask)
     else:
         document = [block for row in matching for block in trial_matches(row, results[row.path])]
-        print_report([*document, Para(counts)], mask)
+        print_report(document, mask, last=Para(f"{tally(rows, results)}."))
     for words in kept:
         remark(words, mask)
 

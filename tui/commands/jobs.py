@@ -13,12 +13,12 @@ from review.report.document import section
 from review.report.job.as_json import score_json
 from review.report.job.known import known_section, what_is_back
 from review.report.job.losses import losses_sections, run_again
-from review.report.job.score import score_blocks
+from review.report.job.score import missed_by_the_filter, score_blocks
 from review.report.job.spending import spending
 from review.report.job.trials import trials_table
 from review.report.masking import Mask
 from tui.commands.inputs import Options, settings_from, trials_at
-from tui.commands.output import print_json, print_report
+from tui.commands.output import print_json, print_report, remark
 
 
 def surveyed(paths: list[Path], mask: Mask, filter_text: str = "", by: str | None = None) -> Survey:
@@ -40,6 +40,7 @@ def print_board(path: Path, as_json: bool, filter_text: str, options: Options) -
     if as_json:
         for row in survey.rows:
             print_json(row_json(row, survey), mask)
+        remark(missed_by_the_filter(survey), mask)
         return
     document = section("Trials", trials_table(in_order(survey.rows))) if survey.rows else []
     document += section("Score", *score_blocks(survey, survey.scores))
@@ -54,6 +55,7 @@ def print_scores(path: Path, by: str | None, as_json: bool, filter_text: str, op
     if as_json:
         for scored in scores:
             print_json(score_json(scored, survey), mask)
+        remark(missed_by_the_filter(survey), mask)
         return
     document = section("Score", *score_blocks(survey, scores), *what_is_back(survey))
     print_report([*document, *losses_sections(survey), *run_again(survey), *known_section(survey)], mask)

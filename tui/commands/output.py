@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from parsers.files.text import printable
-from review.report.document import Document
+from review.report.document import Document, Para
 from review.report.masking import Mask
 from review.store.files import write_whole
 
@@ -52,18 +52,23 @@ def write_markdown(document: Document, output: Path | None, mask: Mask) -> None:
 
 
 def remark(words: str, mask: Mask) -> None:
-    print(mask.masked(printable(f"trialdesk: {words}")), file=sys.stderr)
+    """On stderr, if there is anything to say."""
+    if words:
+        print(mask.masked(printable(f"trialdesk: {words}")), file=sys.stderr)
 
 
-def print_report(document: Document, mask: Mask) -> None:
-    """In colour and wrapped on a terminal; plain and unwrapped in a pipe, so that a sentence can be searched for."""
+def print_report(document: Document, mask: Mask, last: Para | None = None) -> None:
+    """In colour and wrapped on a terminal; plain and unwrapped in a pipe, so that a sentence can be searched for.
+
+    `last` comes even after the count of secrets, for `tail -1`.
+    """
     from rich.console import Console
     from rich.text import Text
     from rich.theme import Theme
 
     from tui.render import block_lines, is_spaced
 
-    document = mask.document(document)
+    document = mask.document(document) + mask.masked([last] if last else [])
     console = Console(theme=Theme(_TERMINAL_TONES), highlight=False)
     on_terminal = sys.stdout.isatty()
     width = console.width if on_terminal else _UNWRAPPED

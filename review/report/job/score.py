@@ -92,10 +92,13 @@ def unread_blocks(survey: Survey) -> Document:
     blocks: Document = []
     if words := about_the_unread(survey.rows):
         blocks.append(Para([Strong(words, "medium"), " Their causes may be wrong, and their findings missing."]))
+    return [*blocks, Para(missed)] if (missed := missed_by_the_filter(survey)) else blocks
+
+
+def missed_by_the_filter(survey: Survey) -> str:
     shown = {row.path for row in survey.rows}
-    if words := about_the_unread([row for row in survey.everything if row.path not in shown], "other trial"):
-        blocks.append(Para(f"{words} The filter may have missed them."))
-    return blocks
+    words = about_the_unread([row for row in survey.everything if row.path not in shown], "other trial")
+    return words and f"{words} The filter may have missed them."
 
 
 def about_the_range(rows: Sequence[Row]) -> list[str]:
