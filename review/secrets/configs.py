@@ -6,14 +6,17 @@ from functools import lru_cache
 
 from parsers.files.json_values import Json
 from parsers.harbor.config import is_hidden
-from review.secrets.names import Hint, has_a_random_run, hint_of, is_generated, words_of
-from review.secrets.patterns import is_secret_under, secrets_in
+from review.secrets.looks import has_a_random_run, is_generated
+from review.secrets.names import Hint, hint_of, is_secret_under, words_of
+from review.secrets.patterns import secrets_in
 
 _HARBORS_OWN = re.compile(
     r"trial_name|trials_dir|job_id|job_name|source_trial.*|tasks?\..*|datasets\..*"
     r"|(?:agent|agents\.\d+|environment)\.(?:name|model_name|import_path|version|type)"
 )
 _NUMBER = re.compile(r"-?\d{1,9}(?:\.\d+)?(?:e-?\d+)?|true|false", re.I)
+_NO_SECRET = re.compile(r"\d{1,3}|true|false|[A-Z]+(?:_[A-Z]+)*_(?:KEY|TOKEN)")
+"""Even under a name that hints at one: a count, a switch, or the name of the variable that holds it."""
 _WORD = re.compile(r"[a-z]{1,10}|[A-Z]{1,6}|v?\d{1,4}(?:\.\d{1,4})+|\d{1,6} ?[A-Za-z]{1,3}")
 _ARGUMENT = re.compile(r"[a-z]{1,15}(?:[_-](?:[a-z]{1,15}|v?\d{1,2})){0,2}")
 _NAME_OR_PLACE = re.compile(r"(?:https?://)?[\w./:~-]{1,200}(?:@[\d.]+)?")
@@ -33,7 +36,7 @@ def is_harmless(key: str, value: str) -> bool:
     if not value or is_hidden(value) or _HARBORS_OWN.fullmatch(key):
         return True
     if hint := _hint_of(key):
-        return hint < Hint.SURE and bool(_NUMBER.fullmatch(value)) and ("TOKENS" in key.upper() or len(value) < 6)
+        return hint < Hint.SURE and bool((_NUMBER if "token" in key.lower() else _NO_SECRET).fullmatch(value))
     if _NAMES_A_REVISION.search(words_of(key)) and re.fullmatch(r"(?:sha256:)?[0-9a-f]{7,64}", value):
         return True
     return all(_is_plain(key, item.strip('"')) for item in value.strip("[]").split(","))

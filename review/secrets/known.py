@@ -8,8 +8,9 @@ from os.path import commonprefix
 from typing import Any, TypeVar, cast
 
 from parsers.files.text import printable
-from review.secrets.names import has_a_random_run, is_generated, is_words
-from review.secrets.patterns import Span, secrets_in
+from review.secrets.looks import has_a_random_run, is_generated, is_words
+from review.secrets.named import Span
+from review.secrets.patterns import secrets_in
 
 MASK = "(masked)"
 
@@ -119,6 +120,8 @@ def _gives_away(text: str, start: int, end: int, value: str) -> bool:
     if has_a_random_run(part) or (len(part) >= 8 and is_generated(value) and not is_words(part)):
         return True
     if part != value:
+        if len(part) < 7 and part.isalpha() and text.endswith(" ", 0, start) and not is_generated(value):
+            return False
         begins = value.startswith(part) or text.endswith(_CUTS, 0, start)
         return begins and (value.endswith(part) or text.startswith(_CUTS, end))
     if len(value) >= 8 and not is_words(value) and not value.isdecimal():

@@ -1,29 +1,29 @@
-"""What a name says about the value beside it, and what a value's own look says."""
+"""What a name says about the value that it is given."""
 
 import re
 from enum import IntEnum
 from functools import lru_cache
 
-_PIECE = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
-_RUN = re.compile(r"[A-Za-z0-9]{8,}")
-_ODD_CAPITAL = re.compile(r"[a-z](?=[A-Z](?![a-z]{2}))")
-"""It follows a small letter, and begins no word."""
-_TOKEN = re.compile(r"[\w+/=*.~%:$-]{16,}")
-_WORDS = re.compile(r"[A-Za-z]+(?:[_ .-][A-Za-z]+)*[_ .-]?\d{0,2}")
+from review.secrets.looks import PIECE, is_generated, is_words, stands_in
+
+PART_OF_A_NAME = re.compile(r"key|token|secret|pass|pw|psk|cred|auth|login|pat\b|pat_")
+"""Every name that hints at a secret has one of these, but for a PIN's, which is looked for only in a config."""
 
 _SURE = (
-    r"pass_?w(?:or)?d|pass_?phrase|secret|_pwd"
+    r"pass_?w(?:or)?d|pass_?(?:phrase|code)|secret|(?:^|_)(?:pwd|psk)"
     r"|(?:api|access|secret|private|auth|licen[cs]e|master|service|signing|encryption)_?keys?"
     r"|(?:api|access|auth|refresh|session|bearer)_?token"
-    r"|(?:db|sql|pg|redis|smtp|mail|ftp|ssh|proxy|user|admin|root)_?(?:pass|pw)"
+    r"|(?:db|sql|pg|redis|smtp|mail|ftp|ssh|proxy|user|admin|root|store|key|require)_?(?:pass|pw)"
 )
 _ENDS_SURE = re.compile(rf"(?:{_SURE})(?:_\d+)?$")
 _HAS_SURE = re.compile(rf"(?:{_SURE})(?:_|$)")
 _HAS_VAGUE = re.compile(
-    r"(?:keys?|tokens?|secrets|passwords|credentials?|auth|authorization|(?:^|_)(?:pass|pw|pat|creds|login|cookies?))"
+    r"(?:keys?|tokens?|secrets|passwords|credentials?|auth|authorization|(?:^|_)(?:pass|pw|pat|pin|creds|login|cookies?))"
     r"(?:_|$)"
 )
-_OF_SOMETHING_ELSE = re.compile(r"(?:^|_)(?:public|pub|pubkey|cache|idempotency|primary|foreign|partition|sort)_")
+_OF_SOMETHING_ELSE = re.compile(
+    r"(?:^|_)(?:public|pub|pubkey|cache|idempotency|primary|foreign|partition|sort|page|next|continuation)_"
+)
 
 
 class Hint(IntEnum):
@@ -40,7 +40,7 @@ class Hint(IntEnum):
 
 def words_of(name: str) -> str:
     """`x-apiKey` as `x_api_key`."""
-    return "_".join(_PIECE.findall(name)).lower()
+    return "_".join(PIECE.findall(name)).lower()
 
 
 @lru_cache(maxsize=4096)
@@ -55,26 +55,11 @@ def hint_of(name: str) -> Hint:
     return Hint.LIKELY if name.isupper() else Hint.VAGUE
 
 
-def is_generated(value: str) -> bool:
-    is_random = has_a_random_run(value) or len(_ODD_CAPITAL.findall(value)) > 1
-    return is_random and bool(_TOKEN.fullmatch(value)) and "://" not in value
-
-
-def has_a_random_run(text: str) -> bool:
-    """Eight letters and digits together that spell no words: `Zq7Lm2Xw`, and not `Base64Encoder`."""
-    return any(map(_is_random, _RUN.findall(text)))
-
-
-def is_words(value: str) -> bool:
-    """As a column or a setting is named: `customer_id`, `address_line1`."""
-    return bool(_WORDS.fullmatch(value)) and not has_a_random_run(value)
-
-
-def _is_random(run: str) -> bool:
-    pieces = _PIECE.findall(run)
-    if run.isdecimal():
+def is_secret_under(hint: Hint, value: str) -> bool:
+    if not hint or stands_in(value):
         return False
-    if len(run) >= 20 and (run.islower() or run.isupper()):
-        return True
-    digits_inside = sum(map(str.isdecimal, pieces[:-1]))
-    return len(run) < 3 * len(pieces) or digits_inside > 1 or len(_ODD_CAPITAL.findall(run)) > 2
+    if hint == Hint.SURE:
+        return len(value) > 2
+    if hint == Hint.LIKELY and len(value) >= 8 and " " not in value and "://" not in value:
+        return not is_words(value) and any(map(str.isalpha, value))
+    return is_generated(value)

@@ -1,16 +1,18 @@
 """The secrets that a trial holds, in any of its parts."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from parsers.files.folders import files_under, tail_of
+from parsers.files.json_values import obj, read_json
+from parsers.files.text import InputError
 from parsers.harbor.record import read_record
 from parsers.model import Trial
 from review.search.passages import passages_of
 from review.secrets.configs import secrets_of_config
 from review.secrets.known import Secrets
-from review.secrets.names import hint_of
-from review.secrets.patterns import is_secret_under
+from review.secrets.names import hint_of, is_secret_under
 
 _MOST_FILES = 200
 _END_OF_A_FILE = 1 << 16
@@ -33,6 +35,8 @@ def learn_from(trial: Trial, secrets: Secrets) -> None:
         secrets.add(value for hint, value in named if is_secret_under(hint, value))
     if trial.folder:
         secrets.add(secrets_of_config(read_record(trial.folder).config))
+        with suppress(InputError):
+            secrets.add(secrets_of_config(obj(read_json(trial.folder.parent / "config.json"))))
 
 
 def _short_texts(trial: Trial) -> Iterator[str]:

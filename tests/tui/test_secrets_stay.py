@@ -104,12 +104,14 @@ def refused(job, task="a", *steps, **more):
     return run(job, task, 0, *steps, answer("", "error", f"401 {KEY} was refused"), **more)
 
 
-@pytest.mark.parametrize("where", ["call", "config", "another trial"])
+@pytest.mark.parametrize("where", ["call", "config", "the job's config", "another trial"])
 def test_a_key_that_an_error_echoes_is_masked_wherever_it_was_named(tmp_path, where):
     job, printing = tmp_path / "job", bash("env", f"LLM_KEY={KEY}")
     config = {"agent": {"env": {"LLM_KEY": KEY}}} if where == "config" else {}
     trial = refused(job, "a", printing if where == "call" else bash("ls"), config=config)
     run(job, "b", 1, printing if where == "another trial" else bash("ls"), answer())
+    if where == "the job's config":
+        (job / "config.json").write_text(json.dumps({"agents": [{"env": {"LLM_KEY": KEY}}]}))
     for _ in ("cold", "cached"):
         for command in (["export", job], ["export", trial], ["scan", job, "--json"], ["grep", "401", job]):
             printed = trialdesk(*command).stdout
@@ -147,7 +149,9 @@ def test_raw_sql_stays_exact(tmp_path):
         ("agent.env.FALLBACK", "anthropic/claude-sonnet-4-5-20250929", True),
         ("agent.env.OPENAI_BASE_URL", "http://localhost:8000/v1", True),
         ("agent.kwargs.commit", "9fceb02d0ae598e95dc970b74767f19372d61af8", True),
+        ("agent.api_key_name", "OPENROUTER_API_KEY", True),
         ("agent.env.DB_PASS", "1234", False),
+        ("agent.env.UNLOCK_PIN", "8392", False),
         ("agent.env.MYSQL_PWD", "letmein", False),
         ("agent.env.OTHER", "hunter2", False),
         ("agent.env.WALLET", "correct horse battery staple", False),

@@ -1,0 +1,148 @@
+"""Secrets that a text gives a name to: in an assignment, an option, a field or a sentence."""
+
+import re
+from collections.abc import Iterator
+
+from review.secrets.looks import has_a_random_run, is_generated, is_made_up, is_words
+from review.secrets.names import PART_OF_A_NAME, Hint, hint_of, is_secret_under, words_of
+
+Span = tuple[int, int]
+
+_LETTERS = re.compile(r"[\w-]{0,60}")
+_WORD_BEFORE = re.compile(r"\b(?:api|access|secret|license|cache|public|primary|foreign) $", re.I)
+_VALUE = re.compile(
+    r"""(?P<sign>
+        (?:\\?["']|\*\*)?
+        # Kubernetes and Terraform give the value on the next line, which may begin with its number or a mark.
+        (?:(?:,|\ \{)?(?:\s|\\n){1,40}+(?:[E\d:|>+→-]{1,8}\s{0,40})?\\?["']?(?:[Vv]alue|default)(?:\\?["'])?)?
+        \]?(?::\ \w{1,12}(?=\ =))?\ {0,9}(?::=|=>|[=:])(?:\*\*|\ [>|]-?\s{1,40})?\ {0,9}(?![=:])
+        |["'],\ ?|[>(]|(?:\ is|\ provided:)?[ \t]{1,40}+
+    )(?:\[(?=\\?["']))?
+    (?:b?\\?"(?P<double>[^"\\\n…]{1,2000})|b?['`](?P<single>[^'`\n…]{1,2000})|(?P<bare>[^\s"'`,;&|<>(){}\[\]\\”…]{1,2000}+))
+    """,
+    re.X,
+)
+_REST_OF_A_WORD = re.compile(r"[!#-&(-\[\]-_a-~]*[\w!#$%*+/=?@^~-]", re.A)
+_REST_OF_A_PHRASE = re.compile(r"(?: (?!(?:if|in|is|or|and|not|for|to|the)\b)[a-z]{2,12}){2,11}$", re.M)
+_NEXT_IN_A_LIST = re.compile(r"""["']?, ?["']?([\w+/=.-]{16,})""")
+_ATTRIBUTE = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+")
+_FINGERPRINT = re.compile(r"[0-9A-F]{16}|[0-9A-F]{40}")
+"""As gpg names a public key."""
+_OF_A_PASSWORD = re.compile(r"pass_?w|pass_?phrase|credentials|^auth$")
+_WORD_NEARBY = re.compile(r"(?<![^\s\"'`(=:*])[^\s\"'`(*][^\s\"'`]{6,38}[^\s\"'`.,;:)*](?![^\s\"'`.,;:)*])")
+_NEARBY = 80
+
+
+def named_secrets(text: str, lowered: str) -> Iterator[Span]:
+    end = 0
+    for part in PART_OF_A_NAME.finditer(lowered):
+        if part.start() < end:
+            continue
+        start = part.start() - _letters_at(text[max(part.start() - 60, 0) : part.start()][::-1], 0)
+        end = part.end() + _letters_at(text, part.end())
+        word_before = _WORD_BEFORE.search(text, max(start - 8, 0), start)
+        name = text[word_before.start() if word_before else start : end]
+        if hint_of(name) and (found := _VALUE.match(text, end)):
+            yield from _Naming(name, start, found).secrets()
+        if _OF_A_PASSWORD.search(words_of(name)):
+            yield from _made_up_nearby(text, end)
+
+
+def _letters_at(text: str, start: int) -> int:
+    found = _LETTERS.match(text, start)
+    return len(found[0]) if found else 0
+
+
+def _made_up_nearby(text: str, start: int) -> Iterator[Span]:
+    """A password may be a few words on from the mention of one, or below it in a table."""
+    near = text[start : start + _NEARBY].partition("\n")[0]
+    if "|" in text[max(start - 20, 0) : start + 3] and text.startswith(("\n-", "\n+-", "\n|-"), start + len(near)):
+        near = text[start : start + 20 * _NEARBY].partition("\n\n")[0]
+    for word in _WORD_NEARBY.finditer(near):
+        if is_made_up(word[0]):
+            yield start + word.start(), start + word.end()
+
+
+class _Naming:
+    """A name that hints at a secret, and what follows it."""
+
+    def __init__(self, name: str, name_start: int, found: re.Match[str]) -> None:
+        self._name, self._hint = name, hint_of(name)
+        self._text, self._sign, self._quoting = found.string, found["sign"], found.lastgroup or ""
+        self._before = self._text[max(name_start - 1, 0) : name_start]
+        self._start, self._end = found.span(self._quoting)
+        self._is_bare = self._quoting == "bare"
+        self._value = found[self._quoting].rstrip(".:") if self._is_bare else found[self._quoting]
+        self._after = self._text[self._end : self._end + 2]
+
+    def secrets(self) -> Iterator[Span]:
+        if self._gives_no_value():
+            return
+        text, start, end = self._text, self._start, self._end
+        if (rest := self._rest()) and is_secret_under(Hint.SURE, text[start : rest.end()]):
+            yield start, rest.end()
+        value = self._value
+        if self._quoting == "single":
+            value = re.sub(r"^\$(?![A-Z_]+$|[{(])", "Z", value)  # A shell expands nothing there.
+        if self._is_code() or not is_secret_under(self._hint_here(), value):
+            return
+        yield start, start + len(value)
+        while self._name[-1] in "sS" and (more := _NEXT_IN_A_LIST.match(text, end)) and is_generated(more[1]):
+            yield more.span(1)
+            end = more.end()
+
+    def _gives_no_value(self) -> bool:
+        """A tag that is not closed, a test's `PASS:`, and the quote that ends a string such as `"PASSWORD="`."""
+        if self._sign == ">":
+            return self._after != "</"
+        if self._name.lower() == "pass" and self._sign.strip() in ("", ":"):
+            return True
+        if ("gpg" in self._name.lower() or self._hint == Hint.VAGUE) and _FINGERPRINT.fullmatch(self._value):
+            return True
+        quote = self._text[self._start - 1]
+        return not self._is_bare and quote == self._before and quote not in self._sign
+
+    def _rest(self) -> re.Match[str] | None:
+        """Of an unquoted value that has marks or spaces: `DB_PASSWORD=a(b&c`, `password = red fox jumps`."""
+        if not self._is_bare or self._hint < Hint.SURE or self._sign.strip() not in ("=", ":"):
+            return None
+        if self._name.isupper() and self._sign == "=":
+            return _REST_OF_A_WORD.match(self._text, self._end)
+        is_a_setting = self._before in ("", "\n") and self._value.islower() and "=" in self._sign
+        return _REST_OF_A_PHRASE.match(self._text, self._end) if is_a_setting else None
+
+    def _is_code(self) -> bool:
+        """A call, an attribute, or a variable that is itself named for a secret."""
+        if not self._is_bare or has_a_random_run(self._value):
+            return False
+        is_a_variable = is_words(self._value) and "_" in self._value and hint_of(self._value) and self._name.islower()
+        return bool(self._after.startswith(("(", "[")) or _ATTRIBUTE.fullmatch(self._value) or is_a_variable)
+
+    def _hint_here(self) -> Hint:
+        """A name says less in prose than in an assignment, and less about a bare word, which may be a variable."""
+        name, sign, hint = self._name, self._sign, self._hint
+        if sign == ">" or "value" in sign or (sign == "=" and (name.isupper() or name.startswith("-"))):
+            return hint
+        if "=" not in sign and ":" not in sign:
+            return self._hint_with_no_sign()
+        if self._is_bare and not any(map(str.isdigit, self._value)):
+            return hint if self._is_a_long_word_alone() else Hint.VAGUE
+        return Hint.LIKELY if name.lower() == "secret" and sign.strip("* ") == ":" else hint
+
+    def _hint_with_no_sign(self) -> Hint:
+        name, hint = self._name, self._hint
+        is_a_bare_word = self._is_bare and (is_words(self._value) or self._value.startswith("-"))
+        if name.startswith("-") or (hint == Hint.SURE and self._sign == " is " and name.lower() != "secret"):
+            return Hint.VAGUE if is_a_bare_word and not self._value[-1].isdigit() else hint
+        if hint == Hint.SURE and self._before in ("", "\n") and name.islower() and self._is_a_long_word_alone():
+            return hint
+        if hint == Hint.SURE and not self._is_bare:
+            return Hint.LIKELY
+        is_about_it = name.isupper() or hint > Hint.VAGUE or hint_of(words_of(name).rpartition("_")[2])
+        return Hint.VAGUE if is_about_it else Hint.NONE
+
+    def _is_a_long_word_alone(self) -> bool:
+        """As in a settings file. Code has spaces around its `=`, or more after the word."""
+        is_a_word = len(self._value) >= 10 and self._value.isalpha() and self._value.islower()
+        is_alone = self._after[:1] in ("", "\n") or (self._sign == "=" and self._after[:1] in " ;&")
+        return is_a_word and is_alone and self._sign != " = " and not hint_of(self._value)
