@@ -12,6 +12,8 @@ from parsers.harbor.record import Record
 from parsers.harbor.verifier import TEST_OUTPUT
 from parsers.model import Unread
 
+LOGS = ("trial.log", "exception.txt")
+
 _WITH_NO_TRANSCRIPT = ("oracle", "nop")
 """Harbor's own controls."""
 _EMPTY = "is empty"
@@ -32,6 +34,7 @@ def unread_in(record: Record, parts: list[Path], has_session: bool, failed: Path
     for path in (part / TEST_OUTPUT for part in parts):
         if (fault := _fault(path, trial)) not in ("", _EMPTY):
             found.append((path, f"the tests' output {fault}"))
+    found += [(trial / name, f"{name} is a Git LFS pointer") for name in LOGS if is_lfs_pointer(trial / name)]
     return tuple(Unread(str(path.relative_to(trial)), why) for path, why in found)
 
 
@@ -58,7 +61,10 @@ def _no_transcript(record: Record, parts: list[Path]) -> list[tuple[Path, str]]:
     if fault := _fault(agent, trial):
         return [(agent, f"agent/ {fault}")]
     files = _agents_files(parts)
-    faults = {path: _fault(path, trial) for path in [*files, *filter(has_usual_name, trial.iterdir())]}
+    elsewhere = [
+        Path(each.path) for part in parts for each in (*files_under(part, 0), *files_under(part / "artifacts"))
+    ]
+    faults = {path: _fault(path, trial) for path in [*files, *filter(has_usual_name, elsewhere)]}
     for path, fault in faults.items():
         is_surely_one = has_usual_name(path) or plain_path(path).suffix == ".jsonl" or len(faults) == 1
         if fault and (is_surely_one or (fault != _EMPTY and plain_path(path).suffix in (".json", ".txt"))):

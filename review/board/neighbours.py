@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
-from parsers.discover import is_trial
+from parsers.discover import discover, is_trial
 from parsers.model import Trial
 from review.board.copies import without_copies
 from review.board.ledger import Occurrence, in_time_order, ledger_of
@@ -128,12 +129,13 @@ def neighbours_of(
 
 
 def rows_around(
-    trial: Trial, settings: Settings, cancelled: Callable[[], bool] = lambda: False
+    trial: Trial, settings: Settings, cancelled: Callable[[], bool] = lambda: False, within: Sequence[Path] = ()
 ) -> tuple[list[Row], str]:
-    """The other trials in its job and in the jobs beside it, and what to call them."""
+    """The other trials `within` some folders or else in its job and the jobs beside it, and what to call them."""
     if trial.folder is None:
         return [], "trial"
-    paths, scope = folders_around(trial.folder), "trial"
+    paths = [path for folder in within for path in discover(folder)] if within else folders_around(trial.folder)
+    scope = "trial"
     if len(paths) > MAX_READ or "__" not in trial.folder.name:
         paths = of_the_same_task(paths, trial.folder)
         scope = "trial of this task"

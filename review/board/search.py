@@ -12,7 +12,7 @@ from parsers.files.text import InputError, one_line
 from parsers.harbor.verifier import TEST_OUTPUT
 from parsers.model import Trial
 from parsers.trial import load_text, load_trial
-from parsers.unread import why_refused
+from parsers.unread import LOGS, why_refused
 from review.board.glance import row_at_a_glance
 from review.board.row import Row, with_secrets
 from review.board.unread import in_words
@@ -167,6 +167,8 @@ def _left_unsearched(trial: Trial, part: Part | None) -> str:
     for each in trial.unread:
         if each.file.endswith(TEST_OUTPUT):
             is_needed = part in (None, "verifier")
+        elif each.file in LOGS:
+            is_needed = part in (None, "log")
         else:
             is_needed = each.file != "result.json" and part not in ("verifier", "log")
         if is_needed:

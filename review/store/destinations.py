@@ -1,10 +1,11 @@
 """Where a report may be written: never over anything that trialdesk reads."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from parsers.files.folders import files_under
 from parsers.files.opening import start_of
 from parsers.files.text import InputError
 from parsers.formats.sniff import has_usual_name, sniff
@@ -15,13 +16,15 @@ from review.store.settings import Settings, default_settings_file
 _STARTS_OF_DATA = (b"{", b"SQLite format 3")
 
 
-def refuse_what_is_read(path: Path, settings: Settings, trials: Iterable[Path]) -> None:
+def refuse_what_is_read(path: Path, settings: Settings, trials: Sequence[Path]) -> None:
     """`trials` are those that the report is about."""
     if str(path) == "-":
         return
     refuse_inside_trial(path)
     sql = settings.sql
-    given = [settings.source or default_settings_file(), sql.golden, sql.schema, sql.db, *trials]
+    given = [settings.source, default_settings_file(), sql.golden, sql.schema, sql.db, *trials]
+    if os.path.isfile(path):
+        given += _links_in(trials)
     for spelling in spellings_of(path):
         if what := _what_is_at(spelling, given):
             raise InputError(f"{path} is {what}, and was left as it is; choose another place")
@@ -34,7 +37,7 @@ def _what_is_at(path: Path, given: list[Path | None]) -> str:
     if not os.path.isfile(path):
         return ""
     if any(each and os.path.exists(each) and path.samefile(each) for each in given):
-        return "one of this report's inputs"
+        return "one of the files that are read"
     if has_usual_name(path) or sniff(path):
         return "a transcript"
     if _is_of_a_task(path):
@@ -43,6 +46,13 @@ def _what_is_at(path: Path, given: list[Path | None]) -> str:
         if start_of(path).removeprefix(b"\xef\xbb\xbf").lstrip().startswith(_STARTS_OF_DATA):
             return "data, not a report"
     return ""
+
+
+def _links_in(trials: Sequence[Path]) -> list[Path]:
+    """In a download cache, a trial's files are elsewhere."""
+    entries = [entry for trial in trials for entry in files_under(trial)]
+    logs = [folder / "job.log" for folder in {trial.parent for trial in trials}]
+    return [*(Path(entry.path) for entry in entries if entry.is_symlink()), *logs]
 
 
 def _is_of_a_task(path: Path) -> bool:

@@ -3,6 +3,8 @@
 import fcntl
 import json
 import os
+import re
+import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -23,10 +25,18 @@ def save_rule(rule: OwnRule, path: Path) -> tuple[OwnRule, ...]:
         addition = _as_toml(rule)
         if before:
             addition = f"\n{addition}" if before.endswith("\n") else f"\n\n{addition}"
+        if "rule" in tomllib.loads(before) and not re.search(r"(?m)^\s*\[\[", before):
+            raise InputError(f"not saved: {path} has its rules as `rule = […]`; write each as a [[rule]] table")
         rules = settings_in(before + addition, path).rules
         if b"\r\n" in stored:
             addition = addition.replace("\n", "\r\n")
-        write_whole(path, stored + addition.encode(errors="replace"))
+        try:
+            whole = stored + addition.encode()
+        except UnicodeEncodeError as error:
+            raise InputError("not saved: the pattern or its name has bytes that are not UTF-8") from error
+        if len(whole) > MB:
+            raise InputError(f"not saved: {path} would be larger than the limit of 1 MB")
+        write_whole(path, whole)
     return rules
 
 

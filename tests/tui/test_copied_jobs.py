@@ -12,6 +12,7 @@ from tests.samples import ROOT, as_links
 from tests.tui.driving import opened
 
 POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'ab' * 32}\nsize 81234\n"
+TRANSCRIPTS = ("agent/pi.txt", "agent/pi/a.jsonl", "trajectory.json", "artifacts/trajectory.json", "agent/codex.txt")
 
 
 def without_its_transcript(job, name, text):
@@ -22,7 +23,7 @@ def without_its_transcript(job, name, text):
     return trial
 
 
-@pytest.mark.parametrize("name", ["agent/pi.txt", "agent/pi/sessions/a.jsonl", "trajectory.json", "agent/codex.txt"])
+@pytest.mark.parametrize("name", TRANSCRIPTS)
 @pytest.mark.parametrize(("text", "why"), [(POINTER, "is a Git LFS pointer"), ("", "is empty")])
 def test_every_answer_about_many_trials_counts_the_unread(tmp_path, name, text, why):
     job, other = job_of(tmp_path / "one", "f p"), job_of(tmp_path / "two", "p f")
@@ -46,6 +47,7 @@ def test_every_answer_about_many_trials_counts_the_unread(tmp_path, name, text, 
     ("name", "what"),
     [
         ("result.json", "result.json"),
+        ("trial.log", "trial.log"),
         ("verifier/test-stdout.txt", "the tests' output"),
         ("agent/recording.cast", "a part of the transcript"),
     ],

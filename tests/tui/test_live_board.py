@@ -33,6 +33,7 @@ def go_on(monkeypatch):
             while not (event.wait(0.01) or cancelled()):
                 pass
 
+    monkeypatch.setattr("review.board.neighbours.scan", scan)  # Only the board's is slow.
     monkeypatch.setattr("review.board.scan.scan", slow_scan)
     return event
 
@@ -96,11 +97,17 @@ async def test_the_board_follows_files_that_arrive_after_the_result(jobs, tmp_pa
         await user.until(lambda: "cause unknown" not in user.screen)
 
 
-async def test_the_diff_has_the_pass_that_the_report_names(tmp_path):
+@pytest.mark.parametrize("is_read", [True, False])
+async def test_the_diff_has_the_pass_that_the_report_names(tmp_path, go_on, is_read):
     lost = run(tmp_path / "a/jobs/one", "t", 0, write("/app/tally.py", "x = 41\n"), bash("ls"), answer(), prompt=TASK)
     passed = run(tmp_path / "b/jobs/two", "t", 1, write("/app/tally.py", "x = 42\n"), answer(), prompt=TASK)
-    async with opened(tmp_path, (160, 48)) as user:
-        await user.press("enter", "6")
-        assert lost.name in user.screen and f"{passed.name} (m) passed" in user.screen
-        await user.press("7", "p")
+    async with opened(tmp_path, (160, 48), settled=False) as user:
+        await user.sees("So far, with 1 to read")
+        if is_read:
+            go_on.set()
+            await user.settle()
+        user.send("enter", "6")
+        await user.sees(f"{passed.name} (m) passed")
+        assert lost.name in user.screen
+        user.send("7", "p")
         await user.sees(f"Against {passed.name}")

@@ -54,7 +54,8 @@ def test_a_comparison_replaces_neither_transcript(tmp_path):
 def test_an_export_is_not_written_through_a_trials_link(job, tmp_path):
     linked = as_links(job, tmp_path / "cache")
     before = contents(tmp_path)
-    assert trialdesk("export", linked, "-o", linked / "t0__job-m-1/verifier/test-stdout.txt").returncode == 1
+    link = linked / "t0__job-m-1/verifier/test-stdout.txt"
+    assert [trialdesk("export", linked, "-o", each).returncode for each in (link, link.resolve())] == [1, 1]
     assert contents(tmp_path) == before
 
 
@@ -86,6 +87,27 @@ def test_a_save_that_fails_halfway_leaves_the_settings_as_they_were(job, tmp_pat
 
     result = trialdesk("grep", "ls", job, "--save", "lists", "--config", settings, preexec_fn=fill_the_disk)
     assert "cannot write" in result.stderr and contents(settings.parent) == {settings: text.encode()}
+
+
+@pytest.mark.parametrize(
+    ("text", "pattern", "why"),
+    [
+        ("#" * (2**20 - 20), "ls", "limit of 1 MB"),
+        ("", "a\udcffb", "not UTF-8"),
+        ('rule = [{id = "a", matches = "b"}]', "ls", "[[rule]] table"),
+    ],
+    ids=["large", "bytes", "inline"],
+)
+def test_a_rule_that_could_not_be_loaded_again_is_not_saved(job, tmp_path, text, pattern, why):
+    (settings := tmp_path / "s.toml").write_text(text)
+    assert why in trialdesk("grep", pattern, job, "--save", "x", "--config", settings).stderr
+    assert settings.read_text() == text
+
+
+def test_the_usual_settings_are_not_replaced_while_others_are_in_use(job, tmp_path):
+    trialdesk("grep", "ls", job, "--save", "lists")
+    (other := tmp_path / "s.toml").write_text("")
+    assert trialdesk("export", job, "--config", other, "-o", load_settings(None).source).returncode == 1
 
 
 def test_grep_takes_its_part_from_the_pattern_too(job):

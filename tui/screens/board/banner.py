@@ -6,14 +6,16 @@ from parsers.files.text import one_line
 from review.board.unread import about_the_unread
 from review.jobs.survey import Scored, Survey
 from review.jobs.totals import sum_of
+from review.report.document import Para, Strong
 from review.report.job.score import fraction, in_short
 from review.text.english import counted
 from review.text.shares import percent
 from review.text.times import length
-from tui.render import cell
+from tui.render import block_lines, cell
 from tui.screens.board.state import Board
 
 _GAP = "   "
+_MOST_LINES = 3
 
 
 def title_line(name: str, board: Board, width: int) -> Text:
@@ -34,14 +36,14 @@ def score_line(board: Board, arms_key: str, width: int) -> Text:
     """`arms_key` is the key that lists the arms."""
     if board.is_read:
         return _score(board.survey, arms_key, width)
-    doubt = f"So far, with {board.waiting:,} to read:  " if board.is_listed else "So far:  "
+    doubt = f"So far, with {board.waiting:,} to read   " if board.is_listed else "So far   "
     return Text.assemble((doubt, "medium"), _score(board.survey, arms_key, max(width - len(doubt), 1)))
 
 
 def unread_lines(survey: Survey, width: int) -> list[Text]:
     """Whatever the filter, which may have missed them."""
     words = about_the_unread(survey.everything)
-    return [cell(words, width, "medium")] if words else []
+    return list(block_lines(Para(Strong(words, "medium")), width))[:_MOST_LINES] if words else []
 
 
 def _score(survey: Survey, arms_key: str, width: int) -> Text:

@@ -57,10 +57,10 @@ class Reviewing:
         from parsers.trial import TrialReader
         from tui.screens.trial.screen import TrialScreen, Visit
 
-        around = None
-        if self._board.is_read:
-            around = (self._board.survey.everything, "trial")
-        visit = Visit(partial(self._came_back, row), around, spot.search_text, spot.step, spot.call, spot.file)
+        board = self._board
+        around = (board.survey.everything, "trial") if board.is_read else None
+        closed = partial(self._came_back, row)
+        visit = Visit(closed, around, spot.search_text, spot.step, spot.call, spot.file, board.folders)
         settings = self._screen.settings
         self._trials.pin_cursor()
         self._screen.app.push_screen(TrialScreen(settings, TrialReader(Path(row.path), settings.tasks), visit=visit))

@@ -45,12 +45,11 @@ class BoardScreen(TabbedScreen[BoardPane]):
     def __init__(self, settings: Settings, name: str, folders: Sequence[Path], on_causes: bool = True) -> None:
         super().__init__(settings)
         self._board_name = name
-        self._folders = folders
-        self.board = Board(settings)
+        self.board = Board(settings, folders)
         self.tab = CausesPane.id if on_causes else TrialsPane.id
         self.set_panes([kind(self, self.board) for kind in TABS])
         self._trials = self.pane_of(TrialsPane)
-        self._watcher = watching.Watcher(self, folders, self.board, self.redraw)
+        self._watcher = watching.Watcher(self, self.board, self.redraw)
         self._reviewing = Reviewing(self, self.board, self._watcher, self._trials)
         self.handlers |= self._reviewing.handlers()
         self.handlers |= Comparing(self, self.board).handlers()
@@ -154,7 +153,7 @@ class BoardScreen(TabbedScreen[BoardPane]):
         from review.board.summarise import Summariser
         from review.report.job.whole import jobs_report
 
-        paths = [path for folder in self._folders for path in discover(folder)]
+        paths = [path for folder in self.board.folders for path in discover(folder)]
         rows = list(scan_in_order(paths, self.settings, job.cancelled))
         if len(rows) < len(paths):  # The reviewer has quit. The rows on the board will do, unless some were not in yet.
             if not read:

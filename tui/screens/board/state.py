@@ -1,6 +1,7 @@
 """What the board's panes share: every trial's row, and the survey of those that the filter leaves."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from review.board.query import in_order
@@ -18,8 +19,9 @@ class View(NamedTuple):
 
 
 class Board:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, folders: Sequence[Path]) -> None:
         self.settings = settings
+        self.folders = folders
         self.known: dict[str, Row] = {}
         self.is_listed = False
         """Every trial has been found."""

@@ -44,11 +44,8 @@ def once_read(screen: DeskScreen, board: Board, then: Callable[[], object]) -> N
 class Watcher:
     """`changed` is called after `board` has gained, changed or lost rows."""
 
-    def __init__(
-        self, screen: DeskScreen, folders: Sequence[Path], board: Board, changed: Callable[[], object]
-    ) -> None:
+    def __init__(self, screen: DeskScreen, board: Board, changed: Callable[[], object]) -> None:
         self._screen = screen
-        self._folders = folders
         self._board = board
         self._changed = changed
         self._next_look = 0.0
@@ -133,7 +130,7 @@ class Watcher:
 
     def _list_into(self, paths: list[Path], known: dict[str, Row], job: Job) -> Iterator[Row]:
         """Add every trial to `paths`, and give a first row for each new one."""
-        for path in chain.from_iterable(map(discover, self._folders)):
+        for path in chain.from_iterable(map(discover, self._board.folders)):
             paths.append(path)
             if str(path) not in known:
                 job.progress(f"Found {counted(len(paths), 'trial')}…")
@@ -145,6 +142,8 @@ class Watcher:
         from review.board.scan import scan
 
         due = [path for path in paths if not (job.cancelled() or (str(path) in known and is_current(known[str(path)])))]
+        if shows_progress:
+            job.progress(f"Reviewing {counted(len(due), 'trial')}, esc stops")
         for done, row in enumerate(scan(due, self._screen.settings, job.cancelled), 1):
             if shows_progress:
                 job.progress(f"Reviewing {done:,} of {len(due):,}, esc stops")

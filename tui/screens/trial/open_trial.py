@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from review.review import Review, notebook_for, review_trial
 from review.store.notes import Notebook
 from tui.screens.tabbed import TabbedScreen
-from tui.work import Job
 
 if TYPE_CHECKING:  # The first screen doesn't wait for the board's imports.
     from review.board.neighbours import Neighbours
@@ -23,19 +23,24 @@ _MANY_CALLS = 2000
 
 
 class OpenTrial:
-    """`changed` is called whenever `review` is a new one. `go_to` shows a step, given its place in the session."""
+    """`changed` is called whenever `review` is a new one. `go_to` shows a step, given its place in the session.
+
+    `within` are the folders of the board that opened it, for finding the trials `around` it where those are not given.
+    """
 
     def __init__(
         self,
         screen: TabbedScreen[Any],
         review: Review,
         around: Around | None,
+        within: Sequence[Path],
         changed: Callable[[], object],
         go_to: Callable[[int], object],
     ) -> None:
         self.screen = screen
         self.review = review
         self.around = around
+        self._within = within
         self.notebook = notebook_for(review.trial, screen.settings)
         self.go_to = go_to
         self._changed = changed
@@ -91,7 +96,7 @@ class OpenTrial:
         if self.review.awaits_sql:  # It may add findings, which keys typed ahead would have found there.
             self.reanalyse(holds_keys=self.screen.waiting_keys > 0)
         if self.around is None:
-            self.screen.jobs.start("around", self._read_around, self._surrounded)
+            self.screen.jobs.start("around", lambda job: self.read_around(job.cancelled), self._surrounded)
 
     def reanalyse(self, holds_keys: bool = False) -> None:
         """Review the trial again in the background, with its SQL."""
@@ -107,10 +112,11 @@ class OpenTrial:
             self.review = replace(review, annotations=self.notebook.read())
             self._changed()
 
-    def _read_around(self, job: Job) -> Around:
+    def read_around(self, cancelled: Callable[[], bool] = lambda: False) -> Around:
+        """Off the UI thread, since they may not have been read yet."""
         from review.board.neighbours import rows_around
 
-        return rows_around(self.review.trial, self.screen.settings, job.cancelled)
+        return self.around or rows_around(self.review.trial, self.screen.settings, cancelled, self._within)
 
     def _surrounded(self, around: Around) -> None:
         self.around = around

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from rich.text import Text
@@ -60,6 +61,8 @@ class Visit(NamedTuple):
     call: str = ""
     file: str = ""
     """One of the trial's own files, to open in place of a step."""
+    folders: Sequence[Path] = ()
+    """The board's."""
 
     @property
     def has_a_target(self) -> bool:
@@ -162,9 +165,9 @@ class TrialScreen(TabbedScreen[Pane]):
 
     def _begin(self, review: Review) -> None:
         visit = self._visit
-        around = visit.around if visit else None
+        around, within = (visit.around, visit.folders) if visit else (None, ())
         shown_so_far = self.pane
-        trial = self.trial = OpenTrial(self, review, around, self._review_changed, self._go_to)
+        trial = self.trial = OpenTrial(self, review, around, within, self._review_changed, self._go_to)
         self._compose_attempt(trial)
         if isinstance(shown_so_far, FirstStepsPane):
             shown_so_far.hand_cursor_to(trial)
@@ -265,6 +268,6 @@ class TrialScreen(TabbedScreen[Pane]):
 
         def build(job: Job, mask: "Mask") -> Document:
             whole = review_trial(review.trial, self.settings) if review.awaits_sql else review
-            return post_mortem(whole, mask.neighbours(whole, trial.around))
+            return post_mortem(whole, mask.neighbours(whole, trial.read_around()))
 
         offer_export(self, review.trial.name.removesuffix(".txt"), build, [review.trial.path])

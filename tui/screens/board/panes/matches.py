@@ -10,9 +10,10 @@ from rich.text import Text
 from parsers.files.text import one_line
 from review.board.row import Row
 from review.board.search import Hit, Searched, search_trials, tally, typed_query
+from review.report.document import Para, Strong
 from review.search.matching import Query
 from tui.cells import name_cell
-from tui.render import cell, tone_of
+from tui.render import block_lines, cell, tone_of
 from tui.screens.base import Handlers
 from tui.screens.board.pane import BoardPane, Spot
 from tui.screens.board.state import Board
@@ -93,7 +94,7 @@ class MatchesPane(BoardPane):
         counts, _, unsearched = counts.partition("; ")
         room = max(width - len(counts) - 2, 0)
         lines = [Text.assemble((counts, "bold"), "  ", cell(self._typed, room, "quiet"))]
-        return [*lines, cell(unsearched, width, "medium")] if unsearched else lines
+        return [*lines, *block_lines(Para(Strong(unsearched, "medium")), width)] if unsearched else lines
 
     def selected_trials(self) -> list[Row]:
         hit = self.rows.selected

@@ -18,7 +18,7 @@ from review.text.english import counted
 from tui.cells import tail_cell
 from tui.render import cell
 from tui.screens.base import Handlers
-from tui.screens.trial.open_trial import Around, OpenTrial
+from tui.screens.trial.open_trial import OpenTrial
 from tui.screens.trial.pane import HEAVY, TrialPane
 from tui.widgets.pager import Detail
 from tui.widgets.row_list import ItemRows
@@ -119,7 +119,7 @@ class FilesPane(TrialPane):
         review, item = self.trial.review, self.rows.selected
         subject = (self.rows.cursor, self._against_pass, item is None)
         if self._against_pass:
-            return Detail(subject, partial(_against_pass, review, self.trial.around, item), heavy=True)
+            return Detail(subject, partial(_against_pass, review, self.trial, item), heavy=True)
         return Detail(subject, partial(_document, review, item), _length_of(item) > HEAVY or self.trial.is_large)
 
     def open(self) -> None:
@@ -214,9 +214,11 @@ def _document(review: Review, item: Item | None) -> Document:
     return files.file_document(item, review.context) if item else [Para("")]
 
 
-def _against_pass(review: Review, around: Around | None, item: Item | None) -> Document:
+def _against_pass(review: Review, trial: OpenTrial, item: Item | None) -> Document:
     from review.board.neighbours import neighbours_of
     from review.report.peers import against_nearest_pass
 
     made = item.made if isinstance(item, VersionRow) else item
-    return against_nearest_pass(review, neighbours_of(review, around), made if isinstance(made, MadeFile) else None)
+    return against_nearest_pass(
+        review, neighbours_of(review, trial.read_around()), made if isinstance(made, MadeFile) else None
+    )

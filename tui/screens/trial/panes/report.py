@@ -23,7 +23,7 @@ class ReportPane(TrialPane):
 
         review = self.trial.review
         mask = Mask(review.settings)
-        return markdown(mask.document(summary(review, mask.neighbours(review, self.trial.around))))
+        return markdown(mask.document(summary(review, mask.neighbours(review, self.trial.read_around()))))
 
     def _document(self, review: Review) -> Document:
         from review.report.postmortem import summary  # The first screen doesn't wait for this import.
