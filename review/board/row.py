@@ -219,7 +219,7 @@ def with_secrets(row: Row, trial: Trial, shown: object) -> Row:
     """With what a report needs for masking `shown`, which holds texts that were made from the trial."""
     from review.secrets.of_a_trial import secrets_of  # The board's first rows don't wait for this import.
 
-    secrets = secrets_of(trial)
+    secrets = secrets_of(trial, only_keys=not shown)
     secrets.masked(shown)
     return replace(row, secrets=tuple(sorted(secrets.met)), fingerprints=tuple(sorted(secrets.fingerprints)))
 

@@ -159,7 +159,7 @@ def _search(query: Query, settings: Settings | None, path: Path) -> Searched:
         for each in matches
     )
     if row:
-        row = with_secrets(row, trial, [query.pattern, *(hit.excerpt for hit in hits)])
+        row = with_secrets(row, trial, [hit.excerpt for hit in hits])
     return Searched(str(path), hits, _left_unsearched(trial, query.part), row)
 
 

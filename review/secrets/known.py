@@ -17,6 +17,7 @@ MASK = "(masked)"
 _T = TypeVar("_T")
 
 _PIECE = 4
+_TOO_LONG_FOR_CHANCE = 32
 _MOST_PIECES = 500_000
 _MOST_OWNERS = 8
 _CUTS = ("…", "...")
@@ -117,7 +118,9 @@ def _changed(thing: Any, change: Callable[[str], str]) -> Any:
 def _gives_away(text: str, start: int, end: int, value: str) -> bool:
     """Whether this part of a secret stands here as one. A password may hold a word, which is no secret elsewhere."""
     part = text[start:end]
-    if has_a_random_run(part) or (len(part) >= 8 and is_generated(value) and not is_words(part)):
+    if len(part) >= _TOO_LONG_FOR_CHANCE or has_a_random_run(part):
+        return True
+    if len(part) >= 8 and is_generated(value) and not is_words(part):
         return True
     if part != value:
         if len(part) < 7 and part.isalpha() and text.endswith(" ", 0, start) and not is_generated(value):

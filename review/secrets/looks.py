@@ -1,10 +1,13 @@
 """What a value's own look says about whether it is a secret."""
 
 import re
+from functools import lru_cache
 
 PIECE = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 """A word or a number in a name."""
 
+_IN_A_KEY = bytes(ord("k" if re.match(r"[\w*.+-]", chr(code), re.A) else " ") for code in range(256))
+_LONG_WORD = re.compile(b"k" * 16 + b"+")
 _RUN = re.compile(r"[A-Za-z0-9]{8,}")
 _ODD_CAPITAL = re.compile(r"[a-z](?=[A-Z](?![a-z]{2}))")
 """It follows a small letter, and begins no word."""
@@ -24,6 +27,11 @@ _STAND_IN = re.compile(
     r"|(?:id|src|type)=.*|(?i:(?=.* .* ).*\b(?:password|secret|key|token)s?\b.*[a-z.])",  # A reference, or a message
     re.S,
 )
+
+
+def long_words(text: str) -> list[tuple[int, int]]:
+    """Where a key may be. Finding these first is ten times quicker than trying each kind of key everywhere."""
+    return [word.span() for word in _LONG_WORD.finditer(text.encode("ascii", "replace").translate(_IN_A_KEY))]
 
 
 def is_generated(value: str) -> bool:
@@ -51,6 +59,7 @@ def has_a_random_run(text: str) -> bool:
     return any(map(_is_random, _RUN.findall(text)))
 
 
+@lru_cache(maxsize=4096)
 def _is_random(run: str) -> bool:
     if run.isdecimal():
         return False

@@ -22,7 +22,7 @@ _VALUE = re.compile(
     """,
     re.X,
 )
-_REST_OF_A_WORD = re.compile(r"[!#-&(-\[\]-_a-~]*[\w!#$%*+/=?@^~-]", re.A)
+_REST_OF_A_WORD = re.compile(r"[!#-&(-\[\]-_a-~]{0,200}[\w!#$%*+/=?@^~-]", re.A)
 _REST_OF_A_PHRASE = re.compile(r"(?: (?!(?:if|in|is|or|and|not|for|to|the)\b)[a-z]{2,12}){2,11}$", re.M)
 _NEXT_IN_A_LIST = re.compile(r"""["']?, ?["']?([\w+/=.-]{16,})""")
 _ATTRIBUTE = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+")
@@ -42,10 +42,11 @@ def named_secrets(text: str, lowered: str) -> Iterator[Span]:
         end = part.end() + _letters_at(text, part.end())
         word_before = _WORD_BEFORE.search(text, max(start - 8, 0), start)
         name = text[word_before.start() if word_before else start : end]
-        if hint_of(name) and (found := _VALUE.match(text, end)):
-            yield from _Naming(name, start, found).secrets()
         if _OF_A_PASSWORD.search(words_of(name)):
             yield from _made_up_nearby(text, end)
+        if hint_of(name) and (found := _VALUE.match(text, end)):
+            yield from _Naming(name, start, found).secrets()
+            end = max(end, found.end() - _NEARBY)  # Or each name inside a long value would read it all again.
 
 
 def _letters_at(text: str, start: int) -> int:
@@ -57,7 +58,7 @@ def _made_up_nearby(text: str, start: int) -> Iterator[Span]:
     """A password may be a few words on from the mention of one, or below it in a table."""
     near = text[start : start + _NEARBY].partition("\n")[0]
     if "|" in text[max(start - 20, 0) : start + 3] and text.startswith(("\n-", "\n+-", "\n|-"), start + len(near)):
-        near = text[start : start + 20 * _NEARBY].partition("\n\n")[0]
+        near = text[start : start + 8 * _NEARBY].partition("\n\n")[0]
     for word in _WORD_NEARBY.finditer(near):
         if is_made_up(word[0]):
             yield start + word.start(), start + word.end()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from parsers.files.folders import files_under, tail_of
@@ -12,24 +13,25 @@ from parsers.model import Trial
 from review.search.passages import passages_of
 from review.secrets.configs import secrets_of_config
 from review.secrets.known import Secrets
+from review.secrets.looks import has_a_random_run, long_words
 from review.secrets.names import hint_of, is_secret_under
 
+_REACH = 120
 _MOST_FILES = 200
 _END_OF_A_FILE = 1 << 16
 
 
-def secrets_of(trial: Trial | None) -> Secrets:
+def secrets_of(trial: Trial | None, only_keys: bool = False) -> Secrets:
     secrets = Secrets()
     if trial:
-        learn_from(trial, secrets)
+        learn_from(trial, secrets, only_keys)
     return secrets
 
 
-def learn_from(trial: Trial, secrets: Secrets) -> None:
-    for text in dict.fromkeys(_short_texts(trial)):
-        secrets.learn(text)
-    for passage in passages_of(trial):
-        secrets.learn(passage.text)
+def learn_from(trial: Trial, secrets: Secrets, only_keys: bool = False) -> None:
+    """With `only_keys` it is several times quicker, and misses passwords that don't look generated."""
+    for text in chain(dict.fromkeys(_short_texts(trial)), (passage.text for passage in passages_of(trial))):
+        secrets.learn(_around_generated_words(text) if only_keys else text)
     for call in trial.calls:
         named = [(hint_of(name), value) for name, value in call.args.items() if isinstance(value, str)]
         secrets.add(value for hint, value in named if is_secret_under(hint, value))
@@ -37,6 +39,12 @@ def learn_from(trial: Trial, secrets: Secrets) -> None:
         secrets.add(secrets_of_config(read_record(trial.folder).config))
         with suppress(InputError):
             secrets.add(secrets_of_config(obj(read_json(trial.folder.parent / "config.json"))))
+
+
+def _around_generated_words(text: str) -> str:
+    """With enough before each to hold its name."""
+    spans = [span for span in long_words(text) if has_a_random_run(text[slice(*span)])]
+    return "\n".join(text[max(start - _REACH, 0) : end + 3] for start, end in spans)
 
 
 def _short_texts(trial: Trial) -> Iterator[str]:

@@ -1,9 +1,9 @@
 """Recognising secrets in a whole text: by their own form, by their place in a command, or by their name."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from review.secrets.looks import has_a_random_run, is_words, stands_in
+from review.secrets.looks import has_a_random_run, is_words, long_words, stands_in
 from review.secrets.named import Span, named_secrets
 
 _SHORTEST = len("secret=abc")
@@ -22,9 +22,6 @@ _PROVIDERS_KEY = re.compile(
     r")"
 )
 _LOOKS_REAL = re.compile(r"\*{3}|\d{6}|^sk-(?:ant|proj|or)-.*\d")
-_IN_A_KEY = bytes(ord("k" if re.match(r"[\w*.+-]", chr(code), re.A) else " ") for code in range(256))
-_LONG_WORD = re.compile(b"k" * 16 + b"+")
-"""Finding these in a text that is translated by `_IN_A_KEY` is ten times quicker than trying each prefix."""
 _TRIALS_NAME = re.compile(r"[a-z0-9-]+__[A-Za-z0-9]{7}")
 
 _KEY_KIND = r"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
@@ -52,22 +49,28 @@ _PASSWORD_OPTIONS = {
     "zip": "-P ",
     "unzip": "-P ",
     "openssl": r"(?:-k |-pass(?:in|out)? pass:)",
-    " login": r"(?:-p|(?<=\w )password) ",
+    "login": r"(?:-p|(?<=\w )password) ",
     "curl": r"""(?:-u|--user)[ =]?["']?[^\s:]{0,100}:""",
     "smbclient": r"""-U ?["']?[^\s%]{1,100}%""",
 }
 """How a program's name begins, and what comes before its password."""
-_PLACES = (
-    *((name, rf"\b{name}\w* {_SAME_COMMAND}(?-i:{option}){_ARGUMENT}") for name, option in _PASSWORD_OPTIONS.items()),
-    ("://", r"://[^\s/:]{0,200}:(?!\d{0,5}/)([^\s\"']{1,200})(?=@[\w\[])|://([\w-]{32,200})@"),
-    ("absk", r"\b(?-i:(ABSK[A-Za-z0-9+/=]{40,}))"),
+_IN_COMMANDS = (
+    *(
+        (name, rf"{name}(?<!\w{name})\w* {_SAME_COMMAND}{option}{_ARGUMENT}")
+        for name, option in _PASSWORD_OPTIONS.items()
+    ),
+    ("--password-stdin", rf"echo (?:-n )?{_ARGUMENT}[\"']? ?\| ?[^\n|]{{0,200}}--password-stdin"),
+    ("sudo -S", rf"echo {_ARGUMENT}[\"']? ?\| ?sudo -S"),
+)
+"""Words that a text must have, and the pattern whose last group is then a secret."""
+_ELSEWHERE = (
+    ("://", r"://(?:[^\s/:]{0,200}:(?!\d{0,5}/)([^\s\"']{1,200})(?=@[\w\[])|([\w-]{32,200})@)"),
+    ("absk", r"\b(absk[a-z0-9+/=]{100,})"),  # Bedrock's key, which is not one word
     ("hooks", r"(?:hooks\.slack\.com/services/\w+/\w+|discord(?:app)?\.com/api/webhooks/\d+)/([\w-]{16,})"),
     ("/bot", r"/bot\d{6,12}:([\w-]{30,})"),
-    ("sig", r"[?&;](?:[\w-]{1,20}-)?sig(?:nature)?=([\w%+/=-]{16,})"),
+    ("sig", r"sig(?<=[?&;-]sig)(?:nature)?=([\w%+/=-]{16,})"),
     ("authorization", r"authorization\W{1,8}(?:bearer|basic|token) +([\w.~+/=*-]{6,})"),
     ("bearer ", r"bearer +((?=[a-z_-]{0,40}\d)[\w.~+/=-]{10,}|[\w.~+/=-]{24,})"),
-    ("-stdin", rf"echo (?:-n )?{_ARGUMENT}[\"']? ?\| ?[^\n|]{{0,200}}--password-stdin"),
-    ("sudo -s", rf"echo {_ARGUMENT}[\"']? ?\| ?sudo (?-i:-S)"),
     ("chpasswd", r"\w:([^\s\"']{3,200})[\"']? ?\| ?(?:sudo )?chpasswd"),
     ("identified by", r"identified by '([^'\n]{3,200})"),
     ("password '", r"(?:with|encrypted|login) password '([^'\n]{3,200})"),
@@ -75,7 +78,7 @@ _PLACES = (
     (":5432:", r"(?m)^[\w.*-]+:5432:[\w*-]+:[\w*-]+:(\S{3,200})"),  # A line of `.pgpass`
     (":$", r"\w:\$(?:[156y]|2[aby]|apr1)\$([\w./$]{20,200})"),  # Of `/etc/shadow` or `.htpasswd`
 )
-"""Words that a text must have, and the pattern whose last group is then a secret. Case is ignored in both."""
+"""The same, for the text in small letters."""
 _COOKIES = re.compile(r"""(?:cookie["']?: ?|curl (?:[^\n;|]{0,300} )?(?:-b|--cookie) )["']?([^\n"']{1,4000})""", re.I)
 _COOKIE = re.compile(r"=([\w.%+/=-]{12,})")
 
@@ -88,13 +91,17 @@ def secrets_in(text: str) -> Iterator[Span]:
     yield from _providers_keys(text)
     if "private key" in lowered:
         yield from _private_keys(text)
-    yield from _in_their_places(text, lowered)
+    if "cookie" in lowered or " -b " in text:
+        yield from _cookies(text)
+    if " -" in text or " password " in text:
+        yield from _in_places(text, text, _IN_COMMANDS)
+    yield from _in_places(text, lowered, _ELSEWHERE)
     yield from named_secrets(text, lowered)
 
 
 def _providers_keys(text: str) -> Iterator[Span]:
-    for word in _LONG_WORD.finditer(text.encode("ascii", "replace").translate(_IN_A_KEY)):
-        for found in _PROVIDERS_KEY.finditer(text, *word.span()):
+    for word in long_words(text):
+        for found in _PROVIDERS_KEY.finditer(text, *word):
             if (has_a_random_run(found[1]) or _LOOKS_REAL.search(found[1])) and not _TRIALS_NAME.fullmatch(found[1]):
                 yield found.span(1)
 
@@ -109,12 +116,13 @@ def _private_keys(text: str) -> Iterator[Span]:
             yield end.start() - lines.end(1), end.start() - lines.start(1)
 
 
-def _in_their_places(text: str, lowered: str) -> Iterator[Span]:
-    for sign, pattern in _PLACES:
-        if sign in lowered:
-            for found in re.finditer(pattern, text, re.I):
-                if not stands_in(found[found.lastindex or 0]):
-                    yield found.span(found.lastindex or 0)
-    if "cookie" in lowered or " -b " in text:
-        for header in _COOKIES.finditer(text):
-            yield from (each.span(1) for each in _COOKIE.finditer(text, *header.span(1)) if not is_words(each[1]))
+def _in_places(text: str, searched: str, places: Iterable[tuple[str, str]]) -> Iterator[Span]:
+    for sign, pattern in places:
+        if sign in searched:
+            spans = (found.span(found.lastindex or 0) for found in re.finditer(pattern, searched))
+            yield from (span for span in spans if not stands_in(text[slice(*span)]))
+
+
+def _cookies(text: str) -> Iterator[Span]:
+    for header in _COOKIES.finditer(text):
+        yield from (each.span(1) for each in _COOKIE.finditer(text, *header.span(1)) if not is_words(each[1]))
