@@ -12,7 +12,7 @@ from parsers.formats.base import Found
 from parsers.formats.registry import formats
 from parsers.formats.sniff import has_usual_name, sniff_among
 
-_TRIAL_FOLDERS = {"agent", "verifier", "steps", "artifacts"}
+TRIAL_FOLDERS = {"agent", "verifier", "steps", "artifacts"}
 _RECORDS = {"result.json", "config.json"}
 _SKIPPED = {".git", "node_modules", "__pycache__", ".venv", "site-packages", ".sources", "__MACOSX"}
 """`.sources` is where a regrade keeps copies of its trials. A zip file from macOS repeats its folders in `__MACOSX`."""
@@ -29,7 +29,7 @@ def is_trial(folder: str | Path, names: set[str] | None = None) -> bool:
         return False
     if "trial.log" in names:
         return True
-    if names & _TRIAL_FOLDERS and (_is_recorded(folder, names) or _has_a_mark(folder)):
+    if names & TRIAL_FOLDERS and (_is_recorded(folder, names) or _has_a_mark(folder)):
         return True
     return _record_names_a_trial(folder, names)
 
@@ -67,7 +67,7 @@ def enclosing_trial(path: Path) -> Path | None:
         return path.parent
     inner = path
     for folder in list(path.parents)[:8]:
-        if inner.name in _TRIAL_FOLDERS | _RECORDS and folder.parent.name != "steps" and is_trial(folder):
+        if inner.name in TRIAL_FOLDERS | _RECORDS and folder.parent.name != "steps" and is_trial(folder):
             return folder
         inner = folder
     return None

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from parsers.discover import is_trial
+from parsers.discover import TRIAL_FOLDERS, is_trial
 from parsers.files.text import InputError
 from parsers.model import Trial
 
@@ -45,9 +45,15 @@ def refuse_inside_trial(path: Path, trial: Trial | None = None) -> None:
     own = set()
     if trial:
         own = {Path(os.path.realpath(each)) for each in (trial.folder, trial.transcript) if each}
-    for each in {each for spelling in spellings_of(path) for each in (spelling, *spelling.parents)}:
-        if each in own or is_trial(each):
+    for spelling in spellings_of(path):
+        # A stray `trial.log` in a home folder must not make a trial of everything below it.
+        folders = [each for each in spelling.parents if each == spelling.parent or _has_a_trials_folders(each)]
+        if own.intersection([spelling, *spelling.parents]) or any(map(is_trial, [spelling, *folders])):
             raise InputError(f"{path} is inside a trial, and trials are never written to; choose another place")
+
+
+def _has_a_trials_folders(folder: Path) -> bool:
+    return any(os.path.isdir(folder / name) for name in TRIAL_FOLDERS)
 
 
 def write_whole(path: Path, content: str | bytes, overwrite: bool = True, mode: int | None = None) -> None:

@@ -110,6 +110,11 @@ def test_the_usual_settings_are_not_replaced_while_others_are_in_use(job, tmp_pa
     assert trialdesk("export", job, "--config", other, "-o", load_settings(None).source).returncode == 1
 
 
+def test_a_stray_log_makes_no_trial_of_the_home_folder(job, private_home):
+    (private_home / "trial.log").write_text("")
+    assert trialdesk("note", job / "t0__job-m-1", "odd").returncode == 0
+
+
 def test_grep_takes_its_part_from_the_pattern_too(job):
     assert "1 of 1 loss" in trialdesk("grep", "in:command ls", job, "--save", "lists").stdout
     assert "0 of 1 loss" in trialdesk("grep", "in:output ls", job).stdout
