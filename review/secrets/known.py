@@ -120,13 +120,20 @@ def _gives_away(text: str, start: int, end: int, value: str) -> bool:
     part = text[start:end]
     if len(part) >= _TOO_LONG_FOR_CHANCE or has_a_random_run(part):
         return True
-    if len(part) >= 8 and is_generated(value) and not is_words(part):
+    if part == value:
+        return _is_no_chance_word(text, start, end)
+    if len(part) >= 8 and is_generated(value) and not is_words(part.rstrip("=:")):
         return True
-    if part != value:
-        if len(part) < 7 and part.isalpha() and text.endswith(" ", 0, start) and not is_generated(value):
-            return False
-        begins = value.startswith(part) or text.endswith(_CUTS, 0, start)
-        return begins and (value.endswith(part) or text.startswith(_CUTS, end))
+    is_like_a_word = part.isalpha() and len(part) < 7 and not is_generated(value)
+    if is_like_a_word and (text.endswith(" ", 0, start) or text[start - 1 : start].isalpha()):
+        return False
+    begins = value.startswith(part) or text.endswith(_CUTS, 0, start)
+    return begins and (value.endswith(part) or text.startswith(_CUTS, end))
+
+
+def _is_no_chance_word(text: str, start: int, end: int) -> bool:
+    """For a whole password. An ordinary word is one only where a cut may have taken its name or its end."""
+    value = text[start:end]
     if len(value) >= 8 and not is_words(value) and not value.isdecimal():
         return True
     if text[start - 1 : start].isalnum() or text[end : end + 1].isalnum():

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from string import ascii_letters, hexdigits
 
 from review.secrets.looks import has_a_random_run, is_generated, is_made_up, is_words
 from review.secrets.names import PART_OF_A_NAME, Hint, hint_of, is_secret_under, words_of
@@ -12,7 +13,7 @@ _LETTERS = re.compile(r"[\w-]{0,60}")
 _WORD_BEFORE = re.compile(r"\b(?:api|access|secret|license|cache|public|primary|foreign) $", re.I)
 _VALUE = re.compile(
     r"""(?P<sign>
-        (?:\\?["']|\*\*)?
+        (?:\\?["']|\*\*|\ \d(?=:))?
         # Kubernetes and Terraform give the value on the next line, which may begin with its number or a mark.
         (?:(?:,|\ \{)?(?:\s|\\n){1,40}+(?:[E\d:|>+→-]{1,8}\s{0,40})?\\?["']?(?:[Vv]alue|default)(?:\\?["'])?)?
         \]?(?::\ \w{1,12}(?=\ =))?\ {0,9}(?::=|=>|[=:])(?:\*\*|\ [>|]-?\s{1,40})?\ {0,9}(?![=:])
@@ -28,8 +29,11 @@ _NEXT_IN_A_LIST = re.compile(r"""["']?, ?["']?([\w+/=.-]{16,})""")
 _ATTRIBUTE = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+")
 _FINGERPRINT = re.compile(r"[0-9A-F]{16}|[0-9A-F]{40}")
 """As gpg names a public key."""
-_OF_A_PASSWORD = re.compile(r"pass_?w|pass_?phrase|credentials|^auth$")
-_WORD_NEARBY = re.compile(r"(?<![^\s\"'`(=:*])[^\s\"'`(*][^\s\"'`]{6,38}[^\s\"'`.,;:)*](?![^\s\"'`.,;:)*])")
+_OF_A_PASSWORD = re.compile(r"pass_?w|pass_?phrase|_pass$|credentials|^auth$|^login$")
+_WORD_NEARBY = re.compile(r"(?<![^\s\"'`(=:*,])[^\s\"'`(*,][^\s\"'`\\]{6,38}(?<![.,;:)*])(?![^\s\"'`.,;:)*\\])")
+_KEY_NEARBY = re.compile(r"""(?:(?<=["'`])|(?<=\n) {0,20}+)([\w+-]{20,200}={0,2})(?=["'`]|$)""", re.M)
+_OF_NO_KEY = re.compile(r"commit|sha|hash|checksum|digest|fingerprint|id\b|name", re.I)
+_GIVES_IT = re.compile(r"(?:default *=|\|\|| or| is:?)\s*[\"'`]?$")
 _NEARBY = 80
 
 
@@ -44,6 +48,8 @@ def named_secrets(text: str, lowered: str) -> Iterator[Span]:
         name = text[word_before.start() if word_before else start : end]
         if _OF_A_PASSWORD.search(words_of(name)):
             yield from _made_up_nearby(text, end)
+        if hint_of(name) > Hint.VAGUE:
+            yield from _generated_nearby(text, end)
         if hint_of(name) and (found := _VALUE.match(text, end)):
             yield from _Naming(name, start, found).secrets()
             end = max(end, found.end() - _NEARBY)  # Or each name inside a long value would read it all again.
@@ -55,13 +61,26 @@ def _letters_at(text: str, start: int) -> int:
 
 
 def _made_up_nearby(text: str, start: int) -> Iterator[Span]:
-    """A password may be a few words on from the mention of one, or below it in a table."""
-    near = text[start : start + _NEARBY].partition("\n")[0]
-    if "|" in text[max(start - 20, 0) : start + 3] and text.startswith(("\n-", "\n+-", "\n|-"), start + len(near)):
-        near = text[start : start + 8 * _NEARBY].partition("\n\n")[0]
-    for word in _WORD_NEARBY.finditer(near):
-        if is_made_up(word[0]):
-            yield start + word.start(), start + word.end()
+    """A password may be a few words on from the mention of one, or below it in a table or after a prompt."""
+    line = text[start : start + _NEARBY].partition("\n")[0]
+    end = start + len(line)
+    heads_a_column = text[max(start - 20, 0) : start].rstrip(ascii_letters + "_").rstrip().endswith(("|", ","))
+    if text.startswith("\n", end) and (heads_a_column or not line.strip(":\"' ")):
+        end += len(text[end : end + (8 if heads_a_column else 1) * _NEARBY].partition("\n\n")[0])
+    for word in _WORD_NEARBY.finditer(text, start, end):
+        last_cell = word[0].rpartition(",")[2]
+        if found := next(filter(is_made_up, (last_cell, word[0])), ""):
+            yield word.end() - len(found), word.end()
+
+
+def _generated_nearby(text: str, start: int) -> Iterator[Span]:
+    """The first key soon after the mention of one, if it is quoted or has its own line, and is not called a hash."""
+    found = _KEY_NEARBY.search(text, start, start + _NEARBY + 200)
+    if not found or found.start() > start + _NEARBY or _OF_NO_KEY.search(text, start, found.start()):
+        return
+    may_be_a_hash = not found[1].strip(hexdigits) and not _GIVES_IT.search(text, start, found.start())
+    if is_generated(found[1]) and not may_be_a_hash:
+        yield found.span(1)
 
 
 class _Naming:
@@ -98,7 +117,7 @@ class _Naming:
             return self._after != "</"
         if self._name.lower() == "pass" and self._sign.strip() in ("", ":"):
             return True
-        if ("gpg" in self._name.lower() or self._hint == Hint.VAGUE) and _FINGERPRINT.fullmatch(self._value):
+        if self._hint < Hint.SURE and "key" in self._name.lower() and _FINGERPRINT.fullmatch(self._value):
             return True
         quote = self._text[self._start - 1]
         return not self._is_bare and quote == self._before and quote not in self._sign
@@ -107,7 +126,7 @@ class _Naming:
         """Of an unquoted value that has marks or spaces: `DB_PASSWORD=a(b&c`, `password = red fox jumps`."""
         if not self._is_bare or self._hint < Hint.SURE or self._sign.strip() not in ("=", ":"):
             return None
-        if self._name.isupper() and self._sign == "=":
+        if self._sign == "=" and (self._name.isupper() or self._before in ("", "\n", ".")):
             return _REST_OF_A_WORD.match(self._text, self._end)
         is_a_setting = self._before in ("", "\n") and self._value.islower() and "=" in self._sign
         return _REST_OF_A_PHRASE.match(self._text, self._end) if is_a_setting else None
@@ -138,12 +157,15 @@ class _Naming:
         if hint == Hint.SURE and self._before in ("", "\n") and name.islower() and self._is_a_long_word_alone():
             return hint
         if hint == Hint.SURE and not self._is_bare:
-            return Hint.LIKELY
+            return hint if self._sign == " " and self._is_a_long_word() else Hint.LIKELY
         is_about_it = name.isupper() or hint > Hint.VAGUE or hint_of(words_of(name).rpartition("_")[2])
         return Hint.VAGUE if is_about_it else Hint.NONE
 
+    def _is_a_long_word(self) -> bool:
+        """Or several with hyphens, which no variable has."""
+        return bool(re.fullmatch(r"[a-z][a-z-]{9,}", self._value)) and not hint_of(self._value)
+
     def _is_a_long_word_alone(self) -> bool:
         """As in a settings file. Code has spaces around its `=`, or more after the word."""
-        is_a_word = len(self._value) >= 10 and self._value.isalpha() and self._value.islower()
         is_alone = self._after[:1] in ("", "\n") or (self._sign == "=" and self._after[:1] in " ;&")
-        return is_a_word and is_alone and self._sign != " = " and not hint_of(self._value)
+        return self._is_a_long_word() and is_alone and (self._sign != " = " or "-" in self._value)

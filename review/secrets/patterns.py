@@ -74,6 +74,7 @@ _ELSEWHERE = (
     ("chpasswd", r"\w:([^\s\"']{3,200})[\"']? ?\| ?(?:sudo )?chpasswd"),
     ("identified by", r"identified by '([^'\n]{3,200})"),
     ("password '", r"(?:with|encrypted|login) password '([^'\n]{3,200})"),
+    ("sqlplus ", r"sqlplus (?:-\w )?\w+/([^\s@\"']{3,200})"),
     ("attach ", r"attach [^\n;]{1,200} key '([^'\n]{3,200})"),
     (":5432:", r"(?m)^[\w.*-]+:5432:[\w*-]+:[\w*-]+:(\S{3,200})"),  # A line of `.pgpass`
     (":$", r"\w:\$(?:[156y]|2[aby]|apr1)\$([\w./$]{20,200})"),  # Of `/etc/shadow` or `.htpasswd`
