@@ -79,16 +79,22 @@ class Secrets:
         return "".join([*kept, text[done:]])
 
     def _echoes(self, text: str) -> Iterator[tuple[int, int, str]]:
-        start = 0
-        while self._places and start <= len(text) - _PIECE:
-            best = (start + 1, "")
-            for value, offset in self._places.get(text[start : start + _PIECE], ()):
-                end = start + len(commonprefix([value[offset:], text[start : start + len(value)]]))  # noqa: RUF071
-                if (end, len(value)) > (best[0], len(best[1])) and _gives_away(text, start, end, value):
-                    best = (end, value)
-            if best[1]:
-                yield start, *best
-            start = best[0]
+        if not (places := self._places):
+            return
+        done = 0
+        for start in [at for at in range(len(text)) if text[at : at + _PIECE] in places]:
+            if start >= done and (echo := self._longest_echo(text, start)):
+                done = echo[0]
+                yield start, *echo
+
+    def _longest_echo(self, text: str, start: int) -> tuple[int, str] | None:
+        """Its end, and the secret that it is a part of."""
+        echoes = []
+        for value, offset in self._places[text[start : start + _PIECE]]:
+            end = start + len(commonprefix([value[offset:], text[start : start + len(value)]]))  # noqa: RUF071
+            if _gives_away(text, start, end, value):
+                echoes.append((end, value))
+        return max(echoes, key=lambda echo: (echo[0], len(echo[1])), default=None)
 
     def _recognised(self, text: str) -> Iterator[Span]:
         if self.fingerprints:
