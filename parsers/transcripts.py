@@ -50,8 +50,10 @@ class Reading:
         self.warnings: list[str] = []
         self.failure = ""
         """The first warning that says why a transcript outside `artifacts/` could not be read."""
-        self.failed: Path | None = None
-        """That transcript."""
+        self.failed: list[Path] = []
+        """Every such transcript."""
+        self.uncovered: list[Path] = []
+        """The trial, or those of its steps, that gave no transcript."""
         self.gaps: list[str] = []
         """Warnings about each `agent/` that gave no transcript, for no reason that `warnings` gives."""
 
@@ -72,6 +74,8 @@ class Reading:
             transcripts += roots
             # Where the steps have transcripts, the trial's own `agent/`, which comes last, needs none.
             is_covered = bool(transcripts if part == trial else roots)
+            if not is_covered:
+                self.uncovered.append(part)
             if not is_covered and len(self.warnings) == warnings_before:
                 self._note_gap(part / "agent", trial, found)
         return transcripts
@@ -146,8 +150,9 @@ class Reading:
             return
         warning = error.within(part)
         self.warnings.append(warning)
-        if not self.failure and not file.path.is_relative_to(part / "artifacts"):
-            self.failure, self.failed = warning, file.path
+        if not file.path.is_relative_to(part / "artifacts"):
+            self.failure = self.failure or warning
+            self.failed.append(file.path)
 
     def _note_gap(self, agent: Path, trial: Path, found: list[Found]) -> None:
         if self._running:

@@ -161,7 +161,7 @@ class TrialReader:
         if not any((session, record.result, record.raised, verifier.output, running)):
             _refuse_if_broken(record, warnings)
 
-        unread = () if running else unread_in(record, parts, session is not None, reading.failed)
+        unread = () if running else unread_in(record, parts, reading.uncovered, reading.failed)
         warnings += [f"{each.file} {IS_A_POINTER}" for each in unread if each.why.endswith("pointer")]
         identity = identify(session, record, running)
         result = record.result

@@ -1,7 +1,6 @@
 """Which of a trial's files are there and could not be read, and why."""
 
 import os
-from collections.abc import Iterator
 from pathlib import Path
 
 from parsers.files.folders import files_under
@@ -19,18 +18,19 @@ _WITH_NO_TRANSCRIPT = ("oracle", "nop")
 _EMPTY = "is empty"
 
 
-def unread_in(record: Record, parts: list[Path], has_session: bool, failed: Path | None) -> tuple[Unread, ...]:
-    """`failed` is a file that was taken for its transcript, and could not be read."""
+def unread_in(record: Record, parts: list[Path], uncovered: list[Path], failed: list[Path]) -> tuple[Unread, ...]:
+    """The `uncovered` parts gave no transcript. The `failed` files were taken for one, and could not be read."""
     trial = record.folder
     found: list[tuple[Path, str]] = []
     if record.damaged:
         found.append((trial / "result.json", f"result.json {_fault(trial / 'result.json', trial) or 'is damaged'}"))
-    if has_session:
-        found += _missing_parts(trial, parts)
-    elif failed:
-        found.append((failed, f"the transcript {_fault(failed, trial) or 'is damaged'}"))
-    else:
-        found += _no_transcript(record, parts)
+    for part in parts:
+        if part not in uncovered:
+            found += _missing_piece(trial, part)
+        elif file := next((each for each in failed if each.is_relative_to(part)), None):
+            found.append((file, f"the transcript {_fault(file, trial) or 'is damaged'}"))
+        else:
+            found += _no_transcript(record, part)
     for path in (part / TEST_OUTPUT for part in parts):
         if (fault := _fault(path, trial)) not in ("", _EMPTY):
             found.append((path, f"the tests' output {fault}"))
@@ -46,24 +46,22 @@ def why_refused(path: Path) -> str:
     return f"result.json {fault}" if fault else f"the trial {_fault(path, None) or 'is damaged'}"
 
 
-def _missing_parts(trial: Path, parts: list[Path]) -> Iterator[tuple[Path, str]]:
-    """A subagent's session, or a terminal's recording."""
-    for path in _agents_files(parts):
-        if path.suffix in (".jsonl", ".cast") and is_lfs_pointer(path):
-            yield path, f"a part of the transcript {_fault(path, trial)}"
-            return
+def _missing_piece(trial: Path, part: Path) -> list[tuple[Path, str]]:
+    """A subagent's session, a continuation, or a terminal's recording."""
+    for path in _files_in(part / "agent"):
+        if (path.suffix in (".jsonl", ".cast") or path.name.startswith("trajectory")) and is_lfs_pointer(path):
+            return [(path, f"a part of the transcript {_fault(path, trial)}")]
+    return []
 
 
-def _no_transcript(record: Record, parts: list[Path]) -> list[tuple[Path, str]]:
-    trial, result, agent = record.folder, record.result, parts[0] / "agent"
+def _no_transcript(record: Record, part: Path) -> list[tuple[Path, str]]:
+    trial, result, agent = record.folder, record.result, part / "agent"
     if result and (result.agent_name in _WITH_NO_TRANSCRIPT or (result.began and "agent" not in result.began)):
         return []
     if fault := _fault(agent, trial):
         return [(agent, f"agent/ {fault}")]
-    files = _agents_files(parts)
-    elsewhere = [
-        Path(each.path) for part in parts for each in (*files_under(part, 0), *files_under(part / "artifacts"))
-    ]
+    files = _files_in(agent)
+    elsewhere = [*(Path(entry.path) for entry in files_under(part, 0)), *_files_in(part / "artifacts")]
     faults = {path: _fault(path, trial) for path in [*files, *filter(has_usual_name, elsewhere)]}
     for path, fault in faults.items():
         is_surely_one = has_usual_name(path) or plain_path(path).suffix == ".jsonl" or len(faults) == 1
@@ -72,8 +70,8 @@ def _no_transcript(record: Record, parts: list[Path]) -> list[tuple[Path, str]]:
     return [(agent, "agent/ has no transcript in a known format")] if files else []
 
 
-def _agents_files(parts: list[Path]) -> list[Path]:
-    return [Path(entry.path) for part in parts for entry in files_under(part / "agent")]
+def _files_in(folder: Path) -> list[Path]:
+    return [Path(entry.path) for entry in files_under(folder)]
 
 
 def _fault(path: Path, trial: Path | None) -> str:

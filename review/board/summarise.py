@@ -131,7 +131,8 @@ def row_of_trial(trial: Trial, settings: Settings) -> Row:
 def _still_the_same(row: Row, settings: Settings) -> Trial:
     trial = load_trial(Path(row.path), settings.tasks)
     had_ended = row.verdict.recorded != "NONE"
-    if had_ended and (trial.running or row.started_at not in (None, _started_at(trial))):
+    starts = (None, _started_at(trial), quick_row(Path(row.path)).started_at)  # A review may move it to another zone.
+    if had_ended and (trial.running or row.started_at not in starts):
         raise InputError(f"{row.trial} was not marked: a retry has replaced it")
     return trial
 

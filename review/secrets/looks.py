@@ -16,7 +16,8 @@ _TOKEN = re.compile(r"[\w+/=*.~%:$-]{16,}")
 _WORDS = re.compile(r"[_-]*[A-Za-z]+(?:[_ .-]+[A-Za-z]+)*[_ .-]*\d{0,2}")
 _MADE_UP = re.compile(
     r"[A-Z][a-z]+(?:[_-]?[A-Z][a-z]+)*(?:[_-]?\d{3,6}[A-Za-z]{0,3}|(?<=[a-z]{6})[_-]?\d\d?)"  # Falcon_2031
-    r"|(?=.*[A-Za-z]{2})(?=.*\d)(?=.*\w[!#&@$]|.*[a-z][)>,][A-Z])(?!.*(?:@\w*[.\d]|[/=\[{\\]|&&|%2F))[!-~]+"  # Tr0ub4dor&3
+    r"|(?=.*[A-Za-z]{2})(?=.*\d)(?=.*\w[!#&@$]|.*[a-z][)>,][A-Z])"  # Tr0ub4dor&3
+    r"(?!.*(?:@\w*[.\d]|[/=\[{\\]|&&|%2F))[!-~]+"  # But no address, path or code
 )
 _STAND_IN = re.compile(
     r"[<{\[(…\s].*|\$[\w{(].*|%(?:s|\w+%)|[*.xX…_\\-]+|[A-Z_]*(?:KEY|TOKEN|SECRET|PASSWORD)(?:_HERE)?"  # A placeholder

@@ -48,6 +48,7 @@ def test_every_answer_about_many_trials_counts_the_unread(tmp_path, name, text, 
     [
         ("result.json", "result.json"),
         ("trial.log", "trial.log"),
+        ("agent/trajectory.cont-1.json", "a part of the transcript"),
         ("verifier/test-stdout.txt", "the tests' output"),
         ("agent/recording.cast", "a part of the transcript"),
     ],
@@ -57,6 +58,16 @@ def test_a_pointer_in_place_of_another_file(tmp_path, name, what):
     (trial / name).write_text(POINTER)
     assert load_trial(trial).unread == ((name, f"{what} is a Git LFS pointer"),)
     assert load_trial(trial).warnings == (f"{name} is a Git LFS pointer: `git lfs pull` fetches the file",)
+
+
+def test_one_step_of_several_with_no_transcript(tmp_path):
+    trial = run(tmp_path / "job", "a", 0)
+    shutil.rmtree(trial / "agent")
+    session_file(trial / "steps/one/agent/pi/a.jsonl", bash("ls"), answer())
+    (trial / "steps/two/agent").mkdir(parents=True)
+    (trial / "steps/two/agent/trajectory.json").write_text("")
+    assert load_trial(trial).unread == (("steps/two/agent/trajectory.json", "the transcript is empty"),)
+    assert "was not searched in full" in trialdesk("grep", "ls", trial).stderr
 
 
 def test_a_loose_pointer_is_counted_too(tmp_path):

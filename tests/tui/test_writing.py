@@ -7,8 +7,10 @@ import stat
 
 import pytest
 
-from review.store.settings import load_settings
-from tests.build import answer, bash, review_of, session_file, trialdesk
+from parsers.trial import load_trial
+from review.review import notebook_for
+from review.store.settings import Settings, load_settings
+from tests.build import START, answer, bash, iso, review_of, session_file, trial_folder, trialdesk
 from tests.jobs import job_files, job_of
 from tests.samples import as_links
 
@@ -113,6 +115,23 @@ def test_the_usual_settings_are_not_replaced_while_others_are_in_use(job, tmp_pa
 def test_a_stray_log_makes_no_trial_of_the_home_folder(job, private_home):
     (private_home / "trial.log").write_text("")
     assert trialdesk("note", job / "t0__job-m-1", "odd").returncode == 0
+
+
+def test_grep_tags_a_trial_whose_result_has_local_times(tmp_path):
+    def local(start, end):
+        return {"started_at": iso(START + 7200 + start)[:19], "finished_at": iso(START + 7200 + end)[:19]}
+
+    times = {**local(-10, 160), "agent_execution": local(0, 60), "environment_setup": None, "verifier": None}
+    trial = trial_folder(tmp_path / "job/t__1", bash("ls"), answer(), reward=1, **times)
+    assert load_trial(trial).result.started_at == START - 10
+    assert trialdesk("grep", "ls", trial, "--tag", "seen").stderr == "trialdesk: tagged 1 trial with seen\n"
+
+
+def test_one_trial_that_cannot_be_tagged_stops_no_other(job):
+    notebook_for(load_trial(job / "t0__job-m-1"), Settings()).path.mkdir(parents=True)
+    result = trialdesk("grep", "ls", job, "--tag", "seen")
+    assert result.returncode == 1 and "1 trial could not be tagged" in result.stderr and "1 of 1 pass" in result.stdout
+    assert review_of(job / "t1__job-m-1").notes
 
 
 def test_grep_takes_its_part_from_the_pattern_too(job):

@@ -36,8 +36,9 @@ def print_matches(
     rows = without_copies(mask.rows(each.row or quick_row(Path(each.path)) for each in results.values()))
     matching = [row for row in rows if results[row.path].hits]
     # Before anything is printed, since a reader such as `head` may stop the program by closing the pipe.
-    kept = [*_save(query, options["rule_id"], settings), *_tag(query, rows, results, options["tags"], settings)]
-    unsearched = [f"{row.path} was not searched: {why}" for row in rows if (why := results[row.path].problem)]
+    saved = _save(query, options["rule_id"], settings)
+    tagged, refusals = _tag(query, rows, results, options["tags"], settings)
+    unsearched = [_why_not_searched(results[row.path]) for row in rows if results[row.path].problem]
     for words in (*unsearched, missed):
         remark(words, mask)
     if as_json:
@@ -47,8 +48,14 @@ def print_matches(
     else:
         document = [block for row in matching for block in trial_matches(row, results[row.path])]
         print_report(document, mask, last=Para(f"{tally(rows, results)}."))
-    for words in kept:
-        remark(words, mask)
+    remark(saved, mask)
+    remark(tagged, mask)
+    if refusals:
+        raise InputError(f"{counted(len(refusals), 'trial')} could not be tagged: {refusals[0]}")
+
+
+def _why_not_searched(searched: Searched) -> str:
+    return f"{searched.path} was not searched{' in full' if searched.hits else ''}: {searched.problem}"
 
 
 def _query(typed: str, part: Part | None) -> Query:
@@ -59,21 +66,25 @@ def _query(typed: str, part: Part | None) -> Query:
     return query._replace(part=query.part or part)
 
 
-def _save(query: Query, rule_id: str | None, settings: Settings) -> list[str]:
+def _save(query: Query, rule_id: str | None, settings: Settings) -> str:
     if rule_id is None:
-        return []
-    return [f"saved the rule in {with_saved_search(settings, query, rule_id).source}"]
+        return ""
+    return f"saved the rule in {with_saved_search(settings, query, rule_id).source}"
 
 
 def _tag(
     query: Query, rows: list[Row], results: dict[str, Searched], typed: tuple[str, ...], settings: Settings
-) -> list[str]:
+) -> tuple[str, list[str]]:
+    """What was done, and why any trial was left out."""
     if not (tags := tags_in(" ".join(typed), ())):
-        return []
+        return "", []
     from review.board.summarise import add_tags
 
     firsts = [(row, results[row.path].hits[0]) for row in rows if results[row.path].hits]
-    fingerprints = fingerprints_of(rows)
+    fingerprints, refusals = fingerprints_of(rows), []
     for row, hit in firsts:
-        add_tags(row, note_on(hit, query, tags), hit.call, settings, fingerprints)
-    return [f"tagged {counted(len(firsts), 'trial')} with {listed(tags)}"]
+        try:
+            add_tags(row, note_on(hit, query, tags), hit.call, settings, fingerprints)
+        except InputError as error:
+            refusals.append(str(error))
+    return f"tagged {counted(len(firsts) - len(refusals), 'trial')} with {listed(tags)}", refusals

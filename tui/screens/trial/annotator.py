@@ -6,11 +6,21 @@ from functools import partial
 from parsers.files.text import InputError
 from review.cause import KINDS
 from review.review import PlacedNote
-from review.store.notes import ATTRIBUTIONS, VERDICTS, Note, Notebook
+from review.store.notes import ATTRIBUTIONS, VERDICTS, ChangedElsewhere, Note, Notebook
 from tui.placing import placed_on
 from tui.screens.base import Handlers
 from tui.screens.trial.open_trial import OpenTrial
 from tui.screens.trial.pane import TrialPane
+
+_Setter = Callable[[str, str | None], None]
+"""It is given a value, and the one that the reviewer saw."""
+
+
+def _choose(save: _Setter, was: str | None, value: str) -> None:
+    try:
+        save(value, was)
+    except ChangedElsewhere as conflict:
+        raise InputError(f"{conflict}. Choose again to replace it.") from conflict
 
 
 class Annotator:
@@ -119,7 +129,7 @@ class Annotator:
 
         def choice(label: str, kind: str, value: str) -> Choice:
             was = None if kind == "reviewed" else getattr(self._trial.review.annotations, kind)
-            return Choice(label, partial(self._setter(kind), value, was))
+            return Choice(label, partial(_choose, self._setter(kind), was, value))
 
         choices = [choice(f"The verdict is {each}", "verdict", each) for each in VERDICTS]
         choices += [choice(f"Attribute it to the {each}", "attribution", each) for each in ATTRIBUTIONS]
@@ -137,7 +147,7 @@ class Annotator:
                 f"Only a lost trial has a cause. {self._screen.key_for('overrule')} overrules the verdict."
             )
             return
-        set_cause = partial(self._setter("cause"), was=review.annotations.cause)
+        set_cause = partial(_choose, self._setter("cause"), review.annotations.cause)
         choices = [
             Choice(f"{kind:<18}{meaning.explanation}", partial(set_cause, kind)) for kind, meaning in KINDS.items()
         ]
@@ -177,7 +187,7 @@ class Annotator:
 
         self._screen.app.push_screen(TextDialog("The diagnosis, which leads the report", text, was, save, keep))
 
-    def _setter(self, kind: str) -> Callable[..., None]:
+    def _setter(self, kind: str) -> _Setter:
         """It saves to the notebook that is current now, since a retry may take the folder while a dialog is open."""
         notebook = self._trial.notebook
 

@@ -98,12 +98,14 @@ def _parties(group: Group, width: int) -> str:
     return names if len(names) <= width else f"{group.parties[0][0]}, …"
 
 
-def _title(rows: Sequence[Row]) -> str:
+def _title(rows: Sequence[Row], is_read: bool) -> str:
     lost = [row for row in rows if row.is_lost]
     explained = sum(row.lost_to is not None for row in lost)
     if explained < len(lost):
         return f"why they were lost: {explained:,} of {len(lost):,} read"
-    return f"why {counted(len(lost), 'was', 'were')} lost" if lost else "none was lost"
+    if not lost:
+        return "none was lost" if is_read else "none was lost so far"
+    return f"why {counted(len(lost), 'was', 'were')} lost"
 
 
 def _entries(survey: Survey, before: Counter[Kind] | None) -> Iterator[_Entry]:
@@ -177,7 +179,7 @@ class CausesPane(BoardPane):
         earlier = survey.earlier_arm
         before = count_of_kinds(earlier.rows) if earlier else None
         self.rows.against = earlier.name if earlier else ""
-        self.rows.title = _title(survey.rows)
+        self.rows.title = _title(survey.rows, self.board.is_read)
         self.rows.items = list(_entries(survey, before))
         terms = [entry.term for entry in self.rows.items]
         pinned = self._pinned.get(survey.filter_text)

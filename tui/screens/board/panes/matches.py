@@ -136,6 +136,7 @@ class MatchesPane(BoardPane):
                 job.progress(f"Searched {done:,} of {len(paths):,}, esc stops")
 
         self.rows = HitRows(self.board)
+        self.rows.empty = "No match so far."
         self._typed, self.query = typed, query
         self._asked, self._results = list(map(str, paths)), {}
         done = partial(self._searched, is_plain)
@@ -152,6 +153,7 @@ class MatchesPane(BoardPane):
             job.holds_keys = False
 
     def _searched(self, is_plain: bool, _: None) -> None:
+        self.rows.empty = HitRows.empty
         self.screen.redraw()
         if is_plain:
             self.screen.tell("That is no regular expression, so it was searched for as plain text.")
