@@ -21,7 +21,7 @@ _TOO_LONG_FOR_CHANCE = 32
 _MOST_PIECES = 500_000
 _MOST_OWNERS = 8
 _CUTS = ("…", "...")
-_AFTER_A_CUT_NAME = re.compile(r"…[^…]{0,30}[=:] ?[\"']?$")
+_AFTER_ITS_NAME = re.compile(r"(?:…|pass|pw|secret|key)[^…]{0,30}[=:] ?[\"']?$|pass\w* [\"'`]?$", re.I)
 _RUN = re.compile(r"[A-Za-z0-9]{12,}")
 _TOKEN = re.compile(r"[\w+-]{12,}", re.A)
 
@@ -138,14 +138,14 @@ def _gives_away(text: str, start: int, end: int, value: str) -> bool:
 
 
 def _is_no_chance_word(text: str, start: int, end: int) -> bool:
-    """For a whole password. An ordinary word is one only where a cut may have taken its name or its end."""
+    """For a whole password. An ordinary word is one only after a name, or where a cut may have taken that."""
     value = text[start:end]
     if len(value) >= 8 and not is_words(value) and not value.isdecimal():
         return True
     if text[start - 1 : start].isalnum() or text[end : end + 1].isalnum():
         return False
     is_unusual = len(value) >= 12 or (len(value) >= 6 and any(map(str.isdigit, value)))
-    return is_unusual or text.startswith("…", end) or bool(_AFTER_A_CUT_NAME.search(text, max(start - 40, 0), start))
+    return is_unusual or text.startswith("…", end) or bool(_AFTER_ITS_NAME.search(text, max(start - 40, 0), start))
 
 
 def _fingerprints(text: str) -> Iterator[str]:

@@ -13,7 +13,7 @@ _ODD_CAPITAL = re.compile(r"[a-z](?=[A-Z](?![a-z]{2}))")
 """It follows a small letter, and begins no word."""
 _UNSPEAKABLE = re.compile(r"[^aeiouy]{6}|\d[a-z]|(?:[qxzj].*){3}", re.I)
 _TOKEN = re.compile(r"[\w+/=*.~%:$-]{16,}")
-_WORDS = re.compile(r"[_-]*[A-Za-z]+(?:[_ .-]+[A-Za-z]+)*[_ .-]*\d{0,2}")
+_WORDS = re.compile(r"[_-]*[A-Za-z]+(?:[_ .-]+[A-Za-z]+)*(?:[_ .-]+\d{0,3}|\d{0,2})")
 _MADE_UP = re.compile(
     r"[A-Z][a-z]+(?:[_-]?[A-Z][a-z]+)*(?:[_-]?\d{3,6}[A-Za-z]{0,3}|(?<=[a-z]{6})[_-]?\d\d?)"  # Falcon_2031
     r"|(?=.*[A-Za-z]{2})(?=.*\d)(?=.*\w[!#&@$]|.*[a-z][)>,][A-Z])"  # Tr0ub4dor&3

@@ -31,7 +31,7 @@ _FINGERPRINT = re.compile(r"[0-9A-F]{16}|[0-9A-F]{40}")
 """As gpg names a public key."""
 _OF_A_PASSWORD = re.compile(r"pass_?w|pass_?phrase|_pass$|credentials|^auth$|^login$")
 _WORD_NEARBY = re.compile(r"(?<![^\s\"'`(=:*,])[^\s\"'`(*,][^\s\"'`\\]{6,38}(?<![.,;:)*])(?![^\s\"'`.,;:)*\\])")
-_KEY_NEARBY = re.compile(r"""(?:(?<=["'`])|(?<=\n) {0,20}+)([\w+-]{20,200}={0,2})(?=["'`]|$)""", re.M)
+_KEY_NEARBY = re.compile(r"""(?:(?<=["'`])|(?<=\n) {0,20}+|--\w{1,12} )([\w+-]{20,200}={0,2})(?=["'`]|$)""", re.M)
 _OF_NO_KEY = re.compile(r"commit|sha|hash|checksum|digest|fingerprint|id\b|name", re.I)
 _GIVES_IT = re.compile(r"(?:default *=|\|\|| or| is:?)\s*[\"'`]?$")
 _NEARBY = 80
@@ -74,7 +74,7 @@ def _made_up_nearby(text: str, start: int) -> Iterator[Span]:
 
 
 def _generated_nearby(text: str, start: int) -> Iterator[Span]:
-    """The first key soon after the mention of one, if it is quoted or has its own line, and is not called a hash."""
+    """The first key soon after the mention of one, if it is quoted, an option's or on its own line, and is no hash."""
     found = _KEY_NEARBY.search(text, start, start + _NEARBY + 200)
     if not found or found.start() > start + _NEARBY or _OF_NO_KEY.search(text, start, found.start()):
         return
@@ -155,6 +155,9 @@ class _Naming:
         if name.startswith("-") or (hint == Hint.SURE and self._sign == " is " and name.lower() != "secret"):
             return Hint.VAGUE if is_a_bare_word and not self._value[-1].isdigit() else hint
         if hint == Hint.SURE and self._before in ("", "\n") and name.islower() and self._is_a_long_word_alone():
+            return hint
+        ends_its_line = self._after[:1] in ("", "\n")
+        if hint == Hint.SURE and ends_its_line and re.fullmatch(r"[A-Za-z]{6,}\d+", self._value):
             return hint
         if hint == Hint.SURE and not self._is_bare:
             return hint if self._sign == " " and self._is_a_long_word() else Hint.LIKELY

@@ -48,7 +48,7 @@ _PASSWORD_OPTIONS = {
     "7z": "-p",
     "zip": "-P ",
     "unzip": "-P ",
-    "openssl": r"(?:-k |-pass(?:in|out)? pass:)",
+    "openssl": r"(?:-[kK] |-pass(?:in|out)? pass:)",
     "login": r"(?:-p|(?<=\w )password) ",
     "curl": r"""(?:-u|--user)[ =]?["']?[^\s:]{0,100}:""",
     "smbclient": r"""-U ?["']?[^\s%]{1,100}%""",
@@ -60,6 +60,7 @@ _IN_COMMANDS = (
         for name, option in _PASSWORD_OPTIONS.items()
     ),
     ("--password-stdin", rf"echo (?:-n )?{_ARGUMENT}[\"']? ?\| ?[^\n|]{{0,200}}--password-stdin"),
+    ("curl ", rf"curl {_SAME_COMMAND}-u [\"']?([\w-]{{20,200}}):(?![^\s\"'])"),  # A key in place of the user
     ("sudo -S", rf"echo {_ARGUMENT}[\"']? ?\| ?sudo -S"),
 )
 """Words that a text must have, and the pattern whose last group is then a secret."""
@@ -75,7 +76,7 @@ _ELSEWHERE = (
     ("identified by", r"identified by '([^'\n]{3,200})"),
     ("password '", r"(?:with|encrypted|login) password '([^'\n]{3,200})"),
     ("sqlplus ", r"sqlplus (?:-\w )?\w+/([^\s@\"']{3,200})"),
-    ("attach ", r"attach [^\n;]{1,200} key '([^'\n]{3,200})"),
+    (" key", r"(?:attach [^\n;]{1,200} key |pragma key ?= ?)'([^'\n]{3,200})"),
     (":5432:", r"(?m)^[\w.*-]+:5432:[\w*-]+:[\w*-]+:(\S{3,200})"),  # A line of `.pgpass`
     (":$", r"\w:\$(?:[156y]|2[aby]|apr1)\$([\w./$]{20,200})"),  # Of `/etc/shadow` or `.htpasswd`
 )
