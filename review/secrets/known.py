@@ -20,6 +20,7 @@ _PIECE = 4
 _TOO_LONG_FOR_CHANCE = 32
 _MOST_PIECES = 500_000
 _MOST_OWNERS = 8
+_MOST_WITH_ONE_START = 100
 _CUTS = ("…", "...")
 _AFTER_ITS_NAME = re.compile(r"(?:…|pass|pw|secret|key)[^…]{0,30}[=:] ?[\"']?$|pass\w* [\"'`]?$", re.I)
 _RUN = re.compile(r"[A-Za-z0-9]{12,}")
@@ -44,7 +45,7 @@ class Secrets:
             self.fingerprints.update(_fingerprints(value))
             for offset in range(len(value) - _PIECE + 1 if len(self._places) < _MOST_PIECES else 1):
                 places = self._places.setdefault(value[offset : offset + _PIECE], [])
-                if len(places) < _MOST_OWNERS and not value[offset].isspace():
+                if len(places) < (_MOST_OWNERS if offset else _MOST_WITH_ONE_START) and not value[offset].isspace():
                     places.append((value, offset))
 
     def learn(self, text: str) -> str:

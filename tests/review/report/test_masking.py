@@ -214,6 +214,11 @@ def test_a_secret_that_was_found_whole_is_masked_wherever_it_was_cut(tmp_path, w
     assert masked(cut, printed(tmp_path, whole)) == left
 
 
+def test_each_of_many_passwords_that_begin_alike(tmp_path):
+    trial = printed(tmp_path, "\n".join(f"DB_PASSWORD=hunter{n}" for n in range(10, 40)))
+    assert masked("tried hunter39", trial) == "tried (masked)"
+
+
 def test_a_password_that_is_a_word_stays_where_it_is_only_that_word(tmp_path):
     text = "postgres refused user postgres"
     assert masked(text, printed(tmp_path, "POSTGRES_PASSWORD=postgres")) == text
