@@ -1,12 +1,11 @@
 """Adding a rule to the settings file. All else in the file stays as it was written."""
 
-import fcntl
 import json
 import os
 import re
 import tomllib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from parsers.files.text import MB, InputError, read_bytes, read_text
@@ -43,17 +42,15 @@ def save_rule(rule: OwnRule, path: Path) -> tuple[OwnRule, ...]:
 @contextmanager
 def _alone_in(folder: Path) -> Iterator[None]:
     """Or two saves at once would each replace the file, and one rule would be lost."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        descriptor = os.open(folder, os.O_RDONLY)
-    except OSError as error:
-        raise InputError(f"cannot write in {folder}: {error.strerror}") from error
-    try:
-        with suppress(OSError):  # Some network file systems have no such lock.
+    with ExitStack() as held:
+        with suppress(ImportError, OSError):  # Windows and some network file systems have no such lock.
+            import fcntl
+
+            folder.mkdir(parents=True, exist_ok=True)
+            descriptor = os.open(folder, os.O_RDONLY)
+            held.callback(os.close, descriptor)
             fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield
-    finally:
-        os.close(descriptor)
 
 
 def _as_toml(rule: OwnRule) -> str:
