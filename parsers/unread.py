@@ -16,6 +16,8 @@ LOGS = ("trial.log", "exception.txt")
 _WITH_NO_TRANSCRIPT = ("oracle", "nop")
 """Harbor's own controls."""
 _EMPTY = "is empty"
+_UNKNOWN = "was not understood"
+"""A damaged file, one over a limit, and one in a format that we have never seen all fail alike."""
 
 
 def unread_in(record: Record, parts: list[Path], uncovered: list[Path], failed: list[Path]) -> tuple[Unread, ...]:
@@ -23,12 +25,12 @@ def unread_in(record: Record, parts: list[Path], uncovered: list[Path], failed: 
     trial = record.folder
     found: list[tuple[Path, str]] = []
     if record.damaged:
-        found.append((trial / "result.json", f"result.json {_fault(trial / 'result.json', trial) or 'is damaged'}"))
+        found.append((trial / "result.json", f"result.json {_fault(trial / 'result.json', trial) or _UNKNOWN}"))
     for part in parts:
         if part not in uncovered:
             found += _missing_piece(trial, part)
         elif file := next((each for each in failed if each.is_relative_to(part)), None):
-            found.append((file, f"the transcript {_fault(file, trial) or 'is damaged'}"))
+            found.append((file, f"the transcript {_fault(file, trial) or _UNKNOWN}"))
         else:
             found += _no_transcript(record, part)
     for path in (part / TEST_OUTPUT for part in parts):
@@ -39,11 +41,11 @@ def unread_in(record: Record, parts: list[Path], uncovered: list[Path], failed: 
 
 
 def why_refused(path: Path) -> str:
-    """For a trial or a lone transcript of which nothing could be made."""
-    if not os.path.isdir(path):
-        return f"the transcript {_fault(path, None) or 'is damaged'}"
-    fault = _fault(path / "result.json", None)
-    return f"result.json {fault}" if fault else f"the trial {_fault(path, None) or 'is damaged'}"
+    """What is plainly wrong with a trial or a lone transcript of which nothing could be made, if anything is."""
+    suspects = {"the transcript": path}
+    if os.path.isdir(path):
+        suspects = {"result.json": path / "result.json", "the trial": path}
+    return next((f"{name} {fault}" for name, file in suspects.items() if (fault := _fault(file, None))), "")
 
 
 def _missing_piece(trial: Path, part: Path) -> list[tuple[Path, str]]:

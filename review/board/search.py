@@ -148,12 +148,12 @@ def _search(query: Query, settings: Settings | None, path: Path) -> Searched:
         trial = load_text(path) if settings else load_trial(path)
         matches = list(islice(matches_in(trial, query), MAX_HITS_PER_TRIAL))
         row = _row_of(path, trial, settings) if settings else None
-    except InputError:
-        return Searched(str(path), problem=why_refused(path))
+    except InputError as error:
+        return Searched(str(path), problem=why_refused(path) or error.within(path.parent))
     except RanAway:
         return Searched(str(path), problem=_RAN_AWAY)
     except Exception as error:  # As in a scan, a bug costs this trial alone.
-        return Searched(str(path), problem=f"trialdesk hit a bug ({type(error).__name__})")
+        return Searched(str(path), problem=f"trialdesk could not search it ({type(error).__name__}: {error})")
     hits = tuple(
         Hit(str(path), each.part, each.step, each.call.n if each.call else "", each.file, each.matched, each.excerpt)
         for each in matches

@@ -97,7 +97,7 @@ def row_note(placed: PlacedNote) -> RowNote:
 
 
 def broken_row(path: Path, reason: str) -> Row:
-    stamp, unread = Stamp(own_digest(path)), (Unread(path.name, why_refused(path)),)
+    stamp, unread = Stamp(own_digest(path)), (Unread(path.name, why_refused(path) or "the review failed"),)
     error = one_line(Secrets().masked(reason), 300)
     return replace(quick_row(path), error=error, complete=True, unread=unread, stamp=stamp)
 

@@ -70,6 +70,24 @@ def test_one_step_of_several_with_no_transcript(tmp_path):
     assert "was not searched in full" in trialdesk("grep", "ls", trial).stderr
 
 
+def test_a_format_that_we_do_not_know_is_not_called_damaged(tmp_path):
+    trial = without_its_transcript(tmp_path / "job", "agent/trajectory.json", '{"history": [{"role": "user"}]}')
+    assert load_trial(trial).unread == (("agent/trajectory.json", "the transcript was not understood"),)
+
+
+def test_a_bug_of_ours_is_not_blamed_on_the_trial(tmp_path, monkeypatch):
+    run(tmp_path / "job", "a", 0)
+    monkeypatch.setattr("review.board.summarise.row_of_trial", lambda *_: 1 / 0)
+    assert json_lines(trialdesk("score", tmp_path, "--json"))[0]["unread_why"] == {"the review failed": 1}
+
+
+def test_grep_names_why_a_file_could_not_be_opened(tmp_path):
+    (tmp_path / "a.txt").write_bytes(b"PK\x03\x04")
+    (tmp_path / "b.txt").write_text("no events here")
+    assert "is an archive" in trialdesk("grep", "ls", tmp_path / "a.txt").stderr
+    assert "b.txt is not a transcript" in trialdesk("grep", "ls", tmp_path / "b.txt").stderr
+
+
 def test_a_loose_pointer_is_counted_too(tmp_path):
     session_file(tmp_path / "a.jsonl", bash("ls"), answer())
     (tmp_path / "b.jsonl").write_text(POINTER)
