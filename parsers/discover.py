@@ -14,7 +14,7 @@ from parsers.formats.sniff import has_usual_name, sniff_among
 
 TRIAL_FOLDERS = {"agent", "verifier", "steps", "artifacts"}
 _RECORDS = {"result.json", "config.json"}
-_SKIPPED = {".git", "node_modules", "__pycache__", ".venv", "site-packages", ".sources", "__MACOSX"}
+SKIPPED_FOLDERS = {".git", "node_modules", "__pycache__", ".venv", "site-packages", ".sources", "__MACOSX"}
 """`.sources` is where a regrade keeps copies of its trials. A zip file from macOS repeats its folders in `__MACOSX`."""
 
 
@@ -132,7 +132,7 @@ def _list_once(folder: str, visited: set[tuple[int, int]]) -> list[os.DirEntry[s
 def _inner_folders(entries: list[os.DirEntry[str]]) -> list[str]:
     """Real folders first, so that a trial is known by its own path rather than by a link to it."""
     ordered = sorted(entries, key=lambda entry: (entry.is_symlink(), entry.name))
-    return [entry.path for entry in ordered if entry.name not in _SKIPPED and os.path.isdir(entry.path)]
+    return [entry.path for entry in ordered if entry.name not in SKIPPED_FOLDERS and os.path.isdir(entry.path)]
 
 
 def _owner_among(names: set[str]) -> str:

@@ -11,7 +11,7 @@ from parsers.discover import enclosing_trial
 from parsers.draft import chain
 from parsers.files.folders import files_under
 from parsers.files.lines import Progress
-from parsers.files.opening import IS_A_POINTER, is_piped, plain_path
+from parsers.files.opening import IS_A_POINTER, is_lfs_pointer, is_piped, plain_path
 from parsers.files.text import MB, InputError
 from parsers.formats.base import WHOLE, Extent, Found
 from parsers.formats.exits import read_exit
@@ -162,7 +162,7 @@ class TrialReader:
             _refuse_if_broken(record, warnings)
 
         unread = () if running else unread_in(record, parts, reading.uncovered, reading.failed)
-        warnings += [f"{each.file} {IS_A_POINTER}" for each in unread if each.why.endswith("pointer")]
+        warnings += [f"{each.file} {IS_A_POINTER}" for each in unread if is_lfs_pointer(folder / each.file)]
         identity = identify(session, record, running)
         result = record.result
         if record.raised and not running:

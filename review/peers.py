@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from parsers.discover import SKIPPED_FOLDERS
 from parsers.files.text import InputError
 from parsers.harbor.record import Record, read_record
 from parsers.model import Trial
@@ -35,7 +36,7 @@ def folders_around(folder: Path) -> list[Path]:
     Where its job is a link, the jobs beside the link count, and those beside the job itself.
     """
     above = dict.fromkeys([folder.parent.parent, Path(os.path.realpath(folder.parent)).parent])
-    jobs = _each_once([folder.parent, *(job for each in above for job in _folders(each))])
+    jobs = _without_aliases([folder.parent, *(job for each in above for job in _folders(each))])
     paths = [path for job in sorted(jobs) for path in _folders(job) if "__" in path.name or path.name == folder.name]
     return [path for path in paths if path != folder]
 
@@ -50,8 +51,8 @@ def distance(one: Origin, other: Origin) -> tuple[bool, bool, float]:
     return one.model != other.model, one.job != other.job, apart
 
 
-def opened(paths: Sequence[Path], settings: Settings) -> Iterator[Context]:
-    """The first few, each read only when it is asked for."""
+def first_few_read(paths: Sequence[Path], settings: Settings) -> Iterator[Context]:
+    """Each trial is read only when it is asked for."""
     for path in paths[:_MOST_OPENED]:
         with suppress(InputError):
             yield Context(load_trial(path, settings.tasks), settings.long)
@@ -59,7 +60,7 @@ def opened(paths: Sequence[Path], settings: Settings) -> Iterator[Context]:
 
 def stand_in_for(trial: Trial, submission: Submission, settings: Settings) -> Golden | None:
     """The nearest passing trial's submission, where its text is surely known."""
-    for context in opened(_recorded_passes(trial, settings), settings):
+    for context in first_few_read(_recorded_passes(trial, settings), settings):
         theirs, name = context.submission, context.trial.name
         if theirs and theirs.text and not theirs.stale and theirs.name == submission.name:
             return Golden(theirs.text, f"{theirs.path} of {name}, which passed", stand_in=name)
@@ -83,8 +84,8 @@ def _origin(trial: Record | Trial) -> Origin:
     return Origin(trial.model, trial.job, trial.result.started_at if trial.result else None)
 
 
-def _each_once(folders: list[Path]) -> list[Path]:
-    """By the first path that leads to it."""
+def _without_aliases(folders: list[Path]) -> list[Path]:
+    """Each folder once, by the first path that leads to it."""
     return list({os.path.realpath(each): each for each in reversed(folders)}.values())
 
 
@@ -94,5 +95,7 @@ def _task_part(folder: Path) -> str:
 
 def _folders(parent: Path) -> list[Path]:
     with suppress(OSError), os.scandir(parent) as entries:
-        return sorted(Path(entry.path) for entry in entries if entry.name != "__MACOSX" and os.path.isdir(entry))
+        return sorted(
+            Path(entry.path) for entry in entries if entry.name not in SKIPPED_FOLDERS and os.path.isdir(entry)
+        )
     return []

@@ -201,7 +201,7 @@ def _has_word(row: Row, word: str) -> bool:
 
 def _in_config(wanted: str, row: Row) -> bool:
     """`KEY=VALUE` is the whole value, `KEY:VALUE` a part of it, and any other text is in a key or value that is set."""
-    keyed, config = _KEYED.fullmatch(wanted), {**row.config, **row.hidden}
+    keyed, config = _KEYED.fullmatch(wanted), {**row.config, **row.hidden_config}
     if keyed is None:
         return any(wanted in f"{key} {value}".lower() for key, value in config.items() if value)
     name, sign, text = keyed.groups()

@@ -118,10 +118,10 @@ class Row:
     stamp: Stamp | None = field(default=None, compare=False)
     """None where it was not made by a scan."""
     secrets: tuple[str, ...] = field(default=(), repr=False)
-    """The trial's secrets that its texts give away, in whole or in part."""
+    """The trial's secrets that this row's texts give away, in whole or in part."""
     fingerprints: tuple[str, ...] = ()
-    """They recognise the trial's keys in another trial's text."""
-    hidden: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """Digests that recognise the trial's keys in another trial's text."""
+    hidden_config: Mapping[str, str] = field(default_factory=dict, repr=False)
     """For filters, the values that a report has hidden in `config`."""
 
     @property
@@ -216,12 +216,16 @@ class Row:
 
 
 def with_secrets(row: Row, trial: Trial, shown: object) -> Row:
-    """With what a report needs for masking `shown`, which holds texts that were made from the trial."""
+    """The row with the secrets that the texts in `shown` give away, and with the trial's fingerprints.
+
+    Where nothing is shown only the fingerprints matter, and those are of generated keys, which are quicker to find.
+    """
     from review.secrets.of_a_trial import secrets_of  # The board's first rows don't wait for this import.
 
     secrets = secrets_of(trial, only_keys=not shown)
     secrets.masked(shown)
-    return replace(row, secrets=tuple(sorted(secrets.met)), fingerprints=tuple(sorted(secrets.fingerprints)))
+    given_away = tuple(sorted(secrets.masked_so_far))
+    return replace(row, secrets=given_away, fingerprints=tuple(sorted(secrets.fingerprints)))
 
 
 def fingerprints_of(rows: Iterable[Row]) -> set[str]:

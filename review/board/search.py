@@ -106,8 +106,8 @@ def _in_workers(
         yield searched
 
 
-def tally(rows: Sequence[Row], results: Mapping[str, Searched]) -> str:
-    """How many trials match, among the losses and among the passes, and how many could not be searched."""
+def tally(rows: Sequence[Row], results: Mapping[str, Searched]) -> list[str]:
+    """How many trials match, among the losses and among the passes; then how many could not be searched, if any."""
     outcomes = [(row, results.get(row.path) or Searched(row.path, problem="the search was stopped")) for row in rows]
     matched = {row.path for row, each in outcomes if each.hits}
     problems = Counter(each.problem for _, each in outcomes if each.problem)
@@ -127,7 +127,7 @@ def tally(rows: Sequence[Row], results: Mapping[str, Searched]) -> str:
         elsewhere = sum(bool(each.hits and each.problem) for _, each in outcomes)
         though = f" in full, of which {elsewhere:,} matched" if elsewhere else ""
         words.append(f"{counted(problems.total(), 'trial')} not searched{though}: {in_words(problems)}")
-    return "; ".join(words) or "Matches in no trial"
+    return words or ["Matches in no trial"]
 
 
 def note_on(hit: Hit, query: Query, tags: tuple[str, ...]) -> Note:

@@ -12,7 +12,7 @@ from parsers.files.text import printable
 from parsers.harbor.config import hidden
 from parsers.model import Trial
 from review.board.neighbours import Neighbours, neighbours_of
-from review.board.row import Row
+from review.board.row import Row, fingerprints_of
 from review.jobs.survey import Survey, survey_of
 from review.report.document import Document, Para
 from review.review import Review
@@ -28,7 +28,7 @@ _T = TypeVar("_T")
 
 
 class Mask:
-    """It serves one report or one command, and is shown all that this is about before it is asked to mask."""
+    """The masking for one report or command. Give it the trials or rows first, and then what was made from them."""
 
     def __init__(self, settings: Settings) -> None:
         self.count = 0
@@ -55,7 +55,7 @@ class Mask:
             return rows
         for row in rows:
             self._secrets.add(row.secrets)
-            self._secrets.fingerprints.update(row.fingerprints)
+        self._secrets.fingerprints |= fingerprints_of(rows)
         return list(map(_with_config_hidden, rows))
 
     def survey(self, rows: Iterable[Row], filter_text: str = "") -> Survey:
@@ -73,7 +73,9 @@ class Mask:
     def document(self, document: Document) -> Document:
         """Without the reviewer's home folder too. Where it masks any secret, a last paragraph says how many."""
         document = self.masked(with_each_text(document, lambda text: printable(without_home(text))))
-        self.count = min(len(self._secrets.met), repr(document).count(MASK)) if self._secrets.met else 0
+        self.count = len(self._secrets.masked_so_far)
+        if self.count:  # A row's error may have been masked, and then not shown.
+            self.count = min(self.count, repr(document).count(MASK))
         if not self.count:
             return document
         return [*document, Para(f"{self.in_words}; --keep-secrets keeps them.", quiet=True)]
@@ -89,4 +91,6 @@ def _with_config_hidden(row: Row) -> Row:
     unsafe = {key: value for key, value in row.config.items() if not is_harmless(key, value)}
     if not unsafe:
         return row
-    return replace(row, config={**row.config, **{key: hidden(value) for key, value in unsafe.items()}}, hidden=unsafe)
+    return replace(
+        row, config={**row.config, **{key: hidden(value) for key, value in unsafe.items()}}, hidden_config=unsafe
+    )

@@ -7,7 +7,7 @@ from review.board.unread import about_the_unread
 from review.evidence.context import Context
 from review.files.made import MadeFile, made_files
 from review.files.replay import matching
-from review.peers import opened
+from review.peers import first_few_read
 from review.report.document import Code, Document, Inline, Mono, Para, Strong, section
 from review.review import Review
 from review.text.diffs import text_diff
@@ -47,7 +47,7 @@ def against_nearest_pass(review: Review, neighbours: Neighbours, made: MadeFile 
     """One file, or else each deliverable, against the nearest passing trial's that has its text."""
     mine = [made] if made else deliverables(review.files)
     names = []
-    for context in opened([Path(row.path) for row in neighbours.nearest_passes], review.settings):
+    for context in first_few_read([Path(row.path) for row in neighbours.nearest_passes], review.settings):
         names.append(context.trial.name)
         if diffs := deliverable_diffs(mine, context, "this trial", context.trial.name):
             return [

@@ -8,8 +8,8 @@ from os.path import commonprefix
 from typing import Any, TypeVar, cast
 
 from parsers.files.text import printable
+from review.secrets.beside_names import Span
 from review.secrets.looks import has_a_random_run, is_generated, is_words
-from review.secrets.named import Span
 from review.secrets.patterns import secrets_in
 
 MASK = "(masked)"
@@ -29,29 +29,27 @@ _TOKEN = re.compile(r"[\w+-]{12,}", re.A)
 
 class Secrets:
     def __init__(self) -> None:
-        self.values: set[str] = set()
+        self._values: set[str] = set()
         self.fingerprints: set[str] = set()
-        """Digests that recognise the generated ones, and are safe to store. They may be of values that it lacks."""
-        self.met: set[str] = set()
-        """Those that it has masked."""
+        """Digests that recognise generated keys, another trial's too, and are safe to store."""
+        self.masked_so_far: set[str] = set()
         self._places: dict[str, list[tuple[str, int]]] = {}
         """For each run of `_PIECE` characters, the values that have it, and where."""
 
     def add(self, values: Iterable[str]) -> None:
         for value in values:
-            if value in self.values or MASK in value:
+            if value in self._values or MASK in value:
                 continue
-            self.values.add(value)
+            self._values.add(value)
             self.fingerprints.update(_fingerprints(value))
             for offset in range(len(value) - _PIECE + 1 if len(self._places) < _MOST_PIECES else 1):
                 places = self._places.setdefault(value[offset : offset + _PIECE], [])
                 if len(places) < (_MOST_OWNERS if offset else _MOST_WITH_ONE_START) and not value[offset].isspace():
                     places.append((value, offset))
 
-    def learn(self, text: str) -> str:
+    def learn(self, text: str) -> None:
         shown = printable(text) if "\x1b" in text else text  # A colour's escape may stand between a name and its value.
         self.add(shown[start:end] for start, end in secrets_in(shown))
-        return text
 
     def masked(self, thing: _T) -> _T:
         """A text, or any records, lists and mappings of texts. What one of its texts names is masked in all."""
@@ -75,7 +73,7 @@ class Secrets:
         for start, end, value in sorted(found, key=lambda each: each[0]):
             if start > done or not kept:
                 kept += [text[done:start], MASK]
-                self.met.add(value)
+                self.masked_so_far.add(value)
             done = max(done, start + len(text[start:end].rstrip()))
         return "".join([*kept, text[done:]])
 
@@ -89,7 +87,7 @@ class Secrets:
                 yield start, *echo
 
     def _longest_echo(self, text: str, start: int) -> tuple[int, str] | None:
-        """Its end, and the secret that it is a part of."""
+        """Where the longest part of a secret that begins at `start` ends, and that secret."""
         echoes = []
         for value, offset in self._places[text[start : start + _PIECE]]:
             end = start + len(commonprefix([value[offset:], text[start : start + len(value)]]))  # noqa: RUF071

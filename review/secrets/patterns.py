@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from review.secrets.beside_names import Span, named_secrets
 from review.secrets.looks import has_a_random_run, is_words, long_words, stands_in
-from review.secrets.named import Span, named_secrets
 
 _SHORTEST = len("secret=abc")
 

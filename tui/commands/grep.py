@@ -6,6 +6,7 @@ from parsers.files.text import InputError
 from review.board.copies import without_copies
 from review.board.row import Row, fingerprints_of, quick_row
 from review.board.search import Searched, note_on, search_with_verdicts, tally, with_its_part
+from review.board.summarise import add_tags
 from review.jobs.entries import with_saved_search
 from review.patterns import Part, compiled
 from review.report.document import Para
@@ -18,6 +19,7 @@ from review.store.notes import tags_in
 from review.store.settings import Settings
 from review.text.english import counted, listed
 from tui.commands.inputs import Options, settings_from, trials_at
+from tui.commands.jobs import surveyed
 from tui.commands.output import print_json, print_report, remark
 
 
@@ -28,8 +30,6 @@ def print_matches(
     paths, mask = trials_at(path), Mask(settings)
     missed = ""
     if filter_text.strip():
-        from tui.commands.jobs import surveyed  # A plain search doesn't wait for this import.
-
         survey = surveyed(paths, mask, filter_text)
         paths, missed = [Path(row.path) for row in survey.rows], missed_by_the_filter(survey)
     results = {each.path: each for each in search_with_verdicts(paths, query, settings)}
@@ -41,13 +41,14 @@ def print_matches(
     unsearched = [_why_not_searched(results[row.path]) for row in rows if results[row.path].problem]
     for words in (*unsearched, missed):
         remark(words, mask)
+    counts = "; ".join(tally(rows, results))
     if as_json:
         for row in matching:
             print_json(searched_json(row, results[row.path]), mask)
-        remark(tally(rows, results) if unsearched else "", mask)
+        remark(counts if unsearched else "", mask)
     else:
         document = [block for row in matching for block in trial_matches(row, results[row.path])]
-        print_report(document, mask, last=Para(f"{tally(rows, results)}."))
+        print_report(document, mask, last=Para(f"{counts}."))
     remark(saved, mask)
     remark(tagged, mask)
     if refusals:
@@ -78,8 +79,6 @@ def _tag(
     """What was done, and why any trial was left out."""
     if not (tags := tags_in(" ".join(typed), ())):
         return "", []
-    from review.board.summarise import add_tags
-
     firsts = [(row, results[row.path].hits[0]) for row in rows if results[row.path].hits]
     fingerprints, refusals = fingerprints_of(rows), []
     for row, hit in firsts:

@@ -11,7 +11,7 @@ from parsers.files.text import InputError, one_line, printable
 from review.store.notes import ChangedElsewhere, Note, tags_in
 from tui.dialogs.base import plain
 from tui.dialogs.prompt import Field
-from tui.dialogs.text import Writing
+from tui.dialogs.text import REPLACE_THEIRS, Writing
 
 _HINT = "enter saves   tab tags   ctrl+j new line   ctrl+e $EDITOR   esc closes"
 _MOST_QUOTED = 300
@@ -22,7 +22,7 @@ class NoteDialog(Writing):
 
     BINDINGS = [
         Binding("tab,shift+tab", "other_field", "Tags", priority=True, id="note-tags"),
-        Binding("ctrl+r", "replace_theirs", "Replace", priority=True, id="note-replace"),
+        REPLACE_THEIRS,
     ]
 
     def __init__(

@@ -2,17 +2,14 @@
 
 from collections.abc import Callable
 
-from textual.binding import Binding
-
 from review.store.notes import ChangedElsewhere
 from tui.dialogs.base import Dialog
 from tui.dialogs.prompt import Prompt
-from tui.dialogs.text import Writing
+from tui.dialogs.text import REPLACE_THEIRS, Writing
 
 Save = Callable[[str, str], None]
 """It is given the new text, and the stored one that the reviewer meant it to replace."""
 
-_REPLACE = Binding("ctrl+r", "replace_theirs", "Replace", priority=True, id="note-replace")
 _HINT = "enter saves   ctrl+j new line   ctrl+e $EDITOR   esc closes"
 
 
@@ -36,7 +33,7 @@ class _Revision:
 
 
 class TitleDialog(Prompt):
-    BINDINGS = [_REPLACE]
+    BINDINGS = [REPLACE_THEIRS]
 
     def __init__(self, title: str, text: str, hint: str, was: str, save: Save) -> None:
         super().__init__(title, lambda _: None, text, hint)
@@ -54,7 +51,7 @@ class TitleDialog(Prompt):
 class TextDialog(Writing):
     """`keep` is given the unsaved text on Esc, so that opening the dialog again brings it back."""
 
-    BINDINGS = [_REPLACE]
+    BINDINGS = [REPLACE_THEIRS]
 
     def __init__(self, title: str, text: str, was: str, save: Save, keep: Callable[[str], None]) -> None:
         super().__init__(title, _HINT, text)

@@ -16,6 +16,8 @@ from textual.widgets import TextArea
 from parsers.files.text import InputError, printable, read_text
 from tui.dialogs.base import Dialog, in_order
 
+REPLACE_THEIRS = Binding("ctrl+r", "replace_theirs", "Replace", priority=True, id="note-replace")
+
 
 class _Text(TextArea):
     BINDINGS = in_order(TextArea.BINDINGS)

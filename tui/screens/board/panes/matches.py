@@ -90,11 +90,11 @@ class MatchesPane(BoardPane):
         is_under_way = JOB in self.screen.jobs
         paths = self._results if is_under_way else self._asked
         rows = [self.board.known[path] for path in paths if path in self.board.known]
-        counts = tally(rows, self._results) + (", so far" if is_under_way else "")
-        counts, _, unsearched = counts.partition("; ")
+        counts, *unsearched = tally(rows, self._results)
+        counts += ", so far" if is_under_way else ""
         room = max(width - len(counts) - 2, 0)
         lines = [Text.assemble((counts, "bold"), "  ", cell(self._typed, room, "quiet"))]
-        return [*lines, *block_lines(Para(Strong(unsearched, "medium")), width)] if unsearched else lines
+        return [*lines, *(line for words in unsearched for line in block_lines(Para(Strong(words, "medium")), width))]
 
     def selected_trials(self) -> list[Row]:
         hit = self.rows.selected

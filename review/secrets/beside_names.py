@@ -27,8 +27,7 @@ _REST_OF_A_WORD = re.compile(r"[!#-&(-\[\]-_a-~]{0,200}[\w!#$%*+/=?@^~-]", re.A)
 _REST_OF_A_PHRASE = re.compile(r"(?: (?!(?:if|in|is|or|and|not|for|to|the)\b)[a-z]{2,12}){2,11}$", re.M)
 _NEXT_IN_A_LIST = re.compile(r"""["']?, ?["']?([\w+/=.-]{16,})""")
 _ATTRIBUTE = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+")
-_FINGERPRINT = re.compile(r"[0-9A-F]{16}|[0-9A-F]{40}")
-"""As gpg names a public key."""
+_GPG_KEY_ID = re.compile(r"[0-9A-F]{16}|[0-9A-F]{40}")
 _OF_A_PASSWORD = re.compile(r"pass_?w|pass_?phrase|_pass$|credentials|^auth$|^login$")
 _WORD_NEARBY = re.compile(r"(?<![^\s\"'`(=:*,])[^\s\"'`(*,][^\s\"'`\\]{6,38}(?<![.,;:)*])(?![^\s\"'`.,;:)*\\])")
 _KEY_NEARBY = re.compile(r"""(?:(?<=["'`])|(?<=\n) {0,20}+|--\w{1,12} )([\w+-]{20,200}={0,2})(?=["'`]|$)""", re.M)
@@ -46,11 +45,12 @@ def named_secrets(text: str, lowered: str) -> Iterator[Span]:
         end = part.end() + _letters_at(text, part.end())
         word_before = _WORD_BEFORE.search(text, max(start - 8, 0), start)
         name = text[word_before.start() if word_before else start : end]
+        hint = hint_of(name)
         if _OF_A_PASSWORD.search(words_of(name)):
             yield from _made_up_nearby(text, end)
-        if hint_of(name) > Hint.VAGUE:
+        if hint > Hint.VAGUE:
             yield from _generated_nearby(text, end)
-        if hint_of(name) and (found := _VALUE.match(text, end)):
+        if hint and (found := _VALUE.match(text, end)):
             yield from _Naming(name, start, found).secrets()
             end = max(end, found.end() - _NEARBY)  # Or each name inside a long value would read it all again.
 
@@ -117,7 +117,7 @@ class _Naming:
             return self._after != "</"
         if self._name.lower() == "pass" and self._sign.strip() in ("", ":"):
             return True
-        if self._hint < Hint.SURE and "key" in self._name.lower() and _FINGERPRINT.fullmatch(self._value):
+        if self._hint < Hint.SURE and "key" in self._name.lower() and _GPG_KEY_ID.fullmatch(self._value):
             return True
         quote = self._text[self._start - 1]
         return not self._is_bare and quote == self._before and quote not in self._sign
@@ -165,7 +165,7 @@ class _Naming:
         return Hint.VAGUE if is_about_it else Hint.NONE
 
     def _is_a_long_word(self) -> bool:
-        """Or several with hyphens, which no variable has."""
+        """One long word in small letters, or several with hyphens."""
         return bool(re.fullmatch(r"[a-z][a-z-]{9,}", self._value)) and not hint_of(self._value)
 
     def _is_a_long_word_alone(self) -> bool:
