@@ -58,8 +58,7 @@ def sql(data: bytes, folder: Path) -> str:
     from review.report.markdown import markdown
     from review.report.sql import sql_document
     from review.sql.analysis import analyse_sql
-    from review.sql.recover import Submission
-    from review.sql.result import Golden, SqlOptions
+    from review.sql.result import Golden, SqlOptions, Submission
 
     mine, _, golden = data.decode(errors="replace").partition("\f")
     (folder / "schema.sql").write_text("CREATE TABLE a (id, x); CREATE TABLE b (id, y)")

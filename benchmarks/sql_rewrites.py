@@ -13,8 +13,7 @@ import sqlglot
 from sqlglot import exp
 
 from review.sql.analysis import analyse_sql
-from review.sql.recover import Submission
-from review.sql.result import Golden, SqlAnalysis, SqlOptions
+from review.sql.result import Golden, SqlAnalysis, SqlOptions, Submission
 
 SUITES = ("tpc-h", "tpc-ds")
 FILTER_KINDS = frozenset({"missing-filter", "extra-filter"})

@@ -2,14 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import count
-from typing import Any
 
 from parsers.draft import Draft, DraftCall, DraftChild, Item, Outcome, Turn, calls_in, turns_in
-from parsers.formats.calls import new_call, record_output
 from parsers.formats.polls import link_polls
-from parsers.model import Call, CallState, Child, Duration, Ending, Message, Session, Span, Step, Trial, Usage
+from parsers.model import Call, CallState, Child, Duration, Ending, Message, Process, Session, Span, Step, Usage
 from parsers.timing.durations import NoTimer, Timed, Timer
 from parsers.timing.polled import time_polled
 
@@ -36,50 +33,6 @@ def _with_descendants(draft: Draft) -> Iterator[Draft]:
 
 def _responses(draft: Draft) -> list[Turn]:
     return [turn for turn in turns_in(draft.items) if not turn.is_bookkeeping]
-
-
-def with_facts(trial: Trial) -> Trial:
-    """A program may build its own calls, with only their arguments. This gives them what is read from those."""
-    if all(call.request is not None for call in trial.calls):
-        return trial
-    if trial.session is None:
-        return replace(trial, calls=tuple(map(_call_with_facts, trial.calls)))
-    session = _session_with_facts(trial.session)
-    return replace(trial, session=session, calls=tuple(step for _, step in session.walk() if isinstance(step, Call)))
-
-
-def _session_with_facts(session: Session) -> Session:
-    steps = [_call_with_facts(step) if isinstance(step, Call) else step for step in session.steps]
-    return session._replace(steps=tuple(steps))
-
-
-def _call_with_facts(call: Call) -> Call:
-    read = new_call(call.id, call.tool, dict(call.args))
-    record_output(read, call.output)
-    children = tuple(child._replace(session=_session_with_facts(child.session)) for child in call.children)
-    return replace(call, children=children, **_further_facts(read))
-
-
-def _further_facts(call: DraftCall) -> dict[str, Any]:
-    intent = call.intent
-    return {
-        "typed": intent.typed,
-        "manages": intent.manages,
-        "role": intent.role,
-        "asks_after_agents": intent.asks_after_agents,
-        "request": intent.request,
-        "verbatim": intent.verbatim,
-        "sends_input": intent.sends_input,
-        "timed_out": bool(call.timed_out_after),
-        "searches": intent.searches,
-        "content": intent.content,
-        "edits": intent.edits,
-        "patch": intent.patch,
-        "task": intent.task,
-        "description": intent.description,
-        "refused": call.refused,
-        "keeps_notes": intent.keeps_notes,
-    }
 
 
 class _Level:
@@ -159,7 +112,7 @@ class _Level:
             command=_shell_command(call),
             path=intent.path,
             cwd=intent.cwd or self._cwd,
-            limit=intent.limit,
+            intent=intent,
             reasoning=reasoning,
             text=text,
             usage=usage,
@@ -177,16 +130,19 @@ class _Level:
             children=self._children(call, number, unique_id),
             waits_for=self._numbered.get(call.waits_for, ""),
             interrupts=call.interrupts,
-            still_running=outcome.still_running,
-            background=outcome.background,
+            process=Process(
+                queued=call.queued,
+                background=outcome.background,
+                still_running=outcome.still_running,
+                interrupted=call in self._interrupted,
+                timed_out=bool(call.timed_out_after),
+                screen_end=call.screen_end,
+            ),
+            refused=call.refused,
             abandoned=turn.abandoned,
             response=response,
-            queued=call.queued,
-            interrupted=call in self._interrupted,
             rejection=turn.rejection or _rejection(call),
-            screen_end=call.screen_end,
             cached_tokens=turn.cached_tokens if usage and self._cached else None,
-            **_further_facts(call),
         )
 
     def _unique_id(self, call: DraftCall) -> str:

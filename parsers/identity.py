@@ -113,7 +113,9 @@ def digest_of_session(session: Session | None) -> str:
         return ""
     steps: list[tuple[str, float | None, int, int]] = []
     for step in session.steps:
-        if isinstance(step, Call) and step.typed:  # Its time and output depend on the recording, which a copy may lack.
+        if (
+            isinstance(step, Call) and step.intent.typed
+        ):  # Its time and output depend on the recording, which a copy may lack.
             steps.append((step.id, None, Body.of("".join(map(str, step.args.values()))).digest, 0))
         elif isinstance(step, Call):
             steps.append((step.id, step.requested_at, Body.of(step.command).digest, step.output.digest))

@@ -65,6 +65,74 @@ class Edit(NamedTuple):
     everywhere: bool = False
 
 
+@dataclass(slots=True)
+class Intent:
+    """What a call's arguments ask for, in the same terms for every agent."""
+
+    kind: CallKind = "other"
+    request: Mapping[str, Any] = field(default_factory=dict)
+    """The arguments, less those that only describe the call."""
+    command: str = ""
+    """The command among the arguments, even where the tool is not known as a shell."""
+    keys: str = ""
+    """What it types into a live terminal."""
+    typed: bool = False
+    """The command is keys typed into a live terminal."""
+    sends_input: bool = False
+    """The command goes to a terminal or a program that is already running, so an empty one only waits."""
+    cwd: str = ""
+    limit: float | None = None
+    path: str = ""
+    searches: bool = False
+    """It looks for a pattern, and `path` is only where it looks."""
+    verbatim: bool = False
+    """The output is exactly the file's or the command's text, with no line numbers or wrapper."""
+    content: str | None = None
+    edits: tuple[Edit, ...] = ()
+    patch: str = ""
+    role: str = ""
+    """The subagent role that it asks for."""
+    task: str = ""
+    """What it asks a subagent to do."""
+    description: str = ""
+    """The shortest account of that task."""
+    in_series: bool = False
+    """The subagents run one after another."""
+    manages: bool = False
+    """It acts on something that was already started, such as a subagent or a background job."""
+    asks_after_agents: bool = False
+    """The tool may report on subagents, or wait for them."""
+    keeps_notes: bool = False
+    """The tool only records the agent's plan or thoughts."""
+    last_words: str = ""
+    """The answer that it gives, if it finishes the session."""
+    may_finish: bool = False
+    """The command can end the session, and is then recorded as if it had not run."""
+    handle: str = ""
+    """The id by which it names a command that is already running."""
+    stops: bool = False
+    """It asks for that command to be stopped."""
+    reads_log: bool = False
+    found: Literal["running", "exited", "stopped", "gone", "unknown"] = "unknown"
+
+
+class Process(NamedTuple):
+    """What became of a call's command. The defaults are those of one that ran to its own end."""
+
+    queued: bool = False
+    """It was typed while another command had the terminal, and is not seen to start."""
+    background: bool = False
+    """It ran beside the agent's other work, so only its polls kept the agent waiting."""
+    still_running: bool = False
+    """The call returned, but the command was running when it was last seen."""
+    interrupted: bool = False
+    """A later call asked for it to be stopped."""
+    timed_out: bool = False
+    """The tool stopped it at a time limit."""
+    screen_end: ScreenEnd = ""
+    """What the terminal's screen ended at, where it has one. `continuation` is the `>` that asks for more input."""
+
+
 @dataclass(frozen=True, slots=True)
 class Call:
     """One tool call. Only `tool` and `args` are in the agent's own terms."""
@@ -78,81 +146,74 @@ class Call:
     command: str = ""
     path: str = ""
     cwd: str = ""
-    limit: float | None = None
-    """The time limit that the agent gave the tool."""
+    intent: Intent = field(default_factory=Intent)
+    waits_for: str = ""
+    """The number of the call whose command this one polls or stops. That call has the whole time and the outcome."""
+    interrupts: bool = False
+    """It stops the command that it `waits_for`."""
+
+    # The response that issued it. Its words, usage and time go with a batch's first call.
     reasoning: str = ""
     text: str = ""
-    """What the agent said before the call. A batch's words and usage go with its first call."""
     usage: Usage | None = None
+    cached_tokens: int | None = None
+    """How much of the response's input came from a cache. None where the session records no cache."""
+    requested_at: float | None = None
+    response: Duration = Duration()
+    batch: int = 1
+    abandoned: bool = False
+    """It is on a branch that the session left."""
+
+    # What came of it.
     state: CallState = "done"
     output: Body = Body()
+    truncated: bool = False
     failed: bool = False
     exit_code: int | None = None
-    truncated: bool = False
-    requested_at: float | None = None
-    """When the model began the response that issued the call."""
+    refused: bool = False
+    """The harness answered it without running it."""
+    rejection: str = ""
+    """Why the harness refused it, or its whole response, as malformed."""
+    process: Process = Process()
+    children: tuple["Child", ...] = ()
+
+    # When it ran.
     started_at: float | None = None
     ended_at: float | None = None
     duration: Duration = Duration()
     clocked: bool = False
     """`started_at` and `ended_at` are recorded, rather than worked back from an estimate."""
-    batch: int = 1
-    children: tuple["Child", ...] = ()
-    typed: bool = False
-    """Its command is keys typed into a live terminal."""
-    manages: bool = False
-    """It acts on something that was already started, such as a subagent or a background job."""
-    role: str = ""
-    """The subagent role that it asks for."""
-    asks_after_agents: bool = False
-    """Its tool may report on subagents, or wait for them."""
-    request: Mapping[str, Any] | None = None
-    """Its arguments, less those that only describe it. None where the facts around it are yet to be read from them."""
-    verbatim: bool = False
-    """Its output is exactly the file's or the command's text, with no line numbers or wrapper."""
-    sends_input: bool = False
-    """Its command goes to a terminal or a program that is already running, so an empty one only waits."""
-    timed_out: bool = False
-    """Its tool stopped it at a time limit."""
-    searches: bool = False
-    """It looks for a pattern, and `path` is only where it looks."""
-    content: str | None = None
-    """The whole text that it gives a file."""
-    edits: tuple[Edit, ...] = ()
-    patch: str = ""
-    """A patch, which names its own files."""
-    task: str = ""
-    """What it asks a subagent to do."""
-    description: str = ""
-    """The shortest account of that task."""
-    waits_for: str = ""
-    """The number of the call whose command this one polls or stops. That call has the whole time and the outcome."""
-    interrupts: bool = False
-    """It stops the command that it `waits_for`."""
-    still_running: bool = False
-    """The call returned, but its command was running when it was last seen."""
-    background: bool = False
-    """Its command ran beside the agent's other work, so only its polls kept the agent waiting."""
-    refused: bool = False
-    """The harness answered it without running it."""
     too_late: bool = False
     """It was made after the agent's time was up."""
-    abandoned: bool = False
-    """It is on a branch that the session left."""
-    response: Duration = Duration()
-    """How long the model took over the response that issued it. It goes with a batch's first call."""
-    queued: bool = False
-    """It was typed while another command had the terminal, and is not seen to start."""
-    interrupted: bool = False
-    """A later call asked for its command to be stopped."""
-    keeps_notes: bool = False
-    """Its tool only records the agent's plan or thoughts."""
-    rejection: str = ""
-    """Why the harness refused it, or its whole response, as malformed."""
-    screen_end: ScreenEnd = ""
-    """What the terminal's screen ended at, where it has one. `continuation` is the `>` that asks for more input."""
-    cached_tokens: int | None = None
-    """How much of its response's input came from a cache. None where the session records no cache."""
+
+    @property
+    def limit(self) -> float | None:
+        """The time limit that the agent gave the tool."""
+        return self.intent.limit
+
+    @property
+    def content(self) -> str | None:
+        """The whole text that it gives a file."""
+        return self.intent.content
+
+    @property
+    def edits(self) -> tuple[Edit, ...]:
+        return self.intent.edits
+
+    @property
+    def patch(self) -> str:
+        """A patch, which names its own files."""
+        return self.intent.patch
+
+    @property
+    def counts(self) -> bool:
+        """It was made in time, and on the branch that the session kept."""
+        return not (self.too_late or self.abandoned)
+
+    @property
+    def has_ended(self) -> bool:
+        """It has a result, and its command is not known to be waiting or running still."""
+        return self.state == "done" and not (self.process.queued or self.process.still_running)
 
 
 Step = Call | Message

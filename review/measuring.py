@@ -8,9 +8,7 @@ from typing import NamedTuple
 from parsers.files.text import read_text
 from parsers.model import Trial
 from review.review import Review, analyse_submission
-from review.sql.measurement import Measurement
-from review.sql.recover import MAX_SQL, Submission
-from review.sql.result import SqlAnalysis, SqlOptions
+from review.sql import MAX_SQL, Measurement, SqlAnalysis, SqlOptions, Submission, run_measurement
 from review.store.measurements import load_measurement, measurement_files, save_measurement
 from review.store.settings import Settings
 
@@ -51,12 +49,9 @@ def measure_and_store(
 ) -> Measurement | None:
     """`report` is given each result as it comes, the complete one before it is stored. None where it was cancelled."""
     from review.secrets.of_a_trial import secrets_of
-    from review.sql.measure import measure
-    from review.sql.runner import Cancelled
 
-    try:
-        measurement = measure(subject.sql, options, report, cancelled)
-    except Cancelled:
+    measurement = run_measurement(subject.sql, options, report, cancelled)
+    if measurement is None:
         return None
     report(measurement)
     secrets = secrets_of(subject.trial)  # It is kept with the notes, which are shared.

@@ -13,8 +13,7 @@ from parsers.harbor.record import Record, read_record
 from parsers.model import Trial
 from parsers.trial import load_trial
 from review.evidence.context import Context
-from review.sql.recover import Submission
-from review.sql.result import Golden
+from review.sql import Golden, Submission
 from review.store.settings import Settings
 from review.verdict.verdict import counting, verdict_by_result
 

@@ -11,7 +11,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from parsers.assemble import with_facts
 from parsers.files.text import InputError, read_text
 from parsers.model import Call, Trial
 from parsers.trial import load_trial
@@ -28,8 +27,7 @@ from review.files.made import MadeFile, made_files
 from review.finding import Finding
 from review.rules.facts import Facts, gather_facts
 from review.rules.run import run_rules
-from review.sql.recover import MAX_SQL, Submission
-from review.sql.result import STAND_IN, Golden, SqlAnalysis
+from review.sql import MAX_SQL, Golden, SqlAnalysis, Submission, analyse
 from review.store.anchors import CallFinder
 from review.store.notes import Annotations, Note, Notebook
 from review.store.settings import Settings
@@ -39,7 +37,7 @@ from review.verdict.title import title_of
 from review.verdict.verdict import Verdict, counting, verdict_by_result
 
 if TYPE_CHECKING:
-    from review.sql.measurement import Measurement
+    from review.sql import Measurement
 
 _LEFT_OUT = Check("unknown", "It was not looked into.")
 
@@ -209,7 +207,7 @@ def review_trial(trial: Trial, settings: Settings, with_sql: bool = True, for_a_
     `for_a_row` it reads no other trial, so the SQL is compared only with a golden query, and it leaves out the checks
     of correctness and speed, which no row shows.
     """
-    trial = _with_reward(with_facts(trial), settings.reward)
+    trial = _with_reward(trial, settings.reward)
     annotations = notebook_for(trial, settings).read()
     context = Context(trial, settings.long, settings.submission or annotations.submission)
     if settings.submission:
@@ -250,13 +248,11 @@ def analyse_submission(
     submission: Submission, trial: Trial | None, settings: Settings, warnings: list[str], with_stand_in: bool = True
 ) -> SqlAnalysis:
     from review.peers import stand_in_for
-    from review.sql.analysis import analyse_sql  # sqlglot is slow to import, and most trials have no SQL.
 
-    calls = trial.calls if trial else ()
     golden = _golden_for(trial, settings, warnings)
-    if golden is None and trial and with_stand_in and (stand_in := stand_in_for(trial, submission, settings)):
-        return analyse_sql(submission, stand_in, calls, settings.sql, STAND_IN)
-    return analyse_sql(submission, golden, calls, settings.sql)
+    if golden is None and trial and with_stand_in:
+        golden = stand_in_for(trial, submission, settings)
+    return analyse(submission, golden, trial.calls if trial else (), settings.sql)
 
 
 def read_golden(path: Path) -> Golden:

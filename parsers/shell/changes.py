@@ -59,7 +59,7 @@ def was_refused(call: Call) -> bool:
         return True
     if call.kind != "shell":
         return call.failed
-    if not call.failed or call.exit_code is not None or call.timed_out:
+    if not call.failed or call.exit_code is not None or call.process.timed_out:
         return False
     return not _was_cut_short(call)
 
@@ -146,9 +146,9 @@ def _by_script(call: Call) -> Iterator[Change]:
 
 def _surely_ran(call: Call, script: Script) -> Iterator[bool]:
     """For each of the script's commands, whether the transcript shows that it ran to its end."""
-    was_stopped = call.state == "open" or call.still_running or (call.failed and call.exit_code is None)
+    was_stopped = call.state == "open" or call.process.still_running or (call.failed and call.exit_code is None)
     proven_statement = _proven_statement(call, script)
-    may_be_unreached = script.broken or call.queued
+    may_be_unreached = script.broken or call.process.queued
     statement, may_have_failed = -1, False
     for command in script.commands:
         if command.statement != statement:

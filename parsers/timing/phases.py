@@ -66,7 +66,7 @@ def _stopped(session: Session, stopped_at: float) -> Session:
 
 def _still_awaited(step: Step, number: str, stopped_at: float) -> Step:
     """A poll returns when its command ends, so the command outlasted one that never returned."""
-    if not (isinstance(step, Call) and step.n == number and step.still_running and step.started_at):
+    if not (isinstance(step, Call) and step.n == number and step.process.still_running and step.started_at):
         return step
     duration = Duration(
         stopped_at - step.started_at, "at-least", "a poll was waiting for it when the agent was stopped"
@@ -113,7 +113,7 @@ def _is_the_slow_one(call: Call, waiting: list[Call]) -> bool:
 
 def _may_be_slow(call: Call) -> bool:
     if call.kind != "shell":
-        return call.kind not in _FILE_TOOLS and not call.keeps_notes
+        return call.kind not in _FILE_TOOLS and not call.intent.keeps_notes
     return command_could_be_slow(call.command)
 
 

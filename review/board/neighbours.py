@@ -18,7 +18,7 @@ from review.board.unread import count_unread
 from review.finding import Finding
 from review.peers import MAX_READ, Origin, distance, folders_around, of_the_same_task
 from review.review import Review
-from review.sql.result import SqlOptions
+from review.sql import SqlOptions
 from review.store.settings import Settings
 from review.text.english import counted, listed, ordinal
 

@@ -49,7 +49,7 @@ def _last_kill(recent: list[Call]) -> tuple[Call, str] | None:
         found = _KILLS_WIDELY.search(call.command)
         if not found and call is recent[-1] and call.state == "open":
             found = _KILLS.search(call.command)
-        if found and not call.queued:
+        if found and not call.process.queued:
             return call, found[0].strip()
     return None
 

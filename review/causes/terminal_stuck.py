@@ -24,13 +24,13 @@ def find(loss: Loss) -> Cause | None:
 
 def _at_another_prompt(loss: Loss, calls: list[Call]) -> Cause | None:
     """The last screens all end at bash's request for more input, or in a pager."""
-    screens = [call for call in calls if call.screen_end]
-    if not screens or screens[-1].screen_end not in ("continuation", "pager"):
+    screens = [call for call in calls if call.process.screen_end]
+    if not screens or screens[-1].process.screen_end not in ("continuation", "pager"):
         return None
-    end = screens[-1].screen_end
-    earlier = [call for call in screens if call.screen_end == "prompt"]
+    end = screens[-1].process.screen_end
+    earlier = [call for call in screens if call.process.screen_end == "prompt"]
     since = loss.context.position[earlier[-1].n] if earlier else -1
-    stuck = [call for call in screens if loss.context.position[call.n] > since and call.screen_end == end]
+    stuck = [call for call in screens if loss.context.position[call.n] > since and call.process.screen_end == end]
     if len(stuck) < _FEWEST_SCREENS and not has_answered(loss.trial):
         return None
     typed = [call for call in calls if loss.context.position[call.n] > since and call.command.strip()]
@@ -52,14 +52,16 @@ def _opener(loss: Loss, typed: list[Call], first_stuck: Call) -> Call:
 
 
 def _behind_a_command(loss: Loss, calls: list[Call]) -> Cause | None:
-    holders = [call for call in calls if call.typed and call.still_running and not call.background]
+    holders = [
+        call for call in calls if call.intent.typed and call.process.still_running and not call.process.background
+    ]
     if not holders:
         return None
     holder = holders[-1]
     later = [call for call in calls if loss.context.position[call.n] > loss.context.position[holder.n]]
     interrupts = [call for call in later if call.interrupts and call.waits_for == holder.n]
-    never_ran = [call for call in later if call.queued]
-    if any(call.screen_end == "prompt" for call in later[-1:]) or len(interrupts) < _FEWEST_INTERRUPTS:
+    never_ran = [call for call in later if call.process.queued]
+    if any(call.process.screen_end == "prompt" for call in later[-1:]) or len(interrupts) < _FEWEST_INTERRUPTS:
         return None
     if not (has_answered(loss.trial) or _cost_much(loss, interrupts[0], later[-1])):
         return None
@@ -74,7 +76,7 @@ def _behind_a_command(loss: Loss, calls: list[Call]) -> Cause | None:
 
 def _refused_as_busy(loss: Loss, calls: list[Call]) -> Cause | None:
     """Some harnesses refuse a command while the one before it runs."""
-    commands = [call for call in calls if call.kind == "shell" and not (call.sends_input or call.waits_for)]
+    commands = [call for call in calls if call.kind == "shell" and not (call.intent.sends_input or call.waits_for)]
     refused = list(takewhile(lambda call: call.refused and "still running" in call.output.edges, reversed(commands)))
     if len(refused) < _FEWEST_SCREENS or len(refused) == len(commands):
         return None

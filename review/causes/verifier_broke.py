@@ -70,7 +70,7 @@ def _installs_left_behind(loss: Loss) -> list[Call]:
     """The uses of the package manager that were put in the background, or not seen to end well."""
     left = []
     for call in loss.trial.calls:
-        if _INSTALLS.search(call.command) and not call.queued:
+        if _INSTALLS.search(call.command) and not call.process.queued:
             activity = loss.context.activity(call)
             if not activity.finished or any(command.background for command in activity.script.commands):
                 left.append(call)

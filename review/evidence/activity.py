@@ -69,7 +69,13 @@ class Activity:
     def finished(self) -> bool:
         """Its command was seen to come to its own end."""
         call = self.call
-        if call.state != "done" or call.queued or call.still_running or call.timed_out or call.interrupted:
+        if (
+            call.state != "done"
+            or call.process.queued
+            or call.process.still_running
+            or call.process.timed_out
+            or call.process.interrupted
+        ):
             return False
         return not (call.exit_code in _STOPPED and self.runs)
 
@@ -79,12 +85,12 @@ class Activity:
         call = self.call
         if call.waits_for:
             return bool(call.command.strip()) and not call.interrupts and call.state != "not-run"
-        return self.acted and not call.keeps_notes and (call.kind == "other" or self.script.broken)
+        return self.acted and not call.intent.keeps_notes and (call.kind == "other" or self.script.broken)
 
     @property
     def script(self) -> Script:
         command = self.call.command
-        is_one_key = self.call.typed and _ONE_KEY.fullmatch(command)
+        is_one_key = self.call.intent.typed and _ONE_KEY.fullmatch(command)
         if not command or is_one_key or not self.acted:
             return Script()
         return parse_script(command)

@@ -208,7 +208,7 @@ def _of_session(session: Session, span: Span, phase_end: float) -> list[_Stretch
 
 def _waited_for(call: Call, phase_end: float) -> Span:
     """When the call is known to have kept the agent waiting."""
-    if call.started_at is None or call.background:
+    if call.started_at is None or call.process.background:
         return _NEVER
     if call.state == "open":
         was_running = call.clocked or call.duration.known is not None

@@ -67,7 +67,7 @@ def check_correctness(context: Context, final: FinalVersion | None) -> Check:
 
 def _cut_short(calls: tuple[Call, ...]) -> str:
     """A command can survive an interrupt."""
-    if not any(call.interrupted for call in calls):
+    if not any(call.process.interrupted for call in calls):
         return f"{_cited(calls)} did not finish"
     was = "was" if len(calls) == 1 else "were"
     return f"{_cited(calls)} {was} interrupted or did not finish"
@@ -103,7 +103,7 @@ def unseen_work(context: Context, final: FinalVersion) -> str:
         return "a subagent's calls are not in the files"
     mention = re.compile(rf"\b{re.escape(final.change.name.partition('.')[0])}\b")
     for call in calls_that_count(context, final.written_in):
-        if context.activity(call).is_opaque and mention.search(str(call.request)):
+        if context.activity(call).is_opaque and mention.search(str(call.intent.request)):
             return f"what call {call.n} ran can't be told"
     return ""
 
@@ -150,7 +150,7 @@ def _went_well(context: Context, comparison: Activity) -> bool:
 
 def _output_of(context: Context, call: Call) -> str:
     """A terminal's screen may be recorded only after the last of the commands that were typed together."""
-    if call.output.edges or not call.typed:
+    if call.output.edges or not call.intent.typed:
         return call.output.edges
     typed_with_it = takewhile(lambda later: later.usage is None, islice(context.after(call), _MOST_IN_A_BATCH))
     return next((later.output.edges for later in typed_with_it if later.output.edges), "")

@@ -59,7 +59,7 @@ def decides_exit_code(activity: Activity) -> bool:
 def shows_a_failure(call: Call, output: str) -> bool:
     """A pipe or a terminal hides the exit code. A terminal also shows the command itself, which is no sign."""
     signs = (line for line in output.splitlines() if _FAILURE.search(line))
-    return any(not (call.typed and _is_an_echo(line, call.command)) for line in signs)
+    return any(not (call.intent.typed and _is_an_echo(line, call.command)) for line in signs)
 
 
 def _is_an_echo(line: str, command: str) -> bool:

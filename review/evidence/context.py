@@ -11,9 +11,10 @@ from parsers.shell.changes import Change
 from review.evidence.activity import Activity
 from review.evidence.claims import SCORED_BY_SPEED
 from review.evidence.own_scripts import OwnScripts
+from review.evidence.submission import recover
 from review.files.asked import asked_for
 from review.files.replay import File, matching, replay
-from review.sql.recover import Submission, recover
+from review.sql import Submission
 
 
 class Context:

@@ -139,13 +139,19 @@ def awaited_to_the_end(context: Context, session: Session) -> Call | None:
     """The command that never ended, and that still had the terminal or kept the agent's last response waiting."""
     calls = [call for call in session.calls if not call.too_late]
     if session.ending.kind == "answer":
-        held = [call for call in calls if call.typed and call.still_running and not call.background]
+        held = [
+            call for call in calls if call.intent.typed and call.process.still_running and not call.process.background
+        ]
         return next(filter(context.is_long, reversed(held)), None)
     if session.ending.kind != "cut-off" or not calls:
         return None
     for call in calls[-calls[-1].batch :]:
         started = context.call(call.waits_for or call.n)
-        if started.still_running and started.state == "done" and (call.waits_for or not started.background):
+        if (
+            started.process.still_running
+            and started.state == "done"
+            and (call.waits_for or not started.process.background)
+        ):
             return started
     return None
 

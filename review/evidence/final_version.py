@@ -10,7 +10,7 @@ from parsers.shell.words import words_in
 from review.evidence.activity import Activity
 from review.evidence.comparisons import runs_tests
 from review.evidence.context import Context
-from review.sql.recover import squeezed
+from review.sql import squeezed
 from review.text.english import cited
 from review.text.times import took_in_words, total
 
@@ -40,7 +40,7 @@ def final_version(context: Context, session: Session) -> FinalVersion | None:
 
 def calls_that_count(context: Context, after: Call) -> list[Call]:
     """The later calls, less those made too late and those typed, to no visible effect, behind another command."""
-    return [call for call in context.after(after) if not call.too_late and not call.queued]
+    return [call for call in context.after(after) if not call.too_late and not call.process.queued]
 
 
 def _runs_that_may_use(context: Context, name: str, later: list[Activity]) -> list[Activity]:

@@ -71,8 +71,8 @@ class _Future:
         if _shows_its_own_time(activity):
             return FollowUp("it times itself", activity.call)
         number = activity.call.n
-        if activity.call.background:
-            how = "the agent went on typing into it" if activity.call.typed else "it runs in the background"
+        if activity.call.process.background:
+            how = "the agent went on typing into it" if activity.call.intent.typed else "it runs in the background"
             return FollowUp(how, activity.call)
         own_work = frozenset(name for name in activity.files if self._context.is_submitted(name))
         options = [self._changed.get(_unnumbered(name)) for name in activity.files]
@@ -165,7 +165,7 @@ class _Future:
 
 def _shows_its_own_time(activity: Activity) -> bool:
     call = activity.call
-    if call.state != "done" or call.still_running:
+    if call.state != "done" or call.process.still_running:
         return False
     return activity.times_itself or activity.shows_a_time
 

@@ -52,7 +52,7 @@ def silence_at_the_end(trial: Trial) -> Duration:
         return Duration()
     calls = session.calls
     last_batch = calls[-calls[-1].batch :] if calls else []
-    if any(call.state == "open" or call.still_running or call.too_late or call.children for call in last_batch):
+    if any(call.state == "open" or call.process.still_running or call.too_late or call.children for call in last_batch):
         return Duration()
     last_sign = max([session.span[1], *(call.ended_at or call.started_at or 0 for call in last_batch)])
     allowed = max((call.limit or 0 for call in last_batch if call.duration.known is None), default=0)

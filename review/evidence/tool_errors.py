@@ -47,7 +47,7 @@ def _missing_commands(calls: Sequence[Call], index: int) -> Iterator[ToolError]:
     output = f"{call.output.head}\n{call.output.tail}"
     if "not found" not in output:
         return
-    suspects = calls[max(index - max(call.batch, _ON_A_SCREEN if call.typed else 1) + 1, 0) : index + 1]
+    suspects = calls[max(index - max(call.batch, _ON_A_SCREEN if call.intent.typed else 1) + 1, 0) : index + 1]
     for name in dict.fromkeys(_NO_SUCH_COMMAND.findall(output)):
         as_a_word = re.compile(rf"(?<![\w./-]){re.escape(name)}(?![\w./-])")
         if naming := [each for each in suspects if as_a_word.search(each.command)]:
@@ -56,9 +56,9 @@ def _missing_commands(calls: Sequence[Call], index: int) -> Iterator[ToolError]:
 
 def _error_of(call: Call) -> str:
     if call.kind == "shell" and not call.refused:
-        if call.timed_out:
+        if call.process.timed_out:
             return "stopped at the tool's time limit"
-        if call.exit_code is not None or call.typed:
+        if call.exit_code is not None or call.intent.typed:
             return ""
     if not (call.failed or call.refused):
         return ""

@@ -91,7 +91,7 @@ def _last_write(file: File, path: str) -> Link | None:
         return Link("too-late", path, last.call)
     if last.certain:
         return Link("wrote", path, last.call)
-    went_on = last.call.still_running or last.call.background
+    went_on = last.call.process.still_running or last.call.process.background
     return Link("started" if went_on else "may-have-written", path, last.call)
 
 

@@ -119,9 +119,11 @@ class _Replay:
 
     def _changes_by_programs(self, call: Call) -> Iterator[tuple[Change, bool]]:
         """What the programs that this call runs would write, and whether that is only read off their wording."""
-        if call.kind != "shell" or call.waits_for or call.queued or was_refused(call):
+        if call.kind != "shell" or call.waits_for or call.process.queued or was_refused(call):
             return
-        ran_through = call.state == "done" and not (call.failed or call.still_running or call.interrupted)
+        ran_through = call.state == "done" and not (
+            call.failed or call.process.still_running or call.process.interrupted
+        )
         for command in work_in(parse_script(call.command)):
             is_over = ran_through and not command.background
             outputs = [(path, command.program) for path in outputs_of_command(command)]
@@ -188,12 +190,12 @@ def _changes_in_script(call: Call, name: str, script: str, cwd: str) -> Iterator
 
 def _file_shown_by(call: Call) -> str:
     """The file that the call asks to see whole, if there is one."""
-    succeeded = call.state == "done" and not (call.failed or call.still_running or call.queued)
+    succeeded = call.state == "done" and not (call.failed or call.process.still_running or call.process.queued)
     if not succeeded or call.truncated or call.output.size > MAX_REPLAYED:
         return ""
     if call.kind == "shell":
         return _file_printed_by(call.command)
-    if call.kind == "look" and len(call.request or ()) == 1:
+    if call.kind == "look" and len(call.intent.request or ()) == 1:
         return call.path
     return ""
 
@@ -214,7 +216,7 @@ def _text_shown_by(call: Call) -> str | None:
     output = call.output.read()
     if is_listing(output):
         return listed_file(output)
-    return output if call.verbatim else None
+    return output if call.intent.verbatim else None
 
 
 def _delete(file: File, change: Change, call: Call) -> None:

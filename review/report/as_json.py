@@ -18,8 +18,7 @@ from review.report.job.known import known_json
 from review.review import Review
 from review.rules import sql_unselective_index
 from review.rules.run import all_rules
-from review.sql.measurement import Measurement
-from review.sql.result import SqlAnalysis
+from review.sql import Measurement, SqlAnalysis
 from review.text.steps import what
 from review.text.times import iso, rounded
 from review.text.tokens import context_of
@@ -28,7 +27,7 @@ from review.verdict.verdict import Verdict
 
 if TYPE_CHECKING:
     from review.board.neighbours import Neighbours
-    from review.sql.plan import Plan
+    from review.sql import Plan
 
 _BY_RESULT_ALONE = ("recorded", "actual", "basis", "reward", "exception")
 
@@ -270,8 +269,8 @@ def _call(call: Call, review: Review) -> Json:
         "children": [_child(child) for child in call.children],
         "waits_for": call.waits_for or None,
         "interrupts": call.interrupts,
-        "still_running": call.still_running,
-        "queued": call.queued,
+        "still_running": call.process.still_running,
+        "queued": call.process.queued,
         "refused": call.refused,
         "too_late": call.too_late,
         "abandoned": call.abandoned,

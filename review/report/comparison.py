@@ -22,7 +22,7 @@ from review.report.document import (
 from review.report.peers import deliverable_diffs, deliverables
 from review.report.time_budget import is_shown
 from review.review import Review
-from review.sql.result import Golden
+from review.sql import Golden, analyse
 from review.text.steps import what
 from review.text.times import TIMING_LEGEND, length, took
 
@@ -182,9 +182,7 @@ def _sql(first: Review, second: Review) -> Document:
         return [Para("A has no recovered SQL.")]
     if theirs is None or not theirs.text:
         return [Para("B has no recovered SQL.")]
-    from review.sql.analysis import analyse_sql
-
-    sql = analyse_sql(mine, Golden(theirs.text, "B"), first.trial.calls, first.settings.sql, other="B")
+    sql = analyse(mine, Golden(theirs.text, "B"), first.trial.calls, first.settings.sql, other="B")
     document: Document = []
     if sql.error:
         document.append(Para(f"A's SQL can't be analysed: {sql.error}"))

@@ -19,7 +19,7 @@ from review.review import Review
 from review.secrets.configs import is_harmless
 from review.secrets.known import MASK, Secrets, with_each_text
 from review.secrets.of_a_trial import learn_from
-from review.sql.result import SqlAnalysis
+from review.sql import SqlAnalysis
 from review.store.settings import Settings
 from review.text.english import counted
 from review.text.paths import without_home

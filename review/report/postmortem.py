@@ -20,7 +20,7 @@ from review.report.peers import other_trials
 from review.report.time_budget import longest_waits, time_blocks
 from review.report.trajectory import trajectory_table
 from review.review import Review
-from review.sql.result import SqlAnalysis
+from review.sql import SqlAnalysis
 from review.text.english import capital, cited, counted, listed
 from review.text.paths import for_a_shell, shown
 from review.text.times import length

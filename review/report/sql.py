@@ -18,15 +18,13 @@ from review.report.document import (
     section,
 )
 from review.rules.sql_unselective_index import ID as PLAN_RULE
-from review.sql.measurement import Measurement
-from review.sql.recover import Submission
-from review.sql.result import SqlAnalysis
+from review.sql import Measurement, SqlAnalysis, Submission
 from review.text.diffs import text_diff
 from review.text.english import capital, counted
 from review.verdict.projection import Projection
 
 if TYPE_CHECKING:
-    from review.sql.plan import Plan
+    from review.sql import Plan
 
 NO_GOLDEN = (
     "No golden query was found, and no pass in this job or the jobs beside it could stand in. Give one with --golden"

@@ -10,12 +10,12 @@ from review.evidence.final_version import FinalVersion, final_version
 from review.evidence.follow_ups import FollowUp, find_follow_ups
 from review.evidence.verifier_tests import failing
 from review.finding import Finding, NotApplicable, Unchecked
-from review.sql.result import SqlAnalysis
+from review.sql import SqlAnalysis
 from review.verdict.judge import judge
 from review.verdict.verdict import Verdict
 
 if TYPE_CHECKING:
-    from review.sql.measurement import Measurement
+    from review.sql import Measurement
 
 Results = Iterator[Finding | Unchecked | NotApplicable]
 NO_TRANSCRIPT = Unchecked("there is no transcript")

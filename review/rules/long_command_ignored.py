@@ -47,10 +47,10 @@ def check(facts: Facts) -> Results:
 
 
 def _may_be_long(call: Call, long: float) -> bool:
-    if not call.command.strip() or call.state != "done" or call.waits_for or call.queued:
+    if not call.command.strip() or call.state != "done" or call.waits_for or call.process.queued:
         return False
     if call.duration.known is not None:
-        return call.duration.timing == "at-least" and call.duration.known < long and not call.still_running
+        return call.duration.timing == "at-least" and call.duration.known < long and not call.process.still_running
     upper_bound = call.duration.seconds
     return not upper_bound or upper_bound >= long
 
@@ -102,7 +102,7 @@ def _excuse(facts: Facts, call: Call) -> str:
     if verdict.actual == "PASS" and not context.scored_by_speed and call.limit and not call.failed:
         return f"It is an expected wait: the agent allowed {length(call.limit)} for it, and the trial passed."
     last_line = call.output.end.rstrip().rpartition("\n")[2]
-    if not call.timed_out and _GAVE_UP_WAITING.search(last_line):
+    if not call.process.timed_out and _GAVE_UP_WAITING.search(last_line):
         return "It ended on a timeout of its own, so its time was that of a wait for something else."
     return ""
 

@@ -54,9 +54,9 @@ def check(facts: Facts) -> Results:
 
 def _can_repeat(call: Call) -> bool:
     """Waiting is never a loop. Nor are keys whose result is not their own, but on a later call's screen."""
-    if call.waits_for or (call.sends_input and not call.command.strip()):
+    if call.waits_for or (call.intent.sends_input and not call.command.strip()):
         return False
-    return not call.typed or bool(call.output.size)
+    return not call.intent.typed or bool(call.output.size)
 
 
 def _runs(context: Context, calls: list[Call]) -> list[_Run]:
@@ -66,7 +66,7 @@ def _runs(context: Context, calls: list[Call]) -> list[_Run]:
     seen: set[tuple[bytes, int]] = set()
     is_new: list[bool] = []
     for index, call in enumerate(calls):
-        request = orjson.dumps([call.tool, call.request], option=orjson.OPT_SORT_KEYS)
+        request = orjson.dumps([call.tool, call.intent.request], option=orjson.OPT_SORT_KEYS)
         result = (request, call.output.digest)
         can_repeat = _can_repeat(call)
         is_new.append(result not in seen or not can_repeat)
@@ -97,7 +97,7 @@ def _continues(context: Context, calls: list[Call], is_new: list[bool], run: _Ru
 
 
 def _may_change(context: Context, call: Call) -> bool:
-    if call.sends_input or call.waits_for or call.kind in ("delegate", "other"):
+    if call.intent.sends_input or call.waits_for or call.kind in ("delegate", "other"):
         return True
     activity = context.activity(call)
     return bool(activity.changes or activity.runs)
@@ -157,7 +157,7 @@ def _cost(calls: list[Call]) -> Duration:
 
 def _may_be_waiting(context: Context, calls: list[Call]) -> bool:
     first = calls[0]
-    if first.manages or (first.kind == "shell" and not first.command.strip()):
+    if first.intent.manages or (first.kind == "shell" and not first.command.strip()):
         return True
     commands = [command for call in calls[:4] for command in context.activity(call).runs]
     return any(expected_wait(command) is Wait.SLEEP for command in commands)

@@ -94,7 +94,7 @@ def _wrong_start(first: Call, first_delegating: Call, order: _Order) -> Results:
         yield Finding(ID, "medium", "late delegation", message, (first,), quote=quoted(order.text))
         return
     named = _ROLE.search(order.text)
-    roles = [child.role for child in first.children] or [first.role]
+    roles = [child.role for child in first.children] or [first.intent.role]
     if not named or not all(roles):
         return
     wanted = named[1] or named[2]

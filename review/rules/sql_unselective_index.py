@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 from review.finding import Finding, NotApplicable, Severity, Unchecked
 from review.rules.facts import Facts, Results
-from review.sql.result import SqlAnalysis
+from review.sql import SqlAnalysis
 from review.verdict.verdict import Verdict
 
 if TYPE_CHECKING:
-    from review.sql.plan import Plan
+    from review.sql import Plan
 
 ID = "sql-unselective-index"
 LOOKS_FOR = "bad join plans"

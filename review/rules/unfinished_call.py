@@ -66,7 +66,7 @@ def _still_running(facts: Facts, call: Call) -> Finding:
     if polls:
         doing = "trying to stop" if polls[-1].interrupts else "waiting for"
         message += f" The agent was still {doing} it in call {polls[-1].n}."
-    if call.typed and (interrupts := [poll.n for poll in polls if poll.interrupts]):
+    if call.intent.typed and (interrupts := [poll.n for poll in polls if poll.interrupts]):
         message += f" No prompt followed the interrupt in call {interrupts[0]}: {_IGNORED_OR_FROZEN}."
     if excuse := _why_it_is_no_fault(facts, call):
         return Finding(ID, "info", _NOT_SEEN_TO_END, f"{message} {excuse}", (call,), cost=call.duration)
@@ -147,7 +147,7 @@ class _Later:
 
     def add(self, activity: Activity) -> None:
         self._unread.append(activity)
-        self._asked_after_agents = self._asked_after_agents or activity.call.asks_after_agents
+        self._asked_after_agents = self._asked_after_agents or activity.call.intent.asks_after_agents
 
     def forgets(self, activity: Activity) -> bool:
         if activity.call.kind != "shell" and not self._asked_after_agents:
@@ -165,7 +165,7 @@ class _Later:
     def _read(self, activity: Activity) -> None:
         call = activity.call
         self._words.update(_WORD.findall(f"{call.command} {call.path}"))
-        if _LOOKS_AT_JOBS.search(call.command) or (call.typed and _JOB_ENDED.search(call.output.edges)):
+        if _LOOKS_AT_JOBS.search(call.command) or (call.intent.typed and _JOB_ENDED.search(call.output.edges)):
             self._looked_at_jobs = True
         self.ran_something = self.ran_something or bool(activity.runs)
 
@@ -193,7 +193,7 @@ def _forgotten_job(facts: Facts, call: Call, may_be_used: bool) -> Finding:
 def _may_leave_a_job(call: Call) -> bool:
     if call.state != "done" or call.refused or call.abandoned:
         return False
-    if call.typed and call.duration.seconds is None:  # It may have stayed queued behind another command.
+    if call.intent.typed and call.duration.seconds is None:  # It may have stayed queued behind another command.
         return False
     detached = any(child.background and child.status == "unknown" for child in call.children)
     return detached or bool(_IN_BACKGROUND.search(call.command))

@@ -1,1 +1,59 @@
-"""The submitted SQL: recovering it, comparing its shape, planning it and measuring it."""
+"""The submitted SQL: comparing its shape with golden's, planning it and measuring it.
+
+The rest of the program uses only the names here. sqlglot and apsw are slow to import and most trials have no SQL, so
+each function imports its own work.
+"""
+
+from collections.abc import Callable
+
+from parsers.model import Call
+from review.sql.measurement import Measurement, Probe
+from review.sql.result import MAX_SQL, Golden, Plan, SqlAnalysis, SqlOptions, SqlVersion, Submission, squeezed
+
+__all__ = [
+    "MAX_SQL",
+    "Golden",
+    "Measurement",
+    "Plan",
+    "Probe",
+    "SqlAnalysis",
+    "SqlOptions",
+    "SqlVersion",
+    "Submission",
+    "analyse",
+    "check_options",
+    "run_measurement",
+    "squeezed",
+]
+
+
+def analyse(
+    submission: Submission, golden: Golden | None, calls: tuple[Call, ...], options: SqlOptions, other: str = ""
+) -> SqlAnalysis:
+    """`other` is what the differences call golden, where that is neither golden nor the stand-in."""
+    from review.sql.analysis import analyse_sql
+
+    return analyse_sql(submission, golden, calls, options, other or SqlAnalysis(submission, golden).other)
+
+
+def run_measurement(
+    sql: SqlAnalysis, options: SqlOptions, report: Callable[[Measurement], None], cancelled: Callable[[], bool]
+) -> Measurement | None:
+    """`report` is given each partial result. None where it was cancelled."""
+    from review.sql.measure import measure
+    from review.sql.runner import Cancelled
+
+    try:
+        return measure(sql, options, report, cancelled)
+    except Cancelled:
+        return None
+
+
+def check_options(options: SqlOptions) -> None:
+    """Raises `InputError` for a dialect or a pragma that can't be used."""
+    if options.dialect != "sqlite" or options.pragmas:
+        from review.sql.parse import dialect_named
+        from review.sql.sandbox import checked_pragmas
+
+        dialect_named(options.dialect)
+        checked_pragmas(options.pragmas)

@@ -11,8 +11,7 @@ from review.sql.hazards import find_hazards
 from review.sql.parse import MAX_ANALYSED, Parsed, SqlError, parse
 from review.sql.plan import make_plan, seen_plan
 from review.sql.printed import Printed, read_printed
-from review.sql.recover import Submission
-from review.sql.result import Golden, SqlAnalysis, SqlOptions
+from review.sql.result import Golden, SqlAnalysis, SqlOptions, Submission
 from review.sql.schema import Schema, find_schema
 from review.sql.shape import KnownColumns, Shape
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from review.sql.flatten import graph_of, unmerged_graph_of
 from review.sql.graph import Graph, Node, columns_of
-from review.sql.printed import PlanSteps, Printed
+from review.sql.printed import Printed
+from review.sql.result import PlanSteps
 from review.sql.shape import Shape, Source
 from review.sql.sizes import Sizes
 from review.text.english import listed

@@ -2,34 +2,20 @@
 
 import re
 from contextlib import closing
-from typing import NamedTuple
 
 import apsw
 
 from parsers.model import Call
 from parsers.shell.programs import files_named, given_to, only_plans
 from parsers.shell.script import Command, parse_script
-from review.sql.printed import PlanSteps, plans_in
-from review.sql.recover import Submission, squeezed
+from review.sql.printed import plans_in
+from review.sql.result import Plan, PlanSteps, Submission, squeezed
 from review.sql.sandbox import VERSION, explain_error
 from review.sql.schema import Schema
 from review.sql.statements import is_definition, is_query, statements
 
 _ASKS_FOR_PLAN = re.compile(r"explain\s+query\s+plan", re.I)
 _ONLY_PRINTS = ("echo", "printf", "cat")
-
-
-class Plan(NamedTuple):
-    steps: PlanSteps
-    version: str
-    """The SQLite version that made it; empty where the transcript doesn't say."""
-    origin: str
-    call: Call | None = None
-    error: str = ""
-
-    @property
-    def loops(self) -> list[str]:
-        return [text for depth, text in self.steps if depth == 0 and text.startswith(("SCAN", "SEARCH"))]
 
 
 def make_plan(text: str, schema: Schema) -> Plan:

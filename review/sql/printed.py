@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from parsers.files.text import MB
 from parsers.model import Call
+from review.sql.result import PlanSteps
 
 _ABOUT_SQL = re.compile(r"sqlite|\.db\b|\.schema|\bpragma\b|\bselect\b|\bexplain\b", re.I)
 _ASKS_SCHEMA = re.compile(r"\.(?:full)?schema\b|\.dump\b|sqlite_(?:master|schema)", re.I)
@@ -39,9 +40,6 @@ _PLAN_LINE = re.compile(r"^(?P<indent>(?:[| ]  )*)[|`]--(?P<text>.+)$")
 _PLAN_ROW = re.compile(r"^\(?(?P<id>\d+)[|,] ?(?P<parent>\d+)[|,] ?\d+[|,] ?['\"]?(?P<text>[A-Z].+?)['\"]?\)?$")
 _MAX_OUTPUT = MB
 _MAX_STATEMENT = 20_000
-
-PlanSteps = tuple[tuple[int, str], ...]
-"""Each line of a query plan, with its depth."""
 
 
 @dataclass(slots=True)
@@ -99,7 +97,7 @@ def read_printed(calls: tuple[Call, ...]) -> Printed:
 
 
 def _printed_nothing(call: Call, output: str) -> bool:
-    if call.state != "done" or call.failed or call.typed:
+    if call.state != "done" or call.failed or call.intent.typed:
         return False
     return output.strip() in ("", "(no output)")
 
@@ -111,7 +109,7 @@ def _questions(calls: tuple[Call, ...]) -> Iterator[tuple[Call, str]]:
         if call.kind != "shell" or not _ABOUT_SQL.search(asked + call.command) or call.output.size > _MAX_OUTPUT:
             continue
         asked += call.command
-        if call.typed and call.batch > 1 and not call.output.size:
+        if call.intent.typed and call.batch > 1 and not call.output.size:
             asked += "\n"  # A terminal shows a batch's output once, with its last call.
         else:
             yield call, asked

@@ -1,18 +1,66 @@
 """What the SQL analysis found, as plain data. Importing this costs neither sqlglot nor apsw."""
 
+import posixpath
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from review.sql.recover import Submission
+from parsers.files.text import MB
+from parsers.model import Call
 
 if TYPE_CHECKING:
     from review.sql.differences.difference import Difference
     from review.sql.draw import Line
     from review.sql.hazards import Hazard
-    from review.sql.plan import Plan
 
+MAX_SQL = MB
 STAND_IN = "the stand-in"
+
+
+class SqlVersion(NamedTuple):
+    call: Call
+    text: str
+    how: str
+
+
+class Submission(NamedTuple):
+    path: str
+    text: str | None
+    """None where the agent wrote the file in a way that can't be replayed."""
+    origin: str
+    versions: tuple[SqlVersion, ...] = ()
+    last_change: Call | None = None
+    stale: str = ""
+    """Why the text may not be what was submitted."""
+    others: tuple[str, ...] = ()
+    """The other SQL files that the agent left."""
+
+    @property
+    def name(self) -> str:
+        return posixpath.basename(self.path)
+
+
+def squeezed(sql: str) -> str:
+    """SQL without its case, spacing or semicolons, for finding a file's text inside a command."""
+    return re.sub(r"[\s;]+", "", sql.lower())
+
+
+PlanSteps = tuple[tuple[int, str], ...]
+"""Each line of a query plan, with its depth."""
+
+
+class Plan(NamedTuple):
+    steps: PlanSteps
+    version: str
+    """The SQLite version that made it; empty where the transcript doesn't say."""
+    origin: str
+    call: Call | None = None
+    error: str = ""
+
+    @property
+    def loops(self) -> list[str]:
+        return [text for depth, text in self.steps if depth == 0 and text.startswith(("SCAN", "SEARCH"))]
 
 
 class Golden(NamedTuple):
@@ -49,9 +97,9 @@ class SqlAnalysis:
     golden_error: str = ""
     differences: "tuple[Difference, ...]" = ()
     drawing: "tuple[tuple[Line, Line], ...]" = ()
-    seen_plan: "Plan | None" = None
-    own_plan: "Plan | None" = None
-    golden_plan: "Plan | None" = None
+    seen_plan: Plan | None = None
+    own_plan: Plan | None = None
+    golden_plan: Plan | None = None
     plan_remark: str = ""
     plan_doubt: str = ""
     hazards: "tuple[Hazard, ...]" = ()
@@ -59,7 +107,7 @@ class SqlAnalysis:
     row_counts: dict[str, int] = field(default_factory=dict)
 
     @property
-    def plan(self) -> "Plan | None":
+    def plan(self) -> Plan | None:
         """The plan that counts as evidence: the agent's own, where the transcript has it."""
         if self.seen_plan:
             return self.seen_plan

@@ -10,7 +10,7 @@ import apsw
 
 from parsers.files.text import MB, InputError, read_text
 from review.sql.printed import Printed
-from review.sql.recover import MAX_SQL
+from review.sql.result import MAX_SQL
 from review.sql.sandbox import Sandbox, column_names, quoted
 from review.sql.statements import is_definition, statements
 from review.text.english import cited

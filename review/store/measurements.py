@@ -10,8 +10,7 @@ from typing import Any
 
 from parsers.files.json_values import Json, read_json
 from parsers.files.text import InputError
-from review.sql.measurement import Measurement, Probe
-from review.sql.result import SqlAnalysis
+from review.sql import Measurement, Probe, SqlAnalysis
 from review.store.files import file_stem, refuse_inside_trial, write_whole
 
 FORMAT = 1

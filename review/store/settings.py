@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import platformdirs
 
 from parsers.files.text import InputError, read_text
-from review.sql.result import SqlOptions
+from review.sql import SqlOptions
 from review.store.entries import KnownIssue, OwnRule, known_issues_from, rules_from
 from review.text.english import did_you_mean as did_you_mean
 

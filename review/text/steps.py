@@ -17,7 +17,7 @@ def what(call: Call, width: int = 200) -> str:
         return f"waits for call {call.waits_for}"
     if call.interrupts:
         return f"interrupts call {call.waits_for}"
-    if call.kind == "shell" and (call.command.strip() or call.sends_input or not call.args):
+    if call.kind == "shell" and (call.command.strip() or call.intent.sends_input or not call.args):
         return one_line(_command(call, width), width) or "(waits)"
     return one_line(_subject(call) or _arguments(call, width), width)
 
@@ -29,7 +29,7 @@ def only_waits(call: Call) -> bool:
 
 def _command(call: Call, width: int) -> str:
     keys = call.command[: 4 * width]
-    if call.typed:
+    if call.intent.typed:
         keys = keys.replace("\x1b", "␛")
     lines = [line for line in keys.splitlines() if line.strip()]
     if len(lines) > 1 and lines[0].startswith("cd ") and lines[0].count(" ") == 1:
@@ -46,17 +46,17 @@ def _subject(call: Call) -> str:
         return ", ".join(change.path for change in requested_changes(call))
     if call.kind == "delegate" and (delegation := _delegation(call)):
         return delegation
-    return "" if call.searches else call.path
+    return "" if call.intent.searches else call.path
 
 
 def _delegation(call: Call) -> str:
     if len(call.children) > 1:
         roles = ", ".join(child.role for child in call.children)
         return f"{len(call.children)} children: {roles}"
-    asked = call.children[0] if call.children else call
+    asked = call.children[0] if call.children else call.intent
     if not asked.role and not asked.task:
         return ""
-    task = call.description or asked.task
+    task = call.intent.description or asked.task
     if asked.role and task:
         return f"{asked.role}: {task}"
     return asked.role or task
@@ -77,9 +77,9 @@ def outcome(call: Call) -> str:
         return _STATES[call.state]
     if call.refused:
         return "refused"
-    if call.queued:
+    if call.process.queued:
         return "queued"
-    if call.still_running:
+    if call.process.still_running:
         return "not seen to end"
     if call.exit_code:
         return f"exit {call.exit_code}"

@@ -17,13 +17,13 @@ from review.evidence.verifier_tests import (
     first_margin,
     hang_of,
 )
-from review.sql.result import SqlAnalysis
+from review.sql import SqlAnalysis
 from review.text.english import counted
 from review.text.times import length
 from review.verdict.verdict import Verdict, rewards_disagree, rewards_in_words, scored, verdict_by_result
 
 if TYPE_CHECKING:
-    from review.sql.measurement import Measurement
+    from review.sql import Measurement
 
 _MOST_FAILURES = 5
 

@@ -46,7 +46,7 @@ def test_no_agent_changes_what_anothers_names_mean(agent):
 )
 def test_a_call_has_the_same_facts_in_any_agents_words(tmp_path, name, args, facts):
     (call,) = load_trial(session_file(tmp_path / "s.jsonl", tool(name, **args))).calls
-    assert {fact: getattr(call, fact) for fact in facts} == facts
+    assert {fact: getattr(call if hasattr(call, fact) else call.intent, fact) for fact in facts} == facts
 
 
 @pytest.mark.parametrize(

@@ -121,7 +121,11 @@ def test_a_background_command_ends_when_its_notice_is_queued(folder):
     make = uses(1, "r1", "a", command="make", run_in_background=True)
     trial = load(folder, make, started, queued, user(300, notice), says(301, "r2"))
     assert times(trial) == [(90, "measured")]
-    assert (trial.calls[0].exit_code, trial.calls[0].background, trial.calls[0].still_running) == (2, True, False)
+    assert (trial.calls[0].exit_code, trial.calls[0].process.background, trial.calls[0].process.still_running) == (
+        2,
+        True,
+        False,
+    )
 
 
 def task(at, call_id):
@@ -266,4 +270,4 @@ def test_a_log_that_ends_like_a_harnesss_note_is_no_failure(tmp_path):
     shown = result(3, "a", "step 1\nCommand timed out after 300 seconds")
     shown["message"]["content"][0]["is_error"] = False
     (call,) = load_trial(claude_file(tmp_path, user(0), uses(2, "r1", "a", command="cat run.log"), shown)).calls
-    assert not call.failed and not call.timed_out
+    assert not call.failed and not call.process.timed_out

@@ -61,7 +61,7 @@ def test_codexs_polls_from_atif_alone():
 def test_the_starter_gets_the_whole_time_the_output_and_the_exit_code(calls_of):
     make, first, last = calls_of(started(text="one\n"), polled(text="two\n"), polled(secs=20, code=2, text="three\n"))
     assert (took(make), make.exit_code, make.output.read()) == ((64, "measured"), 2, "one\ntwo\nthree")
-    assert not make.still_running and not make.background
+    assert not make.process.still_running and not make.process.background
     assert (first.waits_for, last.waits_for, last.failed, last.exit_code) == ("1", "1", False, None)
     assert last.output.read().endswith("three\n")
 
@@ -84,7 +84,7 @@ def test_the_starter_gets_the_whole_time_the_output_and_the_exit_code(calls_of):
 )
 def test_only_a_poll_that_waited_or_stopped_it_dates_the_end(calls_of, last, duration, still_running):
     make, _, poll = calls_of(started(), polled(), last)
-    assert (took(make), make.still_running, poll.waits_for) == (duration, still_running, "1")
+    assert (took(make), make.process.still_running, poll.waits_for) == (duration, still_running, "1")
     assert poll.interrupts == (last["args"].get("chars") == "\x03")
 
 
@@ -93,13 +93,13 @@ def test_ids_are_reused_and_commands_overlap(calls_of):
         started(1), started(2), polled(1, code=0), polled(2, code=3), started(1), polled(1, code=4), polled(9)
     )
     assert [call.waits_for for call in calls] == ["", "", "1", "2", "", "5", ""]
-    assert [(calls[n].exit_code, calls[n].background) for n in (0, 1, 4)] == [(0, True), (3, True), (4, False)]
+    assert [(calls[n].exit_code, calls[n].process.background) for n in (0, 1, 4)] == [(0, True), (3, True), (4, False)]
 
 
 def test_a_command_that_prints_a_harnesss_words_starts_nothing(calls_of):
     log = chunk(0.1, "exited with code 0", "Process running with session ID 7\n")
     cat, poll = calls_of(tool("exec_command", log, cmd="cat log"), polled())
-    assert (cat.still_running, poll.waits_for) == (False, "")
+    assert (cat.process.still_running, poll.waits_for) == (False, "")
 
 
 def test_the_process_tool(calls_of):
@@ -117,12 +117,12 @@ def test_the_process_tool(calls_of):
 
 def test_arguments_that_are_left_empty_send_nothing(calls_of):
     make, poll = calls_of(yielded(), process("poll", "built\n\nProcess exited with code 0.", 9, data="", keys=[]))
-    assert (make.output.read(), poll.sends_input) == ("built", False)
+    assert (make.output.read(), poll.intent.sends_input) == ("built", False)
 
 
 def test_a_kill_ends_the_command(calls_of):
     make, kill = calls_of(yielded(), process("kill", "Termination requested for session calm-owl.", model_secs=100))
-    assert (took(make), make.still_running, kill.interrupts) == ((110.0, "measured"), False, True)
+    assert (took(make), make.process.still_running, kill.interrupts) == ((110.0, "measured"), False, True)
 
 
 def test_a_stream_with_no_time_for_the_responses_claims_no_more_than_is_certain(tmp_path):
@@ -142,7 +142,7 @@ def test_claude_codes_background_shell(calls_of):
             "BashOutput", "<status>failed</status>\n<exit_code>2</exit_code>\n<stdout>\na\nb\n</stdout>", bash_id="b1"
         ),
     )
-    assert (took(make), make.background, make.exit_code) == ((104.1, "at-least"), True, 2)
+    assert (took(make), make.process.background, make.exit_code) == ((104.1, "at-least"), True, 2)
     assert (make.output.read(), seen.waits_for, ended.waits_for, ended.failed) == ("a\nb", "1", "1", False)
 
 
@@ -153,19 +153,24 @@ def test_a_command_that_was_moved_to_the_background_and_awaited(calls_of):
         tool("Bash", moved, 120, command="make"),
         tool("TaskOutput", f"{report}\n<output>\nbuilt\n</output>", 78, task_id="b1", timeout=600_000),
     )
-    assert (took(make), make.output.read(), make.timed_out, poll.limit) == ((200, "measured"), "built", False, 600)
+    assert (took(make), make.output.read(), make.process.timed_out, poll.limit) == (
+        (200, "measured"),
+        "built",
+        False,
+        600,
+    )
 
 
 @pytest.mark.parametrize(("name", "id_name"), [("KillShell", "shell_id"), ("TaskStop", "task_id")])
 def test_stopping_a_background_shell(calls_of, name, id_name):
     reply = json.dumps({"message": "Successfully killed shell: b1 (make)"})
     make, kill = calls_of(detached(), tool(name, reply, model_secs=70, **{id_name: "b1"}))
-    assert (took(make), make.still_running, kill.interrupts) == ((70.1, "measured"), False, True)
+    assert (took(make), make.process.still_running, kill.interrupts) == ((70.1, "measured"), False, True)
 
 
 def test_a_background_shell_that_is_never_read(calls_of):
     make, _ = calls_of(detached(), bash("sleep 100", secs=100))
-    assert (make.duration.timing, make.background, make.still_running) == ("at-least", True, True)
+    assert (make.duration.timing, make.process.background, make.process.still_running) == ("at-least", True, True)
     assert make.duration.seconds < 1
 
 
@@ -214,7 +219,7 @@ def test_a_growing_session_with_no_stamps_is_linked_again():
         draft.items.append(Turn(calls=[call]))
         assert assemble(draft) == assemble(draft)
         make = assemble(draft).calls[0]
-        seen.append((took(make), make.still_running, make.exit_code))
+        seen.append((took(make), make.process.still_running, make.exit_code))
     assert seen == [((10, "at-least"), True, None), ((40, "at-least"), True, None), ((70, "at-least"), False, 1)]
 
 
@@ -244,4 +249,4 @@ def test_reading_a_background_commands_output_file_polls_it(calls_of):
     reads = tool("Read", "cc", file_path=log), bash(f"sleep 9; tail -5 {log}", "linked"), bash(f"make; cat {log}")
     calls = calls_of(start, *reads)
     assert [call.waits_for for call in calls] == ["", "1", "1", ""]
-    assert (calls[0].output.read(), calls[0].exit_code, calls[0].still_running) == ("linked", None, True)
+    assert (calls[0].output.read(), calls[0].exit_code, calls[0].process.still_running) == ("linked", None, True)

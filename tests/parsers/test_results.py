@@ -111,7 +111,7 @@ def test_an_exit_code_counts_only_where_a_harness_puts_it(result, command, out, 
 
 
 def test_a_tool_of_an_unknown_name_that_runs_a_command_can_time_out(result):
-    assert result("launch", "Command timed out after 90 seconds", command="make").timed_out
+    assert result("launch", "Command timed out after 90 seconds", command="make").process.timed_out
 
 
 def test_an_error_in_an_atif_results_extra(tmp_path):
@@ -168,4 +168,4 @@ def test_the_time_that_a_harness_recorded(name):
 )
 def test_cursors_verdicts(result, verdict, facts):
     call = result("shellToolCall", {verdict: {"command": "make"}}, command="make", timeout=5000)
-    assert (call.failed, call.refused, call.timed_out) == facts
+    assert (call.failed, call.refused, call.process.timed_out) == facts

@@ -34,7 +34,7 @@ def test_the_screens_take_over_where_the_recording_is_cut(tmp_path):
     path = record(tmp_path, *BUILD_EVENTS[:3])
     path.write_text(path.read_text() + '[125, "o", "link')
     make = calls_of(tmp_path, *BUILD)[0]
-    assert (timed(make), make.still_running) == (("at-least", 94.5), False)
+    assert (timed(make), make.process.still_running) == (("at-least", 94.5), False)
 
 
 def test_the_prompt_serves_where_bash_prints_no_marks(tmp_path):
@@ -111,7 +111,7 @@ def test_lines_at_another_programs_prompt_are_only_estimated(tmp_path):
         prompt_at(101, "sqlite> "),
     )
     calls = calls_of(tmp_path, step(6, f"{PS1}sqlite3\nsqlite>", "sqlite3\n"), step(102, "1\nsqlite>", "SELECT 1;\n"))
-    assert [(timed(call), call.still_running) for call in calls] == [
+    assert [(timed(call), call.process.still_running) for call in calls] == [
         (("estimated", 0.5), False),
         (("estimated", 2), False),
     ]
@@ -195,7 +195,7 @@ def test_a_pipe_is_not_opened(tmp_path):
 def test_what_an_interrupt_discarded_is_not_seen_to_start(tmp_path):
     record(tmp_path, *entered(5, "make"), (40, "i", "touch a\n"), (70, "i", "\x03"), prompt_at(70.1))
     steps = BUILD[0], step(41, "touch a", "touch a\n"), step(71, f"^C\n{PS1}", "C-c")
-    assert [call.queued for call in calls_of(tmp_path, *steps)] == [False, True, False]
+    assert [call.process.queued for call in calls_of(tmp_path, *steps)] == [False, True, False]
 
 
 def test_a_gzipped_recording_is_read(tmp_path):

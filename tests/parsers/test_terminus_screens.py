@@ -22,21 +22,21 @@ def slow_build(prompt=PS1):
 @pytest.mark.parametrize("prompt", [PS1, "bash-5.0# ", "[me@box app]$ ", "/app # ", "$ ", "(base) me@box:~$ "])
 def test_a_polled_command_has_its_polls_their_time_and_their_output(tmp_path, prompt):
     make, *polls = calls_of(tmp_path, *slow_build(prompt), prompt=prompt)
-    assert (timed(make), make.still_running) == (("at-least", 95), False)
+    assert (timed(make), make.process.still_running) == (("at-least", 95), False)
     assert make.output.read() == f"{prompt}make\ncc a.c\ncc b.c\nlinked\n{prompt}".strip()
     assert [(poll.waits_for, timed(poll)) for poll in polls] == [("1", ("estimated", 60))] * 2
 
 
 def test_the_prompt_is_learnt_from_an_echo_where_the_opening_screen_is_blank(tmp_path):
     make = calls_of(tmp_path, *slow_build("sh-4.2# "), prompt="")[0]
-    assert (timed(make), make.still_running) == (("at-least", 95), False)
+    assert (timed(make), make.process.still_running) == (("at-least", 95), False)
 
 
 def test_a_command_that_never_returns_lasts_through_its_interrupts(tmp_path):
     query, *rest = calls_of(
         tmp_path, step(6, f"{PS1}./q", "./q\n"), step(70, "", WAIT), step(80, "^C", "C-c", "Enter"), step(150, "", WAIT)
     )
-    assert (timed(query), query.still_running) == (("at-least", 145), True)
+    assert (timed(query), query.process.still_running) == (("at-least", 145), True)
     assert [(call.waits_for, call.interrupts) for call in rest] == [
         ("1", False),
         ("1", True),
@@ -106,22 +106,22 @@ def test_waits_poll_a_background_job_until_it_is_done(tmp_path):
         step(75, f"{PS1}jobs\n[1]+  Done    ./q\n{PS1}", "jobs\n"),
         step(140, PS1, WAIT),
     )
-    assert (job.background, timed(job), wait.waits_for, late.waits_for) == (True, ("unknown", None), "1", "")
+    assert (job.process.background, timed(job), wait.waits_for, late.waits_for) == (True, ("unknown", None), "1", "")
 
 
 def test_a_prompt_with_a_jobs_output_after_it_leaves_the_end_in_doubt(tmp_path):
     make = calls_of(tmp_path, *slow_build()[:2], step(165, f"linked\n{PS1}GET /", WAIT))[0]
-    assert (timed(make), make.still_running) == (("at-least", 95), False)
+    assert (timed(make), make.process.still_running) == (("at-least", 95), False)
 
 
 def test_a_prompt_may_be_wrapped_at_the_windows_edge(tmp_path):
     [query] = calls_of(tmp_path, step(6, f"{PS1}./q\n{'x' * 153}{PS1[:7]}\n{PS1[7:]}", "./q\n"))
-    assert (timed(query), query.still_running) == (("at-most", 6), False)
+    assert (timed(query), query.process.still_running) == (("at-most", 6), False)
 
 
 def test_screens_that_leave_the_prompt_out_show_no_quick_command_running(tmp_path):
     [cat] = calls_of(tmp_path, step(6, f"{PS1}cat f\nhello", "cat f\n"))
-    assert (timed(cat), cat.still_running) == (("at-most", 6), False)
+    assert (timed(cat), cat.process.still_running) == (("at-most", 6), False)
 
 
 def test_a_job_that_prints_after_the_prompt_is_no_running_command(tmp_path):
@@ -178,12 +178,12 @@ def test_a_harness_that_stops_waiting_early_shows_when_the_command_ended(tmp_pat
 def test_a_reset_of_the_terminal_interrupts_the_command(tmp_path):
     reset = step(90, PS1, new=False, tool_calls=[{"function_name": "reset_terminal", "arguments": {}}])
     query, _, stop = calls_of(tmp_path, step(6, f"{PS1}./q", "./q\n"), step(70, "", WAIT), reset)
-    assert (query.still_running, stop.waits_for, stop.interrupts) == (False, "1", True)
+    assert (query.process.still_running, stop.waits_for, stop.interrupts) == (False, "1", True)
 
 
 def test_polls_are_linked_without_stamps(tmp_path):
     make, *polls = calls_of(tmp_path, *({**each, "timestamp": None} for each in slow_build()))
-    assert (timed(make), make.still_running) == (("unknown", None), False)
+    assert (timed(make), make.process.still_running) == (("unknown", None), False)
     assert [poll.waits_for for poll in polls] == ["1", "1"]
 
 
@@ -224,7 +224,7 @@ def test_a_line_typed_at_a_programs_prompt_is_a_command(tmp_path):
 @pytest.mark.parametrize("prompt", ["/app # ", "bash-5.1# ", "[root@box app]# "])
 def test_any_prompt_is_seen_after_output_with_no_newline(tmp_path, prompt):
     steps = step(5, f"{prompt}./a", "./a\n"), step(70, "", ("", 60)), step(135, f"done{prompt}", ("", 60))
-    assert not calls_of(tmp_path, *steps, prompt=prompt)[0].still_running
+    assert not calls_of(tmp_path, *steps, prompt=prompt)[0].process.still_running
 
 
 def test_here_documents_that_open_alike_are_told_apart(tmp_path):
@@ -234,12 +234,12 @@ def test_here_documents_that_open_alike_are_told_apart(tmp_path):
         step(5, screen, "python3 <<E\ntune()\nE\n"),
         step(70, screen, "C-c", ("python3 <<E\ntrain()\nE\n", 60), new=False),
     )
-    assert first.still_running and second.queued
+    assert first.process.still_running and second.process.queued
 
 
 def test_a_background_jobs_output_is_no_running_command(tmp_path):
     job, _ = calls_of(tmp_path, step(5, f"{PS1}./a &\n[1] 7\n{PS1}\n1%", "./a &\n"), step(70, "2%", ("", 60)))
-    assert not job.still_running
+    assert not job.process.still_running
 
 
 @pytest.mark.parametrize(

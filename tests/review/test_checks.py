@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from parsers.model import Process
 from parsers.shell.waits import Wait
 from parsers.trial import load_trial
 from review.review import review_trial
@@ -20,9 +21,14 @@ def with_last_call(tmp_path, steps, **fields):
     return with_calls(tmp_path, steps, {len(steps): fields})
 
 
+def changed(call, typed=False, **fields):
+    process = Process(**{name: fields.pop(name) for name in Process._fields if name in fields})
+    return replace(call, intent=replace(call.intent, typed=typed), process=process, **fields)
+
+
 def with_calls(tmp_path, steps, fields_by_number):
     trial = load_trial(trial_folder(tmp_path / "t__1", *steps))
-    calls = tuple(replace(call, **fields_by_number.get(int(call.n), {})) for call in trial.calls)
+    calls = tuple(changed(call, **fields_by_number.get(int(call.n), {})) for call in trial.calls)
     return review_trial(replace(trial, calls=calls, session=trial.session._replace(steps=calls)), Settings())
 
 

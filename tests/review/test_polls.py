@@ -61,14 +61,14 @@ WRITE_SQL = typed("echo 'SELECT 1;' > /app/sol.sql\n", "echo 'SELECT 1;' > /app/
 
 def test_what_is_typed_behind_a_hung_command_may_never_have_run(tmp_path):
     review = review_of(typed_trial(tmp_path / "t__1", LOOK, START, POLL, WRITE_SQL, POLL))
-    assert [call.n for call in review.trial.calls if call.queued] == ["4"]
+    assert [call.n for call in review.trial.calls if call.process.queued] == ["4"]
     assert "doesn't show whether the change in call 4 happened" in review.context.submission.stale
     assert all(call.started_at for call in review.trial.calls)
 
 
 def test_what_is_typed_ahead_runs_once_the_command_ends(tmp_path):
     review = review_of(typed_trial(tmp_path / "t__1", LOOK, START, POLL, WRITE_SQL, RETURNED))
-    assert not any(call.queued for call in review.trial.calls)
+    assert not any(call.process.queued for call in review.trial.calls)
     assert not review.context.submission.stale
 
 

@@ -11,7 +11,7 @@ from parsers.discover import discover
 from parsers.files.archives import is_named_as_an_archive
 from parsers.files.folders import files_under
 from parsers.files.text import InputError
-from review.sql.result import SqlOptions
+from review.sql import SqlOptions, check_options
 from review.store.settings import Settings, did_you_mean, load_settings
 from tui.keys import ACTIONS
 
@@ -52,12 +52,7 @@ def _check_keys(settings: Settings) -> None:
 
 def _sql_options(given: Options) -> SqlOptions:
     sql = SqlOptions(**{each.name: given[each.name] for each in fields(SqlOptions) if each.name in given})
-    if sql.dialect != "sqlite" or sql.pragmas:
-        from review.sql.parse import dialect_named
-        from review.sql.sandbox import checked_pragmas
-
-        dialect_named(sql.dialect)
-        checked_pragmas(sql.pragmas)
+    check_options(sql)
     return sql
 
 

@@ -10,8 +10,7 @@ from review.report.as_json import sql_json
 from review.report.masking import Mask
 from review.report.sql import sql_document
 from review.review import review_path, review_trial
-from review.sql.measurement import Measurement
-from review.sql.recover import Submission
+from review.sql import Measurement, Submission
 from review.store.settings import Settings
 from review.verdict.projection import project
 from tui.commands.inputs import Options, one_trial_at, settings_from

@@ -3,8 +3,7 @@ import random
 import pytest
 
 from review.sql.analysis import analyse_sql
-from review.sql.recover import Submission
-from review.sql.result import Golden, SqlOptions
+from review.sql.result import Golden, SqlOptions, Submission
 from tests.build import review_of
 from tests.samples import GOLDEN, sample
 

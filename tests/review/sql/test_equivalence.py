@@ -9,9 +9,8 @@ import pytest
 
 from review.sql.analysis import analyse_sql, shapes_of
 from review.sql.flatten import graph_of
-from review.sql.recover import Submission
 from review.sql.requirements import MAX_REQUIREMENTS, requirements_of
-from review.sql.result import Golden, SqlOptions
+from review.sql.result import Golden, SqlOptions, Submission
 
 ONE = "SELECT 1 FROM t WHERE {}"
 TWO = "SELECT 1 FROM t, u WHERE {}"

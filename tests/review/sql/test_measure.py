@@ -15,8 +15,7 @@ from review.sql.bisect import Bisection
 from review.sql.measure import measure
 from review.sql.measurement import Measurement, Probe
 from review.sql.probes import join_sql
-from review.sql.recover import Submission
-from review.sql.result import Golden, SqlOptions
+from review.sql.result import Golden, SqlOptions, Submission
 from review.sql.runner import Runner
 from review.store.measurements import save_measurement
 from review.verdict.projection import project

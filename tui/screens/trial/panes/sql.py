@@ -16,7 +16,7 @@ from tui.widgets.pager import Detail
 from tui.work import Job, Stopped
 
 if TYPE_CHECKING:
-    from review.sql.measurement import Measurement
+    from review.sql import Measurement
 
 _JOB = "measure"
 _COST_OF_A_CHARACTER = 20

@@ -137,7 +137,7 @@ def _circumstances(call: Call, polls: Sequence[Call]) -> list[Words]:
         sentences.append(f"It {does} the command of call {call.waits_for}, which has the whole time and the outcome.")
     if waits := [poll.n for poll in polls if not poll.interrupts]:
         sentences.append(f"The agent waited for it in {cited(waits)}.")
-    if call.queued:
+    if call.process.queued:
         sentences.append("It was typed while another command had the terminal, and is not seen to start.")
     if call.too_late:
         sentences.append([Strong("Too late:", "medium"), " the agent's time was up, and Harbor had moved on."])

@@ -113,7 +113,7 @@ class TrajectoryRows(Outline):
         if call.n in self.notes:
             badges.append("✎ ", "accent")
         ending = outcome(call)
-        if self._is_under_way(call) or (call.still_running and call.duration.timing == "at-least"):
+        if self._is_under_way(call) or (call.process.still_running and call.duration.timing == "at-least"):
             ending = ""  # Its time says so.
         if call.failed and ending:
             badges.append(f"✗ {ending}: ", "high")

@@ -1,39 +1,19 @@
 """Which of the agent's files is the submitted SQL, and where its text comes from."""
 
-import posixpath
 import re
 from pathlib import Path
-from typing import NamedTuple
 
 from parsers.files.text import InputError, read_text
-from parsers.model import Call, Trial
+from parsers.model import Trial
 from parsers.shell.words import is_literal
 from review.files.asked import introduces_an_output
-from review.files.replay import MAX_REPLAYED, File, Version, matching, replay
-
-MAX_SQL = MAX_REPLAYED
+from review.files.replay import File, Version, matching, replay
+from review.sql import MAX_SQL, SqlVersion, Submission
 
 _SQL_PATH = re.compile(r"(?<![\w./~-])[\w./~-]{1,200}\.sql\b", re.I)
 _ABOUT_SQL = (re.compile(r"\.sql\b"), re.compile(r"select\b"))
 _LOOKS_LIKE_SQL = re.compile(r"\bselect\b", re.I)
 _MOST_CITED = 6
-
-
-class Submission(NamedTuple):
-    path: str
-    text: str | None
-    """None where the agent wrote the file in a way that can't be replayed."""
-    origin: str
-    versions: tuple[Version, ...] = ()
-    last_change: Call | None = None
-    stale: str = ""
-    """Why the text may not be what was submitted."""
-    others: tuple[str, ...] = ()
-    """The other SQL files that the agent left."""
-
-    @property
-    def name(self) -> str:
-        return posixpath.basename(self.path)
 
 
 def recover(trial: Trial, instruction: str, choice: str = "") -> Submission | None:
@@ -52,11 +32,6 @@ def recover(trial: Trial, instruction: str, choice: str = "") -> Submission | No
         doubt = f"The instruction asks for {asked[0]}, which no call is seen to write: this may be a scratch file."
     replayed = _as_replayed(path, files.get(path, File()), left, doubt)
     return _from_artifact(replayed, artifacts, doubt)
-
-
-def squeezed(sql: str) -> str:
-    """SQL without its case, spacing or semicolons, for finding a file's text inside a command."""
-    return re.sub(r"[\s;]+", "", sql.lower())
 
 
 def is_sql_file(path: str) -> bool:
@@ -110,7 +85,7 @@ def _as_replayed(path: str, file: File, left: list[str], doubt: str) -> Submissi
         path,
         file.text,
         origin=_origin(versions),
-        versions=tuple(versions),
+        versions=tuple(SqlVersion(each.call, each.text or "", each.how) for each in versions),
         last_change=file.last_change,
         stale=f"{doubt} {file.stale}".strip(),
         others=tuple(other for other in left if other != path),
