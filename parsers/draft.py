@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from parsers.files.body import Body, Place
 from parsers.files.json_values import Json
-from parsers.model import ChildStatus, Duration, Intent, Message, ScreenEnd, Stop, Usage
+from parsers.intent import Intent
+from parsers.model import ChildStatus, Duration, Message, ScreenEnd, Stop, Usage
 
 
 class Run(NamedTuple):

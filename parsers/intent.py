@@ -1,9 +1,69 @@
 """What a call asks for, in the same terms for every agent."""
 
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
 
+CallKind = Literal["shell", "look", "write", "edit", "delegate", "finish", "other"]
 State = Literal["running", "exited", "stopped", "gone", "unknown"]
 """`stopped` is a command that ran until a poll stopped it, and `gone` one that the harness no longer has."""
+
+
+class Edit(NamedTuple):
+    old: str
+    new: str
+    everywhere: bool = False
+
+
+@dataclass(slots=True)
+class Intent:
+    """What a call's arguments ask for, in the same terms for every agent."""
+
+    kind: CallKind = "other"
+    request: Mapping[str, Any] = field(default_factory=dict)
+    """The arguments, less those that only describe the call."""
+    command: str = ""
+    """The command among the arguments, even where the tool is not known as a shell."""
+    keys: str = ""
+    """What it types into a live terminal."""
+    typed: bool = False
+    """The command is keys typed into a live terminal."""
+    sends_input: bool = False
+    """The command goes to a terminal or a program that is already running, so an empty one only waits."""
+    cwd: str = ""
+    limit: float | None = None
+    path: str = ""
+    searches: bool = False
+    """It looks for a pattern, and `path` is only where it looks."""
+    verbatim: bool = False
+    """The output is exactly the file's or the command's text, with no line numbers or wrapper."""
+    content: str | None = None
+    edits: tuple[Edit, ...] = ()
+    patch: str = ""
+    role: str = ""
+    """The subagent role that it asks for."""
+    task: str = ""
+    """What it asks a subagent to do."""
+    description: str = ""
+    """The shortest account of that task."""
+    in_series: bool = False
+    """The subagents run one after another."""
+    manages: bool = False
+    """It acts on something that was already started, such as a subagent or a background job."""
+    asks_after_agents: bool = False
+    """The tool may report on subagents, or wait for them."""
+    keeps_notes: bool = False
+    """The tool only records the agent's plan or thoughts."""
+    last_words: str = ""
+    """The answer that it gives, if it finishes the session."""
+    may_finish: bool = False
+    """The command can end the session, and is then recorded as if it had not run."""
+    handle: str = ""
+    """The id by which it names a command that is already running."""
+    stops: bool = False
+    """It asks for that command to be stopped."""
+    reads_log: bool = False
+    found: Literal["running", "exited", "stopped", "gone", "unknown"] = "unknown"
 
 
 def cell_handle(cell_id: str) -> str:

@@ -5,7 +5,7 @@ import shlex
 from typing import NamedTuple
 
 from parsers.files.json_values import Json
-from parsers.model import Intent
+from parsers.intent import Intent
 
 _LONGEST_SCRIPT = 1 << 20
 _TOKEN = re.compile(

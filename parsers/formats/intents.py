@@ -9,8 +9,8 @@ from typing import Any
 
 from parsers.files.json_values import Json, decode, first_string, number, objects, string
 from parsers.formats.agents import AGENTS, Arguments, Names
-from parsers.intent import cell_handle
-from parsers.model import CallKind, Edit, Intent
+from parsers.intent import Intent, cell_handle
+from parsers.model import CallKind, Edit
 
 
 def _union(lists: Iterable[Names]) -> Names:
