@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from parsers.discover import discover
 from parsers.files.json_values import Json
-from review.board.scan import scan
+from review.jobs.scan import scan
 from review.review import Review, review_path
 from review.store.settings import Settings
 
@@ -41,7 +41,7 @@ class Scored(NamedTuple):
     @property
     def cites_a_labelled_call(self) -> bool:
         numbers = self.review.cause.calls if self.review.cause else ()
-        return any(self.review.context.call(number).id in self.label["calls"] for number in numbers)
+        return any(self.review.timeline.call(number).id in self.label["calls"] for number in numbers)
 
 
 def score(corpus: Path, labels: Path) -> list[Scored]:

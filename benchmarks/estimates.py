@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from parsers.trial import load_trial
-from review.evidence.context import Context
+from review.facts.timeline import Timeline
 
 LONG = 60.0
 FORMS = ("pim", "pim-as-pi")
@@ -71,8 +71,8 @@ def _seconds_left(step: Step, following: Step) -> float:
 
 def marked_long(path: Path) -> set[str]:
     trial = load_trial(path)
-    context = Context(trial, LONG)
-    return {call.id for call in trial.calls if context.is_long(call)}
+    timeline = Timeline(trial, LONG)
+    return {call.id for call in trial.calls if timeline.is_long(call)}
 
 
 def evaluate(corpus: Path, form: str) -> dict[str, Counter[str]]:

@@ -18,7 +18,7 @@ _INSTRUMENTED = ("review.measuring", "review.sql.analysis", "review.report.postm
 
 def review_file(path: Path) -> str:
     """Everything that `show` and `export` do. Only an `InputError` may come out of it."""
-    from review.board.neighbours import Neighbours
+    from review.jobs.neighbours import Neighbours
     from review.report.as_json import review_json
     from review.report.markdown import markdown
     from review.report.postmortem import post_mortem

@@ -13,10 +13,10 @@ from benchmarks.generate import mixed_steps, write_family, write_sidechains, wri
 from parsers.model import Trial
 from parsers.shell.script import parse_script
 from parsers.trial import load_trial
-from review.evidence.context import Context
+from review.case import Case
+from review.facts.workspace import Workspace
 from review.review import review_trial
 from review.rules import RULES
-from review.rules.facts import gather_facts
 from review.store.settings import Settings
 from tui.cli import GC_THRESHOLDS
 
@@ -67,8 +67,7 @@ def _compare(prepare: Callable[[Trial], Work], small: Trial, large: Trial) -> st
 
 
 def _rule_alone(rule: ModuleType, trial: Trial) -> Work:
-    facts = gather_facts(Context(trial, 60), None, None)
-    return lambda: list(rule.check(facts))
+    return lambda: list(rule.check(Case(Workspace(trial, 60))))
 
 
 def _seconds(work: Work) -> float:

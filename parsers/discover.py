@@ -5,60 +5,23 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from parsers.files.archives import refuse_archive
-from parsers.files.json_values import obj, read_json
-from parsers.files.opening import GZIP_SUFFIX, is_file, is_lfs_pointer, plain_or_packed
+from parsers.files.folders import SKIPPED_FOLDERS
+from parsers.files.opening import GZIP_SUFFIX, is_file, is_lfs_pointer
 from parsers.files.text import InputError
 from parsers.formats.base import Found
 from parsers.formats.registry import formats
-from parsers.formats.sniff import has_usual_name, sniff_among
-
-TRIAL_FOLDERS = {"agent", "verifier", "steps", "artifacts"}
-_RECORDS = {"result.json", "config.json"}
-SKIPPED_FOLDERS = {".git", "node_modules", "__pycache__", ".venv", "site-packages", ".sources", "__MACOSX"}
-"""`.sources` is where a regrade keeps copies of its trials. A zip file from macOS repeats its folders in `__MACOSX`."""
+from parsers.formats.sniff import has_usual_name
+from parsers.layouts import LAYOUTS, is_trial, split_name, transcripts_among
 
 
-def is_trial(folder: str | Path, names: set[str] | None = None) -> bool:
-    """Whether this is a Harbor trial's folder. `names` is its listing, where the caller has it."""
-    if names is None:
-        try:
-            names = set(os.listdir(folder))
-        except OSError:
-            return False
-    if "job.log" in names:
-        return False
-    if "trial.log" in names:
-        return True
-    if names & TRIAL_FOLDERS and (_is_recorded(folder, names) or _has_a_mark(folder)):
-        return True
-    return _record_names_a_trial(folder, names)
+def is_trial_folder(path: Path) -> bool:
+    """Whether a trial at this path is a folder, and no lone transcript. A job may record one whose folder is gone."""
+    return os.path.isdir(path) or (not os.path.lexists(path) and is_trial(path, set()))
 
 
-def _is_recorded(folder: str | Path, names: set[str]) -> bool:
-    # A harness's own checkout may have an `agent/` and a `config.json` too, so those alone prove nothing.
-    return "result.json" in names or ("config.json" in names and _is_named_as_a_trial(folder))
-
-
-def _is_named_as_a_trial(folder: str | Path) -> bool:
-    return "__" in os.path.basename(folder)
-
-
-def _has_a_mark(folder: str | Path) -> bool:
-    """Whether it holds something that only an agent or a verifier leaves."""
-    marks = [f"agent/{name}" for each in formats() for name in (each.usual_name, *each.marks) if name]
-    marks.append("verifier/test-stdout.txt")
-    return any(os.path.exists(plain_or_packed(Path(folder, mark))) for mark in marks)
-
-
-def _record_names_a_trial(folder: str | Path, names: set[str]) -> bool:
-    for name in sorted(names & _RECORDS, reverse=True):
-        try:
-            fields = obj(read_json(Path(folder, name)))
-        except InputError:  # A damaged trial, unless it is a job, which holds trials.
-            return name == "result.json" and not any(os.path.isdir(os.path.join(folder, each)) for each in names)
-        if "trial_name" in fields or "task_name" in fields:
-            return True
-    return False
+def folder_of(path: Path) -> Path | None:
+    """The folder of the trial that is at this path, or that holds it."""
+    return path if is_trial_folder(path) else enclosing_trial(path)
 
 
 def enclosing_trial(path: Path) -> Path | None:
@@ -67,7 +30,7 @@ def enclosing_trial(path: Path) -> Path | None:
         return path.parent
     inner = path
     for folder in list(path.parents)[:8]:
-        if inner.name in TRIAL_FOLDERS | _RECORDS and folder.parent.name != "steps" and is_trial(folder):
+        if any(layout.holds(folder, inner.name) for layout in LAYOUTS):
             return folder
         inner = folder
     return None
@@ -75,64 +38,67 @@ def enclosing_trial(path: Path) -> Path | None:
 
 def _is_transcript_at_root(path: Path) -> bool:
     folder = path.parent
-    # These are looked up first, or each of a folder's many loose transcripts would cost a listing of it.
-    has_a_sign = any(os.path.exists(folder / name) for name in (*_RECORDS, "trial.log", "verifier"))
-    if not has_a_sign or folder.parent.name == "steps" or not is_trial(folder):
-        return False
-    return has_usual_name(path) or bool(sniff_among(folder, [path.name]))
+    for layout in LAYOUTS:
+        # These are looked up first, or each of a folder's many loose transcripts would cost a listing of it.
+        signs = filter(None, (layout.files.result, layout.files.config, layout.files.log, layout.files.verifier))
+        if any(os.path.exists(folder / name) for name in signs) and layout.holds(folder, layout.files.result):
+            return has_usual_name(path) or bool(transcripts_among(folder, [path.name]))
+    return False
 
 
 def discover(path: Path) -> Iterator[Path]:
     """Each trial's folder, and each transcript that is in none, in name order."""
-    if not os.path.lexists(path):
-        raise InputError(f"{path} does not exist")
-    if not os.path.exists(path):
-        raise InputError(f"{path} is a broken link")
-    path = Path(os.path.abspath(path))
-    if not path.is_dir():
-        if is_file(path):
-            refuse_archive(path)
-        yield path
-    elif trial := enclosing_trial(path):
+    whole = Path(os.path.abspath(path))
+    if not os.path.exists(path) and not is_trial_folder(whole):
+        raise InputError(f"{path} is a broken link" if os.path.lexists(path) else f"{path} does not exist")
+    if not whole.is_dir():
+        if is_file(whole):
+            refuse_archive(whole)
+        yield whole
+    elif trial := enclosing_trial(whole):
         yield trial
     else:
-        yield from _below(str(path), set(), top=True)
+        yield from _below(whole, set(), top=True)
 
 
-def _below(folder: str, visited: set[tuple[int, int]], top: bool = False) -> Iterator[Path]:
+def _below(folder: Path, visited: set[tuple[int, int]], top: bool = False) -> Iterator[Path]:
     try:
         entries = _list_once(folder, visited)
     except OSError as error:
         if top:
             raise InputError(f"cannot read {folder}: {error.strerror}") from error
-        if isinstance(error, PermissionError) and _is_named_as_a_trial(folder):
-            yield Path(folder)  # It becomes a marked row rather than a silent gap.
+        if isinstance(error, PermissionError) and split_name(folder.name)[0]:
+            yield folder  # It becomes a marked row rather than a silent gap.
+        return
+    if entries is None:
         return
     names = {entry.name for entry in entries}
     if is_trial(folder, names):
-        yield Path(folder)
+        yield folder
     elif owner := _owner_among(names):
-        yield Path(folder, owner)
+        yield folder / owner
     else:
         yield from _loose_transcripts(folder, names)
         for inner in _inner_folders(entries):
             yield from _below(inner, visited)
+        for layout in LAYOUTS:
+            yield from layout.trials_without_folders(folder, names)
 
 
-def _list_once(folder: str, visited: set[tuple[int, int]]) -> list[os.DirEntry[str]]:
-    """The folder's entries, or none where a link has already led to it."""
+def _list_once(folder: Path, visited: set[tuple[int, int]]) -> list[os.DirEntry[str]] | None:
+    """The folder's entries, or None where a link has already led to it."""
     status = os.stat(folder)
     if (status.st_dev, status.st_ino) in visited:
-        return []
+        return None
     visited.add((status.st_dev, status.st_ino))
     with os.scandir(folder) as listing:
         return list(listing)
 
 
-def _inner_folders(entries: list[os.DirEntry[str]]) -> list[str]:
+def _inner_folders(entries: list[os.DirEntry[str]]) -> list[Path]:
     """Real folders first, so that a trial is known by its own path rather than by a link to it."""
     ordered = sorted(entries, key=lambda entry: (entry.is_symlink(), entry.name))
-    return [entry.path for entry in ordered if entry.name not in SKIPPED_FOLDERS and os.path.isdir(entry.path)]
+    return [Path(entry.path) for entry in ordered if entry.name not in SKIPPED_FOLDERS and os.path.isdir(entry.path)]
 
 
 def _owner_among(names: set[str]) -> str:
@@ -144,11 +110,11 @@ def _owner_among(names: set[str]) -> str:
     return ""
 
 
-def _loose_transcripts(folder: str, names: set[str]) -> list[Path]:
+def _loose_transcripts(folder: Path, names: set[str]) -> list[Path]:
     """With those that Git LFS has not fetched, which become marked rows rather than silent gaps."""
     paths = [Path(folder, name) for name in names]
     pointers = [path for path in paths if (has_usual_name(path) or ".jsonl" in path.suffixes) and is_lfs_pointer(path)]
-    return sorted([*pointers, *(file.path for file in _one_each(sniff_among(folder, names)))])
+    return sorted([*pointers, *(file.path for file in _one_each(transcripts_among(folder, names)))])
 
 
 def _one_each(found: list[Found]) -> list[Found]:

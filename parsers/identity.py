@@ -4,9 +4,8 @@ import hashlib
 import os
 
 from parsers.files.body import Body
-from parsers.files.json_values import dig, string
 from parsers.formats.sniff import sniff
-from parsers.harbor.record import Record
+from parsers.layouts.base import Record
 from parsers.model import Call, Identity, Session, Trial
 
 
@@ -15,23 +14,22 @@ def identify(session: Session | None, record: Record | None, running: bool) -> I
     if record is None:
         return Identity(session_id, session_is_shared=_is_placeholder(session_id))
     regrade = _is_regrade(record)
-    source_name = os.path.basename(string(dig(record.config, "source_trial", "path")).rstrip("/"))
     # Some agents take their id from the trial's name, so a retry has it too.
     named_for_the_trial = session_id.startswith(f"{record.name}__")
     return Identity(
         session_id=session_id,
         result_id=record.result.id if record.result else "",
-        folder_key=_hashed(record.config.get("job_id"), record.name),
+        folder_key=_hashed(record.job_id, record.name),
         session_is_shared=bool(session_id) and (regrade or named_for_the_trial or _is_placeholder(session_id)),
-        named_by_harbor=bool(record.result or record.config.get("trial_name")),
-        may_have_its_source_name=regrade and source_name in ("", record.name),
+        name_is_recorded=record.name_is_recorded,
+        may_have_its_source_name=regrade and record.regrades in (None, "", record.name),
         started_at=_attempt_start(session, record, running),
     )
 
 
 def keys_of(identity: Identity, session: Session | None) -> tuple[str, ...]:
     """Notes are saved under the first key. The others find notes that were saved before it existed."""
-    if identity.session_is_shared and identity.named_by_harbor:
+    if identity.session_is_shared and identity.name_is_recorded:
         keys = [identity.result_id, identity.folder_key, identity.session_id]
     elif session and not identity.session_id and not identity.folder_key:
         keys = [_hashed(*_opening(session))]
@@ -58,7 +56,7 @@ def has_left_its_folder(trial: Trial) -> bool:
         return False
     if not os.path.exists(trial.transcript):
         return True
-    config = trial.folder / "config.json"
+    config = trial.folder / trial.files.config
     if trial.read_at and os.path.isfile(config) and os.path.getmtime(config) > trial.read_at:
         return True
     found = sniff(trial.transcript)
@@ -71,8 +69,8 @@ def _is_placeholder(session_id: str) -> bool:
 
 
 def _is_regrade(record: Record) -> bool:
-    """Harbor says so, or it verified a run that it never timed."""
-    if record.config.get("source_trial"):
+    """The harness says so, or it verified a run that it never timed."""
+    if record.regrades is not None:
         return True
     return bool(record.result and record.result.verifier_spans and not record.result.agent_spans)
 
@@ -84,7 +82,7 @@ def _attempt_start(session: Session | None, record: Record, running: bool) -> fl
     if session and session.span:
         signs.append(session.span[0])
     # Harbor writes the config as an attempt begins. A copy has a later time, so alone it counts only in a live trial.
-    config = record.folder / "config.json"
+    config = record.folder / record.files.config
     if (signs or running) and os.path.isfile(config):
         signs.append(os.path.getmtime(config))
     return min(signs, default=None)
@@ -113,9 +111,8 @@ def digest_of_session(session: Session | None) -> str:
         return ""
     steps: list[tuple[str, float | None, int, int]] = []
     for step in session.steps:
-        if (
-            isinstance(step, Call) and step.intent.typed
-        ):  # Its time and output depend on the recording, which a copy may lack.
+        if isinstance(step, Call) and step.intent.typed:
+            # Its time and output depend on the recording, which a copy may lack.
             steps.append((step.id, None, Body.of("".join(map(str, step.args.values()))).digest, 0))
         elif isinstance(step, Call):
             steps.append((step.id, step.requested_at, Body.of(step.command).digest, step.output.digest))

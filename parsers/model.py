@@ -9,6 +9,8 @@ from parsers.files.body import Body
 from parsers.intent import CallKind as CallKind
 from parsers.intent import Edit as Edit
 from parsers.intent import Intent
+from parsers.testrun import TestResult as TestResult
+from parsers.testrun import TestRun
 
 Timing = Literal["measured", "estimated", "at-most", "unknown", "at-least"]
 CallState = Literal["done", "open", "not-run", "summary"]
@@ -20,6 +22,22 @@ Stop = Literal["unrecorded", "finished", "tool-use", "length", "error", "aborted
 Span = tuple[float, float]
 ScreenEnd = Literal["", "prompt", "continuation", "pager", "output"]
 Allowance = Literal["", "turns", "cost"]
+Rewards = tuple[tuple[str, float], ...]
+"""Each by its name."""
+ExceptionKind = Literal[
+    "",
+    "cancelled",
+    "set-up",
+    "sandbox",
+    "provider",
+    "harness",
+    "output-limit",
+    "agent-timed-out",
+    "verifier-timed-out",
+    "verifier-files",
+    "no-reward",
+    "other",
+]
 
 
 class Duration(NamedTuple):
@@ -156,6 +174,11 @@ class Call:
         return not (self.too_late or self.abandoned)
 
     @property
+    def holds_terminal(self) -> bool:
+        """It was typed, and the prompt had not come back when it was last seen."""
+        return self.intent.typed and self.process.still_running and not self.process.background
+
+    @property
     def has_ended(self) -> bool:
         """It has a result, and its command is not known to be waiting or running still."""
         return self.state == "done" and not (self.process.queued or self.process.still_running)
@@ -211,6 +234,17 @@ class Session(NamedTuple):
     def calls(self) -> list[Call]:
         return [step for step in self.steps if isinstance(step, Call)]
 
+    @property
+    def prompt(self) -> str:
+        """What the agent was told before its first call."""
+        prompts = []
+        for step in self.steps:
+            if isinstance(step, Call):
+                break
+            if step.kind == "prompt":
+                prompts.append(step.text)
+        return "\n\n".join(prompts)
+
     def walk(self) -> Iterator[tuple["Session", Step]]:
         """Every step with its session; a child's steps follow the call that started it."""
         for step in self.steps:
@@ -231,39 +265,66 @@ class Child(NamedTuple):
     background: bool = False
 
 
+class StepResult(NamedTuple):
+    """One step of a multi-step trial."""
+
+    name: str
+    exception: str = ""
+
+
 class Result(NamedTuple):
-    """Harbor's `result.json`. A multi-step trial has an agent and a verifier span for each step."""
+    """What the harness recorded of a trial. A multi-step trial has an agent and a verifier span for each step."""
 
     id: str = ""
     agent: str = ""
+    agent_name: str = ""
+    """`agent` without its version."""
     model: str = ""
+    usage: Usage = Usage()
+    is_recorded: bool = True
+    """False where the harness left only a traceback."""
+
     reward: float | None = None
+    rewards: Rewards = ()
+    """`reward` is the one that has that name, or else the lowest."""
+    counted: str = ""
+    """The name of the reward that `reward` was chosen to be, where one was."""
     reward_valid: bool | None = None
+    """Where the harness says."""
+    scored_under: str = ""
+    """The name of the mean that it is part of, in its job's record."""
+
     exception: str = ""
+    """Its name, in the harness's own terms."""
+    exception_kind: ExceptionKind = ""
     exception_message: str = ""
+    exception_source: str = ""
+    """The file that records it."""
+    exception_module: str = ""
+    """The Python module that defines it, where its traceback names one."""
+    is_an_error: bool = False
+    """The harness lists the trial among its errors, whatever its reward."""
+    voids_reward: bool = False
+    """The exception is of a kind after which the harness counts no reward."""
+    retried: bool | None = None
+    """Whether the exception's own policy lets the harness run the trial again."""
+    gave_up_on: str = ""
+    """The provider's error, where the exception only says that the retries ran out."""
+    later_failure: str = ""
+    """What the trial's log says went wrong after the exception. The result keeps only the first."""
+
     started_at: float | None = None
     finished_at: float | None = None
     setup: tuple[Span, ...] = ()
     agent_spans: tuple[Span, ...] = ()
     verifier_spans: tuple[Span, ...] = ()
-    step_names: tuple[str, ...] = ()
-    usage: Usage = Usage()
-    rewards: tuple[tuple[str, float], ...] = ()
-    """Each by its name. `reward` is the one that has that name, or else the lowest."""
-    retried: bool | None = None
-    """Whether the exception's own policy lets Harbor run the trial again."""
-    exception_source: str = "result.json"
-    exception_module: str = ""
-    """The Python module that defines the exception, where its traceback names one."""
     began: tuple[str, ...] = ()
     """Of `set-up`, `agent` and `verifier`, the phases that have a start."""
-    later_failure: str = ""
-    """What `trial.log` says went wrong after the exception. The result keeps only the first."""
-    agent_name: str = ""
-    """`agent` without its version."""
-    dataset: str = ""
-    counted: str = ""
-    """The name of the reward that `reward` was chosen to be, where one was."""
+    steps: tuple[StepResult, ...] = ()
+
+    @property
+    def reward_counts(self) -> bool:
+        return not self.voids_reward if self.reward_valid is None else self.reward_valid
 
 
 class AgentExit(NamedTuple):
@@ -271,6 +332,8 @@ class AgentExit(NamedTuple):
 
     code: int | None = None
     code_source: str = ""
+    never_started: bool = False
+    """Its program was not found, or could not be run."""
     error: str = ""
     """The error that it printed last."""
     error_source: str = ""
@@ -282,33 +345,19 @@ class AgentExit(NamedTuple):
     """The harness logged that the agent's terminal had closed."""
 
 
-class TestResult(NamedTuple):
-    name: str
-    status: Literal["passed", "failed", "skipped"]
-    assertion: str = ""
-    source_line: str = ""
-    seconds: float | None = None
-    trace: str = ""
-    """What pytest printed about its failure, with its captured output."""
-
-
 class Verifier(NamedTuple):
     output: str = ""
-    tests: tuple[TestResult, ...] = ()
-    collected: int | None = None
-    progress: str = ""
-    """pytest's progress marks, one a finished test."""
-    finished: bool = False
+    run: TestRun = TestRun()
     killed: bool = False
-    never_ran: str = ""
-    """The line that shows that the tests did not start."""
     reward: float | None = None
-    load_error: str = ""
-    """Why pytest could not load the tests. They import the agent's work, so the fault may be there."""
-    rewards: tuple[tuple[str, float], ...] = ()
-    """Those in its own files, each by its name."""
+    rewards: Rewards = ()
+    """Those in its own files."""
     counted: str = ""
     """The name of the reward that `reward` was chosen to be, where one was."""
+
+    @property
+    def tests(self) -> tuple[TestResult, ...]:
+        return self.run.tests
 
 
 class TaskTest(NamedTuple):
@@ -320,6 +369,9 @@ class Task(NamedTuple):
     folder: Path | None = None
     instruction: str = ""
     image: str = ""
+    dockerfile: str = ""
+    """Its path in the folder, where it has one."""
+    golden_sql: Path | None = None
     tests: tuple[TaskTest, ...] = ()
     setup_limit: float | None = None
     agent_limit: float | None = None
@@ -337,12 +389,32 @@ class Identity(NamedTuple):
     """The key that every attempt in its folder has."""
     session_is_shared: bool = False
     """Other trials are known to have its session id: it is a placeholder, or this is a regrade."""
-    named_by_harbor: bool = False
+    name_is_recorded: bool = False
     """Its name is recorded in its files, and so stays the same wherever they are moved."""
     may_have_its_source_name: bool = False
     """It is a regrade, and the trial that it regrades is not known to have another name."""
     started_at: float | None = None
     """When this attempt began."""
+
+
+class TrialFiles(NamedTuple):
+    """What a layout calls a trial's files, each by its path from the trial's folder. One that it lacks is empty."""
+
+    harness: str = ""
+    """The name of the program that wrote them."""
+    result: str = ""
+    config: str = ""
+    log: str = ""
+    traceback: str = ""
+    agent: str = ""
+    """The folder of the agent's own files."""
+    verifier: str = ""
+    """The folder of the verifier's reports."""
+    test_output: str = ""
+    artifacts: str = ""
+    """The folder of what was collected from the sandbox."""
+    steps: str = ""
+    """The folder with a folder for each step, laid out as a trial's own is."""
 
 
 class Unread(NamedTuple):
@@ -382,8 +454,13 @@ class Trial:
     """When its files were read."""
     exit: AgentExit = field(default_factory=AgentExit)
     config: Mapping[str, str] = field(default_factory=dict, hash=False)
-    """Harbor's config for it, by flat keys such as `environment.type`."""
+    """The harness's config for it, by flat keys such as `environment.type`."""
+    raw_config: Mapping[str, Any] = field(default_factory=dict, hash=False, repr=False)
+    """The same as it was written, with no secret hidden."""
     unread: tuple[Unread, ...] = ()
+    files: TrialFiles = field(default_factory=TrialFiles)
+    instruction: str = ""
+    """The task as the agent was given it or, failing that, as the task's files have it."""
 
     @property
     def model(self) -> str:
@@ -392,12 +469,17 @@ class Trial:
         return self.session.model if self.session else ""
 
     @property
+    def transcript_names(self) -> tuple[str, ...]:
+        """For citing."""
+        return (self.transcript.name,) if self.transcript else ()
+
+    @property
     def children(self) -> list[Child]:
         return [child for call in self.calls for child in call.children]
 
     @property
     def usage(self) -> Usage:
-        """Tokens and cost by the transcript, children included, or else by Harbor's result."""
+        """Tokens and cost by the transcript, children included, or else by the result."""
         own = self.session.usage if self.session else Usage()
         total = Usage.total([own, *(child.session.usage for child in self.children)])
         recorded = self.result.usage if self.result else Usage()

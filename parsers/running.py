@@ -1,20 +1,13 @@
 """Whether a trial that has no outcome is still under way."""
 
 import time
-from contextlib import suppress
 
-from parsers.files.json_values import dig, moment, obj, read_json
-from parsers.files.text import InputError
-from parsers.harbor.record import Record
+from parsers.layouts.base import Record
 from parsers.model import Call, Session, Task
 from parsers.timing.stamps import WIDEST_ZONE
 
 ABANDONED_AFTER = 2 * 3600
 """A trial with no result counts as running until its files have been still for this many seconds, or its limit."""
-
-_LONGEST_JOB = 14 * 24 * 3600
-_NOTHING_FOLLOWS = ("Verifier", "Reward", "Environment", "AgentSetup", "Cancelled")
-"""How the names of exceptions begin after which Harbor runs no verifier."""
 
 
 def has_outcome(record: Record) -> bool:
@@ -23,10 +16,10 @@ def has_outcome(record: Record) -> bool:
 
 
 def ended_by_exception(session: Session | None, record: Record) -> bool:
-    """Whether `exception.txt` is the trial's end. A call that is still open is the later sign of life."""
+    """Whether the traceback is the trial's end. A call that is still open is the later sign of life."""
     if session and any(call.state == "open" for call in session.calls):
         return False
-    return bool(record.raised and record.raised.exception.startswith(_NOTHING_FOLLOWS))
+    return record.raised_for_good
 
 
 def changed_lately(changed_at: float, task: Task) -> bool:
@@ -35,7 +28,9 @@ def changed_lately(changed_at: float, task: Task) -> bool:
 
 def recorded_long_ago(session: Session | None, record: Record, task: Task) -> bool:
     """Whether the times in its files rule out that it is running. A copy has new file times, and keeps these."""
-    last_sign = _last_stamp(session, record) or _job_active_until(record)
+    last_sign = _last_stamp(session, record) or record.layout.job_active_until(record)
+    if last_sign is None and record.result:
+        last_sign = record.result.started_at
     if last_sign is None:
         return False
     return time.time() - last_sign > _longest_silence(task) + (task.verifier_limit or 0) + WIDEST_ZONE
@@ -46,21 +41,8 @@ def _longest_silence(task: Task) -> float:
 
 
 def _last_stamp(session: Session | None, record: Record) -> float | None:
-    if session is None or record.config.get("source_trial"):  # A regrade's transcript is an earlier trial's.
+    if session is None or record.regrades is not None:  # A regrade's transcript is an earlier trial's.
         return None
     children = [child for _, step in session.walk() if isinstance(step, Call) for child in step.children]
     sessions = [session, *(child.session for child in children)]
     return max((each.span[1] for each in sessions if each.span), default=None)
-
-
-def _job_active_until(record: Record) -> float | None:
-    """Harbor updates a job's result whenever a trial starts. Its older releases record only the job's start and end."""
-    job = {}
-    with suppress(InputError):
-        job = obj(read_json(record.folder.parent / "result.json"))
-    for stamp in (job.get("updated_at"), dig(job, "status", "updated_at"), job.get("finished_at")):
-        if at := moment(stamp):
-            return at
-    if started_at := moment(job.get("started_at")):
-        return started_at + _LONGEST_JOB
-    return record.result.started_at if record.result else None

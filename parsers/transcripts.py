@@ -21,9 +21,10 @@ from parsers.formats.sniff import (
     has_usual_name,
     presumed_transcript,
     sniff,
-    sniff_among,
     sniff_listed,
 )
+from parsers.layouts import transcripts_among
+from parsers.layouts.base import Record
 from parsers.model import Message
 
 _MOST_FILES_NAMED = 3
@@ -49,56 +50,52 @@ class Reading:
         self._progress = progress
         self.warnings: list[str] = []
         self.failure = ""
-        """The first warning that says why a transcript outside `artifacts/` could not be read."""
+        """The first warning that says why a transcript that is no artifact could not be read."""
         self.failed: list[Path] = []
         """Every such transcript."""
         self.uncovered: list[Path] = []
         """The trial, or those of its steps, that gave no transcript."""
         self.gaps: list[str] = []
-        """Warnings about each `agent/` that gave no transcript, for no reason that `warnings` gives."""
+        """Warnings about each agent's folder that gave no transcript, for no reason that `warnings` gives."""
 
     def of_lone_file(self, file: Found) -> Transcript:
         return self._read_opened(file, _companions(file))
 
-    def of_trial(self, trial: Path, parts: list[Path], opened: Found | None) -> list[Transcript]:
+    def of_trial(self, record: Record, parts: list[Path], opened: Found | None) -> list[Transcript]:
         """Its root sessions. A transcript that was opened by name is the only one, unless the trial has steps."""
+        trial = record.folder
         if opened and len(parts) == 1:
-            return [self._read_opened(opened, self._found_beside(opened, parts[0], trial))]
+            at_root = _found_at_root(parts[0], trial) if opened.path.parent == parts[0] else []
+            return [self._read_opened(opened, self._found_in(parts[0], record) + at_root)]
         transcripts: list[Transcript] = []
         for part in parts:
             warnings_before = len(self.warnings)
-            found = self._found_in(part, trial)
-            roots = self._best(part, found) or self._best(part, _found_at_root(part, trial))
+            found = self._found_in(part, record)
+            roots = self._best(part, found, record) or self._best(part, _found_at_root(part, trial), record)
             if roots and len(parts) > 1:
-                roots[0] = _headed(roots[0], part.name)
+                roots[0] = opening_with(roots[0], Message("step", part.name))
             transcripts += roots
-            # Where the steps have transcripts, the trial's own `agent/`, which comes last, needs none.
+            # Where the steps have transcripts, the trial's own folder, which comes last, needs none.
             is_covered = bool(transcripts if part == trial else roots)
             if not is_covered:
                 self.uncovered.append(part)
             if not is_covered and len(self.warnings) == warnings_before:
-                self._note_gap(part / "agent", trial, found)
+                self._note_gap(part / record.files.agent, trial, found)
         return transcripts
 
-    def _best(self, part: Path, found: list[Found]) -> list[Transcript]:
-        """The root sessions, from the best format that can be read."""
+    def _best(self, part: Path, found: list[Found], record: Record) -> list[Transcript]:
+        """The root sessions, from the best format of which every chosen file can be read."""
         for each in formats():
-            chosen = each.choose_in_trial([file for file in found if file.format == each.name])
-            transcripts = self._read_all(chosen, found, part)
+            transcripts = []
+            try:
+                for file in each.choose_in_trial([file for file in found if file.format == each.name]):
+                    transcripts.append(self._read(file, found))
+            except InputError as error:
+                self._note_failure(file, error.within(part), file.path in record.layout.artifacts_of(part))
+                continue
             if transcripts:
                 return sorted(transcripts, key=lambda transcript: transcript.draft.started_at or 0)
         return []
-
-    def _read_all(self, files: list[Found], beside: list[Found], part: Path) -> list[Transcript]:
-        """Every one of the files, or none if one of them fails."""
-        transcripts = []
-        for file in files:
-            try:
-                transcripts.append(self._read(file, beside))
-            except InputError as error:
-                self._note_failure(file, error, part)
-                return []
-        return transcripts
 
     def _read_opened(self, file: Found, beside: list[Found]) -> Transcript:
         try:
@@ -129,28 +126,23 @@ class Reading:
             if file.damage and (file.id == main.id or format_named(file.format).is_child(file)):
                 self.warnings.append(f"{file.path.name} {file.damage}; what could be unpacked was read")
 
-    def _found_in(self, part: Path, trial: Path) -> list[Found]:
-        agent = part / "agent"
+    def _found_in(self, part: Path, record: Record) -> list[Found]:
+        agent = part / record.files.agent
         found = []
-        for entry in [*files_under(agent), *files_under(part / "artifacts")]:
-            is_usual = os.path.dirname(entry.path) == str(agent) and _is_usual_transcript(Path(entry.path))
-            file = presumed_transcript(Path(entry.path)) if is_usual else sniff_listed(entry.path)
-            if file and not is_in_trial(file.path, trial):
-                self.warnings.append(f"{entry.name} {LEADS_OUT}")
+        for path in [*(entry.path for entry in files_under(agent)), *map(str, record.layout.artifacts_of(part))]:
+            is_usual = os.path.dirname(path) == str(agent) and _is_usual_transcript(Path(path))
+            file = presumed_transcript(Path(path)) if is_usual else sniff_listed(path)
+            if file and not is_in_trial(file.path, record.folder):
+                self.warnings.append(f"{file.path.name} {LEADS_OUT}")
             elif file and (file.path.is_relative_to(agent) or format_named(file.format).in_artifacts):
                 found.append(file)
         return found
 
-    def _found_beside(self, opened: Found, part: Path, trial: Path) -> list[Found]:
-        at_root = _found_at_root(part, trial) if opened.path.parent == part else []
-        return self._found_in(part, trial) + at_root
-
-    def _note_failure(self, file: Found, error: InputError, part: Path) -> None:
+    def _note_failure(self, file: Found, warning: str, is_an_artifact: bool) -> None:
         if self._running:  # It may only be unfinished.
             return
-        warning = error.within(part)
         self.warnings.append(warning)
-        if not file.path.is_relative_to(part / "artifacts"):
+        if not is_an_artifact:
             self.failure = self.failure or warning
             self.failed.append(file.path)
 
@@ -169,14 +161,14 @@ def _companions(file: Found) -> list[Found]:
 
 
 def _found_at_root(part: Path, trial: Path) -> list[Found]:
-    """Some who publish trials move the transcript, and what belongs with it, up from `agent/`."""
+    """Some who publish trials move the transcript, and what belongs with it, up from the agent's folder."""
     found = []
     for entry in files_under(part, 0):
         path = Path(entry.path)
         if _is_usual_transcript(path):
             found.append(presumed_transcript(path))
         else:
-            found += sniff_among(part, [entry.name])
+            found += transcripts_among(part, [entry.name])
     found += [companion for file in found for companion in _companions(file)]
     return [file for file in dict.fromkeys(found) if is_in_trial(file.path, trial)]
 
@@ -185,9 +177,8 @@ def _is_usual_transcript(path: Path) -> bool:
     return has_usual_name(path) and os.path.isfile(path) and not is_packed_copy(str(path))
 
 
-def _headed(transcript: Transcript, step_name: str) -> Transcript:
-    items = [Message("step", step_name), *transcript.draft.items]
-    return transcript._replace(draft=replace(transcript.draft, items=items))
+def opening_with(transcript: Transcript, message: Message) -> Transcript:
+    return transcript._replace(draft=replace(transcript.draft, items=[message, *transcript.draft.items]))
 
 
 def _a_few(paths: list[Path], folder: Path) -> str:

@@ -7,34 +7,33 @@ from itertools import takewhile
 from pathlib import Path
 
 from parsers.assemble import assemble
-from parsers.discover import enclosing_trial
+from parsers.discover import folder_of, is_trial_folder
 from parsers.draft import chain
-from parsers.files.folders import files_under
+from parsers.files.folders import FileStates, files_under, states_of
 from parsers.files.lines import Progress
+from parsers.files.links import is_in_trial
 from parsers.files.opening import IS_A_POINTER, is_lfs_pointer, is_piped, plain_path
 from parsers.files.text import MB, InputError
 from parsers.formats.base import WHOLE, Extent, Found
 from parsers.formats.exits import read_exit
+from parsers.formats.prompts import split_prompt
 from parsers.formats.registry import format_named, formats
 from parsers.formats.sniff import companions_of, presumed_transcript
-from parsers.harbor.folder import artifacts_in, closed_folders, parts_of
-from parsers.harbor.record import Record, read_record
-from parsers.harbor.task import read_task
-from parsers.harbor.verifier import logged_limit, read_verifier
 from parsers.identity import identify, keys_of
-from parsers.model import AgentExit, Call, Identity, Session, Step, Task, Trial, Verifier
-from parsers.running import ABANDONED_AFTER as ABANDONED_AFTER
+from parsers.layouts import HARBOR, layout_of, read_record
+from parsers.layouts.base import Record
+from parsers.layouts.tasks import task_files
+from parsers.model import AgentExit, Call, Identity, Message, Rewards, Session, Step, Task, Trial, Unread
 from parsers.running import changed_lately, ended_by_exception, has_outcome, recorded_long_ago
 from parsers.timing.phases import within_phases
 from parsers.timing.zones import in_utc
-from parsers.transcripts import Memories, Reading, Transcript
+from parsers.transcripts import Memories, Reading, Transcript, opening_with
 from parsers.unread import unread_in
+from parsers.verifiers import read_verifier, verifier_files
 
 _GENERIC_STEMS = ("session", "main")
 _FIRST_RECORDS = 600
 _LARGE = 2 * MB
-
-FileStates = list[tuple[str, int, int]]
 
 
 def load_trial(path: Path, tasks: Path | None = None) -> Trial:
@@ -50,7 +49,8 @@ def load_first_steps(path: Path) -> Trial:
     """Something to show while a large trial is read. It has no result, and counts as running."""
     reading = Reading(defaultdict(dict), running=True, progress=None, extent=Extent(most_records=_FIRST_RECORDS))
     if os.path.isdir(path):
-        transcripts = reading.of_trial(path, parts_of(read_record(path)), None)
+        record = read_record(path)
+        transcripts = reading.of_trial(record, record.layout.parts_of(record), None)
     else:
         transcripts = [reading.of_lone_file(presumed_transcript(path))]
     session, _ = _joined(transcripts[:1])
@@ -67,15 +67,17 @@ def is_large(path: Path) -> bool:
 def file_states(path: Path) -> FileStates:
     """The name, size and modification time of each file that a trial at this path may be read from."""
     if is_piped(path):
-        return [(str(path), presumed_transcript(path).size, 0)]
-    states = []
-    for name in _files_of(path):
-        try:
-            status = os.stat(name)
-        except OSError:
-            continue
-        states.append((name, status.st_size, status.st_mtime_ns))
-    return states
+        return [[str(path), presumed_transcript(path).size, 0]]
+    paths: list[str | Path]
+    if folder := folder_of(path):
+        paths = [*(entry.path for entry in files_under(folder)), *layout_of(folder).files_elsewhere(folder)]
+    else:
+        paths = [path, *companions_of(path)]
+    return [state for state in states_of(paths) if len(state) > 1]
+
+
+def task_folder(record: Record | None, tasks: Path | None) -> Path | None:
+    return record.layout.find_task(record, tasks) if record else HARBOR.find_task(None, tasks)
 
 
 class TrialReader:
@@ -84,6 +86,8 @@ class TrialReader:
     def __init__(self, path: Path, tasks: Path | None = None, extent: Extent = WHOLE) -> None:
         self.path = Path(os.path.abspath(path))
         self.states: FileStates = []
+        """Those of its files, taken before they were last read."""
+        self.task_states: FileStates = []
         self._tasks = tasks
         self._extent = extent
         self._memories: Memories = defaultdict(dict)
@@ -94,27 +98,29 @@ class TrialReader:
 
     def read(self, progress: Progress | None = None, growing: bool = False) -> Trial:
         """`growing` says that its files were just seen to change, which is a lone transcript's only sign of life."""
-        if not os.path.exists(self.path):
+        exists = os.path.exists(self.path)
+        if not exists and not is_trial_folder(self.path):
             raise InputError(f"{self.path} does not exist")
-        if not is_piped(self.path) and not os.access(self.path, os.R_OK):
+        if exists and not is_piped(self.path) and not os.access(self.path, os.R_OK):
             raise InputError(f"cannot read {self.path}: Permission denied")
         read_at = time.time()
         size_before = _total_size(self.states)
         self.states = file_states(self.path)
         if growing and _total_size(self.states) > size_before:
             self._has_grown = True
-        folder = _folder_of(self.path)
-        if folder and self.path in (folder, folder / "result.json", folder / "config.json"):
-            return self._read_folder(folder, None, progress, read_at)
+        folder = folder_of(self.path)
+        record = read_record(folder) if folder else None
+        if record and self.path in (record.folder / name for name in ("", record.files.result, record.files.config)):
+            return self._read_folder(record, None, progress, read_at)
         opened = presumed_transcript(self.path)
         # A trial's result is about its root session, so a child that is opened by itself stands alone.
-        if folder and not format_named(opened.format).is_child(opened):
-            return self._read_folder(folder, opened, progress, read_at)
+        if record and not format_named(opened.format).is_child(opened):
+            return self._read_folder(record, opened, progress, read_at)
         return self._read_alone(opened, growing, progress, read_at)
 
     def _read_alone(self, file: Found, growing: bool, progress: Progress | None, read_at: float) -> Trial:
         warnings: list[str] = []
-        task = read_task(None, self._tasks, warnings)
+        task = HARBOR.read_task(None, self._find_task(None), warnings)
         reading = Reading(self._memories, growing, progress, self._extent)
         session = assemble(reading.of_lone_file(file).draft, self._extent.timed)
         running = growing and session.ending.kind != "answer"
@@ -132,41 +138,47 @@ class TrialReader:
             warnings=_distinct(warnings + reading.warnings),
             identity=identity,
             read_at=read_at,
+            files=HARBOR.files,
+            instruction=_instruction(session, task),
         )
 
-    def _read_folder(self, folder: Path, opened: Found | None, progress: Progress | None, read_at: float) -> Trial:
+    def _read_folder(self, record: Record, opened: Found | None, progress: Progress | None, read_at: float) -> Trial:
         """`opened` is the transcript to read, where the reviewer named one."""
-        record = read_record(folder)
-        parts = parts_of(record)
+        folder, layout = record.folder, record.layout
+        parts = layout.parts_of(record)
         warnings = list(record.warnings)
-        task = read_task(record, self._tasks, warnings)
-        closed = {each.name: f"cannot read {each.name}/: Permission denied" for each in closed_folders(parts)}
+        task = layout.read_task(record, self._find_task(record), warnings)
+        closed = _closed_folders(record, parts)
         warnings += closed.values()
-        verifier = read_verifier(record, parts, warnings)
-        if verifier.killed:
-            task = task._replace(verifier_limit=logged_limit(record) or task.verifier_limit)
-        running = self._looks_live(record, verifier, task)
-
+        left = verifier_files(record, parts, warnings)
+        running = self._looks_live(record, left[-1].rewards, task)
         reading = Reading(self._memories, running, progress, self._extent)
-        session, transcript = _joined(reading.of_trial(folder, parts, opened), self._extent.timed)
+        session, transcript = _joined(reading.of_trial(record, parts, opened), self._extent.timed, record.instruction)
         if running and not self._has_grown and _is_over(session, record, task):
             # What is only unfinished in a running trial is a fault in this one, so it is read as one that has ended.
             running = False
             reading = Reading(self._memories, running, progress, self._extent)
-            session, transcript = _joined(reading.of_trial(folder, parts, opened), self._extent.timed)
+            session, transcript = _joined(
+                reading.of_trial(record, parts, opened), self._extent.timed, record.instruction
+            )
         if record.result and record.may_be_local_time:
             record = record._replace(result=in_utc(record.result, session))
         session = within_phases(session, record.result, running)
+        instruction = _instruction(session, task)
+        verifier = read_verifier(record, left, instruction)
         warnings += reading.warnings
         if not any((session, record.result, record.raised, verifier.output, running)):
             _refuse_if_broken(record, warnings)
-
-        unread = () if running else unread_in(record, parts, reading.uncovered, reading.failed)
+        agent_exit, result = AgentExit(), record.result
+        unread: tuple[Unread, ...] = ()
+        if not running:
+            recorded, outputs = layout.agent_exit(record, parts), layout.agent_outputs(record, parts)
+            agent_exit = read_exit(recorded, outputs, record.log, session)
+            unread = unread_in(record, parts, reading, agent_began=not agent_exit.never_started)
+            if record.raised:
+                result = record.raised._replace(reward=verifier.reward, rewards=verifier.rewards)
         warnings += [f"{each.file} {IS_A_POINTER}" for each in unread if is_lfs_pointer(folder / each.file)]
         identity = identify(session, record, running)
-        result = record.result
-        if record.raised and not running:
-            result = record.raised._replace(reward=verifier.reward, rewards=verifier.rewards)
         return Trial(
             path=self.path,
             keys=_keys(identity, session, at_root=transcript is not None and transcript.parent == folder),
@@ -180,36 +192,46 @@ class TrialReader:
             result=result,
             verifier=verifier,
             task=task,
-            artifacts=artifacts_in(folder, parts),
+            artifacts=tuple(path for part in parts for path in layout.artifacts_of(part) if is_in_trial(path, folder)),
             running=running,
-            warnings=_distinct(warnings + reading.gaps),
-            unreadable=record.unreadable or _why_no_session(session, closed.get("agent", ""), reading),
+            warnings=_distinct(warnings if agent_exit.never_started else warnings + reading.gaps),
+            unreadable=record.unreadable or _why_no_session(session, closed.get(record.files.agent, ""), reading),
             identity=identity,
             read_at=read_at,
-            exit=AgentExit() if running else read_exit(record, parts, result, session),
+            exit=agent_exit,
             config=record.flat_config,
+            raw_config=record.config,
             unread=unread,
+            files=record.files,
+            instruction=instruction,
         )
 
-    def _looks_live(self, record: Record, verifier: Verifier, task: Task) -> bool:
-        if record.damaged or verifier.reward is not None or has_outcome(record):
+    def _find_task(self, record: Record | None) -> Path | None:
+        folder = task_folder(record, self._tasks)
+        self.task_states = states_of(task_files(folder))
+        return folder
+
+    def _looks_live(self, record: Record, rewards: Rewards, task: Task) -> bool:
+        if record.unreadable or rewards or has_outcome(record):
             return False
         last_change = max((changed_ns for _, _, changed_ns in self.states), default=0) / 1e9
         return changed_lately(last_change, task)
 
 
+def _closed_folders(record: Record, parts: list[Path]) -> dict[str, str]:
+    """By its name, a warning for each folder that we would read, and have no permission to."""
+    names = filter(None, (record.files.agent, record.files.verifier, record.files.artifacts))
+    folders = [part / name for name in names for part in parts]
+    closed = [each for each in folders if os.path.isdir(each) and not os.access(each, os.R_OK | os.X_OK)]
+    return {each.name: f"cannot read {each.name}/: Permission denied" for each in closed}
+
+
+def _instruction(session: Session | None, task: Task) -> str:
+    return split_prompt(session.prompt if session else "").task or task.instruction
+
+
 def _is_over(session: Session | None, record: Record, task: Task) -> bool:
     return ended_by_exception(session, record) or recorded_long_ago(session, record, task)
-
-
-def _folder_of(path: Path) -> Path | None:
-    return path if os.path.isdir(path) else enclosing_trial(path)
-
-
-def _files_of(path: Path) -> list[str]:
-    if folder := _folder_of(path):
-        return [entry.path for entry in files_under(folder)]
-    return [str(each) for each in [path, *companions_of(path)]]
 
 
 def _total_size(states: FileStates) -> int:
@@ -224,10 +246,12 @@ def _keys(identity: Identity, session: Session | None, at_root: bool) -> tuple[s
     return tuple(dict.fromkeys(keys))
 
 
-def _joined(transcripts: list[Transcript], timed: bool = True) -> tuple[Session | None, Path | None]:
-    """Their one session, and the file that it begins in."""
+def _joined(transcripts: list[Transcript], timed: bool = True, prompt: str = "") -> tuple[Session | None, Path | None]:
+    """Their one session, and the file that it begins in. `prompt` is one that the harness keeps apart from them."""
     if not transcripts:
         return None, None
+    if prompt:
+        transcripts = [opening_with(transcripts[0], Message("prompt", prompt)), *transcripts[1:]]
     return assemble(chain([transcript.draft for transcript in transcripts]), timed), transcripts[0].path
 
 
@@ -236,7 +260,7 @@ def _refuse_if_broken(record: Record, warnings: list[str]) -> None:
     if warnings:
         raise InputError(f"{record.folder}: {warnings[0]}")
     if not record.config:
-        raise InputError(f"{record.folder}: holds no transcript and no result.json")
+        raise InputError(f"{record.folder}: holds no transcript and no {record.files.result}")
 
 
 def _why_no_session(session: Session | None, closed_agent: str, reading: Reading) -> str:

@@ -28,6 +28,7 @@ Kind = Literal[
 ]
 Detail = Literal["", "model", "commands", "subagents"]
 
+Told = Literal["exception", "printed", "last-words", "what-was-left", "unwritten"]
 MOST_CALLS = 3
 
 
@@ -97,6 +98,10 @@ class Cause(NamedTuple):
     basis: Literal["rules", "reviewer"] = "rules"
     error: str = ""
     """The error behind it, in its own words, by which losses of one kind are grouped."""
+    told: tuple[Told, ...] = ()
+    """What its summary has told, so that a report need not say it again."""
+    failure: int | None = None
+    """The place, among the case's failures, of the one that its summary tells of."""
 
     @property
     def was_tested(self) -> bool:

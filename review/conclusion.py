@@ -1,32 +1,38 @@
-"""The cause and the final verdict, once the reviewer has had a say."""
+"""The cause, the final verdict and whose fault it is, once the rules and the reviewer have had their say."""
 
 from collections.abc import Sequence
 
+from review.case import Case
 from review.cause import KINDS, Cause, Kind
-from review.evidence.budget import Budget
-from review.finding import Finding
-from review.rules.facts import Facts
+from review.finding import Blame, Finding
 from review.store.notes import Annotations
-from review.text.english import capital
-from review.verdict.attribution import attributed
+from review.text.english import capital, listed
 from review.verdict.verdict import Verdict, overruled, untested
 
 
-def cause_for(facts: Facts, budget: Budget | None, findings: Sequence[Finding], said: Annotations) -> Cause | None:
+def cause_for(case: Case, findings: Sequence[Finding], said: Annotations) -> Cause | None:
     """None for a pass, and for a trial that is still running. `findings` have the reviewer's marks."""
-    if facts.trial.running or (said.verdict or facts.verdict.actual) == "PASS":
+    if case.trial.running or (said.verdict or case.verdict.actual) == "PASS":
         return None
     from review.causes import cause_of_kind, cause_of_loss  # A pass has no need of all the kinds.
-    from review.causes.loss import Loss
 
-    standing = [finding for finding in findings if finding.state != "dismissed"]
-    loss = Loss(facts, budget, standing, [finding for finding in findings if finding.state == "dismissed"])
     if said.cause:
-        cause = (cause_of_kind(loss, said.cause) or _only_named(said.cause))._replace(basis="reviewer")
-        return cause._replace(summary=said.diagnosis or cause.summary)
-    if facts.verdict.actual == "PASS":
+        cause = (cause_of_kind(said.cause, case, findings) or _only_named(said.cause))._replace(basis="reviewer")
+        return cause._replace(summary=said.diagnosis, told=(), failure=None) if said.diagnosis else cause
+    if case.verdict.actual == "PASS":
         return Cause("unknown", "cause unknown", "The cause is unknown: the reviewer overruled a pass.")
-    return cause_of_loss(loss)
+    return cause_of_loss(case, findings)
+
+
+def is_settled(case: Case, said: Annotations) -> bool:
+    """Whether `case.verdict` stands, whatever the rules find and however long the calls took."""
+    if case.verdict.basis != "reward" or case.trial.running or said.verdict or said.cause:
+        return False
+    if case.verdict.actual == "PASS":
+        return True
+    from review.causes import cause_of_kind
+
+    return not any(cause_of_kind(kind, case, ()) for kind, meaning in KINDS.items() if not meaning.was_tested)
 
 
 def _only_named(kind: Kind) -> Cause:
@@ -36,12 +42,36 @@ def _only_named(kind: Kind) -> Cause:
     return Cause(kind, meaning.words, summary, parties=meaning.parties, reason=f"the reviewer set the cause to {kind}")
 
 
-def verdict_for(facts: Facts, cause: Cause | None, standing: Sequence[Finding], said: Annotations) -> Verdict:
-    verdict = facts.verdict
+def verdict_for(case: Case, cause: Cause | None, standing: Sequence[Finding], said: Annotations) -> Verdict:
+    """`standing` are the findings that are not dismissed, the most severe first."""
+    verdict = case.verdict
     if cause and not cause.was_tested:
         verdict = untested(verdict, by_reviewer=cause.basis == "reviewer")
     if said.verdict:
         verdict = overruled(verdict, said.verdict)
     if said.attribution:
         return verdict._replace(attribution=said.attribution, attribution_reason="set by the reviewer")
-    return attributed(verdict, facts.trial, standing, cause)
+    if blame := _blame(case, standing, cause):
+        return verdict._replace(attribution=blame.party, attribution_reason=blame.reason)
+    return verdict._replace(attribution_reason=_why_undecided(cause))
+
+
+def _blame(case: Case, standing: Sequence[Finding], cause: Cause | None) -> Blame | None:
+    is_the_reviewers = cause is not None and cause.basis == "reviewer"
+    for finding in standing:
+        if finding.blame and not is_the_reviewers:
+            return finding.blame
+    if cause:
+        return Blame(cause.parties[0], cause.reason) if len(cause.parties) == 1 else None
+    if case.verdict.recorded != "ERR":
+        return None
+    if case.trial.session and case.termination.timed_out:
+        return Blame("model", "the work passed, but the agent used up all of its time")
+    return Blame("harness", f"the work passed, and the ERR is only the {case.verdict.exception}")
+
+
+def _why_undecided(cause: Cause | None) -> str:
+    if cause is None or not cause.parties:
+        return ""
+    candidates = listed([f"the {party}" for party in cause.parties], "or")
+    return f"the files can't tell whether it was {candidates}: {cause.reason}"

@@ -1,8 +1,9 @@
-"""What a rule reports."""
+"""What a rule reports: a finding, or that it could not tell."""
 
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from parsers.model import Call, Duration
+from parsers.model import Call, Duration, Trial
 
 Severity = Literal["high", "medium", "info"]
 Party = Literal["model", "harness", "provider", "task", "infrastructure"]
@@ -87,3 +88,16 @@ class NotApplicable:
 
 def by_cost(seconds: float | None) -> Severity:
     return "high" if (seconds or 0) >= MINUTES else "medium"
+
+
+Results = Iterator[Finding | Unchecked | NotApplicable]
+
+NO_TRANSCRIPT = Unchecked("there is no transcript")
+STILL_RUNNING = Unchecked("the trial is still running")
+
+
+def not_over(trial: Trial) -> Unchecked | None:
+    """Why the agent's closing words can't be judged yet, if they can't."""
+    if trial.session is None:
+        return NO_TRANSCRIPT
+    return STILL_RUNNING if trial.running and trial.session.ending.kind != "answer" else None

@@ -7,12 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from parsers.discover import SKIPPED_FOLDERS
+from parsers.files.folders import folders_in
 from parsers.files.text import InputError
-from parsers.harbor.record import Record, read_record
+from parsers.layouts import layout_of, read_record, split_name
+from parsers.layouts.base import Record
 from parsers.model import Trial
 from parsers.trial import load_trial
-from review.evidence.context import Context
+from review.facts.workspace import Workspace
 from review.sql import Golden, Submission
 from review.store.settings import Settings
 from review.verdict.verdict import counting, verdict_by_result
@@ -34,10 +35,12 @@ def folders_around(folder: Path) -> list[Path]:
 
     Where its job is a link, the jobs beside the link count, and those beside the job itself.
     """
-    above = dict.fromkeys([folder.parent.parent, Path(os.path.realpath(folder.parent)).parent])
-    jobs = _without_aliases([folder.parent, *(job for each in above for job in _folders(each))])
-    paths = [path for job in sorted(jobs) for path in _folders(job) if "__" in path.name or path.name == folder.name]
-    return [path for path in paths if path != folder]
+    layout = layout_of(folder)
+    own_job = layout.job_of(folder)
+    above = dict.fromkeys([own_job.parent, Path(os.path.realpath(own_job)).parent])
+    jobs = _without_aliases([own_job, *(job for each in above for job in folders_in(each))])
+    paths = [path for job in sorted(jobs) for path in layout.folders_of(job) if path != folder]
+    return [path for path in paths if layout.split_name(path.name)[0] or path.name == folder.name]
 
 
 def of_the_same_task(paths: list[Path], folder: Path) -> list[Path]:
@@ -50,17 +53,17 @@ def distance(one: Origin, other: Origin) -> tuple[bool, bool, float]:
     return one.model != other.model, one.job != other.job, apart
 
 
-def first_few_read(paths: Sequence[Path], settings: Settings) -> Iterator[Context]:
+def first_few_read(paths: Sequence[Path], settings: Settings) -> Iterator[Workspace]:
     """Each trial is read only when it is asked for."""
     for path in paths[:_MOST_OPENED]:
         with suppress(InputError):
-            yield Context(load_trial(path, settings.tasks), settings.long)
+            yield Workspace(load_trial(path, settings.tasks), settings.long)
 
 
 def stand_in_for(trial: Trial, submission: Submission, settings: Settings) -> Golden | None:
     """The nearest passing trial's submission, where its text is surely known."""
-    for context in first_few_read(_recorded_passes(trial, settings), settings):
-        theirs, name = context.submission, context.trial.name
+    for workspace in first_few_read(_recorded_passes(trial, settings), settings):
+        theirs, name = workspace.submission, workspace.trial.name
         if theirs and theirs.text and not theirs.stale and theirs.name == submission.name:
             return Golden(theirs.text, f"{theirs.path} of {name}, which passed", stand_in=name)
     return None
@@ -89,12 +92,4 @@ def _without_aliases(folders: list[Path]) -> list[Path]:
 
 
 def _task_part(folder: Path) -> str:
-    return folder.name.rpartition("__")[0] or folder.name
-
-
-def _folders(parent: Path) -> list[Path]:
-    with suppress(OSError), os.scandir(parent) as entries:
-        return sorted(
-            Path(entry.path) for entry in entries if entry.name not in SKIPPED_FOLDERS and os.path.isdir(entry)
-        )
-    return []
+    return split_name(folder.name)[0] or folder.name

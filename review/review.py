@@ -1,62 +1,33 @@
 """The whole review of one trial. The screen, the text, the JSON and the Markdown all show this one object.
 
-`review_trial` gathers the evidence, judges the verdict and runs the rules. `Review` then applies the reviewer's marks,
-and only after that reaches the cause, the attribution and the title, so a new mark needs no new
-analysis.
+`review_trial` gathers the case and runs the rules. `Review` then applies the reviewer's marks, and only after that
+reaches the cause, the attribution and the title, so a new mark needs no new analysis.
 """
 
 import os
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from parsers.files.text import InputError, read_text
 from parsers.model import Call, Trial
 from parsers.trial import load_trial
+from review.case import Case
 from review.cause import Cause
-from review.conclusion import cause_for, verdict_for
-from review.evidence.budget import Budget, time_budget
-from review.evidence.checks import Check, Mechanism, check_correctness, check_speed, mechanisms
-from review.evidence.context import Context
-from review.evidence.ending import HowItEnded, how_it_ended
-from review.evidence.failures import Failure, claimed_success
-from review.evidence.follow_ups import FollowUp
-from review.evidence.roles import role_of
-from review.files.made import MadeFile, made_files
+from review.conclusion import cause_for, is_settled, verdict_for
+from review.facts.failures import Failure
+from review.facts.timeline import Timeline
+from review.facts.workspace import Workspace
 from review.finding import Finding
-from review.rules.facts import Facts, gather_facts
-from review.rules.run import run_rules
+from review.rules.run import Ruled, run_rules
 from review.sql import MAX_SQL, Golden, SqlAnalysis, Submission, analyse
 from review.store.anchors import CallFinder
 from review.store.notes import Annotations, Note, Notebook
 from review.store.settings import Settings
 from review.text.english import did_you_mean
-from review.verdict.attribution import attributed
-from review.verdict.title import title_of
-from review.verdict.verdict import Verdict, counting, verdict_by_result
-
-if TYPE_CHECKING:
-    from review.sql import Measurement
-
-_LEFT_OUT = Check("unknown", "It was not looked into.")
-
-
-class Analysis(NamedTuple):
-    """What the files show, before any reviewer has had a say."""
-
-    case: Facts
-    measurement: "Measurement | None"
-    findings: tuple[Finding, ...]
-    unchecked: dict[str, str]
-    """For each rule that could not tell, why."""
-    budget: Budget | None
-    correctness: Check
-    speed: Check
-    mechanisms: tuple[Mechanism, ...]
-    warnings: tuple[str, ...]
-    not_applicable: frozenset[str] = frozenset()
-    """The rules that had nothing to look at."""
+from review.title import title_of
+from review.verdict.verdict import Verdict, counting
 
 
 class PlacedNote(NamedTuple):
@@ -92,38 +63,39 @@ class PlacedNote(NamedTuple):
 class Review:
     """What the files show, with what the reviewers have said."""
 
-    analysis: Analysis
+    case: Case
+    ruled: Ruled
+    """What the rules found, before any reviewer has had a say."""
     annotations: Annotations
     settings: Settings
-
-    @property
-    def context(self) -> Context:
-        return self.analysis.case.context
+    problems: tuple[str, ...] = ()
+    """Warnings about the settings and the task's files."""
+    is_judged: bool = True
 
     @property
     def trial(self) -> Trial:
-        return self.context.trial
+        return self.case.trial
+
+    @property
+    def timeline(self) -> Timeline:
+        return self.case.timeline
 
     @property
     def sql(self) -> SqlAnalysis | None:
-        return self.analysis.case.sql
+        return self.case.sql
 
     @property
-    def awaits_sql(self) -> bool:
-        return self.sql is None and self.context.submission is not None
-
-    @property
-    def follow_ups(self) -> dict[str, FollowUp | None]:
-        return self.analysis.case.follow_ups
+    def failures(self) -> tuple[Failure, ...]:
+        return self.case.failures
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        return (*self.trial.warnings, *self.analysis.warnings, *self.annotations.warnings)
+        return (*self.trial.warnings, *self.problems, *self.ruled.crashes, *self.annotations.warnings)
 
     @cached_property
     def findings(self) -> list[Finding]:
         """Every finding with the reviewer's mark on it, dismissed ones too."""
-        return [self._marked(finding) for finding in self.analysis.findings]
+        return [self._marked(finding) for finding in self.ruled.findings]
 
     @property
     def standing(self) -> list[Finding]:
@@ -132,45 +104,25 @@ class Review:
     @cached_property
     def cause(self) -> Cause | None:
         """Why it was lost. None for a pass, and for a trial that is still running."""
-        return cause_for(self.analysis.case, self.analysis.budget, self.findings, self.annotations)
+        return cause_for(self.case, self.findings, self.annotations) if self.is_judged else None
 
     @property
     def cause_calls(self) -> tuple[str, ...]:
         return self.cause.calls if self.cause else ()
 
-    def role_of(self, call: Call) -> str:
-        """Why a call that the cause cites is worth opening."""
-        for finding in self.standing:
-            if finding.is_culprit and any(call is each for each in finding.calls) and not self.context.is_long(call):
-                return f"is evidence for {finding.title}"
-        return role_of(call, self.context, self.failures, self.analysis.case.final)
-
     @cached_property
     def verdict(self) -> Verdict:
-        return verdict_for(self.analysis.case, self.cause, self.standing, self.annotations)
+        return verdict_for(self.case, self.cause, self.standing, self.annotations)
 
     @cached_property
     def title(self) -> str:
         return self.annotations.title or title_of(self.verdict, self.trial, self.standing, self.cause)
 
     @property
-    def failures(self) -> tuple[Failure, ...]:
-        return self.analysis.case.failures
-
-    @cached_property
     def claim(self) -> str:
         """The final answer's claim of success, where tests then failed."""
         broke_off = self.cause is not None and self.cause.kind in ("reply-cut-off", "gave-up")
-        return claimed_success(self.context) if self.failures and not broke_off else ""
-
-    @cached_property
-    def ending(self) -> HowItEnded:
-        return how_it_ended(self.context)
-
-    @cached_property
-    def files(self) -> list[MadeFile]:
-        """What was asked for and what was written. It replays every call, so a first screen should not wait for it."""
-        return made_files(self.context.files, self.context.asked_for)
+        return self.case.claim_of_success if self.failures and not broke_off else ""
 
     @cached_property
     def notes(self) -> list[PlacedNote]:
@@ -184,7 +136,7 @@ class Review:
                 placed.append(PlacedNote(note, None, None))
             else:
                 placed.append(PlacedNote(note, find(note.call_id), find(note.last_call_id)))
-        return sorted(placed, key=lambda each: self.context.position[each.first.n] if each.first else -1)
+        return sorted(placed, key=lambda each: self.timeline.position[each.first.n] if each.first else -1)
 
     def _marked(self, finding: Finding) -> Finding:
         for anchor in finding.anchors:
@@ -201,47 +153,42 @@ def review_path(path: Path, settings: Settings) -> Review:
     return review_trial(load_trial(path, settings.tasks), settings)
 
 
-def review_trial(trial: Trial, settings: Settings, with_sql: bool = True, for_a_row: bool = False) -> Review:
-    """Without `with_sql` it is quicker to start, and lacks only what needs the SQL parsed and planned.
-
-    `for_a_row` it reads no other trial, so the SQL is compared only with a golden query, and it leaves out the checks
-    of correctness and speed, which no row shows.
-    """
+def review_trial(trial: Trial, settings: Settings, alone: bool = False) -> Review:
+    """`alone`, it reads no other trial, so the SQL is compared only with a golden query."""
     trial = _with_reward(trial, settings.reward)
     annotations = notebook_for(trial, settings).read()
-    context = Context(trial, settings.long, settings.submission or annotations.submission)
-    if settings.submission:
-        _require_submission(settings.submission, context.submission)
+    workspace = workspace_of(trial, settings, annotations)
     warnings = _about_the_reward(trial, settings.reward)
     sql = measurement = None
-    if context.submission and with_sql:
+    if workspace.submission:
         from review.store.measurements import load_measurement, measurement_files  # Most trials have no SQL.
 
-        sql = analyse_submission(context.submission, trial, settings, warnings, with_stand_in=not for_a_row)
+        sql = analyse_submission(workspace.submission, trial, settings, warnings, with_stand_in=not alone)
         measurement = load_measurement(measurement_files(settings.notes_dir, trial.keys), sql)
-    facts = gather_facts(context, sql, measurement)
-    ruled = run_rules(facts, settings.rules)
-    budget = time_budget(trial)
-    by_the_files = cause_for(facts, budget, ruled.findings, Annotations())
-    analysis = Analysis(
-        case=facts._replace(verdict=attributed(facts.verdict, trial, ruled.findings, by_the_files)),
-        measurement=measurement,
-        findings=tuple(ruled.findings),
-        unchecked=ruled.unchecked,
-        budget=budget,
-        correctness=_LEFT_OUT if for_a_row else check_correctness(context, facts.final),
-        speed=_LEFT_OUT if for_a_row else check_speed(context, facts.final),
-        mechanisms=tuple(mechanisms(context)),
-        warnings=(*warnings, *ruled.crashes),
-        not_applicable=frozenset(ruled.not_applicable),
-    )
-    return Review(analysis, annotations, settings)
+    case = Case(workspace, sql, measurement)
+    return Review(case, run_rules(case, settings.rules), annotations, settings, tuple(warnings))
 
 
 def unjudged(trial: Trial, settings: Settings) -> Review:
-    """For showing a part of a trial, of which any finding or verdict could be false."""
-    facts = Facts(Context(trial, settings.long), verdict_by_result(None), {}, None, None)
-    return Review(Analysis(facts, None, (), {}, None, _LEFT_OUT, _LEFT_OUT, (), ()), Annotations(), settings)
+    """For showing a trial's steps before it is reviewed. It has no finding and no cause."""
+    case = Case(Workspace(trial, settings.long))
+    return Review(case, Ruled([], {}, set(), []), Annotations(), settings, is_judged=False)
+
+
+def settled_verdict(trial: Trial, settings: Settings) -> Verdict | None:
+    """Much quicker than a review, and the trial need not be timed. None where a review might change it."""
+    case = Case(Workspace(_with_reward(trial, settings.reward), settings.long))
+    if trial.unread or not is_settled(case, notebook_for(trial, settings).read()):
+        return None
+    return case.verdict
+
+
+def workspace_of(trial: Trial, settings: Settings, said: Annotations) -> Workspace:
+    """Raises `InputError` where the agent left no such submission as the settings name."""
+    workspace = Workspace(trial, settings.long, settings.submission or said.submission)
+    if settings.submission:
+        _require_submission(settings.submission, workspace.submission)
+    return workspace
 
 
 def analyse_submission(
@@ -276,13 +223,10 @@ def _about_the_reward(trial: Trial, name: str) -> list[str]:
 def _golden_for(trial: Trial | None, settings: Settings, warnings: list[str]) -> Golden | None:
     if settings.sql.golden:
         return read_golden(settings.sql.golden)
-    if trial is None or trial.task.folder is None:
-        return None
-    path = trial.task.folder / "tests/golden.sql"
-    if not os.path.exists(path):
+    if trial is None or trial.task.golden_sql is None:
         return None
     try:
-        return read_golden(path)
+        return read_golden(trial.task.golden_sql)
     except InputError as error:
         warnings.append(str(error))
         return None

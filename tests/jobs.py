@@ -3,7 +3,7 @@
 import json
 
 from parsers.discover import discover
-from review.board.scan import scan_in_order
+from review.jobs.scan import scan_in_order
 from review.jobs.survey import survey_of
 from review.store.settings import Settings
 from tests.build import START, answer, bash, iso, trial_folder

@@ -2,6 +2,7 @@
 
 from rich.text import Text
 
+from parsers.layouts import split_name
 from tui.render import cell
 
 
@@ -14,8 +15,8 @@ def tail_cell(text: str, width: int, style: str = "") -> Text:
 
 def name_cell(name: str, width: int) -> Text:
     """A trial's name, cut in the task's part so that its id stays."""
-    task, _, suffix = name.rpartition("__")
-    if not task or len(suffix) + 6 > width:
+    task, suffix = split_name(name)
+    if not task or len(suffix) + 4 > width:
         return cell(name, width)
-    room = min(len(task), width - len(suffix) - 2)
-    return Text.assemble(cell(task, room), cell(f"__{suffix}", width - room, "quiet"))
+    room = min(len(task), width - len(suffix))
+    return Text.assemble(cell(task, room), cell(suffix, width - room, "quiet"))

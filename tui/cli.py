@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs only when it runs."""
 
 import gc
+import io
 import os
 import sys
 from collections.abc import Callable
@@ -227,9 +228,10 @@ def main() -> None:
     """Run a command. Any failure is one message on stderr, never a traceback."""
     gc.set_threshold(*GC_THRESHOLDS)
     from parsers.files.text import InputError, printable
-    from tui.encoding import print_lookalikes
 
-    print_lookalikes()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
     try:
         cli.main(prog_name="trialdesk")
     except InputError as error:

@@ -9,6 +9,7 @@ from typing import Any
 
 import orjson
 
+from parsers.files import text
 from parsers.files.opening import IS_A_POINTER, LFS_POINTER, plain_or_packed
 from parsers.files.text import MB, Harmless, InputError, read_bytes
 
@@ -31,7 +32,7 @@ def decode(raw: bytes) -> tuple[Any, bool]:
             raise MemoryError from error
     # orjson refuses a BOM, a bad byte and JavaScript's lone surrogates; none of them should cost the value.
     try:
-        value = json.loads(raw.decode("utf-8-sig", "replace"), strict=False, parse_constant=lambda _: None)
+        value = json.loads(text.decode(raw), strict=False, parse_constant=lambda _: None)
         return orjson.loads(json.dumps(value, ensure_ascii=False).encode("utf-8", "replace")), is_utf8(raw)
     except RecursionError:
         raise TooDeep("nested deeper than the limit of about 1,000 levels") from None

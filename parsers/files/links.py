@@ -1,6 +1,6 @@
 """Which links are followed. One that an agent left may lead anywhere on the reviewer's machine.
 
-A cache such as Hugging Face's makes every file a link into one store. Harbor's record of a trial is out of its agent's
+A cache such as Hugging Face's makes every file a link into one store. A trial's record is out of its agent's
 reach, so where that is such a link, it shows where the store is.
 """
 
@@ -13,13 +13,14 @@ from parsers.files.opening import plain_or_packed, start_of
 LEADS_OUT = "leads out of the trial's folder and was not read"
 
 _LONGEST_SHARD = 2
+_RECORDS = ("result.json", "config.json", "results.json")
 
 
 def is_in_trial(path: Path, trial: Path) -> bool:
     """Whether the path, with its links resolved, stays in the trial's folder or in its store."""
     if _leads_into(path, trial):
         return True
-    records = (plain_or_packed(trial / name) for name in ("result.json", "config.json"))
+    records = (plain_or_packed(trial / name) for name in _RECORDS)
     return any(_is_stored_with(path, record) and _names_a_trial(record) for record in records)
 
 

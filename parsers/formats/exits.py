@@ -1,20 +1,15 @@
-"""How an agent's process ended: its exit code, and the last thing that it printed outside its transcript."""
+"""How an agent's process ended: the last thing that it printed outside its transcript."""
 
 import re
-from pathlib import Path
+from collections.abc import Iterable
 
-from parsers.files.folders import files_under, tail_of
 from parsers.files.json_values import Json, decode, dig, obj, string
 from parsers.files.text import printable
-from parsers.harbor.record import Record
-from parsers.model import AgentExit, Allowance, Result, Session
+from parsers.model import AgentExit, Allowance, Session
 
-_END_OF_AN_OUTPUT = 1 << 15
+END_OF_AN_OUTPUT = 1 << 15
 _LAST_LINES = 12
-_MOST_OUTPUTS = 20
-_NOT_OUTPUTS = ("command.txt", "return-code.txt", "exit-code.txt", "instruction.txt", "prompt.txt")
 _SHELL_ENDED = "Session has ended"
-_FAILED_COMMAND = r"(?:Command|Agent \w+) failed \(exit (-?\d{1,4})\)"
 _OUT_OF_ACTIONS = "I've reached the maximum number of actions"
 """goose says so in the model's voice."""
 _LIMITS: dict[Allowance, str] = {
@@ -38,25 +33,17 @@ _FATAL = (
 )
 
 
-def read_exit(record: Record, parts: list[Path], result: Result | None, session: Session | None) -> AgentExit:
-    agent = next((part / "agent" for part in reversed(parts) if (part / "agent").is_dir()), record.folder / "agent")
-    commands = sorted(agent.glob("command-*/"), key=lambda path: (len(path.name), path.name))
-    found = _printed(record.folder, [agent, *commands[-1:]], result, session)
-    code, source = _exit_code(record.folder, [agent, *commands], result)
-    return found._replace(code=code, code_source=source, shell_ended=_SHELL_ENDED in record.log)
+def read_exit(recorded: AgentExit, outputs: Iterable[tuple[str, str]], log: str, session: Session | None) -> AgentExit:
+    """What the harness `recorded`, with what the agent's `outputs`, each with its file, and the trial's `log` add."""
+    return _printed(outputs, session)._replace(
+        code=recorded.code,
+        code_source=recorded.code_source,
+        never_started=recorded.never_started,
+        shell_ended=_SHELL_ENDED in log,
+    )
 
 
-def _exit_code(trial: Path, folders: list[Path], result: Result | None) -> tuple[int | None, str]:
-    """The last command's. Harbor runs an agent's set-up as commands before it."""
-    if result and (failed := re.match(_FAILED_COMMAND, result.exception_message)):
-        return int(failed[1]), result.exception_source
-    for path in (folders[-1] / "return-code.txt", folders[0] / "exit-code.txt"):
-        if code := re.fullmatch(r"-?\d{1,4}", tail_of(trial, path, 100, []).strip()):
-            return int(code[0]), str(path.relative_to(trial))
-    return None, ""
-
-
-def _printed(trial: Path, folders: list[Path], result: Result | None, session: Session | None) -> AgentExit:
+def _printed(outputs: Iterable[tuple[str, str]], session: Session | None) -> AgentExit:
     """After a final answer, an error among the last lines is only something that the agent was shown."""
     if session and session.ending.kind == "answer" and session.ending.made_calls:
         return AgentExit()
@@ -64,12 +51,6 @@ def _printed(trial: Path, folders: list[Path], result: Result | None, session: S
         return AgentExit(error=session.ending.words.strip(), by_provider=True)
     if session and session.ending.words.strip().startswith(_OUT_OF_ACTIONS):
         return AgentExit(error=session.ending.words.strip(), used_up="turns")
-    outputs = [
-        (str(path.relative_to(trial)), tail_of(trial, path, _END_OF_AN_OUTPUT, [])) for path in _outputs(folders)
-    ]
-    if result and re.match(_FAILED_COMMAND, result.exception_message):
-        printed = result.exception_message.partition("\nstdout: ")[2]
-        outputs.append((result.exception_source, printed.replace("\nstderr: ", "\n")))
     has_answered = session is not None and session.ending.kind == "answer"
     for source, text in outputs:
         if found := _last_error(text, events_only=has_answered):
@@ -77,16 +58,10 @@ def _printed(trial: Path, folders: list[Path], result: Result | None, session: S
     return AgentExit()
 
 
-def _outputs(folders: list[Path]) -> list[Path]:
-    entries = [entry for folder in folders for entry in files_under(folder, 0)]
-    paths = [Path(entry.path) for entry in entries if entry.name.endswith(".txt") and entry.name not in _NOT_OUTPUTS]
-    return paths[:_MOST_OUTPUTS]
-
-
 def _last_error(output: str, events_only: bool) -> AgentExit | None:
     """Lines of plain text are read back to the last event, which alone says how a stream of events ended."""
     lines = output.rstrip().split("\n")
-    if len(output) >= _END_OF_AN_OUTPUT // 2:
+    if len(output) >= END_OF_AN_OUTPUT // 2:
         lines = lines[1:]  # It may be the end of a longer line.
     for line in reversed(lines[-_LAST_LINES:]):
         if line.startswith('{"'):

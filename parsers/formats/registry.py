@@ -12,6 +12,8 @@ FORMATS = (
     "parsers.formats.claude_code.format:STREAM",
     "parsers.formats.codex.format:CODEX",
     "parsers.formats.atif.format:ATIF",
+    "parsers.formats.terminal_bench_1:STEPS",
+    "parsers.formats.terminal_bench_1:KEYS",
 )
 """Each names a `Format`, as `module:variable`."""
 

@@ -1,7 +1,6 @@
 """Telling which format a file is in, by its content."""
 
-import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from parsers.files.archives import is_archive
@@ -9,8 +8,6 @@ from parsers.files.opening import GZIP_SUFFIX, Ends, ends_of, is_file, is_packed
 from parsers.files.text import InputError
 from parsers.formats.base import ANY_SUFFIX, Format, Found, Sample
 from parsers.formats.registry import formats
-
-_NEVER_TRANSCRIPTS = {"result.json", "config.json", "lock.json", "job.log", "trial.log"}
 
 
 def sniff(path: Path) -> Found | None:
@@ -25,13 +22,6 @@ def sniff_listed(path: str) -> Found | None:
     if not candidates or is_packed_copy(path):
         return None
     return _recognise(Path(path), candidates)
-
-
-def sniff_among(folder: str | Path, names: Iterable[str]) -> list[Found]:
-    """The transcripts among these files of a folder, in name order."""
-    possible = [name for name in sorted(names) if name.removesuffix(GZIP_SUFFIX) not in _NEVER_TRANSCRIPTS]
-    paths = [os.path.join(folder, name) for name in possible]
-    return [file for path in paths if (file := sniff_listed(path))]
 
 
 def has_usual_name(path: Path) -> bool:

@@ -15,13 +15,13 @@ def within_phases(session: Session | None, result: Result | None, running: bool)
     if running or not (session and result and on_one_clock(session, result.agent_spans)):
         return session
     stopped_at = result.agent_spans[-1][1]
-    if result.exception == "AgentTimeoutError" and session.span and session.span[1] > stopped_at + _STOPPING:
+    if result.exception_kind == "agent-timed-out" and session.span and session.span[1] > stopped_at + _STOPPING:
         return _with_late_calls(session, stopped_at)
     return _stopped(session, stopped_at)
 
 
 def on_one_clock(session: Session, phases: tuple[Span, ...]) -> bool:
-    """Whether the transcript's times can be compared with Harbor's."""
+    """Whether the transcript's times can be compared with the harness's."""
     if not session.span or not phases:
         return False
     return phases[0][0] - CLOCK_DRIFT <= session.span[0] <= phases[-1][1]

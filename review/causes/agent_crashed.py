@@ -1,73 +1,71 @@
 """The agent's process or its harness ended with an error, or in the middle of a call, with no final answer."""
 
-import re
+from typing import NamedTuple
 
-from review.cause import Cause, Kind
-from review.causes.loss import Loss, call_words, numbers, sentence, spaced
-from review.evidence.allowance import allowance_used_up
-from review.evidence.ending import (
-    KILLED_CODES,
-    gist_of_error,
-    has_answered,
-    hit_output_limit,
-    running_at_the_end,
-    timed_out,
+from review.case import Case
+from review.cause import Cause, Kind, Told
+from review.causes.phrases import (
+    call_words,
+    exception_told,
+    exception_words,
+    numbers,
+    printed,
+    sentence,
+    spaced,
+    what_was_left,
+    when,
 )
-from review.evidence.harbor_exceptions import cause_of
-from review.finding import Party
-from review.text.quoting import quote
+from review.finding import Finding, Party
+from review.prose.errors import BAD_ARGUMENTS, NO_ANSWER
 
 KIND: Kind = "agent-crashed"
-_NO_ANSWER = re.compile(r"(?i)timed? ?out|connection|blocked|broken pipe|failed to send")
-_BAD_ARGUMENTS = re.compile(r"(?i)\b(?:invalid|unknown|unrecognized) (?:flag|option)|\busage: |command too long")
 
 
-def find(loss: Loss) -> Cause | None:
-    trial = loss.trial
-    if has_answered(trial) or timed_out(trial) or hit_output_limit(trial) or allowance_used_up(trial):
+class _Sign(NamedTuple):
+    title: str
+    how: str
+    file: str
+    told: tuple[Told, ...] = ()
+
+
+def find(case: Case, culprit: Finding | None) -> Cause | None:
+    end = case.termination
+    if end.answered or end.timed_out or end.hit_output_limit or end.used_up or not (sign := _sign(case)):
         return None
-    if not (found := _sign(loss)):
-        return None
-    title, how, file = found
-    running = running_at_the_end(loss.context)
-    clauses = [spaced("it ended", loss.when(), how)]
-    if trial.exit.error:
-        clauses.append(f"it printed {quote(trial.exit.error)}")
-    if running:
-        clauses.append(f"{call_words(running)}, had not returned")
-    summary = sentence("The agent crashed", *clauses, loss.what_was_left())
+    clauses = [spaced("it ended", when(case), sign.how), printed(case)]
+    if end.running:
+        clauses.append(f"{call_words(end.running)}, had not returned")
+    summary = sentence("The agent crashed", *clauses, what_was_left(case))
     parties: tuple[Party, ...] = ("harness",)
     reason = "the agent's own program failed before the model had finished"
-    if trial.exit.code in KILLED_CODES or not (loss.result.exception or trial.exit.code):
+    if end.was_signalled or not (end.exception or end.exit.code):
         parties, reason = ("harness", "infrastructure", "model"), "nothing records what ended it"
-    elif _may_be_the_sandbox(f"{loss.result.exception} {gist_of_error(loss.result.exception_message)[:300]}"):
+    elif _may_be_the_sandbox(f"{end.exception} {end.message[:300]}"):
         parties, reason = ("harness", "infrastructure"), "its error may come from a sandbox that had stopped answering"
-    error = trial.exit.error or loss.exception_words()
-    return Cause(KIND, title, summary, numbers([running, loss.last_call]), (file,), parties, reason, error=error)
+    calls = numbers([end.running, case.timeline.last_call])
+    error = end.exit.error or exception_words(case)
+    told: tuple[Told, ...] = (*sign.told, "printed", "what-was-left")
+    return Cause(KIND, sign.title, summary, calls, (sign.file,), parties, reason, error=error, told=told)
 
 
 def _may_be_the_sandbox(error: str) -> bool:
     """A program that rejects its arguments has answered."""
-    return bool(_NO_ANSWER.search(error)) and not _BAD_ARGUMENTS.search(error)
+    return bool(NO_ANSWER.search(error)) and not BAD_ARGUMENTS.search(error)
 
 
-def _sign(loss: Loss) -> tuple[str, str, str] | None:
-    """The title, how it ended, and the file that says so."""
-    trial, result = loss.trial, loss.result
-    if code := trial.exit.code:
-        return f"the agent exited with code {code}", f"with exit code {code}", trial.exit.code_source
-    if result.exception and cause_of(result.exception) not in ("verifier", "provider"):
-        return f"the agent crashed with {result.exception}", f"with {loss.exception_words()}", result.exception_source
-    if trial.exit.shell_ended:
-        return "the agent's terminal closed", "when its terminal closed", "trial.log"
-    if trial.exit.error and trial.session and trial.session.ending.made_calls:
-        return "the agent ended on an error", "with no final answer", trial.exit.error_source
-    running = running_at_the_end(loss.context)
+def _sign(case: Case) -> _Sign | None:
+    trial, session, end = case.trial, case.trial.session, case.termination
+    if code := end.exit.code:
+        return _Sign(f"the agent exited with code {code}", f"with exit code {code}", end.exit.code_source)
+    if end.exception and end.exception_kind != "provider" and not end.failed_in_the_verifier:
+        title = f"the agent crashed with {end.exception}"
+        return _Sign(title, f"with {exception_words(case)}", end.source, exception_told(case))
+    if end.exit.shell_ended:
+        return _Sign("the agent's terminal closed", "when its terminal closed", end.shell_closed_in)
+    if end.exit.error and session and session.ending.made_calls:
+        return _Sign("the agent ended on an error", "with no final answer", end.exit.error_source)
     # A transcript that is cut short may only have lost the result.
-    if trial.result and trial.session and running and running.state == "open" and not trial.session.cut:
-        return (
-            "the agent stopped in the middle of a call",
-            "with no final answer and no error",
-            loss.facts.transcript[0],
-        )
+    if trial.result and session and end.running and end.running.state == "open" and not session.cut:
+        title = "the agent stopped in the middle of a call"
+        return _Sign(title, "with no final answer and no error", trial.transcript_names[0])
     return None

@@ -2,11 +2,17 @@
 
 import re
 
-from review.cause import Cause, Kind
-from review.causes.loss import Loss, numbers, sentence
-from review.evidence.claims import prose_of, quoted, sentences
-from review.evidence.ending import has_answered
-from review.text.quoting import quote
+from review.case import Case
+from review.cause import Cause, Kind, Told
+from review.causes.phrases import (
+    numbers,
+    sentence,
+    what_was_left,
+)
+from review.facts.timeline import closing_words
+from review.finding import Finding
+from review.prose.claims import prose_of, quoted, sentences
+from review.text.quoting import fits, quote
 
 KIND: Kind = "gave-up"
 _UNABLE = r"(?:(?:was|were|am|are|have been|'m|'ve been) (?:not able|unable) to|(?:was|were|have)n't (?:been )?able to"
@@ -32,16 +38,27 @@ _NO_ADMISSION = re.compile(
 )
 
 
-def find(loss: Loss) -> Cause | None:
-    session = loss.trial.session
-    if session is None or not has_answered(loss.trial):
+def find(case: Case, culprit: Finding | None) -> Cause | None:
+    session = case.trial.session
+    if session is None or not case.termination.answered:
         return None
-    admission = next(filter(_admits, sentences(loss.context.closing_words(session))), "")
+    admission = next(filter(_admits, sentences(closing_words(session))), "")
     if not admission:
         return None
-    summary = sentence("Gave up", f"its final answer says {quote(quoted(admission), 150)}", loss.what_was_left())
+    summary = sentence("Gave up", f"its final answer says {quote(quoted(admission), 150)}", what_was_left(case))
     reason = "it stopped by its own choice, and said that the task was not done"
-    return Cause(KIND, "gave up", summary, numbers([loss.last_call]), loss.facts.transcript, ("model",), reason)
+    is_the_end = session.ending.text.endswith(admission) and fits(admission, 150)
+    told: tuple[Told, ...] = ("what-was-left", "last-words") if is_the_end else ("what-was-left",)
+    return Cause(
+        KIND,
+        "gave up",
+        summary,
+        numbers([case.timeline.last_call]),
+        case.trial.transcript_names,
+        ("model",),
+        reason,
+        told=told,
+    )
 
 
 def _admits(said: str) -> bool:

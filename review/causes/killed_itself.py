@@ -3,9 +3,15 @@
 import re
 
 from parsers.model import Call
+from review.case import Case
 from review.cause import Cause, Kind
-from review.causes.loss import Loss, call_words, numbers, sentence
-from review.evidence.ending import KILLED_CODES, calls_in_time, has_answered, running_at_the_end, timed_out
+from review.causes.phrases import (
+    call_words,
+    numbers,
+    sentence,
+    what_was_left,
+)
+from review.finding import Finding
 from review.text.quoting import code
 
 KIND: Kind = "killed-itself"
@@ -16,31 +22,37 @@ _KILLS_WIDELY = re.compile(
 )
 _KILLS = re.compile(r"\bkill (?!-0)[^\n;&|]*")
 _CLOSES_THE_SHELL = re.compile(r"(?:\A|[;&|] *)(?:exit|logout)\b[^\n;]{0,6}\s*\Z|\A(?:C-d|\x04)\s*\Z|\Aset -e")
-_NO_TERMINAL = r"no server running|can't find (?:session|pane)|error connecting to \S*tmux"
 
 
-def find(loss: Loss) -> Cause | None:
-    trial = loss.trial
-    if has_answered(trial) or timed_out(trial):
+def find(case: Case, culprit: Finding | None) -> Cause | None:
+    end = case.termination
+    if end.answered or end.timed_out:
         return None
-    recent = [call for call in calls_in_time(trial) if call.command.strip()]
-    shell_ended = trial.exit.shell_ended or re.search(_NO_TERMINAL, loss.result.exception_message[:2000])
-    if shell_ended and (closer := _closed_the_shell(loss, recent)):
-        ended = f"the shell closed after {call_words(closer)}"
-        return _cause(loss, ended, closer, "trial.log" if trial.exit.shell_ended else loss.result.exception_source)
-    if (trial.exit.code in KILLED_CODES or shell_ended) and (killer := _last_kill(recent)):
+    recent = [call for call in case.timeline.in_time if call.command.strip()]
+    if end.shell_closed_in and (closer := _closed_the_shell(case, recent)):
+        return _cause(case, f"the shell closed after {call_words(closer)}", closer, end.shell_closed_in)
+    if (end.was_signalled or end.shell_closed_in) and (killer := _last_kill(recent)):
         call, command = killer
-        how = f"it exited with code {trial.exit.code}" if trial.exit.code else "its shell closed"
+        how = f"it exited with code {end.exit.code}" if end.exit.code else "its shell closed"
         ended = f"{how} just after call {call.n} ran {code(command)}"
-        return _cause(loss, ended, call, trial.exit.code_source or "trial.log")
+        return _cause(case, ended, call, end.exit.code_source or end.shell_closed_in)
     return None
 
 
-def _cause(loss: Loss, ended: str, call: Call, file: str) -> Cause:
-    summary = sentence("The agent appears to have ended its own run", ended, loss.what_was_left())
+def _cause(case: Case, ended: str, call: Call, file: str) -> Cause:
+    summary = sentence("The agent appears to have ended its own run", ended, what_was_left(case))
     reason = f"the run ended straight after its own call {call.n}"
-    calls = numbers([call, running_at_the_end(loss.context)])
-    return Cause(KIND, f"the agent killed itself in call {call.n}", summary, calls, (file,), ("model",), reason)
+    calls = numbers([call, case.termination.running])
+    return Cause(
+        KIND,
+        f"the agent killed itself in call {call.n}",
+        summary,
+        calls,
+        (file,),
+        ("model",),
+        reason,
+        told=("what-was-left",),
+    )
 
 
 def _last_kill(recent: list[Call]) -> tuple[Call, str] | None:
@@ -54,9 +66,9 @@ def _last_kill(recent: list[Call]) -> tuple[Call, str] | None:
     return None
 
 
-def _closed_the_shell(loss: Loss, recent: list[Call]) -> Call | None:
+def _closed_the_shell(case: Case, recent: list[Call]) -> Call | None:
     """Keys that were typed behind a running command reach the shell once it ends."""
-    holder = running_at_the_end(loss.context)
-    position = loss.context.position
+    holder = case.termination.running
+    position = case.timeline.position
     behind = [call for call in recent if holder and position[call.n] > position[holder.n]]
     return next((call for call in behind or recent[-_LAST_CALLS:] if _CLOSES_THE_SHELL.search(call.command)), None)

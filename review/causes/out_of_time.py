@@ -1,60 +1,313 @@
-"""The agent was still working at its time limit."""
+"""The agent was still working at its time limit, and the story of where its time went."""
 
-from parsers.model import Session
+from collections import Counter
+from typing import NamedTuple
+
+from parsers.model import Call, Duration, Session
+from review.case import Case
 from review.cause import Cause, Detail, Kind
-from review.causes.loss import Loss, numbers, sentence
-from review.causes.spent_time.on_calls import of_calls, of_failed_subagents
-from review.causes.spent_time.on_model import of_one_request, of_responses, unanswered
-from review.causes.spent_time.story import TOLD_ALONE, WORTH_TELLING, Story, seconds, spent_on
-from review.causes.spent_time.unplaced import of_a_mix, of_an_unrecorded_end, of_one_tool, untold
-from review.evidence.budget import Budget, PartName
-from review.evidence.ending import has_answered, timed_out
-from review.evidence.idle import hang_of_process
+from review.causes.phrases import (
+    call_words,
+    last_changes,
+    numbers,
+    sentence,
+    what_was_left,
+)
+from review.facts.budget import Budget, PartName
+from review.finding import Finding, Party
+from review.text.english import counted, listed
+from review.text.quoting import code
+from review.text.times import about, length
 
+_TOLD_ALONE = 0.4
+"""One wait that took this share of the time is the story by itself."""
+_WORTH_TELLING = 0.2
 KIND: Kind = "out-of-time"
 _DETAILS: dict[PartName, Detail] = {"model": "model", "tools": "commands", "subagents": "subagents"}
+_BRIEF_RESPONSE = 1000
+"""In tokens. A response this brief accounts for little of a long silence."""
+_STALLED_PACE = 0.2
+"""Of the other responses' tokens a second."""
+_ANYONES: tuple[Party, ...] = ("model", "provider", "harness")
+_LABELS: dict[PartName, str] = {"model": "the model", "tools": "commands", "subagents": "subagents"}
+_LITTLE = 0.1
+_WORTH_OPENING = 0.05
+_MANY_CALLS = 10
 
 
-def find(loss: Loss) -> Cause | None:
-    trial, budget = loss.trial, loss.budget
-    if not timed_out(trial) or hang_of_process(trial).seconds is not None:
+class _Story(NamedTuple):
+    title: str
+    words: str
+    calls: list[Call | None]
+    parties: tuple[Party, ...]
+    reason: str
+
+
+def find(case: Case, culprit: Finding | None) -> Cause | None:
+    trial, budget = case.trial, case.budget
+    if not case.termination.timed_out or case.termination.hang.seconds is not None:
         return None
     detail: Detail = ""
-    story = untold(loss)
+    story = _untold(case)
     if trial.session and budget and budget.agent_phase:
         detail = _what_took_most(budget)
-        story = _story(loss, trial.session, budget, detail) or story
-    just_done = "it had only just said that it was done" if has_answered(trial) else ""
+        story = _story(case, trial.session, budget, detail) or story
+    just_done = "it had only just said that it was done" if case.termination.answered else ""
     return Cause(
         KIND,
         f"ran out of time{story.title}",
-        sentence(f"Ran out of time{story.title}", story.words, just_done, loss.what_was_left()),
-        numbers([*story.calls, loss.last_call]),
-        (loss.result.exception_source,),
+        sentence(f"Ran out of time{story.title}", story.words, just_done, what_was_left(case)),
+        numbers([*story.calls, case.timeline.last_call]),
+        (case.termination.source,),
         story.parties,
         story.reason,
         detail,
+        told=("what-was-left",),
     )
 
 
 def _what_took_most(budget: Budget) -> Detail:
     """Nothing where the unsplit time could change the answer. A silence at the end is part of that, and the model's."""
-    spent = {name: seconds(spent_on(budget, name)) for name in _DETAILS}
-    unsplit = seconds(spent_on(budget, "agent"))
+    spent = {name: _seconds(_spent_on(budget, name)) for name in _DETAILS}
+    unsplit = _seconds(_spent_on(budget, "agent"))
     spent["model"] += min(budget.silence, unsplit)
     first, second, _ = sorted(spent, key=lambda name: -spent[name])
     return _DETAILS[first] if spent[first] - spent[second] > max(unsplit - budget.silence, 0) else ""
 
 
-def _story(loss: Loss, session: Session, budget: Budget, detail: Detail) -> Story | None:
-    if seconds(budget.failed_children) >= WORTH_TELLING * budget.agent_phase:
-        return of_failed_subagents(loss, budget)
-    if seconds(last_request := unanswered(loss, session)) >= TOLD_ALONE * budget.agent_phase:
-        return of_one_request(loss, last_request)
+def _story(case: Case, session: Session, budget: Budget, detail: Detail) -> _Story | None:
+    if _seconds(budget.failed_children) >= _WORTH_TELLING * budget.agent_phase:
+        return _of_failed_subagents(case, budget)
+    if _seconds(last_request := _unanswered(case)) >= _TOLD_ALONE * budget.agent_phase:
+        return _of_one_request(case, last_request)
     if detail in ("commands", "subagents"):
-        return of_calls(loss, budget, delegating=detail == "subagents")
-    if story := of_an_unrecorded_end(loss, budget):
+        return _of_calls(case, budget, delegating=detail == "subagents")
+    if story := _of_an_unrecorded_end(case, budget):
         return story
     if detail == "model":
-        return of_responses(loss, session, budget)
-    return of_one_tool(loss, budget) or of_a_mix(loss, budget)
+        return _of_responses(case, session, budget)
+    return _of_one_tool(case, budget) or _of_a_mix(case, budget)
+
+
+# The time went to commands or subagents.
+
+
+def _longest_calls(case: Case, delegating: bool) -> list[Call]:
+    calls = [call for call in case.timeline.in_time if not call.waits_for and _seconds(_took(case, call)) >= 1]
+    wanted = [call for call in calls if (call.kind == "delegate") == delegating]
+    return sorted(wanted, key=lambda call: -_seconds(_took(case, call)))
+
+
+def _took(case: Case, call: Call) -> Duration:
+    """A background job of unknown length counts for as long as the agent kept polling it."""
+    polls = case.timeline.polls.get(call.n)
+    if call.duration.known is None and polls and call.started_at and polls[-1].ended_at:
+        return Duration(polls[-1].ended_at - call.started_at, "estimated")
+    return call.duration
+
+
+def _of_failed_subagents(case: Case, budget: Budget) -> _Story:
+    calls = [
+        call
+        for call in _longest_calls(case, delegating=True)
+        if any(child.status == "failed" for child in call.children)
+    ]
+    failed = [child for child in case.trial.children if child.status == "failed"]
+    words = f"{about(budget.failed_children)} of {_whole(case)} went to {counted(len(failed), 'subagent')} that failed"
+    if calls:
+        words += f", the longest in call {calls[0].n}" if len(failed) > 1 else f", in call {calls[0].n}"
+    reason = f"{about(budget.failed_children)} of the agent's time was lost to failed subagents"
+    return _Story(" after failed subagents", words, [*calls], ("harness",), reason)
+
+
+def _of_calls(case: Case, budget: Budget, delegating: bool) -> _Story:
+    name = "subagents" if delegating else "commands"
+    calls = _longest_calls(case, delegating)
+    running = case.termination.running
+    spent = _spent_on(budget, "subagents" if delegating else "tools")
+    title, words = f" on {name}", f"they took {about(spent)} of {_whole(case)}"
+    longest = _took(case, calls[0]) if calls else Duration()
+    if _seconds(longest) >= _TOLD_ALONE * budget.agent_phase:
+        title = f" on one {name.removesuffix('s')}"
+        words = f"{about(longest)} of {_whole(case)} went to {call_words(calls[0])}"
+    elif calls:
+        words += f", the longest {about(longest)} in {call_words(calls[0])}"
+    if calls and running is calls[0]:
+        words += ", which was still running"
+    elif running:
+        words += f", and call {running.n} was still running"
+    reason = f"most of the time went to {name} that it chose to run and wait for"
+    return _Story(title, words, [*calls[:2], running, *calls[2:3]], ("model",), reason)
+
+
+# The time went to the model's responses, or to waiting for one.
+
+
+def _unanswered(case: Case) -> Duration:
+    """The time of a last request that has no response. It is estimated where only a silence shows it."""
+    awaited = case.termination.awaited_response
+    if awaited.known:
+        return awaited
+    return case.termination.sure_silence
+
+
+def _of_one_request(case: Case, awaited: Duration) -> _Story:
+    calls = case.timeline.in_time
+    after = f"after call {calls[-1].n}" if calls else "before any call"
+    last = f"the last {length(_seconds(awaited))} of {_whole(case)}"
+    if awaited.timing != "estimated":
+        words = f"{last}, {after}, went to one request that never finished"
+    elif calls and _response_may_have_been_long(calls[-calls[-1].batch :][0]):
+        words = (
+            f"{last} went to the response that made call {calls[-1].n} and, probably, to one more that never finished"
+        )
+    else:
+        words = f"nothing is recorded in {last}, {after}, which probably went to one request that never finished"
+    reason = "the model may have been writing all that time, or the provider may have stalled"
+    return _Story(" waiting for the model", words, [*calls[-1:]], ("provider", "model"), reason)
+
+
+def _response_may_have_been_long(call: Call) -> bool:
+    return call.response.known is None and not (call.usage and 0 < call.usage.output < _BRIEF_RESPONSE)
+
+
+def _of_responses(case: Case, session: Session, budget: Budget) -> _Story:
+    answering = max(_seconds(_spent_on(budget, "model")) - _seconds(case.termination.awaited_response), 0)
+    words = f"about {length(answering)} of {_whole(case)} went to {counted(session.responses, 'response')}"
+    slowest = sorted(case.timeline.in_time, key=lambda call: -_seconds(call.response))[:2]
+    slow = [call for call in slowest if case.timeline.is_slow_response(call)]
+    stalled_tokens = _tokens_of_a_stall(slow[0], session, budget, answering) if slow else 0
+    if slow and session.responses > 1:
+        for_little = f" for only {counted(stalled_tokens, 'token')}" if stalled_tokens else ""
+        words += f" (the longest {about(slow[0].response)}{for_little}, before call {slow[0].n})"
+    last_request = _unanswered(case)
+    words += _about_the_end(case, budget, last_request)
+    long = list(filter(case.timeline.is_long, _longest_calls(case, delegating=False)[:1]))
+    calls: list[Call | None] = [*slow[:1], *long, *last_changes(case)[:1], *slowest]
+    parties, reason = _whose(session, answering, last_request, stalled=bool(stalled_tokens))
+    return _Story(" on model responses", words, calls, parties, reason)
+
+
+def _about_the_end(case: Case, budget: Budget, last_request: Duration) -> str:
+    """A clause, where much of the time came after the last response."""
+    if _seconds(last_request) >= _WORTH_TELLING * budget.agent_phase:
+        probably = "probably " if last_request.timing == "estimated" else ""
+        return f", and the last {length(_seconds(last_request))} {probably}to one that never finished"
+    if (gap := _unrecorded(case, budget)) >= _WORTH_TELLING * budget.agent_phase:
+        return f", and the transcript has nothing for the last {length(gap)}"
+    return ""
+
+
+def _whose(session: Session, answering: float, last_request: Duration, stalled: bool) -> tuple[tuple[Party, ...], str]:
+    if stalled:
+        reason = "one response came far more slowly than the others, as when a request stalls or is retried"
+        return ("provider", "model"), reason
+    if not session.usage.output or _seconds(last_request) > answering:
+        return ("model", "provider"), "nothing shows whether the model wrote much or the provider was slow"
+    rate = session.usage.output / max(answering, 1)
+    reason = (
+        f"its responses used most of the time, for {counted(session.usage.output, 'token')} at about {rate:.0f} a"
+        " second; the files can't tell how much a faster provider would have helped"
+    )
+    return ("model",), reason
+
+
+def _tokens_of_a_stall(call: Call, session: Session, budget: Budget, answering: float) -> int:
+    """Zero unless the response before the call took much of the time, at a fraction of the others' pace."""
+    took, tokens = _seconds(call.response), call.usage.output if call.usage else 0
+    if took < _WORTH_TELLING * budget.agent_phase:
+        return 0
+    usual_pace = (session.usage.output - tokens) / max(answering - took, 1)
+    return tokens if tokens < _STALLED_PACE * usual_pace * took else 0
+
+
+# Neither can be shown to have taken most of it.
+
+
+def _untold(case: Case) -> _Story:
+    why = "the transcript doesn't show" if case.trial.session else "there is no transcript to show"
+    words = f"the agent used all of its {_whole(case)}, and {why} on what"
+    return _Story("", words, [], _ANYONES, f"{why} where the time went")
+
+
+def _of_an_unrecorded_end(case: Case, budget: Budget) -> _Story | None:
+    gap, calls = _unrecorded(case, budget), case.timeline.in_time
+    largest_part = max(_seconds(_spent_on(budget, name)) for name in _LABELS)
+    if not calls or gap < max(largest_part, _WORTH_TELLING * budget.agent_phase):
+        return None
+    words = f"the transcript has nothing for the last {length(gap)} of {_whole(case)}, after call {calls[-1].n}"
+    if case.termination.unrecorded_tokens:
+        words += ", though the result counts more tokens than it holds"
+    return _Story("", words, [calls[-1]], _ANYONES, "the steps that took the time are not recorded")
+
+
+def _of_one_tool(case: Case, budget: Budget) -> _Story | None:
+    """Many calls of a tool other than the shell, whose time can't be told from that of their responses."""
+    others = [call for call in case.timeline.in_time if call.kind != "shell"]
+    if not others:
+        return None
+    [(tool, count)] = Counter(call.tool for call in others).most_common(1)
+    calls = [call for call in others if call.tool == tool]
+    # The calls of one response share their end.
+    took = sum({call.ended_at: _with_its_response(call) for call in calls}.values())
+    if count < _MANY_CALLS or took < _TOLD_ALONE * budget.agent_phase:
+        return None
+    words = (
+        f"about {length(took)} of {_whole(case)} went to {count} {code(tool)} calls, from call {calls[0].n} to"
+        f" call {calls[-1].n}, and the responses that made them"
+    )
+    reason = "the time went to calls that it chose to make, one after another"
+    return _Story(" on many small calls", words, [calls[0], calls[-1]], ("model",), reason)
+
+
+def _with_its_response(call: Call) -> float:
+    """An upper bound on a call's time includes its response."""
+    if call.duration.timing == "at-most":
+        return call.duration.seconds or 0
+    return _seconds(call.duration) + _seconds(call.response)
+
+
+def _of_a_mix(case: Case, budget: Budget) -> _Story | None:
+    spent = {label: _seconds(_spent_on(budget, name)) for name, label in _LABELS.items()}
+    shares = [f"about {length(took)} to {label}" for label, took in spent.items() if took >= 1]
+    if not shares:
+        return None
+    words = f"of {_whole(case)}, {listed(shares).replace(' to ', ' went to ', 1)}"
+    unsplit = _seconds(_spent_on(budget, "agent"))
+    if unsplit >= 1:
+        words += f", and {length(unsplit)} can't be placed"
+    calls = [*_may_have_been_long(case, budget)[:2], case.termination.running]
+    if unsplit < _LITTLE * budget.agent_phase:
+        return _Story("", words, calls, ("model",), "the time went to its own responses and commands, about evenly")
+    return _Story("", words, calls, _ANYONES, "too much of the time can't be placed")
+
+
+def _may_have_been_long(case: Case, budget: Budget) -> list[Call]:
+    """The longest first, by a bound where there is nothing better."""
+    least = _WORTH_OPENING * budget.agent_phase
+    calls = [call for call in case.timeline.in_time if not call.waits_for and (call.duration.seconds or 0) >= least]
+    return sorted(calls, key=lambda call: -(call.duration.seconds or 0))
+
+
+# What every story measures by.
+
+
+def _spent_on(budget: Budget, name: PartName) -> Duration:
+    return next((part.duration for part in budget.parts if part.name == name), Duration(0.0, "measured"))
+
+
+def _seconds(duration: Duration) -> float:
+    return duration.known or 0
+
+
+def _unrecorded(case: Case, budget: Budget) -> float:
+    """The time after the transcript's last stamp, less any that is estimated to be its last response's or call's."""
+    return min(case.termination.unrecorded_seconds, _seconds(_spent_on(budget, "agent")))
+
+
+def _whole(case: Case) -> str:
+    """The time that the agent had: its limit, unless it had several steps or outlived it by far."""
+    limit, phase = case.trial.task.agent_limit, case.budget.agent_phase if case.budget else 0
+    if limit and (not phase or abs(phase - limit) < 0.1 * limit):
+        return length(limit)
+    return length(phase) if phase else "time"

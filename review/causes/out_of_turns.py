@@ -1,17 +1,24 @@
 """The agent was still working at its limit of turns or cost."""
 
-from review.cause import Cause, Kind
-from review.causes.loss import Loss, numbers, sentence, spaced
-from review.evidence.allowance import allowance_used_up
+from review.case import Case
+from review.cause import Cause, Kind, Told
+from review.causes.phrases import (
+    numbers,
+    printed,
+    sentence,
+    spaced,
+    what_was_left,
+    when,
+)
+from review.finding import Finding
 from review.text.english import counted
-from review.text.quoting import quote
 
 KIND: Kind = "out-of-turns"
 
 
-def find(loss: Loss) -> Cause | None:
-    trial = loss.trial
-    if not (used := allowance_used_up(trial)):
+def find(case: Case, culprit: Finding | None) -> Cause | None:
+    trial = case.trial
+    if not (used := case.termination.used_up):
         return None
     if used.allowance == "cost":
         title = "ran out of budget"
@@ -19,9 +26,9 @@ def find(loss: Loss) -> Cause | None:
     else:
         title = "ran out of turns"
         limit = f"of {counted(trial.task.turn_limit, 'turn')}" if trial.task.turn_limit else "of turns"
-    stopped = spaced("it was stopped", loss.when(), "at its limit", limit)
-    printed = f"it printed {quote(trial.exit.error)}" if trial.exit.used_up else ""
-    summary = sentence(title.capitalize(), stopped, printed, loss.what_was_left())
+    stopped = spaced("it was stopped", when(case), "at its limit", limit)
+    summary = sentence(title.capitalize(), stopped, printed(case) if trial.exit.used_up else "", what_was_left(case))
     reason = "it had not finished within the limit that the harness set"
-    files = (used.source,) if used.source else loss.facts.transcript
-    return Cause(KIND, title, summary, numbers([loss.last_call]), files, ("model",), reason)
+    told: tuple[Told, ...] = ("what-was-left", "printed") if trial.exit.used_up else ("what-was-left",)
+    files = (used.source,) if used.source else case.trial.transcript_names
+    return Cause(KIND, title, summary, numbers([case.timeline.last_call]), files, ("model",), reason, told=told)

@@ -3,11 +3,15 @@
 import re
 
 from parsers.model import Ending
+from review.case import Case
 from review.cause import Cause, Kind
-from review.causes.loss import Loss, numbers, sentence
-from review.evidence.claims import CLAIMS_SUCCESS, claims, sentences
-from review.evidence.ending import hit_output_limit, timed_out
-from review.evidence.idle import hang_of_process
+from review.causes.phrases import (
+    numbers,
+    sentence,
+    what_was_left,
+)
+from review.finding import Finding
+from review.prose.claims import CLAIMS_SUCCESS, claims, sentences
 from review.text.english import counted
 from review.text.quoting import quote_end
 
@@ -24,13 +28,13 @@ _SHORT_REMARK = 400
 _CALL_AS_TEXT = r"</?tool_call>|<function[=_]|<invoke name=|\[TOOL_CALLS\]|<\|tool_call"
 
 
-def find(loss: Loss) -> Cause | None:
-    trial, session = loss.trial, loss.trial.session
+def find(case: Case, culprit: Finding | None) -> Cause | None:
+    session = case.trial.session
     ending = session.ending if session else Ending()
-    if timed_out(trial) and hang_of_process(trial).seconds is None:
+    if case.termination.timed_out and case.termination.hang.seconds is None:
         return None
-    if hit_output_limit(trial) or (ending.stop == "length" and not (session and session.awaiting_model)):
-        return _at_the_limit(loss, ending)
+    if case.termination.hit_output_limit or (ending.stop == "length" and not (session and session.awaiting_model)):
+        return _at_the_limit(case, ending)
     if session is None or session.awaiting_model or session.cut or ending.made_calls or ending.usage is None:
         return None
     if ending.kind == "error" or not (how := _how_it_broke_off(ending)):
@@ -40,15 +44,16 @@ def find(loss: Loss) -> Cause | None:
     return Cause(
         KIND,
         "the last reply broke off with no tool call",
-        sentence(_OPENING, how, loss.what_was_left()),
-        numbers([loss.last_call]),
-        loss.facts.transcript,
+        sentence(_OPENING, how, what_was_left(case)),
+        numbers([case.timeline.last_call]),
+        case.trial.transcript_names,
         ("provider", "model"),
         "the provider may have dropped the rest of the reply, or the model may have stopped there",
+        told=("what-was-left", "last-words"),
     )
 
 
-def _at_the_limit(loss: Loss, ending: Ending) -> Cause:
+def _at_the_limit(case: Case, ending: Ending) -> Cause:
     hit = "it hit the output limit"
     if ending.stop == "length" and ending.usage and ending.usage.output:
         hit += f" at {counted(ending.usage.output, 'token')}"
@@ -57,11 +62,12 @@ def _at_the_limit(loss: Loss, ending: Ending) -> Cause:
     return Cause(
         KIND,
         "the last reply hit the output limit",
-        sentence(_OPENING, f"{hit}, and the run ended there", loss.what_was_left()),
-        numbers([loss.last_call]),
-        loss.facts.transcript or (loss.result.exception_source,),
+        sentence(_OPENING, f"{hit}, and the run ended there", what_was_left(case)),
+        numbers([case.timeline.last_call]),
+        case.trial.transcript_names or (case.termination.source,),
         ("model", "harness"),
         "the model wrote more than the harness allows one reply, and the harness did not ask it to go on",
+        told=("what-was-left",),
     )
 
 

@@ -1,10 +1,18 @@
 """The container was killed, or became unreachable, during the run."""
 
 from parsers.model import Call
-from review.cause import Cause, Kind
-from review.causes.loss import Loss, call_words, numbers, sentence, spaced
-from review.evidence.ending import KILLED_CODES, calls_in_time, has_answered, running_at_the_end, timed_out
-from review.evidence.harbor_exceptions import lost_its_sandbox, says_the_sandbox_is_gone
+from review.case import Case
+from review.cause import Cause, Kind, Told
+from review.causes.phrases import (
+    call_words,
+    exception_told,
+    exception_words,
+    numbers,
+    sentence,
+    spaced,
+    when,
+)
+from review.finding import Finding
 from review.text.quoting import quote
 from review.text.times import about, length
 
@@ -14,60 +22,62 @@ _AT_ONCE = 2.0
 _LAST_CALLS = 15
 
 
-def find(loss: Loss) -> Cause | None:
-    trial, result = loss.trial, loss.result
-    if trial.verifier.finished and (has_answered(trial) or timed_out(trial)):
+def find(case: Case, culprit: Finding | None) -> Cause | None:
+    end = case.termination
+    if case.tests.finished and (end.answered or end.timed_out):
         return None  # It lasted for as long as it was needed.
-    if result.exception and lost_its_sandbox(result):
-        sign, file = loss.exception_words(), result.exception_source
-    elif says_the_sandbox_is_gone(result.later_failure):
-        sign, file = quote(result.later_failure, 130), "trial.log"
-    elif not trial.verifier.tests and says_the_sandbox_is_gone(trial.verifier.output):
-        sign, file = quote(trial.verifier.output.strip().rpartition("\n")[2]), "verifier/test-stdout.txt"
-    elif trial.exit.code in KILLED_CODES and (seconds := _vain_verifier(loss)) is not None:
-        sign = f"exit code {trial.exit.code}, and the verifier then ended in {length(seconds)} with no test run"
-        file = trial.exit.code_source
+    told: tuple[Told, ...] = ()
+    if end.lost_its_sandbox:
+        sign, file, told = exception_words(case), end.source, exception_told(case)
+    elif end.sandbox_lost_later:
+        words, file = end.sandbox_lost_later
+        sign = quote(words, 130)
+    elif end.was_signalled and (seconds := _vain_verifier(case)) is not None:
+        sign = f"exit code {end.exit.code}, and the verifier then ended in {length(seconds)} with no test run"
+        file = end.exit.code_source
     else:
         return None
-    busy = _busy_with(loss)
+    busy = _busy_with(case)
     summary = sentence(
-        "The sandbox was lost", spaced("the trial ended", _stage(loss, file), f"with {sign}"), _doing(loss, busy)
+        "The sandbox was lost", spaced("the trial ended", _stage(case, file), f"with {sign}"), _doing(case, busy)
     )
     reason = "the container failed before the work could be tested"
     if busy:
         reason += f"; the files don't show whether call {busy.n} overloaded it"
-    calls = numbers([busy, loss.last_call])
-    return Cause(KIND, "the sandbox was lost", summary, calls, (file,), ("infrastructure",), reason, error=sign)
+    calls = numbers([busy, case.timeline.last_call])
+    return Cause(
+        KIND, "the sandbox was lost", summary, calls, (file,), ("infrastructure",), reason, error=sign, told=told
+    )
 
 
-def _vain_verifier(loss: Loss) -> float | None:
+def _vain_verifier(case: Case) -> float | None:
     """How long the verifier took, where it ended at once with no test run."""
-    spans = loss.result.verifier_spans
-    if not spans or loss.trial.verifier.tests:
+    spans = case.result.verifier_spans
+    if not spans or case.trial.verifier.tests:
         return None
     start, end = spans[-1]
     return end - start if end - start <= _AT_ONCE else None
 
 
-def _stage(loss: Loss, file: str) -> str:
-    if "verifier" in loss.result.began and file != loss.trial.exit.code_source:
+def _stage(case: Case, file: str) -> str:
+    if "verifier" in case.result.began and file != case.trial.exit.code_source:
         return "in the verifier's phase"
-    return loss.when()
+    return when(case)
 
 
-def _busy_with(loss: Loss) -> Call | None:
+def _busy_with(case: Case) -> Call | None:
     """The command that was running or, failing that, a long one just before the end."""
-    if running := running_at_the_end(loss.context):
+    if running := case.termination.running:
         return running
-    lately = [loss.context.call(call.waits_for or call.n) for call in calls_in_time(loss.trial)[-_LAST_CALLS:]]
-    return next(filter(loss.context.is_long, reversed(lately)), None)
+    lately = [case.timeline.started_by(call) for call in case.timeline.in_time[-_LAST_CALLS:]]
+    return next(filter(case.timeline.is_long, reversed(lately)), None)
 
 
-def _doing(loss: Loss, busy: Call | None) -> str:
-    if timed_out(loss.trial):
+def _doing(case: Case, busy: Call | None) -> str:
+    if case.termination.timed_out:
         return "the agent had already run out of time"
     if busy is None:
         return ""
-    if busy is running_at_the_end(loss.context):
+    if busy is case.termination.running:
         return f"{call_words(busy)}, was still running"
     return f"the last long command was {call_words(busy)} ({about(busy.duration)})"

@@ -3,9 +3,15 @@
 from itertools import takewhile
 
 from parsers.model import Call
+from review.case import Case
 from review.cause import Cause, Kind
-from review.causes.loss import Loss, call_words, numbers, sentence
-from review.evidence.ending import calls_in_time, has_answered
+from review.causes.phrases import (
+    call_words,
+    numbers,
+    sentence,
+    what_was_left,
+)
+from review.finding import Finding
 from review.text.english import counted
 from review.text.times import about
 
@@ -17,53 +23,60 @@ _FEWEST_INTERRUPTS = 2
 _SHARE_OF_THE_TIME = 0.2
 
 
-def find(loss: Loss) -> Cause | None:
-    calls = calls_in_time(loss.trial)
-    return _at_another_prompt(loss, calls) or _behind_a_command(loss, calls) or _refused_as_busy(loss, calls)
+def find(case: Case, culprit: Finding | None) -> Cause | None:
+    calls = case.timeline.in_time
+    return _at_another_prompt(case, calls) or _behind_a_command(case, calls) or _refused_as_busy(case, calls)
 
 
-def _at_another_prompt(loss: Loss, calls: list[Call]) -> Cause | None:
+def _at_another_prompt(case: Case, calls: list[Call]) -> Cause | None:
     """The last screens all end at bash's request for more input, or in a pager."""
     screens = [call for call in calls if call.process.screen_end]
     if not screens or screens[-1].process.screen_end not in ("continuation", "pager"):
         return None
     end = screens[-1].process.screen_end
     earlier = [call for call in screens if call.process.screen_end == "prompt"]
-    since = loss.context.position[earlier[-1].n] if earlier else -1
-    stuck = [call for call in screens if loss.context.position[call.n] > since and call.process.screen_end == end]
-    if len(stuck) < _FEWEST_SCREENS and not has_answered(loss.trial):
+    since = case.timeline.position[earlier[-1].n] if earlier else -1
+    stuck = [call for call in screens if case.timeline.position[call.n] > since and call.process.screen_end == end]
+    if len(stuck) < _FEWEST_SCREENS and not case.termination.answered:
         return None
-    typed = [call for call in calls if loss.context.position[call.n] > since and call.command.strip()]
-    opener = _opener(loss, typed, stuck[0])
+    typed = [call for call in calls if case.timeline.position[call.n] > since and call.command.strip()]
+    opener = _opener(case, typed, stuck[0])
     where = "in a pager" if end == "pager" else "asking for more input with `>`"
-    until = "when the task was marked complete" if has_answered(loss.trial) else "at the end"
-    summary = sentence(_OPENING, f"after {call_words(opener)}, it was still {where} {until}", loss.what_was_left())
+    until = "when the task was marked complete" if case.termination.answered else "at the end"
+    summary = sentence(_OPENING, f"after {call_words(opener)}, it was still {where} {until}", what_was_left(case))
     title = "the terminal was stuck in a pager" if end == "pager" else "the terminal was stuck at a > prompt"
     reason = "it left its own command unfinished, with that on the screen"
-    return Cause(KIND, title, summary, numbers([opener, screens[-1]]), loss.facts.transcript, ("model",), reason)
+    return Cause(
+        KIND,
+        title,
+        summary,
+        numbers([opener, screens[-1]]),
+        case.trial.transcript_names,
+        ("model",),
+        reason,
+        told=("what-was-left",),
+    )
 
 
-def _opener(loss: Loss, typed: list[Call], first_stuck: Call) -> Call:
+def _opener(case: Case, typed: list[Call], first_stuck: Call) -> Call:
     """Of the commands up to the first stuck screen, the one that doesn't parse as whole, or else the last."""
-    position = loss.context.position
+    position = case.timeline.position
     before = [call for call in typed if position[call.n] <= position[first_stuck.n]]
-    unfinished = [call for call in before if loss.context.activity(call).script.broken]
+    unfinished = [call for call in before if case.workspace.activity(call).script.broken]
     return next(iter([*unfinished, *reversed(before), first_stuck]))
 
 
-def _behind_a_command(loss: Loss, calls: list[Call]) -> Cause | None:
-    holders = [
-        call for call in calls if call.intent.typed and call.process.still_running and not call.process.background
-    ]
+def _behind_a_command(case: Case, calls: list[Call]) -> Cause | None:
+    holders = [call for call in calls if call.holds_terminal]
     if not holders:
         return None
     holder = holders[-1]
-    later = [call for call in calls if loss.context.position[call.n] > loss.context.position[holder.n]]
+    later = [call for call in calls if case.timeline.position[call.n] > case.timeline.position[holder.n]]
     interrupts = [call for call in later if call.interrupts and call.waits_for == holder.n]
     never_ran = [call for call in later if call.process.queued]
     if any(call.process.screen_end == "prompt" for call in later[-1:]) or len(interrupts) < _FEWEST_INTERRUPTS:
         return None
-    if not (has_answered(loss.trial) or _cost_much(loss, interrupts[0], later[-1])):
+    if not (case.termination.answered or _cost_much(case, interrupts[0], later[-1])):
         return None
     held = f"{call_words(holder)}, never gave the prompt back"
     if holder.duration.known:
@@ -71,10 +84,10 @@ def _behind_a_command(loss: Loss, calls: list[Call]) -> Cause | None:
     held += f", despite {counted(len(interrupts), 'interrupt')}"
     if never_ran:
         held += f", so {counted(len(never_ran), 'later command was', 'later commands were')} not seen to run"
-    return _held_by(loss, holder, held, interrupts[0])
+    return _held_by(case, holder, held, interrupts[0])
 
 
-def _refused_as_busy(loss: Loss, calls: list[Call]) -> Cause | None:
+def _refused_as_busy(case: Case, calls: list[Call]) -> Cause | None:
     """Some harnesses refuse a command while the one before it runs."""
     commands = [call for call in calls if call.kind == "shell" and not (call.intent.sends_input or call.waits_for)]
     refused = list(takewhile(lambda call: call.refused and "still running" in call.output.edges, reversed(commands)))
@@ -82,24 +95,25 @@ def _refused_as_busy(loss: Loss, calls: list[Call]) -> Cause | None:
         return None
     holder = commands[-len(refused) - 1]
     held = f"{call_words(holder)}, never gave the prompt back, so the last {len(refused)} commands were refused"
-    return _held_by(loss, holder, held, refused[-1])
+    return _held_by(case, holder, held, refused[-1])
 
 
-def _held_by(loss: Loss, holder: Call, story: str, first_sign: Call) -> Cause:
+def _held_by(case: Case, holder: Call, story: str, first_sign: Call) -> Cause:
     return Cause(
         KIND,
         f"the terminal was stuck behind call {holder.n}",
-        sentence(_OPENING, story, loss.what_was_left()),
+        sentence(_OPENING, story, what_was_left(case)),
         numbers([holder, first_sign]),
-        loss.facts.transcript,
+        case.trial.transcript_names,
         ("harness", "infrastructure", "model"),
         "the command may have ignored any interrupt, or the terminal may never have passed one on",
+        told=("what-was-left",),
     )
 
 
-def _cost_much(loss: Loss, first_interrupt: Call, last: Call) -> bool:
+def _cost_much(case: Case, first_interrupt: Call, last: Call) -> bool:
     """Whether the agent spent a good part of its time trying to get the prompt back."""
-    if not (loss.budget and first_interrupt.started_at and last.started_at):
+    if not (case.budget and first_interrupt.started_at and last.started_at):
         return True
     seconds = (last.ended_at or last.started_at) - first_interrupt.started_at
-    return seconds >= _SHARE_OF_THE_TIME * loss.budget.agent_phase
+    return seconds >= _SHARE_OF_THE_TIME * case.budget.agent_phase

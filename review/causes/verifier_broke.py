@@ -2,131 +2,127 @@
 
 import re
 
-from parsers.harbor.plain_output import failed_set_up
-from parsers.harbor.pytest_output import tally
-from parsers.harbor.traces import first_error
-from parsers.harbor.verifier import TEST_OUTPUT
 from parsers.model import Call
+from parsers.testrun import TestRun, tally
+from review.case import Case
 from review.cause import MOST_CALLS, Cause, Kind
-from review.causes.loss import Loss, numbers, sentence
-from review.evidence.ending import timed_out
-from review.evidence.harbor_exceptions import cause_of
-from review.evidence.verifier_tests import describe_passes, failing
-from review.finding import Party
+from review.causes.phrases import (
+    exception_told,
+    exception_words,
+    numbers,
+    sentence,
+)
+from review.facts.verifier_progress import describe_passes
+from review.finding import Finding, Party
+from review.prose.errors import NETWORK_OR_PACKAGES, PACKAGES_LOCKED
 from review.text.english import cited
 from review.text.quoting import quote
 
 KIND: Kind = "verifier-broke"
 _OPENING = "The verifier broke"
-_AROUND_THE_TESTS = ("AddTestsDirError", "DownloadVerifierDirError")
-_PACKAGES_LOCKED = r"Could not get lock|dpkg was interrupted|dpkg frontend lock"
-_NETWORK_OR_PACKAGES = r"(?i)^E: |^curl: \(|download|fetch|resolve|network|connect|timed out|no space left|not found"
 _INSTALLS = re.compile(r"\b(?:apt(?:-get)?|dpkg) [^\n]{0,60}\b(?:install|update|upgrade|configure)\b")
 
 
-def find(loss: Loss) -> Cause | None:
-    verifier = loss.trial.verifier
-    if verifier.killed or failing(loss.trial) or _is_about_the_work(loss):
+def find(case: Case, culprit: Finding | None) -> Cause | None:
+    if case.trial.verifier.killed or case.tests.failed or _is_about_the_work(case):
         return None
-    if verifier.never_ran:
-        return _never_ran(loss)
-    return _unread_reward(loss) or _passed_without_reward(loss)
+    if case.tests.never_ran:
+        return _never_ran(case)
+    return _unread_reward(case) or _passed_without_reward(case)
 
 
-def _is_about_the_work(loss: Loss) -> bool:
+def _is_about_the_work(case: Case) -> bool:
     """The verifier stopped at something of the agent's: its code, or a file or module that it was to make."""
-    context = loss.context
-    for failure in loss.facts.failures:
+    for failure in case.failures:
         symptom = failure.symptom
         name = symptom.path.rpartition("/")[2]
-        if symptom.nature == "crash" or (name and (name in context.instruction or context.mentions(name))):
+        if symptom.nature == "crash" or (name and (name in case.instruction.text or case.workspace.mentions(name))):
             return True
-        if loss.trial.verifier.load_error and not (name and context.instruction):
+        if case.tests.load_error and not (name and case.instruction.text):
             return True  # The tests import the work, and nothing shows that the fault is elsewhere.
     return False
 
 
-def _never_ran(loss: Loss) -> Cause:
-    verifier = loss.trial.verifier
-    error = verifier.load_error or failed_set_up(verifier.output) or first_error(verifier.output) or verifier.never_ran
+def _never_ran(case: Case) -> Cause:
+    run = case.tests
+    error = run.load_error or run.fetch_error or run.script_error or run.never_ran
     clauses = [f"no test ran, after {quote(error, 130)}"]
     parties: tuple[Party, ...] = ("infrastructure",)
     reason = "the verifier could not set up its tests"
-    installs = _installs_left_behind(loss) if re.search(_PACKAGES_LOCKED, error) else []
+    installs = _installs_left_behind(case) if PACKAGES_LOCKED.search(error) else []
     if installs:
         where = cited([call.n for call in installs])
         clauses.append(f"the agent's own use of the package manager, in {where}, may be what left it in that state")
         parties, reason = ("model", "infrastructure"), "the agent's own install may be what blocked the verifier's"
-    elif not (re.search(_NETWORK_OR_PACKAGES, error) or failed_set_up(verifier.output)):
+    elif not (NETWORK_OR_PACKAGES.search(error) or run.fetch_error):
         parties = ("infrastructure", "task", "model")
         reason = "nothing shows why the verifier's own tools failed"
-    if timed_out(loss.trial):
+    if case.termination.timed_out:
         clauses.append("the agent had also run out of time")
     summary = sentence(_OPENING, *clauses)
-    return Cause(KIND, "the tests never ran", summary, numbers(installs), (TEST_OUTPUT,), parties, reason, error=error)
+    return Cause(
+        KIND,
+        "the tests never ran",
+        summary,
+        numbers(installs),
+        (case.trial.files.test_output,),
+        parties,
+        reason,
+        error=error,
+    )
 
 
-def _installs_left_behind(loss: Loss) -> list[Call]:
+def _installs_left_behind(case: Case) -> list[Call]:
     """The uses of the package manager that were put in the background, or not seen to end well."""
     left = []
-    for call in loss.trial.calls:
+    for call in case.trial.calls:
         if _INSTALLS.search(call.command) and not call.process.queued:
-            activity = loss.context.activity(call)
+            activity = case.workspace.activity(call)
             if not activity.finished or any(command.background for command in activity.script.commands):
                 left.append(call)
     return left[-MOST_CALLS:]
 
 
-def _unread_reward(loss: Loss) -> Cause | None:
-    result, verifier = loss.result, loss.trial.verifier
-    was_refused = (
-        result.reward is None and verifier.reward is not None and result.exception and not timed_out(loss.trial)
-    )
-    if not (was_refused or cause_of(result.exception) == "verifier" or result.exception in _AROUND_THE_TESTS):
-        return None
-    if result.exception in _AROUND_THE_TESTS:
-        summary = sentence(_OPENING, f"its files could not be copied, with {loss.exception_words()}")
+def _unread_reward(case: Case) -> Cause | None:
+    end, verifier, files = case.termination, case.trial.verifier, case.trial.files
+    if end.exception_kind == "verifier-files":
+        summary = sentence(_OPENING, f"its files could not be copied, with {exception_words(case)}")
         reason = "the verifier's files could not be copied"
-        source = (result.exception_source,)
-        return Cause(
-            KIND, "the verifier broke", summary, (), source, ("infrastructure",), reason, error=result.exception
-        )
-    unread = f"Harbor could not read a reward, with {loss.exception_words()}"
-    title = "the verifier left no usable reward"
-    if was_refused:
-        unread = f"it wrote a reward of {verifier.reward:g}, which Harbor refused with {loss.exception_words()}"
-        title = f"Harbor refused the verifier's reward of {verifier.reward:g}"
-    summary = sentence(_OPENING, unread, _what_the_output_shows(loss))
-    files = (result.exception_source, TEST_OUTPUT) if verifier.output.strip() else (result.exception_source,)
+        cause = Cause(KIND, "the verifier broke", summary, (), (end.source,), ("infrastructure",), reason)
+        return cause._replace(error=end.exception, told=exception_told(case))
+    title = reason = "the verifier left no usable reward"
+    if case.result.reward is None and verifier.reward is not None and end.exception and not end.timed_out:
+        unread = f"it wrote a reward of {verifier.reward:g}, which {files.harness} refused with {exception_words(case)}"
+        title = f"{files.harness} refused the verifier's reward of {verifier.reward:g}"
+    elif end.failed_in_the_verifier:
+        unread = f"{files.harness} could not read a reward, with {exception_words(case)}"
+    else:
+        return None
+    summary = sentence(_OPENING, unread, _what_the_output_shows(case.tests))
+    cited_files = (end.source, files.test_output) if verifier.output.strip() else (end.source,)
     return Cause(
-        KIND, title, summary, (), files, ("task",), "the verifier left no usable reward", error=result.exception
+        KIND, title, summary, (), cited_files, ("task",), reason, error=end.exception, told=exception_told(case)
     )
 
 
-def _what_the_output_shows(loss: Loss) -> str:
-    if loss.trial.verifier.tests:
-        return _passes(loss)
-    error = first_error(loss.trial.verifier.output)
-    return f"its first error is {quote(error)}" if error else ""
+def _what_the_output_shows(run: TestRun) -> str:
+    if run.tests:
+        return _passes(run)
+    return f"its first error is {quote(run.script_error)}" if run.script_error else ""
 
 
-def _passed_without_reward(loss: Loss) -> Cause | None:
-    """A script may check more after pytest, so an error outside the tests leaves the reward standing."""
-    verifier, reward = loss.trial.verifier, loss.facts.verdict.reward
-    if reward != 0 or not verifier.finished or not tally(verifier.tests)["passed"]:
+def _passed_without_reward(case: Case) -> Cause | None:
+    """A script may check more after the tests, so an error outside them leaves the reward standing."""
+    run, files = case.tests, (case.trial.files.test_output, case.trial.files.result)
+    if case.verdict.reward != 0 or not run.finished or not tally(run.tests)["passed"] or run.script_error:
         return None
-    if first_error(verifier.output.rpartition(" passed")[2]):
-        return None
-    summary = sentence(_OPENING, f"{_passes(loss)}, yet the reward is 0")
+    summary = sentence(_OPENING, f"{_passes(run)}, yet the reward is 0")
     reason = "the verifier's reward contradicts its own tests"
-    return Cause(
-        KIND, "no test failed, but the reward is 0", summary, (), (TEST_OUTPUT, "result.json"), ("task",), reason
-    )
+    return Cause(KIND, "no test failed, but the reward is 0", summary, (), files, ("task",), reason)
 
 
-def _passes(loss: Loss) -> str:
-    tests = loss.trial.verifier.tests
-    if tally(tests)["passed"] == len(tests) and loss.trial.verifier.finished:
-        return f"every test passed ({len(tests)} of {len(tests)})"
-    words = describe_passes(loss.trial).rstrip(".")
+def _passes(run: TestRun) -> str:
+    if tally(run.tests)["passed"] == len(run.tests) and run.finished:
+        return f"every test passed ({run.total} of {run.total})"
+    words = describe_passes(run).rstrip(".")
     return words[0].lower() + words[1:]

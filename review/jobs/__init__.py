@@ -1,1 +1,1 @@
-"""The questions about a job: its score, why it lost, how it compares with another, and what has come back."""
+"""Many trials: their rows, scores, tasks and comparisons."""

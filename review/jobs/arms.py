@@ -8,10 +8,10 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from parsers.files.text import one_line
-from parsers.harbor.config import is_secret
-from review.board.filters import term_for
-from review.board.row import Row
+from parsers.layouts.config import is_secret
 from review.jobs.configs import by_value, configs_of, settings_that_vary, value_of, varying_keys
+from review.jobs.filters import term_for
+from review.jobs.row import Row
 
 NO_JOB = "(no job)"
 
@@ -105,7 +105,7 @@ def moment_of(job: Sequence[Row]) -> Moment:
 
 
 def _folder_of(row: Row) -> str:
-    return row.parent if row.job else ""
+    return row.job_folder if row.job else ""
 
 
 def _only(values: Iterable[str]) -> str:

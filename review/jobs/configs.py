@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from review.board.filters import UNSET
-from review.board.row import Row
+from review.jobs.filters import UNSET
+from review.jobs.row import Row
 
 _OF_ONE_RUN = ("trial_name", "trials_dir", "job_id", "task.path", "task.name", "task.download_dir", "source_trial")
 """These say where or which, and not how."""

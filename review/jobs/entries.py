@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from parsers.files.text import InputError
-from review.board.filters import Filter
+from review.jobs.filters import Filter
 from review.rules import RULES
 from review.search.matching import Query
 from review.store.entries import OwnRule

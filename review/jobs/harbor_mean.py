@@ -1,17 +1,17 @@
-"""Harbor's own mean for an arm: as its job recorded it, or else as Harbor would compute it."""
+"""The harness's own mean for an arm: as its job recorded it, or else as the harness would compute it."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from parsers.harbor.job import JobRecord
-from review.board.row import Row, Scoring
+from parsers.layouts import HARBOR
+from parsers.layouts.base import JobRecord
 from review.jobs.arms import Arm
 from review.jobs.records import Records
+from review.jobs.row import Row, Scoring
 
 Rule = Literal["valid", "all", "mixed"]
 """Harbor averages the valid rewards, or all trials with a missing reward as 0. Several jobs may mix the two."""
 
-_VALID_ONLY_SINCE = (0, 26)
 _SOLE = "mean"
 
 
@@ -26,6 +26,11 @@ class HarborMean(NamedTuple):
     """From the trials here. It differs from what was recorded where some have been added, removed or changed."""
     reward: str = ""
     """The name of the one that counts, by the settings."""
+    harness: str = HARBOR.files.harness
+
+    @property
+    def is_harbors(self) -> bool:
+        return self.harness == HARBOR.files.harness
 
     @property
     def value(self) -> float | None:
@@ -44,7 +49,7 @@ def harbor_mean(arm: Arm, records: Records, reward: str = "", shares_its_entry: 
     """`shares_its_entry` says that the job's result pools this arm with another."""
     by_folder: dict[str, list[Row]] = {}
     for row in arm.rows:
-        by_folder.setdefault(row.parent, []).append(row)
+        by_folder.setdefault(row.job_folder, []).append(row)
     rules: set[Rule] = set()
     counted: list[Scoring] = []
     for folder, rows in by_folder.items():
@@ -54,13 +59,15 @@ def harbor_mean(arm: Arm, records: Records, reward: str = "", shares_its_entry: 
         counted += [each for each in scorings if rule == "all" or (each.is_valid and each.rewards)]
     computed = _means(counted)
     recorded = _recorded(arm, records.of(arm.folder), counted) if arm.is_whole and not shares_its_entry else {}
+    harness = next((row.scoring.harness for row in arm.rows if row.scoring), HARBOR.files.harness)
     only_rule = rules.pop() if len(rules) == 1 else "mixed"
-    return HarborMean(recorded or computed, bool(recorded), only_rule, len(counted), computed, reward)
+    return HarborMean(recorded or computed, bool(recorded), only_rule, len(counted), computed, reward, harness)
 
 
 def _rule(job: JobRecord, scorings: Sequence[Scoring]) -> Rule:
-    is_newer = job.version >= _VALID_ONLY_SINCE if job.version else any(each.says_if_valid for each in scorings)
-    return "valid" if is_newer else "all"
+    if job.counts_only_valid is None:
+        return "valid" if any(each.says_if_valid for each in scorings) else "all"
+    return "valid" if job.counts_only_valid else "all"
 
 
 def _means(counted: Sequence[Scoring]) -> dict[str, float]:

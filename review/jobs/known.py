@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from parsers.files.text import InputError
-from review.board.filters import Filter, term_for
-from review.board.ledger import in_time_order
-from review.board.row import Row
 from review.jobs.arms import Moment, by_job, moment_of
+from review.jobs.filters import Filter, term_for
+from review.jobs.ledger import in_time_order
 from review.jobs.records import Records
+from review.jobs.row import Row
 from review.store.entries import KnownIssue
 
 
@@ -43,7 +43,7 @@ class History(NamedTuple):
 
     def is_back_in(self, row: Row) -> bool:
         """For a trial that matches."""
-        return any(job.rows[0].parent == row.parent for job in self.back_in)
+        return any(job.rows[0].job_folder == row.job_folder for job in self.back_in)
 
     @property
     def term(self) -> str:

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from review.board.filters import term_for
-from review.board.row import Row
 from review.cause import KINDS, Detail, Kind
-from review.evidence.tool_errors import ToolError
+from review.facts.tool_errors import ToolError
+from review.jobs.filters import term_for
+from review.jobs.row import Row
 from review.jobs.totals import Sum, sum_of
 from review.text.errors import in_common, signature
 

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from parsers.discover import discover
+from parsers.files.folders import states_of
 from parsers.files.text import InputError
-from parsers.harbor.job import JOB_FILES, JobRecord, read_job
-from review.board.row import quick_row
+from parsers.layouts import job_file_names, read_job
+from parsers.layouts.base import JobRecord
 from review.jobs.arms import Moment, moment_of
+from review.jobs.row import quick_row
 from review.store.entries import KnownIssue
-from review.store.files import states_of
 
 
 class Records(NamedTuple):
@@ -26,8 +27,8 @@ class Records(NamedTuple):
         return self.jobs.get(folder, JobRecord())
 
 
-def read_records(trial_paths: Iterable[str | Path], known: Sequence[KnownIssue] = ()) -> Records:
-    folders = sorted({os.path.dirname(path) for path in trial_paths})
+def read_records(job_folders: Iterable[str], known: Sequence[KnownIssue] = ()) -> Records:
+    folders = sorted(set(job_folders))
     fixes: dict[str, Moment] = {}
     for name in {issue.fixed_in for issue in known if issue.fixed_in}:
         among = [folder for folder in folders if folder.endswith(f"{os.sep}{name}")]
@@ -39,7 +40,7 @@ def read_records(trial_paths: Iterable[str | Path], known: Sequence[KnownIssue] 
 
 
 def _stamp(folder: str) -> str:
-    return repr(states_of(os.path.join(folder, name) for name in JOB_FILES))
+    return repr(states_of(os.path.join(folder, name) for name in job_file_names()))
 
 
 @lru_cache(maxsize=4096)

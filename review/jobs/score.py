@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from review.board.row import Bucket, Row
+from review.jobs.row import Bucket, Row
 from review.jobs.statistics import Interval, effective_trials, pass_at, wilson
 from review.jobs.tasks import by_task
 

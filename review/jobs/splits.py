@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from review.board.filters import term_for
-from review.board.row import Row
 from review.cause import Kind
 from review.jobs.configs import by_value, varying_keys
+from review.jobs.filters import term_for
+from review.jobs.row import Row
 from review.jobs.statistics import SIGNIFICANT, fisher_p_value
 from review.jobs.tasks import by_task
 

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from review.board.copies import without_copies
-from review.board.filters import Field, Filter, config_key, config_keys
-from review.board.row import Row
 from review.jobs.arms import Arm, arms_by, arms_of
+from review.jobs.copies import without_copies
+from review.jobs.filters import Field, Filter, config_key, config_keys
 from review.jobs.harbor_mean import HarborMean, harbor_mean
 from review.jobs.known import History, histories_of
 from review.jobs.losses import FailingTool, LostTo, failing_tools, losses_of
 from review.jobs.records import Records, read_records
+from review.jobs.row import Row
 from review.jobs.score import Score, score_of
 from review.jobs.splits import Split, splits_of
 from review.store.entries import KnownIssue
@@ -137,7 +137,7 @@ class Survey:
 
 def survey_of(rows: Sequence[Row], settings: Settings, filter_text: str = "") -> Survey:
     """It reads the jobs' own files."""
-    return Survey(rows, settings, read_records((row.path for row in rows), settings.known), filter_text)
+    return Survey(rows, settings, read_records((row.job_folder for row in rows), settings.known), filter_text)
 
 
 def _narrowed(arms: list[Arm], rows: list[Row]) -> list[Arm]:

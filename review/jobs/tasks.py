@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from review.board.row import Row
 from review.jobs.arms import Arm
+from review.jobs.row import Row
 
 Flag = Literal["", "never", "flips"]
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from review.board.row import Row
+from review.jobs.row import Row
 
 
 class Sum(NamedTuple):

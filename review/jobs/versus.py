@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from review.board.copies import without_copies
-from review.board.row import Row
 from review.jobs.arms import Arm
 from review.jobs.configs import configs_of, values_of, varying_keys
+from review.jobs.copies import without_copies
 from review.jobs.records import Records
+from review.jobs.row import Row
 from review.jobs.statistics import SIGNIFICANT, Interval, differences_of, paired_interval, paired_p_value
 from review.jobs.tasks import by_task
 
@@ -90,7 +90,7 @@ class Versus(NamedTuple):
 
 def side_of(name: str, arms: Sequence[Arm], records: Records) -> Side:
     rows = [row for arm in arms for row in arm.rows]
-    folders = sorted({row.parent for row in rows})
+    folders = sorted({row.job_folder for row in rows})
     setups = sorted({f"{arm.agent} {arm.model}".strip() for arm in arms})
     return Side(name, rows, setups, [records.of(folder).config for folder in folders])
 

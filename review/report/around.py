@@ -1,7 +1,7 @@
 """What the settings' known issues, and the configs of the trials around it, say about one trial."""
 
 from parsers.files.json_values import Json
-from review.board.neighbours import Neighbours
+from review.jobs.neighbours import Neighbours
 from review.jobs.splits import splits_of
 from review.jobs.survey import survey_of
 from review.report.document import Document, Para

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 from parsers.files.json_values import Json
 from parsers.model import Call, Child, TestResult
-from review.board.row import Row, RowFinding, RowNote
-from review.board.summarise import row_finding, row_note
-from review.evidence.budget import Budget
-from review.evidence.checks import Check, Mechanism
-from review.evidence.follow_ups import FollowUp
+from review.facts.budget import Budget
+from review.facts.checks import Check, Mechanism
+from review.facts.follow_ups import FollowUp
+from review.jobs.row import Row, RowFinding, RowNote
+from review.jobs.summarise import row_finding, row_note
 from review.jobs.survey import Survey
 from review.report import FORMAT
 from review.report.around import known_issues_json
@@ -26,14 +26,14 @@ from review.verdict.projection import Projection, project
 from review.verdict.verdict import Verdict
 
 if TYPE_CHECKING:
-    from review.board.neighbours import Neighbours
+    from review.jobs.neighbours import Neighbours
     from review.sql import Plan
 
 _BY_RESULT_ALONE = ("recorded", "actual", "basis", "reward", "exception")
 
 
 def review_json(review: Review, neighbours: "Neighbours") -> Json:
-    trial, analysis = review.trial, review.analysis
+    trial, case = review.trial, review.case
     return {
         "format": FORMAT,
         "trial": trial.name,
@@ -46,15 +46,15 @@ def review_json(review: Review, neighbours: "Neighbours") -> Json:
         "reviewed": review.annotations.reviewed,
         "verdict": _verdict(review.verdict),
         "tests": [_test(test) for test in trial.verifier.tests],
-        "time": _budget(analysis.budget),
+        "time": _budget(case.budget),
         "usage": trial.usage._asdict(),
         "cached_tokens": trial.cached_tokens,
         "calls": [_call(call, review) for call in trial.calls],
         "findings": _findings(review, neighbours),
         "rules": _rules(review),
-        "unchecked": analysis.unchecked,
-        "checks": {"correctness": _check(analysis.correctness), "speed": _check(analysis.speed)},
-        "mechanisms": [_mechanism(each) for each in analysis.mechanisms],
+        "unchecked": review.ruled.unchecked,
+        "checks": {"correctness": _check(case.correctness), "speed": _check(case.speed)},
+        "mechanisms": [_mechanism(each) for each in case.mechanisms],
         "contrast": [_contrast(row) for row in neighbours.same_task],
         "sql": _sql(review),
         "notes": [_note(row_note(placed)) for placed in review.notes],
@@ -63,7 +63,7 @@ def review_json(review: Review, neighbours: "Neighbours") -> Json:
         "diagnosis": review.annotations.diagnosis or None,
         "ending": ending_json(review),
         "failures": [failure_json(failure, review.claim) for failure in review.failures],
-        "files": [file_json(made) for made in review.files],
+        "files": [file_json(made) for made in review.case.workspace.made],
         "other_trials": _other_trials(neighbours),
         "known": known_issues_json(neighbours, review.settings),
         "unread": [each._asdict() for each in trial.unread],
@@ -127,7 +127,7 @@ def sql_json(sql: SqlAnalysis, measurement: Measurement | None, projection: Proj
 def _sql(review: Review) -> Json | None:
     if review.sql is None:
         return None
-    measurement, runs = review.analysis.measurement, review.settings.sql.runs
+    measurement, runs = review.case.measurement, review.settings.sql.runs
     projection = project(runs, review.trial, measurement) if runs else None
     return sql_json(review.sql, measurement, projection)
 
@@ -209,9 +209,9 @@ def _finding(finding: RowFinding) -> Json:
 
 def _rules(review: Review) -> dict[str, str]:
     outcomes = {rule.ID: "nothing-found" for rule in all_rules(review.settings.rules)}
-    for rule_id in review.analysis.unchecked:
+    for rule_id in review.ruled.unchecked:
         outcomes[rule_id] = "unchecked"
-    for finding in review.analysis.findings:
+    for finding in review.ruled.findings:
         outcomes[finding.rule] = "found"
     return outcomes
 
@@ -261,11 +261,11 @@ def _call(call: Call, review: Review) -> Json:
         "started_at": iso(call.started_at),
         "seconds": rounded(call.duration.seconds),
         "timing": call.duration.timing,
-        "long": review.context.is_long(call),
+        "long": review.timeline.is_long(call),
         "state": call.state,
         "failed": call.failed,
         "exit_code": call.exit_code,
-        "follow_up": _follow_up(review.follow_ups.get(call.n)),
+        "follow_up": _follow_up(review.case.follow_ups.get(call.n)),
         "children": [_child(child) for child in call.children],
         "waits_for": call.waits_for or None,
         "interrupts": call.interrupts,

@@ -1,18 +1,13 @@
 """The cause as it leads a report, with the calls and the failures that are its evidence."""
 
-import posixpath
-
 from parsers.model import Call
 from review.cause import Cause
-from review.evidence.failure_words import link_words
-from review.evidence.failures import Failure
-from review.evidence.writers import Link
 from review.report.document import Bullets, Document, Inline, Mono, Para, Strong, Words, with_code
-from review.report.failures import claim_words, failure_line
+from review.report.failures import FailureLines, claim_words
 from review.report.notes import note_words
+from review.report.roles import role_of
 from review.review import PlacedNote, Review
 from review.text.english import counted
-from review.text.quoting import code
 from review.text.steps import outcome, standing, what
 from review.text.times import took
 
@@ -41,7 +36,7 @@ def evidence(review: Review) -> Document:
     cause = review.cause
     if cause is None:
         return []
-    items: list[Words] = [_call_line(review.context.call(number), review) for number in cause.calls]
+    items: list[Words] = [_call_line(review.timeline.call(number), review) for number in cause.calls]
     if cause.was_tested:
         items += _failure_lines(review, cause)
     if " " in review.claim:  # A bare "Done." adds nothing to how it ended.
@@ -50,34 +45,18 @@ def evidence(review: Review) -> Document:
 
 
 def _failure_lines(review: Review, cause: Cause) -> list[Words]:
-    """Each link is told once, and not at all where the line about its call has told it."""
-    roles = {number: review.role_of(review.context.call(number)) for number in cause.calls}
-    said = cause.summary
-    lines: list[Words] = []
-    for failure in review.failures[:_MOST_FAILURES]:
-        link = failure.link
-        if link.call and code(link.path, 80) in roles.get(link.call.n, ""):
-            said += link_words(link)
-        if line := failure_line(_without_a_knock_on(failure, review), said):
-            lines.append(line)
-        said += link_words(link)
+    files = {number: role_of(review.timeline.call(number), review).path for number in cause.calls}
+    failure_lines = FailureLines(review.case, cause, files)
+    lines: list[Words] = [line for failure in review.failures[:_MOST_FAILURES] if (line := failure_lines.line(failure))]
     if more := sum(len(failure.tests) for failure in review.failures[_MOST_FAILURES:]):
         lines.append(f"{counted(more, 'more test')} failed.")
     return lines
 
 
-def _without_a_knock_on(failure: Failure, review: Review) -> Failure:
-    """After a first failure, the tests miss files that they would have made. That no call names one is no news."""
-    is_asked_for = posixpath.basename(failure.link.path) in review.context.instruction
-    if failure.link.relation == "unnamed" and failure is not review.failures[0] and not is_asked_for:
-        return failure._replace(link=Link())
-    return failure
-
-
 def _call_line(call: Call, review: Review) -> Words:
-    role = review.role_of(call)
+    role = role_of(call, review).words
     remarks = [took(call.duration)] if (call.duration.known or 0) >= 1 else []
-    if call is not review.ending.running:
+    if call is not review.case.termination.running:
         remarks += [remark for remark in (outcome(call), standing(call)) if remark]
     about_it = f" ({', '.join(remarks)})" if remarks else ""
     about_it += f" {role}: " if role else ": "

@@ -3,8 +3,8 @@
 from parsers.files.json_values import Json
 from parsers.model import Call, Result
 from review.cause import Cause
-from review.evidence.failures import Failure
-from review.files.made import MadeFile
+from review.facts.failures import Failure
+from review.facts.made_files import MadeFile
 from review.review import Review
 from review.text.times import rounded
 
@@ -27,19 +27,19 @@ def cause_json(cause: Cause | None) -> Json | None:
 
 
 def ending_json(review: Review) -> Json:
-    ending, process = review.ending, review.trial.exit
+    ending, process = review.case.termination, review.trial.exit
     result = review.trial.result or Result()
     return {
         "kind": ending.kind,
         "stop_reason": ending.stop_reason or None,
         "exit_code": process.code,
-        "text": ending.last_words[-_LONGEST_TEXT:] or process.error,
+        "text": ending.last_words.text[-_LONGEST_TEXT:] or process.error,
         "exception": result.exception or None,
         "exception_message": result.exception_message or None,
         "retried": result.retried,
         "error": process.error or None,
         "running": _number(ending.running),
-        "awaited_seconds": rounded(ending.awaited.seconds),
+        "awaited_seconds": rounded(ending.awaited_response.seconds),
     }
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from parsers.model import Call
-from review.evidence.budget import PARTS, Budget, PartName
+from review.facts.budget import PARTS, Budget, PartName
 from review.report import sql as sql_parts
 from review.report.alignment import Aligned, align
 from review.report.document import (
@@ -59,13 +59,13 @@ def _overview(first: Review, second: Review) -> Table:
 
 
 def _deliverables(first: Review, second: Review) -> Document:
-    diffs = deliverable_diffs(deliverables(first.files), second.context, "A", "B")
+    diffs = deliverable_diffs(deliverables(first.case.workspace.made), second.case.workspace, "A", "B")
     return [block._replace(level=3) if isinstance(block, Heading) else block for block in diffs]
 
 
 def _bars(first: Review, second: Review) -> Document:
     """Both on one scale."""
-    mine, theirs = first.analysis.budget, second.analysis.budget
+    mine, theirs = first.case.budget, second.case.budget
     if mine is None or theirs is None:
         return []
     longest = max(mine.wall, theirs.wall)
@@ -90,7 +90,7 @@ def _times(first: Review, second: Review) -> Table:
 
 
 def _part(review: Review, name: PartName) -> str:
-    budget = review.analysis.budget
+    budget = review.case.budget
     if budget is None:
         return ""
     for part in budget.parts:
@@ -100,12 +100,12 @@ def _part(review: Review, name: PartName) -> str:
 
 
 def _wall(review: Review) -> str:
-    budget = review.analysis.budget
+    budget = review.case.budget
     return length(budget.wall) if budget else "?"
 
 
 def _loss(review: Review) -> str:
-    budget = review.analysis.budget
+    budget = review.case.budget
     if budget is None or review.trial.session is None:
         return "?"
     return length(budget.harness_loss) if budget.harness_loss else "0"
@@ -122,7 +122,7 @@ def _findings(first: Review, second: Review) -> Table | Para:
 def _severity(review: Review, rule: str) -> Words:
     found = [finding for finding in review.standing if finding.rule == rule]
     if not found:
-        return "not checked" if rule in review.analysis.unchecked else "none"
+        return "not checked" if rule in review.ruled.unchecked else "none"
     severity = found[0].severity
     if len(found) == 1:
         return Strong(severity, severity)
@@ -175,7 +175,7 @@ def _line(call: Call | None, mark: str) -> MarkedLine:
 
 
 def _sql(first: Review, second: Review) -> Document:
-    mine, theirs = first.context.submission, second.context.submission
+    mine, theirs = first.case.workspace.submission, second.case.workspace.submission
     if mine is None and theirs is None:
         return []
     if mine is None:

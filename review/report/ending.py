@@ -1,7 +1,8 @@
 """How a run ended, in words."""
 
 from parsers.files.text import one_line
-from review.evidence.ending import EndingKind, gist_of_error
+from review.cause import Cause, Told
+from review.facts.termination import EndingKind
 from review.report.document import Bullets, Code, Document, Inline, Mono, Strong, Words
 from review.review import Review
 from review.text.quoting import quote, quote_end
@@ -21,39 +22,41 @@ _LONGEST_WORDS = 240
 _LONGEST_MESSAGE = 20_000
 
 
-def ending_blocks(review: Review, already_said: str = "") -> Document:
-    """What a sentence above them has said already is left out."""
-    ending, trial = review.ending, review.trial
+def ending_blocks(review: Review, below: Cause | None = None) -> Document:
+    """What the cause that they are `below` has told is left out."""
+    end, told = review.case.termination, below.told if below else ()
     items: list[Words] = [_opening(review)]
-    if ending.last_words and ending.last_words[-40:] not in already_said and not _is_the_error(review):
-        where = f", with call {ending.said_in.n}" if ending.said_in else ""
-        items.append([Strong(f"Last words{where}:"), f" {_shortened(ending.last_words, ending.kind)}"])
-    if trial.result and trial.result.exception:
-        message = gist_of_error(trial.result.exception_message)
-        if message and one_line(message, 200)[-30:] not in already_said:
-            items.append([Strong(f"{trial.result.exception}:"), f" {one_line(message, 300)}"])
-    if trial.exit.error and trial.exit.error[:40] not in already_said:
-        items.append([Strong("The agent printed:"), f" {quote(trial.exit.error, 300)}"])
-    if call := ending.running:
+    words, said_in = end.last_words
+    if words and not _are_last_words_told(review, told):
+        where = f", with call {said_in.n}" if said_in else ""
+        items.append([Strong(f"Last words{where}:"), f" {_shortened(words, end.kind)}"])
+    if end.message and "exception" not in told:
+        items.append([Strong(f"{end.exception}:"), f" {one_line(end.message, 300)}"])
+    for step in end.stopped_steps:
+        label = f"Step {step.number} of {len(review.case.result.steps)}:"
+        items.append([Strong(label), " ", Mono(one_line(step.name, 60)), f" ended in {step.exception}."])
+    if end.exit.error and "printed" not in told:
+        items.append([Strong("The agent printed:"), f" {quote(end.exit.error, 300)}"])
+    if call := end.running:
         so_far = f", after {about(call.duration)}" if (call.duration.known or 0) >= 1 else ""
         running: list[Inline] = [Strong("Still running:"), f" call {call.n}{so_far}"]
-        is_in_the_evidence = already_said and call.n in review.cause_calls
+        is_in_the_evidence = below and call.n in below.calls
         items.append([*running, "."] if is_in_the_evidence else [*running, ": ", Mono(what(call, 90))])
-    elif ending.awaited.known:
-        items.append([Strong("Still running:"), f" a request to the model, after {about(ending.awaited)}."])
+    elif end.awaited_response.known:
+        items.append([Strong("Still running:"), f" a request to the model, after {about(end.awaited_response)}."])
     return [Bullets(items)]
 
 
 def exception_in_full(review: Review) -> Document:
     """Its whole message, where a line can't hold it."""
-    message = review.trial.result.exception_message.strip() if review.trial.result else ""
-    if message == one_line(gist_of_error(message), 300):
+    message = review.case.result.exception_message.strip()
+    if message == one_line(review.case.termination.message, 300):
         return []
     return [Code(message[:_LONGEST_MESSAGE])]
 
 
 def _opening(review: Review) -> Words:
-    ending, code = review.ending, review.trial.exit.code
+    ending, code = review.case.termination, review.trial.exit.code
     words = _KINDS[ending.kind]
     if review.trial.session is None:
         words = _WITH_NO_TRANSCRIPT.get(ending.kind, words)
@@ -68,8 +71,11 @@ def _opening(review: Review) -> Words:
     return words
 
 
-def _is_the_error(review: Review) -> bool:
-    session = review.trial.session
+def _are_last_words_told(review: Review, told: tuple[Told, ...]) -> bool:
+    """They may be the very error that the run ended on."""
+    session, end = review.trial.session, review.case.termination
+    if "last-words" in told or ("printed" in told and end.last_words.text == end.exit.error):
+        return True
     has_failed = session is not None and session.ending.kind == "error"
     return has_failed and review.cause is not None and not review.cause.was_tested
 

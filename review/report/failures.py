@@ -1,8 +1,14 @@
 """A group of failing tests: in a line for the report, and in full for the screen."""
 
+import posixpath
+from collections.abc import Mapping
+
 from parsers.files.text import one_line
-from review.evidence.failure_words import condition_of, expected_words, link_words, outcome_words, test_names
-from review.evidence.failures import Failure
+from review.case import Case
+from review.cause import Cause
+from review.facts.failure_words import condition_of, expected_words, link_words, outcome_of, seen_words, test_names
+from review.facts.failures import Failure
+from review.facts.links import Link
 from review.report.document import Bullets, Code, Document, Inline, Mono, Para, Strong, Words, section, with_code
 from review.review import Review
 from review.text.english import capital, counted
@@ -12,29 +18,65 @@ _MOST_NAMED = 20
 _LONGEST_TRACE = 50_000
 
 
-def failure_line(failure: Failure, already_said: str = "") -> list[Inline]:
-    """What a sentence above it has said already is left out, which may leave nothing."""
-    symptom, outcome = failure.symptom, outcome_words(failure)
-    clauses = [link_words(failure.link), _seen_words(failure)]
-    if symptom.nature == "missing" and symptom.path:
-        outcome = f"failed for lack of {code(symptom.path, 80)}"
-        if code(symptom.path, 80) in already_said:
-            clauses = []
-        clauses = [clause.replace(code(symptom.path, 80), "it") for clause in clauses]
-    elif outcome.removeprefix("failed with ") in already_said:
+class FailureLines:
+    """A line for each failure, below a cause and its calls. Nothing that those or an earlier line told is repeated."""
+
+    def __init__(self, case: Case, cause: Cause | None, files_of_calls: Mapping[str, str]) -> None:
+        """`files_of_calls` has, by each call's number, the file that the line about it names."""
+        self._case = case
+        self._files_of_calls = files_of_calls
+        self._lead = None if cause is None or cause.failure is None else case.failures[cause.failure]
+        self._links = [self._lead.link] if self._lead else []
+        self._files = {_file_told_by(cause, case) if cause else "", *(link.path for link in self._links)}
+
+    def line(self, failure: Failure) -> list[Inline]:
+        """Empty where it has nothing new."""
+        symptom, link = failure.symptom, failure.link
+        if link.call and link.path == self._files_of_calls.get(link.call.n):
+            self._note(link)
+        is_missing = symptom.nature == "missing" and bool(symptom.path)
+        news = []
+        if not (is_missing and symptom.path in self._files):
+            if link not in self._links and not self._is_a_knock_on(failure):
+                news.append(link_words(link, as_it=is_missing and link.path == symptom.path))
+            if not (self._lead and self._lead.symptom.nature == "crash" and self._lead.seen_in is failure.seen_in):
+                news.append(seen_words(failure))
+        self._note(link)
+        outcome = f"failed for lack of {code(symptom.path, 80)}" if is_missing else self._outcome(failure)
+        if not outcome and not any(news):
+            return []
+        sentences = (f"{test_names(failure)} {outcome or 'failed'}", *filter(None, news))
+        return with_code(" ".join(ended(capital(each)) for each in sentences))
+
+    def _note(self, link: Link) -> None:
+        self._links.append(link)
+        self._files.add(link.path)
+
+    def _outcome(self, failure: Failure) -> str:
+        """Where the cause has told it, the test's own line may still be new."""
+        outcome = outcome_of(failure)
+        if self._lead is None or outcome != outcome_of(self._lead):
+            return outcome.words
         source = failure.tests[0].source_line if failure.tests else ""
-        is_new = source.startswith("assert ") and code(condition_of(source), 70) not in already_said
-        outcome = f"failed at {code(condition_of(source), 100)}" if is_new else ""
-    news = [clause for clause in clauses if clause and clause not in already_said]
-    if not outcome and not news:
-        return []
-    outcome = outcome or "failed"
-    return with_code(" ".join(ended(capital(each)) for each in (f"{test_names(failure)} {outcome}", *news)))
+        is_new = source.startswith("assert ") and not outcome.quotes_its_line
+        return f"failed at {code(condition_of(source), 100)}" if is_new else ""
+
+    def _is_a_knock_on(self, failure: Failure) -> bool:
+        """After a first failure, the tests miss files that they would have made. That no call names one is no news."""
+        is_asked_for = posixpath.basename(failure.link.path) in self._case.instruction.text
+        return failure.link.relation == "unnamed" and failure is not self._case.failures[0] and not is_asked_for
+
+
+def _file_told_by(cause: Cause, case: Case) -> str:
+    """The one that its summary says was missing or never written."""
+    if "what-was-left" in cause.told and case.first_missing:
+        return case.first_missing.symptom.path
+    return case.workspace.unwritten if "unwritten" in cause.told or "what-was-left" in cause.told else ""
 
 
 def claim_words(review: Review) -> Words:
     label = "The final answer claimed success:"
-    if finish := review.ending.finished_in:
+    if finish := review.case.termination.finished_in:
         label = f"The agent claimed success, and finished in call {finish.n}:"
     return [Strong(label), f" “{review.claim}”"]
 
@@ -47,7 +89,7 @@ def failure_document(failure: Failure, review: Review) -> Document:
         items.append([Strong("Got:"), " ", Mono(one_line(symptom.got, 300))])
     elif symptom.margin:
         items.append([Strong("Measured:"), f" {symptom.margin.text}"])
-    items += [with_code(f"{capital(clause)}.") for clause in (link_words(failure.link), _seen_words(failure)) if clause]
+    items += [with_code(f"{capital(clause)}.") for clause in (link_words(failure.link), seen_words(failure)) if clause]
     if review.claim:
         items.append(claim_words(review))
     document: Document = [Para(Strong(one_line(symptom.error, 600) or "No error is recorded.", "FAIL"))]
@@ -59,7 +101,3 @@ def failure_document(failure: Failure, review: Review) -> Document:
     if failure.tests and (trace := failure.tests[0].trace.strip("\n")):
         document += section(failure.tests[0].name, Code(trace[:_LONGEST_TRACE]))
     return document
-
-
-def _seen_words(failure: Failure) -> str:
-    return f"the agent had seen that error in call {failure.seen_in.n}" if failure.seen_in else ""

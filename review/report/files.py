@@ -5,10 +5,10 @@ from pathlib import Path
 
 from parsers.files.links import LEADS_OUT, is_in_trial
 from parsers.files.opening import open_bytes
-from parsers.files.text import MB, InputError
-from review.evidence.context import Context
-from review.files.made import MadeFile
-from review.files.replay import READ_BACK, Version
+from parsers.files.text import MB, InputError, decode
+from review.facts.made_files import MadeFile
+from review.facts.replay import READ_BACK, Version
+from review.facts.workspace import Workspace
 from review.report.document import Bullets, Code, Document, Para, Strong, Words, section
 from review.text.diffs import text_diff
 from review.text.english import capital, cited, counted
@@ -17,12 +17,12 @@ from review.text.paths import language_of
 MOST_SHOWN = 2 * MB
 
 
-def file_document(made: MadeFile, context: Context) -> Document:
+def file_document(made: MadeFile, workspace: Workspace) -> Document:
     file = made.file
     document: Document = [
         Para([Strong(made.path, "accent"), ", which the instruction asks for" if made.asked_for else ""])
     ]
-    document.append(Bullets(_what_is_known(made, context)))
+    document.append(Bullets(_what_is_known(made, workspace)))
     if file.text is None or file.deleted:
         return document
     title = "Its last known text" if file.stale else "Its text at the end"
@@ -31,10 +31,10 @@ def file_document(made: MadeFile, context: Context) -> Document:
     )
 
 
-def _what_is_known(made: MadeFile, context: Context) -> list[Words]:
+def _what_is_known(made: MadeFile, workspace: Workspace) -> list[Words]:
     file = made.file
     if file.last_change is None:
-        mentions = [call.n for call in context.mentions(posixpath.basename(made.path))]
+        mentions = [call.n for call in workspace.mentions(posixpath.basename(made.path))]
         if mentions:
             return [f"No call is seen to write it, though a program may have. It is named in {cited(mentions)}."]
         return ["No call writes it or names it."]
@@ -104,4 +104,4 @@ def raw_text(trial: Path, path: Path) -> tuple[str, bool]:
             data = file.read(MOST_SHOWN + 1)
     except OSError as error:
         raise InputError("cannot read ", path, f": {error.strerror}") from error
-    return data[:MOST_SHOWN].decode("utf-8-sig", "replace"), len(data) <= MOST_SHOWN
+    return decode(data[:MOST_SHOWN]), len(data) <= MOST_SHOWN

@@ -1,6 +1,6 @@
 """What the rules found and didn't, in words, for the post-mortem and the screens."""
 
-from review.evidence.checks import is_code
+from review.facts.checks import is_code
 from review.finding import Finding
 from review.report.document import Document, Inline, Mono, Para, Strong, Words
 from review.review import Review
@@ -33,8 +33,8 @@ def finding_words(finding: Finding, recurs: str = "", with_evidence: bool = True
 
 def coverage(review: Review) -> Document:
     """Which rules found nothing, and which could not tell."""
-    analysis = review.analysis
-    silent = {finding.rule for finding in analysis.findings} | analysis.unchecked.keys() | analysis.not_applicable
+    ruled = review.ruled
+    silent = {finding.rule for finding in ruled.findings} | ruled.unchecked.keys() | ruled.not_applicable
     clear = [rule.LOOKS_FOR for rule in all_rules(review.settings.rules) if rule.ID not in silent]
     if not clear:
         return unchecked(review)
@@ -44,24 +44,24 @@ def coverage(review: Review) -> Document:
 def unchecked(review: Review) -> Document:
     by_reason: dict[str, list[str]] = {}
     for rule in all_rules(review.settings.rules):
-        if rule.ID in review.analysis.unchecked:
-            by_reason.setdefault(review.analysis.unchecked[rule.ID], []).append(rule.LOOKS_FOR)
+        if rule.ID in review.ruled.unchecked:
+            by_reason.setdefault(review.ruled.unchecked[rule.ID], []).append(rule.LOOKS_FOR)
     return [Para(f"Not checked for {listed(names)}, as {why}.", quiet=True) for why, names in by_reason.items()]
 
 
 def what_went_right(review: Review, only_known: bool = False) -> list[Words]:
     """With `only_known`, the checks that have no answer, or that say little, are left out."""
-    analysis = review.analysis
+    case = review.case
     if review.trial.session is None:
         return []
-    checks = [analysis.correctness]
-    if review.context.scored_by_speed or analysis.speed.answer == "yes":
-        checks.append(analysis.speed)
+    checks = [case.correctness]
+    if case.instruction.scored_by_speed or case.speed.answer == "yes":
+        checks.append(case.speed)
     if only_known and not _checks_are_news(review):
         checks = []
     items: list[Words] = [check.message for check in checks if check.answer != "unknown" or not only_known]
-    if analysis.mechanisms:
-        items.append(" ".join(mechanism.message for mechanism in analysis.mechanisms))
+    if case.mechanisms:
+        items.append(" ".join(mechanism.message for mechanism in case.mechanisms))
     elif not only_known:
         items.append(_NO_MECHANISM)
     return items
@@ -69,7 +69,9 @@ def what_went_right(review: Review, only_known: bool = False) -> list[Words]:
 
 def _checks_are_news(review: Review) -> bool:
     """Not where the agent was stopped at work, or where the last file that it edited may be only a helper."""
-    final, context = review.analysis.case.final, review.context
-    if final is None or review.ending.kind != "answer":
+    final, case = review.case.final_version, review.case
+    if final is None or review.case.termination.kind != "answer":
         return False
-    return context.is_submitted(final.change.name) or (is_code(final.change.name) and not context.asked_for)
+    return case.workspace.is_submitted(final.change.name) or (
+        is_code(final.change.name) and not case.instruction.asked_for
+    )

@@ -9,10 +9,10 @@ from dataclasses import replace
 from typing import TypeVar
 
 from parsers.files.text import printable
-from parsers.harbor.config import hidden
+from parsers.layouts.config import hidden
 from parsers.model import Trial
-from review.board.neighbours import Neighbours, neighbours_of
-from review.board.row import Row, fingerprints_of
+from review.jobs.neighbours import Neighbours, neighbours_of
+from review.jobs.row import Row, fingerprints_of
 from review.jobs.survey import Survey, survey_of
 from review.report.document import Document, Para
 from review.review import Review

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from review.board.neighbours import Neighbours
-from review.board.unread import about_the_unread
-from review.evidence.context import Context
-from review.files.made import MadeFile, made_files
-from review.files.replay import matching
+from review.facts.made_files import MadeFile
+from review.facts.replay import matching
+from review.facts.workspace import Workspace
+from review.jobs.neighbours import Neighbours
+from review.jobs.unread import about_the_unread
 from review.peers import first_few_read
 from review.report.document import Code, Document, Inline, Mono, Para, Strong, section
 from review.review import Review
@@ -45,13 +45,13 @@ def _about_the_task(review: Review, neighbours: Neighbours) -> list[Inline]:
 
 def against_nearest_pass(review: Review, neighbours: Neighbours, made: MadeFile | None = None) -> Document:
     """One file, or else each deliverable, against the nearest passing trial's that has its text."""
-    mine = [made] if made else deliverables(review.files)
+    mine = [made] if made else deliverables(review.case.workspace.made)
     names = []
-    for context in first_few_read([Path(row.path) for row in neighbours.nearest_passes], review.settings):
-        names.append(context.trial.name)
-        if diffs := deliverable_diffs(mine, context, "this trial", context.trial.name):
+    for workspace in first_few_read([Path(row.path) for row in neighbours.nearest_passes], review.settings):
+        names.append(workspace.trial.name)
+        if diffs := deliverable_diffs(mine, workspace, "this trial", workspace.trial.name):
             return [
-                Para(["Against ", Mono(context.trial.name), ", the nearest trial of this task that passed."]),
+                Para(["Against ", Mono(workspace.trial.name), ", the nearest trial of this task that passed."]),
                 *diffs,
             ]
     if not neighbours.passes:
@@ -66,8 +66,8 @@ def deliverables(files: list[MadeFile]) -> list[MadeFile]:
     return [each for each in files if each.asked_for] or [each for each in files if not each.is_scratch]
 
 
-def deliverable_diffs(mine: list[MadeFile], other: Context, my_name: str, their_name: str) -> Document:
-    theirs = {each.path: each for each in made_files(other.files, other.asked_for) if each.file.text}
+def deliverable_diffs(mine: list[MadeFile], other: Workspace, my_name: str, their_name: str) -> Document:
+    theirs = {each.path: each for each in other.made if each.file.text}
     document: Document = []
     for made in mine:
         if matches := matching(made.path, list(theirs)):

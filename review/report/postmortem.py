@@ -6,9 +6,8 @@ from pathlib import Path
 
 from parsers.files.text import Harmless
 from parsers.model import Call, Session, Trial, Usage
-from review.board.neighbours import Neighbours
-from review.evidence.ending import tokens_not_in_transcript
 from review.finding import Finding
+from review.jobs.neighbours import Neighbours
 from review.report import sql as sql_parts
 from review.report.around import config_splits, known_issues
 from review.report.cause import evidence, lead, leads_the_report
@@ -48,7 +47,6 @@ def post_mortem(review: Review, neighbours: Neighbours) -> Document:
 
 def summary(review: Review, neighbours: Neighbours) -> Document:
     trial, verdict = review.trial, review.verdict
-    said = review.cause.summary if review.cause else ""
     follow_ups = [note_words(placed) for placed in review.notes if not leads_the_report(placed)]
     warnings = [warning for warning in review.warnings if not isinstance(warning, Harmless)]
     return [
@@ -61,8 +59,8 @@ def summary(review: Review, neighbours: Neighbours) -> Document:
         *config_splits(neighbours),
         *section("Evidence", *evidence(review)),
         *_sql_section(review, neighbours),
-        *section("How it ended", *ending_blocks(review, said)),
-        *section("Where the time went", *time_blocks(review.analysis.budget), *longest_waits(review.context)),
+        *section("How it ended", *ending_blocks(review, review.cause)),
+        *section("Where the time went", *time_blocks(review.case.budget), *longest_waits(review.timeline)),
         *section("Trajectory" if trial.session else "Findings", *_trajectory(review, neighbours)),
         *section("Attribution", *_attribution(review, neighbours)),
         *section("Follow-ups", Bullets(follow_ups)),
@@ -75,7 +73,7 @@ def _appendices(review: Review) -> Document:
     rest = [finding_words(finding) for finding in _told_in_trajectory(review)[_MOST_FINDINGS:]]
     document = section("Appendix: further findings", Bullets(rest))
     if sql := review.sql:
-        measurement = review.analysis.measurement
+        measurement = review.case.measurement
         stand_in = [] if _tells_differences(review, sql) else sql_parts.about_the_stand_in(sql)
         document += section(
             "Appendix: SQL",
@@ -90,7 +88,7 @@ def _appendices(review: Review) -> Document:
 
 
 def _status(review: Review) -> list[Inline]:
-    trial, verdict, budget = review.trial, review.verdict, review.analysis.budget
+    trial, verdict, budget = review.trial, review.verdict, review.case.budget
     status = "running" if trial.running else verdict.recorded
     words: list[Inline] = [Strong(f"Status: {status}", verdict.recorded)]
     if verdict.exception:
@@ -125,7 +123,7 @@ def _true_verdict(verdict: Verdict) -> list[Inline]:
 
 def _diff_offer(review: Review, neighbours: Neighbours) -> list[Words]:
     is_tested = review.cause and review.cause.was_tested
-    if not (is_tested and neighbours.passes and review.analysis.case.final and review.trial.folder):
+    if not (is_tested and neighbours.passes and review.case.final_version and review.trial.folder):
         return []
     nearest = Path(neighbours.nearest_passes[0].path)
     command = f"trialdesk compare {for_a_shell(review.trial.folder)} {for_a_shell(nearest)}"
@@ -140,7 +138,7 @@ def _attribution(review: Review, neighbours: Neighbours) -> Document:
     if verdict.attribution == "model" and not review.annotations.attribution:
         if neighbours.never_passed():
             words += " As no trial of this task passed, check the task before settling on that."
-        elif review.ending.kind == "answer" and neighbours.shared_failure():
+        elif review.case.termination.kind == "answer" and neighbours.shared_failure():
             words += " As most other trials failed the same assertion, check the test before settling on that."
     return [Para([Strong(f"{capital(verdict.attribution or 'undecided')}:"), words])]
 
@@ -154,7 +152,7 @@ def _told_in_trajectory(review: Review) -> list[Finding]:
 
 
 def _sql_section(review: Review, neighbours: Neighbours) -> Document:
-    sql, measurement = review.sql, review.analysis.measurement
+    sql, measurement = review.sql, review.case.measurement
     if sql is None:
         return []
     findings = _told_with_sql(review)
@@ -176,7 +174,7 @@ def _tells_differences(review: Review, sql: SqlAnalysis) -> bool:
 
 
 def _shows_a_bug(review: Review) -> bool:
-    measurement = review.analysis.measurement
+    measurement = review.case.measurement
     if measurement and measurement.slow_join:
         return True
     return any(finding.severity != "info" for finding in _told_with_sql(review))
@@ -201,7 +199,7 @@ def _trajectory(review: Review, neighbours: Neighbours) -> Document:
     opening = _calls_made(trial, trial.session) if trial.session else "There is no transcript."
     if trial.usage.input or trial.usage.output:
         opening += f" {_tokens_used(trial)}"
-    if (more := tokens_not_in_transcript(trial)) >= _TOKENS_WORTH_TELLING:
+    if (more := review.case.termination.unrecorded_tokens) >= _TOKENS_WORTH_TELLING:
         opening += f" The result counts {counted(more, 'more token')} out, so the transcript may lack its last steps."
     elif recorded := _more_in_the_result(trial):
         opening += f" That is by the transcript's steps. The result counts more: {recorded}."
@@ -269,7 +267,7 @@ def _tokens_used(trial: Trial) -> str:
 
 
 def _reproduction(review: Review) -> list[Words]:
-    trial, task, submission = review.trial, review.trial.task, review.context.submission
+    trial, task, submission = review.trial, review.trial.task, review.case.workspace.submission
     items: list[Words] = []
     if trial.task_name and task.folder:
         items.append(["Task: ", Mono(trial.task_name), ", in ", Mono(shown(task.folder))])
@@ -277,8 +275,8 @@ def _reproduction(review: Review) -> list[Words]:
         items.append(["Task: ", Mono(trial.task_name)])
     if task.image:
         items.append(["Image: ", Mono(task.image)])
-    elif task.folder and (task.folder / "environment/Dockerfile").is_file():
-        items.append(["Image: built from the task's ", Mono("environment/Dockerfile")])
+    elif task.dockerfile:
+        items.append(["Image: built from the task's ", Mono(task.dockerfile)])
     if trial.transcript:
         items.append(["Transcript: ", Mono(shown(trial.transcript))])
     else:

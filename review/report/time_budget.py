@@ -1,8 +1,8 @@
 """Where the time went, as a bar, a table and a sentence on what was lost."""
 
 from parsers.model import Call, Duration, Step
-from review.evidence.budget import PARTS, Budget, Part
-from review.evidence.context import Context
+from review.facts.budget import PARTS, Budget, Part
+from review.facts.timeline import Timeline
 from review.report.document import GLYPHS, Bar, Document, Para, Strong, Table, Words
 from review.text.english import listed
 from review.text.times import TIMING_LEGEND, clock, length, took, took_in_words
@@ -43,10 +43,10 @@ def time_blocks(budget: Budget | None) -> Document:
     return blocks
 
 
-def longest_waits(context: Context) -> Document:
+def longest_waits(timeline: Timeline) -> Document:
     """The long calls and the slow responses that cost the most."""
-    calls = [(call.duration, f"call {call.n}") for call in context.trial.calls if context.is_long(call)]
-    responses = [(step.response, _response_name(step)) for _, step in context.steps if context.is_slow_response(step)]
+    calls = [(call.duration, f"call {call.n}") for call in timeline.trial.calls if timeline.is_long(call)]
+    responses = [(step.response, _response_name(step)) for _, step in timeline.steps if timeline.is_slow_response(step)]
     sentences = []
     if calls:
         sentences.append(f"Long calls: {_longest(calls)}.")

@@ -20,7 +20,7 @@ def trajectory_table(review: Review) -> Document:
     rows: list[list[Words]] = []
     for calls in _with_polls_together(review.trial.calls, apart=noted | flags.keys()):
         call = calls[0]
-        if review.context.is_slow_response(call):
+        if review.timeline.is_slow_response(call):
             rows.append(["", clock(call.requested_at), took(call.response), "model", response_line(call), ""])
         if len(calls) > 1:
             rows.append(_polls_row(calls))
@@ -73,9 +73,9 @@ def _flags(review: Review) -> dict[str, str]:
 
 def _remarks(review: Review, call: Call) -> list[str]:
     remarks = []
-    if review.context.is_long(call):
+    if review.timeline.is_long(call):
         remarks.append("long")
-    if follow_up := review.follow_ups.get(call.n):
+    if follow_up := review.case.follow_ups.get(call.n):
         remarks.append(follow_up.how if follow_up.step is call else f"followed up {follow_up.place}")
     if ended := outcome(call):
         remarks.append(ended)

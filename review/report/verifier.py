@@ -2,9 +2,9 @@
 
 from itertools import chain, repeat
 
-from parsers.harbor.pytest_output import tally
 from parsers.model import Duration, TestResult, Trial
-from review.evidence.verifier_tests import hang_of
+from parsers.testrun import tally
+from review.facts.verifier_progress import hang_of
 from review.report.document import Code, Document, Para, Strong, Table, Words, section
 from review.report.ending import ending_blocks, exception_in_full
 from review.review import Review
@@ -13,7 +13,6 @@ from review.text.times import took
 
 _MOST_TESTS = 500
 _TONES = {"passed": "PASS", "failed": "FAIL", "killed": "FAIL"}
-_PROGRESS_MARKS = {".": "passed", "F": "failed", "E": "failed"}
 
 
 def verifier_document(review: Review) -> Document:
@@ -33,8 +32,7 @@ def _test_rows(trial: Trial) -> list[list[Words]]:
         return _result_rows(verifier.tests)
     if not verifier.killed or not hang_of(trial).test:
         return []
-    finished = [_PROGRESS_MARKS.get(mark, "skipped") for mark in verifier.progress]
-    statuses = chain(finished, ["killed"], repeat("not run"))
+    statuses = chain(verifier.run.ended, ["killed"], repeat("not run"))
     return [
         _test_row(status, test.name) for status, test in zip(statuses, trial.task.tests[:_MOST_TESTS], strict=False)
     ]

@@ -17,4 +17,4 @@ _FILES = (
 )
 
 RULES = [import_module(f"{__name__}.{name}") for name in _FILES]
-"""Each has `ID`, `LOOKS_FOR` and `check(facts)`. Findings of one severity keep this order."""
+"""Each has `ID`, `LOOKS_FOR` and `check(case)`. Findings of one severity keep this order."""

@@ -2,8 +2,8 @@
 
 from parsers.files.text import one_line
 from parsers.model import Call, Child, ChildStatus, Duration
-from review.finding import Finding, Unchecked, by_cost
-from review.rules.facts import NO_TRANSCRIPT, Facts, Results
+from review.case import Case
+from review.finding import NO_TRANSCRIPT, Finding, Results, Unchecked, by_cost
 from review.text.english import capital, cited, counted, listed
 from review.text.times import took_in_words
 
@@ -11,11 +11,11 @@ ID = "child-failed"
 LOOKS_FOR = "failed subagents"
 
 
-def check(facts: Facts) -> Results:
-    if not facts.trial.session:
+def check(case: Case) -> Results:
+    if not case.trial.session:
         yield NO_TRANSCRIPT
         return
-    delegating = [call for call in facts.trial.calls if call.kind == "delegate"]
+    delegating = [call for call in case.trial.calls if call.kind == "delegate"]
     if unclear := [call.n for call in delegating if _children(call, "unknown")]:
         yield Unchecked(f"the files don't show how the subagent of {cited(unclear)} ended")
     for call in delegating:

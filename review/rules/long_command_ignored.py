@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 from parsers.model import Call
 from parsers.shell.waits import Wait, may_fill_half
-from review.evidence.activity import Activity
-from review.evidence.context import Context
-from review.evidence.time_remarks import BEFOREHAND
-from review.finding import Finding, Severity, Unchecked
-from review.rules.facts import NO_TRANSCRIPT, Facts, Results
+from review.case import Case
+from review.facts.activity import Activity
+from review.finding import NO_TRANSCRIPT, Finding, Results, Severity, Unchecked
+from review.prose.time_remarks import BEFOREHAND
 from review.text.english import capital, cited, listed
 from review.text.steps import what
 from review.text.times import length, took_in_words, total
@@ -35,15 +34,14 @@ class _Group(NamedTuple):
     parent: str
 
 
-def check(facts: Facts) -> Results:
-    context = facts.context
-    if not facts.trial.session:
+def check(case: Case) -> Results:
+    if not case.trial.session:
         yield NO_TRANSCRIPT
         return
-    if unclear := [call.n for call in facts.trial.calls if _may_be_long(call, context.long)]:
+    if unclear := [call.n for call in case.trial.calls if _may_be_long(call, case.timeline.long)]:
         yield Unchecked(f"the files don't show how long {cited(unclear)} ran")
-    for group, calls in _ignored(facts).items():
-        yield _finding(group.weight, calls, sorted(context.activity(calls[0]).files))
+    for group, calls in _ignored(case).items():
+        yield _finding(group.weight, calls, sorted(case.workspace.activity(calls[0]).files))
 
 
 def _may_be_long(call: Call, long: float) -> bool:
@@ -55,51 +53,48 @@ def _may_be_long(call: Call, long: float) -> bool:
     return not upper_bound or upper_bound >= long
 
 
-def _ignored(facts: Facts) -> dict[_Group, list[Call]]:
-    context = facts.context
-    ignored = {n for n, follow_up in facts.follow_ups.items() if follow_up is None}
+def _ignored(case: Case) -> dict[_Group, list[Call]]:
+    ignored = {n for n, follow_up in case.follow_ups.items() if follow_up is None}
     # After these, the agent never had its say in time.
-    ignored -= {call.n for call in facts.trial.calls if call.state == "open" or call.too_late}
-    last = max((context.position[n] for n in ignored), default=-1)
+    ignored -= {call.n for call in case.trial.calls if call.state == "open" or call.too_late}
+    last = max((case.timeline.position[n] for n in ignored), default=-1)
     groups: dict[_Group, list[Call]] = {}
     written: set[str] = set()
-    for call in facts.trial.calls[: last + 1]:
-        activity = context.activity(call)
+    for call in case.trial.calls[: last + 1]:
+        activity = case.workspace.activity(call)
         written.update(change.name for change in activity.changes if not change.is_output)
         if call.n in ignored:
-            group = _Group(_weigh(facts, activity, written), activity.what_ran, call.n.rpartition(".")[0])
+            group = _Group(_weigh(case, activity, written), activity.what_ran, call.n.rpartition(".")[0])
             groups.setdefault(group, []).append(call)
     return groups
 
 
-def _weigh(facts: Facts, activity: Activity, written: set[str]) -> _Weight:
-    context = facts.context
-    if context.trial.running and not context.could_react_to(activity.call):
+def _weigh(case: Case, activity: Activity, written: set[str]) -> _Weight:
+    if case.trial.running and not case.timeline.could_react_to(activity.call):
         return _Weight("info", "The trial is still running, so the agent may yet react.")
-    submitted = sorted(name for name in activity.files & written if context.is_submitted(name))
+    submitted = sorted(name for name in activity.files & written if case.workspace.is_submitted(name))
     wait = _wait(activity)
-    if submitted and context.scored_by_speed and not wait:
+    if submitted and case.instruction.scored_by_speed and not wait:
         return _Weight("high", f"That ran the submitted {submitted[0]}, on a task scored by speed.")
     if wait is Wait.SLEEP and not may_fill_half(activity.runs, activity.call.duration.seconds or 0):
         return _Weight("info", "Its sleep explains little of that, so the machine or the terminal may have stalled.")
     if wait:
         return _Weight("info", f"It is an expected wait: {wait}.")
-    if _ran_only_the_original(context, activity, written):
+    if _ran_only_the_original(case, activity, written):
         return _Weight("info", "It is an expected wait: it ran only the program that the agent was asked to speed up.")
-    if excuse := _excuse(facts, activity.call):
+    if excuse := _excuse(case, activity.call):
         return _Weight("info", excuse)
     return _Weight("medium")
 
 
-def _excuse(facts: Facts, call: Call) -> str:
-    context, verdict = facts.context, facts.verdict
-    if not context.could_react_to(call):
+def _excuse(case: Case, call: Call) -> str:
+    if not case.timeline.could_react_to(call):
         return "The run ended before the agent could react."
-    if verdict.exception == "AgentTimeoutError" and not context.could_react_to(call, _RESPONSES_TO_REACT):
+    if case.termination.timed_out and not case.timeline.could_react_to(call, _RESPONSES_TO_REACT):
         return "The time ran out soon after, so the agent may have been about to react."
     if BEFOREHAND.search(f"{call.text}\n{call.reasoning}"):
         return "It is an expected wait: the agent said beforehand that it would take time."
-    if verdict.actual == "PASS" and not context.scored_by_speed and call.limit and not call.failed:
+    if case.verdict.actual == "PASS" and not case.instruction.scored_by_speed and call.limit and not call.failed:
         return f"It is an expected wait: the agent allowed {length(call.limit)} for it, and the trial passed."
     last_line = call.output.end.rstrip().rpartition("\n")[2]
     if not call.process.timed_out and _GAVE_UP_WAITING.search(last_line):
@@ -113,10 +108,10 @@ def _wait(activity: Activity) -> Wait | None:
     return activity.wait
 
 
-def _ran_only_the_original(context: Context, activity: Activity, written: set[str]) -> bool:
-    if not context.scored_by_speed or not activity.files or activity.files & written:
+def _ran_only_the_original(case: Case, activity: Activity, written: set[str]) -> bool:
+    if not case.instruction.scored_by_speed or not activity.files or activity.files & written:
         return False
-    return all(context.is_named_by_task(name) for name in activity.files)
+    return all(case.instruction.names(name) for name in activity.files)
 
 
 def _finding(weight: _Weight, calls: list[Call], files: list[str]) -> Finding:

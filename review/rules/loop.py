@@ -8,11 +8,10 @@ import orjson
 from parsers.files.text import one_line
 from parsers.model import Call, Duration
 from parsers.shell.waits import Wait, expected_wait
-from review.evidence.checks import was_blocked
-from review.evidence.context import Context
-from review.finding import Finding, Severity, by_cost
+from review.case import Case
+from review.facts.checks import was_blocked
+from review.finding import NO_TRANSCRIPT, Finding, Results, Severity, by_cost
 from review.rules import child_failed
-from review.rules.facts import NO_TRANSCRIPT, Facts, Results
 from review.text.english import capital, cited
 from review.text.steps import what
 from review.text.times import took_in_words
@@ -37,15 +36,15 @@ class _Loop(NamedTuple):
         return [call for call in self.calls if was_blocked(call)]
 
 
-def check(facts: Facts) -> Results:
-    if not facts.trial.session:
+def check(case: Case) -> Results:
+    if not case.trial.session:
         yield NO_TRANSCRIPT
-    for session, parent in facts.context.sessions:
+    for session, parent in case.timeline.sessions:
         calls = [call for call in session.calls if call.state == "done"]
-        for runs in _interleaved(_runs(facts.context, calls)):
+        for runs in _interleaved(_runs(case, calls)):
             indexes = sorted(index for run in runs for index in run)
             loop = _Loop([calls[index] for index in indexes], max(len(run) for run in runs))
-            finding = _finding(facts.context, loop)
+            finding = _finding(case, loop)
             if parent:
                 # The child's failure is what the loop led to.
                 finding = finding._replace(title="a looping subagent", supersedes=(child_failed.ID,))
@@ -59,7 +58,7 @@ def _can_repeat(call: Call) -> bool:
     return not call.intent.typed or bool(call.output.size)
 
 
-def _runs(context: Context, calls: list[Call]) -> list[_Run]:
+def _runs(case: Case, calls: list[Call]) -> list[_Run]:
     """Each run of enough repeats, in order."""
     ended: list[_Run] = []
     open_runs: dict[bytes, _Run] = {}
@@ -74,7 +73,7 @@ def _runs(context: Context, calls: list[Call]) -> list[_Run]:
         if not can_repeat:
             continue
         run = open_runs.get(request, [])
-        if run and _continues(context, calls, is_new, run):
+        if run and _continues(case, calls, is_new, run):
             run.append(index)
             continue
         if len(run) >= _REPEATS:
@@ -84,7 +83,7 @@ def _runs(context: Context, calls: list[Call]) -> list[_Run]:
     return sorted(ended)
 
 
-def _continues(context: Context, calls: list[Call], is_new: list[bool], run: _Run) -> bool:
+def _continues(case: Case, calls: list[Call], is_new: list[bool], run: _Run) -> bool:
     """Whether the latest call in `is_new` adds to a run of its request. A guard's refusal does."""
     index = len(is_new) - 1
     between = range(run[-1] + 1, index)
@@ -93,13 +92,13 @@ def _continues(context: Context, calls: list[Call], is_new: list[bool], run: _Ru
     call = calls[index]
     if call.output.digest != calls[run[0]].output.digest and not was_blocked(call):
         return False
-    return not any(is_new[other] and _may_change(context, calls[other]) for other in between)
+    return not any(is_new[other] and _may_change(case, calls[other]) for other in between)
 
 
-def _may_change(context: Context, call: Call) -> bool:
+def _may_change(case: Case, call: Call) -> bool:
     if call.intent.sends_input or call.waits_for or call.kind in ("delegate", "other"):
         return True
-    activity = context.activity(call)
+    activity = case.workspace.activity(call)
     return bool(activity.changes or activity.runs)
 
 
@@ -117,7 +116,7 @@ def _interleaved(runs: list[_Run]) -> Iterator[list[_Run]]:
         yield together
 
 
-def _finding(context: Context, loop: _Loop) -> Finding:
+def _finding(case: Case, loop: _Loop) -> Finding:
     first, blocked, cost = loop.calls[0], loop.blocked, _cost(loop.calls)
     same = f"the same {first.tool} call" if loop.repeats == len(loop.calls) else "the same few calls"
     message = (
@@ -132,7 +131,7 @@ def _finding(context: Context, loop: _Loop) -> Finding:
         quote = one_line(blocked[0].output.start, 160)
     else:
         message += " No guard blocked it."
-        if _may_be_waiting(context, loop.calls):
+        if _may_be_waiting(case, loop.calls):
             message += " It may be a deliberate wait."
             severity = "info"
     return Finding(ID, severity, "a loop", message, tuple(loop.calls), cost=cost, quote=quote)
@@ -155,9 +154,9 @@ def _cost(calls: list[Call]) -> Duration:
     return Duration(end - start, "measured" if last.ended_at else "estimated")
 
 
-def _may_be_waiting(context: Context, calls: list[Call]) -> bool:
+def _may_be_waiting(case: Case, calls: list[Call]) -> bool:
     first = calls[0]
     if first.intent.manages or (first.kind == "shell" and not first.command.strip()):
         return True
-    commands = [command for call in calls[:4] for command in context.activity(call).runs]
+    commands = [command for call in calls[:4] for command in case.workspace.activity(call).runs]
     return any(expected_wait(command) is Wait.SLEEP for command in commands)

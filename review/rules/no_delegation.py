@@ -4,9 +4,9 @@ import re
 from typing import NamedTuple
 
 from parsers.model import Call, Session
-from review.evidence.claims import quoted, sentences
-from review.finding import Finding, Severity, Unchecked
-from review.rules.facts import NO_TRANSCRIPT, STILL_RUNNING, Facts, Results
+from review.case import Case
+from review.finding import NO_TRANSCRIPT, STILL_RUNNING, Finding, Results, Severity, Unchecked, not_over
+from review.prose.claims import quoted, sentences
 from review.text.english import counted
 
 ID = "no-delegation"
@@ -33,20 +33,20 @@ class _Order(NamedTuple):
     comes_first: bool
 
 
-def check(facts: Facts) -> Results:
-    session = facts.trial.session
+def check(case: Case) -> Results:
+    session = case.trial.session
     if not session:
         yield NO_TRANSCRIPT
         return
-    if not facts.context.prompt:
+    if not session.prompt:
         yield Unchecked("the transcript has no prompt")
         return
-    order = _order_in(facts.context.prompt)
+    order = _order_in(session.prompt)
     if order is None:
         return
     delegating = [call for call in session.calls if call.kind == "delegate"]
     if not delegating:
-        yield _never_delegated(facts, session, order)
+        yield _never_delegated(case, session, order)
     elif order.comes_first:
         yield from _wrong_start(_first_act(session), delegating[0], order)
 
@@ -71,10 +71,10 @@ def _order_in(prompt: str) -> _Order | None:
     return _Order(orders[0], comes_first=False) if orders else None
 
 
-def _never_delegated(facts: Facts, session: Session, order: _Order) -> Finding | Unchecked:
+def _never_delegated(case: Case, session: Session, order: _Order) -> Finding | Unchecked:
     calls = session.calls
     already_too_late = order.comes_first and bool(calls)
-    if facts.not_over and not already_too_late:
+    if not_over(case.trial) and not already_too_late:
         return STILL_RUNNING
     ordered = "a subagent call first" if order.comes_first else "a subagent call"
     made = f"none of the agent's {counted(len(calls), 'call')} delegates" if calls else "the agent made no call"
@@ -82,7 +82,7 @@ def _never_delegated(facts: Facts, session: Session, order: _Order) -> Finding |
     had_its_chance = bool(calls) or (order.comes_first and session.ending.kind == "answer")
     severity: Severity = "medium" if had_its_chance else "info"
     message = f"The prompt orders {ordered}, and {made}."
-    return Finding(ID, severity, "no delegation", message, files=facts.transcript, quote=quoted(order.text))
+    return Finding(ID, severity, "no delegation", message, files=case.trial.transcript_names, quote=quoted(order.text))
 
 
 def _wrong_start(first: Call, first_delegating: Call, order: _Order) -> Results:

@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from review.finding import Finding, Unchecked
+from review.case import Case
+from review.finding import NO_TRANSCRIPT, Finding, Results, Unchecked
 from review.patterns import Part
-from review.rules.facts import NO_TRANSCRIPT, Facts, Results
 from review.search.matching import MOST_RUNAWAYS, Match, Query, RanAway, matches_in
 from review.store.entries import OwnRule
 from review.text.english import cited, listed
@@ -32,28 +32,28 @@ class FromSettings:
         self.LOOKS_FOR = rule.title
         self._rule = rule
 
-    def check(self, facts: Facts) -> Results:
-        rule, trial = self._rule, facts.trial
+    def check(self, case: Case) -> Results:
+        rule, trial = self._rule, case.trial
         try:
-            matches = self._matches(facts)
+            matches = self._matches(case)
         except RanAway:
             yield Unchecked("its pattern takes too long", f"{rule.id} was not checked: its pattern takes too long")
             return
         if len(matches) >= rule.at_least:
-            yield self._finding(matches, facts)
+            yield self._finding(matches, case)
         elif rule.part == "verifier" and not (trial.verifier.output.strip() or trial.verifier.tests):
             yield Unchecked("the verifier left no output")
         elif rule.part not in ("verifier", "log") and trial.session is None:
             yield NO_TRANSCRIPT
 
-    def _matches(self, facts: Facts) -> list[Match]:
+    def _matches(self, case: Case) -> list[Match]:
         """One for each call, message or line of a file."""
         query = Query(self._rule.matches, self._rule.part, self._rule.tool)
         if _runaways[query] >= MOST_RUNAWAYS:
             raise RanAway
         matches: list[Match] = []
         try:
-            for match in matches_in(facts.trial, query):
+            for match in matches_in(case.trial, query):
                 if match.file or not matches or match.step != matches[-1].step:
                     matches.append(match)
         except RanAway:
@@ -61,12 +61,12 @@ class FromSettings:
             raise
         return matches
 
-    def _finding(self, matches: list[Match], facts: Facts) -> Finding:
+    def _finding(self, matches: list[Match], case: Case) -> Finding:
         rule = self._rule
         calls = tuple(match.call for match in matches if match.call)[:_MOST_CITED]
         files = [match.file for match in matches if match.file]
         if any(not (match.call or match.file) for match in matches):
-            files += facts.transcript
+            files += case.trial.transcript_names
         parts = list(dict.fromkeys(match.part for match in matches))
         times = {1: "once", 2: "twice"}.get(len(matches), f"{len(matches):,} times")
         message = f"Its pattern matches {times}, in {listed([_PLACES[part] for part in parts])}"

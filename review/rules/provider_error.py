@@ -1,52 +1,40 @@
 """The run ended on the model provider's error."""
 
 from parsers.files.text import one_line
-from parsers.model import Call, Session
-from review.evidence.harbor_exceptions import cause_of, lost_its_sandbox
-from review.finding import Finding, Severity
-from review.rules.facts import NO_TRANSCRIPT, STILL_RUNNING, Facts, Results
+from review.case import Case
+from review.facts.termination import ProviderError
+from review.finding import NO_TRANSCRIPT, STILL_RUNNING, Finding, Results, Severity
 from review.text.english import counted
 
 ID = "provider-error"
 LOOKS_FOR = "a fatal provider error"
-_TITLE = "a provider error"
 
 
-def check(facts: Facts) -> Results:
-    session, result = facts.trial.session, facts.trial.result
-    if facts.trial.running:
+def check(case: Case) -> Results:
+    session = case.trial.session
+    if case.trial.running:
         yield STILL_RUNNING
-    elif session and session.ending.kind == "error":
-        yield _finding(
-            facts, _last_response(session, facts.verdict.exception), tuple(session.calls[-1:]), facts.transcript
-        )
-    elif result and cause_of(result.exception) == "provider" and not lost_its_sandbox(result):
-        message = f"The trial ended in {result.exception}: {one_line(result.exception_message, 200) or 'no message'}"
-        yield _finding(facts, message, (), (result.exception_source,))
-    elif facts.trial.exit.by_provider:
-        printed = facts.trial.exit
-        files = (printed.error_source,) if printed.error_source else facts.transcript
-        yield _finding(facts, f"The run ended on the provider's error: {one_line(printed.error, 200)}", (), files)
+    elif error := case.termination.provider_error:
+        severity: Severity = "medium" if case.verdict.actual == "PASS" else "high"
+        calls = tuple(session.calls[-1:]) if session and error.seen_in == "transcript" else ()
+        message = f"{_opening(case, error)}: {one_line(error.message, 200) or 'no message'}"
+        yield Finding(ID, severity, "a provider error", message, calls, error.files, shows="provider-error")
     elif not session:
         yield NO_TRANSCRIPT
 
 
-def _last_response(session: Session, exception: str) -> str:
-    when, errors = "before any call", 0
-    for step in reversed(session.steps):
-        if isinstance(step, Call):
-            when = f"after call {step.n}"
-            break
-        if step.label == "error":
-            errors += 1
-    if errors > 1:
-        when += f" and {counted(errors - 1, 'failed retry', 'failed retries')}"
+def _opening(case: Case, error: ProviderError) -> str:
+    termination, session = case.termination, case.trial.session
+    if error.seen_in == "result":
+        return f"The trial ended in {error.name}"
     opening = "The run ended on the provider's error"
-    if exception == "AgentTimeoutError":
+    if termination.timed_out:
         opening = "The last response before the time ran out was the provider's error"
-    return f"{opening}, {when}: {one_line(session.ending.text, 200) or 'no message'}"
-
-
-def _finding(facts: Facts, message: str, calls: tuple[Call, ...], files: tuple[str, ...]) -> Finding:
-    severity: Severity = "medium" if facts.verdict.actual == "PASS" else "high"
-    return Finding(ID, severity, _TITLE, message, calls, files, shows="provider-error")
+    elif not error.is_fatal:
+        opening = f"The last response before the {termination.exception} was the provider's error"
+    if error.seen_in == "output" or session is None:
+        return opening
+    when = f"after call {session.calls[-1].n}" if session.calls else "before any call"
+    if (retries := termination.failed_responses - 1) > 0:
+        when += f" and {counted(retries, 'failed retry', 'failed retries')}"
+    return f"{opening}, {when}"

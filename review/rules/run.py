@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol, cast
 
-from review.finding import SEVERITIES, Finding, Unchecked
+from review.case import Case
+from review.finding import SEVERITIES, Finding, Results, Unchecked
 from review.rules import RULES
-from review.rules.facts import Facts, Results
 from review.store.entries import OwnRule
 
 
@@ -13,7 +13,7 @@ class Rule(Protocol):
     ID: str
     LOOKS_FOR: str
 
-    def check(self, facts: Facts) -> Results: ...
+    def check(self, case: Case) -> Results: ...
 
 
 class Ruled(NamedTuple):
@@ -35,11 +35,11 @@ def all_rules(own: Sequence[OwnRule]) -> list[Rule]:
     return [*rules, *map(FromSettings, own)]
 
 
-def run_rules(facts: Facts, own: Sequence[OwnRule] = ()) -> Ruled:
+def run_rules(case: Case, own: Sequence[OwnRule] = ()) -> Ruled:
     ruled = Ruled([], {}, set(), [])
     for rule in all_rules(own):
         try:
-            results = list(rule.check(facts))
+            results = list(rule.check(case))
         except MemoryError:
             raise
         except Exception as error:

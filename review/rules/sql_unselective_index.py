@@ -1,29 +1,22 @@
 """The submitted query's plan has a join loop that revisits the same rows for every outer row."""
 
-from typing import TYPE_CHECKING
-
-from review.finding import Finding, NotApplicable, Severity, Unchecked
-from review.rules.facts import Facts, Results
-from review.sql import SqlAnalysis
+from review.case import Case
+from review.finding import Finding, NotApplicable, Results, Severity, Unchecked
+from review.sql import Plan, SqlAnalysis
 from review.verdict.verdict import Verdict
-
-if TYPE_CHECKING:
-    from review.sql import Plan
 
 ID = "sql-unselective-index"
 LOOKS_FOR = "bad join plans"
 
 
-def check(facts: Facts) -> Results:
-    sql = facts.sql
-    if facts.context.submission is None:
+def check(case: Case) -> Results:
+    sql = case.sql
+    if sql is None:
         yield NotApplicable()
-    elif sql is None:
-        yield Unchecked("the SQL is still being analysed")
     elif sql.plan is None or sql.error:
         yield Unchecked(f"the SQL has no plan to read: {_why_no_plan(sql)}")
     elif sql.hazards:
-        yield _finding(sql, sql.plan, facts.verdict)
+        yield _finding(sql, sql.plan, case.verdict)
 
 
 def _why_no_plan(sql: SqlAnalysis) -> str:
@@ -34,7 +27,7 @@ def _why_no_plan(sql: SqlAnalysis) -> str:
     return "there is no schema for SQLite"
 
 
-def _finding(sql: SqlAnalysis, plan: "Plan", verdict: Verdict) -> Finding:
+def _finding(sql: SqlAnalysis, plan: Plan, verdict: Verdict) -> Finding:
     loops = " ".join(hazard.message for hazard in sql.hazards[:3])
     source = f"the agent's own plan, in {plan.origin}" if sql.seen_plan else f"a plan made from {plan.origin}"
     version = f"SQLite {plan.version}" if plan.version else "an SQLite version that the transcript doesn't show"

@@ -8,11 +8,9 @@ from parsers.files.text import one_line
 from parsers.model import Call, Duration, Session
 from parsers.shell.programs import files_named, is_quick
 from parsers.shell.script import Command
-from review.evidence.activity import Activity
-from review.evidence.ending import awaited_to_the_end, silence_in_a_whole_transcript
-from review.evidence.idle import unrecorded_end
-from review.finding import Finding, Severity, Unchecked, by_cost
-from review.rules.facts import NO_TRANSCRIPT, STILL_RUNNING, Facts, Results
+from review.case import Case
+from review.facts.activity import Activity
+from review.finding import NO_TRANSCRIPT, STILL_RUNNING, Finding, Results, Severity, Unchecked, by_cost
 from review.text.english import capital, cited
 from review.text.steps import what
 from review.text.times import length, took_in_words
@@ -31,70 +29,70 @@ _JOB_ENDED = re.compile(r"^\[\d+\][+-]? +(?:Done|Exit \d+|Killed|Terminated)\b",
 _WORD = re.compile(r"[\w.+-]+")
 
 
-def check(facts: Facts) -> Results:
-    if facts.trial.running:
+def check(case: Case) -> Results:
+    if case.trial.running:
         yield STILL_RUNNING
         return
-    if not facts.trial.session:
+    if not case.trial.session:
         yield NO_TRANSCRIPT
         return
-    for session, parent in facts.context.sessions:
+    for session, parent in case.timeline.sessions:
         if calls := [call for call in session.calls if _lacks_its_result(call)]:
-            yield _without_result(facts, session, parent, calls)
-    gap = unrecorded_end(facts.trial)
-    if call := awaited_to_the_end(facts.context, facts.trial.session):
-        yield _still_running(facts, call)
-    elif _may_hide_a_call(facts, gap):
+            yield _without_result(case, session, parent, calls)
+    gap = case.termination.unrecorded_seconds
+    if call := case.termination.awaited_command:
+        yield _still_running(case, call)
+    elif _may_hide_a_call(case, gap):
         yield Unchecked(f"the transcript ends {length(gap)} before the agent was stopped, and may lack its last call")
-    yield from reversed(list(_forgotten_jobs(facts)))
+    yield from reversed(list(_forgotten_jobs(case)))
 
 
 def _lacks_its_result(call: Call) -> bool:
     """A poll that was cut off is told with its command, and so is not one of these."""
-    return call.state == "open" and not (call.waits_for or call.abandoned or call.too_late)
+    return call.state == "open" and call.counts and not call.waits_for
 
 
-def _may_hide_a_call(facts: Facts, gap: float) -> bool:
-    return gap >= facts.context.long and not silence_in_a_whole_transcript(facts.trial).seconds
+def _may_hide_a_call(case: Case, gap: float) -> bool:
+    return gap >= case.timeline.long and not case.termination.sure_silence.seconds
 
 
-def _still_running(facts: Facts, call: Call) -> Finding:
+def _still_running(case: Case, call: Call) -> Finding:
     message = f"Call {call.n} had not returned when it was last seen: {one_line(what(call), 80)}."
     if (call.duration.known or 0) >= 1:
         message += f" That was after {took_in_words(call.duration)}."
-    polls = facts.context.polls.get(call.n, [])
+    polls = case.timeline.polls.get(call.n, [])
     if polls:
         doing = "trying to stop" if polls[-1].interrupts else "waiting for"
         message += f" The agent was still {doing} it in call {polls[-1].n}."
     if call.intent.typed and (interrupts := [poll.n for poll in polls if poll.interrupts]):
         message += f" No prompt followed the interrupt in call {interrupts[0]}: {_IGNORED_OR_FROZEN}."
-    if excuse := _why_it_is_no_fault(facts, call):
+    if excuse := _why_it_is_no_fault(case, call):
         return Finding(ID, "info", _NOT_SEEN_TO_END, f"{message} {excuse}", (call,), cost=call.duration)
-    severity = by_cost(call.duration.known) if facts.context.is_long(call) else "info"
+    severity = by_cost(call.duration.known) if case.timeline.is_long(call) else "info"
     return Finding(ID, severity, _NEVER_RETURNED, message, (call,), cost=call.duration)
 
 
-def _why_it_is_no_fault(facts: Facts, call: Call) -> str:
-    result, session = facts.trial.result, facts.trial.session
+def _why_it_is_no_fault(case: Case, call: Call) -> str:
+    result, session = case.trial.result, case.trial.session
     if session and session.ending.kind == "answer":
         return "The agent finished without it."
     if result and not result.exception:
         return "No timeout is recorded, so the run ended for some other reason."
-    if result and result.exception != "AgentTimeoutError":
+    if result and not case.termination.timed_out:
         return f"The trial ended in {result.exception}, and not at the agent's time limit."
-    if {command.program for command in facts.context.activity(call).runs} == {"sleep"}:
+    if {command.program for command in case.workspace.activity(call).runs} == {"sleep"}:
         return "It is a deliberate pause."
     return ""
 
 
-def _without_result(facts: Facts, session: Session, parent: Call | None, calls: list[Call]) -> Finding:
+def _without_result(case: Case, session: Session, parent: Call | None, calls: list[Call]) -> Finding:
     last = max(reversed(calls), key=lambda call: call.duration.known or 0)
     have = "has" if len(calls) == 1 else "have"
     message = f"{capital(cited([call.n for call in calls]))} {have} no result: {one_line(what(last), 80)}."
     severity: Severity = "info"
     cost = Duration()
     if _ended_the_session(last, session):
-        cost = _time_until_stopped(facts, parent, last)
+        cost = _time_until_stopped(case, parent, last)
         severity = by_cost(cost.known)
         message += _how_it_was_stopped(session, parent, cost)
     else:
@@ -111,10 +109,10 @@ def _ended_the_session(call: Call, session: Session) -> bool:
     return session.ending.kind == "cut-off" and any(each is call for each in last_batch)
 
 
-def _time_until_stopped(facts: Facts, parent: Call | None, call: Call) -> Duration:
+def _time_until_stopped(case: Case, parent: Call | None, call: Call) -> Duration:
     if call.duration.seconds is not None:
         return call.duration
-    result, stopped_at = facts.trial.result, None
+    result, stopped_at = case.trial.result, None
     if parent:
         stopped_at = parent.ended_at
     elif result and result.agent_spans:
@@ -170,23 +168,23 @@ class _Later:
         self.ran_something = self.ran_something or bool(activity.runs)
 
 
-def _forgotten_jobs(facts: Facts) -> Iterator[Finding]:
+def _forgotten_jobs(case: Case) -> Iterator[Finding]:
     """From the last call back."""
-    calls = list(dropwhile(lambda call: not _may_leave_a_job(call), facts.trial.calls))
+    calls = list(dropwhile(lambda call: not _may_leave_a_job(call), case.trial.calls))
     later = _Later()
     for call in reversed(calls):
-        activity = facts.context.activity(call)
-        is_unwatched = _may_leave_a_job(call) and call.n not in facts.context.polls
-        if is_unwatched and later.forgets(activity) and facts.context.could_react_to(call):
-            yield _forgotten_job(facts, call, may_be_used=call.kind == "shell" and later.ran_something)
+        activity = case.workspace.activity(call)
+        is_unwatched = _may_leave_a_job(call) and call.n not in case.timeline.polls
+        if is_unwatched and later.forgets(activity) and case.timeline.could_react_to(call):
+            yield _forgotten_job(case, call, may_be_used=call.kind == "shell" and later.ran_something)
         later.add(activity)
 
 
-def _forgotten_job(facts: Facts, call: Call, may_be_used: bool) -> Finding:
+def _forgotten_job(case: Case, call: Call, may_be_used: bool) -> Finding:
     message = f"Call {call.n} started a background job that no later call is seen to check: {one_line(what(call), 80)}."
     if may_be_used:
         message += " Later commands may have used it without naming it."
-    severity: Severity = "info" if may_be_used or facts.verdict.actual == "PASS" else "medium"
+    severity: Severity = "info" if may_be_used or case.verdict.actual == "PASS" else "medium"
     return Finding(ID, severity, "a forgotten background job", message, (call,))
 
 

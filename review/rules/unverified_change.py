@@ -5,13 +5,13 @@ from typing import NamedTuple
 from parsers.model import Call, Session
 from parsers.shell.changes import Change
 from parsers.shell.waits import Wait
-from review.evidence.checks import hides_calls, is_code
-from review.evidence.claims import ADMITS_TROUBLE, CLAIMS_SUCCESS, claims
-from review.evidence.comparisons import compares
-from review.evidence.context import Context
-from review.evidence.final_version import runs_of_the_same_text
-from review.finding import Finding, Severity, Unchecked
-from review.rules.facts import Facts, Results
+from review.case import Case
+from review.facts.checks import is_code
+from review.facts.comparisons import compares
+from review.facts.final_version import runs_of_the_same_text
+from review.facts.timeline import closing_words
+from review.finding import Finding, Results, Severity, Unchecked, not_over
+from review.prose.claims import ADMITS_TROUBLE, CLAIMS_SUCCESS, claims
 from review.text.english import speaker
 
 ID = "unverified-change"
@@ -29,74 +29,74 @@ class _Claim(NamedTuple):
     change: Change
 
 
-def check(facts: Facts) -> Results:
-    if facts.not_over:
-        yield facts.not_over
+def check(case: Case) -> Results:
+    if why := not_over(case.trial):
+        yield why
         return
     judged = set()
-    for session, parent in facts.context.sessions:
-        claim = _claim_of(facts.context, session, parent)
+    for session, parent in case.timeline.sessions:
+        claim = _claim_of(case, session, parent)
         if claim and claim.changed_in.n not in judged:
             judged.add(claim.changed_in.n)
-            yield from _judge(facts, claim)
+            yield from _judge(case, claim)
 
 
-def _claim_of(context: Context, session: Session, parent: Call | None) -> _Claim | None:
+def _claim_of(case: Case, session: Session, parent: Call | None) -> _Claim | None:
     if session.ending.kind != "answer":
         return None
-    words = context.closing_words(session)
+    words = closing_words(session)
     said = claims(CLAIMS_SUCCESS, words)
     if not said or ADMITS_TROUBLE.search(words):
         return None
-    last_edit = context.last_edit(session)
+    last_edit = case.workspace.last_edit(session)
     return _Claim(said[0], parent, *last_edit) if last_edit else None
 
 
-def _judge(facts: Facts, claim: _Claim) -> Results:
-    last_check = _last_check(facts.context, claim)
+def _judge(case: Case, claim: _Claim) -> Results:
+    last_check = _last_check(case, claim)
     if last_check:
         is_the_claimers = claim.parent is None or last_check.n.startswith(f"{claim.parent.n}.")
-        if is_the_claimers and _failed(facts.context, last_check, claim.change):
-            yield _after_a_failed_check(facts, claim, last_check)
-    elif hides_calls(facts.context):
+        if is_the_claimers and _failed(case, last_check, claim.change):
+            yield _after_a_failed_check(case, claim, last_check)
+    elif case.timeline.hides_calls:
         yield Unchecked("a subagent's calls are not in the files, and may have checked the work")
-    elif not runs_of_the_same_text(facts.context, claim.changed_in, claim.change):
-        yield _without_a_check(facts, claim)
+    elif not runs_of_the_same_text(case.workspace, claim.changed_in, claim.change):
+        yield _without_a_check(case, claim)
 
 
-def _last_check(context: Context, claim: _Claim) -> Call | None:
+def _last_check(case: Case, claim: _Claim) -> Call | None:
     """A check by anyone counts, so a child's change is verified by its parent's run."""
-    for call in reversed(list(context.after(claim.changed_in))):
-        if _checks(context, call, claim.change):
+    for call in reversed(list(case.timeline.after(claim.changed_in))):
+        if _checks(case, call, claim.change):
             return call
-    if context.activity(claim.changed_in).runs_after(claim.change):
+    if case.workspace.activity(claim.changed_in).runs_after(claim.change):
         return claim.changed_in
     return None
 
 
-def _after_a_failed_check(facts: Facts, claim: _Claim, check: Call) -> Finding:
+def _after_a_failed_check(case: Case, claim: _Claim, check: Call) -> Finding:
     message = f"{speaker(claim.parent)} claims success, but the last check, call {check.n}, failed"
     if check.exit_code:
         message += f" with exit code {check.exit_code}"
     title = "success claimed after a failed check"
-    return Finding(ID, _severity(facts, claim), title, f"{message}.", (check,), quote=claim.quote)
+    return Finding(ID, _severity(case, claim), title, f"{message}.", (check,), quote=claim.quote)
 
 
-def _without_a_check(facts: Facts, claim: _Claim) -> Finding:
+def _without_a_check(case: Case, claim: _Claim) -> Finding:
     message = (
         f"{speaker(claim.parent)} claims success, but nothing ran after the last change, to {claim.change.name} in"
         f" call {claim.changed_in.n}."
     )
-    severity = _severity(facts, claim)
-    if doubt := _doubt(facts.context, claim):
+    severity = _severity(case, claim)
+    if doubt := _doubt(case, claim):
         severity = "info"
         message += f" {doubt}"
     return Finding(ID, severity, "an unverified change", message, (claim.changed_in,), quote=claim.quote)
 
 
-def _doubt(context: Context, claim: _Claim) -> str:
-    for call in context.after(claim.changed_in):
-        if context.activity(call).is_opaque:
+def _doubt(case: Case, claim: _Claim) -> str:
+    for call in case.timeline.after(claim.changed_in):
+        if case.workspace.activity(call).is_opaque:
             return f"The {call.tool} tool (call {call.n}) may have run a check."
     if not claim.change.certain:
         return "The transcript doesn't show that this change took effect."
@@ -105,15 +105,15 @@ def _doubt(context: Context, claim: _Claim) -> str:
     return ""
 
 
-def _severity(facts: Facts, claim: _Claim) -> Severity:
-    verdict = facts.verdict
+def _severity(case: Case, claim: _Claim) -> Severity:
+    verdict = case.verdict
     if verdict.actual == "PASS" or claim.parent:
         return "info"
     return "high" if verdict.actual == "FAIL" and not verdict.too_slow else "medium"
 
 
-def _checks(context: Context, call: Call, change: Change) -> bool:
-    activity = context.activity(call)
+def _checks(case: Case, call: Call, change: Change) -> bool:
+    activity = case.workspace.activity(call)
     if not activity.acted:
         return False
     if activity.runs or activity.script.broken or activity.loads(change.name) or compares(activity):
@@ -121,9 +121,9 @@ def _checks(context: Context, call: Call, change: Change) -> bool:
     return change.name in call.command + call.path and not is_code(change.name)
 
 
-def _failed(context: Context, call: Call, change: Change) -> bool:
+def _failed(case: Case, call: Call, change: Change) -> bool:
     """The exit code is its last command's. A search that finds nothing is no failed check, nor is other work."""
-    activity = context.activity(call)
+    activity = case.workspace.activity(call)
     commands = activity.script.commands
     if not call.failed or not commands or not activity.finished:
         return False

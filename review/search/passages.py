@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from parsers.harbor.logs import logs_of
-from parsers.harbor.verifier import TEST_OUTPUT
+from parsers.logs import logs_of
 from parsers.model import Call, Message, MessageKind, Session, Step, Trial
 from review.patterns import Part
 
@@ -38,9 +37,9 @@ def passages_of(trial: Trial, part: Part | None = None) -> Iterator[Passage]:
     if part in (None, "verifier"):
         traces = "\n".join(test.trace or test.assertion for test in trial.verifier.tests)
         if trial.verifier.output.strip():
-            yield Passage("verifier", trial.verifier.output, file=TEST_OUTPUT)
+            yield Passage("verifier", trial.verifier.output, file=trial.files.test_output)
         elif traces.strip():
-            yield Passage("verifier", traces, file="verifier/ctrf.json")
+            yield Passage("verifier", traces, file=trial.verifier.run.file)
     if part in (None, "log"):
         yield from _in_logs(trial)
 
@@ -115,5 +114,6 @@ def _in_logs(trial: Trial) -> Iterator[Passage]:
     for name, text in logs_of(trial):
         names.append(name)
         yield Passage("log", text, file=name)
-    if trial.result and trial.result.exception and "exception.txt" not in names:
-        yield Passage("log", f"{trial.result.exception}: {trial.result.exception_message}", file="result.json")
+    if trial.result and trial.result.exception and trial.files.traceback not in names:
+        result = trial.result
+        yield Passage("log", f"{result.exception}: {result.exception_message}", file=result.exception_source)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from parsers.files.json_values import Json
-from parsers.harbor.config import is_hidden
+from parsers.layouts.config import is_hidden
 from review.secrets.looks import has_a_random_run, is_generated
 from review.secrets.names import Hint, hint_of, is_secret_under, words_of
 from review.secrets.patterns import secrets_in

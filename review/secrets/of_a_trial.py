@@ -1,14 +1,11 @@
 """The secrets that a trial holds, in any of its parts."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
-from parsers.files.folders import files_under, tail_of
-from parsers.files.json_values import obj, read_json
-from parsers.files.text import InputError
-from parsers.harbor.record import read_record
+from parsers.files.folders import tail_of
+from parsers.layouts import layout_of
 from parsers.model import Trial
 from review.search.passages import passages_of
 from review.secrets.configs import secrets_of_config
@@ -30,15 +27,14 @@ def secrets_of(trial: Trial | None, only_keys: bool = False) -> Secrets:
 
 def learn_from(trial: Trial, secrets: Secrets, only_keys: bool = False) -> None:
     """With `only_keys` it is several times quicker, and misses passwords that don't look generated."""
-    for text in chain(dict.fromkeys(_short_texts(trial)), (passage.text for passage in passages_of(trial))):
+    configs, files = layout_of(trial.folder).more_secrets(trial.folder) if trial.folder else ([], [])
+    for text in chain(dict.fromkeys(_short_texts(trial, files)), (passage.text for passage in passages_of(trial))):
         secrets.learn(_around_generated_words(text) if only_keys else text)
     for call in trial.calls:
         named = [(hint_of(name), value) for name, value in call.args.items() if isinstance(value, str)]
         secrets.add(value for hint, value in named if is_secret_under(hint, value))
-    if trial.folder:
-        secrets.add(secrets_of_config(read_record(trial.folder).config))
-        with suppress(InputError):
-            secrets.add(secrets_of_config(obj(read_json(trial.folder.parent / "config.json"))))
+    for config in (trial.raw_config, *configs):
+        secrets.add(secrets_of_config(dict(config)))
 
 
 def _around_generated_words(text: str) -> str:
@@ -47,13 +43,12 @@ def _around_generated_words(text: str) -> str:
     return "\n".join(text[max(start - _REACH, 0) : end + 3] for start, end in spans)
 
 
-def _short_texts(trial: Trial) -> Iterator[str]:
+def _short_texts(trial: Trial, files: list[Path]) -> Iterator[str]:
     """Those that a search leaves out."""
     yield from (trial.task.instruction, trial.exit.error, *(child.error for child in trial.children))
     yield from (f"{test.assertion}\n{test.trace}" for test in trial.verifier.tests)
     if trial.result:
         yield trial.result.exception_message
     if trial.folder:
-        commands = [Path(each.path) for each in files_under(trial.folder / "agent", 1) if each.name == "command.txt"]
-        for path in [*commands, *trial.artifacts][:_MOST_FILES]:
+        for path in [*files, *trial.artifacts][:_MOST_FILES]:
             yield tail_of(trial.folder, path, _END_OF_A_FILE, [])

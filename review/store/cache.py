@@ -2,14 +2,16 @@
 
 import hashlib
 import json
+import os
 from contextlib import suppress
 from typing import Any
 
 import orjson
 import platformdirs
 
+from parsers.files.folders import FileStates, states_of
 from parsers.files.text import InputError
-from review.store.files import PRIVATE, FileStates, states_of, write_whole
+from review.store.files import PRIVATE, write_whole
 from review.store.settings import APP
 
 
@@ -23,6 +25,9 @@ class Cache:
         with suppress(OSError):  # Closing the folder also closes what is in it already.
             self._folder.mkdir(parents=True, exist_ok=True)
             self._folder.chmod(0o700)
+
+    def has(self, name: str) -> bool:
+        return os.path.exists(f"{self._folder}/{digest_of(name)}")
 
     def get(self, name: str, inputs: object) -> Any:
         """What was put under this name, if its inputs and the files that it depends on are the same."""

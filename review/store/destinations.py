@@ -7,13 +7,14 @@ from pathlib import Path
 
 from parsers.files.folders import files_under
 from parsers.files.opening import start_of
-from parsers.files.text import InputError
+from parsers.files.text import InputError, decode
 from parsers.formats.sniff import has_usual_name, sniff
-from parsers.harbor.job import JOB_FILES
+from parsers.layouts import job_file_names, job_folder_of, job_log_names
+from parsers.layouts.tasks import is_of_a_task
 from review.store.files import refuse_inside_trial, spellings_of
 from review.store.settings import Settings, default_settings_file
 
-_STARTS_OF_DATA = (b"{", b"SQLite format 3")
+_STARTS_OF_DATA = ("{", "SQLite format 3")
 
 
 def refuse_what_is_read(path: Path, settings: Settings, trials: Sequence[Path]) -> None:
@@ -32,7 +33,7 @@ def refuse_what_is_read(path: Path, settings: Settings, trials: Sequence[Path]) 
 
 def _what_is_at(path: Path, given: list[Path | None]) -> str:
     """Nothing where it is a place for a report."""
-    if path.name in (*JOB_FILES, "job.log"):
+    if path.name in (*job_file_names(), *job_log_names()):
         return "one of a job's own files"
     if not os.path.isfile(path):
         return ""
@@ -40,10 +41,10 @@ def _what_is_at(path: Path, given: list[Path | None]) -> str:
         return "one of the files that are read"
     if has_usual_name(path) or sniff(path):
         return "a transcript"
-    if _is_of_a_task(path):
+    if is_of_a_task(path):
         return "one of a task's files"
     with suppress(OSError):
-        if start_of(path).removeprefix(b"\xef\xbb\xbf").lstrip().startswith(_STARTS_OF_DATA):
+        if decode(start_of(path)).lstrip().startswith(_STARTS_OF_DATA):
             return "data, not a report"
     return ""
 
@@ -51,12 +52,5 @@ def _what_is_at(path: Path, given: list[Path | None]) -> str:
 def _links_in(trials: Sequence[Path]) -> list[Path]:
     """In a download cache, a trial's files are elsewhere."""
     entries = [entry for trial in trials for entry in files_under(trial)]
-    logs = [folder / "job.log" for folder in {trial.parent for trial in trials}]
+    logs = [folder / name for folder in set(map(job_folder_of, trials)) for name in job_log_names()]
     return [*(Path(entry.path) for entry in entries if entry.is_symlink()), *logs]
-
-
-def _is_of_a_task(path: Path) -> bool:
-    if path.name in ("task.toml", "instruction.md"):
-        return True
-    in_a_part = [each for each in path.parents if each.name in ("tests", "environment", "solution", "steps")]
-    return any(os.path.exists(each.parent / name) for each in in_a_part for name in ("task.toml", "instruction.md"))

@@ -4,15 +4,12 @@ import hashlib
 import os
 import re
 import stat
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from parsers.discover import TRIAL_FOLDERS, is_trial
 from parsers.files.text import InputError
+from parsers.layouts import LAYOUTS, is_trial
 from parsers.model import Trial
-
-FileStates = list[list[object]]
 
 PRIVATE = 0o600
 
@@ -22,18 +19,6 @@ def file_stem(key: str) -> str:
     if re.fullmatch(r"[A-Za-z0-9][\w-]{0,99}", key, re.A):
         return key
     return hashlib.sha256(key.encode()).hexdigest()[:32]
-
-
-def states_of(paths: Iterable[str | Path]) -> FileStates:
-    """Each file's name, size and modification time; just its name where it is missing."""
-    states: FileStates = []
-    for path in paths:
-        try:
-            status = os.stat(path)
-            states.append([str(path), status.st_size, status.st_mtime_ns])
-        except OSError:
-            states.append([str(path)])
-    return states
 
 
 def spellings_of(path: Path) -> set[Path]:
@@ -46,14 +31,14 @@ def refuse_inside_trial(path: Path, trial: Trial | None = None) -> None:
     if trial:
         own = {Path(os.path.realpath(each)) for each in (trial.folder, trial.transcript) if each}
     for spelling in spellings_of(path):
-        # A stray `trial.log` in a home folder must not make a trial of everything below it.
+        # A stray trial's log in a home folder must not make a trial of everything below it.
         folders = [each for each in spelling.parents if each == spelling.parent or _has_a_trials_folders(each)]
         if own.intersection([spelling, *spelling.parents]) or any(map(is_trial, [spelling, *folders])):
             raise InputError(f"{path} is inside a trial, and trials are never written to; choose another place")
 
 
 def _has_a_trials_folders(folder: Path) -> bool:
-    return any(os.path.isdir(folder / name) for name in TRIAL_FOLDERS)
+    return any(os.path.isdir(folder / name) for layout in LAYOUTS for name in layout.own_names)
 
 
 def write_whole(path: Path, content: str | bytes, overwrite: bool = True, mode: int | None = None) -> None:

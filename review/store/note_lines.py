@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from parsers.files.json_values import Json, integer, obj, string
-from parsers.files.text import MB, InputError, read_bytes
+from parsers.files.text import MB, InputError, decode, read_bytes
 
 FORMAT = 1
 
@@ -52,6 +52,6 @@ def append_record(path: Path, record: Json) -> None:
 
 def _decoded(line: bytes) -> Json:
     try:
-        return obj(json.loads(line.decode("utf-8-sig", "replace")))
+        return obj(json.loads(decode(line)))
     except (ValueError, RecursionError):
         return {}

@@ -13,12 +13,14 @@ from typing import Literal, cast
 from parsers.files.json_values import Json, moment, obj, string
 from parsers.files.opening import open_bytes
 from parsers.files.text import InputError
+from parsers.layouts import split_name
 from parsers.model import Trial
 from parsers.trial import load_trial
 
 Owner = Literal["this", "earlier-attempt", "another-trial", "unsure"]
 
-_HARBOR_NAME = re.compile(r"[^/]+__[A-Za-z0-9]{7}")
+_GENERATED = re.compile(r"_*[A-Za-z0-9]{7}")
+"""What follows the task in a name that no person chose."""
 _LONGEST_NAME = 200
 
 
@@ -32,7 +34,7 @@ class Owners:
         fields: Json = {"trial": self._trial.name}
         if self._identity.result_id:
             fields["trial_id"] = self._identity.result_id
-        if not self._identity.named_by_harbor:
+        if not self._identity.name_is_recorded:
             fields["transcript"] = self._transcript
         return fields
 
@@ -73,12 +75,12 @@ class Owners:
         return "this"
 
     def _under_another_name(self, name: str) -> Owner:
-        """Only a name that Harbor recorded is sure to last: a transcript by itself is named for its file."""
-        if self._identity.named_by_harbor and self._is_another_trials_name(name):
+        """Only a name that the harness recorded is sure to last: a transcript by itself is named for its file."""
+        if self._identity.name_is_recorded and self._is_another_trials_name(name):
             return "another-trial"
         if not self._identity.session_is_shared:
             return "this"  # The same session, moved or opened without its folder.
-        if not self._identity.named_by_harbor and self._is_still_nearby(name):
+        if not self._identity.name_is_recorded and self._is_still_nearby(name):
             return "another-trial"
         return "unsure"
 
@@ -93,7 +95,8 @@ class Owners:
     def _is_another_trials_name(self, name: str) -> bool:
         if not _is_plain(name) or "/" in name:
             return False
-        if _HARBOR_NAME.fullmatch(name) or (self._identity.session_is_shared and "__" in name):
+        task_name, rest = split_name(name)
+        if task_name and (self._identity.session_is_shared or _GENERATED.fullmatch(rest)):
             return True
         return bool(self._folders_named(name))
 

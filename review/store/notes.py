@@ -8,13 +8,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
+from parsers.files.folders import FileStates, states_of
 from parsers.files.json_values import Json, moment, string
 from parsers.files.text import InputError, one_line
 from parsers.identity import has_left_its_folder, is_another_attempt
 from parsers.model import Trial
 from review.cause import KINDS, Kind
 from review.finding import Party
-from review.store.files import FileStates, file_stem, refuse_inside_trial, states_of
+from review.store.files import file_stem, refuse_inside_trial
 from review.store.note_lines import append_record, read_records
 from review.store.note_owners import Owner, Owners
 

@@ -2,13 +2,20 @@
 
 from parsers.files.text import one_line
 
+WIDTH = 110
+
 
 def code(text: str, width: int = 60) -> str:
     return f"`{_tamed(text, width)}`"
 
 
-def quote(text: str, width: int = 110) -> str:
+def quote(text: str, width: int = WIDTH) -> str:
     return f"“{_tamed(text, width)}”"
+
+
+def fits(text: str, width: int) -> bool:
+    """Whether a quotation of that width has all of it."""
+    return len(one_line(text, width + 1)) <= width
 
 
 def quote_end(text: str, width: int = 90) -> str:

@@ -1,53 +1,42 @@
 """Deciding the true verdict from the files."""
 
-from typing import TYPE_CHECKING
-
 from parsers.files.text import one_line
 from parsers.model import Trial
-from review.evidence.context import Context
-from review.evidence.final_version import FinalVersion, shown_slow
-from review.evidence.harbor_exceptions import cause_of
-from review.evidence.speed_tests import failed_on_speed, times_the_submission
-from review.evidence.verifier_tests import (
+from parsers.testrun import TestRun
+from review.facts.final_version import FinalVersion, shown_slow
+from review.facts.speed_tests import failed_on_speed, times_the_submission
+from review.facts.termination import Termination
+from review.facts.verifier_progress import (
     Hang,
-    count_of_tests,
     describe_failure,
     describe_passes,
-    failing,
     first_margin,
     hang_of,
+    share_that_failed,
 )
-from review.sql import SqlAnalysis
-from review.text.english import counted
+from review.facts.workspace import Workspace
+from review.sql import Measurement, SqlAnalysis
 from review.text.times import length
 from review.verdict.verdict import Verdict, rewards_disagree, rewards_in_words, scored, verdict_by_result
-
-if TYPE_CHECKING:
-    from review.sql import Measurement
 
 _MOST_FAILURES = 5
 
 
-def judge(
-    context: Context, final: FinalVersion | None, sql: SqlAnalysis | None, measurement: "Measurement | None"
-) -> Verdict:
-    trial = context.trial
-    verdict = verdict_by_result(trial.result)
-    if trial.result is None and trial.verifier.reward is not None and not rewards_disagree(trial.verifier):
-        verdict = Verdict("NONE", scored(trial.verifier.reward), "reward", trial.verifier.reward)
-    if verdict.basis == "reward":
-        verdict = _by_reward(verdict, trial)
-    elif trial.verifier.killed:
-        verdict = _by_killed_verifier(verdict, context, final, sql, measurement)
-    else:
-        verdict = _without_reward(verdict, trial)
-    if trial.result and trial.result.retried:
-        verdict = verdict.because(f"By its own policy, {verdict.exception} is retried if the job has retries left.")
-    return verdict
+def verdict_by_reward(trial: Trial) -> Verdict:
+    """The verifier's own files stand in for a result that is not there."""
+    verifier = trial.verifier
+    if trial.result is None and verifier.reward is not None and not rewards_disagree(verifier):
+        return Verdict("NONE", scored(verifier.reward), "reward", verifier.reward)
+    return verdict_by_result(trial.result)
+
+
+def judge(verdict: Verdict, trial: Trial, termination: Termination) -> Verdict:
+    """The verdict by the reward, with its reasons and with what the tests add."""
+    return _by_reward(verdict, trial) if verdict.basis == "reward" else _without_reward(verdict, trial, termination)
 
 
 def _by_reward(verdict: Verdict, trial: Trial) -> Verdict:
-    verifier = trial.verifier
+    verifier, run = trial.verifier, trial.verifier.run
     reason = f"The verifier gave a reward of {verdict.reward:g}."
     source = trial.result or verifier
     if len(source.rewards) > 1:
@@ -57,32 +46,30 @@ def _by_reward(verdict: Verdict, trial: Trial) -> Verdict:
     if verdict.exception:
         reason += f" That reward is valid, and outranks the {verdict.exception}."
     verdict = verdict.because(reason)
+    if run.tests and not run.failed:
+        return verdict.because(describe_passes(run))
     if verdict.actual == "PASS":
-        if verifier.tests and not failing(trial):
-            return verdict.because(describe_passes(trial))
         return verdict
-    if verifier.load_error:
-        return verdict.because(f"pytest could not load the tests: {one_line(verifier.load_error, 160)}")
-    if verifier.never_ran:
-        return verdict.because(f"The tests never ran: {one_line(verifier.never_ran, 160)}.")
-    if not verifier.tests and not verifier.output.strip():
+    if run.load_error:
+        return verdict.because(f"{run.runner} could not load the tests: {one_line(run.load_error, 160)}")
+    if run.never_ran:
+        return verdict.because(f"The tests never ran: {one_line(run.never_ran, 160)}.")
+    if not run.tests and not verifier.output.strip():
         return verdict.because("The verifier's output is missing or empty, so it is not known whether the tests ran.")
-    if verifier.tests and not failing(trial):
-        return verdict.because(describe_passes(trial))
-    return _with_failures(verdict, trial)
+    return _with_failures(verdict, run)
 
 
-def _failed_by_tests(verdict: Verdict, trial: Trial, reason: str) -> Verdict:
-    return _with_failures(verdict._replace(actual="FAIL", basis="tests").because(reason), trial)
+def _failed_by_tests(verdict: Verdict, run: TestRun, reason: str) -> Verdict:
+    return _with_failures(verdict._replace(actual="FAIL", basis="tests").because(reason), run)
 
 
-def _with_failures(verdict: Verdict, trial: Trial) -> Verdict:
-    failed = failing(trial)
+def _with_failures(verdict: Verdict, run: TestRun) -> Verdict:
+    failed = run.failed
     if not failed:
         return verdict
-    if margin := first_margin(trial):
+    if margin := first_margin(run):
         verdict = verdict._replace(margin=margin.text, near_miss=margin.near)
-    count = f"{len(failed)} of {counted(count_of_tests(trial), 'test')} failed"
+    count = share_that_failed(run)
     if verdict.near_miss:
         count += ", a near miss"
     too_slow = any(map(failed_on_speed, failed))
@@ -90,14 +77,15 @@ def _with_failures(verdict: Verdict, trial: Trial) -> Verdict:
     return verdict._replace(too_slow=too_slow, failures=failures).because(f"{count}.", *failures)
 
 
-def _by_killed_verifier(
+def judge_a_timeout(
     verdict: Verdict,
-    context: Context,
+    workspace: Workspace,
     final: FinalVersion | None,
     sql: SqlAnalysis | None,
-    measurement: "Measurement | None",
+    measurement: Measurement | None,
 ) -> Verdict:
-    trial = context.trial
+    """For a verifier that was killed, and left no reward."""
+    trial = workspace.trial
     hang = hang_of(trial, name_finished=False)
     killed = "The verifier was killed"
     if trial.task.verifier_limit:
@@ -105,13 +93,13 @@ def _by_killed_verifier(
     verdict = verdict.because(f"{killed}, {hang.sentence}.")
     if hang.test:
         verdict = verdict._replace(hung_test=hang.test.name)
-    if hang.failed or failing(trial):
-        return _failed_by_tests(verdict, trial, "A test had already failed by then.")
+    if trial.verifier.run.has_a_failure:
+        return _failed_by_tests(verdict, trial.verifier.run, "A test had already failed by then.")
     if reason := _why_the_hang_shows_nothing(hang, trial):
         return verdict.because(reason)
     if measurement and measurement.ratio and sql and measurement.matches(sql.row_counts):
         return _by_measurement(verdict, measurement)
-    return _by_transcript(verdict, context, final, sql)
+    return _by_transcript(verdict, workspace, final, sql)
 
 
 def _why_the_hang_shows_nothing(hang: Hang, trial: Trial) -> str:
@@ -120,7 +108,7 @@ def _why_the_hang_shows_nothing(hang: Hang, trial: Trial) -> str:
         return "Nothing shows whether any test ran."
     if hang.stage != "tests":
         return "Nothing shows why." if trial.verifier.tests else "Nothing was tested."
-    if len(trial.verifier.progress) >= (trial.verifier.collected or 0):
+    if len(trial.verifier.run.ended) >= (trial.verifier.run.planned or 0):
         return "No test had failed, and nothing shows why the verifier went on."
     if hang.test is None:
         reason = "Nothing shows what that test does, or why it hung."
@@ -132,7 +120,7 @@ def _why_the_hang_shows_nothing(hang: Hang, trial: Trial) -> str:
     return ""
 
 
-def _by_measurement(verdict: Verdict, measurement: "Measurement") -> Verdict:
+def _by_measurement(verdict: Verdict, measurement: Measurement) -> Verdict:
     if not measurement.is_slow:
         return verdict.because("That test times the submission, but the measurement doesn't show it to be slow.")
     amount = measurement.against_golden
@@ -140,9 +128,11 @@ def _by_measurement(verdict: Verdict, measurement: "Measurement") -> Verdict:
     return verdict._replace(actual="FAIL", basis="measured", too_slow=True, margin=amount).because(reason)
 
 
-def _by_transcript(verdict: Verdict, context: Context, final: FinalVersion | None, sql: SqlAnalysis | None) -> Verdict:
+def _by_transcript(
+    verdict: Verdict, workspace: Workspace, final: FinalVersion | None, sql: SqlAnalysis | None
+) -> Verdict:
     evidence = []
-    if slow_runs := shown_slow(context, final):
+    if slow_runs := shown_slow(workspace, final):
         evidence.append(slow_runs)
     if sql and sql.seen_plan and any(not hazard.small for hazard in sql.hazards):
         evidence.append(f"its plan in {sql.seen_plan.origin} has a quadratic loop")
@@ -152,7 +142,7 @@ def _by_transcript(verdict: Verdict, context: Context, final: FinalVersion | Non
     return verdict._replace(actual="FAIL", basis="inferred", too_slow=True).because(reason)
 
 
-def _without_reward(verdict: Verdict, trial: Trial) -> Verdict:
+def _without_reward(verdict: Verdict, trial: Trial, termination: Termination) -> Verdict:
     if trial.running:
         return verdict.because("The trial is still running.")
     if rewards_disagree(source := trial.result or trial.verifier):
@@ -161,31 +151,31 @@ def _without_reward(verdict: Verdict, trial: Trial) -> Verdict:
             "--reward NAME, or reward in the settings, names the one that counts.",
         )
     if trial.result is None:
-        return verdict.because("There is no readable result.json, so no result is recorded.")
+        return verdict.because(f"There is no readable {trial.files.result}, so no result is recorded.")
     if verdict.reward is not None:
-        why = f"after {verdict.exception}" if verdict.exception else "by result.json"
+        why = f"after {verdict.exception}" if verdict.exception else f"by {trial.files.result}"
         return verdict.because(f"The reward of {verdict.reward:g} is not valid {why}.")
-    tests_count = cause_of(verdict.exception) in ("", "verifier")
-    if tests_count and (failing(trial) or hang_of(trial).failed):
-        return _failed_by_tests(verdict, trial, "There is no reward, but a test failed.")
-    reason = f"There is no reward, and {_how_far_the_tests_got(trial)}."
+    tests_count = termination.failed_in_the_verifier or not trial.result.voids_reward
+    if tests_count and trial.verifier.run.has_a_failure:
+        return _failed_by_tests(verdict, trial.verifier.run, "There is no reward, but a test failed.")
+    reason = f"There is no reward, and {_how_far_the_tests_got(trial, termination)}."
     if trial.verifier.reward is not None:
-        reason = f"The verifier wrote a reward of {trial.verifier.reward:g}, but Harbor recorded none."
+        reason = f"The verifier wrote a reward of {trial.verifier.reward:g}, but {trial.files.harness} recorded none."
     if verdict.exception:
         reason = f"The trial ended in {verdict.exception}. {reason}"
     return verdict.because(reason)
 
 
-def _how_far_the_tests_got(trial: Trial) -> str:
-    verifier = trial.verifier
-    if verifier.collected is not None and not verifier.finished:
+def _how_far_the_tests_got(trial: Trial, termination: Termination) -> str:
+    run = trial.verifier.run
+    if run.stage == "tests":
         return f"the verifier's output stops {hang_of(trial).sentence}"
-    if verifier.never_ran:
+    if run.never_ran:
         return "the tests never ran"
-    if verifier.tests:
+    if run.tests:
         return "no test failed"
-    if verifier.output.strip():
+    if trial.verifier.output.strip():
         return "the verifier's output shows no test's result"
-    if trial.result and (trial.result.verifier_spans or cause_of(trial.result.exception) == "verifier"):
+    if termination.failed_in_the_verifier or (trial.result and trial.result.verifier_spans):
         return "the verifier left no output, so it is not known whether the tests ran"
     return "no run of the verifier is recorded"

@@ -3,15 +3,13 @@
 from typing import Literal, NamedTuple, TypeVar
 
 from parsers.files.text import one_line
-from parsers.model import Result, Verifier
-from review.evidence.harbor_exceptions import reward_counts
+from parsers.model import Result, Rewards, Verifier
 from review.finding import Party
 from review.store.notes import Actual
 from review.text.english import listed
 
 Recorded = Literal["PASS", "FAIL", "ERR", "NONE"]
 Basis = Literal["reward", "tests", "measured", "inferred", "reviewer", "none"]
-Rewards = tuple[tuple[str, float], ...]
 _Rewarded = TypeVar("_Rewarded", Result, Verifier)
 
 
@@ -49,12 +47,12 @@ def scored(reward: float) -> Literal["PASS", "FAIL"]:
 
 
 def verdict_by_result(result: Result | None) -> Verdict:
-    """As much as `result.json` alone decides."""
+    """As much as the result alone decides."""
     if result is None:
         return Verdict("NONE", "UNKNOWN", "none")
     if rewards_disagree(result):
-        return Verdict("ERR" if result.exception else "NONE", "UNKNOWN", "none", None, result.exception)
-    if result.reward is not None and reward_counts(result):
+        return Verdict("ERR" if result.is_an_error else "NONE", "UNKNOWN", "none", None, result.exception)
+    if result.reward is not None and result.reward_counts:
         return Verdict(_recorded(result), scored(result.reward), "reward", result.reward, result.exception)
     return Verdict(_recorded(result), "UNKNOWN", "none", result.reward, result.exception)
 
@@ -77,7 +75,7 @@ def rewards_in_words(rewards: Rewards) -> str:
 
 
 def _recorded(result: Result) -> Recorded:
-    if result.exception:
+    if result.is_an_error:
         return "ERR"
     if result.reward is None:
         return "NONE"

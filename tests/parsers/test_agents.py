@@ -101,5 +101,5 @@ def test_a_patch_is_shown_by_its_files():
 def test_a_tool_that_keeps_notes_takes_no_time_and_checks_nothing(tmp_path):
     steps = [write("/app/a.py"), tool("todo", secs=200, todos=["test a.py"]), answer("It works.")]
     review = review_of(stream_file(tmp_path / "pi.txt", *[tool("read", path="a")] * 4, *steps))
-    assert not review.context.long_calls
+    assert not review.timeline.long_calls
     assert found(review, "unverified-change") == [("medium", ["5"])]

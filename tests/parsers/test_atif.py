@@ -104,7 +104,7 @@ def test_a_trajectory_among_the_artifacts_is_read_unless_pi_left_its_own_files(t
 
 def test_harbors_conversion_of_a_sample_gives_the_same_long_calls():
     review = review_of(sample("2kFgcpe") / "agent/trajectory.json")
-    assert review.context.long_calls == {"13", "14"}
+    assert review.timeline.long_calls == {"13", "14"}
     assert review.sql.submission.text == review_of(sample("2kFgcpe")).sql.submission.text
 
 

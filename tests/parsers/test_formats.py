@@ -4,7 +4,7 @@ from parsers.discover import discover
 from parsers.files.text import InputError
 from parsers.formats import registry
 from parsers.trial import load_trial
-from review.board.scan import scan
+from review.jobs.scan import scan
 from review.store.settings import Settings
 from tests.build import atif_file, bash, session_file, stream_file, trial_folder
 

@@ -52,7 +52,7 @@ def test_a_multi_step_trial(tmp_path):
     (folder / "result.json").write_text(json.dumps(result))
     review = review_of(folder)
     assert [(call.n, call.command) for call in review.trial.calls] == [("1", "setup"), ("2", "fix")]
-    assert review.analysis.budget.agent_phase == pytest.approx(18)
+    assert review.case.budget.agent_phase == pytest.approx(18)
 
 
 def test_the_task_is_found_by_flag_config_or_cache(tmp_path, private_home):
@@ -77,7 +77,7 @@ def test_pytests_output_without_a_report(tmp_path):
     stdout = folder / "verifier/test-stdout.txt"
     stdout.write_bytes(b"10%\r100%\r\x1b[1m" + stdout.read_bytes().replace(b"\n", b"\r\n"))
     verifier = load_trial(folder).verifier
-    assert (verifier.progress, verifier.finished, len(verifier.tests)) == ("..F...", True, 6)
+    assert (verifier.run.ended.index("failed"), verifier.run.finished, len(verifier.tests)) == (2, True, 6)
     assert verifier.tests[-1].assertion.startswith("assert 0.729")
 
 

@@ -128,7 +128,9 @@ def test_a_file_that_is_no_transcript_names_the_cause(tmp_path, content, cause):
 @pytest.mark.parametrize("name", ["diary.txt", "settings.json"])
 def test_it_names_the_formats_that_are_read(tmp_path, name):
     (tmp_path / name).write_text('{"a": 1}')
-    with pytest.raises(InputError, match="; trialdesk reads pi, Claude Code, Codex and ATIF transcripts"):
+    with pytest.raises(
+        InputError, match="; trialdesk reads pi, Claude Code, Codex, ATIF and Terminal-Bench 1 transcripts"
+    ):
         load_trial(tmp_path / name)
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from parsers.files.text import InputError, printable
 from parsers.trial import load_trial
-from review.board.neighbours import Neighbours
+from review.jobs.neighbours import Neighbours
 from review.report.as_json import review_json
 from review.report.markdown import markdown
 from review.report.postmortem import post_mortem

@@ -81,7 +81,7 @@ def test_the_line_that_failed_in_a_short_trace(tmp_path):
 
 def test_a_kill_in_the_second_run(tmp_path):
     verifier = verifier_of(tmp_path, f"{TWO_PASS}{START}collected 4 items\n\nt.py .")
-    assert (verifier.finished, verifier.collected, verifier.progress) == (False, 4, ".")
+    assert (verifier.run.stage, verifier.run.planned, verifier.run.ended) == ("tests", 4, ("passed",))
 
 
 @pytest.mark.parametrize(
@@ -96,4 +96,4 @@ def test_a_kill_in_the_second_run(tmp_path):
     ],
 )
 def test_whether_the_tests_never_ran(tmp_path, stdout, never_ran):
-    assert bool(verifier_of(tmp_path, stdout).never_ran) == never_ran
+    assert bool(verifier_of(tmp_path, stdout).run.never_ran) == never_ran

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from parsers.trial import TrialReader, load_trial
-from review.board.scan import scan
+from review.jobs.scan import scan
 from review.store.settings import Settings
 from tests.build import atif_file, bash, iso, session_file
 

@@ -37,7 +37,7 @@ def test_its_notes_open_whole(settings):
 
 
 def test_its_measurement_opens_whole(settings):
-    measurement = review_path(sample("2kFgcpe"), settings).analysis.measurement
+    measurement = review_path(sample("2kFgcpe"), settings).case.measurement
     assert (round(measurement.ratio, 2), measurement.rows_equal, measurement.database) == (19.68, True, "small.db")
     assert measurement.slow_join == ("words", "word_stats", "top_synset")
     assert [probe.rows for probe in measurement.probes[:4]] == [8701, 3000, 8353, 5000]

@@ -16,7 +16,7 @@ from tests.build import (
 
 
 def seconds(review):
-    return {part.name: round(part.duration.seconds) for part in review.analysis.budget.parts}
+    return {part.name: round(part.duration.seconds) for part in review.case.budget.parts}
 
 
 def test_the_time_after_a_step_that_may_have_been_dropped_is_unsplit(tmp_path):
@@ -41,7 +41,7 @@ def regrade(folder, *steps):
 def test_a_regrade_has_the_agents_part_from_its_transcript(tmp_path):
     folder = regrade(tmp_path / "t__1", bash("./a", secs=100), answer())
     review = review_of(folder)
-    assert (seconds(review), review.analysis.budget.wall) == ({"model": 4, "tools": 100, "verifier": 30}, 134)
+    assert (seconds(review), review.case.budget.wall) == ({"model": 4, "tools": 100, "verifier": 30}, 134)
     assert "This trial ran no agent" in trialdesk("export", folder).stdout
 
 
@@ -59,7 +59,7 @@ def test_a_slow_response_is_named_and_has_a_row(tmp_path):
 def test_the_submission_is_the_text_at_the_limit(tmp_path):
     steps = write("/app/sol.sql", "SELECT a;"), write("/app/sol.sql", "SELECT b;", model_secs=90)
     folder = trial_folder(tmp_path / "t__1", *steps, exception="AgentTimeoutError")
-    submission = review_of(folder).context.submission
+    submission = review_of(folder).case.workspace.submission
     assert submission.text == "SELECT a;" and "call 2 changed the file after" in submission.stale
 
 

@@ -52,7 +52,7 @@ def with_calls(tmp_path, steps, fields_by_number):
     ],
 )
 def test_correctness(tmp_path, step, verified):
-    assert reviewed(tmp_path, WORK, step).analysis.correctness.answer == verified
+    assert reviewed(tmp_path, WORK, step).case.correctness.answer == verified
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ def test_correctness(tmp_path, step, verified):
     ],
 )
 def test_speed(tmp_path, code, step, measured):
-    assert reviewed(tmp_path, write("/app/a.py", code), step).analysis.speed.answer == measured
+    assert reviewed(tmp_path, write("/app/a.py", code), step).case.speed.answer == measured
 
 
 @pytest.mark.parametrize(
@@ -85,37 +85,37 @@ def test_speed(tmp_path, code, step, measured):
     ],
 )
 def test_a_call_that_did_not_run_or_finish_shows_nothing(tmp_path, fields, verified):
-    analysis = with_last_call(tmp_path, [WORK, bash("time pytest")], **fields).analysis
+    analysis = with_last_call(tmp_path, [WORK, bash("time pytest")], **fields).case
     assert (analysis.correctness.answer, analysis.speed.answer) == (verified, "no")
 
 
 @pytest.mark.parametrize("fields", [{"state": "not-run"}, {"refused": True}, {"too_late": True}, {"waits_for": "1"}])
 def test_nor_does_it_make_the_final_version(tmp_path, fields):
     review = with_last_call(tmp_path, [WORK, bash("echo 2 > b.py")], **fields)
-    assert review.analysis.case.final.change.name == "a.py"
+    assert review.case.final_version.change.name == "a.py"
 
 
 def test_a_terminal_showing_the_command_is_no_sign_of_failure(tmp_path):
     command = "python a.py | diff - want.txt && echo SAME || echo DIFFERENT"
     review = with_last_call(tmp_path, [WORK, bash(command, f"$ {command}\nSAME")], typed=True)
-    assert review.analysis.correctness.answer == "yes"
+    assert review.case.correctness.answer == "yes"
 
 
 def test_a_failure_that_the_command_spells_out_is_one(tmp_path):
     command = "python a.py | cmp -s - want.txt || echo '=== SOME CHECKS FAILED ==='"
     review = with_last_call(tmp_path, [WORK, bash(command, f"$ {command}\n=== SOME CHECKS FAILED ===")], typed=True)
-    assert review.analysis.correctness.answer == "unknown"
+    assert review.case.correctness.answer == "unknown"
 
 
 def test_a_failure_on_the_screen_of_a_later_command_of_the_batch(tmp_path):
     batch = [bash("python a.py | diff - want.txt", ""), bash("ls", "1c1\n< 1\n---\n> 2\n$ ls")]
     review = with_calls(tmp_path, [WORK, batch], {2: {"typed": True}, 3: {"typed": True}})
-    assert review.analysis.correctness.answer == "unknown"
+    assert review.case.correctness.answer == "unknown"
 
 
 def test_what_is_typed_at_a_hung_terminal_checks_nothing(tmp_path):
     fields = {1: {"typed": True, "still_running": True}, 3: {"typed": True, "queued": True}}
-    analysis = with_calls(tmp_path, [bash("./hang"), WORK, bash("time pytest")], fields).analysis
+    analysis = with_calls(tmp_path, [bash("./hang"), WORK, bash("time pytest")], fields).case
     assert (analysis.correctness.answer, analysis.speed.answer) == ("no", "no")
 
 
@@ -133,33 +133,33 @@ def test_what_is_typed_at_a_hung_terminal_checks_nothing(tmp_path):
 )
 def test_the_wait_that_accounts_for_a_call(tmp_path, command, wait):
     review = reviewed(tmp_path, bash(command, secs=100))
-    assert review.context.activity(review.trial.calls[0]).wait is wait
+    assert review.case.workspace.activity(review.trial.calls[0]).wait is wait
 
 
 def test_a_files_name_is_no_guard(tmp_path):
     missing = tool("read", "ENOENT: /app/loop/guard.py", error=True, path="/app/loop/guard.py")
-    assert reviewed(tmp_path, missing).analysis.mechanisms == ()
+    assert reviewed(tmp_path, missing).case.mechanisms == []
 
 
 def test_a_rejected_reply_verifies_nothing():
-    assert review_of(ROOT / "tests/cases/terminus-rejected").analysis.correctness.answer == "no"
+    assert review_of(ROOT / "tests/cases/terminus-rejected").case.correctness.answer == "no"
 
 
 def test_a_change_by_a_program_that_timed_out_may_not_have_happened(tmp_path):
     killed = bash(
         "python -c \"slow(); open('a.py', 'w').write('x')\"", "Command timed out after 30 seconds", 30, error=True
     )
-    check = review_of(session_file(tmp_path / "s.jsonl", killed)).analysis.correctness
+    check = review_of(session_file(tmp_path / "s.jsonl", killed)).case.correctness
     assert check.answer == "unknown" and "doesn't show whether call 1 changed a.py" in check.message
 
 
 def test_a_script_that_was_deleted_is_not_the_work(tmp_path):
     review = reviewed(tmp_path, WORK, write("/app/verify.py"), bash("python verify.py"), bash("rm /app/verify.py"))
-    assert review.analysis.case.final.change.name == "a.py"
+    assert review.case.final_version.change.name == "a.py"
 
 
 def test_a_check_before_a_program_rewrote_the_result_confirms_nothing(tmp_path):
     rewrite = bash("python3 -c \"import pandas; table.to_csv('/app/out.csv')\"")
     steps = [WORK, bash("pytest", "1 passed"), rewrite, answer()]
     review = review_of(trial_folder(tmp_path / "t__1", *steps, prompt="Save the table in /app/out.csv."))
-    assert review.analysis.correctness.answer == "unknown" and "before call 3" in review.analysis.correctness.message
+    assert review.case.correctness.answer == "unknown" and "before call 3" in review.case.correctness.message

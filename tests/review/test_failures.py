@@ -2,7 +2,8 @@
 
 import pytest
 
-from review.evidence.failure_words import absence_words, link_words
+from review.facts.failure_words import absence_words, link_words
+from review.report.roles import role_of
 from tests.build import answer, bash, edit, tool, write
 from tests.losses import crash, failure, lost, missing, pytest_output, wrong
 
@@ -58,7 +59,7 @@ def test_a_line_that_the_known_text_lacks_is_not_pinned_on_a_call(tmp_path):
 )
 def test_what_became_of_a_missing_file(tmp_path, steps, words):
     review = lost(tmp_path, *steps, answer())
-    assert absence_words(review.failures[0], review.context) == f"`/app/counts.json` {words}"
+    assert absence_words(review.failures[0], review.case.workspace) == f"`/app/counts.json` {words}"
 
 
 def test_an_error_that_the_agent_had_seen_and_its_claim_of_success(tmp_path):
@@ -81,7 +82,7 @@ def test_without_pytest_the_first_real_error_counts(tmp_path):
 
 def test_with_no_transcript_nothing_is_said_about_who_wrote_what(tmp_path):
     review = lost(tmp_path)
-    assert absence_words(review.failures[0], review.context) == "`/app/counts.json` was missing"
+    assert absence_words(review.failures[0], review.case.workspace) == "`/app/counts.json` was missing"
 
 
 def after(lines, source, error="assert 1 == 2", name="test_it"):
@@ -157,7 +158,7 @@ def test_the_whole_write_behind_a_last_edit_is_cited_after_it(tmp_path):
     tests = pytest_output(failure("test_total", "assert run('/app/tally.py') == 42", "assert 41 == 42"))
     review = lost(tmp_path, PROGRAM, bash("ls"), edit("/app/tally.py"), answer(), stdout=tests)
     assert review.cause.calls == ("3", "1")
-    assert review.role_of(review.context.call("1")) == "last wrote `/app/tally.py` in full"
+    assert role_of(review.timeline.call("1"), review).words == "last wrote `/app/tally.py` in full"
 
 
 def test_a_folder_is_not_called_unwritten(tmp_path):
@@ -175,7 +176,7 @@ def test_with_no_link_the_last_step_is_cited_and_not_the_mark_that_ends_the_task
     tests = pytest_output(failure("test_port", "assert port() == 80", "assert 8080 == 80"))
     review = lost(tmp_path, bash("serve --port 8080"), tool("mark_task_complete"), answer(), stdout=tests)
     assert review.cause.calls == ("1",)
-    assert review.role_of(review.context.call("1")) == "is the last step before the agent finished"
+    assert role_of(review.timeline.call("1"), review).words == "is the last step before the agent finished"
 
 
 def test_a_wrong_result_leads_to_the_program_that_makes_it(tmp_path):

@@ -2,7 +2,7 @@
 
 import shutil
 
-from review.board.neighbours import neighbours_of
+from review.jobs.neighbours import neighbours_of
 from review.report.markdown import markdown
 from review.report.peers import against_nearest_pass, other_trials
 from review.report.postmortem import post_mortem

@@ -9,8 +9,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from review.board.neighbours import Neighbours
 from review.finding import Blame, Finding
+from review.jobs.neighbours import Neighbours
 from review.report.markdown import markdown
 from review.report.postmortem import post_mortem
 from review.review import notebook_for
@@ -68,7 +68,7 @@ def test_a_dismissed_finding_gives_up_the_title_and_the_attribution(tmp_path, mo
     )
     review = dismiss(review, "extra")
     assert (review.title, review.verdict.attribution) == ("failed for an unknown cause", "")
-    assert review.analysis.case.verdict.attribution == "task"
+    assert review.case.verdict.attribution == "task"
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ def test_a_rule_that_raises_is_unchecked_and_the_rest_go_on(monkeypatch, private
     with_rule(monkeypatch, check)
     review = review_of(sample("2kFgcpe"))
     assert [each.message for each in review.findings] == [each.message for each in expected]
-    assert review.analysis.unchecked == {"extra": "the rule hit a bug (KeyError)"}
+    assert review.ruled.unchecked == {"extra": "the rule hit a bug (KeyError)"}
     (report,) = private_home.rglob("crash-*.txt")
     assert "in check" in report.read_text()
     assert str(report) in review.warnings[0]

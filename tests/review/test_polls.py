@@ -15,12 +15,12 @@ LOOK = typed("ls\n", f"{PROMPT}ls\nout\n{PROMPT}", 1)
 
 
 def parts(review):
-    return {part.name: part.duration.seconds for part in review.analysis.budget.parts}
+    return {part.name: part.duration.seconds for part in review.case.budget.parts}
 
 
 def test_a_command_that_never_returns_has_the_time_and_its_polls_are_no_loop(tmp_path):
     review = review_of(typed_trial(tmp_path / "t__1", LOOK, START, *[POLL] * 8, exception="AgentTimeoutError"))
-    assert review.context.long_calls == {"2"}
+    assert review.timeline.long_calls == {"2"}
     assert (found(review, "loop"), found(review, "unfinished-call")) == ([], [("high", ["2"])])
     assert parts(review)["tools"] > 480 and parts(review).get("model", 0) < 20
 
@@ -36,7 +36,7 @@ def test_a_command_that_never_returns_has_the_time_and_its_polls_are_no_loop(tmp
 )
 def test_follow_ups_across_polls(tmp_path, steps, how):
     review = review_of(typed_trial(tmp_path / "t__1", LOOK, START, *steps))
-    follow_up = review.follow_ups["2"]
+    follow_up = review.case.follow_ups["2"]
     assert (follow_up and follow_up.how) == how
     assert found(review, "long-command-ignored") == ([] if how else [("medium", ["2"])])
 
@@ -62,19 +62,19 @@ WRITE_SQL = typed("echo 'SELECT 1;' > /app/sol.sql\n", "echo 'SELECT 1;' > /app/
 def test_what_is_typed_behind_a_hung_command_may_never_have_run(tmp_path):
     review = review_of(typed_trial(tmp_path / "t__1", LOOK, START, POLL, WRITE_SQL, POLL))
     assert [call.n for call in review.trial.calls if call.process.queued] == ["4"]
-    assert "doesn't show whether the change in call 4 happened" in review.context.submission.stale
+    assert "doesn't show whether the change in call 4 happened" in review.case.workspace.submission.stale
     assert all(call.started_at for call in review.trial.calls)
 
 
 def test_what_is_typed_ahead_runs_once_the_command_ends(tmp_path):
     review = review_of(typed_trial(tmp_path / "t__1", LOOK, START, POLL, WRITE_SQL, RETURNED))
     assert not any(call.process.queued for call in review.trial.calls)
-    assert not review.context.submission.stale
+    assert not review.case.workspace.submission.stale
 
 
 def test_a_timed_command_that_never_returns_has_not_timed_itself(tmp_path):
     start = typed("time ./solve\n", f"{PROMPT}time ./solve\n", 30)
-    assert review_of(typed_trial(tmp_path / "t__1", LOOK, start, POLL, POLL)).follow_ups == {"2": None}
+    assert review_of(typed_trial(tmp_path / "t__1", LOOK, start, POLL, POLL)).case.follow_ups == {"2": None}
 
 
 @pytest.mark.parametrize(
@@ -96,13 +96,13 @@ def test_a_pause_or_a_command_cut_off_for_another_reason_is_no_alarm(tmp_path, k
 )
 def test_only_a_command_that_came_to_its_end_has_run_the_work(tmp_path, steps, words):
     written = typed("echo x > a.py\n", f"{PROMPT}echo x > a.py\n{PROMPT}", 1)
-    assert words in review_of(typed_trial(tmp_path / "t__1", LOOK, written, *steps)).analysis.correctness.message
+    assert words in review_of(typed_trial(tmp_path / "t__1", LOOK, written, *steps)).case.correctness.message
 
 
 def test_a_transcript_that_ends_long_before_the_kill_may_lack_a_call(tmp_path):
     folder = trial_folder(tmp_path / "t__1", agent_secs=300, exception="AgentTimeoutError")
     shutil.copytree(typed_trial(tmp_path / "t__2", LOOK) / "agent", folder / "agent")
-    assert "ends 4m57s before the agent was stopped" in review_of(folder).analysis.unchecked["unfinished-call"]
+    assert "ends 4m57s before the agent was stopped" in review_of(folder).ruled.unchecked["unfinished-call"]
 
 
 def test_a_terminal_that_ignores_an_interrupt_may_have_frozen(tmp_path):
@@ -130,4 +130,4 @@ def test_a_background_job_whose_terminal_was_polled_is_not_forgotten(tmp_path):
     start = typed("proxyd & sleep 10\n", "root@box:/app# proxyd & sleep 10\n[1] 77", 5)
     steps = [start, typed("", "proxyd: ready\nroot@box:/app#", 6), LOOK, LOOK]
     review = review_of(typed_trial(tmp_path / "t__1", *steps, reward=0))
-    assert review.context.call("2").waits_for == "1" and not found(review, "unfinished-call")
+    assert review.timeline.call("2").waits_for == "1" and not found(review, "unfinished-call")

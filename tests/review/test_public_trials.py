@@ -3,7 +3,7 @@
 import pytest
 
 from parsers.discover import discover
-from review.board.scan import scan
+from review.jobs.scan import scan
 from review.store.settings import Settings
 from tests.build import found, review_of
 from tests.samples import REAL, needs_shared, real

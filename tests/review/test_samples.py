@@ -12,7 +12,7 @@ def test_the_verifier_timeout_has_two_ignored_commands_and_extra_joins(tmp_path,
     review = (
         review_of(lone_stream("2kFgcpe", tmp_path), sql=SqlOptions(GOLDEN)) if lone else review_of(sample("2kFgcpe"))
     )
-    assert (len(review.trial.calls), review.context.long_calls) == (15, {"13", "14"})
+    assert (len(review.trial.calls), review.timeline.long_calls) == (15, {"13", "14"})
     assert found(review, "long-command-ignored") == [("high", ["13", "14"])]
     assert [each.kind for each in review.sql.differences if each.block == "final SELECT"].count("extra-join") == 2
     assert [hazard.name for hazard in review.sql.hazards] == ["synset_counts"]
@@ -25,7 +25,7 @@ def test_the_verifier_timeout_is_really_a_fail():
     assert "after 2 tests passed" in review.verdict.reasons[0]
     assert found(review, "unmeasured-speed-claim") == [("high", ["12", "15"])]
     assert found(review, "no-delegation") == [("medium", [])]
-    assert (review.analysis.correctness.answer, review.analysis.speed.answer) == ("yes", "no")
+    assert (review.case.correctness.answer, review.case.speed.answer) == ("yes", "no")
 
 
 @pytest.mark.parametrize(("sessions", "hang", "timing"), [(True, 488.3, "measured"), (False, 496.5, "at-most")])
@@ -41,7 +41,7 @@ def test_the_agent_timeout_is_really_a_pass(tmp_path, sessions, hang, timing):
         pytest.approx(hang, abs=0.1),
         timing,
     )
-    assert review.analysis.budget.harness_loss == pytest.approx(1021.7 + hang, abs=1)
+    assert review.case.budget.harness_loss == pytest.approx(1021.7 + hang, abs=1)
     assert review.sql.submission.last_change.n == "3.2"
 
 
@@ -56,7 +56,7 @@ def test_the_near_miss():
 
 def test_the_pass():
     review = review_of(sample("g36F5TQ"))
-    assert (review.context.long_calls, review.findings, review.analysis.speed.answer) == ({"3", "8"}, [], "yes")
+    assert (review.timeline.long_calls, review.findings, review.case.speed.answer) == ({"3", "8"}, [], "yes")
     assert review.sql.seen_plan is None  # The plan that its agent printed is of an earlier version.
 
 
@@ -64,6 +64,6 @@ def test_the_pass():
 @pytest.mark.parametrize("name", ["2kFgcpe", "caPz7MV", "g36F5TQ", "MVirB8r"])
 def test_the_parts_add_up_to_the_wall_time(tmp_path, name, sessions):
     review = review_of(copy_of(name, tmp_path, sessions))
-    result, parts = review.trial.result, {part.name: part.duration for part in review.analysis.budget.parts}
+    result, parts = review.trial.result, {part.name: part.duration for part in review.case.budget.parts}
     assert sum(part.seconds for part in parts.values()) == pytest.approx(result.finished_at - result.started_at)
     assert parts["tools"].timing == ("measured" if sessions else "estimated")

@@ -1,8 +1,9 @@
 import pytest
 
 from parsers import model
-from review.evidence.margins import margin_of
-from review.evidence.speed_tests import failed_on_speed
+from parsers.verifiers.python_errors import error_of
+from review.facts.margins import margin_of
+from review.facts.speed_tests import failed_on_speed
 from review.review import notebook_for
 from tests.build import SPEED_TASK, answer, bash, review_of, tool, trial_folder, write
 
@@ -116,16 +117,16 @@ def test_tests_that_never_ran(tmp_path):
     ],
 )
 def test_margins(assertion, source, text, near):
-    assert margin_of(model.TestResult("test", "failed", assertion, source)) == (text, near)
+    assert margin_of(error_of(model.TestResult("test", "failed", assertion, source))) == (text, near)
 
 
 def test_equal_values_are_no_near_miss():
-    assert margin_of(model.TestResult("test", "failed", "assert 60 < 60", "assert done < total")) is None
+    assert margin_of(error_of(model.TestResult("test", "failed", "assert 60 < 60", "assert done < total"))) is None
 
 
 @pytest.mark.parametrize("source", ["", "assert lo <= frame <= hi"])
 def test_no_margin_where_either_number_may_be_the_bound(source):
-    assert margin_of(model.TestResult("test", "failed", "assert 62 <= 61", source)) is None
+    assert margin_of(error_of(model.TestResult("test", "failed", "assert 62 <= 61", source))) is None
 
 
 @pytest.mark.parametrize(
@@ -148,7 +149,8 @@ def test_no_margin_where_either_number_may_be_the_bound(source):
     ],
 )
 def test_only_a_failed_comparison_of_time_is_too_slow(name, assertion, source, slow):
-    assert failed_on_speed(model.TestResult(name, "failed", assertion, source)) == slow
+    test = model.TestResult(name, "failed", assertion, source)
+    assert failed_on_speed(test._replace(error=error_of(test))) == slow
 
 
 @pytest.mark.parametrize(
@@ -199,7 +201,7 @@ def test_the_reviewer_overrules(tmp_path):
 
 def test_overlapping_work_counts_once(tmp_path):
     batch = [bash("./a", secs=40), bash("./b", secs=40), tool("subagent", secs=40, agent="x")]
-    budget = review_of(trial_folder(tmp_path / "t__1", batch, bash("./c", secs=10), answer(), reward=1)).analysis.budget
+    budget = review_of(trial_folder(tmp_path / "t__1", batch, bash("./c", secs=10), answer(), reward=1)).case.budget
     seconds = {part.name: round(part.duration.seconds) for part in budget.parts}
     assert seconds == {"set-up": 10, "model": 6, "tools": 10, "subagents": 40, "idle": 4, "verifier": 100}
 

@@ -101,4 +101,4 @@ async def test_choosing_another_submission_then_measuring_and_cancelling(tmp_pat
         assert "/app/a.sql" in user.screen
         await user.press("m", "d", "enter")
         await user.sees("not slow enough")
-    assert review_of(path).analysis.measurement.submitted.rows == 0
+    assert review_of(path).case.measurement.submitted.rows == 0

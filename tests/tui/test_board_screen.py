@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from review.board.scan import scan
+from review.jobs.scan import scan
 from tests.build import answer, bash, review_of, trial_folder
 from tests.samples import RUNS, sample
 from tests.tui.driving import opened, wait_for_threads
@@ -101,7 +101,7 @@ async def test_a_retry_replaces_a_finished_row_and_no_other_is_read_again(tmp_pa
             scanned.update(paths)
             return scan(paths, *more)
 
-        monkeypatch.setattr("review.board.scan.scan", spy)
+        monkeypatch.setattr("review.jobs.scan.scan", spy)
         shutil.rmtree(folder)
         trial_folder(folder, reward=1, id="result-2")
         await user.sees("2/2 = 100%")
@@ -117,7 +117,7 @@ def endless_scan(monkeypatch):
             time.sleep(0.01)
         return []
 
-    return lambda: monkeypatch.setattr("review.board.scan.scan", scan_for_ever)
+    return lambda: monkeypatch.setattr("review.jobs.scan.scan", scan_for_ever)
 
 
 async def test_quitting_stops_an_export_of_trials_that_are_not_reviewed_yet(endless_scan, monkeypatch):

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from parsers.trial import load_trial
-from review.board.scan import scan
+from review.jobs.scan import scan
 from review.review import notebook_for
 from review.store.notes import Note
 from review.store.settings import Settings
@@ -33,8 +33,8 @@ def go_on(monkeypatch):
             while not (event.wait(0.01) or cancelled()):
                 pass
 
-    monkeypatch.setattr("review.board.neighbours.scan", scan)  # Only the board's is slow.
-    monkeypatch.setattr("review.board.scan.scan", slow_scan)
+    monkeypatch.setattr("review.jobs.neighbours.scan", scan)  # Only the board's is slow.
+    monkeypatch.setattr("review.jobs.scan.scan", slow_scan)
     return event
 
 

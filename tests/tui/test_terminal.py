@@ -120,7 +120,7 @@ def test_a_crash_is_one_line_and_a_report(tmp_path, private_home, broken, keys):
     path = session_file(tmp_path / "s.jsonl", bash("echo untrusted"), answer())
     program = f"""
 import sys; sys.path.insert(0, {str(ROOT)!r})
-import review.board.search, tui.cli, tui.screens.trial.screen
+import review.jobs.search, tui.cli, tui.screens.trial.screen
 def fail(*_):
     local = "sec" + "ret"
     raise KeyError("on purpose")

@@ -1,6 +1,6 @@
 import pytest
 
-from review.board.neighbours import Neighbours
+from review.jobs.neighbours import Neighbours
 from review.report.as_json import review_json
 from review.report.markdown import markdown
 from review.report.postmortem import post_mortem

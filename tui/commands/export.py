@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from parsers.discover import is_trial_folder
 from review.report.job.whole import jobs_report
 from review.report.masking import Mask
 from review.report.postmortem import post_mortem
@@ -19,7 +20,7 @@ def export(path: Path, output: Path | None, filter_text: str, options: Options) 
     if output:
         refuse_what_is_read(output, settings, paths)
     given = Path(os.path.abspath(path))
-    above_its_trial = paths[0].is_dir() and not given.is_relative_to(paths[0])
+    above_its_trial = is_trial_folder(paths[0]) and not given.is_relative_to(paths[0])
     if len(paths) > 1 or above_its_trial or filter_text.strip():
         document = jobs_report(given.name, surveyed(paths, mask, filter_text))
     else:

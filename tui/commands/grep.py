@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from parsers.files.text import InputError
-from review.board.copies import without_copies
-from review.board.row import Row, fingerprints_of, quick_row
-from review.board.search import Searched, note_on, search_with_verdicts, tally, with_its_part
-from review.board.summarise import add_tags
+from review.jobs.copies import without_copies
 from review.jobs.entries import with_saved_search
+from review.jobs.row import Row, fingerprints_of, quick_row
+from review.jobs.search import Searched, note_on, search_with_verdicts, tally, with_its_part
+from review.jobs.summarise import add_tags
 from review.patterns import Part, compiled
 from review.report.document import Para
 from review.report.job.as_json import searched_json

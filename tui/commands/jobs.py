@@ -3,10 +3,10 @@
 from functools import cache
 from pathlib import Path
 
-from review.board.filters import config_key, config_keys
-from review.board.query import in_order
-from review.board.row import Row, quick_row
-from review.board.scan import scan_in_order
+from review.jobs.filters import config_key, config_keys
+from review.jobs.order import in_order
+from review.jobs.row import Row, quick_row
+from review.jobs.scan import scan_in_order
 from review.jobs.survey import Survey
 from review.report.as_json import row_json
 from review.report.document import section

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 from parsers.discover import discover
 from parsers.files.opening import is_piped
 from parsers.files.text import InputError
+from parsers.layouts import job_folder_of, layout_of
+from review.store.notes import Annotations
 from review.store.settings import Settings
 from tui.commands.inputs import Options, settings_from, trials_at
 
@@ -26,8 +28,7 @@ _KILLED = 128
 
 def make_app(path: Path, settings: Settings) -> "TrialDesk":
     first, *others = trials_at(path, 2)
-    in_a_live_job = first.is_dir() and (path / "job.log").exists() and not (first / "result.json").exists()
-    screen = _board(path, settings) if others or in_a_live_job else _trial(first, settings)
+    screen = _board(path, settings) if others or _is_a_live_job(path, first) else _trial(first, settings)
     from tui.app import TrialDesk
 
     return TrialDesk(settings, screen)
@@ -59,6 +60,12 @@ def launch(path: Path | None, options: Options) -> None:
         sys.exit(app.return_code)
 
 
+def _is_a_live_job(path: Path, only_trial: Path) -> bool:
+    layout = layout_of(only_trial)
+    is_a_job = only_trial.is_dir() and layout.job_log and (path / layout.job_log).exists()
+    return bool(is_a_job) and not (only_trial / layout.files.result).exists()
+
+
 def _board(path: Path, settings: Settings) -> "DeskScreen":
     from tui.screens.board.screen import BoardScreen
 
@@ -69,20 +76,21 @@ def _board(path: Path, settings: Settings) -> "DeskScreen":
 def _holds_a_job_of_several(path: Path) -> bool:
     """Loose transcripts, and jobs of one trial each, have no causes to rank."""
     folders = filter(Path.is_dir, islice(discover(path), _MOST_LOOKED_AT))
-    return any(first.parent == second.parent for first, second in pairwise(folders))
+    return any(first == second for first, second in pairwise(map(job_folder_of, folders)))
 
 
 def _trial(path: Path, settings: Settings) -> "DeskScreen":
     from parsers.trial import TrialReader, is_large
-    from review.review import review_trial
 
     reader = TrialReader(path, settings.tasks)
-    review = None
-    if not is_large(path):  # A large one is read inside the app, with progress.
-        review = review_trial(reader.read(), settings, with_sql=False)
+    trial = None if is_large(path) else reader.read()  # A large one is read inside the app, with progress.
+    if trial and settings.submission:
+        from review.review import workspace_of
+
+        workspace_of(trial, settings, Annotations())  # A wrong name is refused before the app opens.
     from tui.screens.trial.screen import TrialScreen  # Bad input is reported without waiting for Textual's import.
 
-    return TrialScreen(settings, reader, review)
+    return TrialScreen(settings, reader, trial)
 
 
 def _run(app: "TrialDesk") -> None:

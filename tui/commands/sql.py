@@ -9,7 +9,7 @@ from review.measuring import SqlSubject, measure_and_store, sql_of_file, sql_of_
 from review.report.as_json import sql_json
 from review.report.masking import Mask
 from review.report.sql import sql_document
-from review.review import review_path, review_trial
+from review.review import notebook_for, review_path, workspace_of
 from review.sql import Measurement, Submission
 from review.store.settings import Settings
 from review.verdict.projection import project
@@ -56,10 +56,11 @@ def _subject_at(path: Path, settings: Settings) -> SqlSubject | None:
 def _submission_at(path: Path, settings: Settings) -> Submission:
     if _is_sql_file(path):
         return sql_of_file(path, settings).sql.submission
-    review = review_trial(load_trial(path, settings.tasks), settings, with_sql=False)
-    if review.context.submission is None:
+    trial = load_trial(path, settings.tasks)
+    submission = workspace_of(trial, settings, notebook_for(trial, settings).read()).submission
+    if submission is None:
         raise InputError(f"no SQL was submitted in {path}")
-    return review.context.submission
+    return submission
 
 
 def _print_raw(submission: Submission) -> None:

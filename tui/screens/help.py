@@ -28,7 +28,7 @@ _MARKS = (
     ("✓", "reviewed, or confirmed"),
     ("✓ ✗ ? …", "in the grid: passed, failed, unscored, running"),
     ("flips* never*", "in the grid: a config value separates the task's outcomes"),
-    ("43%*", "Harbor's mean, computed here because the job recorded none"),
+    ("43%*", "the harness's mean, computed here because the job recorded none"),
     ("model?", "the likeliest party, where the files can't tell"),
     ("· ▒ █ ▓ ~ ╌ ░", "in the time bar: set-up, model, tools, subagents, idle, unsplit, verifier"),
 )

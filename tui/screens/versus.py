@@ -7,8 +7,8 @@ from pathlib import Path
 from rich.text import Text
 
 from parsers.files.text import InputError
-from review.board.unread import about_the_unread
 from review.jobs.score import score_of
+from review.jobs.unread import about_the_unread
 from review.jobs.versus import TaskPair, Versus
 from review.report.document import Document, Heading, Para, Strong
 from review.report.job.score import fraction

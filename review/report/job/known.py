@@ -1,8 +1,8 @@
 """Known issues in words: across the jobs, and in the report of a trial that matches."""
 
 from parsers.files.json_values import Json
-from review.board.row import Row
 from review.jobs.known import History
+from review.jobs.row import Row
 from review.jobs.survey import Survey
 from review.report.document import Document, Inline, Mono, Para, Strong, Table, Words, section, with_code
 from review.text.english import counted, listed, ordinal

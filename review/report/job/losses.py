@@ -3,9 +3,9 @@
 import shlex
 from collections.abc import Sequence
 
-from review.board.row import Row
 from review.cause import KINDS
 from review.jobs.losses import FailingTool, Group, LostTo, count_of_kinds
+from review.jobs.row import Row
 from review.jobs.survey import Survey
 from review.jobs.tasks import by_task, to_run_again
 from review.report.document import Bullets, Code, Document, Mono, Para, Strong, Table, Words, section, with_code

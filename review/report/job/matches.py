@@ -1,7 +1,7 @@
 """A search's matches as a document."""
 
-from review.board.row import Row
-from review.board.search import MAX_HITS_PER_TRIAL, Searched
+from review.jobs.row import Row
+from review.jobs.search import MAX_HITS_PER_TRIAL, Searched
 from review.report.document import Bullets, Document, Para, Strong, Words
 
 _MOST_SHOWN = 3

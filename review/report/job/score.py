@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from review.board.row import Row
-from review.board.unread import about_the_unread
 from review.jobs.harbor_mean import HarborMean, Rule
+from review.jobs.row import Row
 from review.jobs.score import Score
 from review.jobs.survey import Scored, Survey
+from review.jobs.unread import about_the_unread
 from review.report.document import Bullets, Document, Para, Strong, Table, Words
 from review.text.english import counted, did_you_mean, listed
 from review.text.shares import percent, percent_range
@@ -45,7 +45,7 @@ def in_short(scored: Scored) -> list[str]:
     if mixes := scored.arm.mixes:
         phrases.append(f"mixes values of {mixes[0]}")
     if scored.harbor.value is not None and scored.arm.is_whole:
-        phrases.append(f"Harbor {harbor_cell(scored.harbor)}")
+        phrases.append(f"{scored.harbor.harness} {harbor_cell(scored.harbor)}")
     if ours.unscored == ours.trials > 0:
         phrases.append(f"{ours.unscored:,} unscored")
     elif ours.unscored and ours.at_best is not None:
@@ -107,6 +107,14 @@ def about_the_range(rows: Sequence[Row]) -> list[str]:
     return ["Some rewards are outside 0 to 1. Our score takes one above 1 as a pass, and one below 0 as 0."]
 
 
+def harness_heading(scores: Sequence[Scored]) -> str:
+    return "Harbor" if all(each.harbor.is_harbors for each in scores) else "harness"
+
+
+def _whose(scores: Sequence[Scored]) -> str:
+    return "Harbor's" if all(each.harbor.is_harbors for each in scores) else "its harness's"
+
+
 def harbor_cell(harbor: HarborMean) -> str:
     """A mark says that it was computed here."""
     if harbor.value is None:
@@ -137,7 +145,7 @@ def _table_blocks(scores: Sequence[Scored]) -> Document:
         "arm": [each.arm.label for each in scores],
         "score": [fraction(each.ours) for each in scores],
         "95%": [interval(each.ours) for each in scores],
-        "Harbor": [harbor_cell(each.harbor) for each in scores],
+        harness_heading(scores): [harbor_cell(each.harbor) for each in scores],
         "unscored": [str(each.ours.unscored or "") for each in scores],
         "at best": [at_best_cell(each.ours) for each in scores],
         "ERR": [errors_cell(each.ours) for each in scores],
@@ -148,7 +156,7 @@ def _table_blocks(scores: Sequence[Scored]) -> Document:
     table = Table(list(columns), list(zip(*columns.values(), strict=True)), frozenset(range(1, len(columns))))
     legend = _LEGEND
     if any(each.harbor.value is not None and not each.harbor.is_recorded for each in scores):
-        legend += " * marks a mean that no job recorded, computed here by Harbor's rule."
+        legend += f" * marks a mean that no job recorded, computed here by {_whose(scores)} rule."
     odd = [each for each in scores if each.harbor.disagrees or (each.harbor.means and each.harbor.value is None)]
     remarks = [Para(f"{each.arm.label}: {_harbor_words(each.harbor)}") for each in odd]
     return [table, *remarks, Para(legend, quiet=True)]
@@ -163,16 +171,17 @@ def _about_the_interval(score: Score) -> str:
 
 def _harbor_words(harbor: HarborMean) -> str:
     if not harbor.means:
-        return "Harbor has no mean for it: no reward counts."
+        return f"{harbor.harness} has no mean for it: no reward counts."
     how = "as the job recorded it"
     if not harbor.is_recorded:
-        how = "computed here " + _RULES[harbor.rule].format(trials=counted(harbor.counted, "trial"))
+        rule = _RULES[harbor.rule] if harbor.is_harbors else "over {trials} with a missing reward as 0"
+        how = "computed here " + rule.format(trials=counted(harbor.counted, "trial"))
     if harbor.value is None:
         means = listed([f"{name} {mean:.3f}" for name, mean in harbor.means.items()])
         return (
             f"Harbor's means are {means}, {how}. --reward NAME, or reward in the settings, names the one that counts."
         )
-    words = f"Harbor's mean is {harbor.value:.3f}, {how}."
+    words = f"{harbor.harness}'s mean is {harbor.value:.3f}, {how}."
     if harbor.disagrees:
         words += f" The {counted(harbor.counted, 'trial')} here would give {harbor.value_here:.3f}."
     return words

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from parsers.files.text import one_line
-from review.board.ledger import in_time_order, ledger_of
-from review.board.row import Row, RowNote
+from review.jobs.ledger import in_time_order, ledger_of
+from review.jobs.row import Row, RowNote
 from review.report.document import (
     Bullets,
     Document,

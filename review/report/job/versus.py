@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 
 from parsers.files.text import one_line
-from review.board.row import Row
-from review.board.unread import about_the_unread
 from review.jobs.losses import count_of_kinds
+from review.jobs.row import Row
 from review.jobs.score import score_of
 from review.jobs.totals import Sum, totals_of
+from review.jobs.unread import about_the_unread
 from review.jobs.versus import ConfigChange, Pairing, Side, TaskPair, Versus
 from review.report.document import Bullets, Document, Heading, Mono, Para, Strong, Table, Words, section, with_code
 from review.report.job.losses import kinds_of

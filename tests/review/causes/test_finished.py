@@ -2,7 +2,7 @@
 
 import pytest
 
-from review.causes import FINDERS, wrong_output
+from review.causes import FINDERS
 from review.review import notebook_for
 from tests.build import answer, bash, review_of, write
 from tests.losses import crash, failure, lost, missing, pytest_output, wrong
@@ -113,8 +113,7 @@ def test_the_sample_leads_with_the_quadratic_join():
 
 
 def test_a_bug_in_one_kind_costs_only_the_cause(tmp_path, monkeypatch):
-    assert wrong_output in FINDERS
-    monkeypatch.setattr(wrong_output, "find", lambda loss: 1 / 0)
+    monkeypatch.setitem(FINDERS, "wrong-output", lambda case, culprit: 1 / 0)
     review = lost(tmp_path, *WORK, answer(), stdout=pytest_output(wrong()))
     assert (review.cause.kind, review.verdict.actual) == ("unknown", "FAIL")
     assert "wrong-output was not checked" in review.cause.summary

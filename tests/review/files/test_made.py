@@ -1,6 +1,6 @@
 import pytest
 
-from review.files.asked import asked_for
+from review.prose.instructions import asked_for
 from tests.build import answer, bash, edit, write
 from tests.losses import lost
 
@@ -31,7 +31,7 @@ def test_each_file_has_its_calls_and_says_how_much_is_known(tmp_path):
         write("/app/old.txt"),
         bash("rm /app/old.txt"),
     ]
-    files = lost(tmp_path, *steps, answer()).files
+    files = lost(tmp_path, *steps, answer()).case.workspace.made
     assert [(each.path, each.asked_for, [call.n for call in each.calls], each.state) for each in files] == [
         ("/app/tally.py", True, ["2", "3"], "recovered"),
         ("/app/counts.json", True, [], "no write seen"),
@@ -44,5 +44,5 @@ def test_each_file_has_its_calls_and_says_how_much_is_known(tmp_path):
 
 
 def test_a_write_that_failed_made_no_file(tmp_path):
-    files = lost(tmp_path, write("/app/tally.py", out="EACCES", error=True), answer()).files
+    files = lost(tmp_path, write("/app/tally.py", out="EACCES", error=True), answer()).case.workspace.made
     assert files[0].state == "no write seen"

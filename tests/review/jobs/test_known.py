@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from review.board.neighbours import neighbours_of
+from review.jobs.neighbours import neighbours_of
 from review.report.job.known import status_of
 from review.report.job.whole import jobs_report
 from review.report.markdown import markdown

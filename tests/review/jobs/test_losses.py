@@ -1,6 +1,6 @@
 import pytest
 
-from review.board.neighbours import neighbours_of
+from review.jobs.neighbours import neighbours_of
 from review.jobs.tasks import task_lines
 from review.report.job.whole import jobs_report
 from review.report.markdown import markdown

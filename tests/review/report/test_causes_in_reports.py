@@ -1,6 +1,6 @@
 import json
 
-from review.board.neighbours import neighbours_of
+from review.jobs.neighbours import neighbours_of
 from review.report import cause as cause_parts
 from review.report.markdown import markdown
 from review.report.postmortem import post_mortem

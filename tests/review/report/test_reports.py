@@ -1,8 +1,8 @@
 import re
 
 from parsers.discover import discover
-from review.board.neighbours import Neighbours, neighbours_of
-from review.board.scan import scan_in_order
+from review.jobs.neighbours import Neighbours, neighbours_of
+from review.jobs.scan import scan_in_order
 from review.jobs.survey import survey_of
 from review.report.alignment import align
 from review.report.comparison import comparison

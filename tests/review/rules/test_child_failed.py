@@ -12,12 +12,12 @@ def test_it_says_how_long_and_why(review):
     reviewed = review(delegated(300, 1), delegated(5, 1), answer(), agent_secs=320)
     assert found(reviewed, RULE) == [("high", ["1"]), ("medium", ["2"])]
     assert "blocked its parent for 5m00s (measured). It ended with: out of turns" in reviewed.findings[0].message
-    assert round(reviewed.analysis.budget.harness_loss) == 305
+    assert round(reviewed.case.budget.harness_loss) == 305
 
 
 def test_a_wait_for_a_working_sibling_is_no_loss(review):
     reviewed = review(delegated(50, 0, 1), answer())
-    assert (len(found(reviewed, RULE)), reviewed.analysis.budget.harness_loss) == (1, 0)
+    assert (len(found(reviewed, RULE)), reviewed.case.budget.harness_loss) == (1, 0)
 
 
 def test_no_failed_child(fires):

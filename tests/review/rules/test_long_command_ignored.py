@@ -37,7 +37,7 @@ def test_what_is_no_follow_up(fires, later):
 )
 def test_what_is_a_follow_up(review, later, how):
     reviewed = review(LONG, *later, answer())
-    assert (found(reviewed, RULE), reviewed.follow_ups["1"].how) == ([], how)
+    assert (found(reviewed, RULE), reviewed.case.follow_ups["1"].how) == ([], how)
 
 
 def test_a_remark_on_another_long_call_is_no_follow_up(fires):

@@ -19,4 +19,4 @@ def test_a_long_final_answer_in_a_stream_is_no_hang(tmp_path):
     stream_file(folder / "agent/pi.txt", {**answer(model_secs=109), "tokens": 4000})
     review = review_of(folder)
     assert found(review, RULE) == []
-    assert "may have been responding" in review.analysis.unchecked[RULE]
+    assert "may have been responding" in review.ruled.unchecked[RULE]

@@ -12,12 +12,12 @@ def test_the_run_ended_on_it(fires):
 def test_a_retry_mended_it(review):
     reviewed = review(ERROR, bash("ls"), answer())
     assert reviewed.findings == []
-    assert [mechanism.name for mechanism in reviewed.analysis.mechanisms] == ["retry"]
+    assert [mechanism.name for mechanism in reviewed.case.mechanisms] == ["retry"]
 
 
 def test_nothing_found_is_not_could_not_be_checked(review):
-    assert RULE not in review(answer(), reward=1).analysis.unchecked
-    assert review(reward=1).analysis.unchecked[RULE] == "there is no transcript"
+    assert RULE not in review(answer(), reward=1).ruled.unchecked
+    assert review(reward=1).ruled.unchecked[RULE] == "there is no transcript"
 
 
 def test_it_did_not_end_a_run_that_ran_out_of_time(review):

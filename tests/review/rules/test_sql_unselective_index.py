@@ -58,4 +58,4 @@ def test_does_not_fire(review, query):
 
 
 def test_without_a_schema_it_could_not_be_checked(review):
-    assert "no schema" in review(NESTED).analysis.unchecked[RULE]
+    assert "no schema" in review(NESTED).ruled.unchecked[RULE]

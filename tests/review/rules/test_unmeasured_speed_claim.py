@@ -100,4 +100,4 @@ def test_a_timing_that_was_stopped_measured_nothing(review):
 
 def test_a_printed_time_of_unknown_meaning_leaves_it_unchecked(review):
     reviewed = review(WORK, bash("python fast.py", "mean: 3 ms"), CLAIM, prompt=SPEED_TASK)
-    assert (reviewed.findings, reviewed.analysis.unchecked[RULE]) == ([], "call 2 may have timed the work")
+    assert (reviewed.findings, reviewed.ruled.unchecked[RULE]) == ([], "call 2 may have timed the work")

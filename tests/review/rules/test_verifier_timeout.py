@@ -11,7 +11,7 @@ def test_it_says_how_far_the_tests_got(review):
 
 def test_output_that_merely_stops_could_not_be_checked(review):
     reviewed = review(exception="AgentTimeoutError", stdout="collected 4 items\n\nt.py .")
-    assert reviewed.findings == [] and "stops partway" in reviewed.analysis.unchecked[RULE]
+    assert reviewed.findings == [] and "stops partway" in reviewed.ruled.unchecked[RULE]
 
 
 def test_not_for_another_timeout(fires):

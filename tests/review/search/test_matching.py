@@ -4,8 +4,8 @@ import pytest
 
 from parsers.files.text import InputError
 from parsers.trial import load_trial
-from review.board.ledger import ledger_of
-from review.board.search import typed_query
+from review.jobs.ledger import ledger_of
+from review.jobs.search import typed_query
 from review.patterns import compiled
 from review.rules import own
 from review.search import matching
@@ -91,7 +91,7 @@ def test_an_own_rules_options(folder, fields, expected):
 
 def test_a_missing_record_leaves_an_own_rule_unchecked(tmp_path):
     rules = (OwnRule("a", "a", "x", "output"), OwnRule("b", "b", "x", "verifier"))
-    unchecked = review_of(trial_folder(tmp_path / "t__1", reward=0), rules=rules).analysis.unchecked
+    unchecked = review_of(trial_folder(tmp_path / "t__1", reward=0), rules=rules).ruled.unchecked
     assert (unchecked["a"], unchecked["b"]) == ("there is no transcript", "the verifier left no output")
 
 

@@ -75,7 +75,7 @@ def test_the_sample_on_a_small_database(tmp_path):
     assert [probe.slow for probe in result.probes if probe.kind in ("block", "pair")] == [False] * 10
     assert [len(report.probes) for report in reports][-3:] == [13, 14, 15]
     later = review_of(sample("2kFgcpe"))
-    assert (later.analysis.measurement, later.verdict.basis) == (result, "inferred")
+    assert (later.case.measurement, later.verdict.basis) == (result, "inferred")
 
 
 def test_matching_row_counts_raise_the_verdict_to_measured():
@@ -87,7 +87,7 @@ def test_matching_row_counts_raise_the_verdict_to_measured():
     assert (verdict.basis, verdict.margin) == ("measured", "over 20x golden")
     assert project(6, review.trial, result).per_run_seconds == 149.5
     assert project(6, review_of(sample("caPz7MV")).trial, None).per_run_seconds == pytest.approx(129.2, abs=0.1)
-    assert review_of(sample("2kFgcpe"), sql=SqlOptions(golden=TASK / "tests/original.sql")).analysis.measurement is None
+    assert review_of(sample("2kFgcpe"), sql=SqlOptions(golden=TASK / "tests/original.sql")).case.measurement is None
 
 
 @pytest.mark.parametrize(

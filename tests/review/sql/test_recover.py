@@ -12,7 +12,7 @@ FIRST = write("/app/q.sql", "SELECT 1;\n")
 @pytest.fixture
 def recovered(tmp_path):
     return lambda *steps, **settings: (
-        review_of(session_file(tmp_path / "s.jsonl", *steps, prompt=PROMPT), **settings).context.submission
+        review_of(session_file(tmp_path / "s.jsonl", *steps, prompt=PROMPT), **settings).case.workspace.submission
     )
 
 
@@ -126,7 +126,7 @@ def test_a_collected_artifact_is_preferred(tmp_path):
     ],
 )
 def test_each_agents_way_of_writing_the_file(name, text):
-    submission = review_of(case(name)).context.submission
+    submission = review_of(case(name)).case.workspace.submission
     assert (submission.text.strip(), submission.stale) == (text, "")
 
 

@@ -10,9 +10,9 @@ import pytest
 
 from parsers.files.text import InputError
 from parsers.trial import load_trial
-from review.board.ledger import ledger_of
-from review.board.neighbours import Neighbours
-from review.board.summarise import row_of, toggle_reviewed
+from review.jobs.ledger import ledger_of
+from review.jobs.neighbours import Neighbours
+from review.jobs.summarise import row_of, toggle_reviewed
 from review.report.markdown import markdown
 from review.report.postmortem import post_mortem
 from review.review import notebook_for

@@ -3,9 +3,9 @@
 from rich.text import Text
 
 from parsers.files.text import one_line
-from review.board.unread import about_the_unread
 from review.jobs.survey import Scored, Survey
 from review.jobs.totals import sum_of
+from review.jobs.unread import about_the_unread
 from review.report.document import Para, Strong
 from review.report.job.score import fraction, in_short
 from review.text.english import counted

@@ -4,8 +4,8 @@ import re
 from functools import partial
 
 from parsers.files.text import InputError
-from review.board.row import fingerprints_of
-from review.board.search import note_on
+from review.jobs.row import fingerprints_of
+from review.jobs.search import note_on
 from review.store.notes import tags_in
 from review.text.english import counted
 from tui.screens.base import Handlers
@@ -58,7 +58,7 @@ class Keeping:
             screen.tell(f"There is no match to tag. {screen.key_for('search')} searches.")
 
     def _tag(self, typed: str) -> None:
-        from review.board.summarise import add_tags, row_of_trial
+        from review.jobs.summarise import add_tags, row_of_trial
 
         screen, query, known = self._screen, self._matches.query, self._board.known
         tags, settings = tags_in(typed, ()), screen.settings

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from rich.text import Text
 
-from review.board.row import Row
+from review.jobs.row import Row
 from review.report.document import Document, Para
 from review.report.job.trials import row_summary, trials_table
 from tui.screens.board.state import Board

@@ -1,12 +1,11 @@
 """Opening trials from the board, going through the unreviewed ones, and marking them."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from review.board.query import next_to_review
-from review.board.row import Row
+from review.jobs.order import next_to_review
+from review.jobs.row import Row
 from tui.screens.base import Handlers
 from tui.screens.board.pane import BoardPane, Spot
 from tui.screens.board.panes.trials import TrialsPane
@@ -66,24 +65,14 @@ class Reviewing:
         self._screen.app.push_screen(TrialScreen(settings, TrialReader(Path(row.path), settings.tasks), visit=visit))
 
     def _came_back(self, row: Row, review: "Review | None", wants_next: bool) -> None:
+        from review.jobs.summarise import row_of
+
         if review:
-            self._take_review(row, review)
+            self._watcher.take_newer(row_of(review))
         self.just_finished = wants_next and not self._open_next(besides=row.path)
 
-    def _take_review(self, before: Row, review: "Review") -> None:
-        from review.board.summarise import Summariser, row_of
-
-        row = row_of(review)
-        if not review.awaits_sql:
-            self._take(row)
-            return
-        # It lacks the findings on its SQL, so for now only the reviewer's own changes are taken.
-        self._take(replace(before, reviewed=row.reviewed, notes=row.notes, stamp=None))
-        summariser = Summariser(self._screen.settings)
-        self._screen.jobs.start(f"row {row.path}", lambda job: summariser.compute(Path(row.path)), self._take)
-
     def _toggle_reviewed(self) -> None:
-        from review.board.summarise import toggle_reviewed
+        from review.jobs.summarise import toggle_reviewed
 
         rows = self._screen.pane.selected_trials()
         if len(rows) != 1:
@@ -94,8 +83,6 @@ class Reviewing:
             return
         self._trials.pin_cursor()
         save = partial(toggle_reviewed, row, self._screen.settings)
-        self._screen.jobs.start("reviewed", lambda job: save(), self._take, "Saving…", holds_keys=True, vital=True)
-
-    def _take(self, row: Row) -> None:
-        self._screen.jobs.cancel(f"row {row.path}")  # Its row would be older than this one.
-        self._watcher.take_newer(row)
+        self._screen.jobs.start(
+            "reviewed", lambda job: save(), self._watcher.take_newer, "Saving…", holds_keys=True, vital=True
+        )

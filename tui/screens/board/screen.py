@@ -9,9 +9,9 @@ from rich.text import Text
 
 from parsers.discover import discover
 from parsers.files.text import InputError
-from review.board.filters import FILTER_HELP
-from review.board.query import SORTS
-from review.board.row import Row
+from review.jobs.filters import FILTER_HELP
+from review.jobs.order import SORTS
+from review.jobs.row import Row
 from review.report.document import Document
 from review.store.settings import Settings
 from tui.keys import BOARD, EVERYWHERE, PANES
@@ -149,8 +149,8 @@ class BoardScreen(TabbedScreen[BoardPane]):
         offer_export(self, self._board_name, report, [Path(row.path) for row in known])
 
     def _report(self, read: list[Row], filter_text: str, job: Job, mask: "Mask") -> Document:
-        from review.board.scan import scan_in_order
-        from review.board.summarise import Summariser
+        from review.jobs.scan import scan_in_order
+        from review.jobs.summarise import Summariser
         from review.report.job.whole import jobs_report
 
         paths = [path for folder in self.board.folders for path in discover(folder)]

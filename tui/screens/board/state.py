@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from review.board.query import in_order
-from review.board.row import Row
+from review.jobs.order import in_order
 from review.jobs.records import Records
+from review.jobs.row import Row
 from review.jobs.survey import Survey
 from review.store.settings import Settings
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from parsers.discover import discover
 from parsers.files.text import InputError
-from review.board.row import Row, quick_row
 from review.jobs.records import Records, read_records
+from review.jobs.row import Row, job_folder_at, quick_row
 from review.text.english import counted
 from tui.screens.base import DeskScreen
 from tui.screens.board.state import Board
@@ -120,7 +120,7 @@ class Watcher:
         listing_seconds = time.monotonic() - began
         if gone := known.keys() - set(map(str, paths)):
             job.send(partial(self._drop, gone))
-        records = read_records(paths, self._screen.settings.known)
+        records = read_records(map(job_folder_at, map(str, paths)), self._screen.settings.known)
         job.send(partial(self._listed, records))
         self._send_in_batches(job, self._full_rows(paths, known, job, shows_progress))
         rest = 20 * listing_seconds
@@ -138,8 +138,8 @@ class Watcher:
 
     def _full_rows(self, paths: list[Path], known: dict[str, Row], job: Job, shows_progress: bool) -> Iterator[Row]:
         """Of the trials that have none, or whose files or notes have changed since it was made."""
-        from review.board.row_cache import is_current  # The first rows don't wait for these imports.
-        from review.board.scan import scan
+        from review.jobs.row_cache import is_current  # The first rows don't wait for these imports.
+        from review.jobs.scan import scan
 
         due = [path for path in paths if not (job.cancelled() or (str(path) in known and is_current(known[str(path)])))]
         if shows_progress:

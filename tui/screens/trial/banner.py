@@ -60,7 +60,7 @@ def _summary(review: Review) -> str:
 
 
 def _time_line(review: Review, width: int) -> Text:
-    budget = review.analysis.budget
+    budget = review.case.budget
     if budget is None:
         return Text.assemble(("no times are recorded", "quiet"), _warnings(review))
     seconds = {part.name: part.duration.seconds or 0 for part in budget.parts}

@@ -38,7 +38,13 @@ class Loader:
 
     def load(self, begun: Callable[[Review], object] | None) -> None:
         """`begun` is given the first steps of a large trial, before the rest is read."""
-        work = partial(self._read, begun)
+        self._start(partial(self._read, begun))
+
+    def review(self, shown: Trial) -> None:
+        """For a trial that is read already, and whose steps are about to be drawn."""
+        self._start(partial(self._review_once_drawn, shown))
+
+    def _start(self, work: Callable[[Job], Review]) -> None:
         job = self._screen.jobs.start(JOB, work, self._arrived, "Reading…", failed=self._failed, holds_keys=True)
         job.cancellable_from = 0  # However early it was typed, Esc would have left the trial.
 
@@ -53,19 +59,26 @@ class Loader:
             self._send_first_steps(begun, job)
         trial = self._reader.read(lambda done: job.progress(f"Reading… {done:.0%}"))
         job.progress("Applying the rules…")
-        return _warmed(review_trial(trial, self._screen.settings, with_sql=False))
+        return _warmed(review_trial(trial, self._screen.settings))
+
+    def _review_once_drawn(self, trial: Trial, job: Job) -> Review:
+        self._wait_for_drawing(job)
+        return _warmed(review_trial(trial, self._screen.settings))
 
     def _send_first_steps(self, begun: Callable[[Review], object], job: Job) -> None:
-        """It waits until they are drawn, since reading on would take most of the interpreter's time from that."""
         try:
             trial = load_first_steps(self._reader.path)
         except InputError:
             return  # The whole reading will say why.
         if trial.calls:
-            drawn = threading.Event()
             job.send(partial(begun, unjudged(trial, self._screen.settings)))
-            job.send(partial(self._screen.call_after_refresh, drawn.set))
-            drawn.wait(_LONGEST_DRAWING)
+            self._wait_for_drawing(job)
+
+    def _wait_for_drawing(self, job: Job) -> None:
+        """Working on would take most of the interpreter's time from that."""
+        drawn = threading.Event()
+        job.send(partial(self._screen.call_after_refresh, drawn.set))
+        drawn.wait(_LONGEST_DRAWING)
 
     def _read_again(self, shown: Trial, settings: Settings, job: Job) -> Review | None:
         if not self._reader.changed():
@@ -98,5 +111,5 @@ def _is_being_deleted(before: Trial, now: Trial) -> bool:
 
 def _warmed(review: Review) -> Review:
     """Work out, off the UI thread, what the first screen would ask for."""
-    _ = review.context.places, review.context.long_calls, review.findings
+    _ = review.timeline.places, review.timeline.long_calls, review.verdict, review.case.budget, review.failures
     return review

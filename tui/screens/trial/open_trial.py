@@ -10,14 +10,14 @@ from review.store.notes import Notebook
 from tui.screens.tabbed import TabbedScreen
 
 if TYPE_CHECKING:  # The first screen doesn't wait for the board's imports.
-    from review.board.neighbours import Neighbours
-    from review.board.row import Row
+    from review.jobs.neighbours import Neighbours
+    from review.jobs.row import Row
 
 Around = tuple[Sequence["Row"], str]
 """The other trials, for the contrast and the ledger, and what to call them."""
 
 ANALYSIS = "analyse"
-"""The name of the job that adds the SQL to the review."""
+"""The name of the job that reviews the trial again."""
 
 _MANY_CALLS = 2000
 
@@ -51,11 +51,11 @@ class OpenTrial:
         return len(self.review.trial.calls) > _MANY_CALLS
 
     def go_to_call(self, number: str) -> None:
-        if number in self.review.context.places:
-            self.go_to(self.review.context.places[number])
+        if number in self.review.timeline.places:
+            self.go_to(self.review.timeline.places[number])
 
     def neighbours(self, review: Review) -> "Neighbours":
-        from review.board.neighbours import Neighbours, neighbours_of
+        from review.jobs.neighbours import Neighbours, neighbours_of
 
         if self.around is None:
             return Neighbours()
@@ -93,13 +93,11 @@ class OpenTrial:
 
     def look_further(self) -> None:
         """Start the work that the first screen doesn't wait for."""
-        if self.review.awaits_sql:  # It may add findings, which keys typed ahead would have found there.
-            self.reanalyse(holds_keys=self.screen.waiting_keys > 0)
         if self.around is None:
             self.screen.jobs.start("around", lambda job: self.read_around(job.cancelled), self._surrounded)
 
     def reanalyse(self, holds_keys: bool = False) -> None:
-        """Review the trial again in the background, with its SQL."""
+        """Review the trial again in the background, for another submission or a new measurement."""
         trial = self.review.trial
         settings = self.screen.settings
         label = "Analysing the SQL…" if holds_keys else ""
@@ -114,7 +112,7 @@ class OpenTrial:
 
     def read_around(self, cancelled: Callable[[], bool] = lambda: False) -> Around:
         """Off the UI thread, since they may not have been read yet."""
-        from review.board.neighbours import rows_around
+        from review.jobs.neighbours import rows_around
 
         return self.around or rows_around(self.review.trial, self.screen.settings, cancelled, self._within)
 

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from rich.text import Text
 
 from parsers.files.text import one_line, printable
-from parsers.harbor.verifier import TEST_OUTPUT
+from parsers.model import Trial
 from parsers.trial import TrialReader
 from review.report.document import Document, Para
-from review.review import Review, review_trial
+from review.review import Review, unjudged
 from review.store.settings import Settings
 from review.text.english import counted
 from tui.keys import EVERYWHERE, PANES, TRIAL
@@ -74,15 +74,14 @@ class TrialScreen(TabbedScreen[Pane]):
     BINDINGS = bindings(ACTIONS)
 
     def __init__(
-        self, settings: Settings, reader: TrialReader, review: Review | None = None, visit: Visit | None = None
+        self, settings: Settings, reader: TrialReader, read_already: Trial | None = None, visit: Visit | None = None
     ) -> None:
-        """`review` is given where the trial is read already."""
         super().__init__(settings)
         self.trial: OpenTrial | None = None
         self.loaded = asyncio.Event()
         self._path = reader.path
         self._loader = loading.Loader(self, reader, self._arrived, self._unreadable)
-        self._read_already = review
+        self._read_already = read_already
         self._visit = visit
         self._stand_in(Para("Reading…", quiet=True))
 
@@ -92,7 +91,9 @@ class TrialScreen(TabbedScreen[Pane]):
 
     def on_mount(self) -> None:
         if self._read_already:
-            self._arrived(self._read_already)
+            if self._read_already.calls:
+                self._begun(unjudged(self._read_already, self.settings))
+            self._loader.review(self._read_already)
         else:
             self.redraw()
             self._loader.load(None if self._visit and self._visit.has_a_target else self._begun)
@@ -135,6 +136,8 @@ class TrialScreen(TabbedScreen[Pane]):
 
     def _so_far(self) -> str:
         if isinstance(self.pane, FirstStepsPane):
+            if self._read_already:
+                return "The findings and the verdict follow."
             return "These are its first steps. The rest, the findings and the verdict follow."
         return ""
 
@@ -182,7 +185,7 @@ class TrialScreen(TabbedScreen[Pane]):
         self.call_after_refresh(trial.look_further)
 
     def _show_file(self, name: str) -> None:
-        if name == TEST_OUTPUT:
+        if self.review and name == self.review.trial.files.test_output:
             self.show_tab(VerifierPane.id)
         else:
             self.pane_of(FilesPane).show_own_file(name)
@@ -267,7 +270,6 @@ class TrialScreen(TabbedScreen[Pane]):
         review = trial.review
 
         def build(job: Job, mask: "Mask") -> Document:
-            whole = review_trial(review.trial, self.settings) if review.awaits_sql else review
-            return post_mortem(whole, mask.neighbours(whole, trial.read_around()))
+            return post_mortem(review, mask.neighbours(review, trial.read_around()))
 
         offer_export(self, review.trial.name.removesuffix(".txt"), build, [review.trial.path])

@@ -54,7 +54,7 @@ class Search:
     def _search_steps(self, direction: int, first_distance: int) -> None:
         from review.search.passages import holds_text  # The first screen doesn't wait for this import.
 
-        steps = self._trial.review.context.steps
+        steps = self._trial.review.timeline.steps
         query = self._screen.search_text
         here = self._here()
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from rich.text import Text
 
-from review.board.row import Row
 from review.cause import Kind
 from review.jobs.losses import Group, LostTo, count_of_kinds
+from review.jobs.row import Row
 from review.jobs.splits import Outcome
 from review.jobs.survey import Survey
 from review.report.document import Document, Para

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from rich.text import Text
 
-from review.board.row import Row
 from review.jobs.arms import Arm
+from review.jobs.row import Row
 from review.jobs.splits import Split
 from review.jobs.tasks import TaskLine, task_lines
 from review.report.document import Document, Para

@@ -6,13 +6,13 @@ from typing import Any
 
 from rich.text import Text
 
-from review.board.row import Row
 from review.jobs.arms import Arm
 from review.jobs.configs import settings_that_vary
+from review.jobs.row import Row
 from review.jobs.survey import Scored
 from review.report.document import Document, Para
 from review.report.job.losses import kinds_of
-from review.report.job.score import arm_blocks, at_best_cell, caveats, fraction, harbor_cell, interval
+from review.report.job.score import arm_blocks, at_best_cell, caveats, fraction, harbor_cell, harness_heading, interval
 from review.report.job.spending import spending
 from review.text.english import capital
 from tui.cells import tail_cell
@@ -24,7 +24,8 @@ from tui.screens.tabbed import TabbedScreen
 from tui.widgets.pager import Detail
 from tui.widgets.row_list import ItemRows
 
-_FIGURES = (("95%", 8), ("Harbor", 8), ("at best", 9))
+_FIGURES = (8, 8, 9)
+"""The widths of the interval, the harness's mean and the score at best."""
 _WIDEST_SCORE = 24
 _ROOM_FOR_CAUSES = 24
 
@@ -38,7 +39,8 @@ class ArmRows(ItemRows[Scored]):
     def header(self, width: int) -> Text:
         name, score, mark = self._widths(width)
         key = self.items[0].arm.key if self.items else ""
-        figures = [cell(title, room, right=True) for title, room in _FIGURES]
+        titles = ("95%", harness_heading(self.items), "at best")
+        figures = [cell(title, room, right=True) for title, room in zip(titles, _FIGURES, strict=True)]
         return Text.assemble("  ", cell(key or "job", name + mark), cell("score", score, right=True), *figures)
 
     def line(self, index: int, width: int) -> Text:
@@ -49,7 +51,7 @@ class ArmRows(ItemRows[Scored]):
         line = Text.assemble((side, "heading"), " ", tail_cell(_title_of(arm), name), " ")
         line.append_text(_mark_cell(arm.mark, mark - 1))
         line.append_text(cell(fraction(ours), score, "bold", right=True))
-        for words, (_, room) in zip((interval(ours), harbor_cell(harbor), at_best_cell(ours)), _FIGURES, strict=True):
+        for words, room in zip((interval(ours), harbor_cell(harbor), at_best_cell(ours)), _FIGURES, strict=True):
             line.append_text(cell(words, room, right=True))
         if width - line.cell_len >= _ROOM_FOR_CAUSES:
             line.append("  ").append_text(cell(kinds_of(arm.rows), width - line.cell_len, "quiet"))
@@ -59,7 +61,7 @@ class ArmRows(ItemRows[Scored]):
         """The name's, the score's and the mark's, which has a space before it."""
         arms = [each.arm for each in self.items]
         score = min(max((len(fraction(each.ours)) for each in self.items), default=5) + 2, _WIDEST_SCORE)
-        room = width - 2 - score - sum(each for _, each in _FIGURES)
+        room = width - 2 - score - sum(_FIGURES)
         wanted_mark = max((len(arm.mark) for arm in arms), default=0) + 1
         wanted_name = max((len(text) for arm in arms for text in (_title_of(arm), arm.key)), default=3)
         marks_differ = len({arm.mark for arm in arms}) > 1

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from rich.text import Text
 
-from review.board.ledger import Occurrence, ledger_of
-from review.board.row import Row
 from review.jobs.known import History
+from review.jobs.ledger import Occurrence, ledger_of
+from review.jobs.row import Row
 from review.report.job.known import history_blocks, status_of
 from review.text.english import counted, ordinal
 from review.text.quoting import plain

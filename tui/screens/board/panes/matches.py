@@ -8,8 +8,8 @@ from typing import Any
 from rich.text import Text
 
 from parsers.files.text import one_line
-from review.board.row import Row
-from review.board.search import Hit, Searched, search_trials, tally, typed_query
+from review.jobs.row import Row
+from review.jobs.search import Hit, Searched, search_trials, tally, typed_query
 from review.report.document import Para, Strong
 from review.search.matching import Query
 from tui.cells import name_cell

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from rich.text import Text
 
-from review.board.row import Row
+from review.jobs.row import Row
 from review.report.job.trials import top_findings
 from review.text.times import length
 from tui.cells import name_cell, tail_cell

@@ -11,7 +11,7 @@ from parsers.files.folders import files_under
 from parsers.files.links import is_in_trial
 from parsers.files.text import InputError
 from parsers.model import Call, Trial
-from review.files.made import MadeFile
+from review.facts.made_files import MadeFile
 from review.report.document import Document, Para
 from review.review import Review
 from review.text.english import counted
@@ -164,8 +164,8 @@ class FilesPane(TrialPane):
 
 def _items(review: Review) -> list[Item]:
     """The deliverables, then the trial's own files, which are few, and then all else that was written."""
-    asked = [made for made in review.files if made.asked_for]
-    others = [made for made in review.files if not made.asked_for]
+    asked = [made for made in review.case.workspace.made if made.asked_for]
+    others = [made for made in review.case.workspace.made if not made.asked_for]
     return [*_with_versions(asked), *_raw_files(review.trial), *_with_versions(others)]
 
 
@@ -211,11 +211,11 @@ def _document(review: Review, item: Item | None) -> Document:
         return files.raw_document(item.folder, item.path)
     if isinstance(item, VersionRow):
         return files.version_document(item.made, item.place)
-    return files.file_document(item, review.context) if item else [Para("")]
+    return files.file_document(item, review.case.workspace) if item else [Para("")]
 
 
 def _against_pass(review: Review, trial: OpenTrial, item: Item | None) -> Document:
-    from review.board.neighbours import neighbours_of
+    from review.jobs.neighbours import neighbours_of
     from review.report.peers import against_nearest_pass
 
     made = item.made if isinstance(item, VersionRow) else item

@@ -85,7 +85,7 @@ class FindingsPane(TrialPane):
 
     def open(self) -> None:
         finding = self.rows.selected
-        steps = self.trial.review.context.steps
+        steps = self.trial.review.timeline.steps
         if finding is None:
             super().open()
         elif finding.calls:

@@ -33,15 +33,15 @@ class SqlPane(TrialPane):
         self._as_text = False
         self._measuring: Measurement | None = None
         """The measurement so far, until the review has the stored one."""
-        self._analysis = trial.review.analysis
+        self._case = trial.review.case
 
     def handlers(self) -> Handlers:
         return {"text-diff": self._switch_text, "submission": self._choose_submission, "measure": self._ask_to_measure}
 
     def update(self) -> None:
-        if self.trial.review.analysis is not self._analysis and _JOB not in self.screen.jobs:
+        if self.trial.review.case is not self._case and _JOB not in self.screen.jobs:
             self._measuring = None
-        self._analysis = self.trial.review.analysis
+        self._case = self.trial.review.case
 
     def detail(self) -> Detail:
         review = self.trial.review
@@ -56,7 +56,7 @@ class SqlPane(TrialPane):
         return True
 
     def copyable(self) -> str:
-        submission = self.trial.review.context.submission
+        submission = self.trial.review.case.workspace.submission
         if submission is None:
             return ""
         return submission.text or ""
@@ -69,7 +69,7 @@ class SqlPane(TrialPane):
         from tui.dialogs.chooser import Choice, Chooser
 
         notebook = self.trial.notebook
-        submission = self.trial.review.context.submission
+        submission = self.trial.review.case.workspace.submission
         if submission is None or not submission.others:
             self.screen.tell("The agent left no other SQL file.")
             return
@@ -87,7 +87,7 @@ class SqlPane(TrialPane):
 
         if self.cancel():
             return
-        if self.trial.review.context.submission is None:
+        if self.trial.review.case.workspace.submission is None:
             self.screen.tell("There is no SQL to measure.")
         elif self.screen.settings.sql.db:
             self._measure(self.screen.settings.sql.db)
@@ -139,13 +139,11 @@ def _document(review: Review, measuring: "Measurement | None", as_text: bool) ->
     from review.report.sql import sql_document, text_document  # The first screen doesn't wait for these imports.
     from review.verdict.projection import project
 
-    if review.awaits_sql:
-        return [Para("Analysing the SQL…", quiet=True)]
     if review.sql is None:
         return [Para("No SQL was submitted in this trial.", quiet=True)]
     if as_text:
         return text_document(review.sql)
-    measurement = measuring or review.analysis.measurement
+    measurement = measuring or review.case.measurement
     projection = None
     if runs := review.settings.sql.runs:
         projection = project(runs, review.trial, measurement)

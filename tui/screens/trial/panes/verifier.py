@@ -6,8 +6,8 @@ from functools import partial
 from rich.text import Text
 
 from parsers.model import Call
-from review.evidence.failure_words import link_words
-from review.evidence.failures import Failure
+from review.facts.failure_words import link_words
+from review.facts.failures import Failure
 from review.report.document import Document, Heading
 from review.review import Review
 from review.text.english import capital

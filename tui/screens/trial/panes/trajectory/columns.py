@@ -7,7 +7,7 @@ from rich.text import Text
 
 from parsers.files.text import one_line
 from parsers.model import Call, Duration
-from review.evidence.context import Context
+from review.facts.timeline import Timeline
 from review.text.tokens import context_of, in_short
 
 WIDE = 90
@@ -38,13 +38,13 @@ class Cells(NamedTuple):
 
 
 class Columns:
-    def __init__(self, context: Context) -> None:
-        calls = context.trial.calls
+    def __init__(self, timeline: Timeline) -> None:
+        calls = timeline.trial.calls
         uses = Counter(call.tool for call in calls)
         self._common = [tool for tool, count in uses.items() if count >= _COMMON * len(calls)]
         self._short_names = _short_names(self._common, list(uses))
         self._fullest = max(map(context_of, calls), default=0)
-        durations = [call.duration for call in calls] + [step.response for _, step in context.steps]
+        durations = [call.duration for call in calls] + [step.response for _, step in timeline.steps]
         self._longest = max((duration.known or 0 for duration in durations), default=0)
         self._number_width = max([2, *(len(call.n) for call in calls)])
 

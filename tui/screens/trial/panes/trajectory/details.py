@@ -8,11 +8,9 @@ from parsers.formats.prompts import split_prompt
 from parsers.model import Call, Child, Duration, Message, Step
 from parsers.shell.changes import requested_changes
 from review.cause import Cause
-from review.evidence.failures import Failure
-from review.evidence.follow_ups import FollowUp
+from review.facts.follow_ups import FollowUp
 from review.finding import Finding
 from review.report.document import Bullets, Code, Document, Para, Strong, Words, section, with_code
-from review.report.failures import failure_line
 from review.report.findings import finding_words
 from review.report.notes import note_words
 from review.review import PlacedNote
@@ -27,13 +25,13 @@ from tui.screens.trial.pane import HEAVY
 class Remarks(NamedTuple):
     """What the rules and the reviewers have said about one call."""
 
-    findings: Sequence[Finding]
-    notes: Sequence[PlacedNote]
-    follow_up: FollowUp | None
-    follow_up_key: str
-    polls: Sequence[Call]
-    failures: Sequence[Failure]
-    """Those that lead to it."""
+    findings: Sequence[Finding] = ()
+    notes: Sequence[PlacedNote] = ()
+    follow_up: FollowUp | None = None
+    follow_up_key: str = ""
+    polls: Sequence[Call] = ()
+    failures: Sequence[Words] = ()
+    """A line on each that leads to it."""
     cause: Cause | None = None
     """The trial's, if it cites the call."""
     role: str = ""
@@ -52,8 +50,7 @@ def call_document(call: Call, remarks: Remarks) -> Document:
     if remarks.cause:
         why = f"it {remarks.role}" if remarks.role else remarks.cause.title
         bullets.insert(0, [Strong("The cause cites this call:", "high"), *with_code(f" {why}.")])
-    said = remarks.cause.summary if remarks.cause else ""
-    bullets += filter(None, (failure_line(failure, said) for failure in remarks.failures))
+    bullets += filter(None, remarks.failures)
     if remarks.follow_up:
         bullets.append(_follow_up_remark(call, remarks.follow_up, remarks.follow_up_key))
     bullets += [note_words(placed) for placed in remarks.notes]
@@ -140,7 +137,7 @@ def _circumstances(call: Call, polls: Sequence[Call]) -> list[Words]:
     if call.process.queued:
         sentences.append("It was typed while another command had the terminal, and is not seen to start.")
     if call.too_late:
-        sentences.append([Strong("Too late:", "medium"), " the agent's time was up, and Harbor had moved on."])
+        sentences.append([Strong("Too late:", "medium"), " the agent's time was up, and the harness had moved on."])
     if call.abandoned:
         sentences.append([Strong("Abandoned:", "medium"), " the session went back and left this branch."])
     return sentences

@@ -1,4 +1,4 @@
-"""The Trajectory tab of a large trial, while the rest of it is read."""
+"""The Trajectory tab of a trial that is still being read or reviewed."""
 
 from review.review import Review
 from tui.screens.tabbed import Pane

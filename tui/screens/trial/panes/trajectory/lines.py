@@ -20,11 +20,11 @@ _RESPONSE_BAR = "▒"
 class TrajectoryRows(Outline):
     def __init__(self, review: Review) -> None:
         super().__init__(review)
-        self._columns = Columns(review.context)
+        self._columns = Columns(review.timeline)
 
     def update(self, review: Review) -> None:
         if review.trial is not self.review.trial:
-            self._columns = Columns(review.context)
+            self._columns = Columns(review.timeline)
         super().update(review)
 
     def header(self, width: int) -> Text:
@@ -58,7 +58,7 @@ class TrajectoryRows(Outline):
         words = Text.assemble(indent, _standing_badge(message), (gist(message), tone))
         name = "model" if message.kind == "response" else message.kind
         cells = Cells(Text(name, "quiet"), words, "", clock(message.at), self._elapsed(message.at))
-        if message.kind == "response" or self.review.context.is_slow_response(message):
+        if message.kind == "response" or self.review.timeline.is_slow_response(message):
             return self._with_response_time(cells, message.response, width)
         return cells
 
@@ -68,7 +68,7 @@ class TrajectoryRows(Outline):
 
     def _call_cells(self, call: Call, words: Text, width: int) -> Cells:
         worst = self.worst_finding(call)
-        is_long = call.n in self.review.context.long_calls
+        is_long = call.n in self.review.timeline.long_calls
         if worst and (worst.severity != "info" or call.n not in self.review.cause_calls):
             mark = Text("i" if worst.severity == "info" else "!", worst.severity)
         elif call.n in self.review.cause_calls:

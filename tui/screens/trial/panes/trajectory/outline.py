@@ -81,7 +81,7 @@ class Outline(Rows):
     def is_flagged(self, call: Call) -> bool:
         review = self.review
         return (
-            call.n in review.context.long_calls or call.n in review.cause_calls or self.worst_finding(call) is not None
+            call.n in review.timeline.long_calls or call.n in review.cause_calls or self.worst_finding(call) is not None
         )
 
     def set_filter(self, chosen: Filter | None) -> None:
@@ -101,7 +101,7 @@ class Outline(Rows):
 
     def next_stop(self, direction: int) -> int | None:
         """The place of the nearest flagged call in that direction, wrapping around."""
-        places = sorted((self.review.context.places[n] for n in _stops(self.review)), reverse=direction < 0)
+        places = sorted((self.review.timeline.places[n] for n in _stops(self.review)), reverse=direction < 0)
         if not places:
             return None
         if self.entry is None:
@@ -118,15 +118,15 @@ class Outline(Rows):
         """Put the cursor on a step, opening its folds and dropping a filter that hides it."""
         if self._go_to(place):
             return
-        context = self.review.context
-        for _, step in context.steps[:place]:
-            if isinstance(step, Call) and place < context.places[step.n] + _steps_in(step):
+        timeline = self.review.timeline
+        for _, step in timeline.steps[:place]:
+            if isinstance(step, Call) and place < timeline.places[step.n] + _steps_in(step):
                 self.opened.add(step.n)
         self.set_filter(None)
         if self._go_to(place):
             return
         for number, polls in self.polls_under.items():
-            if any(context.places[poll.n] == place for poll in polls):
+            if any(timeline.places[poll.n] == place for poll in polls):
                 self.opened.add(number)
         self._rebuild()
         self._go_to(place)
@@ -134,7 +134,7 @@ class Outline(Rows):
     def in_range(self, index: int) -> bool:
         if self.range_start is None or self.entry is None:
             return False
-        first, last = sorted((self.review.context.places.get(self.range_start.n, 0), self.entry.place))
+        first, last = sorted((self.review.timeline.places.get(self.range_start.n, 0), self.entry.place))
         return first <= self.entries[index].place <= last
 
     def calls_in_range(self) -> list[Call]:
@@ -163,7 +163,7 @@ class Outline(Rows):
         return True
 
     def _rebuild(self) -> None:
-        places = self.review.context.places
+        places = self.review.timeline.places
         trial = self.review.trial
         place = self.entry.place if self.entry else 0
         if self.call:  # A subagent that grew may have moved it.
@@ -198,12 +198,12 @@ class Outline(Rows):
     def _folds_under(self, call: Call, above: Call) -> bool:
         """A poll folds under its command or, where other calls came between, under the first poll after those."""
         adds_nothing = only_waits(call) or (call.interrupts and above.interrupts)
-        if not adds_nothing or self.review.context.is_slow_response(call):
+        if not adds_nothing or self.review.timeline.is_slow_response(call):
             return False
         return bool(call.waits_for) and call.waits_for in (above.n, above.waits_for)
 
     def _call_entries(self, call: Call, depth: int, place: int) -> Iterator[Entry]:
-        if self.review.context.is_slow_response(call):
+        if self.review.timeline.is_slow_response(call):
             yield Entry(SlowResponse(call), depth, place)
         yield Entry(call, depth, place)
         if call.n not in self.opened:
@@ -245,7 +245,7 @@ def _notes_by_call(review: Review) -> dict[str, list[PlacedNote]]:
 
 def _stops(review: Review) -> set[str]:
     """The numbers of the calls that `]` stops at."""
-    stops = {*review.context.long_calls, *review.cause_calls}
+    stops = {*review.timeline.long_calls, *review.cause_calls}
     for finding in review.standing:
         if len(finding.calls) > _LONG_RUN:
             stops.add(finding.flagged[0].n)

@@ -7,6 +7,8 @@ from functools import partial
 
 from parsers.model import Call, Child, Message
 from review.finding import Finding
+from review.report.failures import FailureLines
+from review.report.roles import role_of
 from review.review import PlacedNote
 from review.text.english import counted
 from tui.screens.base import Handlers
@@ -156,11 +158,11 @@ class TrajectoryPane(TrialPane):
         review = self.trial.review
         follow_up = None
         if self.screen.pane is self and self.rows.call:
-            follow_up = review.follow_ups.get(self.rows.call.n)
+            follow_up = review.case.follow_ups.get(self.rows.call.n)
         if follow_up is None:
             self.screen.tell("This is not a long call with a follow-up.")
             return
-        for place, (_, step) in enumerate(review.context.steps):
+        for place, (_, step) in enumerate(review.timeline.steps):
             if step is follow_up.step:
                 self.go_to(place)
                 return
@@ -184,7 +186,7 @@ class TrajectoryPane(TrialPane):
 
 
 def detail_of(entry: Entry, rows: Outline, follow_up_key: str) -> Detail:
-    item, review = entry.item, rows.review
+    item = entry.item
     subject = (entry.place, type(item))
     if isinstance(item, Child):
         return Detail(subject, partial(details.child_document, item))
@@ -192,17 +194,24 @@ def detail_of(entry: Entry, rows: Outline, follow_up_key: str) -> Detail:
         return Detail(subject, partial(details.response_document, item.call), details.is_heavy(item.call))
     if isinstance(item, Message):
         return Detail(subject, partial(details.message_document, item), details.is_heavy(item))
-    remarks = details.Remarks(
-        findings=rows.findings.get(item.n, ()),
-        notes=rows.notes.get(item.n, ()),
-        follow_up=review.follow_ups.get(item.n),
-        follow_up_key=follow_up_key,
-        polls=review.context.polls.get(item.n, ()),
-        failures=[each for each in review.failures if item is each.link.call or item is each.seen_in],
-    )
-    if item.n in review.cause_calls:
-        remarks = remarks._replace(cause=review.cause, role=review.role_of(item))
+    remarks = _remarks_on(item, rows, follow_up_key) if rows.review.is_judged else details.Remarks()
     return Detail(subject, partial(details.call_document, item, remarks), details.is_heavy(item))
+
+
+def _remarks_on(call: Call, rows: Outline, follow_up_key: str) -> details.Remarks:
+    review = rows.review
+    cause = review.cause if call.n in review.cause_calls else None
+    failures = [each for each in review.failures if call is each.link.call or call is each.seen_in]
+    return details.Remarks(
+        findings=rows.findings.get(call.n, ()),
+        notes=rows.notes.get(call.n, ()),
+        follow_up=review.case.follow_ups.get(call.n),
+        follow_up_key=follow_up_key,
+        polls=review.timeline.polls.get(call.n, ()),
+        failures=list(map(FailureLines(review.case, cause, {}).line, failures)),
+        cause=cause,
+        role=role_of(call, review).words if cause else "",
+    )
 
 
 def _is_error(call: Call) -> bool:

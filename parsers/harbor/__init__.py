@@ -1,1 +1,0 @@
-"""What Harbor records beside a transcript: the result, the task and the verifier's output."""

@@ -1,0 +1,1 @@
+"""Harbor's jobs, trials and tasks."""

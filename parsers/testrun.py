@@ -1,0 +1,146 @@
+"""What a verifier said, in the same terms for every test runner."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+Status = Literal["passed", "failed", "skipped"]
+Stage = Literal["unknown", "set-up", "collection", "tests", "finished"]
+Bound = Literal["limit", "minimum"]
+
+_STATUSES: dict[str, Status] = {
+    **dict.fromkeys(("pass", "passed", "xpass", "xpassed"), "passed"),
+    **dict.fromkeys(("fail", "failed", "error", "errors"), "failed"),
+}
+
+
+class Frame(NamedTuple):
+    path: str
+    line: int
+    source: str = ""
+    """The line's text, where the traceback quotes it."""
+
+
+class Missed(NamedTuple):
+    """A comparison of numbers that failed, with the measured value told from its bound."""
+
+    value: float
+    bound: Bound
+    limit: float
+    width: float | None = None
+    """That of the range that the value had to be in."""
+    baseline: str = ""
+    """The name of what the value and the limit are multiples of."""
+
+
+class NamedFiles(NamedTuple):
+    """The files that a failure may be about, less the tests' own and their libraries'."""
+
+    in_the_error: tuple[str, ...] = ()
+    """Also those in the failing line, and in a command that failed."""
+    read_from: tuple[str, ...] = ()
+    """Those that the failing line's values came from."""
+    in_the_test: tuple[str, ...] = ()
+    in_a_failed_command: tuple[str, ...] = ()
+
+
+class TestError(NamedTuple):
+    """What went wrong in a test, or outside any. A reader fills as much as its runner prints."""
+
+    message: str = ""
+    """The innermost error."""
+    is_assertion: bool = False
+    """The test's own check raised it, and not the code under test."""
+    printed: str = ""
+    """The error that a program of the test printed."""
+    frames: tuple[Frame, ...] = ()
+    """Those outside the tests and their libraries, the outermost first."""
+    named: NamedFiles = NamedFiles()
+
+    comparison: str = ""
+    """The check with its values filled in."""
+    expected: str = ""
+    got: str = ""
+    is_a_part: bool = False
+    """What was expected had only to be somewhere in what was got."""
+    missed: Missed | None = None
+    missed_baseline: Missed | None = None
+    is_one_sided: bool = False
+    """It wanted a number above or below a bound, and not near the right answer."""
+    names_a_bar: bool = False
+    """It says in so many words that a bar of time, size or quality was missed."""
+
+    absent: str | None = None
+    """The file, module or program that was not there. Empty for one with no name, such as a service."""
+    absent_was_ordered: bool = False
+    """The test itself handed that name to the work, in a command."""
+    crash: str = ""
+    """The error whose kind or wording shows that the code under test crashed or did not build."""
+
+
+class TestResult(NamedTuple):
+    name: str
+    """Empty for one that the runner only counted."""
+    status: Status
+    assertion: str = ""
+    source_line: str = ""
+    seconds: float | None = None
+    trace: str = ""
+    """What the runner printed about its failure, for showing."""
+    error: TestError = TestError()
+
+
+class TestRun(NamedTuple):
+    runner: str = ""
+    file: str = ""
+    """The path in the trial of the file that it was read from."""
+    stage: Stage = "unknown"
+    """How far it had got where its output ends."""
+    tests: tuple[TestResult, ...] = ()
+    counts_every_test: bool = True
+    """False where the runner tells only of those that failed."""
+    planned: int | None = None
+    """How many tests it set out to run."""
+    ended: tuple[Status, ...] = ()
+    """How each of those went, in the order that they ran. A run that is killed shows this before any name."""
+    never_ran: str = ""
+    """The line that shows that the tests did not start."""
+    load_error: str = ""
+    """Why the tests could not be loaded. They import the agent's work, so the fault may be there."""
+    fetch_error: str = ""
+    """The line that shows that it stopped while fetching its tools."""
+    script_error: str = ""
+    """Where no test failed, the first error that the script around the tests printed."""
+    error: TestError | None = None
+    """What went wrong, where no failed test is named."""
+
+    @property
+    def failed(self) -> list[TestResult]:
+        return [test for test in self.tests if test.status == "failed"]
+
+    @property
+    def has_a_failure(self) -> bool:
+        return "failed" in self.ended or bool(self.failed)
+
+    @property
+    def finished(self) -> bool:
+        return self.stage == "finished"
+
+    @property
+    def total(self) -> int:
+        """A run that was cut short has fewer results than tests."""
+        return len(self.tests) if self.finished else max(len(self.tests), self.planned or 0)
+
+
+def status_of(word: str) -> Status:
+    return _STATUSES.get(word.lower(), "skipped")
+
+
+def short_name(test_id: str) -> str:
+    """A test's name without its file and class. Its parameters may hold anything."""
+    path, bracket, parameters = test_id.partition("[")
+    return path.rpartition("::")[2] + bracket + parameters
+
+
+def tally(tests: Iterable[TestResult]) -> Counter[Status]:
+    return Counter(test.status for test in tests)

@@ -1,1 +1,0 @@
-"""Many trials at once: their rows, totals, recurring findings and text."""

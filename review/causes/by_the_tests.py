@@ -1,0 +1,114 @@
+"""The four kinds in which the agent's work reached the tests, and failed them."""
+
+import posixpath
+from collections.abc import Sequence
+
+from parsers.files.text import one_line
+from review.case import Case
+from review.cause import Cause, Kind
+from review.causes.phrases import calls_behind, sentence, tests_failed
+from review.facts.failure_words import (
+    absence_words,
+    condition_of,
+    has_a_message,
+    link_words,
+    outcome_of,
+    seen_words,
+    test_names,
+)
+from review.facts.failures import Failure
+from review.finding import Finding
+from review.text.english import counted
+from review.text.quoting import code, quote
+
+_FAULTS: dict[Kind, str] = {
+    "missing-output": "it finished without leaving what the tests need",
+    "broken-code": "its code fails when the tests run it",
+    "missed-threshold": "its work runs but misses the bar",
+    "wrong-output": "its result is not what the tests expect",
+}
+
+
+def missing_output(case: Case, culprit: Finding | None) -> Cause | None:
+    """A file or service that the tests need is not there."""
+    missing = case.failures_that_are("missing")
+    natures = [failure.symptom.nature for failure in case.failures]
+    # A program that crashes leaves its output missing for the tests that follow.
+    if not missing or "crash" in natures[: natures.index("missing")]:
+        return None
+    missing.sort(key=lambda failure: not failure.symptom.path)
+    name = one_line(posixpath.basename(missing[0].symptom.path), 50)
+    more = f"{counted(len(missing) - 1, 'other thing was', 'other things were')} missing too" if missing[1:] else ""
+    title = f"missing output ({name})" if name else "missing output"
+    summary = sentence("Missing output", absence_words(missing[0], case.workspace), more, tests_failed(case))
+    return _cause(case, culprit, "missing-output", title, summary, missing)._replace(told=("what-was-left",))
+
+
+def broken_code(case: Case, culprit: Finding | None) -> Cause | None:
+    """The work crashes, or fails to compile or import."""
+    if not (crashes := case.failures_that_are("crash")):
+        return None
+    first = crashes[0]
+    name = posixpath.basename(first.symptom.path)
+    failed = f"{code(name) if name else test_names(first)} failed with {quote(first.symptom.error, 130)}"
+    title = f"broken code in {one_line(name, 50)}" if name else "broken code"
+    summary = sentence("Broken code", failed, link_words(first.link), seen_words(first), tests_failed(case))
+    return _cause(case, culprit, "broken-code", title, summary, crashes)
+
+
+def missed_threshold(case: Case, culprit: Finding | None) -> Cause | None:
+    """The work runs, and fails only a numeric bar: speed, size or accuracy."""
+    bars, verdict = case.failures_that_are("threshold"), case.verdict
+    if not bars or len(bars) < len(case.failures):
+        return None
+    opening, title = "Missed a threshold", "too slow" if verdict.too_slow else "missed a threshold"
+    if verdict.near_miss:
+        opening, title = "A near miss", "a near miss"
+    if verdict.margin:
+        title += f" at {verdict.margin}"
+    clauses = _how_it_failed(bars[0])
+    if culprit:
+        clauses.append(f"it has {culprit.title}")
+        title += f", with {culprit.title}"
+    return _cause(case, culprit, "missed-threshold", title, sentence(opening, *clauses, tests_failed(case)), bars)
+
+
+def wrong_output(case: Case, culprit: Finding | None) -> Cause | None:
+    """The work runs, and the tests disagree with its result."""
+    wrong, failed = case.failures_that_are("wrong"), tests_failed(case)
+    if not wrong and failed:
+        summary = sentence("Wrong output", "the verifier's output names no test and no error", failed)
+        return _cause(case, culprit, "wrong-output", f"wrong output ({failed})", summary, [])
+    # With no test and no reward, an error in the output may be anyone's.
+    if not wrong or (not wrong[0].tests and case.verdict.actual != "FAIL"):
+        return None
+    first = wrong[0]
+    title = f"wrong output in {one_line(first.tests[0].name, 60)}" if first.tests else "wrong output"
+    return _cause(case, culprit, "wrong-output", title, sentence("Wrong output", *_how_it_failed(first), failed), wrong)
+
+
+def _how_it_failed(failure: Failure) -> list[str]:
+    return [f"{test_names(failure)} {outcome_of(failure).words}", link_words(failure.link)]
+
+
+def _cause(
+    case: Case, culprit: Finding | None, kind: Kind, title: str, summary: str, failures: Sequence[Failure]
+) -> Cause:
+    """The summary tells of the first of the `failures`."""
+    cause = Cause(kind, title, summary, calls_behind(case, culprit, failures), (case.trial.files.test_output,))
+    if failures:
+        cause = cause._replace(error=_error_of(failures[0]), failure=case.failures.index(failures[0]))
+    if case.termination.answered:
+        return cause._replace(parties=("model",), reason=f"nothing stopped it, and {_FAULTS[kind]}")
+    unseen = "the transcript has no final answer" if case.trial.session else "there is no transcript"
+    if kind == "missing-output":
+        return cause._replace(parties=("model", "harness", "provider"), reason=f"{unseen} to show why it stopped")
+    return cause._replace(parties=("model",), reason=f"{_FAULTS[kind]}, though {unseen} to show that it had finished")
+
+
+def _error_of(failure: Failure) -> str:
+    """A bare assertion says too little without its test's name."""
+    error = failure.symptom.error
+    if failure.tests and not has_a_message(failure.symptom):
+        return f"{failure.tests[0].name}: {condition_of(failure.tests[0].source_line) or error}"
+    return error

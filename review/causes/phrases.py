@@ -1,0 +1,114 @@
+"""The clauses, and the choices of calls, that several kinds of cause share."""
+
+from collections.abc import Iterable, Sequence
+
+from parsers.model import Call
+from review.case import Case
+from review.cause import MOST_CALLS, Told
+from review.facts.checks import is_code
+from review.facts.failure_words import absence_words
+from review.facts.failures import Failure
+from review.facts.links import Link, last_whole_write
+from review.facts.verifier_progress import share_that_failed
+from review.finding import Finding
+from review.text.quoting import WIDTH, code, ended, fits, quote
+from review.text.steps import what
+from review.text.times import length
+
+
+def sentence(opening: str, *clauses: str) -> str:
+    """The clauses that are not empty, after a colon."""
+    return ended(f"{opening}: {'; '.join(clause for clause in clauses if clause)}")
+
+
+def spaced(*parts: str) -> str:
+    return " ".join(part for part in parts if part)
+
+
+def call_words(call: Call, width: int = 50) -> str:
+    return f"call {call.n}, {code(call.command if call.interrupts else what(call), width)}"
+
+
+def when(case: Case) -> str:
+    """How far the run had got, as in "25m10s in (after call 40)"."""
+    elapsed = f"{length(case.budget.agent_phase)} in" if case.budget and case.budget.agent_phase else ""
+    if case.trial.session is None:
+        return elapsed
+    calls = case.timeline.in_time
+    place = f"after call {calls[-1].n}" if calls else "before any call"
+    return f"{elapsed} ({place})" if elapsed else place
+
+
+def exception_words(case: Case) -> str:
+    """Its name and its own message."""
+    message = _message(case)
+    return f"{case.termination.exception}, {quote(message)}" if message else case.termination.exception
+
+
+def exception_told(case: Case, width: int = WIDTH) -> tuple[Told, ...]:
+    """A message that had to be cut short is still worth giving again."""
+    return ("exception",) if fits(_message(case), width) else ()
+
+
+def _message(case: Case) -> str:
+    return case.termination.message.removeprefix(f"{case.trial.name}: ").rstrip(": ")
+
+
+def printed(case: Case) -> str:
+    error = case.termination.exit.error
+    return f"it printed {quote(error)}" if error else ""
+
+
+def tests_failed(case: Case) -> str:
+    run = case.tests
+    if not run.failed:
+        return ""
+    return "the only test failed" if run.counts_every_test and run.total == 1 else share_that_failed(run)
+
+
+def what_was_left(case: Case) -> str:
+    """A clause on what the tests then found, or nothing."""
+    if case.first_missing:
+        return absence_words(case.first_missing, case.workspace)
+    failed, never_written = tests_failed(case), unwritten(case)
+    return f"{never_written}, and {failed}" if failed and never_written else failed
+
+
+def unwritten(case: Case) -> str:
+    path = case.workspace.unwritten
+    return f"no call is seen to write {code(path, 80)}" if path else ""
+
+
+def numbers(calls: Iterable[Call | None]) -> tuple[str, ...]:
+    """The first few, each once."""
+    return tuple(dict.fromkeys(call.n for call in calls if call))[:MOST_CALLS]
+
+
+def calls_behind(case: Case, culprit: Finding | None, failures: Sequence[Failure]) -> tuple[str, ...]:
+    """The calls that a culprit and the failures lead to or, failing those, the last changes to the work."""
+    calls: list[Call | None] = list(culprit.calls) if culprit else []
+    for failure in failures:
+        calls += [failure.link.call, failure.seen_in]
+    calls += [_behind(case, failure.link) for failure in failures]
+    return (
+        numbers(calls)
+        or numbers(last_changes(case))
+        or numbers([case.timeline.last_at_work or case.timeline.last_call])
+    )
+
+
+def last_changes(case: Case) -> list[Call]:
+    """To each file that was asked for, and to the code that is likely to be the work."""
+    calls = [case.workspace.history(path).last_change for path in case.instruction.asked_for[:MOST_CALLS]]
+    final = case.final_version
+    if final and (case.workspace.is_submitted(final.change.name) or (is_code(final.change.name) and not any(calls))):
+        calls.append(final.written_in)
+    return [call for call in calls if call]
+
+
+def _behind(case: Case, link: Link) -> Call | None:
+    """The call that wrote most of a file that was then edited, or the last edit to the code that made a file."""
+    if link.relation == "wrote":
+        return last_whole_write(case.workspace.history(link.path))
+    final = case.final_version
+    return final.written_in if link.is_by_a_run and final and is_code(final.change.name) else None

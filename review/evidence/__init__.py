@@ -1,1 +1,0 @@
-"""Facts about a trial that several rules need."""

@@ -1,0 +1,1 @@
+"""Each fact about a trial, decided once. `review.case` gathers them."""

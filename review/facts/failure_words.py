@@ -1,0 +1,139 @@
+"""A failure in words, for the cause's sentence, the report and the screens."""
+
+import re
+from typing import NamedTuple
+
+from review.facts.failures import Failure
+from review.facts.links import Link
+from review.facts.replay import matching
+from review.facts.symptoms import Symptom
+from review.facts.workspace import Workspace
+from review.text.quoting import code, quote
+
+_WIDEST_VALUE = 70
+_LINKS = {
+    "wrote-line": "call {call} wrote line {line} of {path}",
+    "wrote": "call {call} last wrote {path}",
+    "may-have-written": "call {call} is the last meant to write {path}",
+    "started": "call {call} started the last run that writes {path}",
+    "changed-database": "call {call} is the first with a statement that changes a database",
+    "too-late": "call {call} wrote {path} only after the time was up",
+    "deleted": "call {call} deleted {path}",
+    "elsewhere": "call {call} wrote {other}, and none is seen to write {path}",
+    "named": "no call is seen to write {path}, and call {call} is the last to name it",
+    "unnamed": "no call writes or names {path}",
+    "unseen": "no call in the files names {path}, but some of a subagent's are not there",
+}
+_ABSENCES = {
+    "wrote": "{path} was missing, though call {call} wrote it",
+    "may-have-written": "{path} was missing, though call {call} was meant to write it",
+    "started": "{path} was missing, though call {call} started a run that writes it",
+    "too-late": "{path} was written too late, in call {call}",
+    "deleted": "{path} was missing: call {call} deleted it",
+    "elsewhere": "{path} was missing: call {call} wrote {other} instead",
+    "named": "{path} was missing, and no call is seen to write it",
+    "unnamed": "{path} was missing, and no call names it",
+}
+
+
+class Outcome(NamedTuple):
+    words: str
+    """What follows the tests' names: how they failed."""
+    quotes_its_line: bool = False
+
+
+def link_words(link: Link, as_it: bool = False) -> str:
+    """A lower-case clause, or nothing. With `as_it`, the file has just been named."""
+    words = _filled(_LINKS.get(link.relation, ""), link, as_it)
+    return words if link.is_named or not words else f"{words}, which the task asks for"
+
+
+def seen_words(failure: Failure) -> str:
+    return f"the agent had seen that error in call {failure.seen_in.n}" if failure.seen_in else ""
+
+
+def absence_words(failure: Failure, workspace: Workspace) -> str:
+    """A clause on something that the tests did not find."""
+    symptom = failure.symptom
+    if not symptom.path:
+        return f"the tests got {quote(symptom.error)}"
+    is_a_file = "/" in symptom.path or "." in symptom.path
+    if not is_a_file or symptom.error.startswith("ModuleNotFoundError"):
+        return f"the tests could not find {code(symptom.path)}"
+    if failure.link.relation == "unnamed" and matching(symptom.path, workspace.instruction.asked_for):
+        return f"{code(symptom.path, 80)} was never written"
+    return _filled(_ABSENCES.get(failure.link.relation, "{path} was missing"), failure.link._replace(path=symptom.path))
+
+
+def test_names(failure: Failure) -> str:
+    if not failure.tests:
+        return "the verifier"
+    first = code(failure.tests[0].name)
+    return f"{first} and {len(failure.tests) - 1} more" if len(failure.tests) > 1 else first
+
+
+def outcome_of(failure: Failure) -> Outcome:
+    symptom = failure.symptom
+    is_worded = has_a_message(symptom)
+    if symptom.margin and (symptom.nature == "threshold" or not is_worded):
+        return Outcome(f"measured {symptom.margin.text}")
+    differ_visibly = symptom.expected[:_WIDEST_VALUE] != symptom.got[:_WIDEST_VALUE]
+    if symptom.expected and differ_visibly and (not is_worded or _compares_texts(symptom)):
+        words = f"expected {expected_words(symptom)} and got {code(symptom.got, _WIDEST_VALUE)}"
+        if is_worded or _compares_texts(symptom):
+            return Outcome(words)
+        return Outcome(f"{words}{_at_its_line(failure)}", quotes_its_line=True)
+    if is_worded:
+        return Outcome(f"failed with {quote(symptom.error, 130)}{_by_how_much(symptom)}")
+    values = f", where {code(symptom.comparison, 70)} was false" if _shows_values(symptom.comparison) else ""
+    return Outcome(f"failed{_at_its_line(failure)}{values}", quotes_its_line=True)
+
+
+def _by_how_much(symptom: Symptom) -> str:
+    """The margin, unless the message has its value already."""
+    if symptom.margin is None or re.search(r"(?i)\bgot\b", symptom.error):
+        return ""
+    if symptom.margin.text.partition(" ")[0][:3] in symptom.error:
+        return ""
+    return f" ({symptom.margin.text})"
+
+
+def expected_words(symptom: Symptom, width: int = 50) -> str:
+    expected = code(symptom.expected, width)
+    return f"something with {expected} in it" if symptom.is_a_part else expected
+
+
+def _compares_texts(symptom: Symptom) -> bool:
+    """Two numbers alone, such as a count and 0, say less than the test's own message."""
+    is_a_text = symptom.expected.startswith(("'", '"')) and symptom.got.strip("'\"")[:40] not in symptom.error
+    is_a_haystack = symptom.is_a_part and not _is_whole(symptom.got)
+    return is_a_text and not (is_a_haystack and has_a_message(symptom))
+
+
+def _is_whole(value: str) -> bool:
+    """It fits, and pytest has not cut its middle out."""
+    return 0 < len(value) <= _WIDEST_VALUE and "..." not in value
+
+
+def _shows_values(comparison: str) -> bool:
+    return _is_whole(comparison) and comparison not in ("False", "None")
+
+
+def has_a_message(symptom: Symptom) -> bool:
+    return bool(symptom.error) and not symptom.error.startswith("assert ")
+
+
+def condition_of(source_line: str) -> str:
+    """An assertion without its message or its comment."""
+    return re.split(r""", *(?:\($|\(?f?["'][^,()\[\]]* )| +# """, source_line)[0]
+
+
+def _at_its_line(failure: Failure) -> str:
+    line = failure.tests[0].source_line if failure.tests else ""
+    return f" at {code(condition_of(line), 70)}" if line else ""
+
+
+def _filled(template: str, link: Link, as_it: bool = False) -> str:
+    path = "it" if as_it else code(link.path, 80)
+    number = link.call.n if link.call else ""
+    return template.format(call=number, line=link.line, path=path, other=code(link.other_path, 80))

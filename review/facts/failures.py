@@ -1,0 +1,132 @@
+"""The verifier's failures, grouped by their reason and traced to the agent's calls."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from parsers.model import Call, TestResult
+from review.facts.checks import is_code
+from review.facts.links import Link, link_to, link_to_database_change, link_to_missing
+from review.facts.symptoms import Symptom, symptom_of
+from review.facts.workspace import Workspace
+
+_MOST_READ = 300
+_MOST_GROUPS = 30
+_MOST_NAMES = 12
+_SHORTEST_ERROR = 16
+"""A shorter text may be in an output by chance."""
+_LEFT_ALONE = re.compile(r"(?i)modifi|unchanged|untouched|intact|tamper|(?:been|was|were|no_\w{1,40}|not)[ _]changed")
+"""Such a test is about a file that the agent was not to write."""
+_VARYING = re.compile(r"0x[0-9a-f]+|\d+(?:\.\d+)?")
+
+
+class Failure(NamedTuple):
+    """Tests that failed for one reason. It has none where the verifier's output names none."""
+
+    tests: tuple[TestResult, ...]
+    symptom: Symptom
+    link: Link = Link()
+    seen_in: Call | None = None
+    """The last call whose output has the same error."""
+
+
+def failures_of(workspace: Workspace) -> tuple[Failure, ...]:
+    """In the order of their first tests."""
+    groups: dict[object, tuple[Symptom, list[TestResult]]] = {}
+    for test in workspace.trial.verifier.run.failed[:_MOST_READ]:
+        if test.name:
+            symptom = symptom_of(test.error, test, workspace)
+            groups.setdefault(_reason(symptom, test), (symptom, []))[1].append(test)
+    found = [Failure(tuple(tests), symptom) for symptom, tests in groups.values()] or _in_the_output(workspace)
+    return tuple(_traced(failure, workspace) for failure in found[:_MOST_GROUPS])
+
+
+def _reason(symptom: Symptom, test: TestResult) -> object:
+    if symptom.nature == "missing" and symptom.path:
+        return posixpath.basename(symptom.path)
+    says_little = not symptom.error or symptom.error.startswith("assert ")
+    return _VARYING.sub("0", symptom.error[:200]), test.source_line if says_little else ""
+
+
+def _in_the_output(workspace: Workspace) -> list[Failure]:
+    verifier = workspace.trial.verifier
+    if verifier.run.error is None or (verifier.killed and not verifier.run.load_error):
+        return []
+    return [Failure((), symptom_of(verifier.run.error, None, workspace))]
+
+
+def _traced(failure: Failure, workspace: Workspace) -> Failure:
+    if workspace.trial.session is None:
+        return failure
+    symptom = failure.symptom
+    if symptom.nature == "missing":
+        return failure._replace(link=link_to_missing(workspace, symptom.path) if symptom.path else Link())
+    link = _to_its_program(_link(failure, workspace), workspace)
+    return failure._replace(link=link, seen_in=_last_to_show(symptom.error, workspace))
+
+
+def _to_its_program(link: Link, workspace: Workspace) -> Link:
+    """A file that a run of the deliverable made is only as right as the deliverable."""
+    if link.call is None or not link.is_by_a_run or is_code(link.path):
+        return link
+    ran = [
+        path
+        for path in workspace.instruction.asked_for
+        if is_code(path) and posixpath.basename(path) in link.call.command
+    ]
+    to_program = _link_to_the_only(ran, workspace)
+    return to_program._replace(is_named=False) if to_program.relation == "wrote" else link
+
+
+def _link(failure: Failure, workspace: Workspace) -> Link:
+    """Where several files are equally likely, none is linked."""
+    symptom, named = failure.symptom, failure.symptom.named
+    if symptom.path:
+        return link_to(workspace, symptom.path, symptom.frame)
+    if likeliest := _likeliest(named.in_the_error, workspace)[:1] or _likeliest(named.read_from, workspace):
+        return _link_to_the_only(likeliest, workspace)
+    if _LEFT_ALONE.search(" ".join([symptom.error[:300], *(test.name for test in failure.tests[:1])])):
+        return link_to_database_change(workspace) if "database" in symptom.error.lower() else Link()
+    asked = _asked_among([*named.in_the_error, *named.in_the_test], workspace)
+    if likeliest := _likeliest(asked, workspace):
+        return _link_to_the_only(likeliest, workspace)
+    deliverables = [path for path in workspace.instruction.asked_for if is_code(path) or not named.in_the_test]
+    if likeliest := _likeliest(deliverables, workspace):
+        return _link_to_the_only(likeliest, workspace)._replace(is_named=False)
+    known_to_the_agent = [
+        path for path in named.read_from[:_MOST_NAMES] if workspace.mentions(posixpath.basename(path))
+    ]
+    # A path with no extension may well be a folder, which nothing writes.
+    return _link_to_the_only([path for path in asked or known_to_the_agent if posixpath.splitext(path)[1]], workspace)
+
+
+def _link_to_the_only(paths: list[str], workspace: Workspace) -> Link:
+    return link_to(workspace, paths[0]) if len(paths) == 1 else Link()
+
+
+def _likeliest(paths: Sequence[str], workspace: Workspace) -> list[str]:
+    """Of those that were written, the ones that were asked for, and by a call's own text rather than by a program."""
+    written = [path for path in paths[:_MOST_NAMES] if workspace.history(path).last_change]
+    written = _asked_among(written, workspace) or written
+    by_hand = [path for path in written if link_to(workspace, path).relation == "wrote"]
+    return list({posixpath.basename(path): path for path in by_hand or written}.values())
+
+
+def _asked_among(paths: Sequence[str], workspace: Workspace) -> list[str]:
+    """Each as the instruction spells it."""
+    asked = {posixpath.basename(path): path for path in workspace.instruction.asked_for}
+    return list(dict.fromkeys(asked[name] for name in map(posixpath.basename, paths) if name in asked))
+
+
+def _last_to_show(error: str, workspace: Workspace) -> Call | None:
+    """The error must end a line of its own, since a file that is only shown may have its wording."""
+    if len(error) < _SHORTEST_ERROR or error.startswith("assert "):
+        return None
+    for call in reversed(workspace.trial.calls):
+        output = call.output.edges
+        if call.kind != "shell" or call.too_late or error not in output or error in call.command:
+            continue
+        if re.search(rf"^(?:E +|FAILED .* - )?(?:AssertionError: )?{re.escape(error)}\s*$", output, re.M):
+            return call
+    return None

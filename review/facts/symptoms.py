@@ -1,0 +1,91 @@
+"""What kind of thing went wrong in a test: something is missing, has crashed, has missed a bar or is wrong."""
+
+import posixpath
+from typing import Literal, NamedTuple
+
+from parsers.shell.words import words_in
+from parsers.testrun import Frame, NamedFiles, TestError, TestResult
+from review.facts.margins import Margin, margin_of
+from review.facts.speed_tests import failed_on_speed
+from review.facts.workspace import Workspace
+
+Nature = Literal["missing", "crash", "threshold", "wrong"]
+
+_BAR_NAMES = """
+    accuracy acc score similarity size bytes kb mb memory ratio rate wins cost threshold coverage loss precision recall
+    f1 iou speedup percent percentage quality latency throughput
+"""
+_BARS = frozenset(_BAR_NAMES.split())
+
+
+class Symptom(NamedTuple):
+    nature: Nature
+    error: str
+    """The innermost error."""
+    expected: str = ""
+    got: str = ""
+    margin: Margin | None = None
+    path: str = ""
+    """What is missing, or the file of the agent's that crashed."""
+    frame: Frame | None = None
+    """The innermost place that is in the agent's work."""
+    named: NamedFiles = NamedFiles()
+    is_a_part: bool = False
+    """What was expected had only to be somewhere in what was got."""
+    comparison: str = ""
+    """The assertion with its values filled in."""
+
+
+def symptom_of(error: TestError, test: TestResult | None, workspace: Workspace) -> Symptom:
+    """`test` is None for an error that is in the verifier's output, but in no test's."""
+    frame = error.frames[-1] if error.frames else None
+    symptom = Symptom("wrong", error.message, frame=frame, named=error.named)
+    if frame is None and error.absent is not None:
+        if error.absent_was_ordered and _is_known_only_to_the_test(error.absent, workspace):
+            return symptom._replace(comparison=f"exists({error.absent!r})")
+        return symptom._replace(nature="missing", path=error.absent)
+    if crash := _crash(symptom, error, workspace):
+        return crash._replace(nature="crash")
+    return symptom._replace(
+        nature="threshold" if error.names_a_bar or (test and _is_a_bar(test)) else "wrong",
+        expected=error.expected,
+        got=error.got,
+        is_a_part=error.is_a_part,
+        margin=margin_of(error),
+        comparison=error.comparison,
+    )
+
+
+def _is_known_only_to_the_test(path: str, workspace: Workspace) -> bool:
+    name = posixpath.basename(path)
+    return (
+        "." in name
+        and bool(workspace.instruction.text)
+        and name not in workspace.instruction.text
+        and not workspace.mentions(name)
+    )
+
+
+def _crash(symptom: Symptom, error: TestError, workspace: Workspace) -> Symptom | None:
+    if symptom.frame and not error.is_assertion:
+        return symptom._replace(path=symptom.frame.path)
+    if symptom.frame and error.printed:
+        return symptom._replace(path=symptom.frame.path, error=error.printed)
+    if ran := [path for path in error.named.in_a_failed_command if _is_the_agents(path, workspace)]:
+        return symptom._replace(path=ran[0], error=error.printed or error.message)
+    return symptom._replace(error=error.crash) if error.crash else None
+
+
+def _is_the_agents(path: str, workspace: Workspace) -> bool:
+    return posixpath.basename(path) in map(posixpath.basename, workspace.instruction.asked_for) or bool(
+        workspace.namesakes(path)
+    )
+
+
+def _is_a_bar(test: TestResult) -> bool:
+    """A bound on speed, size or quality."""
+    if failed_on_speed(test):
+        return True
+    message = test.error.message
+    is_of_a_bar = "%" in message or not _BARS.isdisjoint(words_in(f"{test.name} {test.source_line} {message[:300]}"))
+    return test.error.is_one_sided and is_of_a_bar

@@ -1,0 +1,288 @@
+"""How a run ended: why it stopped, on what error, and what was under way."""
+
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from parsers.model import Allowance, Call, Duration, Ending, Message, Result, Session
+from review.facts import idle
+from review.facts.timeline import Timeline
+from review.prose.errors import NAMES_A_SANDBOX, NO_TERMINAL, OUTPUT_LIMIT, SANDBOX_GONE, gist_of_error
+
+EndingKind = Literal["running", "answer", "error", "killed", "cut-off", "unknown"]
+
+_SIGNALLED = (137, 143, -9, -15)
+_OUTRANK_A_PROVIDER = ("cancelled", "set-up", "sandbox", "harness", "verifier-files")
+_FEWEST_ERRORS = 2
+"""At a timeout, one failed request may only have been the kill itself, or about to be retried."""
+
+
+class UsedUp(NamedTuple):
+    allowance: Allowance
+    source: str
+    """The file that shows it."""
+
+
+class ProviderError(NamedTuple):
+    seen_in: Literal["result", "output", "transcript"]
+    message: str
+    files: tuple[str, ...]
+    is_fatal: bool
+    """It is what ended the run, and not only the last thing before the time ran out or the sandbox went."""
+    name: str = ""
+    """That of the harness's exception, where that is the provider's too."""
+
+
+class LastWords(NamedTuple):
+    text: str
+    call: Call | None = None
+    """The call that they came with, where they are not the last response's."""
+
+
+class StoppedStep(NamedTuple):
+    """The step of a multi-step trial that an exception came in."""
+
+    number: int
+    name: str
+    exception: str
+
+
+class Termination:
+    """Rules, causes and the judge ask this, and never the result's exception or the agent's exit code."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self._timeline = timeline
+        self._trial = trial = timeline.trial
+        self._session = trial.session
+        self._ending = trial.session.ending if trial.session else Ending()
+        self._result = result = trial.result or Result()
+
+        self.exception = result.exception
+        self.exception_kind = result.exception_kind
+        self.source = result.exception_source
+        """The file that records the exception."""
+        self.exit = trial.exit
+        self.answered = self._ending.kind == "answer" and not trial.exit.by_provider
+        self.timed_out = result.exception_kind == "agent-timed-out"
+        self.failed_in_the_verifier = result.exception_kind in ("verifier-timed-out", "no-reward")
+        self.was_signalled = trial.exit.code in _SIGNALLED
+
+    @cached_property
+    def kind(self) -> EndingKind:
+        if self._trial.running:
+            return "running"
+        if self.exit.by_provider or self._ending.kind == "error":
+            return "error"
+        if self.answered:
+            return "answer"
+        if self.exception_kind in ("agent-timed-out", "cancelled") or self.was_signalled:
+            return "killed"
+        reached_the_verifier = self.failed_in_the_verifier or self._result.verifier_spans
+        if self.exit.code or self.exit.never_started or (self.exception and not reached_the_verifier):
+            return "error"
+        return "cut-off" if self._session else "unknown"
+
+    # What stopped it.
+
+    @cached_property
+    def message(self) -> str:
+        """The exception's own words."""
+        return gist_of_error(self._result.exception_message)
+
+    @property
+    def stopped_steps(self) -> list[StoppedStep]:
+        steps = enumerate(self._result.steps, 1)
+        return [StoppedStep(number, step.name, step.exception) for number, step in steps if step.exception]
+
+    @property
+    def was_cancelled(self) -> bool:
+        was_aborted = self._ending.stop == "aborted" and not self.exception and not self.exit.code
+        return was_aborted or self.exception_kind == "cancelled"
+
+    @cached_property
+    def lost_its_sandbox(self) -> bool:
+        """The exception is a sandbox provider's own, or says that the container is gone."""
+        if not self.exception:
+            return False
+        is_a_sandboxs = NAMES_A_SANDBOX.search(f"{self.exception} {self._result.exception_module}")
+        return self.exception_kind == "sandbox" or bool(is_a_sandboxs) or _says_gone(self._result.exception_message)
+
+    @cached_property
+    def sandbox_lost_later(self) -> tuple[str, str] | None:
+        """What says, after the exception or with none, that the container is gone, and the file that has that."""
+        files, verifier = self._trial.files, self._trial.verifier
+        if _says_gone(self._result.later_failure):
+            return self._result.later_failure, files.log
+        if not verifier.tests and _says_gone(verifier.output):
+            return verifier.output.strip().rpartition("\n")[2], files.test_output
+        return None
+
+    @property
+    def shell_closed_in(self) -> str:
+        """The file that says that the agent's terminal had closed, if one does."""
+        if self.exit.shell_ended:
+            return self._trial.files.log
+        return self.source if NO_TERMINAL.search(self._result.exception_message[:2000]) else ""
+
+    @property
+    def verifier_killed_in(self) -> str:
+        """The file that records a verifier's timeout. The result keeps only one exception."""
+        return self.source if self.exception_kind == "verifier-timed-out" else self._trial.files.log
+
+    @cached_property
+    def hit_output_limit(self) -> bool:
+        """It ended on an error over a response that was longer than it was allowed to be."""
+        errors = [self.exit.error, self._ending.text if self._ending.kind == "error" else ""]
+        return self.exception_kind == "output-limit" or any(map(OUTPUT_LIMIT.search, filter(None, errors)))
+
+    @cached_property
+    def used_up(self) -> UsedUp | None:
+        """The limit of turns or of cost that stopped it: by the agent's own last words, or else by its config."""
+        trial, task = self._trial, self._trial.task
+        if self.exit.used_up:
+            return UsedUp(self.exit.used_up, self.exit.error_source)
+        if self._session is None or self.answered:
+            return None
+        if task.turn_limit and self._session.responses >= task.turn_limit:
+            return UsedUp("turns", trial.files.config)
+        if task.cost_limit and trial.usage.cost >= task.cost_limit:
+            return UsedUp("cost", trial.files.config)
+        return None
+
+    @cached_property
+    def provider_error(self) -> ProviderError | None:
+        """The error of the model's API that the run ended on, or came to its end with."""
+        errors = [] if self.hit_output_limit else self._provider_errors()
+        if not errors:
+            return None
+        if self.lost_its_sandbox or self.exception_kind in _OUTRANK_A_PROVIDER:
+            return errors[0]._replace(is_fatal=False)
+        return max(errors, key=lambda error: error.is_fatal)
+
+    @cached_property
+    def failed_responses(self) -> int:
+        """How many responses failed after the last call."""
+        errors = 0
+        for step in reversed(self._session.steps if self._session else ()):
+            if isinstance(step, Call):
+                break
+            if step.kind == "error":
+                errors += 1
+        return errors
+
+    def _provider_errors(self) -> list[ProviderError]:
+        """The most telling first."""
+        result, transcript = self._result, self._trial.transcript_names
+        if result.gave_up_on and not self.lost_its_sandbox:
+            return [ProviderError("result", "", (self.source,), True, f"{result.gave_up_on}, after retries")]
+        name = self.exception if self.exception_kind == "provider" and not self.lost_its_sandbox else ""
+        errors = []
+        if self.exit.by_provider:
+            files = (self.exit.error_source,) if self.exit.error_source else transcript
+            errors.append(ProviderError("output", self.exit.error, files, not self.timed_out, name))
+        if self._ending.kind == "error":
+            is_fatal = not self.timed_out or self.failed_responses >= _FEWEST_ERRORS or not self._trial.calls
+            errors.append(ProviderError("transcript", self._ending.text, transcript, is_fatal, name))
+        if name:
+            errors.append(ProviderError("result", result.exception_message, (self.source,), True, name))
+        return errors
+
+    # What the agent said last.
+
+    @cached_property
+    def last_words(self) -> LastWords:
+        if words := self._ending.text or self._ending.words or self._ending.reasoning:
+            return LastWords(words.strip())
+        for step in reversed(self._session.steps if self._session else ()):
+            if isinstance(step, Call) and not step.abandoned and (words := step.text or step.reasoning).strip():
+                return LastWords(words.strip(), step)
+            if isinstance(step, Message) and step.kind == "says" and step.text.strip():
+                return LastWords(step.text.strip())
+        return LastWords("")
+
+    @property
+    def stop_reason(self) -> str:
+        is_unusual = self._ending.stop in ("error", "aborted", "length")
+        return self._ending.stop_word or (self._ending.stop if is_unusual else "")
+
+    @property
+    def finished_in(self) -> Call | None:
+        """The call by which it said that it was done, where its agent has one for that."""
+        calls = self._session.calls if self._session and self._ending.kind == "answer" else []
+        return calls[-1] if calls and calls[-1].kind == "finish" else None
+
+    # What was under way.
+
+    @cached_property
+    def running(self) -> Call | None:
+        """The call whose command had not ended."""
+        calls = self._timeline.in_time
+        if not calls:
+            return None
+        if self.awaited_command or self._ending.kind != "cut-off":
+            return self.awaited_command
+        unanswered = [call for call in calls[-calls[-1].batch :] if call.state == "open"]
+        last = max(unanswered, key=lambda call: call.duration.known or 0, default=None)
+        return self._timeline.started_by(last) if last else None
+
+    @cached_property
+    def awaited_command(self) -> Call | None:
+        """The command that never ended, and that still had the terminal or kept the agent's last response waiting."""
+        calls = [call for call in self._session.calls if not call.too_late] if self._session else []
+        if self._ending.kind == "answer":
+            return next(
+                (call for call in reversed(calls) if call.holds_terminal and self._timeline.is_long(call)), None
+            )
+        if self._ending.kind != "cut-off" or not calls:
+            return None
+        for call in calls[-calls[-1].batch :]:
+            started = self._timeline.started_by(call)
+            was_waited_for = call.waits_for or not started.process.background
+            if started.process.still_running and started.state == "done" and was_waited_for:
+                return started
+        return None
+
+    @property
+    def awaited_response(self) -> Duration:
+        """How long a last request to the model had gone unanswered."""
+        session = self._session or Session()
+        last = session.steps[-1] if session.steps else None
+        if session.awaiting_model and isinstance(last, Message) and last.kind == "response":
+            return last.response
+        return Duration()
+
+    @cached_property
+    def idle(self) -> Duration:
+        """How long the process lived on after a clean final answer, and after any background child."""
+        return idle.after_the_answer(self._trial)
+
+    @cached_property
+    def hang(self) -> Duration:
+        """That time, where it is a hang."""
+        return self.idle if idle.is_a_hang(self._trial, self.idle) else Duration()
+
+    @cached_property
+    def silence(self) -> Duration:
+        """The time after the last result, which probably went to a request that never finished."""
+        return idle.silence_at_the_end(self._trial)
+
+    @cached_property
+    def unrecorded_seconds(self) -> float:
+        """The time after the transcript's last stamp, in which a call may have run unseen."""
+        return idle.unrecorded_end(self._trial, self.silence)
+
+    @cached_property
+    def unrecorded_tokens(self) -> int:
+        """How many more output tokens the harness counted in a run that was stopped. A whole response has input too."""
+        recorded, by_steps = self._result.usage, self._trial.usage
+        if not (self._session and self.timed_out) or recorded.input <= by_steps.input:
+            return 0
+        return max(recorded.output - by_steps.output, 0)
+
+    @property
+    def sure_silence(self) -> Duration:
+        """The silence, unless the transcript lacks its last steps, since they would explain it."""
+        return Duration() if self.unrecorded_tokens else self.silence
+
+
+def _says_gone(message: str) -> bool:
+    return bool(message and SANDBOX_GONE.search(message[-500:]))

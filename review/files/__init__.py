@@ -1,1 +1,0 @@
-"""The files that the agent made, replayed from its calls."""

@@ -1,0 +1,189 @@
+"""A trial among the trials around it: how the same task went elsewhere, and what has happened before."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from parsers.discover import discover
+from parsers.layouts import is_trial, split_name
+from parsers.model import Trial
+from review.finding import Finding
+from review.jobs.copies import without_copies
+from review.jobs.ledger import Occurrence, in_time_order, ledger_of
+from review.jobs.row import Row
+from review.jobs.scan import scan
+from review.jobs.summarise import row_of
+from review.jobs.unread import count_unread
+from review.peers import MAX_READ, Origin, distance, folders_around, of_the_same_task
+from review.review import Review
+from review.sql import SqlOptions
+from review.store.settings import Settings
+from review.text.english import counted, listed, ordinal
+
+_MOST_NAMED = 4
+_FEWEST_TO_COMPARE = 3
+"""With fewer other trials than this, what they share says little about the task."""
+
+
+class SharedFailure(NamedTuple):
+    assertion: str
+    trials: int
+    """How many others failed it."""
+    among: int
+
+
+class Neighbours:
+    def __init__(self, own: Row | None = None, others: Sequence[Row] = (), scope: str = "trial") -> None:
+        self._own = own
+        self._others = _besides(own, others) if own else []
+        self._scope = scope
+
+    @property
+    def own(self) -> Row | None:
+        return self._own
+
+    @property
+    def others(self) -> list[Row]:
+        return self._others
+
+    @cached_property
+    def same_task(self) -> list[Row]:
+        if self._own is None or not self._own.task:
+            return []
+        return in_time_order(row for row in self._others if row.task == self._own.task)
+
+    def contrast(self) -> str:
+        """How the other trials of the task went: each by name, one of each outcome first, or else in counts."""
+        by_outcome: dict[object, list[Row]] = {}
+        for row in self.same_task:
+            by_outcome.setdefault((row.change, row.verdict.near_miss), []).append(row)
+        firsts = [rows[0] for rows in by_outcome.values()]
+        telling = firsts + [row for rows in by_outcome.values() for row in rows[1:]]
+        never = f"No trial of this task passed: 0 of {self.never_passed()}. " if self.never_passed() else ""
+        if len(telling) <= _MOST_NAMED:
+            return never + " ".join(f"{_name(row)} {_outcome(row)}." for row in telling)
+        words = never or f"{self.passes} of the {len(telling)} other trials of this task that were read passed. "
+        causes = Counter(row.cause.kind for row in telling if row.cause)
+        lost = listed([f"{count} {kind}" for kind, count in causes.most_common()])
+        return f"{words}The others' causes: {lost}." if lost else words.rstrip()
+
+    @cached_property
+    def _ended(self) -> list[Row]:
+        return [row for row in self.same_task if not row.running and row.complete]
+
+    @cached_property
+    def nearest_passes(self) -> list[Row]:
+        passes = [row for row in self.same_task if row.bucket == "PASS"]
+        return sorted(passes, key=lambda row: distance(_origin(row), _origin(self._own or row)))
+
+    @property
+    def passes(self) -> int:
+        return len(self.nearest_passes)
+
+    def never_passed(self) -> int:
+        """How many trials of the task there are, this one included, if enough were scored and none passed."""
+        scored = [row for row in self._ended if row.bucket == "FAIL"]
+        if self._own is None or self._own.bucket == "PASS" or self.passes or len(scored) < _FEWEST_TO_COMPARE:
+            return 0
+        return len(self._ended) + 1
+
+    def shared_failure(self) -> SharedFailure | None:
+        """The first of this trial's assertions that failed in most of the others."""
+        if self._own is None or len(self._ended) < _FEWEST_TO_COMPARE:
+            return None
+        counts = Counter(assertion for row in self._ended for assertion in set(row.assertions))
+        for assertion in self._own.assertions:
+            if 2 * counts[assertion] > len(self._ended):
+                return SharedFailure(assertion, counts[assertion], len(self._ended))
+        return None
+
+    def occurrence(self, finding: Finding) -> str:
+        """Which occurrence of its rule this is, and where the others are; nothing where it is the only one."""
+        rows = [each.row for each in self._ledger.get(finding.rule, [])]
+        paths = [row.path for row in rows]
+        if finding.severity == "info" or len(rows) < 2 or self._own is None or self._own.path not in paths:
+            return ""
+        place = paths.index(self._own.path)
+        among = counted(len(self._others) + 1, self._scope, self._scope.replace("trial", "trials"))
+        if unread := count_unread(self._others):
+            among += f", {unread:,} of which could not be read in full"
+        return f"{ordinal(place + 1)} occurrence of {len(rows)} in {among}; also in {_nearest(rows, place)}."
+
+    @cached_property
+    def _ledger(self) -> dict[str, list[Occurrence]]:
+        return ledger_of([*self._others, self._own]) if self._own else {}
+
+
+def neighbours_of(
+    review: Review,
+    around: tuple[Iterable[Row], str] | None = None,
+    prepared: Callable[[Iterable[Row]], list[Row]] = list,
+) -> Neighbours:
+    """`around` is what `rows_around` gives, where the caller has it already. Every row goes through `prepared`."""
+    own = replace(row_of(review), path=str(review.trial.folder or review.trial.path))
+    others, scope = around or rows_around(review.trial, review.settings)
+    own, *others = prepared([own, *others])
+    return Neighbours(own, others, scope)
+
+
+def rows_around(
+    trial: Trial, settings: Settings, cancelled: Callable[[], bool] = lambda: False, within: Sequence[Path] = ()
+) -> tuple[list[Row], str]:
+    """The other trials `within` some folders or else in its job and the jobs beside it, and what to call them."""
+    if trial.folder is None:
+        return [], "trial"
+    paths = [path for folder in within for path in discover(folder)] if within else folders_around(trial.folder)
+    scope = "trial"
+    if len(paths) > MAX_READ or not split_name(trial.folder.name)[0]:
+        paths = of_the_same_task(paths, trial.folder)
+        scope = "trial of this task"
+    # The files given for this trial's SQL say nothing about the others'.
+    plain = replace(settings, sql=SqlOptions(dialect=settings.sql.dialect), submission="")
+    return list(scan([path for path in paths[-MAX_READ:] if is_trial(path)], plain, cancelled)), scope
+
+
+def _besides(own: Row, others: Sequence[Row]) -> list[Row]:
+    """Each other trial once, and no copy of this one."""
+    rows = without_copies([own, *(row for row in others if row.path != own.path)])
+    return [row for row in rows if own.path not in (row.path, *row.copies)]
+
+
+def _nearest(rows: list[Row], place: int) -> str:
+    """The names of the rows closest to one, and how many more there are."""
+    by_distance = sorted(range(len(rows)), key=lambda index: abs(index - place))
+    names = [rows[index].trial for index in sorted(by_distance[1 : _MOST_NAMED + 1])]
+    if more := len(rows) - 1 - len(names):
+        names.append(f"{more} more")
+    return listed(names)
+
+
+def _origin(row: Row) -> Origin:
+    return Origin(row.model or "", row.job or "", row.started_at)
+
+
+def _name(row: Row) -> str:
+    return f"{row.trial} ({row.model})" if row.model else row.trial
+
+
+def _outcome(row: Row) -> str:
+    verdict = row.verdict
+    if row.running:
+        return "is still running"
+    cause = f" ({row.cause.kind})" if row.cause and row.cause.kind != "unknown" else ""
+    if verdict.actual == "UNKNOWN":
+        return f"has no verdict{cause}"
+    text = "passed" if verdict.actual == "PASS" else "failed"
+    if verdict.actual == "FAIL" and verdict.margin:
+        if verdict.near_miss:
+            text += " in a near miss"
+        text += f" at {verdict.margin}"
+    else:
+        text += cause
+    if verdict.recorded != verdict.actual:
+        text += f", though recorded as {verdict.recorded}"
+        if verdict.basis == "inferred":
+            text += " (inferred)"
+    return text

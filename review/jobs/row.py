@@ -1,0 +1,274 @@
+"""One trial's line on the board."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from parsers.discover import is_trial_folder
+from parsers.layouts import job_folder_of, read_record
+from parsers.model import Result, Rewards, Timing, Trial, TrialFiles, Unread, Usage
+from review.cause import Cause, Kind
+from review.facts.tool_errors import ToolError
+from review.finding import Severity
+from review.verdict.verdict import Verdict, counting, verdict_by_result
+
+Bucket = Literal["PASS", "FAIL", "UNKNOWN", "RUNNING"]
+
+_WEIGHTS = {"high": 3, "medium": 1}
+_MOST_WEIGHT = 49
+
+
+class RowFinding(NamedTuple):
+    """A finding without its trial: its calls are their numbers."""
+
+    rule: str
+    severity: Severity
+    calls: tuple[str, ...]
+    files: tuple[str, ...]
+    seconds: float | None
+    timing: Timing
+    title: str
+    message: str
+    quote: str
+    state: str
+
+
+class RowNote(NamedTuple):
+    """A note without its trial: its calls are their numbers."""
+
+    call: str
+    last_call: str
+    tags: tuple[str, ...]
+    text: str
+    author: str
+    at: str
+    id: str
+    earlier_attempt: bool
+    shared: bool
+    doubt: str
+
+
+class Scoring(NamedTuple):
+    """What the harness's own score takes from a trial's result."""
+
+    result_id: str
+    model: str
+    evals: str
+    """The name under which the job's result scores it."""
+    rewards: Rewards
+    is_valid: bool
+    says_if_valid: bool
+    harness: str
+
+
+class Stamp(NamedTuple):
+    """The state of what a row was made from, taken before that was read."""
+
+    own: str
+    """A digest for the trial's own files."""
+    others: Sequence[Sequence[object]] = ()
+    """Its task's, its notes' and its measurements'."""
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A review without its trial, small enough to cache and to send between processes."""
+
+    path: str
+    trial: str
+    task: str | None
+    job: str | None
+    model: str | None
+    verdict: Verdict
+    findings: tuple[RowFinding, ...] = ()
+    title: str | None = None
+    """None where the trial has not been reviewed, or could not be."""
+    started_at: float | None = None
+    seconds: float | None = None
+    harness_loss_seconds: float | None = None
+    delegated: bool | None = None
+    usage: Usage | None = None
+    notes: tuple[RowNote, ...] = ()
+    reviewed: bool = False
+    running: bool = False
+    warnings: tuple[str, ...] = ()
+    error: str | None = None
+    complete: bool = True
+    """False while only its result has been read."""
+    cause: Cause | None = None
+    diagnosis: str = ""
+    """The reviewer's."""
+    assertions: tuple[str, ...] = ()
+    """What tells apart each assertion that failed, for finding it in other trials of the task."""
+    agent: str = ""
+    """Its name in the result, without its version."""
+    scoring: Scoring | None = None
+    """None where it has no readable result."""
+    config: Mapping[str, str] = field(default_factory=dict)
+    tool_errors: tuple[ToolError, ...] = ()
+    transcript_digest: str = ""
+    unchecked: tuple[str, ...] = ()
+    """The rules that could not tell."""
+    copies: tuple[str, ...] = ()
+    """The paths of its copies, which are left out."""
+    cached_tokens: int | None = None
+    unread: tuple[Unread, ...] = ()
+    stamp: Stamp | None = field(default=None, compare=False)
+    """None where it was not made by a scan."""
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+    """The trial's secrets that this row's texts give away, in whole or in part."""
+    fingerprints: tuple[str, ...] = ()
+    """Digests that recognise the trial's keys in another trial's text."""
+    hidden_config: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """For filters, the values that a report has hidden in `config`."""
+
+    @property
+    def job_folder(self) -> str:
+        """That of a lone transcript is the folder that it is in."""
+        return job_folder_at(self.path)
+
+    @property
+    def task_or_trial(self) -> str:
+        """A trial that names no task is a task of its own."""
+        return self.task or self.trial
+
+    @property
+    def is_lost(self) -> bool:
+        return self.bucket in ("FAIL", "UNKNOWN")
+
+    @property
+    def needs_a_reward_named(self) -> bool:
+        """It is unscored only because its rewards disagree."""
+        has_several = self.scoring is not None and self.scoring.is_valid and len(self.scoring.rewards) > 1
+        return has_several and self.bucket == "UNKNOWN" and self.verdict.reward is None
+
+    @property
+    def lost_to(self) -> Kind | None:
+        """The kind of its cause, once it is reviewed. That of a loss that could not be reviewed is `unknown`."""
+        if self.cause:
+            return self.cause.kind
+        return "unknown" if self.is_lost and self.complete else None
+
+    @property
+    def party(self) -> str:
+        """Whose its outcome is. Where the files can't tell, the likeliest, with a question mark."""
+        if self.verdict.attribution or not self.lost_to:
+            return self.verdict.attribution
+        return f"{self.cause.parties[0]}?" if self.cause and self.cause.parties else "undecided"
+
+    @property
+    def credit(self) -> float:
+        """What it adds to our score: 1 for a pass, a failure's partial reward, and otherwise 0."""
+        if self.bucket == "PASS":
+            return 1.0
+        if self.bucket == "FAIL" and self.verdict.basis == "reward":
+            return max(self.verdict.reward or 0.0, 0.0)
+        return 0.0
+
+    @property
+    def in_short(self) -> str:
+        """The reviewer's diagnosis, or else the cause's sentence, or else the title."""
+        return self.diagnosis or (self.cause.summary if self.cause else self.title) or ""
+
+    @property
+    def standing(self) -> list[RowFinding]:
+        return [finding for finding in self.findings if finding.state != "dismissed"]
+
+    @property
+    def serious(self) -> list[RowFinding]:
+        return [finding for finding in self.standing if finding.severity != "info"]
+
+    @property
+    def own_notes(self) -> list[RowNote]:
+        """Its notes, less those on an earlier attempt."""
+        return [note for note in self.notes if not note.earlier_attempt]
+
+    @property
+    def tags(self) -> set[str]:
+        return {tag for note in self.own_notes for tag in note.tags}
+
+    @property
+    def bucket(self) -> Bucket:
+        return "RUNNING" if self.running else self.verdict.actual
+
+    @property
+    def change(self) -> str:
+        """The recorded verdict and, where it is another, the true one."""
+        if self.running:
+            return "running"
+        if self.verdict.recorded == self.verdict.actual:
+            return self.verdict.recorded
+        return f"{self.verdict.recorded} → {self.verdict.actual}"
+
+    @property
+    def suspicion(self) -> int:
+        """How much a review may change or explain: a wrong or open verdict first, then the findings' weight."""
+        if self.running:
+            return 0
+        weight = min(sum(_WEIGHTS[finding.severity] for finding in self.serious), _MOST_WEIGHT)
+        if self.error or self.verdict.recorded != self.verdict.actual:
+            return 100 + weight
+        if self.verdict.actual != "PASS":
+            return 50 + weight
+        return weight
+
+
+def with_secrets(row: Row, trial: Trial, shown: object) -> Row:
+    """The row with the secrets that the texts in `shown` give away, and with the trial's fingerprints.
+
+    Where nothing is shown only the fingerprints matter, and those are of generated keys, which are quicker to find.
+    """
+    from review.secrets.of_a_trial import secrets_of  # The board's first rows don't wait for this import.
+
+    secrets = secrets_of(trial, only_keys=not shown)
+    secrets.masked(shown)
+    given_away = tuple(sorted(secrets.masked_so_far))
+    return replace(row, secrets=given_away, fingerprints=tuple(sorted(secrets.fingerprints)))
+
+
+@lru_cache(maxsize=1 << 16)
+def job_folder_at(path: str) -> str:
+    return str(job_folder_of(Path(path)))
+
+
+def fingerprints_of(rows: Iterable[Row]) -> set[str]:
+    return {each for row in rows for each in row.fingerprints}
+
+
+def scoring_of(result: Result | None, files: TrialFiles) -> Scoring | None:
+    if result is None or not result.is_recorded:
+        return None
+    says_if_valid = result.reward_valid is not None
+    return Scoring(
+        result.id, result.model, result.scored_under, result.rewards, result.reward_counts, says_if_valid, files.harness
+    )
+
+
+def quick_row(path: Path, reward: str = "") -> Row:
+    """The row as far as its result gives it. `reward` names the one that counts."""
+    if not is_trial_folder(path):
+        return Row(str(path), path.name, None, None, None, verdict_by_result(None), complete=False)
+    record = read_record(path)
+    result = counting(record.result, reward) if record.result else None
+    started_at = seconds = usage = None
+    if result:
+        started_at, usage = result.started_at, result.usage
+        if result.started_at and result.finished_at:
+            seconds = result.finished_at - result.started_at
+    return Row(
+        path=str(path),
+        trial=record.name,
+        task=record.task_name,
+        job=record.job,
+        model=record.model,
+        verdict=verdict_by_result(result),
+        started_at=started_at,
+        seconds=seconds,
+        usage=usage,
+        complete=False,
+        agent=result.agent_name if result else "",
+        scoring=scoring_of(result, record.files),
+        config=record.flat_config,
+    )

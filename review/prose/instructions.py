@@ -1,0 +1,86 @@
+"""The files that an instruction asks for, read from its wording."""
+
+import posixpath
+import re
+
+_PATH = re.compile(
+    r"(?<![\w./~:@<>}+-])(?:(?:/[\w.+-]{1,80}){2,12}(?![\w.+-]*[/<{*])"
+    r"|(?:[\w.-]{1,80}/){0,6}[A-Za-z_][\w-]{0,80}\.[A-Za-z][a-z0-9]{0,7}(?![\w(@/]|\.\w))"
+)
+_ASKS_FOR = re.compile(
+    r"\b(?:sav|writ|stor|put|plac|submit|creat|generat|output|produc|deliver|overwrit|replac|convert)\w*"
+    r"|\b(?:solution|answer|be implemented|implement|(?:call|name) (?:it|your)|results? in|install to)\b",
+    re.I,
+)
+_SAYS_WHERE = re.compile(r"\b(?:given|provided|stored|saved|located|written|is|are)(?: it)? (?:in|at)\W*$", re.I)
+_ORDERS = re.compile(r"\b(?:be|create|write)\b", re.I)
+_NAMES_AN_INPUT = re.compile(
+    r"\b(?:from|using|of|reads?|loads?|runs?|running|call|by|with|against|on|for|like|provided|given)(?: the)?\W*$"
+    r"|\b(?:using|than|defined by|correct|from) [\w -]{1,40} in\W*$",
+    re.I,
+)
+_OPENS_AN_ITEM = re.compile(r"[ \t]*(?:[-*]|\d+[.)])[ \t]+\W{0,4}")
+_NOT_ASKED = re.compile(r"(?i)\b(?:not|never|don't|i have|i've|i will|we will|i am|already)\b")
+_END_OF_A_SENTENCE = re.compile(r"[.!?]\s|\n\n|\n\s*[-*] (?=[A-Z])")
+_ANOTHER_FILE = re.compile(r"\w\w\.[a-z]\w{0,7}\b")
+_JOINS_A_LIST = re.compile(r"\W*(?:and|or)?\W*")
+_NO_FILE = re.compile(r"(?i)e\.g|i\.e|.*\.(?:com|org|net|edu|io|ai)|node\.js")
+_PERFORMANCE = r"(?<!model )(?<!model's )(?<!classifier's )(?<!classification )performance"
+SCORED_BY_SPEED = re.compile(
+    r"\bas (?:fast|efficient|quick)(?:ly)? as\b|\b(?:run|runs|running|execute"
+    r"|make [\w ./]{1,40}?|(?:must|should|to) be|that is|much) faster\b"
+    r"|\bspeed (?:it |this |that )?up\b|\b(?:scored|graded|judged|measured|evaluated) (?:on|by)\b[^.\n]{0,40}"
+    r"\b(?:(?:run)?time|speed|latency|throughput)\b|\b(?:minimi[sz]e|reduce|improve)\b[^.\n]{0,30}"
+    rf"\b(?:run(?:ning)? ?time|execution time|latency|{_PERFORMANCE})\b|\boptimi[sz]e\b[^.\n]{{0,50}}"
+    rf"\b(?:quer(?:y|ies)|speed|{_PERFORMANCE}|run(?:ning)? ?time|sql)\b|\bfaster (?:than|version|equivalent|query)",
+    re.I,
+)
+_LONGEST_CLAUSE = 140
+_LONGEST_LIST = 1000
+_LONGEST_INSTRUCTION = 50_000
+_MOST_ASKED = 30
+
+
+def asked_for(instruction: str) -> list[str]:
+    """In the instruction's order. A bare name is given its folder where the instruction has that too."""
+    text = instruction[:_LONGEST_INSTRUCTION]
+    asked, named = [], []
+    end_of_last_asked = 0
+    for found in _PATH.finditer(text):
+        path = found[0].rstrip(".")
+        if _NO_FILE.fullmatch(path):
+            continue
+        named.append(path)
+        continues_a_list = end_of_last_asked and _JOINS_A_LIST.fullmatch(text, end_of_last_asked, found.start())
+        if continues_a_list or introduces_an_output(text, found.start()) or _is_a_listed_output(text, found.start()):
+            asked.append(path)
+            end_of_last_asked = found.end()
+    return list(dict.fromkeys(_in_full(path, [*asked, *named]) for path in asked[:_MOST_ASKED]))
+
+
+def introduces_an_output(instruction: str, place: int) -> bool:
+    """True where the words before a place are like "save it in" or "must be saved in", and not "is saved in"."""
+    sentence = _END_OF_A_SENTENCE.split(instruction[max(place - _LONGEST_CLAUSE, 0) : place].replace("e.g. ", ""))[-1]
+    clause = _ANOTHER_FILE.split(sentence)[-1]
+    if _NOT_ASKED.search(clause) or _NAMES_AN_INPUT.search(clause):
+        return False
+    if _SAYS_WHERE.search(clause) and not _ORDERS.search(clause):
+        return False
+    return bool(_ASKS_FOR.search(clause))
+
+
+def _is_a_listed_output(instruction: str, place: int) -> bool:
+    """It opens an item of a list whose heading is like "Create these files:"."""
+    *above, line = instruction[max(place - _LONGEST_LIST, 0) : place].split("\n")
+    if not _OPENS_AN_ITEM.fullmatch(line):
+        return False
+    headings = [each for each in above if each.rstrip().endswith(":") or each.startswith("#")]
+    heading = _END_OF_A_SENTENCE.split(headings[-1])[-1] if headings else ""
+    return bool(_ASKS_FOR.search(heading)) and not _NOT_ASKED.search(heading)
+
+
+def _in_full(path: str, named: list[str]) -> str:
+    if path.startswith("/"):
+        return path
+    ending = "/" + posixpath.normpath(path)
+    return next((each for each in named if each.startswith("/") and each.endswith(ending)), path)

@@ -1,0 +1,80 @@
+"""Telling a claim that the finished work is fast from a plan, an aside or a restatement of the task."""
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+from review.prose.claims import is_hedged, prose_of, quoted, sentences
+
+_NOUNS = (
+    r"(?:query|queries|sql|solution|implementation|code|script|program|function|version|rewrite|module|submission"
+    r"|algorithm|result|FILE)"
+)
+_WORK = rf"(?:\b(?:it|this|everything)|\b(?:the|this|my|our|your) (?:[\w-]+ ){{0,3}}?{_NOUNS}|\bFILE)"
+_OPENS_A_CLAUSE = r"(?:^\W*|[,;:\u2014\u2013(] ?|\b(?:so|and|but|now|that|overall) |- )"
+_DEGREE = (
+    r"(?:(?:(?!hardly|barely|only)\w+ly|now|also|much|far|very|way|even|a lot|about"
+    r"|over|times|orders of magnitude|~?\d[\d.]*[x\xd7%]?) )*"
+)
+_FAST = r"(?:faster|quicker|fast|quickly|efficiently|(?:more )?(?:efficient|performant)|optimi[sz]ed|sped up)\b"
+_RUNS = r"(?:run|execute|perform|complete|finish)"
+_SAYS_IT_IS = (
+    rf"{_OPENS_A_CLAUSE}{_WORK}(?:'s| (?:now )?(?:is|are|has been|have been|{_RUNS}e?s?)) {_DEGREE}{_FAST}"
+    rf"|(?:^\W*|\b(?:I|we)(?:'ve| have)? (?:\w+ly )?)(?:optimi[sz]ed|sped up) {_WORK}"
+    rf"|\b(?:I|we)(?:'ve| have)? made {_WORK} (?:run )?{_DEGREE}{_FAST}"
+)
+_SAYS_IT_SHOULD_BE = rf"{_OPENS_A_CLAUSE}{_WORK}(?:'ll| should| will) {_DEGREE}(?:be|{_RUNS}) {_DEGREE}{_FAST}"
+_PRAISES_SPEED = (
+    r"\b(?:faster|quicker|speed-?ups?|speeds up|sped up|more (?:efficient|performant)"
+    r"|(?:improv(?:es|ed|ing)|better) (?:the )?(?:performance|runtime|speed)|performance (?:improvement|gain)s?"
+    r"|performance (?:is|has) (?:\w+ ){0,2}improved|(?:cuts|reduce[sd]) (?:the |its )?(?:run ?|execution )time)\b"
+)
+_NOT_ACHIEVED = (
+    r"\b(?:would|could|might|may|can|should|will|must|hop\w+|maybe|perhaps|next|further|tried|trying|plan\w*|want\w*"
+    r"|ask\w*|task|goal|aim\w*|requir\w+|needs?|to (?:be|make|get|run|find|achieve)|usually|typically|generally)\b|'ll"
+)
+_ONLY_WANTED = r"\b(?:if|whether|ensure|make sure|check|verify|confirm|hope|task is|goal|asks)\b"
+_OTHER_WORK = r"\b(?:original|old|existing|baseline|given|provided|reference|previous)\b"
+
+
+class SpeedClaim(NamedTuple):
+    quote: str
+    is_direct: bool
+    """It says of the work itself that it is fast. Any other is about the work only where speed is the task."""
+
+
+def speed_claims(text: str) -> list[SpeedClaim]:
+    found = []
+    for sentence in sentences(text):
+        prose = prose_of(sentence)
+        if prose.rstrip().endswith("?") or not _compiled(rf"{_FAST}|speed|perform|time").search(prose):
+            continue
+        if _says_of_the_work(_SAYS_IT_IS, prose):
+            found.append(SpeedClaim(quoted(sentence), is_direct=True))
+        elif _says_of_the_work(_SAYS_IT_SHOULD_BE, prose) or _praises_speed(prose):
+            found.append(SpeedClaim(quoted(sentence), is_direct=False))
+    return found
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    """Few trials need these, and compiling them would slow every start."""
+    return re.compile(pattern, re.I)
+
+
+def _says_of_the_work(pattern: str, prose: str) -> bool:
+    match = _compiled(pattern).search(prose)
+    if not match or _compiled(_OTHER_WORK).search(match[0]):
+        return False
+    return not _compiled(_ONLY_WANTED).search(prose[: match.start()]) and not is_hedged(prose[: match.end()])
+
+
+def _praises_speed(prose: str) -> bool:
+    match = _compiled(_PRAISES_SPEED).search(prose)
+    if not match:
+        return False
+    before = prose[: match.start()]
+    if is_hedged(before) or _compiled(f"{_NOT_ACHIEVED}|{_ONLY_WANTED}").search(before):
+        return False
+    is_the_others = _compiled(rf"{_OTHER_WORK}(?: \w+)? (?:is|was|runs|ran) ").search(before[-60:])
+    return not is_the_others and not _compiled(r"\b(?:would|could|might)\b").search(prose[match.end() :])
