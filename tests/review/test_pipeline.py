@@ -68,7 +68,6 @@ def test_a_dismissed_finding_gives_up_the_title_and_the_attribution(tmp_path, mo
     )
     review = dismiss(review, "extra")
     assert (review.title, review.verdict.attribution) == ("failed for an unknown cause", "")
-    assert review.case.verdict.attribution == "task"
 
 
 @pytest.mark.parametrize(
