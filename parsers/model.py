@@ -36,6 +36,7 @@ ExceptionKind = Literal[
     "verifier-timed-out",
     "verifier-files",
     "no-reward",
+    "tests-unread",
     "other",
 ]
 
@@ -310,6 +311,8 @@ class Result(NamedTuple):
     """Whether the exception's own policy lets the harness run the trial again."""
     gave_up_on: str = ""
     """The provider's error, where the exception only says that the retries ran out."""
+    timed_out_earlier: bool = False
+    """The log says that the agent ran out of time, before the exception that the result keeps."""
     later_failure: str = ""
     """What the trial's log says went wrong after the exception. The result keeps only the first."""
 

@@ -1,35 +1,49 @@
 """How an agent's process ended: the last thing that it printed outside its transcript."""
 
-import re
 from collections.abc import Iterable
 
 from parsers.files.json_values import Json, decode, dig, obj, string
 from parsers.files.text import printable
 from parsers.model import AgentExit, Allowance, Session
+from parsers.wording import Wording
 
 END_OF_AN_OUTPUT = 1 << 15
 _LAST_LINES = 12
 _SHELL_ENDED = "Session has ended"
 _OUT_OF_ACTIONS = "I've reached the maximum number of actions"
 """goose says so in the model's voice."""
-_LIMITS: dict[Allowance, str] = {
-    "cost": r"(?i)error_max_budget|reached maximum budget|exceeded usd budget|exit due to (?:total )?cost limit",
-    "turns": r"(?i)error_max_turns|reached max(?:imum)? (?:number of |session )?(?:turns|iteration|steps)"
-    rf"|^(?:Exit:? *)?Limits ?Exceeded|{_OUT_OF_ACTIONS}",
+_LIMITS: dict[Allowance, Wording] = {
+    "cost": Wording(
+        r"(?i)error_max_budget|reached maximum budget|exceeded usd budget|exit due to (?:total )?cost limit",
+        "Exit due to cost limit",
+    ),
+    "turns": Wording(
+        r"(?i)error_max_turns|reached max(?:imum)? (?:number of |session )?(?:turns|iteration|steps)"
+        rf"|^(?:Exit:? *)?Limits ?Exceeded|{_OUT_OF_ACTIONS}",
+        "Error: Reached max turns (30)",
+    ),
 }
-_BY_A_PROVIDER = (
+_BY_A_PROVIDER = Wording(
     r"\blitellm\.[\w.]*(?:Error|Timeout)\b|\b(?:openai|anthropic)\.\w+Error\b|\bAPI Error\b|\bAPI(?:Call)?Error\b"
     r"|^(?:Connect|Retriable)Error: \[|Error when talking to \w+ API|Exit due to (?:context window|API error)"
-    r"|(?i:quota exceeded|credit balance is too)"
+    r"|(?i:quota exceeded|credit balance is too)",
+    "litellm.RateLimitError: slow down",
+    but_not=("KeyError: 'a'",),
 )
-_IN_PLACE_OF_AN_ANSWER = (
+_IN_PLACE_OF_AN_ANSWER = Wording(
     r"API Error\b|(?:Credit balance is too low|Prompt is too long|Request timed out)\Z|Invalid API key \W"
-    r"|You've hit your (?:usage )?limit\b|Ran into this error: "
+    r"|You've hit your (?:usage )?limit\b|Ran into this error: ",
+    "API Error: 529",
+    "Prompt is too long",
+    but_not=("Prompt is too long, so I cut it",),
 )
 """Claude Code and goose word these as the model's own reply, and a converted transcript has no other sign of them."""
-_FATAL = (
+_FATAL = Wording(
     r"^(?:[\w.]*(?:Error|Exception)|FATAL ERROR|[Ff]atal|error|panic):|: (?:command )?not found$|\bKilled\b"
-    r"|:ERROR\b.{0,80} - \w+Error: |' not found \(required by "
+    r"|:ERROR\b.{0,80} - \w+Error: |' not found \(required by ",
+    "TypeError: x is undefined",
+    "bash: pi: command not found",
+    but_not=("0 errors",),
 )
 
 
@@ -47,7 +61,7 @@ def _printed(outputs: Iterable[tuple[str, str]], session: Session | None) -> Age
     """After a final answer, an error among the last lines is only something that the agent was shown."""
     if session and session.ending.kind == "answer" and session.ending.made_calls:
         return AgentExit()
-    if session and re.match(_IN_PLACE_OF_AN_ANSWER, session.ending.words.strip()):
+    if session and _IN_PLACE_OF_AN_ANSWER.regex.match(session.ending.words.strip()):
         return AgentExit(error=session.ending.words.strip(), by_provider=True)
     if session and session.ending.words.strip().startswith(_OUT_OF_ACTIONS):
         return AgentExit(error=session.ending.words.strip(), used_up="turns")
@@ -95,8 +109,8 @@ def _in_event(event: Json) -> AgentExit | None:
 
 def _in_text(line: str) -> AgentExit | None:
     for allowance, pattern in _LIMITS.items():
-        if re.search(pattern, line):
+        if pattern.search(line):
             return AgentExit(error=line, used_up=allowance)
-    if re.search(_BY_A_PROVIDER, line):
+    if _BY_A_PROVIDER.search(line):
         return AgentExit(error=line, by_provider=True)
-    return AgentExit(error=line) if re.search(_FATAL, line) else None
+    return AgentExit(error=line) if _FATAL.search(line) else None

@@ -28,7 +28,7 @@ _ACCURACY = "accuracy"
 _KINDS: dict[str, ExceptionKind] = {
     "agent_timeout": "agent-timed-out",
     "test_timeout": "verifier-timed-out",
-    "parse_error": "no-reward",
+    "parse_error": "tests-unread",
     "agent_installation_failed": "set-up",
     "context_length_exceeded": "provider",
     "output_length_exceeded": "output-limit",
@@ -113,8 +113,10 @@ class TerminalBench1(Layout):
             result = _result(fields, run)._replace(exception_source=_RESULTS if own else f"../../{_RESULTS}")
         if result and result.exception and not result.began:
             result = _with_the_harnesss_failure(result, run.failures.get(task_name, ""), folder)
-        # The log names only the task. A later failure to read the tests' output replaces a timeout in the result.
-        logged_timeout = ".1-of-1." in folder.name and ("Test command", task_name) in run.limits
+        # A later failure replaces a timeout in the result. The log keeps it, but names only the task.
+        logged = {phase for phase, task in run.limits if task == task_name and ".1-of-1." in folder.name}
+        if result and result.exception:
+            result = result._replace(timed_out_earlier="Agent" in logged)
         outcomes = obj(fields.get("parser_results")).items()
         return Record(
             layout=self,
@@ -130,7 +132,7 @@ class TerminalBench1(Layout):
             tests=tuple(TestResult(short_name(name), status_of(string(word))) for name, word in outcomes),
             warnings=tuple(warnings),
             unreadable=warnings[0] if own == {} and not fields else "",
-            verifier_was_killed=logged_timeout or fields.get("failure_mode") == "test_timeout",
+            verifier_was_killed="Test command" in logged or fields.get("failure_mode") == "test_timeout",
         )
 
     def read_job(self, folder: Path) -> JobRecord | None:
@@ -157,9 +159,13 @@ class TerminalBench1(Layout):
         )
 
     def test_output(self, record: Record, part: Path, warnings: list[str]) -> str:
-        """The pane may begin with the agent's work, and it ends at a prompt."""
+        """Some tasks run their tests in the agent's terminal, which an agent that overran may never give up."""
         pane = tail_of(record.folder, part / self.files.test_output, MAX_OUTPUT, warnings).replace("\r\n", "\n")
-        return _unwrapped(_PROMPT.sub("", _STARTS_THE_TESTS.split(pane)[-1])).rstrip("\n")
+        *before, output = _STARTS_THE_TESTS.split(pane)
+        terminals = names_in(part / self.files.agent)
+        if not before and "agent.log" in terminals and "tests.log" not in terminals:
+            return ""
+        return _unwrapped(_PROMPT.sub("", output)).rstrip("\n")
 
     def agent_exit(self, record: Record, parts: list[Path]) -> AgentExit:
         if re.match(r"\s*bash: \S+: command not found\n", _printed_by_an_installed_agent(record.folder)):

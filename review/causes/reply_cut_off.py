@@ -1,7 +1,5 @@
 """The run ended on a response that hit the output limit, was empty or only reasoning, or lacked its call."""
 
-import re
-
 from parsers.model import Ending
 from review.case import Case
 from review.cause import Cause, Kind
@@ -11,21 +9,12 @@ from review.causes.phrases import (
     what_was_left,
 )
 from review.finding import Finding
-from review.prose.claims import CLAIMS_SUCCESS, claims, sentences
+from review.prose.last_words import CALL_AS_TEXT, announces_more
 from review.text.english import counted
 from review.text.quoting import quote_end
 
 KIND: Kind = "reply-cut-off"
 _OPENING = "The last reply was cut off"
-_ANNOUNCES = re.compile(
-    r"(?i)^\W*(?:(?:ok(?:ay)?|now|next|first|then|so|good|great|actually|alright|but|wait)\W+){0,3}"
-    r"(?:let me(?! know)|let's|let us|i'll|i will|i am going to|i'm going to|i need to|i should)\b"
-)
-_ONLY_OFFERS = re.compile(
-    r"(?i)\bif you\b|\b(?:stop|wait|leave|summari[sz]e|consider (?:this|the task)|be (?:happy|glad))\b"
-)
-_SHORT_REMARK = 400
-_CALL_AS_TEXT = r"</?tool_call>|<function[=_]|<invoke name=|\[TOOL_CALLS\]|<\|tool_call"
 
 
 def find(case: Case, culprit: Finding | None) -> Cause | None:
@@ -78,17 +67,9 @@ def _how_it_broke_off(ending: Ending) -> str:
         if ending.reasoning.strip():
             return f"it held only reasoning, ending {quote_end(ending.reasoning)}, with no answer and no call"
         return "it was empty"
-    if re.search(_CALL_AS_TEXT, words[-20_000:]):
+    if CALL_AS_TEXT.search(words[-20_000:]):
         return f"it wrote its tool call as plain text, ending {quote_end(words, 60)}, so nothing ran"
     promised_a_call = ending.stop == "tool-use" and ending.stop_word
-    if promised_a_call or words.rstrip("*").endswith(":") or _announces(words):
+    if promised_a_call or words.rstrip("*").endswith(":") or announces_more(words):
         return f"it ended on {quote_end(words)} with no call"
     return ""
-
-
-def _announces(words: str) -> bool:
-    """Its last sentence says what it is about to do, and nothing before that says that the work is done."""
-    last = [*sentences(words[-2000:].replace("\u2019", "'"))][-1:]
-    if not last or not _ANNOUNCES.match(last[0]) or _ONLY_OFFERS.search(last[0]):
-        return False
-    return len(words) < _SHORT_REMARK or not claims(CLAIMS_SUCCESS, words)

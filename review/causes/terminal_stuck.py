@@ -12,6 +12,7 @@ from review.causes.phrases import (
     what_was_left,
 )
 from review.finding import Finding
+from review.prose.outputs import STILL_BUSY
 from review.text.english import counted
 from review.text.times import about
 
@@ -90,7 +91,7 @@ def _behind_a_command(case: Case, calls: list[Call]) -> Cause | None:
 def _refused_as_busy(case: Case, calls: list[Call]) -> Cause | None:
     """Some harnesses refuse a command while the one before it runs."""
     commands = [call for call in calls if call.kind == "shell" and not (call.intent.sends_input or call.waits_for)]
-    refused = list(takewhile(lambda call: call.refused and "still running" in call.output.edges, reversed(commands)))
+    refused = list(takewhile(lambda call: call.refused and STILL_BUSY.search(call.output.edges), reversed(commands)))
     if len(refused) < _FEWEST_SCREENS or len(refused) == len(commands):
         return None
     holder = commands[-len(refused) - 1]

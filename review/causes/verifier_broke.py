@@ -90,6 +90,8 @@ def _unread_reward(case: Case) -> Cause | None:
         reason = "the verifier's files could not be copied"
         cause = Cause(KIND, "the verifier broke", summary, (), (end.source,), ("infrastructure",), reason)
         return cause._replace(error=end.exception, told=exception_told(case))
+    if end.exception_kind == "tests-unread":
+        return _unread_tests(case)
     title = reason = "the verifier left no usable reward"
     if case.result.reward is None and verifier.reward is not None and end.exception and not end.timed_out:
         unread = f"it wrote a reward of {verifier.reward:g}, which {files.harness} refused with {exception_words(case)}"
@@ -103,6 +105,16 @@ def _unread_reward(case: Case) -> Cause | None:
     return Cause(
         KIND, title, summary, (), cited_files, ("task",), reason, error=end.exception, told=exception_told(case)
     )
+
+
+def _unread_tests(case: Case) -> Cause:
+    end, files = case.termination, case.trial.files
+    unread = f"{files.harness} found no results in the tests' output, and recorded {end.exception}"
+    overran = "the agent had also run out of time" if end.timed_out else ""
+    summary = sentence(_OPENING, unread, _what_the_output_shows(case.tests), overran)
+    title, reason = "the tests left no results", "nothing shows why the tests' output stops where it does"
+    parties: tuple[Party, ...] = ("harness", "infrastructure", "task")
+    return Cause(KIND, title, summary, (), (end.source, files.test_output), parties, reason, error=end.exception)
 
 
 def _what_the_output_shows(run: TestRun) -> str:

@@ -20,15 +20,8 @@ from parsers.shell.programs import (
 from parsers.shell.script import Command, Script, parse_script
 from parsers.shell.waits import Wait, expected_wait, wait_that_explains
 from parsers.timing.reported import reported_times
+from review.prose.outputs import PRINTS_ITS_TIME, PRINTS_SOME_TIME, WALL_TIME_HEADING
 
-_AMOUNT_OF_TIME = r"\W{1,4}\d[\d.]* ?(?:[mun\xb5]?s|sec\w*)\b"
-_PRINTS_ITS_TIME = re.compile(
-    rf"run time: real|\b(?:elapsed(?: time)?|took|(?:run ?|execution |wall |query )time|wall){_AMOUNT_OF_TIME}", re.I
-)
-_PRINTS_SOME_TIME = (
-    rf"(?i)\b(?:median|mean|time|(?:done|finished|completed|ran|executed) in){_AMOUNT_OF_TIME}|\bspeed-?up\W{{1,4}}\d"
-)
-_HEADING = re.compile(r"(?:.{0,80}\n){0,3}Wall time\b.*")
 _STOPPED = (124, 130, 137, 143)
 """The exit codes of `timeout`, and of a command that was interrupted or killed."""
 _CHORES = (Wait.INSTALL, Wait.BUILD, Wait.DOWNLOAD, Wait.SLEEP, Wait.ARCHIVE)
@@ -182,9 +175,9 @@ class Activity:
         waited_for = [command for command in self.tryouts if not command.background]
         if not waited_for or not self.finished:
             return False
-        if any(map(_is_under_a_timer, waited_for)) or _PRINTS_ITS_TIME.search(self._printed):
+        if any(map(_is_under_a_timer, waited_for)) or PRINTS_ITS_TIME.search(self._printed):
             return True
-        return self._reads_the_clock and bool(re.search(_PRINTS_SOME_TIME, self._printed))
+        return self._reads_the_clock and bool(PRINTS_SOME_TIME.search(self._printed))
 
     @property
     def may_show_a_time(self) -> bool:
@@ -192,9 +185,9 @@ class Activity:
         runs = [command for command in self.runs if expected_wait(command) not in (Wait.INSTALL, Wait.SLEEP)]
         if not runs or not self.finished:
             return False
-        if any(command.timed for command in runs) or _PRINTS_ITS_TIME.search(self._printed):
+        if any(command.timed for command in runs) or PRINTS_ITS_TIME.search(self._printed):
             return True
-        return self._reads_the_clock or bool(re.search(_PRINTS_SOME_TIME, self._printed))
+        return self._reads_the_clock or bool(PRINTS_SOME_TIME.search(self._printed))
 
     @property
     def _reads_the_clock(self) -> bool:
@@ -205,7 +198,7 @@ class Activity:
     def _printed(self) -> str:
         """Its output, less the heading in which a harness gives the call's own time."""
         output = self.call.output.edges
-        heading = _HEADING.match(output)
+        heading = WALL_TIME_HEADING.search(output)
         return output[heading.end() :] if heading else output
 
     @property

@@ -14,12 +14,11 @@ from review.facts.comparisons import compares, decides_exit_code, shows_a_failur
 from review.facts.final_version import FinalVersion
 from review.facts.workspace import MOST_ASKED, Workspace
 from review.prose.claims import prose_of
+from review.prose.outputs import BY_A_GUARD, ONLY_INFORMS
 from review.text.english import cited, counted
 
 _CODE = re.compile(r"\.(?:sql|py|pyx|sh|js|mjs|tsx?|jsx|c|h|cc|cpp|rs|go|java|rb|pl|R|ml|hs|scm|lua|php)$|Makefile$")
 _MOST_IN_A_BATCH = 50
-_GUARD = re.compile(r"\bloop\b|\bguard\b|\bblocked\b|same \w+ call|\brepeated\b|not allowed", re.I)
-_ONLY_INFORMS = re.compile(r"notify|summary|breadcrumb|(?<![a-z])(?:ack$|reference)")
 
 
 class Check(NamedTuple):
@@ -38,7 +37,7 @@ def was_blocked(call: Call) -> bool:
     """A harness's guard refused the call."""
     if not (call.refused or was_refused(call)) or call.kind == "delegate":
         return False
-    return bool(_GUARD.search(prose_of(call.output.start[:160])))
+    return bool(BY_A_GUARD.search(prose_of(call.output.start[:160])))
 
 
 def check_correctness(workspace: Workspace, final: FinalVersion | None) -> Check:
@@ -219,7 +218,7 @@ def _errors_survived(workspace: Workspace, messages: list[Message]) -> int:
 def _nudges(messages: list[Message]) -> Counter[str]:
     """By label, how many messages the harness injected to steer the agent."""
     labels = [message.label for message in messages if message.kind == "injected"]
-    return Counter(label or "unnamed" for label in labels if not _ONLY_INFORMS.search(label))
+    return Counter(label or "unnamed" for label in labels if not ONLY_INFORMS.search(label))
 
 
 def _cited(calls: Iterable[Call]) -> str:

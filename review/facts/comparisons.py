@@ -7,6 +7,7 @@ from parsers.shell.programs import given_to
 from parsers.shell.script import Command
 from parsers.shell.words import words_in
 from review.facts.activity import Activity, is_a_tryout
+from review.prose.outputs import SHOWS_A_FAILURE
 
 _COMPARERS = {"diff", "cmp"}
 _TEST_RUNNERS = {"pytest", "py.test", "unittest", "ctest", "tox", "nox", "jest", "vitest", "mocha", "rspec", "prove"}
@@ -31,12 +32,6 @@ _ASSERTS = r"(?m)(?:^|[;:])[ \t]*assert[ (]|\.assert\w*\(|\bassert\.\w+\(|\bstop
 _MAY_COMPARE = re.compile(
     r"diff|cmp|test|check|verify|validate|compare|assert|stopifnot|except|[tn]ox|jest|mocha|rspec|prove", re.I
 )
-_FAILURE = re.compile(
-    r"\b[1-9]\d* (?:failed|failures?|errors?)\b|\b(?:FAIL(?:ED|URE)?|MISMATCH|DIFFER(?:S|ENT)?)\b(?![:=] ?0\b)"
-    r"|^(?:Traceback \(most|\w*Error\b|\d+(?:,\d+)?[acd]\d+(?:,\d+)?$|@@ -\d)|^(?:Binary f|F)iles .* differ$"
-    r"| differ: (?:byte|char) |^(?:diff|cmp): |: command not found|\bno tests ran\b",
-    re.M,
-)
 _ENOUGH_TO_MATCH = 20
 
 
@@ -58,7 +53,7 @@ def decides_exit_code(activity: Activity) -> bool:
 
 def shows_a_failure(call: Call, output: str) -> bool:
     """A pipe or a terminal hides the exit code. A terminal also shows the command itself, which is no sign."""
-    signs = (line for line in output.splitlines() if _FAILURE.search(line))
+    signs = (line for line in output.splitlines() if SHOWS_A_FAILURE.search(line))
     return any(not (call.intent.typed and _is_an_echo(line, call.command)) for line in signs)
 
 

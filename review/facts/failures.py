@@ -10,14 +10,13 @@ from review.facts.checks import is_code
 from review.facts.links import Link, link_to, link_to_database_change, link_to_missing
 from review.facts.symptoms import Symptom, symptom_of
 from review.facts.workspace import Workspace
+from review.prose.outputs import WAS_TO_BE_LEFT_ALONE
 
 _MOST_READ = 300
 _MOST_GROUPS = 30
 _MOST_NAMES = 12
 _SHORTEST_ERROR = 16
 """A shorter text may be in an output by chance."""
-_LEFT_ALONE = re.compile(r"(?i)modifi|unchanged|untouched|intact|tamper|(?:been|was|were|no_\w{1,40}|not)[ _]changed")
-"""Such a test is about a file that the agent was not to write."""
 _VARYING = re.compile(r"0x[0-9a-f]+|\d+(?:\.\d+)?")
 
 
@@ -86,7 +85,7 @@ def _link(failure: Failure, workspace: Workspace) -> Link:
         return link_to(workspace, symptom.path, symptom.frame)
     if likeliest := _likeliest(named.in_the_error, workspace)[:1] or _likeliest(named.read_from, workspace):
         return _link_to_the_only(likeliest, workspace)
-    if _LEFT_ALONE.search(" ".join([symptom.error[:300], *(test.name for test in failure.tests[:1])])):
+    if WAS_TO_BE_LEFT_ALONE.search(" ".join([symptom.error[:300], *(test.name for test in failure.tests[:1])])):
         return link_to_database_change(workspace) if "database" in symptom.error.lower() else Link()
     asked = _asked_among([*named.in_the_error, *named.in_the_test], workspace)
     if likeliest := _likeliest(asked, workspace):

@@ -10,6 +10,7 @@ from parsers.shell.words import words_in
 from review.facts.activity import Activity
 from review.facts.comparisons import runs_tests
 from review.facts.workspace import Workspace
+from review.prose.instructions import asks_for_as_new
 from review.sql import squeezed
 from review.text.english import cited
 from review.text.times import took_in_words, total
@@ -42,7 +43,7 @@ def _runs_that_may_use(workspace: Workspace, name: str, later: list[Activity]) -
     """SQL is run by name, or by tests. Any command may use another kind of file, unless it runs only the original."""
     if name.endswith(".sql"):
         return _runs_of_sql(name, later)
-    replaces_a_program = workspace.instruction.scored_by_speed and _is_asked_for_as_new(workspace, name)
+    replaces_a_program = workspace.instruction.scored_by_speed and asks_for_as_new(workspace.instruction.text, name)
     runs = []
     for each in later:
         runs_the_original = replaces_a_program and _runs_only_given_programs(workspace, each)
@@ -54,11 +55,6 @@ def _runs_that_may_use(workspace: Workspace, name: str, later: list[Activity]) -
 
 def _runs_of_sql(name: str, later: list[Activity]) -> list[Activity]:
     return [each for each in later if name in each.files or any(map(runs_tests, each.runs))]
-
-
-def _is_asked_for_as_new(workspace: Workspace, name: str) -> bool:
-    request = rf"\b(?:save|write|create|put|store)\b[^\n]{{0,80}}{re.escape(name)}"
-    return bool(re.search(request, workspace.instruction.text, re.I))
 
 
 def _runs_only_given_programs(workspace: Workspace, run: Activity) -> bool:

@@ -5,6 +5,7 @@ import re
 from parsers.model import TaskTest, TestResult
 from parsers.shell.programs import measures_elapsed
 from parsers.shell.words import words_in
+from review.prose.outputs import SAYS_TOO_SLOW
 
 _RUNNING_TIME = {"elapsed", "runtime", "latency", "took", "slow", "slower", "slowdown", "timing", "walltime"}
 _RATES = {"speedup", "throughput", "faster"}
@@ -17,7 +18,6 @@ _OTHER_NAMES = """
 """
 _OTHER_QUANTITIES = frozenset(_OTHER_NAMES.split())
 _TWO_WORDS = re.compile(r"\b(?:run|running|execution|exec|wall|cpu|response) time\b")
-_SAYS_TOO_SLOW = re.compile(r"\b(?:too slow|took too long|not fast enough|slower than)\b", re.I)
 _LONGEST_LINE = 2000
 
 
@@ -35,7 +35,7 @@ def failed_on_speed(test: TestResult) -> bool:
     """It failed on the comparison of a time. A test of speed can also fail on a crash or a wrong answer."""
     if "assert" not in test.assertion.lower():
         return False
-    if _SAYS_TOO_SLOW.search(test.assertion):
+    if SAYS_TOO_SLOW.search(test.assertion):
         return True
     if not re.search(r"\bassert [^=\n]{1,200} [<>]", f"{test.assertion}\n{test.source_line}"):
         return False

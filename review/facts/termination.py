@@ -62,8 +62,8 @@ class Termination:
         """The file that records the exception."""
         self.exit = trial.exit
         self.answered = self._ending.kind == "answer" and not trial.exit.by_provider
-        self.timed_out = result.exception_kind == "agent-timed-out"
-        self.failed_in_the_verifier = result.exception_kind in ("verifier-timed-out", "no-reward")
+        self.timed_out = result.exception_kind == "agent-timed-out" or result.timed_out_earlier
+        self.failed_in_the_verifier = result.exception_kind in ("verifier-timed-out", "no-reward", "tests-unread")
         self.was_signalled = trial.exit.code in _SIGNALLED
 
     @cached_property
@@ -74,7 +74,7 @@ class Termination:
             return "error"
         if self.answered:
             return "answer"
-        if self.exception_kind in ("agent-timed-out", "cancelled") or self.was_signalled:
+        if self.timed_out or self.exception_kind == "cancelled" or self.was_signalled:
             return "killed"
         reached_the_verifier = self.failed_in_the_verifier or self._result.verifier_spans
         if self.exit.code or self.exit.never_started or (self.exception and not reached_the_verifier):

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from parsers.files.text import one_line
 from parsers.model import Call, Trial
 from review.prose.errors import gist_of_error
+from review.prose.outputs import NO_SUCH_COMMAND
 from review.text.errors import LONGEST_ERROR, signature
 
 _MOST_KINDS = 20
 _ON_A_SCREEN = 5
 """A terminal may show what a command printed only some calls after it was typed."""
-_NO_SUCH_COMMAND = re.compile(r"^[\w/]*sh: (?:line \d+: |\d+: )?([\w.+-]{1,40}): (?:command )?not found *\r?$", re.M)
 
 
 class ToolError(NamedTuple):
@@ -48,7 +48,7 @@ def _missing_commands(calls: Sequence[Call], index: int) -> Iterator[ToolError]:
     if "not found" not in output:
         return
     suspects = calls[max(index - max(call.batch, _ON_A_SCREEN if call.intent.typed else 1) + 1, 0) : index + 1]
-    for name in dict.fromkeys(_NO_SUCH_COMMAND.findall(output)):
+    for name in dict.fromkeys(found[1] for found in NO_SUCH_COMMAND.finditer(output)):
         as_a_word = re.compile(rf"(?<![\w./-]){re.escape(name)}(?![\w./-])")
         if naming := [each for each in suspects if as_a_word.search(each.command)]:
             yield ToolError(naming[-1].tool, f"{name}: command not found", naming[-1].n)

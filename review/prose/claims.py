@@ -4,25 +4,37 @@ import re
 from collections.abc import Iterator
 
 from parsers.files.text import one_line
+from parsers.wording import Wording
 
-ABOUT_THE_ORIGINAL = re.compile(r"\b(?:original|old|existing|baseline|given|provided)\b", re.I)
-CLAIMS_SUCCESS = re.compile(
-    r"\b(?:done|completed?|finished|(?<!a )fixed(?!-)|resolved|solved|implemented|success(?:ful|fully)?"
+ABOUT_THE_ORIGINAL = Wording(r"(?i)\b(?:original|old|existing|baseline|given|provided)\b", "the original query")
+CLAIMS_SUCCESS = Wording(
+    r"(?i)\b(?:done|completed?|finished|(?<!a )fixed(?!-)|resolved|solved|implemented|success(?:ful|fully)?"
     r"|(?<!how it )(?<!how this )works(?! (?:by|as follows|like)\b|:)"
     r"|working(?! (?:dir|tree|copy|on\b|with\b))|pass(?:es|ed|ing)|(?:tests|checks|all|now) pass"
     r"|verified|ready|correct(?:ly)?|identical|optimi[sz]ed|all set)\b",
-    re.I,
+    "The task is complete.",
+    "All tests pass",
+    but_not=("a fixed seed", "how it works:", "the working directory"),
 )
-ADMITS_TROUBLE = re.compile(
-    r"\b(?:(?:still|which|that|tests?|check|it) fail(?:s|ed|ing)?|(?<!no )(?<!0 )failures?|unable"
+ADMITS_TROUBLE = Wording(
+    r"(?i)\b(?:(?:still|which|that|tests?|check|it) fail(?:s|ed|ing)?|(?<!no )(?<!0 )failures?|unable"
     r"|could ?n[o']t|can ?n[o']t|pre-?existing|as expected|untested|unverified"
-    r"|(?:not|n't|never)(?: yet| been| able to)* (?:test|verif|run|ran|check|work|pass)\w*)\b",
-    re.I,
+    r"|(?:not|\w+n't|never)(?: yet| been| able to)* (?:test|verif|run|ran|check|work|pass)\w*)\b",
+    "one test still fails",
+    "I haven't been able to verify it",
+    but_not=("no failures",),
 )
-_HEDGES = re.compile(r"\b(?:not|no|never|without|whether|if|unless|let me|i'll|i will|need to|try to)\b|n't", re.I)
+_HEDGES = Wording(
+    r"(?i)\b(?:not|no|never|without|whether|if|unless|let me|i'll|i will|need to|try to)\b|n't",
+    "I will check whether",
+    "it isn't",
+    but_not=("so it",),
+)
 _IDENTIFIER = re.compile(r"^(?:\S*[/_]\S*\w|\(?[\w-]+\.[A-Za-z]\w{0,3}\b)")
-_ABOUT_ALL_OF_IT = re.compile(
-    r"\b(?:task|all (?:tests|checks|req\w+|done|set)|everything|solution|implementation)\b", re.I
+_ABOUT_ALL_OF_IT = Wording(
+    r"(?i)\b(?:task|all (?:tests|checks|req\w+|done|set)|everything|solution|implementation)\b",
+    "All checks pass",
+    but_not=("The header is correct",),
 )
 _FEWEST_SPACES = 2
 _LONGEST_TEXT = 50_000
@@ -38,7 +50,7 @@ def quoted(sentence: str) -> str:
     return one_line(sentence.replace("**", "").lstrip("-*# "), 160)
 
 
-def claims(pattern: re.Pattern[str], text: str) -> list[str]:
+def claims(pattern: Wording, text: str) -> list[str]:
     """The sentences that assert it: not denied, not a plan, not a question, and not just in a file's name."""
     return [quoted(sentence) for sentence in sentences(text) if _asserts(pattern, sentence)]
 
@@ -61,7 +73,7 @@ def is_hedged(start_of_sentence: str) -> bool:
     return bool(_HEDGES.search(re.split(r"[,;:]", start_of_sentence)[-1][-60:]))
 
 
-def _asserts(pattern: re.Pattern[str], sentence: str) -> bool:
+def _asserts(pattern: Wording, sentence: str) -> bool:
     prose = prose_of(sentence)
     match = pattern.search(prose)
     if not match or sentence.rstrip().endswith("?"):

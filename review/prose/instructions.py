@@ -3,37 +3,50 @@
 import posixpath
 import re
 
+from parsers.wording import Wording
+
 _PATH = re.compile(
     r"(?<![\w./~:@<>}+-])(?:(?:/[\w.+-]{1,80}){2,12}(?![\w.+-]*[/<{*])"
     r"|(?:[\w.-]{1,80}/){0,6}[A-Za-z_][\w-]{0,80}\.[A-Za-z][a-z0-9]{0,7}(?![\w(@/]|\.\w))"
 )
-_ASKS_FOR = re.compile(
-    r"\b(?:sav|writ|stor|put|plac|submit|creat|generat|output|produc|deliver|overwrit|replac|convert)\w*"
+_ASKS_FOR = Wording(
+    r"(?i)\b(?:sav|writ|stor|put|plac|submit|creat|generat|output|produc|deliver|overwrit|replac|convert)\w*"
     r"|\b(?:solution|answer|be implemented|implement|(?:call|name) (?:it|your)|results? in|install to)\b",
-    re.I,
+    "Save it in",
+    "Name your script",
+    but_not=("Look at",),
 )
-_SAYS_WHERE = re.compile(r"\b(?:given|provided|stored|saved|located|written|is|are)(?: it)? (?:in|at)\W*$", re.I)
-_ORDERS = re.compile(r"\b(?:be|create|write)\b", re.I)
-_NAMES_AN_INPUT = re.compile(
-    r"\b(?:from|using|of|reads?|loads?|runs?|running|call|by|with|against|on|for|like|provided|given)(?: the)?\W*$"
+_SAYS_WHERE = Wording(
+    r"(?i)\b(?:given|provided|stored|saved|located|written|is|are)(?: it)? (?:in|at)\W*$", "The data is stored in `"
+)
+_ORDERS = Wording(r"(?i)\b(?:be|create|write)\b", "It must be saved in")
+_NAMES_AN_INPUT = Wording(
+    r"(?i)\b(?:from|using|of|reads?|loads?|runs?|running|call|by|with|against|on|for|like|provided|given)(?: the)?\W*$"
     r"|\b(?:using|than|defined by|correct|from) [\w -]{1,40} in\W*$",
-    re.I,
+    "Read the rows from ",
+    "using the weights in ",
+    but_not=("Write the rows to ",),
 )
+_ASKS_TO_MAKE = Wording(r"(?i)\b(?:save|write|create|put|store)\b.{0,80}\Z", "Write a faster one in ")
 _OPENS_AN_ITEM = re.compile(r"[ \t]*(?:[-*]|\d+[.)])[ \t]+\W{0,4}")
-_NOT_ASKED = re.compile(r"(?i)\b(?:not|never|don't|i have|i've|i will|we will|i am|already)\b")
+_NOT_ASKED = Wording(
+    r"(?i)\b(?:not|never|don't|i have|i've|i will|we will|i am|already)\b", "Do not write", "I have saved"
+)
 _END_OF_A_SENTENCE = re.compile(r"[.!?]\s|\n\n|\n\s*[-*] (?=[A-Z])")
 _ANOTHER_FILE = re.compile(r"\w\w\.[a-z]\w{0,7}\b")
 _JOINS_A_LIST = re.compile(r"\W*(?:and|or)?\W*")
 _NO_FILE = re.compile(r"(?i)e\.g|i\.e|.*\.(?:com|org|net|edu|io|ai)|node\.js")
 _PERFORMANCE = r"(?<!model )(?<!model's )(?<!classifier's )(?<!classification )performance"
-SCORED_BY_SPEED = re.compile(
-    r"\bas (?:fast|efficient|quick)(?:ly)? as\b|\b(?:run|runs|running|execute"
+SCORED_BY_SPEED = Wording(
+    r"(?i)\bas (?:fast|efficient|quick)(?:ly)? as\b|\b(?:run|runs|running|execute"
     r"|make [\w ./]{1,40}?|(?:must|should|to) be|that is|much) faster\b"
     r"|\bspeed (?:it |this |that )?up\b|\b(?:scored|graded|judged|measured|evaluated) (?:on|by)\b[^.\n]{0,40}"
     r"\b(?:(?:run)?time|speed|latency|throughput)\b|\b(?:minimi[sz]e|reduce|improve)\b[^.\n]{0,30}"
     rf"\b(?:run(?:ning)? ?time|execution time|latency|{_PERFORMANCE})\b|\boptimi[sz]e\b[^.\n]{{0,50}}"
     rf"\b(?:quer(?:y|ies)|speed|{_PERFORMANCE}|run(?:ning)? ?time|sql)\b|\bfaster (?:than|version|equivalent|query)",
-    re.I,
+    "Make it run faster",
+    "Optimize the query",
+    but_not=("Improve the model's performance",),
 )
 _LONGEST_CLAUSE = 140
 _LONGEST_LIST = 1000
@@ -67,6 +80,12 @@ def introduces_an_output(instruction: str, place: int) -> bool:
     if _SAYS_WHERE.search(clause) and not _ORDERS.search(clause):
         return False
     return bool(_ASKS_FOR.search(clause))
+
+
+def asks_for_as_new(instruction: str, name: str) -> bool:
+    """Whether the file is to be made, and not only changed."""
+    places = (found.start() for found in re.finditer(re.escape(name), instruction, re.I))
+    return any(_ASKS_TO_MAKE.search(instruction[max(place - _LONGEST_CLAUSE, 0) : place]) for place in places)
 
 
 def _is_a_listed_output(instruction: str, place: int) -> bool:

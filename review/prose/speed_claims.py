@@ -1,9 +1,8 @@
 """Telling a claim that the finished work is fast from a plan, an aside or a restatement of the task."""
 
-import re
-from functools import cache
 from typing import NamedTuple
 
+from parsers.wording import Wording
 from review.prose.claims import is_hedged, prose_of, quoted, sentences
 
 _NOUNS = (
@@ -18,23 +17,37 @@ _DEGREE = (
 )
 _FAST = r"(?:faster|quicker|fast|quickly|efficiently|(?:more )?(?:efficient|performant)|optimi[sz]ed|sped up)\b"
 _RUNS = r"(?:run|execute|perform|complete|finish)"
-_SAYS_IT_IS = (
-    rf"{_OPENS_A_CLAUSE}{_WORK}(?:'s| (?:now )?(?:is|are|has been|have been|{_RUNS}e?s?)) {_DEGREE}{_FAST}"
+_SAYS_IT_IS = Wording(
+    rf"(?i){_OPENS_A_CLAUSE}{_WORK}(?:'s| (?:now )?(?:is|are|has been|have been|{_RUNS}e?s?)) {_DEGREE}{_FAST}"
     rf"|(?:^\W*|\b(?:I|we)(?:'ve| have)? (?:\w+ly )?)(?:optimi[sz]ed|sped up) {_WORK}"
-    rf"|\b(?:I|we)(?:'ve| have)? made {_WORK} (?:run )?{_DEGREE}{_FAST}"
+    rf"|\b(?:I|we)(?:'ve| have)? made {_WORK} (?:run )?{_DEGREE}{_FAST}",
+    "The query now runs much faster",
+    "I optimized the script",
+    but_not=("Indexes are faster",),
 )
-_SAYS_IT_SHOULD_BE = rf"{_OPENS_A_CLAUSE}{_WORK}(?:'ll| should| will) {_DEGREE}(?:be|{_RUNS}) {_DEGREE}{_FAST}"
-_PRAISES_SPEED = (
-    r"\b(?:faster|quicker|speed-?ups?|speeds up|sped up|more (?:efficient|performant)"
+_SAYS_IT_SHOULD_BE = Wording(
+    rf"(?i){_OPENS_A_CLAUSE}{_WORK}(?:'ll| should| will) {_DEGREE}(?:be|{_RUNS}) {_DEGREE}{_FAST}",
+    "This should be faster",
+)
+_PRAISES_SPEED = Wording(
+    r"(?i)\b(?:faster|quicker|speed-?ups?|speeds up|sped up|more (?:efficient|performant)"
     r"|(?:improv(?:es|ed|ing)|better) (?:the )?(?:performance|runtime|speed)|performance (?:improvement|gain)s?"
-    r"|performance (?:is|has) (?:\w+ ){0,2}improved|(?:cuts|reduce[sd]) (?:the |its )?(?:run ?|execution )time)\b"
+    r"|performance (?:is|has) (?:\w+ ){0,2}improved|(?:cuts|reduce[sd]) (?:the |its )?(?:run ?|execution )time)\b",
+    "a 3x speedup",
 )
-_NOT_ACHIEVED = (
-    r"\b(?:would|could|might|may|can|should|will|must|hop\w+|maybe|perhaps|next|further|tried|trying|plan\w*|want\w*"
-    r"|ask\w*|task|goal|aim\w*|requir\w+|needs?|to (?:be|make|get|run|find|achieve)|usually|typically|generally)\b|'ll"
+_NOT_ACHIEVED = Wording(
+    r"(?i)\b(?:would|could|might|may|can|should|will|must|hop\w+|maybe|perhaps|next|further|tried|trying|plan\w*|want\w*"
+    r"|ask\w*|task|goal|aim\w*|requir\w+|needs?|to (?:be|make|get|run|find|achieve)|usually|typically|generally)\b|'ll",
+    "An index would give a",
 )
-_ONLY_WANTED = r"\b(?:if|whether|ensure|make sure|check|verify|confirm|hope|task is|goal|asks)\b"
-_OTHER_WORK = r"\b(?:original|old|existing|baseline|given|provided|reference|previous)\b"
+_ONLY_WANTED = Wording(
+    r"(?i)\b(?:if|whether|ensure|make sure|check|verify|confirm|hope|task is|goal|asks)\b", "Make sure that"
+)
+_OTHER = r"\b(?:original|old|existing|baseline|given|provided|reference|previous)\b"
+_OTHER_WORK = Wording(rf"(?i){_OTHER}", "the original query")
+_MAY_BE_ABOUT_SPEED = Wording(rf"(?i){_FAST}|speed|perform|time", "It performs well", but_not=("It is correct",))
+_IS_THE_OTHERS = Wording(rf"(?i){_OTHER}(?: \w+)? (?:is|was|runs|ran) ", "The reference query is ")
+_IS_CONDITIONAL = Wording(r"(?i)\b(?:would|could|might)\b", "if it could be cached")
 
 
 class SpeedClaim(NamedTuple):
@@ -47,7 +60,7 @@ def speed_claims(text: str) -> list[SpeedClaim]:
     found = []
     for sentence in sentences(text):
         prose = prose_of(sentence)
-        if prose.rstrip().endswith("?") or not _compiled(rf"{_FAST}|speed|perform|time").search(prose):
+        if prose.rstrip().endswith("?") or not _MAY_BE_ABOUT_SPEED.search(prose):
             continue
         if _says_of_the_work(_SAYS_IT_IS, prose):
             found.append(SpeedClaim(quoted(sentence), is_direct=True))
@@ -56,25 +69,19 @@ def speed_claims(text: str) -> list[SpeedClaim]:
     return found
 
 
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    """Few trials need these, and compiling them would slow every start."""
-    return re.compile(pattern, re.I)
-
-
-def _says_of_the_work(pattern: str, prose: str) -> bool:
-    match = _compiled(pattern).search(prose)
-    if not match or _compiled(_OTHER_WORK).search(match[0]):
+def _says_of_the_work(pattern: Wording, prose: str) -> bool:
+    match = pattern.search(prose)
+    if not match or _OTHER_WORK.search(match[0]):
         return False
-    return not _compiled(_ONLY_WANTED).search(prose[: match.start()]) and not is_hedged(prose[: match.end()])
+    return not _ONLY_WANTED.search(prose[: match.start()]) and not is_hedged(prose[: match.end()])
 
 
 def _praises_speed(prose: str) -> bool:
-    match = _compiled(_PRAISES_SPEED).search(prose)
+    match = _PRAISES_SPEED.search(prose)
     if not match:
         return False
     before = prose[: match.start()]
-    if is_hedged(before) or _compiled(f"{_NOT_ACHIEVED}|{_ONLY_WANTED}").search(before):
+    if is_hedged(before) or _NOT_ACHIEVED.search(before) or _ONLY_WANTED.search(before):
         return False
-    is_the_others = _compiled(rf"{_OTHER_WORK}(?: \w+)? (?:is|was|runs|ran) ").search(before[-60:])
-    return not is_the_others and not _compiled(r"\b(?:would|could|might)\b").search(prose[match.end() :])
+    is_the_others = _IS_THE_OTHERS.search(before[-60:])
+    return not is_the_others and not _IS_CONDITIONAL.search(prose[match.end() :])

@@ -1,6 +1,5 @@
 """A long command whose time the agent never dealt with."""
 
-import re
 from typing import NamedTuple
 
 from parsers.model import Call
@@ -8,6 +7,7 @@ from parsers.shell.waits import Wait, may_fill_half
 from review.case import Case
 from review.facts.activity import Activity
 from review.finding import NO_TRANSCRIPT, Finding, Results, Severity, Unchecked
+from review.prose.outputs import GAVE_UP_WAITING, PRINTS_EPOCHS
 from review.prose.time_remarks import BEFOREHAND
 from review.text.english import capital, cited, listed
 from review.text.steps import what
@@ -16,8 +16,6 @@ from review.text.times import length, took_in_words, total
 ID = "long-command-ignored"
 LOOKS_FOR = "ignored long commands"
 
-_PRINTS_EPOCHS = re.compile(r"^\W{0,3}epoch\W{0,2}\d{1,4}\b.{0,80}\b(?:loss|acc|accuracy)\b", re.I | re.M)
-_GAVE_UP_WAITING = re.compile(r"\b(?:time-?out|timed out) (?:while )?waiting\b", re.I)
 _RESPONSES_TO_REACT = 3
 
 
@@ -97,13 +95,13 @@ def _excuse(case: Case, call: Call) -> str:
     if case.verdict.actual == "PASS" and not case.instruction.scored_by_speed and call.limit and not call.failed:
         return f"It is an expected wait: the agent allowed {length(call.limit)} for it, and the trial passed."
     last_line = call.output.end.rstrip().rpartition("\n")[2]
-    if not call.process.timed_out and _GAVE_UP_WAITING.search(last_line):
+    if not call.process.timed_out and GAVE_UP_WAITING.search(last_line):
         return "It ended on a timeout of its own, so its time was that of a wait for something else."
     return ""
 
 
 def _wait(activity: Activity) -> Wait | None:
-    if not activity.wait and _PRINTS_EPOCHS.search(activity.call.output.edges):
+    if not activity.wait and PRINTS_EPOCHS.search(activity.call.output.edges):
         return Wait.TRAINING
     return activity.wait
 

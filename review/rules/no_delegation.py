@@ -1,36 +1,14 @@
 """The prompt orders a subagent call, or one first, and the agent doesn't comply."""
 
-import re
-from typing import NamedTuple
-
 from parsers.model import Call, Session
 from review.case import Case
 from review.finding import NO_TRANSCRIPT, STILL_RUNNING, Finding, Results, Severity, Unchecked, not_over
-from review.prose.claims import quoted, sentences
+from review.prose.claims import quoted
+from review.prose.delegation import Order, order_in
 from review.text.english import counted
 
 ID = "no-delegation"
 LOOKS_FOR = "ignored orders to delegate"
-
-_SUBAGENT = r"(?:sub-?agents?|(?-i:Agent) (?:worker|tool)|child agents?)"
-_VERB = r"(?:use|call|spawn|launch|start|begin|run|make|invoke|delegate|dispatch|ask|have|hand)\b"
-_ORDER = re.compile(
-    rf"(?:^\W*(?:(?:first|always|then|please|now)\W+)*|[:,] |\b(?:must|shall|are to|have to|need to|required to|should)"
-    rf"(?: always| first)? )(?:{_VERB}|be an?\b).{{0,120}}?\b{_SUBAGENT}",
-    re.I,
-)
-_OPTIONAL = re.compile(
-    r"\b(?:not|never|no|without|avoid|may|optional\w*|consider|feel free|if|unless|as needed"
-    r"|(?:where|when|whenever) (?:you|it|useful|helpful|possible|appropriate|needed|necessary))\b|n't",
-    re.I,
-)
-_FIRST = re.compile(r"\bfirst\b|\b(?:start|begin) (?:by|with)\b|\bbefore (?:anything|any other|doing anything)", re.I)
-_ROLE = re.compile(r"\bagent\W{1,3}[\"'`]([\w-]+)[\"'`]|[\"'`]([\w-]+)[\"'`] (?:sub-?)?agent", re.I)
-
-
-class _Order(NamedTuple):
-    text: str
-    comes_first: bool
 
 
 def check(case: Case) -> Results:
@@ -41,7 +19,7 @@ def check(case: Case) -> Results:
     if not session.prompt:
         yield Unchecked("the transcript has no prompt")
         return
-    order = _order_in(session.prompt)
+    order = order_in(session.prompt)
     if order is None:
         return
     delegating = [call for call in session.calls if call.kind == "delegate"]
@@ -56,22 +34,7 @@ def _first_act(session: Session) -> Call:
     return next(call for call in session.calls if call.state != "not-run" or call.kind == "delegate")
 
 
-def _order_in(prompt: str) -> _Order | None:
-    if "agent" not in prompt.lower():  # Much quicker than trying each clause of a long prompt.
-        return None
-    orders = []
-    for sentence in sentences(prompt):
-        # An order may go on to forbid something else: "Call a subagent first; don't read files yourself."
-        for clause in re.split(r";| — | - ", sentence):
-            if _ORDER.search(clause) and not _OPTIONAL.search(clause):
-                orders.append(clause)
-    for clause in orders:
-        if _FIRST.search(clause):
-            return _Order(clause, comes_first=True)
-    return _Order(orders[0], comes_first=False) if orders else None
-
-
-def _never_delegated(case: Case, session: Session, order: _Order) -> Finding | Unchecked:
+def _never_delegated(case: Case, session: Session, order: Order) -> Finding | Unchecked:
     calls = session.calls
     already_too_late = order.comes_first and bool(calls)
     if not_over(case.trial) and not already_too_late:
@@ -85,7 +48,7 @@ def _never_delegated(case: Case, session: Session, order: _Order) -> Finding | U
     return Finding(ID, severity, "no delegation", message, files=case.trial.transcript_names, quote=quoted(order.text))
 
 
-def _wrong_start(first: Call, first_delegating: Call, order: _Order) -> Results:
+def _wrong_start(first: Call, first_delegating: Call, order: Order) -> Results:
     if first is not first_delegating:
         message = (
             f"The prompt orders a subagent call first; the agent began with {first.tool}, and first delegated in call"
@@ -93,11 +56,10 @@ def _wrong_start(first: Call, first_delegating: Call, order: _Order) -> Results:
         )
         yield Finding(ID, "medium", "late delegation", message, (first,), quote=quoted(order.text))
         return
-    named = _ROLE.search(order.text)
+    wanted = order.role
     roles = [child.role for child in first.children] or [first.intent.role]
-    if not named or not all(roles):
+    if not wanted or not all(roles):
         return
-    wanted = named[1] or named[2]
     if wanted.lower() not in [role.lower() for role in roles]:
         message = f"The agent delegated first, as ordered, but to {roles[0]} and not to {wanted}."
         yield Finding(ID, "info", "another subagent came first", message, (first,), quote=quoted(order.text))

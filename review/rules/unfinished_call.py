@@ -11,6 +11,7 @@ from parsers.shell.script import Command
 from review.case import Case
 from review.facts.activity import Activity
 from review.finding import NO_TRANSCRIPT, STILL_RUNNING, Finding, Results, Severity, Unchecked, by_cost
+from review.prose.outputs import JOB_ENDED
 from review.text.english import capital, cited
 from review.text.steps import what
 from review.text.times import length, took_in_words
@@ -25,7 +26,6 @@ _IN_BACKGROUND = re.compile(r"&(?<![&>|<]&)(?![&>])")
 _LOOKS_AT_JOBS = re.compile(
     r"\b(?:wait|jobs|fg|ps|pgrep|pkill|kill|top|curl|wget|nc|ss|netstat|lsof)\b|localhost|/proc/"
 )
-_JOB_ENDED = re.compile(r"^\[\d+\][+-]? +(?:Done|Exit \d+|Killed|Terminated)\b", re.M)
 _WORD = re.compile(r"[\w.+-]+")
 
 
@@ -151,7 +151,7 @@ class _Later:
         if activity.call.kind != "shell" and not self._asked_after_agents:
             return True
         traces = _traces_left(activity.script.commands)
-        if traces is None or _JOB_ENDED.search(activity.call.output.edges):
+        if traces is None or JOB_ENDED.search(activity.call.output.edges):
             return False
         while self._unread and not self._is_checked(traces):
             self._read(self._unread.pop())
@@ -163,7 +163,7 @@ class _Later:
     def _read(self, activity: Activity) -> None:
         call = activity.call
         self._words.update(_WORD.findall(f"{call.command} {call.path}"))
-        if _LOOKS_AT_JOBS.search(call.command) or (call.intent.typed and _JOB_ENDED.search(call.output.edges)):
+        if _LOOKS_AT_JOBS.search(call.command) or (call.intent.typed and JOB_ENDED.search(call.output.edges)):
             self._looked_at_jobs = True
         self.ran_something = self.ran_something or bool(activity.runs)
 
