@@ -8,8 +8,7 @@ from os.path import commonprefix
 from typing import Any, TypeVar, cast
 
 from parsers.files.text import printable
-from review.secrets.beside_names import Span
-from review.secrets.looks import has_a_random_run, is_generated, is_words
+from review.secrets.looks import Span, has_a_random_run, is_generated, is_words
 from review.secrets.patterns import secrets_in
 
 MASK = "(masked)"
@@ -17,6 +16,7 @@ MASK = "(masked)"
 _T = TypeVar("_T")
 
 _PIECE = 4
+_SHORT_TEXT = 80
 _TOO_LONG_FOR_CHANCE = 32
 _MOST_PIECES = 500_000
 _MOST_OWNERS = 8
@@ -30,6 +30,8 @@ _TOKEN = re.compile(r"[\w+-]{12,}", re.A)
 class Secrets:
     def __init__(self) -> None:
         self._values: set[str] = set()
+        self._short_texts: set[str] = set()
+        """The short texts that were searched. Some, such as a tool's name, come hundreds of times."""
         self.fingerprints: set[str] = set()
         """Digests that recognise generated keys, another trial's too, and are safe to store."""
         self.masked_so_far: set[str] = set()
@@ -48,6 +50,10 @@ class Secrets:
                     places.append((value, offset))
 
     def learn(self, text: str) -> None:
+        if len(text) < _SHORT_TEXT:
+            if text in self._short_texts:
+                return
+            self._short_texts.add(text)
         shown = printable(text) if "\x1b" in text else text  # A colour's escape may stand between a name and its value.
         self.add(shown[start:end] for start, end in secrets_in(shown))
 
@@ -103,7 +109,7 @@ class Secrets:
 
 
 def with_each_text(thing: _T, change: Callable[[str], str]) -> _T:
-    """It goes by types alone, so no new field or kind of block can be missed."""
+    """Change each text in the thing. It goes by types alone, so no new field or kind of block can be missed."""
     return cast(_T, _changed(thing, change))
 
 
@@ -137,7 +143,7 @@ def _gives_away(text: str, start: int, end: int, value: str) -> bool:
 
 
 def _is_no_chance_word(text: str, start: int, end: int) -> bool:
-    """For a whole password. An ordinary word is one only after a name, or where a cut may have taken that."""
+    """Whether a whole password is meant here. An ordinary word is one only after a name, or beside a cut."""
     value = text[start:end]
     if len(value) >= 8 and not is_words(value) and not value.isdecimal():
         return True
@@ -148,7 +154,7 @@ def _is_no_chance_word(text: str, start: int, end: int) -> bool:
 
 
 def _fingerprints(text: str) -> Iterator[str]:
-    """Of each generated word, and of both ends of its long runs, since a cut leaves one of them."""
+    """Digests of each generated word, and of both ends of its long runs, since a cut leaves one of them."""
     for token in filter(has_a_random_run, _TOKEN.findall(text)):
         ends = [end for run in _RUN.findall(token) for end in (run[:12], run[-12:]) if has_a_random_run(end)]
         yield from (hashlib.sha256(each.encode()).hexdigest()[:10] for each in (token, *ends))

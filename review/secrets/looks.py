@@ -2,15 +2,21 @@
 
 import re
 from functools import lru_cache
+from string import ascii_letters, digits
+
+Span = tuple[int, int]
 
 PIECE = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 """A word or a number in a name."""
 
-_IN_A_KEY = bytes(ord("k" if re.match(r"[\w*.+-]", chr(code), re.A) else " ") for code in range(256))
-_LONG_WORD = re.compile(b"k" * 16 + b"+")
+IN_A_KEY = ascii_letters + digits + "_*.+-"
+SHORTEST_KEY = 16
+
+_MARK_KEYS = bytes(ord("k" if chr(code) in IN_A_KEY else " ") for code in range(256))
+_LONG_WORD = re.compile(b"k" * SHORTEST_KEY + b"+")
 _RUN = re.compile(r"[A-Za-z0-9]{8,}")
 _ODD_CAPITAL = re.compile(r"[a-z](?=[A-Z](?![a-z]{2}))")
-"""It follows a small letter, and begins no word."""
+"""A capital that follows a small letter, and begins no word."""
 _UNSPEAKABLE = re.compile(r"[^aeiouy]{6}|\d[a-z]|(?:[qxzj].*){3}", re.I)
 _TOKEN = re.compile(r"[\w+/=*.~%:$-]{16,}")
 _WORDS = re.compile(r"[_-]*[A-Za-z]+(?:[_ .-]+[A-Za-z]+)*(?:[_ .-]+\d{0,3}|\d{0,2})")
@@ -31,8 +37,8 @@ _STAND_IN = re.compile(
 
 
 def long_words(text: str) -> list[tuple[int, int]]:
-    """Where a key may be. Finding these first is ten times quicker than trying each kind of key everywhere."""
-    return [word.span() for word in _LONG_WORD.finditer(text.encode("ascii", "replace").translate(_IN_A_KEY))]
+    """The spans of the words that are long enough to be a key."""
+    return [word.span() for word in _LONG_WORD.finditer(text.encode("ascii", "replace").translate(_MARK_KEYS))]
 
 
 def is_generated(value: str) -> bool:
@@ -41,17 +47,17 @@ def is_generated(value: str) -> bool:
 
 
 def is_made_up(value: str) -> bool:
-    """As a person makes up a password that has to have digits, capitals or marks."""
+    """Whether it looks like a password that a person made up, with digits, capitals or marks."""
     return 8 <= len(value) <= 40 and bool(_MADE_UP.fullmatch(value)) and not stands_in(value)
 
 
 def is_words(value: str) -> bool:
-    """As a column or a setting is named: `customer_id`, `address_line1`."""
+    """Whether it looks like the name of a column or a setting: `customer_id`, `address_line1`."""
     return bool(_WORDS.fullmatch(value)) and not has_a_random_run(value)
 
 
 def stands_in(value: str) -> bool:
-    """For a secret that is elsewhere, or for none. A generated password may begin with any mark, or hold any."""
+    """Whether it is a placeholder, a path or a pattern. A generated password may hold any mark."""
     return bool(_STAND_IN.fullmatch(value)) and ("/" in value or not has_a_random_run(value))
 
 
