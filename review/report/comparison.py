@@ -1,11 +1,13 @@
 """Two trials side by side."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from difflib import SequenceMatcher
+from itertools import zip_longest
+from typing import NamedTuple
 
 from parsers.model import Call
 from review.evidence.budget import PARTS, Budget, PartName
 from review.report import sql as sql_parts
-from review.report.alignment import Aligned, align
 from review.report.document import (
     Bar,
     Columns,
@@ -27,6 +29,14 @@ from review.text.steps import what
 from review.text.times import TIMING_LEGEND, length, took
 
 _MOST_ROWS = 2000
+_MOST_ALIGNED = 2000
+"""Calls of each trial, after their common start. The rest are paired in order."""
+
+
+class Aligned(NamedTuple):
+    first: Call | None
+    second: Call | None
+    same: bool
 
 
 def comparison(first: Review, second: Review) -> Document:
@@ -64,7 +74,7 @@ def _deliverables(first: Review, second: Review) -> Document:
 
 
 def _bars(first: Review, second: Review) -> Document:
-    """Both on one scale."""
+    """The two trials' time bars, on one scale."""
     mine, theirs = first.analysis.budget, second.analysis.budget
     if mine is None or theirs is None:
         return []
@@ -150,6 +160,28 @@ def _trajectories(first: Review, second: Review) -> Document:
         Columns(("A", "B"), rows, wrap=False),
         Para(f"= the same call   ~ different calls   + only here. {TIMING_LEGEND}", quiet=True),
     ]
+
+
+def align(first: Sequence[Call], second: Sequence[Call]) -> list[Aligned]:
+    mine, theirs = list(map(_action, first)), list(map(_action, second))
+    shorter = min(len(mine), len(theirs))
+    start = next((index for index in range(shorter) if mine[index] != theirs[index]), shorter)
+    end = start + _MOST_ALIGNED
+    pairs: list[tuple[Call | None, Call | None]] = list(zip(first[:start], second[:start], strict=True))
+    matcher = SequenceMatcher(None, mine[start:end], theirs[start:end], autojunk=len(mine) - start > 300)
+    for _, a, a_end, b, b_end in matcher.get_opcodes():
+        pairs += zip_longest(first[start + a : start + a_end], second[start + b : start + b_end])
+    pairs += zip_longest(first[end:], second[end:])
+    return [Aligned(a, b, same=a is not None and b is not None and _action(a) == _action(b)) for a, b in pairs]
+
+
+def _action(call: Call) -> tuple[str, str]:
+    """What a call does, whatever the agent's name for the tool and however the command is spaced."""
+    if call.command:
+        return call.kind, " ".join(call.command.split())
+    asked = sorted((key, value) for key, value in call.args.items() if value != call.path)
+    kind = call.tool if call.kind == "other" else call.kind
+    return kind, f"{call.path} {asked}"
 
 
 def _call_in_words(call: Call | None, side: str) -> str:

@@ -4,8 +4,7 @@ from parsers.discover import discover
 from review.board.neighbours import Neighbours, neighbours_of
 from review.board.scan import scan_in_order
 from review.jobs.survey import survey_of
-from review.report.alignment import align
-from review.report.comparison import comparison
+from review.report.comparison import align, comparison
 from review.report.job.whole import jobs_report
 from review.report.markdown import markdown
 from review.report.postmortem import post_mortem
