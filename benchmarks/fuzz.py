@@ -57,13 +57,12 @@ def sql(data: bytes, folder: Path) -> str:
     """A submission and, after a form feed, golden."""
     from review.report.markdown import markdown
     from review.report.sql import sql_document
-    from review.sql.analysis import analyse_sql
-    from review.sql.result import Golden, SqlOptions, Submission
+    from review.sql import Golden, SqlOptions, Submission, analyse
 
     mine, _, golden = data.decode(errors="replace").partition("\f")
     (folder / "schema.sql").write_text("CREATE TABLE a (id, x); CREATE TABLE b (id, y)")
     options = SqlOptions(schema=folder / "schema.sql" if len(data) % 2 else None)
-    analysis = analyse_sql(Submission("q.sql", mine, "fuzzing"), Golden(golden, "fuzzing"), (), options)
+    analysis = analyse(Submission("q.sql", mine, "fuzzing"), Golden(golden, "fuzzing"), (), options)
     return markdown(sql_document(analysis, None))
 
 

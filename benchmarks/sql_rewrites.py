@@ -12,8 +12,7 @@ from typing import NamedTuple
 import sqlglot
 from sqlglot import exp
 
-from review.sql.analysis import analyse_sql
-from review.sql.result import Golden, SqlAnalysis, SqlOptions, Submission
+from review.sql import Golden, SqlAnalysis, SqlOptions, Submission, analyse
 
 SUITES = ("tpc-h", "tpc-ds")
 FILTER_KINDS = frozenset({"missing-filter", "extra-filter"})
@@ -45,7 +44,7 @@ def read_pairs(folder: Path) -> Iterator[Pair]:
 
 def analysed(mine: str, golden: str, dialect: str) -> SqlAnalysis:
     submission = Submission("query.sql", mine, "the benchmark")
-    return analyse_sql(submission, Golden(golden, "the benchmark"), (), SqlOptions(dialect=dialect))
+    return analyse(submission, Golden(golden, "the benchmark"), (), SqlOptions(dialect=dialect))
 
 
 def drop_key(query: exp.Expr) -> bool:

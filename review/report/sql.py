@@ -1,7 +1,6 @@
 """The SQL analysis as a document."""
 
 from itertools import zip_longest
-from typing import TYPE_CHECKING
 
 from review.report.document import (
     Bullets,
@@ -18,13 +17,10 @@ from review.report.document import (
     section,
 )
 from review.rules.sql_unselective_index import ID as PLAN_RULE
-from review.sql import Measurement, SqlAnalysis, Submission
+from review.sql import Measurement, Plan, SqlAnalysis, Submission
 from review.text.diffs import text_diff
 from review.text.english import capital, counted
 from review.verdict.projection import Projection
-
-if TYPE_CHECKING:
-    from review.sql import Plan
 
 NO_GOLDEN = (
     "No golden query was found, and no pass in this job or the jobs beside it could stand in. Give one with --golden"
@@ -37,7 +33,7 @@ _MOST_VERSIONS = 20
 
 
 def sql_document(sql: SqlAnalysis, measurement: Measurement | None, projection: Projection | None = None) -> Document:
-    """All but the SQL's own text."""
+    """The analysis and the measurement, without the SQL's own text."""
     hazards = [Para([f"{hazard.message} ", Mono(PLAN_RULE)]) for hazard in sql.hazards]
     times = measured(measurement, sql)
     if projection:
@@ -115,7 +111,7 @@ def plans(sql: SqlAnalysis) -> Document:
     return document + [Para(remark, quiet=True) for remark in (sql.plan_remark, sql.plan_doubt) if remark]
 
 
-def _plans_side_by_side(submitted: "Plan", sql: SqlAnalysis) -> Columns:
+def _plans_side_by_side(submitted: Plan, sql: SqlAnalysis) -> Columns:
     left = _plan_lines(submitted, flagged={hazard.step for hazard in sql.hazards})
     right: list[MarkedLine] = []
     right_title = ""
@@ -125,7 +121,7 @@ def _plans_side_by_side(submitted: "Plan", sql: SqlAnalysis) -> Columns:
     return Columns(("submitted", right_title), list(zip_longest(left, right, fillvalue=("", ""))))
 
 
-def _plan_lines(plan: "Plan", flagged: set[str]) -> list[MarkedLine]:
+def _plan_lines(plan: Plan, flagged: set[str]) -> list[MarkedLine]:
     version = plan.version or "version not shown"
     lines = [("#", f"SQLite {version}; {plan.origin}")]
     for depth, text in plan.steps:
@@ -136,7 +132,7 @@ def _plan_lines(plan: "Plan", flagged: set[str]) -> list[MarkedLine]:
     return lines
 
 
-def _cross_check(seen: "Plan", own: "Plan") -> Document:
+def _cross_check(seen: Plan, own: Plan) -> Document:
     opening = f"The agent's own plan is the evidence. As a cross-check, SQLite {own.version} on {own.origin} gives"
     if own.error:
         return [Para(f"{opening} no plan: {own.error}.")]
@@ -223,7 +219,7 @@ def _versions(submission: Submission) -> Document:
     document: Document = []
     before = ""
     for number, version in enumerate(submission.versions[-_MOST_VERSIONS:], 1):
-        text = version.text or ""
+        text = version.text
         change = Code(text_diff(before, text), "diff") if before else Code(text, "sql")
         document += section(f"Version {number}: call {version.call.n} ({version.how})", change)
         before = text

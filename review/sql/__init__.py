@@ -7,8 +7,18 @@ each function imports its own work.
 from collections.abc import Callable
 
 from parsers.model import Call
-from review.sql.measurement import Measurement, Probe
-from review.sql.result import MAX_SQL, Golden, Plan, SqlAnalysis, SqlOptions, SqlVersion, Submission, squeezed
+from review.sql.result import (
+    MAX_SQL,
+    Golden,
+    Measurement,
+    Plan,
+    Probe,
+    SqlAnalysis,
+    SqlOptions,
+    SqlVersion,
+    Submission,
+    squeezed,
+)
 
 __all__ = [
     "MAX_SQL",
@@ -33,7 +43,7 @@ def analyse(
     """`other` is what the differences call golden, where that is neither golden nor the stand-in."""
     from review.sql.analysis import analyse_sql
 
-    return analyse_sql(submission, golden, calls, options, other or SqlAnalysis(submission, golden).other)
+    return analyse_sql(submission, golden, calls, options, other)
 
 
 def run_measurement(
@@ -41,7 +51,7 @@ def run_measurement(
 ) -> Measurement | None:
     """`report` is given each partial result. None where it was cancelled."""
     from review.sql.measure import measure
-    from review.sql.runner import Cancelled
+    from review.sql.sandbox import Cancelled
 
     try:
         return measure(sql, options, report, cancelled)

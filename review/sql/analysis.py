@@ -5,14 +5,12 @@ from dataclasses import replace
 
 from parsers.model import Call
 from review.sql.build import build_shape
+from review.sql.database import Printed, Schema, find_schema, read_printed
 from review.sql.differences import compare_shapes
 from review.sql.draw import draw_shapes, marks_for
-from review.sql.hazards import find_hazards
 from review.sql.parse import MAX_ANALYSED, Parsed, SqlError, parse
-from review.sql.plan import make_plan, seen_plan
-from review.sql.printed import Printed, read_printed
+from review.sql.plans import find_hazards, make_plan, seen_plan
 from review.sql.result import Golden, SqlAnalysis, SqlOptions, Submission
-from review.sql.schema import Schema, find_schema
 from review.sql.shape import KnownColumns, Shape
 
 MAX_SOURCES = 200
@@ -21,13 +19,21 @@ _NO_SCHEMA = "No schema was found to plan with. Give one with --schema FILE or -
 
 
 def analyse_sql(
-    submission: Submission, golden: Golden | None, calls: tuple[Call, ...], options: SqlOptions, other: str = "golden"
+    submission: Submission, golden: Golden | None, calls: tuple[Call, ...], options: SqlOptions, other: str
 ) -> SqlAnalysis:
-    """`other` is what the differences call golden."""
+    bare = SqlAnalysis(submission, golden)
+    if submission.text is None:
+        return replace(bare, error="its text could not be recovered")
+    printed = read_printed(calls)
+    found = replace(bare, schema_calls=tuple(call.n for call in printed.schema_calls), row_counts=printed.counts)
     try:
-        return _analyse(submission, golden, calls, options, other)
+        schema = find_schema(printed, options.schema, options.db) if options.is_sqlite else None
+        found = _with_plans(found, calls, printed, schema, options)
+        texts = [submission.text, golden.text if golden else ""]
+        mine, theirs = shapes_of(texts, options.dialect, schema.columns if schema else {})
+        return _with_shapes(found, mine, theirs, printed, other or found.other)
     except RecursionError:
-        return SqlAnalysis(submission, golden, error="it is nested too deeply")
+        return replace(bare, error="it is nested too deeply")
 
 
 def shapes_of(texts: list[str], dialect: str, columns: Mapping[str, frozenset[str]]) -> list[Shape | str]:
@@ -52,31 +58,11 @@ def _shape_or_error(parsed: Parsed | str, known: KnownColumns) -> Shape | str:
     return shape
 
 
-def _analyse(
-    submission: Submission, golden: Golden | None, calls: tuple[Call, ...], options: SqlOptions, other: str
+def _with_plans(
+    found: SqlAnalysis, calls: tuple[Call, ...], printed: Printed, schema: Schema | None, options: SqlOptions
 ) -> SqlAnalysis:
-    if submission.text is None:
-        return SqlAnalysis(submission, golden, error="its text could not be recovered")
-    printed = read_printed(calls)
-    schema_calls = tuple(call.n for call in printed.schema_calls)
-    found = SqlAnalysis(submission, golden, schema_calls=schema_calls, row_counts=printed.counts)
-
-    columns: Mapping[str, frozenset[str]] = {}
-    if options.is_sqlite:
-        schema = find_schema(printed, options.schema, options.db)
-        found = _with_plans(found, calls, printed, schema)
-        if schema:
-            columns = schema.columns
-    else:
-        remark = f"Plans and measurements are for SQLite only, and this is {options.dialect}."
-        found = replace(found, plan_remark=remark)
-
-    golden_text = golden.text if golden else ""
-    mine, theirs = shapes_of([submission.text, golden_text], options.dialect, columns)
-    return _with_shapes(found, mine, theirs, printed, other)
-
-
-def _with_plans(found: SqlAnalysis, calls: tuple[Call, ...], printed: Printed, schema: Schema | None) -> SqlAnalysis:
+    if not options.is_sqlite:
+        return replace(found, plan_remark=f"Plans and measurements are for SQLite only, and this is {options.dialect}.")
     text = found.submission.text or ""
     if len(text) > MAX_ANALYSED:
         return found

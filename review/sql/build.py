@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from review.sql.parse import Parsed
+from review.sql.parse import Parsed, conjuncts, from_clause, function_name, listed_in, own_nodes
 from review.sql.shape import Block, Clause, Condition, JoinKind, KnownColumns, Role, Shape, Source
-from review.sql.syntax import conjuncts, from_clause, function_name, listed_in, own_nodes
 
 _JOIN_KINDS: dict[str, JoinKind] = {"LEFT": "left", "RIGHT": "right", "FULL": "full", "CROSS": "cross"}
 _FILTER_CLAUSES: tuple[Clause, ...] = ("where", "having")

@@ -9,10 +9,10 @@ import apsw
 from sqlglot import exp
 from sqlglot.optimizer.simplify import Simplifier, extract_date
 
-from review.sql.syntax import function_name
+from review.sql.parse import function_name
 
 _SHORT_NUMBER = re.compile(r"-?\d{1,18}(?:\.\d{1,18})?")
-"""It neither overflows nor was rounded."""
+"""A number that neither overflows nor was rounded."""
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _DATE_STEP = re.compile(r"[+-]?\d+ (?:second|minute|hour|day|month|year)s?|start of (?:day|month|year)", re.I)
 _OPERATORS: dict[type[exp.Expr], str] = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/"}

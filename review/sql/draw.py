@@ -6,15 +6,10 @@ from itertools import zip_longest
 from sqlglot import exp
 
 from parsers.files.text import one_line
-from review.sql.differences.difference import Difference, Kind
-from review.sql.hazards import Hazard
-from review.sql.parse import as_written, dialect_named
+from review.sql.parse import as_written, dialect_named, listed_in, without_subqueries
+from review.sql.result import Difference, Hazard, Kind, Line
 from review.sql.shape import JOIN_KEYWORDS, Block, Condition, Shape, Source
-from review.sql.syntax import listed_in
-from review.sql.wording import without_subqueries
 
-Line = tuple[str, str]
-"""A mark (`+`, `-`, `~`, `!`, or `#` for a heading) and the text."""
 Marks = Mapping[int, str]
 """The mark for a source, condition, window or block, by its `id`."""
 

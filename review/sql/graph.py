@@ -1,30 +1,43 @@
-"""A join graph: the sources that a block really reads, and the conditions on and between them."""
+"""A block's join graph: the sources that it really reads, and the conditions on and between them.
+
+Blocks that only join and filter are merged in, as the planner merges them.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import combinations, permutations
+from os.path import commonprefix
 from typing import NamedTuple, TypeVar
 
 from sqlglot import exp
 
-from review.sql.lineage import origin, spell
-from review.sql.logic import Formula
-from review.sql.shape import Block, Condition, Source
-from review.sql.spelling import Threshold
+from parsers.files.text import one_line
+from review.sql.parse import as_written
+from review.sql.requirements import Requirement, requirements_of
+from review.sql.shape import Block, Column, Condition, Shape, Source
+from review.sql.spelling import Formula, Term, Threshold, equates_columns, operands_of, origin, spell, speller_for
 
 _Member = TypeVar("_Member")
 Key = tuple[str, str]
 """What joins two nodes: the origins of two equal columns, or another condition's spelling and an empty string."""
 
+_MAX_NODES = 64
+_MAX_DEPTH = 6
+_WIDTH = 70
+_CONTEXT = 20
+"""The characters kept of a long condition's start, and before the place where it differs."""
+
+SourcePath = tuple[Source, ...]
+
 
 @dataclass(frozen=True, eq=False)
 class Node:
-    path: tuple[Source, ...]
+    path: SourcePath
     """From the source that the block names, through merged blocks, to what is really read."""
     optional: bool
-    """An outer join may leave it empty."""
+    """Whether an outer join may leave the node empty."""
 
     @property
     def written(self) -> Source:
@@ -54,7 +67,7 @@ class Node:
 
     @property
     def multiplies(self) -> bool:
-        """Joined without a key, it would multiply the rows."""
+        """Whether the node would multiply the rows, if joined without a key."""
         if self.source.block:
             return not self.source.block.single_row
         return self.source.is_table
@@ -73,14 +86,14 @@ class Predicate:
     formula: Formula
     block: Block
     """Where it is written: the graph's own block, or one merged into it."""
-    prefix: tuple[Source, ...]
+    prefix: SourcePath
     """The path from the graph's block to that one."""
     spelling: str
     threshold: Threshold | None
     refs: frozenset[Ref]
     subqueries: tuple[Block, ...]
     constant: bool
-    """It depends on nothing but its own block's columns."""
+    """Whether the predicate depends on nothing but its own block's columns."""
 
     @property
     def nodes(self) -> frozenset[Node]:
@@ -97,12 +110,12 @@ class Predicate:
 
     @property
     def after_outer_join(self) -> bool:
-        """It also tests the rows that an outer join left empty."""
+        """Whether the predicate also tests the rows that an outer join left empty."""
         return self.condition.clause == "where" and self.on_optional_node
 
     @property
     def keeps_failing_rows(self) -> bool:
-        """It is in an outer join's ON, and tests the side whose rows are all kept."""
+        """Whether the predicate is in an outer join's ON, and tests the side whose rows are all kept."""
         owner = self.condition.owner
         if owner is None:
             return False
@@ -111,6 +124,20 @@ class Predicate:
         if owner.kind == "right":
             return any(owner in node.path for node in self.nodes)
         return owner.kind == "full"
+
+    @property
+    def text(self) -> str:
+        return as_written(self.condition.node, self.block.dialect)
+
+    def excerpt(self, *beside: "Predicate") -> str:
+        """The condition as written. A long one skips to where it differs from the other query's, `beside` it."""
+        text = self.text
+        if len(text) > _WIDTH:
+            others = {each.text for each in beside} - {text}
+            shared = max((len(commonprefix([text, other])) for other in others), default=0)  # noqa: RUF071
+            if shared >= _WIDTH - _CONTEXT:
+                text = f"{text[:_CONTEXT]}…{text[shared - _CONTEXT :]}"
+        return one_line(text, _WIDTH)
 
 
 @dataclass(eq=False)
@@ -134,7 +161,11 @@ class Graph:
 
     @property
     def predicates(self) -> list[Predicate]:
-        return self.equalities + self.links + self.filters
+        return self.joins + self.filters
+
+    @property
+    def joins(self) -> list[Predicate]:
+        return self.equalities + self.links
 
     @property
     def has_joins(self) -> bool:
@@ -143,6 +174,13 @@ class Graph:
     @property
     def constant_filters(self) -> list[Predicate]:
         return [each for each in self.filters if each.constant]
+
+    def name_of(self, node: Node) -> str:
+        """The node's label, with its alias where the name alone would fit two nodes."""
+        has_namesake = any(each is not node and each.source.name == node.source.name for each in self.nodes)
+        if has_namesake and len(node.path) == 1:
+            return f"{node.label} (as {node.source.alias})"
+        return node.label
 
     def keys(self, first: Node, second: Node) -> set[Key]:
         return self._keys.get((first, second), set())
@@ -198,3 +236,114 @@ def united(groups: list[set[_Member]], joined: set[_Member]) -> list[set[_Member
     touching = [group for group in groups if group & joined]
     apart = [group for group in groups if not group & joined]
     return [*apart, joined.union(*touching)]
+
+
+@lru_cache(maxsize=16)
+def graphs_of(shape: Shape) -> list[Graph]:
+    """The graph of each block that is not merged into another."""
+    needed = {shape.final}
+    for block in reversed(shape.blocks):
+        if block in needed:
+            graph = graph_of(block)
+            needed.update(node.source.block for node in graph.nodes if node.source.block)
+            needed.update(graph.subqueries, block.branches)
+    return [graph_of(block) for block in shape.blocks if block in needed]
+
+
+def predicates_of(shape: Shape) -> list[Predicate]:
+    return [each for graph in graphs_of(shape) for each in graph.predicates]
+
+
+@lru_cache(maxsize=4096)
+def graph_of(block: Block) -> Graph:
+    return _Builder(block, _MAX_DEPTH).graph
+
+
+@lru_cache(maxsize=4096)
+def unmerged_graph_of(block: Block) -> Graph:
+    """The graph with a node for each source as it is written."""
+    return _Builder(block, depth=0).graph
+
+
+class _Builder:
+    """`prefix` is the path from the graph's block to a block that is merged into it."""
+
+    def __init__(self, block: Block, depth: int) -> None:
+        self.graph = Graph(block)
+        self._depth = depth
+        self._nodes: dict[SourcePath, Node] = {}
+        self._add_block(block, (), optional=False)
+
+    def _add_block(self, block: Block, prefix: SourcePath, optional: bool) -> None:
+        for index, source in enumerate(block.sources):
+            path = (*prefix, source)
+            may_be_empty = optional or _is_outer_joined(source, later=block.sources[index + 1 :])
+            has_room = len(prefix) < self._depth and len(self._nodes) < _MAX_NODES
+            if source.block and source.block.plain and has_room:
+                self._add_block(source.block, path, may_be_empty)
+            else:
+                self._nodes[path] = Node(path, may_be_empty)
+                self.graph.nodes.append(self._nodes[path])
+        for subquery in block.subqueries:
+            if subquery not in self.graph.subqueries:
+                self.graph.subqueries.append(subquery)
+        speller = speller_for(block)
+        for requirement in requirements_of(block):
+            self._add_requirement(block, prefix, requirement, speller.formula(requirement.formula))
+
+    def _add_requirement(self, block: Block, prefix: SourcePath, requirement: Requirement, term: Term) -> None:
+        condition, formula, is_whole = requirement
+        columns, subqueries = _read_by(block, formula)
+        # A source that a subquery refers to counts as read, with an empty column name.
+        correlations = [Column("", source) for subquery in subqueries for source in subquery.correlated_with]
+        placed = {column: self._refs(block, prefix, column) for column in columns + correlations}
+        refs = frozenset[Ref]().union(*placed.values())
+        unplaced = [column for column in columns if not placed[column]]
+        is_correlated = any(column.source and column.source not in block.sources for column in unplaced)
+        may_be_a_join = bool(unplaced) and len(columns) > 1 and not is_correlated
+        constant = not (subqueries or is_correlated or may_be_a_join)
+        threshold = term.threshold if is_whole else None
+        predicate = Predicate(
+            condition, formula, block, prefix, term.spelling, threshold, refs, tuple(subqueries), constant
+        )
+        self._record(predicate)
+        if may_be_a_join and condition.clause != "having":
+            self.graph.unplaced.append(predicate)
+
+    def _record(self, predicate: Predicate) -> None:
+        """File the predicate as a filter, an equality or a link."""
+        if len(predicate.nodes) < 2 or predicate.condition.clause == "having":
+            self.graph.filters.append(predicate)
+        elif equates_columns(predicate.formula) and len(predicate.refs) == 2:
+            self.graph.equalities.append(predicate)
+            self.graph.equal = united(self.graph.equal, set(predicate.refs))
+        else:
+            self.graph.links.append(predicate)
+
+    def _refs(self, block: Block, prefix: SourcePath, column: Column) -> set[Ref]:
+        """The columns of the graph's nodes that a column of one of its blocks stands for."""
+        if column.alias_of:
+            return {ref for each in set(block.columns_in(column.alias_of)) for ref in self._refs(block, prefix, each)}
+        if column.source is None or column.source not in block.sources:
+            return set()
+        path = (*prefix, column.source)
+        merged = column.source.block
+        if path in self._nodes or merged is None:
+            return {Ref(self._nodes[path], column.name)}
+        return self._refs(merged, path, merged.output(column.name))
+
+
+def _is_outer_joined(source: Source, later: list[Source]) -> bool:
+    return source.kind in ("left", "full") or any(each.kind in ("right", "full") for each in later)
+
+
+def _read_by(block: Block, formula: Formula) -> tuple[list[Column], list[Block]]:
+    """The columns and the subqueries, each once."""
+    columns: list[Column] = []
+    queries: set[int] = set()
+    for operand in operands_of(formula):
+        if not isinstance(operand, exp.Query):
+            columns += block.columns_in(operand)
+        if block.subqueries:
+            queries.update(id(query) for query in operand.find_all(exp.Query))
+    return list(dict.fromkeys(columns)), [each for each in block.subqueries if id(each.node) in queries]

@@ -9,14 +9,11 @@ from statistics import median
 from parsers.files.text import InputError
 from review.sql.analysis import shapes_of
 from review.sql.bisect import Bisection, Culprit
-from review.sql.measurement import SLOW_RATIO, Measurement, Probe
-from review.sql.printed import Printed
-from review.sql.result import SqlAnalysis, SqlOptions
-from review.sql.runner import Outcome, Runner
-from review.sql.sandbox import VERSION, checked_pragmas, quoted
-from review.sql.schema import find_schema
+from review.sql.database import Printed, find_schema
+from review.sql.parse import statements
+from review.sql.result import SLOW_RATIO, Measurement, Probe, SqlAnalysis, SqlOptions
+from review.sql.sandbox import VERSION, Outcome, Runner, checked_pragmas, quoted
 from review.sql.shape import Shape
-from review.sql.statements import statements
 
 REPEATS = 5
 
@@ -119,14 +116,7 @@ class _Session:
                 self.result = replace(self.result, rows_equal=equal, rows_remark=remark)
 
     def bisect(self, shape: Shape | str) -> None:
-        culprit = self._culprit(shape)
-        self.result = replace(
-            self.result,
-            conclusion=culprit.conclusion,
-            slow_block=culprit.block,
-            slow_join=culprit.join,
-            innocent=culprit.innocent,
-        )
+        self.result = replace(self.result, **self._culprit(shape)._asdict())
 
     def _doing(self, what: str) -> None:
         self.result = replace(self.result, doing=what)

@@ -1,17 +1,22 @@
-"""SQL text into the syntax tree of its main query."""
+"""SQL text into statements and syntax trees that keep the query's own words, and walking one block of a tree."""
 
 import logging
 import re
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import zip_longest
+from typing import Any, NamedTuple, TypeVar
 
+import apsw
 from sqlglot import exp
 from sqlglot.dialects.dialect import Dialect
 from sqlglot.dialects.sqlite import SQLite
 from sqlglot.errors import ParseError, SqlglotError
+from sqlglot.parser import Parser
 from sqlglot.parsers.sqlite import SQLiteParser
+from sqlglot.tokenizer_core import Token, TokenType
 
 from parsers.files.text import InputError, one_line
-from review.sql.wording import keeping_words, words_of
 
 MAX_ANALYSED = 100_000
 """Characters. A longer text is shown, and not analysed."""
@@ -20,6 +25,12 @@ _TOKEN_OR_CLASS = re.compile(r"<Token .*?text: (.*?), line.*>|<class .*\.(\w+)'>
 """The Python objects that sqlglot prints in its messages."""
 
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())
+
+_WORDS = "as_written"
+
+_LEADING_COMMENTS = re.compile(r"\A(?:\s+|--[^\n]*|/\*.*?\*/)*+", re.S)
+
+_Node = TypeVar("_Node")
 
 
 class AsWritten(SQLite):
@@ -51,7 +62,7 @@ def dialect_named(name: str) -> Dialect:
 
 
 def as_written(node: exp.Expr, dialect: str) -> str:
-    """In the query's own words or, where they were not kept, in its dialect."""
+    """The node in the query's own words or, where they were not kept, in its dialect."""
     return words_of(node) or node.sql(dialect=dialect_named(dialect), comments=False)
 
 
@@ -115,3 +126,149 @@ def _token_error(error: Exception, text: str) -> str:
 def _line_and_column(text: str, offset: int) -> tuple[int, int]:
     lines = text[:offset].split("\n")
     return len(lines), len(lines[-1]) + 1
+
+
+def words_of(node: exp.Expr) -> str | None:
+    """The node's text without comments. None for a node that is no whole expression, or that the parser didn't make."""
+    words: str | None = node.meta.get(_WORDS)
+    return words
+
+
+@cache
+def keeping_words(parser: type[Parser]) -> type[Parser]:
+    """A dialect's parser, extended at the rules for a whole expression and for an operand of AND."""
+
+    class KeepingWords(parser):  # type: ignore[valid-type, misc]
+        def _parse_disjunction(self) -> exp.Expr | None:
+            start = self._index
+            return self._with_words(super()._parse_disjunction(), start)
+
+        def _parse_equality(self, *args: Any, **options: Any) -> exp.Expr | None:
+            start = self._index
+            return self._with_words(super()._parse_equality(*args, **options), start)
+
+        def _with_words(self, node: exp.Expr | None, start: int) -> exp.Expr | None:
+            if node:
+                node.meta[_WORDS] = _text_of(self._tokens[start : self._index], self.sql)
+            return node
+
+    return KeepingWords
+
+
+def without_subqueries(words: str, tokens: Sequence[Token]) -> str:
+    """The words, with `…` between the parentheses of each subquery."""
+    kept = ""
+    start = depth = 0
+    for token, following in zip_longest(tokens, tokens[1:]):
+        opens = token.token_type is TokenType.L_PAREN
+        if opens and depth:
+            depth += 1
+        elif opens and following and following.token_type in (TokenType.SELECT, TokenType.WITH):
+            kept += f"{words[start : token.end + 1]}…"
+            depth = 1
+        elif token.token_type is TokenType.R_PAREN and depth:
+            depth -= 1
+            start = token.start
+    return kept + words[start:]
+
+
+def _text_of(tokens: Sequence[Token], sql: str) -> str:
+    """The tokens as written. One space stands for whatever lies between two tokens."""
+    parts: list[str] = []
+    reached = 0
+    for token in tokens:
+        if parts and token.start > reached:
+            parts.append(" ")
+        parts.append(sql[max(token.start, reached) : token.end + 1])
+        reached = token.end + 1
+    return "".join(parts)
+
+
+def statements(text: str) -> Iterator[str]:
+    """The text's statements as they were written, without the comments before each."""
+    text = without_shell_commands(text).replace("\0", " ")
+    after_semicolons = [found.end() for found in re.finditer(";", text)]
+    start = 0
+    for end in [*after_semicolons, len(text)]:
+        piece = text[start:end]
+        if end < len(text) and not apsw.complete(piece):
+            continue  # This semicolon is inside a string, a comment or a trigger.
+        start = end
+        statement = _LEADING_COMMENTS.sub("", piece).strip().lstrip(";")
+        if statement:
+            yield statement
+
+
+def is_query(statement: str) -> bool:
+    return bool(re.match(r"(?:select|with|values)\b", statement, re.I))
+
+
+def is_definition(statement: str) -> bool:
+    return bool(re.match(r"create\s+(?:(?:unique|temp|temporary)\s+)?(?:table|index|view)\b", statement, re.I))
+
+
+def own_nodes(root: exp.Expr, kind: type[_Node]) -> Iterator[_Node]:
+    """The nodes of a kind that belong to this block, and not to one nested in it."""
+    for node in root.dfs(prune=lambda node: node is not root and isinstance(node, exp.UNWRAPPED_QUERIES)):
+        if isinstance(node, kind):
+            yield node
+
+
+def listed_in(node: exp.Expr, key: str) -> list[exp.Expr]:
+    """The children in one of a node's lists, such as its joins. sqlglot leaves an empty list out."""
+    return node.args.get(key) or []
+
+
+def function_name(node: exp.Expr) -> str:
+    """The name in lower case. An operator has the name that sqlglot gives it, such as `gte`."""
+    return node.name.lower() if isinstance(node, exp.Anonymous) else node.key
+
+
+def without_parentheses(node: exp.Expr) -> exp.Expr:
+    """A subquery keeps its own."""
+    while isinstance(node, exp.Paren):
+        node = node.this
+    return node
+
+
+def from_clause(holder: exp.Expr) -> Iterator[tuple[exp.Expr, exp.Join | None]]:
+    """Each source in the order written, with the join that brings it in."""
+    written: list[tuple[exp.Expr, exp.Join | None]] = []
+    if first := holder.args.get("from_"):
+        written.append((first.this, None))
+    for join in holder.args.get("joins") or ():
+        written.append((join.this, join))
+    for node, join in written:
+        while _is_parenthesised_join(node):
+            node = node.this
+        if node:
+            yield node, join
+            yield from from_clause(node)
+
+
+def conjuncts(condition: exp.Expr | None) -> list[exp.Expr]:
+    """The parts of a condition that AND joins, in the order written."""
+    if condition is None:
+        return []
+    found = []
+    pending = [condition]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, exp.Paren):
+            node = node.unnest()
+        if isinstance(node, exp.And):
+            pending += [node.expression, node.this]
+        elif not _says_nothing(node):
+            found.append(node)
+    return found
+
+
+def _says_nothing(condition: exp.Expr) -> bool:
+    """Whether a condition is always true, as `ON TRUE` and `1 = 1` are."""
+    if isinstance(condition, exp.EQ):
+        return isinstance(condition.this, exp.Literal) and condition.this == condition.expression
+    return condition in (exp.true(), exp.Literal.number(1))
+
+
+def _is_parenthesised_join(node: exp.Expr) -> bool:
+    return isinstance(node, exp.Subquery) and isinstance(node.this, exp.Table | exp.Subquery) and not node.alias

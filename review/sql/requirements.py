@@ -12,10 +12,9 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from review.sql.logic import Formula, Junction, formula_of, is_volatile, junction
+from review.sql.parse import own_nodes
 from review.sql.shape import Block, Condition
-from review.sql.spelling import Speller, Term
-from review.sql.syntax import own_nodes
+from review.sql.spelling import Formula, Junction, Speller, Term, formula_of, is_volatile, junction
 
 MAX_REQUIREMENTS = 64
 """An OR that would multiply out into more only has its common parts taken out."""
@@ -30,12 +29,12 @@ class Requirement(NamedTuple):
     condition: Condition
     formula: Formula
     is_whole: bool
-    """It is all that the condition requires."""
+    """Whether the formula is all that the condition requires."""
 
 
 @lru_cache(maxsize=4096)
 def requirements_of(block: Block) -> list[Requirement]:
-    """In the order written, and less those like `a OR b` beside `a`."""
+    """The requirements in the order written, less those like `a OR b` beside `a`."""
     cutter = _Cutter(block)
     choices = {condition: cutter.cut(condition.node) for condition in block.conditions}
     sure: dict[object, set[str]] = defaultdict(set)
@@ -100,7 +99,7 @@ class _Cutter:
 
 
 def _fewest(choices: list[_Choice]) -> list[_Choice]:
-    """Without repeats and, where they are few enough to compare, without those that another implies."""
+    """The choices without repeats and, where they are few enough to compare, without those that another implies."""
     distinct = list(dict.fromkeys(choices))
     if len(distinct) > 2 * MAX_REQUIREMENTS:
         return distinct

@@ -1,21 +1,39 @@
-"""What the SQL analysis found, as plain data. Importing this costs neither sqlglot nor apsw."""
+"""What the SQL analysis and a measurement found, as plain data. Importing this costs neither sqlglot nor apsw."""
 
 import posixpath
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Literal, NamedTuple
 
 from parsers.files.text import MB
 from parsers.model import Call
 
-if TYPE_CHECKING:
-    from review.sql.differences.difference import Difference
-    from review.sql.draw import Line
-    from review.sql.hazards import Hazard
-
 MAX_SQL = MB
-STAND_IN = "the stand-in"
+
+SLOW_RATIO = 2.0
+"""A submission this many times slower than golden is worth bisecting."""
+
+PlanSteps = tuple[tuple[int, str], ...]
+"""Each line of a query plan, with its depth."""
+Line = tuple[str, str]
+"""A mark (`+`, `-`, `~`, `!`, or `#` for a heading) and the text."""
+Kind = Literal[
+    "cartesian",
+    "correlated-subquery",
+    "unnarrowed-input",
+    "join-keys",
+    "repeated-source",
+    "extra-join",
+    "grouping-moved",
+    "filter-moved",
+    "join-kind",
+    "missing-join",
+    "missing-filter",
+    "extra-filter",
+]
+"""The likeliest cost first."""
+ProbeKind = Literal["query", "block", "join", "pair", "without", "subquery"]
 
 
 class SqlVersion(NamedTuple):
@@ -41,15 +59,6 @@ class Submission(NamedTuple):
         return posixpath.basename(self.path)
 
 
-def squeezed(sql: str) -> str:
-    """SQL without its case, spacing or semicolons, for finding a file's text inside a command."""
-    return re.sub(r"[\s;]+", "", sql.lower())
-
-
-PlanSteps = tuple[tuple[int, str], ...]
-"""Each line of a query plan, with its depth."""
-
-
 class Plan(NamedTuple):
     steps: PlanSteps
     version: str
@@ -61,6 +70,24 @@ class Plan(NamedTuple):
     @property
     def loops(self) -> list[str]:
         return [text for depth, text in self.steps if depth == 0 and text.startswith(("SCAN", "SEARCH"))]
+
+
+class Difference(NamedTuple):
+    kind: Kind
+    message: str
+    block: str
+    about: tuple[object, ...] = ()
+    """The sources, conditions and blocks of either query to mark in the drawing."""
+
+
+class Hazard(NamedTuple):
+    step: str
+    name: str
+    source: object
+    """The source to mark in the drawing."""
+    message: str
+    small: bool
+    """The row counts show that it is cheap all the same."""
 
 
 class Golden(NamedTuple):
@@ -95,14 +122,14 @@ class SqlAnalysis:
     golden: Golden | None = None
     error: str = ""
     golden_error: str = ""
-    differences: "tuple[Difference, ...]" = ()
-    drawing: "tuple[tuple[Line, Line], ...]" = ()
+    differences: tuple[Difference, ...] = ()
+    drawing: tuple[tuple[Line, Line], ...] = ()
     seen_plan: Plan | None = None
     own_plan: Plan | None = None
     golden_plan: Plan | None = None
     plan_remark: str = ""
     plan_doubt: str = ""
-    hazards: "tuple[Hazard, ...]" = ()
+    hazards: tuple[Hazard, ...] = ()
     schema_calls: tuple[str, ...] = ()
     row_counts: dict[str, int] = field(default_factory=dict)
 
@@ -127,8 +154,93 @@ class SqlAnalysis:
     @property
     def other(self) -> str:
         """What to call the query that the submission is compared with."""
-        return STAND_IN if self.stand_in else "golden"
+        return "the stand-in" if self.stand_in else "golden"
 
     @property
     def compared(self) -> bool:
         return bool(self.golden and not self.error and not self.golden_error)
+
+
+@dataclass(frozen=True, slots=True)
+class Probe:
+    """One timed query: a whole one, or a part of the submission."""
+
+    label: str
+    kind: ProbeKind
+    sources: tuple[str, ...] = ()
+    seconds: float | None = None
+    over_limit: bool = False
+    rows: int | None = None
+    error: str = ""
+    slow: bool = False
+    sql: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Measurement:
+    """The times of golden, the submission and its parts, so far."""
+
+    database: str
+    sqlite_version: str
+    limit: float
+    pragmas: tuple[str, ...] = ()
+    golden: Probe | None = None
+    submitted: Probe | None = None
+    repeats: int = 0
+    rows_equal: bool | None = None
+    rows_remark: str = ""
+    probes: tuple[Probe, ...] = ()
+    slow_block: str = ""
+    slow_join: tuple[str, ...] = ()
+    innocent: tuple[str, ...] = ()
+    conclusion: str = ""
+    table_rows: dict[str, int] = field(default_factory=dict)
+    doing: str = ""
+    """What is being timed now; empty once the measurement is complete."""
+
+    @property
+    def submitted_at_least(self) -> float | None:
+        if self.submitted is None:
+            return None
+        return self.limit if self.submitted.over_limit else self.submitted.seconds
+
+    @property
+    def golden_seconds(self) -> float | None:
+        return self.golden.seconds if self.golden else None
+
+    @property
+    def reached_limit(self) -> bool:
+        """The submission was stopped, so its time is only a lower bound."""
+        return self.submitted is not None and self.submitted.over_limit
+
+    @property
+    def ratio(self) -> float | None:
+        """How many times golden's time the submission takes: a lower bound where it reached the limit."""
+        if not self.submitted_at_least or not self.golden_seconds:
+            return None
+        return self.submitted_at_least / self.golden_seconds
+
+    @property
+    def is_slow(self) -> bool:
+        return (self.ratio or 0) >= SLOW_RATIO
+
+    @property
+    def against_golden(self) -> str:
+        ratio = self.ratio or 0
+        decimals = 0 if ratio > 10 else 2
+        text = f"{ratio:.{decimals}f}x golden"
+        return f"over {text}" if self.reached_limit else text
+
+    def matches(self, row_counts: dict[str, int]) -> bool:
+        """Whether the database is the one that the agent saw, going by each table whose rows it counted."""
+        return bool(row_counts) and all(self.table_rows.get(table) == rows for table, rows in row_counts.items())
+
+    def time_of(self, probe: Probe) -> str:
+        if probe.over_limit:
+            return f"over {self.limit:g} s"
+        return probe.error or f"{probe.seconds or 0:.3f} s"
+
+
+def squeezed(sql: str) -> str:
+    """SQL without its case, spacing or semicolons, for finding a file's text inside a command."""
+    return re.sub(r"[\s;]+", "", sql.lower())

@@ -1,14 +1,24 @@
-"""SQLite connections for untrusted SQL: read-only, with no ATTACH or extensions, and capped in time and memory."""
+"""Running untrusted SQL: read-only, with no ATTACH or extensions, and capped in time and memory.
 
+A measured query also has a process of its own, which is killed where SQLite can't be interrupted.
+"""
+
+import hashlib
 import os
 import re
+import sys
 import time
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import closing, suppress
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 import apsw
 
 from parsers.files.text import MB, InputError, one_line
+from review.processes import follow_parent, process_context
 
 VERSION = apsw.sqlite_lib_version()
 MAX_MEMORY = 1024 * MB
@@ -44,6 +54,17 @@ _DEFINING = {
 _CATALOGUES = ("sqlite_master", "sqlite_temp_master")
 _STEPS_BETWEEN_CHECKS = 20_000
 _SETTING = re.compile(r"\s*(?:pragma\s+)?(?P<name>\w+)\s*[=(]\s*['\"]?(?P<value>[+-]?\w+)['\"]?\s*\)?\s*", re.I)
+
+MAX_ROWS = 2_000_000
+
+Mode = Literal["time", "rows", "probe"]
+"""Fetch the rows and drop them; fetch and hash them; or have SQLite compute them and return only their number."""
+
+_GRACE = 2.0
+_START_UP = 30.0
+_PROGRAM_CODE = 32 * MB
+"""Room for Python's and SQLite's own code, which the system's limit on data doesn't count."""
+_LONG_VALUE = 1024
 
 
 class Sandbox:
@@ -147,3 +168,157 @@ def explain_error(error: Exception) -> str:
     if isinstance(error, apsw.InterruptError):
         return "stopped at the time limit"
     return one_line(str(error))
+
+
+class Cancelled(Exception):
+    """The reviewer stopped the measurement."""
+
+
+class Outcome(NamedTuple):
+    seconds: float | None = None
+    over_limit: bool = False
+    rows: int | None = None
+    error: str = ""
+    in_order: str = ""
+    """A hash of the rows."""
+    any_order: int = 0
+    """A hash of the rows that their order doesn't change."""
+
+
+class _Worker(NamedTuple):
+    process: BaseProcess
+    pipe: Connection
+
+
+class Runner:
+    def __init__(self, database: Path, pragmas: tuple[str, ...], limit: float, cancelled: Callable[[], bool]) -> None:
+        self._database = database
+        self._pragmas = pragmas
+        self._limit = limit
+        self._cancelled = cancelled
+        self._worker: _Worker | None = None
+
+    def run(self, sql: str, mode: Mode) -> Outcome:
+        try:
+            worker = self._worker or self._start()
+            worker.pipe.send((sql, mode))
+            outcome = self._receive(worker.pipe, self._limit + _GRACE)
+        except (EOFError, OSError):
+            self.close()
+            return Outcome(error="stopped: the query's process ended, probably for lack of memory")
+        if outcome is None:
+            self.close()
+            return Outcome(over_limit=True)
+        return outcome
+
+    def close(self) -> None:
+        if self._worker is None:
+            return
+        process, pipe = self._worker
+        self._worker = None
+        if process.pid:
+            process.kill()
+            process.join()
+        pipe.close()
+
+    def _start(self) -> _Worker:
+        """Wait until it is ready, so that its start-up doesn't count against a query's limit."""
+        context = process_context()
+        ours, theirs = context.Pipe()
+        arguments = (theirs, self._database, self._pragmas, self._limit, MAX_MEMORY)
+        process = context.Process(target=_serve, args=arguments, daemon=True)
+        self._worker = _Worker(process, ours)
+        process.start()
+        theirs.close()
+        self._receive(ours, _START_UP)
+        return self._worker
+
+    def _receive(self, pipe: Connection, patience: float) -> Outcome | None:
+        deadline = time.monotonic() + patience
+        while time.monotonic() < deadline:
+            if self._cancelled():
+                raise Cancelled
+            if pipe.poll(0.05):
+                outcome: Outcome = pipe.recv()
+                return outcome
+        return None
+
+
+def _serve(pipe: Connection, database: Path, pragmas: tuple[str, ...], limit: float, memory: int) -> None:
+    follow_parent()
+    _limit_process(memory)
+    with suppress(EOFError, OSError):
+        pipe.send(Outcome())  # Ready.
+        while True:
+            sql, mode = pipe.recv()
+            with closing(Sandbox(database, limit, memory).connection) as connection:
+                outcome = _attempt(connection, pragmas, sql, mode)
+            pipe.send(outcome)
+
+
+def _limit_process(memory: int) -> None:
+    """SQLite's own limit doesn't count Python's copy of a row, which for text can be four times as large."""
+    if sys.platform != "linux":
+        return
+    import resource  # Windows has none.
+
+    allowed = memory - _PROGRAM_CODE
+    current, ceiling = resource.getrlimit(resource.RLIMIT_DATA)
+    if current == resource.RLIM_INFINITY or current > allowed:
+        resource.setrlimit(resource.RLIMIT_DATA, (allowed, ceiling))
+
+
+def _attempt(connection: apsw.Connection, pragmas: tuple[str, ...], sql: str, mode: Mode) -> Outcome:
+    try:
+        for setting in pragmas:
+            connection.execute(f"PRAGMA {setting}").fetchall()
+        if mode == "probe":
+            return _count_rows(connection, sql)
+        return _fetch_rows(connection, sql, hashed=mode == "rows")
+    except apsw.InterruptError:
+        return Outcome(over_limit=True)
+    except (apsw.Error, MemoryError, ValueError) as error:
+        return Outcome(error=explain_error(error))
+
+
+def _count_rows(connection: apsw.Connection, sql: str) -> Outcome:
+    # The planner drops columns and joins that nothing uses, so every column is given a use.
+    columns = [f"c{index}" for index in range(len(column_names(connection, sql)))]
+    uses = "".join(f", max({column})" for column in columns)
+    counting = f"WITH probed_rows({', '.join(columns)}) AS ({sql}) SELECT count(*){uses} FROM probed_rows"
+    start = time.perf_counter()
+    rows, *_ = next(connection.execute(counting))
+    return Outcome(time.perf_counter() - start, rows=rows)
+
+
+def _fetch_rows(connection: apsw.Connection, sql: str, hashed: bool) -> Outcome:
+    in_order = hashlib.blake2b()
+    any_order = 0
+    rows = 0
+    start = time.perf_counter()
+    for row in connection.execute(sql):
+        rows += 1
+        if rows > MAX_ROWS:
+            return Outcome(error=f"stopped: it returns more than the limit of {MAX_ROWS:,} rows")
+        if hashed:
+            digest = _digest(repr([_comparable(value) for value in row]))
+            in_order.update(digest)
+            any_order += int.from_bytes(digest)
+        del row  # Or it would stay in memory beside the next one.
+    return Outcome(time.perf_counter() - start, rows=rows, in_order=in_order.hexdigest(), any_order=any_order)
+
+
+def _digest(value: str | bytes) -> bytes:
+    data = value.encode() if isinstance(value, str) else value
+    return hashlib.blake2b(data, digest_size=16).digest()
+
+
+def _comparable(value: object) -> object:
+    """What stands for a value in its row's hash. A long one is not written out, which would multiply its size."""
+    if isinstance(value, float):
+        # Sums of floats differ in their last digits with the order of the rows; 2 and 2.0 are one number.
+        rounded = float(f"{value:.10g}")
+        return int(rounded) if rounded.is_integer() else rounded
+    if isinstance(value, (str, bytes)) and len(value) > _LONG_VALUE:
+        return type(value), _digest(value)
+    return value

@@ -8,7 +8,7 @@ from typing import Literal
 
 from sqlglot import exp
 
-from review.sql.syntax import from_clause, own_nodes
+from review.sql.parse import from_clause, own_nodes
 
 Role = Literal["final", "cte", "derived", "subquery", "branch"]
 JoinKind = Literal["from", "inner", "comma", "cross", "left", "right", "full"]
@@ -82,8 +82,13 @@ class Block:
 
     @property
     def title(self) -> str:
-        """Its name in the middle of a sentence."""
+        """The block's name in the middle of a sentence."""
         return "the final SELECT" if self.role == "final" else self.name
+
+    @property
+    def subject(self) -> str:
+        """The block's name at the start of a sentence. A name from the query keeps its case."""
+        return "The final SELECT" if self.role == "final" else self.name
 
     @property
     def first_select(self) -> "Block":
@@ -102,7 +107,7 @@ class Block:
 
     @property
     def plain(self) -> bool:
-        """It only joins, filters and projects, so the planner merges it into the block that reads it."""
+        """Whether the block only joins, filters and projects, so that the planner merges it into its reader."""
         reshapes = self.group or self.aggregates or self.windows or self.limit or self.node.args.get("distinct")
         return bool(self.sources) and not reshapes
 
@@ -167,6 +172,12 @@ class Block:
         if self.outer and self._no_source_has(name):
             return self.outer.resolve(column)
         return Column(name, source)
+
+    def output(self, name: str) -> Column:
+        """What a column that the block outputs is, inside the block."""
+        if name in self.outputs:
+            return Column(name, alias_of=self.outputs[name])
+        return Column(name, self.among(self.stars, name))
 
     def may_be_outer(self, column: exp.Column) -> bool:
         """The column is bare, and only an enclosing block's source is known to have it."""
@@ -235,7 +246,7 @@ class KnownColumns:
         return names
 
     def has(self, source: Source, name: str) -> bool | None:
-        """None where only a schema could tell."""
+        """Whether the source has the column; None where only a schema could tell."""
         if source.block:
             return source.block.has(name)
         if source.is_table and source.name in self._schema:
@@ -248,7 +259,7 @@ class KnownColumns:
 @dataclass(frozen=True)
 class Shape:
     blocks: tuple[Block, ...]
-    """Each after those that it reads, so the final block is last."""
+    """Each block comes after those that it reads, so the final one is last."""
 
     @property
     def final(self) -> Block:

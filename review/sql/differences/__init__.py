@@ -2,23 +2,22 @@
 
 from typing import get_args
 
-from review.sql.differences import correlation, filters, joins, narrowing, sources, unplaced
-from review.sql.differences.difference import Difference, Kind, Sides
-from review.sql.differences.match import Pair, match_blocks
-from review.sql.flatten import graphs_of
+from review.sql.differences import filters, joins, subqueries, windows
+from review.sql.differences.match import Pair, Sides, match_blocks
+from review.sql.graph import graphs_of
+from review.sql.result import Difference, Kind
 from review.sql.shape import Shape
 
 _CHECKS = (
     joins.cartesian_products,
-    correlation.correlated_subqueries,
-    narrowing.unnarrowed_inputs,
+    subqueries.correlated_subqueries,
+    windows.unnarrowed_inputs,
     joins.changed_keys,
-    sources.repeated_sources,
-    sources.extra_joins,
-    sources.missing_joins,
-    sources.moved_groupings,
+    joins.repeated_sources,
+    joins.extra_and_missing_joins,
+    joins.moved_groupings,
     filters.changed_filters,
-    unplaced.unplaced_conditions,
+    joins.unplaced_conditions,
     joins.changed_kinds,
 )
 

@@ -6,16 +6,13 @@ from typing import Literal, NamedTuple
 
 from sqlglot import exp
 
-from review.sql.differences.difference import Difference, Sides
-from review.sql.differences.match import Pair
+from review.sql.differences.match import Pair, Sides
 from review.sql.differences.misplaced import misplaced_filters
-from review.sql.differences.naming import excerpt, subject
-from review.sql.differences.subqueries import tested_otherwise
-from review.sql.differences.unnesting import purpose_of, subquery_conditions
-from review.sql.flatten import graphs_of
-from review.sql.graph import Graph, Node, Predicate
-from review.sql.logic import equates_columns, operands_of
+from review.sql.differences.subqueries import purpose_of, subquery_conditions, tested_otherwise
+from review.sql.graph import Graph, Node, Predicate, graphs_of, predicates_of
+from review.sql.result import Difference
 from review.sql.shape import Condition, Shape
+from review.sql.spelling import equates_columns, operands_of
 from review.text.english import capital
 
 _Found = Literal["nothing", "part", "other source", "other test"]
@@ -38,7 +35,7 @@ class _Place(NamedTuple):
     """Where a filter takes effect, in terms that are the same for both queries."""
 
     graph: Graph
-    """Theirs, where the block has a counterpart."""
+    """Their graph, where the block has a counterpart."""
     in_merged_block: bool
     after_grouping: bool
     after_outer_join: bool
@@ -61,7 +58,7 @@ class _Filter(NamedTuple):
 class _Query(NamedTuple):
     shape: Shape
     filters: dict[str, _Filter]
-    """By their spelling."""
+    """The filters by their spelling."""
 
 
 class _Unmatched(NamedTuple):
@@ -114,7 +111,7 @@ def _filters_by_spelling(shape: Shape, twins: Mapping[Graph, Graph]) -> dict[str
 
 
 def _unmatched(query: _Query, other: _Query, misplaced: list[Predicate]) -> list[_Unmatched]:
-    """One for each condition."""
+    """The filters that the other query lacks, one for each condition."""
     lacking = [each.first for spelling, each in query.filters.items() if spelling not in other.filters]
     lacking = _without_correlations(lacking, query.shape, other.shape)
     in_part = _conditions_with(query.shape, other.filters.keys(), besides=set(misplaced))
@@ -144,8 +141,7 @@ def _without_correlations(filters: list[Predicate], own: Shape, other: Shape) ->
 
 
 def _equality_counts(shape: Shape) -> Counter[str]:
-    predicates = [each for graph in graphs_of(shape) for each in graph.predicates]
-    return Counter(each.spelling for each in predicates if equates_columns(each.formula))
+    return Counter(each.spelling for each in predicates_of(shape) if equates_columns(each.formula))
 
 
 def _may_correlate(predicate: Predicate) -> bool:
@@ -180,10 +176,9 @@ def _moves(mine: _Query, theirs: _Query, pairs: list[Pair]) -> Iterator[tuple[Pr
 
 def _in_where_instead_of_on(graph: Graph, other: Graph) -> Iterator[tuple[Predicate, Predicate]]:
     """Join conditions that one block tests after an outer join, and the other only as part of it."""
-    theirs = other.equalities + other.links
-    in_on = {each.spelling: each for each in theirs if each.keeps_failing_rows}
-    elsewhere = {each.spelling for each in theirs if not each.keeps_failing_rows}
-    for predicate in graph.equalities + graph.links:
+    in_on = {each.spelling: each for each in other.joins if each.keeps_failing_rows}
+    elsewhere = {each.spelling for each in other.joins if not each.keeps_failing_rows}
+    for predicate in graph.joins:
         if predicate.after_outer_join and predicate.spelling in in_on and predicate.spelling not in elsewhere:
             yield predicate, in_on[predicate.spelling]
 
@@ -209,15 +204,15 @@ def _has_moved(mine: _Filter, theirs: _Filter) -> bool:
 
 
 def _moved(here: Predicate, there: Predicate, other: str) -> Difference:
-    message = f"The filter {excerpt(here)} is in the {_clause_of(here)}; {other} has it in the {_clause_of(there)}."
+    message = f"The filter {here.excerpt()} is in the {_clause_of(here)}; {other} has it in the {_clause_of(there)}."
     return Difference("filter-moved", message, here.block.name, (here.condition, there.condition))
 
 
 def _rewritten(here: Predicate, there: Predicate, other: str) -> Difference:
     mine, theirs = ("a subquery", "a join") if here.subqueries else ("a join", "a subquery")
     message = (
-        f"{subject(here.block)} filters through {mine}, with {excerpt(here)};"
-        f" {other} filters through {theirs}, with {excerpt(there)}."
+        f"{here.block.subject} filters through {mine}, with {here.excerpt()};"
+        f" {other} filters through {theirs}, with {there.excerpt()}."
     )
     return Difference("filter-moved", message, here.block.name, (here.condition, there.condition))
 
@@ -228,13 +223,13 @@ def _clause_of(predicate: Predicate) -> str:
 
 def _extra(here: _Unmatched, missing: list[_Unmatched], other: str) -> Difference:
     predicate = here.predicate
-    quoted = excerpt(predicate, [each.predicate for each in missing])
-    message = f"{subject(predicate.block)} filters on {quoted}; {other} {_THEY_HAVE[here.found]}."
+    quoted = predicate.excerpt(*[each.predicate for each in missing])
+    message = f"{predicate.block.subject} filters on {quoted}; {other} {_THEY_HAVE[here.found]}."
     return Difference("extra-filter", message, predicate.block.name, (predicate.condition,))
 
 
 def _missing(there: _Unmatched, extra: list[_Unmatched], other: str) -> Difference:
     predicate = there.predicate
-    quoted = excerpt(predicate, [each.predicate for each in extra])
+    quoted = predicate.excerpt(*[each.predicate for each in extra])
     message = f"{capital(other)}'s {predicate.block.name} filters on {quoted}; {_I_HAVE[there.found]}."
     return Difference("missing-filter", message, predicate.block.name, (predicate.condition,))

@@ -1,18 +1,19 @@
 """Pairing the blocks and sources of two queries by what they read and do, never by name."""
 
 from collections.abc import Callable, Sequence, Set
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple, TypeVar
 
-from review.sql.differences.fingerprint import colours, fingerprint
-from review.sql.flatten import graph_of
-from review.sql.graph import Graph, Node
-from review.sql.lineage import origin, output_spellings
-from review.sql.shape import Block
+from review.sql.graph import Graph, Node, graph_of
+from review.sql.shape import Block, Shape
+from review.sql.spelling import digest, origin, output_spellings, spell
 
 _T = TypeVar("_T")
 _IDENTICAL = 10.0
 _LEAST_ALIKE = 1.5
+
+_ROUNDS = 2
+"""How many joins away a node's colour looks."""
 
 
 class Pair(NamedTuple):
@@ -20,6 +21,22 @@ class Pair(NamedTuple):
     theirs: Graph
     nodes: dict[Node, Node]
     """Each of my nodes that has a counterpart, and that counterpart."""
+
+    @property
+    def same_sources(self) -> bool:
+        return len(self.mine.nodes) == len(self.theirs.nodes) == len(self.nodes)
+
+
+class Sides(NamedTuple):
+    mine: Shape
+    theirs: Shape
+    pairs: list[Pair]
+    other: str
+    """What the messages call the other query."""
+
+    @property
+    def twins(self) -> dict[Graph, Graph]:
+        return {pair.mine: pair.theirs for pair in self.pairs}
 
 
 def match_blocks(mine: list[Graph], theirs: list[Graph]) -> list[Pair]:
@@ -65,7 +82,7 @@ def _block_score(first: Graph, second: Graph) -> float:
 
 def _likeness(first: Graph, second: Graph) -> float:
     mine, theirs = first.block, second.block
-    if fingerprint(first) == fingerprint(second):
+    if fingerprint(mine) == fingerprint(theirs):
         same_role = 1 if mine.role == theirs.role else 0
         return _IDENTICAL + same_role
     if not mine.tables & theirs.tables or bool(mine.branches) != bool(theirs.branches):
@@ -121,3 +138,42 @@ def _overlap(first: Set[str], second: Set[str]) -> float:
 
 def _key_origins(graph: Graph, node: Node) -> set[str]:
     return {origin(node.source, name) for name in graph.key_columns(node, graph.nodes)}
+
+
+@lru_cache(maxsize=4096)
+def fingerprint(block: Block) -> str:
+    """A hash of the block's join graph, which no name or position changes."""
+    graph = graph_of(block)
+    parts = [
+        sorted(colours(graph).values()),
+        sorted(graph.grouping),
+        sorted(each.spelling for each in graph.filters),
+        sorted(map(fingerprint, graph.subqueries + block.branches)),
+        sorted(spell(block, window) for window in block.windows),
+    ]
+    return digest(parts)
+
+
+@lru_cache(maxsize=4096)
+def colours(graph: Graph) -> dict[Node, str]:
+    """For each node, a hash of what it is and how it is joined."""
+    coloured = {}
+    for node in graph.nodes:
+        filters = sorted(each.spelling for each in graph.filters if node in each.nodes)
+        coloured[node] = digest((what_it_reads(node), node.optional, filters))
+    for _ in range(_ROUNDS):
+        coloured = {node: _with_neighbours(graph, node, coloured) for node in graph.nodes}
+    return coloured
+
+
+def what_it_reads(node: Node) -> str:
+    if node.source.block:
+        return fingerprint(node.source.block)
+    if node.source.is_table:
+        return node.source.name
+    return ""
+
+
+def _with_neighbours(graph: Graph, node: Node, coloured: dict[Node, str]) -> str:
+    neighbours = [(sorted(graph.keys(node, other)), coloured[other]) for other in graph.nodes]
+    return digest((coloured[node], sorted(neighbours)))

@@ -2,8 +2,7 @@ import random
 
 import pytest
 
-from review.sql.analysis import analyse_sql
-from review.sql.result import Golden, SqlOptions, Submission
+from review.sql import Golden, SqlOptions, Submission, analyse
 from tests.build import review_of
 from tests.samples import GOLDEN, sample
 
@@ -17,9 +16,7 @@ NARROWED = "orders o WHERE o.customer_id IN (SELECT customer_id FROM big)"
 
 
 def analysed(mine, golden=None, **options):
-    return analyse_sql(
-        Submission("q.sql", mine, "a test"), golden and Golden(golden, "a test"), (), SqlOptions(**options)
-    )
+    return analyse(Submission("q.sql", mine, "a test"), golden and Golden(golden, "a test"), (), SqlOptions(**options))
 
 
 def kinds(mine, golden):

@@ -7,10 +7,10 @@ from itertools import product
 
 import pytest
 
-from review.sql.analysis import analyse_sql, shapes_of
-from review.sql.flatten import graph_of
+from review.sql import Golden, SqlOptions, Submission, analyse
+from review.sql.analysis import shapes_of
+from review.sql.graph import graph_of
 from review.sql.requirements import MAX_REQUIREMENTS, requirements_of
-from review.sql.result import Golden, SqlOptions, Submission
 
 ONE = "SELECT 1 FROM t WHERE {}"
 TWO = "SELECT 1 FROM t, u WHERE {}"
@@ -19,7 +19,7 @@ GROUPED = "SELECT k FROM t GROUP BY k HAVING {}"
 
 
 def differences(mine, golden, dialect="sqlite"):
-    sql = analyse_sql(Submission("q.sql", mine, "a test"), Golden(golden, "a test"), (), SqlOptions(dialect=dialect))
+    sql = analyse(Submission("q.sql", mine, "a test"), Golden(golden, "a test"), (), SqlOptions(dialect=dialect))
     assert sql.compared, sql.error
     return sql.differences
 

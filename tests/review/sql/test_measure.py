@@ -10,13 +10,11 @@ import pytest
 
 from parsers.files.text import MB, InputError
 from review.measuring import measure_and_store, sql_of_review
-from review.sql.analysis import analyse_sql, shapes_of
-from review.sql.bisect import Bisection
+from review.sql import Golden, Measurement, Probe, SqlOptions, Submission, analyse
+from review.sql.analysis import shapes_of
+from review.sql.bisect import Bisection, join_sql
 from review.sql.measure import measure
-from review.sql.measurement import Measurement, Probe
-from review.sql.probes import join_sql
-from review.sql.result import Golden, SqlOptions, Submission
-from review.sql.runner import Runner
+from review.sql.sandbox import Runner
 from review.store.measurements import save_measurement
 from review.verdict.projection import project
 from tests.build import review_of
@@ -55,7 +53,7 @@ def fewer_repeats(monkeypatch):
 
 def measured(database, mine, golden=None, cancelled=lambda: False, **options):
     options = SqlOptions(db=database, **options)
-    sql = analyse_sql(Submission("q.sql", mine, "a test"), golden and Golden(golden, "a test"), (), options)
+    sql = analyse(Submission("q.sql", mine, "a test"), golden and Golden(golden, "a test"), (), options)
     return measure(sql, options, cancelled=cancelled)
 
 
@@ -180,7 +178,7 @@ def test_untrusted_sql_ends_in_a_message(database, tmp_path, monkeypatch, sql, m
     ids=["no row", "endless rows", "one endless step"],
 )
 def test_a_query_is_stopped_at_the_limit(database, monkeypatch, sql):
-    monkeypatch.setattr("review.sql.runner._GRACE", 0.05)
+    monkeypatch.setattr("review.sql.sandbox._GRACE", 0.05)
     monkeypatch.setattr("review.sql.bisect.MAX_PROBES", 0)
     result = measured(database, sql, limit=0.05)
     assert result.time_of(result.submitted) == "over 0.05 s"
@@ -188,7 +186,7 @@ def test_a_query_is_stopped_at_the_limit(database, monkeypatch, sql):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits the whole process")
 def test_the_memory_limit_counts_the_rows_that_are_fetched(database, monkeypatch):
-    monkeypatch.setattr("review.sql.runner.MAX_MEMORY", 160 * MB)
+    monkeypatch.setattr("review.sql.sandbox.MAX_MEMORY", 160 * MB)
     blob, wide_text = "zeroblob(5000000)", "CAST(zeroblob(5000000) AS TEXT) || char(128512)"
     with closing(Runner(database, (), 60, lambda: False)) as runner:
         for value, count in ((blob, 20), (wide_text, 7)):  # SQLite alone could hold either row.

@@ -1,9 +1,8 @@
 import pytest
 
 from parsers.trial import load_trial
-from review.sql.plan import make_plan
-from review.sql.printed import plans_in, read_printed
-from review.sql.schema import find_schema
+from review.sql.database import find_schema, read_printed
+from review.sql.plans import make_plan, plans_in
 from tests.build import bash, session_file
 
 

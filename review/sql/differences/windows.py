@@ -8,13 +8,12 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from parsers.files.text import one_line
-from review.sql.differences.difference import Difference, Sides
-from review.sql.flatten import graph_of
-from review.sql.graph import Graph, Node, Predicate
-from review.sql.lineage import spell
-from review.sql.parse import as_written
+from review.sql.differences.match import Sides
+from review.sql.graph import Graph, Node, Predicate, graph_of
+from review.sql.parse import as_written, listed_in
+from review.sql.result import Difference
 from review.sql.shape import Block, Shape
-from review.sql.syntax import listed_in
+from review.sql.spelling import spell
 
 _RANKING = (exp.RowNumber, exp.Rank, exp.DenseRank, exp.Ntile, exp.PercentRank, exp.CumeDist)
 
@@ -31,7 +30,7 @@ class _Narrowing(NamedTuple):
 
 
 def unnarrowed_inputs(sides: Sides) -> Iterator[Difference]:
-    """One for each partitioning, on a block that ranks if there is one."""
+    """A difference for each partitioning, on a block that ranks if there is one."""
     windowed = [block for block in sides.mine.blocks if block.windows]
     windowed.sort(key=lambda block: not _rankings(block))
     reported: set[frozenset[str]] = set()
@@ -58,7 +57,7 @@ def _unnarrowed(block: Block, twin: Block, other: str) -> Difference:
 
 
 def _least_narrowed_twin(block: Block, theirs: Shape) -> Block | None:
-    """Among their blocks that share a table and a partitioning with this one."""
+    """The least narrowed of their blocks that share a table and a partitioning with this one."""
     partitions = _partitions(block)
     twins = [each for each in theirs.blocks if each.tables & block.tables and _partitions(each) & partitions]
     return min(twins, key=lambda twin: _narrowing(twin).strength, default=None)
@@ -125,7 +124,7 @@ def _semi_joined(predicate: Predicate) -> tuple[Block, ...]:
 
 @lru_cache(maxsize=1024)
 def _is_selective(block: Block) -> bool:
-    """It keeps only some of the rows or groups that it reads."""
+    """Whether the block keeps only some of the rows or groups that it reads."""
     if block.limit or graph_of(block).filters:
         return True
     return any(map(_is_selective, block.inputs))

@@ -1,13 +1,20 @@
-"""What the agent's own commands printed about the database: its schema, row counts, version and plans."""
+"""What is known of the database: its schema, row counts and version, as the agent printed them or from a file."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import NamedTuple
 
-from parsers.files.text import MB
+import apsw
+
+from parsers.files.text import MB, InputError, read_text
 from parsers.model import Call
-from review.sql.result import PlanSteps
+from review.sql.parse import is_definition, statements
+from review.sql.result import MAX_SQL
+from review.sql.sandbox import Sandbox, column_names, quoted
+from review.text.english import cited
 
 _ABOUT_SQL = re.compile(r"sqlite|\.db\b|\.schema|\bpragma\b|\bselect\b|\bexplain\b", re.I)
 _ASKS_SCHEMA = re.compile(r"\.(?:full)?schema\b|\.dump\b|sqlite_(?:master|schema)", re.I)
@@ -36,10 +43,11 @@ _NUMBERS = re.compile(
     r"(?P<numbers>\d{1,15}(?:\s*\|\s*\d{1,15})*),?\)?\s*$"
 )
 _VERSION = re.compile(r"^(?:SQLite version )?(3\.\d{1,2}\.\d{1,2})(?: \d{4}-|\s*$)", re.M)
-_PLAN_LINE = re.compile(r"^(?P<indent>(?:[| ]  )*)[|`]--(?P<text>.+)$")
-_PLAN_ROW = re.compile(r"^\(?(?P<id>\d+)[|,] ?(?P<parent>\d+)[|,] ?\d+[|,] ?['\"]?(?P<text>[A-Z].+?)['\"]?\)?$")
 _MAX_OUTPUT = MB
 _MAX_STATEMENT = 20_000
+
+_PLANNING_SECONDS = 5.0
+_PLANNING_MEMORY = 64 * MB
 
 
 @dataclass(slots=True)
@@ -114,22 +122,6 @@ def _questions(calls: tuple[Call, ...]) -> Iterator[tuple[Call, str]]:
         else:
             yield call, asked
             asked = ""
-
-
-def plans_in(output: str) -> list[PlanSteps]:
-    """The plans in an output, as the sqlite3 shell draws them or as rows."""
-    plans: list[list[tuple[int, str]]] = [[]]
-    depths: dict[str, int] = {}
-    for line in output.splitlines():
-        if drawn := _PLAN_LINE.match(line):
-            plans[-1].append((len(drawn["indent"]) // 3, drawn["text"].strip()))
-        elif row := _PLAN_ROW.match(line):
-            depth = depths.get(row["parent"], -1) + 1
-            depths[row["id"]] = depth
-            plans[-1].append((depth, row["text"]))
-        elif plans[-1]:  # Any other line ends a plan.
-            plans.append([])
-    return [tuple(plan) for plan in plans if plan]
 
 
 def _closing(text: str, start: int) -> int | None:
@@ -253,3 +245,68 @@ def _labelled_counts(rows: list[re.Match[str]], subjects: list[_Counted]) -> dic
     """The rows, such as `words|95834`, that name a counted table."""
     tables = {subject.table for subject in subjects if subject.table}
     return {row["label"]: int(row["numbers"]) for row in rows if row["label"] in tables and row["numbers"].isdigit()}
+
+
+@dataclass(frozen=True, slots=True)
+class Schema:
+    origin: str
+    definitions: tuple[str, ...] = ()
+    database: Path | None = None
+    doubt: str = ""
+    """Why a plan made from it may not be the real one."""
+    columns: dict[str, frozenset[str]] = field(default_factory=dict)
+
+    def connect(self, more_definitions: Iterable[str] = ()) -> apsw.Connection:
+        """To the database as it is, or else to an empty one that has the definitions."""
+        sandbox = Sandbox(self.database, _PLANNING_SECONDS, _PLANNING_MEMORY)
+        if self.database:
+            return sandbox.connection
+        tables_first = sorted(self.definitions, key=lambda text: not re.match(r"create\s+table", text, re.I))
+        for definition in [*tables_first, *more_definitions]:
+            try:
+                sandbox.define(next(statements(definition)))
+            except (apsw.Error, MemoryError):
+                continue  # What is missing is named by the plan that needs it.
+        return sandbox.connection
+
+
+def find_schema(printed: Printed, schema_file: Path | None, database: Path | None) -> Schema | None:
+    if database:
+        schema = Schema(database.name, database=database)
+    elif schema_file:
+        schema = _from_file(schema_file)
+    elif printed.definitions:
+        schema = _from_transcript(printed)
+    else:
+        return None
+    return replace(schema, columns=_columns(schema))
+
+
+def _from_file(path: Path) -> Schema:
+    definitions = [each for each in statements(read_text(path, MAX_SQL)) if is_definition(each)]
+    if not definitions:
+        raise InputError(f"{path} holds no CREATE TABLE statement")
+    return Schema(path.name, tuple(definitions))
+
+
+def _from_transcript(printed: Printed) -> Schema:
+    doubt = ""
+    if printed.index_calls:
+        index_calls = cited([call.n for call in printed.index_calls])
+        doubt = f"The agent creates an index in {index_calls}; if that stayed in the tested database, this may lack it."
+    elif not printed.indexes_known:
+        doubt = "The transcript doesn't show whether the tables have indexes."
+    schema_calls = cited([call.n for call in printed.schema_calls])
+    return Schema(f"the schema printed in {schema_calls}", tuple(printed.definitions.values()), doubt=doubt)
+
+
+def _columns(schema: Schema) -> dict[str, frozenset[str]]:
+    columns = {}
+    with closing(schema.connect()) as connection:
+        names = connection.execute("SELECT name FROM sqlite_schema WHERE type IN ('table', 'view')").fetchall()
+        for (name,) in names:
+            try:
+                columns[str(name).lower()] = frozenset(column_names(connection, f"SELECT * FROM {quoted(name)}"))
+            except apsw.Error:
+                continue  # A view on something that is missing: its columns stay unknown.
+    return columns
