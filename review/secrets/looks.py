@@ -25,15 +25,17 @@ _MADE_UP = re.compile(
     r"|(?=.*[A-Za-z]{2})(?=.*\d)(?=.*\w[!#&@$]|.*[a-z][)>,][A-Z])"  # Tr0ub4dor&3
     r"(?!.*(?:@\w*[.\d]|[/=\[{\\]|&&|%2F))[!-~]+"  # But no address, path or code
 )
-_STAND_IN = re.compile(
-    r"[<{\[(…\s].*|\$[\w{(].*|%(?:s|\w+%)|[*.xX…_\\-]+|[A-Z_]*(?:KEY|TOKEN|SECRET|PASSWORD)(?:_HERE)?"  # A placeholder
-    r"|(?i:none|null|true|false|yes|no|empty|unset|required|dummy|redacted|password|secret|your[_ -].*)"
-    r"|\d{1,7}|[~^]?\d{1,3}(?:\.\d{1,3})+"  # A small number, or a version
-    r"|[~.]{0,2}/[a-z0-9_./-]*|[a-z0-9_.-]+/[a-z0-9_./-]+|[\w./~-]+\.(?:[a-z]{1,4}|json[a-z]?)"  # A path
-    r"|.{0,40}(?:\[[Aa0]-[Zz9]|\.[*+{]|\{\w+\}).*|[),:;](?:\s.*)?"  # A pattern, a template, or the code after a string
-    r"|(?:id|src|type)=.*|(?i:(?=.* .* ).*\b(?:password|secret|key|token)s?\b.*[a-z.])",  # A reference, or a message
-    re.S,
-)
+_STAND_INS = {
+    "a placeholder": r"[<{\[(…\s].*|\$[\w{(].*|%(?:s|\w+%)|[*.xX…_\\-]+|[A-Z_]*(?:KEY|TOKEN|SECRET|PASSWORD)(?:_HERE)?",
+    "a word": r"(?i:none|null|true|false|yes|no|empty|unset|required|dummy|redacted|password|secret|your[_ -].*)",
+    "a small number or a version": r"\d{1,7}|[~^]?\d{1,3}(?:\.\d{1,3})+",
+    "a path": r"[~.]{0,2}/[a-z0-9_./-]*|[a-z0-9_.-]+/[a-z0-9_./-]+|[\w./~-]+\.(?:[a-z]{1,4}|json[a-z]?)",
+    "a pattern or a template": r".{0,40}(?:\[[Aa0]-[Zz9]|\.[*+{]|\{\w+\}).*",
+    "the code after a string": r"[),:;](?:\s.*)?",
+    "a reference": r"(?:id|src|type)=.*",
+    "a message": r"(?i:(?=.* .* ).*\b(?:password|secret|key|token)s?\b.*[a-z.])",
+}
+_STAND_IN = re.compile("|".join(_STAND_INS.values()), re.S)
 
 
 def long_words(text: str) -> list[tuple[int, int]]:

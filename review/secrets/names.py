@@ -11,12 +11,13 @@ from review.secrets.looks import PIECE, Span, has_a_random_run, is_generated, is
 PARTS_OF_NAMES = ("key", "token", "secret", "pass", "pw", "psk", "cred", "auth", "login", "pat")
 """Every name that hints at a secret has one of these, but for a PIN's, which is looked for only in a config."""
 
-_SURE = (
-    r"pass_?w(?:or)?d|pass_?(?:phrase|code)|secret|(?:^|_)(?:pwd|psk)"
-    r"|(?:api|access|secret|private|auth|licen[cs]e|master|service|signing|encryption)_?keys?"
-    r"|(?:api|access|auth|refresh|session|bearer)_?token"
-    r"|(?:db|sql|pg|redis|smtp|mail|ftp|ssh|proxy|user|admin|root|store|key|require)_?(?:pass|pw)"
+_SURE_NAMES = (
+    r"pass_?w(?:or)?d|pass_?(?:phrase|code)|secret|(?:^|_)(?:pwd|psk)",
+    r"(?:api|access|secret|private|auth|licen[cs]e|master|service|signing|encryption)_?keys?",
+    r"(?:api|access|auth|refresh|session|bearer)_?token",
+    r"(?:db|sql|pg|redis|smtp|mail|ftp|ssh|proxy|user|admin|root|store|key|require)_?(?:pass|pw)",
 )
+_SURE = "|".join(_SURE_NAMES)
 _ENDS_SURE = re.compile(rf"(?:{_SURE})(?:_\d+)?$")
 _HAS_SURE = re.compile(rf"(?:{_SURE})(?:_|$)")
 _HAS_VAGUE = re.compile(
