@@ -116,7 +116,8 @@ class _Session:
                 self.result = replace(self.result, rows_equal=equal, rows_remark=remark)
 
     def bisect(self, shape: Shape | str) -> None:
-        self.result = replace(self.result, **self._culprit(shape)._asdict())
+        culprit = self._culprit(shape)  # This adds the probes to the result, so it comes first.
+        self.result = replace(self.result, **culprit._asdict())
 
     def _doing(self, what: str) -> None:
         self.result = replace(self.result, doing=what)

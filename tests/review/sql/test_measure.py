@@ -118,7 +118,7 @@ def test_other_causes(database, monkeypatch, mine, golden, slow, innocent):
     monkeypatch.setattr("review.sql.measure._TOO_FAST_TO_BISECT", 0)
     result = measured(database, mine, golden, pragmas=("PRAGMA temp_store=MEMORY; cache_size=-100000",))
     assert (result.rows_equal, set(result.slow_join), result.innocent) == (True, slow, innocent)
-    assert not [probe.error for probe in result.probes if probe.error]
+    assert result.probes and not [probe.error for probe in result.probes if probe.error]
 
 
 @pytest.mark.parametrize(("read", "is_named"), [("c", True), ("through", True), ("other", False)])
