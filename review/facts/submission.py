@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from parsers.files.text import InputError, read_text
+from parsers.files.text import InputError, decode, read_text
 from parsers.shell.words import is_literal
 from review.facts.replay import File, Version, matching
 from review.prose.instructions import introduces_an_output
@@ -73,7 +73,7 @@ def _as_replayed(path: str, file: File, left: list[str], doubt: str) -> Submissi
     versions = [version for version in file.versions if version.text is not None]
     return Submission(
         path,
-        file.text,
+        file.text and decode(file.text.encode(errors="replace")),  # As the file itself would be read.
         origin=_origin(versions),
         versions=tuple(SqlVersion(each.call, each.text or "", each.how) for each in versions),
         last_change=file.last_change,

@@ -26,7 +26,7 @@ def secrets_of(trial: Trial | None, only_keys: bool = False) -> Secrets:
 
 
 def learn_from(trial: Trial, secrets: Secrets, only_keys: bool = False) -> None:
-    """With `only_keys` it is several times quicker, and misses passwords that don't look generated."""
+    """With `only_keys` it is quicker, and misses passwords that don't look generated."""
     configs, files = layout_of(trial.folder).more_secrets(trial.folder) if trial.folder else ([], [])
     for text in chain(dict.fromkeys(_short_texts(trial, files)), (passage.text for passage in passages_of(trial))):
         secrets.learn(_around_generated_words(text) if only_keys else text)
