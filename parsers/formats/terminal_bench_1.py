@@ -37,7 +37,7 @@ def _read_keys(source: Source) -> Draft:
     draft = Draft()
     for number, keys in enumerate(_agents_keys(decode(read_bytes(source.file.path, _MAX_FILE))), 1):
         call = _call(number, "bash_command", "keystrokes", keys)
-        call.done = True
+        call.done = call.summary = True
         draft.items.append(Turn(calls=[call]))
     return draft
 

@@ -41,7 +41,9 @@ def missing_output(case: Case, culprit: Finding | None) -> Cause | None:
     more = f"{counted(len(missing) - 1, 'other thing was', 'other things were')} missing too" if missing[1:] else ""
     title = f"missing output ({name})" if name else "missing output"
     summary = sentence("Missing output", absence_words(missing[0], case.workspace), more, tests_failed(case))
-    return _cause(case, culprit, "missing-output", title, summary, missing)._replace(told=("what-was-left",))
+    return _cause(case, culprit, "missing-output", title, summary, missing)._replace(
+        told=("what-was-left",), failure=None
+    )
 
 
 def broken_code(case: Case, culprit: Finding | None) -> Cause | None:

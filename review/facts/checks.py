@@ -43,6 +43,8 @@ def was_blocked(call: Call) -> bool:
 def check_correctness(workspace: Workspace, final: FinalVersion | None) -> Check:
     if final is None:
         return Check("unknown", f"Correctness could not be checked: {_no_final_version(workspace)}.")
+    if any(run.call.state == "summary" for run in final.runs):
+        return Check("unknown", f"Correctness could not be checked: {workspace.timeline.out_of_sight}.")
     name = final.change.name
     if comparisons := _comparisons(workspace, final):
         return _judge_comparisons(workspace, final, comparisons)
@@ -90,8 +92,8 @@ def is_code(name: str) -> bool:
 
 def unseen_work(workspace: Workspace, final: FinalVersion) -> str:
     """What may have run the final version out of sight, as a clause."""
-    if workspace.timeline.hides_calls:
-        return "a subagent's calls are not in the files"
+    if workspace.timeline.out_of_sight:
+        return workspace.timeline.out_of_sight
     mention = re.compile(rf"\b{re.escape(final.change.name.partition('.')[0])}\b")
     for call in workspace.timeline.run_after(final.written_in):
         if workspace.activity(call).is_opaque and mention.search(str(call.intent.request)):

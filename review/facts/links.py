@@ -99,7 +99,7 @@ def _last_write(file: File, path: str) -> Link | None:
 def _last_mention(workspace: Workspace, path: str) -> Link:
     if mentions := workspace.mentions(posixpath.basename(path)):
         return Link("named", path, mentions[-1])
-    return Link("unseen" if workspace.timeline.hides_calls else "unnamed", path)
+    return Link("unseen" if workspace.trial.children and workspace.timeline.out_of_sight else "unnamed", path)
 
 
 def _author_of(file: File, line: int, source: str = "") -> Call | None:

@@ -63,11 +63,14 @@ class Timeline:
         return frozenset(call.n for call in self.trial.calls if self.is_long(call))
 
     @cached_property
-    def hides_calls(self) -> bool:
-        """Some child worked out of sight: its calls are unknown, or known only as summaries."""
-        if any(not child.session.steps for child in self.trial.children):
-            return True
-        return any(call.state == "summary" for call in self.trial.calls)
+    def out_of_sight(self) -> str:
+        """Why the calls don't show all that was done, as a clause. Empty where they do."""
+        if any(call.state == "summary" for call in self.in_time):
+            return "the commands' results are not in the files"
+        is_whole = all(child.session.steps for child in self.trial.children)
+        if is_whole and not any(call.state == "summary" for call in self.trial.calls):
+            return ""
+        return "a subagent's calls are not in the files"
 
     def is_long(self, call: Call) -> bool:
         return not call.waits_for and (call.duration.known or 0) >= self.long

@@ -26,8 +26,10 @@ class FailureLines:
         self._case = case
         self._files_of_calls = files_of_calls
         self._lead = None if cause is None or cause.failure is None else case.failures[cause.failure]
-        self._links = [self._lead.link] if self._lead else []
-        self._files = {_file_told_by(cause, case) if cause else "", *(link.path for link in self._links)}
+        self._links: list[Link] = []
+        self._files = {_file_told_by(cause, case) if cause else ""}
+        if self._lead:
+            self._note(self._lead.link)
 
     def line(self, failure: Failure) -> list[Inline]:
         """Empty where it has nothing new."""
@@ -37,7 +39,7 @@ class FailureLines:
         is_missing = symptom.nature == "missing" and bool(symptom.path)
         news = []
         if not (is_missing and symptom.path in self._files):
-            if link not in self._links and not self._is_a_knock_on(failure):
+            if link._replace(is_named=True) not in self._links and not self._is_a_knock_on(failure):
                 news.append(link_words(link, as_it=is_missing and link.path == symptom.path))
             if not (self._lead and self._lead.symptom.nature == "crash" and self._lead.seen_in is failure.seen_in):
                 news.append(seen_words(failure))
@@ -49,7 +51,7 @@ class FailureLines:
         return with_code(" ".join(ended(capital(each)) for each in sentences))
 
     def _note(self, link: Link) -> None:
-        self._links.append(link)
+        self._links.append(link._replace(is_named=True))
         self._files.add(link.path)
 
     def _outcome(self, failure: Failure) -> str:

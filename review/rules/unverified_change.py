@@ -58,8 +58,8 @@ def _judge(case: Case, claim: _Claim) -> Results:
         is_the_claimers = claim.parent is None or last_check.n.startswith(f"{claim.parent.n}.")
         if is_the_claimers and _failed(case, last_check, claim.change):
             yield _after_a_failed_check(case, claim, last_check)
-    elif case.timeline.hides_calls:
-        yield Unchecked("a subagent's calls are not in the files, and may have checked the work")
+    elif case.timeline.out_of_sight:
+        yield Unchecked(f"{case.timeline.out_of_sight}, and may have checked the work")
     elif not runs_of_the_same_text(case.workspace, claim.changed_in, claim.change):
         yield _without_a_check(case, claim)
 

@@ -1,0 +1,90 @@
+import pytest
+
+from parsers import verifiers
+from parsers.trial import load_trial
+from tests.build import answer, trial_folder, write
+from tests.losses import crash, lost, missing, pytest_output, wrong
+from tests.parsers import toy_verifier
+
+TOY = "yes opens\nno counts: /app/counts.json does not exist\n"
+GO = """--- FAIL: TestPop (0.00s)
+    ring_test.go:9: got 1; want 2
+--- FAIL: TestPush (0.25s)
+    --- FAIL: TestPush/full (0.25s)
+        ring_test.go:21: the ring grew
+FAIL
+FAIL\tring\t0.3s
+"""
+VERBOSE_GO = """=== RUN   TestPop
+    ring_test.go:9: got 1; want 2
+--- FAIL: TestPop (0.00s)
+=== RUN   TestPush
+=== RUN   TestPush/empty
+=== RUN   TestPush/full
+--- PASS: TestPush (0.00s)
+    --- PASS: TestPush/empty (0.00s)
+    --- SKIP: TestPush/full (0.00s)
+FAIL
+FAIL\tring\t0.3s
+"""
+
+
+def run_of(tmp_path, stdout):
+    return load_trial(trial_folder(tmp_path / "t__1", stdout=stdout)).verifier.run
+
+
+def test_output_that_no_reader_claims_names_no_test(tmp_path):
+    assert lost(tmp_path, answer(), stdout=TOY, reward=None).verdict.actual == "UNKNOWN"
+
+
+def test_a_new_reader_is_one_file_and_one_line(tmp_path, monkeypatch):
+    monkeypatch.setattr(verifiers, "READERS", [*verifiers.READERS, toy_verifier.read])
+    review = lost(tmp_path, answer(), stdout=TOY, reward=None)
+    assert (review.verdict.actual, review.verdict.basis) == ("FAIL", "tests")
+    assert review.cause.summary == "Missing output: `/app/counts.json` was never written; 1 of 2 tests failed."
+
+
+@pytest.mark.parametrize(("stdout", "count"), [(GO, "2 tests failed."), (VERBOSE_GO, "1 of 3 tests failed.")])
+def test_go_failures_with_no_reward_are_a_fail(tmp_path, stdout, count):
+    review = lost(tmp_path, write("/app/ring.go"), answer(), stdout=stdout, reward=None)
+    assert (review.verdict.actual, review.verdict.basis, review.verdict.reasons[1]) == ("FAIL", "tests", count)
+    assert "`TestPop` failed with “ring_test.go:9: got 1; want 2”" in review.cause.summary
+
+
+def test_a_go_test_counts_as_its_subtests(tmp_path):
+    assert [(test.name, test.seconds, test.assertion) for test in run_of(tmp_path, GO).tests] == [
+        ("TestPop", 0, "ring_test.go:9: got 1; want 2"),
+        ("TestPush/full", 0.25, "ring_test.go:21: the ring grew"),
+    ]
+
+
+def test_go_tests_that_passed_do_not_hide_a_package_that_did_not_build(tmp_path):
+    stdout = "=== RUN   TestA\n--- PASS: TestA (0.00s)\nok  \ta\t0.1s\n"
+    stdout += "./ring.go:3:25: undefined: x\nFAIL\tring [build failed]"
+    assert lost(tmp_path, write("/app/ring.go"), answer(), stdout=stdout).cause.kind == "broken-code"
+
+
+def test_each_failed_test_has_a_typed_error(tmp_path):
+    compared, absent, crashed = (
+        test.error for test in run_of(tmp_path, pytest_output(wrong(), missing(), crash())).failed
+    )
+    assert (compared.expected, compared.got, compared.is_assertion) == ("42", "41", True)
+    assert absent.absent == "/app/counts.json"
+    assert (crashed.message, crashed.frames[-1]) == (
+        "NameError: name 'totl' is not defined",
+        ("/app/tally.py", 2, "print(totl)"),
+    )
+
+
+@pytest.mark.parametrize(
+    ("stdout", "stage"),
+    [
+        ("", "unknown"),
+        ("Unpacking curl (8.5) ...", "set-up"),
+        ("==== test session starts ====\ncollecting ...", "collection"),
+        ("==== test session starts ====\ncollected 3 items\n\nt.py .", "tests"),
+        (pytest_output(), "finished"),
+    ],
+)
+def test_the_stage_reached(tmp_path, stdout, stage):
+    assert run_of(tmp_path, stdout).stage == stage
