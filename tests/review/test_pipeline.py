@@ -25,9 +25,9 @@ ID = "no-disk"
 LOOKS_FOR = "a full disk"
 
 
-def check(facts):
+def check(case):
     blame = Blame("infrastructure", "the disk was full")
-    yield Finding(ID, "high", "a full disk", "It was full.", facts.trial.calls, blame=blame, headline="{headline}")
+    yield Finding(ID, "high", "a full disk", "It was full.", case.trial.calls, blame=blame, headline="{headline}")
 """
 
 
@@ -59,7 +59,7 @@ def test_a_rule_is_one_file_and_one_line_and_editing_it_outdates_the_cache(tmp_p
 
 def test_a_dismissed_finding_gives_up_the_title_and_the_attribution(tmp_path, monkeypatch):
     finding = Finding("extra", "high", "a thing", "It happened.", blame=Blame("task", "so it did"), headline="a thing")
-    with_rule(monkeypatch, lambda facts: [finding])
+    with_rule(monkeypatch, lambda case: [finding])
     review = review_of(trial_folder(tmp_path / "t__1", bash("ls"), answer(), reward=0))
     assert (review.title, review.verdict.attribution, review.verdict.attribution_reason) == (
         "a thing",
@@ -99,7 +99,7 @@ def test_an_overruled_verdict_is_not_said_to_have_failed_the_tests(tmp_path, rew
 
 
 def test_a_rule_that_raises_is_unchecked_and_the_rest_go_on(monkeypatch, private_home):
-    def check(facts):
+    def check(case):
         yield Finding("extra", "high", "half done", "Not to be trusted.")
         raise KeyError("missing")
 
