@@ -25,8 +25,7 @@ from parsers.layouts.base import Record
 from parsers.layouts.tasks import task_files
 from parsers.model import AgentExit, Call, Identity, Message, Rewards, Session, Step, Task, Trial, Unread
 from parsers.running import changed_lately, ended_by_exception, has_outcome, recorded_long_ago
-from parsers.timing.phases import within_phases
-from parsers.timing.zones import in_utc
+from parsers.timing.phases import in_utc, within_phases
 from parsers.transcripts import Memories, Reading, Transcript, opening_with
 from parsers.unread import unread_in
 from parsers.verifiers import read_verifier, verifier_files

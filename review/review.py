@@ -15,7 +15,7 @@ from parsers.model import Call, Trial
 from parsers.trial import load_trial
 from review.case import Case
 from review.cause import Cause
-from review.conclusion import cause_for, is_settled, verdict_for
+from review.conclusion import cause_for, is_settled, title_of, verdict_for
 from review.facts.failures import Failure
 from review.facts.timeline import Timeline
 from review.facts.workspace import Workspace
@@ -26,7 +26,6 @@ from review.store.anchors import CallFinder
 from review.store.notes import Annotations, Note, Notebook
 from review.store.settings import Settings
 from review.text.english import did_you_mean
-from review.title import title_of
 from review.verdict.verdict import Verdict, counting
 
 

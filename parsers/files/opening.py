@@ -98,7 +98,7 @@ def start_of(path: Path) -> bytes:
     with _open_stored(path) as file:
         if not _is_gzip(file):
             return file.read(_END)
-        from parsers.files.gzipped import Unpacking
+        from parsers.files.spool import Unpacking
 
         return next(Unpacking(file).pieces(), b"")
 
@@ -115,7 +115,7 @@ def ends_of(path: Path) -> Ends:
 
 def _open_stored(path: Path, buffering: int = io.DEFAULT_BUFFER_SIZE) -> BinaryIO:
     if is_piped(path):
-        from parsers.files.pipes import piped_to
+        from parsers.files.spool import piped_to
 
         return piped_to(path).open(buffering)
     return path.open("rb", buffering=buffering)
@@ -137,8 +137,7 @@ def _packed(path: Path) -> _Packed:
 @lru_cache(maxsize=1024)
 def _unpacked_ends(packed: _Packed) -> Ends:
     """Past the limit it gives what came before, so that the file is still recognised, and its refusal is seen."""
-    from parsers.files.gzipped import Unpacking
-    from parsers.files.spool import TooLarge
+    from parsers.files.spool import TooLarge, Unpacking
 
     start = end = b""
     with _open_stored(packed.path) as file, suppress(TooLarge):
@@ -151,8 +150,7 @@ def _unpacked_ends(packed: _Packed) -> Ends:
 
 @lru_cache(maxsize=8)  # Outputs are fetched from their places, and a gzip file can only be read from its start.
 def _unpacked(packed: _Packed) -> "Spool":
-    from parsers.files.gzipped import Unpacking, refuse_if_too_large
-    from parsers.files.spool import Spool
+    from parsers.files.spool import Spool, Unpacking, refuse_if_too_large
 
     refuse_if_too_large(_unpacked_ends(packed).size)  # Before any of it is written to the disk.
     with _open_stored(packed.path) as file:

@@ -1,15 +1,22 @@
-"""Bytes that can't be read twice where they come from, kept in memory or in a temporary file that has no name."""
+"""Bytes that can't be read twice where they come from: a gzip file's and a pipe's. They are kept in a `Spool`."""
 
 import errno
+import gzip
 import io
+import os
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterable
+import zlib
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
 from typing import Any, BinaryIO
 
 MAX_SPOOLED = 512 << 20
 _IN_MEMORY = 4 << 20
+_PIECE = 1 << 18
+_CRUMB = 16
 
 
 class TooLarge(OSError):
@@ -57,3 +64,66 @@ class _Reader(io.RawIOBase):
         buffer[: len(piece)] = piece
         self._position += len(piece)
         return len(piece)
+
+
+def refuse_if_too_large(unpacked_size: int) -> None:
+    if unpacked_size > MAX_SPOOLED:
+        raise TooLarge("it unpacks to", "if it is a transcript, unpack it with gunzip")
+
+
+class Unpacking:
+    """One pass over a gzip file."""
+
+    def __init__(self, packed: BinaryIO) -> None:
+        self._packed = packed
+        self.size = 0
+        self.damage = ""
+        """What is wrong with the file, in words that follow its name."""
+
+    def pieces(self) -> Iterator[bytes]:
+        try:
+            try:
+                yield from self._rest(_PIECE)
+            except zlib.error:  # The fault costs the whole piece that it is in, so go up to it again in small steps.
+                yield from self._rest(_CRUMB)
+        except EOFError:
+            self.damage = "is a gzip file that is cut short"
+        except (zlib.error, gzip.BadGzipFile):
+            self.damage = "is a corrupt gzip file"
+
+    def _rest(self, step: int) -> Iterator[bytes]:
+        self._packed.seek(0)
+        with gzip.GzipFile(fileobj=self._packed) as file:
+            file.seek(self.size)
+            while piece := file.read1(step):
+                self.size += len(piece)
+                refuse_if_too_large(self.size)
+                yield piece
+
+
+def piped_to(path: Path) -> Spool:
+    """`path` names one of the program's file descriptors."""
+    taken = _taken(0 if path.name == "stdin" else int(path.name))
+    if isinstance(taken, OSError):
+        raise taken
+    return taken
+
+
+@cache
+def _taken(descriptor: int) -> Spool | OSError:
+    """A failure is kept too, or the next attempt would take the rest of the pipe for the whole."""
+    try:
+        return Spool(_pieces(descriptor))
+    except OSError as error:
+        return error
+
+
+def _pieces(descriptor: int) -> Iterator[bytes]:
+    if os.isatty(descriptor):
+        raise OSError(errno.EINVAL, "it is a terminal, and nothing is piped in")
+    size = 0
+    while piece := os.read(descriptor, _PIECE):
+        size += len(piece)
+        if size > MAX_SPOOLED:
+            raise TooLarge("the pipe gives", "save it as a file, and name that")
+        yield piece

@@ -1,14 +1,16 @@
-"""What the end of the agent's phase shows about a session: what was under way then, and what came too late."""
+"""A session against its trial's phases: their zone, what was under way at their end, and what came too late."""
 
 from dataclasses import replace
 
 from parsers.model import Call, Child, Duration, Message, Result, Session, Span, Step
 from parsers.timing.quick import command_could_be_slow
-from parsers.timing.stamps import CLOCK_DRIFT
+from parsers.timing.stamps import CLOCK_DRIFT, WIDEST_ZONE
 
 _STOPPING = 2.0
 """Stopping an agent or a command takes a moment, and stamps are a little apart."""
 _FILE_TOOLS = ("look", "write", "edit")
+_ZONE_STEP = 15 * 60
+_LONGEST_START_UP = 180.0
 
 
 def within_phases(session: Session | None, result: Result | None, running: bool) -> Session | None:
@@ -128,3 +130,28 @@ def _with_awaited_response(session: Session, stopped_at: float) -> Session:
     text = "No whole response is recorded before the agent was stopped."
     message = Message("response", text, asked_at, requested_at=asked_at, response=waited)
     return session._replace(steps=(*session.steps, message), responding=(*session.responding, (asked_at, stopped_at)))
+
+
+def in_utc(result: Result, session: Session | None) -> Result:
+    """For a result in local time: moved by the one offset that makes the session begin with the agent's phase."""
+    if not (session and session.span and result.agent_spans):
+        return result
+    first, last = session.span
+    start, end = result.agent_spans[0][0], result.agent_spans[-1][1]
+    if start - CLOCK_DRIFT <= first and last <= end + CLOCK_DRIFT:
+        return result
+    offset = round((first - start) / _ZONE_STEP) * _ZONE_STEP
+    begins_with_it = -CLOCK_DRIFT <= first - (start + offset) <= _LONGEST_START_UP
+    if abs(offset) > WIDEST_ZONE or not begins_with_it or last > end + offset + CLOCK_DRIFT:
+        return result
+    return result._replace(
+        started_at=result.started_at and result.started_at + offset,
+        finished_at=result.finished_at and result.finished_at + offset,
+        setup=_moved(result.setup, offset),
+        agent_spans=_moved(result.agent_spans, offset),
+        verifier_spans=_moved(result.verifier_spans, offset),
+    )
+
+
+def _moved(spans: tuple[Span, ...], offset: float) -> tuple[Span, ...]:
+    return tuple((start + offset, end + offset) for start, end in spans)

@@ -5,42 +5,28 @@ from collections.abc import Callable, Sequence
 from parsers.files.text import one_line
 from review.case import Case
 from review.cause import Cause, Kind
-from review.causes import (
-    agent_crashed,
-    by_the_tests,
-    calls_rejected,
-    cancelled,
-    gave_up,
-    killed_itself,
-    out_of_time,
-    out_of_turns,
-    provider_error,
-    reply_cut_off,
-    sandbox_lost,
-    setup_failed,
-    terminal_stuck,
-    verifier_broke,
-    verifier_timeout,
-)
-from review.causes.unknown import unknown
+from review.causes import by_the_tests, last_reply, never_tested, out_of_time, stopped, stuck, verifier
+from review.causes.phrases import exception_told, exception_words, numbers, sentence, what_was_left
 from review.finding import Finding
 from review.text.errors import LONGEST_ERROR
+from review.text.quoting import ended
+from review.verdict.verdict import rewards_disagree, rewards_in_words
 
 FINDERS: dict[Kind, Callable[[Case, Finding | None], Cause | None]] = {
-    "cancelled": cancelled.find,
-    "setup-failed": setup_failed.find,
-    "provider-error": provider_error.find,
-    "killed-itself": killed_itself.find,
-    "sandbox-lost": sandbox_lost.find,
-    "verifier-broke": verifier_broke.find,
-    "verifier-timeout": verifier_timeout.find,
-    "agent-crashed": agent_crashed.find,
-    "calls-rejected": calls_rejected.find,
-    "terminal-stuck": terminal_stuck.find,
-    "reply-cut-off": reply_cut_off.find,
-    "out-of-time": out_of_time.find,
-    "out-of-turns": out_of_turns.find,
-    "gave-up": gave_up.find,
+    "cancelled": never_tested.cancelled,
+    "setup-failed": never_tested.setup_failed,
+    "provider-error": never_tested.provider_error,
+    "killed-itself": stopped.killed_itself,
+    "sandbox-lost": never_tested.sandbox_lost,
+    "verifier-broke": verifier.verifier_broke,
+    "verifier-timeout": verifier.verifier_timeout,
+    "agent-crashed": stopped.agent_crashed,
+    "calls-rejected": stuck.calls_rejected,
+    "terminal-stuck": stuck.terminal_stuck,
+    "reply-cut-off": last_reply.reply_cut_off,
+    "out-of-time": out_of_time.out_of_time,
+    "out-of-turns": stopped.out_of_turns,
+    "gave-up": last_reply.gave_up,
     "missing-output": by_the_tests.missing_output,
     "broken-code": by_the_tests.broken_code,
     "missed-threshold": by_the_tests.missed_threshold,
@@ -48,13 +34,25 @@ FINDERS: dict[Kind, Callable[[Case, Finding | None], Cause | None]] = {
 }
 """In order. Each is given the case, and the standing finding that names the bug itself, if one does."""
 
+_LEAVE_THE_WORK_UNFINISHED: set[Kind] = {
+    "killed-itself",
+    "agent-crashed",
+    "calls-rejected",
+    "terminal-stuck",
+    "reply-cut-off",
+    "out-of-time",
+    "out-of-turns",
+    "gave-up",
+}
+"""The sentence of each goes on to say what the tests then found."""
+
 
 def cause_of_loss(case: Case, findings: Sequence[Finding]) -> Cause:
     ruled_out = {finding.shows for finding in findings if finding.state == "dismissed"}
     for kind in FINDERS:
         if kind not in ruled_out and (cause := cause_of_kind(kind, case, findings)):
             return cause
-    return unknown(case)
+    return _completed(_unknown(case), case)
 
 
 def cause_of_kind(kind: Kind, case: Case, findings: Sequence[Finding]) -> Cause | None:
@@ -65,6 +63,7 @@ def cause_of_kind(kind: Kind, case: Case, findings: Sequence[Finding]) -> Cause 
     culprits = (each for each in findings if each.is_culprit and each.severity != "info" and each.state != "dismissed")
     try:
         cause = FINDERS[kind](case, next(culprits, None)) if kind in FINDERS else None
+        return _completed(cause, case) if cause else None
     except MemoryError:
         raise
     except Exception as error:
@@ -72,4 +71,37 @@ def cause_of_kind(kind: Kind, case: Case, findings: Sequence[Finding]) -> Cause 
 
         report = report_crash(error, f"cause-{kind}")
         return Cause("unknown", "cause unknown", f"The cause is unknown: {kind} was not checked: {report}")
-    return cause._replace(error=one_line(cause.error, LONGEST_ERROR)) if cause else None
+
+
+def _completed(cause: Cause, case: Case) -> Cause:
+    if cause.kind in _LEAVE_THE_WORK_UNFINISHED and (left := what_was_left(case)):
+        cause = cause._replace(summary=f"{cause.summary}; {left}", told=(*cause.told, "what-was-left"))
+    return cause._replace(summary=ended(cause.summary), error=one_line(cause.error, LONGEST_ERROR))
+
+
+def _unknown(case: Case) -> Cause:
+    summary = sentence("The cause is unknown", _what_is_lacking(case))
+    return Cause(
+        "unknown",
+        "cause unknown",
+        summary,
+        numbers([case.timeline.last_call]),
+        reason="the cause is unknown",
+        told=exception_told(case),
+    )
+
+
+def _what_is_lacking(case: Case) -> str:
+    trial, verdict = case.trial, case.verdict
+    source = case.result if case.result.rewards else trial.verifier
+    if rewards_disagree(source):
+        rewards = rewards_in_words(source.rewards)
+        return f"the rewards disagree ({rewards}), so it may not be a loss at all; --reward names the one that counts"
+    if verdict.reward is None and trial.result is None:
+        return "no result is recorded, so it may not be a loss at all"
+    outcome = "there is no reward" if verdict.reward is None else f"the reward is {verdict.reward:g}"
+    if verdict.exception:
+        outcome += f" after {exception_words(case)}"
+    if not trial.verifier.output.strip():
+        return f"{outcome}, and the verifier's output is missing or empty"
+    return f"{outcome}, and no failing test or error was recognised in the verifier's output"

@@ -5,14 +5,8 @@ from typing import NamedTuple
 
 from parsers.model import Call, Duration, Session
 from review.case import Case
-from review.cause import Cause, Detail, Kind
-from review.causes.phrases import (
-    call_words,
-    last_changes,
-    numbers,
-    sentence,
-    what_was_left,
-)
+from review.cause import Cause, Detail
+from review.causes.phrases import call_words, last_changes, numbers, sentence
 from review.facts.budget import Budget, PartName
 from review.finding import Finding, Party
 from review.text.english import counted, listed
@@ -22,7 +16,6 @@ from review.text.times import about, length
 _TOLD_ALONE = 0.4
 """One wait that took this share of the time is the story by itself."""
 _WORTH_TELLING = 0.2
-KIND: Kind = "out-of-time"
 _DETAILS: dict[PartName, Detail] = {"model": "model", "tools": "commands", "subagents": "subagents"}
 _BRIEF_RESPONSE = 1000
 """In tokens. A response this brief accounts for little of a long silence."""
@@ -43,7 +36,7 @@ class _Story(NamedTuple):
     reason: str
 
 
-def find(case: Case, culprit: Finding | None) -> Cause | None:
+def out_of_time(case: Case, culprit: Finding | None) -> Cause | None:
     trial, budget = case.trial, case.budget
     if not case.termination.timed_out or case.termination.hang.seconds is not None:
         return None
@@ -54,15 +47,14 @@ def find(case: Case, culprit: Finding | None) -> Cause | None:
         story = _story(case, trial.session, budget, detail) or story
     just_done = "it had only just said that it was done" if case.termination.answered else ""
     return Cause(
-        KIND,
+        "out-of-time",
         f"ran out of time{story.title}",
-        sentence(f"Ran out of time{story.title}", story.words, just_done, what_was_left(case)),
+        sentence(f"Ran out of time{story.title}", story.words, just_done),
         numbers([*story.calls, case.timeline.last_call]),
         (case.termination.source,),
         story.parties,
         story.reason,
         detail,
-        told=("what-was-left",),
     )
 
 

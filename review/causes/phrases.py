@@ -11,14 +11,14 @@ from review.facts.failures import Failure
 from review.facts.links import Link, last_whole_write
 from review.facts.verifier_progress import share_that_failed
 from review.finding import Finding
-from review.text.quoting import WIDTH, code, ended, fits, quote
+from review.text.quoting import WIDTH, code, fits, quote
 from review.text.steps import what
 from review.text.times import length
 
 
 def sentence(opening: str, *clauses: str) -> str:
-    """The clauses that are not empty, after a colon."""
-    return ended(f"{opening}: {'; '.join(clause for clause in clauses if clause)}")
+    """The clauses that are not empty, after a colon. It gets its full stop once nothing more is added."""
+    return f"{opening}: {'; '.join(clause for clause in clauses if clause)}"
 
 
 def spaced(*parts: str) -> str:

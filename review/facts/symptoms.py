@@ -5,8 +5,7 @@ from typing import Literal, NamedTuple
 
 from parsers.shell.words import words_in
 from parsers.testrun import Frame, NamedFiles, TestError, TestResult
-from review.facts.margins import Margin, margin_of
-from review.facts.speed_tests import failed_on_speed
+from review.facts.thresholds import Margin, failed_on_speed, margin_of
 from review.facts.workspace import Workspace
 
 Nature = Literal["missing", "crash", "threshold", "wrong"]

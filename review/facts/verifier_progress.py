@@ -7,8 +7,7 @@ from typing import NamedTuple
 from parsers.files.text import one_line
 from parsers.model import TaskTest, Trial
 from parsers.testrun import Stage, TestResult, TestRun, tally
-from review.facts.margins import Margin, margin_of
-from review.facts.speed_tests import failed_on_speed
+from review.facts.thresholds import Margin, failed_on_speed, margin_of
 from review.text.english import counted, listed
 
 

@@ -4,7 +4,7 @@ from parsers.files.json_values import Json
 from parsers.model import Call, Result
 from review.cause import Cause
 from review.facts.failures import Failure
-from review.facts.made_files import MadeFile
+from review.facts.workspace import MadeFile
 from review.review import Review
 from review.text.times import rounded
 

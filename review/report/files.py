@@ -6,9 +6,8 @@ from pathlib import Path
 from parsers.files.links import LEADS_OUT, is_in_trial
 from parsers.files.opening import open_bytes
 from parsers.files.text import MB, InputError, decode
-from review.facts.made_files import MadeFile
 from review.facts.replay import READ_BACK, Version
-from review.facts.workspace import Workspace
+from review.facts.workspace import MadeFile, Workspace
 from review.report.document import Bullets, Code, Document, Para, Strong, Words, section
 from review.text.diffs import text_diff
 from review.text.english import capital, cited, counted

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from review.facts.made_files import MadeFile
 from review.facts.replay import matching
-from review.facts.workspace import Workspace
+from review.facts.workspace import MadeFile, Workspace
 from review.jobs.neighbours import Neighbours
 from review.jobs.unread import about_the_unread
 from review.peers import first_few_read

@@ -4,7 +4,7 @@ from parsers.model import Call, Session
 from review.case import Case
 from review.finding import NO_TRANSCRIPT, STILL_RUNNING, Finding, Results, Severity, Unchecked, not_over
 from review.prose.claims import quoted
-from review.prose.delegation import Order, order_in
+from review.prose.instructions import Order, order_in
 from review.text.english import counted
 
 ID = "no-delegation"

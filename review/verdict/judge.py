@@ -4,8 +4,8 @@ from parsers.files.text import one_line
 from parsers.model import Trial
 from parsers.testrun import TestRun
 from review.facts.final_version import FinalVersion, shown_slow
-from review.facts.speed_tests import failed_on_speed, times_the_submission
 from review.facts.termination import Termination
+from review.facts.thresholds import failed_on_speed, times_the_submission
 from review.facts.verifier_progress import (
     Hang,
     describe_failure,

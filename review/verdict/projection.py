@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from parsers.model import Trial
-from review.facts.speed_tests import times_the_submission
+from review.facts.thresholds import times_the_submission
 from review.sql import Measurement
 from review.text.times import length
 

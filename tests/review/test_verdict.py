@@ -2,8 +2,7 @@ import pytest
 
 from parsers import model
 from parsers.verifiers.python_errors import error_of
-from review.facts.margins import margin_of
-from review.facts.speed_tests import failed_on_speed
+from review.facts.thresholds import failed_on_speed, margin_of
 from review.review import notebook_for
 from tests.build import SPEED_TASK, answer, bash, review_of, tool, trial_folder, write
 

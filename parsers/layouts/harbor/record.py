@@ -4,17 +4,7 @@ import re
 from pathlib import Path
 
 from parsers.files.folders import tail_of
-from parsers.files.json_values import (
-    Json,
-    dig,
-    integer,
-    joined_strings,
-    moment,
-    number,
-    obj,
-    objects,
-    string,
-)
+from parsers.files.json_values import Json, dig, integer, joined_strings, moment, number, obj, objects, string
 from parsers.files.text import one_line
 from parsers.layouts.base import END_OF_A_LOG, Layout, Record, named_rewards, read_object, reward_among
 from parsers.layouts.config import Config, flat_config

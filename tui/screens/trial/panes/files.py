@@ -11,7 +11,7 @@ from parsers.files.folders import files_under
 from parsers.files.links import is_in_trial
 from parsers.files.text import InputError
 from parsers.model import Call, Trial
-from review.facts.made_files import MadeFile
+from review.facts.workspace import MadeFile
 from review.report.document import Document, Para
 from review.review import Review
 from review.text.english import counted

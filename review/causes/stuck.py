@@ -1,30 +1,96 @@
-"""The shell never came back, so what was typed later never ran."""
+"""The kinds in which the agent's calls stopped being run."""
 
+from collections.abc import Sequence
 from itertools import takewhile
 
-from parsers.model import Call
+from parsers.model import Call, Session, Step
 from review.case import Case
-from review.cause import Cause, Kind
-from review.causes.phrases import (
-    call_words,
-    numbers,
-    sentence,
-    what_was_left,
-)
+from review.cause import Cause
+from review.causes.phrases import call_words, numbers, sentence
 from review.finding import Finding
 from review.prose.outputs import STILL_BUSY
 from review.text.english import counted
+from review.text.quoting import quote
 from review.text.times import about
 
-KIND: Kind = "terminal-stuck"
-_OPENING = "The terminal was stuck"
+_FEWEST = 2
+_LAST_REPLIES = 10
+_SHARE_OF_THE_LAST = 0.7
+_STUCK = "The terminal was stuck"
 _FEWEST_SCREENS = 3
 """A run that is stopped may be in the middle of typing a long command, or of reading in a pager."""
 _FEWEST_INTERRUPTS = 2
 _SHARE_OF_THE_TIME = 0.2
 
 
-def find(case: Case, culprit: Finding | None) -> Cause | None:
+def calls_rejected(case: Case, culprit: Finding | None) -> Cause | None:
+    """Most of the replies or calls that mattered were refused as malformed, and never ran."""
+    session = case.trial.session
+    if session is None:
+        return None
+    replies = _replies(session)
+    refused = [reply for reply in replies if reply.rejection]
+    if not (share := _share_that_mattered(case, replies, refused)):
+        return None
+    why = f"the last with {quote(refused[-1].rejection, 130)}"
+    summary = sentence("Calls were rejected", f"{share} refused as malformed and never ran, {why}")
+    calls = [step for step in refused if isinstance(step, Call)]
+    return Cause(
+        "calls-rejected",
+        f"{counted(len(refused), 'reply', 'replies')} rejected as malformed",
+        summary,
+        numbers([*calls[:1], *calls[-1:]]) or numbers([case.timeline.last_call]),
+        case.trial.transcript_names,
+        ("model", "harness"),
+        "the model may have written them wrongly, or the harness may have cut or misread them",
+        error=refused[-1].rejection,
+    )
+
+
+def _replies(session: Session) -> list[Step]:
+    """One step for each response: a refused one, where it has any."""
+    replies: list[Step] = []
+    for step in session.steps:
+        if step.abandoned or (isinstance(step, Call) and step.too_late):
+            continue
+        if not isinstance(step, Call):
+            if step.kind == "says":
+                replies.append(step)
+        elif step.usage is not None or not replies:
+            replies.append(step)
+        elif step.rejection:
+            replies[-1] = step
+    return replies
+
+
+def _share_that_mattered(case: Case, replies: Sequence[Step], refused: Sequence[Step]) -> str:
+    """How many were refused, in words. Nothing where the agent got past them."""
+    if len(refused) < _FEWEST:
+        return ""
+    last = replies[-_LAST_REPLIES:]
+    refused_lately = sum(bool(reply.rejection) for reply in last)
+    finished_its_work = case.termination.answered and not case.failures_that_are("missing")
+    recovered = finished_its_work and _changed_a_file_after(case, refused[-1])
+    if 2 * len(refused) >= len(replies) and not recovered:
+        return f"{len(refused)} of its {len(replies)} replies were"
+    if refused_lately >= _SHARE_OF_THE_LAST * len(last) and not recovered:
+        return f"{refused_lately} of its last {len(last)} replies were"
+    writes = [call for call in case.trial.calls if call.kind in ("write", "edit")]
+    if len(writes) >= _FEWEST and all(call.rejection for call in writes) and case.final_version is None:
+        return f"all {len(writes)} of its writes and edits were"
+    return ""
+
+
+def _changed_a_file_after(case: Case, refused: Step) -> bool:
+    final = case.final_version
+    if final is None:
+        return False
+    later = case.timeline.steps[case.timeline.places[final.written_in.n] :]
+    return not any(step is refused for _, step in later)
+
+
+def terminal_stuck(case: Case, culprit: Finding | None) -> Cause | None:
+    """The shell never came back, so what was typed later never ran."""
     calls = case.timeline.in_time
     return _at_another_prompt(case, calls) or _behind_a_command(case, calls) or _refused_as_busy(case, calls)
 
@@ -44,18 +110,17 @@ def _at_another_prompt(case: Case, calls: list[Call]) -> Cause | None:
     opener = _opener(case, typed, stuck[0])
     where = "in a pager" if end == "pager" else "asking for more input with `>`"
     until = "when the task was marked complete" if case.termination.answered else "at the end"
-    summary = sentence(_OPENING, f"after {call_words(opener)}, it was still {where} {until}", what_was_left(case))
+    summary = sentence(_STUCK, f"after {call_words(opener)}, it was still {where} {until}")
     title = "the terminal was stuck in a pager" if end == "pager" else "the terminal was stuck at a > prompt"
     reason = "it left its own command unfinished, with that on the screen"
     return Cause(
-        KIND,
+        "terminal-stuck",
         title,
         summary,
         numbers([opener, screens[-1]]),
         case.trial.transcript_names,
         ("model",),
         reason,
-        told=("what-was-left",),
     )
 
 
@@ -101,14 +166,13 @@ def _refused_as_busy(case: Case, calls: list[Call]) -> Cause | None:
 
 def _held_by(case: Case, holder: Call, story: str, first_sign: Call) -> Cause:
     return Cause(
-        KIND,
+        "terminal-stuck",
         f"the terminal was stuck behind call {holder.n}",
-        sentence(_OPENING, story, what_was_left(case)),
+        sentence(_STUCK, story),
         numbers([holder, first_sign]),
         case.trial.transcript_names,
         ("harness", "infrastructure", "model"),
         "the command may have ignored any interrupt, or the terminal may never have passed one on",
-        told=("what-was-left",),
     )
 
 

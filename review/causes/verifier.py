@@ -1,29 +1,33 @@
-"""The tests never ran, or their reward could not be read, and the submission is not the reason."""
+"""The kinds in which the verifier gave no fair result."""
 
 import re
 
 from parsers.model import Call
 from parsers.testrun import TestRun, tally
 from review.case import Case
-from review.cause import MOST_CALLS, Cause, Kind
+from review.cause import MOST_CALLS, Cause
 from review.causes.phrases import (
+    call_words,
+    calls_behind,
     exception_told,
     exception_words,
     numbers,
     sentence,
+    unwritten,
 )
-from review.facts.verifier_progress import describe_passes
+from review.facts.verifier_progress import describe_passes, hang_of
 from review.finding import Finding, Party
 from review.prose.errors import NETWORK_OR_PACKAGES, PACKAGES_LOCKED
-from review.text.english import cited
-from review.text.quoting import quote
+from review.text.english import capital, cited
+from review.text.quoting import code, quote
+from review.text.times import about, length, total
 
-KIND: Kind = "verifier-broke"
-_OPENING = "The verifier broke"
+_BROKE = "The verifier broke"
 _INSTALLS = re.compile(r"\b(?:apt(?:-get)?|dpkg) [^\n]{0,60}\b(?:install|update|upgrade|configure)\b")
 
 
-def find(case: Case, culprit: Finding | None) -> Cause | None:
+def verifier_broke(case: Case, culprit: Finding | None) -> Cause | None:
+    """The tests never ran, or their reward could not be read, and the submission is not the reason."""
     if case.trial.verifier.killed or case.tests.failed or _is_about_the_work(case):
         return None
     if case.tests.never_ran:
@@ -59,9 +63,9 @@ def _never_ran(case: Case) -> Cause:
         reason = "nothing shows why the verifier's own tools failed"
     if case.termination.timed_out:
         clauses.append("the agent had also run out of time")
-    summary = sentence(_OPENING, *clauses)
+    summary = sentence(_BROKE, *clauses)
     return Cause(
-        KIND,
+        "verifier-broke",
         "the tests never ran",
         summary,
         numbers(installs),
@@ -86,9 +90,9 @@ def _installs_left_behind(case: Case) -> list[Call]:
 def _unread_reward(case: Case) -> Cause | None:
     end, verifier, files = case.termination, case.trial.verifier, case.trial.files
     if end.exception_kind == "verifier-files":
-        summary = sentence(_OPENING, f"its files could not be copied, with {exception_words(case)}")
+        summary = sentence(_BROKE, f"its files could not be copied, with {exception_words(case)}")
         reason = "the verifier's files could not be copied"
-        cause = Cause(KIND, "the verifier broke", summary, (), (end.source,), ("infrastructure",), reason)
+        cause = Cause("verifier-broke", "the verifier broke", summary, (), (end.source,), ("infrastructure",), reason)
         return cause._replace(error=end.exception, told=exception_told(case))
     if end.exception_kind == "tests-unread":
         return _unread_tests(case)
@@ -100,10 +104,18 @@ def _unread_reward(case: Case) -> Cause | None:
         unread = f"{files.harness} could not read a reward, with {exception_words(case)}"
     else:
         return None
-    summary = sentence(_OPENING, unread, _what_the_output_shows(case.tests))
+    summary = sentence(_BROKE, unread, _what_the_output_shows(case.tests))
     cited_files = (end.source, files.test_output) if verifier.output.strip() else (end.source,)
     return Cause(
-        KIND, title, summary, (), cited_files, ("task",), reason, error=end.exception, told=exception_told(case)
+        "verifier-broke",
+        title,
+        summary,
+        (),
+        cited_files,
+        ("task",),
+        reason,
+        error=end.exception,
+        told=exception_told(case),
     )
 
 
@@ -111,10 +123,12 @@ def _unread_tests(case: Case) -> Cause:
     end, files = case.termination, case.trial.files
     unread = f"{files.harness} found no results in the tests' output, and recorded {end.exception}"
     overran = "the agent had also run out of time" if end.timed_out else ""
-    summary = sentence(_OPENING, unread, _what_the_output_shows(case.tests), overran)
+    summary = sentence(_BROKE, unread, _what_the_output_shows(case.tests), overran)
     title, reason = "the tests left no results", "nothing shows why the tests' output stops where it does"
     parties: tuple[Party, ...] = ("harness", "infrastructure", "task")
-    return Cause(KIND, title, summary, (), (end.source, files.test_output), parties, reason, error=end.exception)
+    return Cause(
+        "verifier-broke", title, summary, (), (end.source, files.test_output), parties, reason, error=end.exception
+    )
 
 
 def _what_the_output_shows(run: TestRun) -> str:
@@ -128,9 +142,9 @@ def _passed_without_reward(case: Case) -> Cause | None:
     run, files = case.tests, (case.trial.files.test_output, case.trial.files.result)
     if case.verdict.reward != 0 or not run.finished or not tally(run.tests)["passed"] or run.script_error:
         return None
-    summary = sentence(_OPENING, f"{_passes(run)}, yet the reward is 0")
+    summary = sentence(_BROKE, f"{_passes(run)}, yet the reward is 0")
     reason = "the verifier's reward contradicts its own tests"
-    return Cause(KIND, "no test failed, but the reward is 0", summary, (), files, ("task",), reason)
+    return Cause("verifier-broke", "no test failed, but the reward is 0", summary, (), files, ("task",), reason)
 
 
 def _passes(run: TestRun) -> str:
@@ -138,3 +152,79 @@ def _passes(run: TestRun) -> str:
         return f"every test passed ({run.total} of {run.total})"
     words = describe_passes(run).rstrip(".")
     return words[0].lower() + words[1:]
+
+
+def verifier_timeout(case: Case, culprit: Finding | None) -> Cause | None:
+    """The verifier was killed at its limit."""
+    trial, verdict = case.trial, case.verdict
+    if not trial.verifier.killed:
+        return None
+    stage = hang_of(trial, name_finished=False).sentence
+    killed = f"it was killed at its limit{_limit(case)}, {stage}"
+    files = [case.termination.verifier_killed_in]
+    if trial.verifier.output.strip():
+        files.append(trial.files.test_output)
+    if verdict.too_slow and verdict.basis in ("inferred", "measured"):
+        return _by_a_slow_submission(case, culprit, tuple(files))
+    running = case.termination.running
+    also = ""
+    if case.termination.timed_out:
+        also = "the agent had already run out of time"
+        if running:
+            also += f", with {call_words(running)}, still running"
+    calls = tuple(dict.fromkeys([*numbers([running]), *calls_behind(case, culprit, [])[:2]]))
+    parties, reason = _whose(case)
+    summary = sentence("The verifier timed out", killed, also, unwritten(case))
+    return Cause(
+        "verifier-timeout",
+        "the verifier timed out",
+        summary,
+        calls,
+        tuple(files),
+        parties,
+        reason,
+        error=f"killed {stage}",
+        told=("unwritten",),
+    )
+
+
+def _by_a_slow_submission(case: Case, culprit: Finding | None, files: tuple[str, ...]) -> Cause:
+    verdict, final = case.verdict, case.final_version
+    title = f"{culprit.title if culprit else 'a slow submission'} made the verifier time out"
+    work = f"{code(final.change.name)}, from call {final.written_in.n}," if final else "the submission"
+    slow_runs = [run.call for run in final.runs if case.timeline.is_long(run.call)] if final else []
+    slow = f"measured {verdict.margin}" if verdict.margin else _how_it_is_shown_slow(slow_runs)
+    killed = f"the test that times it was killed at the verifier's limit{_limit(case)}"
+    calls = numbers([*(culprit.flagged if culprit else ()), *slow_runs, final.written_in if final else None])
+    summary = sentence(capital(title), f"{work} {slow}", killed)
+    return Cause(
+        "verifier-timeout",
+        title,
+        summary,
+        calls,
+        files,
+        ("model",),
+        "its submission was too slow",
+        error="a slow submission",
+    )
+
+
+def _how_it_is_shown_slow(slow_runs: list[Call]) -> str:
+    if not slow_runs:
+        return "has a quadratic loop in its plan"
+    took = about(total(call.duration for call in slow_runs))
+    return f"was run in {cited([call.n for call in slow_runs])}, which took {took}"
+
+
+def _limit(case: Case) -> str:
+    limit = case.trial.task.verifier_limit
+    return f" of {length(limit)}" if limit else ""
+
+
+def _whose(case: Case) -> tuple[tuple[Party, ...], str]:
+    hang = hang_of(case.trial)
+    if case.tests.has_a_failure:
+        return ("model",), "a test had already failed when the verifier was killed"
+    if hang.stage == "set-up":
+        return ("infrastructure",), "the tests never ran"
+    return ("model", "task", "infrastructure"), "nothing shows what kept the verifier so long"

@@ -1,23 +1,20 @@
-"""The run ended on a response that hit the output limit, was empty or only reasoning, or lacked its call."""
+"""The kinds that the agent's last reply shows."""
 
 from parsers.model import Ending
 from review.case import Case
-from review.cause import Cause, Kind
-from review.causes.phrases import (
-    numbers,
-    sentence,
-    what_was_left,
-)
+from review.cause import Cause, Told
+from review.causes.phrases import numbers, sentence
+from review.facts.timeline import closing_words
 from review.finding import Finding
-from review.prose.last_words import CALL_AS_TEXT, announces_more
+from review.prose.claims import CALL_AS_TEXT, admission_in, announces_more, quoted
 from review.text.english import counted
-from review.text.quoting import quote_end
+from review.text.quoting import fits, quote, quote_end
 
-KIND: Kind = "reply-cut-off"
-_OPENING = "The last reply was cut off"
+_CUT_OFF = "The last reply was cut off"
 
 
-def find(case: Case, culprit: Finding | None) -> Cause | None:
+def reply_cut_off(case: Case, culprit: Finding | None) -> Cause | None:
+    """The run ended on a response that hit the output limit, was empty or only reasoning, or lacked its call."""
     session = case.trial.session
     ending = session.ending if session else Ending()
     if case.termination.timed_out and case.termination.hang.seconds is None:
@@ -31,14 +28,14 @@ def find(case: Case, culprit: Finding | None) -> Cause | None:
     if ending.stop_word:
         how += f", and its stop reason was `{ending.stop_word[:30].replace('`', '')}`"
     return Cause(
-        KIND,
+        "reply-cut-off",
         "the last reply broke off with no tool call",
-        sentence(_OPENING, how, what_was_left(case)),
+        sentence(_CUT_OFF, how),
         numbers([case.timeline.last_call]),
         case.trial.transcript_names,
         ("provider", "model"),
         "the provider may have dropped the rest of the reply, or the model may have stopped there",
-        told=("what-was-left", "last-words"),
+        told=("last-words",),
     )
 
 
@@ -49,14 +46,13 @@ def _at_the_limit(case: Case, ending: Ending) -> Cause:
     if ending.stop == "length" and ending.reasoning and not ending.words.strip():
         hit += ", still reasoning"
     return Cause(
-        KIND,
+        "reply-cut-off",
         "the last reply hit the output limit",
-        sentence(_OPENING, f"{hit}, and the run ended there", what_was_left(case)),
+        sentence(_CUT_OFF, f"{hit}, and the run ended there"),
         numbers([case.timeline.last_call]),
         case.trial.transcript_names or (case.termination.source,),
         ("model", "harness"),
         "the model wrote more than the harness allows one reply, and the harness did not ask it to go on",
-        told=("what-was-left",),
     )
 
 
@@ -73,3 +69,27 @@ def _how_it_broke_off(ending: Ending) -> str:
     if promised_a_call or words.rstrip("*").endswith(":") or announces_more(words):
         return f"it ended on {quote_end(words)} with no call"
     return ""
+
+
+def gave_up(case: Case, culprit: Finding | None) -> Cause | None:
+    """The final answer admits that the task is not done."""
+    session = case.trial.session
+    if session is None or not case.termination.answered:
+        return None
+    admission = admission_in(closing_words(session))
+    if not admission:
+        return None
+    summary = sentence("Gave up", f"its final answer says {quote(quoted(admission), 150)}")
+    reason = "it stopped by its own choice, and said that the task was not done"
+    is_the_end = session.ending.text.endswith(admission) and fits(admission, 150)
+    told: tuple[Told, ...] = ("last-words",) if is_the_end else ()
+    return Cause(
+        "gave-up",
+        "gave up",
+        summary,
+        numbers([case.timeline.last_call]),
+        case.trial.transcript_names,
+        ("model",),
+        reason,
+        told=told,
+    )

@@ -1,0 +1,184 @@
+"""The kinds in which something outside the agent ended the trial before its work could be tested."""
+
+from parsers.files.text import one_line
+from parsers.model import Call
+from review.case import Case
+from review.cause import Cause, Told
+from review.causes.phrases import call_words, exception_told, exception_words, numbers, printed, sentence, spaced, when
+from review.finding import Finding, Party
+from review.prose.errors import CONTEXT_TOO_LONG, gist_of_error
+from review.text.quoting import quote
+from review.text.times import about, length
+
+_AT_ONCE = 3.0
+_NO_CONTAINER = 2.0
+"""A verifier that ends within this many seconds of a kill had no container to run in."""
+_LAST_CALLS = 15
+
+
+def cancelled(case: Case, culprit: Finding | None) -> Cause | None:
+    """A person or the job stopped the trial."""
+    end = case.termination
+    if not end.was_cancelled:
+        return None
+    stopped, files = spaced("the last response was aborted", when(case)), case.trial.transcript_names
+    if end.exception:
+        stopped, files = f"the trial was stopped {_stage(case)}, with {end.exception}", (end.source,)
+    reason = "it was stopped from outside, and the files don't say by whom"
+    return Cause(
+        "cancelled",
+        "cancelled",
+        sentence("Cancelled", stopped),
+        numbers([case.timeline.last_call]),
+        files,
+        reason=reason,
+    )
+
+
+def _stage(case: Case) -> str:
+    began = case.result.began
+    if "verifier" in began:
+        return "while the verifier ran"
+    if "agent" in began or case.trial.session:
+        return when(case) or "while the agent ran"
+    return "during set-up" if began else "at a stage that is not recorded"
+
+
+def setup_failed(case: Case, culprit: Finding | None) -> Cause | None:
+    """The environment or the agent never started."""
+    end = case.termination
+    if case.trial.calls:
+        return None
+    if end.exception_kind == "set-up" or _failed_before_the_agent(case):
+        party: Party = "harness" if end.exception_kind == "harness" or end.exit.code else "infrastructure"
+        summary = sentence("Set-up failed", f"the agent never started, after {exception_words(case)}", printed(case))
+        reason = "the trial ended before the agent began"
+        title, error = f"set-up failed with {end.exception}", end.exit.error or exception_words(case)
+        told: tuple[Told, ...] = (*exception_told(case), "printed")
+        return Cause("setup-failed", title, summary, (), (end.source,), (party,), reason, error=error, told=told)
+    if end.exit.never_started or _failed_at_once(case):
+        failed = "the agent's program could not be run"
+        if end.exit.code:
+            failed += f", and exited with code {end.exit.code}"
+        summary = sentence("Set-up failed", failed, printed(case))
+        reason = "the agent's program failed before it had begun any work"
+        title, files, error = "the agent never started", (end.exit.code_source,), end.exit.error or failed
+        return Cause("setup-failed", title, summary, (), files, ("harness",), reason, error=error, told=("printed",))
+    return None
+
+
+def _failed_before_the_agent(case: Case) -> bool:
+    result = case.result
+    if not result.exception or case.trial.session or result.reward is not None or case.trial.verifier.output:
+        return False
+    has_its_phases = result.started_at is not None
+    return has_its_phases and set(result.began) <= {"set-up"} and not case.termination.timed_out
+
+
+def _failed_at_once(case: Case) -> bool:
+    """Too soon for any response, and for no reason of the provider's or the sandbox's."""
+    trial, spans = case.trial, case.result.agent_spans
+    if trial.session or trial.exit.by_provider or case.result.voids_reward or trial.exit.code not in (1, 2):
+        return False
+    return bool(spans) and spans[-1][1] - spans[0][0] <= _AT_ONCE
+
+
+def provider_error(case: Case, culprit: Finding | None) -> Cause | None:
+    """The model's API failed for good: a quota, an overload, a refusal, or a context that no longer fits."""
+    found = case.termination.provider_error
+    if found is None or not found.is_fatal:
+        return None
+    name, message = found.name, found.message
+    gist = gist_of_error(message)
+    error = ", ".join(part for part in (name, quote(gist, 130) if gist else "") if part) or "no message"
+    summary = sentence("The model's API failed", spaced("the run ended", when(case), f"on {error}"))
+    in_short = one_line(gist.partition(". ")[0], 70).rstrip(".") or name
+    title = f"the model's API failed ({in_short})" if in_short else "the model's API failed"
+    parties: tuple[Party, ...] = ("provider",)
+    reason = "the run ended on the provider's error"
+    if CONTEXT_TOO_LONG.search(f"{name} {message[:2000]}"):
+        parties, reason = ("harness",), "the context outgrew the model's window, and the harness did not shorten it"
+    told: list[Told] = ["printed"] if found.seen_in == "output" else []
+    if gist == case.termination.message:
+        told += exception_told(case, 130)
+    return Cause(
+        "provider-error",
+        title,
+        summary,
+        numbers([case.timeline.last_call]),
+        found.files,
+        parties,
+        reason,
+        error=gist or name,
+        told=tuple(told),
+    )
+
+
+def sandbox_lost(case: Case, culprit: Finding | None) -> Cause | None:
+    """The container was killed, or became unreachable, during the run."""
+    end = case.termination
+    if case.tests.finished and (end.answered or end.timed_out):
+        return None  # It lasted for as long as it was needed.
+    told: tuple[Told, ...] = ()
+    if end.lost_its_sandbox:
+        sign, file, told = exception_words(case), end.source, exception_told(case)
+    elif end.sandbox_lost_later:
+        words, file = end.sandbox_lost_later
+        sign = quote(words, 130)
+    elif end.was_signalled and (seconds := _vain_verifier(case)) is not None:
+        sign = f"exit code {end.exit.code}, and the verifier then ended in {length(seconds)} with no test run"
+        file = end.exit.code_source
+    else:
+        return None
+    busy = _busy_with(case)
+    summary = sentence(
+        "The sandbox was lost", spaced("the trial ended", _when_lost(case, file), f"with {sign}"), _doing(case, busy)
+    )
+    reason = "the container failed before the work could be tested"
+    if busy:
+        reason += f"; the files don't show whether call {busy.n} overloaded it"
+    calls = numbers([busy, case.timeline.last_call])
+    return Cause(
+        "sandbox-lost",
+        "the sandbox was lost",
+        summary,
+        calls,
+        (file,),
+        ("infrastructure",),
+        reason,
+        error=sign,
+        told=told,
+    )
+
+
+def _vain_verifier(case: Case) -> float | None:
+    """How long the verifier took, where it ended at once with no test run."""
+    spans = case.result.verifier_spans
+    if not spans or case.trial.verifier.tests:
+        return None
+    start, end = spans[-1]
+    return end - start if end - start <= _NO_CONTAINER else None
+
+
+def _when_lost(case: Case, file: str) -> str:
+    if "verifier" in case.result.began and file != case.trial.exit.code_source:
+        return "in the verifier's phase"
+    return when(case)
+
+
+def _busy_with(case: Case) -> Call | None:
+    """The command that was running or, failing that, a long one just before the end."""
+    if running := case.termination.running:
+        return running
+    lately = [case.timeline.started_by(call) for call in case.timeline.in_time[-_LAST_CALLS:]]
+    return next(filter(case.timeline.is_long, reversed(lately)), None)
+
+
+def _doing(case: Case, busy: Call | None) -> str:
+    if case.termination.timed_out:
+        return "the agent had already run out of time"
+    if busy is None:
+        return ""
+    if busy is case.termination.running:
+        return f"{call_words(busy)}, was still running"
+    return f"the last long command was {call_words(busy)} ({about(busy.duration)})"
