@@ -1,8 +1,9 @@
 """Reading a file line by line from where the last read stopped."""
 
 from collections.abc import Callable, Iterator
+from io import BufferedReader
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from parsers.files.opening import open_bytes, size_of
 from parsers.files.text import MB, InputError
@@ -12,6 +13,7 @@ Progress = Callable[[float], None]
 """Told how far along some work is, from 0 to 1. It may raise to stop the work."""
 
 _REPORT_EVERY = 4 * MB
+_BUFFER = MB // 4
 _CHECKED = 256
 _LF = ord("\n")
 
@@ -24,6 +26,7 @@ class Lines:
         self.offset = 0
         """Where the current line starts or, between reads, where the next one does."""
         self.number = 1
+        """The current line's, or the current block's."""
         self.unended = b""
         """The last line, while it has no LF. It is read again until it is ended or taken."""
         self.oversized: list[tuple[int, bytes]] = []
@@ -46,20 +49,21 @@ class Lines:
         self.offset += len(self.unended)
         self.unended = b""
 
-    def read(self, progress: Progress | None = None) -> Iterator[bytes]:
+    def read(self, progress: Progress | None = None, in_blocks: bool = False) -> Iterator[bytes]:
+        """Each line or, with `in_blocks`, as many whole lines at a time as the buffer holds."""
         try:
-            with open_bytes(self.path, buffering=MB // 4) as file:
+            with open_bytes(self.path, buffering=_BUFFER) as file:
                 self._start = file.read(_CHECKED)
                 file.seek(self.offset)
-                yield from self._read(file, progress)
+                yield from self._read(file, progress, in_blocks)
         except OSError as error:
             raise InputError("cannot read ", self.path, f": {error.strerror}") from error
 
-    def _read(self, file: BinaryIO, progress: Progress | None) -> Iterator[bytes]:
+    def _read(self, file: BinaryIO, progress: Progress | None, in_blocks: bool) -> Iterator[bytes]:
         size = size_of(file)
         report_at = self.offset
         self.unended = b""
-        while line := file.readline(MAX_LINE):
+        while line := (in_blocks and _buffered_lines(file)) or file.readline(MAX_LINE):
             if line[-1] == _LF:
                 yield line
                 self.offset += len(line)
@@ -76,6 +80,10 @@ class Lines:
             if progress and self.offset >= report_at:
                 progress(self.offset / max(size, self.offset))
                 report_at = self.offset + _REPORT_EVERY
+
+
+def _buffered_lines(file: BinaryIO) -> bytes:
+    return file.read(cast(BufferedReader, file).peek().rfind(b"\n") + 1)
 
 
 def _skip_rest_of_line(file: BinaryIO) -> None:

@@ -133,7 +133,7 @@ def test_a_growing_recording_is_read_from_where_it_stopped(tmp_path, monkeypatch
     reader = TrialReader(trajectory(tmp_path, *BUILD))
     assert reader.read().calls[0].duration.timing == "at-least"
     decoded, events_in = [], recording._events_in
-    monkeypatch.setattr(recording, "_events_in", lambda lines: decoded.extend(lines) or events_in(lines))
+    monkeypatch.setattr(recording, "_events_in", lambda block: decoded.extend(block.splitlines()) or events_in(block))
     with path.open("a") as file:
         file.write(json.dumps(BUILD_EVENTS[3]) + "\n" + json.dumps(BUILD_EVENTS[4]) + "\n")
     assert (timed(reader.read().calls[0]), len(decoded)) == (("measured", 120), 2)
@@ -154,8 +154,8 @@ def test_a_recording_whose_lines_end_in_cr_gives_a_warning(tmp_path):
 
 
 @pytest.mark.parametrize("cut", range(1, len(ON)))
-def test_a_mark_may_be_split_between_events_and_batches(tmp_path, monkeypatch, cut):
-    monkeypatch.setattr(recording, "_BATCH", 1)
+def test_a_mark_may_be_split_between_events_and_blocks(tmp_path, monkeypatch, cut):
+    monkeypatch.setattr("parsers.files.lines._BUFFER", 2)
     path = record(
         tmp_path, [0.5, "o", OFF], [1, "o", ON[:cut]], [2, "o", f"{ON[cut:]}$ "], [3, "i", "ls\n"], [4, "o", f"ls{OFF}"]
     )

@@ -6,14 +6,16 @@ prompt's own text has to serve.
 
 import os
 import re
-from bisect import bisect_left
-from itertools import accumulate, islice
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import accumulate, cycle, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import orjson
 
-from parsers.files.json_values import decode, number, obj
+from parsers.files.json_values import Json, decode, number, obj
 from parsers.files.lines import Lines
 from parsers.files.links import LEADS_OUT, is_beside
 from parsers.files.opening import plain_or_packed
@@ -28,16 +30,19 @@ _RECORDING = "recording.cast"
 _PROMPT_MARK = "\x1b[?2004h"
 _LINE_MARK = "\x1b[?2004l"
 _MARK_LENGTH = len(_PROMPT_MARK)
-_BATCH = 1000
 _KEPT = 160
 _ESCAPE = re.compile(r"\x1b\[[0-?]{0,64}[@-~]|\x1b\][^\x07]{0,400}\x07")
-_CUT_MARK = re.compile(r"\x1b(?:\[(?:\?(?:2(?:0(?:04?)?)?)?)?)?\Z")
 _PROMPT_SIGN = re.compile(r"[#$%>] ")
 _LATEST = 1e9
-_NUMBERS = (float, int)
+_NUMBERS = {float, int}
 
-_Event = list[Any]
-"""Its time, its kind and its text."""
+
+class _Events(NamedTuple):
+    """A column for each field, since there are too many events to check or search one by one."""
+
+    times: Sequence[float] = ()
+    kinds: Sequence[object] = ()
+    texts: Sequence[str] = ()
 
 
 class Input(NamedTuple):
@@ -67,153 +72,137 @@ def without_escapes(text: str) -> str:
 
 
 class Recording:
-    """One file, which may be growing. Given a prompt, it looks for that in place of the marks."""
+    """One file, which may be growing, read by bash's marks."""
 
-    def __init__(self, path: Path, prompt: Prompt | None = None) -> None:
-        self.prompt = prompt
+    def __init__(self, path: Path) -> None:
         self.began_at: float | None = None
         """By the sandbox's clock, rounded down to a second."""
         self.inputs: list[Input] = []
         self.lines: list[Line] = []
         self.prompted_at: float | None = None
         """When the prompt that is now waiting came."""
-        self.prompt_start = ""
         self.last_at = 0.0
         self.damaged = 0
         """How many lines are no event."""
-        self._file = Lines(path)
-        self._has_header = False
-        self._counts_intervals = False
-        self._end = ""
-        self._cut_mark = ""
-        self._just_took_line = False
+        self.file = Lines(path)
+        self._version: object = None
+        self._shown = ""
+        """What was printed since the last mark. Of a long text, only the two ends."""
 
     @property
-    def is_full(self) -> bool:
-        return len(self.inputs) + len(self.lines) >= MOST_EVENTS
+    def room(self) -> int:
+        """How many more inputs and lines may be read."""
+        return MOST_EVENTS - len(self.inputs) - len(self.lines)
 
-    def replaced(self) -> bool:
-        return self._file.replaced()
+    @property
+    def prompt_start(self) -> str:
+        return self._shown[:_KEPT]
 
     def read(self) -> None:
         """Take what was appended. Raises InputError where the file is no recording."""
-        lines = self._file.read()
-        if not self._has_header and (header := next(lines, None)):
-            self._take_header(obj(_value_of(header)))
-        while not self.is_full and (batch := list(islice(lines, _BATCH))):
-            events = _events_in(batch)
-            if len(events) < len(batch):
-                self.damaged += sum(not line.isspace() for line in batch) - len(events)
-            self._take(events)
-        self._file.refuse_cr_line_ends()
-        if self._has_header and self._file.unended.endswith(b'"]') and not self.is_full:
-            self._take(_events_in([self._file.unended]))
-            self._file.take_unended()
+        for block in self.file.read(in_blocks=True):
+            if not self._version:
+                header, _, block = block.partition(b"\n")
+                self._take_header(obj(_value_of(header)))
+            if self.room <= 0:
+                break
+            self.damaged += self._take_block(block)
+        self.file.refuse_cr_line_ends()
+        if self._version and self.file.unended.endswith(b'"]') and self.room > 0:
+            self._take_block(self.file.unended)
+            self.file.take_unended()
 
-    def _take_header(self, header: dict[str, object]) -> None:
+    def _take_header(self, header: Json) -> None:
         if header.get("version") not in (2, 3):
-            raise InputError(self._file.path, " is not an asciinema recording of version 2 or 3")
-        self._has_header = True
-        self._counts_intervals = header["version"] == 3
-        self.began_at = number(header.get("timestamp"))
+            raise InputError(self.file.path, " is not an asciinema recording of version 2 or 3")
+        self._version, self.began_at = header["version"], number(header.get("timestamp"))
 
-    def _take(self, events: list[_Event]) -> None:
-        """What was printed between two inputs is searched as one text."""
-        now = self.last_at
-        times: list[float] = []
-        printed: list[str] = []
-        for at, kind, text in events:
-            if self._counts_intervals:
-                now += at
-            elif at > now:
-                now = at
-            if kind == "o":
-                times.append(now)
-                printed.append(text)
-            elif kind == "i":
-                self._take_output(times, printed)
-                if self.is_full:
-                    return
-                self._take_input(now, text)
-                times, printed = [], []
-        self._take_output(times, printed)
-        if not self.is_full:
-            self.last_at = now
+    def _take_block(self, block: bytes) -> int:
+        """Take the events in some lines, and say how many of the lines are damaged."""
+        events, damaged = _events_in(block)
+        if events.times:
+            self._take(events._replace(times=self._on_one_clock(events.times)))
+        return damaged
 
-    def _take_input(self, at: float, text: str) -> None:
+    def _on_one_clock(self, stamps: Sequence[float]) -> list[float]:
+        """Seconds into the recording, which never go back. Version 3 gives the intervals between events."""
+        times = [self.last_at, *stamps]
+        if self._version == 3:
+            times = list(accumulate(times))
+        elif times != sorted(times):
+            times = list(accumulate(times, max))
+        return times[1:]
+
+    def _take(self, events: _Events) -> None:
+        """All that was printed is searched as one text. A mark has the time of the event that ends it."""
+        earlier = self._shown if self.prompted_at is None else _PROMPT_MARK + self._shown
+        printed = [text if kind == "o" else "" for kind, text in zip(events.kinds, events.texts, strict=True)]
+        ends = list(accumulate(map(len, printed), initial=len(earlier)))[1:]
+        text = earlier + "".join(printed)
+        marks = _marks_in(text, 2 * self.room)
+        times = [events.times[bisect_left(ends, mark)] for mark in marks]
+        if self.prompted_at is not None:
+            times[0] = self.prompted_at
+
+        passed = 0
+        for place in [place for place, kind in enumerate(events.kinds) if kind == "i"]:
+            marks_before = bisect_right(marks, ends[place])
+            if marks_before // 2 >= self.room:
+                break
+            passed = marks_before
+            prompted_at = times[passed - 1] if passed % 2 else None
+            self._take_input(events.times[place], events.texts[place], len(self.lines) + passed // 2, prompted_at)
+        self._take_lines(text, marks[: max(2 * self.room, passed)], times)
+        if self.room > 0:
+            self.last_at = events.times[-1]
+        elif self.lines:
+            self.last_at = max(self.last_at, self.lines[-1].taken_at)
+
+    def _take_input(self, at: float, keys: str, lines_before: int, prompted_at: float | None) -> None:
         self.last_at = at
-        idle_for = 0.0 if self.prompted_at is None else at - self.prompted_at
-        self.inputs.append(Input(at, with_newlines(text[:_KEPT]), len(text), len(self.lines), idle_for))
+        idle_for = 0.0 if prompted_at is None else at - prompted_at
+        self.inputs.append(Input(at, with_newlines(keys[:_KEPT]), len(keys), lines_before, idle_for))
 
-    def _take_output(self, times: list[float], printed: list[str]) -> None:
-        if self.prompt is None:
-            self._find_marks(times, printed)
-            return
-        for at, text in zip(times, printed, strict=True):
-            self.last_at = at
-            if self.prompted_at is not None or _PROMPT_SIGN.search(text):
-                self._find_prompts(without_escapes(text), self.prompt)
+    def _take_lines(self, text: str, marks: list[int], times: list[float]) -> None:
+        for start, end, prompted_at, taken_at in zip(marks[::2], marks[1::2], times[::2], times[1::2], strict=False):
+            shown = text[start : end - _MARK_LENGTH].replace(_PROMPT_MARK, "")
+            self.lines.append(Line(prompted_at, taken_at, shown[:_KEPT], shown[-_KEPT:]))
+        self.prompted_at = times[len(marks) - 1] if len(marks) % 2 else None
+        self._shown = _ends_of(text[marks[-1] if marks else 0 :].replace(_PROMPT_MARK, ""))
 
-    def _find_marks(self, times: list[float], printed: list[str]) -> None:
-        """A mark has the time of the event that holds its last character."""
-        starts = list(accumulate(map(len, printed), initial=len(self._cut_mark)))
-        text, self._cut_mark = _before_a_cut_mark(self._cut_mark + "".join(printed))
-        place = 0
-        for _ in range(MOST_EVENTS - len(self.inputs) - len(self.lines)):
-            if self.prompted_at is None:
-                place = text.find(_PROMPT_MARK, place) + _MARK_LENGTH
-                if place < _MARK_LENGTH:
-                    return
-                self.last_at = times[bisect_left(starts, place) - 1]
-                self._show_prompt()
-            end = text.find(_LINE_MARK, place)
-            if end < 0:
-                self._print(text[place:].replace(_PROMPT_MARK, ""))
+
+class _UnmarkedRecording(Recording):
+    """A recording that has no marks, read by the text of its prompt."""
+
+    def __init__(self, path: Path, prompt: Prompt) -> None:
+        super().__init__(path)
+        self._prompt = prompt
+        self._just_took_line = False
+
+    def _take(self, events: _Events) -> None:
+        for at, kind, text in zip(*events, strict=True):
+            if self.room <= 0:
                 return
-            self._print(text[place:end].replace(_PROMPT_MARK, ""))
-            place = end + _MARK_LENGTH
-            self.last_at = times[bisect_left(starts, place) - 1]
-            self._take_line()
+            self.last_at = at
+            if kind == "i":
+                self._take_input(at, text, len(self.lines), self.prompted_at)
+            elif kind == "o" and (self.prompted_at is not None or _PROMPT_SIGN.search(text)):
+                for piece in without_escapes(text).splitlines(keepends=True)[:MOST_EVENTS]:
+                    self._take_piece(piece)
 
-    def _find_prompts(self, text: str, prompt: Prompt) -> None:
-        for piece in text.splitlines(keepends=True)[:MOST_EVENTS]:
-            asks_for_more = piece == "> " or (self._just_took_line and piece.startswith("> "))
-            if asks_for_more or prompt.search(piece):
-                self._show_prompt()
-            if piece.strip():
-                self._just_took_line = self.prompted_at is not None
-            self._print(piece)
-            if piece.endswith("\n"):
-                self._take_line()
-
-    def _show_prompt(self) -> None:
+    def _take_piece(self, piece: str) -> None:
+        """Take a printed line, or a part of one."""
+        asks_for_more = piece == "> " or (self._just_took_line and piece.startswith("> "))
+        if self.prompted_at is None and (asks_for_more or self._prompt.search(piece)):
+            self.prompted_at, self._shown = self.last_at, ""
+        if piece.strip():
+            self._just_took_line = self.prompted_at is not None
         if self.prompted_at is None:
-            self.prompted_at, self.prompt_start, self._end = self.last_at, "", ""
-
-    def _print(self, text: str) -> None:
-        if self.prompted_at is not None:
-            self.prompt_start = (self.prompt_start + text)[:_KEPT]
-            self._end = (self._end + text)[-_KEPT:]
-
-    def _take_line(self) -> None:
-        if self.prompted_at is not None:
-            self.lines.append(Line(self.prompted_at, self.last_at, self.prompt_start, self._end))
+            return
+        self._shown = _ends_of(self._shown + piece)
+        if piece.endswith("\n"):
+            self.lines.append(Line(self.prompted_at, self.last_at, self._shown[:_KEPT], self._shown[-_KEPT:]))
             self.prompted_at = None
-
-
-class _Recordings:
-    """One file's readings, kept from one look at a running trial to the next."""
-
-    def __init__(self) -> None:
-        self._by_prompt: dict[Prompt | None, Recording] = {}
-
-    def read(self, path: Path, prompt: Prompt | None) -> Recording:
-        if prompt not in self._by_prompt or self._by_prompt[prompt].replaced():
-            self._by_prompt[prompt] = Recording(path, prompt)
-        recording = self._by_prompt.pop(prompt)  # One that fails is not kept.
-        recording.read()
-        self._by_prompt[prompt] = recording
-        return recording
 
 
 def recording_beside(source: Source, prompt: Prompt) -> Recording | None:
@@ -225,35 +214,64 @@ def recording_beside(source: Source, prompt: Prompt) -> Recording | None:
     if not is_beside(path, source.file.path):
         source.warnings.append(f"{_RECORDING} {LEADS_OUT}")
         return None
-    recordings = source.kept(_Recordings)
     try:
-        recording = recordings.read(path, None)
+        recording = _read(path, None, source)
         if recording.inputs and not recording.lines:
-            recording = recordings.read(path, prompt)
+            recording = _read(path, prompt, source)
     except InputError as error:
         source.warnings.append(f"{error.within(folder)}; commands are timed by the screens")
         return None
     if recording.damaged:
         source.warnings.append(f"{_RECORDING} has lines that are no event, which were skipped: {recording.damaged:,}")
-    if recording.is_full:
+    if recording.room <= 0:
         source.warnings.append(f"{_RECORDING} was read only up to the limit of {MOST_EVENTS:,} lines typed")
     return recording
 
 
-def _before_a_cut_mark(text: str) -> tuple[str, str]:
-    """The text, and the start of a mark that it ends in."""
-    cut = _CUT_MARK.search(text, len(text) - _MARK_LENGTH)
-    return (text[: cut.start()], cut[0]) if cut else (text, "")
+def _read(path: Path, prompt: Prompt | None, source: Source) -> Recording:
+    """A reading is kept from one look at a running trial to the next, unless it fails."""
+    recording: Recording | None = source.memory.pop((Recording, prompt), None)
+    if recording is None or recording.file.replaced():
+        recording = _UnmarkedRecording(path, prompt) if prompt else Recording(path)
+    recording.read()
+    source.memory[Recording, prompt] = recording
+    return recording
 
 
-def _events_in(lines: list[bytes]) -> list[_Event]:
-    """Decoding many lines as one array is several times quicker. A damaged line costs only itself."""
-    try:
-        values = orjson.loads(b"[%b]" % b",".join(lines))
-    except orjson.JSONDecodeError:
-        values = map(_value_of, lines)
+def _marks_in(text: str, most: int) -> list[int]:
+    """Where the marks end: a prompt's and then its line's, in turn."""
+    places: list[int] = []
+    place = 0
+    for mark in islice(cycle((_PROMPT_MARK, _LINE_MARK)), most):
+        place = text.find(mark, place) + _MARK_LENGTH
+        if place < _MARK_LENGTH:
+            break
+        places.append(place)
+    return places
+
+
+def _ends_of(text: str) -> str:
+    """Its end is kept with room for a mark that is still being written."""
+    tail = _KEPT + _MARK_LENGTH
+    return text if len(text) <= _KEPT + tail else f"{text[:_KEPT]}…{text[-tail:]}"
+
+
+def _events_in(block: bytes) -> tuple[_Events, int]:
+    """The events in some lines, and how many lines are damaged. Decoding them as one array is far quicker."""
+    with suppress(ValueError, TypeError):
+        events = _Events(*zip(*orjson.loads(b"[%b]" % block.replace(b"\n", b",").removesuffix(b",")), strict=True))
+        if _are_sound(events):
+            return events, 0
+    values = [_value_of(line) for line in block.split(b"\n") if line.strip()]
     triples = [value for value in values if type(value) is list and len(value) == 3]
-    return [each for each in triples if type(each[0]) in _NUMBERS and 0 <= each[0] < _LATEST and type(each[2]) is str]
+    sound = [(at, kind, text) for at, kind, text in triples if _are_sound(_Events([at], [kind], [text]))]
+    return _Events(*zip(*sound, strict=True)), len(values) - len(sound)
+
+
+def _are_sound(events: _Events) -> bool:
+    if set(map(type, events.texts)) != {str} or not _NUMBERS.issuperset(map(type, events.times)):
+        return False
+    return min(events.times) >= 0 and max(events.times) < _LATEST
 
 
 def _value_of(line: bytes) -> Any:

@@ -111,16 +111,18 @@ class _Terminal:
             self._queue.append(typed)
 
     def _take_lines(self, start: int, stop: int) -> None:
-        for place in range(start, stop):
-            if not self._queue:
-                return
+        while start < stop and self._queue:
+            count = stop - start
             if len(self._queue) > 1:
-                self._discard(self._place_of(self._recording.lines[place]))
+                self._discard(self._place_of(self._recording.lines[start]))
+                count = 1
             typed = self._queue[0]
+            count = min(count, len(typed.lines) - typed.taken)
             if typed.command:
-                first, _ = self.lines_of.get(typed.command, (place, place))
-                self.lines_of[typed.command] = first, place
-            typed.taken += 1
+                first, _ = self.lines_of.get(typed.command, (start, start))
+                self.lines_of[typed.command] = first, start + count - 1
+            start += count
+            typed.taken += count
             if typed.taken == len(typed.lines):
                 self._queue.popleft()
 
