@@ -17,10 +17,13 @@ Operation = Literal["write", "append", "edit", "copy", "append-copy", "delete", 
 
 _EDITORS = {"patch", "truncate", "vi", "vim", "nano", "ed", "ex", "dos2unix"}
 _STREAM_EDITORS = ("sed", "perl")
-_MAY_WRITE = re.compile(
-    rf">(?!&|\s*/dev/)|\b(?:tee|cp|mv|rm|install|ln|dd|checkout|restore|{'|'.join(sorted(_EDITORS))})\b"
-    rf"|\s(?:-[a-zA-Z]*i|--in-place)|{MAY_WRITE.pattern}"
+_SIGNS_OF_WRITING = (
+    re.compile(r">(?!&|\s*/dev/)"),
+    re.compile(rf"\b(?:tee|cp|mv|rm|install|ln|dd|checkout|restore|{'|'.join(sorted(_EDITORS))})\b"),
+    re.compile(r"-(?<=\s-)(?:[a-zA-Z]*i|-in-place)"),
+    MAY_WRITE,
 )
+"""A command with none of these is not parsed. The first is by far the quickest to find, and most long ones have it."""
 _PATCH_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n", re.M)
 _HUNK = re.compile(r"^@@.*\n", re.M)
 _IN_PLACE = re.compile(r"-[a-zA-Z]*i|--in-place")
@@ -79,8 +82,8 @@ def changes_in(call: Call) -> list[Change]:
         return [change._replace(certain=call.state != "open") for change in requested_changes(call)]
     if _PATCH_START in call.command:
         return _by_script_with_patch(call)
-    if _MAY_WRITE.search(call.command):
-        return list(_by_script(call))
+    if any(sign.search(call.command) for sign in _SIGNS_OF_WRITING):
+        return _by_script(call)
     return []
 
 
@@ -107,7 +110,7 @@ def changes_by_python(call: Call, code: str, cwd: str) -> Iterator[Change]:
 
 def _by_script_with_patch(call: Call) -> list[Change]:
     """A patch that reaches its program in a way that can't be followed is still taken to be applied."""
-    changes = list(_by_script(call))
+    changes = _by_script(call)
     if any(change.how == "apply_patch" for change in changes):
         return changes
     return list(_by_patch(call, call.command))
@@ -136,12 +139,16 @@ def _edits_in(hunks: str) -> tuple[Edit, ...]:
     return tuple(edits)
 
 
-def _by_script(call: Call) -> Iterator[Change]:
+def _by_script(call: Call) -> list[Change]:
     script = parse_script(call.command)
-    for position, (command, certain) in enumerate(zip(script.commands, _surely_ran(call, script), strict=True)):
-        for change in [*_by_output(call, command), *_by_program(call, command)]:
-            if not change.path.startswith("/dev/"):
-                yield change._replace(position=position, certain=certain)
+    changes = [
+        (position, change)
+        for position, command in enumerate(script.commands)
+        for change in (*_by_output(call, command), *_by_program(call, command))
+        if not change.path.startswith("/dev/")
+    ]
+    certain = list(_surely_ran(call, script)) if changes else []
+    return [change._replace(position=position, certain=certain[position]) for position, change in changes]
 
 
 def _surely_ran(call: Call, script: Script) -> Iterator[bool]:

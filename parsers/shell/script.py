@@ -209,13 +209,15 @@ class _Walker:
         return descriptor
 
     def _command(self, node: Node, outer: Command) -> None:
-        word_nodes = node.children_by_field_name("name") + node.children_by_field_name("argument")
-        argv = (*map(self._words.value, word_nodes), *outer.argv)
-        command = self._apply(_redirects_of(node), outer._replace(argv=argv, cwd=self._cwd))
+        words = node.children_by_field_name("name") + node.children_by_field_name("argument")
+        command = outer._replace(argv=(*map(self._words.value, words), *outer.argv), cwd=self._cwd)
+        is_only_words = len(words) == node.named_child_count
+        if not is_only_words:
+            command = self._apply(_redirects_of(node), command)
         command = self._within_timed_block(_unwrap(command))
-        for child in node.named_children:
-            if child.type == "subshell":
-                self.walk(child, command._replace(argv=()))
+        if not is_only_words:
+            for subshell in [child for child in node.named_children if child.type == "subshell"]:
+                self.walk(subshell, command._replace(argv=()))
         if command.program == "cd":
             self._cwd = posixpath.join(self._cwd, *command.operands[:1])
         if _is_given_a_script(command):

@@ -12,6 +12,7 @@ _MAX_VALUE = 1 << 20
 _C_ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{1,2}|0[0-7]{0,3}|[1-7][0-7]{2}|.)", re.S)
 _C_LETTERS = {"n": "\n", "t": "\t", "r": "\r", "a": "\a", "b": "\b", "f": "\f", "v": "\v", "e": "\x1b", "\\": "\\"}
 _HEREDOC_PART = re.compile(r"\\(?P<escaped>[$`\\\n])|\$\{(?P<braced>\w+)\}|\$(?P<bare>\w+)|\$[({@*#?!$-]|`")
+_QUOTED_ESCAPE = re.compile(r'\\([$`"\\\n])')
 _EXPANSIONS = {"simple_expansion", "expansion", "command_substitution", "process_substitution", "arithmetic_expansion"}
 
 
@@ -53,7 +54,7 @@ class Words:
         self.variables: dict[str, str] = {}
 
     def text(self, node: Node) -> str:
-        return self._slice(node.start_byte, node.end_byte)
+        return self._source[node.start_byte : node.end_byte].decode(errors="replace")
 
     def value(self, node: Node) -> str:
         found = self._value(node)
@@ -91,15 +92,16 @@ class Words:
         return self._source[start:end].decode(errors="replace")
 
     def _value(self, node: Node) -> str:
-        kind, text = node.type, self.text(node)
+        kind = node.type
+        if kind in ("concatenation", "command_name"):
+            return "".join(map(self.value, node.children))
+        if kind == "string":
+            return self._quoted(node)
+        text = self.text(node)
         if kind == "raw_string":
             return text[1:-1]
         if kind == "ansi_c_string":
             return c_unescape(text[2:-1], also="'\"")
-        if kind == "string":
-            return self._quoted(node)
-        if kind in ("concatenation", "command_name"):
-            return "".join(self.value(child) for child in node.children)
         if kind in ("command_substitution", "process_substitution"):
             output = self._substitute(node)
             return unknown(text) if output is None else output.rstrip("\n")
@@ -121,4 +123,4 @@ class Words:
         return "".join([*parts, self._between_quotes(position, node.end_byte - 1)])
 
     def _between_quotes(self, start: int, end: int) -> str:
-        return re.sub(r'\\([$`"\\\n])', lambda found: found[1].strip("\n"), self._slice(start, end))
+        return _QUOTED_ESCAPE.sub(lambda found: found[1].strip("\n"), self._slice(start, end))
