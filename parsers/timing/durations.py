@@ -63,20 +63,21 @@ class Timer:
     def time(self, turn: Turn) -> TimedTurn:
         first, *later = batches_of(turn)
         window = window_of(turn, first)
+        runs = {call: self._by_run(call, call.run) for call in turn.calls if call.run and not _was_refused(call, turn)}
+        must_divide = window is not None and (window.calls_first or not (turn.own_seconds and turn.requested_at))
+        if len(runs) == len(turn.calls) and not must_divide:  # The stamps have nothing to add.
+            return TimedTurn(self._response(turn, turn.answered_at, window), list(runs.values()))
         batch = _first_batch(turn, first, window)
         durations = self._durations(turn, batch)
         answered_at = turn.answered_at
-        if window:
+        if window and must_divide:
             answered_at = self._divide(window, durations) or answered_at
         response = self._response(turn, answered_at, window)
         timed = _placed(batch, durations, self._start(turn, batch, durations, response))
         for calls in later:
             batch = _later_batch(turn, calls, timed[-1])
             timed += _placed(batch, self._durations(turn, batch), batch.start)
-        for place, call in enumerate(turn.calls):
-            if call.run and not _was_refused(call, turn):
-                timed[place] = self._by_run(call, call.run)
-        return TimedTurn(response, timed)
+        return TimedTurn(response, list(map(runs.get, turn.calls, timed)))
 
     def longest_response(self, turn: Turn) -> float:
         """The longest that the turn's response plausibly took."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from parsers.draft import DraftCall
-from parsers.files.json_values import Json, decode, dig, joined_strings, number, obj, objects, string, text_of
+from parsers.files.json_values import Json, decode, joined_strings, number, obj, objects, string, text_of
 from parsers.formats.calls import new_call
 from parsers.formats.terminus.keys import is_interrupt, text_sent
 
@@ -20,7 +20,7 @@ _REJECTIONS = (
 _LONGEST_REJECTION = 500
 _DURATION = re.compile(r"duration=[\"']?([\d.]+)")
 _LONGEST_WAIT = 60.0
-_HEREDOC = re.compile(r"(?<!<)<<-? ?['\"]?([A-Za-z_]\w*)")
+_HEREDOC = re.compile(r"<<(?<!<<<)-? ?['\"]?([A-Za-z_]\w*)")
 _MOST_PARTS = 500
 
 
@@ -43,9 +43,9 @@ def calls_in_text(text: str, observed: bool) -> tuple[str, list[DraftCall]]:
     return text, []
 
 
-def rejection_of(step: Json) -> str:
+def rejection_in(results: list[Json]) -> str:
     """Why the harness refused a step's whole response, if it did."""
-    for result in objects(dig(step, "observation", "results")):
+    for result in results:
         text = text_of(result.get("content"))
         if text.startswith(_REJECTIONS):
             return text.partition("\n\n")[0][:_LONGEST_REJECTION]

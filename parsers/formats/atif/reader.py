@@ -21,7 +21,7 @@ from parsers.files.opening import plain_or_packed
 from parsers.files.text import InputError, one_line
 from parsers.formats.adoption import Orphan, adopt
 from parsers.formats.atif.converters import drops_running_call, joined_responses, lost_its_call
-from parsers.formats.atif.inline import calls_in_text, join_typed_commands, rejection_of
+from parsers.formats.atif.inline import calls_in_text, join_typed_commands, rejection_in
 from parsers.formats.atif.results import pair_results, record_result, settle_children
 from parsers.formats.atif.stamps import apply_stamps, without_false_stamps
 from parsers.formats.calls import new_call, stop_of
@@ -87,6 +87,7 @@ class _Trajectory:
         self._references = references
         self._depth = depth
         self._agent = string(dig(document, "agent", "name"))
+        self._model = dig(document, "agent", "model_name")
 
     def draft(self) -> Draft:
         main = []
@@ -153,28 +154,32 @@ class _Trajectory:
         for place, call in enumerate(calls, 1):
             call.id = call.id or f"step-{index}-{place}"
             call.done = call.intent.kind == "finish"
-        for call, result in pair_results(calls, objects(dig(step, "observation", "results"))):
+        results = objects(dig(step, "observation", "results"))
+        for call, result in pair_results(calls, results):
             record_result(call, result)
-            call.children += self._children(call, result)
-            _presume_child(call)
+            if "subagent_trajectory_ref" in result or call.intent.kind == "delegate":
+                self._add_children(call, result)
             settle_children(call)
+        metrics, extra = obj(step.get("metrics")), obj(step.get("extra"))
         return Turn(
             text=text,
             reasoning=string(step.get("reasoning_content")),
             calls=calls,
-            usage=_usage(obj(step.get("metrics"))),
-            model=string(step.get("model_name") or dig(self._document, "agent", "model_name")),
-            stop=stop_of(dig(step, "extra", "stop_reason")),
-            error=string(dig(step, "extra", "error_message")),
-            cached_tokens=integer(dig(step, "metrics", "cached_tokens")),
-            rejection=rejection_of(step),
-            stop_word=string(dig(step, "extra", "stop_reason")),
+            usage=_usage(metrics),
+            model=string(step.get("model_name") or self._model),
+            stop=stop_of(extra.get("stop_reason")),
+            error=string(extra.get("error_message")),
+            cached_tokens=integer(metrics.get("cached_tokens")),
+            rejection=rejection_in(results),
+            stop_word=string(extra.get("stop_reason")),
         )
 
-    def _children(self, call: DraftCall, result: Json) -> list[DraftChild]:
-        if self._depth >= _MAX_NESTING:
-            return []
-        return [self._child(call, reference) for reference in objects(result.get("subagent_trajectory_ref"))]
+    def _add_children(self, call: DraftCall, result: Json) -> None:
+        """A delegating call had a child, even where no result refers to one."""
+        if self._depth < _MAX_NESTING:
+            call.children += [self._child(call, each) for each in objects(result.get("subagent_trajectory_ref"))]
+        if not call.children and call.intent.kind == "delegate":
+            call.children.append(call.child_asked_for())
 
     def _child(self, call: DraftCall, reference: Json) -> DraftChild:
         document = self._references.embedded(self._document, string(reference.get("trajectory_id")))
@@ -202,7 +207,7 @@ def _own_steps(steps: list[Json]) -> list[tuple[int, Json]]:
 
 
 def _cwd(document: Json, steps: list[Json]) -> str:
-    recorded = [dig(document, "agent", "extra", "cwd"), *(dig(step, "extra", "cwd") for step in steps)]
+    recorded = (dig(each, "extra", "cwd") for each in [document.get("agent"), *steps])
     return next(filter(string, recorded), "")
 
 
@@ -232,9 +237,3 @@ def _usage(metrics: Json) -> Usage:
         integer(metrics.get("completion_tokens")) or 0,
         number(metrics.get("cost_usd")) or 0.0,
     )
-
-
-def _presume_child(call: DraftCall) -> None:
-    """A delegating call had a child, even where no result refers to one."""
-    if not call.children and call.intent.kind == "delegate":
-        call.children.append(call.child_asked_for())

@@ -12,6 +12,8 @@ Pairs = list[tuple[DraftCall, Json]]
 
 def pair_results(calls: list[DraftCall], results: list[Json]) -> Pairs:
     """Each result with its call: by the id that it gives, or else by its place."""
+    if len(calls) == len(results) == 1:
+        return [(calls[0], results[0])]
     by_id = {call.id: call for call in calls}
     pairs: Pairs = []
     unnamed = []

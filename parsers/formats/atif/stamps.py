@@ -27,9 +27,13 @@ def without_false_stamps(steps: list[Json]) -> list[Json]:
 
     A lone response is the exception, since its request may well follow the prompt at once.
     """
-    stamps = [at for step in steps if (at := moment(step.get("timestamp")))]
-    responses = sum(step.get("source") == "agent" for step in steps)
-    if stamps and responses != 1 and max(stamps) - min(stamps) < 1:
+    stamps = (at for step in steps if (at := moment(step.get("timestamp"))))
+    earliest = latest = next(stamps, 0)
+    for at in stamps:
+        earliest, latest = min(earliest, at), max(latest, at)
+        if latest - earliest >= 1:
+            return steps
+    if earliest and sum(step.get("source") == "agent" for step in steps) != 1:
         return [{**step, "timestamp": None} for step in steps]
     return steps
 

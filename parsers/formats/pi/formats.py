@@ -53,6 +53,8 @@ def _opening(start: bytes) -> _Opening:
 
 
 def _first_events(start: bytes) -> Iterator[Json]:
+    if b'"session"' not in start and b'"agent_start"' not in start:
+        return
     lines = [line for line in start.split(b"\n") if b"{" in line[:8]]
     for line in lines[:_MOST_LINES_TRIED]:
         try:

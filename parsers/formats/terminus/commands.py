@@ -1,5 +1,6 @@
 """What is known of when each typed command ran."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,7 @@ from parsers.shell.script import Script, parse_script
 
 COMPARED = 240
 """How much of a line is compared with its echo."""
+_LONE_AMPERSAND = re.compile(r"&(?<![&>]&)(?![&>])")
 
 
 @dataclass(eq=False)
@@ -58,8 +60,12 @@ class Command:
         return [squeezed(line[:COMPARED]) for line in self.press.lines if line.strip()]
 
     @property
+    def _source(self) -> str:
+        return self.press.call.script or self.press.text
+
+    @property
     def script(self) -> Script:
-        return parse_script(self.press.call.script or self.press.text)
+        return parse_script(self._source)
 
     @cached_property
     def could_be_slow(self) -> bool:
@@ -68,7 +74,7 @@ class Command:
     @property
     def starts_a_job(self) -> bool:
         """Whether all of its work goes to the background."""
-        if "&" not in self.press.text or self.could_be_slow:
+        if "&" not in self.press.text or not _LONE_AMPERSAND.search(self._source) or self.could_be_slow:
             return False
         return any(each.background for each in self.script.commands)
 

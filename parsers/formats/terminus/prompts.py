@@ -23,8 +23,9 @@ _VARYING_PART = re.compile(r"[ :/~]")
 def learn_prompt(items: list[Item], rounds: list[Round]) -> Prompt:
     """A pattern whose match ends where a command's echo would begin. Its group `program` is not the shell's prompt."""
     shell = _shell_prompt(items, rounds)
-    programs = "|".join(map(re.escape, _program_prompts(rounds, shell))) or "(?!)"
-    return re.compile(rf"(?:{shell}|^(?P<program>{programs}))(?: |$)", re.M)
+    if programs := "|".join(map(re.escape, _program_prompts(rounds, shell))):
+        return re.compile(rf"(?:{shell}|^(?P<program>{programs}))(?: |$)", re.M)
+    return re.compile(rf"(?:{shell})(?: |$)", re.M)  # With one fixed first character, it is far quicker to find.
 
 
 def _shell_prompt(items: list[Item], rounds: list[Round]) -> str:

@@ -84,7 +84,7 @@ class _Watcher:
         rest = self._text_after(last_prompt, screen.text)
         if rest is not None:
             self._has_seen_prompt = True
-            self._note_program(bool(last_prompt and last_prompt["program"]))
+            self._note_program(bool(last_prompt and last_prompt.lastgroup == "program"))
         if not self._pending:
             return
         last_line = screen.text.rpartition("\n")[2]
