@@ -19,7 +19,7 @@ def assemble(draft: Draft, timed: bool = True) -> Session:
     turns = []
     for each in _with_descendants(draft):
         link_polls(calls_in(each.items))
-        turns += _responses(each)
+        turns += each.responses
     timer = Timer(turns) if timed else NoTimer([])
     return _Level(timer, number_prefix="", id_prefix="", cwd=draft.cwd).session(draft)
 
@@ -29,10 +29,6 @@ def _with_descendants(draft: Draft) -> Iterator[Draft]:
     for call in calls_in(draft.items):
         for child in call.children:
             yield from _with_descendants(child.draft or Draft())
-
-
-def _responses(draft: Draft) -> list[Turn]:
-    return [turn for turn in turns_in(draft.items) if not turn.is_bookkeeping]
 
 
 class _Level:
@@ -51,7 +47,7 @@ class _Level:
 
     def session(self, draft: Draft) -> Session:
         self._cwd = draft.cwd or self._cwd
-        turns = _responses(draft)
+        turns = draft.responses
         kept = [turn for turn in turns if not turn.abandoned]
         responses = self._time(turns)
         self._interrupted = {call.waits_for for call in self._timed if call.interrupts}
@@ -97,7 +93,7 @@ class _Level:
     def _call(self, call: DraftCall, turn: Turn, response: Duration) -> Call:
         number, unique_id, intent = next(self._numbers), self._unique_id(call), call.intent
         self._numbered[call] = number
-        timed, outcome = self._timed[call], _outcome(call)
+        timed, outcome = self._timed[call], call.outcome or Outcome(call.output, call.known_exit_code)
         reasoning, text, usage = "", "", None
         if call is turn.calls[0]:
             reasoning, text, usage = turn.reasoning, turn.text, turn.usage
@@ -109,7 +105,7 @@ class _Level:
             tool=call.tool,
             kind=intent.kind,
             args=call.args,
-            command=_shell_command(call),
+            command=(call.script or intent.command) if intent.kind == "shell" else "",
             path=intent.path,
             cwd=intent.cwd or self._cwd,
             intent=intent,
@@ -262,18 +258,6 @@ def _was_prodded(items: list[Item]) -> bool:
         if isinstance(item, Turn) and not item.is_bookkeeping:
             break
     return False
-
-
-def _shell_command(call: DraftCall) -> str:
-    if call.intent.kind != "shell":
-        return ""
-    return call.script or call.intent.command
-
-
-def _outcome(call: DraftCall) -> Outcome:
-    if call.outcome:
-        return call.outcome
-    return Outcome(call.output, call.printed_exit_code if call.exit_code is None else call.exit_code)
 
 
 def _state(call: DraftCall, turn: Turn) -> CallState:

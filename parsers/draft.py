@@ -3,12 +3,15 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from parsers.files.body import Body, Place
 from parsers.files.json_values import Json
 from parsers.intent import Intent
 from parsers.model import ChildStatus, Duration, Message, ScreenEnd, Stop, Usage
+
+State = Literal["running", "exited", "stopped", "gone", "unknown"]
+"""`stopped` is a command that ran until a poll stopped it, and `gone` one that the harness no longer has."""
 
 
 class Run(NamedTuple):
@@ -80,14 +83,29 @@ class DraftCall:
     """It overrides all that the stamps say."""
     waits_for: "DraftCall | None" = None
     interrupts: bool = False
+    found: State = "unknown"
+    """What it saw of the command that it `waits_for`."""
     outcome: Outcome | None = None
     """It replaces the call's own output and exit code."""
     malformed: bool = False
     """It was refused for its form: an unknown tool, or arguments that don't fit."""
     screen_end: ScreenEnd = ""
 
+    @property
+    def known_exit_code(self) -> int | None:
+        return self.printed_exit_code if self.exit_code is None else self.exit_code
+
     def child_asked_for(self) -> DraftChild:
         return DraftChild(role=self.intent.role, task=self.intent.task)
+
+    def give_session(self, draft: "Draft") -> DraftChild:
+        """Put a subagent's session under the first child that lacks one, or else under a new child."""
+        child = next((child for child in self.children if child.draft is None), None)
+        if child is None:
+            child = self.child_asked_for()
+            self.children.append(child)
+        child.draft = draft
+        return child
 
 
 @dataclass(slots=True, eq=False)
@@ -128,6 +146,8 @@ class Turn:
 
 
 Item = Turn | Message
+MAX_NESTING = 8
+"""How many levels of subagents are read."""
 
 
 @dataclass(slots=True, eq=False)
@@ -141,6 +161,14 @@ class Draft:
     awaiting_model: bool = False
     cut: bool = False
     drops_running_call: bool = False
+
+    @property
+    def prompt(self) -> str:
+        return next((item.text for item in self.items if isinstance(item, Message) and item.kind == "prompt"), "")
+
+    @property
+    def responses(self) -> list[Turn]:
+        return [turn for turn in turns_in(self.items) if not turn.is_bookkeeping]
 
 
 def turns_in(items: Iterable[Item]) -> list[Turn]:

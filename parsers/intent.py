@@ -1,12 +1,9 @@
 """What a call asks for, in the same terms for every agent."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 CallKind = Literal["shell", "look", "write", "edit", "delegate", "finish", "other"]
-State = Literal["running", "exited", "stopped", "gone", "unknown"]
-"""`stopped` is a command that ran until a poll stopped it, and `gone` one that the harness no longer has."""
 
 
 class Edit(NamedTuple):
@@ -15,12 +12,9 @@ class Edit(NamedTuple):
     everywhere: bool = False
 
 
-@dataclass(slots=True)
-class Intent:
-    """What a call's arguments ask for, in the same terms for every agent."""
-
+class Intent(NamedTuple):
     kind: CallKind = "other"
-    request: Mapping[str, Any] = field(default_factory=dict)
+    request: Mapping[str, Any] = {}
     """The arguments, less those that only describe the call."""
     command: str = ""
     """The command among the arguments, even where the tool is not known as a shell."""
@@ -62,8 +56,6 @@ class Intent:
     """The id by which it names a command that is already running."""
     stops: bool = False
     """It asks for that command to be stopped."""
-    reads_log: bool = False
-    found: Literal["running", "exited", "stopped", "gone", "unknown"] = "unknown"
 
 
 def cell_handle(cell_id: str) -> str:

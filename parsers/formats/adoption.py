@@ -96,7 +96,7 @@ def _place(orphan: Orphan, issued: list[_Issued], free: deque[_Issued], items: l
         return [heading, *orphan.draft.items, Message("system", "The main session follows."), *items]
     latest = next((each for each in reversed(issued) if each.not_before <= began_at), issued[0])
     # As a background child, it has no say in how long that call took.
-    child = DraftChild(UNLINKED_ROLE, _prompt(orphan.draft), background=True, draft=orphan.draft)
+    child = DraftChild(UNLINKED_ROLE, orphan.draft.prompt, background=True, draft=orphan.draft)
     latest.call.children.append(child)
     return items
 
@@ -145,17 +145,9 @@ def _lacks_its_child(call: DraftCall) -> bool:
 
 
 def _give(call: DraftCall, orphan: Orphan) -> None:
-    child = next((child for child in call.children if child.draft is None), None)
-    if child is None:
-        child = call.child_asked_for()
-        call.children.append(child)
-    child.draft = orphan.draft
-    child.task = child.task or _prompt(orphan.draft)
+    child = call.give_session(orphan.draft)
+    child.task = child.task or orphan.draft.prompt
     child.background = child.background or orphan.background
-
-
-def _prompt(draft: Draft) -> str:
-    return next((item.text for item in draft.items if isinstance(item, Message) and item.kind == "prompt"), "")
 
 
 def _start_of_work(draft: Draft) -> float:

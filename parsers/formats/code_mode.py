@@ -44,20 +44,15 @@ def intent_of_script(script: str, request: Json) -> Intent:
     if any(map(_is_command, work)):
         return _of_commands(work, request)
     if work:
-        intent = Intent("edit", request)
-        intent.patch = "\n".join(map(_patch_of, work))
-        return intent
+        return Intent("edit", request, patch="\n".join(map(_patch_of, work)))
     return _of_polls([use for use in uses if use.tool == "write_stdin"], request)
 
 
 def _of_polls(polls: list[_Use], request: Json) -> Intent:
     if len({use.text("session_id") for use in polls}) != 1:
         return Intent("other", request)
-    intent = Intent("shell", request)
-    intent.handle = polls[0].text("session_id")
-    intent.command = "".join(use.text("chars") for use in polls)
-    intent.sends_input = True
-    return intent
+    typed = "".join(use.text("chars") for use in polls)
+    return Intent("shell", request, command=typed, sends_input=True, handle=polls[0].text("session_id"))
 
 
 def _is_command(use: _Use) -> bool:
@@ -66,16 +61,14 @@ def _is_command(use: _Use) -> bool:
 
 def _of_commands(uses: list[_Use], request: Json) -> Intent:
     """Several commands, and the patches among them, as one shell script."""
-    intent = Intent("shell", request)
-    intent.cwd = next((use.text("workdir") for use in uses if use.tool in _SHELL_TOOLS), "")
+    cwd = next((use.text("workdir") for use in uses if use.tool in _SHELL_TOOLS), "")
     lines = []
     for use in uses:
         if use.tool == "apply_patch":
             lines.append(shlex.join(["apply_patch", _patch_of(use)]))
         else:
-            lines.append(_command_line(use, intent.cwd, is_last=use is uses[-1]))
-    intent.command = "\n".join(lines)
-    return intent
+            lines.append(_command_line(use, cwd, is_last=use is uses[-1]))
+    return Intent("shell", request, command="\n".join(lines), cwd=cwd)
 
 
 def _command_line(use: _Use, cwd: str, is_last: bool) -> str:

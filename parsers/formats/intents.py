@@ -52,86 +52,69 @@ def intent_of(tool: str, args: Json, agent: str) -> Intent:
 
         if meant := as_tool_call(intent.command):
             return _from_arguments(*meant, agent)
-    if _FINISHING_MARK in intent.command:
-        _add_finish(intent)
+    if _FINISHING_MARK in intent.command:  # mini-swe-agent's. A command that does other work as well stays one.
+        only_finishes = re.fullmatch(_ONLY_FINISHES, intent.command.strip())
+        return intent._replace(kind="finish" if only_finishes else "shell", may_finish=True)
     return intent
-
-
-def _add_finish(intent: Intent) -> None:
-    """mini-swe-agent ends its run by echoing a mark. A command that does other work as well stays a command."""
-    intent.may_finish = True
-    if re.fullmatch(_ONLY_FINISHES, intent.command.strip()):
-        intent.kind = "finish"
 
 
 def _from_arguments(tool: str, args: Json, agent: str) -> Intent:
+    """A call of any kind has its role and task read, since an unknown tool may start a subagent too."""
     names = _names_among(tuple(args))
     manages = any(map(args.get, names.action))
-    intent = Intent(_kind(tool, args, manages), _without(args, names.incidental))
-    intent.manages = manages
-    intent.verbatim = tool in _VERBATIM_SHELLS or (tool in _VERBATIM_READERS and len(args) == 1)
-    intent.asks_after_agents = "agent" in tool.lower() or "wait" in tool
-    intent.path = first_string(args, names.path)
-    intent.searches = bool(names.pattern)
-    _add_command(intent, args, names)
-    if (names.handle or names.cell) and not names.command:
-        _add_poll(intent, tool, args, names)
-    if names.limit_in_seconds or names.limit_in_millis:
-        intent.limit = _limit(args, names, in_millis=tool in _MILLISECOND_TOOLS or agent in _MILLISECOND_AGENTS)
-    _add_by_kind(intent, tool, args, names)
-    _add_delegation(intent, args, names)
+    kind = _kind(tool, args, manages)
+    intent = Intent(
+        kind,
+        request=_without(args, names.incidental),
+        command=_command(args, names.command + names.keys + names.stdin),
+        keys=first_string(args, names.keys),
+        typed=bool(names.keys),
+        sends_input=_sends_input(args, names),
+        cwd=first_string(args, names.cwd),
+        limit=_limit(args, names, in_millis=tool in _MILLISECOND_TOOLS or agent in _MILLISECOND_AGENTS),
+        path=first_string(args, names.path),
+        searches=bool(names.pattern),
+        verbatim=tool in _VERBATIM_SHELLS or (tool in _VERBATIM_READERS and len(args) == 1),
+        role=first_string(args, names.role),
+        task=first_string(args, names.task + names.description),
+        description=first_string(args, names.description),
+        in_series=bool(names.series),
+        manages=manages,
+        asks_after_agents="agent" in tool.lower() or "wait" in tool,
+        keeps_notes=kind == "other" and tool in _NOTE_TOOLS,
+        last_words=first_string(args, names.last_words) if kind == "finish" else "",
+    )
+    if kind in ("write", "edit"):
+        content = next((args[name] for name in names.content if isinstance(args[name], str)), None)
+        return intent._replace(content=content, edits=_edits(args), patch=first_string(args, names.patch))
+    if kind in ("shell", "other") and (names.handle or names.cell) and not names.command:
+        return _as_poll(intent, tool, args, names)
     return intent
 
 
-def _add_by_kind(intent: Intent, tool: str, args: Json, names: Arguments) -> None:
-    if intent.kind in ("write", "edit"):
-        intent.content = _content(args, names.content)
-        intent.edits = _edits(args)
-        intent.patch = first_string(args, names.patch)
-    elif intent.kind == "finish":
-        intent.last_words = first_string(args, names.last_words)
-    elif intent.kind == "other":
-        intent.keeps_notes = tool in _NOTE_TOOLS
-
-
-def _add_command(intent: Intent, args: Json, names: Arguments) -> None:
-    intent.command = _command(args, names.command + names.keys + names.stdin)
-    if names.cwd:
-        intent.cwd = first_string(args, names.cwd)
-    if names.keys:
-        intent.keys = first_string(args, names.keys)
-        intent.typed = True
-    intent.sends_input = bool(names.keys or names.stdin)
+def _sends_input(args: Json, names: Arguments) -> bool:
     if names.is_input:
-        intent.sends_input = any(args[name] in (True, "true") for name in names.is_input)
+        return any(args[name] in (True, "true") for name in names.is_input)
+    return bool(names.keys or names.stdin)
 
 
-def _add_poll(intent: Intent, tool: str, args: Json, names: Arguments) -> None:
+def _as_poll(intent: Intent, tool: str, args: Json, names: Arguments) -> Intent:
     """For a call that gives an id, and starts nothing of its own."""
     given = args[(names.handle or names.cell)[0]]
-    if intent.kind not in ("shell", "other") or not isinstance(given, str | int):
-        return
-    intent.handle = str(given) if names.handle else cell_handle(str(given))
+    if not isinstance(given, str | int):
+        return intent
     if names.poll_input and not names.stdin:
         # Some models give every argument, and leave those that they don't mean empty.
-        intent.command = _command(args, tuple(filter(args.get, names.poll_input)))
-        intent.sends_input = bool(intent.command)
-    intent.stops = _stops(tool, args, names)
+        sent = _command(args, tuple(filter(args.get, names.poll_input)))
+        intent = intent._replace(command=sent, sends_input=bool(sent))
+    handle = str(given) if names.handle else cell_handle(str(given))
+    return intent._replace(handle=handle, stops=_stops(tool, args, names))
 
 
 def _stops(tool: str, args: Json, names: Arguments) -> bool:
     if tool in _STOPPING_TOOLS or first_string(args, names.action) in _STOPPING_ACTIONS:
         return True
     return any(args[name] is True for name in names.terminate)
-
-
-def _add_delegation(intent: Intent, args: Json, names: Arguments) -> None:
-    """For a call of any kind, since an unknown tool may start a subagent too."""
-    if names.role or names.task or names.description or names.series:
-        intent.role = first_string(args, names.role)
-        intent.task = first_string(args, names.task + names.description)
-        intent.description = first_string(args, names.description)
-        intent.in_series = bool(names.series)
 
 
 @lru_cache(maxsize=256)  # A transcript's calls have only a few sets of argument names.
@@ -169,25 +152,9 @@ def _command(args: Json, names: Names) -> str:
 
 def _limit(args: Json, names: Arguments, in_millis: bool) -> float | None:
     """The time limit in seconds."""
-    if millis := _first_number(args, names.limit_in_millis):
-        return millis / 1000
-    limit = _first_number(args, names.limit_in_seconds)
-    if limit and in_millis:
-        return limit / 1000
-    return limit
-
-
-def _first_number(args: Json, names: Names) -> float | None:
-    for name in names:
-        if value := number(args[name]):
-            return value
-    return None
-
-
-def _content(args: Json, names: Names) -> str | None:
-    for name in names:
-        if isinstance(value := args.get(name), str):
-            return value
+    for name in names.limit_in_millis + names.limit_in_seconds:
+        if limit := number(args[name]):
+            return limit / 1000 if in_millis or name in names.limit_in_millis else limit
     return None
 
 

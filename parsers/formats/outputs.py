@@ -98,7 +98,7 @@ def _read_first_lines(call: DraftCall, start: str) -> None:
     header = _EXITS_AT_START.match(start)
     if header and not _is_echoed(header, call.intent.command):
         call.printed_exit_code = int(header[1])
-        call.intent.verbatim = False
+        call.intent = call.intent._replace(verbatim=False)
 
 
 def _is_echoed(header: re.Match[str], command: str) -> bool:

@@ -3,7 +3,6 @@
 import re
 
 from parsers.draft import DraftCall
-from parsers.files.body import Body
 
 _BEFORE = (
     r"(?:Chunk ID: .*\n|Script .*\n)?Wall time.*\n(?:Process .*\n)?(?:Original token count: .*\n)?Output:\n?"
@@ -18,27 +17,11 @@ _LONGEST_NOTE = 800
 _TAGGED = ("<status>", "<retrieval_status>")
 
 
-def whole_output(starter: DraftCall, polls: list[DraftCall], has_ended: bool) -> Body:
-    """Most polls give only what is new. Those that give all there is so far replace the polls before them."""
-    first = _printed(starter)
-    pieces: list[str] = []
-    for poll in polls:
-        text = _printed(poll)
-        if text and _gives_all_so_far(poll):
-            pieces = [text]
-        elif text:
-            pieces.append(text)
-    if not pieces and not has_ended:
-        return starter.output
-    lines = [piece.rstrip("\r\n") for piece in [first, *pieces] if piece]
-    return Body.of("\n".join(lines))
+def gives_all_so_far(poll: DraftCall) -> bool:
+    return poll.output.head.startswith(_TAGGED) or poll.args.get("action") == "log"
 
 
-def _gives_all_so_far(poll: DraftCall) -> bool:
-    return poll.intent.reads_log or poll.output.head.startswith(_TAGGED) or poll.args.get("action") == "log"
-
-
-def _printed(call: DraftCall) -> str:
+def printed_in(call: DraftCall) -> str:
     """The call's output, without the harness's notes about the command's state."""
     text = call.output.read()
     if text.startswith(_TAGGED):

@@ -1,6 +1,8 @@
 """Linking the calls that poll a running command by its id to the call that started it."""
 
 from parsers.draft import DraftCall, Outcome
+from parsers.files.body import Body
+from parsers.formats.polled_output import gives_all_so_far, printed_in
 from parsers.formats.sightings import TERMINAL, Sighting, announced_by, asks_to_stop, sighting_by
 from parsers.shell.script import parse_script
 
@@ -14,7 +16,8 @@ class _Command:
         self.starter = starter
         self.place = place
         self.is_detached = is_detached
-        self.polls_with_output: list[DraftCall] = []
+        self.printed: list[str] = []
+        """The output that its polls showed."""
         self.polls_while_running = 0
         self.ran_beside_others = False
         self.end: Sighting | None = None
@@ -34,8 +37,7 @@ def link_polls(calls: list[DraftCall]) -> None:
             if announced := announced_by(call):
                 by_handle[announced.handle] = command
         elif by_log and (command := by_log.get(_only_file_read(call))):
-            call.intent.reads_log = True
-            _add_poll(command, call, place)
+            _add_poll(command, call, place, reads_log=True)
         elif _may_start_a_command(call):
             by_handle.pop(TERMINAL, None)
             if announced := announced_by(call):
@@ -75,16 +77,16 @@ def _may_start_a_command(call: DraftCall) -> bool:
     return call.intent.kind == "shell" or call.output.head.startswith("Script ")
 
 
-def _add_poll(command: _Command, poll: DraftCall, place: int) -> None:
+def _add_poll(command: _Command, poll: DraftCall, place: int, reads_log: bool = False) -> None:
     poll.waits_for = command.starter
-    seen = Sighting() if poll.intent.reads_log else sighting_by(poll)
-    poll.intent.found = seen.state
+    seen = Sighting() if reads_log else sighting_by(poll)
+    poll.found = seen.state
     has_ended = seen.state in ("exited", "stopped", "gone")
     poll.interrupts = asks_to_stop(poll) and command.end is None and seen.state != "gone"
     if seen.state in ("running", "exited", "stopped"):
         _clear_of_failure(poll)
     if _shows_output(poll, seen):
-        command.polls_with_output.append(poll)
+        _add_output(command, poll, reads_log)
     if command.end is None:
         command.polls_while_running += 1
         command.ran_beside_others = place - command.place > command.polls_while_running
@@ -107,6 +109,21 @@ def _shows_output(poll: DraftCall, seen: Sighting) -> bool:
     return not (poll.intent.manages and poll.intent.sends_input)
 
 
+def _add_output(command: _Command, poll: DraftCall, reads_log: bool) -> None:
+    """Most polls give only what is new. Those that give all there is so far replace the polls before them."""
+    if text := printed_in(poll):
+        if reads_log or gives_all_so_far(poll):
+            command.printed.clear()
+        command.printed.append(text)
+
+
+def _whole_output(command: _Command) -> Body:
+    if not command.printed and command.end is None:
+        return command.starter.output
+    pieces = [printed_in(command.starter), *command.printed]
+    return Body.of("\n".join(piece.rstrip("\r\n") for piece in pieces if piece))
+
+
 def _end_of(command: _Command) -> Sighting | None:
     """As a poll saw it, or as the format found it recorded elsewhere."""
     recorded = command.starter.outcome
@@ -119,14 +136,12 @@ def _end_of(command: _Command) -> Sighting | None:
 
 
 def _settle(command: _Command) -> None:
-    from parsers.formats.polled_output import whole_output  # Most trials have no such command.
-
     starter, end = command.starter, _end_of(command)
     if end and end.failed:
         starter.is_error = True
     is_left_alone = command.is_detached and not command.polls_while_running
     starter.outcome = Outcome(
-        whole_output(starter, command.polls_with_output, has_ended=command.end is not None),
+        _whole_output(command),
         exit_code=end.exit_code if end else None,
         still_running=end is None,
         background=command.ran_beside_others or is_left_alone,

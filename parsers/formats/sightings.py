@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
-from parsers.draft import DraftCall
+from parsers.draft import DraftCall, State
 from parsers.formats.outputs import SCRIPT_FIELDS
 from parsers.formats.wording import Openings
-from parsers.intent import State, cell_handle
+from parsers.intent import cell_handle
 
 TERMINAL = "the terminal"
 """The handle of the one command that an agent's only terminal is running."""
@@ -136,9 +136,8 @@ def _by_last_line(end: str) -> Sighting | None:
 
 
 def _by_exit(poll: DraftCall) -> Sighting:
-    code = poll.printed_exit_code if poll.exit_code is None else poll.exit_code
-    if code is not None:
-        return Sighting("exited", code)
+    if poll.known_exit_code is not None:
+        return Sighting("exited", poll.known_exit_code)
     if poll.output.head.startswith(("Script completed", "Script failed")) and _waits_for_the_script(poll):
         return Sighting("exited", failed=poll.output.head.startswith("Script failed"))
     return Sighting()

@@ -94,7 +94,7 @@ def _from_cursor(call: DraftCall, result: Json) -> bool:
 def _take_cursors_text(call: DraftCall, fields: Json) -> None:
     # What an edit streams may be only the part that changed.
     if isinstance(whole_file := fields.get("afterFullFileContent"), str):
-        call.intent.content = whole_file
+        call.intent = call.intent._replace(content=whole_file)
     if "stdout" in fields or "stderr" in fields:
         call.output = Body.of(joined_strings("\n", [fields.get("stdout"), fields.get("stderr")]))
     elif text := first_string(fields, ("content", "message", "errorMessage", "error", "reason")):

@@ -60,7 +60,7 @@ def _needs_timing(call: DraftCall) -> bool:
 def _whole(starter: DraftCall, polls: list[DraftCall], timed: dict[DraftCall, Timed]) -> Timed:
     running = [_times_of(starter, timed[starter])]
     for poll in polls:
-        state, times = poll.intent.found, _times_of(poll, timed[poll])
+        state, times = poll.found, _times_of(poll, timed[poll])
         if state == "running" or (state == "unknown" and _was_held(poll, times)):
             running.append(times)
         elif state == "stopped" or (state == "exited" and _waited(poll, timed[poll].duration)):

@@ -23,7 +23,7 @@ def with_last_call(tmp_path, steps, **fields):
 
 def changed(call, typed=False, **fields):
     process = Process(**{name: fields.pop(name) for name in Process._fields if name in fields})
-    return replace(call, intent=replace(call.intent, typed=typed), process=process, **fields)
+    return replace(call, intent=call.intent._replace(typed=typed), process=process, **fields)
 
 
 def with_calls(tmp_path, steps, fields_by_number):

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from parsers.draft import Draft, DraftCall, DraftChild, Item, Turn, calls_in, turns_in
+from parsers.draft import MAX_NESTING, Draft, DraftCall, DraftChild, Item, Turn, calls_in, turns_in
 from parsers.files.json_values import (
     MAX_DOCUMENT,
     Json,
@@ -27,7 +27,6 @@ from parsers.formats.atif.stamps import apply_stamps, without_false_stamps
 from parsers.formats.calls import new_call, stop_of
 from parsers.model import Message, Usage
 
-_MAX_NESTING = 8
 _SOURCES = ("agent", "user", "system")
 
 
@@ -107,7 +106,7 @@ class _Trajectory:
         return draft
 
     def _unreferred(self) -> list[Orphan]:
-        if self._depth >= _MAX_NESTING:
+        if self._depth >= MAX_NESTING:
             return []
         orphans = []
         for document in filter(_has_steps, self._references.unreferred(self._document)):
@@ -176,7 +175,7 @@ class _Trajectory:
 
     def _add_children(self, call: DraftCall, result: Json) -> None:
         """A delegating call had a child, even where no result refers to one."""
-        if self._depth < _MAX_NESTING:
+        if self._depth < MAX_NESTING:
             call.children += [self._child(call, each) for each in objects(result.get("subagent_trajectory_ref"))]
         if not call.children and call.intent.kind == "delegate":
             call.children.append(call.child_asked_for())

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from parsers.draft import Draft, DraftChild, calls_in, chain, turns_in
+from parsers.draft import MAX_NESTING, Draft, DraftChild, calls_in, chain, turns_in
 from parsers.files.text import InputError
 from parsers.formats.adoption import Orphan, adopt, without_inherited
 from parsers.formats.base import Source
@@ -13,8 +13,6 @@ from parsers.formats.claude_code.stream import Stream
 from parsers.formats.claude_code.thread import Thread
 from parsers.formats.native.converted import in_step_with_atif
 from parsers.formats.native.log import Log, read_log, read_other_logs
-
-_MAX_NESTING = 8
 
 
 def read_session(source: Source) -> Draft:
@@ -111,7 +109,7 @@ class _Family:
         return replace(root, items=adopt(orphans, root.items))
 
     def _claim_for(self, parent: Draft, depth: int) -> None:
-        if depth >= _MAX_NESTING:
+        if depth >= MAX_NESTING:
             return
         for call in calls_in(parent.items):
             for child in call.children:

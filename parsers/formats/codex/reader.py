@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from parsers.draft import Draft, DraftChild, calls_in, turns_in
+from parsers.draft import MAX_NESTING, Draft, DraftChild, calls_in
 from parsers.files.text import InputError
 from parsers.formats.adoption import Orphan, adopt, without_inherited
 from parsers.formats.base import Found, Source
@@ -11,8 +11,6 @@ from parsers.formats.codex.printed import with_printed_failure
 from parsers.formats.codex.rollout import Rollout
 from parsers.formats.native.converted import in_step_with_atif
 from parsers.formats.native.log import Log, read_log, read_other_logs
-
-_MAX_NESTING = 8
 
 
 def read_rollout(source: Source) -> Draft:
@@ -41,7 +39,7 @@ class _Family:
 
     def draft_of(self, log: Log[Rollout], depth: int) -> Draft:
         draft = replace(log.parser.draft(), cut=log.cut)
-        if depth >= _MAX_NESTING:
+        if depth >= MAX_NESTING:
             return draft
         parents = [draft.id]
         if depth == 0 and self.is_a_trials:
@@ -72,7 +70,7 @@ def _settle_children(draft: Draft) -> None:
 
 def _settle(child: DraftChild, is_asked_for: bool) -> None:
     """A failed child fails its call, so only a call that is known to have started it may have one."""
-    turns = [turn for turn in turns_in((child.draft or Draft()).items) if not turn.is_bookkeeping]
+    turns = (child.draft or Draft()).responses
     if turns and turns[-1].stop == "finished":
         child.status = "ok"
     elif turns and turns[-1].stop == "error" and is_asked_for:

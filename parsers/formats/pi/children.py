@@ -8,7 +8,18 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from parsers.draft import Draft, DraftCall, DraftChild, Item, Turn, calls_in, history_of, turns_in, without_copies
+from parsers.draft import (
+    MAX_NESTING,
+    Draft,
+    DraftCall,
+    DraftChild,
+    Item,
+    Turn,
+    calls_in,
+    history_of,
+    turns_in,
+    without_copies,
+)
 from parsers.files.body import Body, Place
 from parsers.files.json_values import dig, obj, objects, text_of
 from parsers.files.opening import plain_path
@@ -18,7 +29,6 @@ from parsers.formats.pi.child_reports import child_from
 from parsers.formats.pi.messages import Conversation
 from parsers.model import Message
 
-_MAX_NESTING = 8
 _MOST_WAITING = 100
 
 
@@ -80,7 +90,7 @@ class Family:
         delegating = [call for call in calls_in(parent.items) if call.intent.kind == "delegate"]
         reported = [child for call in delegating for child in call.children]
         _apply_notices(reported, session.notices)
-        if depth < _MAX_NESTING:
+        if depth < MAX_NESTING:
             host = _Parent(parent)
             self._claim(reported, host, depth)
             self._adopt(host, file_name, depth)
@@ -134,18 +144,13 @@ def _live_until(call: DraftCall) -> float:
 
 def _place(draft: Draft, calls: list[DraftCall]) -> None:
     """Put a child's session under the call that fits it best."""
-    prompt = next((item.text for item in draft.items if isinstance(item, Message) and item.kind == "prompt"), "")
+    prompt = draft.prompt
 
     def fit(call: DraftCall) -> tuple[bool, bool]:
         task = call.intent.task
         return bool(task) and task[:200] in prompt, call.intent.kind == "delegate"
 
-    call = max(calls, key=fit)
-    child = next((child for child in call.children if child.draft is None), None)
-    if child is None:
-        child = call.child_asked_for()
-        call.children.append(child)
-    child.draft = draft
+    max(calls, key=fit).give_session(draft)
 
 
 def _address(path: str) -> str:
