@@ -55,6 +55,10 @@ def one_line(text: str, width: int = 200) -> str:
     return line[: width - 1] + "…"
 
 
+def decode(data: bytes, errors: str = "replace") -> str:
+    return data.decode("utf-8-sig", errors)
+
+
 def read_bytes(path: Path, limit: int) -> bytes:
     """A regular file's bytes, refusing one that is over `limit` before reading it."""
     try:
@@ -71,7 +75,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
 def read_text(path: Path, limit: int = MB) -> str:
     """A UTF-8 file that a person may have saved: any BOM goes, and lines end in LF."""
     try:
-        text = read_bytes(path, limit).decode("utf-8-sig")
+        text = decode(read_bytes(path, limit), errors="strict")
     except UnicodeDecodeError as error:
         raise InputError(path, f" is not UTF-8 text (byte {error.start}); save it as UTF-8") from error
     return text.replace("\r\n", "\n").replace("\r", "\n")

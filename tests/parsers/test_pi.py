@@ -4,7 +4,6 @@ import shutil
 import pytest
 
 from parsers.files.text import InputError
-from parsers.formats.pi.log import PiLog
 from parsers.model import Message
 from parsers.trial import load_trial
 from tests.build import answer, bash, session_file, stream_file, tool
@@ -135,8 +134,8 @@ def test_it_names_the_formats_that_are_read(tmp_path, name):
 def test_cached_input_is_only_what_was_read_from_the_cache(tmp_path):
     path = session_file(tmp_path / "s.jsonl", bash("ls"))
     path.write_text(path.read_text().replace('"input": 100', '"input": 100, "cacheRead": 20, "cacheWrite": 3'))
-    turn = PiLog(path).read().items[-1]
-    assert (turn.usage.input, turn.cached_tokens) == (123, 20)
+    session = load_trial(path).session
+    assert (session.usage.input, session.cached_tokens) == (123, 20)
 
 
 def test_a_line_past_the_limit_is_skipped(tmp_path, monkeypatch):

@@ -10,36 +10,34 @@ from parsers.formats.base import Source
 from parsers.formats.claude_code import STREAM_FORMAT
 from parsers.formats.claude_code.session_file import SessionFile
 from parsers.formats.claude_code.stream import Stream
-from parsers.formats.claude_code.thread import Thread
 from parsers.formats.native.converted import in_step_with_atif
-from parsers.formats.native.log import Log, read_log, read_other_logs
 
 
 def read_session(source: Source) -> Draft:
-    opened = read_log(source.file.path, SessionFile, source)
+    opened = SessionFile.of(source.file.path, source)
     if source.file.parent:
         return _child_alone(opened, source.file.path)
-    roots = [opened, *read_other_logs(_other_roots(source), SessionFile, source)]
-    roots = sorted((log for log in roots if log.parser.main.items), key=lambda log: log.parser.main.started_at or 0)
+    roots = [opened, *SessionFile.of_others(_other_roots(source), source)]
+    roots = sorted((log for log in roots if log.main.items), key=lambda log: log.main.started_at or 0)
     if not roots:
         raise InputError(source.file.path, " is empty of messages")
-    logs = roots + read_other_logs(_child_files(source, roots), SessionFile, source)
-    draft = chain([_draft_of(log.parser.main, log) for log in roots])
+    logs = roots + SessionFile.of_others(_child_files(source, roots), source)
+    draft = chain([log.draft_of(log.main) for log in roots])
     if draft.awaiting_model and _is_known_to_have_ended(draft, source):
         draft.awaiting_model = False
     return in_step_with_atif(_Family(_sidechains(logs)).link(draft), source)
 
 
 def read_stream(source: Source) -> Draft:
-    log = read_log(source.file.path, Stream, source, has_chatter=True)
-    if not log.parser.main.items:
+    log = Stream.of(source.file.path, source)
+    if not log.main.items:
         raise InputError(source.file.path, " is empty of messages")
-    drafts = [_draft_of(thread, log) for thread in (log.parser.main, *log.parser.sidechains.values())]
+    drafts = [log.draft_of(thread) for thread in (log.main, *log.sidechains.values())]
     for call in calls_in(item for draft in drafts for item in draft.items):
         for child in call.children:
             child.run_id = call.id  # A stream names a subagent by the call that started it.
-    root = _Family(dict(zip(log.parser.sidechains, drafts[1:], strict=True))).link(drafts[0])
-    log.parser.finish(root)
+    root = _Family(dict(zip(log.sidechains, drafts[1:], strict=True))).link(drafts[0])
+    log.finish(root)
     return root
 
 
@@ -49,15 +47,15 @@ def _is_known_to_have_ended(draft: Draft, source: Source) -> bool:
     if not turns or turns[-1].calls or source.running:
         return False
     streams = [file.path for file in source.beside if file.format == STREAM_FORMAT and file.id == draft.id]
-    logs = read_other_logs(streams[:1], Stream, source._replace(warnings=[]))
-    return any(log.parser.ended_with(turns[-1].text) for log in logs)
+    logs = Stream.of_others(streams[:1], source._replace(warnings=[]))
+    return any(log.ended_with(turns[-1].text) for log in logs)
 
 
-def _child_alone(log: Log[SessionFile], path: Path) -> Draft:
+def _child_alone(log: SessionFile, path: Path) -> Draft:
     """Its id is not its parent's, so that notes on the two stay apart."""
-    for name, thread in log.parser.sidechains.items():
+    for name, thread in log.sidechains.items():
         if thread.items:
-            draft = _draft_of(thread, log)
+            draft = log.draft_of(thread)
             return replace(draft, id=f"{draft.id}-{name}")
     raise InputError(path, " is empty of messages")
 
@@ -70,23 +68,19 @@ def _other_roots(source: Source) -> list[Path]:
     return [path for path in paths if path != source.file.path]
 
 
-def _child_files(source: Source, roots: list[Log[SessionFile]]) -> list[Path]:
-    ids = {session_id for log in roots for session_id in log.parser.session_ids}
+def _child_files(source: Source, roots: list[SessionFile]) -> list[Path]:
+    ids = {session_id for log in roots for session_id in log.session_ids}
     paths = [file.path for file in source.beside if file.format == source.file.format and file.parent in ids]
     return list(dict.fromkeys(paths))
 
 
-def _draft_of(thread: Thread, log: Log[SessionFile] | Log[Stream]) -> Draft:
-    return replace(thread.draft(), id=next(iter(log.parser.session_ids), ""), cut=log.cut)
-
-
-def _sidechains(logs: list[Log[SessionFile]]) -> dict[str, Draft]:
+def _sidechains(logs: list[SessionFile]) -> dict[str, Draft]:
     """Each by its name, from the file that has the most of it."""
     drafts: dict[str, Draft] = {}
     for log in logs:
-        for name, thread in log.parser.sidechains.items():
+        for name, thread in log.sidechains.items():
             if len(thread.items) > len(drafts.get(name, Draft()).items):
-                drafts[name] = _draft_of(thread, log)
+                drafts[name] = log.draft_of(thread)
     return drafts
 
 

@@ -1,12 +1,19 @@
 """One of Claude Code's files, whose entries belong to the main conversation or to a subagent's."""
 
-from parsers.files.body import Place
+from dataclasses import replace
+from pathlib import Path
+
+from parsers.draft import Draft
 from parsers.files.json_values import Json, string
 from parsers.formats.claude_code.thread import Thread
+from parsers.formats.logs import Log
 
 
-class SessionFile:
-    def __init__(self) -> None:
+class SessionFile(Log):
+    """One file, whose entries belong to the main conversation or to a subagent's."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
         self.main = Thread()
         self.sidechains: dict[str, Thread] = {}
         self.session_ids: dict[str, None] = {}
@@ -14,14 +21,17 @@ class SessionFile:
         self._seen: set[str] = set()
         self._sidechain_of: dict[str, str] = {}
 
-    def take(self, event: Json, place: Place) -> None:
+    def draft_of(self, thread: Thread) -> Draft:
+        return replace(thread.draft(), id=next(iter(self.session_ids), ""), cut=self.cut)
+
+    def _take(self, event: Json, line: bytes) -> None:
         if uuid := string(event.get("uuid")):
             if uuid in self._seen:  # Entries are written again after a compaction.
                 return
             self._seen.add(uuid)
         if session_id := string(event.get("sessionId")):
             self.session_ids[session_id] = None
-        self._thread_of(event, uuid).take(event, place)
+        self._thread_of(event, uuid).take(event, self._place(line))
 
     def _thread_of(self, entry: Json, uuid: str) -> Thread:
         if entry.get("isSidechain") is not True:

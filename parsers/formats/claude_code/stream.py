@@ -1,19 +1,26 @@
 """What Claude Code prints with `--output-format stream-json`: its entries again, with no prompt and few stamps."""
 
+from pathlib import Path
+
 from parsers.draft import Draft, Turn, turns_in
-from parsers.files.body import Place
 from parsers.files.json_values import Json, dig, integer, number, string
 from parsers.formats.claude_code.session_file import SessionFile
 from parsers.model import Usage
 
 
 class Stream(SessionFile):
-    def __init__(self) -> None:
-        super().__init__()
+    """What `--output-format stream-json` prints: the entries again, with no prompt and few stamps."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
         self._result: Json = {}
         """What it printed as it ended, unless it has since gone on."""
 
-    def take(self, event: Json, place: Place) -> None:
+    def _skim(self, line: bytes) -> bool:
+        """The agent's stderr is mixed in, so a line that doesn't begin as an object is no fault."""
+        return not line.startswith(b"{")
+
+    def _take(self, event: Json, line: bytes) -> None:
         kind, parent_call = event.get("type"), string(event.get("parent_tool_use_id"))
         if kind == "result":
             self._result = event
@@ -27,7 +34,7 @@ class Stream(SessionFile):
             "toolUseResult": event.get("tool_use_result"),
             "isApiErrorMessage": kind == "assistant" and bool(event.get("error")),
         }
-        super().take(entry, place)
+        super()._take(entry, line)
 
     def ended_with(self, answer: str) -> bool:
         said = string(self._result.get("result")).strip()
@@ -41,16 +48,10 @@ class Stream(SessionFile):
             draft.awaiting_model = draft.awaiting_model or (last.stop == "unrecorded" and not last.calls)
             return
         draft.awaiting_model = False
-        if not last.failed and (failure := _failure(self._result)):
+        if not last.failed and self._result.get("is_error") is True and (failure := string(self._result.get("result"))):
             draft.items.append(Turn(stop="error", error=failure))
         # A response is printed with the count of output tokens that it had as it began.
         counted = sum(turn.usage.output for turn in turns)
         uncounted = (integer(dig(self._result, "usage", "output_tokens")) or 0) - counted
         usage = Usage(0, max(uncounted, 0), number(self._result.get("total_cost_usd")) or 0.0)
         draft.items.append(Turn(usage=usage, is_bookkeeping=True))
-
-
-def _failure(result: Json) -> str:
-    if result.get("is_error") is not True:
-        return ""
-    return string(result.get("result"))

@@ -10,12 +10,11 @@ from parsers.formats.codex import UNKNOWN_PARENT
 from parsers.formats.codex.printed import with_printed_failure
 from parsers.formats.codex.rollout import Rollout
 from parsers.formats.native.converted import in_step_with_atif
-from parsers.formats.native.log import Log, read_log, read_other_logs
 
 
 def read_rollout(source: Source) -> Draft:
-    log = read_log(source.file.path, Rollout, source)
-    if not log.parser.items:
+    log = Rollout.of(source.file.path, source)
+    if not log.items:
         raise InputError(source.file.path, " is empty of messages")
     family = _Family(source)
     draft = family.draft_of(log, depth=0)
@@ -37,8 +36,8 @@ class _Family:
     def other_roots(self) -> list[Found]:
         return [file for file in self._unclaimed.values() if not file.parent]
 
-    def draft_of(self, log: Log[Rollout], depth: int) -> Draft:
-        draft = replace(log.parser.draft(), cut=log.cut)
+    def draft_of(self, log: Rollout, depth: int) -> Draft:
+        draft = log.draft()
         if depth >= MAX_NESTING:
             return draft
         parents = [draft.id]
@@ -47,16 +46,16 @@ class _Family:
         files = [file for file in self._unclaimed.values() if file.parent and file.parent in parents]
         for file in files:
             del self._unclaimed[file.id]
-        logs = read_other_logs([file.path for file in files], Rollout, self._source)
+        logs = Rollout.of_others([file.path for file in files], self._source)
         draft.items = adopt([self._orphan(each, draft, depth + 1) for each in logs], draft.items)
         _settle_children(draft)
         return draft
 
-    def _orphan(self, log: Log[Rollout], parent: Draft, depth: int) -> Orphan:
+    def _orphan(self, log: Rollout, parent: Draft, depth: int) -> Orphan:
         draft = self.draft_of(log, depth)
-        if log.parser.is_fork:
+        if log.is_fork:
             draft.items = without_inherited(draft.items, parent.items)
-        return Orphan(draft, (draft.id, log.parser.agent_path), background=True)
+        return Orphan(draft, (draft.id, log.agent_path), background=True)
 
 
 def _settle_children(draft: Draft) -> None:

@@ -1,6 +1,7 @@
 """One Codex thread, from the lines of its rollout. A response is a run of items, and a token count follows it."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from parsers.draft import Draft, DraftCall, Item, Run, Turn, calls_in
 from parsers.files.body import Place
@@ -8,14 +9,16 @@ from parsers.files.json_values import Json, dig, integer, joined_strings, moment
 from parsers.formats.calls import new_call
 from parsers.formats.codex.items import CALLS, OUTPUTS, call_in, finish, message_to_model, reasoning_in
 from parsers.formats.codex.tokens import TokenCounts
+from parsers.formats.logs import Log
 from parsers.model import Duration, Message
 
 _WRITTEN_TOGETHER = 0.05
 _SLACK = 0.5
 
 
-class Rollout:
-    def __init__(self) -> None:
+class Rollout(Log):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
         self.items: list[Item] = []
         self.agent_path = ""
         self.is_fork = False
@@ -32,16 +35,16 @@ class Rollout:
         self._unanswered: dict[str, tuple[DraftCall, Turn]] = {}
         self._tokens = TokenCounts(self.items)
 
-    def take(self, event: Json, place: Place) -> None:
+    def _take(self, event: Json, line: bytes) -> None:
         kind, payload, at = event.get("type"), obj(event.get("payload")), moment(event.get("timestamp"))
         if kind == "session_meta":
             self._meta(payload, at)
         elif "payload" not in event:
-            self._bare(event, at, place)
+            self._bare(event, at, self._place(line))
         elif self._is_inherited(event):
             return
         elif kind == "response_item":
-            self._item(payload, at, place.into("payload"))
+            self._item(payload, at, self._place(line).into("payload"))
         elif kind == "event_msg":
             self._event(payload, at)
         elif kind == "turn_context":
@@ -60,7 +63,8 @@ class Rollout:
         """The thread so far. Its calls have no children, which are linked anew on each reading."""
         for call in calls_in(self.items):
             call.children = []
-        return replace(self._header or Draft(), items=list(self.items), awaiting_model=self._awaits_model())
+        header = self._header or Draft()
+        return replace(header, items=list(self.items), awaiting_model=self._awaits_model(), cut=self.cut)
 
     def _awaits_model(self) -> bool:
         turn = self._turn

@@ -65,10 +65,7 @@ def _first_events(start: bytes) -> Iterator[Json]:
 
 
 def _read(source: Source) -> Draft:
-    reader = source.kept(PiReader)
-    draft = reader.read(source)
-    source.warnings.extend(reader.warnings(source.running, source.file.path, draft.cut))
-    return draft
+    return PiReader(source).read()
 
 
 def _root_sessions(files: list[Found]) -> list[Found]:

@@ -3,28 +3,24 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 from parsers.draft import Draft
 from parsers.files.body import Place
-from parsers.files.json_values import Json, TooDeep, decode, dig, integer, is_utf8, millis, moment, obj, string
-from parsers.files.lines import MAX_LINE, Lines, Progress
+from parsers.files.json_values import Json, TooDeep, dig, integer, is_utf8, millis, moment, obj, string
 from parsers.files.opening import plain_path
-from parsers.files.text import MB, Harmless, one_line
+from parsers.files.text import Harmless, decode, one_line
+from parsers.formats.logs import NOT_UTF8, Log
 from parsers.formats.pi.branches import Tree
 from parsers.formats.pi.chatter import Chatter, is_damaged_event
 from parsers.formats.pi.messages import Conversation
 from parsers.model import Message
-
-MAX_WARNINGS = 50
 
 _MESSAGE_UPDATE = b'{"type":"message_update"'
 _TOOL_UPDATE = re.compile(rb'\{"type":"tool_execution_update","toolCallId":"([ !#-\[\]-~]*)"')
 _REPEATS = (b'{"type":"agent_end"', b'{"type":"turn_end"', b'{"type":"message_start"')
 _WHOLE = (b"}\n", b"}\r\n")
 _LARGE = 64 * 1024
-_NOT_UTF8 = "has bytes that are not UTF-8; they were replaced"
 
 STREAM_EVENTS = frozenset(
     {"agent_start", "agent_end", "agent_settled", "turn_start", "turn_end", "message_start", "message_update"}
@@ -40,16 +36,16 @@ _WITHOUT_CONTENT = STREAM_EVENTS | _QUIET_ENTRIES | _RPC_REPLIES
 _ANNOUNCED_ONLY_AS_ENTRIES = ("usage", "compaction", "custom_message")
 
 
-class PiLog:
+class PiLog(Log):
+    most_warnings = 50
+    not_utf8_warning = Harmless
+
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self._name = plain_path(path).name
-        self.lines = Lines(path)
+        super().__init__(path)
+        self.name = plain_path(path).name
         self.conversation = Conversation()
         self.recognised = False
         self.not_utf8 = False
-        self._warnings: list[str] = []
-        self._problem_count = 0
         self._too_deep = ""
         self._chatter = Chatter(self.conversation.draft.items)
         self._tree = Tree()
@@ -79,77 +75,35 @@ class PiLog:
             "extension_error": self._extension_error,
         }
 
-    def read(self, progress: Progress | None = None, most_lines: int | None = None) -> Draft:
-        """Take what was appended since the last read."""
-        for line in islice(self.lines.read(progress), most_lines):
-            if line.startswith(_MESSAGE_UPDATE) and line.endswith(_WHOLE):
-                continue  # These are most of an unfiltered stream, and repeat what later lines say.
-            if not self._skim(line):
-                self._line(line)
-        if self.lines.unended.rstrip().endswith(b"}") and self._line(self.lines.unended, ended=False):
-            self.lines.take_unended()
+    def draft(self) -> Draft:
         self._chatter.flush()
         draft = self.conversation.draft
-        return replace(draft, items=self._tree.marked(draft.items), cut=bool(self.lines.unended.strip()))
-
-    def warnings(self, running: bool, is_whole_elsewhere: bool = False) -> list[str]:
-        name = self._name
-        found = list(self._warnings)
-        if self._problem_count > MAX_WARNINGS:
-            found.append(f"{name} has {self._problem_count - MAX_WARNINGS} more lines with problems")
-        found += self._oversized_warnings()
-        if self.lines.unended.strip() and not running:
-            cut = f"{name} line {self.lines.number} is cut short"
-            found.append(Harmless(cut) if is_whole_elsewhere else cut)
-        return found
+        return replace(draft, items=self._tree.marked(draft.items), cut=self.cut)
 
     def limit_exceeded(self) -> str:
         """The warning about a line that was too deep or too long to read, if there was one."""
         return self._too_deep or next(iter(self._oversized_warnings()), "")
 
-    def _oversized_warnings(self) -> list[str]:
-        return [
-            f"{self._name} line {number} is longer than the limit of {MAX_LINE // MB} MB and was skipped"
-            for number, start in self.lines.oversized
-            if not start.startswith(_REPEATS)
-        ]
+    def _is_repeat(self, start: bytes) -> bool:
+        return start.startswith(_REPEATS)
 
     def _skim(self, line: bytes) -> bool:
-        """Deal with a line unparsed, where it only repeats what other lines say."""
         if not line.endswith(_WHOLE):
             return False
+        if line.startswith(_MESSAGE_UPDATE):  # These are most of an unfiltered stream, and repeat later lines.
+            return True
         if update := _TOOL_UPDATE.match(line):
             self._tool_update({"toolCallId": update[1].decode()}, self._place(line))
             return True
-        return len(line) > _LARGE and line.startswith(_REPEATS)
+        return len(line) > _LARGE and self._is_repeat(line)
 
-    def _place(self, line: bytes) -> Place:
-        return Place(self.path, self.lines.offset, len(line))
-
-    def _warn(self, problem: str, kind: type[str] = str) -> None:
-        self._problem_count += 1
-        if len(self._warnings) < MAX_WARNINGS:
-            self._warnings.append(kind(f"{self._name} line {self.lines.number} {problem}"))
-
-    def _line(self, line: bytes, ended: bool = True) -> bool:
-        """Take one line; False where it is no JSON."""
-        if line.isspace():
-            return True
-        try:
-            event, clean = decode(line)
-        except ValueError as error:
-            if ended:
-                self._not_json(line, error)
-            return False
-        if not clean:
-            self._warn(_NOT_UTF8, Harmless)
-        if kind := string(obj(event).get("type")):
+    def _take(self, event: Json, line: bytes) -> None:
+        if kind := string(event.get("type")):
             self._event(kind, event, line)
         elif dig(event, "message", "role"):
             self._warn("has a message, but no type of event, and was skipped")
         else:
             self._stray(line)
-        return True
 
     def _event(self, kind: str, event: Json, line: bytes) -> None:
         items = self.conversation.draft.items
@@ -161,24 +115,23 @@ class PiLog:
         if "parentId" in event:
             self._tree.add(event, range(items_before, len(items)))
 
-    def _not_json(self, line: bytes, error: ValueError) -> None:
+    def _take_other(self, line: bytes, error: ValueError | None) -> None:
         is_text = is_utf8(line)
-        self.not_utf8 = self.not_utf8 or not is_text
+        if error and not is_text:
+            self.not_utf8 = True
         if isinstance(error, TooDeep):
-            problem = f"is {error} and was skipped"
-            self._warn(problem)
-            self._too_deep = self._too_deep or f"{self._name} line {self.lines.number} {problem}"
-        elif is_damaged_event(line):
-            self._warn("is not valid JSON and was skipped")
-        else:
-            if not is_text:
-                self._warn(_NOT_UTF8, Harmless)
-            self._stray(line)
+            self._too_deep = self._too_deep or f"{self.name} line {self.lines.number} is {error} and was skipped"
+        if isinstance(error, TooDeep) or (error and is_damaged_event(line)):
+            super()._take_other(line, error)
+            return
+        if not is_text:
+            self._warn(NOT_UTF8, Harmless)
+        self._stray(line)
 
     def _stray(self, line: bytes) -> None:
         if self._is_session_file:  # Only pi writes to one, so this is damage.
             self._warn("is no entry of a session, and is shown as stderr", Harmless)
-        if text := line[:_LARGE].decode("utf-8-sig", "replace").rstrip():
+        if text := decode(line[:_LARGE]).rstrip():
             self._chatter.add(text)
 
     def _header(self, event: Json, place: Place) -> None:

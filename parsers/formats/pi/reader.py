@@ -4,7 +4,7 @@ from pathlib import Path
 
 from parsers.draft import Draft
 from parsers.files.lines import Progress
-from parsers.files.text import InputError
+from parsers.files.text import Harmless, InputError
 from parsers.formats.base import Found, Source
 from parsers.formats.pi.children import Family, Loaded
 from parsers.formats.pi.log import PiLog
@@ -28,23 +28,28 @@ def distinct_sessions(files: list[Found]) -> list[Found]:
 
 
 class PiReader:
-    """Keeps each file's parser, so that reading again costs only what was appended."""
+    """One reading. Each file's log is kept with the source, so reading again costs only what was appended."""
 
-    def __init__(self) -> None:
+    def __init__(self, source: Source) -> None:
+        self._source = source
         self._logs: dict[Path, PiLog] = {}
-        self._used: dict[Path, PiLog] = {}
         self._problems: list[str] = []
-        self._most_lines: int | None = None
 
-    def read(self, source: Source) -> Draft:
-        main, beside, progress = source.file, source.beside, source.progress
-        self._used, self._problems = {}, []
-        self._most_lines = source.extent.most_records
+    def read(self) -> Draft:
+        draft = self._linked()
+        for path, log in self._logs.items():
+            is_whole_elsewhere = path == self._source.file.path and not draft.cut
+            self._source.warnings.extend(log.warnings(self._source.running, Harmless if is_whole_elsewhere else str))
+        self._source.warnings.extend(self._problems)
+        return draft
+
+    def _linked(self) -> Draft:
+        main, beside = self._source.file, self._source.beside
         sessions = [file for file in distinct_sessions(beside) if file.path != main.path]
-        root = self._load_main(main, progress)
+        root = self._load_main(main)
         session_name = main.name
         if main.format == STREAM_FORMAT:
-            root, session_name = self._join_to_session(root, sessions, progress)
+            root, session_name = self._join_to_session(root, sessions)
         copies = {file.name for file in beside if file.id == root.draft.id}
         children = []
         for file in sessions:
@@ -53,45 +58,30 @@ class PiReader:
                 children.append(file._replace(parent=session_name) if file.parent in copies else file)
         return Family(children, self._load).link(root, session_name)
 
-    def warnings(self, running: bool, main: Path, is_cut: bool) -> list[str]:
-        """`is_cut` is false where a session file has all that the main file lost."""
-        found = []
-        for path, log in self._used.items():
-            found += log.warnings(running, is_whole_elsewhere=path == main and not is_cut)
-        return found + self._problems
-
-    def _join_to_session(self, stream: Loaded, sessions: list[Found], progress: Progress | None) -> tuple[Loaded, str]:
+    def _join_to_session(self, stream: Loaded, sessions: list[Found]) -> tuple[Loaded, str]:
         """The stream merged with its session file, if there is one, and that file's name."""
         for file in sessions:
             if file.id == stream.draft.id:
-                saved = self._load(file, progress)
+                saved = self._load(file, self._source.progress)
                 notices = max(stream.notices, saved.notices, key=len)
                 return Loaded(merge(stream.draft, saved.draft), notices), file.name
         return stream, ""
 
-    def _load_main(self, file: Found, progress: Progress | None) -> Loaded:
-        log = self._log_of(file)
-        draft = log.read(progress, self._most_lines)
+    def _load_main(self, file: Found) -> Loaded:
+        log = self._logs[file.path] = PiLog.kept(file.path, self._source)
+        log.read(self._source.progress, self._source.extent.most_records)
         if not log.recognised:
             raise InputError(file.path, " ", _why_unrecognised(file, log))
-        return Loaded(draft, log.conversation.notices)
+        return Loaded(log.draft(), log.conversation.notices)
 
     def _load(self, file: Found, progress: Progress | None = None) -> Loaded:
         """A file other than the main one. Where it can't be read, that costs only a warning."""
-        log = self._log_of(file)
+        log = self._logs[file.path] = PiLog.kept(file.path, self._source)
         try:
-            draft = log.read(progress, self._most_lines)
+            log.read(progress, self._source.extent.most_records)
         except InputError as error:
             self._problems.append(str(error))
-            draft = log.conversation.draft
-        return Loaded(draft, log.conversation.notices)
-
-    def _log_of(self, file: Found) -> PiLog:
-        log = self._logs.get(file.path)
-        if log is None or log.lines.replaced():
-            log = self._logs[file.path] = PiLog(file.path)
-        self._used[file.path] = log
-        return log
+        return Loaded(log.draft(), log.conversation.notices)
 
 
 def _why_unrecognised(file: Found, log: PiLog) -> str:
