@@ -1,87 +1,87 @@
 """Results that say that a call was refused or failed, where the transcript may have no flag for it."""
 
 from parsers.draft import DraftCall
-from parsers.formats.wording import Openings, initials_of
+from parsers.formats.wordings import Openings, initials_of
 
 _BY_A_GUARD = r"(?i)(?:guard|detected)\b.{0,80}\b(?:tool use|tool calls?|same \S+ call)\b"
 _MALFORMED = Openings(
     # pi and the agents built on it
-    ("Tool ", r"(?P<tool>\S+) not found\Z"),
-    ("Validation failed for tool ", '"'),
+    ("Tool ", r"(?P<tool>\S+) not found\Z", "bash not found"),
+    'Validation failed for tool "',
     # Claude Code
-    ("<tool_use_error>", r"InputValidationError|Error: No such tool"),
+    ("<tool_use_error>", r"InputValidationError|Error: No such tool", "InputValidationError: no command"),
     # Codex
-    ("failed to parse function arguments: ", ""),
-    ("unsupported ", r"(?:custom tool )?call: (?P<tool>\S+)"),
+    "failed to parse function arguments: ",
+    ("unsupported ", r"(?:custom tool )?call: (?P<tool>\S+)", "call: run"),
     # Gemini CLI
-    ('Tool "', r'(?P<tool>[^"\n]+)" not found'),
-    ("params", r"(?:/\w+)* must (?:have required property|be) "),
+    ('Tool "', r'(?P<tool>[^"\n]+)" not found', 'run" not found'),
+    ("params", r"(?:/\w+)* must (?:have required property|be) ", "/path must be a string"),
     # opencode
-    ("The ", r"(?P<tool>\w+) tool was called with invalid arguments"),
-    ("The arguments provided to the tool are invalid", ""),
+    ("The ", r"(?P<tool>\w+) tool was called with invalid arguments", "edit tool was called with invalid arguments"),
+    "The arguments provided to the tool are invalid",
     # OpenHands
-    ("Error validating ", r"args |tool "),
+    ("Error validating ", r"args |tool ", "args for edit"),
 )
 _REFUSALS = Openings(
     # pi, its guards and the agents built on it
-    ("Tool ", r"(?:call|execution|use) (?:was )?(?:blocked|denied|rejected)\b"),
-    ("Loop ", _BY_A_GUARD),
-    ("LOOP ", _BY_A_GUARD),
-    ("Skipped due to queued user message", ""),
-    ("Command aborted before execution.", ""),
+    ("Tool ", r"(?:call|execution|use) (?:was )?(?:blocked|denied|rejected)\b", "execution was blocked"),
+    ("Loop ", _BY_A_GUARD, "guard: no more tool calls"),
+    ("LOOP ", _BY_A_GUARD, "DETECTED: the same bash call"),
+    "Skipped due to queued user message",
+    "Command aborted before execution.",
     # Claude Code
-    ("<tool_use_error>", r"Sibling tool call|Cancelled: parallel|Blocked:"),
-    ("The user doesn't want to ", r"proceed with this tool use|take this action"),
-    ("Permission to use ", r"(?s)(?P<tool>\w+) .*has been denied"),
-    ("Claude requested permissions to ", ""),
-    ("PreToolUse:", r"\w+ hook (?:blocking )?error"),
+    ("<tool_use_error>", r"Sibling tool call|Cancelled: parallel|Blocked:", "Blocked: sleep 60"),
+    ("The user doesn't want to ", r"proceed with this tool use|take this action", "take this action"),
+    ("Permission to use ", r"(?s)(?P<tool>\w+) .*has been denied", "Bash with command make has been denied"),
+    "Claude requested permissions to ",
+    ("PreToolUse:", r"\w+ hook (?:blocking )?error", "Bash hook error"),
     # Codex
-    ("exec command rejected", ""),
-    ("patch rejected", r" by user|: "),
+    "exec command rejected",
+    ("patch rejected", r" by user|: ", " by user"),
     # Gemini CLI
-    ("Command injection detected: command substitution", ""),
-    ("Command was cancelled by user before it could start", ""),
+    "Command injection detected: command substitution",
+    "Command was cancelled by user before it could start",
     # opencode
-    ("The user ", r"rejected permission|has specified a rule which prevents you"),
+    ("The user ", r"rejected permission|has specified a rule which prevents you", "rejected permission"),
     # mini-swe-agent
-    ("<exception>action was not executed", ""),
+    "<exception>action was not executed",
 )
 _FILE_ERRORS = Openings(
-    ("<tool_use_error>", ""),
-    ("Path not found: ", ""),
-    ("File not found: ", ""),
-    ("File does not exist.", ""),
-    ("Read only supports ", ""),
-    ("ENOENT: ", ""),
-    ("EACCES: ", ""),
-    ("EISDIR: ", ""),
+    "<tool_use_error>",
+    "Path not found: ",
+    "File not found: ",
+    "File does not exist.",
+    "Read only supports ",
+    "ENOENT: ",
+    "EACCES: ",
+    "EISDIR: ",
 )
 # A tool that changes a file doesn't begin its result with the file's text, so looser wordings are safe here.
 _CHANGE_ERRORS = Openings(
-    ("Error", r"\b"),
-    ("ERROR", r"\b"),
-    ("[An error occurred during execution.]", ""),
-    ("Failed to ", ""),
-    ("Could not ", ""),
-    ("Cannot ", ""),
-    ("Invalid ", ""),
-    ("Found ", r"(?:\d+|multiple) (?:occurrences|matches) (?:of|for) "),
-    ("No replacement was performed", ""),
-    ("Your proposed edit has introduced new syntax error", ""),
-    ("oldString ", r"(?:was )?not found|matched multiple|found multiple"),
-    ("apply_patch verification failed", ""),
+    ("Error", r"\b", ": no such file"),
+    ("ERROR", r"\b", ":\nInvalid path"),
+    "[An error occurred during execution.]",
+    "Failed to ",
+    "Could not ",
+    "Cannot ",
+    "Invalid ",
+    ("Found ", r"(?:\d+|multiple) (?:occurrences|matches) (?:of|for) ", "2 occurrences of the text"),
+    "No replacement was performed",
+    "Your proposed edit has introduced new syntax error",
+    ("oldString ", r"(?:was )?not found|matched multiple|found multiple", "not found in the file"),
+    "apply_patch verification failed",
 )
 # Nor does a tool that is neither a shell nor a reader of files, such as one that looks at an image.
-_OWN_ERRORS = Openings(("ERROR:", " "), ("Error:", " "))
+_OWN_ERRORS = Openings("ERROR: ", "Error: ")
 _HARNESS_ERRORS = Openings(
-    ("<tool_use_error>", ""),
-    ("Script failed\nWall time", ""),
-    ("Wall time: ", r".*\naborted by user"),
-    ("Jina Reader request failed", ""),
-    ("Markdown fetch failed", ""),
-    ("exec_command failed", ""),
-    ("write_stdin failed", ""),
-    ("Exit code: none\n", r"Signal: |Aborted\."),
+    "<tool_use_error>",
+    "Script failed\nWall time",
+    ("Wall time: ", r".*\naborted by user", "3 seconds\naborted by user"),
+    "Jina Reader request failed",
+    "Markdown fetch failed",
+    "exec_command failed",
+    "write_stdin failed",
+    ("Exit code: none\n", r"Signal: |Aborted\.", "Signal: SIGSEGV"),
 )
 _TERMINAL_IS_BUSY = '" is NOT executed. The previous command is still running'
 _FLAGGED_BY_HARBOR = "[error] tool reported failure"

@@ -1,6 +1,5 @@
 """What a call asks for, read from its tool's name and its arguments by the table of agents."""
 
-import re
 import shlex
 from collections.abc import Iterable
 from functools import lru_cache
@@ -8,6 +7,7 @@ from itertools import chain
 from typing import Any
 
 from parsers.files.json_values import Json, decode, first_string, number, objects, string
+from parsers.formats import wordings
 from parsers.formats.agents import AGENTS, Arguments, Names
 from parsers.intent import Intent, cell_handle
 from parsers.model import CallKind, Edit
@@ -31,10 +31,6 @@ _STOPPING_ACTIONS = _union(agent.stopping_actions for agent in AGENTS)
 _SCRIPT_TOOL = "exec"
 _ACTION_TOOL = "swe_agent_action"
 _FINISHING_MARK = "_FINAL_OUTPUT"
-_ONLY_FINISHES = (
-    r"""echo +["']?(?:COMPLETE_TASK_AND_SUBMIT|MINI_SWE_AGENT)_FINAL_OUTPUT["']?"""
-    r"(?: *(?:&&|;) *(?:cat|git add|git diff) [^>;&\n]*)*"
-)
 
 
 def intent_of(tool: str, args: Json, agent: str) -> Intent:
@@ -53,7 +49,7 @@ def intent_of(tool: str, args: Json, agent: str) -> Intent:
         if meant := as_tool_call(intent.command):
             return _from_arguments(*meant, agent)
     if _FINISHING_MARK in intent.command:  # mini-swe-agent's. A command that does other work as well stays one.
-        only_finishes = re.fullmatch(_ONLY_FINISHES, intent.command.strip())
+        only_finishes = wordings.ONLY_FINISHES.search(intent.command.strip())
         return intent._replace(kind="finish" if only_finishes else "shell", may_finish=True)
     return intent
 

@@ -6,7 +6,8 @@ A command can print anything, so each wording counts only at the place where its
 import re
 
 from parsers.draft import DraftCall
-from parsers.formats.wording import Openings, initials_of
+from parsers.formats.wordings import Openings, initials_of
+from parsers.wording import Wording
 
 _NUMBER = r"\d{1,9}(?:\.\d{1,20})?"
 _CODE = r"(-?\d{1,3})\b"
@@ -20,55 +21,86 @@ _EXIT_AFTER_WALL_TIME = rf".*\n(?:Wall time.*\n)?Process exited with code {_CODE
 SCRIPT_FIELDS = r'Wall time.*\nOutput:\s*\{\s*(?:"\w+":[^,\n]+,\s*)*'
 """What precedes a field of a tool's result, where a script of Codex's prints that result whole."""
 _EXITS_AT_START = Openings(
-    ("Exit code", rf":? {_CODE}"),
-    ("Chunk ID: ", _EXIT_AFTER_WALL_TIME),
-    ("Wall time: ", _EXIT_AFTER_WALL_TIME),
-    ("Process exited with code ", _CODE),
+    ("Exit code", rf":? {_CODE}", " 2"),
+    ("Chunk ID: ", _EXIT_AFTER_WALL_TIME, "a1\nProcess exited with code 2"),
+    ("Wall time: ", _EXIT_AFTER_WALL_TIME, "1 seconds\nProcess exited with code 2"),
+    ("Process exited with code ", _CODE, "2"),
     # A 0 here would be only the first of the script's commands'.
-    ("Script completed\n", rf'{SCRIPT_FIELDS}"exit_code": ?(?!0){_CODE}'),
-    ("<returncode>", _CODE),
-    ('{"returncode":', rf" ?{_CODE}"),
-    ("{\n", rf'\s*"returncode": ?{_CODE}'),
+    (
+        "Script completed\n",
+        rf'{SCRIPT_FIELDS}"exit_code": ?(?!0){_CODE}',
+        'Wall time 1 seconds\nOutput: {"exit_code":2',
+    ),
+    ("<returncode>", _CODE, "2</returncode>"),
+    ('{"returncode":', rf" ?{_CODE}", " 2,"),
+    ("{\n", rf'\s*"returncode": ?{_CODE}', '  "returncode": 2,'),
 )
-_EXIT_AT_END = (
+_EXIT_AT_END = Wording(
     r"(?:Command exited with code|\[The command completed with exit code|\[Command finished with exit code"
     rf"|\[exit_code\]|\nProcess exited with code(?= \S+\.\Z)) {_CODE}"
-    r"|\nExit Code: (-?\d{1,3})\n(?:Signal: |Background PIDs: |Process Group PGID: |</untrusted_context>)"
+    r"|\nExit Code: (-?\d{1,3})\n(?:Signal: |Background PIDs: |Process Group PGID: |</untrusted_context>)",
+    "Command exited with code 2",
+    "\nExit Code: 2\nSignal: (none)",
+    but_not=("\nExit Code: 2\n",),
 )
-_HEADER_OF_A_HARNESS = r"Exit code:? \S+\n(?:stdout:|stderr:|Signal: |Timed out |Wall time)"
+_HEADER_OF_A_HARNESS = Wording(
+    r"\AExit code:? \S+\n(?:stdout:|stderr:|Signal: |Timed out |Wall time)", "Exit code: 0\nstdout:"
+)
 
 _OWN_TIMES = Openings(
-    ("Wall time", rf":? {_SECONDS} seconds"),
-    ("Chunk ID: ", rf".*\n{_WALL_TIME}"),
-    ("Exit code: ", rf".*\n{_WALL_TIME}"),
-    ("Script ", rf".*\n{_WALL_TIME}"),
-    ("Command did not complete within its ", rf"{_SECONDS}s timeout and was moved to the background"),
+    ("Wall time", rf":? {_SECONDS} seconds", ": 1.5 seconds"),
+    ("Chunk ID: ", rf".*\n{_WALL_TIME}", "a1\nWall time: 1.5 seconds"),
+    ("Exit code: ", rf".*\n{_WALL_TIME}", "0\nWall time: 1.5 seconds"),
+    ("Script ", rf".*\n{_WALL_TIME}", "completed\nWall time 1.5 seconds"),
+    (
+        "Command did not complete within its ",
+        rf"{_SECONDS}s timeout and was moved to the background",
+        "120s timeout and was moved to the background",
+    ),
 )
-_LEFT_RUNNING_AFTER = rf"\[The command timed out after {_SECONDS} seconds\. You may wait longer"
+_LEFT_RUNNING_AFTER = Wording(
+    rf"\[The command timed out after {_SECONDS} seconds\. You may wait longer",
+    "[The command timed out after 30.0 seconds. You may wait longer",
+)
 
 _CLOCK = rf"(?=[\d.]+[hms]\b)(?:(?P<hours>\d{{1,3}})h ?)?(?:(?P<minutes>\d{{1,4}})m ?)?(?:{_SECONDS}s)?"
 _CANCELLED = "Command was automatically cancelled because it exceeded the timeout of "
 _TIMEOUTS_AT_START = Openings(
     # pim
-    ("Exit code: ", rf"\S+\n(?:Signal: \w+\n)?Timed out after {_MILLIS} ms"),
+    ("Exit code: ", rf"\S+\n(?:Signal: \w+\n)?Timed out after {_MILLIS} ms", "none\nTimed out after 30000 ms"),
     # Claude Code
-    ("Exit code ", rf"\d+\nCommand timed out after {_CLOCK}"),
-    ("Command timed out after ", _CLOCK),
+    ("Exit code ", rf"\d+\nCommand timed out after {_CLOCK}", "143\nCommand timed out after 2m 5s"),
+    ("Command timed out after ", _CLOCK, "2m"),
     # Codex
-    ("Exit code: ", rf".*\nWall time: .*\n(?:Total output .*\n)?Output:\ncommand timed out after {_MILLIS} milli"),
-    ("command timed out after ", rf"{_MILLIS} milliseconds"),
+    (
+        "Exit code: ",
+        rf".*\nWall time: .*\n(?:Total output .*\n)?Output:\ncommand timed out after {_MILLIS} milli",
+        "124\nWall time: 1 seconds\nOutput:\ncommand timed out after 1000 milliseconds",
+    ),
+    ("command timed out after ", rf"{_MILLIS} milliseconds", "1000 milliseconds"),
     # Gemini CLI
-    (_CANCELLED, _MINUTES),
-    (f"<untrusted_context>\n{_CANCELLED}", _MINUTES),
+    (_CANCELLED, _MINUTES, "5.0 minutes"),
+    (f"<untrusted_context>\n{_CANCELLED}", _MINUTES, "5.0 minutes"),
     # SWE-agent and mini-swe-agent
-    ("The command '", rf"(?s).*' was cancelled because it took more than {_SECONDS} seconds"),
-    ("<exception>", rf"(?s).*' timed out after {_SECONDS} seconds</exception>"),
+    (
+        "The command '",
+        rf"(?s).*' was cancelled because it took more than {_SECONDS} seconds",
+        "make' was cancelled because it took more than 25 seconds",
+    ),
+    (
+        "<exception>",
+        rf"(?s).*' timed out after {_SECONDS} seconds</exception>",
+        "Command 'make' timed out after 30 seconds</exception>",
+    ),
 )
-_TIMEOUT_AT_END = (
+_TIMEOUT_AT_END = Wording(
     # pi, and the agents built on it, which may add advice
     rf"Command timed out after {_SECONDS} seconds(?:\.|\. .*[.)](?:\n\nIf it should keep running.*)?)?\Z"
     # opencode
-    rf"|tool terminated command after exceeding timeout {_MILLIS} ?ms\b.*\s*(?:</\w+>\s*)?\Z"
+    rf"|tool terminated command after exceeding timeout {_MILLIS} ?ms\b.*\s*(?:</\w+>\s*)?\Z",
+    "Command timed out after 90 seconds",
+    "bash tool terminated command after exceeding timeout 2000 ms\n</bash_metadata>",
+    but_not=("Command timed out after 5 seconds\nretrying",),
 )
 _INITIALS = initials_of(_EXITS_AT_START, _OWN_TIMES, _TIMEOUTS_AT_START)
 
@@ -106,18 +138,18 @@ def _is_echoed(header: re.Match[str], command: str) -> bool:
     if "Exit code" not in command:
         return False
     label = header.string[: header.start(1)]
-    return label in command and not re.match(_HEADER_OF_A_HARNESS, header.string)
+    return label in command and not _HEADER_OF_A_HARNESS.search(header.string)
 
 
 def _read_last_lines(call: DraftCall, end: str) -> None:
     last_lines = "\n".join(end.rstrip().rsplit("\n", 6)[-6:])
-    if "ode" in last_lines and (found := re.search(_EXIT_AT_END, last_lines)):
+    if "ode" in last_lines and (found := _EXIT_AT_END.search(last_lines)):
         call.printed_exit_code = int(found[1] or found[2])
     if " time" not in end:
         return
-    if timeout := re.search(_TIMEOUT_AT_END, end):
+    if timeout := _TIMEOUT_AT_END.search(end):
         call.timed_out_after = _seconds(timeout)
-    elif left_running := re.search(_LEFT_RUNNING_AFTER, end):
+    elif left_running := _LEFT_RUNNING_AFTER.search(end):
         call.own_seconds = _seconds(left_running)
 
 

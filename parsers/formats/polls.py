@@ -2,14 +2,21 @@
 
 from parsers.draft import DraftCall, Outcome
 from parsers.files.body import Body
-from parsers.formats.polled_output import gives_all_so_far, printed_in
-from parsers.formats.sightings import TERMINAL, Sighting, announced_by, asks_to_stop, sighting_by
+from parsers.formats.poll_results import (
+    TERMINAL,
+    Seen,
+    announced_by,
+    asks_to_stop,
+    gives_all_so_far,
+    printed_in,
+    seen_by,
+)
 from parsers.shell.script import parse_script
 
 _READERS_AND_WAITS = ("cat", "tail", "head", "grep", "wc", "echo", "sleep")
 
 
-class _Command:
+class _Polled:
     """A command that outlived its call."""
 
     def __init__(self, starter: DraftCall, place: int, is_detached: bool) -> None:
@@ -20,14 +27,14 @@ class _Command:
         """The output that its polls showed."""
         self.polls_while_running = 0
         self.ran_beside_others = False
-        self.end: Sighting | None = None
+        self.end: Seen | None = None
 
 
 def link_polls(calls: list[DraftCall]) -> None:
     """Set `waits_for`, `interrupts` and `outcome` among one session's calls. A growing session is linked again."""
-    commands: list[_Command] = []
-    by_handle: dict[str, _Command] = {}
-    by_log: dict[str, _Command] = {}
+    commands: list[_Polled] = []
+    by_handle: dict[str, _Polled] = {}
+    by_log: dict[str, _Polled] = {}
     for place, call in enumerate(calls):
         if call.intent.typed or call.refused:
             continue
@@ -41,7 +48,7 @@ def link_polls(calls: list[DraftCall]) -> None:
         elif _may_start_a_command(call):
             by_handle.pop(TERMINAL, None)
             if announced := announced_by(call):
-                commands.append(_Command(call, place, announced.is_detached))
+                commands.append(_Polled(call, place, announced.is_detached))
                 by_handle[announced.handle] = commands[-1]
                 if announced.log:
                     by_log[announced.log] = commands[-1]
@@ -49,7 +56,7 @@ def link_polls(calls: list[DraftCall]) -> None:
         _settle(command)
 
 
-def _polled_by(call: DraftCall, by_handle: dict[str, _Command]) -> _Command | None:
+def _polled_by(call: DraftCall, by_handle: dict[str, _Polled]) -> _Polled | None:
     intent = call.intent
     if intent.handle:
         return by_handle.get(intent.handle)
@@ -77,9 +84,9 @@ def _may_start_a_command(call: DraftCall) -> bool:
     return call.intent.kind == "shell" or call.output.head.startswith("Script ")
 
 
-def _add_poll(command: _Command, poll: DraftCall, place: int, reads_log: bool = False) -> None:
+def _add_poll(command: _Polled, poll: DraftCall, place: int, reads_log: bool = False) -> None:
     poll.waits_for = command.starter
-    seen = Sighting() if reads_log else sighting_by(poll)
+    seen = Seen() if reads_log else seen_by(poll)
     poll.found = seen.state
     has_ended = seen.state in ("exited", "stopped", "gone")
     poll.interrupts = asks_to_stop(poll) and command.end is None and seen.state != "gone"
@@ -102,14 +109,14 @@ def _clear_of_failure(poll: DraftCall) -> None:
     poll.outcome = Outcome(poll.output)
 
 
-def _shows_output(poll: DraftCall, seen: Sighting) -> bool:
+def _shows_output(poll: DraftCall, seen: Seen) -> bool:
     """Some results only acknowledge a request, or say why it failed."""
     if poll.is_error or seen.state == "gone" or poll.intent.stops:
         return False
     return not (poll.intent.manages and poll.intent.sends_input)
 
 
-def _add_output(command: _Command, poll: DraftCall, reads_log: bool) -> None:
+def _add_output(command: _Polled, poll: DraftCall, reads_log: bool) -> None:
     """Most polls give only what is new. Those that give all there is so far replace the polls before them."""
     if text := printed_in(poll):
         if reads_log or gives_all_so_far(poll):
@@ -117,25 +124,25 @@ def _add_output(command: _Command, poll: DraftCall, reads_log: bool) -> None:
         command.printed.append(text)
 
 
-def _whole_output(command: _Command) -> Body:
+def _whole_output(command: _Polled) -> Body:
     if not command.printed and command.end is None:
         return command.starter.output
     pieces = [printed_in(command.starter), *command.printed]
     return Body.of("\n".join(piece.rstrip("\r\n") for piece in pieces if piece))
 
 
-def _end_of(command: _Command) -> Sighting | None:
+def _end_of(command: _Polled) -> Seen | None:
     """As a poll saw it, or as the format found it recorded elsewhere."""
     recorded = command.starter.outcome
     if recorded is None or recorded.still_running:
         return command.end
-    end = command.end or Sighting("exited")
+    end = command.end or Seen("exited")
     if end.exit_code is None:
         return end._replace(exit_code=recorded.exit_code)
     return end
 
 
-def _settle(command: _Command) -> None:
+def _settle(command: _Polled) -> None:
     starter, end = command.starter, _end_of(command)
     if end and end.failed:
         starter.is_error = True

@@ -3,8 +3,7 @@
 import re
 from typing import NamedTuple
 
-_HEADING = re.compile(r"task description(?::| -{3,})\n", re.I)
-_END = re.compile(r"\n(?:Current terminal state:\n|-{3,80} END OF NEW TASK DESCRIPTION)", re.I)
+from parsers.formats import wordings
 
 
 class Prompt(NamedTuple):
@@ -15,10 +14,10 @@ class Prompt(NamedTuple):
 
 def split_prompt(text: str) -> Prompt:
     """A prompt with no heading for its task is all task."""
-    start = max((found.end() for found in _HEADING.finditer(text) if not _closes(found)), default=0)
+    start = max((found.end() for found in wordings.TASK_HEADING.finditer(text) if not _closes(found)), default=0)
     if not start:
         return Prompt("", text, "")
-    closing = _END.search(text, start)
+    closing = wordings.TASK_END.regex.search(text, start)
     end = closing.start() if closing else len(text)
     return Prompt(text[:start], text[start:end], text[end:])
 

@@ -1,7 +1,5 @@
 """Results with the tool's own output inside a wrapper, which is mostly a JSON object."""
 
-import re
-
 from parsers.draft import DraftCall
 from parsers.files.body import Body
 from parsers.files.json_values import (
@@ -14,14 +12,12 @@ from parsers.files.json_values import (
     obj,
     string,
 )
+from parsers.formats import wordings
 
 _MINI_FIELDS = {"returncode", "output", "output_head", "output_tail", "elided_chars", "warning", "exception_info"}
-_MINI_TIMEOUT = r"timed out after (\d{1,9}(?:\.\d{1,20})?) seconds\Z"
 _MINI_NOT_EXECUTED = "action was not executed"
 _CURSOR_REFUSALS = ("rejected", "permissionDenied", "writePermissionDenied")
 _CURSOR_FAILURES = ("failure", "error", "timeout", "spawnError", "fileNotFound", *_CURSOR_REFUSALS)
-_RELAYS = r"\b(?:curl|wget|cat|head|tail|grep|jq|echo|printf|nc|requests|urllib|https?)\b"
-_REFUSED_BY_STATUS = r"Validation failed for tool |Tool \S+ not found|(?:exec|Tool call) (?:denied|blocked)"
 
 
 def unwrap(call: DraftCall) -> bool:
@@ -44,7 +40,7 @@ def _drop_echo(call: DraftCall) -> None:
     if call.intent.kind != "shell":
         return
     text = call.output.read()
-    if header := re.search(r"^Chunk ID: \w+\nWall time: ", text, re.M):
+    if header := wordings.CHUNK_HEADER.search(text):
         call.output = Body.of(text[header.start() :])
 
 
@@ -67,7 +63,7 @@ def _from_mini(call: DraftCall, result: Json) -> bool:
         problem = ""  # The run ends before the result of the call that ends it is kept.
     elif problem:
         call.is_error, call.refused = True, problem == _MINI_NOT_EXECUTED
-        if timeout := re.search(_MINI_TIMEOUT, problem[-100:]):
+        if timeout := wordings.MINI_TIMEOUT.search(problem[-100:]):
             call.timed_out_after = float(timeout[1])
     else:
         call.printed_exit_code = integer(result.get("returncode"))
@@ -109,7 +105,7 @@ def _from_status(call: DraftCall, result: Json) -> bool:
         return False
     call.is_error = True
     problem = string(result.get("error"))
-    call.refused = re.match(_REFUSED_BY_STATUS, problem) is not None
+    call.refused = wordings.REFUSED_BY_STATUS.search(problem) is not None
     if call.intent.kind == "shell" and problem:
         call.output = Body.of(problem)  # It may be a command's output, and end with its exit code or its timeout.
         return call.refused
@@ -119,5 +115,5 @@ def _from_status(call: DraftCall, result: Json) -> bool:
 def _relays_text(call: DraftCall) -> bool:
     intent = call.intent
     if intent.kind == "shell":
-        return re.search(_RELAYS, intent.command) is not None
+        return wordings.RELAYS_TEXT.search(intent.command) is not None
     return intent.kind == "look" and ".json" in intent.path

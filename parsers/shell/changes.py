@@ -12,6 +12,7 @@ from parsers.shell.programs import is_quick
 from parsers.shell.python_writes import MAY_WRITE, python_writes
 from parsers.shell.script import Command, Script, parse_script
 from parsers.shell.words import is_literal
+from parsers.wording import Wording
 
 Operation = Literal["write", "append", "edit", "copy", "append-copy", "delete", "unknown"]
 
@@ -27,7 +28,7 @@ _SIGNS_OF_WRITING = (
 _PATCH_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n", re.M)
 _HUNK = re.compile(r"^@@.*\n", re.M)
 _IN_PLACE = re.compile(r"-[a-zA-Z]*i|--in-place")
-_CUT_SHORT = r"(?i)\b(?:signal|aborted)\b"
+_CUT_SHORT = Wording(r"(?i)\b(?:signal|aborted)\b", "Signal: SIGKILL", "Command aborted")
 _LONGEST_REFUSAL = 5.0
 _PATCH_START = "*** Begin Patch"
 _SEARCHES = {"grep", "egrep", "rg", "diff", "cmp", "test", "[", "[[", "false", "which", "command"}
@@ -72,7 +73,7 @@ def _was_cut_short(call: Call) -> bool:
     is_clocked = call.duration.timing in ("measured", "at-least")
     if is_clocked and (call.duration.seconds or 0) > _LONGEST_REFUSAL:
         return True
-    return re.search(_CUT_SHORT, call.output.edges) is not None
+    return _CUT_SHORT.search(call.output.edges) is not None
 
 
 def changes_in(call: Call) -> list[Change]:

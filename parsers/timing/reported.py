@@ -1,16 +1,19 @@
 """The time that a call's own result states, or that its command asks for."""
 
-import re
 from typing import NamedTuple
 
 from parsers.draft import DraftCall
 from parsers.model import Duration
 from parsers.shell.programs import work_in
 from parsers.shell.script import Command, parse_script, seconds_in
+from parsers.wording import Wording
 
 _SLACK = 1.0
-_SHELL_TIME = re.compile(
-    r"^real\s+(?:(\d{1,6})m)?(\d{1,6}[.,]\d+)s?\s*$|\b(\d{1,4}):(\d\d\.\d+)elapsed|cpu (\d{1,6}\.\d+) total", re.M
+_SHELL_TIME = Wording(
+    r"(?m)^real\s+(?:(\d{1,6})m)?(\d{1,6}[.,]\d+)s?\s*$|\b(\d{1,4}):(\d\d\.\d+)elapsed|cpu (\d{1,6}\.\d+) total",
+    "real\t0m30.000s",
+    "0.01user 0:30.00elapsed",
+    "99% cpu 30.000 total",
 )
 
 
@@ -29,7 +32,7 @@ class Reported(NamedTuple):
 def reported_times(output: str) -> list[float]:
     """The elapsed times that the shell's `time` printed, in order."""
     times = []
-    for minutes, seconds, clock_minutes, clock_seconds, total in _SHELL_TIME.findall(output):
+    for minutes, seconds, clock_minutes, clock_seconds, total in _SHELL_TIME.regex.findall(output):
         whole_minutes = int(minutes or clock_minutes or 0)
         rest = seconds or clock_seconds or total
         times.append(60 * whole_minutes + float(rest.replace(",", ".")))

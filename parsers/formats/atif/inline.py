@@ -5,20 +5,16 @@ from collections.abc import Iterable
 
 from parsers.draft import DraftCall
 from parsers.files.json_values import Json, decode, joined_strings, number, obj, objects, string, text_of
+from parsers.formats import wordings
 from parsers.formats.calls import new_call
 from parsers.formats.terminus.keys import is_interrupt, text_sent
 
-_FUNCTION = re.compile(r"<function=([\w.-]+)>")
-_PARAMETER = re.compile(r"<parameter=([\w.-]+)>")
-_KEYSTROKES = re.compile(r"<keystrokes([^<>]{0,80})>")
-_FENCE = re.compile(r"^```(?:bash|mswea_bash_command)\n", re.M)
 _REJECTIONS = (
     "Previous response had parsing errors",
     "Please always provide EXACTLY ONE action",
     "Your output was not formatted correctly",
 )
 _LONGEST_REJECTION = 500
-_DURATION = re.compile(r"duration=[\"']?([\d.]+)")
 _LONGEST_WAIT = 60.0
 _HEREDOC = re.compile(r"<<(?<!<<<)-? ?['\"]?([A-Za-z_]\w*)")
 _MOST_PARTS = 500
@@ -28,16 +24,16 @@ def calls_in_text(text: str, observed: bool) -> tuple[str, list[DraftCall]]:
     """The words around the calls, and the calls, which have no ids."""
     if '"keystrokes"' in text or '"task_complete"' in text:
         return _terminus_json(text)
-    words, *parts = _FUNCTION.split(text)
+    words, *parts = wordings.FUNCTION.regex.split(text)
     if parts and "</tool_call>" in text and not observed:  # The model's own call syntax, which its server missed.
         return text, []
     if parts:  # OpenHands without function calling.
         functions = zip(parts[::2], parts[1::2], strict=True)
         return words.strip(), [new_call("", tool, _parameters(body)) for tool, body in functions]
-    words, *parts = _KEYSTROKES.split(text)
+    words, *parts = wordings.KEYSTROKES.regex.split(text)
     if parts:  # Terminus with its XML parser.
         return words.strip(), list(map(_terminus_xml_call, parts[::2], parts[1::2]))
-    words, *parts = _FENCE.split(text)
+    words, *parts = wordings.COMMAND_FENCE.regex.split(text)
     if len(parts) == 1 and observed:  # mini-swe-agent; a code block that got no answer is only an example.
         return words.strip(), [new_call("", "bash", {"command": parts[0].rpartition("\n```")[0]})]
     return text, []
@@ -96,7 +92,7 @@ def _terminus_json(text: str) -> tuple[str, list[DraftCall]]:
 
 
 def _terminus_xml_call(attributes: str, body: str) -> DraftCall:
-    duration = _DURATION.search(attributes)
+    duration = wordings.KEYSTROKES_WAIT.search(attributes)
     return _terminus_call(body.partition("</keystrokes>")[0], number(duration[1]) if duration else None)
 
 
@@ -108,5 +104,5 @@ def _terminus_call(keys: str, wait: float | None) -> DraftCall:
 
 
 def _parameters(body: str) -> Json:
-    parts = _PARAMETER.split(body)[1:]
+    parts = wordings.PARAMETER.regex.split(body)[1:]
     return {name: value.partition("</parameter>")[0] for name, value in zip(parts[::2], parts[1::2], strict=True)}

@@ -1,16 +1,12 @@
 """The notices that Claude Code sends the model when a command or a subagent ends in the background."""
 
-import re
 from typing import NamedTuple
 
 from parsers.draft import DraftCall, Outcome, Run
 from parsers.files.json_values import Json, string
+from parsers.formats import wordings
 from parsers.model import ChildStatus, Duration
 
-_OPENING = re.compile(r"\s*<(?:task|bash|agent)-notification>")
-_TASK = re.compile(r"<(?:task|shell|agent)-id>([^<]+)<")
-_STATUS = re.compile(r"<status>(\w+)<")
-_EXIT_CODE = re.compile(r"exit code (-?\d{1,3})\)?\.?</summary>")
 _ENDED = ("completed", "failed", "killed", "stopped")
 _CHILD_STATUSES: dict[str, ChildStatus] = {"completed": "ok", "failed": "failed"}
 
@@ -20,10 +16,6 @@ class _Notice(NamedTuple):
     exit_code: int | None
     queued_at: float | None
     """It is queued as the task ends. It is delivered only when the model is next asked, which may be much later."""
-
-
-def is_notice(text: str) -> bool:
-    return _OPENING.match(text) is not None
 
 
 class Notices:
@@ -40,9 +32,10 @@ class Notices:
             self._starters[call] = task
 
     def add(self, text: str, queued_at: float | None = None) -> None:
-        if not is_notice(text):
+        if not wordings.NOTICE.search(text):
             return
-        task, status, code = _TASK.search(text), _STATUS.search(text), _EXIT_CODE.search(text)
+        task, status = wordings.NOTICE_TASK.search(text), wordings.NOTICE_STATUS.search(text)
+        code = wordings.NOTICE_EXIT_CODE.search(text)
         if task and status and status[1] in _ENDED:
             self._by_task.setdefault(task[1], _Notice(status[1], int(code[1]) if code else None, queued_at))
 

@@ -5,9 +5,10 @@ from dataclasses import replace
 from parsers.draft import Draft, DraftCall, DraftChild, Item, Turn, turns_in
 from parsers.files.body import Body, Place
 from parsers.files.json_values import Json, dig, integer, joined_strings, millis, moment, obj, objects, string, text_of
+from parsers.formats import wordings
 from parsers.formats.calls import new_call, record_output, stop_of
 from parsers.formats.claude_code.batches import time_batch
-from parsers.formats.claude_code.notices import Notices, is_notice
+from parsers.formats.claude_code.notices import Notices
 from parsers.formats.claude_code.results import record_details
 from parsers.model import Message, Usage
 
@@ -135,7 +136,7 @@ class Thread:
             self._say(text, at, is_injected=entry.get("isMeta") is True)
 
     def _say(self, text: str, at: float | None, is_injected: bool) -> None:
-        if is_notice(text):
+        if wordings.NOTICE.search(text):
             self._notices.add(text)
             self.items.append(Message("injected", text, at, "task-notification"))
         elif text.strip():

@@ -1,18 +1,14 @@
 """What pi's subagent tools report about the children that they ran."""
 
-import re
-
 from parsers.draft import DraftCall, DraftChild
 from parsers.files.json_values import Json, dig, first_string, integer, millis, number, obj, objects, string
+from parsers.formats import wordings
 from parsers.model import ChildStatus, Usage
 
 _STATUSES: dict[str, ChildStatus] = {
     **dict.fromkeys(("completed", "complete", "steered"), "ok"),
     **dict.fromkeys(("failed", "error", "aborted", "stopped", "timeout", "killed"), "failed"),
 }
-_NOTICE = re.compile(r"Background task (\w+): \*\*(.*?)\*\*")
-_SESSION_FILE = re.compile(r"^Session file: (.+)$", re.M)
-_CHILD_FAILED = re.compile(r"Output artifact:|\(failed\)|\(exit \d+\)")
 
 
 def reported_children(call: DraftCall, details: Json) -> list[DraftChild]:
@@ -26,7 +22,7 @@ def reported_children(call: DraftCall, details: Json) -> list[DraftChild]:
     if details.get("sessionFile") or details.get("agentId"):
         return [_single_child(call, details)]
     # pi-subagents 0.88 drops the details of a failed child. Other errors are calls that started none.
-    if call.is_error and _CHILD_FAILED.search(call.output.edges):
+    if call.is_error and wordings.CHILD_FAILED.search(call.output.edges):
         return [_failed_child(call)]
     return []
 
@@ -69,11 +65,11 @@ def finished_in_background(text: str, details: Json) -> list[DraftChild]:
 
 
 def _runs_in_words(text: str) -> list[Json]:
-    notice = _NOTICE.search(text[:400])
+    notice = wordings.BACKGROUND_TASK.search(text[:400])
     if not notice:
         return []
     run = {"status": notice[1], "agent": notice[2]}
-    if file := _SESSION_FILE.search(text):
+    if file := wordings.CHILD_SESSION_FILE.search(text):
         run["sessionValue"] = file[1]
     return [run]
 

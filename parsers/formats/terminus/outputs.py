@@ -5,6 +5,7 @@ from bisect import bisect_left
 from itertools import islice
 
 from parsers.files.body import Body
+from parsers.formats import wordings
 from parsers.formats.terminus.commands import COMPARED, Command
 from parsers.formats.terminus.keys import squeezed
 from parsers.formats.terminus.prompts import Prompt
@@ -12,7 +13,6 @@ from parsers.formats.terminus.rounds import Round, Screen
 
 _MOST_SCREENS = 50
 _MOST_PROMPTS = 300
-_ECHOES_STATUS = re.compile(r"""(?:;|\n) *echo +["']?([\w :=-]{0,40})\$\?([\w :=-]{0,40})["']?\s*\Z""")
 
 
 def screens_of(command: Command, rounds: list[Round]) -> list[Screen]:
@@ -90,7 +90,7 @@ def with_own_screen(command: Command, output: str) -> Body:
 
 def exit_code_in(output: str, command: Command) -> int | None:
     """A terminal shows one only where the command ends by echoing `$?`."""
-    echo = _ECHOES_STATUS.search(command.press.text[-120:])
+    echo = wordings.ECHOES_STATUS.search(command.press.text[-120:])
     if not echo:
         return None
     codes = re.findall(rf"^{re.escape(echo[1])}(\d{{1,3}}){re.escape(echo[2].rstrip())}$", output, re.M)

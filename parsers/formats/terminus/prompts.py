@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from parsers.draft import Item
+from parsers.formats import wordings
 from parsers.formats.terminus.rounds import Round
 from parsers.model import Message
 
@@ -14,7 +15,6 @@ _SIGNS = "#$%>\u276f\u00bb"
 _ROUNDS_TRIED = 5
 # Any user's at any host, since `su` and `ssh` lead to a shell too. Output with no newline may come before it.
 _USUAL = r"@[\w.-]{1,80}:[~/][^\n#$]{0,200}[#$]"
-_OF_A_PROGRAM = re.compile(r">>>|[A-Za-z][\w-]{1,20}(?:>|=[#>])|\([A-Za-z]{2,10}\)")
 _DISTINCTIVE = 5
 _MOST_PROGRAMS = 10
 _VARYING_PART = re.compile(r"[ :/~]")
@@ -43,7 +43,7 @@ def _shell_prompt(items: list[Item], rounds: list[Round]) -> str:
 def _program_prompts(rounds: list[Round], shell: str) -> list[str]:
     """Those at which a screen ended, such as `sqlite>`. Elsewhere the same text may be only output."""
     last_lines = dict.fromkeys(_last_line(each.screen.text[-_LONGEST:]) for each in rounds if each.screen)
-    prompts = [line for line in last_lines if _OF_A_PROGRAM.fullmatch(line) and not re.fullmatch(shell, line)]
+    prompts = [line for line in last_lines if wordings.PROGRAM_PROMPT.search(line) and not re.fullmatch(shell, line)]
     return prompts[:_MOST_PROGRAMS]
 
 

@@ -1,19 +1,17 @@
 """A session as its terminal saw it: rounds of keys, each followed by one look at the screen."""
 
-import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from parsers.draft import DraftCall, Item, Turn
 from parsers.files.json_values import number
+from parsers.formats import wordings
 from parsers.formats.terminus.keys import is_interrupt, text_sent
 from parsers.model import Message
 from parsers.timing.stamps import seconds_between
 
-_HEADING = re.compile(r"^(?:(New Terminal Output)|Current Terminal Screen):$\n?", re.M)
 _CONFIRMATION = "\nAre you sure you want to mark the task"
-_BRACKETED_REMARK = re.compile(r"\n\n\[[A-Z]{4,12}: .{0,4000}\]\Z", re.S)
 _RESETTING_TOOLS = ("reset_terminal",)
 
 Purpose = Literal["command", "wait", "interrupt", "keys"]
@@ -120,7 +118,7 @@ def _stamp(turn: Turn) -> float | None:
 def _screen(turn: Turn) -> Screen | None:
     for call in reversed(turn.calls):
         text = call.output.read()
-        if heading := _HEADING.search(text):
+        if heading := wordings.SCREEN_HEADING.search(text):
             return Screen(_without_remark(text[heading.end() :]), bool(heading[1]), call)
         if text and call.intent.typed:
             return Screen(_without_remark(text), False, call)
@@ -130,6 +128,6 @@ def _screen(turn: Turn) -> Screen | None:
 def _without_remark(text: str) -> str:
     """Less what the harness adds below the screen."""
     text = f"\n{text}".partition(_CONFIRMATION)[0].rstrip()
-    if text.endswith("]") and (remark := _BRACKETED_REMARK.search(text, len(text) - 4000)):
+    if text.endswith("]") and (remark := wordings.REMARK_BELOW_SCREEN.regex.search(text, len(text) - 4000)):
         text = text[: remark.start()]
     return text[1:].rstrip()

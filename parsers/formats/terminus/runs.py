@@ -1,8 +1,7 @@
 """A command's whole duration, from what is known of its start and its end."""
 
-import re
-
 from parsers.draft import Run
+from parsers.formats import wordings
 from parsers.formats.terminus.commands import COMPARED, Command
 from parsers.formats.terminus.keys import squeezed
 from parsers.formats.terminus.pace import Pace
@@ -17,7 +16,6 @@ _SCREENS = "the prompt in the terminal's screens"
 _WORTH_STATING = 3.0
 """A lower bound below this says less than an upper bound does."""
 _SLACK = 1.5
-_FIRST_SLEEP = re.compile(r"\s*sleep +([\d.smh]+) *(?:&&|;|\n)")
 
 
 def run_of(command: Command, output: str, pace: Pace) -> Run | None:
@@ -123,7 +121,7 @@ def _latest_start(command: Command, pace: Pace) -> float | None:
 
 def _slept(command: Command) -> float:
     """The length of the sleep that a command opens with, unless it may have been cut short or never begun."""
-    sleep = _FIRST_SLEEP.match(command.press.text)
+    sleep = wordings.OPENING_SLEEP.search(command.press.text)
     if not sleep or command.interrupted or (command.typed_ahead and not command.running_at):
         return 0.0
     seconds = seconds_in(sleep[1]) or 0.0

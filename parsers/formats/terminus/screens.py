@@ -4,6 +4,7 @@ import re
 from collections import defaultdict, deque
 from itertools import islice
 
+from parsers.formats import wordings
 from parsers.formats.terminus.commands import COMPARED, Command
 from parsers.formats.terminus.keys import squeezed
 from parsers.formats.terminus.prompts import Prompt
@@ -14,11 +15,6 @@ _MOST_CANDIDATES = 40
 _LINES_COMPARED = 8
 _NARROWEST_WINDOW = 80
 _CONTINUED_LINE = re.compile(r"^> +(\S.{0,70})$", re.M)
-_PROGRAM_PROMPT = re.compile(r"(?:>>>|[\w\]]>|\(\w{2,10}\)|[\w~/\]] ?[#$]|^[#$]|login:)\Z")
-_PAGER = re.compile(
-    r":|.{0,80}\(END\)|--More--.{0,10}|lines \d+-\d+.{0,20}|.{0,80}\(press (?:h for help|RETURN).{0,20}"
-)
-_FULL_SCREEN = re.compile(r"(?:sudo )?(?:vi|vim|nvim|nano|emacs|less|more|man|top|htop|tmux|screen)\b")
 
 
 def read_screens(rounds: list[Round], commands: list[Command], prompt: Prompt) -> None:
@@ -48,7 +44,7 @@ def _end_of(screen: Screen, prompt: Prompt) -> ScreenEnd:
         return ""
     if last_line.replace(" ", "").strip(">") == "":
         return "continuation"
-    if _PAGER.fullmatch(last_line):
+    if wordings.PAGER_LINE.search(last_line):
         return "pager"
     return "prompt" if any(map(_ends_bare, prompt.finditer(last_line))) else "output"
 
@@ -73,7 +69,7 @@ class _Watcher:
         self._typed_into = None
         if commands and self._pending:
             front = self._pending[0]
-            if self._awaits_keys or _FULL_SCREEN.match(front.press.lines[0]):
+            if self._awaits_keys or wordings.FULL_SCREEN_PROGRAM.search(front.press.lines[0]):
                 self._typed_into = front
             for command in commands:
                 command.typed_ahead = True
@@ -95,7 +91,7 @@ class _Watcher:
         if self._typed_into and self._typed_into.running_in is now:
             self._typed_into.is_session = True
         if last_line:
-            self._awaits_keys = bool(self._pending and _PROGRAM_PROMPT.search(last_line[-40:]))
+            self._awaits_keys = bool(self._pending and wordings.ASKS_FOR_KEYS.search(last_line[-40:]))
 
     def _note_program(self, is_in_program: bool) -> None:
         """A command that leads to another program's prompt has started a session, whose lines are commands too."""

@@ -1,10 +1,10 @@
 """Linking the calls that only wait or interrupt to their command, and timing their own wait."""
 
-import re
 from collections import deque
 from itertools import islice
 
 from parsers.draft import Run
+from parsers.formats import wordings
 from parsers.formats.terminus.commands import Command
 from parsers.formats.terminus.pace import Pace
 from parsers.formats.terminus.rounds import Press, Round
@@ -14,8 +14,6 @@ from parsers.timing.stamps import seconds_between
 _MOST_CANDIDATES = 40
 _SHORTEST_WAIT = 0.2
 """Even a harness that stops waiting early takes this long between calls."""
-_JOB_STARTED = re.compile(r"^\[\d+\] \d+$", re.M)
-_JOB_ENDED = re.compile(r"\[\d+\][+-]? +(?:Done|Exit \d|Killed|Terminated)")
 
 
 def link_waits(rounds: list[Round], commands: list[Command]) -> None:
@@ -130,6 +128,6 @@ def _wait(press: Press, now: Round, started_at: float | None, ended_at: float | 
 
 
 def _last_job_has_ended(screen: str) -> bool:
-    if not _JOB_ENDED.search(screen):  # Nearly always, and much quicker than splitting it.
+    if not wordings.JOB_ENDED.search(screen):  # Nearly always, and much quicker than splitting it.
         return False
-    return bool(_JOB_ENDED.search(_JOB_STARTED.split(screen)[-1]))
+    return bool(wordings.JOB_ENDED.search(wordings.JOB_STARTED.regex.split(screen)[-1]))
