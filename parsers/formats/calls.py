@@ -8,7 +8,7 @@ from parsers.files.json_values import Json, decode, string
 from parsers.formats.agents import AGENTS
 from parsers.formats.failures import read_failure
 from parsers.formats.intents import intent_of
-from parsers.formats.outputs import read_notes, read_own_time
+from parsers.formats.outputs import read_notes, read_own_time, unwrap
 from parsers.model import Stop
 
 MAX_ARGUMENT_DEPTH = 100
@@ -32,7 +32,7 @@ def record_output(call: DraftCall, output: Body) -> None:
     """Give a call its output, and what the harness wrote there about how it ended."""
     is_repeat = output.digest == call.output.digest and output.size == call.output.size
     call.output = output
-    if is_repeat or (output.head.startswith(_WRAPPER_STARTS) and _unwrap(call)):
+    if is_repeat or (output.head.startswith(_WRAPPER_STARTS) and unwrap(call)):
         return
     start, end, kind = call.output.start, call.output.end, call.intent.kind
     if kind == "finish":
@@ -42,12 +42,6 @@ def record_output(call: DraftCall, output: Body) -> None:
     elif kind != "look":
         read_own_time(call, start)
     read_failure(call, start, end)
-
-
-def _unwrap(call: DraftCall) -> bool:
-    from parsers.formats.wrappers import unwrap  # Most trials have no wrapper.
-
-    return unwrap(call)
 
 
 def stop_of(reason: Any) -> Stop:

@@ -1,9 +1,10 @@
 """What a call asks for, read from its tool's name and its arguments by the table of agents."""
 
+import re
 import shlex
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 from parsers.files.json_values import Json, decode, first_string, number, objects, string
@@ -11,6 +12,13 @@ from parsers.formats import wordings
 from parsers.formats.agents import AGENTS, Arguments, Names
 from parsers.intent import Intent, cell_handle
 from parsers.model import CallKind, Edit
+from parsers.shell.script import parse_script
+from parsers.shell.words import is_literal
+
+_EDITOR = "str_replace_editor"
+_EDITOR_OPTIONS = ("--file_text", "--old_str", "--new_str", "--view_range", "--insert_line")
+_VIEWERS = ("open", "goto", "scroll_up", "scroll_down", "filemap")
+_SEARCHES = ("search_dir", "search_file", "find_file")
 
 
 def _union(lists: Iterable[Names]) -> Names:
@@ -38,16 +46,12 @@ def intent_of(tool: str, args: Json, agent: str) -> Intent:
     intent = _from_arguments(tool, args, agent)
     if intent.kind != "shell":
         return intent
-    # These readers are imported late, since most trials need neither.
     if tool == _SCRIPT_TOOL and not intent.command and (script := first_string(args, _NAMES.script)):
-        from parsers.formats.code_mode import intent_of_script
+        from parsers.formats.code_mode import intent_of_script  # Most trials have no need of it.
 
         return intent_of_script(script, args)
-    if tool == _ACTION_TOOL:
-        from parsers.formats.actions import as_tool_call
-
-        if meant := as_tool_call(intent.command):
-            return _from_arguments(*meant, agent)
+    if tool == _ACTION_TOOL and (meant := _as_tool_call(intent.command)):
+        return _from_arguments(*meant, agent)
     if _FINISHING_MARK in intent.command:  # mini-swe-agent's. A command that does other work as well stays one.
         only_finishes = wordings.ONLY_FINISHES.search(intent.command.strip())
         return intent._replace(kind="finish" if only_finishes else "shell", may_finish=True)
@@ -175,3 +179,35 @@ def _listed_edits(value: Any) -> list[Json]:
         except ValueError:
             return []
     return [value] if isinstance(value, dict) else objects(value)
+
+
+def _as_tool_call(action: str) -> tuple[str, Json] | None:
+    """SWE-agent records its own tools as command lines. How other agents would ask for the same, unless by a shell."""
+    name, *rest = re.split(r"\s+", action.strip(), maxsplit=1)
+    if name == "submit":
+        return "submit", {}
+    if name in ("edit", "insert"):  # They change whichever file is open.
+        return "edit", {"action text": rest}
+    if name not in (_EDITOR, "create", *_VIEWERS, *_SEARCHES):
+        return None
+    commands = parse_script(action).commands
+    if len(commands) != 1:
+        return None
+    words = list(commands[0].argv[1:])
+    if name == _EDITOR:
+        return _EDITOR, _editor_arguments(words)
+    if name in _SEARCHES:
+        return "search", {"pattern": " ".join(words)}
+    if name == "create":  # Its text comes from the edits that follow, so the file's is not known.
+        return "edit", dict(zip(["path"], words, strict=False))
+    return "view", {"viewer": name, "at": words}
+
+
+def _editor_arguments(words: list[str]) -> Json:
+    arguments: Json = dict(zip(("command", "path"), words, strict=False))
+    if not all(map(is_literal, words)):
+        return arguments
+    for option, value in pairwise(words[2:]):
+        if option in _EDITOR_OPTIONS:
+            arguments[option.removeprefix("--")] = value
+    return arguments

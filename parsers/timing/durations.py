@@ -6,13 +6,10 @@ from typing import NamedTuple
 
 from parsers.draft import DraftCall, Run, Turn
 from parsers.model import Duration
-from parsers.timing.limits import Limits
-from parsers.timing.model_share import ModelShare
+from parsers.timing.model_share import TOO_SHORT_TO_SPLIT, ModelShare, Window, batches_of, model_seconds, window_of
 from parsers.timing.quick import could_be_slow
-from parsers.timing.reported import Reported, reported_by
-from parsers.timing.responses import TOO_SHORT_TO_SPLIT, model_seconds
+from parsers.timing.reported import Limits, Reported, reported_by
 from parsers.timing.stamps import seconds_between
-from parsers.timing.windows import Window, batches_of, window_of
 
 
 class Timed(NamedTuple):

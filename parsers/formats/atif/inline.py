@@ -7,7 +7,7 @@ from parsers.draft import DraftCall
 from parsers.files.json_values import Json, decode, joined_strings, number, obj, objects, string, text_of
 from parsers.formats import wordings
 from parsers.formats.calls import new_call
-from parsers.formats.terminus.keys import is_interrupt, text_sent
+from parsers.formats.terminus.rounds import is_interrupt, text_sent
 
 _REJECTIONS = (
     "Previous response had parsing errors",

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from parsers.draft import MAX_NESTING, Draft, DraftCall, DraftChild, Item, Turn, calls_in, turns_in
+from parsers.files.body import Body
 from parsers.files.json_values import (
     MAX_DOCUMENT,
     Json,
@@ -19,15 +20,17 @@ from parsers.files.json_values import (
 from parsers.files.links import LEADS_OUT, is_beside
 from parsers.files.opening import plain_or_packed
 from parsers.files.text import InputError, one_line
-from parsers.formats.adoption import Orphan, adopt
 from parsers.formats.atif.converters import drops_running_call, joined_responses, lost_its_call
 from parsers.formats.atif.inline import calls_in_text, join_typed_commands, rejection_in
-from parsers.formats.atif.results import pair_results, record_result, settle_children
 from parsers.formats.atif.stamps import apply_stamps, without_false_stamps
-from parsers.formats.calls import new_call, stop_of
+from parsers.formats.calls import flags_failed_children, new_call, record_output, stop_of
+from parsers.formats.subagents import Unlinked, link_subagents
 from parsers.model import Message, Usage
 
 _SOURCES = ("agent", "user", "system")
+_ERROR_FLAGS = ("is_error", "tool_result_is_error")
+
+Pairs = list[tuple[DraftCall, Json]]
 
 
 def read_atif(path: Path, warnings: list[str], most_steps: int | None = None) -> Draft:
@@ -99,21 +102,21 @@ class _Trajectory:
         items = self._items(main)
         if turns_in(items) and lost_its_call(self._document, main):
             turns_in(items)[-1].stop = "tool-use"
-        orphans = [Orphan(Draft(items=self._items(sidechain))) for sidechain in sidechains.values()]
-        items = adopt(orphans + self._unreferred(), items)
+        unlinked = [Unlinked(Draft(items=self._items(sidechain))) for sidechain in sidechains.values()]
+        items = link_subagents(unlinked + self._unreferred(), items)
         draft = Draft(string(self._document.get("session_id")), _cwd(self._document, main), items=items)
         draft.drops_running_call = drops_running_call(self._agent, items)
         return draft
 
-    def _unreferred(self) -> list[Orphan]:
+    def _unreferred(self) -> list[Unlinked]:
         if self._depth >= MAX_NESTING:
             return []
-        orphans = []
+        unlinked = []
         for document in filter(_has_steps, self._references.unreferred(self._document)):
             draft = _Trajectory(document, self._references, self._depth + 1).draft()
             names = string(document.get("trajectory_id")), string(dig(document, "agent", "extra", "agent_path"))
-            orphans.append(Orphan(draft, names, background=True))
-        return orphans
+            unlinked.append(Unlinked(draft, names, background=True))
+        return unlinked
 
     def _steps(self) -> list[Json]:
         """Its steps, and those of its continuations."""
@@ -236,3 +239,54 @@ def _usage(metrics: Json) -> Usage:
         integer(metrics.get("completion_tokens")) or 0,
         number(metrics.get("cost_usd")) or 0.0,
     )
+
+
+def pair_results(calls: list[DraftCall], results: list[Json]) -> Pairs:
+    """Each result with its call: by the id that it gives, or else by its place."""
+    if len(calls) == len(results) == 1:
+        return [(calls[0], results[0])]
+    by_id = {call.id: call for call in calls}
+    pairs: Pairs = []
+    unnamed = []
+    for result in results:
+        if call := by_id.get(string(result.get("source_call_id"))):
+            pairs.append((call, result))
+        else:
+            unnamed.append(result)
+    answered = {call.id for call, _ in pairs}
+    unanswered = [call for call in calls if call.id not in answered]
+    return pairs + _pair_by_place(unanswered, unnamed)
+
+
+def _pair_by_place(calls: list[DraftCall], results: list[Json]) -> Pairs:
+    if not calls or not results:
+        return []
+    waiting = [call for call in calls if not call.done] or calls
+    if len(results) == len(waiting):
+        return list(zip(waiting, results, strict=True))
+    # One screen for several calls: they all ended, and it is what the last of them left.
+    for call in waiting:
+        call.done = True
+    screen = "\n".join(text_of(result.get("content")) for result in results)
+    return [(waiting[-1], {"content": screen})]
+
+
+def record_result(call: DraftCall, result: Json) -> None:
+    call.done = True
+    record_output(call, Body.of(text_of(result.get("content"))))
+    if _is_flagged(obj(result.get("extra"))):
+        call.is_error = True
+
+
+def _is_flagged(extra: Json) -> bool:
+    """Most converters write a flag, and opencode's writes the error itself."""
+    return bool(extra) and (any(extra.get(flag) is True for flag in _ERROR_FLAGS) or bool(string(extra.get("error"))))
+
+
+def settle_children(call: DraftCall) -> None:
+    """Say how the children of a call ended, as far as its result shows."""
+    for child in call.children:
+        if call.is_error:
+            child.status, child.error = "failed", call.output.start
+        elif flags_failed_children(call):
+            child.status = "ok"

@@ -1,16 +1,103 @@
-"""A Claude Code transcript: its session files and its subagents, joined into one draft."""
+"""A Claude Code transcript: its session files or its stream, and its subagents, joined into one draft."""
 
 from dataclasses import replace
 from pathlib import Path
 
-from parsers.draft import MAX_NESTING, Draft, DraftChild, calls_in, chain, turns_in
+from parsers.draft import MAX_NESTING, Draft, DraftChild, Turn, calls_in, chain, turns_in
+from parsers.files.json_values import Json, dig, integer, number, string
 from parsers.files.text import InputError
-from parsers.formats.adoption import Orphan, adopt, without_inherited
+from parsers.formats.atif.numbering import in_step_with_atif
 from parsers.formats.base import Source
 from parsers.formats.claude_code import STREAM_FORMAT
-from parsers.formats.claude_code.session_file import SessionFile
-from parsers.formats.claude_code.stream import Stream
-from parsers.formats.native.converted import in_step_with_atif
+from parsers.formats.claude_code.thread import Thread
+from parsers.formats.logs import Log
+from parsers.formats.subagents import Unlinked, link_subagents, without_inherited
+from parsers.model import Usage
+
+
+class SessionFile(Log):
+    """One file, whose entries belong to the main conversation or to a subagent's."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self.main = Thread()
+        self.sidechains: dict[str, Thread] = {}
+        self.session_ids: dict[str, None] = {}
+        """In the order that they appear. A resumed session's file begins with the entries of the earlier one."""
+        self._seen: set[str] = set()
+        self._sidechain_of: dict[str, str] = {}
+
+    def draft_of(self, thread: Thread) -> Draft:
+        return replace(thread.draft(), id=next(iter(self.session_ids), ""), cut=self.cut)
+
+    def _take(self, event: Json, line: bytes) -> None:
+        if uuid := string(event.get("uuid")):
+            if uuid in self._seen:  # Entries are written again after a compaction.
+                return
+            self._seen.add(uuid)
+        if session_id := string(event.get("sessionId")):
+            self.session_ids[session_id] = None
+        self._thread_of(event, uuid).take(event, self._place(line))
+
+    def _thread_of(self, entry: Json, uuid: str) -> Thread:
+        if entry.get("isSidechain") is not True:
+            return self.main
+        name = string(entry.get("agentId"))
+        if not name:  # Only the chain of entries tells one subagent from another.
+            name = self._sidechain_of.get(string(entry.get("parentUuid")), f"from-{uuid}")
+            self._sidechain_of[uuid or "no uuid"] = name
+        if name not in self.sidechains:
+            self.sidechains[name] = Thread()
+        return self.sidechains[name]
+
+
+class Stream(SessionFile):
+    """What `--output-format stream-json` prints: the entries again, with no prompt and few stamps."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self._result: Json = {}
+        """What it printed as it ended, unless it has since gone on."""
+
+    def _skim(self, line: bytes) -> bool:
+        """The agent's stderr is mixed in, so a line that doesn't begin as an object is no fault."""
+        return not line.startswith(b"{")
+
+    def _take(self, event: Json, line: bytes) -> None:
+        kind, parent_call = event.get("type"), string(event.get("parent_tool_use_id"))
+        if kind == "result":
+            self._result = event
+        elif kind == "assistant" and not parent_call:
+            self._result = {}
+        entry = {
+            **event,
+            "sessionId": event.get("session_id"),
+            "isSidechain": bool(parent_call),
+            "agentId": parent_call,
+            "toolUseResult": event.get("tool_use_result"),
+            "isApiErrorMessage": kind == "assistant" and bool(event.get("error")),
+        }
+        super()._take(entry, line)
+
+    def ended_with(self, answer: str) -> bool:
+        said = string(self._result.get("result")).strip()
+        return bool(said) and answer.strip().endswith(said)
+
+    def finish(self, draft: Draft) -> None:
+        """Add what only the last line says: whether the run had ended, how, and what it used."""
+        turns = turns_in(draft.items)
+        last = turns[-1] if turns else Turn()
+        if not self._result:
+            draft.awaiting_model = draft.awaiting_model or (last.stop == "unrecorded" and not last.calls)
+            return
+        draft.awaiting_model = False
+        if not last.failed and self._result.get("is_error") is True and (failure := string(self._result.get("result"))):
+            draft.items.append(Turn(stop="error", error=failure))
+        # A response is printed with the count of output tokens that it had as it began.
+        counted = sum(turn.usage.output for turn in turns)
+        uncounted = (integer(dig(self._result, "usage", "output_tokens")) or 0) - counted
+        usage = Usage(0, max(uncounted, 0), number(self._result.get("total_cost_usd")) or 0.0)
+        draft.items.append(Turn(usage=usage, is_bookkeeping=True))
 
 
 def read_session(source: Source) -> Draft:
@@ -25,7 +112,7 @@ def read_session(source: Source) -> Draft:
     draft = chain([log.draft_of(log.main) for log in roots])
     if draft.awaiting_model and _is_known_to_have_ended(draft, source):
         draft.awaiting_model = False
-    return in_step_with_atif(_Family(_sidechains(logs)).link(draft), source)
+    return in_step_with_atif(_Subagents(_sidechains(logs)).link(draft), source)
 
 
 def read_stream(source: Source) -> Draft:
@@ -36,7 +123,7 @@ def read_stream(source: Source) -> Draft:
     for call in calls_in(item for draft in drafts for item in draft.items):
         for child in call.children:
             child.run_id = call.id  # A stream names a subagent by the call that started it.
-    root = _Family(dict(zip(log.sidechains, drafts[1:], strict=True))).link(drafts[0])
+    root = _Subagents(dict(zip(log.sidechains, drafts[1:], strict=True))).link(drafts[0])
     log.finish(root)
     return root
 
@@ -84,7 +171,7 @@ def _sidechains(logs: list[SessionFile]) -> dict[str, Draft]:
     return drafts
 
 
-class _Family:
+class _Subagents:
     """Puts each sidechain under the call that started it."""
 
     def __init__(self, sidechains: dict[str, Draft]) -> None:
@@ -94,13 +181,13 @@ class _Family:
         for draft in self._unclaimed.values():
             draft.items = without_inherited(draft.items, root.items)
         self._claim_for(root, depth=0)
-        orphans = []
+        unlinked = []
         for name in sorted(self._unclaimed, key=lambda name: self._unclaimed[name].started_at or 0):
-            if name in self._unclaimed:  # Unless an earlier orphan has claimed it.
+            if name in self._unclaimed:  # Unless an earlier subagent has claimed it.
                 draft = self._unclaimed.pop(name)
                 self._claim_for(draft, depth=1)
-                orphans.append(Orphan(draft))
-        return replace(root, items=adopt(orphans, root.items))
+                unlinked.append(Unlinked(draft))
+        return replace(root, items=link_subagents(unlinked, root.items))
 
     def _claim_for(self, parent: Draft, depth: int) -> None:
         if depth >= MAX_NESTING:

@@ -1,19 +1,24 @@
 """One conversation in Claude Code's entries. A response is written as an entry for each of its blocks."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
-from parsers.draft import Draft, DraftCall, DraftChild, Item, Turn, turns_in
+from parsers.draft import Draft, DraftCall, DraftChild, Item, Outcome, Run, Turn, turns_in
 from parsers.files.body import Body, Place
 from parsers.files.json_values import Json, dig, integer, joined_strings, millis, moment, obj, objects, string, text_of
 from parsers.formats import wordings
 from parsers.formats.calls import new_call, record_output, stop_of
-from parsers.formats.claude_code.batches import time_batch
-from parsers.formats.claude_code.notices import Notices
-from parsers.formats.claude_code.results import record_details
-from parsers.model import Message, Usage
+from parsers.model import ChildStatus, Duration, Message, Usage
 
 _NO_MODEL = "<synthetic>"
 _INTERRUPTION = "[Request interrupted by user"
+_ENDED = ("completed", "failed", "killed", "stopped")
+_CHILD_STATUSES: dict[str, ChildStatus] = {"completed": "ok", "failed": "failed"}
+_SIDE_BY_SIDE_KINDS = ("look", "delegate")
+_SIDE_BY_SIDE_TOOLS = ("WebFetch", "WebSearch")
+_IN_TURN_KINDS = ("write", "edit")
+_NEGLIGIBLE_DOUBT = 1.0
 
 
 class Thread:
@@ -193,3 +198,113 @@ def _usage(message: Json) -> Usage:
     for key in ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"):
         read += integer(usage.get(key)) or 0
     return Usage(read, integer(usage.get("output_tokens")) or 0)
+
+
+def record_details(call: DraftCall, details: Json, child: DraftChild | None) -> None:
+    call.truncated = call.truncated or details.get("truncated") is True or "persistedOutputPath" in details
+    # A poll's details have the exit code of the command that it asks after, which is not its own.
+    if "stdout" in details and "shellId" not in details:
+        call.exit_code = integer(details.get("exitCode"))
+    if child:
+        _record_child(child, call, details)
+
+
+def _record_child(child: DraftChild, call: DraftCall, details: Json) -> None:
+    child.run_id = string(details.get("agentId"))
+    child.background = details.get("isAsync") is True or details.get("status") == "async_launched"
+    if call.is_error:
+        child.status, child.error = "failed", call.output.start
+    elif not child.background:
+        child.status, child.seconds = "ok", millis(details.get("totalDurationMs"))
+
+
+class _Notice(NamedTuple):
+    status: str
+    exit_code: int | None
+    queued_at: float | None
+    """It is queued as the task ends. It is delivered only when the model is next asked, which may be much later."""
+
+
+class Notices:
+    def __init__(self) -> None:
+        self._starters: dict[DraftCall, str] = {}
+        self._by_task: dict[str, _Notice] = {}
+
+    def expect(self, call: DraftCall, details: Json) -> None:
+        """Remember the task that a call's result says it left running, if any."""
+        task = string(details.get("backgroundTaskId"))
+        if details.get("isAsync") is True or details.get("status") == "async_launched":
+            task = string(details.get("agentId"))
+        if task:
+            self._starters[call] = task
+
+    def add(self, text: str, queued_at: float | None = None) -> None:
+        if not wordings.NOTICE.search(text):
+            return
+        task, status = wordings.NOTICE_TASK.search(text), wordings.NOTICE_STATUS.search(text)
+        code = wordings.NOTICE_EXIT_CODE.search(text)
+        if task and status and status[1] in _ENDED:
+            self._by_task.setdefault(task[1], _Notice(status[1], int(code[1]) if code else None, queued_at))
+
+    def apply(self) -> None:
+        for call, task in self._starters.items():
+            notice = self._by_task.get(task)
+            if notice and call.children:
+                call.children[0].status = _CHILD_STATUSES.get(notice.status, "unknown")
+            elif notice:
+                _settle_command(call, notice)
+
+
+def _settle_command(call: DraftCall, notice: _Notice) -> None:
+    call.outcome = Outcome(call.output, notice.exit_code, background=True)
+    started_at = call.run.started_at if call.run else None
+    if started_at and notice.queued_at and notice.queued_at >= started_at:
+        duration = Duration(notice.queued_at - started_at, "measured", "session file; the notice of its end")
+        call.run = Run(duration, started_at, notice.queued_at)
+
+
+def time_batch(turn: Turn, issued_at: Mapping[DraftCall, float | None]) -> None:
+    """Give each finished call its run. Results are stamped as they arrive, in any order."""
+    if turn.answered_at is None:
+        return
+    earlier_ended_at = 0.0
+    """When all the calls before this one had ended."""
+    group_free_at = 0.0
+    """The same for those before its run of calls that go side by side."""
+    previous: DraftCall | None = None
+    for call in turn.calls:
+        call.run = None
+        issued, ended = issued_at[call], call.ended_at
+        if not (issued and ended and ended >= issued):
+            continue
+        if not _ran_beside(call, previous, ended < earlier_ended_at):
+            group_free_at = earlier_ended_at
+        earliest = issued
+        if _keeps_its_turn(call, previous):
+            earliest = max(issued, group_free_at)
+        # Some versions start a call as soon as its block has streamed, and others wait for the whole response.
+        latest = max(moment for moment in (issued, turn.answered_at, group_free_at) if moment <= ended)
+        call.run = _run(min(earliest, latest), latest, ended)
+        earlier_ended_at, previous = max(earlier_ended_at, ended), call
+
+
+def _ran_beside(call: DraftCall, previous: DraftCall | None, overtook: bool) -> bool:
+    return previous is not None and (overtook or (_only_reads(call) and _only_reads(previous)))
+
+
+def _keeps_its_turn(call: DraftCall, previous: DraftCall | None) -> bool:
+    """Whether its place in the batch is sure. A shell command runs beside others only if it is judged read-only."""
+    if previous is None or call.intent.kind in _IN_TURN_KINDS or previous.intent.kind in _IN_TURN_KINDS:
+        return True
+    return _only_reads(call) and _only_reads(previous)
+
+
+def _only_reads(call: DraftCall) -> bool:
+    return call.intent.kind in _SIDE_BY_SIDE_KINDS or call.tool in _SIDE_BY_SIDE_TOOLS
+
+
+def _run(earliest_start: float, latest_start: float, ended_at: float) -> Run:
+    seconds = ended_at - latest_start
+    if latest_start - earliest_start < _NEGLIGIBLE_DOUBT:
+        return Run(Duration(seconds, "measured", "session file"), latest_start, ended_at)
+    return Run(Duration(seconds, "estimated", "session file; its share of a batch"), latest_start, ended_at)

@@ -1,31 +1,37 @@
 """A Codex transcript: a thread's rollout and those of its subagents, joined into one draft."""
 
 from dataclasses import replace
+from pathlib import Path
 
-from parsers.draft import MAX_NESTING, Draft, DraftChild, calls_in
+from parsers.draft import MAX_NESTING, Draft, DraftChild, Turn, calls_in
+from parsers.files.json_values import decode, dig, string
+from parsers.files.lines import Lines
+from parsers.files.links import is_in_trial
+from parsers.files.opening import plain_or_packed
 from parsers.files.text import InputError
-from parsers.formats.adoption import Orphan, adopt, without_inherited
+from parsers.formats.atif.numbering import in_step_with_atif
 from parsers.formats.base import Found, Source
 from parsers.formats.codex import UNKNOWN_PARENT
-from parsers.formats.codex.printed import with_printed_failure
 from parsers.formats.codex.rollout import Rollout
-from parsers.formats.native.converted import in_step_with_atif
+from parsers.formats.subagents import Unlinked, link_subagents, without_inherited
+
+_OUTPUT_NAME = "codex.txt"
 
 
 def read_rollout(source: Source) -> Draft:
     log = Rollout.of(source.file.path, source)
     if not log.items:
         raise InputError(source.file.path, " is empty of messages")
-    family = _Family(source)
-    draft = family.draft_of(log, depth=0)
-    if family.is_a_trials:
+    subagents = _Subagents(source)
+    draft = subagents.draft_of(log, depth=0)
+    if subagents.is_a_trials:
         draft = with_printed_failure(draft, source.file.path)
-        for file in family.other_roots():
+        for file in subagents.other_roots():
             source.warnings.append(f"{file.path.name} is another of the trial's sessions; open it by name to see it")
     return in_step_with_atif(draft, source)
 
 
-class _Family:
+class _Subagents:
     def __init__(self, source: Source) -> None:
         self._source = source
         files = [file for file in source.beside if file.format == source.file.format]
@@ -47,15 +53,15 @@ class _Family:
         for file in files:
             del self._unclaimed[file.id]
         logs = Rollout.of_others([file.path for file in files], self._source)
-        draft.items = adopt([self._orphan(each, draft, depth + 1) for each in logs], draft.items)
+        draft.items = link_subagents([self._unlinked(each, draft, depth + 1) for each in logs], draft.items)
         _settle_children(draft)
         return draft
 
-    def _orphan(self, log: Rollout, parent: Draft, depth: int) -> Orphan:
+    def _unlinked(self, log: Rollout, parent: Draft, depth: int) -> Unlinked:
         draft = self.draft_of(log, depth)
         if log.is_fork:
             draft.items = without_inherited(draft.items, parent.items)
-        return Orphan(draft, (draft.id, log.agent_path), background=True)
+        return Unlinked(draft, (draft.id, log.agent_path), background=True)
 
 
 def _settle_children(draft: Draft) -> None:
@@ -74,3 +80,41 @@ def _settle(child: DraftChild, is_asked_for: bool) -> None:
         child.status = "ok"
     elif turns and turns[-1].stop == "error" and is_asked_for:
         child.status, child.error = "failed", turns[-1].error
+
+
+def with_printed_failure(draft: Draft, rollout: Path) -> Draft:
+    """Without it, a refused request would look like a response that never came."""
+    agent = next((folder for folder in rollout.parents if folder.name == "agent"), None)
+    if not draft.awaiting_model or agent is None:
+        return draft
+    output = plain_or_packed(agent / _OUTPUT_NAME)
+    if not (output.is_file() and is_in_trial(output, agent.parent)):
+        return draft
+    if failure := _last_failure(output, draft.id):
+        failed = Turn(stop="error", error=f"{failure} (printed in {output.name})")
+        return replace(draft, items=[*draft.items, failed], awaiting_model=False)
+    return draft
+
+
+def _last_failure(output: Path, thread_id: str) -> str:
+    thread, failure = "", ""
+    try:
+        for line in Lines(output).read():
+            event = _event_about_a_turn(line)
+            kind = string(dig(event, "type"))
+            if kind == "thread.started":
+                thread = string(dig(event, "thread_id"))
+            elif kind.startswith("turn.") and thread == thread_id:
+                failure = string(dig(event, "error", "message"))
+    except InputError:
+        return ""
+    return failure
+
+
+def _event_about_a_turn(line: bytes) -> object:
+    if b'"turn.' not in line[:40] and b'"thread.' not in line[:40]:
+        return None
+    try:
+        return decode(line)[0]
+    except ValueError:
+        return None

@@ -2,18 +2,29 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from parsers.draft import Draft, DraftCall, Item, Run, Turn, calls_in
-from parsers.files.body import Place
-from parsers.files.json_values import Json, dig, integer, joined_strings, moment, obj, string, text_of
-from parsers.formats.calls import new_call
-from parsers.formats.codex.items import CALLS, OUTPUTS, call_in, finish, message_to_model, reasoning_in
-from parsers.formats.codex.tokens import TokenCounts
+from parsers.files.body import Body, Place
+from parsers.files.json_values import Json, decode, dig, integer, joined_strings, moment, number, obj, string, text_of
+from parsers.formats.calls import new_call, record_output
 from parsers.formats.logs import Log
-from parsers.model import Duration, Message
+from parsers.model import Duration, Message, Usage
 
 _WRITTEN_TOGETHER = 0.05
 _SLACK = 0.5
+CALLS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call", "tool_search_call")
+OUTPUTS = ("function_call_output", "custom_tool_call_output", "local_shell_call_output", "tool_search_output")
+
+_CONTEXT_OPENINGS = (
+    "<environment_context>",
+    "<user_instructions>",
+    "# AGENTS.md instructions",
+    "<recommended_plugins>",
+)
+_LOCAL_SHELL_ARGUMENTS = {"command": "command", "timeout_ms": "timeout_ms", "working_directory": "workdir"}
+"""Each with the name that Codex's other shells give it."""
+_INJECTED_OPENINGS = ("<subagent_notification>", "<turn_aborted>", "<skill>", "<user_shell_command>")
 
 
 class Rollout(Log):
@@ -203,3 +214,132 @@ class Rollout(Log):
     def _fail(self, failure: Turn) -> None:
         self.items.append(failure)
         self._turn, self._is_streaming, self._is_models_move = failure, False, False
+
+
+class TokenCounts:
+    def __init__(self, items: list[Item]) -> None:
+        self.follow_responses = False
+        """A count has been seen after its response, so a response that lacks one has not ended."""
+        self._precede_responses = False
+        self._items = items
+        self._total: Json = {}
+        self._uncounted: Turn | None = None
+        self._early: Turn | None = None
+        """Holds the latest count that no response was waiting for."""
+        self._early_at: float | None = None
+        self._request_number = 1
+        self._calls_in_request = 0
+        self._request_has_output = False
+
+    def expect(self, response: Turn) -> None:
+        self._uncounted = response
+
+    def add(self, info: Json, at: float | None) -> bool:
+        """Take a count; whether it ends a response. The last count is sent again with each change of rate limits."""
+        if self._request_has_output:
+            self._request_number += 1
+            self._calls_in_request, self._request_has_output = 0, False
+        total, last = obj(info.get("total_token_usage")), obj(info.get("last_token_usage"))
+        if not last or (total and total == self._total):
+            return False
+        self._total = total
+        response, self._uncounted = self._uncounted, None
+        if response and not self._precede_responses:
+            _record(response, last)
+            self.follow_responses, self._early = True, None
+            return True
+        self._early, self._early_at = Turn(is_bookkeeping=True), at
+        _record(self._early, last)
+        self._items.append(self._early)
+        return False
+
+    def give_early_count(self, response: Turn) -> float | None:
+        """Give a response the count that was written before it, if there is one, and say when that was."""
+        if self._early is None or self.follow_responses:
+            return None
+        response.usage, response.cached_tokens = self._early.usage, self._early.cached_tokens
+        self._early.usage, self._early = Usage(), None
+        self._precede_responses = True
+        return self._early_at
+
+    def forget_early_count(self) -> None:
+        self._early = None
+
+    def note_output(self, is_call: bool) -> None:
+        self._request_has_output = True
+        if is_call:
+            self._calls_in_request += 1
+
+    def id_for_a_search(self) -> str:
+        """The id that Harbor gives a call that has none, which counts requests by their token counts."""
+        return f"api_call_{self._request_number}_web_search_{self._calls_in_request}"
+
+
+def _record(turn: Turn, usage: Json) -> None:
+    turn.usage = Usage(integer(usage.get("input_tokens")) or 0, integer(usage.get("output_tokens")) or 0)
+    turn.cached_tokens = integer(usage.get("cached_input_tokens"))
+
+
+def call_in(item: Json, spare_id: str) -> DraftCall:
+    """`spare_id` is for a call that has none of its own."""
+    kind = item["type"]
+    call_id = string(item.get("call_id")) or string(item.get("id")) or spare_id
+    action = obj(item.get("action"))
+    if kind == "web_search_call":
+        terms = {name: action[name] for name in ("query", "queries", "url") if name in action}
+        call = new_call(call_id, kind, {"action_type": action.get("type", ""), **terms})
+        call.done, call.is_error = True, item.get("status") == "failed"
+        return call
+    if kind == "local_shell_call":
+        arguments = {_LOCAL_SHELL_ARGUMENTS[name]: action[name] for name in _LOCAL_SHELL_ARGUMENTS if action.get(name)}
+        return new_call(call_id, "local_shell", arguments)
+    return new_call(call_id, string(item.get("name")) or kind, item.get("arguments", item.get("input")))
+
+
+def finish(call: DraftCall, output: Any, place: Place) -> None:
+    call.done = True
+    wrapper = _wrapper(output)
+    if not wrapper:
+        if isinstance(output, dict):
+            call.is_error = output.get("success") is False
+            output, place = output.get("content"), place.into("content")
+        record_output(call, Body.of(text_of(output), place))
+        return
+    # Codex has already cut this text short, so it costs little to keep whole.
+    record_output(call, Body.of(wrapper["output"]))
+    call.exit_code = integer(dig(wrapper, "metadata", "exit_code"))
+    seconds = number(dig(wrapper, "metadata", "duration_seconds"))
+    if seconds is not None and seconds >= 0:
+        call.own_seconds = seconds
+
+
+def _wrapper(output: Any) -> Json:
+    """Some tools give their text inside a JSON string, beside its exit code and duration."""
+    if not string(output).startswith("{") or '"metadata"' not in output[-200:] + output[:20]:
+        return {}
+    try:
+        wrapper = obj(decode(output.encode())[0])
+    except ValueError:
+        return {}
+    if isinstance(wrapper.get("output"), str) and isinstance(wrapper.get("metadata"), dict):
+        return wrapper
+    return {}
+
+
+def reasoning_in(item: Json) -> str:
+    """The whole text where the provider gives it, or else its summary."""
+    summary = item.get("summary")
+    if not isinstance(summary, list):
+        summary = []
+    return text_of(item.get("content")) or text_of(summary) or joined_strings("\n", summary)
+
+
+def message_to_model(item: Json, at: float | None) -> Message:
+    """Codex sends its own context and notices in the user's name."""
+    text = text_of(item.get("content"))
+    opening = text[:100].lstrip()
+    if item.get("role", "user") != "user" or opening.startswith(_CONTEXT_OPENINGS):
+        return Message("system", text, at)
+    if opening.startswith(_INJECTED_OPENINGS):
+        return Message("injected", text, at)
+    return Message("prompt", text, at)

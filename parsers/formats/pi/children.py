@@ -25,8 +25,7 @@ from parsers.files.json_values import dig, obj, objects, text_of
 from parsers.files.opening import plain_path
 from parsers.formats.base import Found
 from parsers.formats.calls import new_call, record_output
-from parsers.formats.pi.child_reports import child_from
-from parsers.formats.pi.messages import Conversation
+from parsers.formats.pi.messages import Conversation, child_from
 from parsers.model import Message
 
 _MOST_WAITING = 100
@@ -72,7 +71,7 @@ class _Parent:
         return list(accumulate((max(map(_live_until, turn.calls)) for turn in self._hosts), max))
 
 
-class Family:
+class Subagents:
     """The child session files of one transcript. A path in a transcript is only compared with these, never opened."""
 
     def __init__(self, files: list[Found], load: Callable[[Found], Loaded]) -> None:
@@ -93,7 +92,7 @@ class Family:
         if depth < MAX_NESTING:
             host = _Parent(parent)
             self._claim(reported, host, depth)
-            self._adopt(host, file_name, depth)
+            self._place_unnamed(host, file_name, depth)
         for call in delegating:
             _fill_from_update(call)
             _fill_from_summaries(call)
@@ -105,7 +104,7 @@ class Family:
             if file := self._unclaimed.pop(_address(child.session_file), None):
                 child.draft = self._child(file, parent, depth)
 
-    def _adopt(self, parent: _Parent, file_name: str, depth: int) -> None:
+    def _place_unnamed(self, parent: _Parent, file_name: str, depth: int) -> None:
         """Place the children that no result names, by when they started."""
         for address in self._descendants.get(file_name.removesuffix(".jsonl"), []):
             file = self._unclaimed.get(address)

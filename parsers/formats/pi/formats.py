@@ -10,7 +10,7 @@ from parsers.files.folders import files_under
 from parsers.files.json_values import Json, decode, obj, string
 from parsers.files.links import is_beside
 from parsers.formats.base import ANY_SUFFIX, TEXT_SUFFIXES, Format, Found, Header, Sample, Source, only_one
-from parsers.formats.pi.log import STREAM_EVENTS
+from parsers.formats.pi.events import STREAM_EVENTS
 from parsers.formats.pi.reader import SESSION_FORMAT, STREAM_FORMAT, PiReader, distinct_sessions, is_child
 
 _STREAM_NAME = "pi.txt"

@@ -1,14 +1,15 @@
 """A pi transcript: its stream, its session file and its children, joined into one draft."""
 
+from dataclasses import replace
 from pathlib import Path
 
-from parsers.draft import Draft
+from parsers.draft import Draft, DraftCall, Item, Turn, calls_in, identities
 from parsers.files.lines import Progress
 from parsers.files.text import Harmless, InputError
 from parsers.formats.base import Found, Source
-from parsers.formats.pi.children import Family, Loaded
-from parsers.formats.pi.log import PiLog
-from parsers.formats.pi.merge import merge
+from parsers.formats.pi.children import Loaded, Subagents
+from parsers.formats.pi.events import PiLog
+from parsers.model import Message
 
 STREAM_FORMAT = "stream"
 SESSION_FORMAT = "session"
@@ -56,7 +57,7 @@ class PiReader:
             if is_child(file) and file.id != root.draft.id:
                 # A child names its parent's file, which may be another copy of the same session.
                 children.append(file._replace(parent=session_name) if file.parent in copies else file)
-        return Family(children, self._load).link(root, session_name)
+        return Subagents(children, self._load).link(root, session_name)
 
     def _join_to_session(self, stream: Loaded, sessions: list[Found]) -> tuple[Loaded, str]:
         """The stream merged with its session file, if there is one, and that file's name."""
@@ -92,3 +93,53 @@ def _why_unrecognised(file: Found, log: PiLog) -> str:
     if log.warnings(running=False) or log.conversation.draft.items:
         return "is not a transcript: no line of it is a known JSON event (only LF ends a line)"
     return "is empty of messages" if file.size else "is empty"
+
+
+def merge(stream: Draft, saved: Draft) -> Draft:
+    """The union of both, in order. The session adds response ends and the lost tail; the stream adds events."""
+    position = {key: index for index, key in enumerate(identities(saved.items))}
+    items: list[Item] = []
+    taken = 0
+    for key, item in zip(identities(stream.items), stream.items, strict=True):
+        index = position.get(key)
+        if index is None:
+            if not _is_rebuilt_from(item, saved.items[taken - 1 : taken]):
+                items.append(item)
+        elif index >= taken:
+            items += saved.items[taken:index]
+            items.append(_combine(item, saved.items[index]))
+            taken = index + 1
+    tail = saved.items[taken:]
+    awaiting_model = stream.awaiting_model and not tail and not stream.cut
+    return replace(stream, items=items + tail, awaiting_model=awaiting_model, cut=saved.cut and stream.cut)
+
+
+def _is_rebuilt_from(streamed: Item, saved: list[Item]) -> bool:
+    """A call that was rebuilt from its events, after its response was lost, is whole in the session."""
+    if isinstance(streamed, Message) or not streamed.calls:
+        return False
+    return any(call.id == streamed.calls[0].id for call in calls_in(saved))
+
+
+def _combine(streamed: Item, saved: Item) -> Item:
+    if isinstance(streamed, Message) and isinstance(saved, Message):
+        return streamed._replace(at=saved.at, abandoned=saved.abandoned)
+    if isinstance(streamed, Turn) and isinstance(saved, Turn):
+        return replace(saved, calls=_combine_calls(streamed.calls, saved.calls))
+    return saved
+
+
+def _combine_calls(streamed: list[DraftCall], saved: list[DraftCall]) -> list[DraftCall]:
+    same_calls = [call.id for call in streamed] == [call.id for call in saved]
+    if same_calls and all(call.done and call.ended_at for call in streamed):
+        return streamed  # The usual case: the session has nothing to add.
+    by_id = {call.id: call for call in streamed}
+    return [_combine_call(by_id.get(call.id), call) for call in saved]
+
+
+def _combine_call(streamed: DraftCall | None, saved: DraftCall) -> DraftCall:
+    if streamed is None:
+        return saved
+    if streamed.done:
+        return replace(streamed, ended_at=streamed.ended_at or saved.ended_at)
+    return replace(saved, last_update=streamed.last_update)

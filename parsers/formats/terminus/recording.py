@@ -21,8 +21,8 @@ from parsers.files.links import LEADS_OUT, is_beside
 from parsers.files.opening import plain_or_packed
 from parsers.files.text import InputError
 from parsers.formats.base import Source
-from parsers.formats.terminus.keys import with_newlines
-from parsers.formats.terminus.prompts import Prompt
+from parsers.formats.terminus.rounds import with_newlines
+from parsers.formats.terminus.screens import ShellPrompt
 
 MOST_EVENTS = 300_000
 
@@ -174,7 +174,7 @@ class Recording:
 class _UnmarkedRecording(Recording):
     """A recording that has no marks, read by the text of its prompt."""
 
-    def __init__(self, path: Path, prompt: Prompt) -> None:
+    def __init__(self, path: Path, prompt: ShellPrompt) -> None:
         super().__init__(path)
         self._prompt = prompt
         self._just_took_line = False
@@ -205,7 +205,7 @@ class _UnmarkedRecording(Recording):
             self.prompted_at = None
 
 
-def recording_beside(source: Source, prompt: Prompt) -> Recording | None:
+def recording_beside(source: Source, prompt: ShellPrompt) -> Recording | None:
     """The recording in the transcript's folder, read up to its present end."""
     folder = source.file.path.parent
     path = plain_or_packed(folder / _RECORDING)
@@ -228,7 +228,7 @@ def recording_beside(source: Source, prompt: Prompt) -> Recording | None:
     return recording
 
 
-def _read(path: Path, prompt: Prompt | None, source: Source) -> Recording:
+def _read(path: Path, prompt: ShellPrompt | None, source: Source) -> Recording:
     """A reading is kept from one look at a running trial to the next, unless it fails."""
     recording: Recording | None = source.memory.pop((Recording, prompt), None)
     if recording is None or recording.file.replaced():

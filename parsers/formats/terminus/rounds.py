@@ -1,5 +1,7 @@
-"""A session as its terminal saw it: rounds of keys, each followed by one look at the screen."""
+"""A session as its terminal saw it: rounds of keys, each followed by one look at the screen, and the commands typed."""
 
+import re
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -7,14 +9,35 @@ from typing import Literal, NamedTuple
 from parsers.draft import DraftCall, Item, Turn
 from parsers.files.json_values import number
 from parsers.formats import wordings
-from parsers.formats.terminus.keys import is_interrupt, text_sent
 from parsers.model import Message
+from parsers.shell.programs import work_in
+from parsers.shell.script import Script, parse_script
 from parsers.timing.stamps import seconds_between
 
 _CONFIRMATION = "\nAre you sure you want to mark the task"
 _RESETTING_TOOLS = ("reset_terminal",)
 
 Purpose = Literal["command", "wait", "interrupt", "keys"]
+COMPARED = 240
+"""How much of a line is compared with its echo."""
+_LONE_AMPERSAND = re.compile(r"&(?<![&>]&)(?![&>])")
+SIGNALS = frozenset("\x03\x1a\x1c")
+"""C-c, C-z and C-\\. Each also makes the terminal discard what was typed ahead."""
+
+_INTERRUPTS = re.compile(r"\s*[\x03\x04\x1a\x1c]+[ \n]*", re.ASCII)
+_CONTROL_KEY = re.compile(r"(?:C-|\^)([A-Za-z@\[\\\]^_])")
+_NAMED_KEYS = {
+    "Enter": "\n",
+    "KPEnter": "\n",
+    "Space": " ",
+    "Tab": "\t",
+    "Escape": "\x1b",
+    "BSpace": "\x7f",
+    "Up": "\x1b[A",
+    "Down": "\x1b[B",
+    "Right": "\x1b[C",
+    "Left": "\x1b[D",
+}
 
 
 class Screen(NamedTuple):
@@ -131,3 +154,110 @@ def _without_remark(text: str) -> str:
     if text.endswith("]") and (remark := wordings.REMARK_BELOW_SCREEN.regex.search(text, len(text) - 4000)):
         text = text[: remark.start()]
     return text[1:].rstrip()
+
+
+@dataclass(eq=False)
+class TypedCommand:
+    """The lines that one call entered. The screens bound its times, and a recording then makes them exact."""
+
+    press: Press
+    typed_in: Round
+    running_in: Round | None = None
+    """The last round that closed with it, as far as can be told, in the foreground."""
+    ended_in: Round | None = None
+    """The first round that closed with it over."""
+    started_after: float | None = None
+    started_by: float | None = None
+    running_at: float | None = None
+    """When it was last certainly running."""
+    ended_by: float | None = None
+    start_is_recorded: bool = False
+    end_is_recorded: bool = False
+    typed_ahead: bool = False
+    """A command of an earlier round had yet to end when it was typed."""
+    has_twin: bool = False
+    """Another command of its round begins with the same line, so their echoes can't be told apart."""
+    may_have_ended: bool = False
+    """Since it was last seen running, a screen has shown a prompt that may or may not be new."""
+    started_at_once: bool = False
+    """It was seen running in its own round, with nothing slow before it."""
+    is_last_to_end: bool = False
+    """Nothing slow came between its end and the bare prompt that showed it."""
+    lost: bool = False
+    """No prompt took it: a running program read it, or an interrupt discarded it."""
+    met_other_prompt: bool = False
+    """Its start or its end was at the prompt of some program other than the shell."""
+    is_session: bool = False
+    """It is an interactive program, and the agent typed into it."""
+    is_awaited_job: bool = False
+    """It left a job in the background, and the agent then only waited."""
+    interrupted: bool = False
+    polled_for: float | None = None
+    """The seconds that its polls asked to wait, if it had any."""
+
+    @cached_property
+    def echoes(self) -> list[str]:
+        """Its lines, as they are looked for on a screen."""
+        return [squeezed(line[:COMPARED]) for line in self.press.lines if line.strip()]
+
+    @property
+    def _source(self) -> str:
+        return self.press.call.script or self.press.text
+
+    @property
+    def script(self) -> Script:
+        return parse_script(self._source)
+
+    @cached_property
+    def could_be_slow(self) -> bool:
+        return self.script.broken or any(not each.background for each in work_in(self.script))
+
+    @property
+    def starts_a_job(self) -> bool:
+        """Whether all of its work goes to the background."""
+        if "&" not in self.press.text or not _LONE_AMPERSAND.search(self._source) or self.could_be_slow:
+            return False
+        return any(each.background for each in self.script.commands)
+
+    @property
+    def was_seen_running(self) -> bool:
+        return self.start_is_recorded or self.running_at is not None
+
+    @property
+    def never_returned(self) -> bool:
+        return self.was_seen_running and not (self.ended_in or self.end_is_recorded or self.may_have_ended)
+
+    @property
+    def is_in_recorded_round(self) -> bool:
+        return self.press.typed_at is not None or self.typed_in.turn.answered_at is not None
+
+
+def commands_in(rounds: list[Round]) -> list[TypedCommand]:
+    commands = []
+    for each in rounds:
+        presses = [press for press in each.presses if press.purpose == "command"]
+        uses = Counter(press.lines[0] for press in presses)
+        for press in presses:
+            commands.append(TypedCommand(press, each, started_after=each.opened_at, has_twin=uses[press.lines[0]] > 1))
+    return commands
+
+
+def text_sent(keys: str) -> str:
+    if control := _CONTROL_KEY.fullmatch(keys):
+        return with_newlines(chr(ord(control[1].upper()) - ord("@")))
+    return _NAMED_KEYS.get(keys) or with_newlines(keys)
+
+
+def with_newlines(text: str) -> str:
+    """A terminal takes a carriage return as the end of a line too."""
+    return text.replace("\r", "\n")
+
+
+def is_interrupt(text: str) -> bool:
+    """Whether the text does nothing but ask the running program to stop, or end its input."""
+    return bool(_INTERRUPTS.fullmatch(text))
+
+
+def squeezed(text: str) -> str:
+    """Text as it can be compared with its echo, which the terminal wraps and pads."""
+    return "".join(text.split())

@@ -1,25 +1,34 @@
-"""Following commands by the prompt in the screens that the agent was shown."""
+"""Following commands by the shell's prompt, which is learnt from the screens that the agent was shown."""
 
 import re
 from collections import defaultdict, deque
+from collections.abc import Iterator
 from itertools import islice
 
+from parsers.draft import Item
 from parsers.formats import wordings
-from parsers.formats.terminus.commands import COMPARED, Command
-from parsers.formats.terminus.keys import squeezed
-from parsers.formats.terminus.prompts import Prompt
-from parsers.formats.terminus.rounds import Round, Screen
-from parsers.model import ScreenEnd
+from parsers.formats.terminus.rounds import COMPARED, Round, Screen, TypedCommand, squeezed
+from parsers.model import Message, ScreenEnd
 
 _MOST_CANDIDATES = 40
 _LINES_COMPARED = 8
 _NARROWEST_WINDOW = 80
 _CONTINUED_LINE = re.compile(r"^> +(\S.{0,70})$", re.M)
+ShellPrompt = re.Pattern[str]
+
+_LONGEST_PROMPT = 200
+_SIGNS = "#$%>\u276f\u00bb"
+_ROUNDS_TRIED = 5
+# Any user's at any host, since `su` and `ssh` lead to a shell too. Output with no newline may come before it.
+_USUAL = r"@[\w.-]{1,80}:[~/][^\n#$]{0,200}[#$]"
+_DISTINCTIVE = 5
+_MOST_PROGRAMS = 10
+_VARYING_PART = re.compile(r"[ :/~]")
 
 
-def read_screens(rounds: list[Round], commands: list[Command], prompt: Prompt) -> None:
+def read_screens(rounds: list[Round], commands: list[TypedCommand], prompt: ShellPrompt) -> None:
     """Say, of each command, in which rounds it was seen running and seen over."""
-    typed: defaultdict[Round, list[Command]] = defaultdict(list)
+    typed: defaultdict[Round, list[TypedCommand]] = defaultdict(list)
     for command in commands:
         typed[command.typed_in].append(command)
     watcher = _Watcher(prompt)
@@ -30,7 +39,7 @@ def read_screens(rounds: list[Round], commands: list[Command], prompt: Prompt) -
             each.screen.call.screen_end = _end_of(each.screen, prompt)
 
 
-def _last_prompt(text: str, prompt: Prompt) -> re.Match[str] | None:
+def _last_prompt(text: str, prompt: ShellPrompt) -> re.Match[str] | None:
     """It is nearly always on the last line."""
     for start in (text.rfind("\n") + 1, 0):
         if found := deque(prompt.finditer(text, start), maxlen=1):
@@ -38,7 +47,7 @@ def _last_prompt(text: str, prompt: Prompt) -> re.Match[str] | None:
     return None
 
 
-def _end_of(screen: Screen, prompt: Prompt) -> ScreenEnd:
+def _end_of(screen: Screen, prompt: ShellPrompt) -> ScreenEnd:
     last_line = screen.text[-2 * COMPARED :].rpartition("\n")[2]
     if not last_line:
         return ""
@@ -50,22 +59,22 @@ def _end_of(screen: Screen, prompt: Prompt) -> ScreenEnd:
 
 
 class _Watcher:
-    def __init__(self, prompt: Prompt) -> None:
+    def __init__(self, prompt: ShellPrompt) -> None:
         self._prompt = prompt
-        self._pending: deque[Command] = deque()
+        self._pending: deque[TypedCommand] = deque()
         """The commands not yet seen to end, in the order that bash takes them."""
         self._knows_state = True
         """The last prompt that was seen was bare, or was followed by a command's echo."""
         self._awaits_keys = False
         """The running program was last seen at a prompt of its own."""
-        self._typed_into: Command | None = None
+        self._typed_into: TypedCommand | None = None
         """The program that this round's keys went to, if it turns out to be running still."""
         self._is_in_program = False
         """The last prompt was an interactive program's."""
         self._has_seen_prompt = False
         self._has_seen_bare_prompt = False
 
-    def add(self, commands: list[Command]) -> None:
+    def add(self, commands: list[TypedCommand]) -> None:
         self._typed_into = None
         if commands and self._pending:
             front = self._pending[0]
@@ -139,7 +148,7 @@ class _Watcher:
         elif possible[0].could_be_slow:
             possible[0].running_in = now
 
-    def _may_be_running(self, screen: Screen) -> list[Command]:
+    def _may_be_running(self, screen: Screen) -> list[TypedCommand]:
         """Output has pushed the prompt out of sight, and other commands may have come and gone with it."""
         front, *queued = self._candidates()
         if not queued:
@@ -148,21 +157,21 @@ class _Watcher:
         possible = [front, *(each for each in queued if each.echoes[0] not in shown)]
         return [each for each in possible if each.could_be_slow] or possible
 
-    def _last_continued(self, text: str) -> Command | None:
+    def _last_continued(self, text: str) -> TypedCommand | None:
         """The first command that has all of the last lines that bash took at its `>` prompt."""
         taken = _continued_lines(text)
         if not taken:
             return None
         return next((each for each in self._candidates() if taken.issubset(each.echoes)), None)
 
-    def _candidates(self) -> list[Command]:
+    def _candidates(self) -> list[TypedCommand]:
         """Where very many wait, the first of them and the latest."""
         if len(self._pending) <= _MOST_CANDIDATES:
             return list(self._pending)
         latest = list(islice(reversed(self._pending), _MOST_CANDIDATES - 1))
         return [self._pending[0], *reversed(latest)]
 
-    def _echoed(self, rest: str) -> Command | None:
+    def _echoed(self, rest: str) -> TypedCommand | None:
         """The command that bash took at the prompt before this text."""
         start = squeezed(rest[: 2 * COMPARED])
         candidates = self._candidates()
@@ -173,7 +182,7 @@ class _Watcher:
             return next((each for each in candidates if each.echoes[0] in lines), None)
         return _taken_among(candidates, max(matching, key=len), rest)
 
-    def _continued(self, command: Command, rest: str) -> Command:
+    def _continued(self, command: TypedCommand, rest: str) -> TypedCommand:
         """The call that typed the last part of a command, such as the end of a here-document."""
         candidates = self._candidates()
         for following in candidates[candidates.index(command) + 1 :]:
@@ -182,7 +191,7 @@ class _Watcher:
             command = following
         return command
 
-    def _see_running(self, command: Command, now: Round) -> None:
+    def _see_running(self, command: TypedCommand, now: Round) -> None:
         if not self._has_seen_bare_prompt and not command.could_be_slow:  # These screens may leave the prompt out.
             return
         if command.starts_a_job:  # Its prompt came back at once, and the job's output has followed it.
@@ -191,7 +200,7 @@ class _Watcher:
         command.started_by = command.started_by or now.closed_at
         command.may_have_ended = False
 
-    def _end_before(self, running: Command | None, now: Round) -> None:
+    def _end_before(self, running: TypedCommand | None, now: Round) -> None:
         ended = []
         busy_at = None
         while self._pending and self._pending[0] is not running:
@@ -208,7 +217,7 @@ class _Watcher:
             ended[0].is_last_to_end = _are_quick(ended[1:])
 
 
-def _taken_among(candidates: list[Command], echo: str, rest: str) -> Command:
+def _taken_among(candidates: list[TypedCommand], echo: str, rest: str) -> TypedCommand:
     alike = [each for each in candidates if echo in each.echoes]
     if continued := _continued_lines(rest):  # Here-documents often open alike.
         alike = [each for each in alike if continued.issubset(each.echoes)] or alike
@@ -227,10 +236,76 @@ def _ends_bare(prompt: re.Match[str]) -> bool:
     return prompt.end() == len(prompt.string)
 
 
-def _are_quick(commands: list[Command]) -> bool:
+def _are_quick(commands: list[TypedCommand]) -> bool:
     return not any(command.could_be_slow for command in commands)
 
 
-def _start_after(command: Command, busy_at: float | None) -> None:
+def _start_after(command: TypedCommand, busy_at: float | None) -> None:
     if busy_at and not command.started_by:
         command.started_after = max(command.started_after or busy_at, busy_at)
+
+
+def learn_prompt(items: list[Item], rounds: list[Round]) -> ShellPrompt:
+    """A pattern whose match ends where a command's echo would begin. Its group `program` is not the shell's prompt."""
+    shell = _shell_prompt(items, rounds)
+    if programs := "|".join(map(re.escape, _program_prompts(rounds, shell))):
+        return re.compile(rf"(?:{shell}|^(?P<program>{programs}))(?: |$)", re.M)
+    return re.compile(rf"(?:{shell})(?: |$)", re.M)  # With one fixed first character, it is far quicker to find.
+
+
+def _shell_prompt(items: list[Item], rounds: list[Round]) -> str:
+    for example in _examples(items, rounds):
+        if not example or example[-1] not in _SIGNS or len(example) > _LONGEST_PROMPT:
+            continue
+        if re.search(_USUAL + r"\Z", example):
+            break
+        if len(example) >= _DISTINCTIVE:  # It can be known after output with no newline.
+            return f"{_USUAL}|{_like(example)}|{re.escape(example)}"
+        return f"{_USUAL}|{_like(example)}"
+    return _USUAL
+
+
+def _program_prompts(rounds: list[Round], shell: str) -> list[str]:
+    """Those at which a screen ended, such as `sqlite>`. Elsewhere the same text may be only output."""
+    last_lines = dict.fromkeys(_last_line(each.screen.text[-_LONGEST_PROMPT:]) for each in rounds if each.screen)
+    prompts = [line for line in last_lines if wordings.PROGRAM_PROMPT.search(line) and not re.fullmatch(shell, line)]
+    return prompts[:_MOST_PROGRAMS]
+
+
+def _examples(items: list[Item], rounds: list[Round]) -> Iterator[str]:
+    """What may be the prompt: the opening screen, what precedes the first echoes, and what ends the first screens."""
+    if items and isinstance(items[0], Message):
+        _, heading, screen = items[0].text.rpartition("Current Terminal Screen:\n")
+        if heading:
+            yield _last_line(screen)
+    screens = [(each, each.screen.text) for each in rounds[:_ROUNDS_TRIED] if each.screen]
+    for each, text in screens:
+        yield from _before_echoes(each, text)
+    for _, text in screens:
+        if text.endswith(("#", "$")):
+            yield _last_line(text)
+
+
+def _before_echoes(now: Round, screen: str) -> Iterator[str]:
+    for press in now.presses:
+        if press.purpose == "command" and press.lines[0]:
+            before, echo, _ = screen.partition(f" {press.lines[0][:40]}")
+            if echo and _last_line(before) != ">":
+                yield _last_line(before)
+
+
+def _like(example: str) -> str:
+    """The same start and sign, with any directory between and any environment's name before."""
+    sign = re.escape(example[-1])
+    before = r"^(?:\([^()\n]{1,60}\) )?"
+    example = re.sub(r"\A\([^()]+\) (?=.)", "", example)
+    if len(example) == 1:
+        return before + sign
+    if example[0] in "/~":
+        return rf"{before}[/~]\S{{0,{_LONGEST_PROMPT}}} ?{sign}"
+    start = _VARYING_PART.split(example[:-1])[0]
+    return rf"{before}{re.escape(start)}(?:[ :/~][^\n]{{0,{_LONGEST_PROMPT}}}?)?{sign}"
+
+
+def _last_line(text: str) -> str:
+    return text.rstrip().rpartition("\n")[2]

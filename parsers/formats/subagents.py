@@ -10,7 +10,7 @@ from parsers.model import Message, Usage
 UNLINKED_ROLE = "unlinked subagent"
 
 
-class Orphan(NamedTuple):
+class Unlinked(NamedTuple):
     draft: Draft
     names: tuple[str, ...] = ()
     """What the result of the call that started it may have called it."""
@@ -25,30 +25,30 @@ class _Issued(NamedTuple):
     answered_at: float
 
 
-def adopt(orphans: list[Orphan], items: list[Item]) -> list[Item]:
-    """Put each orphan under a call among `items`, and give the items with what could go under none."""
-    if not orphans:
+def link_subagents(unlinked: list[Unlinked], items: list[Item]) -> list[Item]:
+    """Put each subagent under a call among `items`, and give the items with what could go under none."""
+    if not unlinked:
         return items
     issued = _issued(items)
     free = deque(each for each in issued if _lacks_its_child(each.call))
-    by_name = _by_quoted_name(issued) if any(orphan.names for orphan in orphans) else {}
+    by_name = _by_quoted_name(issued) if any(subagent.names for subagent in unlinked) else {}
     by_task: dict[str, list[_Issued]] = {}
     for each in free:
         by_task.setdefault(each.call.intent.task, []).append(each)
     working, idle = [], []
     # Sure matches come first, so that a guess never takes the place of one.
-    for orphan in orphans:
-        if call := _naming(orphan, by_name) or _prompting(orphan, by_task):
-            _give(call, orphan)
-        elif calls_in(orphan.draft.items):
-            working.append(orphan)
+    for subagent in unlinked:
+        if call := _naming(subagent, by_name) or _prompting(subagent, by_task):
+            _give(call, subagent)
+        elif calls_in(subagent.draft.items):
+            working.append(subagent)
         else:
-            idle.append(orphan)
-    for orphan in working:
-        items = _place(orphan, issued, free, items)
+            idle.append(subagent)
+    for subagent in working:
+        items = _place(subagent, issued, free, items)
     unasked = []
-    for orphan in idle:
-        if turn := _place_idle(orphan, free):
+    for subagent in idle:
+        if turn := _place_idle(subagent, free):
             unasked.append(turn)
     return items + unasked
 
@@ -74,29 +74,29 @@ def _issued(items: list[Item]) -> list[_Issued]:
     return issued
 
 
-def _place_idle(orphan: Orphan, free: deque[_Issued]) -> Turn | None:
+def _place_idle(subagent: Unlinked, free: deque[_Issued]) -> Turn | None:
     """One that made no call is most often a warm-up or a summary that nobody asked for: only its usage is kept."""
-    began_at = _start_of_work(orphan.draft)
+    began_at = _start_of_work(subagent.draft)
     # Warm-ups run while the first response streams.
     answered = (each for each in _still_free(free) if not began_at or each.answered_at <= began_at)
     if call := _under_way(answered, began_at):
-        _give(call, orphan)
+        _give(call, subagent)
         return None
-    usage = Usage.total(turn.usage for turn in turns_in(orphan.draft.items))
+    usage = Usage.total(turn.usage for turn in turns_in(subagent.draft.items))
     return Turn(usage=usage, is_bookkeeping=True)
 
 
-def _place(orphan: Orphan, issued: list[_Issued], free: deque[_Issued], items: list[Item]) -> list[Item]:
-    began_at = _start_of_work(orphan.draft)
+def _place(subagent: Unlinked, issued: list[_Issued], free: deque[_Issued], items: list[Item]) -> list[Item]:
+    began_at = _start_of_work(subagent.draft)
     if call := _under_way(_still_free(free), began_at):
-        _give(call, orphan)
+        _give(call, subagent)
         return items
     if not issued:
         heading = Message("system", "These are the steps of a subagent that no call refers to.")
-        return [heading, *orphan.draft.items, Message("system", "The main session follows."), *items]
+        return [heading, *subagent.draft.items, Message("system", "The main session follows."), *items]
     latest = next((each for each in reversed(issued) if each.not_before <= began_at), issued[0])
     # As a background child, it has no say in how long that call took.
-    child = DraftChild(UNLINKED_ROLE, orphan.draft.prompt, background=True, draft=orphan.draft)
+    child = DraftChild(UNLINKED_ROLE, subagent.draft.prompt, background=True, draft=subagent.draft)
     latest.call.children.append(child)
     return items
 
@@ -106,12 +106,12 @@ def _by_quoted_name(issued: list[_Issued]) -> dict[str, _Issued]:
     return {name: each for each in reversed(issued) for name in each.call.output.edges.split('"')[1:-1] if name}
 
 
-def _naming(orphan: Orphan, by_name: dict[str, _Issued]) -> DraftCall | None:
-    return _first([by_name[name] for name in orphan.names if name in by_name])
+def _naming(subagent: Unlinked, by_name: dict[str, _Issued]) -> DraftCall | None:
+    return _first([by_name[name] for name in subagent.names if name in by_name])
 
 
-def _prompting(orphan: Orphan, by_task: dict[str, list[_Issued]]) -> DraftCall | None:
-    prompts = {item.text for item in orphan.draft.items if isinstance(item, Message) and item.text}
+def _prompting(subagent: Unlinked, by_task: dict[str, list[_Issued]]) -> DraftCall | None:
+    prompts = {item.text for item in subagent.draft.items if isinstance(item, Message) and item.text}
     return _first([each for prompt in prompts for each in by_task.get(prompt, []) if _lacks_its_child(each.call)])
 
 
@@ -144,10 +144,10 @@ def _lacks_its_child(call: DraftCall) -> bool:
     return call.intent.kind == "delegate"
 
 
-def _give(call: DraftCall, orphan: Orphan) -> None:
-    child = call.give_session(orphan.draft)
-    child.task = child.task or orphan.draft.prompt
-    child.background = child.background or orphan.background
+def _give(call: DraftCall, subagent: Unlinked) -> None:
+    child = call.give_session(subagent.draft)
+    child.task = child.task or subagent.draft.prompt
+    child.background = child.background or subagent.background
 
 
 def _start_of_work(draft: Draft) -> float:

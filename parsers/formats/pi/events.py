@@ -1,18 +1,18 @@
-"""One of pi's JSON-lines files, read incrementally: its event stream (`pi.txt`) or a session file."""
+"""The events in one of pi's JSON-lines files: its stream (`pi.txt`) or a session file."""
 
 import re
+from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from parsers.draft import Draft
+from parsers.draft import Draft, Item, Turn
 from parsers.files.body import Place
 from parsers.files.json_values import Json, TooDeep, dig, integer, is_utf8, millis, moment, obj, string
 from parsers.files.opening import plain_path
 from parsers.files.text import Harmless, decode, one_line
 from parsers.formats.logs import NOT_UTF8, Log
-from parsers.formats.pi.branches import Tree
-from parsers.formats.pi.chatter import Chatter, is_damaged_event
 from parsers.formats.pi.messages import Conversation
 from parsers.model import Message
 
@@ -34,6 +34,11 @@ _QUIET_ENTRIES = {"model_change", "thinking_level_change", "context_edit", "cust
 _RPC_REPLIES = {"response", "extension_ui_request"}
 _WITHOUT_CONTENT = STREAM_EVENTS | _QUIET_ENTRIES | _RPC_REPLIES
 _ANNOUNCED_ONLY_AS_ENTRIES = ("usage", "compaction", "custom_message")
+_LINES_AT_EACH_END = 500
+_LONGEST_LINE = 4_000
+
+_OBJECT_START = re.compile(rb'\s*\{\s*"')
+_EVENT_WITH_CONTENT = re.compile(rb'"type"\s*:\s*"(?:session|message_end|tool_execution_end|compaction_end)"')
 
 
 class PiLog(Log):
@@ -47,8 +52,8 @@ class PiLog(Log):
         self.recognised = False
         self.not_utf8 = False
         self._too_deep = ""
-        self._chatter = Chatter(self.conversation.draft.items)
-        self._tree = Tree()
+        self._stderr = _Stderr(self.conversation.draft.items)
+        self._tree = _Tree()
         self._is_session_file = False
         self._running: set[str] = set()
         self._started_together = 0
@@ -76,7 +81,7 @@ class PiLog(Log):
         }
 
     def draft(self) -> Draft:
-        self._chatter.flush()
+        self._stderr.flush()
         draft = self.conversation.draft
         return replace(draft, items=self._tree.marked(draft.items), cut=self.cut)
 
@@ -121,7 +126,7 @@ class PiLog(Log):
             self.not_utf8 = True
         if isinstance(error, TooDeep):
             self._too_deep = self._too_deep or f"{self.name} line {self.lines.number} is {error} and was skipped"
-        if isinstance(error, TooDeep) or (error and is_damaged_event(line)):
+        if isinstance(error, TooDeep) or (error and _is_damaged_event(line)):
             super()._take_other(line, error)
             return
         if not is_text:
@@ -132,7 +137,7 @@ class PiLog(Log):
         if self._is_session_file:  # Only pi writes to one, so this is damage.
             self._warn("is no entry of a session, and is shown as stderr", Harmless)
         if text := decode(line[:_LARGE]).rstrip():
-            self._chatter.add(text)
+            self._stderr.add(text)
 
     def _header(self, event: Json, place: Place) -> None:
         draft = self.conversation.draft
@@ -201,7 +206,129 @@ class PiLog(Log):
             self._handlers[entry["type"]](entry, place.into("entry"))
 
     def _extension_error(self, event: Json, place: Place) -> None:
-        self._chatter.add(f"Extension error ({string(event.get('extensionPath'))}): {string(event.get('error'))}")
+        self._stderr.add(f"Extension error ({string(event.get('extensionPath'))}): {string(event.get('error'))}")
 
     def _injected(self, event: Json, place: Place) -> None:
         self.conversation.inject(event, moment(event.get("timestamp")))
+
+
+def _is_damaged_event(line: bytes) -> bool:
+    """Whether a line that is no JSON has lost something: it holds part of an event, or a hole left by a crash."""
+    if _OBJECT_START.match(line) or _EVENT_WITH_CONTENT.search(line) or b"\0\0" in line:
+        return True
+    closes_more_than_it_opens = line.count(b"}") > line.count(b"{")
+    return closes_more_than_it_opens and b'":' in line and not line[:1].isspace()
+
+
+class _Stderr:
+    """Adds each run of lines to a conversation as one message. Of a very long run, only the ends are kept."""
+
+    def __init__(self, items: list[Item]) -> None:
+        self._items = items
+        self._index: int | None = None
+        """Where the latest run's message is."""
+        self._items_seen = 0
+        self._first: list[str] = []
+        self._last: deque[str] = deque(maxlen=_LINES_AT_EACH_END)
+        self._count = 0
+
+    def add(self, line: str) -> None:
+        if self._index is None or any(map(_is_step, self._items[self._items_seen :])):
+            self._start_run()
+        self._items_seen = len(self._items)
+        if len(line) > _LONGEST_LINE:
+            line = line[:_LONGEST_LINE] + "…"
+        self._count += 1
+        if len(self._first) < _LINES_AT_EACH_END:
+            self._first.append(line)
+        else:
+            self._last.append(line)
+
+    def flush(self) -> None:
+        """Bring the latest run's message up to date."""
+        if self._index is None:
+            return
+        lines = list(self._first)
+        if left_out := self._count - len(self._first) - len(self._last):
+            lines.append(f"[{left_out:,} of {self._count:,} lines are left out here]")
+        lines += self._last
+        label = f"{self._count:,} lines" if self._count > 1 else ""
+        self._items[self._index] = Message("stderr", "\n".join(lines), label=label)
+
+    def _start_run(self) -> None:
+        self.flush()
+        self._index = len(self._items)
+        self._items.append(Message("stderr", ""))
+        self._first.clear()
+        self._last.clear()
+        self._count = 0
+
+
+def _is_step(item: Item) -> bool:
+    if not isinstance(item, Turn):
+        return True
+    return not item.is_bookkeeping and bool(item.calls or item.text or item.reasoning or item.failed)
+
+
+class _Entry(NamedTuple):
+    parent: int | None
+    """Its parent's place among the entries."""
+    items: range
+    """The places of the conversation's items that it made."""
+
+
+class _Tree:
+    def __init__(self) -> None:
+        self._entries: list[_Entry] = []
+        self._places: dict[str, int] = {}
+        self._is_linked = False
+        """An entry has named its parent since the last header, so one that names none is a fresh start."""
+        self._has_forked = False
+
+    def start_session(self) -> None:
+        """Sessions that were joined into one file follow one another."""
+        self._is_linked = False
+
+    def add(self, entry: Json, items: range) -> None:
+        parent = self._parent_of(entry)
+        self._has_forked = self._has_forked or parent != self._latest()
+        self._places[string(entry.get("id"))] = len(self._entries)
+        self._entries.append(_Entry(parent, items))
+
+    def marked(self, items: list[Item]) -> list[Item]:
+        """The items, with those marked that do not lead to the last of them."""
+        if not self._has_forked:
+            return items
+        active = self._active_branch()
+        marked = list(items)
+        for place, entry in enumerate(self._entries):
+            if place not in active:
+                for index in entry.items:
+                    marked[index] = _abandoned(items[index])
+        return marked
+
+    def _latest(self) -> int | None:
+        return len(self._entries) - 1 if self._entries else None
+
+    def _parent_of(self, entry: Json) -> int | None:
+        parent_id = entry["parentId"]
+        if parent_id is None and self._is_linked:
+            return None
+        if string(parent_id) and parent_id in self._places:
+            self._is_linked = True
+            return self._places[parent_id]
+        return self._latest()  # A parent whose line was lost shows no fork.
+
+    def _active_branch(self) -> set[int]:
+        active = set()
+        place = max((place for place, entry in enumerate(self._entries) if entry.items), default=None)
+        while place is not None:
+            active.add(place)
+            place = self._entries[place].parent
+        return active
+
+
+def _abandoned(item: Item) -> Item:
+    if isinstance(item, Message):
+        return item._replace(abandoned=True)
+    return replace(item, abandoned=True)

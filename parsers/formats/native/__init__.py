@@ -1,1 +1,0 @@
-"""What the formats share that an agent writes for itself, and that Harbor later converts to ATIF."""
