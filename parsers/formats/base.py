@@ -2,16 +2,15 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple
 
 from parsers.draft import Draft
+from parsers.files.json_values import decode
 from parsers.files.lines import Progress
 from parsers.files.opening import plain_path
 
 ANY_SUFFIX = ""
 TEXT_SUFFIXES = (".txt", ".jsonl", ".json", ".ndjson", ".log")
-
-_Kept = TypeVar("_Kept")
 
 
 class Sample(NamedTuple):
@@ -73,13 +72,8 @@ class Source(NamedTuple):
     warnings: list[str]
     """Where to add the problems that didn't stop the reading."""
     memory: dict[object, Any]
+    """Kept from one reading of this file to the next, so that a reader can take only what was appended."""
     extent: Extent = WHOLE
-
-    def kept(self, make: Callable[[], _Kept]) -> _Kept:
-        """What `make` gave when this file was first read. A parser that is kept can take only what was appended."""
-        if make not in self.memory:
-            self.memory[make] = make()
-        return cast(_Kept, self.memory[make])
 
 
 Chooser = Callable[[list[Found]], list[Found]]
@@ -131,3 +125,11 @@ def only_one(usual_name: str) -> Chooser:
         return (usual or files)[:1]
 
     return choose
+
+
+def value_in(raw: bytes) -> Any:
+    """The JSON value in some bytes, or None where they are no JSON."""
+    try:
+        return decode(raw)[0]
+    except ValueError:
+        return None

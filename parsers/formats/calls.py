@@ -4,8 +4,9 @@ from typing import Any
 
 from parsers.draft import DraftCall
 from parsers.files.body import Body
-from parsers.files.json_values import Json, decode, string
+from parsers.files.json_values import Json, string
 from parsers.formats.agents import AGENTS
+from parsers.formats.base import value_in
 from parsers.formats.failures import read_failure
 from parsers.formats.intents import intent_of
 from parsers.formats.outputs import read_notes, read_own_time, unwrap
@@ -65,10 +66,7 @@ def _as_object(arguments: Any) -> Json:
         return arguments
     if not isinstance(arguments, str):
         return {}
-    try:
-        decoded, _ = decode(arguments.encode())
-    except ValueError:
-        decoded = None
+    decoded = value_in(arguments.encode())
     return decoded if isinstance(decoded, dict) else {"input": arguments}
 
 

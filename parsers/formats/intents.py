@@ -7,9 +7,10 @@ from functools import lru_cache
 from itertools import chain, pairwise
 from typing import Any
 
-from parsers.files.json_values import Json, decode, first_string, number, objects, string
+from parsers.files.json_values import Json, first_string, number, objects, string
 from parsers.formats import wordings
 from parsers.formats.agents import AGENTS, Arguments, Names
+from parsers.formats.base import value_in
 from parsers.intent import Intent, cell_handle
 from parsers.model import CallKind, Edit
 from parsers.shell.script import parse_script
@@ -174,10 +175,7 @@ def _edits(args: Json) -> tuple[Edit, ...]:
 def _listed_edits(value: Any) -> list[Json]:
     """Harnesses also take the list as a JSON string, or a lone edit in its place."""
     if isinstance(value, str):
-        try:
-            value, _ = decode(value.encode())
-        except ValueError:
-            return []
+        value = value_in(value.encode())
     return [value] if isinstance(value, dict) else objects(value)
 
 

@@ -9,7 +9,6 @@ from parsers.draft import DraftCall
 from parsers.files.body import Body
 from parsers.files.json_values import (
     Json,
-    decode,
     first_string,
     integer,
     joined_strings,
@@ -18,6 +17,7 @@ from parsers.files.json_values import (
     string,
 )
 from parsers.formats import wordings
+from parsers.formats.base import value_in
 from parsers.formats.wordings import Openings, initials_of
 from parsers.wording import Wording
 
@@ -198,10 +198,7 @@ def _drop_echo(call: DraftCall) -> None:
 
 
 def _object_in(output: Body) -> Json:
-    try:
-        return obj(decode(output.read().encode())[0])
-    except ValueError:
-        return {}
+    return obj(value_in(output.read().encode()))
 
 
 def _from_mini(call: DraftCall, result: Json) -> bool:

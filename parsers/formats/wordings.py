@@ -1,6 +1,6 @@
 """The words of agents and their harnesses, each pattern with examples that run as tests.
 
-The tables for a call's result are beside their readers, in `outputs.py`, `failures.py` and `poll_results.py`.
+The tables for a call's result are beside their readers, in `outputs.py`, `failures.py` and `polls.py`.
 """
 
 import re

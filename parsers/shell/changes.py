@@ -198,10 +198,10 @@ def _into_file(call: Call, command: Command, path: str, append: bool) -> Iterato
     how = command.program
     if command.program == "cat" and command.stdin is not None:
         how = "heredoc"
-    text = text_printed(command)
+    text = _text_printed(command)
     if text is not None and is_literal(text):
         yield Change(path, "append" if append else "write", text, how=how)
-    elif sources := files_printed(command):
+    elif sources := _files_printed(command):
         for source in sources:
             yield Change(path, "append-copy" if append else "copy", resolve(call, source, command.cwd), how=how)
             append = True
@@ -271,7 +271,7 @@ def _file_names(words: list[str]) -> list[str]:
     return [name for name in names if "." in name.strip(".")]
 
 
-def text_printed(command: Command) -> str | None:
+def _text_printed(command: Command) -> str | None:
     program, words = command.program, list(command.argv[1:])
     if program == ":":
         return ""
@@ -284,7 +284,7 @@ def text_printed(command: Command) -> str | None:
     return None
 
 
-def files_printed(command: Command) -> list[str]:
+def _files_printed(command: Command) -> list[str]:
     """The files that the command prints unchanged, and nothing else."""
     if command.program == "tee" and len(command.fed_by) == 1:
         command = command.fed_by[0]
@@ -303,7 +303,7 @@ def _input_of(command: Command) -> str | None:
         return None
     parts = []
     for feeder in command.fed_by:
-        if feeder.fed_by or (part := text_printed(feeder)) is None:
+        if feeder.fed_by or (part := _text_printed(feeder)) is None:
             return None
         parts.append(part)
     return "".join(parts)

@@ -28,7 +28,7 @@ _ORDINARY_DELAY = 10.0
 
 
 class Window(NamedTuple):
-    """A batch of calls, with the response before it, the one after it, or a part of each."""
+    """A span that holds a batch of calls, and the response before it, the one after it, or a part of each."""
 
     start: float
     end: float
@@ -119,7 +119,7 @@ def _stamped_apart(previous: DraftCall, call: DraftCall) -> bool:
     return call.ended_at is None or call.ended_at - previous.ended_at > _STAMPED_TOGETHER
 
 
-def keys_sent_at(window: Window) -> float | None:
+def _keys_sent_at(window: Window) -> float | None:
     """When the first of a window's calls began, by a better clock than the stamps."""
     if not window.calls or window.calls_first:
         return None
@@ -224,7 +224,7 @@ def sample_of(window: Window, sizes: Sizes, calls_ran: bool) -> Sample:
     size = window.likely_size(sizes)
     if not calls_ran:
         return Sample(size, window.seconds, ran_program=False)
-    if sent_at := keys_sent_at(window):
+    if sent_at := _keys_sent_at(window):
         return Sample(size, sent_at - window.start, ran_program=False)
     recorded = [call.own_seconds for call in window.calls if call.own_seconds is not None]
     longest = max((call.own_seconds or call.timed_out_after or 0 for call in window.calls), default=0)
@@ -257,7 +257,7 @@ def _always_takes_time(call: DraftCall) -> bool:
 
 def model_seconds(window: Window, durations: list[Duration], share: ModelShare) -> float:
     """As much as the files let the model be given, which may be nothing."""
-    if sent_at := keys_sent_at(window):
+    if sent_at := _keys_sent_at(window):
         return sent_at - window.start
     left = _left_by([duration.known or 0 for duration in durations], window.seconds)
     in_doubt = {

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from parsers.formats import failures, outputs, poll_results, wordings
+from parsers.formats import failures, outputs, polls, wordings
 from parsers.formats.wordings import Openings
 from parsers.shell import changes
 from parsers.timing import reported
@@ -10,7 +10,7 @@ from parsers.wording import Wording
 
 
 def each(kind):
-    modules = failures, outputs, poll_results, wordings, changes, reported
+    modules = failures, outputs, polls, wordings, changes, reported
     named = {name: value for module in modules for name, value in vars(module).items() if isinstance(value, kind)}
     return [pytest.param(value, id=name) for name, value in named.items()]
 

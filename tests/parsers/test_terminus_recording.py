@@ -161,7 +161,7 @@ def test_a_mark_may_be_split_between_events_and_blocks(tmp_path, monkeypatch, cu
     )
     read = recording.Recording(path)
     read.read()
-    assert read.lines[-1][1:] == (4, "$ ls", "$ ls") and read.lines[-1].prompted_at == 2
+    assert read.line(read.line_count - 1) == (2, 4, "$ ls", "$ ls")
 
 
 def test_a_file_that_is_no_recording_gives_a_warning(tmp_path):

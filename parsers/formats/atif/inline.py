@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable
 
 from parsers.draft import DraftCall
-from parsers.files.json_values import Json, decode, joined_strings, number, obj, objects, string, text_of
+from parsers.files.json_values import Json, joined_strings, number, objects, string, text_of
 from parsers.formats import wordings
+from parsers.formats.base import value_in
 from parsers.formats.calls import new_call
 from parsers.formats.terminus.rounds import is_interrupt, text_sent
 
@@ -78,9 +79,8 @@ def _is_whole_command(text: str) -> bool:
 
 def _terminus_json(text: str) -> tuple[str, list[DraftCall]]:
     braced = text[text.find("{") : text.rfind("}") + 1]
-    try:
-        answer = obj(decode(braced.encode())[0])
-    except ValueError:
+    answer = value_in(braced.encode())
+    if not isinstance(answer, dict):
         return text, []
     calls = [
         _terminus_call(string(command.get("keystrokes")), number(command.get("duration")))

@@ -30,7 +30,7 @@ from parsers.model import Message, Usage
 _SOURCES = ("agent", "user", "system")
 _ERROR_FLAGS = ("is_error", "tool_result_is_error")
 
-Pairs = list[tuple[DraftCall, Json]]
+_Pairs = list[tuple[DraftCall, Json]]
 
 
 def read_atif(path: Path, warnings: list[str], most_steps: int | None = None) -> Draft:
@@ -157,11 +157,11 @@ class _Trajectory:
             call.id = call.id or f"step-{index}-{place}"
             call.done = call.intent.kind == "finish"
         results = objects(dig(step, "observation", "results"))
-        for call, result in pair_results(calls, results):
-            record_result(call, result)
+        for call, result in _pair_results(calls, results):
+            _record_result(call, result)
             if "subagent_trajectory_ref" in result or call.intent.kind == "delegate":
                 self._add_children(call, result)
-            settle_children(call)
+            _settle_children(call)
         metrics, extra = obj(step.get("metrics")), obj(step.get("extra"))
         return Turn(
             text=text,
@@ -241,12 +241,12 @@ def _usage(metrics: Json) -> Usage:
     )
 
 
-def pair_results(calls: list[DraftCall], results: list[Json]) -> Pairs:
+def _pair_results(calls: list[DraftCall], results: list[Json]) -> _Pairs:
     """Each result with its call: by the id that it gives, or else by its place."""
     if len(calls) == len(results) == 1:
         return [(calls[0], results[0])]
     by_id = {call.id: call for call in calls}
-    pairs: Pairs = []
+    pairs: _Pairs = []
     unnamed = []
     for result in results:
         if call := by_id.get(string(result.get("source_call_id"))):
@@ -258,7 +258,7 @@ def pair_results(calls: list[DraftCall], results: list[Json]) -> Pairs:
     return pairs + _pair_by_place(unanswered, unnamed)
 
 
-def _pair_by_place(calls: list[DraftCall], results: list[Json]) -> Pairs:
+def _pair_by_place(calls: list[DraftCall], results: list[Json]) -> _Pairs:
     if not calls or not results:
         return []
     waiting = [call for call in calls if not call.done] or calls
@@ -271,7 +271,7 @@ def _pair_by_place(calls: list[DraftCall], results: list[Json]) -> Pairs:
     return [(waiting[-1], {"content": screen})]
 
 
-def record_result(call: DraftCall, result: Json) -> None:
+def _record_result(call: DraftCall, result: Json) -> None:
     call.done = True
     record_output(call, Body.of(text_of(result.get("content"))))
     if _is_flagged(obj(result.get("extra"))):
@@ -283,7 +283,7 @@ def _is_flagged(extra: Json) -> bool:
     return bool(extra) and (any(extra.get(flag) is True for flag in _ERROR_FLAGS) or bool(string(extra.get("error"))))
 
 
-def settle_children(call: DraftCall) -> None:
+def _settle_children(call: DraftCall) -> None:
     """Say how the children of a call ended, as far as its result shows."""
     for child in call.children:
         if call.is_error:

@@ -71,7 +71,7 @@ class _Gap(NamedTuple):
         return Window(self.start, self.end, self.later.calls, self.later)
 
 
-def meaning_of_stamps(stamped: list[tuple[Item, float | None]], agent_name: str) -> Meaning:
+def _meaning_of_stamps(stamped: list[tuple[Item, float | None]], agent_name: str) -> Meaning:
     possible = _BY_AGENT.get(agent_name, _ANY)
     if len(possible) == 1:
         return possible[0]
@@ -146,7 +146,7 @@ def without_false_stamps(steps: list[Json]) -> list[Json]:
 
 def apply_stamps(stamped: list[tuple[Item, float | None]], agent_name: str) -> None:
     """Give one session's turns and calls their times, from each item's stamp."""
-    meaning = meaning_of_stamps(stamped, agent_name)
+    meaning = _meaning_of_stamps(stamped, agent_name)
     steps = _steps(stamped)
     if meaning is Meaning.RESULTS:
         for step in steps:

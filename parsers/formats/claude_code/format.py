@@ -5,9 +5,9 @@ from pathlib import Path
 
 from parsers.draft import Draft
 from parsers.files.folders import files_under
-from parsers.files.json_values import Json, decode, obj, string
+from parsers.files.json_values import Json, obj, string
 from parsers.files.links import is_beside
-from parsers.formats.base import TEXT_SUFFIXES, Format, Found, Header, Sample, Source, only_one
+from parsers.formats.base import TEXT_SUFFIXES, Format, Found, Header, Sample, Source, only_one, value_in
 from parsers.formats.claude_code import STREAM_FORMAT
 
 _ENTRY_TYPES = ("user", "assistant", "system", "attachment", "progress", "queue-operation")
@@ -35,22 +35,14 @@ def _recognise_stream(sample: Sample) -> Header | None:
 def _entries(sample: Sample, sign: bytes) -> Iterator[Json]:
     """Whole lines from both ends, since a long prompt can fill the first."""
     for part in (sample.start, sample.end):
-        if sign not in part:
-            continue
-        for line in part.split(b"\n", _MOST_LINES_TRIED)[:_MOST_LINES_TRIED]:
-            try:
-                yield obj(decode(line)[0])
-            except ValueError:
-                continue
+        if sign in part:
+            for line in part.split(b"\n", _MOST_LINES_TRIED)[:_MOST_LINES_TRIED]:
+                yield obj(value_in(line))
 
 
 def _may_be_a_child(sample: Sample, entry: Json) -> bool:
     """Where subagents have no ids, their entries are in their parent's file, even at its start."""
-    return "agentId" in entry or _is_named_as_a_child(sample.path)
-
-
-def _is_named_as_a_child(path: Path) -> bool:
-    return path.name.startswith("agent-") or path.parent.name == "subagents"
+    return "agentId" in entry or sample.path.name.startswith("agent-") or sample.path.parent.name == "subagents"
 
 
 def _read(source: Source) -> Draft:

@@ -31,7 +31,7 @@ class Thread:
         self._calls: dict[str, DraftCall] = {}
         self._issued_at: dict[DraftCall, float | None] = {}
         self._children: dict[DraftCall, DraftChild] = {}
-        self._notices = Notices()
+        self._notices = _Notices()
         self._last_input_at: float | None = None
         self._is_models_move = False
         self._compaction_trigger = ""
@@ -56,7 +56,7 @@ class Thread:
         """The conversation so far. Its children are made anew, since linking changes them."""
         turns = turns_in(self.items)
         for turn in turns:
-            time_batch(turn, self._issued_at)
+            _time_batch(turn, self._issued_at)
             for call in turn.calls:
                 call.children = [replace(self._children[call])] if call in self._children else []
         self._notices.apply()
@@ -159,7 +159,7 @@ class Thread:
         details = obj(entry.get("toolUseResult"))
         if string(details.get("agentId")) and call not in self._children and not call.intent.manages:
             self._children[call] = call.child_asked_for()
-        record_details(call, details, self._children.get(call))
+        _record_details(call, details, self._children.get(call))
         self._notices.expect(call, details)
 
     def _system(self, entry: Json, at: float | None) -> None:
@@ -200,7 +200,7 @@ def _usage(message: Json) -> Usage:
     return Usage(read, integer(usage.get("output_tokens")) or 0)
 
 
-def record_details(call: DraftCall, details: Json, child: DraftChild | None) -> None:
+def _record_details(call: DraftCall, details: Json, child: DraftChild | None) -> None:
     call.truncated = call.truncated or details.get("truncated") is True or "persistedOutputPath" in details
     # A poll's details have the exit code of the command that it asks after, which is not its own.
     if "stdout" in details and "shellId" not in details:
@@ -225,7 +225,9 @@ class _Notice(NamedTuple):
     """It is queued as the task ends. It is delivered only when the model is next asked, which may be much later."""
 
 
-class Notices:
+class _Notices:
+    """What Claude Code tells the model when a command or a subagent ends in the background."""
+
     def __init__(self) -> None:
         self._starters: dict[DraftCall, str] = {}
         self._by_task: dict[str, _Notice] = {}
@@ -263,8 +265,11 @@ def _settle_command(call: DraftCall, notice: _Notice) -> None:
         call.run = Run(duration, started_at, notice.queued_at)
 
 
-def time_batch(turn: Turn, issued_at: Mapping[DraftCall, float | None]) -> None:
-    """Give each finished call its run. Results are stamped as they arrive, in any order."""
+def _time_batch(turn: Turn, issued_at: Mapping[DraftCall, float | None]) -> None:
+    """Give each finished call its run. Calls that only read go side by side, and the others in turn.
+
+    Results are stamped as they arrive, in any order.
+    """
     if turn.answered_at is None:
         return
     earlier_ended_at = 0.0

@@ -4,13 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from parsers.draft import MAX_NESTING, Draft, DraftChild, Turn, calls_in
-from parsers.files.json_values import decode, dig, string
+from parsers.files.json_values import dig, string
 from parsers.files.lines import Lines
 from parsers.files.links import is_in_trial
 from parsers.files.opening import plain_or_packed
 from parsers.files.text import InputError
 from parsers.formats.atif.numbering import in_step_with_atif
-from parsers.formats.base import Found, Source
+from parsers.formats.base import Found, Source, value_in
 from parsers.formats.codex import UNKNOWN_PARENT
 from parsers.formats.codex.rollout import Rollout
 from parsers.formats.subagents import Unlinked, link_subagents, without_inherited
@@ -25,7 +25,7 @@ def read_rollout(source: Source) -> Draft:
     subagents = _Subagents(source)
     draft = subagents.draft_of(log, depth=0)
     if subagents.is_a_trials:
-        draft = with_printed_failure(draft, source.file.path)
+        draft = _with_printed_failure(draft, source.file.path)
         for file in subagents.other_roots():
             source.warnings.append(f"{file.path.name} is another of the trial's sessions; open it by name to see it")
     return in_step_with_atif(draft, source)
@@ -82,8 +82,8 @@ def _settle(child: DraftChild, is_asked_for: bool) -> None:
         child.status, child.error = "failed", turns[-1].error
 
 
-def with_printed_failure(draft: Draft, rollout: Path) -> Draft:
-    """Without it, a refused request would look like a response that never came."""
+def _with_printed_failure(draft: Draft, rollout: Path) -> Draft:
+    """Most versions only print the failure that ends a run. Without it, a refused request would look unanswered."""
     agent = next((folder for folder in rollout.parents if folder.name == "agent"), None)
     if not draft.awaiting_model or agent is None:
         return draft
@@ -100,7 +100,7 @@ def _last_failure(output: Path, thread_id: str) -> str:
     thread, failure = "", ""
     try:
         for line in Lines(output).read():
-            event = _event_about_a_turn(line)
+            event = value_in(line) if b'"turn.' in line[:40] or b'"thread.' in line[:40] else None
             kind = string(dig(event, "type"))
             if kind == "thread.started":
                 thread = string(dig(event, "thread_id"))
@@ -109,12 +109,3 @@ def _last_failure(output: Path, thread_id: str) -> str:
     except InputError:
         return ""
     return failure
-
-
-def _event_about_a_turn(line: bytes) -> object:
-    if b'"turn.' not in line[:40] and b'"thread.' not in line[:40]:
-        return None
-    try:
-        return decode(line)[0]
-    except ValueError:
-        return None

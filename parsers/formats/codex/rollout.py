@@ -6,15 +6,16 @@ from typing import Any
 
 from parsers.draft import Draft, DraftCall, Item, Run, Turn, calls_in
 from parsers.files.body import Body, Place
-from parsers.files.json_values import Json, decode, dig, integer, joined_strings, moment, number, obj, string, text_of
+from parsers.files.json_values import Json, dig, integer, joined_strings, moment, number, obj, string, text_of
+from parsers.formats.base import value_in
 from parsers.formats.calls import new_call, record_output
 from parsers.formats.logs import Log
 from parsers.model import Duration, Message, Usage
 
 _WRITTEN_TOGETHER = 0.05
 _SLACK = 0.5
-CALLS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call", "tool_search_call")
-OUTPUTS = ("function_call_output", "custom_tool_call_output", "local_shell_call_output", "tool_search_output")
+_CALLS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call", "tool_search_call")
+_OUTPUTS = ("function_call_output", "custom_tool_call_output", "local_shell_call_output", "tool_search_output")
 
 _CONTEXT_OPENINGS = (
     "<environment_context>",
@@ -44,7 +45,7 @@ class Rollout(Log):
         self._is_models_move = False
         self._last_input_at: float | None = None
         self._unanswered: dict[str, tuple[DraftCall, Turn]] = {}
-        self._tokens = TokenCounts(self.items)
+        self._tokens = _TokenCounts(self.items)
 
     def _take(self, event: Json, line: bytes) -> None:
         kind, payload, at = event.get("type"), obj(event.get("payload")), moment(event.get("timestamp"))
@@ -103,17 +104,17 @@ class Rollout(Log):
 
     def _item(self, item: Json, at: float | None, place: Place) -> None:
         kind = item.get("type")
-        if kind in CALLS:
+        if kind in _CALLS:
             self._call(item, at)
-        elif kind in OUTPUTS:
+        elif kind in _OUTPUTS:
             self._output(item, at, place)
         elif kind == "reasoning":
             turn = self._response(at)
-            turn.reasoning = joined_strings("\n\n", [turn.reasoning, reasoning_in(item)])
+            turn.reasoning = joined_strings("\n\n", [turn.reasoning, _reasoning_in(item)])
         elif kind == "message" and item.get("role") == "assistant":
             self._remark(item, at)
         elif kind in ("message", "agent_message"):
-            message = message_to_model(item, at)
+            message = _message_to_model(item, at)
             self.items.append(message)
             self._input(at, needs_response=message.kind == "prompt")
 
@@ -140,7 +141,7 @@ class Rollout(Log):
 
     def _call(self, item: Json, at: float | None) -> None:
         turn = self._response(at)
-        call = call_in(item, self._tokens.id_for_a_search())
+        call = _call_in(item, self._tokens.id_for_a_search())
         self._tokens.note_output(is_call=True)
         turn.calls.append(call)
         if not call.done:
@@ -158,7 +159,7 @@ class Rollout(Log):
             call = new_call(call_id or "unnamed", string(item.get("name")) or "?", {})
             turn = Turn(calls=[call])
             self.items.append(turn)
-        finish(call, item.get("output"), place.into("output"))
+        _finish(call, item.get("output"), place.into("output"))
         call.ended_at = at
         self._correct_late_stamp(turn, call)
         self._input(at, needs_response=True)
@@ -216,7 +217,9 @@ class Rollout(Log):
         self._turn, self._is_streaming, self._is_models_move = failure, False, False
 
 
-class TokenCounts:
+class _TokenCounts:
+    """Gives each token count to its response, once."""
+
     def __init__(self, items: list[Item]) -> None:
         self.follow_responses = False
         """A count has been seen after its response, so a response that lacks one has not ended."""
@@ -280,7 +283,7 @@ def _record(turn: Turn, usage: Json) -> None:
     turn.cached_tokens = integer(usage.get("cached_input_tokens"))
 
 
-def call_in(item: Json, spare_id: str) -> DraftCall:
+def _call_in(item: Json, spare_id: str) -> DraftCall:
     """`spare_id` is for a call that has none of its own."""
     kind = item["type"]
     call_id = string(item.get("call_id")) or string(item.get("id")) or spare_id
@@ -296,7 +299,7 @@ def call_in(item: Json, spare_id: str) -> DraftCall:
     return new_call(call_id, string(item.get("name")) or kind, item.get("arguments", item.get("input")))
 
 
-def finish(call: DraftCall, output: Any, place: Place) -> None:
+def _finish(call: DraftCall, output: Any, place: Place) -> None:
     call.done = True
     wrapper = _wrapper(output)
     if not wrapper:
@@ -317,16 +320,13 @@ def _wrapper(output: Any) -> Json:
     """Some tools give their text inside a JSON string, beside its exit code and duration."""
     if not string(output).startswith("{") or '"metadata"' not in output[-200:] + output[:20]:
         return {}
-    try:
-        wrapper = obj(decode(output.encode())[0])
-    except ValueError:
-        return {}
+    wrapper = obj(value_in(output.encode()))
     if isinstance(wrapper.get("output"), str) and isinstance(wrapper.get("metadata"), dict):
         return wrapper
     return {}
 
 
-def reasoning_in(item: Json) -> str:
+def _reasoning_in(item: Json) -> str:
     """The whole text where the provider gives it, or else its summary."""
     summary = item.get("summary")
     if not isinstance(summary, list):
@@ -334,7 +334,7 @@ def reasoning_in(item: Json) -> str:
     return text_of(item.get("content")) or text_of(summary) or joined_strings("\n", summary)
 
 
-def message_to_model(item: Json, at: float | None) -> Message:
+def _message_to_model(item: Json, at: float | None) -> Message:
     """Codex sends its own context and notices in the user's name."""
     text = text_of(item.get("content"))
     opening = text[:100].lstrip()

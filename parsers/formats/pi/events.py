@@ -221,7 +221,7 @@ def _is_damaged_event(line: bytes) -> bool:
 
 
 class _Stderr:
-    """Adds each run of lines to a conversation as one message. Of a very long run, only the ends are kept."""
+    """The agent's stderr goes into its stream. Each run of lines is one message, with only the ends of a long run."""
 
     def __init__(self, items: list[Item]) -> None:
         self._items = items
@@ -278,6 +278,8 @@ class _Entry(NamedTuple):
 
 
 class _Tree:
+    """A session file's entries. Going back to an earlier one leaves a branch behind."""
+
     def __init__(self) -> None:
         self._entries: list[_Entry] = []
         self._places: dict[str, int] = {}

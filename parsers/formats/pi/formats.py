@@ -1,17 +1,15 @@
 """pi's two entries in the list of formats: its event stream and its session files."""
 
-from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from parsers.draft import Draft
 from parsers.files.folders import files_under
-from parsers.files.json_values import Json, decode, obj, string
+from parsers.files.json_values import Json, obj, string
 from parsers.files.links import is_beside
-from parsers.formats.base import ANY_SUFFIX, TEXT_SUFFIXES, Format, Found, Header, Sample, Source, only_one
+from parsers.formats.base import ANY_SUFFIX, TEXT_SUFFIXES, Format, Found, Header, Sample, only_one, value_in
 from parsers.formats.pi.events import STREAM_EVENTS
-from parsers.formats.pi.reader import SESSION_FORMAT, STREAM_FORMAT, PiReader, distinct_sessions, is_child
+from parsers.formats.pi.reader import SESSION_FORMAT, STREAM_FORMAT, distinct_sessions, is_child, read_pi
 
 _STREAM_NAME = "pi.txt"
 _MOST_LINES_TRIED = 20
@@ -41,7 +39,10 @@ def _recognise_session(sample: Sample) -> Header | None:
 @lru_cache(maxsize=1)  # Both formats ask about each file in turn.
 def _opening(start: bytes) -> _Opening:
     header: Json = {}
-    for event in _first_events(start):
+    if b'"session"' not in start and b'"agent_start"' not in start:
+        return _Opening(header, is_stream=False)
+    for line in [line for line in start.split(b"\n") if b"{" in line[:8]][:_MOST_LINES_TRIED]:
+        event = obj(value_in(line))
         kind = string(event.get("type"))
         if header and kind:
             return _Opening(header, is_stream=kind in STREAM_EVENTS)
@@ -50,22 +51,6 @@ def _opening(start: bytes) -> _Opening:
         if kind == "session":
             header = event
     return _Opening(header, is_stream=False)
-
-
-def _first_events(start: bytes) -> Iterator[Json]:
-    if b'"session"' not in start and b'"agent_start"' not in start:
-        return
-    lines = [line for line in start.split(b"\n") if b"{" in line[:8]]
-    for line in lines[:_MOST_LINES_TRIED]:
-        try:
-            event, _ = decode(line)
-        except ValueError:
-            continue
-        yield obj(event)
-
-
-def _read(source: Source) -> Draft:
-    return PiReader(source).read()
 
 
 def _root_sessions(files: list[Found]) -> list[Found]:
@@ -84,7 +69,7 @@ def _sessions_near(path: Path) -> list[Path]:
 STREAM = Format(
     name=STREAM_FORMAT,
     recognise=_recognise_stream,
-    read=_read,
+    read=read_pi,
     priority=30,
     suffixes=TEXT_SUFFIXES,
     usual_name=_STREAM_NAME,
@@ -97,7 +82,7 @@ STREAM = Format(
 SESSION = Format(
     name=SESSION_FORMAT,
     recognise=_recognise_session,
-    read=_read,
+    read=read_pi,
     priority=20,
     suffixes=TEXT_SUFFIXES,
     marks=("pi/sessions", "sessions"),

@@ -71,7 +71,7 @@ class Conversation:
         label, text = string(message.get("customType")), text_of(message.get("content"))
         self.say(Message("injected", text, at, label))
         if label == "subagent-notify":
-            self.notices += finished_in_background(text, obj(message.get("details")))
+            self.notices += _finished_in_background(text, obj(message.get("details")))
 
     def call(self, event: Json) -> DraftCall:
         """The call that an event is about. Where the line that issued it was lost, it is made from the event."""
@@ -110,7 +110,7 @@ class Conversation:
             if integer(code) is not None:
                 call.exit_code = integer(code)
         if call.intent.kind == "delegate":
-            call.children = reported_children(call, details)
+            call.children = _reported_children(call, details)
 
     def _result(self, message: Json, place: Place, at: float | None) -> None:
         call = self.call(message)
@@ -157,7 +157,7 @@ def _usage(usage: Json) -> Usage:
     return Usage(read, integer(usage.get("output")) or 0, number(dig(usage, "cost", "total")) or 0.0)
 
 
-def reported_children(call: DraftCall, details: Json) -> list[DraftChild]:
+def _reported_children(call: DraftCall, details: Json) -> list[DraftChild]:
     """The children in a delegating call's result. Each subagent extension has its own shape of `details`."""
     if objects(details.get("results")):
         return _listed_children(call, details)
@@ -191,7 +191,7 @@ def child_from(result: Json, call: DraftCall) -> DraftChild:
     )
 
 
-def finished_in_background(text: str, details: Json) -> list[DraftChild]:
+def _finished_in_background(text: str, details: Json) -> list[DraftChild]:
     """The children that a `subagent-notify` message says have ended."""
     children = []
     for run in objects(details.get("runs")) or _runs_in_words(text):

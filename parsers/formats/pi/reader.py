@@ -28,8 +28,12 @@ def distinct_sessions(files: list[Found]) -> list[Found]:
     return sorted(fullest.values(), key=lambda file: file.path)
 
 
-class PiReader:
-    """One reading. Each file's log is kept with the source, so reading again costs only what was appended."""
+def read_pi(source: Source) -> Draft:
+    return _Reading(source).read()
+
+
+class _Reading:
+    """Each file's log is kept with the source, so reading again costs only what was appended."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
@@ -65,7 +69,7 @@ class PiReader:
             if file.id == stream.draft.id:
                 saved = self._load(file, self._source.progress)
                 notices = max(stream.notices, saved.notices, key=len)
-                return Loaded(merge(stream.draft, saved.draft), notices), file.name
+                return Loaded(_merged(stream.draft, saved.draft), notices), file.name
         return stream, ""
 
     def _load_main(self, file: Found) -> Loaded:
@@ -95,8 +99,8 @@ def _why_unrecognised(file: Found, log: PiLog) -> str:
     return "is empty of messages" if file.size else "is empty"
 
 
-def merge(stream: Draft, saved: Draft) -> Draft:
-    """The union of both, in order. The session adds response ends and the lost tail; the stream adds events."""
+def _merged(stream: Draft, saved: Draft) -> Draft:
+    """A stream and its session file, in order. The session adds response ends and the lost tail; the stream adds events."""
     position = {key: index for index, key in enumerate(identities(saved.items))}
     items: list[Item] = []
     taken = 0

@@ -29,6 +29,8 @@ _SHORTEST_WAIT = 0.2
 
 
 class RoundPace:
+    """What a session's rounds show of its harness and its model, where no recording does."""
+
     def __init__(self, rounds: list[Round]) -> None:
         spans = [(each, span) for each in rounds if (span := each.span) is not None]
         self.waits_in_full = all(span >= each.pause for each, span in spans)

@@ -43,7 +43,7 @@ def _follow(draft: Draft, source: Source | None) -> None:
         replay(recording, alignment, rounds, commands)
         time_responses(recording, alignment, rounds)
     if source:
-        time_requests(turns_in(draft.items), source.file.path)
+        _time_requests(turns_in(draft.items), source.file.path)
     link_waits(rounds, commands)
     pace = RoundPace(rounds)
     for each in rounds:
@@ -70,14 +70,14 @@ def _settle(command: TypedCommand, rounds: list[Round], prompt: ShellPrompt, pac
     outlived = _outlived_its_call(command)
     output = ""
     if outlived or _may_report_its_time(command):
-        output = own_part(command, screens_of(command, rounds), prompt)
+        output = _own_part(command, _screens_of(command, rounds), prompt)
     call.run = run_of(command, output, pace) or call.run
     if command.is_awaited_job:
         call.outcome = Outcome(call.output, background=True)
     elif outlived:
         call.outcome = Outcome(
-            with_own_screen(command, output),
-            exit_code=exit_code_in(output, command),
+            _with_own_screen(command, output),
+            exit_code=_exit_code_in(output, command),
             still_running=command.never_returned,
             background=command.is_session,
         )
@@ -97,8 +97,11 @@ def _outlived_its_call(command: TypedCommand) -> bool:
     return command.was_seen_running and command.ended_in is not command.typed_in
 
 
-def time_requests(turns: list[Turn], transcript: Path) -> None:
-    """Only where the times are plainly these turns'. One more may be of a step that was lost at a kill."""
+def _time_requests(turns: list[Turn], transcript: Path) -> None:
+    """Take the request times in Harbor's result, since the gap before a step's keys holds the sandbox's delays too.
+
+    They must plainly be these turns'. One more may be of a step that was lost at a kill.
+    """
     times = _recorded_beside(transcript)
     if len(times) - len(turns) not in (0, 1):
         return
@@ -124,7 +127,7 @@ def _fits(turn: Turn, seconds: float) -> bool:
     return not (turn.requested_at and ended_at) or seconds <= ended_at - turn.requested_at + _SLACK
 
 
-def screens_of(command: TypedCommand, rounds: list[Round]) -> list[Screen]:
+def _screens_of(command: TypedCommand, rounds: list[Round]) -> list[Screen]:
     """Those since the last that was not only new output, which would repeat them."""
     screens: list[Screen] = []
     for index in reversed(_rounds_lasted(command, rounds)):
@@ -145,7 +148,7 @@ def _rounds_lasted(command: TypedCommand, rounds: list[Round]) -> range:
     return range(max(command.typed_in.index, min(started, last.index)), last.index + 1)
 
 
-def own_part(command: TypedCommand, screens: list[Screen], prompt: ShellPrompt) -> str:
+def _own_part(command: TypedCommand, screens: list[Screen], prompt: ShellPrompt) -> str:
     """From its echo, or the start of the screens, to the prompt that follows it."""
     if not screens:
         return ""
@@ -185,7 +188,7 @@ def _joined(screens: list[Screen]) -> str:
     return "\n".join(parts)
 
 
-def with_own_screen(command: TypedCommand, output: str) -> Body:
+def _with_own_screen(command: TypedCommand, output: str) -> Body:
     """The screen of a whole batch is held by its last call alone, so what precedes the command's part is kept."""
     screen = command.typed_in.screen
     if screen is None or screen.call is not command.press.call:
@@ -197,7 +200,7 @@ def with_own_screen(command: TypedCommand, output: str) -> Body:
     return Body.of((screen.text[:start] + output).strip("\n"))
 
 
-def exit_code_in(output: str, command: TypedCommand) -> int | None:
+def _exit_code_in(output: str, command: TypedCommand) -> int | None:
     """A terminal shows one only where the command ends by echoing `$?`."""
     echo = wordings.ECHOES_STATUS.search(command.press.text[-120:])
     if not echo:

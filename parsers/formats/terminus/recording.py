@@ -11,16 +11,16 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import accumulate, cycle, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import orjson
 
-from parsers.files.json_values import Json, decode, number, obj
+from parsers.files.json_values import Json, number, obj
 from parsers.files.lines import Lines
 from parsers.files.links import LEADS_OUT, is_beside
 from parsers.files.opening import plain_or_packed
 from parsers.files.text import InputError
-from parsers.formats.base import Source
+from parsers.formats.base import Source, value_in
 from parsers.formats.terminus.rounds import with_newlines
 from parsers.formats.terminus.screens import ShellPrompt
 
@@ -78,32 +78,43 @@ class Recording:
         self.began_at: float | None = None
         """By the sandbox's clock, rounded down to a second."""
         self.inputs: list[Input] = []
-        self.lines: list[Line] = []
         self.prompted_at: float | None = None
         """When the prompt that is now waiting came."""
         self.last_at = 0.0
         self.damaged = 0
         """How many lines are no event."""
         self.file = Lines(path)
+        self._line_times: list[float] = []
+        """Two for each line: when its prompt came, and when it was taken."""
+        self._line_texts: list[str] = []
         self._version: object = None
         self._shown = ""
         """What was printed since the last mark. Of a long text, only the two ends."""
 
     @property
+    def line_count(self) -> int:
+        return len(self._line_texts)
+
+    @property
     def room(self) -> int:
         """How many more inputs and lines may be read."""
-        return MOST_EVENTS - len(self.inputs) - len(self.lines)
+        return MOST_EVENTS - len(self.inputs) - len(self._line_texts)
 
     @property
     def prompt_start(self) -> str:
         return self._shown[:_KEPT]
+
+    def line(self, place: int) -> Line:
+        """Made when it is asked for: most lines are inside here-documents, and never are."""
+        text = self._line_texts[place]
+        return Line(self._line_times[2 * place], self._line_times[2 * place + 1], text[:_KEPT], text[-_KEPT:])
 
     def read(self) -> None:
         """Take what was appended. Raises InputError where the file is no recording."""
         for block in self.file.read(in_blocks=True):
             if not self._version:
                 header, _, block = block.partition(b"\n")
-                self._take_header(obj(_value_of(header)))
+                self._take_header(obj(value_in(header)))
             if self.room <= 0:
                 break
             self.damaged += self._take_block(block)
@@ -151,12 +162,12 @@ class Recording:
                 break
             passed = marks_before
             prompted_at = times[passed - 1] if passed % 2 else None
-            self._take_input(events.times[place], events.texts[place], len(self.lines) + passed // 2, prompted_at)
+            self._take_input(events.times[place], events.texts[place], self.line_count + passed // 2, prompted_at)
         self._take_lines(text, marks[: max(2 * self.room, passed)], times)
         if self.room > 0:
             self.last_at = events.times[-1]
-        elif self.lines:
-            self.last_at = max(self.last_at, self.lines[-1].taken_at)
+        else:
+            self.last_at = max([self.last_at, *self._line_times[-1:]])
 
     def _take_input(self, at: float, keys: str, lines_before: int, prompted_at: float | None) -> None:
         self.last_at = at
@@ -164,11 +175,11 @@ class Recording:
         self.inputs.append(Input(at, with_newlines(keys[:_KEPT]), len(keys), lines_before, idle_for))
 
     def _take_lines(self, text: str, marks: list[int], times: list[float]) -> None:
-        for start, end, prompted_at, taken_at in zip(marks[::2], marks[1::2], times[::2], times[1::2], strict=False):
-            shown = text[start : end - _MARK_LENGTH].replace(_PROMPT_MARK, "")
-            self.lines.append(Line(prompted_at, taken_at, shown[:_KEPT], shown[-_KEPT:]))
+        shown = [text[start : end - _MARK_LENGTH] for start, end in zip(marks[::2], marks[1::2], strict=False)]
+        self._line_texts += map(_kept_of, shown)
+        self._line_times += times[: 2 * len(shown)]
         self.prompted_at = times[len(marks) - 1] if len(marks) % 2 else None
-        self._shown = _ends_of(text[marks[-1] if marks else 0 :].replace(_PROMPT_MARK, ""))
+        self._shown = _kept_of(text[marks[-1] if marks else 0 :])
 
 
 class _UnmarkedRecording(Recording):
@@ -185,7 +196,7 @@ class _UnmarkedRecording(Recording):
                 return
             self.last_at = at
             if kind == "i":
-                self._take_input(at, text, len(self.lines), self.prompted_at)
+                self._take_input(at, text, self.line_count, self.prompted_at)
             elif kind == "o" and (self.prompted_at is not None or _PROMPT_SIGN.search(text)):
                 for piece in without_escapes(text).splitlines(keepends=True)[:MOST_EVENTS]:
                     self._take_piece(piece)
@@ -199,9 +210,10 @@ class _UnmarkedRecording(Recording):
             self._just_took_line = self.prompted_at is not None
         if self.prompted_at is None:
             return
-        self._shown = _ends_of(self._shown + piece)
+        self._shown = _kept_of(self._shown + piece)
         if piece.endswith("\n"):
-            self.lines.append(Line(self.prompted_at, self.last_at, self._shown[:_KEPT], self._shown[-_KEPT:]))
+            self._line_times += self.prompted_at, self.last_at
+            self._line_texts.append(self._shown)
             self.prompted_at = None
 
 
@@ -216,7 +228,7 @@ def recording_beside(source: Source, prompt: ShellPrompt) -> Recording | None:
         return None
     try:
         recording = _read(path, None, source)
-        if recording.inputs and not recording.lines:
+        if recording.inputs and not recording.line_count:
             recording = _read(path, prompt, source)
     except InputError as error:
         source.warnings.append(f"{error.within(folder)}; commands are timed by the screens")
@@ -250,10 +262,12 @@ def _marks_in(text: str, most: int) -> list[int]:
     return places
 
 
-def _ends_of(text: str) -> str:
-    """Its end is kept with room for a mark that is still being written."""
-    tail = _KEPT + _MARK_LENGTH
-    return text if len(text) <= _KEPT + tail else f"{text[:_KEPT]}…{text[-tail:]}"
+def _kept_of(shown: str) -> str:
+    """The two ends of what was printed at a prompt. The last has room for a mark that is still being written."""
+    shown = shown.replace(_PROMPT_MARK, "")
+    if len(shown) <= 3 * _KEPT:
+        return shown
+    return f"{shown[:_KEPT]}…{shown[-_KEPT - _MARK_LENGTH :]}"
 
 
 def _events_in(block: bytes) -> tuple[_Events, int]:
@@ -262,7 +276,7 @@ def _events_in(block: bytes) -> tuple[_Events, int]:
         events = _Events(*zip(*orjson.loads(b"[%b]" % block.replace(b"\n", b",").removesuffix(b",")), strict=True))
         if _are_sound(events):
             return events, 0
-    values = [_value_of(line) for line in block.split(b"\n") if line.strip()]
+    values = [value_in(line) for line in block.split(b"\n") if line.strip()]
     triples = [value for value in values if type(value) is list and len(value) == 3]
     sound = [(at, kind, text) for at, kind, text in triples if _are_sound(_Events([at], [kind], [text]))]
     return _Events(*zip(*sound, strict=True)), len(values) - len(sound)
@@ -272,10 +286,3 @@ def _are_sound(events: _Events) -> bool:
     if set(map(type, events.texts)) != {str} or not _NUMBERS.issuperset(map(type, events.times)):
         return False
     return min(events.times) >= 0 and max(events.times) < _LATEST
-
-
-def _value_of(line: bytes) -> Any:
-    try:
-        return decode(line)[0]
-    except ValueError:
-        return None

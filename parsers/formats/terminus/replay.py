@@ -162,17 +162,17 @@ def _place_end(command: TypedCommand, rounds: list[Round], stamps: list[float]) 
 
 
 def _time(command: TypedCommand, recording: Recording, offset: float, first: int, last: int) -> None:
-    command.started_after = command.started_by = recording.lines[first].taken_at + offset
+    command.started_after = command.started_by = recording.line(first).taken_at + offset
     command.start_is_recorded = True
     ended_at, next_prompt = recording.prompted_at, recording.prompt_start
-    if last + 1 < len(recording.lines):
-        ended_at, _, next_prompt, _ = recording.lines[last + 1]
+    if last + 1 < recording.line_count:
+        ended_at, _, next_prompt, _ = recording.line(last + 1)
     if ended_at is None:
         command.running_at = max(command.running_at or 0, recording.last_at + offset)
         return
     command.running_at = command.ended_by = ended_at + offset
     command.end_is_recorded = True
-    command.met_other_prompt = not (_is_shell(recording.lines[first].start) and _is_shell(next_prompt))
+    command.met_other_prompt = not (_is_shell(recording.line(first).start) and _is_shell(next_prompt))
     if command.met_other_prompt:
         command.is_session = False
 
@@ -202,7 +202,7 @@ class _Terminal:
             self._take_lines(taken, keys.lines_before)
             taken = keys.lines_before
             self._type(keys, self._alignment.presses.get(place))
-        self._take_lines(taken, len(self._recording.lines))
+        self._take_lines(taken, self._recording.line_count)
         if self._recording.prompted_at is not None:
             self._discard(len(self._queue))
 
@@ -225,7 +225,7 @@ class _Terminal:
         while start < stop and self._queue:
             count = stop - start
             if len(self._queue) > 1:
-                self._discard(self._place_of(self._recording.lines[start]))
+                self._discard(self._place_of(self._recording.line(start)))
                 count = 1
             typed = self._queue[0]
             count = min(count, len(typed.lines) - typed.taken)

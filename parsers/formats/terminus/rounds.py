@@ -243,6 +243,7 @@ def commands_in(rounds: list[Round]) -> list[TypedCommand]:
 
 
 def text_sent(keys: str) -> str:
+    """What the terminal receives. tmux takes keystrokes as one key's name, or else as text."""
     if control := _CONTROL_KEY.fullmatch(keys):
         return with_newlines(chr(ord(control[1].upper()) - ord("@")))
     return _NAMED_KEYS.get(keys) or with_newlines(keys)
