@@ -100,7 +100,7 @@ def _why_unrecognised(file: Found, log: PiLog) -> str:
 
 
 def _merged(stream: Draft, saved: Draft) -> Draft:
-    """A stream and its session file, in order. The session adds response ends and the lost tail; the stream adds events."""
+    """A stream and its session file, in order. The file adds response ends and a lost tail; the stream, events."""
     position = {key: index for index, key in enumerate(identities(saved.items))}
     items: list[Item] = []
     taken = 0

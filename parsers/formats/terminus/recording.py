@@ -176,10 +176,10 @@ class Recording:
 
     def _take_lines(self, text: str, marks: list[int], times: list[float]) -> None:
         shown = [text[start : end - _MARK_LENGTH] for start, end in zip(marks[::2], marks[1::2], strict=False)]
-        self._line_texts += map(_kept_of, shown)
+        self._line_texts += [_kept_of(each.replace(_PROMPT_MARK, "")) for each in shown]
         self._line_times += times[: 2 * len(shown)]
         self.prompted_at = times[len(marks) - 1] if len(marks) % 2 else None
-        self._shown = _kept_of(text[marks[-1] if marks else 0 :])
+        self._shown = _kept_of(text[marks[-1] if marks else 0 :].replace(_PROMPT_MARK, ""))
 
 
 class _UnmarkedRecording(Recording):
@@ -264,7 +264,6 @@ def _marks_in(text: str, most: int) -> list[int]:
 
 def _kept_of(shown: str) -> str:
     """The two ends of what was printed at a prompt. The last has room for a mark that is still being written."""
-    shown = shown.replace(_PROMPT_MARK, "")
     if len(shown) <= 3 * _KEPT:
         return shown
     return f"{shown[:_KEPT]}…{shown[-_KEPT - _MARK_LENGTH :]}"
