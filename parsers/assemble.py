@@ -57,7 +57,9 @@ class _Level:
             if isinstance(item, Message):
                 steps.append(item)
             elif not item.is_bookkeeping:
-                steps += self._steps(item, responses[item].duration)
+                steps += [self._call(call, item, responses[item].duration) for call in item.calls]
+                if item.failed or not item.calls:
+                    steps += _messages(item, responses[item].duration)
         return Session(
             id=draft.id,
             model=next((turn.model for turn in turns if turn.model), ""),
@@ -84,11 +86,6 @@ class _Level:
             self._timed.update(zip(turn.calls, calls, strict=True))
         self._timed.update(time_polled(self._timed))
         return responses
-
-    def _steps(self, turn: Turn, response: Duration) -> Iterator[Step]:
-        for call in turn.calls:
-            yield self._call(call, turn, response)
-        yield from _messages(turn, response)
 
     def _call(self, call: DraftCall, turn: Turn, response: Duration) -> Call:
         number, unique_id, intent = next(self._numbers), self._unique_id(call), call.intent

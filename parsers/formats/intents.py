@@ -64,6 +64,7 @@ def _from_arguments(tool: str, args: Json, agent: str) -> Intent:
     names = _names_among(tuple(args))
     manages = any(map(args.get, names.action))
     kind = _kind(tool, args, manages)
+    changes_a_file = kind in ("write", "edit")
     intent = Intent(
         kind,
         request=_without(args, names.incidental),
@@ -76,6 +77,9 @@ def _from_arguments(tool: str, args: Json, agent: str) -> Intent:
         path=first_string(args, names.path),
         searches=bool(names.pattern),
         verbatim=tool in _VERBATIM_SHELLS or (tool in _VERBATIM_READERS and len(args) == 1),
+        content=_content(args, names.content) if changes_a_file else None,
+        edits=_edits(args) if changes_a_file else (),
+        patch=first_string(args, names.patch) if changes_a_file else "",
         role=first_string(args, names.role),
         task=first_string(args, names.task + names.description),
         description=first_string(args, names.description),
@@ -85,9 +89,6 @@ def _from_arguments(tool: str, args: Json, agent: str) -> Intent:
         keeps_notes=kind == "other" and tool in _NOTE_TOOLS,
         last_words=first_string(args, names.last_words) if kind == "finish" else "",
     )
-    if kind in ("write", "edit"):
-        content = next((args[name] for name in names.content if isinstance(args[name], str)), None)
-        return intent._replace(content=content, edits=_edits(args), patch=first_string(args, names.patch))
     if kind in ("shell", "other") and (names.handle or names.cell) and not names.command:
         return _as_poll(intent, tool, args, names)
     return intent
@@ -157,6 +158,10 @@ def _limit(args: Json, names: Arguments, in_millis: bool) -> float | None:
         if limit := number(args[name]):
             return limit / 1000 if in_millis or name in names.limit_in_millis else limit
     return None
+
+
+def _content(args: Json, names: Names) -> str | None:
+    return next((args[name] for name in names if isinstance(args[name], str)), None)
 
 
 def _edits(args: Json) -> tuple[Edit, ...]:
