@@ -4,13 +4,22 @@ import re
 import shlex
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
-from parsers.files.json_values import Json, decode, first_string, number, objects, string
+from parsers.files.json_values import Json, first_string, number, objects, string
+from parsers.formats import wordings
 from parsers.formats.agents import AGENTS, Arguments, Names
+from parsers.formats.base import value_in
 from parsers.intent import Intent, cell_handle
 from parsers.model import CallKind, Edit
+from parsers.shell.script import parse_script
+from parsers.shell.words import is_literal
+
+_EDITOR = "str_replace_editor"
+_EDITOR_OPTIONS = ("--file_text", "--old_str", "--new_str", "--view_range", "--insert_line")
+_VIEWERS = ("open", "goto", "scroll_up", "scroll_down", "filemap")
+_SEARCHES = ("search_dir", "search_file", "find_file")
 
 
 def _union(lists: Iterable[Names]) -> Names:
@@ -31,10 +40,6 @@ _STOPPING_ACTIONS = _union(agent.stopping_actions for agent in AGENTS)
 _SCRIPT_TOOL = "exec"
 _ACTION_TOOL = "swe_agent_action"
 _FINISHING_MARK = "_FINAL_OUTPUT"
-_ONLY_FINISHES = (
-    r"""echo +["']?(?:COMPLETE_TASK_AND_SUBMIT|MINI_SWE_AGENT)_FINAL_OUTPUT["']?"""
-    r"(?: *(?:&&|;) *(?:cat|git add|git diff) [^>;&\n]*)*"
-)
 
 
 def intent_of(tool: str, args: Json, agent: str) -> Intent:
@@ -42,96 +47,76 @@ def intent_of(tool: str, args: Json, agent: str) -> Intent:
     intent = _from_arguments(tool, args, agent)
     if intent.kind != "shell":
         return intent
-    # These readers are imported late, since most trials need neither.
     if tool == _SCRIPT_TOOL and not intent.command and (script := first_string(args, _NAMES.script)):
-        from parsers.formats.code_mode import intent_of_script
+        from parsers.formats.code_mode import intent_of_script  # Most trials have no need of it.
 
         return intent_of_script(script, args)
-    if tool == _ACTION_TOOL:
-        from parsers.formats.actions import as_tool_call
-
-        if meant := as_tool_call(intent.command):
-            return _from_arguments(*meant, agent)
-    if _FINISHING_MARK in intent.command:
-        _add_finish(intent)
+    if tool == _ACTION_TOOL and (meant := _as_tool_call(intent.command)):
+        return _from_arguments(*meant, agent)
+    if _FINISHING_MARK in intent.command:  # mini-swe-agent's. A command that does other work as well stays one.
+        only_finishes = wordings.ONLY_FINISHES.search(intent.command.strip())
+        return intent._replace(kind="finish" if only_finishes else "shell", may_finish=True)
     return intent
-
-
-def _add_finish(intent: Intent) -> None:
-    """mini-swe-agent ends its run by echoing a mark. A command that does other work as well stays a command."""
-    intent.may_finish = True
-    if re.fullmatch(_ONLY_FINISHES, intent.command.strip()):
-        intent.kind = "finish"
 
 
 def _from_arguments(tool: str, args: Json, agent: str) -> Intent:
+    """A call of any kind has its role and task read, since an unknown tool may start a subagent too."""
     names = _names_among(tuple(args))
     manages = any(map(args.get, names.action))
-    intent = Intent(_kind(tool, args, manages), _without(args, names.incidental))
-    intent.manages = manages
-    intent.verbatim = tool in _VERBATIM_SHELLS or (tool in _VERBATIM_READERS and len(args) == 1)
-    intent.asks_after_agents = "agent" in tool.lower() or "wait" in tool
-    intent.path = first_string(args, names.path)
-    intent.searches = bool(names.pattern)
-    _add_command(intent, args, names)
-    if (names.handle or names.cell) and not names.command:
-        _add_poll(intent, tool, args, names)
-    if names.limit_in_seconds or names.limit_in_millis:
-        intent.limit = _limit(args, names, in_millis=tool in _MILLISECOND_TOOLS or agent in _MILLISECOND_AGENTS)
-    _add_by_kind(intent, tool, args, names)
-    _add_delegation(intent, args, names)
+    kind = _kind(tool, args, manages)
+    changes_a_file = kind in ("write", "edit")
+    intent = Intent(
+        kind,
+        request=_without(args, names.incidental),
+        command=_command(args, names.command + names.keys + names.stdin),
+        keys=first_string(args, names.keys),
+        typed=bool(names.keys),
+        sends_input=_sends_input(args, names),
+        cwd=first_string(args, names.cwd),
+        limit=_limit(args, names, in_millis=tool in _MILLISECOND_TOOLS or agent in _MILLISECOND_AGENTS),
+        path=first_string(args, names.path),
+        searches=bool(names.pattern),
+        verbatim=tool in _VERBATIM_SHELLS or (tool in _VERBATIM_READERS and len(args) == 1),
+        content=_content(args, names.content) if changes_a_file else None,
+        edits=_edits(args) if changes_a_file else (),
+        patch=first_string(args, names.patch) if changes_a_file else "",
+        role=first_string(args, names.role),
+        task=first_string(args, names.task + names.description),
+        description=first_string(args, names.description),
+        in_series=bool(names.series),
+        manages=manages,
+        asks_after_agents="agent" in tool.lower() or "wait" in tool,
+        keeps_notes=kind == "other" and tool in _NOTE_TOOLS,
+        last_words=first_string(args, names.last_words) if kind == "finish" else "",
+    )
+    if kind in ("shell", "other") and (names.handle or names.cell) and not names.command:
+        return _as_poll(intent, tool, args, names)
     return intent
 
 
-def _add_by_kind(intent: Intent, tool: str, args: Json, names: Arguments) -> None:
-    if intent.kind in ("write", "edit"):
-        intent.content = _content(args, names.content)
-        intent.edits = _edits(args)
-        intent.patch = first_string(args, names.patch)
-    elif intent.kind == "finish":
-        intent.last_words = first_string(args, names.last_words)
-    elif intent.kind == "other":
-        intent.keeps_notes = tool in _NOTE_TOOLS
-
-
-def _add_command(intent: Intent, args: Json, names: Arguments) -> None:
-    intent.command = _command(args, names.command + names.keys + names.stdin)
-    if names.cwd:
-        intent.cwd = first_string(args, names.cwd)
-    if names.keys:
-        intent.keys = first_string(args, names.keys)
-        intent.typed = True
-    intent.sends_input = bool(names.keys or names.stdin)
+def _sends_input(args: Json, names: Arguments) -> bool:
     if names.is_input:
-        intent.sends_input = any(args[name] in (True, "true") for name in names.is_input)
+        return any(args[name] in (True, "true") for name in names.is_input)
+    return bool(names.keys or names.stdin)
 
 
-def _add_poll(intent: Intent, tool: str, args: Json, names: Arguments) -> None:
+def _as_poll(intent: Intent, tool: str, args: Json, names: Arguments) -> Intent:
     """For a call that gives an id, and starts nothing of its own."""
     given = args[(names.handle or names.cell)[0]]
-    if intent.kind not in ("shell", "other") or not isinstance(given, str | int):
-        return
-    intent.handle = str(given) if names.handle else cell_handle(str(given))
+    if not isinstance(given, str | int):
+        return intent
     if names.poll_input and not names.stdin:
         # Some models give every argument, and leave those that they don't mean empty.
-        intent.command = _command(args, tuple(filter(args.get, names.poll_input)))
-        intent.sends_input = bool(intent.command)
-    intent.stops = _stops(tool, args, names)
+        sent = _command(args, tuple(filter(args.get, names.poll_input)))
+        intent = intent._replace(command=sent, sends_input=bool(sent))
+    handle = str(given) if names.handle else cell_handle(str(given))
+    return intent._replace(handle=handle, stops=_stops(tool, args, names))
 
 
 def _stops(tool: str, args: Json, names: Arguments) -> bool:
     if tool in _STOPPING_TOOLS or first_string(args, names.action) in _STOPPING_ACTIONS:
         return True
     return any(args[name] is True for name in names.terminate)
-
-
-def _add_delegation(intent: Intent, args: Json, names: Arguments) -> None:
-    """For a call of any kind, since an unknown tool may start a subagent too."""
-    if names.role or names.task or names.description or names.series:
-        intent.role = first_string(args, names.role)
-        intent.task = first_string(args, names.task + names.description)
-        intent.description = first_string(args, names.description)
-        intent.in_series = bool(names.series)
 
 
 @lru_cache(maxsize=256)  # A transcript's calls have only a few sets of argument names.
@@ -169,26 +154,14 @@ def _command(args: Json, names: Names) -> str:
 
 def _limit(args: Json, names: Arguments, in_millis: bool) -> float | None:
     """The time limit in seconds."""
-    if millis := _first_number(args, names.limit_in_millis):
-        return millis / 1000
-    limit = _first_number(args, names.limit_in_seconds)
-    if limit and in_millis:
-        return limit / 1000
-    return limit
-
-
-def _first_number(args: Json, names: Names) -> float | None:
-    for name in names:
-        if value := number(args[name]):
-            return value
+    for name in names.limit_in_millis + names.limit_in_seconds:
+        if limit := number(args[name]):
+            return limit / 1000 if in_millis or name in names.limit_in_millis else limit
     return None
 
 
 def _content(args: Json, names: Names) -> str | None:
-    for name in names:
-        if isinstance(value := args.get(name), str):
-            return value
-    return None
+    return next((args[name] for name in names if isinstance(args[name], str)), None)
 
 
 def _edits(args: Json) -> tuple[Edit, ...]:
@@ -207,8 +180,37 @@ def _edits(args: Json) -> tuple[Edit, ...]:
 def _listed_edits(value: Any) -> list[Json]:
     """Harnesses also take the list as a JSON string, or a lone edit in its place."""
     if isinstance(value, str):
-        try:
-            value, _ = decode(value.encode())
-        except ValueError:
-            return []
+        value = value_in(value.encode())
     return [value] if isinstance(value, dict) else objects(value)
+
+
+def _as_tool_call(action: str) -> tuple[str, Json] | None:
+    """SWE-agent records its own tools as command lines. How other agents would ask for the same, unless by a shell."""
+    name, *rest = re.split(r"\s+", action.strip(), maxsplit=1)
+    if name == "submit":
+        return "submit", {}
+    if name in ("edit", "insert"):  # They change whichever file is open.
+        return "edit", {"action text": rest}
+    if name not in (_EDITOR, "create", *_VIEWERS, *_SEARCHES):
+        return None
+    commands = parse_script(action).commands
+    if len(commands) != 1:
+        return None
+    words = list(commands[0].argv[1:])
+    if name == _EDITOR:
+        return _EDITOR, _editor_arguments(words)
+    if name in _SEARCHES:
+        return "search", {"pattern": " ".join(words)}
+    if name == "create":  # Its text comes from the edits that follow, so the file's is not known.
+        return "edit", dict(zip(["path"], words, strict=False))
+    return "view", {"viewer": name, "at": words}
+
+
+def _editor_arguments(words: list[str]) -> Json:
+    arguments: Json = dict(zip(("command", "path"), words, strict=False))
+    if not all(map(is_literal, words)):
+        return arguments
+    for option, value in pairwise(words[2:]):
+        if option in _EDITOR_OPTIONS:
+            arguments[option.removeprefix("--")] = value
+    return arguments

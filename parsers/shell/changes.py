@@ -7,27 +7,33 @@ from typing import Literal, NamedTuple
 
 from parsers.model import Call
 from parsers.model import Edit as Edit
-from parsers.shell.printing import files_printed, text_printed
 from parsers.shell.programs import is_quick
 from parsers.shell.python_writes import MAY_WRITE, python_writes
 from parsers.shell.script import Command, Script, parse_script
-from parsers.shell.words import is_literal
+from parsers.shell.words import c_unescape, is_literal
+from parsers.wording import Wording
 
 Operation = Literal["write", "append", "edit", "copy", "append-copy", "delete", "unknown"]
 
 _EDITORS = {"patch", "truncate", "vi", "vim", "nano", "ed", "ex", "dos2unix"}
 _STREAM_EDITORS = ("sed", "perl")
-_MAY_WRITE = re.compile(
-    rf">(?!&|\s*/dev/)|\b(?:tee|cp|mv|rm|install|ln|dd|checkout|restore|{'|'.join(sorted(_EDITORS))})\b"
-    rf"|\s(?:-[a-zA-Z]*i|--in-place)|{MAY_WRITE.pattern}"
+_SIGNS_OF_WRITING = (
+    re.compile(r">(?!&|\s*/dev/)"),
+    re.compile(rf"\b(?:tee|cp|mv|rm|install|ln|dd|checkout|restore|{'|'.join(sorted(_EDITORS))})\b"),
+    re.compile(r"-(?<=\s-)(?:[a-zA-Z]*i|-in-place)"),
+    MAY_WRITE,
 )
+"""A command with none of these is not parsed. The first is by far the quickest to find, and most long ones have it."""
 _PATCH_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n", re.M)
 _HUNK = re.compile(r"^@@.*\n", re.M)
 _IN_PLACE = re.compile(r"-[a-zA-Z]*i|--in-place")
-_CUT_SHORT = r"(?i)\b(?:signal|aborted)\b"
+_CUT_SHORT = Wording(r"(?i)\b(?:signal|aborted)\b", "Signal: SIGKILL", "Command aborted")
 _LONGEST_REFUSAL = 5.0
 _PATCH_START = "*** Begin Patch"
 _SEARCHES = {"grep", "egrep", "rg", "diff", "cmp", "test", "[", "[[", "false", "which", "command"}
+_MOST_FEEDERS = 50
+_MOST_PRINTED = 10_000_000
+_PLAIN_DIRECTIVES = ("%s", "%b", "%d", "%%")
 
 
 class Change(NamedTuple):
@@ -69,7 +75,7 @@ def _was_cut_short(call: Call) -> bool:
     is_clocked = call.duration.timing in ("measured", "at-least")
     if is_clocked and (call.duration.seconds or 0) > _LONGEST_REFUSAL:
         return True
-    return re.search(_CUT_SHORT, call.output.edges) is not None
+    return _CUT_SHORT.search(call.output.edges) is not None
 
 
 def changes_in(call: Call) -> list[Change]:
@@ -79,8 +85,8 @@ def changes_in(call: Call) -> list[Change]:
         return [change._replace(certain=call.state != "open") for change in requested_changes(call)]
     if _PATCH_START in call.command:
         return _by_script_with_patch(call)
-    if _MAY_WRITE.search(call.command):
-        return list(_by_script(call))
+    if any(sign.search(call.command) for sign in _SIGNS_OF_WRITING):
+        return _by_script(call)
     return []
 
 
@@ -107,7 +113,7 @@ def changes_by_python(call: Call, code: str, cwd: str) -> Iterator[Change]:
 
 def _by_script_with_patch(call: Call) -> list[Change]:
     """A patch that reaches its program in a way that can't be followed is still taken to be applied."""
-    changes = list(_by_script(call))
+    changes = _by_script(call)
     if any(change.how == "apply_patch" for change in changes):
         return changes
     return list(_by_patch(call, call.command))
@@ -136,12 +142,16 @@ def _edits_in(hunks: str) -> tuple[Edit, ...]:
     return tuple(edits)
 
 
-def _by_script(call: Call) -> Iterator[Change]:
+def _by_script(call: Call) -> list[Change]:
     script = parse_script(call.command)
-    for position, (command, certain) in enumerate(zip(script.commands, _surely_ran(call, script), strict=True)):
-        for change in [*_by_output(call, command), *_by_program(call, command)]:
-            if not change.path.startswith("/dev/"):
-                yield change._replace(position=position, certain=certain)
+    changes = [
+        (position, change)
+        for position, command in enumerate(script.commands)
+        for change in (*_by_output(call, command), *_by_program(call, command))
+        if not change.path.startswith("/dev/")
+    ]
+    certain = list(_surely_ran(call, script)) if changes else []
+    return [change._replace(position=position, certain=certain[position]) for position, change in changes]
 
 
 def _surely_ran(call: Call, script: Script) -> Iterator[bool]:
@@ -188,10 +198,10 @@ def _into_file(call: Call, command: Command, path: str, append: bool) -> Iterato
     how = command.program
     if command.program == "cat" and command.stdin is not None:
         how = "heredoc"
-    text = text_printed(command)
+    text = _text_printed(command)
     if text is not None and is_literal(text):
         yield Change(path, "append" if append else "write", text, how=how)
-    elif sources := files_printed(command):
+    elif sources := _files_printed(command):
         for source in sources:
             yield Change(path, "append-copy" if append else "copy", resolve(call, source, command.cwd), how=how)
             append = True
@@ -259,3 +269,84 @@ def _files_edited(command: Command) -> list[str]:
 def _file_names(words: list[str]) -> list[str]:
     names = [word.removeprefix("of=") for word in words]
     return [name for name in names if "." in name.strip(".")]
+
+
+def _text_printed(command: Command) -> str | None:
+    program, words = command.program, list(command.argv[1:])
+    if program == ":":
+        return ""
+    if program == "echo":
+        return _echo(words)
+    if program == "printf":
+        return _printf(words)
+    if program == "tee" or (program == "cat" and words in ([], ["-"])):
+        return _input_of(command)
+    return None
+
+
+def _files_printed(command: Command) -> list[str]:
+    """The files that the command prints unchanged, and nothing else."""
+    if command.program == "tee" and len(command.fed_by) == 1:
+        command = command.fed_by[0]
+    is_plain_cat = command.program == "cat" and len(command.operands) == len(command.argv) - 1
+    if is_plain_cat and command.operands:
+        return command.operands
+    if command.input_file and (is_plain_cat or command.program == "tee"):
+        return [command.input_file]
+    return []
+
+
+def _input_of(command: Command) -> str | None:
+    if command.stdin is not None or not command.fed_by:
+        return command.stdin
+    if len(command.fed_by) > _MOST_FEEDERS:
+        return None
+    parts = []
+    for feeder in command.fed_by:
+        if feeder.fed_by or (part := _text_printed(feeder)) is None:
+            return None
+        parts.append(part)
+    return "".join(parts)
+
+
+def _echo(words: list[str]) -> str:
+    flags = ""
+    while words and re.fullmatch(r"-[neE]+", words[0]):
+        flags += words.pop(0)
+    text = " ".join(words)
+    if "e" in flags:
+        text = c_unescape(text)
+    return text if "n" in flags else text + "\n"
+
+
+def _printf(words: list[str]) -> str | None:
+    if words[:1] == ["--"]:
+        words = words[1:]
+    if not words or len(words[0]) * len(words) > _MOST_PRINTED:
+        return None
+    template, *values = words
+    pieces = re.split(r"(%.?)", template)
+    directives = pieces[1::2]
+    if any(directive not in _PLAIN_DIRECTIVES for directive in directives):
+        return None
+    per_pass = len(directives) - directives.count("%%")
+    if not per_pass or not values:
+        return _filled(pieces, [])
+    # The template is used again for as long as values are left.
+    return "".join(_filled(pieces, values[start : start + per_pass]) for start in range(0, len(values), per_pass))
+
+
+def _filled(pieces: list[str], values: list[str]) -> str:
+    """One pass over a template, whose pieces are literal text and directives in turn."""
+    unused = iter(values)
+    output = []
+    for index, piece in enumerate(pieces):
+        if index % 2 == 0:
+            output.append(c_unescape(piece, also="'\""))
+        elif piece == "%%":
+            output.append("%")
+        elif piece == "%b":
+            output.append(c_unescape(next(unused, "")))
+        else:
+            output.append(next(unused, ""))
+    return "".join(output)

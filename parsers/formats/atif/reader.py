@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from parsers.draft import Draft, DraftCall, DraftChild, Item, Turn, calls_in, turns_in
+from parsers.draft import MAX_NESTING, Draft, DraftCall, DraftChild, Item, Turn, calls_in, turns_in
+from parsers.files.body import Body
 from parsers.files.json_values import (
     MAX_DOCUMENT,
     Json,
@@ -19,16 +20,17 @@ from parsers.files.json_values import (
 from parsers.files.links import LEADS_OUT, is_beside
 from parsers.files.opening import plain_or_packed
 from parsers.files.text import InputError, one_line
-from parsers.formats.adoption import Orphan, adopt
 from parsers.formats.atif.converters import drops_running_call, joined_responses, lost_its_call
-from parsers.formats.atif.inline import calls_in_text, join_typed_commands, rejection_of
-from parsers.formats.atif.results import pair_results, record_result, settle_children
+from parsers.formats.atif.inline import calls_in_text, join_typed_commands, rejection_in
 from parsers.formats.atif.stamps import apply_stamps, without_false_stamps
-from parsers.formats.calls import new_call, stop_of
+from parsers.formats.calls import flags_failed_children, new_call, record_output, stop_of
+from parsers.formats.subagents import Unlinked, link_subagents
 from parsers.model import Message, Usage
 
-_MAX_NESTING = 8
 _SOURCES = ("agent", "user", "system")
+_ERROR_FLAGS = ("is_error", "tool_result_is_error")
+
+_Pairs = list[tuple[DraftCall, Json]]
 
 
 def read_atif(path: Path, warnings: list[str], most_steps: int | None = None) -> Draft:
@@ -87,6 +89,7 @@ class _Trajectory:
         self._references = references
         self._depth = depth
         self._agent = string(dig(document, "agent", "name"))
+        self._model = dig(document, "agent", "model_name")
 
     def draft(self) -> Draft:
         main = []
@@ -99,21 +102,21 @@ class _Trajectory:
         items = self._items(main)
         if turns_in(items) and lost_its_call(self._document, main):
             turns_in(items)[-1].stop = "tool-use"
-        orphans = [Orphan(Draft(items=self._items(sidechain))) for sidechain in sidechains.values()]
-        items = adopt(orphans + self._unreferred(), items)
+        unlinked = [Unlinked(Draft(items=self._items(sidechain))) for sidechain in sidechains.values()]
+        items = link_subagents(unlinked + self._unreferred(), items)
         draft = Draft(string(self._document.get("session_id")), _cwd(self._document, main), items=items)
         draft.drops_running_call = drops_running_call(self._agent, items)
         return draft
 
-    def _unreferred(self) -> list[Orphan]:
-        if self._depth >= _MAX_NESTING:
+    def _unreferred(self) -> list[Unlinked]:
+        if self._depth >= MAX_NESTING:
             return []
-        orphans = []
+        unlinked = []
         for document in filter(_has_steps, self._references.unreferred(self._document)):
             draft = _Trajectory(document, self._references, self._depth + 1).draft()
             names = string(document.get("trajectory_id")), string(dig(document, "agent", "extra", "agent_path"))
-            orphans.append(Orphan(draft, names, background=True))
-        return orphans
+            unlinked.append(Unlinked(draft, names, background=True))
+        return unlinked
 
     def _steps(self) -> list[Json]:
         """Its steps, and those of its continuations."""
@@ -153,28 +156,32 @@ class _Trajectory:
         for place, call in enumerate(calls, 1):
             call.id = call.id or f"step-{index}-{place}"
             call.done = call.intent.kind == "finish"
-        for call, result in pair_results(calls, objects(dig(step, "observation", "results"))):
-            record_result(call, result)
-            call.children += self._children(call, result)
-            _presume_child(call)
-            settle_children(call)
+        results = objects(dig(step, "observation", "results"))
+        for call, result in _pair_results(calls, results):
+            _record_result(call, result)
+            if "subagent_trajectory_ref" in result or call.intent.kind == "delegate":
+                self._add_children(call, result)
+            _settle_children(call)
+        metrics, extra = obj(step.get("metrics")), obj(step.get("extra"))
         return Turn(
             text=text,
             reasoning=string(step.get("reasoning_content")),
             calls=calls,
-            usage=_usage(obj(step.get("metrics"))),
-            model=string(step.get("model_name") or dig(self._document, "agent", "model_name")),
-            stop=stop_of(dig(step, "extra", "stop_reason")),
-            error=string(dig(step, "extra", "error_message")),
-            cached_tokens=integer(dig(step, "metrics", "cached_tokens")),
-            rejection=rejection_of(step),
-            stop_word=string(dig(step, "extra", "stop_reason")),
+            usage=_usage(metrics),
+            model=string(step.get("model_name") or self._model),
+            stop=stop_of(extra.get("stop_reason")),
+            error=string(extra.get("error_message")),
+            cached_tokens=integer(metrics.get("cached_tokens")),
+            rejection=rejection_in(results),
+            stop_word=string(extra.get("stop_reason")),
         )
 
-    def _children(self, call: DraftCall, result: Json) -> list[DraftChild]:
-        if self._depth >= _MAX_NESTING:
-            return []
-        return [self._child(call, reference) for reference in objects(result.get("subagent_trajectory_ref"))]
+    def _add_children(self, call: DraftCall, result: Json) -> None:
+        """A delegating call had a child, even where no result refers to one."""
+        if self._depth < MAX_NESTING:
+            call.children += [self._child(call, each) for each in objects(result.get("subagent_trajectory_ref"))]
+        if not call.children and call.intent.kind == "delegate":
+            call.children.append(call.child_asked_for())
 
     def _child(self, call: DraftCall, reference: Json) -> DraftChild:
         document = self._references.embedded(self._document, string(reference.get("trajectory_id")))
@@ -202,7 +209,7 @@ def _own_steps(steps: list[Json]) -> list[tuple[int, Json]]:
 
 
 def _cwd(document: Json, steps: list[Json]) -> str:
-    recorded = [dig(document, "agent", "extra", "cwd"), *(dig(step, "extra", "cwd") for step in steps)]
+    recorded = (dig(each, "extra", "cwd") for each in [document.get("agent"), *steps])
     return next(filter(string, recorded), "")
 
 
@@ -234,7 +241,52 @@ def _usage(metrics: Json) -> Usage:
     )
 
 
-def _presume_child(call: DraftCall) -> None:
-    """A delegating call had a child, even where no result refers to one."""
-    if not call.children and call.intent.kind == "delegate":
-        call.children.append(call.child_asked_for())
+def _pair_results(calls: list[DraftCall], results: list[Json]) -> _Pairs:
+    """Each result with its call: by the id that it gives, or else by its place."""
+    if len(calls) == len(results) == 1:
+        return [(calls[0], results[0])]
+    by_id = {call.id: call for call in calls}
+    pairs: _Pairs = []
+    unnamed = []
+    for result in results:
+        if call := by_id.get(string(result.get("source_call_id"))):
+            pairs.append((call, result))
+        else:
+            unnamed.append(result)
+    answered = {call.id for call, _ in pairs}
+    unanswered = [call for call in calls if call.id not in answered]
+    return pairs + _pair_by_place(unanswered, unnamed)
+
+
+def _pair_by_place(calls: list[DraftCall], results: list[Json]) -> _Pairs:
+    if not calls or not results:
+        return []
+    waiting = [call for call in calls if not call.done] or calls
+    if len(results) == len(waiting):
+        return list(zip(waiting, results, strict=True))
+    # One screen for several calls: they all ended, and it is what the last of them left.
+    for call in waiting:
+        call.done = True
+    screen = "\n".join(text_of(result.get("content")) for result in results)
+    return [(waiting[-1], {"content": screen})]
+
+
+def _record_result(call: DraftCall, result: Json) -> None:
+    call.done = True
+    record_output(call, Body.of(text_of(result.get("content"))))
+    if _is_flagged(obj(result.get("extra"))):
+        call.is_error = True
+
+
+def _is_flagged(extra: Json) -> bool:
+    """Most converters write a flag, and opencode's writes the error itself."""
+    return bool(extra) and (any(extra.get(flag) is True for flag in _ERROR_FLAGS) or bool(string(extra.get("error"))))
+
+
+def _settle_children(call: DraftCall) -> None:
+    """Say how the children of a call ended, as far as its result shows."""
+    for child in call.children:
+        if call.is_error:
+            child.status, child.error = "failed", call.output.start
+        elif flags_failed_children(call):
+            child.status = "ok"
