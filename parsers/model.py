@@ -337,6 +337,8 @@ class AgentExit(NamedTuple):
     code_source: str = ""
     never_started: bool = False
     """Its program was not found, or could not be run."""
+    died: bool = False
+    """The very last thing that it printed is an error, where no exit code is recorded."""
     error: str = ""
     """The error that it printed last."""
     error_source: str = ""

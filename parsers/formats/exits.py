@@ -26,7 +26,8 @@ _LIMITS: dict[Allowance, Wording] = {
 _BY_A_PROVIDER = Wording(
     r"\blitellm\.[\w.]*(?:Error|Timeout)\b|\b(?:openai|anthropic)\.\w+Error\b|\bAPI Error\b|\bAPI(?:Call)?Error\b"
     r"|^(?:Connect|Retriable)Error: \[|Error when talking to \w+ API|Exit due to (?:context window|API error)"
-    r"|(?i:quota exceeded|credit balance is too)",
+    r"|(?i:quota exceeded|credit balance is too)"
+    r"|RetryError\[.* raised (?:RateLimit|InternalServer|ServiceUnavailable|API\w*)Error",
     "litellm.RateLimitError: slow down",
     but_not=("KeyError: 'a'",),
 )
@@ -49,10 +50,12 @@ _FATAL = Wording(
 
 def read_exit(recorded: AgentExit, outputs: Iterable[tuple[str, str]], log: str, session: Session | None) -> AgentExit:
     """What the harness `recorded`, with what the agent's `outputs`, each with its file, and the trial's `log` add."""
-    return _printed(outputs, session)._replace(
-        code=recorded.code,
-        code_source=recorded.code_source,
-        never_started=recorded.never_started,
+    found = _printed(outputs, session)
+    return recorded._replace(
+        error=found.error,
+        error_source=found.error_source,
+        by_provider=found.by_provider,
+        used_up=found.used_up,
         shell_ended=_SHELL_ENDED in log,
     )
 

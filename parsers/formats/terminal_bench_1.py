@@ -24,7 +24,8 @@ _STEP = r"(?m)^mini-swe-agent \(step \d{1,6}, \$(\d{1,6}\.\d+)\):\n"
 _SPINNER = r"[\u2800-\u28ff] Waiting for the LM to respond\.\.\.\r?"
 _RULE = r"(?m)^─{40,}$"
 _COMMAND = r"(?s)```bash\n(.*?)\n```"
-_RESULT = r"(?ms)^(?:<returncode>|The last command <command>).*(?:</output(?:_tail)?>)"
+_WAS_KILLED = "The last command <command>"
+_RESULT = rf"(?ms)^(?:<returncode>|{_WAS_KILLED}).*(?:</output(?:_tail)?>)"
 _MALFORMED = "Please always provide EXACTLY ONE action"
 
 
@@ -44,7 +45,11 @@ def _read_keys(source: Source) -> Draft:
 
 def _agents_keys(text: str) -> list[str]:
     """Without the harness's own. An installed agent sends none: the harness only starts it."""
-    sent = [keys for line in text.split("\n") if (keys := _keys_in(line))]
+    sent: list[str] = []
+    for keys in filter(None, map(_keys_in, text.split("\n"))):
+        if keys == "\n" and sent and not sent[-1].endswith("\n"):
+            keys = sent.pop() + keys
+        sent.append(keys)
     if not sent or not sent[0].startswith(_OPENS_THE_AGENTS_PART):
         return []
     own = sent[2:] if sent[1:2] == ["clear\n"] else sent[1:]
@@ -80,7 +85,7 @@ def _read_steps(source: Source) -> Draft:
     pieces = re.split(_STEP, screen)[1:]
     draft, spent = Draft(), 0.0
     for number, (cost, step) in enumerate(zip(pieces[::2], pieces[1::2], strict=True), 1):
-        turn = _turn(number, _unwrapped(re.split(_RULE, step)[0], len(rule[0]) if rule else 0))
+        turn = _turn(number, _unwrapped(re.split(_RULE, step)[0], len(rule[0]) if rule else len(screen)))
         turn.usage, spent = Usage(cost=float(cost) - spent), float(cost)
         draft.items.append(turn)
     return draft
@@ -98,6 +103,7 @@ def _turn(number: int, step: str) -> Turn:
     call = _call(number, "bash", "command", commands[0].strip())
     if found := re.search(_RESULT, result):
         record_output(call, Body.of(found[0]))
+        call.is_error = call.is_error or found[0].startswith(_WAS_KILLED)
     call.done = bool(result)
     return Turn(reply.partition("```bash")[0].strip(), calls=[call])
 
@@ -113,7 +119,7 @@ def _unwrapped(text: str, width: int) -> str:
     pieces = []
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
         next_word = following.partition(" ")[0]
-        if not next_word or len(line) + len(next_word) <= width or not width:
+        if not next_word or next_word.startswith(("```", "</")) or len(line) + len(next_word) <= width:
             pieces.append(f"{line}\n")
         elif line.endswith(" ") or (len(line) == width and " " not in line):
             pieces.append(line)

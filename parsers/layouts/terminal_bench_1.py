@@ -38,8 +38,8 @@ _LOGGED_TIMEOUT = re.compile(r"^(Agent|Test command) timed out after (\d{1,9}(?:
 _LOGGED_FAILURE = re.compile(r"^Harness execution failed for (?:\S*/)?([^/\s]+): (.*)", re.M)
 _COMPOSE = re.compile(r"'-p', '[^']*', '-f', '[^']*', ")
 """The arguments by which one failed command differs from task to task."""
-_STARTS_THE_TESTS = re.compile(r"^.*bash /tests/run-tests\.sh.*\n", re.M)
-_PROMPT = re.compile(r"^\w+@[\w.-]+:\S*[#$] ?\s*\Z", re.M)
+_RUNS_THE_TESTS = "bash /tests/run-tests.sh"
+_LAST_PROMPTS = re.compile(r"^\w+@[\w.-]+:\S*[#$] ?(?:\s|exit|asciinema: .*|\w+@[\w.-]+:\S*[#$])*+\Z", re.M)
 _AFTER_A_COMMAND = "tmux wait -S done"
 _INSTALLING = "/installed-agent/"
 _PANE_WIDTH = 160
@@ -161,16 +161,18 @@ class TerminalBench1(Layout):
     def test_output(self, record: Record, part: Path, warnings: list[str]) -> str:
         """Some tasks run their tests in the agent's terminal, which an agent that overran may never give up."""
         pane = tail_of(record.folder, part / self.files.test_output, MAX_OUTPUT, warnings).replace("\r\n", "\n")
-        *before, output = _STARTS_THE_TESTS.split(pane)
+        _, command, rest = pane.rpartition(_RUNS_THE_TESTS)
         terminals = names_in(part / self.files.agent)
-        if not before and "agent.log" in terminals and "tests.log" not in terminals:
+        if not command and "agent.log" in terminals and "tests.log" not in terminals:
             return ""
-        return _unwrapped(_PROMPT.sub("", output)).rstrip("\n")
+        output = rest.partition("\n")[2] if command else pane
+        return _unwrapped(_LAST_PROMPTS.sub("", output)).rstrip("\n")
 
     def agent_exit(self, record: Record, parts: list[Path]) -> AgentExit:
-        if re.match(r"\s*bash: \S+: command not found\n", _printed_by_an_installed_agent(record.folder)):
+        printed = _printed_by_an_installed_agent(record.folder).strip()
+        if re.fullmatch(r"bash: \S+: command not found", printed):
             return AgentExit(code_source=_TERMINAL, never_started=True)
-        return AgentExit()
+        return AgentExit(died=bool(re.match(r"[\w.]+Error: ", printed.rpartition("\n")[2])))
 
     def agent_outputs(self, record: Record, parts: list[Path]) -> Iterator[tuple[str, str]]:
         yield _TERMINAL, _printed_by_an_installed_agent(record.folder)
@@ -264,11 +266,14 @@ def _with_the_harnesss_failure(result: Result, error: str, folder: Path) -> Resu
 
 
 def _printed_by_an_installed_agent(folder: Path) -> str:
-    """Empty unless the terminal's last command is the one that started the agent, and it printed little."""
-    terminal = printable(tail_of(folder, folder / _TERMINAL, END_OF_AN_OUTPUT, []))
-    before, mark, printed = terminal.rpartition(_AFTER_A_COMMAND)
-    is_installed = _INSTALLING in tail_of(folder, folder / "commands.txt", MB, [])
-    return printed if mark and is_installed and _INSTALLING not in before.rpartition("\n")[2] else ""
+    """The end of what it printed, where it was started and the prompt came back."""
+    if _INSTALLING not in tail_of(folder, folder / "commands.txt", MB, []):
+        return ""
+    terminal = tail_of(folder, folder / _TERMINAL, MAX_OUTPUT, []).partition(_RUNS_THE_TESTS)[0]
+    before, _, printed = terminal.rpartition(_AFTER_A_COMMAND)
+    end = printable(printed[-END_OF_AN_OUTPUT:])
+    prompt = _LAST_PROMPTS.search(end)
+    return end[: prompt.start()] if prompt and _INSTALLING not in before.rpartition("\n")[2] else ""
 
 
 def _unwrapped(pane: str) -> str:

@@ -2,18 +2,21 @@
 
 import re
 
-from parsers.testrun import TestResult, TestRun, status_of
+from parsers.testrun import TestError, TestResult, TestRun, status_of
 from parsers.verifiers.base import VerifierFiles
+from parsers.verifiers.messages import SAYS_WHAT_IS_WRONG
 from parsers.verifiers.plain import first_failure
 
 _RESULT = r" *--- (PASS|FAIL|SKIP): (\S{1,500}) \((\d{1,9}(?:\.\d+)?)s\)"
 _TURN = r"=== (?:RUN|CONT|NAME) +(\S{1,500})"
 _END_OF_A_PACKAGE = r"(?:PASS|FAIL|exit status \d+|(?:ok  |FAIL)\t.*)"
+_TIMEOUT = r"(?m)^(panic: test timed out after \S+)\n\s+running tests:((?:\n\s+\S+ \(\S+\))+)"
+_ENTRY = r"(?m)^\s+(?=[\w.-]+\.go:\d+: ?)"
 _MOST_EXPLAINED = 300
 
 
 def read(left: VerifierFiles) -> TestRun | None:
-    if "--- " not in left.output:
+    if "--- " not in left.output and "test timed out" not in left.output:
         return None
     tests, is_verbose = _tests_in(left.output)
     # Where every test passed, a package that did not build or that died is the failure, and no test tells of it.
@@ -21,7 +24,8 @@ def read(left: VerifierFiles) -> TestRun | None:
     if not tests or (not has_failed and re.search(r"(?m)^(?:FAIL\b|panic: )", left.output)):
         return None
     has_ended = re.search(r"(?m)^(?:ok  |FAIL)\t", left.output.rpartition("--- ")[2])
-    return TestRun("go test", left.output_file, "finished" if has_ended else "unknown", tuple(tests), is_verbose)
+    counts_every_test = is_verbose and "\npanic: " not in left.output  # A panic ends its package's run.
+    return TestRun("go test", left.output_file, "finished" if has_ended else "unknown", tuple(tests), counts_every_test)
 
 
 def _tests_in(output: str) -> tuple[list[TestResult], bool]:
@@ -40,12 +44,26 @@ def _tests_in(output: str) -> tuple[list[TestResult], bool]:
             lines = []
         else:
             lines.append(line)
-    tests = _without_parents([test._replace(trace="\n".join(lines)) for test, lines in results])
+    tests = [test._replace(trace="\n".join(lines)) for test, lines in results]
+    if timeout := re.search(_TIMEOUT, output):
+        tests += [TestResult(name, "failed", trace=timeout[0]) for name in re.findall(r"(\S+) \(", timeout[2])]
+    tests = _without_parents(tests)
     failed = [place for place, test in enumerate(tests) if test.status == "failed"]
     for place in failed[:_MOST_EXPLAINED]:
-        error = first_failure(tests[place].trace)
+        error = _error_in(tests[place].trace)
         tests[place] = tests[place]._replace(assertion=error.message, error=error)
     return tests, is_verbose
+
+
+def _error_in(trace: str) -> TestError:
+    """A test's log lines look like its errors. One that ends it, with `Fatal`, comes last."""
+    if timeout := re.match(_TIMEOUT, trace):
+        return TestError(timeout[1], names_a_bar=True)
+    if panic := re.search(r"(?m)^panic: ", trace):
+        return first_failure(trace[panic.start() :])
+    entries = [" ".join(re.sub(r"Error Trace:.*", "", entry).split()) for entry in re.split(_ENTRY, trace)[1:]]
+    telling = [entry for entry in entries if SAYS_WHAT_IS_WRONG.search(entry)] or entries[-1:]
+    return first_failure(telling[0] if telling else trace)
 
 
 def _without_parents(tests: list[TestResult]) -> list[TestResult]:

@@ -90,9 +90,17 @@ NO_INTERPRETER = Wording(
 IS_INSTALLING = Wording(
     r"(?i)^\s*(?:(?:Get|Hit|Ign):\d+|Reading package lists|Setting up(?= \S+ \()|Unpacking|Preparing to unpack"
     r"|Fetched \d+|Processing triggers|Collecting(?= \w)|Downloading|Installing|Building wheel"
-    r"|Resolved \d+ packages?)\b",
+    r"|Resolved \d+ packages?|\d+% \[\w+|Prepared \d+ packages?|Creating virtual environment)\b"
+    r"|^[\u2800-\u28ff] (?:\S+==\S|Preparing packages)|^\S+ +-{10,} [\d.]+ [KM]?i?B/",
+    "15% [41 libicu72 1,2 MB/9,3 MB]",
+    "botocore   ------------ 8.75 MiB/13.33 MiB",
     "Setting up curl (8.5) ...",
     but_not=("Setting up the fixtures",),
+)
+SAYS_WHAT_IS_WRONG = Wording(
+    r"(?i)\b(?:want(?:ed)?|got|expected|unexpected|error|fail\w*|mismatch|should|must|not equal)\b",
+    "Fee(3) = 6, want 9",
+    but_not=("loading the table",),
 )
 
 

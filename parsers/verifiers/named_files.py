@@ -7,7 +7,7 @@ from parsers.testrun import Frame, NamedFiles
 FILE = r"(?:(?:/[\w.+-]{1,80}){1,12}|(?:[\w.-]{1,80}/){0,8}[\w-]{1,80}\.[A-Za-z]\w{0,9})"
 _NOT_THE_WORK = re.compile(
     r"^<|(?:^|/)tests/|(?:^|/)test_[^/]*$|/(?:site|dist)-packages/|/lib/python|^node:|/node_modules/"
-    r"|_test\.go$|\.(?:test|spec)\.\w+$|^/usr/(?:local/go|include|lib)/|^/rustc/"
+    r"|_test(?:main)?\.go$|\.(?:test|spec)\.\w+$|^/usr/(?:local/go|include|lib)/|^/rustc/"
 )
 
 _NAMED_FILE = re.compile(rf"(?<![\w./-]){FILE}(?![\w(/])")

@@ -218,7 +218,9 @@ def _tokens_of_a_stall(call: Call, session: Session, budget: Budget, answering: 
 
 def _untold(case: Case) -> _Story:
     why = "the transcript doesn't show" if case.trial.session else "there is no transcript to show"
-    words = f"the agent used all of its {_whole(case)}, and {why} on what"
+    limit = case.trial.task.agent_limit
+    allowed = length(limit) if limit and not case.result.steps else _whole(case)
+    words = f"the agent used all of its {allowed}, and {why} on what"
     return _Story("", words, [], _ANYONES, f"{why} where the time went")
 
 

@@ -83,7 +83,7 @@ def agent_crashed(case: Case, culprit: Finding | None) -> Cause | None:
     summary = sentence("The agent crashed", *clauses)
     parties: tuple[Party, ...] = ("harness",)
     reason = "the agent's own program failed before the model had finished"
-    if end.was_signalled or not (end.exception or end.exit.code):
+    if end.was_signalled or not (end.exception or end.exit.code or end.exit.died):
         parties, reason = ("harness", "infrastructure", "model"), "nothing records what ended it"
     elif _may_be_the_sandbox(f"{end.exception} {end.message[:300]}"):
         parties, reason = ("harness", "infrastructure"), "its error may come from a sandbox that had stopped answering"
@@ -107,7 +107,7 @@ def _sign_of_a_crash(case: Case) -> _Sign | None:
         return _Sign(title, f"with {exception_words(case)}", end.source, exception_told(case))
     if end.exit.shell_ended:
         return _Sign("the agent's terminal closed", "when its terminal closed", end.shell_closed_in)
-    if end.exit.error and session and session.ending.made_calls:
+    if end.exit.error and (end.exit.died or (session and session.ending.made_calls)):
         return _Sign("the agent ended on an error", "with no final answer", end.exit.error_source)
     # A transcript that is cut short may only have lost the result.
     if trial.result and session and end.running and end.running.state == "open" and not session.cut:

@@ -123,7 +123,9 @@ def _unread_tests(case: Case) -> Cause:
     end, files = case.termination, case.trial.files
     unread = f"{files.harness} found no results in the tests' output, and recorded {end.exception}"
     overran = "the agent had also run out of time" if end.timed_out else ""
-    summary = sentence(_BROKE, unread, _what_the_output_shows(case.tests), overran)
+    has_stopped = case.tests.stage in ("set-up", "collection", "tests")
+    shown = f"it stops {hang_of(case.trial).sentence}" if has_stopped else _what_the_output_shows(case.tests)
+    summary = sentence(_BROKE, unread, shown, overran)
     title, reason = "the tests left no results", "nothing shows why the tests' output stops where it does"
     parties: tuple[Party, ...] = ("harness", "infrastructure", "task")
     return Cause(

@@ -77,7 +77,8 @@ class Termination:
         if self.timed_out or self.exception_kind == "cancelled" or self.was_signalled:
             return "killed"
         reached_the_verifier = self.failed_in_the_verifier or self._result.verifier_spans
-        if self.exit.code or self.exit.never_started or (self.exception and not reached_the_verifier):
+        has_failed = self.exit.code or self.exit.never_started or self.exit.died
+        if has_failed or (self.exception and not reached_the_verifier):
             return "error"
         return "cut-off" if self._session else "unknown"
 

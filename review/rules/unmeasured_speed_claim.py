@@ -38,7 +38,7 @@ def _speed_claims(case: Case, session: Session, parent: Call | None) -> list[str
         closing = speed_claims(closing_words(session))
         if said := [claim.quote for claim in closing if claim.is_direct or speed_is_the_task]:
             return said
-    if parent or not case.final_version or not speed_is_the_task:
+    if parent or not speed_is_the_task or not case.final_version:
         return []
     return _claims_in_passing(case, case.final_version)
 

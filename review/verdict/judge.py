@@ -43,7 +43,8 @@ def _by_reward(verdict: Verdict, trial: Trial) -> Verdict:
         reason = f"The verifier's rewards are {rewards_in_words(source.rewards)}."
         if source.counted:
             reason += f" By the settings, {one_line(source.counted, 40)} counts."
-    if verdict.exception:
+    was_untested = verdict.actual != "PASS" and trial.result and trial.result.exception_kind in ("provider", "set-up")
+    if verdict.exception and not was_untested:
         reason += f" That reward is valid, and outranks the {verdict.exception}."
     verdict = verdict.because(reason)
     if run.tests and not run.failed:
@@ -175,7 +176,7 @@ def _how_far_the_tests_got(trial: Trial, termination: Termination) -> str:
     if run.tests:
         return "no test failed"
     if trial.verifier.output.strip():
-        return "the verifier's output shows no test's result"
+        return "no test's result was recognised in the verifier's output"
     if termination.failed_in_the_verifier or (trial.result and trial.result.verifier_spans):
         return "the verifier left no output, so it is not known whether the tests ran"
     return "no run of the verifier is recorded"

@@ -201,3 +201,52 @@ def test_the_other_runs_are_its_neighbours_and_a_report_stays_out(run, tmp_path)
     assert json_lines(trialdesk("show", folder, "--json"))[0]["other_trials"]["passed"] == 1
     for place in (folder / "panes/report.md", run.folder / "results.json"):
         assert trialdesk("export", folder, "-o", place).returncode == 1
+
+
+def printed_by_the_agent(text):
+    return (
+        f"{PROMPT}mini -t 'Count.'; tmux wait -S done\n{text}\n{PROMPT}\nexit\nasciinema: recording finished\n{PROMPT}"
+    )
+
+
+@pytest.mark.parametrize(
+    ("printed", "kind"),
+    [
+        ("Traceback\n" + "│ a frame │\n" * 5000 + "ModuleNotFoundError: No module named 'cgi'", "agent-crashed"),
+        (PRINTED_STEPS.partition(f"{RULE}\nmini")[0] + "litellm.BadRequestError: prompt is too long", "provider-error"),
+    ],
+    ids=["at its start", "after a step"],
+)
+def test_an_installed_agent_that_died(run, printed, kind):
+    folder = run.trial(
+        "tally", False, keys=INSTALLED, terminal=printed_by_the_agent(printed), tests=pytest_output(wrong())
+    )
+    assert review_of(folder).cause.kind == kind
+
+
+def test_an_error_of_tests_in_the_same_terminal_is_not_the_agents(run):
+    terminal = printed_by_the_agent("Bye.") + "bash /tests/run-tests.sh; tmux wait -S done\nKeyError: 'a'\n" + PROMPT
+    assert load_trial(run.trial("tally", False, keys=INSTALLED, terminal=terminal)).exit.error == ""
+
+
+def test_a_command_that_just_fills_its_line_is_kept(run):
+    command = "echo " + "a" * 55
+    steps = f"{RULE}\nmini-swe-agent (step 1, $0.01):\n```bash\n{command}\n```\n\nUser:\n"
+    steps += "The last command <command>echo</command> timed out and has been killed.\n <output>\n</output>\n"
+    (call,) = load_trial(run.trial("tally", False, keys=INSTALLED, terminal=steps)).calls
+    assert (call.command, call.failed) == (command, True)
+
+
+def test_enter_by_itself_ends_the_line_before_it(run):
+    assert [call.command for call in load_trial(run.trial("tally", False, keys=[["ls"], ["Enter"]])).calls] == ["ls\n"]
+
+
+def test_an_agent_that_outlived_its_limit_used_the_limit(run):
+    run.log("Agent timed out after 30.0s for task tally.")
+    cause = review_of(run.trial("tally", False, "agent_timeout", keys=INSTALLED)).cause
+    assert "the agent used all of its 30s" in cause.summary
+
+
+def test_a_parse_error_says_where_the_output_stops(run):
+    cause = review_of(run.trial("tally", None, "parse_error", tests="15% [41 libicu72 2 MB/9 MB]\n")).cause
+    assert "it stops during set-up" in cause.summary

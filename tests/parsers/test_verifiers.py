@@ -88,3 +88,24 @@ def test_each_failed_test_has_a_typed_error(tmp_path):
 )
 def test_the_stage_reached(tmp_path, stdout, stage):
     assert run_of(tmp_path, stdout).stage == stage
+
+
+LOGGED = "--- FAIL: TestFee (0.00s)\n    toll_test.go:13: loading the table\n"
+PANIC = "panic: index out of range [3]\n\ngoroutine 1 [running]:\ntoll.Fee(...)\n\t/app/toll.go:6\n\t_testmain.go:48\n"
+TESTIFY = "    toll_test.go:15: \n      \tError Trace:\t/app/toll_test.go:15\n"
+TESTIFY += "      \tError: \tNot equal: \n      \texpected: 9\n"
+
+
+@pytest.mark.parametrize(
+    ("stdout", "kind", "quoted"),
+    [
+        (f"{LOGGED}    toll_test.go:15: Fee(3) = 6, want 9\n    toll_test.go:16: done\n", "wrong-output", "want 9"),
+        (f"{LOGGED}    toll_test.go:15: no fee\n", "wrong-output", "15: no fee"),
+        (LOGGED + TESTIFY, "wrong-output", "Not equal: expected: 9"),
+        (LOGGED + PANIC, "broken-code", "`toll.go` failed with “panic: index"),
+        ("panic: test timed out after 1s\n\trunning tests:\n\t\tTestFee (1s)\n", "missed-threshold", "timed out"),
+    ],
+)
+def test_a_go_tests_log_line_is_not_its_error(tmp_path, stdout, kind, quoted):
+    cause = lost(tmp_path, write("/app/toll.go"), answer(), stdout=stdout).cause
+    assert cause.kind == kind and quoted in cause.summary and "1 test failed" in cause.summary
