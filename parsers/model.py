@@ -321,6 +321,8 @@ class Result(NamedTuple):
     setup: tuple[Span, ...] = ()
     agent_spans: tuple[Span, ...] = ()
     verifier_spans: tuple[Span, ...] = ()
+    install_seconds: float | None = None
+    """How much of the agent's phase went to installing it, where that counts against its limit."""
     began: tuple[str, ...] = ()
     """Of `set-up`, `agent` and `verifier`, the phases that have a start."""
     steps: tuple[StepResult, ...] = ()

@@ -19,6 +19,7 @@ class Record(NamedTuple):
     """What the harness wrote about a trial, without its transcript or its verifier's output."""
 
     layout: "Layout"
+    files: TrialFiles
     folder: Path
     name: str
     task_name: str
@@ -45,10 +46,6 @@ class Record(NamedTuple):
     """No verifier runs after that exception."""
     regrades: str | None = None
     """The name of the trial whose work it verifies again. Empty where that is not recorded."""
-
-    @property
-    def files(self) -> TrialFiles:
-        return self.layout.files
 
     @property
     def job_folder(self) -> Path:
@@ -135,7 +132,7 @@ class Layout(ABC):
         return [record.folder]
 
     def test_output(self, record: Record, part: Path, warnings: list[str]) -> str:
-        return tail_of(record.folder, part / self.files.test_output, MAX_OUTPUT, warnings)
+        return tail_of(record.folder, part / record.files.test_output, MAX_OUTPUT, warnings)
 
     def rewards_left(self, record: Record, part: Path) -> Rewards:
         """Those in the verifier's own files."""

@@ -22,7 +22,7 @@ from parsers.model import AgentExit, ExceptionKind, Result, Span, Task, TestResu
 from parsers.testrun import short_name, status_of
 
 _RESULTS, _METADATA, _LOG = "results.json", "run_metadata.json", "run.log"
-_TERMINAL = "sessions/agent.log"
+_TERMINAL, _TESTS_TERMINAL, _PANE = "sessions/agent.log", "sessions/tests.log", "panes/post-test.txt"
 _NAME = re.compile(r"(.+)(\.\d{1,6}-of-(\d{1,6})\..+)")
 _ACCURACY = "accuracy"
 _KINDS: dict[str, ExceptionKind] = {
@@ -63,7 +63,7 @@ class TerminalBench1(Layout):
         result=_RESULTS,
         log=f"../../{_LOG}",
         agent="sessions",
-        test_output="panes/post-test.txt",
+        test_output=_PANE,
         artifacts="agent-logs",
     )
     job_files = (_RESULTS, _METADATA, "tb.lock")
@@ -108,18 +108,22 @@ class TerminalBench1(Layout):
         fields = own or run.results.get(folder.name, {})
         task_name = string(fields.get("task_id")) or self.split_name(folder.name)[0]
         config = _config(run.metadata)
-        result = None
-        if fields:
-            result = _result(fields, run)._replace(exception_source=_RESULTS if own else f"../../{_RESULTS}")
-        if result and result.exception and not result.began:
-            result = _with_the_harnesss_failure(result, run.failures.get(task_name, ""), folder)
+        result, files = None, self.files
         # A later failure replaces a timeout in the result. The log keeps it, but names only the task.
         logged = {phase for phase, task in run.limits if task == task_name and ".1-of-1." in folder.name}
+        was_killed = "Test command" in logged or fields.get("failure_mode") == "test_timeout"
+        if fields:
+            result = _result(fields, run)._replace(exception_source=_RESULTS if own else f"../../{_RESULTS}")
         if result and result.exception:
-            result = result._replace(timed_out_earlier="Agent" in logged)
+            result = _explained(result, folder, run.failures.get(task_name, ""), "Agent" in logged)
+        if result and result.reward is None and _tests_ended_late(folder):
+            late = "the tests ended after the harness had stopped waiting for them"
+            result = result._replace(exception_kind="tests-unread", exception_message=late)
+            files, was_killed = files._replace(test_output=_TESTS_TERMINAL), False
         outcomes = obj(fields.get("parser_results")).items()
         return Record(
             layout=self,
+            files=files,
             folder=folder,
             name=string(fields.get("trial_name")) or folder.name,
             task_name=task_name,
@@ -132,7 +136,7 @@ class TerminalBench1(Layout):
             tests=tuple(TestResult(short_name(name), status_of(string(word))) for name, word in outcomes),
             warnings=tuple(warnings),
             unreadable=warnings[0] if own == {} and not fields else "",
-            verifier_was_killed="Test command" in logged or fields.get("failure_mode") == "test_timeout",
+            verifier_was_killed=was_killed,
         )
 
     def read_job(self, folder: Path) -> JobRecord | None:
@@ -160,13 +164,12 @@ class TerminalBench1(Layout):
 
     def test_output(self, record: Record, part: Path, warnings: list[str]) -> str:
         """Some tasks run their tests in the agent's terminal, which an agent that overran may never give up."""
-        pane = tail_of(record.folder, part / self.files.test_output, MAX_OUTPUT, warnings).replace("\r\n", "\n")
+        pane = printable(super().test_output(record, part, warnings))
         _, command, rest = pane.rpartition(_RUNS_THE_TESTS)
-        terminals = names_in(part / self.files.agent)
-        if not command and "agent.log" in terminals and "tests.log" not in terminals:
+        if not command and os.path.exists(part / _TERMINAL) and not os.path.exists(part / _TESTS_TERMINAL):
             return ""
-        output = rest.partition("\n")[2] if command else pane
-        return _unwrapped(_LAST_PROMPTS.sub("", output)).rstrip("\n")
+        output = _LAST_PROMPTS.sub("", rest.partition("\n")[2] if command else pane)
+        return (_unwrapped(output) if record.files.test_output == _PANE else output).rstrip("\n")
 
     def agent_exit(self, record: Record, parts: list[Path]) -> AgentExit:
         printed = _printed_by_an_installed_agent(record.folder).strip()
@@ -256,13 +259,28 @@ def _span(start: float | None, end: float | None) -> tuple[Span, ...]:
     return ((start, end),) if start and end and end >= start else ()
 
 
-def _with_the_harnesss_failure(result: Result, error: str, folder: Path) -> Result:
-    """The harness then records no time, and blames the agent. With no terminal's files, no agent ever ran."""
-    if not error:
-        return result
+def _explained(result: Result, folder: Path, harness_error: str, agent_timed_out: bool) -> Result:
+    """Where the harness itself fails, it records no time and blames the agent."""
+    if result.began or not harness_error:
+        installing = _seconds_to_install(folder) if agent_timed_out else None
+        return result._replace(timed_out_earlier=agent_timed_out, install_seconds=installing)
     if names_in(folder / "sessions") or names_in(folder / "panes"):
-        return result._replace(exception_message=error)
-    return result._replace(exception_message=error, exception_kind="set-up", began=("set-up",))
+        return result._replace(exception_message=harness_error)
+    return result._replace(exception_message=harness_error, exception_kind="set-up", began=("set-up",))
+
+
+def _seconds_to_install(folder: Path) -> float | None:
+    """By the recording, which begins with the agent's phase."""
+    recording = tail_of(folder, folder / "sessions/agent.cast", 64 * MB, [])
+    found = re.search(r'(?m)^\[([\d.]{1,20}), "o", ".*INSTALL_SUCCESS\\r', recording)
+    return number(found[1]) if found else None
+
+
+def _tests_ended_late(folder: Path) -> bool:
+    """A timeout doesn't stop them, so their terminal's log may have more than the pane that was saved then."""
+    texts = (tail_of(folder, folder / name, MAX_OUTPUT, []) for name in (_TESTS_TERMINAL, _PANE))
+    in_the_log, in_the_pane = ("short test summary info" in text for text in texts)
+    return in_the_log and not in_the_pane
 
 
 def _printed_by_an_installed_agent(folder: Path) -> str:

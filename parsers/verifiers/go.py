@@ -33,14 +33,16 @@ def _tests_in(output: str) -> tuple[list[TestResult], bool]:
     results: list[tuple[TestResult, list[str]]] = []
     running: dict[str, list[str]] = {}
     lines: list[str] = []
-    is_verbose = False
+    last_name = ""
     for line in output.split("\n"):
         if turn := re.fullmatch(_TURN, line):
-            lines, is_verbose = running.setdefault(turn[1], []), True
+            lines, last_name = running.setdefault(turn[1], []), turn[1]
         elif result := re.fullmatch(_RESULT, line):
             lines = running.pop(result[2], [])
             results.append((TestResult(result[2], status_of(result[1]), seconds=float(result[3])), lines))
         elif re.fullmatch(_END_OF_A_PACKAGE, line):
+            if line.startswith("FAIL\t") and last_name in running and "test timed out" not in output:
+                results.append((TestResult(last_name, "failed"), running.pop(last_name)))  # It ended the process.
             lines = []
         else:
             lines.append(line)
@@ -52,7 +54,7 @@ def _tests_in(output: str) -> tuple[list[TestResult], bool]:
     for place in failed[:_MOST_EXPLAINED]:
         error = _error_in(tests[place].trace)
         tests[place] = tests[place]._replace(assertion=error.message, error=error)
-    return tests, is_verbose
+    return tests, bool(last_name)
 
 
 def _error_in(trace: str) -> TestError:
@@ -63,7 +65,8 @@ def _error_in(trace: str) -> TestError:
         return first_failure(trace[panic.start() :])
     entries = [" ".join(re.sub(r"Error Trace:.*", "", entry).split()) for entry in re.split(_ENTRY, trace)[1:]]
     telling = [entry for entry in entries if SAYS_WHAT_IS_WRONG.search(entry)] or entries[-1:]
-    return first_failure(telling[0] if telling else trace)
+    error = first_failure(telling[0] if telling else trace)
+    return error if error.message else TestError(" ".join(trace.split())[-300:])
 
 
 def _without_parents(tests: list[TestResult]) -> list[TestResult]:

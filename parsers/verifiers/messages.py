@@ -16,7 +16,7 @@ _ABSENT = r"(?:does ?n[o']t exist|(?:was |is )?not (?:found(?! in)|created|gener
 _NAMES_WHAT_IS_MISSING = (
     Wording(r"No such file or directory: b?'([^'\n]{1,300})'", "[Errno 2] No such file or directory: 'a.csv'"),
     Wording(r"(?:can't open file|[Cc]annot find module|cannot open file) '([^'\n]{1,300})'", "Cannot find module 'b'"),
-    Wording(rf"(?<![\w./-])({FILE})'?: No such file or directory", "cat: /app/a: No such file or directory"),
+    Wording(rf"(?<![\w./-])({FILE})'?: [Nn]o such file or directory", "cat: /app/a: No such file or directory"),
     Wording(
         rf"(?<![\w./-])({FILE})['\"`]? (?:file |directory )?{_ABSENT}",
         "out.json file was not created",

@@ -42,10 +42,16 @@ def out_of_time(case: Case, culprit: Finding | None) -> Cause | None:
         return None
     detail: Detail = ""
     story = _untold(case)
-    if trial.session and budget and budget.agent_phase:
+    limit, installing = trial.task.agent_limit, case.result.install_seconds or 0
+    if limit and installing >= _TOLD_ALONE * limit:
+        words = f"installing the agent took {length(installing)}, and counted against its limit of {length(limit)}"
+        parties: tuple[Party, ...] = ("harness", "infrastructure") if installing >= limit else ("harness", "model")
+        story = _Story(" being installed", words, [], parties, "much of its time went to its installation")
+    elif trial.session and budget and budget.agent_phase:
         detail = _what_took_most(budget)
         story = _story(case, trial.session, budget, detail) or story
-    just_done = "it had only just said that it was done" if case.termination.answered else ""
+    is_timed = trial.session is not None and trial.session.span is not None
+    just_done = "it had only just said that it was done" if case.termination.answered and is_timed else ""
     return Cause(
         "out-of-time",
         f"ran out of time{story.title}",

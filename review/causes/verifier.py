@@ -82,7 +82,8 @@ def _installs_left_behind(case: Case) -> list[Call]:
     for call in case.trial.calls:
         if _INSTALLS.search(call.command) and not call.process.queued:
             activity = case.workspace.activity(call)
-            if not activity.finished or any(command.background for command in activity.script.commands):
+            was_killed = call.failed and call.exit_code is None
+            if was_killed or not activity.finished or any(command.background for command in activity.script.commands):
                 left.append(call)
     return left[-MOST_CALLS:]
 
@@ -121,15 +122,23 @@ def _unread_reward(case: Case) -> Cause | None:
 
 def _unread_tests(case: Case) -> Cause:
     end, files = case.termination, case.trial.files
-    unread = f"{files.harness} found no results in the tests' output, and recorded {end.exception}"
+    unread = f"{files.harness} got no results from the tests, and recorded {exception_words(case)}"
     overran = "the agent had also run out of time" if end.timed_out else ""
     has_stopped = case.tests.stage in ("set-up", "collection", "tests")
     shown = f"it stops {hang_of(case.trial).sentence}" if has_stopped else _what_the_output_shows(case.tests)
     summary = sentence(_BROKE, unread, shown, overran)
-    title, reason = "the tests left no results", "nothing shows why the tests' output stops where it does"
+    title, reason = "the tests' results were not recorded", "nothing shows what kept the results from the harness"
     parties: tuple[Party, ...] = ("harness", "infrastructure", "task")
     return Cause(
-        "verifier-broke", title, summary, (), (end.source, files.test_output), parties, reason, error=end.exception
+        "verifier-broke",
+        title,
+        summary,
+        (),
+        (end.source, files.test_output),
+        parties,
+        reason,
+        error=end.exception,
+        told=("exception",),
     )
 
 

@@ -250,3 +250,22 @@ def test_an_agent_that_outlived_its_limit_used_the_limit(run):
 def test_a_parse_error_says_where_the_output_stops(run):
     cause = review_of(run.trial("tally", None, "parse_error", tests="15% [41 libicu72 2 MB/9 MB]\n")).cause
     assert "it stops during set-up" in cause.summary
+
+
+@pytest.mark.parametrize(("failures", "verdict"), [([], "ERR → UNKNOWN"), ([wrong()], "ERR → FAIL (tests)")])
+def test_tests_that_ended_after_their_limit_did_run(run, failures, verdict):
+    folder = run.trial("tally", None, "test_timeout", tests="Unpacking curl (8.5) ...\n")
+    (folder / "sessions/tests.log").write_text(pytest_output(*failures))
+    review = review_of(folder)
+    assert review.verdict.summary == verdict and "sessions/tests.log" in review.cause.files
+    assert failures or "after the harness had stopped waiting for them”; every test passed" in review.cause.summary
+
+
+def test_time_that_went_to_installing_the_agent_is_not_the_models(run):
+    run.log("Agent timed out after 30.0s for task tally.")
+    folder = run.trial("tally", False, "agent_timeout", keys=INSTALLED, terminal=PRINTED_STEPS)
+    events = [[1, "o", "echo 'INSTALL_SUCCESS'; tmux\r\n"], [45.0, "o", "INSTALL_SUCCESS\r\n"]]
+    (folder / "sessions/agent.cast").write_text("\n".join(map(json.dumps, events)))
+    cause = review_of(folder).cause
+    assert cause.summary.endswith("installing the agent took 45s, and counted against its limit of 30s.")
+    assert "model" not in cause.parties

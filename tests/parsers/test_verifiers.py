@@ -51,6 +51,14 @@ def test_go_failures_with_no_reward_are_a_fail(tmp_path, stdout, count):
     assert "`TestPop` failed with “ring_test.go:9: got 1; want 2”" in review.cause.summary
 
 
+def test_a_go_test_that_ended_the_process_failed(tmp_path):
+    stdout = "=== RUN   TestA\n--- PASS: TestA (0.00s)\n=== RUN   TestB\nno disk\nexit status 1\nFAIL\tring\t0.1s\n"
+    assert [test[:3] for test in run_of(tmp_path, stdout).tests] == [
+        ("TestA", "passed", ""),
+        ("TestB", "failed", "no disk"),
+    ]
+
+
 def test_a_go_test_counts_as_its_subtests(tmp_path):
     assert [(test.name, test.seconds, test.assertion) for test in run_of(tmp_path, GO).tests] == [
         ("TestPop", 0, "ring_test.go:9: got 1; want 2"),
@@ -104,6 +112,7 @@ TESTIFY += "      \tError: \tNot equal: \n      \texpected: 9\n"
         (LOGGED + TESTIFY, "wrong-output", "Not equal: expected: 9"),
         (LOGGED + PANIC, "broken-code", "`toll.go` failed with “panic: index"),
         ("panic: test timed out after 1s\n\trunning tests:\n\t\tTestFee (1s)\n", "missed-threshold", "timed out"),
+        (f"{LOGGED}    toll_test.go:15: open /app/a.csv: no such file or directory\n", "missing-output", "a.csv"),
     ],
 )
 def test_a_go_tests_log_line_is_not_its_error(tmp_path, stdout, kind, quoted):

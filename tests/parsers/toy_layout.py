@@ -18,4 +18,4 @@ class Toy(Layout):
         outcome = parser["outcome"]
         score = outcome.getfloat("score")
         result = Result(id=folder.name, reward=score, rewards=(("reward", score),))
-        return Record(self, folder, folder.name, outcome["task"], result)
+        return Record(self, self.files, folder, folder.name, outcome["task"], result)

@@ -43,6 +43,7 @@ def read_record(layout: Layout, folder: Path) -> Record:
     timed_out = result is not None and result.exception_kind == "verifier-timed-out"
     return Record(
         layout=layout,
+        files=FILES,
         folder=folder,
         name=name,
         task_name=_task_name(fields, config) or layout.split_name(name)[0],
