@@ -17,7 +17,7 @@ from benchmarks.generate import SAMPLE_RUNS, Step, mixed_steps, write_runs, writ
 from benchmarks.growth import growth, subagents
 from benchmarks.terminal import TRIALDESK, Terminal, peak_megabytes, run
 from parsers.files.text import MB
-from review.jobs.pool import cores
+from review.processes import cores
 from review.store.settings import Settings
 
 _READ_ALL = "import json, sys\nfor line in open(sys.argv[1]).read().splitlines(): json.loads(line)"

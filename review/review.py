@@ -8,10 +8,9 @@ import os
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from parsers.files.text import InputError, read_text
-from parsers.model import Call, Trial
+from parsers.model import Trial
 from parsers.trial import load_trial
 from review.case import Case
 from review.cause import Cause
@@ -22,41 +21,12 @@ from review.facts.workspace import Workspace
 from review.finding import Finding
 from review.rules.run import Ruled, run_rules
 from review.sql import MAX_SQL, Golden, SqlAnalysis, Submission, analyse
-from review.store.anchors import CallFinder
-from review.store.notes import Annotations, Note, Notebook
+from review.store.anchors import CallFinder, PlacedNote
+from review.store.notes import Annotations, Notebook
 from review.store.settings import Settings
 from review.text.english import did_you_mean
 from review.title import title_of
 from review.verdict.verdict import Verdict, counting
-
-
-class PlacedNote(NamedTuple):
-    note: Note
-    first: Call | None
-    last: Call | None
-
-    @property
-    def doubt(self) -> str:
-        """Why it may not be about this attempt, if it may not."""
-        if self.note.earlier_attempt:
-            return "from an earlier attempt"
-        if self.note.shared:
-            return "maybe from another trial"
-        return ""
-
-    @property
-    def place(self) -> str:
-        return f"{self._subject}, {self.doubt}" if self.doubt else self._subject
-
-    @property
-    def _subject(self) -> str:
-        if self.first and self.last:
-            return f"calls {self.first.n} to {self.last.n}"
-        if self.first:
-            return f"call {self.first.n}"
-        if not self.note.call_id:
-            return "the trial"
-        return "a call" if self.note.earlier_attempt else "a call that is not in this transcript"
 
 
 @dataclass(frozen=True)
@@ -70,7 +40,6 @@ class Review:
     settings: Settings
     problems: tuple[str, ...] = ()
     """Warnings about the settings and the task's files."""
-    is_judged: bool = True
 
     @property
     def trial(self) -> Trial:
@@ -104,7 +73,7 @@ class Review:
     @cached_property
     def cause(self) -> Cause | None:
         """Why it was lost. None for a pass, and for a trial that is still running."""
-        return cause_for(self.case, self.findings, self.annotations) if self.is_judged else None
+        return cause_for(self.case, self.findings, self.annotations)
 
     @property
     def cause_calls(self) -> tuple[str, ...]:
@@ -167,12 +136,6 @@ def review_trial(trial: Trial, settings: Settings, alone: bool = False) -> Revie
         measurement = load_measurement(measurement_files(settings.notes_dir, trial.keys), sql)
     case = Case(workspace, sql, measurement)
     return Review(case, run_rules(case, settings.rules), annotations, settings, tuple(warnings))
-
-
-def unjudged(trial: Trial, settings: Settings) -> Review:
-    """For showing a trial's steps before it is reviewed. It has no finding and no cause."""
-    case = Case(Workspace(trial, settings.long))
-    return Review(case, Ruled([], {}, set(), []), Annotations(), settings, is_judged=False)
 
 
 def settled_verdict(trial: Trial, settings: Settings) -> Verdict | None:

@@ -37,4 +37,4 @@ def no_workers(request, monkeypatch):
         return ((path, job([path])[0]) for path in paths if not cancelled())
 
     if "real_workers" not in request.keywords:
-        monkeypatch.setattr("review.jobs.pool.in_workers", in_this_process)
+        monkeypatch.setattr("review.processes.in_workers", in_this_process)

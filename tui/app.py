@@ -10,9 +10,11 @@ from textual.app import App
 from textual.binding import Binding
 
 from parsers.files.text import InputError
-from review.store.settings import Settings, did_you_mean
+from review.store.settings import Settings
+from review.text.english import did_you_mean
 from tui.screens.base import DeskScreen
 from tui.type_ahead import TypeAhead, is_typed
+from tui.widgets.row_list import Choice
 
 _THEMES = {"": "textual-dark", "dark": "textual-dark", "light": "textual-light"}
 
@@ -65,13 +67,13 @@ class TrialDesk(App[None]):
         return super().get_key_display(binding)
 
     def action_help(self) -> None:
-        from tui.screens.help import HelpScreen
+        from tui.screens.reader import HelpScreen
 
         if isinstance(self.screen, DeskScreen):
             self.push_screen(HelpScreen(self.screen))
 
     def action_palette(self) -> None:
-        from tui.dialogs.palette import Command, Palette
+        from tui.dialogs.choosing import Palette
 
         screen = self.screen
         if not isinstance(screen, DeskScreen):
@@ -80,9 +82,9 @@ class TrialDesk(App[None]):
         for action in screen.ACTIONS:
             if action.id != "palette":
                 keys = ", ".join(screen.keys_for(action.id))
-                commands.append(Command(action.help, partial(self.call_next, screen.action_do, action.id), keys))
-        commands.append(Command("Switch between light and dark", self.action_toggle_dark))
-        commands.append(Command("Choose a theme", self._choose_theme))
+                commands.append(Choice(action.help, partial(self.call_next, screen.action_do, action.id), keys))
+        commands.append(Choice("Switch between light and dark", self.action_toggle_dark))
+        commands.append(Choice("Choose a theme", self._choose_theme))
         self.push_screen(Palette("Commands", commands))
 
     def bell(self) -> None:
@@ -98,10 +100,10 @@ class TrialDesk(App[None]):
             self.crash = sys.exception()
 
     def _choose_theme(self) -> None:
-        from tui.dialogs.palette import Command, Palette
+        from tui.dialogs.choosing import Palette
 
         def choose(name: str) -> None:
             self.theme = name
 
-        commands = [Command(name, partial(choose, name)) for name in sorted(self.available_themes)]
+        commands = [Choice(name, partial(choose, name)) for name in sorted(self.available_themes)]
         self.push_screen(Palette("Themes", commands))

@@ -139,7 +139,7 @@ def show(path: Path, as_json: bool, **options: Any) -> None:
 @_with(_OUTPUT, _FILTER, _KEEP, *_SHARED, *_SQL)
 def export(path: Path, output: Path | None, filter_text: str, **options: Any) -> None:
     """Write Markdown for a trial, a job or a folder of jobs."""
-    from tui.commands.export import export
+    from tui.commands.jobs import export
 
     export(path, output, filter_text, options)
 
@@ -210,7 +210,7 @@ def grep(pattern: str, path: Path, part: Part | None, as_json: bool, filter_text
 @_with(_JSON, _OUTPUT, _KEEP, *_SHARED, *_SQL)
 def compare(first: Path, second: Path, as_json: bool, output: Path | None, **options: Any) -> None:
     """Compare two trials, two jobs or two folders of jobs."""
-    from tui.commands.compare import print_comparison
+    from tui.commands.jobs import print_comparison
 
     print_comparison(first, second, as_json, output, options)
 

@@ -33,7 +33,7 @@ PANES = (
     ),
     Action("export", "e", "export", "Export to Markdown"),
 )
-TRIAL = (
+TRIAL_TABS = (
     Action("trajectory", "1", "trajectory", "Show the trajectory"),
     Action("findings", "2", "findings", "Show the findings"),
     Action("sql", "3", "SQL", "Show the SQL"),
@@ -41,6 +41,10 @@ TRIAL = (
     Action("notes", "5", "notes", "Show the notes"),
     Action("report", "6", "report", "Show the post-mortem"),
     Action("files", "7", "files", "Show the agent's files and the trial's own"),
+)
+
+TRIAL = (
+    *TRIAL_TABS,
     Action("why", "w", "why", "Go to the cause's next call"),
     Action("next-flagged", "right_square_bracket", "next flag", "Go to the next flagged call"),
     Action("previous-flagged", "left_square_bracket", "flagged", "Go to the previous flagged call"),

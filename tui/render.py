@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.text import Text
 
 from parsers.files.text import one_line, printable
+from parsers.layouts import split_name
 from review.report.document import (
     Bar,
     Block,
@@ -106,14 +107,14 @@ def is_spaced(block: Block) -> bool:
 
 
 @cache
-def _measurer() -> Console:
+def measurer() -> Console:
     return Console(color_system=None)
 
 
 def _wrapped(text: Text, width: int) -> Sequence[Text]:
     if text.cell_len <= width and "\n" not in text.plain and "\t" not in text.plain:
         return [text]
-    return list(text.wrap(_measurer(), max(width, 4), overflow="fold", tab_size=4))
+    return list(text.wrap(measurer(), max(width, 4), overflow="fold", tab_size=4))
 
 
 def _heading(block: Heading, width: int) -> Sequence[Text]:
@@ -221,3 +222,19 @@ def sentence_text(sentence: str) -> Text:
     text = styled(with_code(one_line(sentence, _LONGEST_SENTENCE)))
     text.stylize("bold", 0, max(text.plain.find(": ", 0, _LONGEST_OPENING), 0))
     return text
+
+
+def tail_cell(text: str, width: int, style: str = "") -> Text:
+    """A cell that keeps the end of its text: jobs' names differ there."""
+    if len(text) > width:
+        text = "…" + text[len(text) - width + 1 :]
+    return cell(text, width, style)
+
+
+def name_cell(name: str, width: int) -> Text:
+    """A trial's name, cut in the task's part so that its id stays."""
+    task, suffix = split_name(name)
+    if not task or len(suffix) + 4 > width:
+        return cell(name, width)
+    room = min(len(task), width - len(suffix))
+    return Text.assemble(cell(task, room), cell(suffix, width - room, "quiet"))

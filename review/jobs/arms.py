@@ -1,17 +1,16 @@
-"""Arms: the trials of one job, agent and model, each labelled by what tells it from the others."""
+"""Arms: the trials of one job, agent and model, each labelled by what in its config tells it from the others."""
 
 import math
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from parsers.files.text import one_line
 from parsers.layouts.config import is_secret
-from review.jobs.configs import by_value, configs_of, settings_that_vary, value_of, varying_keys
-from review.jobs.filters import term_for
-from review.jobs.row import Row
+from review.jobs.filters import UNSET, term_for
+from review.jobs.row import Row, grouped
 
 NO_JOB = "(no job)"
 
@@ -22,6 +21,8 @@ _MOST_CONFIGS = 30
 
 Moment = tuple[float, list[tuple[int, str]]]
 """Puts jobs in the order that they began or, where that is the same or unknown, in the order of their names."""
+_OF_ONE_RUN = ("trial_name", "trials_dir", "job_id", "task.path", "task.name", "task.download_dir", "source_trial")
+"""These say where or which, and not how."""
 
 
 class Arm(NamedTuple):
@@ -84,9 +85,7 @@ def arms_by(key: str, arms: Sequence[Arm]) -> list[Arm]:
 
 def by_job(rows: Iterable[Row]) -> dict[str, list[Row]]:
     """In the order that they began. Two jobs with one name are told apart by the folders above them."""
-    folders: dict[str, list[Row]] = {}
-    for row in rows:
-        folders.setdefault(_folder_of(row), []).append(row)
+    folders = grouped(rows, _folder_of)
     names = Counter(map(os.path.basename, folders))
     top = os.path.commonpath([folder for folder in folders if folder] or ["."])
     jobs = {}
@@ -115,10 +114,7 @@ def _only(values: Iterable[str]) -> str:
 
 def _by_agent_and_model(rows: list[Row]) -> dict[tuple[str, str], list[Row]]:
     """Only a result has their proper names, so a trial without one joins those that have its config."""
-    groups: dict[tuple[str, str], list[Row]] = {}
-    for row in rows:
-        if row.agent:
-            groups.setdefault(_named(row), []).append(row)
+    groups = grouped((row for row in rows if row.agent), _named)
     by_config = {_configured(members[0]): names for names, members in groups.items()}
     if len(groups) == 1:
         by_config[_NO_CONFIG] = next(iter(groups))
@@ -188,3 +184,42 @@ def _setting(config: dict[str, str], key: str) -> str:
     if not config:
         return ""
     return f"{key.removeprefix('agent.kwargs.')}={one_line(value_of(config, key), 30)}"
+
+
+def value_of(config: Mapping[str, str], key: str) -> str:
+    return config.get(key) or UNSET
+
+
+def values_of(rows: Iterable[Row], key: str) -> list[str]:
+    return sorted({value_of(config, key) for config in configs_of(rows)})
+
+
+def configs_of(rows: Iterable[Row]) -> list[Mapping[str, str]]:
+    """Those of the trials with a result, since the result adds keys."""
+    return [row.config for row in rows if row.config and row.scoring]
+
+
+def settings_that_vary(rows: Iterable[Row]) -> list[str]:
+    """Without the keys that are each task's own."""
+    return [key for key in varying_keys(configs_of(rows)) if not key.startswith("task.")]
+
+
+def varying_keys(configs: Iterable[Mapping[str, str]]) -> list[str]:
+    """The settings that are not the same in all. A switch that is off in one and absent in another is the same."""
+    configs = [config for config in configs if config]
+    if len(configs) < 2:
+        return []
+    first = configs[0].items()
+    differing = {key for config in configs[1:] for key, _ in config.items() ^ first}
+    settings = [key for key in sorted(differing) if not key.startswith(_OF_ONE_RUN)]
+    return [key for key in settings if _really_varies(key, {config.get(key, "") for config in configs})]
+
+
+def by_value(rows: Sequence[Row], key: str) -> dict[str, list[Row]]:
+    return dict(sorted(grouped(rows, lambda row: value_of(row.config, key)).items()))
+
+
+def _really_varies(key: str, values: set[str]) -> bool:
+    """Harbor's own switches come and go with its versions. An agent's argument that is absent may default to on."""
+    is_the_users = ".kwargs." in key or ".env." in key
+    return len(values) > 1 and (is_the_users or values != {"", "false"})

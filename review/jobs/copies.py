@@ -5,16 +5,14 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
-from review.jobs.row import Row
+from review.jobs.row import Row, grouped
 
 
 def without_copies(rows: Iterable[Row]) -> list[Row]:
     """Each trial once, in the same order, with the paths of its copies."""
     rows = list(rows)
     finished = {row.transcript_digest: row for row in rows if row.transcript_digest and _result_id(row)}
-    same: dict[object, list[Row]] = {}
-    for row in rows:
-        same.setdefault(_identity(row, finished), []).append(row)
+    same = grouped(rows, lambda row: _identity(row, finished))
     if len(same) == len(rows):
         return rows
     job_sizes = Counter(row.job_folder for row in rows)

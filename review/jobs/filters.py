@@ -1,8 +1,8 @@
-"""The board's filter: words that must all match."""
+"""Filtering trials by words that must all match, and sorting them."""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 from parsers.files.text import InputError
 from review.cause import KINDS, Detail
@@ -21,15 +21,22 @@ _WORD = re.compile(r'(?:"[^"]*"?|[^\s"])+')
 _KEYED = re.compile(r"([a-z_][\w.-]*)([:=])(.*)")
 _STRAIGHT_QUOTES = str.maketrans("“”", '""')
 _NO_QUOTES = str.maketrans("", "", '"“”')
+SORTS: dict[str, Callable[[Row], Any]] = {
+    "most suspect": lambda row: -row.suspicion,
+    "task": lambda row: row.task or "",
+    "job": lambda row: row.job or "",
+    "model": lambda row: row.model or "",
+    "verdict": lambda row: (row.bucket, row.verdict.recorded),
+    "duration": lambda row: -(row.seconds or 0),
+    "time lost": lambda row: -(row.harness_loss_seconds or 0),
+    "newest": lambda row: -(row.started_at or 0),
+    "review state": lambda row: (row.reviewed, -len(row.notes)),
+}
 
 
 def _verdicts(row: Row) -> list[str]:
-    verdicts: list[str] = [row.bucket]
-    if row.bucket == "UNKNOWN":
-        verdicts.append("unscored")
-    if row.verdict.recorded == "ERR":
-        verdicts.append("ERR")
-    return verdicts
+    holds = {row.bucket: True, "unscored": row.bucket == "UNKNOWN", "ERR": row.verdict.recorded == "ERR"}
+    return [verdict for verdict in holds if holds[verdict]]
 
 
 def _causes(row: Row) -> list[str]:
@@ -47,16 +54,8 @@ def _tool_errors(row: Row) -> list[str]:
 
 
 def _states(row: Row) -> list[str]:
-    states = ["reviewed" if row.reviewed else "unreviewed", row.bucket.lower()]
-    if row.error:
-        states.append("broken")
-    if row.unread:
-        states.append("unread")
-    if row.is_lost:
-        states.append("lost")
-    if row.bucket == "UNKNOWN":
-        states.append("unscored")
-    return states
+    holds = {"broken": row.error, "unread": row.unread, "lost": row.is_lost, "unscored": row.bucket == "UNKNOWN"}
+    return ["reviewed" if row.reviewed else "unreviewed", row.bucket, *(state for state in holds if holds[state])]
 
 
 _SEARCHED: dict[str, Field] = {
@@ -207,3 +206,17 @@ def _in_config(wanted: str, row: Row) -> bool:
     name, sign, text = keyed.groups()
     value = _plain(next((value for key, value in config.items() if key.lower() == name), "") or UNSET)
     return value in (text, text.removesuffix(".0")) if sign == "=" else text in value
+
+
+def in_order(rows: Iterable[Row], sort: str = "most suspect") -> list[Row]:
+    return sorted(rows, key=lambda row: (SORTS[sort](row), row.path))
+
+
+def next_to_review(rows: Iterable[Row], besides: str = "") -> Row | None:
+    waiting = [row for row in rows if row.path != besides and _awaits_review(row)]
+    return max(waiting, key=lambda row: row.suspicion, default=None)
+
+
+def _awaits_review(row: Row) -> bool:
+    cannot_be_opened = row.error and not row.title
+    return not (row.reviewed or row.running or cannot_be_opened)

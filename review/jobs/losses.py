@@ -7,8 +7,8 @@ from typing import NamedTuple
 from review.cause import KINDS, Detail, Kind
 from review.facts.tool_errors import ToolError
 from review.jobs.filters import term_for
-from review.jobs.row import Row
-from review.jobs.totals import Sum, sum_of
+from review.jobs.row import Row, grouped
+from review.jobs.score import Sum, sum_of
 from review.text.errors import in_common, signature
 
 _DETAILS: dict[Detail, str] = {
@@ -53,14 +53,12 @@ class FailingTool(NamedTuple):
 
 def losses_of(rows: Sequence[Row]) -> list[LostTo]:
     """The most frequent first. A loss whose files could not be read has the cause `unknown`."""
-    kinds: dict[Kind, list[Row]] = {}
-    for row in rows:
-        if kind := row.lost_to:
-            kinds.setdefault(kind, []).append(row)
     losses = []
-    for kind, members in kinds.items():
-        group = Group(KINDS[kind].words, members, term_for("cause", kind))
-        losses.append(LostTo(kind, group, _ranked([*_by_detail(members), *_by_error(group)])))
+    for kind, members in grouped(rows, lambda row: row.lost_to).items():
+        if kind:
+            group = Group(KINDS[kind].words, members, term_for("cause", kind))
+            shared = [*_by_detail(kind, members), *_by_error(group)]
+            losses.append(LostTo(kind, group, sorted(shared, key=lambda each: (-len(each.rows), each.words))))
     return sorted(losses, key=lambda lost: (-len(lost.group.rows), -lost.group.seconds.total, lost.kind))
 
 
@@ -84,26 +82,19 @@ def failing_tools(rows: Sequence[Row]) -> list[FailingTool]:
     return sorted(tools, key=lambda each: (-len(each.calls), each.tool, each.group.words))
 
 
-def _by_detail(rows: list[Row]) -> list[Group]:
-    details: dict[tuple[Kind, Detail], list[Row]] = {}
-    for row in rows:
-        if row.cause and row.cause.detail:
-            details.setdefault((row.cause.kind, row.cause.detail), []).append(row)
-    return [Group(_DETAILS[key[1]], members, term_for("cause", "/".join(key))) for key, members in details.items()]
+def _by_detail(kind: Kind, rows: list[Row]) -> list[Group]:
+    details = grouped(rows, lambda row: row.cause.detail if row.cause else None)
+    return [Group(_DETAILS[each], details[each], term_for("cause", f"{kind}/{each}")) for each in details if each]
 
 
 def _by_error(whole: Group) -> list[Group]:
-    same: dict[str, list[tuple[Row, str]]] = {}
-    for row in whole.rows:
-        if row.cause and row.cause.error:
-            same.setdefault(signature(row.cause.error), []).append((row, row.cause.error))
     groups = []
-    for sign, found in same.items():
-        if len(found) > 1:
-            words = in_common([error for _, error in found])
-            groups.append(Group(words, [row for row, _ in found], f"{whole.term} {term_for('error', sign)}", True))
+    for sign, rows in grouped(filter(_error_of, whole.rows), lambda row: signature(_error_of(row))).items():
+        if len(rows) > 1:
+            words = in_common([_error_of(row) for row in rows])
+            groups.append(Group(words, rows, f"{whole.term} {term_for('error', sign)}", True))
     return groups
 
 
-def _ranked(groups: list[Group]) -> list[Group]:
-    return sorted(groups, key=lambda group: (-len(group.rows), group.words))
+def _error_of(row: Row) -> str:
+    return row.cause.error if row.cause else ""

@@ -13,10 +13,8 @@ from parsers.model import Trial
 from review.finding import Finding
 from review.jobs.copies import without_copies
 from review.jobs.ledger import Occurrence, in_time_order, ledger_of
-from review.jobs.row import Row
-from review.jobs.scan import scan
-from review.jobs.summarise import row_of
-from review.jobs.unread import count_unread
+from review.jobs.row import Row, count_unread, grouped
+from review.jobs.scan import row_of, scan
 from review.peers import MAX_READ, Origin, distance, folders_around, of_the_same_task
 from review.review import Review
 from review.sql import SqlOptions
@@ -28,6 +26,13 @@ _FEWEST_TO_COMPARE = 3
 """With fewer other trials than this, what they share says little about the task."""
 
 
+class Around(NamedTuple):
+    """The other trials that were read for one."""
+
+    rows: Sequence[Row]
+    of_one_task: bool = False
+
+
 class SharedFailure(NamedTuple):
     assertion: str
     trials: int
@@ -36,30 +41,20 @@ class SharedFailure(NamedTuple):
 
 
 class Neighbours:
-    def __init__(self, own: Row | None = None, others: Sequence[Row] = (), scope: str = "trial") -> None:
-        self._own = own
-        self._others = _besides(own, others) if own else []
-        self._scope = scope
-
-    @property
-    def own(self) -> Row | None:
-        return self._own
-
-    @property
-    def others(self) -> list[Row]:
-        return self._others
+    def __init__(self, own: Row | None = None, others: Sequence[Row] = (), of_one_task: bool = False) -> None:
+        self.own = own
+        self.others = _besides(own, others) if own else []
+        self._of_one_task = of_one_task
 
     @cached_property
     def same_task(self) -> list[Row]:
-        if self._own is None or not self._own.task:
+        if self.own is None or not self.own.task:
             return []
-        return in_time_order(row for row in self._others if row.task == self._own.task)
+        return in_time_order(row for row in self.others if row.task == self.own.task)
 
     def contrast(self) -> str:
         """How the other trials of the task went: each by name, one of each outcome first, or else in counts."""
-        by_outcome: dict[object, list[Row]] = {}
-        for row in self.same_task:
-            by_outcome.setdefault((row.change, row.verdict.near_miss), []).append(row)
+        by_outcome = grouped(self.same_task, lambda row: (row.change, row.verdict.near_miss))
         firsts = [rows[0] for rows in by_outcome.values()]
         telling = firsts + [row for rows in by_outcome.values() for row in rows[1:]]
         never = f"No trial of this task passed: 0 of {self.never_passed()}. " if self.never_passed() else ""
@@ -77,7 +72,7 @@ class Neighbours:
     @cached_property
     def nearest_passes(self) -> list[Row]:
         passes = [row for row in self.same_task if row.bucket == "PASS"]
-        return sorted(passes, key=lambda row: distance(_origin(row), _origin(self._own or row)))
+        return sorted(passes, key=lambda row: distance(_origin(row), _origin(self.own or row)))
 
     @property
     def passes(self) -> int:
@@ -86,16 +81,16 @@ class Neighbours:
     def never_passed(self) -> int:
         """How many trials of the task there are, this one included, if enough were scored and none passed."""
         scored = [row for row in self._ended if row.bucket == "FAIL"]
-        if self._own is None or self._own.bucket == "PASS" or self.passes or len(scored) < _FEWEST_TO_COMPARE:
+        if self.own is None or self.own.bucket == "PASS" or self.passes or len(scored) < _FEWEST_TO_COMPARE:
             return 0
         return len(self._ended) + 1
 
     def shared_failure(self) -> SharedFailure | None:
         """The first of this trial's assertions that failed in most of the others."""
-        if self._own is None or len(self._ended) < _FEWEST_TO_COMPARE:
+        if self.own is None or len(self._ended) < _FEWEST_TO_COMPARE:
             return None
         counts = Counter(assertion for row in self._ended for assertion in set(row.assertions))
-        for assertion in self._own.assertions:
+        for assertion in self.own.assertions:
             if 2 * counts[assertion] > len(self._ended):
                 return SharedFailure(assertion, counts[assertion], len(self._ended))
         return None
@@ -104,45 +99,42 @@ class Neighbours:
         """Which occurrence of its rule this is, and where the others are; nothing where it is the only one."""
         rows = [each.row for each in self._ledger.get(finding.rule, [])]
         paths = [row.path for row in rows]
-        if finding.severity == "info" or len(rows) < 2 or self._own is None or self._own.path not in paths:
+        if finding.severity == "info" or len(rows) < 2 or self.own is None or self.own.path not in paths:
             return ""
-        place = paths.index(self._own.path)
-        among = counted(len(self._others) + 1, self._scope, self._scope.replace("trial", "trials"))
-        if unread := count_unread(self._others):
+        place = paths.index(self.own.path)
+        among = counted(len(self.others) + 1, "trial") + (" of this task" if self._of_one_task else "")
+        if unread := count_unread(self.others):
             among += f", {unread:,} of which could not be read in full"
         return f"{ordinal(place + 1)} occurrence of {len(rows)} in {among}; also in {_nearest(rows, place)}."
 
     @cached_property
     def _ledger(self) -> dict[str, list[Occurrence]]:
-        return ledger_of([*self._others, self._own]) if self._own else {}
+        return ledger_of([*self.others, self.own]) if self.own else {}
 
 
 def neighbours_of(
-    review: Review,
-    around: tuple[Iterable[Row], str] | None = None,
-    prepared: Callable[[Iterable[Row]], list[Row]] = list,
+    review: Review, around: Around | None = None, prepared: Callable[[Iterable[Row]], list[Row]] = list
 ) -> Neighbours:
     """`around` is what `rows_around` gives, where the caller has it already. Every row goes through `prepared`."""
     own = replace(row_of(review), path=str(review.trial.folder or review.trial.path))
-    others, scope = around or rows_around(review.trial, review.settings)
+    others, of_one_task = around or rows_around(review.trial, review.settings)
     own, *others = prepared([own, *others])
-    return Neighbours(own, others, scope)
+    return Neighbours(own, others, of_one_task)
 
 
 def rows_around(
     trial: Trial, settings: Settings, cancelled: Callable[[], bool] = lambda: False, within: Sequence[Path] = ()
-) -> tuple[list[Row], str]:
-    """The other trials `within` some folders or else in its job and the jobs beside it, and what to call them."""
+) -> Around:
+    """The other trials `within` some folders or else in its job and the jobs beside it."""
     if trial.folder is None:
-        return [], "trial"
+        return Around([])
     paths = [path for folder in within for path in discover(folder)] if within else folders_around(trial.folder)
-    scope = "trial"
-    if len(paths) > MAX_READ or not split_name(trial.folder.name)[0]:
+    of_one_task = len(paths) > MAX_READ or not split_name(trial.folder.name)[0]
+    if of_one_task:
         paths = of_the_same_task(paths, trial.folder)
-        scope = "trial of this task"
     # The files given for this trial's SQL say nothing about the others'.
     plain = replace(settings, sql=SqlOptions(dialect=settings.sql.dialect), submission="")
-    return list(scan([path for path in paths[-MAX_READ:] if is_trial(path)], plain, cancelled)), scope
+    return Around(list(scan([path for path in paths[-MAX_READ:] if is_trial(path)], plain, cancelled)), of_one_task)
 
 
 def _besides(own: Row, others: Sequence[Row]) -> list[Row]:

@@ -14,7 +14,7 @@ from parsers.layouts import job_file_names, read_job
 from parsers.layouts.base import JobRecord
 from review.jobs.arms import Moment, moment_of
 from review.jobs.row import quick_row
-from review.store.entries import KnownIssue
+from review.store.settings import KnownIssue
 
 
 class Records(NamedTuple):

@@ -1,23 +1,26 @@
-"""One trial's line on the board."""
+"""One trial's line on the board, and how many of some rows could not be read."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 from parsers.discover import is_trial_folder
 from parsers.layouts import job_folder_of, read_record
-from parsers.model import Result, Rewards, Timing, Trial, TrialFiles, Unread, Usage
+from parsers.model import Result, Rewards, Timing, TrialFiles, Unread, Usage
 from review.cause import Cause, Kind
 from review.facts.tool_errors import ToolError
 from review.finding import Severity
+from review.text.english import counted
 from review.verdict.verdict import Verdict, counting, verdict_by_result
 
 Bucket = Literal["PASS", "FAIL", "UNKNOWN", "RUNNING"]
 
 _WEIGHTS = {"high": 3, "medium": 1}
 _MOST_WEIGHT = 49
+_Key = TypeVar("_Key")
 
 
 class RowFinding(NamedTuple):
@@ -215,22 +218,17 @@ class Row:
         return weight
 
 
-def with_secrets(row: Row, trial: Trial, shown: object) -> Row:
-    """The row with the secrets that the texts in `shown` give away, and with the trial's fingerprints.
-
-    Where nothing is shown only the fingerprints matter, and those are of generated keys, which are quicker to find.
-    """
-    from review.secrets.of_a_trial import secrets_of  # The board's first rows don't wait for this import.
-
-    secrets = secrets_of(trial, only_keys=not shown)
-    secrets.masked(shown)
-    given_away = tuple(sorted(secrets.masked_so_far))
-    return replace(row, secrets=given_away, fingerprints=tuple(sorted(secrets.fingerprints)))
-
-
 @lru_cache(maxsize=1 << 16)
 def job_folder_at(path: str) -> str:
     return str(job_folder_of(Path(path)))
+
+
+def grouped(rows: Iterable[Row], key: Callable[[Row], _Key]) -> dict[_Key, list[Row]]:
+    """In the order that their keys first appear."""
+    groups: dict[_Key, list[Row]] = {}
+    for row in rows:
+        groups.setdefault(key(row), []).append(row)
+    return groups
 
 
 def fingerprints_of(rows: Iterable[Row]) -> set[str]:
@@ -272,3 +270,25 @@ def quick_row(path: Path, reward: str = "") -> Row:
         scoring=scoring_of(result, record.files),
         config=record.flat_config,
     )
+
+
+def count_unread(rows: Iterable[Row]) -> int:
+    return sum(bool(row.unread) for row in rows)
+
+
+def reasons_of(rows: Iterable[Row]) -> Counter[str]:
+    """How many trials have each reason. A trial may have several."""
+    return Counter(why for row in rows for why in dict.fromkeys(each.why for each in row.unread))
+
+
+def reasons_in_words(reasons: Counter[str]) -> str:
+    if len(reasons) == 1:
+        return next(iter(reasons))
+    return "; ".join(f"in {count:,}, {why}" for why, count in reasons.most_common())
+
+
+def about_the_unread(rows: Sequence[Row], what: str = "trial") -> str:
+    """A sentence, or nothing where all were read."""
+    if not (count := count_unread(rows)):
+        return ""
+    return f"{count:,} of {counted(len(rows), what)} could not be read in full: {reasons_in_words(reasons_of(rows))}."

@@ -1,15 +1,31 @@
-"""Full rows for many trials, using the cache and every core."""
+"""Full rows: for one trial from its review, and for many using the cache and every core."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from review.jobs.row import Row
-from review.jobs.summarise import Summariser, broken_row
+from parsers.files.text import InputError, one_line
+from parsers.identity import digest_of_session
+from parsers.model import Trial, Unread
+from parsers.trial import TrialReader, load_trial
+from parsers.unread import why_refused
+from review.facts.tool_errors import tool_errors
+from review.facts.verifier_progress import assertion_of
+from review.finding import Finding
+from review.jobs.row import Row, RowFinding, RowNote, Stamp, quick_row, scoring_of
+from review.jobs.row_cache import RowCache, own_digest
+from review.review import Review, notebook_for, review_trial
+from review.secrets.known import Secrets
+from review.secrets.of_a_trial import secrets_of
+from review.store.anchors import PlacedNote
+from review.store.cache import digest_of
 from review.store.settings import Settings
+from review.text.times import rounded
 
 _FEW = 12
 """Fewer trials than this are quicker to review than workers are to start."""
+_MOST_ASSERTIONS = 100
 
 
 def scan(
@@ -31,7 +47,7 @@ def scan(
     if len(missing) < _FEW and not always_in_workers:
         yield from (summariser.compute(path) for path in missing if not cancelled())
     elif missing:
-        from review.jobs.pool import in_workers  # Slow to import, and a cached scan needs none.
+        from review.processes import in_workers  # Slow to import, and a cached scan needs none.
 
         for path, row in in_workers(partial(_rows, settings), missing, cancelled):
             yield row or broken_row(path, "reading it ended the worker process, probably for lack of memory")
@@ -51,3 +67,147 @@ def scan_in_order(
 
 def _rows(settings: Settings, paths: Sequence[Path]) -> list[Row]:
     return list(map(Summariser(settings).compute, paths))
+
+
+def row_of(review: Review) -> Row:
+    trial, budget = review.trial, review.case.budget
+    seconds = harness_loss = delegated = None
+    if trial.session:
+        delegated = any(call.kind == "delegate" for call in trial.session.calls)
+    if budget:
+        seconds = rounded(budget.wall)
+        harness_loss = rounded(budget.harness_loss) if trial.session else None
+    return Row(
+        path=str(trial.path),
+        trial=trial.name,
+        task=trial.task_name or None,
+        job=trial.job or None,
+        model=trial.model or None,
+        verdict=review.verdict,
+        findings=tuple(map(row_finding, review.findings)),
+        title=review.title,
+        started_at=_started_at(trial),
+        seconds=seconds,
+        harness_loss_seconds=harness_loss,
+        delegated=delegated,
+        usage=trial.usage,
+        cached_tokens=trial.cached_tokens,
+        notes=tuple(map(row_note, review.notes)),
+        reviewed=review.annotations.reviewed,
+        running=trial.running,
+        warnings=tuple(map(str, review.warnings)),
+        error=trial.unreadable or None,
+        cause=review.cause,
+        diagnosis=review.annotations.diagnosis,
+        assertions=tuple(assertion_of(test) for test in trial.verifier.run.failed[:_MOST_ASSERTIONS] if test.name),
+        agent=trial.result.agent_name if trial.result else "",
+        scoring=scoring_of(trial.result, trial.files),
+        config=trial.config,
+        tool_errors=tool_errors(trial),
+        unchecked=tuple(review.ruled.unchecked),
+        transcript_digest=digest_of_session(trial.session),
+        unread=trial.unread,
+    )
+
+
+def row_finding(finding: Finding) -> RowFinding:
+    return RowFinding(
+        rule=finding.rule,
+        severity=finding.severity,
+        calls=tuple(finding.numbers),
+        files=finding.files,
+        seconds=rounded(finding.cost.seconds),
+        timing=finding.cost.timing,
+        title=finding.title,
+        message=finding.message,
+        quote=finding.quote,
+        state=finding.state,
+    )
+
+
+def row_note(placed: PlacedNote) -> RowNote:
+    note = placed.note
+    return RowNote(
+        call=placed.first.n if placed.first else "",
+        last_call=placed.last.n if placed.last else "",
+        tags=note.tags,
+        text=note.text,
+        author=note.author,
+        at=note.at,
+        id=note.id,
+        earlier_attempt=note.earlier_attempt,
+        shared=note.shared,
+        doubt=placed.doubt,
+    )
+
+
+def broken_row(path: Path, reason: str) -> Row:
+    stamp, unread = Stamp(own_digest(path)), (Unread(path.name, why_refused(path) or "the review failed"),)
+    error = one_line(Secrets().masked(reason), 300)
+    return replace(quick_row(path), error=error, complete=True, unread=unread, stamp=stamp)
+
+
+def toggle_reviewed(row: Row, settings: Settings) -> Row:
+    trial = trial_of(row, settings)
+    notebook_for(trial, settings).set("reviewed", "" if row.reviewed else "yes")
+    return row_of_trial(trial, settings)
+
+
+def row_of_trial(trial: Trial, settings: Settings) -> Row:
+    return row_of(review_trial(trial, settings, alone=True))
+
+
+def trial_of(row: Row, settings: Settings) -> Trial:
+    """For marking it. Raises `InputError` where a retry has taken its folder since the row was made."""
+    trial = load_trial(Path(row.path), settings.tasks)
+    had_ended = row.verdict.recorded != "NONE"
+    starts = (None, _started_at(trial), quick_row(Path(row.path)).started_at)  # A review may move it to another zone.
+    if had_ended and (trial.running or row.started_at not in starts):
+        raise InputError(f"{row.trial} was not marked: a retry has replaced it")
+    return trial
+
+
+def _started_at(trial: Trial) -> float | None:
+    if trial.result and trial.result.started_at:
+        return trial.result.started_at
+    if trial.session and trial.session.span:
+        return trial.session.span[0]
+    return None
+
+
+class Summariser:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._cache = RowCache(settings)
+
+    def cached(self, path: Path) -> Row | None:
+        return self._cache.get(path)
+
+    def compute(self, path: Path) -> Row:
+        """Review the trial. Whatever goes wrong costs this row alone."""
+        try:
+            reader = TrialReader(path, self._settings.tasks)
+            trial = reader.read()
+            before = Stamp(digest_of(reader.states), reader.task_states)
+            annotations = self._cache.annotation_states(trial)
+            row = row_of_trial(trial, self._settings)
+            row = with_secrets(row, trial, replace(row, config={}))
+        except InputError as error:
+            return broken_row(path, str(error))
+        except Exception as error:
+            return broken_row(path, f"trialdesk could not review it ({type(error).__name__}: {error})")
+        row = replace(row, stamp=before._replace(others=[*before.others, *annotations]))
+        if not row.running and not row.error:
+            self._cache.put(path, before, annotations, row)
+        return row
+
+
+def with_secrets(row: Row, trial: Trial, shown: object) -> Row:
+    """The row with the secrets that the texts in `shown` give away, and with the trial's fingerprints.
+
+    Where nothing is shown only the fingerprints matter, and those are of generated keys, which are quicker to find.
+    """
+    secrets = secrets_of(trial, only_keys=not shown)
+    secrets.masked(shown)
+    given_away = tuple(sorted(secrets.masked_so_far))
+    return replace(row, secrets=given_away, fingerprints=tuple(sorted(secrets.fingerprints)))

@@ -14,14 +14,11 @@ from parsers.identity import digest_of_session
 from parsers.model import Trial
 from parsers.trial import load_text, load_trial
 from parsers.unread import why_refused
-from review.jobs.row import Row, quick_row, with_secrets
-from review.jobs.unread import in_words
+from review.jobs.row import Row, quick_row, reasons_in_words
 from review.patterns import PARTS, Part, compiled
-from review.search.matching import MOST_RUNAWAYS, Query, RanAway, matches_in
-from review.store.notes import Note
+from review.search import MOST_RUNAWAYS, Query, RanAway, matches_in
 from review.store.settings import Settings
 from review.text.english import counted, did_you_mean
-from review.text.quoting import code
 
 MAX_HITS_PER_TRIAL = 50
 
@@ -92,7 +89,7 @@ def search_with_verdicts(paths: Sequence[Path], query: Query, settings: Settings
 def _in_workers(
     paths: Sequence[Path], query: Query, settings: Settings | None, cancelled: Callable[[], bool]
 ) -> Iterator[Searched]:
-    from review.jobs.pool import in_workers
+    from review.processes import in_workers
 
     runaways = 0
     for path, searched in in_workers(partial(_search_each, query, settings), paths, cancelled):
@@ -126,13 +123,8 @@ def tally(rows: Sequence[Row], results: Mapping[str, Searched]) -> list[str]:
     if problems:
         elsewhere = sum(bool(each.hits and each.problem) for _, each in outcomes)
         though = f" in full, of which {elsewhere:,} matched" if elsewhere else ""
-        words.append(f"{counted(problems.total(), 'trial')} not searched{though}: {in_words(problems)}")
+        words.append(f"{counted(problems.total(), 'trial')} not searched{though}: {reasons_in_words(problems)}")
     return words or ["Matches in no trial"]
-
-
-def note_on(hit: Hit, query: Query, tags: tuple[str, ...]) -> Note:
-    """The note that tags a trial for matching."""
-    return Note(f"Matches {code(query.pattern, 200)}: {code(hit.excerpt, 160)}", tags)
 
 
 def _search_each(query: Query, settings: Settings | None, paths: Sequence[Path]) -> list[Searched]:
@@ -147,7 +139,7 @@ def _search(query: Query, settings: Settings | None, path: Path) -> Searched:
     try:
         trial = load_text(path) if settings else load_trial(path)
         matches = list(islice(matches_in(trial, query), MAX_HITS_PER_TRIAL))
-        row = _row_of(path, trial, settings) if settings else None
+        row = _row_of(path, trial, settings, [each.excerpt for each in matches]) if settings else None
     except InputError as error:
         return Searched(str(path), problem=why_refused(path) or error.within(path.parent))
     except RanAway:
@@ -158,8 +150,6 @@ def _search(query: Query, settings: Settings | None, path: Path) -> Searched:
         Hit(str(path), each.part, each.step, each.call.n if each.call else "", each.file, each.matched, each.excerpt)
         for each in matches
     )
-    if row:
-        row = with_secrets(row, trial, [hit.excerpt for hit in hits])
     return Searched(str(path), hits, _left_unsearched(trial, query.part), row)
 
 
@@ -177,13 +167,15 @@ def _left_unsearched(trial: Trial, part: Part | None) -> str:
     return ""
 
 
-def _row_of(path: Path, untimed: Trial, settings: Settings) -> Row:
+def _row_of(path: Path, untimed: Trial, settings: Settings, excerpts: list[str]) -> Row:
     """Only the verdict matters, and it seldom needs the rules or the calls' times."""
-    from review.jobs.summarise import Summariser  # Typing a search doesn't wait for these imports.
+    from review.jobs.scan import Summariser, with_secrets  # Typing a search doesn't wait for these imports.
     from review.review import settled_verdict
 
     if verdict := settled_verdict(untimed, settings):
         digest = digest_of_session(untimed.session)
-        return replace(quick_row(path, settings.reward), verdict=verdict, transcript_digest=digest)
-    summariser = Summariser(settings)
-    return summariser.cached(path) or summariser.compute(path)
+        row = replace(quick_row(path, settings.reward), verdict=verdict, transcript_digest=digest)
+    else:
+        summariser = Summariser(settings)
+        row = summariser.cached(path) or summariser.compute(path)
+    return with_secrets(row, untimed, excerpts)

@@ -8,15 +8,13 @@ from typing import NamedTuple
 from review.jobs.arms import Arm, arms_by, arms_of
 from review.jobs.copies import without_copies
 from review.jobs.filters import Field, Filter, config_key, config_keys
-from review.jobs.harbor_mean import HarborMean, harbor_mean
-from review.jobs.known import History, histories_of
+from review.jobs.ledger import History, histories_of
 from review.jobs.losses import FailingTool, LostTo, failing_tools, losses_of
 from review.jobs.records import Records, read_records
 from review.jobs.row import Row
-from review.jobs.score import Score, score_of
-from review.jobs.splits import Split, splits_of
-from review.store.entries import KnownIssue
-from review.store.settings import Settings
+from review.jobs.score import HarborMean, Score, harbor_mean, score_of
+from review.jobs.tasks import Split, splits_of
+from review.store.settings import KnownIssue, Settings
 
 
 class Scored(NamedTuple):

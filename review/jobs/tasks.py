@@ -1,12 +1,19 @@
-"""Each task's trials across the arms: how often it passes, and whether it never does or flips."""
+"""Each task's trials across the arms: how often it passes, and the config values that separate its outcomes."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from review.jobs.arms import Arm
-from review.jobs.row import Row
+from review.cause import Kind
+from review.jobs.arms import Arm, by_value, varying_keys
+from review.jobs.filters import term_for
+from review.jobs.row import Row, grouped
+from review.jobs.statistics import SIGNIFICANT, fisher_p_value
 
 Flag = Literal["", "never", "flips"]
+Outcome = Kind | Literal["pass"]
+
+_FEWEST_A_SIDE = 3
 
 
 class TaskLine(NamedTuple):
@@ -34,10 +41,7 @@ class TaskLine(NamedTuple):
 
 
 def by_task(rows: Iterable[Row]) -> dict[str, list[Row]]:
-    tasks: dict[str, list[Row]] = {}
-    for row in rows:
-        tasks.setdefault(row.task_or_trial, []).append(row)
-    return dict(sorted(tasks.items()))
+    return dict(sorted(grouped(rows, lambda row: row.task_or_trial).items()))
 
 
 def task_lines(arms: Sequence[Arm]) -> list[TaskLine]:
@@ -53,3 +57,80 @@ def task_lines(arms: Sequence[Arm]) -> list[TaskLine]:
 def to_run_again(rows: Iterable[Row]) -> dict[str, list[Row]]:
     """By task, the unscored trials that another run could score."""
     return by_task(row for row in rows if row.bucket == "UNKNOWN" and row.task and not row.needs_a_reward_named)
+
+
+class Split(NamedTuple):
+    task: str
+    key: str
+    value: str
+    outcome: Outcome
+    with_it: tuple[int, int]
+    """Of the task's trials that have the value, how many had the outcome, and of how many."""
+    without_it: tuple[int, int]
+    p_value: float
+    rows: list[Row]
+    """Those with both the value and the outcome."""
+    also: tuple[str, ...] = ()
+    """Other keys that divide the task's trials in the same way."""
+    may_be_chance: bool = False
+    """Among all the splits that were looked for, one as clear could well turn up by itself."""
+
+    @property
+    def is_perfect(self) -> bool:
+        return self.with_it[0] == self.with_it[1] and not self.without_it[0]
+
+    @property
+    def term(self) -> str:
+        return f"{term_for('task', self.task)} {term_for(f'config:{self.key}', self.value)}"
+
+
+class _Division(NamedTuple):
+    """The trials that a config value picks out, and the other keys that pick out the same."""
+
+    key: str
+    value: str
+    members: list[Row]
+    also: list[str]
+
+
+def splits_of(rows: Sequence[Row]) -> list[Split]:
+    """Each task's clearest, if it is perfect or beyond chance. The clearest come first."""
+    tasks = by_task(row for row in rows if row.task and row.config and row.scoring and row.complete and not row.running)
+    candidates = [list(_candidates(task, members)) for task, members in tasks.items()]
+    tries = sum(map(len, candidates))
+    splits = []
+    for found in filter(None, candidates):
+        best = min(found, key=lambda split: (split.p_value, split.outcome == "pass"))
+        may_be_chance = best.p_value * tries > SIGNIFICANT
+        if best.is_perfect or not may_be_chance:
+            splits.append(best._replace(may_be_chance=may_be_chance))
+    return sorted(splits, key=lambda split: (split.p_value, split.task))
+
+
+def _outcome(row: Row) -> Outcome:
+    return row.lost_to or "pass"
+
+
+def _candidates(task: str, rows: list[Row]) -> Iterator[Split]:
+    outcomes = Counter(map(_outcome, rows))
+    if len(outcomes) < 2 or len(rows) < 2 * _FEWEST_A_SIDE:
+        return
+    for key, value, members, also in _divisions(rows):
+        for outcome, total in sorted(outcomes.items()):
+            own = [row for row in members if _outcome(row) == outcome]
+            with_it, without_it = (len(own), len(members)), (total - len(own), len(rows) - len(members))
+            if with_it[0] / with_it[1] > without_it[0] / without_it[1]:
+                p_value = fisher_p_value(with_it, without_it)
+                yield Split(task, key, value, outcome, with_it, without_it, p_value, own, tuple(also))
+
+
+def _divisions(rows: list[Row]) -> list[_Division]:
+    by_members: dict[tuple[str, ...], _Division] = {}
+    for key in varying_keys(row.config for row in rows):
+        for value, members in by_value(rows, key).items():
+            paths = tuple(row.path for row in members)
+            if paths in by_members:
+                by_members[paths].also.append(key)
+            elif _FEWEST_A_SIDE <= len(members) <= len(rows) - _FEWEST_A_SIDE:
+                by_members[paths] = _Division(key, value, members, [])
+    return list(by_members.values())

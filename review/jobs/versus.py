@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from review.jobs.arms import Arm
-from review.jobs.configs import configs_of, values_of, varying_keys
+from review.jobs.arms import Arm, configs_of, values_of, varying_keys
 from review.jobs.copies import without_copies
 from review.jobs.records import Records
 from review.jobs.row import Row

@@ -1,38 +1,38 @@
 """The JSON that `show`, `sql` and `scan` print. Its fields are a public interface: add, never remove or rename."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from parsers.files.json_values import Json
-from parsers.model import Call, Child, TestResult
+from parsers.model import Call, Child, Result, TestResult
+from review.cause import Cause
 from review.facts.budget import Budget
 from review.facts.checks import Check, Mechanism
+from review.facts.failures import Failure
 from review.facts.follow_ups import FollowUp
+from review.facts.made_files import MadeFile
+from review.jobs.neighbours import Neighbours
 from review.jobs.row import Row, RowFinding, RowNote
-from review.jobs.summarise import row_finding, row_note
+from review.jobs.scan import row_finding, row_note
 from review.jobs.survey import Survey
 from review.report import FORMAT
-from review.report.around import known_issues_json
-from review.report.cause_json import cause_json, ending_json, failure_json, file_json
-from review.report.job.known import known_json
+from review.report.job.known_issues import known_json
+from review.report.other_trials import known_issues_json
 from review.review import Review
 from review.rules import sql_unselective_index
 from review.rules.run import all_rules
-from review.sql import Measurement, SqlAnalysis
+from review.sql import Measurement, Plan, SqlAnalysis
+from review.text.numbers import context_of
 from review.text.steps import what
 from review.text.times import iso, rounded
-from review.text.tokens import context_of
 from review.verdict.projection import Projection, project
 from review.verdict.verdict import Verdict
 
-if TYPE_CHECKING:
-    from review.jobs.neighbours import Neighbours
-    from review.sql import Plan
-
 _BY_RESULT_ALONE = ("recorded", "actual", "basis", "reward", "exception")
+_LONGEST_TEXT = 20_000
 
 
-def review_json(review: Review, neighbours: "Neighbours") -> Json:
+def review_json(review: Review, neighbours: Neighbours) -> Json:
     trial, case = review.trial, review.case
     return {
         "format": FORMAT,
@@ -174,7 +174,7 @@ def _row_verdict(row: Row) -> Json:
     return fields
 
 
-def _other_trials(neighbours: "Neighbours") -> Json:
+def _other_trials(neighbours: Neighbours) -> Json:
     shared = neighbours.shared_failure()
     return {
         "trials": len(neighbours.same_task),
@@ -188,7 +188,7 @@ def _contrast(row: Row) -> Json:
     return {"trial": row.trial, "job": row.job, "model": row.model, "verdict": _row_verdict(row)}
 
 
-def _findings(review: Review, neighbours: "Neighbours") -> list[Json]:
+def _findings(review: Review, neighbours: Neighbours) -> list[Json]:
     return [{**_finding(row_finding(each)), "recurs": neighbours.occurrence(each) or None} for each in review.findings]
 
 
@@ -321,7 +321,7 @@ def _budget(budget: Budget | None) -> Json | None:
     }
 
 
-def _plan(plan: "Plan | None") -> Json | None:
+def _plan(plan: Plan | None) -> Json | None:
     if plan is None:
         return None
     steps = ["  " * depth + text for depth, text in plan.steps]
@@ -338,3 +338,68 @@ def _measurement(measurement: Measurement, sql: SqlAnalysis) -> Json:
         "row_counts_match": measurement.matches(sql.row_counts),
         **fields,
     }
+
+
+def cause_json(cause: Cause | None) -> Json | None:
+    if cause is None:
+        return None
+    return {
+        "kind": cause.kind,
+        "detail": cause.detail or None,
+        "summary": cause.summary,
+        "calls": list(cause.calls),
+        "basis": cause.basis,
+        "files": list(cause.files),
+        "parties": list(cause.parties),
+        "error": cause.error or None,
+    }
+
+
+def ending_json(review: Review) -> Json:
+    ending, process = review.case.termination, review.trial.exit
+    result = review.trial.result or Result()
+    return {
+        "kind": ending.kind,
+        "stop_reason": ending.stop_reason or None,
+        "exit_code": process.code,
+        "text": ending.last_words.text[-_LONGEST_TEXT:] or process.error,
+        "exception": result.exception or None,
+        "exception_message": result.exception_message or None,
+        "retried": result.retried,
+        "error": process.error or None,
+        "running": _number(ending.running),
+        "awaited_seconds": rounded(ending.awaited_response.seconds),
+    }
+
+
+def failure_json(failure: Failure, claim: str) -> Json:
+    symptom, link = failure.symptom, failure.link
+    return {
+        "tests": [test.name for test in failure.tests],
+        "nature": symptom.nature,
+        "error": symptom.error,
+        "expected": symptom.expected or None,
+        "got": symptom.got or None,
+        "margin": symptom.margin.text if symptom.margin else None,
+        "file": link.path or symptom.path or None,
+        "line": link.line,
+        "call": _number(link.call),
+        "relation": link.relation or None,
+        "seen_in": _number(failure.seen_in),
+        "claim": claim or None,
+    }
+
+
+def file_json(made: MadeFile) -> Json:
+    return {
+        "path": made.path,
+        "calls": [call.n for call in made.calls],
+        "asked_for": made.asked_for,
+        "recovered": made.file.is_recovered,
+        "stale": made.file.stale or None,
+        "deleted_by": _number(made.file.deleted_by),
+    }
+
+
+def _number(call: Call | None) -> str | None:
+    return call.n if call else None

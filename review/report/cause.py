@@ -4,9 +4,10 @@ from parsers.model import Call
 from review.cause import Cause
 from review.report.document import Bullets, Document, Inline, Mono, Para, Strong, Words, with_code
 from review.report.failures import FailureLines, claim_words
-from review.report.notes import note_words
+from review.report.findings import note_words
 from review.report.roles import role_of
-from review.review import PlacedNote, Review
+from review.review import Review
+from review.store.anchors import PlacedNote
 from review.text.english import counted
 from review.text.steps import outcome, standing, what
 from review.text.times import took

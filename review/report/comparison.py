@@ -19,7 +19,7 @@ from review.report.document import (
     section,
     with_code,
 )
-from review.report.peers import deliverable_diffs, deliverables
+from review.report.other_trials import deliverable_diffs, deliverables
 from review.report.time_budget import is_shown
 from review.review import Review
 from review.sql import Golden, analyse

@@ -10,9 +10,8 @@ from review.facts.made_files import MadeFile
 from review.facts.replay import READ_BACK, Version
 from review.facts.workspace import Workspace
 from review.report.document import Bullets, Code, Document, Para, Strong, Words, section
-from review.text.diffs import text_diff
 from review.text.english import capital, cited, counted
-from review.text.paths import language_of
+from review.text.files import language_of, text_diff
 
 MOST_SHOWN = 2 * MB
 

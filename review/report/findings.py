@@ -1,10 +1,11 @@
-"""What the rules found and didn't, in words, for the post-mortem and the screens."""
+"""Findings and notes in words, and what the rules didn't find, for the post-mortem and the screens."""
 
 from review.facts.checks import is_code
 from review.finding import Finding
-from review.report.document import Document, Inline, Mono, Para, Strong, Words
+from review.report.document import Document, Inline, Mono, Para, Strong, Words, with_code
 from review.review import Review
 from review.rules.run import all_rules
+from review.store.anchors import PlacedNote
 from review.text.english import capital, listed
 
 _NO_MECHANISM = "No guard, compaction, truncation, retry or nudge was recognised in the transcript."
@@ -75,3 +76,14 @@ def _checks_are_news(review: Review) -> bool:
     return case.workspace.is_submitted(final.change.name) or (
         is_code(final.change.name) and not case.instruction.asked_for
     )
+
+
+def note_words(placed: PlacedNote) -> list[Inline]:
+    note = placed.note
+    label = f"On {placed.place}"
+    if note.tags:
+        label += f" ({', '.join(note.tags)})"
+    words: list[Inline] = [Strong(f"{label}:"), " ", *with_code(note.text)]
+    if note.author:
+        words.append(f" — {note.author}")
+    return words

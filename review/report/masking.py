@@ -11,7 +11,7 @@ from typing import TypeVar
 from parsers.files.text import printable
 from parsers.layouts.config import hidden
 from parsers.model import Trial
-from review.jobs.neighbours import Neighbours, neighbours_of
+from review.jobs.neighbours import Around, Neighbours, neighbours_of
 from review.jobs.row import Row, fingerprints_of
 from review.jobs.survey import Survey, survey_of
 from review.report.document import Document, Para
@@ -22,7 +22,7 @@ from review.secrets.of_a_trial import learn_from
 from review.sql import SqlAnalysis
 from review.store.settings import Settings
 from review.text.english import counted
-from review.text.paths import without_home
+from review.text.files import without_home
 
 _T = TypeVar("_T")
 
@@ -61,7 +61,7 @@ class Mask:
     def survey(self, rows: Iterable[Row], filter_text: str = "") -> Survey:
         return survey_of(list(map(self._with_errors_masked, self.rows(rows))), self.settings, filter_text)
 
-    def neighbours(self, review: Review, around: tuple[Iterable[Row], str] | None = None) -> Neighbours:
+    def neighbours(self, review: Review, around: Around | None = None) -> Neighbours:
         """It learns the review's secrets too."""
         self.learn(review.trial, review.sql)
         return neighbours_of(review, around, self.rows)

@@ -9,21 +9,19 @@ from parsers.model import Call, Session, Trial, Usage
 from review.finding import Finding
 from review.jobs.neighbours import Neighbours
 from review.report import sql as sql_parts
-from review.report.around import config_splits, known_issues
 from review.report.cause import evidence, lead, leads_the_report
 from review.report.document import Bullets, Code, Document, Heading, Inline, Mono, Para, Strong, Words, section
 from review.report.ending import ending_blocks
-from review.report.findings import finding_words, unchecked, what_went_right
-from review.report.notes import note_words
-from review.report.peers import other_trials
+from review.report.findings import finding_words, note_words, unchecked, what_went_right
+from review.report.other_trials import config_splits, known_issues, other_trials
 from review.report.time_budget import longest_waits, time_blocks
 from review.report.trajectory import trajectory_table
 from review.review import Review
 from review.sql import SqlAnalysis
 from review.text.english import capital, cited, counted, listed
-from review.text.paths import for_a_shell, shown
+from review.text.files import for_a_shell, shown
+from review.text.numbers import context_of, fullest_call, tokens_in_words
 from review.text.times import length
-from review.text.tokens import context_of, fullest_call, tokens_in_words
 from review.verdict.projection import project
 from review.verdict.verdict import Basis, Verdict
 

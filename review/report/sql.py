@@ -19,8 +19,8 @@ from review.report.document import (
 )
 from review.rules.sql_unselective_index import ID as PLAN_RULE
 from review.sql import Measurement, SqlAnalysis, Submission
-from review.text.diffs import text_diff
 from review.text.english import capital, counted
+from review.text.files import text_diff
 from review.verdict.projection import Projection
 
 if TYPE_CHECKING:

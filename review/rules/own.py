@@ -5,8 +5,8 @@ from collections import Counter
 from review.case import Case
 from review.finding import NO_TRANSCRIPT, Finding, Results, Unchecked
 from review.patterns import Part
-from review.search.matching import MOST_RUNAWAYS, Match, Query, RanAway, matches_in
-from review.store.entries import OwnRule
+from review.search import MOST_RUNAWAYS, Match, Query, RanAway, matches_in
+from review.store.settings import OwnRule
 from review.text.english import cited, listed
 
 _PLACES: dict[Part, str] = {

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol, cast
 from review.case import Case
 from review.finding import SEVERITIES, Finding, Results, Unchecked
 from review.rules import RULES
-from review.store.entries import OwnRule
+from review.store.settings import OwnRule
 
 
 class Rule(Protocol):

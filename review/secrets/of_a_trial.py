@@ -7,7 +7,7 @@ from pathlib import Path
 from parsers.files.folders import tail_of
 from parsers.layouts import layout_of
 from parsers.model import Trial
-from review.search.passages import passages_of
+from review.search import passages_of
 from review.secrets.configs import secrets_of_config
 from review.secrets.known import Secrets
 from review.secrets.looks import has_a_random_run, long_words

@@ -1,5 +1,9 @@
-"""What reviewers have said about one trial, and the notebook that reads and changes it."""
+"""What reviewers have said about one trial, and the notebook that reads and changes it.
 
+`docs/notes.md` fixes the format of its file.
+"""
+
+import json
 import os
 import time
 from collections.abc import Sequence
@@ -9,14 +13,13 @@ from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
 from parsers.files.folders import FileStates, states_of
-from parsers.files.json_values import Json, moment, string
-from parsers.files.text import InputError, one_line
+from parsers.files.json_values import Json, integer, moment, obj, string
+from parsers.files.text import MB, InputError, decode, one_line, read_bytes
 from parsers.identity import has_left_its_folder, is_another_attempt
 from parsers.model import Trial
 from review.cause import KINDS, Kind
 from review.finding import Party
 from review.store.files import file_stem, refuse_inside_trial
-from review.store.note_lines import append_record, read_records
 from review.store.note_owners import Owner, Owners
 
 Actual = Literal["PASS", "FAIL", "UNKNOWN"]
@@ -26,6 +29,10 @@ ATTRIBUTIONS: tuple[Party, ...] = get_args(Party)
 _ABOUT_THE_WRITING = ("format", "at", "seen", "trial", "trial_id", "transcript", "earlier_key")
 _LONGEST_TITLE = 300
 _UNSURE_MARKS = "notes: a stored verdict or mark may be for another trial with the same session id"
+FORMAT = 1
+
+_MAX_FILE = 256 * MB
+_MERGE_MARKS = (b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")
 
 
 @dataclass(frozen=True, slots=True)
@@ -301,3 +308,47 @@ def _note(stored: _Stored) -> Note:
         earlier_attempt=stored.owner == "earlier-attempt",
         shared=stored.owner == "unsure",
     )
+
+
+def read_records(path: Path, warnings: list[str]) -> list[Json]:
+    if not os.path.exists(path):
+        return []
+    try:
+        lines = read_bytes(path, _MAX_FILE).split(b"\n")
+    except InputError as error:
+        warnings.append(f"notes: {error}")
+        return []
+    records = []
+    for number, line in enumerate(lines, 1):
+        if not line.strip() or line.startswith(_MERGE_MARKS):
+            continue
+        record = _decoded(line)
+        if not string(record.get("id")):
+            warnings.append(f"{path} line {number} is damaged; it is kept, and not shown")
+        elif (integer(record.get("format")) or FORMAT) > FORMAT:
+            warnings.append(f"{path} line {number} is from a later trialdesk; it is kept, and not shown")
+        else:
+            records.append(record)
+    return records
+
+
+def append_record(path: Path, record: Json) -> None:
+    line = json.dumps({"format": FORMAT, **record}, ensure_ascii=False)
+    data = line.encode(errors="backslashreplace") + b"\n"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("ab", buffering=0) as file:
+            if file.tell():
+                data = b"\n" + data  # It ends whatever a killed writer left half-written, in the same atomic write.
+            if file.write(data) != len(data):
+                raise OSError(0, "the disk is full")
+            os.fsync(file.fileno())
+    except OSError as error:
+        raise InputError(f"not saved: cannot write {path}: {error.strerror}") from error
+
+
+def _decoded(line: bytes) -> Json:
+    try:
+        return obj(json.loads(decode(line)))
+    except (ValueError, RecursionError):
+        return {}

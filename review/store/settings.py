@@ -1,18 +1,22 @@
-"""The optional settings file, and where things are kept."""
+"""The optional settings file, with a reviewer's own rules and the known issues."""
 
 import os
-from collections.abc import Callable
+import re
+import tomllib
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import platformdirs
 
-from parsers.files.text import InputError, read_text
+from parsers.files.text import InputError, one_line, read_text
+from review.finding import SEVERITIES, Severity
+from review.patterns import PARTS, Part, compiled
 from review.sql import SqlOptions
-from review.store.entries import KnownIssue, OwnRule, known_issues_from, rules_from
-from review.text.english import did_you_mean as did_you_mean
+from review.text.english import did_you_mean
 
+Entry = dict[str, Any]
 APP = "trialdesk"
 FAILURE_MODES = (
     "disobey-specification",
@@ -26,6 +30,90 @@ FAILURE_MODES = (
     "weak-verification",
 )
 """Terminal-Bench 2's failure modes, the default tags."""
+
+
+class OwnRule(NamedTuple):
+    id: str
+    title: str
+    matches: str
+    part: Part | None = None
+    """None for every part."""
+    tool: str = ""
+    at_least: int = 1
+    severity: Severity = "medium"
+
+
+class KnownIssue(NamedTuple):
+    name: str
+    description: str
+    filter: str
+    fixed_in: str = ""
+    """The name of the first job that has the fix."""
+
+
+def rules_from(entries: list[Entry], path: Path) -> tuple[OwnRule, ...]:
+    rules = tuple(_rule(entry, f"{path}: [[rule]] {entry.get('id') or n}") for n, entry in enumerate(entries, 1))
+    _refuse_repeats([rule.id for rule in rules], f"{path}: two rules have the id")
+    return rules
+
+
+def known_issues_from(entries: list[Entry], path: Path) -> tuple[KnownIssue, ...]:
+    issues = tuple(_known(entry, f"{path}: [[known]] {entry.get('name') or n}") for n, entry in enumerate(entries, 1))
+    _refuse_repeats([issue.name for issue in issues], f"{path}: two known issues have the name")
+    return issues
+
+
+def _rule(entry: Entry, where: str) -> OwnRule:
+    fields = _checked_fields(entry, ("id", "matches"), ("title", "in", "tool", "at_least", "severity"), where)
+    if not re.fullmatch(r"\w[\w.-]{0,59}", fields["id"]):
+        raise InputError(f"{where}: id must be one word of up to 60 letters, digits and dashes, such as blocked-fetch")
+    for name, choices in (("in", PARTS), ("severity", SEVERITIES)):
+        if name in fields:
+            value = fields[name] = fields[name].strip().lower()
+            if value not in choices:
+                raise InputError(f"{where}: {name} can't be {value}; {did_you_mean(value, choices)}")
+    try:
+        compiled(fields["matches"])
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from error
+    return OwnRule(
+        id=fields["id"],
+        title=one_line(fields.get("title", "")) or fields["id"],
+        matches=fields["matches"],
+        part=fields.get("in"),
+        tool=fields.get("tool", ""),
+        at_least=fields.get("at_least", 1),
+        severity=fields.get("severity", "medium"),
+    )
+
+
+def _known(entry: Entry, where: str) -> KnownIssue:
+    fields = _checked_fields(entry, ("name", "filter"), ("description", "fixed_in"), where)
+    description, job = fields.get("description", ""), fields.get("fixed_in", "")
+    return KnownIssue(one_line(fields["name"]), description.strip(), fields["filter"], job.strip().rstrip("/"))
+
+
+def _checked_fields(entry: Entry, needed: Sequence[str], optional: Sequence[str], where: str) -> Entry:
+    fields = {name.replace("-", "_"): value for name, value in entry.items()}
+    for name, value in fields.items():
+        if name not in (*needed, *optional):
+            raise InputError(f"{where}: unknown key {name}; {did_you_mean(name, [*needed, *optional])}")
+        if name == "at_least" and (type(value) is not int or value < 1):
+            raise InputError(f"{where}: at_least must be a whole number from 1 up, not {value!r}")
+        if name != "at_least" and not isinstance(value, str):
+            raise InputError(f"{where}: {name} must be text in quotes, not {value}")
+    for name in needed:
+        if not fields.get(name, "").strip():
+            raise InputError(f"{where}: {name} is missing")
+    return fields
+
+
+def _refuse_repeats(names: list[str], problem: str) -> None:
+    seen = set()
+    for name in names:
+        if name.lower() in seen:
+            raise InputError(f"{problem} {name}")
+        seen.add(name.lower())
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,8 +154,6 @@ def load_settings(path: Path | None = None) -> Settings:
 
 def settings_in(text: str, path: Path) -> Settings:
     """The settings that a file at `path` gives, if it has this text."""
-    import tomllib  # Only a settings file pays for the import.
-
     try:
         document = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:

@@ -32,12 +32,17 @@ def took(duration: Duration) -> str:
 def took_in_words(duration: Duration) -> str:
     if duration.seconds is None:
         return "an unknown time"
-    text = length(duration.seconds)
-    if duration.timing == "at-most":
-        return f"at most {text}"
-    if duration.timing == "at-least":
-        return f"at least {text}"
-    return f"{text} ({duration.timing})"
+    if duration.timing in ("at-most", "at-least"):
+        return about(duration)
+    return f"{length(duration.seconds)} ({duration.timing})"
+
+
+def took_with_source(duration: Duration) -> str:
+    if not duration.source or duration.seconds is None:
+        return took_in_words(duration)
+    if duration.timing in ("at-most", "at-least"):
+        return f"{about(duration)} ({duration.source})"
+    return f"{length(duration.seconds)} ({duration.timing}: {duration.source})"
 
 
 def about(duration: Duration) -> str:

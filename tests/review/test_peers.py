@@ -4,7 +4,7 @@ import shutil
 
 from review.jobs.neighbours import neighbours_of
 from review.report.markdown import markdown
-from review.report.peers import against_nearest_pass, other_trials
+from review.report.other_trials import against_nearest_pass, other_trials
 from review.report.postmortem import post_mortem
 from tests.build import answer, review_of, write
 from tests.losses import lost_trial, missing, pytest_output, wrong

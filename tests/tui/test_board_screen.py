@@ -63,7 +63,7 @@ async def test_compare_and_export():
 
 
 async def test_new_trials_and_results_appear(tmp_path, monkeypatch):
-    monkeypatch.setattr("tui.screens.board.watching.POLL_SECONDS", 0.1)
+    monkeypatch.setattr("tui.screens.board.state.POLL_SECONDS", 0.1)
     trial_folder(tmp_path / "job/t__1", reward=0)
     result = trial_folder(tmp_path / "job/t__2", reward=1) / "result.json"
     text = result.rename(result.with_name("config.json")).read_text()
@@ -75,7 +75,7 @@ async def test_new_trials_and_results_appear(tmp_path, monkeypatch):
 
 
 async def test_a_result_that_follows_its_reward_appears(tmp_path, monkeypatch):
-    monkeypatch.setattr("tui.screens.board.watching.POLL_SECONDS", 0.1)
+    monkeypatch.setattr("tui.screens.board.state.POLL_SECONDS", 0.1)
     trial_folder(tmp_path / "job/t__1", reward=1)
     folder = trial_folder(tmp_path / "job/t__2", bash("ls"), answer(), reward=1)
     result = (folder / "result.json").read_text()
@@ -90,7 +90,7 @@ async def test_a_result_that_follows_its_reward_appears(tmp_path, monkeypatch):
 
 
 async def test_a_retry_replaces_a_finished_row_and_no_other_is_read_again(tmp_path, monkeypatch):
-    monkeypatch.setattr("tui.screens.board.watching.POLL_SECONDS", 0.1)
+    monkeypatch.setattr("tui.screens.board.state.POLL_SECONDS", 0.1)
     trial_folder(tmp_path / "job/t__1", reward=1)
     folder = trial_folder(tmp_path / "job/t__2", exception="RuntimeError")
     async with opened(tmp_path / "job") as user:

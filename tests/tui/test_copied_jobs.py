@@ -77,7 +77,7 @@ def test_a_format_that_we_do_not_know_is_not_called_damaged(tmp_path):
 
 def test_a_bug_of_ours_is_not_blamed_on_the_trial(tmp_path, monkeypatch):
     run(tmp_path / "job", "a", 0)
-    monkeypatch.setattr("review.jobs.summarise.row_of_trial", lambda *_: 1 / 0)
+    monkeypatch.setattr("review.jobs.scan.row_of_trial", lambda *_: 1 / 0)
     assert json_lines(trialdesk("score", tmp_path, "--json"))[0]["unread_why"] == {"the review failed": 1}
 
 

@@ -2,8 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from review.store.entries import KnownIssue
-from review.store.settings import load_settings
+from review.store.settings import KnownIssue, load_settings
 from tests.build import answer, bash, review_of
 from tests.jobs import job_of, run
 from tests.tui.driving import opened

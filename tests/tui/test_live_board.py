@@ -18,8 +18,8 @@ from tests.tui.driving import opened
 
 @pytest.fixture(autouse=True)
 def quick_polls(monkeypatch):
-    monkeypatch.setattr("tui.screens.board.watching.POLL_SECONDS", 0.05)
-    monkeypatch.setattr("tui.screens.board.watching._FIRST_BATCH", 1)
+    monkeypatch.setattr("tui.screens.board.state.POLL_SECONDS", 0.05)
+    monkeypatch.setattr("tui.screens.board.state._FIRST_BATCH", 1)
 
 
 @pytest.fixture

@@ -112,7 +112,7 @@ def test_the_app_on_a_latin_1_terminal():
     [
         ("tui.screens.trial.panes.verifier.VerifierPane.detail", b"4"),
         ("tui.screens.trial.panes.notes.NoteRows.header", b"5"),
-        ("review.search.passages.holds_text", b"/x\r"),
+        ("review.search.holds_text", b"/x\r"),
     ],
     ids=["in an action", "in drawing", "in a job"],
 )

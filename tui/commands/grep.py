@@ -4,17 +4,16 @@ from pathlib import Path
 
 from parsers.files.text import InputError
 from review.jobs.copies import without_copies
-from review.jobs.entries import with_saved_search
 from review.jobs.row import Row, fingerprints_of, quick_row
-from review.jobs.search import Searched, note_on, search_with_verdicts, tally, with_its_part
-from review.jobs.summarise import add_tags
+from review.jobs.saved_searches import tag_match, with_saved_search
+from review.jobs.search import Searched, search_with_verdicts, tally, with_its_part
 from review.patterns import Part, compiled
 from review.report.document import Para
 from review.report.job.as_json import searched_json
-from review.report.job.matches import trial_matches
 from review.report.job.score import missed_by_the_filter
+from review.report.job.trials import trial_matches
 from review.report.masking import Mask
-from review.search.matching import Query
+from review.search import Query
 from review.store.notes import tags_in
 from review.store.settings import Settings
 from review.text.english import counted, listed
@@ -83,7 +82,7 @@ def _tag(
     fingerprints, refusals = fingerprints_of(rows), []
     for row, hit in firsts:
         try:
-            add_tags(row, note_on(hit, query, tags), hit.call, settings, fingerprints)
+            tag_match(row, hit, query, tags, settings, fingerprints)
         except InputError as error:
             refusals.append(str(error))
     return f"tagged {counted(len(firsts) - len(refusals), 'trial')} with {listed(tags)}", refusals

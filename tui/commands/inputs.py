@@ -12,7 +12,8 @@ from parsers.files.archives import is_named_as_an_archive
 from parsers.files.folders import files_under
 from parsers.files.text import InputError
 from review.sql import SqlOptions, check_options
-from review.store.settings import Settings, did_you_mean, load_settings
+from review.store.settings import Settings, load_settings
+from review.text.english import did_you_mean
 from tui.keys import ACTIONS
 
 Options = dict[str, Any]
@@ -29,7 +30,7 @@ def settings_from(options: Options) -> Settings:
     settings = load_settings(options.get("config"))
     _check_keys(settings)
     if settings.rules or settings.known:
-        from review.jobs.entries import check_entries  # Only those who have entries pay for the import.
+        from review.jobs.saved_searches import check_entries  # Only those who have entries pay for the import.
 
         check_entries(settings)
     given = {name: value for name, value in options.items() if value}

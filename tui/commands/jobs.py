@@ -1,24 +1,32 @@
-"""`scan` and `score`."""
+"""`scan`, `score`, `export` and `compare`."""
 
+import os
 from functools import cache
 from pathlib import Path
 
-from review.jobs.filters import config_key, config_keys
-from review.jobs.order import in_order
+from parsers.discover import is_trial_folder
+from parsers.files.text import InputError
+from review.jobs.filters import config_key, config_keys, in_order
 from review.jobs.row import Row, quick_row
 from review.jobs.scan import scan_in_order
 from review.jobs.survey import Survey
+from review.jobs.versus import Versus, side_of, versus
 from review.report.as_json import row_json
+from review.report.comparison import comparison
 from review.report.document import section
-from review.report.job.as_json import score_json
-from review.report.job.known import known_section, what_is_back
+from review.report.job.as_json import score_json, versus_json
+from review.report.job.export import jobs_report
+from review.report.job.known_issues import known_section, what_is_back
 from review.report.job.losses import losses_sections, run_again
-from review.report.job.score import missed_by_the_filter, score_blocks
-from review.report.job.spending import spending
+from review.report.job.score import missed_by_the_filter, score_blocks, spending
 from review.report.job.trials import trials_table
+from review.report.job.versus import versus_report
 from review.report.masking import Mask
+from review.report.postmortem import post_mortem
+from review.review import review_path
+from review.store.files import refuse_what_is_read
 from tui.commands.inputs import Options, settings_from, trials_at
-from tui.commands.output import print_json, print_report, remark
+from tui.commands.output import print_json, print_report, remark, write_markdown
 
 
 def surveyed(paths: list[Path], mask: Mask, filter_text: str = "", by: str | None = None) -> Survey:
@@ -59,3 +67,59 @@ def print_scores(path: Path, by: str | None, as_json: bool, filter_text: str, op
         return
     document = section("Score", *score_blocks(survey, scores), *what_is_back(survey))
     print_report([*document, *losses_sections(survey), *run_again(survey), *known_section(survey)], mask)
+
+
+def export(path: Path, output: Path | None, filter_text: str, options: Options) -> None:
+    settings = settings_from(options)
+    paths, mask = trials_at(path), Mask(settings)
+    if output:
+        refuse_what_is_read(output, settings, paths)
+    given = Path(os.path.abspath(path))
+    above_its_trial = is_trial_folder(paths[0]) and not given.is_relative_to(paths[0])
+    if len(paths) > 1 or above_its_trial or filter_text.strip():
+        document = jobs_report(given.name, surveyed(paths, mask, filter_text))
+    else:
+        review = review_path(paths[0], settings)
+        document = post_mortem(review, mask.neighbours(review))
+    write_markdown(document, output, mask)
+
+
+def print_comparison(first: Path, second: Path, as_json: bool, output: Path | None, options: Options) -> None:
+    if as_json and output:
+        raise InputError("-o writes Markdown, so it can't go with --json")
+    settings = settings_from(options)
+    trials, mask = [trials_at(first), trials_at(second)], Mask(settings)
+    if output:
+        refuse_what_is_read(output, settings, [*trials[0], *trials[1]])
+    are_two_trials = all(len(paths) == 1 for paths in trials)
+    if are_two_trials and not as_json:
+        reviews = [review_path(paths[0], settings) for paths in trials]
+        for review in reviews:
+            mask.learn(review.trial, review.sql)
+        document = comparison(*reviews)
+    else:
+        result = _versus(_names(first, second), trials, mask)
+        if not (result.all.pairs or are_two_trials):
+            raise InputError(f"{first} and {second} have no finished task in common, so they can't be paired")
+        if as_json:
+            print_json(versus_json(result), mask)
+            return
+        document = versus_report(result)
+    if output:
+        write_markdown(document, output, mask)
+    else:
+        print_report(document, mask)
+
+
+def _versus(names: list[str], trials: list[list[Path]], mask: Mask) -> Versus:
+    surveys = [surveyed(paths, mask) for paths in trials]
+    return versus(*(side_of(name, each.arms, each.records) for name, each in zip(names, surveys, strict=True)))
+
+
+def _names(*paths: Path) -> list[str]:
+    """As much of the end of each path as tells them apart."""
+    whole = [os.path.abspath(path) for path in paths]
+    names = [os.path.basename(path) for path in whole]
+    if len(set(names)) == len(set(whole)):
+        return names
+    return [os.path.relpath(path, os.path.dirname(os.path.commonpath(whole))) for path in whole]

@@ -11,7 +11,6 @@ from parsers.discover import discover
 from parsers.files.opening import is_piped
 from parsers.files.text import InputError
 from parsers.layouts import job_folder_of, layout_of
-from review.store.notes import Annotations
 from review.store.settings import Settings
 from tui.commands.inputs import Options, settings_from, trials_at
 
@@ -86,6 +85,7 @@ def _trial(path: Path, settings: Settings) -> "DeskScreen":
     trial = None if is_large(path) else reader.read()  # A large one is read inside the app, with progress.
     if trial and settings.submission:
         from review.review import workspace_of
+        from review.store.notes import Annotations
 
         workspace_of(trial, settings, Annotations())  # A wrong name is refused before the app opens.
     from tui.screens.trial.screen import TrialScreen  # Bad input is reported without waiting for Textual's import.

@@ -10,10 +10,10 @@ from review.report.as_json import review_json
 from review.report.masking import Mask
 from review.report.postmortem import post_mortem
 from review.review import notebook_for, review_path
+from review.store.anchors import placed_on
 from review.store.notes import Note, tags_in
 from tui.commands.inputs import Options, one_trial_at, settings_from
 from tui.commands.output import print_json, print_report, write
-from tui.placing import placed_on
 
 
 def show(path: Path, as_json: bool, options: Options) -> None:

@@ -1,6 +1,6 @@
-"""What the dialogs share."""
+"""What the dialogs share, and the simplest: asking for one line of text."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from textual.app import ComposeResult
@@ -9,7 +9,7 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widget import Widget
-from textual.widgets import Static
+from textual.widgets import Input, Static
 
 from parsers.files.text import InputError, printable
 
@@ -61,3 +61,24 @@ class Dialog(ModalScreen[None]):
     def show_problem(self, message: str) -> None:
         self.remark.update(plain(f"! {message}"))
         self.remark.add_class("-problem")
+
+
+class Field(Input):
+    BINDINGS = in_order(Input.BINDINGS)
+
+
+class Prompt(Dialog):
+    def __init__(self, title: str, submit: Callable[[str], object], value: str = "", hint: str = "") -> None:
+        super().__init__(title, hint or "enter confirms, esc cancels")
+        self._submit = submit
+        self._field = Field(printable(value), compact=True)
+
+    def contents(self) -> Iterable[Widget]:
+        return [self._field]
+
+    def on_mount(self) -> None:
+        self.set_focus(self._field)
+
+    def submit(self) -> None:
+        self._submit(self._field.value)
+        self.dismiss()

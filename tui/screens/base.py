@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from rich.text import Text
 from textual.binding import Binding, BindingType
@@ -12,12 +12,11 @@ from textual.timer import Timer
 from review.store.settings import Settings
 from review.text.english import counted
 from tui.keys import EVERYWHERE, MOVES, Action
-from tui.paint import COMPONENT_CLASSES
 from tui.render import cell
 from tui.screens.hints import Label, hint_line
-from tui.widgets.lines import Lines
+from tui.widgets.canvas import COMPONENT_CLASSES, Lines
 from tui.widgets.pager import Pager
-from tui.widgets.row_list import RowList
+from tui.widgets.row_list import Choice, RowList
 from tui.work import Job, Jobs, complain
 
 Handlers = dict[str, Callable[[], object]]
@@ -26,6 +25,16 @@ Handlers = dict[str, Callable[[], object]]
 _APP_ACTIONS = ("help", "palette", "quit")
 _FAR = 10**9
 _TELL_SECONDS = 3
+
+
+class Spot(NamedTuple):
+    """Where in a trial to open it: at a step's place or a call's number, and with what search."""
+
+    step: int | None = None
+    call: str = ""
+    search_text: str = ""
+    file: str = ""
+    """One of the trial's own files, to open in place of a step."""
 
 
 def bindings(actions: Iterable[Action]) -> list[BindingType]:
@@ -141,6 +150,17 @@ class DeskScreen(Screen[None], inherit_bindings=False):
     def complain(self, message: str) -> None:
         """Say what went wrong, in a notification that stays longer."""
         complain(self.app, message)
+
+    def ask(self, title: str, submit: Callable[[str], object], value: str = "", hint: str = "") -> None:
+        """For one line of text. Textual's fields are slow to import, so no dialog is imported until it is needed."""
+        from tui.dialogs.base import Prompt
+
+        self.app.push_screen(Prompt(title, submit, value, hint))
+
+    def choose(self, title: str, choices: Sequence[Choice], current: int = 0) -> None:
+        from tui.dialogs.choosing import Chooser
+
+        self.app.push_screen(Chooser(title, choices, current))
 
     def on_unmount(self) -> None:
         self.jobs.close()

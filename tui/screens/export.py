@@ -9,9 +9,7 @@ from parsers.files.text import InputError, printable
 from review.report.document import Document
 from review.report.markdown import markdown
 from review.report.masking import Mask
-from review.store.destinations import refuse_what_is_read
-from review.store.files import write_whole
-from tui.dialogs.prompt import Prompt
+from review.store.files import refuse_what_is_read, write_whole
 from tui.screens.base import DeskScreen
 from tui.work import Job
 
@@ -46,7 +44,7 @@ def offer_export(
         else:
             app.notify(printable(words), markup=False)
 
-    app.push_screen(Prompt("Export to", submit, suggested))
+    screen.ask("Export to", submit, suggested)
 
 
 def _unused_name(name: str) -> str:

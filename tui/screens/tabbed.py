@@ -9,11 +9,15 @@ from textual.app import ComposeResult
 from textual.containers import Container
 
 from review.store.settings import Settings
+from review.text.english import capital
+from tui.keys import ACTIONS
 from tui.screens.base import DeskScreen, Handlers
 from tui.screens.hints import Label, tab_line
-from tui.widgets.lines import Lines
+from tui.widgets.canvas import Lines
 from tui.widgets.pager import Detail
 from tui.widgets.row_list import RowList, Rows
+
+_WIDE = 150
 
 
 class Pane:
@@ -24,15 +28,21 @@ class Pane:
 
     id: str
     """The action in `tui.keys` that shows it."""
-    title: str
     hints: Sequence[str]
     """The ids of the actions to hint at, the most useful first."""
     rows: Rows | None = None
     searches_its_detail = False
     """Though it has a list, a search looks in the document beside it."""
 
+    @property
+    def title(self) -> str:
+        return capital(ACTIONS[self.id].hint)
+
     def detail(self) -> Detail:
         raise NotImplementedError
+
+    def open(self) -> None:
+        """What Enter does."""
 
     def count(self) -> int:
         """The number after its title, unless that is 0."""
@@ -58,7 +68,7 @@ _Kind = TypeVar("_Kind", bound=Pane)
 
 class TabbedScreen(DeskScreen, Generic[_Pane]):
     AUTO_FOCUS = ""
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (150, "-wide")]
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (_WIDE, "-wide")]
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
@@ -95,10 +105,15 @@ class TabbedScreen(DeskScreen, Generic[_Pane]):
         """What stays under the banner, whichever tab is showing."""
         return []
 
+    def hint_ids(self) -> Sequence[str]:
+        return self.pane.hint_ids()
+
     def open_selected(self) -> None:
-        raise NotImplementedError
+        self.pane.open()
 
     def compose(self) -> ComposeResult:
+        # Textual sets this class only after it has drawn the narrow layout once.
+        self.add_class("-wide" if self.app.size.width >= _WIDE else "-narrow")
         yield self.banner
         yield self.callout
         yield Container(self.list, self.pager, id="body")

@@ -7,17 +7,16 @@ from pathlib import Path
 from rich.text import Text
 
 from parsers.files.text import InputError
+from review.jobs.row import about_the_unread
 from review.jobs.score import score_of
-from review.jobs.unread import about_the_unread
 from review.jobs.versus import TaskPair, Versus
 from review.report.document import Document, Heading, Para, Strong
 from review.report.job.score import fraction
 from review.report.job.versus import conclusion, pair_detail, side_words, versus_report, what_moved
 from review.report.masking import Mask
 from review.store.settings import Settings
-from tui.cells import tail_cell
 from tui.keys import EVERYWHERE, PANES, VERSUS
-from tui.render import block_lines, cell
+from tui.render import block_lines, cell, tail_cell
 from tui.screens.base import bindings
 from tui.screens.reader import ReaderScreen
 from tui.screens.tabbed import Pane, TabbedScreen
@@ -127,9 +126,6 @@ class VersusScreen(TabbedScreen[Pane]):
         if unread := about_the_unread([*self._result.a.rows, *self._result.b.rows]):
             blocks.append(Para(Strong(unread, "medium")))
         return [line for block in blocks for line in block_lines(block, width)]
-
-    def hint_ids(self) -> Sequence[str]:
-        return self.pane.hint_ids()
 
     def open_selected(self) -> None:
         pair = self.pane_of(_FlipsPane).rows.selected

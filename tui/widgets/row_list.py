@@ -1,7 +1,7 @@
 """A list with a cursor, on the Line API: its cost depends on its height, never on its length."""
 
 from collections.abc import Callable, Sequence
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from rich.text import Text
 from textual import events
@@ -12,6 +12,15 @@ from tui.widgets.canvas import Canvas, Frame
 
 _Item = TypeVar("_Item")
 _REMEMBERED = 500
+
+
+class Choice(NamedTuple):
+    """A row of a dialog's list."""
+
+    label: str
+    run: Callable[[], object]
+    keys: str = ""
+    """Those that do the same, which the palette shows."""
 
 
 class Rows:

@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 
 from parsers.files.json_values import Json
-from review.jobs.known import History
+from review.jobs.ledger import History
 from review.jobs.losses import Group, count_of_kinds, failing_tools, losses_of
-from review.jobs.row import Row
-from review.jobs.score import Score, score_of
+from review.jobs.row import Row, count_unread, reasons_of
+from review.jobs.score import Score, score_of, totals_of
 from review.jobs.search import Searched
 from review.jobs.survey import Scored, Survey
 from review.jobs.tasks import to_run_again
-from review.jobs.totals import totals_of
-from review.jobs.unread import count_unread, reasons_of
 from review.jobs.versus import Pairing, Side, Versus
 from review.report import FORMAT
 from review.report.job.versus import conclusion

@@ -1,4 +1,4 @@
-"""Why the trials were lost, which tools kept failing, and which tasks to run again."""
+"""Why the trials were lost, which tools kept failing, and which tasks flip, never pass or should run again."""
 
 import shlex
 from collections.abc import Sequence
@@ -7,11 +7,11 @@ from review.cause import KINDS
 from review.jobs.losses import FailingTool, Group, LostTo, count_of_kinds
 from review.jobs.row import Row
 from review.jobs.survey import Survey
-from review.jobs.tasks import by_task, to_run_again
-from review.report.document import Bullets, Code, Document, Mono, Para, Strong, Table, Words, section, with_code
-from review.report.job.spending import summed
-from review.report.job.tasks import split_words
+from review.jobs.tasks import Split, by_task, task_lines, to_run_again
+from review.report.document import Bullets, Code, Document, Inline, Mono, Para, Strong, Table, Words, section, with_code
+from review.report.job.score import summed
 from review.text.english import capital, counted, listed
+from review.text.numbers import p_words
 from review.text.times import length
 
 MOST_TOOLS = 8
@@ -147,3 +147,38 @@ def _tools(tools: Sequence[FailingTool]) -> Document:
     if len(tools) > MOST_TOOLS:
         items.append(f"And {len(tools) - MOST_TOOLS:,} rarer ones.")
     return [Bullets(items)]
+
+
+def split_in_short(split: Split) -> str:
+    doubt = ", maybe by chance" if split.may_be_chance else ""
+    return f"{split.task}: {split.outcome} with {split.key}={split.value}{doubt}"
+
+
+def split_words(split: Split) -> list[Inline]:
+    (hits, among), (other_hits, others) = split.with_it, split.without_it
+    share = f"all {among}" if hits == among else f"{hits} of the {among}"
+    rest = f"{other_hits} of the other {others}" if other_hits else f"none of the other {others}"
+    words: list[Inline] = [Strong(f"{split.task}:"), f" {share} trials with ", Mono(f"{split.key}={split.value}")]
+    words += [" passed"] if split.outcome == "pass" else [" ended in ", Mono(split.outcome)]
+    words.append(f", and {rest} ({p_words(split.p_value)}).")
+    if split.also:
+        words.append(f" {listed(split.also)} would divide them in the same way.")
+    if split.may_be_chance:
+        words.append(" With so few trials, that may be chance.")
+    else:
+        words.append(" Those runs may differ in other ways too.")
+    return words
+
+
+def tasks_section(survey: Survey) -> Document:
+    """Only where some task has several trials."""
+    lines = task_lines(survey.arms)
+    rows: list[list[Words]] = []
+    for line in sorted(lines, key=lambda line: (line.flag, -line.passed)):
+        if line.flag:
+            rows.append([line.task, f"{line.passed}/{line.ended}", str(line.unscored or ""), line.flag])
+    if not rows:
+        return []
+    legend = "A task flips where it has both passed and failed. “never” has failed at least twice, and never passed."
+    table = Table(("task", "passed", "unscored", "flag"), rows, frozenset({1, 2}))
+    return section("Tasks that flip or never pass", table, Para(legend, quiet=True))

@@ -1,15 +1,14 @@
-"""The score in words and in tables, ours beside Harbor's."""
+"""Each arm's score beside the harness's, and its time, tokens and cost, in words and in tables."""
 
 from collections.abc import Sequence
 
-from review.jobs.harbor_mean import HarborMean, Rule
-from review.jobs.row import Row
-from review.jobs.score import Score
+from review.jobs.row import Row, about_the_unread
+from review.jobs.score import HarborMean, Rule, Score, Sum, Totals, totals_of
 from review.jobs.survey import Scored, Survey
-from review.jobs.unread import about_the_unread
 from review.report.document import Bullets, Document, Para, Strong, Table, Words
 from review.text.english import counted, did_you_mean, listed
-from review.text.shares import percent, percent_range
+from review.text.numbers import dollars, percent, percent_range
+from review.text.times import length
 
 _RULES: dict[Rule, str] = {
     "valid": "as Harbor does from 0.26, over the valid rewards of {trials}",
@@ -212,3 +211,41 @@ def _passes_at(score: Score) -> str:
 def _pass_at_words(score: Score) -> str:
     shares = [f"pass@{k} is {percent(share)}" for k, share in score.pass_at.items()]
     return f"{listed(shares)}." if shares else ""
+
+
+def spending(scores: Sequence[Scored]) -> Document:
+    if not scores:
+        return []
+    spent = [(each.arm.name, totals_of(each.arm.rows)) for each in scores]
+    if len(scores) > 1:
+        spent.append(("all", totals_of([row for each in scores for row in each.arm.rows])))
+    rows = [[name, *_spent(totals)] for name, totals in spent]
+    headers = (scores[0].arm.key or "arm", "time", "harness loss", "delegated", "tokens", "cached", "cost", "reviewed")
+    legend = "Delegation is counted among the trials with a transcript, and cached input among those that record it."
+    if any(totals.is_partial for _, totals in spent):
+        legend += " ≥ marks a sum that some trials don't record."
+    return [Table(headers, rows, frozenset(range(1, 8))), Para(legend, quiet=True)]
+
+
+def summed(spent: Sum, trials: int, words: str) -> str:
+    if not spent.among:
+        return "?"
+    return words if spent.among == trials else f"≥{words}"
+
+
+def cached_share(totals: Totals) -> str:
+    return percent(totals.cached_share) if totals.cached_share else "?"
+
+
+def _spent(totals: Totals) -> list[str]:
+    tokens = Sum(totals.tokens_in.total + totals.tokens_out.total, totals.tokens_out.among)
+    loss, delegated = totals.harness_loss, totals.delegated
+    return [
+        summed(totals.seconds, totals.trials, length(totals.seconds.total)),
+        summed(loss, totals.trials, length(loss.total) if loss.total else "0"),
+        f"{delegated.total:.0f}/{delegated.among}" if delegated.among else "?",
+        summed(tokens, totals.trials, f"{tokens.total:,.0f}"),
+        cached_share(totals),
+        summed(totals.cost, totals.trials, dollars(totals.cost.total)),
+        str(totals.reviewed),
+    ]

@@ -1,10 +1,11 @@
-"""The trials of a job one by one: their table, the ledger, and the summaries of those that were reviewed."""
+"""The trials of a job one by one: their table, the ledger, their summaries and a search's matches."""
 
 from pathlib import Path
 
 from parsers.files.text import one_line
 from review.jobs.ledger import in_time_order, ledger_of
 from review.jobs.row import Row, RowNote
+from review.jobs.search import MAX_HITS_PER_TRIAL, Searched
 from review.report.document import (
     Bullets,
     Document,
@@ -18,8 +19,10 @@ from review.report.document import (
     with_code,
 )
 from review.text.english import capital, ordinal
-from review.text.paths import shown
+from review.text.files import shown
 from review.text.times import iso, length
+
+_MOST_SHOWN = 3
 
 
 def top_findings(row: Row) -> str:
@@ -111,3 +114,11 @@ def _note_label(note: RowNote) -> str:
     if note.doubt:
         label += f", {note.doubt}"
     return f"{label}:"
+
+
+def trial_matches(row: Row, searched: Searched) -> Document:
+    hits = searched.hits
+    items: list[Words] = [[Strong(f"{hit.place}:", "accent"), f" {hit.excerpt}"] for hit in hits[:_MOST_SHOWN]]
+    if more := len(hits[_MOST_SHOWN:]):
+        items.append(f"and {'at least ' if len(hits) == MAX_HITS_PER_TRIAL else ''}{more} more")
+    return [Para([Strong(row.trial), "  ", Strong(row.change, row.bucket), f"  {row.job or ''}"]), Bullets(items)]

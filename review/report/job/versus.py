@@ -4,17 +4,14 @@ from collections.abc import Callable, Sequence
 
 from parsers.files.text import one_line
 from review.jobs.losses import count_of_kinds
-from review.jobs.row import Row
-from review.jobs.score import score_of
-from review.jobs.totals import Sum, totals_of
-from review.jobs.unread import about_the_unread
+from review.jobs.row import Row, about_the_unread
+from review.jobs.score import Sum, score_of, totals_of
 from review.jobs.versus import ConfigChange, Pairing, Side, TaskPair, Versus
 from review.report.document import Bullets, Document, Heading, Mono, Para, Strong, Table, Words, section, with_code
 from review.report.job.losses import kinds_of
-from review.report.job.score import about_the_range, fraction
-from review.report.job.spending import cached_share
+from review.report.job.score import about_the_range, cached_share, fraction
 from review.text.english import counted, listed
-from review.text.shares import dollars, p_words, percent, points, signed
+from review.text.numbers import dollars, p_words, percent, points, signed
 from review.text.times import length
 
 _MOST_VALUES = 3

@@ -6,19 +6,16 @@ import pytest
 from parsers.discover import discover
 from parsers.trial import load_trial
 from review.jobs.arms import by_job
-from review.jobs.filters import Filter
+from review.jobs.filters import Filter, in_order, next_to_review
 from review.jobs.ledger import ledger_of
-from review.jobs.order import in_order, next_to_review
-from review.jobs.pool import in_workers
 from review.jobs.row import quick_row
-from review.jobs.scan import scan, scan_in_order
-from review.jobs.score import score_of
+from review.jobs.scan import Summariser, scan, scan_in_order
+from review.jobs.score import score_of, totals_of
 from review.jobs.search import search_trials
-from review.jobs.summarise import Summariser
 from review.jobs.tasks import by_task
-from review.jobs.totals import totals_of
+from review.processes import in_workers
 from review.review import notebook_for
-from review.search.matching import Query
+from review.search import Query
 from review.store.notes import Note
 from review.store.settings import Settings
 from tests.build import trial_folder

@@ -3,11 +3,11 @@ import shutil
 import pytest
 
 from review.jobs.neighbours import neighbours_of
-from review.report.job.known import status_of
-from review.report.job.whole import jobs_report
+from review.report.job.export import jobs_report
+from review.report.job.known_issues import status_of
 from review.report.markdown import markdown
 from review.report.postmortem import post_mortem
-from review.store.entries import KnownIssue
+from review.store.settings import KnownIssue
 from tests.build import review_of
 from tests.jobs import job_of, surveyed
 

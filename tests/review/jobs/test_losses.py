@@ -2,7 +2,7 @@ import pytest
 
 from review.jobs.neighbours import neighbours_of
 from review.jobs.tasks import task_lines
-from review.report.job.whole import jobs_report
+from review.report.job.export import jobs_report
 from review.report.markdown import markdown
 from review.report.postmortem import post_mortem
 from review.text.errors import in_common, signature

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from review.jobs.neighbours import neighbours_of
-from review.report.job.whole import jobs_report
+from review.report.job.export import jobs_report
 from review.report.markdown import markdown
 from review.review import notebook_for
 from tests.build import answer, bash, review_of, session_file

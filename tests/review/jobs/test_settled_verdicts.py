@@ -1,6 +1,6 @@
 from parsers.discover import discover
 from parsers.trial import load_text, load_trial
-from review.jobs.summarise import Summariser
+from review.jobs.scan import Summariser
 from review.review import notebook_for, settled_verdict
 from review.store.settings import Settings
 from tests.samples import ROOT, sample

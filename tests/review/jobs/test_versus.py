@@ -1,8 +1,8 @@
 import pytest
 
 from review.jobs.versus import side_of, versus
+from review.report.job.export import jobs_report
 from review.report.job.versus import conclusion, versus_report
-from review.report.job.whole import jobs_report
 from review.report.markdown import markdown
 from tests.jobs import job_files, job_of, surveyed
 

@@ -9,7 +9,7 @@ from review.report.document import Bullets, Code, Columns, Heading, Link, Mono, 
 from review.report.markdown import markdown
 from review.report.masking import Mask
 from review.store.settings import Settings
-from review.text.paths import for_a_shell, shown, without_home
+from review.text.files import for_a_shell, shown, without_home
 from tests.build import bash, session_file
 
 RANDOM = "Zq7Lm2Xw9Rt4Vb8Nc3Kd6Hf1Jg5Ps0YuAe7Wi2Oo"

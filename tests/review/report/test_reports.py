@@ -6,7 +6,7 @@ from review.jobs.scan import scan_in_order
 from review.jobs.survey import survey_of
 from review.report.alignment import align
 from review.report.comparison import comparison
-from review.report.job.whole import jobs_report
+from review.report.job.export import jobs_report
 from review.report.markdown import markdown
 from review.report.postmortem import post_mortem
 from review.review import notebook_for

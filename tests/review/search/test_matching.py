@@ -4,13 +4,13 @@ import pytest
 
 from parsers.files.text import InputError
 from parsers.trial import load_trial
+from review import search
 from review.jobs.ledger import ledger_of
 from review.jobs.search import typed_query
 from review.patterns import compiled
 from review.rules import own
-from review.search import matching
-from review.search.matching import Query, RanAway, matches_in
-from review.store.entries import OwnRule
+from review.search import Query, RanAway, matches_in
+from review.store.settings import OwnRule
 from tests.build import answer, bash, found, review_of, tool, trial_folder, write
 from tests.jobs import surveyed
 from tests.losses import lost_trial
@@ -96,7 +96,7 @@ def test_a_missing_record_leaves_an_own_rule_unchecked(tmp_path):
 
 
 def test_a_pattern_that_runs_away_is_stopped_and_then_tried_no_more(tmp_path, monkeypatch):
-    monkeypatch.setattr(matching, "SECONDS_A_TRIAL", 0.02)
+    monkeypatch.setattr(search, "SECONDS_A_TRIAL", 0.02)
     folder = trial_folder(tmp_path / "t__1", bash("cat", "a" * 80 + "!"), answer(), reward=0)
     with pytest.raises(RanAway):
         places(folder, RUNAWAY)
@@ -105,4 +105,4 @@ def test_a_pattern_that_runs_away_is_stopped_and_then_tried_no_more(tmp_path, mo
     for _ in range(5):
         review = review_of(folder, rules=(OwnRule("slow", "slow", RUNAWAY),))
         assert "slow was not checked: its pattern takes too long" in review.warnings
-    assert len(tries) == matching.MOST_RUNAWAYS
+    assert len(tries) == search.MOST_RUNAWAYS

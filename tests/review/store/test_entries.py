@@ -1,10 +1,9 @@
 import pytest
 
 from parsers.files.text import InputError
-from review.jobs.entries import check_entries, with_saved_search
-from review.search.matching import Query
-from review.store.entries import KnownIssue, OwnRule
-from review.store.settings import Settings, default_settings_file, load_settings
+from review.jobs.saved_searches import check_entries, with_saved_search
+from review.search import Query
+from review.store.settings import KnownIssue, OwnRule, Settings, default_settings_file, load_settings
 
 RULE = "[[rule]]\nid = 'a'\nmatches = 'x'\n"
 

@@ -12,7 +12,7 @@ from parsers.files.text import InputError
 from parsers.trial import load_trial
 from review.jobs.ledger import ledger_of
 from review.jobs.neighbours import Neighbours
-from review.jobs.summarise import row_of, toggle_reviewed
+from review.jobs.scan import row_of, toggle_reviewed
 from review.report.markdown import markdown
 from review.report.postmortem import post_mortem
 from review.review import notebook_for

@@ -5,25 +5,24 @@ from typing import TYPE_CHECKING
 
 from review.jobs.arms import Arm, arms_by
 from review.jobs.survey import Survey
+from review.jobs.versus import Versus, side_of, versus
 from tui.screens.base import Handlers
 from tui.screens.board.pane import BoardPane
 from tui.screens.board.panes.causes import CausesPane
 from tui.screens.board.panes.jobs import JobsPane
 from tui.screens.board.panes.trials import TrialsPane
-from tui.screens.board.state import Board, toggled
-from tui.screens.board.watching import once_read
+from tui.screens.board.state import Board
 from tui.screens.tabbed import TabbedScreen
 
 if TYPE_CHECKING:
-    from review.jobs.versus import Versus
     from review.report.masking import Mask
 
 
 class Comparing:
-    def __init__(self, screen: TabbedScreen[BoardPane], board: Board) -> None:
-        self._screen = screen
+    def __init__(self, board: Board) -> None:
+        self._screen: TabbedScreen[BoardPane] = board.screen
         self._board = board
-        self._jobs = screen.pane_of(JobsPane)
+        self._jobs = board.screen.pane_of(JobsPane)
 
     def handlers(self) -> Handlers:
         return {"mark": self._mark, "compare": self._compare}
@@ -31,10 +30,10 @@ class Comparing:
     def _mark(self) -> None:
         screen, board = self._screen, self._board
         if screen.pane is self._jobs and (arm := self._jobs.selected_arm()):
-            board.marked_arms = toggled(board.marked_arms, arm.term)
+            board.marked_arms = _toggled(board.marked_arms, arm.term)
             self._marked("arms", board.marked_arms)
         elif rows := screen.pane.selected_trials():
-            board.marked = toggled(board.marked, rows[0].path)
+            board.marked = _toggled(board.marked, rows[0].path)
             screen.pane_of(TrialsPane).pin_cursor()
             self._marked("trials", board.marked)
 
@@ -50,7 +49,7 @@ class Comparing:
         paths = marked + [row.path for row in screen.pane.selected_trials() if row.path not in marked]
         is_about_arms = isinstance(screen.pane, JobsPane | CausesPane)
         if is_about_arms and (self._board.marked_arms or len(paths) < 2):
-            once_read(screen, self._board, self._compare_arms)
+            self._board.once_read(self._compare_arms)
         elif len(paths) < 2:
             screen.tell(f"Mark two trials first, with {screen.key_for('mark')}.")
         else:
@@ -77,19 +76,17 @@ class Comparing:
             )
             return
 
-        def show(result: "Versus") -> None:
+        def show(result: Versus) -> None:
             screen.app.push_screen(VersusScreen(screen.settings, result, survey.filter_text, exported))
 
-        def exported(mask: "Mask") -> "Versus":
+        def exported(mask: "Mask") -> Versus:
             safe = mask.survey(survey.everything, survey.filter_text)
             return _versus(safe, [_same_arm(arm, safe) for arm in arms])
 
         screen.jobs.start("compare", lambda job: _versus(survey, arms), show, "Comparing…", holds_keys=True)
 
 
-def _versus(survey: Survey, arms: list[Arm]) -> "Versus":
-    from review.jobs.versus import side_of, versus
-
+def _versus(survey: Survey, arms: list[Arm]) -> Versus:
     return versus(*(side_of(arm.label, survey.arms_within(arm), survey.records) for arm in arms))
 
 
@@ -97,3 +94,10 @@ def _same_arm(arm: Arm, other: Survey) -> Arm:
     """In a survey of the same trials, where a config value in its name may be hidden."""
     arms = arms_by(arm.key, other.arms) if arm.key else other.arms
     return next((each for each in arms for row in each.rows if row.path == arm.rows[0].path), arm.narrowed([]))
+
+
+def _toggled(marks: list[str], name: str) -> list[str]:
+    """A third mark takes the place of the first."""
+    if name in marks:
+        return [each for each in marks if each != name]
+    return [*marks[-1:], name]

@@ -2,28 +2,19 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rich.text import Text
 
 from review.jobs.row import Row
 from review.report.document import Document, Para
 from review.report.job.trials import row_summary, trials_table
+from tui.screens.base import Spot
 from tui.screens.board.state import Board
-from tui.screens.tabbed import Pane, TabbedScreen
+from tui.screens.tabbed import Pane
 from tui.widgets.pager import Detail
 
 _MOST_IN_DETAIL = 50
-
-
-class Spot(NamedTuple):
-    """Where in a trial to open it: at a step's place or a call's number, and with what search."""
-
-    step: int | None = None
-    call: str = ""
-    search_text: str = ""
-    file: str = ""
-    """One of the trial's own files, to open in place of a step."""
 
 
 class Narrowing(NamedTuple):
@@ -38,8 +29,8 @@ class BoardPane(Pane):
     """The detail's words where no trial is selected."""
     fills_as_trials_are_read = True
 
-    def __init__(self, screen: TabbedScreen[Any], board: Board) -> None:
-        self.screen = screen
+    def __init__(self, board: Board) -> None:
+        self.screen = board.screen
         self.board = board
         self._filled_from: list[Row] | None = None
 

@@ -1,4 +1,7 @@
-"""The board: it puts the panes together with the watcher, and with reviewing, comparing and keeping."""
+"""The board: its banner, its tabs, and opening trials from it to go through the unreviewed ones.
+
+The rules and the trial screen are imported only when needed, so that the first rows don't wait for them.
+"""
 
 from collections.abc import Sequence
 from functools import partial
@@ -8,18 +11,22 @@ from typing import TYPE_CHECKING
 from rich.text import Text
 
 from parsers.discover import discover
-from parsers.files.text import InputError
-from review.jobs.filters import FILTER_HELP
-from review.jobs.order import SORTS
-from review.jobs.row import Row
-from review.report.document import Document
+from parsers.files.text import InputError, one_line
+from parsers.trial import TrialReader
+from review.jobs.filters import FILTER_HELP, SORTS, next_to_review
+from review.jobs.row import Row, about_the_unread
+from review.jobs.score import sum_of
+from review.jobs.survey import Scored, Survey
+from review.report.document import Document, Para, Strong
+from review.report.job.score import fraction, in_short
 from review.store.settings import Settings
+from review.text.english import counted
+from review.text.numbers import percent
+from review.text.times import length
 from tui.keys import BOARD, EVERYWHERE, PANES
-from tui.screens.base import bindings
-from tui.screens.board import watching
-from tui.screens.board.banner import score_line, title_line, unread_lines
+from tui.render import block_lines, cell
+from tui.screens.base import Spot, bindings
 from tui.screens.board.comparing import Comparing
-from tui.screens.board.keeping import Keeping
 from tui.screens.board.pane import BoardPane
 from tui.screens.board.panes import matches
 from tui.screens.board.panes.causes import CausesPane
@@ -27,15 +34,18 @@ from tui.screens.board.panes.grid import GridPane
 from tui.screens.board.panes.jobs import JobsPane
 from tui.screens.board.panes.ledger import LedgerPane
 from tui.screens.board.panes.trials import TrialsPane
-from tui.screens.board.reviewing import Reviewing
-from tui.screens.board.state import Board
+from tui.screens.board.state import SCAN, Board
 from tui.screens.tabbed import TabbedScreen
+from tui.widgets.row_list import Choice
 from tui.work import Job
 
 if TYPE_CHECKING:
     from review.report.masking import Mask
+    from review.review import Review
 
 TABS: tuple[type[BoardPane], ...] = (TrialsPane, GridPane, JobsPane, LedgerPane, matches.MatchesPane, CausesPane)
+_GAP = "   "
+_MOST_LINES = 3
 
 
 class BoardScreen(TabbedScreen[BoardPane]):
@@ -45,16 +55,17 @@ class BoardScreen(TabbedScreen[BoardPane]):
     def __init__(self, settings: Settings, name: str, folders: Sequence[Path], on_causes: bool = True) -> None:
         super().__init__(settings)
         self._board_name = name
-        self.board = Board(settings, folders)
+        self.board = Board(self, folders)
         self.tab = CausesPane.id if on_causes else TrialsPane.id
-        self.set_panes([kind(self, self.board) for kind in TABS])
+        self.set_panes([kind(self.board) for kind in TABS])
         self._trials = self.pane_of(TrialsPane)
-        self._watcher = watching.Watcher(self, self.board, self.redraw)
-        self._reviewing = Reviewing(self, self.board, self._watcher, self._trials)
-        self.handlers |= self._reviewing.handlers()
-        self.handlers |= Comparing(self, self.board).handlers()
-        self.handlers |= Keeping(self, self.board, self._watcher).handlers()
+        self._watcher = self.board.watcher
+        self._just_finished = False
+        """The last trial of the queue was just marked. One `r` too many must not take that mark off again."""
+        self.handlers |= Comparing(self.board).handlers()
         self.handlers |= {
+            "next-unreviewed": self._open_next,
+            "reviewed": self._toggle_reviewed,
             "filter": self._ask_filter,
             "sort": self._choose_sort,
             "export": self._export,
@@ -65,11 +76,11 @@ class BoardScreen(TabbedScreen[BoardPane]):
         self._watcher.start()
 
     def banner_lines(self, width: int) -> Sequence[Text]:
-        title = title_line(self._board_name, self.board, width)
-        return [title, score_line(self.board, self.key_for(JobsPane.id), width)]
+        title = _title_line(self._board_name, self.board, width)
+        return [title, _score_line(self.board, self.key_for(JobsPane.id), width)]
 
     def callout_lines(self, width: int) -> Sequence[Text]:
-        return self.pane.callout(width) or unread_lines(self.board.survey, width)
+        return self.pane.callout(width) or _unread_lines(self.board.survey, width)
 
     def hint_ids(self) -> Sequence[str]:
         return (*self.pane.hint_ids(), "quit")
@@ -79,11 +90,15 @@ class BoardScreen(TabbedScreen[BoardPane]):
             self.board.narrow(narrowing.term, self.tab)
             self._trials.go_to_top()
             self.show_tab(narrowing.tab)
-        else:
-            self._reviewing.open_selected()
+            return
+        rows, spot = self.pane.selected_trials(), self.pane.spot()
+        if len(rows) == 1:
+            self._open(rows[0], spot)
+        elif rows:
+            self.choose("Open", [Choice(f"{row.trial}  {row.change}", partial(self._open, row, spot)) for row in rows])
 
     def cursor_moved(self) -> None:
-        self._reviewing.just_finished = False
+        self._just_finished = False
         super().cursor_moved()
 
     def go_back(self) -> None:
@@ -106,7 +121,7 @@ class BoardScreen(TabbedScreen[BoardPane]):
             self._pause()
 
     def stop_waiting(self, job: Job) -> None:
-        if job.name == watching.JOB:
+        if job.name == SCAN:
             self._pause()
         else:
             super().stop_waiting(job)
@@ -116,22 +131,60 @@ class BoardScreen(TabbedScreen[BoardPane]):
         self._watcher.pause()
         self.tell(f"Stopped reviewing. {self.key_for('back')} goes on.")
 
-    def _ask_filter(self) -> None:
-        from tui.dialogs.prompt import Prompt
+    def _open_next(self, besides: str = "") -> bool:
+        row = next_to_review(self.board.shown, besides)
+        if row is None:
+            self.tell("Every trial shown is reviewed.")
+            return False
+        self.show_tab(self._trials.id)
+        self._trials.select(row.path)
+        self._open(row, Spot())
+        return True
 
-        self.app.push_screen(Prompt("Filter", self._set_filter, self.board.filter_text, FILTER_HELP))
+    def _open(self, row: Row, spot: Spot) -> None:
+        from tui.screens.trial.screen import TrialScreen, Visit
+
+        board = self.board
+        visit = Visit(
+            partial(self._came_back, row), spot, board.survey.everything if board.is_read else None, board.folders
+        )
+        self._trials.pin_cursor()
+        self.app.push_screen(TrialScreen(self.settings, TrialReader(Path(row.path), self.settings.tasks), visit=visit))
+
+    def _came_back(self, row: Row, review: "Review | None", wants_next: bool) -> None:
+        from review.jobs.scan import row_of
+
+        if review:
+            self._watcher.take_newer(row_of(review))
+        self._just_finished = wants_next and not self._open_next(besides=row.path)
+
+    def _toggle_reviewed(self) -> None:
+        from review.jobs.scan import toggle_reviewed
+
+        rows = self.pane.selected_trials()
+        if len(rows) != 1:
+            return
+        if self._just_finished:
+            self.tell("Every trial shown is reviewed. To take a mark off, move to its trial first.")
+            return
+        self._trials.pin_cursor()
+        save = partial(toggle_reviewed, rows[0], self.settings)
+        self.jobs.start(
+            "reviewed", lambda job: save(), self._watcher.take_newer, "Saving…", holds_keys=True, vital=True
+        )
+
+    def _ask_filter(self) -> None:
+        self.ask("Filter", self._set_filter, self.board.filter_text, FILTER_HELP)
 
     def _set_filter(self, text: str) -> None:
         self.board.survey.filter_for(text).check(lambda: self.board.survey.everything)
-        self._reviewing.just_finished = False
+        self._just_finished = False
         self.board.trail.clear()
         self.board.filter_text = text.strip()
         self.board.rearrange()
         self.redraw()
 
     def _choose_sort(self) -> None:
-        from tui.dialogs.chooser import Choice, Chooser
-
         def choose(name: str) -> None:
             self.board.sort = name
             self.board.rearrange()
@@ -139,7 +192,7 @@ class BoardScreen(TabbedScreen[BoardPane]):
             self.show_tab(TrialsPane.id if self.tab == CausesPane.id else self.tab)
 
         choices = [Choice(name, partial(choose, name)) for name in SORTS]
-        self.app.push_screen(Chooser("Sort by", choices, list(SORTS).index(self.board.sort)))
+        self.choose("Sort by", choices, list(SORTS).index(self.board.sort))
 
     def _export(self) -> None:
         from tui.screens.export import offer_export
@@ -149,9 +202,8 @@ class BoardScreen(TabbedScreen[BoardPane]):
         offer_export(self, self._board_name, report, [Path(row.path) for row in known])
 
     def _report(self, read: list[Row], filter_text: str, job: Job, mask: "Mask") -> Document:
-        from review.jobs.scan import scan_in_order
-        from review.jobs.summarise import Summariser
-        from review.report.job.whole import jobs_report
+        from review.jobs.scan import Summariser, scan_in_order
+        from review.report.job.export import jobs_report
 
         paths = [path for folder in self.board.folders for path in discover(folder)]
         rows = list(scan_in_order(paths, self.settings, job.cancelled))
@@ -161,3 +213,63 @@ class BoardScreen(TabbedScreen[BoardPane]):
             # Only a scan's rows know their secrets.
             rows = [row if row.stamp else Summariser(self.settings).compute(Path(row.path)) for row in read]
         return jobs_report(self._board_name, mask.survey(rows, filter_text))
+
+
+def _title_line(name: str, board: Board, width: int) -> Text:
+    survey = board.survey
+    name = one_line(name, width // 2)
+    words = counted(len(survey.everything), "trial")
+    if board.filter_text:
+        words = f"{len(survey.rows):,} of {words}, filter: {board.filter_text}"
+    if survey.copies:
+        words += f", {counted(survey.copies, 'copy', 'copies')} left out"
+    words += f", {sum(row.reviewed for row in survey.rows):,} reviewed, by {board.sort}"
+    if len(survey.whole_arms) == 1 and survey.whole_arms[0].mark:
+        words += f"{_GAP}{survey.whole_arms[0].mark}"
+    return Text.assemble((name, "bold"), cell(f"  {words}", width - len(name), "quiet"))
+
+
+def _score_line(board: Board, arms_key: str, width: int) -> Text:
+    """`arms_key` is the key that lists the arms."""
+    if board.is_read:
+        return _score(board.survey, arms_key, width)
+    doubt = f"So far, with {board.waiting:,} to read   " if board.is_listed else "So far   "
+    return Text.assemble((doubt, "medium"), _score(board.survey, arms_key, max(width - len(doubt), 1)))
+
+
+def _unread_lines(survey: Survey, width: int) -> list[Text]:
+    """Whatever the filter, which may have missed them."""
+    words = about_the_unread(survey.everything)
+    return list(block_lines(Para(Strong(words, "medium")), width))[:_MOST_LINES] if words else []
+
+
+def _score(survey: Survey, arms_key: str, width: int) -> Text:
+    if not survey.scores:
+        return Text()
+    if len(survey.scores) > 1:
+        return cell(_several(survey, arms_key, width), width)
+    first, *others = in_short(survey.scores[0])
+    if loss := sum_of(row.harness_loss_seconds for row in survey.rows).total:
+        others.append(f"{length(loss)} lost to the harness")
+    rest = ""
+    for phrase in others:
+        if len(first + rest + _GAP + phrase) <= width:
+            rest += _GAP + phrase
+    return Text.assemble((first, "bold"), cell(rest, width - len(first)))
+
+
+def _several(survey: Survey, arms_key: str, width: int) -> str:
+    running = sum(row.running for row in survey.rows)
+    ending = f"{_GAP}{running:,} running" if running else ""
+    each = _GAP.join(map(_named, survey.scores)) + ending
+    if len(each) <= width:
+        return each
+    means = [score.ours.mean for score in survey.scores if score.ours.mean is not None]
+    span = f" score {percent(min(means))} to {percent(max(means))}" if means else ""
+    passed = sum(score.ours.passed for score in survey.scores)
+    ended = counted(len(survey.rows) - running, "trial")
+    return f"{len(survey.scores):,} arms{span} (tab {arms_key} lists them){_GAP}{passed:,} of {ended} passed{ending}"
+
+
+def _named(scored: Scored) -> str:
+    return f"{scored.arm.name}: {fraction(scored.ours)}"

@@ -5,12 +5,11 @@ from functools import partial
 
 from parsers.files.text import InputError
 from review.cause import KINDS
-from review.review import PlacedNote
+from review.store.anchors import PlacedNote, placed_on
 from review.store.notes import ATTRIBUTIONS, VERDICTS, ChangedElsewhere, Note, Notebook
-from tui.placing import placed_on
 from tui.screens.base import Handlers
-from tui.screens.trial.open_trial import OpenTrial
-from tui.screens.trial.pane import TrialPane
+from tui.screens.trial.open_trial import OpenTrial, TrialPane
+from tui.widgets.row_list import Choice
 
 _Setter = Callable[[str, str | None], None]
 """It is given a value, and the one that the reviewer saw."""
@@ -84,7 +83,7 @@ class Annotator:
         return placed
 
     def _write(self, placed: PlacedNote) -> None:
-        from tui.dialogs.note import NoteDialog
+        from tui.dialogs.writing import NoteDialog
 
         notebook = self._trial.notebook
         key = (placed.note.id, placed.note.call_id, placed.note.last_call_id)
@@ -125,8 +124,6 @@ class Annotator:
         self._save(undo)
 
     def _overrule(self) -> None:
-        from tui.dialogs.chooser import Choice, Chooser
-
         def choice(label: str, kind: str, value: str) -> Choice:
             was = None if kind == "reviewed" else getattr(self._trial.review.annotations, kind)
             return Choice(label, partial(_choose, self._setter(kind), was, value))
@@ -136,11 +133,9 @@ class Annotator:
         choices += [choice(f"Go back to the rules' {kind}", kind, "") for kind in ("verdict", "attribution")]
         if self._trial.review.annotations.reviewed:
             choices.append(choice("Mark it unreviewed", "reviewed", ""))
-        self._screen.app.push_screen(Chooser("Overrule", choices))
+        self._screen.choose("Overrule", choices)
 
     def _choose_cause(self) -> None:
-        from tui.dialogs.chooser import Choice, Chooser
-
         review = self._trial.review
         if review.cause is None:
             self._screen.tell(
@@ -153,11 +148,11 @@ class Annotator:
         ]
         if review.annotations.cause:
             choices.append(Choice("Go back to the rules' cause", partial(set_cause, "")))
-        self._screen.app.push_screen(Chooser("The cause is", choices, list(KINDS).index(review.cause.kind)))
+        self._screen.choose("The cause is", choices, list(KINDS).index(review.cause.kind))
 
     def _write_title(self) -> None:
         from review.secrets.of_a_trial import secrets_of
-        from tui.dialogs.revising import TitleDialog
+        from tui.dialogs.writing import TitleDialog
 
         review, save = self._trial.review, self._setter("title")
         was = review.annotations.title
@@ -173,7 +168,7 @@ class Annotator:
         self._screen.jobs.start("title", offered, ask, holds_keys=True)
 
     def _write_diagnosis(self) -> None:
-        from tui.dialogs.revising import TextDialog
+        from tui.dialogs.writing import TextDialog
 
         stored, set_diagnosis = self._trial.review.annotations.diagnosis, self._setter("diagnosis")
         text, was = self._diagnosis_draft or (stored, stored)

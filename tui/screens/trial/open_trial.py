@@ -1,23 +1,22 @@
-"""What the panes of a trial share: its latest review, its notebook, and the trials around it."""
+"""What a tab of the trial screen is, and what the tabs share: the latest review, its notebook and the trials around."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from parsers.model import Call
+from review.finding import Finding
 from review.review import Review, notebook_for, review_trial
+from review.store.anchors import PlacedNote
 from review.store.notes import Notebook
-from tui.screens.tabbed import TabbedScreen
+from tui.screens.tabbed import Pane, TabbedScreen
+from tui.screens.trial.loading import ANALYSIS
 
-if TYPE_CHECKING:  # The first screen doesn't wait for the board's imports.
-    from review.jobs.neighbours import Neighbours
+if TYPE_CHECKING:
+    from review.jobs.neighbours import Around, Neighbours
     from review.jobs.row import Row
 
-Around = tuple[Sequence["Row"], str]
-"""The other trials, for the contrast and the ledger, and what to call them."""
-
-ANALYSIS = "analyse"
-"""The name of the job that reviews the trial again."""
 
 _MANY_CALLS = 2000
 
@@ -25,21 +24,22 @@ _MANY_CALLS = 2000
 class OpenTrial:
     """`changed` is called whenever `review` is a new one. `go_to` shows a step, given its place in the session.
 
-    `within` are the folders of the board that opened it, for finding the trials `around` it where those are not given.
+    `within` are the folders of the board that opened it, for finding the `others` around it where those are not given.
     """
 
     def __init__(
         self,
         screen: TabbedScreen[Any],
         review: Review,
-        around: Around | None,
+        others: "Sequence[Row] | None",
         within: Sequence[Path],
         changed: Callable[[], object],
         go_to: Callable[[int], object],
     ) -> None:
         self.screen = screen
         self.review = review
-        self.around = around
+        self._others = others
+        self._around: Around | None = None
         self._within = within
         self.notebook = notebook_for(review.trial, screen.settings)
         self.go_to = go_to
@@ -57,9 +57,9 @@ class OpenTrial:
     def neighbours(self, review: Review) -> "Neighbours":
         from review.jobs.neighbours import Neighbours, neighbours_of
 
-        if self.around is None:
+        if self._around is None and self._others is None:
             return Neighbours()
-        return neighbours_of(review, self.around)
+        return neighbours_of(review, self.read_around())
 
     def follow(self, review: Review) -> bool:
         """Take a newer reading of the same path, without showing it. True where it is of another attempt."""
@@ -93,7 +93,7 @@ class OpenTrial:
 
     def look_further(self) -> None:
         """Start the work that the first screen doesn't wait for."""
-        if self.around is None:
+        if self._others is None:
             self.screen.jobs.start("around", lambda job: self.read_around(job.cancelled), self._surrounded)
 
     def reanalyse(self, holds_keys: bool = False) -> None:
@@ -110,12 +110,49 @@ class OpenTrial:
             self.review = replace(review, annotations=self.notebook.read())
             self._changed()
 
-    def read_around(self, cancelled: Callable[[], bool] = lambda: False) -> Around:
+    def read_around(self, cancelled: Callable[[], bool] = lambda: False) -> "Around":
         """Off the UI thread, since they may not have been read yet."""
-        from review.jobs.neighbours import rows_around
+        from review.jobs.neighbours import Around, rows_around
 
-        return self.around or rows_around(self.review.trial, self.screen.settings, cancelled, self._within)
+        if self._others is not None:
+            return Around(self._others)
+        return self._around or rows_around(self.review.trial, self.screen.settings, cancelled, self._within)
 
-    def _surrounded(self, around: Around) -> None:
-        self.around = around
+    def _surrounded(self, around: "Around") -> None:
+        self._around = around
         self.screen.show_detail()
+
+
+class TrialPane(Pane):
+    """It is made once the trial is read, and anew for a retry, so that nothing in it crosses between attempts."""
+
+    def __init__(self, trial: OpenTrial) -> None:
+        self.trial = trial
+        self.screen = trial.screen
+
+    def update(self) -> None:
+        """The trial has a newer review. Called whichever tab is showing."""
+
+    def open(self) -> None:
+        self.screen.zoom()
+
+    def cancel(self) -> bool:
+        """Stop work of its own, for Esc. False where there was none."""
+        return False
+
+    def copyable(self) -> str:
+        """What is copied. It is asked for off the UI thread."""
+        return ""
+
+    def copyable_output(self) -> str:
+        return self.copyable()
+
+    def selected_calls(self) -> list[Call]:
+        """The calls that a new note would be on."""
+        return []
+
+    def selected_finding(self) -> Finding | None:
+        return None
+
+    def selected_note(self) -> PlacedNote | None:
+        return None

@@ -3,26 +3,32 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rich.text import Text
 
 from review.cause import Kind
 from review.jobs.losses import Group, LostTo, count_of_kinds
 from review.jobs.row import Row
-from review.jobs.splits import Outcome
 from review.jobs.survey import Survey
+from review.jobs.tasks import Outcome
 from review.report.document import Document, Para
-from review.report.job.known import history_blocks, status_of
-from review.report.job.losses import MOST_TOOLS, cause_detail, parties_of, time_of, told, tool_detail
-from review.report.job.tasks import split_in_short, split_words
+from review.report.job.known_issues import history_blocks, status_of
+from review.report.job.losses import (
+    MOST_TOOLS,
+    cause_detail,
+    parties_of,
+    split_in_short,
+    split_words,
+    time_of,
+    told,
+    tool_detail,
+)
 from review.text.english import counted
-from review.text.shares import signed
-from tui.cells import tail_cell
-from tui.render import cell
+from review.text.numbers import signed
+from tui.render import cell, tail_cell
 from tui.screens.board.pane import BoardPane, Narrowing
 from tui.screens.board.state import Board
-from tui.screens.tabbed import TabbedScreen
 from tui.widgets.pager import Detail
 from tui.widgets.row_list import ItemRows
 
@@ -164,12 +170,11 @@ def _told(opening: Para, rows: Sequence[Row]) -> Document:
 
 class CausesPane(BoardPane):
     id = "causes"
-    title = "Causes"
     hints = ("open", "trials", "next-unreviewed", "filter", "search", "compare", "export")
     rows: CauseRows
 
-    def __init__(self, screen: TabbedScreen[Any], board: Board) -> None:
-        super().__init__(screen, board)
+    def __init__(self, board: Board) -> None:
+        super().__init__(board)
         self.rows = CauseRows()
         self._pinned: dict[str, str] = {}
         """For each filter, the entry that the reviewer moved to. Until then the cursor stays at the top."""

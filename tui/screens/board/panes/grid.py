@@ -1,22 +1,19 @@
 """The Grid tab: tasks by arms."""
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rich.text import Text
 
 from review.jobs.arms import Arm
 from review.jobs.row import Row
-from review.jobs.splits import Split
-from review.jobs.tasks import TaskLine, task_lines
+from review.jobs.tasks import Split, TaskLine, task_lines
 from review.report.document import Document, Para
-from review.report.job.tasks import split_words
-from tui.cells import tail_cell
-from tui.render import cell, tone_of
+from review.report.job.losses import split_words
+from tui.render import cell, tail_cell, tone_of
 from tui.screens.base import Handlers
 from tui.screens.board.pane import BoardPane
 from tui.screens.board.state import Board
-from tui.screens.tabbed import TabbedScreen
 from tui.widgets.pager import Detail
 from tui.widgets.row_list import ItemRows
 
@@ -137,13 +134,12 @@ def _in_words(rows: list[Row], width: int, is_selected: bool) -> Text:
 
 class GridPane(BoardPane):
     id = "grid"
-    title = "Grid"
     hints = ("open", "right", "differences", "filter", "mark", "compare", "export")
     no_selection = "No trial here."
     rows: GridRows
 
-    def __init__(self, screen: TabbedScreen[Any], board: Board) -> None:
-        super().__init__(screen, board)
+    def __init__(self, board: Board) -> None:
+        super().__init__(board)
         self.rows = GridRows()
 
     def handlers(self) -> Handlers:

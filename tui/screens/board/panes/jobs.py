@@ -2,27 +2,31 @@
 
 import re
 from functools import partial
-from typing import Any
 
 from rich.text import Text
 
-from review.jobs.arms import Arm
-from review.jobs.configs import settings_that_vary
+from review.jobs.arms import Arm, settings_that_vary
 from review.jobs.row import Row
 from review.jobs.survey import Scored
 from review.report.document import Document, Para
 from review.report.job.losses import kinds_of
-from review.report.job.score import arm_blocks, at_best_cell, caveats, fraction, harbor_cell, harness_heading, interval
-from review.report.job.spending import spending
+from review.report.job.score import (
+    arm_blocks,
+    at_best_cell,
+    caveats,
+    fraction,
+    harbor_cell,
+    harness_heading,
+    interval,
+    spending,
+)
 from review.text.english import capital
-from tui.cells import tail_cell
-from tui.render import cell
+from tui.render import cell, tail_cell
 from tui.screens.base import Handlers
 from tui.screens.board.pane import BoardPane, Narrowing
 from tui.screens.board.state import Board
-from tui.screens.tabbed import TabbedScreen
 from tui.widgets.pager import Detail
-from tui.widgets.row_list import ItemRows
+from tui.widgets.row_list import Choice, ItemRows
 
 _FIGURES = (8, 8, 9)
 """The widths of the interval, the harness's mean and the score at best."""
@@ -82,12 +86,11 @@ def _mark_cell(mark: str, width: int) -> Text:
 
 class JobsPane(BoardPane):
     id = "jobs"
-    title = "Jobs"
     hints = ("open", "mark", "compare", "group", "filter", "export")
     rows: ArmRows
 
-    def __init__(self, screen: TabbedScreen[Any], board: Board) -> None:
-        super().__init__(screen, board)
+    def __init__(self, board: Board) -> None:
+        super().__init__(board)
         self.rows = ArmRows(board)
         self._key = ""
         self._caveats: Document = []
@@ -118,14 +121,12 @@ class JobsPane(BoardPane):
         return Detail(scored.arm.term, partial(_document, scored, self._caveats)) if scored else super().detail()
 
     def _choose_key(self) -> None:
-        from tui.dialogs.chooser import Choice, Chooser
-
         keys = settings_that_vary(self.board.shown)
         if not keys and not self._key:
             self.screen.tell("No config value differs among these trials.")
             return
         choices = [Choice(key or "job, agent and model", partial(self._group_by, key)) for key in [*keys, ""]]
-        self.screen.app.push_screen(Chooser("Score by", choices))
+        self.screen.choose("Score by", choices)
 
     def _group_by(self, key: str) -> None:
         self._key = key

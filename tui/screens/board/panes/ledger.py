@@ -1,22 +1,20 @@
 """The Ledger tab: each occurrence of a known issue, a rule or a tag."""
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rich.text import Text
 
-from review.jobs.known import History
-from review.jobs.ledger import Occurrence, ledger_of
+from review.jobs.ledger import History, Occurrence, ledger_of
 from review.jobs.row import Row
-from review.report.job.known import history_blocks, status_of
+from review.report.job.known_issues import history_blocks, status_of
 from review.text.english import counted, ordinal
 from review.text.quoting import plain
 from review.text.times import iso
-from tui.cells import name_cell
-from tui.render import cell
-from tui.screens.board.pane import BoardPane, Narrowing, Spot
+from tui.render import cell, name_cell
+from tui.screens.base import Spot
+from tui.screens.board.pane import BoardPane, Narrowing
 from tui.screens.board.state import Board
-from tui.screens.tabbed import TabbedScreen
 from tui.widgets.pager import Detail
 from tui.widgets.row_list import ItemRows
 
@@ -72,12 +70,11 @@ def _of_a_known_issue(history: History) -> list[_Entry]:
 
 class LedgerPane(BoardPane):
     id = "ledger"
-    title = "Ledger"
     hints = ("open", "down", "filter", "export")
     rows: LedgerRows
 
-    def __init__(self, screen: TabbedScreen[Any], board: Board) -> None:
-        super().__init__(screen, board)
+    def __init__(self, board: Board) -> None:
+        super().__init__(board)
         self.rows = LedgerRows()
 
     def fill(self, shown: list[Row]) -> None:

@@ -1,24 +1,23 @@
-"""The Matches tab, and the search of all trials that fills it."""
+"""The Matches tab: searching all trials, and keeping what was found as a rule or as a tag on each."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from rich.text import Text
 
-from parsers.files.text import one_line
-from review.jobs.row import Row
+from parsers.files.text import InputError, one_line
+from review.jobs.row import Row, fingerprints_of
 from review.jobs.search import Hit, Searched, search_trials, tally, typed_query
 from review.report.document import Para, Strong
-from review.search.matching import Query
-from tui.cells import name_cell
-from tui.render import block_lines, cell, tone_of
-from tui.screens.base import Handlers
-from tui.screens.board.pane import BoardPane, Spot
+from review.search import Query
+from review.store.notes import tags_in
+from review.text.english import counted
+from tui.render import block_lines, cell, name_cell, tone_of
+from tui.screens.base import Handlers, Spot
+from tui.screens.board.pane import BoardPane
 from tui.screens.board.state import Board
-from tui.screens.board.watching import once_read
-from tui.screens.tabbed import TabbedScreen
 from tui.widgets.row_list import ItemRows
 from tui.work import Job
 
@@ -65,24 +64,23 @@ def _from_near_the_match(hit: Hit, width: int) -> str:
 
 class MatchesPane(BoardPane):
     id = "matches"
-    title = "Matches"
     hints = ("open", "down", "search", "save-search", "tag-matches")
     rows: HitRows
     fills_as_trials_are_read = False
 
-    def __init__(self, screen: TabbedScreen[Any], board: Board) -> None:
-        super().__init__(screen, board)
+    def __init__(self, board: Board) -> None:
+        super().__init__(board)
         self.rows = HitRows(board)
         self._typed = ""
-        self.query = Query("")
+        self._query = Query("")
         self._asked: list[str] = []
         self._results: dict[str, Searched] = {}
 
     def handlers(self) -> Handlers:
-        return {"search": self._ask}
+        return {"search": self._ask, "save-search": self._ask_name, "tag-matches": self._ask_tags}
 
     def count(self) -> int:
-        return len(self.firsts())
+        return len(self._firsts())
 
     def callout(self, width: int) -> Sequence[Text]:
         if not self._typed:
@@ -108,14 +106,12 @@ class MatchesPane(BoardPane):
             return Spot()
         return Spot(step=hit.step, search_text=hit.matched.strip().partition("\n")[0], file=hit.file)
 
-    def firsts(self) -> dict[str, Hit]:
+    def _firsts(self) -> dict[str, Hit]:
         """Each matching trial's first match."""
         return {path: each.hits[0] for path, each in self._results.items() if each.hits}
 
     def _ask(self) -> None:
-        from tui.dialogs.prompt import Prompt
-
-        self.screen.app.push_screen(Prompt("Search the trials shown", self._search, self._typed, _HELP))
+        self.screen.ask("Search the trials shown", self._search, self._typed, _HELP)
 
     def _search(self, typed: str) -> None:
         if not typed:
@@ -125,7 +121,7 @@ class MatchesPane(BoardPane):
         if self.board.is_listed and not self.board.filter_text:
             begin()
         else:  # Which trials are shown is not known yet.
-            once_read(self.screen, self.board, begin)
+            self.board.once_read(begin)
 
     def _begin(self, typed: str, query: Query, is_plain: bool) -> None:
         paths = [Path(row.path) for row in self.board.shown]
@@ -137,7 +133,7 @@ class MatchesPane(BoardPane):
 
         self.rows = HitRows(self.board)
         self.rows.empty = "No match so far."
-        self._typed, self.query = typed, query
+        self._typed, self._query = typed, query
         self._asked, self._results = list(map(str, paths)), {}
         done = partial(self._searched, is_plain)
         self.screen.jobs.start(JOB, work, done, "Searching, esc stops", failed=self._stopped, holds_keys=True)
@@ -149,7 +145,7 @@ class MatchesPane(BoardPane):
             return
         self.rows.items += searched.hits
         self.screen.redraw()
-        if not self.board.is_awaited_whole(self.screen.waiting_keys):
+        if not self.board.is_awaited_whole():
             job.holds_keys = False
 
     def _searched(self, is_plain: bool, _: None) -> None:
@@ -163,3 +159,45 @@ class MatchesPane(BoardPane):
     def _stopped(self, problem: str) -> None:
         self.screen.redraw()
         self.screen.complain(problem)
+
+    def _ask_name(self) -> None:
+        if not self._query.pattern:
+            self.screen.tell(f"Search first, with {self.screen.key_for('search')}.")
+            return
+        words = re.findall(r"[^\W_]+", re.sub(r"\\\w", " ", self._query.pattern).lower())
+        self.screen.ask("Save the search as a rule named", self._save, " ".join(words[:4])[:50])
+
+    def _save(self, name: str) -> None:
+        from review.jobs.saved_searches import with_saved_search
+
+        settings = self.screen.settings = with_saved_search(self.screen.settings, self._query, name)
+        self.board.watcher.review_again()
+        self.screen.tell(f"Saved {settings.rules[-1].id} in {settings.source}")
+
+    def _ask_tags(self) -> None:
+        screen = self.screen
+        if JOB in screen.jobs:
+            screen.tell("The search has not finished.")
+        elif count := self.count():
+            hint = "type a tag; each trial gets a note with it"
+            screen.ask(f"Tag the {counted(count, 'trial')} that matched", self._tag, hint=hint)
+        else:
+            screen.tell(f"There is no match to tag. {screen.key_for('search')} searches.")
+
+    def _tag(self, typed: str) -> None:
+        from review.jobs.saved_searches import tag_match
+        from review.jobs.scan import row_of_trial
+
+        query, known, settings = self._query, self.board.known, self.screen.settings
+        if not (tags := tags_in(typed, ())):
+            raise InputError("type a tag")
+        firsts = [(known[path], hit) for path, hit in self._firsts().items() if path in known]
+        fingerprints = fingerprints_of(known.values())
+
+        def work(job: Job) -> str:
+            for row, hit in firsts:
+                trial = tag_match(row, hit, query, tags, settings, fingerprints)
+                job.send(partial(self.board.watcher.take_newer, row_of_trial(trial, settings)))
+            return f"Tagged {counted(len(firsts), 'trial')}."
+
+        self.screen.jobs.start("tag", work, self.screen.tell, "Tagging…", holds_keys=True, vital=True)

@@ -1,17 +1,15 @@
 """The Trials tab: a row for each trial."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rich.text import Text
 
 from review.jobs.row import Row
 from review.report.job.trials import top_findings
 from review.text.times import length
-from tui.cells import name_cell, tail_cell
-from tui.render import cell, sentence_text, tone_of
+from tui.render import cell, name_cell, sentence_text, tail_cell, tone_of
 from tui.screens.board.pane import BoardPane
 from tui.screens.board.state import Board
-from tui.screens.tabbed import TabbedScreen
 from tui.widgets.row_list import ItemRows
 
 _MARKS_WIDTH = 3
@@ -133,12 +131,11 @@ def _time_cell(seconds: float | None, width: int, tone: str = "") -> Text:
 
 class TrialsPane(BoardPane):
     id = "trials"
-    title = "Trials"
     hints = ("open", "next-unreviewed", "filter", "sort", "search", "mark", "compare", "reviewed", "export")
     rows: TrialRows
 
-    def __init__(self, screen: TabbedScreen[Any], board: Board) -> None:
-        super().__init__(screen, board)
+    def __init__(self, board: Board) -> None:
+        super().__init__(board)
         self.rows = TrialRows(board)
         self._pinned = False
 

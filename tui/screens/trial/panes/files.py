@@ -15,12 +15,10 @@ from review.facts.made_files import MadeFile
 from review.report.document import Document, Para
 from review.review import Review
 from review.text.english import counted
-from tui.cells import tail_cell
-from tui.render import cell
+from tui.render import cell, tail_cell
 from tui.screens.base import Handlers
-from tui.screens.trial.open_trial import OpenTrial
-from tui.screens.trial.pane import HEAVY, TrialPane
-from tui.widgets.pager import Detail
+from tui.screens.trial.open_trial import OpenTrial, TrialPane
+from tui.widgets.pager import HEAVY, Detail
 from tui.widgets.row_list import ItemRows
 
 _JOB = "files"
@@ -85,7 +83,6 @@ def _lines(text: str) -> str:
 
 class FilesPane(TrialPane):
     id = "files"
-    title = "Files"
     hints = ("open", "against-pass", "switch", "zoom", "search", "copy", "note", "back")
     searches_its_detail = True
     rows: FileRows
@@ -216,7 +213,7 @@ def _document(review: Review, item: Item | None) -> Document:
 
 def _against_pass(review: Review, trial: OpenTrial, item: Item | None) -> Document:
     from review.jobs.neighbours import neighbours_of
-    from review.report.peers import against_nearest_pass
+    from review.report.other_trials import against_nearest_pass
 
     made = item.made if isinstance(item, VersionRow) else item
     return against_nearest_pass(

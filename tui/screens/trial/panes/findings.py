@@ -14,8 +14,7 @@ from review.text.english import capital, cited
 from review.text.steps import what
 from review.text.times import clock, took
 from tui.render import cell
-from tui.screens.trial.open_trial import OpenTrial
-from tui.screens.trial.pane import TrialPane
+from tui.screens.trial.open_trial import OpenTrial, TrialPane
 from tui.screens.trial.panes.verifier import VerifierPane
 from tui.widgets.pager import Detail
 from tui.widgets.row_list import ItemRows
@@ -65,7 +64,6 @@ def _title_width(width: int) -> int:
 
 class FindingsPane(TrialPane):
     id = "findings"
-    title = "Findings"
     hints = ("open", "confirm", "dismiss", "note", "overrule", "export", "undo", "reviewed", "back")
     rows: FindingRows
 

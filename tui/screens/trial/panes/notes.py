@@ -4,11 +4,10 @@ from rich.text import Text
 
 from parsers.files.text import one_line
 from review.report.document import Para
-from review.report.notes import note_words
-from review.review import PlacedNote
+from review.report.findings import note_words
+from review.store.anchors import PlacedNote
 from tui.render import cell
-from tui.screens.trial.open_trial import OpenTrial
-from tui.screens.trial.pane import TrialPane
+from tui.screens.trial.open_trial import OpenTrial, TrialPane
 from tui.widgets.pager import Detail
 from tui.widgets.row_list import ItemRows
 
@@ -39,13 +38,11 @@ class NoteRows(ItemRows[PlacedNote]):
             words.append(f"{tags} ", "string")
         words.append(one_line(placed.note.text))
         words.truncate(width - _PLACE_WIDTH - 2, overflow="ellipsis")
-        place = placed.place.removesuffix(f", {placed.doubt}")
-        return Text.assemble(" ", cell(place, _PLACE_WIDTH, "accent"), " ", words)
+        return Text.assemble(" ", cell(placed.subject, _PLACE_WIDTH, "accent"), " ", words)
 
 
 class NotesPane(TrialPane):
     id = "notes"
-    title = "Notes"
     hints = ("open", "edit-note", "delete-note", "undo", "trial-note", "export", "back")
     rows: NoteRows
 

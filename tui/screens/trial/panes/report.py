@@ -4,13 +4,12 @@ from functools import partial
 
 from review.report.document import Document
 from review.review import Review
-from tui.screens.trial.pane import TrialPane
+from tui.screens.trial.open_trial import TrialPane
 from tui.widgets.pager import Detail
 
 
 class ReportPane(TrialPane):
     id = "report"
-    title = "Report"
     hints = ("down", "export", "cause", "title", "diagnosis", "overrule", "trial-note", "reviewed", "copy", "back")
 
     def detail(self) -> Detail:

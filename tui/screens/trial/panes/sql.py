@@ -10,9 +10,9 @@ from parsers.files.text import InputError
 from review.report.document import Document, Para
 from review.review import Review, review_trial
 from tui.screens.base import Handlers
-from tui.screens.trial.open_trial import OpenTrial
-from tui.screens.trial.pane import HEAVY, TrialPane
-from tui.widgets.pager import Detail
+from tui.screens.trial.open_trial import OpenTrial, TrialPane
+from tui.widgets.pager import HEAVY, Detail
+from tui.widgets.row_list import Choice
 from tui.work import Job, Stopped
 
 if TYPE_CHECKING:
@@ -25,7 +25,6 @@ _COST_OF_A_CHARACTER = 20
 
 class SqlPane(TrialPane):
     id = "sql"
-    title = "SQL"
     hints = ("down", "text-diff", "measure", "submission", "copy", "export", "search", "back")
 
     def __init__(self, trial: OpenTrial) -> None:
@@ -66,8 +65,6 @@ class SqlPane(TrialPane):
         self.screen.show_tab(self.id)
 
     def _choose_submission(self) -> None:
-        from tui.dialogs.chooser import Choice, Chooser
-
         notebook = self.trial.notebook
         submission = self.trial.review.case.workspace.submission
         if submission is None or not submission.others:
@@ -80,11 +77,9 @@ class SqlPane(TrialPane):
             self.screen.show_tab(self.id)
 
         choices = [Choice(path, partial(choose, path)) for path in (submission.path, *submission.others)]
-        self.screen.app.push_screen(Chooser("The submission is", choices))
+        self.screen.choose("The submission is", choices)
 
     def _ask_to_measure(self) -> None:
-        from tui.dialogs.prompt import Prompt
-
         if self.cancel():
             return
         if self.trial.review.case.workspace.submission is None:
@@ -93,7 +88,7 @@ class SqlPane(TrialPane):
             self._measure(self.screen.settings.sql.db)
         else:
             hint = "An SQLite file. It is only read."
-            self.screen.app.push_screen(Prompt("Measure on the database", self._measure_on_typed, hint=hint))
+            self.screen.ask("Measure on the database", self._measure_on_typed, hint=hint)
 
     def _measure_on_typed(self, text: str) -> None:
         path = Path(os.path.expanduser(text.strip()))

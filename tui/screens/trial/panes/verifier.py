@@ -13,9 +13,8 @@ from review.review import Review
 from review.text.english import capital
 from review.text.quoting import plain
 from tui.render import cell
-from tui.screens.trial.open_trial import OpenTrial
-from tui.screens.trial.pane import HEAVY, TrialPane
-from tui.widgets.pager import Detail
+from tui.screens.trial.open_trial import OpenTrial, TrialPane
+from tui.widgets.pager import HEAVY, Detail
 from tui.widgets.row_list import ItemRows
 
 _CALL_WIDTH = 6
@@ -52,7 +51,6 @@ def _call_behind(failure: Failure) -> Call | None:
 
 class VerifierPane(TrialPane):
     id = "verifier"
-    title = "Verifier"
     hints = ("down", "search", "overrule", "copy", "export", "back")
     searches_its_detail = True
 

@@ -9,9 +9,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from parsers.files.text import MB, InputError, read_bytes, read_text
-from review.store.entries import OwnRule
 from review.store.files import refuse_inside_trial, write_whole
-from review.store.settings import settings_in
+from review.store.settings import OwnRule, settings_in
 
 
 def save_rule(rule: OwnRule, path: Path) -> tuple[OwnRule, ...]:

@@ -2,13 +2,17 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from parsers.model import Call, Child, Message, Session, Step
+from review.facts.timeline import Timeline
 from review.finding import Finding
-from review.review import PlacedNote, Review
 from review.text.steps import only_waits
 from tui.widgets.row_list import Rows
+
+if TYPE_CHECKING:
+    from review.review import Review
+    from review.store.anchors import PlacedNote
 
 _LONG_RUN = 3
 """Of a finding with more calls than this, only the first is a stop for `]`."""
@@ -34,16 +38,20 @@ class Filter(NamedTuple):
 class Outline(Rows):
     empty = "No transcript, or no call that matches the filter."
 
-    def __init__(self, review: Review) -> None:
-        self.review = review
+    def __init__(self, timeline: Timeline, review: "Review | None" = None) -> None:
+        """With no review, it has only the steps."""
+        self.timeline = timeline
         self.entries: list[Entry] = []
         self.opened: set[str] = set()
         self.filter: Filter | None = None
         self.polls_under: dict[str, list[Call]] = {}
         """By a call's number, the polls that come straight after it and fold under it."""
         self.range_start: Call | None = None
-        self.findings = _findings_by_call(review)
-        self.notes = _notes_by_call(review)
+        self.findings: dict[str, list[Finding]] = {}
+        self.notes: dict[str, list[PlacedNote]] = {}
+        self.cause_calls: tuple[str, ...] = ()
+        if review:
+            self._take_remarks(review)
         self._rebuild()
         self.cursor = self._row_of_the_task()
 
@@ -60,13 +68,12 @@ class Outline(Rows):
             return self.entry.item
         return None
 
-    def update(self, review: Review) -> None:
+    def update(self, review: "Review") -> None:
         """Take a newer review. The cursor stays on its step, unless it was on the last row of a trial that grew."""
-        grew = review.trial is not self.review.trial
+        grew = review.trial is not self.timeline.trial
         was_on_last = len(self.entries) > 1 and self.cursor == len(self.entries) - 1
-        self.review = review
-        self.findings = _findings_by_call(review)
-        self.notes = _notes_by_call(review)
+        self.timeline = review.timeline
+        self._take_remarks(review)
         if grew or self.filter:
             self._rebuild()
         if grew and was_on_last:
@@ -79,10 +86,7 @@ class Outline(Rows):
         return None
 
     def is_flagged(self, call: Call) -> bool:
-        review = self.review
-        return (
-            call.n in review.timeline.long_calls or call.n in review.cause_calls or self.worst_finding(call) is not None
-        )
+        return call.n in self.timeline.long_calls or call.n in self.cause_calls or self.worst_finding(call) is not None
 
     def set_filter(self, chosen: Filter | None) -> None:
         self.filter = chosen
@@ -99,9 +103,9 @@ class Outline(Rows):
         self._rebuild()
         return True
 
-    def next_stop(self, direction: int) -> int | None:
+    def next_stop(self, review: "Review", direction: int) -> int | None:
         """The place of the nearest flagged call in that direction, wrapping around."""
-        places = sorted((self.review.timeline.places[n] for n in _stops(self.review)), reverse=direction < 0)
+        places = sorted((self.timeline.places[n] for n in _stops(review)), reverse=direction < 0)
         if not places:
             return None
         if self.entry is None:
@@ -118,7 +122,7 @@ class Outline(Rows):
         """Put the cursor on a step, opening its folds and dropping a filter that hides it."""
         if self._go_to(place):
             return
-        timeline = self.review.timeline
+        timeline = self.timeline
         for _, step in timeline.steps[:place]:
             if isinstance(step, Call) and place < timeline.places[step.n] + _steps_in(step):
                 self.opened.add(step.n)
@@ -134,12 +138,21 @@ class Outline(Rows):
     def in_range(self, index: int) -> bool:
         if self.range_start is None or self.entry is None:
             return False
-        first, last = sorted((self.review.timeline.places.get(self.range_start.n, 0), self.entry.place))
+        first, last = sorted((self.timeline.places.get(self.range_start.n, 0), self.entry.place))
         return first <= self.entries[index].place <= last
 
     def calls_in_range(self) -> list[Call]:
         items = [entry.item for index, entry in enumerate(self.entries) if self.in_range(index)]
         return [item for item in items if isinstance(item, Call)]
+
+    def _take_remarks(self, review: "Review") -> None:
+        self.cause_calls, self.findings, self.notes = review.cause_calls, {}, {}
+        for finding in review.findings:
+            for call in finding.calls:
+                self.findings.setdefault(call.n, []).append(finding)
+        for placed in review.notes:
+            for call in filter(None, (placed.first, placed.last)):
+                self.notes.setdefault(call.n, []).append(placed)
 
     def _row_of_the_task(self) -> int:
         """The last prompt before the model's first response. A harness's own messages may come before it."""
@@ -163,8 +176,8 @@ class Outline(Rows):
         return True
 
     def _rebuild(self) -> None:
-        places = self.review.timeline.places
-        trial = self.review.trial
+        places = self.timeline.places
+        trial = self.timeline.trial
         place = self.entry.place if self.entry else 0
         if self.call:  # A subagent that grew may have moved it.
             place = places.get(self.call.n, place)
@@ -198,12 +211,12 @@ class Outline(Rows):
     def _folds_under(self, call: Call, above: Call) -> bool:
         """A poll folds under its command or, where other calls came between, under the first poll after those."""
         adds_nothing = only_waits(call) or (call.interrupts and above.interrupts)
-        if not adds_nothing or self.review.timeline.is_slow_response(call):
+        if not adds_nothing or self.timeline.is_slow_response(call):
             return False
         return bool(call.waits_for) and call.waits_for in (above.n, above.waits_for)
 
     def _call_entries(self, call: Call, depth: int, place: int) -> Iterator[Entry]:
-        if self.review.timeline.is_slow_response(call):
+        if self.timeline.is_slow_response(call):
             yield Entry(SlowResponse(call), depth, place)
         yield Entry(call, depth, place)
         if call.n not in self.opened:
@@ -226,24 +239,7 @@ def _step_count(session: Session) -> int:
     return sum(1 for _ in session.walk())
 
 
-def _findings_by_call(review: Review) -> dict[str, list[Finding]]:
-    found: dict[str, list[Finding]] = {}
-    for finding in review.findings:
-        for call in finding.calls:
-            found.setdefault(call.n, []).append(finding)
-    return found
-
-
-def _notes_by_call(review: Review) -> dict[str, list[PlacedNote]]:
-    found: dict[str, list[PlacedNote]] = {}
-    for placed in review.notes:
-        for call in (placed.first, placed.last):
-            if call:
-                found.setdefault(call.n, []).append(placed)
-    return found
-
-
-def _stops(review: Review) -> set[str]:
+def _stops(review: "Review") -> set[str]:
     """The numbers of the calls that `]` stops at."""
     stops = {*review.timeline.long_calls, *review.cause_calls}
     for finding in review.standing:

@@ -1,5 +1,6 @@
-"""Paths as a report shows them."""
+"""A file's path, its language and its changes, as a report shows them."""
 
+import difflib
 import os
 import posixpath
 import re
@@ -8,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 _LANGUAGES = {".sql": "sql", ".py": "python", ".sh": "bash", ".js": "javascript", ".ts": "typescript", ".c": "c"}
+_MOST_COMPARED = 100_000
 
 
 def shown(path: Path) -> str:
@@ -44,3 +46,16 @@ def _home_pattern(home: str) -> re.Pattern[str] | None:
 def language_of(path: str) -> str:
     """For colouring its text."""
     return _LANGUAGES.get(posixpath.splitext(path)[1], "text")
+
+
+def text_diff(before: str, after: str, names: tuple[str, str] | None = None) -> str:
+    """A unified diff. Without names, it has no header."""
+    old = before[:_MOST_COMPARED].splitlines()
+    new = after[:_MOST_COMPARED].splitlines()
+    if names:
+        lines = list(difflib.unified_diff(old, new, *names, lineterm=""))
+    else:
+        lines = list(difflib.unified_diff(old, new, lineterm=""))[2:]
+    if before != after and max(len(before), len(after)) > _MOST_COMPARED:
+        lines.append(f"(Only the first {_MOST_COMPARED:,} characters were compared.)")
+    return "\n".join(lines)

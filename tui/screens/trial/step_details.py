@@ -1,59 +1,43 @@
 """What the detail shows for a call, a message or a subagent."""
 
 import json
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from parsers.formats.prompts import split_prompt
-from parsers.model import Call, Child, Duration, Message, Step
+from parsers.model import Call, Child, Message, Step
 from parsers.shell.changes import requested_changes
-from review.cause import Cause
-from review.facts.follow_ups import FollowUp
-from review.finding import Finding
-from review.report.document import Bullets, Code, Document, Para, Strong, Words, section, with_code
-from review.report.findings import finding_words
-from review.report.notes import note_words
-from review.review import PlacedNote
+from review.report.document import Bullets, Code, Document, Para, Strong, Words, section
 from review.text.english import cited, counted
-from review.text.paths import language_of
+from review.text.files import language_of, text_diff
+from review.text.numbers import tokens_in_words
 from review.text.steps import child_line, outcome
-from review.text.times import clock, took_in_words
-from review.text.tokens import tokens_in_words
-from tui.screens.trial.pane import HEAVY
+from review.text.times import clock, took_with_source
+from tui.screens.trial.outline import Entry, SlowResponse
+from tui.widgets.pager import HEAVY, Detail
 
 
-class Remarks(NamedTuple):
-    """What the rules and the reviewers have said about one call."""
-
-    findings: Sequence[Finding] = ()
-    notes: Sequence[PlacedNote] = ()
-    follow_up: FollowUp | None = None
-    follow_up_key: str = ""
-    polls: Sequence[Call] = ()
-    failures: Sequence[Words] = ()
-    """A line on each that leads to it."""
-    cause: Cause | None = None
-    """The trial's, if it cites the call."""
-    role: str = ""
+def step_detail(entry: Entry, remarks_on: Callable[[Call], list[Words]]) -> Detail:
+    item = entry.item
+    subject = (entry.place, type(item))
+    if isinstance(item, Child):
+        return Detail(subject, partial(_child_document, item))
+    if isinstance(item, SlowResponse):
+        return Detail(subject, partial(_response_document, item.call), _is_heavy(item.call))
+    if isinstance(item, Message):
+        return Detail(subject, partial(_message_document, item), _is_heavy(item))
+    return Detail(subject, partial(_call_document, item, remarks_on(item)), _is_heavy(item))
 
 
-def is_heavy(step: Step) -> bool:
+def _is_heavy(step: Step) -> bool:
     size = len(step.text) + len(step.reasoning)
     if isinstance(step, Call):
         size += step.output.size + sum(len(str(value)) for value in step.args.values())
     return size > HEAVY
 
 
-def call_document(call: Call, remarks: Remarks) -> Document:
+def _call_document(call: Call, bullets: list[Words]) -> Document:
     document: Document = [Para([Strong(f"Call {call.n}, {call.tool}:", "accent"), " " + "; ".join(_facts(call))])]
-    bullets = [*_circumstances(call, remarks.polls), *map(_finding_remark, remarks.findings)]
-    if remarks.cause:
-        why = f"it {remarks.role}" if remarks.role else remarks.cause.title
-        bullets.insert(0, [Strong("The cause cites this call:", "high"), *with_code(f" {why}.")])
-    bullets += filter(None, remarks.failures)
-    if remarks.follow_up:
-        bullets.append(_follow_up_remark(call, remarks.follow_up, remarks.follow_up_key))
-    bullets += [note_words(placed) for placed in remarks.notes]
     if bullets:
         document.append(Bullets(bullets))
     document += section("Reasoning", Para(call.reasoning.strip(), quiet=True))
@@ -64,15 +48,15 @@ def call_document(call: Call, remarks: Remarks) -> Document:
     return document
 
 
-def response_document(call: Call) -> Document:
-    facts = [_time_and_source(call.response), *_tokens(call)]
+def _response_document(call: Call) -> Document:
+    facts = [took_with_source(call.response), *_tokens(call)]
     document: Document = [Para([Strong(f"The response before call {call.n}:", "accent"), " " + "; ".join(facts)])]
     document += section("Reasoning", Para(call.reasoning.strip(), quiet=True))
     document += section("Says", Para(call.text.strip()))
     return document + _request(call)
 
 
-def message_document(message: Message) -> Document:
+def _message_document(message: Message) -> Document:
     title = " ".join(part for part in (message.kind.capitalize(), message.label, clock(message.at)) if part)
     if message.kind == "prompt" and (prompt := split_prompt(message.text)).before:
         return [
@@ -83,11 +67,11 @@ def message_document(message: Message) -> Document:
     reasoning = section("Reasoning", Para(message.reasoning.strip(), quiet=True))
     document = [*reasoning, *section(title, Para(message.text.strip() or "(no text)"))]
     if message.response.known:
-        document.append(Para(f"The response took {_time_and_source(message.response)}.", quiet=True))
+        document.append(Para(f"The response took {took_with_source(message.response)}.", quiet=True))
     return document
 
 
-def child_document(child: Child) -> Document:
+def _child_document(child: Child) -> Document:
     document: Document = [Para([Strong(child_line(child), "high" if child.status == "failed" else "accent")])]
     usage = child.session.usage
     if usage.input:
@@ -98,17 +82,8 @@ def child_document(child: Child) -> Document:
     return document
 
 
-def _time_and_source(duration: Duration) -> str:
-    words = took_in_words(duration)
-    if not duration.source or duration.seconds is None:
-        return words
-    if words.endswith(")"):
-        return f"{words[:-1]}: {duration.source})"
-    return f"{words} ({duration.source})"
-
-
 def _facts(call: Call) -> list[str]:
-    facts = [_time_and_source(call.duration)]
+    facts = [took_with_source(call.duration)]
     if call.batch > 1:
         facts.append(f"one of {call.batch} in a batch")
     if ending := outcome(call):
@@ -127,7 +102,7 @@ def _tokens(call: Call) -> list[str]:
     return [tokens]
 
 
-def _circumstances(call: Call, polls: Sequence[Call]) -> list[Words]:
+def circumstances(call: Call, polls: Sequence[Call] = ()) -> list[Words]:
     sentences: list[Words] = []
     if call.waits_for:
         does = "interrupts" if call.interrupts else "waits for"
@@ -141,21 +116,6 @@ def _circumstances(call: Call, polls: Sequence[Call]) -> list[Words]:
     if call.abandoned:
         sentences.append([Strong("Abandoned:", "medium"), " the session went back and left this branch."])
     return sentences
-
-
-def _finding_remark(finding: Finding) -> Words:
-    if finding.state == "dismissed":
-        return [Strong(f"Dismissed: {finding.title}.", "quiet")]
-    return finding_words(finding, with_evidence=False)
-
-
-def _follow_up_remark(call: Call, follow_up: FollowUp, key: str) -> Words:
-    if follow_up.step is call:
-        return [Strong("Long, and dealt with:", "good"), f" {follow_up.how}."]
-    words = f" the agent {follow_up.how}."
-    if follow_up.quote:
-        words += f" “{follow_up.quote}”"
-    return [Strong(f"Followed up {follow_up.place}:", "good"), f"{words} ({key} goes there)"]
 
 
 def _request(call: Call) -> Document:
@@ -172,8 +132,6 @@ def _file_changes(call: Call) -> Document:
         if change.operation == "write":
             document += section(f"Writes {change.path}", Code(change.text, language_of(change.path)))
         elif change.edits:
-            from review.text.diffs import text_diff  # The first screen doesn't wait for this import.
-
             diff = "\n".join(text_diff(edit.old, edit.new) for edit in change.edits)
             document += section(f"Edits {change.path}", Code(diff, "diff"))
     return document

@@ -3,11 +3,9 @@
 from review.jobs.survey import Survey
 from review.jobs.versus import side_of, versus
 from review.report.document import Document, Heading, section
-from review.report.job.known import known_section, what_is_back
-from review.report.job.losses import losses_sections, run_again
-from review.report.job.score import score_blocks
-from review.report.job.spending import spending
-from review.report.job.tasks import tasks_section
+from review.report.job.known_issues import known_section, what_is_back
+from review.report.job.losses import losses_sections, run_again, tasks_section
+from review.report.job.score import score_blocks, spending
 from review.report.job.trials import ledger, summaries, trials_table
 from review.report.job.versus import versus_report
 from review.text.english import counted

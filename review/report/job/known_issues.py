@@ -1,7 +1,7 @@
 """Known issues in words: across the jobs, and in the report of a trial that matches."""
 
 from parsers.files.json_values import Json
-from review.jobs.known import History
+from review.jobs.ledger import History
 from review.jobs.row import Row
 from review.jobs.survey import Survey
 from review.report.document import Document, Inline, Mono, Para, Strong, Table, Words, section, with_code

@@ -1,17 +1,23 @@
-"""What the other trials of a task say about this one."""
+"""What the trials around one say about it: how its task went elsewhere, known issues, and a pass's files."""
 
 from pathlib import Path
 
+from parsers.files.json_values import Json
 from review.facts.made_files import MadeFile
 from review.facts.replay import matching
 from review.facts.workspace import Workspace
 from review.jobs.neighbours import Neighbours
-from review.jobs.unread import about_the_unread
+from review.jobs.row import about_the_unread
+from review.jobs.survey import survey_of
+from review.jobs.tasks import splits_of
 from review.peers import first_few_read
 from review.report.document import Code, Document, Inline, Mono, Para, Strong, section
+from review.report.job.known_issues import known_in_trial, known_json
+from review.report.job.losses import split_words
 from review.review import Review
-from review.text.diffs import text_diff
+from review.store.settings import Settings
 from review.text.english import counted
+from review.text.files import text_diff
 
 _BY_THE_TESTS = ("missing-output", "broken-code", "missed-threshold", "wrong-output")
 
@@ -83,3 +89,19 @@ def _diff(mine: MadeFile, theirs: MadeFile, my_name: str, their_name: str) -> Do
         return [*document, Para(f"Its text in {my_name} is not known. In {their_name} it is:"), Code(their_text)]
     diff = text_diff(their_text, mine.file.text, (their_name, my_name))
     return [*document, Code(diff, "diff") if diff else Para("The texts are the same.")]
+
+
+def known_issues(neighbours: Neighbours, settings: Settings) -> Document:
+    own = neighbours.own
+    return known_in_trial(survey_of([own, *neighbours.others], settings), own) if own and settings.known else []
+
+
+def known_issues_json(neighbours: Neighbours, settings: Settings) -> list[Json]:
+    own = neighbours.own
+    return known_json(survey_of([own, *neighbours.others], settings), own) if own and settings.known else []
+
+
+def config_splits(neighbours: Neighbours) -> Document:
+    own = neighbours.own
+    splits = splits_of([own, *neighbours.same_task]) if own else []
+    return [Para(split_words(split)) for split in splits if own in split.rows]

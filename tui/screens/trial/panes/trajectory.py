@@ -5,25 +5,27 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
-from parsers.model import Call, Child, Message
+from parsers.model import Call, Child
+from review.facts.follow_ups import FollowUp
 from review.finding import Finding
+from review.report.document import Strong, Words, with_code
 from review.report.failures import FailureLines
+from review.report.findings import finding_words, note_words
 from review.report.roles import role_of
-from review.review import PlacedNote
+from review.store.anchors import PlacedNote
 from review.text.english import counted
 from tui.screens.base import Handlers
-from tui.screens.trial.open_trial import OpenTrial
-from tui.screens.trial.pane import TrialPane
+from tui.screens.trial.open_trial import OpenTrial, TrialPane
+from tui.screens.trial.outline import Filter, SlowResponse
 from tui.screens.trial.panes.report import ReportPane
-from tui.screens.trial.panes.trajectory import details
-from tui.screens.trial.panes.trajectory.lines import TrajectoryRows
-from tui.screens.trial.panes.trajectory.outline import Entry, Filter, Outline, SlowResponse
+from tui.screens.trial.step_details import circumstances, step_detail
+from tui.screens.trial.step_rows import TrajectoryRows
 from tui.widgets.pager import Detail
+from tui.widgets.row_list import Choice
 
 
 class TrajectoryPane(TrialPane):
     id = "trajectory"
-    title = "Trajectory"
     hints = (
         "next-flagged",
         "search",
@@ -41,7 +43,7 @@ class TrajectoryPane(TrialPane):
 
     def __init__(self, trial: OpenTrial) -> None:
         super().__init__(trial)
-        self.rows = TrajectoryRows(trial.review)
+        self.rows = TrajectoryRows(trial.review.timeline, trial.review)
 
     def handlers(self) -> Handlers:
         return {
@@ -60,13 +62,12 @@ class TrajectoryPane(TrialPane):
         return hints
 
     def update(self) -> None:
-        if self.rows.review is not self.trial.review:
-            self.rows.update(self.trial.review)
+        self.rows.update(self.trial.review)
 
     def detail(self) -> Detail:
         if self.rows.entry is None:  # With no step to show, the room goes to the post-mortem.
             return self.screen.pane_of(ReportPane).detail()
-        return detail_of(self.rows.entry, self.rows, self.screen.key_for("follow-up"))
+        return step_detail(self.rows.entry, self._remarks_on)
 
     def open(self) -> None:
         if self.rows.toggle():
@@ -130,6 +131,22 @@ class TrajectoryPane(TrialPane):
         self.screen.redraw()
         return True
 
+    def _remarks_on(self, call: Call) -> list[Words]:
+        review = self.trial.review
+        cause = review.cause if call.n in review.cause_calls else None
+        remarks: list[Words] = []
+        if cause:
+            role = role_of(call, review).words
+            why = f"it {role}" if role else cause.title
+            remarks.append([Strong("The cause cites this call:", "high"), *with_code(f" {why}.")])
+        remarks += circumstances(call, review.timeline.polls.get(call.n, ()))
+        remarks += map(_finding_remark, self.rows.findings.get(call.n, ()))
+        failures = [each for each in review.failures if call is each.link.call or call is each.seen_in]
+        remarks += filter(None, map(FailureLines(review.case, cause, {}).line, failures))
+        if follow_up := review.case.follow_ups.get(call.n):
+            remarks.append(_follow_up_remark(call, follow_up, self.screen.key_for("follow-up")))
+        return [*remarks, *map(note_words, self.rows.notes.get(call.n, ()))]
+
     def _toggle_range(self) -> None:
         if self.screen.pane is self and not self.drop_range():
             self.rows.range_start = self.rows.call
@@ -138,7 +155,7 @@ class TrajectoryPane(TrialPane):
             self.screen.redraw()
 
     def _go_to_flagged(self, direction: int) -> None:
-        place = self.rows.next_stop(direction)
+        place = self.rows.next_stop(self.trial.review, direction)
         if place is None:
             self.screen.tell("No call is flagged.")
         else:
@@ -168,8 +185,6 @@ class TrajectoryPane(TrialPane):
                 return
 
     def _choose_filter(self) -> None:
-        from tui.dialogs.chooser import Choice, Chooser
-
         def choose(chosen: Filter | None) -> None:
             self.rows.set_filter(chosen)
             self.screen.show_tab(self.id)
@@ -182,36 +197,22 @@ class TrajectoryPane(TrialPane):
         for tool, count in Counter(call.tool for call in self.trial.review.trial.calls).most_common():
             label = f"{tool} ({counted(count, 'call')})"
             choices.append(Choice(label, partial(choose, Filter(tool, partial(_uses_tool, tool)))))
-        self.screen.app.push_screen(Chooser("Show", choices))
+        self.screen.choose("Show", choices)
 
 
-def detail_of(entry: Entry, rows: Outline, follow_up_key: str) -> Detail:
-    item = entry.item
-    subject = (entry.place, type(item))
-    if isinstance(item, Child):
-        return Detail(subject, partial(details.child_document, item))
-    if isinstance(item, SlowResponse):
-        return Detail(subject, partial(details.response_document, item.call), details.is_heavy(item.call))
-    if isinstance(item, Message):
-        return Detail(subject, partial(details.message_document, item), details.is_heavy(item))
-    remarks = _remarks_on(item, rows, follow_up_key) if rows.review.is_judged else details.Remarks()
-    return Detail(subject, partial(details.call_document, item, remarks), details.is_heavy(item))
+def _finding_remark(finding: Finding) -> Words:
+    if finding.state == "dismissed":
+        return [Strong(f"Dismissed: {finding.title}.", "quiet")]
+    return finding_words(finding, with_evidence=False)
 
 
-def _remarks_on(call: Call, rows: Outline, follow_up_key: str) -> details.Remarks:
-    review = rows.review
-    cause = review.cause if call.n in review.cause_calls else None
-    failures = [each for each in review.failures if call is each.link.call or call is each.seen_in]
-    return details.Remarks(
-        findings=rows.findings.get(call.n, ()),
-        notes=rows.notes.get(call.n, ()),
-        follow_up=review.case.follow_ups.get(call.n),
-        follow_up_key=follow_up_key,
-        polls=review.timeline.polls.get(call.n, ()),
-        failures=list(map(FailureLines(review.case, cause, {}).line, failures)),
-        cause=cause,
-        role=role_of(call, review).words if cause else "",
-    )
+def _follow_up_remark(call: Call, follow_up: FollowUp, key: str) -> Words:
+    if follow_up.step is call:
+        return [Strong("Long, and dealt with:", "good"), f" {follow_up.how}."]
+    words = f" the agent {follow_up.how}."
+    if follow_up.quote:
+        words += f" “{follow_up.quote}”"
+    return [Strong(f"Followed up {follow_up.place}:", "good"), f"{words} ({key} goes there)"]
 
 
 def _is_error(call: Call) -> bool:
