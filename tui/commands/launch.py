@@ -1,5 +1,6 @@
 """Opening the app, and closing it on a signal."""
 
+import gc
 import os
 import signal
 import sys
@@ -109,4 +110,5 @@ def _run(app: "TrialDesk") -> None:
     for each in signal.Signals:
         if each.name in _ENDING_SIGNALS and signal.getsignal(each) != signal.SIG_IGN:
             signal.signal(each, end)
+    gc.freeze()  # The imports are here to stay, and a first collection of them would hold up the first frame.
     app.run(loop=loop)
