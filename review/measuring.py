@@ -48,7 +48,7 @@ def measure_and_store(
     cancelled: Callable[[], bool] = lambda: False,
 ) -> Measurement | None:
     """`report` is given each result as it comes, the complete one before it is stored. None where it was cancelled."""
-    from review.secrets.of_a_trial import secrets_of
+    from review.secrets.of_a_trial import secrets_of  # The SQL tab is imported before the findings are shown.
 
     measurement = run_measurement(subject.sql, options, report, cancelled)
     if measurement is None:

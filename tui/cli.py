@@ -164,9 +164,9 @@ def note(path: Path, text: str, call: str | None, tags: tuple[str, ...], **optio
 @_with(_JSON, _KEEP, *_SHARED, *_SQL)
 def sql(path: Path, measure: bool, raw: bool, as_json: bool, **options: Any) -> None:
     """Analyse the SQL of a trial, or of a .sql file."""
-    from tui.commands.sql import analyse
+    from tui.commands import trial
 
-    analyse(path, measure, raw, as_json, options)
+    trial.analyse_sql(path, measure, raw, as_json, options)
 
 
 @cli.command()
@@ -199,7 +199,7 @@ def score(path: Path, by: str | None, as_json: bool, filter_text: str, **options
 @_with(_JSON, _FILTER, _KEEP, *_SHARED)
 def grep(pattern: str, path: Path, part: Part | None, as_json: bool, filter_text: str, **options: Any) -> None:
     """Print the trials that match a regular expression, whatever its case."""
-    from tui.commands.grep import print_matches
+    from tui.commands.jobs import print_matches
 
     print_matches(pattern, part, path, as_json, filter_text, options)
 

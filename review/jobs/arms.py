@@ -183,15 +183,15 @@ def _shared_config(arm: Arm) -> dict[str, str]:
 def _setting(config: dict[str, str], key: str) -> str:
     if not config:
         return ""
-    return f"{key.removeprefix('agent.kwargs.')}={one_line(value_of(config, key), 30)}"
+    return f"{key.removeprefix('agent.kwargs.')}={one_line(_value_of(config, key), 30)}"
 
 
-def value_of(config: Mapping[str, str], key: str) -> str:
+def _value_of(config: Mapping[str, str], key: str) -> str:
     return config.get(key) or UNSET
 
 
 def values_of(rows: Iterable[Row], key: str) -> list[str]:
-    return sorted({value_of(config, key) for config in configs_of(rows)})
+    return sorted({_value_of(config, key) for config in configs_of(rows)})
 
 
 def configs_of(rows: Iterable[Row]) -> list[Mapping[str, str]]:
@@ -216,7 +216,7 @@ def varying_keys(configs: Iterable[Mapping[str, str]]) -> list[str]:
 
 
 def by_value(rows: Sequence[Row], key: str) -> dict[str, list[Row]]:
-    return dict(sorted(grouped(rows, lambda row: value_of(row.config, key)).items()))
+    return dict(sorted(grouped(rows, lambda row: _value_of(row.config, key)).items()))
 
 
 def _really_varies(key: str, values: set[str]) -> bool:

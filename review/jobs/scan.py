@@ -28,12 +28,7 @@ _FEW = 12
 _MOST_ASSERTIONS = 100
 
 
-def scan(
-    paths: Sequence[Path],
-    settings: Settings,
-    cancelled: Callable[[], bool] = lambda: False,
-    always_in_workers: bool = False,
-) -> Iterator[Row]:
+def scan(paths: Sequence[Path], settings: Settings, cancelled: Callable[[], bool] = lambda: False) -> Iterator[Row]:
     """Cached rows first, then the others as they finish."""
     summariser = Summariser(settings)
     missing = []
@@ -44,7 +39,7 @@ def scan(
             yield row
         else:
             missing.append(path)
-    if len(missing) < _FEW and not always_in_workers:
+    if len(missing) < _FEW:
         yield from (summariser.compute(path) for path in missing if not cancelled())
     elif missing:
         from review.processes import in_workers  # Slow to import, and a cached scan needs none.

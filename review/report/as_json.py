@@ -59,11 +59,11 @@ def review_json(review: Review, neighbours: Neighbours) -> Json:
         "sql": _sql(review),
         "notes": [_note(row_note(placed)) for placed in review.notes],
         "warnings": [str(warning) for warning in review.warnings],
-        "cause": cause_json(review.cause),
+        "cause": _cause_json(review.cause),
         "diagnosis": review.annotations.diagnosis or None,
-        "ending": ending_json(review),
-        "failures": [failure_json(failure, review.claim) for failure in review.failures],
-        "files": [file_json(made) for made in review.case.workspace.made],
+        "ending": _ending_json(review),
+        "failures": [_failure_json(failure, review.claim) for failure in review.failures],
+        "files": [_file_json(made) for made in review.case.workspace.made],
         "other_trials": _other_trials(neighbours),
         "known": known_issues_json(neighbours, review.settings),
         "unread": [each._asdict() for each in trial.unread],
@@ -93,7 +93,7 @@ def row_json(row: Row, survey: Survey) -> Json:
         "running": row.running,
         "warnings": list(row.warnings),
         "error": row.error,
-        "cause": cause_json(row.cause),
+        "cause": _cause_json(row.cause),
         "diagnosis": row.diagnosis or None,
         "agent": row.agent or None,
         "copies": list(row.copies),
@@ -340,7 +340,7 @@ def _measurement(measurement: Measurement, sql: SqlAnalysis) -> Json:
     }
 
 
-def cause_json(cause: Cause | None) -> Json | None:
+def _cause_json(cause: Cause | None) -> Json | None:
     if cause is None:
         return None
     return {
@@ -355,7 +355,7 @@ def cause_json(cause: Cause | None) -> Json | None:
     }
 
 
-def ending_json(review: Review) -> Json:
+def _ending_json(review: Review) -> Json:
     ending, process = review.case.termination, review.trial.exit
     result = review.trial.result or Result()
     return {
@@ -372,7 +372,7 @@ def ending_json(review: Review) -> Json:
     }
 
 
-def failure_json(failure: Failure, claim: str) -> Json:
+def _failure_json(failure: Failure, claim: str) -> Json:
     symptom, link = failure.symptom, failure.link
     return {
         "tests": [test.name for test in failure.tests],
@@ -390,7 +390,7 @@ def failure_json(failure: Failure, claim: str) -> Json:
     }
 
 
-def file_json(made: MadeFile) -> Json:
+def _file_json(made: MadeFile) -> Json:
     return {
         "path": made.path,
         "calls": [call.n for call in made.calls],

@@ -28,7 +28,7 @@ def file_stem(key: str) -> str:
     return hashlib.sha256(key.encode()).hexdigest()[:32]
 
 
-def spellings_of(path: Path) -> set[Path]:
+def _spellings_of(path: Path) -> set[Path]:
     """Where it is, and where it leads if it is a link."""
     return {Path(os.path.realpath(path.parent), path.name), Path(os.path.realpath(path))}
 
@@ -37,7 +37,7 @@ def refuse_inside_trial(path: Path, trial: Trial | None = None) -> None:
     own = set()
     if trial:
         own = {Path(os.path.realpath(each)) for each in (trial.folder, trial.transcript) if each}
-    for spelling in spellings_of(path):
+    for spelling in _spellings_of(path):
         # A stray trial's log in a home folder must not make a trial of everything below it.
         folders = [each for each in spelling.parents if each == spelling.parent or _has_a_trials_folders(each)]
         if own.intersection([spelling, *spelling.parents]) or any(map(is_trial, [spelling, *folders])):
@@ -89,7 +89,7 @@ def refuse_what_is_read(path: Path, settings: Settings, trials: Sequence[Path]) 
     given = [settings.source, default_settings_file(), sql.golden, sql.schema, sql.db, *trials]
     if os.path.isfile(path):
         given += _links_in(trials)
-    for spelling in spellings_of(path):
+    for spelling in _spellings_of(path):
         if what := _what_is_at(spelling, given):
             raise InputError(f"{path} is {what}, and was left as it is; choose another place")
 

@@ -6,11 +6,11 @@
 import json
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple, TypeVar, get_args
 
 from parsers.files.folders import FileStates, states_of
 from parsers.files.json_values import Json, integer, moment, obj, string
@@ -22,15 +22,16 @@ from review.finding import Party
 from review.store.files import file_stem, refuse_inside_trial
 from review.store.note_owners import Owner, Owners
 
+FORMAT = 1
+
 Actual = Literal["PASS", "FAIL", "UNKNOWN"]
 VERDICTS: tuple[Actual, ...] = get_args(Actual)
 ATTRIBUTIONS: tuple[Party, ...] = get_args(Party)
 
 _ABOUT_THE_WRITING = ("format", "at", "seen", "trial", "trial_id", "transcript", "earlier_key")
+_Name = TypeVar("_Name", bound=str)
 _LONGEST_TITLE = 300
 _UNSURE_MARKS = "notes: a stored verdict or mark may be for another trial with the same session id"
-FORMAT = 1
-
 _MAX_FILE = 256 * MB
 _MERGE_MARKS = (b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")
 
@@ -156,12 +157,12 @@ class Notebook:
         return Annotations(
             notes=tuple(notes),
             marks=marks,
-            verdict=_verdict_named(values.get("verdict")),
-            attribution=_party_named(values.get("attribution")),
+            verdict=_one_of(VERDICTS, values.get("verdict")),
+            attribution=_one_of(ATTRIBUTIONS, values.get("attribution")),
             reviewed="reviewed" in live,
             submission=values.get("submission", ""),
             warnings=tuple(warnings),
-            cause=_kind_named(values.get("cause")),
+            cause=_one_of(KINDS, values.get("cause")),
             title=one_line(values.get("title", ""), _LONGEST_TITLE),
             diagnosis=values.get("diagnosis", ""),
         )
@@ -242,7 +243,7 @@ class Notebook:
             path = notes_file(self._folder, trial.identity.folder_key)  # There a retry finds it.
             record["earlier_key"] = trial.keys[0]
         refuse_inside_trial(path, trial)
-        append_record(path, record)
+        _append_record(path, record)
         self._own_stamps.add(stamp)
 
     def _current(self, record_id: str) -> Json:
@@ -253,7 +254,7 @@ class Notebook:
         """The latest record with each id that bears on this trial, in the order that the ids first appeared."""
         found = []
         for key in self._trial.keys:
-            for record in read_records(notes_file(self._folder, key), warnings):
+            for record in _read_records(notes_file(self._folder, key), warnings):
                 found.append(_Stored(record, self._owners.of(record, key)))
         found.sort(key=lambda each: moment(each.record.get("at")) or 0)
         latest: dict[str, _Stored] = {}
@@ -280,16 +281,8 @@ def _content(record: Json) -> Json:
     return {name: value for name, value in record.items() if name not in _ABOUT_THE_WRITING}
 
 
-def _verdict_named(name: str | None) -> Actual | Literal[""]:
-    return next((verdict for verdict in VERDICTS if verdict == name), "")
-
-
-def _party_named(name: str | None) -> Party | Literal[""]:
-    return next((party for party in ATTRIBUTIONS if party == name), "")
-
-
-def _kind_named(name: str | None) -> Kind | Literal[""]:
-    return next((kind for kind in KINDS if kind == name), "")
+def _one_of(choices: Iterable[_Name], name: str | None) -> _Name | Literal[""]:
+    return next((choice for choice in choices if choice == name), "")
 
 
 def _note(stored: _Stored) -> Note:
@@ -310,7 +303,7 @@ def _note(stored: _Stored) -> Note:
     )
 
 
-def read_records(path: Path, warnings: list[str]) -> list[Json]:
+def _read_records(path: Path, warnings: list[str]) -> list[Json]:
     if not os.path.exists(path):
         return []
     try:
@@ -332,7 +325,7 @@ def read_records(path: Path, warnings: list[str]) -> list[Json]:
     return records
 
 
-def append_record(path: Path, record: Json) -> None:
+def _append_record(path: Path, record: Json) -> None:
     line = json.dumps({"format": FORMAT, **record}, ensure_ascii=False)
     data = line.encode(errors="backslashreplace") + b"\n"
     try:

@@ -51,13 +51,13 @@ class KnownIssue(NamedTuple):
     """The name of the first job that has the fix."""
 
 
-def rules_from(entries: list[Entry], path: Path) -> tuple[OwnRule, ...]:
+def _rules_from(entries: list[Entry], path: Path) -> tuple[OwnRule, ...]:
     rules = tuple(_rule(entry, f"{path}: [[rule]] {entry.get('id') or n}") for n, entry in enumerate(entries, 1))
     _refuse_repeats([rule.id for rule in rules], f"{path}: two rules have the id")
     return rules
 
 
-def known_issues_from(entries: list[Entry], path: Path) -> tuple[KnownIssue, ...]:
+def _known_issues_from(entries: list[Entry], path: Path) -> tuple[KnownIssue, ...]:
     issues = tuple(_known(entry, f"{path}: [[known]] {entry.get('name') or n}") for n, entry in enumerate(entries, 1))
     _refuse_repeats([issue.name for issue in issues], f"{path}: two known issues have the name")
     return issues
@@ -174,9 +174,9 @@ def settings_in(text: str, path: Path) -> Settings:
 
 def _converted(name: str, value: Any, path: Path) -> object:
     if name == "rule":
-        return rules_from(value, path)
+        return _rules_from(value, path)
     if name == "known":
-        return known_issues_from(value, path)
+        return _known_issues_from(value, path)
     if name == "long":
         return float(value)
     if name == "tags":

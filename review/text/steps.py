@@ -7,12 +7,13 @@ from parsers.shell.changes import requested_changes
 from review.text.english import counted
 from review.text.times import took
 
+_WIDTH = 200
 _LONGEST_PROMPT = 50_000
 _STATES = {"open": "no result", "not-run": "never ran", "summary": "summary only"}
 _STATUSES = {"ok": "ok", "failed": "failed", "unknown": "end not recorded"}
 
 
-def what(call: Call, width: int = 200) -> str:
+def what(call: Call, width: int = _WIDTH) -> str:
     if only_waits(call):
         return f"waits for call {call.waits_for}"
     if call.interrupts:
@@ -102,14 +103,14 @@ def response_line(call: Call) -> str:
     return "slow response"
 
 
-def gist(message: Message, width: int = 200) -> str:
+def gist(message: Message) -> str:
     text = message.text or message.reasoning
     if message.kind == "prompt":
         text = split_prompt(text[:_LONGEST_PROMPT]).task
-    text = text[: 8 * width]
+    text = text[: 8 * _WIDTH]
     if message.label and message.kind in ("injected", "compaction", "stderr"):
         text = f"{message.label}: {text}"
-    return one_line(text, width)
+    return one_line(text, _WIDTH)
 
 
 def child_line(child: Child) -> str:

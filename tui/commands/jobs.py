@@ -1,4 +1,4 @@
-"""`scan`, `score`, `export` and `compare`."""
+"""The commands on many trials: `scan`, `score`, `export`, `compare` and `grep`."""
 
 import os
 from functools import cache
@@ -6,30 +6,38 @@ from pathlib import Path
 
 from parsers.discover import is_trial_folder
 from parsers.files.text import InputError
+from review.jobs.copies import without_copies
 from review.jobs.filters import config_key, config_keys, in_order
-from review.jobs.row import Row, quick_row
+from review.jobs.row import Row, fingerprints_of, quick_row
+from review.jobs.saved_searches import tag_match, with_saved_search
 from review.jobs.scan import scan_in_order
+from review.jobs.search import Searched, search_with_verdicts, tally, with_its_part
 from review.jobs.survey import Survey
 from review.jobs.versus import Versus, side_of, versus
+from review.patterns import Part, compiled
 from review.report.as_json import row_json
 from review.report.comparison import comparison
-from review.report.document import section
-from review.report.job.as_json import score_json, versus_json
+from review.report.document import Para, section
+from review.report.job.as_json import score_json, searched_json, versus_json
 from review.report.job.export import jobs_report
 from review.report.job.known_issues import known_section, what_is_back
 from review.report.job.losses import losses_sections, run_again
 from review.report.job.score import missed_by_the_filter, score_blocks, spending
-from review.report.job.trials import trials_table
+from review.report.job.trials import trial_matches, trials_table
 from review.report.job.versus import versus_report
 from review.report.masking import Mask
 from review.report.postmortem import post_mortem
 from review.review import review_path
+from review.search import Query
 from review.store.files import refuse_what_is_read
+from review.store.notes import tags_in
+from review.store.settings import Settings
+from review.text.english import counted, listed
 from tui.commands.inputs import Options, settings_from, trials_at
 from tui.commands.output import print_json, print_report, remark, write_markdown
 
 
-def surveyed(paths: list[Path], mask: Mask, filter_text: str = "", by: str | None = None) -> Survey:
+def _surveyed(paths: list[Path], mask: Mask, filter_text: str = "", by: str | None = None) -> Survey:
     """A mistake in the filter or the key is refused before the trials are reviewed."""
 
     @cache
@@ -44,7 +52,7 @@ def surveyed(paths: list[Path], mask: Mask, filter_text: str = "", by: str | Non
 
 def print_board(path: Path, as_json: bool, filter_text: str, options: Options) -> None:
     paths, mask = trials_at(path), Mask(settings_from(options))
-    survey = surveyed(paths, mask, filter_text)
+    survey = _surveyed(paths, mask, filter_text)
     if as_json:
         for row in survey.rows:
             print_json(row_json(row, survey), mask)
@@ -58,7 +66,7 @@ def print_board(path: Path, as_json: bool, filter_text: str, options: Options) -
 
 def print_scores(path: Path, by: str | None, as_json: bool, filter_text: str, options: Options) -> None:
     paths, mask = trials_at(path), Mask(settings_from(options))
-    survey = surveyed(paths, mask, filter_text, by)
+    survey = _surveyed(paths, mask, filter_text, by)
     scores = survey.scores_by(by) if by else survey.scores
     if as_json:
         for scored in scores:
@@ -77,7 +85,7 @@ def export(path: Path, output: Path | None, filter_text: str, options: Options) 
     given = Path(os.path.abspath(path))
     above_its_trial = is_trial_folder(paths[0]) and not given.is_relative_to(paths[0])
     if len(paths) > 1 or above_its_trial or filter_text.strip():
-        document = jobs_report(given.name, surveyed(paths, mask, filter_text))
+        document = jobs_report(given.name, _surveyed(paths, mask, filter_text))
     else:
         review = review_path(paths[0], settings)
         document = post_mortem(review, mask.neighbours(review))
@@ -112,7 +120,7 @@ def print_comparison(first: Path, second: Path, as_json: bool, output: Path | No
 
 
 def _versus(names: list[str], trials: list[list[Path]], mask: Mask) -> Versus:
-    surveys = [surveyed(paths, mask) for paths in trials]
+    surveys = [_surveyed(paths, mask) for paths in trials]
     return versus(*(side_of(name, each.arms, each.records) for name, each in zip(names, surveys, strict=True)))
 
 
@@ -123,3 +131,69 @@ def _names(*paths: Path) -> list[str]:
     if len(set(names)) == len(set(whole)):
         return names
     return [os.path.relpath(path, os.path.dirname(os.path.commonpath(whole))) for path in whole]
+
+
+def print_matches(
+    pattern: str, part: Part | None, path: Path, as_json: bool, filter_text: str, options: Options
+) -> None:
+    query, settings = _query(pattern, part), settings_from(options)
+    paths, mask = trials_at(path), Mask(settings)
+    missed = ""
+    if filter_text.strip():
+        survey = _surveyed(paths, mask, filter_text)
+        paths, missed = [Path(row.path) for row in survey.rows], missed_by_the_filter(survey)
+    results = {each.path: each for each in search_with_verdicts(paths, query, settings)}
+    rows = without_copies(mask.rows(each.row or quick_row(Path(each.path)) for each in results.values()))
+    matching = [row for row in rows if results[row.path].hits]
+    # Before anything is printed, since a reader such as `head` may stop the program by closing the pipe.
+    saved = _save(query, options["rule_id"], settings)
+    tagged, refusals = _tag(query, rows, results, options["tags"], settings)
+    unsearched = [_why_not_searched(results[row.path]) for row in rows if results[row.path].problem]
+    for words in (*unsearched, missed):
+        remark(words, mask)
+    counts = "; ".join(tally(rows, results))
+    if as_json:
+        for row in matching:
+            print_json(searched_json(row, results[row.path]), mask)
+        remark(counts if unsearched else "", mask)
+    else:
+        document = [block for row in matching for block in trial_matches(row, results[row.path])]
+        print_report(document, mask, last=Para(f"{counts}."))
+    remark(saved, mask)
+    remark(tagged, mask)
+    if refusals:
+        raise InputError(f"{counted(len(refusals), 'trial')} could not be tagged: {refusals[0]}")
+
+
+def _why_not_searched(searched: Searched) -> str:
+    return f"{searched.path} was not searched{' in full' if searched.hits else ''}: {searched.problem}"
+
+
+def _query(typed: str, part: Part | None) -> Query:
+    query = with_its_part(typed)
+    if part and query.part not in (None, part):
+        raise InputError(f"--in {part} and in:{query.part} name different parts; give one of them")
+    compiled(query.pattern)
+    return query._replace(part=query.part or part)
+
+
+def _save(query: Query, rule_id: str | None, settings: Settings) -> str:
+    if rule_id is None:
+        return ""
+    return f"saved the rule in {with_saved_search(settings, query, rule_id).source}"
+
+
+def _tag(
+    query: Query, rows: list[Row], results: dict[str, Searched], typed: tuple[str, ...], settings: Settings
+) -> tuple[str, list[str]]:
+    """What was done, and why any trial was left out."""
+    if not (tags := tags_in(" ".join(typed), ())):
+        return "", []
+    firsts = [(row, results[row.path].hits[0]) for row in rows if results[row.path].hits]
+    fingerprints, refusals = fingerprints_of(rows), []
+    for row, hit in firsts:
+        try:
+            tag_match(row, hit, query, tags, settings, fingerprints)
+        except InputError as error:
+            refusals.append(str(error))
+    return f"tagged {counted(len(firsts) - len(refusals), 'trial')} with {listed(tags)}", refusals

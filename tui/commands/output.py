@@ -6,6 +6,7 @@ from pathlib import Path
 
 from parsers.files.text import printable
 from review.report.document import Document, Para
+from review.report.markdown import markdown
 from review.report.masking import Mask
 from review.store.files import write_whole
 
@@ -40,8 +41,6 @@ def print_json(value: object, mask: Mask) -> None:
 
 
 def write_markdown(document: Document, output: Path | None, mask: Mask) -> None:
-    from review.report.markdown import markdown
-
     text = markdown(mask.document(document))
     if not output or str(output) == "-":
         write(text)

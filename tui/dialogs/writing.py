@@ -18,13 +18,13 @@ from parsers.files.text import InputError, one_line, printable, read_text
 from review.store.notes import ChangedElsewhere, Note, tags_in
 from tui.dialogs.base import Dialog, Field, Prompt, in_order, plain
 
-REPLACE_THEIRS = Binding("ctrl+r", "replace_theirs", "Replace", priority=True, id="note-replace")
+_REPLACE_THEIRS = Binding("ctrl+r", "replace_theirs", "Replace", priority=True, id="note-replace")
 _NOTE_HINT = "enter saves   tab tags   ctrl+j new line   ctrl+e $EDITOR   esc closes"
+_TEXT_HINT = "enter saves   ctrl+j new line   ctrl+e $EDITOR   esc closes"
 _MOST_QUOTED = 300
+
 Save = Callable[[str, str], None]
 """It is given the new text, and the stored one that the reviewer meant it to replace."""
-
-_TEXT_HINT = "enter saves   ctrl+j new line   ctrl+e $EDITOR   esc closes"
 
 
 class _Text(TextArea):
@@ -95,7 +95,7 @@ class NoteDialog(Writing):
 
     BINDINGS = [
         Binding("tab,shift+tab", "other_field", "Tags", priority=True, id="note-tags"),
-        REPLACE_THEIRS,
+        _REPLACE_THEIRS,
     ]
 
     def __init__(
@@ -183,7 +183,7 @@ class _Revision:
 
 
 class TitleDialog(Prompt):
-    BINDINGS = [REPLACE_THEIRS]
+    BINDINGS = [_REPLACE_THEIRS]
 
     def __init__(self, title: str, text: str, hint: str, was: str, save: Save) -> None:
         super().__init__(title, lambda _: None, text, hint)
@@ -201,7 +201,7 @@ class TitleDialog(Prompt):
 class TextDialog(Writing):
     """`keep` is given the unsaved text on Esc, so that opening the dialog again brings it back."""
 
-    BINDINGS = [REPLACE_THEIRS]
+    BINDINGS = [_REPLACE_THEIRS]
 
     def __init__(self, title: str, text: str, was: str, save: Save, keep: Callable[[str], None]) -> None:
         super().__init__(title, _TEXT_HINT, text)

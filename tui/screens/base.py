@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import ClassVar, NamedTuple
 
+from rich.style import Style
 from rich.text import Text
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
@@ -13,7 +14,6 @@ from review.store.settings import Settings
 from review.text.english import counted
 from tui.keys import EVERYWHERE, MOVES, Action
 from tui.render import cell
-from tui.screens.hints import Label, hint_line
 from tui.widgets.canvas import COMPONENT_CLASSES, Lines
 from tui.widgets.pager import Pager
 from tui.widgets.row_list import Choice, RowList
@@ -25,6 +25,15 @@ Handlers = dict[str, Callable[[], object]]
 _APP_ACTIONS = ("help", "palette", "quit")
 _FAR = 10**9
 _TELL_SECONDS = 3
+
+
+class Label(NamedTuple):
+    """A tab or a hint, which can be clicked."""
+
+    action_id: str
+    key: str
+    words: str
+    number: int = 0
 
 
 class Spot(NamedTuple):
@@ -177,7 +186,7 @@ class DeskScreen(Screen[None], inherit_bindings=False):
         if self._told:
             return [cell(self._told, width, "heading")]
         hints = [self._hint(action_id) for action_id in self.hint_ids() if self.keys_for(action_id)]
-        return [hint_line(hints, self._hint("help"), status, width)]
+        return [_hint_line(hints, self._hint("help"), status, width)]
 
     def _hint(self, action_id: str) -> Label:
         if action_id not in self._labels:
@@ -186,3 +195,27 @@ class DeskScreen(Screen[None], inherit_bindings=False):
                 key += "/" + self.key_for("up")
             self._labels[action_id] = Label(action_id, key, self._actions[action_id].hint)
         return self._labels[action_id]
+
+
+def _hint_line(hints: Sequence[Label], last: Label, status: str, width: int) -> Text:
+    """As many hints as fit before the last one, and the status on the right."""
+    status_cell = cell(status, min(len(status), width * 2 // 3), "medium", right=True)
+    last_hint = _hint_text(last)
+    room = width - last_hint.cell_len - status_cell.cell_len
+    if not status:
+        room += 2  # The last hint's trailing spaces may be cut.
+    line = Text()
+    for hint in map(_hint_text, hints):
+        if line.cell_len + hint.cell_len <= room:
+            line.append_text(hint)
+    line.append_text(last_hint)
+    return Text.assemble(line, " " * (width - line.cell_len - status_cell.cell_len), status_cell)
+
+
+def _hint_text(label: Label) -> Text:
+    return clickable(Text.assemble((label.key, "heading"), f" {label.words}  "), label.action_id)
+
+
+def clickable(text: Text, action_id: str) -> Text:
+    text.stylize(Style(meta={"@click": f"screen.do('{action_id}')"}))
+    return text

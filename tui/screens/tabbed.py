@@ -11,8 +11,7 @@ from textual.containers import Container
 from review.store.settings import Settings
 from review.text.english import capital
 from tui.keys import ACTIONS
-from tui.screens.base import DeskScreen, Handlers
-from tui.screens.hints import Label, tab_line
+from tui.screens.base import DeskScreen, Handlers, Label, clickable
 from tui.widgets.canvas import Lines
 from tui.widgets.pager import Detail
 from tui.widgets.row_list import RowList, Rows
@@ -113,7 +112,7 @@ class TabbedScreen(DeskScreen, Generic[_Pane]):
 
     def compose(self) -> ComposeResult:
         # Textual sets this class only after it has drawn the narrow layout once.
-        self.add_class("-wide" if self.app.size.width >= _WIDE else "-narrow")
+        self.add_class("-wide" if self.app.size.width >= _WIDE else "-narrow", update=False)
         yield self.banner
         yield self.callout
         yield Container(self.list, self.pager, id="body")
@@ -201,4 +200,29 @@ class TabbedScreen(DeskScreen, Generic[_Pane]):
 
     def _banner_with_tabs(self, width: int) -> list[Text]:
         tabs = [Label(pane.id, self.key_for(pane.id), pane.title, pane.count()) for pane in self.panes.values()]
-        return [*self.banner_lines(width), tab_line(tabs, self.tab, width)]
+        return [*self.banner_lines(width), _tab_line(tabs, self.tab, width)]
+
+
+def _tab_line(tabs: Sequence[Label], current: str, width: int) -> Text:
+    """The current tab is in brackets. Where room is short, the spaces go, then the counts, then whole names."""
+    for margin, gap, with_counts in ((" ", " ", True), (" ", "", True), ("", " ", True), ("", " ", False)):
+        line = _tabs(tabs, current, margin, gap, with_counts)
+        if line.cell_len <= width:
+            return line
+    shortened = [tab if tab.action_id == current else tab._replace(words=tab.words[:3]) for tab in tabs]
+    return _tabs(shortened, current, margin="", gap=" ", with_counts=False)
+
+
+def _tabs(tabs: Sequence[Label], current: str, margin: str, gap: str, with_counts: bool) -> Text:
+    """`margin` stands where the current tab has its brackets."""
+    line = Text()
+    for tab in tabs:
+        words = f"{tab.key} {tab.words}"
+        if tab.number and with_counts:
+            words += f" ({tab.number:,})"
+        is_current = tab.action_id == current
+        text = Text(f"[{words}]", "heading") if is_current else Text(f"{margin}{words}{margin}", "quiet")
+        if line:
+            line.append(gap)
+        line.append_text(clickable(text, tab.action_id))
+    return line

@@ -10,14 +10,17 @@ from parsers.files.text import InputError
 from review.jobs.row import about_the_unread
 from review.jobs.score import score_of
 from review.jobs.versus import TaskPair, Versus
+from review.report.comparison import comparison
 from review.report.document import Document, Heading, Para, Strong
 from review.report.job.score import fraction
 from review.report.job.versus import conclusion, pair_detail, side_words, versus_report, what_moved
 from review.report.masking import Mask
+from review.review import review_path
 from review.store.settings import Settings
 from tui.keys import EVERYWHERE, PANES, VERSUS
 from tui.render import block_lines, cell, tail_cell
-from tui.screens.base import bindings
+from tui.screens.base import DeskScreen, bindings
+from tui.screens.export import offer_export
 from tui.screens.reader import ReaderScreen
 from tui.screens.tabbed import Pane, TabbedScreen
 from tui.widgets.pager import Detail
@@ -31,9 +34,6 @@ def trials_side_by_side(settings: Settings, first: Path, second: Path) -> Reader
 
 
 def _comparison(first: Path, second: Path, settings: Settings) -> Document:
-    from review.report.comparison import comparison
-    from review.review import review_path
-
     try:
         return comparison(review_path(first, settings), review_path(second, settings))
     except InputError as error:
@@ -65,13 +65,19 @@ class _FlipsPane(Pane):
     hints = ("open", "down", "moved", "export", "back")
     rows: _FlipRows
 
-    def __init__(self, result: Versus, moved: Document) -> None:
+    def __init__(self, screen: DeskScreen, result: Versus, moved: Document) -> None:
+        self._screen = screen
         self._moved = moved
         self.rows = _FlipRows()
         self.rows.items = [*result.all.gained, *result.all.lost]
 
     def count(self) -> int:
         return len(self.rows)
+
+    def open(self) -> None:
+        if pair := self.rows.selected:
+            first, second = (Path(row.path) for row in pair.telling_trials)
+            self._screen.app.push_screen(trials_side_by_side(self._screen.settings, first, second))
 
     def detail(self) -> Detail:
         pair = self.rows.selected
@@ -106,7 +112,7 @@ class VersusScreen(TabbedScreen[Pane]):
         if filter_text:
             self._remarks.append(Para(f"Only the trials that match {filter_text}."))
         moved = what_moved(result, level=3)
-        self.set_panes([_FlipsPane(result, moved), _MovedPane(moved)])
+        self.set_panes([_FlipsPane(self, result, moved), _MovedPane(moved)])
         self.handlers["export"] = self._export
 
     def on_mount(self) -> None:
@@ -127,19 +133,11 @@ class VersusScreen(TabbedScreen[Pane]):
             blocks.append(Para(Strong(unread, "medium")))
         return [line for block in blocks for line in block_lines(block, width)]
 
-    def open_selected(self) -> None:
-        pair = self.pane_of(_FlipsPane).rows.selected
-        if pair and isinstance(self.pane, _FlipsPane):
-            first, second = (Path(row.path) for row in pair.telling_trials)
-            self.app.push_screen(trials_side_by_side(self.settings, first, second))
-
     def go_back(self) -> None:
         if not self.leave_detail():
             super().go_back()
 
     def _export(self) -> None:
-        from tui.screens.export import offer_export
-
         def build(job: object, mask: Mask) -> Document:
             heading, *rest = versus_report(self._exported(mask))
             return [heading, *self._remarks, *rest]

@@ -35,7 +35,7 @@ class Paint:
         return Strip(segments).crop_extend(0, width, base)
 
 
-def paint_for(widget: Widget) -> Paint:
+def _paint_for(widget: Widget) -> Paint:
     return _paint_of(*map(widget.screen.get_component_rich_style, _CLASSES.values()))
 
 
@@ -68,7 +68,7 @@ class Canvas(ScrollView, can_focus=True, inherit_bindings=False):
             self.scroll_to(y=max(top, 0), animate=False, immediate=True, force=True)
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        self.frame = Frame(paint_for(self), self.scrollable_content_region.width, self.rich_style)
+        self.frame = Frame(_paint_for(self), self.scrollable_content_region.width, self.rich_style)
         return super().render_lines(crop)
 
     def strip(self, text: Text, fill: str = "") -> Strip:
@@ -113,4 +113,4 @@ class Lines(Widget):
             self._lines = self._draw(width)
             self._drawn_width = width
         line = self._lines[y] if y < len(self._lines) else Text()
-        return paint_for(self).strip(line, width, self.rich_style)
+        return _paint_for(self).strip(line, width, self.rich_style)

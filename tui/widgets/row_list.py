@@ -61,6 +61,11 @@ class ItemRows(Rows, Generic[_Item]):
             return None
         return self.items[min(self.cursor, len(self.items) - 1)]
 
+    def select(self, is_wanted: Callable[[_Item], object], otherwise: int | None = None) -> None:
+        """Put the cursor on the first such item. Where there is none, it goes to `otherwise` or stays."""
+        staying = max(min(self.cursor, len(self.items) - 1), 0) if otherwise is None else otherwise
+        self.cursor = next((index for index, item in enumerate(self.items) if is_wanted(item)), staying)
+
 
 class RowList(Canvas):
     def __init__(self, rows: Rows, opened: Callable[[], object], moved: Callable[[], object] = lambda: None) -> None:

@@ -56,7 +56,7 @@ def in_short(scored: Scored) -> list[str]:
 
 def score_blocks(survey: Survey, scores: Sequence[Scored]) -> Document:
     if not scores:
-        return [Para("No trial matches the filter."), *unread_blocks(survey)]
+        return [Para("No trial matches the filter."), *_unread_blocks(survey)]
     blocks = arm_blocks(scores[0]) if len(scores) == 1 else _table_blocks(scores)
     return [*blocks, *caveats(survey)]
 
@@ -84,10 +84,10 @@ def caveats(survey: Survey) -> Document:
         said.append(
             f"Only the trials that match {survey.filter_text}: {len(survey.rows):,} of {len(survey.everything):,}."
         )
-    return [*unread_blocks(survey), *(Para(words, quiet=True) for words in said)]
+    return [*_unread_blocks(survey), *(Para(words, quiet=True) for words in said)]
 
 
-def unread_blocks(survey: Survey) -> Document:
+def _unread_blocks(survey: Survey) -> Document:
     blocks: Document = []
     if words := about_the_unread(survey.rows):
         blocks.append(Para([Strong(words, "medium"), " Their causes may be wrong, and their findings missing."]))
@@ -122,7 +122,7 @@ def harbor_cell(harbor: HarborMean) -> str:
     return mean + ("" if harbor.is_recorded else "*")
 
 
-def errors_cell(score: Score) -> str:
+def _errors_cell(score: Score) -> str:
     return "/".join(str(score.errors[bucket]) for bucket in ("PASS", "FAIL", "UNKNOWN")) if score.errors else ""
 
 
@@ -147,7 +147,7 @@ def _table_blocks(scores: Sequence[Scored]) -> Document:
         harness_heading(scores): [harbor_cell(each.harbor) for each in scores],
         "unscored": [str(each.ours.unscored or "") for each in scores],
         "at best": [at_best_cell(each.ours) for each in scores],
-        "ERR": [errors_cell(each.ours) for each in scores],
+        "ERR": [_errors_cell(each.ours) for each in scores],
         "running": [str(each.ours.buckets["RUNNING"] or "") for each in scores],
         "pass@k": [_passes_at(each.ours) for each in scores],
     }

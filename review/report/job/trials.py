@@ -6,18 +6,7 @@ from parsers.files.text import one_line
 from review.jobs.ledger import in_time_order, ledger_of
 from review.jobs.row import Row, RowNote
 from review.jobs.search import MAX_HITS_PER_TRIAL, Searched
-from review.report.document import (
-    Bullets,
-    Document,
-    Link,
-    Mono,
-    Para,
-    Strong,
-    Table,
-    Words,
-    section,
-    with_code,
-)
+from review.report.document import Bullets, Document, Link, Mono, Para, Strong, Table, Words, section, with_code
 from review.text.english import capital, ordinal
 from review.text.files import shown
 from review.text.times import iso, length

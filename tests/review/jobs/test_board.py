@@ -80,9 +80,10 @@ def test_a_damaged_or_unwritable_cache_costs_only_time(private_home):
 
 
 @pytest.mark.real_workers
-def test_workers_give_the_same_rows():
+def test_workers_give_the_same_rows(monkeypatch):
     paths = list(discover(RUNS))
-    in_processes = sorted(scan(paths, Settings(), always_in_workers=True), key=lambda row: row.path)
+    monkeypatch.setattr("review.jobs.scan._FEW", 0)
+    in_processes = sorted(scan(paths, Settings()), key=lambda row: row.path)
     assert in_processes == [Summariser(Settings()).compute(path) for path in paths]
 
 

@@ -7,7 +7,7 @@ from review.jobs.arms import Arm, arms_by
 from review.jobs.survey import Survey
 from review.jobs.versus import Versus, side_of, versus
 from tui.screens.base import Handlers
-from tui.screens.board.pane import BoardPane
+from tui.screens.board.panes import BoardPane
 from tui.screens.board.panes.causes import CausesPane
 from tui.screens.board.panes.jobs import JobsPane
 from tui.screens.board.panes.trials import TrialsPane

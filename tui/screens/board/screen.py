@@ -27,8 +27,7 @@ from tui.keys import BOARD, EVERYWHERE, PANES
 from tui.render import block_lines, cell
 from tui.screens.base import Spot, bindings
 from tui.screens.board.comparing import Comparing
-from tui.screens.board.pane import BoardPane
-from tui.screens.board.panes import matches
+from tui.screens.board.panes import BoardPane, matches
 from tui.screens.board.panes.causes import CausesPane
 from tui.screens.board.panes.grid import GridPane
 from tui.screens.board.panes.jobs import JobsPane
@@ -142,7 +141,8 @@ class BoardScreen(TabbedScreen[BoardPane]):
         return True
 
     def _open(self, row: Row, spot: Spot) -> None:
-        from tui.screens.trial.screen import TrialScreen, Visit
+        from tui.screens.trial.loading import Visit
+        from tui.screens.trial.screen import TrialScreen
 
         board = self.board
         visit = Visit(

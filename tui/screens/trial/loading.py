@@ -2,9 +2,10 @@
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from parsers.files.text import InputError
 from parsers.identity import is_another_attempt
@@ -20,6 +21,7 @@ from tui.widgets.pager import Detail
 from tui.work import Job
 
 if TYPE_CHECKING:
+    from review.jobs.row import Row
     from review.review import Review
 
 POLL_SECONDS = 1.0
@@ -29,6 +31,17 @@ _LOAD = "load"
 
 _LONGEST_DRAWING = 0.5
 _MOVES_BACK = ("up", "page-up", "top", "detail-down", "detail-up")
+
+
+class Visit(NamedTuple):
+    """What the board hands to a trial that it opens."""
+
+    closed: Callable[["Review | None", bool], object]
+    """Given the last review, and whether the reviewer wants the next trial."""
+    spot: Spot
+    others: "Sequence[Row] | None"
+    """The board's rows, if it has read them all."""
+    folders: Sequence[Path]
 
 
 class Loader:

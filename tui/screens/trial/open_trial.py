@@ -1,8 +1,7 @@
 """What a tab of the trial screen is, and what the tabs share: the latest review, its notebook and the trials around."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from parsers.model import Call
@@ -11,36 +10,31 @@ from review.review import Review, notebook_for, review_trial
 from review.store.anchors import PlacedNote
 from review.store.notes import Notebook
 from tui.screens.tabbed import Pane, TabbedScreen
-from tui.screens.trial.loading import ANALYSIS
+from tui.screens.trial.loading import ANALYSIS, Visit
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # The findings don't wait for the imports that many trials need.
     from review.jobs.neighbours import Around, Neighbours
-    from review.jobs.row import Row
 
 
 _MANY_CALLS = 2000
 
 
 class OpenTrial:
-    """`changed` is called whenever `review` is a new one. `go_to` shows a step, given its place in the session.
-
-    `within` are the folders of the board that opened it, for finding the `others` around it where those are not given.
-    """
+    """`changed` is called whenever `review` is a new one. `go_to` shows a step, given its place in the session."""
 
     def __init__(
         self,
         screen: TabbedScreen[Any],
         review: Review,
-        others: "Sequence[Row] | None",
-        within: Sequence[Path],
+        visit: Visit | None,
         changed: Callable[[], object],
         go_to: Callable[[int], object],
     ) -> None:
         self.screen = screen
         self.review = review
-        self._others = others
+        self._others = visit.others if visit else None
         self._around: Around | None = None
-        self._within = within
+        self._within = visit.folders if visit else ()
         self.notebook = notebook_for(review.trial, screen.settings)
         self.go_to = go_to
         self._changed = changed

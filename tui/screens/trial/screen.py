@@ -2,9 +2,8 @@
 
 import asyncio
 import math
-from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 
@@ -21,11 +20,10 @@ from tui.render import bar_text, measurer, sentence_text, tone_of
 from tui.screens.base import Spot, bindings
 from tui.screens.tabbed import Pane, TabbedScreen
 from tui.screens.trial import loading
-from tui.screens.trial.loading import FirstStepsPane, Placeholder
+from tui.screens.trial.loading import FirstStepsPane, Placeholder, Visit
 from tui.work import Job
 
 if TYPE_CHECKING:
-    from review.jobs.row import Row
     from review.review import Review
     from tui.screens.trial.tabs import TrialTabs
 
@@ -34,17 +32,6 @@ _MOST_LINES = 3
 _ROWS_FOR_A_LINE = 8
 _USUAL_CAUSE = 170
 """About how many characters a cause's sentence takes, once it is wrapped."""
-
-
-class Visit(NamedTuple):
-    """What the board hands to a trial that it opens."""
-
-    closed: Callable[["Review | None", bool], object]
-    """Given the last review, and whether the reviewer wants the next trial."""
-    spot: Spot
-    others: "Sequence[Row] | None"
-    """The board's rows, if it has read them all."""
-    folders: Sequence[Path]
 
 
 class TrialScreen(TabbedScreen[Pane]):
@@ -129,6 +116,7 @@ class TrialScreen(TabbedScreen[Pane]):
         self.set_panes([Placeholder(tab.id, words) for tab in TRIAL_TABS])
 
     def _unreadable(self, problem: str) -> None:
+        self._read_already = None
         self._stand_in(Para(problem))
         self.redraw()
         self.loaded.set()
@@ -146,8 +134,7 @@ class TrialScreen(TabbedScreen[Pane]):
             self._tabs.take(review)
             return
         shown_so_far, visit = self.pane, self._visit
-        others, within = (visit.others, visit.folders) if visit else (None, ())
-        self._tabs = TrialTabs(self, review, others, within, lambda: self._close(wants_next=True))
+        self._tabs = TrialTabs(self, review, visit, lambda: self._close(wants_next=True))
         self.redraw()
         if isinstance(shown_so_far, FirstStepsPane):
             self._tabs.show(shown_so_far.spot())

@@ -3,9 +3,8 @@
 The screen imports this, and with it the rules, only after it has drawn the trial's steps.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from parsers.files.text import printable
@@ -18,6 +17,7 @@ from review.text.english import counted
 from tui.screens.base import Handlers, Spot
 from tui.screens.tabbed import TabbedScreen
 from tui.screens.trial.annotator import Annotator
+from tui.screens.trial.loading import Visit
 from tui.screens.trial.open_trial import OpenTrial, TrialPane
 from tui.screens.trial.panes.files import FilesPane
 from tui.screens.trial.panes.findings import FindingsPane
@@ -29,7 +29,6 @@ from tui.screens.trial.panes.verifier import VerifierPane
 from tui.work import Job
 
 if TYPE_CHECKING:
-    from review.jobs.row import Row
     from review.report.masking import Mask
 
 TABS: tuple[type[TrialPane], ...] = (
@@ -53,17 +52,12 @@ def review_to_show(trial: Trial, settings: Settings) -> Review:
 
 
 class TrialTabs:
-    """`finished` is called once the trial is marked reviewed. `others` and `within` are as for `OpenTrial`."""
+    """`finished` is called once the trial is marked reviewed."""
 
     def __init__(
-        self,
-        screen: TabbedScreen[Any],
-        review: Review,
-        others: "Sequence[Row] | None",
-        within: Sequence[Path],
-        finished: Callable[[], object],
+        self, screen: TabbedScreen[Any], review: Review, visit: Visit | None, finished: Callable[[], object]
     ) -> None:
-        self.trial = OpenTrial(screen, review, others, within, self._changed, self._go_to)
+        self.trial = OpenTrial(screen, review, visit, self._changed, self._go_to)
         self._screen = screen
         self._finished = finished
         self._make_panes()

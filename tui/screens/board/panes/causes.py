@@ -27,7 +27,7 @@ from review.report.job.losses import (
 from review.text.english import counted
 from review.text.numbers import signed
 from tui.render import cell, tail_cell
-from tui.screens.board.pane import BoardPane, Narrowing
+from tui.screens.board.panes import BoardPane, Narrowing
 from tui.screens.board.state import Board
 from tui.widgets.pager import Detail
 from tui.widgets.row_list import ItemRows
@@ -186,9 +186,7 @@ class CausesPane(BoardPane):
         self.rows.against = earlier.name if earlier else ""
         self.rows.title = _title(survey.rows, self.board.is_read)
         self.rows.items = list(_entries(survey, before))
-        terms = [entry.term for entry in self.rows.items]
-        pinned = self._pinned.get(survey.filter_text)
-        self.rows.cursor = terms.index(pinned) if pinned in terms else 0
+        self.rows.select(lambda entry: entry.term == self._pinned.get(survey.filter_text), otherwise=0)
 
     def cursor_moved(self) -> None:
         if self.rows.selected:

@@ -12,7 +12,7 @@ from review.report.document import Document, Para
 from review.report.job.losses import split_words
 from tui.render import cell, tail_cell, tone_of
 from tui.screens.base import Handlers
-from tui.screens.board.pane import BoardPane
+from tui.screens.board.panes import BoardPane
 from tui.screens.board.state import Board
 from tui.widgets.pager import Detail
 from tui.widgets.row_list import ItemRows
@@ -50,9 +50,8 @@ class GridRows(ItemRows[TaskLine]):
         self.arms = arms
         self.splits = {split.task: split for split in splits}
         self.items = [line for line in task_lines(arms) if line.differs or not self.only_differences]
-        tasks = [line.task for line in self.items]
-        self.cursor = tasks.index(was.task) if was and was.task in tasks else 0
-        self._longest_task = max(map(len, ["task", *tasks]))
+        self.select(lambda line: was and line.task == was.task, otherwise=0)
+        self._longest_task = max(map(len, ["task", *(line.task for line in self.items)]))
         self._rate_width = max(map(len, ["pass", *map(_rate, self.items)])) + 1
         self._most_trials = max((len(trials) for line in self.items for trials in line.cells), default=1)
         self.move_sideways(0)

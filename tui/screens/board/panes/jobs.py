@@ -23,7 +23,7 @@ from review.report.job.score import (
 from review.text.english import capital
 from tui.render import cell, tail_cell
 from tui.screens.base import Handlers
-from tui.screens.board.pane import BoardPane, Narrowing
+from tui.screens.board.panes import BoardPane, Narrowing
 from tui.screens.board.state import Board
 from tui.widgets.pager import Detail
 from tui.widgets.row_list import Choice, ItemRows

@@ -13,7 +13,7 @@ from review.text.quoting import plain
 from review.text.times import iso
 from tui.render import cell, name_cell
 from tui.screens.base import Spot
-from tui.screens.board.pane import BoardPane, Narrowing
+from tui.screens.board.panes import BoardPane, Narrowing
 from tui.screens.board.state import Board
 from tui.widgets.pager import Detail
 from tui.widgets.row_list import ItemRows

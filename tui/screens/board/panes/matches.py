@@ -16,7 +16,7 @@ from review.store.notes import tags_in
 from review.text.english import counted
 from tui.render import block_lines, cell, name_cell, tone_of
 from tui.screens.base import Handlers, Spot
-from tui.screens.board.pane import BoardPane
+from tui.screens.board.panes import BoardPane
 from tui.screens.board.state import Board
 from tui.widgets.row_list import ItemRows
 from tui.work import Job

@@ -8,7 +8,7 @@ from review.jobs.row import Row
 from review.report.job.trials import top_findings
 from review.text.times import length
 from tui.render import cell, name_cell, sentence_text, tail_cell, tone_of
-from tui.screens.board.pane import BoardPane
+from tui.screens.board.panes import BoardPane
 from tui.screens.board.state import Board
 from tui.widgets.row_list import ItemRows
 
@@ -40,13 +40,6 @@ class TrialRows(ItemRows[Row]):
     def fill(self, rows: list[Row]) -> None:
         self.items = rows
         self._wanted = _wanted_widths(rows[:_MOST_MEASURED])
-        self.cursor = max(min(self.cursor, len(rows) - 1), 0)
-
-    def select(self, path: str) -> None:
-        for index, row in enumerate(self.items):
-            if row.path == path:
-                self.cursor = index
-                return
 
     def header(self, width: int) -> Text:
         widths = self._widths(width)
@@ -142,8 +135,7 @@ class TrialsPane(BoardPane):
     def fill(self, shown: list[Row]) -> None:
         was = self.rows.selected
         self.rows.fill(shown)
-        if was and self._pinned:
-            self.rows.select(was.path)
+        self.rows.select(lambda row: self._pinned and was and row.path == was.path)
 
     def selected_trials(self) -> list[Row]:
         return [self.rows.selected] if self.rows.selected else []
@@ -156,7 +148,7 @@ class TrialsPane(BoardPane):
         self._pinned = True
 
     def select(self, path: str) -> None:
-        self.rows.select(path)
+        self.rows.select(lambda row: row.path == path)
         self.screen.redraw()
 
     def go_to_top(self) -> None:

@@ -13,6 +13,7 @@ from parsers.files.text import InputError
 from parsers.model import Call, Trial
 from review.facts.made_files import MadeFile
 from review.report.document import Document, Para
+from review.report.files import file_document, raw_document, raw_text, version_document
 from review.review import Review
 from review.text.english import counted
 from tui.render import cell, tail_cell
@@ -134,8 +135,6 @@ class FilesPane(TrialPane):
         return []
 
     def copyable(self) -> str:
-        from review.report.files import raw_text
-
         item = self.rows.selected
         if not isinstance(item, RawFile):
             return _text_of(item)
@@ -147,10 +146,7 @@ class FilesPane(TrialPane):
     def _fill(self, items: Sequence[Item]) -> None:
         self.rows.items = items
         self.rows.empty = "No file was asked for or written."
-        self.rows.cursor = max(min(self.rows.cursor, len(items) - 1), 0)
-        for index, item in enumerate(items):
-            if isinstance(item, RawFile) and item.path == item.folder / self._wanted:
-                self.rows.cursor = index
+        self.rows.select(lambda item: isinstance(item, RawFile) and item.path == item.folder / self._wanted)
         self._wanted = ""
         self.screen.redraw()
 
@@ -202,13 +198,11 @@ def _length_of(item: Item | None) -> int:
 
 
 def _document(review: Review, item: Item | None) -> Document:
-    from review.report import files  # The first screen doesn't wait for this import.
-
     if isinstance(item, RawFile):
-        return files.raw_document(item.folder, item.path)
+        return raw_document(item.folder, item.path)
     if isinstance(item, VersionRow):
-        return files.version_document(item.made, item.place)
-    return files.file_document(item, review.case.workspace) if item else [Para("")]
+        return version_document(item.made, item.place)
+    return file_document(item, review.case.workspace) if item else [Para("")]
 
 
 def _against_pass(review: Review, trial: OpenTrial, item: Item | None) -> Document:

@@ -31,13 +31,8 @@ class FindingRows(ItemRows[Finding]):
         was = self.selected
         stays_on_top = self.cursor == 0 and len(findings) != len(self.items)
         self.items = findings
-        self.cursor = 0
-        if was is None or stays_on_top:
-            return
-        for index, finding in enumerate(findings):
-            if finding.rule == was.rule and finding.anchors == was.anchors:
-                self.cursor = index
-                return
+        if not stays_on_top:
+            self.select(lambda each: was and (each.rule, each.anchors) == (was.rule, was.anchors), otherwise=0)
 
     def header(self, width: int) -> Text:
         title = cell("finding", _title_width(width))

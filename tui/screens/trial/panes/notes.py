@@ -21,9 +21,7 @@ class NoteRows(ItemRows[PlacedNote]):
         """The cursor stays on its note, even where another instance has added one above it."""
         was = self.selected
         self.items = notes
-        for index, placed in enumerate(notes):
-            if was and placed.note.id == was.note.id:
-                self.cursor = index
+        self.select(lambda placed: was and placed.note.id == was.note.id)
 
     def header(self, width: int) -> Text:
         return Text.assemble(" ", cell("on", _PLACE_WIDTH), " note")

@@ -1,4 +1,4 @@
-"""The Report tab: the post-mortem."""
+"""The Report tab: the post-mortem. It draws on other trials, so the findings don't wait for its imports."""
 
 from functools import partial
 
@@ -25,6 +25,6 @@ class ReportPane(TrialPane):
         return markdown(mask.document(summary(review, mask.neighbours(review, self.trial.read_around()))))
 
     def _document(self, review: Review) -> Document:
-        from review.report.postmortem import summary  # The first screen doesn't wait for this import.
+        from review.report.postmortem import summary
 
         return summary(review, self.trial.neighbours(review))

@@ -4,19 +4,19 @@ import os
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from parsers.files.text import InputError
+from review.measuring import measure_and_store, sql_of_review
 from review.report.document import Document, Para
+from review.report.sql import sql_document, text_document
 from review.review import Review, review_trial
+from review.sql import Measurement
+from review.verdict.projection import project
 from tui.screens.base import Handlers
 from tui.screens.trial.open_trial import OpenTrial, TrialPane
 from tui.widgets.pager import HEAVY, Detail
 from tui.widgets.row_list import Choice
 from tui.work import Job, Stopped
-
-if TYPE_CHECKING:
-    from review.sql import Measurement
 
 _JOB = "measure"
 _COST_OF_A_CHARACTER = 20
@@ -97,15 +97,13 @@ class SqlPane(TrialPane):
         self._measure(path)
 
     def _measure(self, database: Path) -> None:
-        from review.measuring import measure_and_store, sql_of_review
-
         screen = self.screen
         trial = self.trial.review.trial
         settings = replace(screen.settings, sql=replace(screen.settings.sql, db=database))
         label = f"Measuring, {screen.key_for('back')} cancels"
 
         def work(job: Job) -> None:
-            def report(so_far: "Measurement") -> None:
+            def report(so_far: Measurement) -> None:
                 job.send(partial(self._measured, so_far))
 
             subject = sql_of_review(review_trial(trial, settings))
@@ -125,15 +123,12 @@ class SqlPane(TrialPane):
             self._measured(None)
         self.screen.complain(problem)
 
-    def _measured(self, so_far: "Measurement | None") -> None:
+    def _measured(self, so_far: Measurement | None) -> None:
         self._measuring = so_far
         self.screen.redraw()
 
 
-def _document(review: Review, measuring: "Measurement | None", as_text: bool) -> Document:
-    from review.report.sql import sql_document, text_document  # The first screen doesn't wait for these imports.
-    from review.verdict.projection import project
-
+def _document(review: Review, measuring: Measurement | None, as_text: bool) -> Document:
     if review.sql is None:
         return [Para("No SQL was submitted in this trial.", quiet=True)]
     if as_text:

@@ -9,6 +9,8 @@ from parsers.model import Call
 from review.facts.failure_words import link_words
 from review.facts.failures import Failure
 from review.report.document import Document, Heading
+from review.report.failures import failure_document
+from review.report.verifier import verifier_document
 from review.review import Review
 from review.text.english import capital
 from review.text.quoting import plain
@@ -85,9 +87,6 @@ class VerifierPane(TrialPane):
 
 
 def _document(review: Review, selected: Failure | None) -> Document:
-    from review.report.failures import failure_document
-    from review.report.verifier import verifier_document  # The first screen doesn't wait for this import.
-
     if selected is None:
         return verifier_document(review)
     return [*failure_document(selected, review), Heading("Verdict"), *verifier_document(review)]
