@@ -24,13 +24,13 @@ def go_on(monkeypatch):
 
 def test_the_first_frame_needs_neither_the_rules_nor_the_tabs():
     script = f"""
-import pathlib, sys
+import pathlib, sys; sys.path.insert(0, {str(ROOT)!r})
 from review.store.settings import Settings
 from tui.commands.launch import make_app
 make_app(pathlib.Path({str(TRIAL)!r}), Settings())
 print(*sys.modules)
 """
-    imported = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True).split()
+    imported = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"review.review", "review.case", "review.rules", "tui.screens.trial.tabs", "sqlglot"} & set(imported)
 
 

@@ -101,7 +101,7 @@ def test_commands_on_a_latin_1_terminal(arguments):
 
 def test_the_app_on_a_latin_1_terminal():
     with running(command(TRIAL), PYTHONIOENCODING="latin-1") as terminal:
-        terminal.sees(b"ERR > FAIL")
+        terminal.sees(b"ERR ? FAIL")
         terminal.type(b"Aplain\rq")
         assert terminal.end() == 0
     assert b"\\u2" not in terminal.output and review_of(TRIAL).notes[0].note.text == "plain"
@@ -112,7 +112,7 @@ def test_the_app_on_a_latin_1_terminal():
     [
         ("tui.screens.trial.panes.verifier.VerifierPane.detail", b"4"),
         ("tui.screens.trial.panes.notes.NoteRows.header", b"5"),
-        ("review.search.holds_text", b"/x\r"),
+        ("tui.screens.trial.tabs.holds_text", b"/x\r"),
     ],
     ids=["in an action", "in drawing", "in a job"],
 )
@@ -120,7 +120,7 @@ def test_a_crash_is_one_line_and_a_report(tmp_path, private_home, broken, keys):
     path = session_file(tmp_path / "s.jsonl", bash("echo untrusted"), answer())
     program = f"""
 import sys; sys.path.insert(0, {str(ROOT)!r})
-import review.jobs.search, tui.cli, tui.screens.trial.screen
+import tui.cli, tui.screens.trial.tabs
 def fail(*_):
     local = "sec" + "ret"
     raise KeyError("on purpose")
