@@ -36,6 +36,7 @@ ExceptionKind = Literal[
     "verifier-timed-out",
     "verifier-files",
     "no-reward",
+    "tests-unread",
     "other",
 ]
 
@@ -310,6 +311,8 @@ class Result(NamedTuple):
     """Whether the exception's own policy lets the harness run the trial again."""
     gave_up_on: str = ""
     """The provider's error, where the exception only says that the retries ran out."""
+    timed_out_earlier: bool = False
+    """The log says that the agent ran out of time, before the exception that the result keeps."""
     later_failure: str = ""
     """What the trial's log says went wrong after the exception. The result keeps only the first."""
 
@@ -334,6 +337,8 @@ class AgentExit(NamedTuple):
     code_source: str = ""
     never_started: bool = False
     """Its program was not found, or could not be run."""
+    died: bool = False
+    """The very last thing that it printed is an error, where no exit code is recorded."""
     error: str = ""
     """The error that it printed last."""
     error_source: str = ""

@@ -14,7 +14,7 @@ from parsers.model import Trial
 from parsers.trial import load_trial
 from review.case import Case
 from review.cause import Cause
-from review.conclusion import cause_for, is_settled, verdict_for
+from review.conclusion import cause_for, is_settled, title_of, verdict_for
 from review.facts.failures import Failure
 from review.facts.timeline import Timeline
 from review.facts.workspace import Workspace
@@ -25,7 +25,6 @@ from review.store.anchors import CallFinder, PlacedNote
 from review.store.notes import Annotations, Notebook
 from review.store.settings import Settings
 from review.text.english import did_you_mean
-from review.title import title_of
 from review.verdict.verdict import Verdict, counting
 
 

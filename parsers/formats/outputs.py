@@ -1,4 +1,4 @@
-"""What a harness writes around a command's output: its exit code, its time, or the limit that stopped it.
+"""What a harness writes around a tool's output: a wrapper, an exit code, a time, or the limit that stopped it.
 
 A command can print anything, so each wording counts only at the place where its harness puts it.
 """
@@ -6,7 +6,20 @@ A command can print anything, so each wording counts only at the place where its
 import re
 
 from parsers.draft import DraftCall
-from parsers.formats.wording import Openings, initials_of
+from parsers.files.body import Body
+from parsers.files.json_values import (
+    Json,
+    first_string,
+    integer,
+    joined_strings,
+    millis,
+    obj,
+    string,
+)
+from parsers.formats import wordings
+from parsers.formats.base import value_in
+from parsers.formats.wordings import Openings, initials_of
+from parsers.wording import Wording
 
 _NUMBER = r"\d{1,9}(?:\.\d{1,20})?"
 _CODE = r"(-?\d{1,3})\b"
@@ -20,57 +33,92 @@ _EXIT_AFTER_WALL_TIME = rf".*\n(?:Wall time.*\n)?Process exited with code {_CODE
 SCRIPT_FIELDS = r'Wall time.*\nOutput:\s*\{\s*(?:"\w+":[^,\n]+,\s*)*'
 """What precedes a field of a tool's result, where a script of Codex's prints that result whole."""
 _EXITS_AT_START = Openings(
-    ("Exit code", rf":? {_CODE}"),
-    ("Chunk ID: ", _EXIT_AFTER_WALL_TIME),
-    ("Wall time: ", _EXIT_AFTER_WALL_TIME),
-    ("Process exited with code ", _CODE),
+    ("Exit code", rf":? {_CODE}", " 2"),
+    ("Chunk ID: ", _EXIT_AFTER_WALL_TIME, "a1\nProcess exited with code 2"),
+    ("Wall time: ", _EXIT_AFTER_WALL_TIME, "1 seconds\nProcess exited with code 2"),
+    ("Process exited with code ", _CODE, "2"),
     # A 0 here would be only the first of the script's commands'.
-    ("Script completed\n", rf'{SCRIPT_FIELDS}"exit_code": ?(?!0){_CODE}'),
-    ("<returncode>", _CODE),
-    ('{"returncode":', rf" ?{_CODE}"),
-    ("{\n", rf'\s*"returncode": ?{_CODE}'),
+    (
+        "Script completed\n",
+        rf'{SCRIPT_FIELDS}"exit_code": ?(?!0){_CODE}',
+        'Wall time 1 seconds\nOutput: {"exit_code":2',
+    ),
+    ("<returncode>", _CODE, "2</returncode>"),
+    ('{"returncode":', rf" ?{_CODE}", " 2,"),
+    ("{\n", rf'\s*"returncode": ?{_CODE}', '  "returncode": 2,'),
 )
-_EXIT_AT_END = (
+_EXIT_AT_END = Wording(
     r"(?:Command exited with code|\[The command completed with exit code|\[Command finished with exit code"
     rf"|\[exit_code\]|\nProcess exited with code(?= \S+\.\Z)) {_CODE}"
-    r"|\nExit Code: (-?\d{1,3})\n(?:Signal: |Background PIDs: |Process Group PGID: |</untrusted_context>)"
+    r"|\nExit Code: (-?\d{1,3})\n(?:Signal: |Background PIDs: |Process Group PGID: |</untrusted_context>)",
+    "Command exited with code 2",
+    "\nExit Code: 2\nSignal: (none)",
+    but_not=("\nExit Code: 2\n",),
 )
-_HEADER_OF_A_HARNESS = r"Exit code:? \S+\n(?:stdout:|stderr:|Signal: |Timed out |Wall time)"
+_HEADER_OF_A_HARNESS = Wording(
+    r"\AExit code:? \S+\n(?:stdout:|stderr:|Signal: |Timed out |Wall time)", "Exit code: 0\nstdout:"
+)
 
 _OWN_TIMES = Openings(
-    ("Wall time", rf":? {_SECONDS} seconds"),
-    ("Chunk ID: ", rf".*\n{_WALL_TIME}"),
-    ("Exit code: ", rf".*\n{_WALL_TIME}"),
-    ("Script ", rf".*\n{_WALL_TIME}"),
-    ("Command did not complete within its ", rf"{_SECONDS}s timeout and was moved to the background"),
+    ("Wall time", rf":? {_SECONDS} seconds", ": 1.5 seconds"),
+    ("Chunk ID: ", rf".*\n{_WALL_TIME}", "a1\nWall time: 1.5 seconds"),
+    ("Exit code: ", rf".*\n{_WALL_TIME}", "0\nWall time: 1.5 seconds"),
+    ("Script ", rf".*\n{_WALL_TIME}", "completed\nWall time 1.5 seconds"),
+    (
+        "Command did not complete within its ",
+        rf"{_SECONDS}s timeout and was moved to the background",
+        "120s timeout and was moved to the background",
+    ),
 )
-_LEFT_RUNNING_AFTER = rf"\[The command timed out after {_SECONDS} seconds\. You may wait longer"
+_LEFT_RUNNING_AFTER = Wording(
+    rf"\[The command timed out after {_SECONDS} seconds\. You may wait longer",
+    "[The command timed out after 30.0 seconds. You may wait longer",
+)
 
 _CLOCK = rf"(?=[\d.]+[hms]\b)(?:(?P<hours>\d{{1,3}})h ?)?(?:(?P<minutes>\d{{1,4}})m ?)?(?:{_SECONDS}s)?"
 _CANCELLED = "Command was automatically cancelled because it exceeded the timeout of "
 _TIMEOUTS_AT_START = Openings(
     # pim
-    ("Exit code: ", rf"\S+\n(?:Signal: \w+\n)?Timed out after {_MILLIS} ms"),
+    ("Exit code: ", rf"\S+\n(?:Signal: \w+\n)?Timed out after {_MILLIS} ms", "none\nTimed out after 30000 ms"),
     # Claude Code
-    ("Exit code ", rf"\d+\nCommand timed out after {_CLOCK}"),
-    ("Command timed out after ", _CLOCK),
+    ("Exit code ", rf"\d+\nCommand timed out after {_CLOCK}", "143\nCommand timed out after 2m 5s"),
+    ("Command timed out after ", _CLOCK, "2m"),
     # Codex
-    ("Exit code: ", rf".*\nWall time: .*\n(?:Total output .*\n)?Output:\ncommand timed out after {_MILLIS} milli"),
-    ("command timed out after ", rf"{_MILLIS} milliseconds"),
+    (
+        "Exit code: ",
+        rf".*\nWall time: .*\n(?:Total output .*\n)?Output:\ncommand timed out after {_MILLIS} milli",
+        "124\nWall time: 1 seconds\nOutput:\ncommand timed out after 1000 milliseconds",
+    ),
+    ("command timed out after ", rf"{_MILLIS} milliseconds", "1000 milliseconds"),
     # Gemini CLI
-    (_CANCELLED, _MINUTES),
-    (f"<untrusted_context>\n{_CANCELLED}", _MINUTES),
+    (_CANCELLED, _MINUTES, "5.0 minutes"),
+    (f"<untrusted_context>\n{_CANCELLED}", _MINUTES, "5.0 minutes"),
     # SWE-agent and mini-swe-agent
-    ("The command '", rf"(?s).*' was cancelled because it took more than {_SECONDS} seconds"),
-    ("<exception>", rf"(?s).*' timed out after {_SECONDS} seconds</exception>"),
+    (
+        "The command '",
+        rf"(?s).*' was cancelled because it took more than {_SECONDS} seconds",
+        "make' was cancelled because it took more than 25 seconds",
+    ),
+    (
+        "<exception>",
+        rf"(?s).*' timed out after {_SECONDS} seconds</exception>",
+        "Command 'make' timed out after 30 seconds</exception>",
+    ),
 )
-_TIMEOUT_AT_END = (
+_TIMEOUT_AT_END = Wording(
     # pi, and the agents built on it, which may add advice
     rf"Command timed out after {_SECONDS} seconds(?:\.|\. .*[.)](?:\n\nIf it should keep running.*)?)?\Z"
     # opencode
-    rf"|tool terminated command after exceeding timeout {_MILLIS} ?ms\b.*\s*(?:</\w+>\s*)?\Z"
+    rf"|tool terminated command after exceeding timeout {_MILLIS} ?ms\b.*\s*(?:</\w+>\s*)?\Z",
+    "Command timed out after 90 seconds",
+    "bash tool terminated command after exceeding timeout 2000 ms\n</bash_metadata>",
+    but_not=("Command timed out after 5 seconds\nretrying",),
 )
 _INITIALS = initials_of(_EXITS_AT_START, _OWN_TIMES, _TIMEOUTS_AT_START)
+_MINI_FIELDS = {"returncode", "output", "output_head", "output_tail", "elided_chars", "warning", "exception_info"}
+_MINI_NOT_EXECUTED = "action was not executed"
+_CURSOR_REFUSALS = ("rejected", "permissionDenied", "writePermissionDenied")
+_CURSOR_FAILURES = ("failure", "error", "timeout", "spawnError", "fileNotFound", *_CURSOR_REFUSALS)
 
 
 def read_notes(call: DraftCall, start: str, end: str) -> None:
@@ -98,7 +146,7 @@ def _read_first_lines(call: DraftCall, start: str) -> None:
     header = _EXITS_AT_START.match(start)
     if header and not _is_echoed(header, call.intent.command):
         call.printed_exit_code = int(header[1])
-        call.intent.verbatim = False
+        call.intent = call.intent._replace(verbatim=False)
 
 
 def _is_echoed(header: re.Match[str], command: str) -> bool:
@@ -106,20 +154,116 @@ def _is_echoed(header: re.Match[str], command: str) -> bool:
     if "Exit code" not in command:
         return False
     label = header.string[: header.start(1)]
-    return label in command and not re.match(_HEADER_OF_A_HARNESS, header.string)
+    return label in command and not _HEADER_OF_A_HARNESS.search(header.string)
 
 
 def _read_last_lines(call: DraftCall, end: str) -> None:
     last_lines = "\n".join(end.rstrip().rsplit("\n", 6)[-6:])
-    if "ode" in last_lines and (found := re.search(_EXIT_AT_END, last_lines)):
+    if "ode" in last_lines and (found := _EXIT_AT_END.search(last_lines)):
         call.printed_exit_code = int(found[1] or found[2])
     if " time" not in end:
         return
-    if timeout := re.search(_TIMEOUT_AT_END, end):
+    if timeout := _TIMEOUT_AT_END.search(end):
         call.timed_out_after = _seconds(timeout)
-    elif left_running := re.search(_LEFT_RUNNING_AFTER, end):
+    elif left_running := _LEFT_RUNNING_AFTER.search(end):
         call.own_seconds = _seconds(left_running)
 
 
 def _seconds(found: re.Match[str]) -> float:
     return sum(float(amount) * _SECONDS_IN[unit] for unit, amount in found.groupdict().items() if amount)
+
+
+def unwrap(call: DraftCall) -> bool:
+    """Take the call's output out of any wrapper. True where that tells all, and the text need not be searched."""
+    start = call.output.start
+    if not start.startswith("{"):
+        _drop_echo(call)
+        return False
+    if call.tool.endswith("ToolCall"):
+        return _from_cursor(call, _object_in(call.output))
+    if '"returncode"' in start and call.intent.kind in ("shell", "finish"):
+        return _from_mini(call, _object_in(call.output))
+    if '"status"' in call.output.edges and '"error"' in call.output.edges:
+        return _from_status(call, _object_in(call.output))
+    return False
+
+
+def _drop_echo(call: DraftCall) -> None:
+    """Some versions of Codex repeat the command, at any length, before their usual header."""
+    if call.intent.kind != "shell":
+        return
+    text = call.output.read()
+    if header := wordings.CHUNK_HEADER.search(text):
+        call.output = Body.of(text[header.start() :])
+
+
+def _object_in(output: Body) -> Json:
+    return obj(value_in(output.read().encode()))
+
+
+def _from_mini(call: DraftCall, result: Json) -> bool:
+    if not result.keys() <= _MINI_FIELDS or result.keys().isdisjoint(("output", "output_head")):
+        return False
+    text = string(result.get("output"))
+    if "output_head" in result:
+        call.truncated = True
+        text = joined_strings("\n[the middle was left out]\n", [result["output_head"], result.get("output_tail")])
+    problem = string(result.get("exception_info"))
+    if problem == _MINI_NOT_EXECUTED and call.intent.may_finish:
+        problem = ""  # The run ends before the result of the call that ends it is kept.
+    elif problem:
+        call.is_error, call.refused = True, problem == _MINI_NOT_EXECUTED
+        if timeout := wordings.MINI_TIMEOUT.search(problem[-100:]):
+            call.timed_out_after = float(timeout[1])
+    else:
+        call.printed_exit_code = integer(result.get("returncode"))
+    call.output = Body.of(joined_strings("\n", [text, problem]))
+    return True
+
+
+def _from_cursor(call: DraftCall, result: Json) -> bool:
+    verdict = next((name for name in ("success", *_CURSOR_FAILURES) if isinstance(result.get(name), dict)), None)
+    if verdict is None:
+        return False
+    fields = result[verdict]
+    call.is_error = call.is_error or verdict != "success"
+    call.refused = verdict in _CURSOR_REFUSALS
+    call.own_seconds = millis(fields.get("executionTime"))
+    if verdict == "timeout":
+        call.timed_out_after = millis(fields.get("timeoutMs")) or call.intent.limit
+    if call.intent.kind == "shell":
+        call.printed_exit_code = integer(fields.get("exitCode"))
+    _take_cursors_text(call, fields)
+    return True
+
+
+def _take_cursors_text(call: DraftCall, fields: Json) -> None:
+    # What an edit streams may be only the part that changed.
+    if isinstance(whole_file := fields.get("afterFullFileContent"), str):
+        call.intent = call.intent._replace(content=whole_file)
+    if "stdout" in fields or "stderr" in fields:
+        call.output = Body.of(joined_strings("\n", [fields.get("stdout"), fields.get("stderr")]))
+    elif text := first_string(fields, ("content", "message", "errorMessage", "error", "reason")):
+        call.output = Body.of(text)
+
+
+def _from_status(call: DraftCall, result: Json) -> bool:
+    """`{"status": "error", …}`. A server or a file may hold the same words, and then it doesn't name the tool."""
+    if result.get("status") != "error":
+        return False
+    if _relays_text(call) and string(result.get("tool")).lower() != call.tool.lower():
+        return False
+    call.is_error = True
+    problem = string(result.get("error"))
+    call.refused = wordings.REFUSED_BY_STATUS.search(problem) is not None
+    if call.intent.kind == "shell" and problem:
+        call.output = Body.of(problem)  # It may be a command's output, and end with its exit code or its timeout.
+        return call.refused
+    return True
+
+
+def _relays_text(call: DraftCall) -> bool:
+    intent = call.intent
+    if intent.kind == "shell":
+        return wordings.RELAYS_TEXT.search(intent.command) is not None
+    return intent.kind == "look" and ".json" in intent.path

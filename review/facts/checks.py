@@ -14,12 +14,11 @@ from review.facts.comparisons import compares, decides_exit_code, shows_a_failur
 from review.facts.final_version import FinalVersion
 from review.facts.workspace import MOST_ASKED, Workspace
 from review.prose.claims import prose_of
+from review.prose.outputs import BY_A_GUARD, ONLY_INFORMS
 from review.text.english import cited, counted
 
 _CODE = re.compile(r"\.(?:sql|py|pyx|sh|js|mjs|tsx?|jsx|c|h|cc|cpp|rs|go|java|rb|pl|R|ml|hs|scm|lua|php)$|Makefile$")
 _MOST_IN_A_BATCH = 50
-_GUARD = re.compile(r"\bloop\b|\bguard\b|\bblocked\b|same \w+ call|\brepeated\b|not allowed", re.I)
-_ONLY_INFORMS = re.compile(r"notify|summary|breadcrumb|(?<![a-z])(?:ack$|reference)")
 
 
 class Check(NamedTuple):
@@ -38,12 +37,14 @@ def was_blocked(call: Call) -> bool:
     """A harness's guard refused the call."""
     if not (call.refused or was_refused(call)) or call.kind == "delegate":
         return False
-    return bool(_GUARD.search(prose_of(call.output.start[:160])))
+    return bool(BY_A_GUARD.search(prose_of(call.output.start[:160])))
 
 
 def check_correctness(workspace: Workspace, final: FinalVersion | None) -> Check:
     if final is None:
         return Check("unknown", f"Correctness could not be checked: {_no_final_version(workspace)}.")
+    if any(run.call.state == "summary" for run in final.runs):
+        return Check("unknown", f"Correctness could not be checked: {workspace.timeline.out_of_sight}.")
     name = final.change.name
     if comparisons := _comparisons(workspace, final):
         return _judge_comparisons(workspace, final, comparisons)
@@ -91,8 +92,8 @@ def is_code(name: str) -> bool:
 
 def unseen_work(workspace: Workspace, final: FinalVersion) -> str:
     """What may have run the final version out of sight, as a clause."""
-    if workspace.timeline.hides_calls:
-        return "a subagent's calls are not in the files"
+    if workspace.timeline.out_of_sight:
+        return workspace.timeline.out_of_sight
     mention = re.compile(rf"\b{re.escape(final.change.name.partition('.')[0])}\b")
     for call in workspace.timeline.run_after(final.written_in):
         if workspace.activity(call).is_opaque and mention.search(str(call.intent.request)):
@@ -219,7 +220,7 @@ def _errors_survived(workspace: Workspace, messages: list[Message]) -> int:
 def _nudges(messages: list[Message]) -> Counter[str]:
     """By label, how many messages the harness injected to steer the agent."""
     labels = [message.label for message in messages if message.kind == "injected"]
-    return Counter(label or "unnamed" for label in labels if not _ONLY_INFORMS.search(label))
+    return Counter(label or "unnamed" for label in labels if not ONLY_INFORMS.search(label))
 
 
 def _cited(calls: Iterable[Call]) -> str:

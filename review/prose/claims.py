@@ -1,31 +1,81 @@
-"""Recognising what an agent's sentences claim or remark on."""
+"""What an agent's sentences claim, admit or announce."""
 
 import re
 from collections.abc import Iterator
 
 from parsers.files.text import one_line
+from parsers.wording import Wording
 
-ABOUT_THE_ORIGINAL = re.compile(r"\b(?:original|old|existing|baseline|given|provided)\b", re.I)
-CLAIMS_SUCCESS = re.compile(
-    r"\b(?:done|completed?|finished|(?<!a )fixed(?!-)|resolved|solved|implemented|success(?:ful|fully)?"
+ABOUT_THE_ORIGINAL = Wording(r"(?i)\b(?:original|old|existing|baseline|given|provided)\b", "the original query")
+CLAIMS_SUCCESS = Wording(
+    r"(?i)\b(?:done|completed?|finished|(?<!a )fixed(?!-)|resolved|solved|implemented|success(?:ful|fully)?"
     r"|(?<!how it )(?<!how this )works(?! (?:by|as follows|like)\b|:)"
     r"|working(?! (?:dir|tree|copy|on\b|with\b))|pass(?:es|ed|ing)|(?:tests|checks|all|now) pass"
     r"|verified|ready|correct(?:ly)?|identical|optimi[sz]ed|all set)\b",
-    re.I,
+    "The task is complete.",
+    "All tests pass",
+    but_not=("a fixed seed", "how it works:", "the working directory"),
 )
-ADMITS_TROUBLE = re.compile(
-    r"\b(?:(?:still|which|that|tests?|check|it) fail(?:s|ed|ing)?|(?<!no )(?<!0 )failures?|unable"
+ADMITS_TROUBLE = Wording(
+    r"(?i)\b(?:(?:still|which|that|tests?|check|it) fail(?:s|ed|ing)?|(?<!no )(?<!0 )failures?|unable"
     r"|could ?n[o']t|can ?n[o']t|pre-?existing|as expected|untested|unverified"
-    r"|(?:not|n't|never)(?: yet| been| able to)* (?:test|verif|run|ran|check|work|pass)\w*)\b",
-    re.I,
+    r"|(?:not|\w+n't|never)(?: yet| been| able to)* (?:test|verif|run|ran|check|work|pass)\w*)\b",
+    "one test still fails",
+    "I haven't been able to verify it",
+    but_not=("no failures",),
 )
-_HEDGES = re.compile(r"\b(?:not|no|never|without|whether|if|unless|let me|i'll|i will|need to|try to)\b|n't", re.I)
+_HEDGES = Wording(
+    r"(?i)\b(?:not|no|never|without|whether|if|unless|let me|i'll|i will|need to|try to)\b|n't",
+    "I will check whether",
+    "it isn't",
+    but_not=("so it",),
+)
 _IDENTIFIER = re.compile(r"^(?:\S*[/_]\S*\w|\(?[\w-]+\.[A-Za-z]\w{0,3}\b)")
-_ABOUT_ALL_OF_IT = re.compile(
-    r"\b(?:task|all (?:tests|checks|req\w+|done|set)|everything|solution|implementation)\b", re.I
+_ABOUT_ALL_OF_IT = Wording(
+    r"(?i)\b(?:task|all (?:tests|checks|req\w+|done|set)|everything|solution|implementation)\b",
+    "All checks pass",
+    but_not=("The header is correct",),
 )
 _FEWEST_SPACES = 2
 _LONGEST_TEXT = 50_000
+_UNABLE = r"(?:(?:was|were|am|are|have been|'m|'ve been) (?:not able|unable) to|(?:was|were|have)n't (?:been )?able to"
+_UNABLE += r"|could ?n[o']t|can ?n[o']t|can't|did ?n[o']t manage to|failed to|won't|will not)"
+_THE_WORK = (
+    r"(?:complete|finish|solve|achieve|reach|meet|produce|recover|get|find|make|fix|build|create|implement|determine"
+    r"|obtain|crack|extract|proceed|continue|deliver|generate|help|assist|do (?:this|that|it))"
+)
+_ADMITS = Wording(
+    rf"(?i)(?:\b(?:I|we) ?(?:still |therefore |ultimately )?{_UNABLE}|^\W*(?:unable to|could not))"
+    rf" (?:\w+ly )?{_THE_WORK}\b"
+    r"|\b(?:task|work|solution|implementation|goal|target|requirement)s? (?:is|are|remains?|was|were|has|have)"
+    r"(?: still)? (?:not (?:yet |fully |been )*(?:complete|done|finished|met|achieved|reached|solved)"
+    r"|incomplete|unfinished)"
+    r"|\b(?:task|this) (?:can ?not|can't|could ?n[o']t) be (?:completed|done|solved)|\bI (?:must |have to )?give up\b"
+    r"|\b(?:does ?n[o']t|do ?n[o']t|did ?n[o']t) (?:yet |quite )?(?:meet|reach|satisfy) the\b"
+    r"|\bI(?: am|'m) (?:\w+ly )?stuck\b|\bI have exhausted\b|\bfor not being able to\b"
+    r"|\b(?:falls?|fell) short of\b|\b(?:below|short of) the (?:required|target)\b",
+    "I was unable to finish the port.",
+    "The task remains incomplete",
+    "It falls short of 0.62",
+    but_not=("I could not resist",),
+)
+_NO_ADMISSION = Wording(
+    r"(?i)\b(?:if|unless|whether|initially|at first|earlier|previously|originally)\b|\bso I\b|\binstead\b"
+    r"|\b(?:find|get|make) (?:any|it any|a better|further)\b",
+    "At first I could not build it",
+)
+_ANNOUNCES = Wording(
+    r"(?i)^\W*(?:(?:ok(?:ay)?|now|next|first|then|so|good|great|actually|alright|but|wait)\W+){0,3}"
+    r"(?:let me(?! know)|let's|let us|i'll|i will|i am going to|i'm going to|i need to|i should)\b",
+    "Now let me write the script",
+    but_not=("Let me know what you think",),
+)
+_ONLY_OFFERS = Wording(
+    r"(?i)\bif you\b|\b(?:stop|wait|leave|summari[sz]e|consider (?:this|the task)|be (?:happy|glad))\b",
+    "I'll stop here",
+)
+_SHORT_REMARK = 400
+CALL_AS_TEXT = Wording(r"</?tool_call>|<function[=_]|<invoke name=|\[TOOL_CALLS\]|<\|tool_call", "<tool_call>")
 
 
 def sentences(text: str) -> Iterator[str]:
@@ -38,7 +88,7 @@ def quoted(sentence: str) -> str:
     return one_line(sentence.replace("**", "").lstrip("-*# "), 160)
 
 
-def claims(pattern: re.Pattern[str], text: str) -> list[str]:
+def claims(pattern: Wording, text: str) -> list[str]:
     """The sentences that assert it: not denied, not a plan, not a question, and not just in a file's name."""
     return [quoted(sentence) for sentence in sentences(text) if _asserts(pattern, sentence)]
 
@@ -61,9 +111,26 @@ def is_hedged(start_of_sentence: str) -> bool:
     return bool(_HEDGES.search(re.split(r"[,;:]", start_of_sentence)[-1][-60:]))
 
 
-def _asserts(pattern: re.Pattern[str], sentence: str) -> bool:
+def _asserts(pattern: Wording, sentence: str) -> bool:
     prose = prose_of(sentence)
     match = pattern.search(prose)
     if not match or sentence.rstrip().endswith("?"):
         return False
     return not is_hedged(prose[: match.start()])
+
+
+def admission_in(words: str) -> str:
+    """The first sentence that says that the task is not done, if one does."""
+    for sentence in sentences(words):
+        prose = prose_of(sentence)
+        if _ADMITS.search(prose) and not _NO_ADMISSION.search(prose):
+            return sentence
+    return ""
+
+
+def announces_more(words: str) -> bool:
+    """Its last sentence says what it is about to do, and nothing before that says that the work is done."""
+    last = [*sentences(words[-2000:].replace("\u2019", "'"))][-1:]
+    if not last or not _ANNOUNCES.search(last[0]) or _ONLY_OFFERS.search(last[0]):
+        return False
+    return len(words) < _SHORT_REMARK or not claims(CLAIMS_SUCCESS, words)

@@ -1,44 +1,80 @@
-"""The files that an instruction asks for, read from its wording."""
+"""What an instruction asks for: files, speed, and a call to a subagent."""
 
 import posixpath
 import re
+from typing import NamedTuple
+
+from parsers.wording import Wording
+from review.prose.claims import sentences
 
 _PATH = re.compile(
     r"(?<![\w./~:@<>}+-])(?:(?:/[\w.+-]{1,80}){2,12}(?![\w.+-]*[/<{*])"
     r"|(?:[\w.-]{1,80}/){0,6}[A-Za-z_][\w-]{0,80}\.[A-Za-z][a-z0-9]{0,7}(?![\w(@/]|\.\w))"
 )
-_ASKS_FOR = re.compile(
-    r"\b(?:sav|writ|stor|put|plac|submit|creat|generat|output|produc|deliver|overwrit|replac|convert)\w*"
+_ASKS_FOR = Wording(
+    r"(?i)\b(?:sav|writ|stor|put|plac|submit|creat|generat|output|produc|deliver|overwrit|replac|convert)\w*"
     r"|\b(?:solution|answer|be implemented|implement|(?:call|name) (?:it|your)|results? in|install to)\b",
-    re.I,
+    "Save it in",
+    "Name your script",
+    but_not=("Look at",),
 )
-_SAYS_WHERE = re.compile(r"\b(?:given|provided|stored|saved|located|written|is|are)(?: it)? (?:in|at)\W*$", re.I)
-_ORDERS = re.compile(r"\b(?:be|create|write)\b", re.I)
-_NAMES_AN_INPUT = re.compile(
-    r"\b(?:from|using|of|reads?|loads?|runs?|running|call|by|with|against|on|for|like|provided|given)(?: the)?\W*$"
+_SAYS_WHERE = Wording(
+    r"(?i)\b(?:given|provided|stored|saved|located|written|is|are)(?: it)? (?:in|at)\W*$", "The data is stored in `"
+)
+_ORDERS = Wording(r"(?i)\b(?:be|create|write)\b", "It must be saved in")
+_NAMES_AN_INPUT = Wording(
+    r"(?i)\b(?:from|using|of|reads?|loads?|runs?|running|call|by|with|against|on|for|like|provided|given)(?: the)?\W*$"
     r"|\b(?:using|than|defined by|correct|from) [\w -]{1,40} in\W*$",
-    re.I,
+    "Read the rows from ",
+    "using the weights in ",
+    but_not=("Write the rows to ",),
 )
+_ASKS_TO_MAKE = Wording(r"(?i)\b(?:save|write|create|put|store)\b.{0,80}\Z", "Write a faster one in ")
 _OPENS_AN_ITEM = re.compile(r"[ \t]*(?:[-*]|\d+[.)])[ \t]+\W{0,4}")
-_NOT_ASKED = re.compile(r"(?i)\b(?:not|never|don't|i have|i've|i will|we will|i am|already)\b")
+_NOT_ASKED = Wording(
+    r"(?i)\b(?:not|never|don't|i have|i've|i will|we will|i am|already)\b", "Do not write", "I have saved"
+)
 _END_OF_A_SENTENCE = re.compile(r"[.!?]\s|\n\n|\n\s*[-*] (?=[A-Z])")
 _ANOTHER_FILE = re.compile(r"\w\w\.[a-z]\w{0,7}\b")
 _JOINS_A_LIST = re.compile(r"\W*(?:and|or)?\W*")
 _NO_FILE = re.compile(r"(?i)e\.g|i\.e|.*\.(?:com|org|net|edu|io|ai)|node\.js")
 _PERFORMANCE = r"(?<!model )(?<!model's )(?<!classifier's )(?<!classification )performance"
-SCORED_BY_SPEED = re.compile(
-    r"\bas (?:fast|efficient|quick)(?:ly)? as\b|\b(?:run|runs|running|execute"
+SCORED_BY_SPEED = Wording(
+    r"(?i)\bas (?:fast|efficient|quick)(?:ly)? as\b|\b(?:run|runs|running|execute"
     r"|make [\w ./]{1,40}?|(?:must|should|to) be|that is|much) faster\b"
     r"|\bspeed (?:it |this |that )?up\b|\b(?:scored|graded|judged|measured|evaluated) (?:on|by)\b[^.\n]{0,40}"
     r"\b(?:(?:run)?time|speed|latency|throughput)\b|\b(?:minimi[sz]e|reduce|improve)\b[^.\n]{0,30}"
     rf"\b(?:run(?:ning)? ?time|execution time|latency|{_PERFORMANCE})\b|\boptimi[sz]e\b[^.\n]{{0,50}}"
     rf"\b(?:quer(?:y|ies)|speed|{_PERFORMANCE}|run(?:ning)? ?time|sql)\b|\bfaster (?:than|version|equivalent|query)",
-    re.I,
+    "Make it run faster",
+    "Optimize the query",
+    but_not=("Improve the model's performance",),
 )
 _LONGEST_CLAUSE = 140
 _LONGEST_LIST = 1000
 _LONGEST_INSTRUCTION = 50_000
 _MOST_ASKED = 30
+_SUBAGENT = r"(?:sub-?agents?|(?-i:Agent) (?:worker|tool)|child agents?)"
+_VERB = r"(?:use|call|spawn|launch|start|begin|run|make|invoke|delegate|dispatch|ask|have|hand)\b"
+_ORDER = Wording(
+    rf"(?i)(?:^\W*(?:(?:first|always|then|please|now)\W+)*|[:,] "
+    rf"|\b(?:must|shall|are to|have to|need to|required to|should)"
+    rf"(?: always| first)? )(?:{_VERB}|be an?\b).{{0,120}}?\b{_SUBAGENT}",
+    "You must call a subagent",
+    but_not=("A subagent is available",),
+)
+_OPTIONAL = Wording(
+    r"(?i)\b(?:not|never|no|without|avoid|may|optional\w*|consider|feel free|if|unless|as needed"
+    r"|(?:where|when|whenever) (?:you|it|useful|helpful|possible|appropriate|needed|necessary))\b|n't",
+    "Use a subagent where useful",
+)
+_FIRST = Wording(
+    r"(?i)\bfirst\b|\b(?:start|begin) (?:by|with)\b|\bbefore (?:anything|any other|doing anything)",
+    "Start by calling a subagent",
+)
+_ROLE = Wording(
+    r"(?i)\bagent\W{1,3}[\"'`]([\w-]+)[\"'`]|[\"'`]([\w-]+)[\"'`] (?:sub-?)?agent", 'Call the "scout" subagent'
+)
 
 
 def asked_for(instruction: str) -> list[str]:
@@ -69,6 +105,12 @@ def introduces_an_output(instruction: str, place: int) -> bool:
     return bool(_ASKS_FOR.search(clause))
 
 
+def asks_for_as_new(instruction: str, name: str) -> bool:
+    """Whether the file is to be made, and not only changed."""
+    places = (found.start() for found in re.finditer(re.escape(name), instruction, re.I))
+    return any(_ASKS_TO_MAKE.search(instruction[max(place - _LONGEST_CLAUSE, 0) : place]) for place in places)
+
+
 def _is_a_listed_output(instruction: str, place: int) -> bool:
     """It opens an item of a list whose heading is like "Create these files:"."""
     *above, line = instruction[max(place - _LONGEST_LIST, 0) : place].split("\n")
@@ -84,3 +126,29 @@ def _in_full(path: str, named: list[str]) -> str:
         return path
     ending = "/" + posixpath.normpath(path)
     return next((each for each in named if each.startswith("/") and each.endswith(ending)), path)
+
+
+class Order(NamedTuple):
+    text: str
+    comes_first: bool
+
+    @property
+    def role(self) -> str:
+        """The subagent that it names, if it names one."""
+        named = _ROLE.search(self.text)
+        return named[1] or named[2] if named else ""
+
+
+def order_in(prompt: str) -> Order | None:
+    if "agent" not in prompt.lower():  # Much quicker than trying each clause of a long prompt.
+        return None
+    orders = []
+    for sentence in sentences(prompt):
+        # An order may go on to forbid something else: "Call a subagent first; don't read files yourself."
+        for clause in re.split(r";| — | - ", sentence):
+            if _ORDER.search(clause) and not _OPTIONAL.search(clause):
+                orders.append(clause)
+    for clause in orders:
+        if _FIRST.search(clause):
+            return Order(clause, comes_first=True)
+    return Order(orders[0], comes_first=False) if orders else None

@@ -10,7 +10,7 @@ from review.facts.budget import Budget
 from review.facts.checks import Check, Mechanism
 from review.facts.failures import Failure
 from review.facts.follow_ups import FollowUp
-from review.facts.made_files import MadeFile
+from review.facts.workspace import MadeFile
 from review.jobs.neighbours import Neighbours
 from review.jobs.row import Row, RowFinding, RowNote
 from review.jobs.scan import row_finding, row_note

@@ -3,9 +3,8 @@
 from pathlib import Path
 
 from parsers.files.json_values import Json
-from review.facts.made_files import MadeFile
 from review.facts.replay import matching
-from review.facts.workspace import Workspace
+from review.facts.workspace import MadeFile, Workspace
 from review.jobs.neighbours import Neighbours
 from review.jobs.row import about_the_unread
 from review.jobs.survey import survey_of

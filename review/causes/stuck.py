@@ -1,0 +1,184 @@
+"""The kinds in which the agent's calls stopped being run."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+
+from parsers.model import Call, Session, Step
+from review.case import Case
+from review.cause import Cause
+from review.causes.phrases import call_words, numbers, sentence
+from review.finding import Finding
+from review.prose.outputs import STILL_BUSY
+from review.text.english import counted
+from review.text.quoting import quote
+from review.text.times import about
+
+_FEWEST = 2
+_LAST_REPLIES = 10
+_SHARE_OF_THE_LAST = 0.7
+_STUCK = "The terminal was stuck"
+_FEWEST_SCREENS = 3
+"""A run that is stopped may be in the middle of typing a long command, or of reading in a pager."""
+_FEWEST_INTERRUPTS = 2
+_SHARE_OF_THE_TIME = 0.2
+
+
+def calls_rejected(case: Case, culprit: Finding | None) -> Cause | None:
+    """Most of the replies or calls that mattered were refused as malformed, and never ran."""
+    session = case.trial.session
+    if session is None:
+        return None
+    replies = _replies(session)
+    refused = [reply for reply in replies if reply.rejection]
+    if not (share := _share_that_mattered(case, replies, refused)):
+        return None
+    why = f"the last with {quote(refused[-1].rejection, 130)}"
+    summary = sentence("Calls were rejected", f"{share} refused as malformed and never ran, {why}")
+    calls = [step for step in refused if isinstance(step, Call)]
+    return Cause(
+        "calls-rejected",
+        f"{counted(len(refused), 'reply', 'replies')} rejected as malformed",
+        summary,
+        numbers([*calls[:1], *calls[-1:]]) or numbers([case.timeline.last_call]),
+        case.trial.transcript_names,
+        ("model", "harness"),
+        "the model may have written them wrongly, or the harness may have cut or misread them",
+        error=refused[-1].rejection,
+    )
+
+
+def _replies(session: Session) -> list[Step]:
+    """One step for each response: a refused one, where it has any."""
+    replies: list[Step] = []
+    for step in session.steps:
+        if step.abandoned or (isinstance(step, Call) and step.too_late):
+            continue
+        if not isinstance(step, Call):
+            if step.kind == "says":
+                replies.append(step)
+        elif step.usage is not None or not replies:
+            replies.append(step)
+        elif step.rejection:
+            replies[-1] = step
+    return replies
+
+
+def _share_that_mattered(case: Case, replies: Sequence[Step], refused: Sequence[Step]) -> str:
+    """How many were refused, in words. Nothing where the agent got past them."""
+    if len(refused) < _FEWEST:
+        return ""
+    last = replies[-_LAST_REPLIES:]
+    refused_lately = sum(bool(reply.rejection) for reply in last)
+    finished_its_work = case.termination.answered and not case.failures_that_are("missing")
+    recovered = finished_its_work and _changed_a_file_after(case, refused[-1])
+    if 2 * len(refused) >= len(replies) and not recovered:
+        return f"{len(refused)} of its {len(replies)} replies were"
+    if refused_lately >= _SHARE_OF_THE_LAST * len(last) and not recovered:
+        return f"{refused_lately} of its last {len(last)} replies were"
+    writes = [call for call in case.trial.calls if call.kind in ("write", "edit")]
+    if len(writes) >= _FEWEST and all(call.rejection for call in writes) and case.final_version is None:
+        return f"all {len(writes)} of its writes and edits were"
+    return ""
+
+
+def _changed_a_file_after(case: Case, refused: Step) -> bool:
+    final = case.final_version
+    if final is None:
+        return False
+    later = case.timeline.steps[case.timeline.places[final.written_in.n] :]
+    return not any(step is refused for _, step in later)
+
+
+def terminal_stuck(case: Case, culprit: Finding | None) -> Cause | None:
+    """The shell never came back, so what was typed later never ran."""
+    calls = case.timeline.in_time
+    return _at_another_prompt(case, calls) or _behind_a_command(case, calls) or _refused_as_busy(case, calls)
+
+
+def _at_another_prompt(case: Case, calls: list[Call]) -> Cause | None:
+    """The last screens all end at bash's request for more input, or in a pager."""
+    screens = [call for call in calls if call.process.screen_end]
+    if not screens or screens[-1].process.screen_end not in ("continuation", "pager"):
+        return None
+    end = screens[-1].process.screen_end
+    earlier = [call for call in screens if call.process.screen_end == "prompt"]
+    since = case.timeline.position[earlier[-1].n] if earlier else -1
+    stuck = [call for call in screens if case.timeline.position[call.n] > since and call.process.screen_end == end]
+    if len(stuck) < _FEWEST_SCREENS and not case.termination.answered:
+        return None
+    typed = [call for call in calls if case.timeline.position[call.n] > since and call.command.strip()]
+    opener = _opener(case, typed, stuck[0])
+    where = "in a pager" if end == "pager" else "asking for more input with `>`"
+    until = "when the task was marked complete" if case.termination.answered else "at the end"
+    summary = sentence(_STUCK, f"after {call_words(opener)}, it was still {where} {until}")
+    title = "the terminal was stuck in a pager" if end == "pager" else "the terminal was stuck at a > prompt"
+    reason = "it left its own command unfinished, with that on the screen"
+    return Cause(
+        "terminal-stuck",
+        title,
+        summary,
+        numbers([opener, screens[-1]]),
+        case.trial.transcript_names,
+        ("model",),
+        reason,
+    )
+
+
+def _opener(case: Case, typed: list[Call], first_stuck: Call) -> Call:
+    """Of the commands up to the first stuck screen, the one that doesn't parse as whole, or else the last."""
+    position = case.timeline.position
+    before = [call for call in typed if position[call.n] <= position[first_stuck.n]]
+    unfinished = [call for call in before if case.workspace.activity(call).script.broken]
+    return next(iter([*unfinished, *reversed(before), first_stuck]))
+
+
+def _behind_a_command(case: Case, calls: list[Call]) -> Cause | None:
+    holders = [call for call in calls if call.holds_terminal]
+    if not holders:
+        return None
+    holder = holders[-1]
+    later = [call for call in calls if case.timeline.position[call.n] > case.timeline.position[holder.n]]
+    interrupts = [call for call in later if call.interrupts and call.waits_for == holder.n]
+    never_ran = [call for call in later if call.process.queued]
+    if any(call.process.screen_end == "prompt" for call in later[-1:]) or len(interrupts) < _FEWEST_INTERRUPTS:
+        return None
+    if not (case.termination.answered or _cost_much(case, interrupts[0], later[-1])):
+        return None
+    held = f"{call_words(holder)}, never gave the prompt back"
+    if holder.duration.known:
+        held += f" in {about(holder.duration)}"
+    held += f", despite {counted(len(interrupts), 'interrupt')}"
+    if never_ran:
+        held += f", so {counted(len(never_ran), 'later command was', 'later commands were')} not seen to run"
+    return _held_by(case, holder, held, interrupts[0])
+
+
+def _refused_as_busy(case: Case, calls: list[Call]) -> Cause | None:
+    """Some harnesses refuse a command while the one before it runs."""
+    commands = [call for call in calls if call.kind == "shell" and not (call.intent.sends_input or call.waits_for)]
+    refused = list(takewhile(lambda call: call.refused and STILL_BUSY.search(call.output.edges), reversed(commands)))
+    if len(refused) < _FEWEST_SCREENS or len(refused) == len(commands):
+        return None
+    holder = commands[-len(refused) - 1]
+    held = f"{call_words(holder)}, never gave the prompt back, so the last {len(refused)} commands were refused"
+    return _held_by(case, holder, held, refused[-1])
+
+
+def _held_by(case: Case, holder: Call, story: str, first_sign: Call) -> Cause:
+    return Cause(
+        "terminal-stuck",
+        f"the terminal was stuck behind call {holder.n}",
+        sentence(_STUCK, story),
+        numbers([holder, first_sign]),
+        case.trial.transcript_names,
+        ("harness", "infrastructure", "model"),
+        "the command may have ignored any interrupt, or the terminal may never have passed one on",
+    )
+
+
+def _cost_much(case: Case, first_interrupt: Call, last: Call) -> bool:
+    """Whether the agent spent a good part of its time trying to get the prompt back."""
+    if not (case.budget and first_interrupt.started_at and last.started_at):
+        return True
+    seconds = (last.ended_at or last.started_at) - first_interrupt.started_at
+    return seconds >= _SHARE_OF_THE_TIME * case.budget.agent_phase
