@@ -139,7 +139,7 @@ def show(path: Path, as_json: bool, **options: Any) -> None:
 @_with(_OUTPUT, _FILTER, _KEEP, *_SHARED, *_SQL)
 def export(path: Path, output: Path | None, filter_text: str, **options: Any) -> None:
     """Write Markdown for a trial, a job or a folder of jobs."""
-    from tui.commands.export import export
+    from tui.commands.jobs import export
 
     export(path, output, filter_text, options)
 
@@ -164,9 +164,9 @@ def note(path: Path, text: str, call: str | None, tags: tuple[str, ...], **optio
 @_with(_JSON, _KEEP, *_SHARED, *_SQL)
 def sql(path: Path, measure: bool, raw: bool, as_json: bool, **options: Any) -> None:
     """Analyse the SQL of a trial, or of a .sql file."""
-    from tui.commands.sql import analyse
+    from tui.commands import trial
 
-    analyse(path, measure, raw, as_json, options)
+    trial.analyse_sql(path, measure, raw, as_json, options)
 
 
 @cli.command()
@@ -199,7 +199,7 @@ def score(path: Path, by: str | None, as_json: bool, filter_text: str, **options
 @_with(_JSON, _FILTER, _KEEP, *_SHARED)
 def grep(pattern: str, path: Path, part: Part | None, as_json: bool, filter_text: str, **options: Any) -> None:
     """Print the trials that match a regular expression, whatever its case."""
-    from tui.commands.grep import print_matches
+    from tui.commands.jobs import print_matches
 
     print_matches(pattern, part, path, as_json, filter_text, options)
 
@@ -210,7 +210,7 @@ def grep(pattern: str, path: Path, part: Part | None, as_json: bool, filter_text
 @_with(_JSON, _OUTPUT, _KEEP, *_SHARED, *_SQL)
 def compare(first: Path, second: Path, as_json: bool, output: Path | None, **options: Any) -> None:
     """Compare two trials, two jobs or two folders of jobs."""
-    from tui.commands.compare import print_comparison
+    from tui.commands.jobs import print_comparison
 
     print_comparison(first, second, as_json, output, options)
 

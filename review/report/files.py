@@ -9,9 +9,8 @@ from parsers.files.text import MB, InputError, decode
 from review.facts.replay import READ_BACK, Version
 from review.facts.workspace import MadeFile, Workspace
 from review.report.document import Bullets, Code, Document, Para, Strong, Words, section
-from review.text.diffs import text_diff
 from review.text.english import capital, cited, counted
-from review.text.paths import language_of
+from review.text.files import language_of, text_diff
 
 MOST_SHOWN = 2 * MB
 

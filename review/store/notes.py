@@ -1,31 +1,39 @@
-"""What reviewers have said about one trial, and the notebook that reads and changes it."""
+"""What reviewers have said about one trial, and the notebook that reads and changes it.
 
+`docs/notes.md` fixes the format of its file.
+"""
+
+import json
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple, TypeVar, get_args
 
 from parsers.files.folders import FileStates, states_of
-from parsers.files.json_values import Json, moment, string
-from parsers.files.text import InputError, one_line
+from parsers.files.json_values import Json, integer, moment, obj, string
+from parsers.files.text import MB, InputError, decode, one_line, read_bytes
 from parsers.identity import has_left_its_folder, is_another_attempt
 from parsers.model import Trial
 from review.cause import KINDS, Kind
 from review.finding import Party
 from review.store.files import file_stem, refuse_inside_trial
-from review.store.note_lines import append_record, read_records
 from review.store.note_owners import Owner, Owners
+
+FORMAT = 1
 
 Actual = Literal["PASS", "FAIL", "UNKNOWN"]
 VERDICTS: tuple[Actual, ...] = get_args(Actual)
 ATTRIBUTIONS: tuple[Party, ...] = get_args(Party)
 
 _ABOUT_THE_WRITING = ("format", "at", "seen", "trial", "trial_id", "transcript", "earlier_key")
+_Name = TypeVar("_Name", bound=str)
 _LONGEST_TITLE = 300
 _UNSURE_MARKS = "notes: a stored verdict or mark may be for another trial with the same session id"
+_MAX_FILE = 256 * MB
+_MERGE_MARKS = (b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,12 +157,12 @@ class Notebook:
         return Annotations(
             notes=tuple(notes),
             marks=marks,
-            verdict=_verdict_named(values.get("verdict")),
-            attribution=_party_named(values.get("attribution")),
+            verdict=_one_of(VERDICTS, values.get("verdict")),
+            attribution=_one_of(ATTRIBUTIONS, values.get("attribution")),
             reviewed="reviewed" in live,
             submission=values.get("submission", ""),
             warnings=tuple(warnings),
-            cause=_kind_named(values.get("cause")),
+            cause=_one_of(KINDS, values.get("cause")),
             title=one_line(values.get("title", ""), _LONGEST_TITLE),
             diagnosis=values.get("diagnosis", ""),
         )
@@ -235,7 +243,7 @@ class Notebook:
             path = notes_file(self._folder, trial.identity.folder_key)  # There a retry finds it.
             record["earlier_key"] = trial.keys[0]
         refuse_inside_trial(path, trial)
-        append_record(path, record)
+        _append_record(path, record)
         self._own_stamps.add(stamp)
 
     def _current(self, record_id: str) -> Json:
@@ -246,7 +254,7 @@ class Notebook:
         """The latest record with each id that bears on this trial, in the order that the ids first appeared."""
         found = []
         for key in self._trial.keys:
-            for record in read_records(notes_file(self._folder, key), warnings):
+            for record in _read_records(notes_file(self._folder, key), warnings):
                 found.append(_Stored(record, self._owners.of(record, key)))
         found.sort(key=lambda each: moment(each.record.get("at")) or 0)
         latest: dict[str, _Stored] = {}
@@ -273,16 +281,8 @@ def _content(record: Json) -> Json:
     return {name: value for name, value in record.items() if name not in _ABOUT_THE_WRITING}
 
 
-def _verdict_named(name: str | None) -> Actual | Literal[""]:
-    return next((verdict for verdict in VERDICTS if verdict == name), "")
-
-
-def _party_named(name: str | None) -> Party | Literal[""]:
-    return next((party for party in ATTRIBUTIONS if party == name), "")
-
-
-def _kind_named(name: str | None) -> Kind | Literal[""]:
-    return next((kind for kind in KINDS if kind == name), "")
+def _one_of(choices: Iterable[_Name], name: str | None) -> _Name | Literal[""]:
+    return next((choice for choice in choices if choice == name), "")
 
 
 def _note(stored: _Stored) -> Note:
@@ -301,3 +301,47 @@ def _note(stored: _Stored) -> Note:
         earlier_attempt=stored.owner == "earlier-attempt",
         shared=stored.owner == "unsure",
     )
+
+
+def _read_records(path: Path, warnings: list[str]) -> list[Json]:
+    if not os.path.exists(path):
+        return []
+    try:
+        lines = read_bytes(path, _MAX_FILE).split(b"\n")
+    except InputError as error:
+        warnings.append(f"notes: {error}")
+        return []
+    records = []
+    for number, line in enumerate(lines, 1):
+        if not line.strip() or line.startswith(_MERGE_MARKS):
+            continue
+        record = _decoded(line)
+        if not string(record.get("id")):
+            warnings.append(f"{path} line {number} is damaged; it is kept, and not shown")
+        elif (integer(record.get("format")) or FORMAT) > FORMAT:
+            warnings.append(f"{path} line {number} is from a later trialdesk; it is kept, and not shown")
+        else:
+            records.append(record)
+    return records
+
+
+def _append_record(path: Path, record: Json) -> None:
+    line = json.dumps({"format": FORMAT, **record}, ensure_ascii=False)
+    data = line.encode(errors="backslashreplace") + b"\n"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("ab", buffering=0) as file:
+            if file.tell():
+                data = b"\n" + data  # It ends whatever a killed writer left half-written, in the same atomic write.
+            if file.write(data) != len(data):
+                raise OSError(0, "the disk is full")
+            os.fsync(file.fileno())
+    except OSError as error:
+        raise InputError(f"not saved: cannot write {path}: {error.strerror}") from error
+
+
+def _decoded(line: bytes) -> Json:
+    try:
+        return obj(json.loads(decode(line)))
+    except (ValueError, RecursionError):
+        return {}

@@ -1,5 +1,6 @@
 """Opening the app, and closing it on a signal."""
 
+import gc
 import os
 import signal
 import sys
@@ -11,7 +12,6 @@ from parsers.discover import discover
 from parsers.files.opening import is_piped
 from parsers.files.text import InputError
 from parsers.layouts import job_folder_of, layout_of
-from review.store.notes import Annotations
 from review.store.settings import Settings
 from tui.commands.inputs import Options, settings_from, trials_at
 
@@ -86,6 +86,7 @@ def _trial(path: Path, settings: Settings) -> "DeskScreen":
     trial = None if is_large(path) else reader.read()  # A large one is read inside the app, with progress.
     if trial and settings.submission:
         from review.review import workspace_of
+        from review.store.notes import Annotations
 
         workspace_of(trial, settings, Annotations())  # A wrong name is refused before the app opens.
     from tui.screens.trial.screen import TrialScreen  # Bad input is reported without waiting for Textual's import.
@@ -109,4 +110,5 @@ def _run(app: "TrialDesk") -> None:
     for each in signal.Signals:
         if each.name in _ENDING_SIGNALS and signal.getsignal(each) != signal.SIG_IGN:
             signal.signal(each, end)
+    gc.freeze()  # The imports are here to stay, and a first collection of them would hold up the first frame.
     app.run(loop=loop)

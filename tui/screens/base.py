@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
+from rich.style import Style
 from rich.text import Text
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
@@ -12,12 +13,10 @@ from textual.timer import Timer
 from review.store.settings import Settings
 from review.text.english import counted
 from tui.keys import EVERYWHERE, MOVES, Action
-from tui.paint import COMPONENT_CLASSES
 from tui.render import cell
-from tui.screens.hints import Label, hint_line
-from tui.widgets.lines import Lines
+from tui.widgets.canvas import COMPONENT_CLASSES, Lines
 from tui.widgets.pager import Pager
-from tui.widgets.row_list import RowList
+from tui.widgets.row_list import Choice, RowList
 from tui.work import Job, Jobs, complain
 
 Handlers = dict[str, Callable[[], object]]
@@ -26,6 +25,25 @@ Handlers = dict[str, Callable[[], object]]
 _APP_ACTIONS = ("help", "palette", "quit")
 _FAR = 10**9
 _TELL_SECONDS = 3
+
+
+class Label(NamedTuple):
+    """A tab or a hint, which can be clicked."""
+
+    action_id: str
+    key: str
+    words: str
+    number: int = 0
+
+
+class Spot(NamedTuple):
+    """Where in a trial to open it: at a step's place or a call's number, and with what search."""
+
+    step: int | None = None
+    call: str = ""
+    search_text: str = ""
+    file: str = ""
+    """One of the trial's own files, to open in place of a step."""
 
 
 def bindings(actions: Iterable[Action]) -> list[BindingType]:
@@ -142,6 +160,17 @@ class DeskScreen(Screen[None], inherit_bindings=False):
         """Say what went wrong, in a notification that stays longer."""
         complain(self.app, message)
 
+    def ask(self, title: str, submit: Callable[[str], object], value: str = "", hint: str = "") -> None:
+        """For one line of text. Textual's fields are slow to import, so no dialog is imported until it is needed."""
+        from tui.dialogs.base import Prompt
+
+        self.app.push_screen(Prompt(title, submit, value, hint))
+
+    def choose(self, title: str, choices: Sequence[Choice], current: int = 0) -> None:
+        from tui.dialogs.choosing import Chooser
+
+        self.app.push_screen(Chooser(title, choices, current))
+
     def on_unmount(self) -> None:
         self.jobs.close()
 
@@ -157,7 +186,7 @@ class DeskScreen(Screen[None], inherit_bindings=False):
         if self._told:
             return [cell(self._told, width, "heading")]
         hints = [self._hint(action_id) for action_id in self.hint_ids() if self.keys_for(action_id)]
-        return [hint_line(hints, self._hint("help"), status, width)]
+        return [_hint_line(hints, self._hint("help"), status, width)]
 
     def _hint(self, action_id: str) -> Label:
         if action_id not in self._labels:
@@ -166,3 +195,27 @@ class DeskScreen(Screen[None], inherit_bindings=False):
                 key += "/" + self.key_for("up")
             self._labels[action_id] = Label(action_id, key, self._actions[action_id].hint)
         return self._labels[action_id]
+
+
+def _hint_line(hints: Sequence[Label], last: Label, status: str, width: int) -> Text:
+    """As many hints as fit before the last one, and the status on the right."""
+    status_cell = cell(status, min(len(status), width * 2 // 3), "medium", right=True)
+    last_hint = _hint_text(last)
+    room = width - last_hint.cell_len - status_cell.cell_len
+    if not status:
+        room += 2  # The last hint's trailing spaces may be cut.
+    line = Text()
+    for hint in map(_hint_text, hints):
+        if line.cell_len + hint.cell_len <= room:
+            line.append_text(hint)
+    line.append_text(last_hint)
+    return Text.assemble(line, " " * (width - line.cell_len - status_cell.cell_len), status_cell)
+
+
+def _hint_text(label: Label) -> Text:
+    return clickable(Text.assemble((label.key, "heading"), f" {label.words}  "), label.action_id)
+
+
+def clickable(text: Text, action_id: str) -> Text:
+    text.stylize(Style(meta={"@click": f"screen.do('{action_id}')"}))
+    return text

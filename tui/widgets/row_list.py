@@ -1,7 +1,7 @@
 """A list with a cursor, on the Line API: its cost depends on its height, never on its length."""
 
 from collections.abc import Callable, Sequence
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from rich.text import Text
 from textual import events
@@ -12,6 +12,15 @@ from tui.widgets.canvas import Canvas, Frame
 
 _Item = TypeVar("_Item")
 _REMEMBERED = 500
+
+
+class Choice(NamedTuple):
+    """A row of a dialog's list."""
+
+    label: str
+    run: Callable[[], object]
+    keys: str = ""
+    """Those that do the same, which the palette shows."""
 
 
 class Rows:
@@ -51,6 +60,11 @@ class ItemRows(Rows, Generic[_Item]):
         if not self.items:
             return None
         return self.items[min(self.cursor, len(self.items) - 1)]
+
+    def select(self, is_wanted: Callable[[_Item], object], otherwise: int | None = None) -> None:
+        """Put the cursor on the first such item. Where there is none, it goes to `otherwise` or stays."""
+        staying = max(min(self.cursor, len(self.items) - 1), 0) if otherwise is None else otherwise
+        self.cursor = next((index for index, item in enumerate(self.items) if is_wanted(item)), staying)
 
 
 class RowList(Canvas):

@@ -6,19 +6,16 @@ import pytest
 from parsers.discover import discover
 from parsers.trial import load_trial
 from review.jobs.arms import by_job
-from review.jobs.filters import Filter
+from review.jobs.filters import Filter, in_order, next_to_review
 from review.jobs.ledger import ledger_of
-from review.jobs.order import in_order, next_to_review
-from review.jobs.pool import in_workers
 from review.jobs.row import quick_row
-from review.jobs.scan import scan, scan_in_order
-from review.jobs.score import score_of
+from review.jobs.scan import Summariser, scan, scan_in_order
+from review.jobs.score import score_of, totals_of
 from review.jobs.search import search_trials
-from review.jobs.summarise import Summariser
 from review.jobs.tasks import by_task
-from review.jobs.totals import totals_of
+from review.processes import in_workers
 from review.review import notebook_for
-from review.search.matching import Query
+from review.search import Query
 from review.store.notes import Note
 from review.store.settings import Settings
 from tests.build import trial_folder
@@ -83,9 +80,10 @@ def test_a_damaged_or_unwritable_cache_costs_only_time(private_home):
 
 
 @pytest.mark.real_workers
-def test_workers_give_the_same_rows():
+def test_workers_give_the_same_rows(monkeypatch):
     paths = list(discover(RUNS))
-    in_processes = sorted(scan(paths, Settings(), always_in_workers=True), key=lambda row: row.path)
+    monkeypatch.setattr("review.jobs.scan._FEW", 0)
+    in_processes = sorted(scan(paths, Settings()), key=lambda row: row.path)
     assert in_processes == [Summariser(Settings()).compute(path) for path in paths]
 
 

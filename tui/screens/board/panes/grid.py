@@ -1,22 +1,19 @@
 """The Grid tab: tasks by arms."""
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rich.text import Text
 
 from review.jobs.arms import Arm
 from review.jobs.row import Row
-from review.jobs.splits import Split
-from review.jobs.tasks import TaskLine, task_lines
+from review.jobs.tasks import Split, TaskLine, task_lines
 from review.report.document import Document, Para
-from review.report.job.tasks import split_words
-from tui.cells import tail_cell
-from tui.render import cell, tone_of
+from review.report.job.losses import split_words
+from tui.render import cell, tail_cell, tone_of
 from tui.screens.base import Handlers
-from tui.screens.board.pane import BoardPane
+from tui.screens.board.panes import BoardPane
 from tui.screens.board.state import Board
-from tui.screens.tabbed import TabbedScreen
 from tui.widgets.pager import Detail
 from tui.widgets.row_list import ItemRows
 
@@ -53,9 +50,8 @@ class GridRows(ItemRows[TaskLine]):
         self.arms = arms
         self.splits = {split.task: split for split in splits}
         self.items = [line for line in task_lines(arms) if line.differs or not self.only_differences]
-        tasks = [line.task for line in self.items]
-        self.cursor = tasks.index(was.task) if was and was.task in tasks else 0
-        self._longest_task = max(map(len, ["task", *tasks]))
+        self.select(lambda line: was and line.task == was.task, otherwise=0)
+        self._longest_task = max(map(len, ["task", *(line.task for line in self.items)]))
         self._rate_width = max(map(len, ["pass", *map(_rate, self.items)])) + 1
         self._most_trials = max((len(trials) for line in self.items for trials in line.cells), default=1)
         self.move_sideways(0)
@@ -137,13 +133,12 @@ def _in_words(rows: list[Row], width: int, is_selected: bool) -> Text:
 
 class GridPane(BoardPane):
     id = "grid"
-    title = "Grid"
     hints = ("open", "right", "differences", "filter", "mark", "compare", "export")
     no_selection = "No trial here."
     rows: GridRows
 
-    def __init__(self, screen: TabbedScreen[Any], board: Board) -> None:
-        super().__init__(screen, board)
+    def __init__(self, board: Board) -> None:
+        super().__init__(board)
         self.rows = GridRows()
 
     def handlers(self) -> Handlers:

@@ -1,17 +1,15 @@
 """The Trials tab: a row for each trial."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rich.text import Text
 
 from review.jobs.row import Row
 from review.report.job.trials import top_findings
 from review.text.times import length
-from tui.cells import name_cell, tail_cell
-from tui.render import cell, sentence_text, tone_of
-from tui.screens.board.pane import BoardPane
+from tui.render import cell, name_cell, sentence_text, tail_cell, tone_of
+from tui.screens.board.panes import BoardPane
 from tui.screens.board.state import Board
-from tui.screens.tabbed import TabbedScreen
 from tui.widgets.row_list import ItemRows
 
 _MARKS_WIDTH = 3
@@ -42,13 +40,6 @@ class TrialRows(ItemRows[Row]):
     def fill(self, rows: list[Row]) -> None:
         self.items = rows
         self._wanted = _wanted_widths(rows[:_MOST_MEASURED])
-        self.cursor = max(min(self.cursor, len(rows) - 1), 0)
-
-    def select(self, path: str) -> None:
-        for index, row in enumerate(self.items):
-            if row.path == path:
-                self.cursor = index
-                return
 
     def header(self, width: int) -> Text:
         widths = self._widths(width)
@@ -133,20 +124,18 @@ def _time_cell(seconds: float | None, width: int, tone: str = "") -> Text:
 
 class TrialsPane(BoardPane):
     id = "trials"
-    title = "Trials"
     hints = ("open", "next-unreviewed", "filter", "sort", "search", "mark", "compare", "reviewed", "export")
     rows: TrialRows
 
-    def __init__(self, screen: TabbedScreen[Any], board: Board) -> None:
-        super().__init__(screen, board)
+    def __init__(self, board: Board) -> None:
+        super().__init__(board)
         self.rows = TrialRows(board)
         self._pinned = False
 
     def fill(self, shown: list[Row]) -> None:
         was = self.rows.selected
         self.rows.fill(shown)
-        if was and self._pinned:
-            self.rows.select(was.path)
+        self.rows.select(lambda row: self._pinned and was and row.path == was.path)
 
     def selected_trials(self) -> list[Row]:
         return [self.rows.selected] if self.rows.selected else []
@@ -159,7 +148,7 @@ class TrialsPane(BoardPane):
         self._pinned = True
 
     def select(self, path: str) -> None:
-        self.rows.select(path)
+        self.rows.select(lambda row: row.path == path)
         self.screen.redraw()
 
     def go_to_top(self) -> None:

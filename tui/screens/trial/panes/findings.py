@@ -14,8 +14,7 @@ from review.text.english import capital, cited
 from review.text.steps import what
 from review.text.times import clock, took
 from tui.render import cell
-from tui.screens.trial.open_trial import OpenTrial
-from tui.screens.trial.pane import TrialPane
+from tui.screens.trial.open_trial import OpenTrial, TrialPane
 from tui.screens.trial.panes.verifier import VerifierPane
 from tui.widgets.pager import Detail
 from tui.widgets.row_list import ItemRows
@@ -32,13 +31,8 @@ class FindingRows(ItemRows[Finding]):
         was = self.selected
         stays_on_top = self.cursor == 0 and len(findings) != len(self.items)
         self.items = findings
-        self.cursor = 0
-        if was is None or stays_on_top:
-            return
-        for index, finding in enumerate(findings):
-            if finding.rule == was.rule and finding.anchors == was.anchors:
-                self.cursor = index
-                return
+        if not stays_on_top:
+            self.select(lambda each: was and (each.rule, each.anchors) == (was.rule, was.anchors), otherwise=0)
 
     def header(self, width: int) -> Text:
         title = cell("finding", _title_width(width))
@@ -65,7 +59,6 @@ def _title_width(width: int) -> int:
 
 class FindingsPane(TrialPane):
     id = "findings"
-    title = "Findings"
     hints = ("open", "confirm", "dismiss", "note", "overrule", "export", "undo", "reviewed", "back")
     rows: FindingRows
 

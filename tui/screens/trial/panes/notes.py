@@ -4,11 +4,10 @@ from rich.text import Text
 
 from parsers.files.text import one_line
 from review.report.document import Para
-from review.report.notes import note_words
-from review.review import PlacedNote
+from review.report.findings import note_words
+from review.store.anchors import PlacedNote
 from tui.render import cell
-from tui.screens.trial.open_trial import OpenTrial
-from tui.screens.trial.pane import TrialPane
+from tui.screens.trial.open_trial import OpenTrial, TrialPane
 from tui.widgets.pager import Detail
 from tui.widgets.row_list import ItemRows
 
@@ -22,9 +21,7 @@ class NoteRows(ItemRows[PlacedNote]):
         """The cursor stays on its note, even where another instance has added one above it."""
         was = self.selected
         self.items = notes
-        for index, placed in enumerate(notes):
-            if was and placed.note.id == was.note.id:
-                self.cursor = index
+        self.select(lambda placed: was and placed.note.id == was.note.id)
 
     def header(self, width: int) -> Text:
         return Text.assemble(" ", cell("on", _PLACE_WIDTH), " note")
@@ -39,13 +36,11 @@ class NoteRows(ItemRows[PlacedNote]):
             words.append(f"{tags} ", "string")
         words.append(one_line(placed.note.text))
         words.truncate(width - _PLACE_WIDTH - 2, overflow="ellipsis")
-        place = placed.place.removesuffix(f", {placed.doubt}")
-        return Text.assemble(" ", cell(place, _PLACE_WIDTH, "accent"), " ", words)
+        return Text.assemble(" ", cell(placed.subject, _PLACE_WIDTH, "accent"), " ", words)
 
 
 class NotesPane(TrialPane):
     id = "notes"
-    title = "Notes"
     hints = ("open", "edit-note", "delete-note", "undo", "trial-note", "export", "back")
     rows: NoteRows
 

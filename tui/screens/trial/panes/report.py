@@ -1,16 +1,15 @@
-"""The Report tab: the post-mortem."""
+"""The Report tab: the post-mortem. It draws on other trials, so the findings don't wait for its imports."""
 
 from functools import partial
 
 from review.report.document import Document
 from review.review import Review
-from tui.screens.trial.pane import TrialPane
+from tui.screens.trial.open_trial import TrialPane
 from tui.widgets.pager import Detail
 
 
 class ReportPane(TrialPane):
     id = "report"
-    title = "Report"
     hints = ("down", "export", "cause", "title", "diagnosis", "overrule", "trial-note", "reviewed", "copy", "back")
 
     def detail(self) -> Detail:
@@ -26,6 +25,6 @@ class ReportPane(TrialPane):
         return markdown(mask.document(summary(review, mask.neighbours(review, self.trial.read_around()))))
 
     def _document(self, review: Review) -> Document:
-        from review.report.postmortem import summary  # The first screen doesn't wait for this import.
+        from review.report.postmortem import summary
 
         return summary(review, self.trial.neighbours(review))

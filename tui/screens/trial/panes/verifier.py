@@ -9,13 +9,14 @@ from parsers.model import Call
 from review.facts.failure_words import link_words
 from review.facts.failures import Failure
 from review.report.document import Document, Heading
+from review.report.failures import failure_document
+from review.report.verifier import verifier_document
 from review.review import Review
 from review.text.english import capital
 from review.text.quoting import plain
 from tui.render import cell
-from tui.screens.trial.open_trial import OpenTrial
-from tui.screens.trial.pane import HEAVY, TrialPane
-from tui.widgets.pager import Detail
+from tui.screens.trial.open_trial import OpenTrial, TrialPane
+from tui.widgets.pager import HEAVY, Detail
 from tui.widgets.row_list import ItemRows
 
 _CALL_WIDTH = 6
@@ -52,7 +53,6 @@ def _call_behind(failure: Failure) -> Call | None:
 
 class VerifierPane(TrialPane):
     id = "verifier"
-    title = "Verifier"
     hints = ("down", "search", "overrule", "copy", "export", "back")
     searches_its_detail = True
 
@@ -87,9 +87,6 @@ class VerifierPane(TrialPane):
 
 
 def _document(review: Review, selected: Failure | None) -> Document:
-    from review.report.failures import failure_document
-    from review.report.verifier import verifier_document  # The first screen doesn't wait for this import.
-
     if selected is None:
         return verifier_document(review)
     return [*failure_document(selected, review), Heading("Verdict"), *verifier_document(review)]

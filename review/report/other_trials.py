@@ -1,0 +1,106 @@
+"""What the trials around one say about it: how its task went elsewhere, known issues, and a pass's files."""
+
+from pathlib import Path
+
+from parsers.files.json_values import Json
+from review.facts.replay import matching
+from review.facts.workspace import MadeFile, Workspace
+from review.jobs.neighbours import Neighbours
+from review.jobs.row import about_the_unread
+from review.jobs.survey import survey_of
+from review.jobs.tasks import splits_of
+from review.peers import first_few_read
+from review.report.document import Code, Document, Inline, Mono, Para, Strong, section
+from review.report.job.known_issues import known_in_trial, known_json
+from review.report.job.losses import split_words
+from review.review import Review
+from review.store.settings import Settings
+from review.text.english import counted
+from review.text.files import text_diff
+
+_BY_THE_TESTS = ("missing-output", "broken-code", "missed-threshold", "wrong-output")
+
+
+def other_trials(review: Review, neighbours: Neighbours) -> Document:
+    contrast = neighbours.contrast()
+    if not contrast:
+        return []
+    unread = about_the_unread(neighbours.same_task, "other trial")
+    return [Para([Strong("Contrast:"), f" {contrast}", *_about_the_task(review, neighbours), f" {unread}".rstrip()])]
+
+
+def _about_the_task(review: Review, neighbours: Neighbours) -> list[Inline]:
+    """What the trials share, where that says something about the task."""
+    words: list[Inline] = []
+    shared = neighbours.shared_failure() if review.cause else None
+    if shared:
+        test = shared.assertion.partition(" ")[0]
+        how_many = "all" if shared.trials == shared.among else f"{shared.trials} of the"
+        others = f"{how_many} {shared.among} others"
+        words += [" Its failure in ", Mono(test), f" is at the same assertion as in {others}."]
+    is_by_the_tests = review.cause is not None and review.cause.kind in _BY_THE_TESTS
+    if neighbours.never_passed() and is_by_the_tests:
+        words.append(" That points at the task or its tests, or at something that every one of these runs misses.")
+    elif neighbours.never_passed():
+        words.append(" That points at the task or its limits, or at what these agents can do.")
+    elif shared and is_by_the_tests:
+        words.append(" So it is a usual way to lose this task, and the task's wording is worth a look.")
+    return words
+
+
+def against_nearest_pass(review: Review, neighbours: Neighbours, made: MadeFile | None = None) -> Document:
+    """One file, or else each deliverable, against the nearest passing trial's that has its text."""
+    mine = [made] if made else deliverables(review.case.workspace.made)
+    names = []
+    for workspace in first_few_read([Path(row.path) for row in neighbours.nearest_passes], review.settings):
+        names.append(workspace.trial.name)
+        if diffs := deliverable_diffs(mine, workspace, "this trial", workspace.trial.name):
+            return [
+                Para(["Against ", Mono(workspace.trial.name), ", the nearest trial of this task that passed."]),
+                *diffs,
+            ]
+    if not neighbours.passes:
+        return [Para("No passing trial of this task was found among the trials around this one.")]
+    if not names:
+        return [Para(f"The {counted(neighbours.passes, 'passing trial')} of this task could not be read.")]
+    return [Para(f"No such file's text is known in the nearest {counted(len(names), 'passing trial')}.")]
+
+
+def deliverables(files: list[MadeFile]) -> list[MadeFile]:
+    """Those that were asked for or, where none is known to be, all that were written outside scratch folders."""
+    return [each for each in files if each.asked_for] or [each for each in files if not each.is_scratch]
+
+
+def deliverable_diffs(mine: list[MadeFile], other: Workspace, my_name: str, their_name: str) -> Document:
+    theirs = {each.path: each for each in other.made if each.file.text}
+    document: Document = []
+    for made in mine:
+        if matches := matching(made.path, list(theirs)):
+            document += section(made.path, *_diff(made, theirs[matches[0]], my_name, their_name))
+    return document
+
+
+def _diff(mine: MadeFile, theirs: MadeFile, my_name: str, their_name: str) -> Document:
+    doubts = [(name, each.file.stale) for name, each in ((my_name, mine), (their_name, theirs)) if each.file.stale]
+    document: Document = [Para([Strong("!", "medium"), f" In {name}: {doubt}"]) for name, doubt in doubts]
+    their_text = theirs.file.text or ""
+    if mine.file.text is None:
+        return [*document, Para(f"Its text in {my_name} is not known. In {their_name} it is:"), Code(their_text)]
+    diff = text_diff(their_text, mine.file.text, (their_name, my_name))
+    return [*document, Code(diff, "diff") if diff else Para("The texts are the same.")]
+
+
+def known_issues(neighbours: Neighbours, settings: Settings) -> Document:
+    own = neighbours.own
+    return known_in_trial(survey_of([own, *neighbours.others], settings), own) if own and settings.known else []
+
+
+def known_issues_json(neighbours: Neighbours, settings: Settings) -> list[Json]:
+    own = neighbours.own
+    return known_json(survey_of([own, *neighbours.others], settings), own) if own and settings.known else []
+
+
+def config_splits(neighbours: Neighbours) -> Document:
+    own = neighbours.own
+    splits = splits_of([own, *neighbours.same_task]) if own else []
+    return [Para(split_words(split)) for split in splits if own in split.rows]
