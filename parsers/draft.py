@@ -130,7 +130,6 @@ class Turn:
     rejection: str = ""
     """Why the harness refused the whole response, so that none of its calls ran."""
     abandoned: bool = False
-    """It is on a branch that the session left."""
     is_bookkeeping: bool = False
     """It is no step of the conversation, and only holds usage, such as a compaction's."""
     stop_word: str = ""
@@ -152,8 +151,6 @@ MAX_NESTING = 8
 
 @dataclass(slots=True, eq=False)
 class Draft:
-    """One session."""
-
     id: str = ""
     cwd: str = ""
     started_at: float | None = None

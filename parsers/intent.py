@@ -19,7 +19,6 @@ class Intent(NamedTuple):
     command: str = ""
     """The command among the arguments, even where the tool is not known as a shell."""
     keys: str = ""
-    """What it types into a live terminal."""
     typed: bool = False
     """The command is keys typed into a live terminal."""
     sends_input: bool = False
@@ -37,7 +36,6 @@ class Intent(NamedTuple):
     role: str = ""
     """The subagent role that it asks for."""
     task: str = ""
-    """What it asks a subagent to do."""
     description: str = ""
     """The shortest account of that task."""
     in_series: bool = False

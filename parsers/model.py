@@ -9,8 +9,7 @@ from parsers.files.body import Body
 from parsers.intent import CallKind as CallKind
 from parsers.intent import Edit as Edit
 from parsers.intent import Intent
-from parsers.testrun import TestResult as TestResult
-from parsers.testrun import TestRun
+from parsers.testrun import TestResult, TestRun
 
 Timing = Literal["measured", "estimated", "at-most", "unknown", "at-least"]
 CallState = Literal["done", "open", "not-run", "summary"]
@@ -23,7 +22,6 @@ Span = tuple[float, float]
 ScreenEnd = Literal["", "prompt", "continuation", "pager", "output"]
 Allowance = Literal["", "turns", "cost"]
 Rewards = tuple[tuple[str, float], ...]
-"""Each by its name."""
 ExceptionKind = Literal[
     "",
     "cancelled",
@@ -165,11 +163,6 @@ class Call:
         return self.intent.edits
 
     @property
-    def patch(self) -> str:
-        """A patch, which names its own files."""
-        return self.intent.patch
-
-    @property
     def counts(self) -> bool:
         """It was made in time, and on the branch that the session kept."""
         return not (self.too_late or self.abandoned)
@@ -267,8 +260,6 @@ class Child(NamedTuple):
 
 
 class StepResult(NamedTuple):
-    """One step of a multi-step trial."""
-
     name: str
     exception: str = ""
 
@@ -358,7 +349,7 @@ class Verifier(NamedTuple):
     killed: bool = False
     reward: float | None = None
     rewards: Rewards = ()
-    """Those in its own files."""
+    """The rewards in its own files."""
     counted: str = ""
     """The name of the reward that `reward` was chosen to be, where one was."""
 
@@ -377,7 +368,6 @@ class Task(NamedTuple):
     instruction: str = ""
     image: str = ""
     dockerfile: str = ""
-    """Its path in the folder, where it has one."""
     golden_sql: Path | None = None
     tests: tuple[TaskTest, ...] = ()
     setup_limit: float | None = None
@@ -434,8 +424,6 @@ class Unread(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Trial:
-    """One agent's attempt at one task."""
-
     path: Path
     """What was opened: the trial's folder, or a transcript."""
     keys: tuple[str, ...]
@@ -477,7 +465,6 @@ class Trial:
 
     @property
     def transcript_names(self) -> tuple[str, ...]:
-        """For citing."""
         return (self.transcript.name,) if self.transcript else ()
 
     @property

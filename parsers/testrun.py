@@ -28,7 +28,7 @@ class Missed(NamedTuple):
     bound: Bound
     limit: float
     width: float | None = None
-    """That of the range that the value had to be in."""
+    """The width of the range that the value had to be in."""
     baseline: str = ""
     """The name of what the value and the limit are multiples of."""
 
@@ -39,7 +39,7 @@ class NamedFiles(NamedTuple):
     in_the_error: tuple[str, ...] = ()
     """Also those in the failing line, and in a command that failed."""
     read_from: tuple[str, ...] = ()
-    """Those that the failing line's values came from."""
+    """The files that the failing line's values came from."""
     in_the_test: tuple[str, ...] = ()
     in_a_failed_command: tuple[str, ...] = ()
 
@@ -54,7 +54,7 @@ class TestError(NamedTuple):
     printed: str = ""
     """The error that a program of the test printed."""
     frames: tuple[Frame, ...] = ()
-    """Those outside the tests and their libraries, the outermost first."""
+    """The frames outside the tests and their libraries, the outermost first."""
     named: NamedFiles = NamedFiles()
 
     comparison: str = ""

@@ -23,7 +23,7 @@ from parsers.identity import identify, keys_of
 from parsers.layouts import HARBOR, layout_of, read_record
 from parsers.layouts.base import Record
 from parsers.layouts.tasks import task_files
-from parsers.model import AgentExit, Call, Identity, Message, Rewards, Session, Step, Task, Trial, Unread
+from parsers.model import AgentExit, Call, Identity, Message, Rewards, Session, Task, Trial, Unread
 from parsers.running import changed_lately, ended_by_exception, has_outcome, recorded_long_ago
 from parsers.timing.phases import in_utc, within_phases
 from parsers.transcripts import Memories, Reading, Transcript, opening_with
@@ -54,7 +54,8 @@ def load_first_steps(path: Path) -> Trial:
         transcripts = [reading.of_lone_file(presumed_transcript(path))]
     session, _ = _joined(transcripts[:1])
     if session:  # A call whose result is further on would seem to be under way.
-        session = session._replace(steps=tuple(takewhile(_has_its_result, session.steps)))
+        answered = takewhile(lambda step: not isinstance(step, Call) or step.state != "open", session.steps)
+        session = session._replace(steps=tuple(answered))
     return Trial(path=path, keys=(), name=path.name, session=session, calls=_all_calls(session), running=True)
 
 
@@ -85,7 +86,7 @@ class TrialReader:
     def __init__(self, path: Path, tasks: Path | None = None, extent: Extent = WHOLE) -> None:
         self.path = Path(os.path.abspath(path))
         self.states: FileStates = []
-        """Those of its files, taken before they were last read."""
+        """The states of its files, taken before they were last read."""
         self.task_states: FileStates = []
         self._tasks = tasks
         self._extent = extent
@@ -153,7 +154,8 @@ class TrialReader:
         running = self._looks_live(record, left[-1].rewards, task)
         reading = Reading(self._memories, running, progress, self._extent)
         session, transcript = _joined(reading.of_trial(record, parts, opened), self._extent.timed, record.instruction)
-        if running and not self._has_grown and _is_over(session, record, task):
+        may_be_over = running and not self._has_grown
+        if may_be_over and (ended_by_exception(session, record) or recorded_long_ago(session, record, task)):
             # What is only unfinished in a running trial is a fault in this one, so it is read as one that has ended.
             running = False
             reading = Reading(self._memories, running, progress, self._extent)
@@ -194,7 +196,7 @@ class TrialReader:
             artifacts=tuple(path for part in parts for path in layout.artifacts_of(part) if is_in_trial(path, folder)),
             running=running,
             warnings=_distinct(warnings if agent_exit.never_started else warnings + reading.gaps),
-            unreadable=record.unreadable or _why_no_session(session, closed.get(record.files.agent, ""), reading),
+            unreadable=record.unreadable or ("" if session else closed.get(record.files.agent) or reading.failure),
             identity=identity,
             read_at=read_at,
             exit=agent_exit,
@@ -229,10 +231,6 @@ def _instruction(session: Session | None, task: Task) -> str:
     return split_prompt(session.prompt if session else "").task or task.instruction
 
 
-def _is_over(session: Session | None, record: Record, task: Task) -> bool:
-    return ended_by_exception(session, record) or recorded_long_ago(session, record, task)
-
-
 def _total_size(states: FileStates) -> int:
     return sum(size for _, size, _ in states)
 
@@ -262,20 +260,10 @@ def _refuse_if_broken(record: Record, warnings: list[str]) -> None:
         raise InputError(f"{record.folder}: holds no transcript and no {record.files.result}")
 
 
-def _why_no_session(session: Session | None, closed_agent: str, reading: Reading) -> str:
-    if session:
-        return ""
-    return closed_agent or reading.failure
-
-
 def _all_calls(session: Session | None) -> tuple[Call, ...]:
     if session is None:
         return ()
     return tuple(step for _, step in session.walk() if isinstance(step, Call))
-
-
-def _has_its_result(step: Step) -> bool:
-    return not isinstance(step, Call) or step.state != "open"
 
 
 def _distinct(warnings: list[str]) -> tuple[str, ...]:

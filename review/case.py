@@ -67,7 +67,6 @@ class Case:
 
     @property
     def first_missing(self) -> Failure | None:
-        """The first failure for lack of something that has a name."""
         return next((failure for failure in self.failures_that_are("missing") if failure.symptom.path), None)
 
     @cached_property

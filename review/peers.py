@@ -54,7 +54,6 @@ def distance(one: Origin, other: Origin) -> tuple[bool, bool, float]:
 
 
 def first_few_read(paths: Sequence[Path], settings: Settings) -> Iterator[Workspace]:
-    """Each trial is read only when it is asked for."""
     for path in paths[:_MOST_OPENED]:
         with suppress(InputError):
             yield Workspace(load_trial(path, settings.tasks), settings.long)

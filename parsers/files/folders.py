@@ -66,7 +66,6 @@ def folders_in(parent: Path) -> list[Path]:
 
 
 def names_in(folder: str | Path) -> set[str]:
-    """Empty where the folder is not there, or can't be listed."""
     with suppress(OSError):
         return set(os.listdir(folder))
     return set()

@@ -38,6 +38,14 @@ def decode(raw: bytes) -> tuple[Any, bool]:
         raise TooDeep("nested deeper than the limit of about 1,000 levels") from None
 
 
+def value_in(raw: bytes) -> Any:
+    """The JSON value in some bytes, or None where they are no JSON."""
+    try:
+        return decode(raw)[0]
+    except ValueError:
+        return None
+
+
 def is_utf8(raw: bytes) -> bool:
     try:
         raw.decode()

@@ -72,8 +72,6 @@ def refuse_if_too_large(unpacked_size: int) -> None:
 
 
 class Unpacking:
-    """One pass over a gzip file."""
-
     def __init__(self, packed: BinaryIO) -> None:
         self._packed = packed
         self.size = 0

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from parsers.draft import Draft
-from parsers.files.json_values import decode
 from parsers.files.lines import Progress
 from parsers.files.opening import plain_path
 
@@ -125,11 +124,3 @@ def only_one(usual_name: str) -> Chooser:
         return (usual or files)[:1]
 
     return choose
-
-
-def value_in(raw: bytes) -> Any:
-    """The JSON value in some bytes, or None where they are no JSON."""
-    try:
-        return decode(raw)[0]
-    except ValueError:
-        return None

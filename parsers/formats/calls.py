@@ -4,9 +4,8 @@ from typing import Any
 
 from parsers.draft import DraftCall
 from parsers.files.body import Body
-from parsers.files.json_values import Json, string
+from parsers.files.json_values import Json, string, value_in
 from parsers.formats.agents import AGENTS
-from parsers.formats.base import value_in
 from parsers.formats.failures import read_failure
 from parsers.formats.intents import intent_of
 from parsers.formats.outputs import read_notes, read_own_time, unwrap

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from parsers.files.json_values import Json, decode, dig, obj, string
+from parsers.files.json_values import Json, dig, obj, string, value_in
 from parsers.files.text import printable
 from parsers.model import AgentExit, Allowance, Session
 from parsers.wording import Wording
@@ -82,19 +82,12 @@ def _last_error(output: str, events_only: bool) -> AgentExit | None:
         lines = lines[1:]  # It may be the end of a longer line.
     for line in reversed(lines[-_LAST_LINES:]):
         if line.startswith('{"'):
-            return _in_event(_event(line))
+            return _in_event(obj(value_in(line.encode(errors="replace"))))
         if "Retrying in " in line:  # No error followed, so the retry worked.
             return None
         if not events_only and (found := _in_text(printable(line[:1000]).strip())):
             return found
     return None
-
-
-def _event(line: str) -> Json:
-    try:
-        return obj(decode(line.encode(errors="replace"))[0])
-    except ValueError:
-        return {}
 
 
 def _in_event(event: Json) -> AgentExit | None:

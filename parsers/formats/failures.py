@@ -99,7 +99,6 @@ def read_failure(call: DraftCall, start: str, end: str) -> None:
 
 
 def _is_refusal(call: DraftCall, start: str, end: str) -> bool:
-    """Whether it says that the harness never ran the call."""
     return _is_about(call, _REFUSALS, start) or (call.intent.kind == "shell" and _TERMINAL_IS_BUSY in end)
 
 
@@ -109,7 +108,6 @@ def _is_about(call: DraftCall, openings: Openings, start: str) -> bool:
 
 
 def _is_failure(call: DraftCall, start: str, end: str) -> bool:
-    """Whether it says that the tool failed, other than by a command's exit code."""
     if end.endswith(_FLAGGED_BY_HARBOR):
         return True
     kind = call.intent.kind

@@ -7,10 +7,9 @@ from functools import lru_cache
 from itertools import chain, pairwise
 from typing import Any
 
-from parsers.files.json_values import Json, first_string, number, objects, string
+from parsers.files.json_values import Json, first_string, number, objects, string, value_in
 from parsers.formats import wordings
 from parsers.formats.agents import AGENTS, Arguments, Names
-from parsers.formats.base import value_in
 from parsers.intent import Intent, cell_handle
 from parsers.model import CallKind, Edit
 from parsers.shell.script import parse_script

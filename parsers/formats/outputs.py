@@ -15,9 +15,9 @@ from parsers.files.json_values import (
     millis,
     obj,
     string,
+    value_in,
 )
 from parsers.formats import wordings
-from parsers.formats.base import value_in
 from parsers.formats.wordings import Openings, initials_of
 from parsers.wording import Wording
 

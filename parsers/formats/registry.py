@@ -15,7 +15,6 @@ FORMATS = (
     "parsers.formats.terminal_bench_1:STEPS",
     "parsers.formats.terminal_bench_1:KEYS",
 )
-"""Each names a `Format`, as `module:variable`."""
 
 
 def formats() -> tuple[Format, ...]:

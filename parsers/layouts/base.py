@@ -9,7 +9,8 @@ from parsers.files.folders import files_under, folders_in, names_in, tail_of
 from parsers.files.json_values import Json, number, obj, read_json
 from parsers.files.text import MB, InputError
 from parsers.layouts.config import Config
-from parsers.model import AgentExit, Result, Rewards, Task, TestResult, TrialFiles
+from parsers.model import AgentExit, Result, Rewards, Task, TrialFiles
+from parsers.testrun import TestResult
 
 MAX_OUTPUT = 4 * MB
 END_OF_A_LOG = 1 << 16
@@ -70,7 +71,7 @@ class JobRecord(NamedTuple):
 class Layout(ABC):
     files: TrialFiles
     job_files: tuple[str, ...] = ()
-    """Those that `read_job` reads."""
+    """The files of a job that `read_job` reads."""
     job_log = ""
     not_logs: tuple[str, ...] = ()
     """The text files of a trial that are no logs."""
@@ -99,7 +100,6 @@ class Layout(ABC):
         return folder.parent
 
     def folders_of(self, job: Path) -> list[Path]:
-        """Those that may be the job's trials."""
         return folders_in(job)
 
     def trials_without_folders(self, folder: Path, names: set[str]) -> list[Path]:
@@ -117,7 +117,6 @@ class Layout(ABC):
         """A file that can't be read gives a warning, and never an error."""
 
     def read_job(self, folder: Path) -> JobRecord | None:
-        """None where the folder is no job of this layout."""
         return None
 
     def find_task(self, record: Record, tasks: Path | None) -> Path | None:
@@ -135,11 +134,10 @@ class Layout(ABC):
         return tail_of(record.folder, part / record.files.test_output, MAX_OUTPUT, warnings)
 
     def rewards_left(self, record: Record, part: Path) -> Rewards:
-        """Those in the verifier's own files."""
+        """The rewards in the verifier's own files."""
         return ()
 
     def agent_exit(self, record: Record, parts: list[Path]) -> AgentExit:
-        """As much as the harness recorded."""
         return AgentExit()
 
     def agent_outputs(self, record: Record, parts: list[Path]) -> Iterator[tuple[str, str]]:

@@ -18,8 +18,8 @@ from parsers.formats.exits import END_OF_AN_OUTPUT
 from parsers.layouts.base import MAX_OUTPUT, JobRecord, Layout, Record, read_object
 from parsers.layouts.config import flat_config
 from parsers.layouts.tasks import task_in
-from parsers.model import AgentExit, ExceptionKind, Result, Span, Task, TestResult, TrialFiles, Usage
-from parsers.testrun import short_name, status_of
+from parsers.model import AgentExit, ExceptionKind, Result, Span, Task, TrialFiles, Usage
+from parsers.testrun import TestResult, short_name, status_of
 
 _RESULTS, _METADATA, _LOG = "results.json", "run_metadata.json", "run.log"
 _TERMINAL, _TESTS_TERMINAL, _PANE = "sessions/agent.log", "sessions/tests.log", "panes/post-test.txt"
@@ -49,7 +49,6 @@ class _Run(NamedTuple):
     metadata: Json
     accuracy: float | None
     results: dict[str, Json]
-    """By each trial's name."""
     limits: dict[tuple[str, str], float]
     """By the phase and the task, the limits that were hit."""
     failures: dict[str, str]

@@ -93,7 +93,7 @@ def changes_in(call: Call) -> list[Change]:
 def requested_changes(call: Call) -> list[Change]:
     """What a write or edit tool was asked to do, whether or not it succeeded."""
     if not call.path:
-        return list(_by_patch(call, call.patch))
+        return list(_by_patch(call, call.intent.patch))
     path = resolve(call, call.path)
     if call.kind == "write" and call.content is not None:
         return [Change(path, "write", call.content, how=call.tool)]

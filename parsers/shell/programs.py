@@ -108,11 +108,6 @@ def times_itself(script: Script) -> bool:
     return clock_reads >= 2 or any(map(_measures_time, script.commands))
 
 
-def mentions_timing(code: str) -> bool:
-    """False for code that surely times nothing. Other code may only read the clock: `measures_elapsed` tells."""
-    return bool(_TIMING_WORD.search(code.lower()) and _TIMING_CODE.search(code))
-
-
 def uses_a_timer(code: str) -> bool:
     """It uses a tool whose only purpose is to report how long something took."""
     return bool(re.search(_TIMER, code, re.I))
@@ -121,7 +116,7 @@ def uses_a_timer(code: str) -> bool:
 @lru_cache(maxsize=256)
 def measures_elapsed(code: str) -> bool:
     """It uses a timer or a stopwatch, or subtracts one reading of the clock from another. One only tells the date."""
-    if not mentions_timing(code):
+    if not (_TIMING_WORD.search(code.lower()) and _TIMING_CODE.search(code)):
         return False
     if uses_a_timer(code) or re.search(_STOPWATCH, code):
         return True

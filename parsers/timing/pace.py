@@ -14,7 +14,7 @@ from parsers.draft import Turn
 _CHARACTERS_A_TOKEN = 4
 _ENOUGH_SAMPLES = 3
 _MOST_SAMPLES = 30
-"""Of each kind."""
+"""The most samples of each kind that are kept."""
 _MARGIN = 1.5
 """Like responses differ by this much with no stall."""
 _UNTRIED_OUTPUT_COST = 1 / 2
@@ -140,8 +140,6 @@ class _Fit(NamedTuple):
 
 
 class Pace:
-    """One model's pace."""
-
     def __init__(self, samples: list[Sample]) -> None:
         alone: list[Sample] = []
         bounds: list[Sample] = []

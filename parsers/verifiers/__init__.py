@@ -33,7 +33,6 @@ def verifier_files(record: Record, parts: list[Path], warnings: list[str]) -> li
 
 
 def read_verifier(record: Record, left: list[VerifierFiles], instruction: str) -> Verifier:
-    """The last step says how the verifier ended."""
     runs = [_run_in(each, record.tests) for each in left]
     last = left[-1]
     output = last.output

@@ -15,7 +15,6 @@ class VerifierFiles(NamedTuple):
     step: str
     output: str
     output_file: str
-    """Its path in the trial."""
     reports: Path | None
     """The folder of its other files. `parsers.files.folders` reads one without being led out of the trial."""
     rewards: Rewards
@@ -24,4 +23,3 @@ class VerifierFiles(NamedTuple):
 
 
 Reader = Callable[[VerifierFiles], TestRun | None]
-"""It gives None where the files have nothing of its runner's."""

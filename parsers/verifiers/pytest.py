@@ -39,7 +39,7 @@ _SECTION = re.compile(r"^_{1,200} (?:ERROR at \w+ of )?([^\s\[_][^\s\[]*(?:\[.*\
 class _Printed(NamedTuple):
     text: str
     counts: str = ""
-    """Those of its closing line, if it got that far."""
+    """The counts in its closing line, if it got that far."""
 
 
 def read(left: VerifierFiles) -> TestRun | None:

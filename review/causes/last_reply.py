@@ -57,7 +57,6 @@ def _at_the_limit(case: Case, ending: Ending) -> Cause:
 
 
 def _how_it_broke_off(ending: Ending) -> str:
-    """Nothing for an ordinary answer."""
     words = ending.words.strip()
     if not words:
         if ending.reasoning.strip():

@@ -6,7 +6,7 @@ from review.case import Case
 from review.cause import Cause, Told
 from review.causes.phrases import call_words, exception_told, exception_words, numbers, printed, sentence, spaced, when
 from review.finding import Finding, Party
-from review.prose.errors import CONTEXT_TOO_LONG, gist_of_error
+from review.prose.messages import CONTEXT_TOO_LONG, gist_of_error
 from review.text.quoting import quote
 from review.text.times import about, length
 

@@ -40,7 +40,6 @@ def when(case: Case) -> str:
 
 
 def exception_words(case: Case) -> str:
-    """Its name and its own message."""
     message = _message(case)
     return f"{case.termination.exception}, {quote(message)}" if message else case.termination.exception
 

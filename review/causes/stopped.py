@@ -8,7 +8,7 @@ from review.case import Case
 from review.cause import Cause, Told
 from review.causes.phrases import call_words, exception_told, exception_words, numbers, printed, sentence, spaced, when
 from review.finding import Finding, Party
-from review.prose.errors import BAD_ARGUMENTS, NO_ANSWER
+from review.prose.messages import BAD_ARGUMENTS, NO_ANSWER
 from review.text.english import counted
 from review.text.quoting import code
 

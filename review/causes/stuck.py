@@ -8,7 +8,7 @@ from review.case import Case
 from review.cause import Cause
 from review.causes.phrases import call_words, numbers, sentence
 from review.finding import Finding
-from review.prose.outputs import STILL_BUSY
+from review.prose.messages import STILL_BUSY
 from review.text.english import counted
 from review.text.quoting import quote
 from review.text.times import about

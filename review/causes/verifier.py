@@ -17,7 +17,7 @@ from review.causes.phrases import (
 )
 from review.facts.verifier_progress import describe_passes, hang_of
 from review.finding import Finding, Party
-from review.prose.errors import NETWORK_OR_PACKAGES, PACKAGES_LOCKED
+from review.prose.messages import NETWORK_OR_PACKAGES, PACKAGES_LOCKED
 from review.text.english import capital, cited
 from review.text.quoting import code, quote
 from review.text.times import about, length, total

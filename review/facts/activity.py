@@ -11,7 +11,6 @@ from parsers.shell.programs import (
     given_to,
     is_quick,
     measures_elapsed,
-    mentions_timing,
     only_plans,
     times_itself,
     uses_a_timer,
@@ -20,7 +19,7 @@ from parsers.shell.programs import (
 from parsers.shell.script import Command, Script, parse_script
 from parsers.shell.waits import Wait, expected_wait, wait_that_explains
 from parsers.timing.reported import reported_times
-from review.prose.outputs import PRINTS_ITS_TIME, PRINTS_SOME_TIME, WALL_TIME_HEADING
+from review.prose.messages import PRINTS_ITS_TIME, PRINTS_SOME_TIME, WALL_TIME_HEADING
 
 _STOPPED = (124, 130, 137, 143)
 """The exit codes of `timeout`, and of a command that was interrupted or killed."""
@@ -28,7 +27,6 @@ _CHORES = (Wait.INSTALL, Wait.BUILD, Wait.DOWNLOAD, Wait.SLEEP, Wait.ARCHIVE)
 _PROGRAM_OPTIONS = {"awk": "-f", "sed": "-f", "jq": "-f", "vim": "-S", "vi": "-S"}
 _ONE_KEY = re.compile(r"\S+|C-\S .*")
 """Keys with no line end, such as `q` or `C-a`, run nothing."""
-_CLOCK_WORDS = re.compile("time|date|SECONDS")
 _NOT_THE_WORK = re.compile(
     r"^/(?:(?:var/)?tmp|proc|sys|dev)/|(?:\.(?:md|rst|log|out|bak|orig|pid|tmp|lock)|/\.gitignore)$|/\.[^/]+/|\0"
 )
@@ -115,8 +113,6 @@ class Activity:
 
     def loads(self, name: str, commands: Sequence[Command] | None = None) -> bool:
         """Whether it runs the file through a program that otherwise only looks, edits or sets variables."""
-        if name not in self.call.command:
-            return False
         among = self.script.commands if commands is None else commands
         return any(_program_file(command).rpartition("/")[2] == name for command in among)
 
@@ -160,14 +156,6 @@ class Activity:
             return False
         by_script = any(_script_times(name, self._script_text(name)) for name in self.files)
         return by_script or times_itself(self.script)
-
-    @property
-    def may_watch_the_clock(self) -> bool:
-        """False where, without parsing the command, it plainly neither times anything nor has a limit."""
-        command = self.call.command
-        if self.call.limit or _CLOCK_WORDS.search(command) or mentions_timing(command):
-            return True
-        return any(_may_time(self._script_text(name)) for name in files_in_text(command))
 
     @property
     def shows_a_time(self) -> bool:
@@ -231,12 +219,6 @@ def _program_file(command: Command) -> str:
     if option in arguments[:-1]:
         return arguments[arguments.index(option) + 1]
     return ""
-
-
-@lru_cache(maxsize=256)
-def _may_time(script: str) -> bool:
-    """Itself, or through another file."""
-    return mentions_timing(script) or bool(files_in_text(script))
 
 
 @lru_cache(maxsize=256)

@@ -21,7 +21,6 @@ PARTS: dict[PartName, str] = {
     "verifier": "verifier",
     "other": "between phases",
 }
-"""Each part's label, in the order in which they are shown."""
 
 _IN_AGENT_PHASE: tuple[PartName, ...] = ("model", "tools", "subagents", "idle", "agent")
 

@@ -14,7 +14,7 @@ from review.facts.comparisons import compares, decides_exit_code, shows_a_failur
 from review.facts.final_version import FinalVersion
 from review.facts.workspace import MOST_ASKED, Workspace
 from review.prose.claims import prose_of
-from review.prose.outputs import BY_A_GUARD, ONLY_INFORMS
+from review.prose.messages import BY_A_GUARD, ONLY_INFORMS
 from review.text.english import cited, counted
 
 _CODE = re.compile(r"\.(?:sql|py|pyx|sh|js|mjs|tsx?|jsx|c|h|cc|cpp|rs|go|java|rb|pl|R|ml|hs|scm|lua|php)$|Makefile$")
@@ -211,14 +211,12 @@ def _mechanisms_on_calls(calls: tuple[Call, ...]) -> list[Mechanism]:
 
 
 def _errors_survived(workspace: Workspace, messages: list[Message]) -> int:
-    """How many responses failed without ending their session."""
     failed = sum(message.kind == "error" and message.label == "error" for message in messages)
     fatal = sum(session.ending.kind == "error" for session, _ in workspace.timeline.sessions)
     return failed - fatal
 
 
 def _nudges(messages: list[Message]) -> Counter[str]:
-    """By label, how many messages the harness injected to steer the agent."""
     labels = [message.label for message in messages if message.kind == "injected"]
     return Counter(label or "unnamed" for label in labels if not ONLY_INFORMS.search(label))
 

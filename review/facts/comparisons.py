@@ -7,37 +7,19 @@ from parsers.shell.programs import given_to
 from parsers.shell.script import Command
 from parsers.shell.words import words_in
 from review.facts.activity import Activity, is_a_tryout
-from review.prose.outputs import SHOWS_A_FAILURE
+from review.prose.messages import SHOWS_A_FAILURE
 
 _COMPARERS = {"diff", "cmp"}
 _TEST_RUNNERS = {"pytest", "py.test", "unittest", "ctest", "tox", "nox", "jest", "vitest", "mocha", "rspec", "prove"}
 _LAUNCHERS = {"python", "uvx", "npx", "bash", "sh", "node", "Rscript", "ruby", "perl", "coverage"}
-_HAVE_A_TEST_TARGET = {
-    "make",
-    "npm",
-    "pnpm",
-    "yarn",
-    "bun",
-    "deno",
-    "cargo",
-    "go",
-    "mvn",
-    "gradle",
-    "gradlew",
-    "dotnet",
-}
+_HAVE_A_TEST_TARGET = re.compile("make|npm|pnpm|yarn|bun|deno|cargo|go|mvn|gradlew?|dotnet")
 _CHECKING_WORDS = {"test", "tests", "verify", "validate", "compare"}
 _ASKS_ONLY = {"--version", "--help", "--collect-only", "--co"}
 _ASSERTS = r"(?m)(?:^|[;:])[ \t]*assert[ (]|\.assert\w*\(|\bassert\.\w+\(|\bstopifnot\(|(?i:\bexcept\s+select\b)"
-_MAY_COMPARE = re.compile(
-    r"diff|cmp|test|check|verify|validate|compare|assert|stopifnot|except|[tn]ox|jest|mocha|rspec|prove", re.I
-)
 _ENOUGH_TO_MATCH = 20
 
 
 def compares(activity: Activity) -> bool:
-    if not _MAY_COMPARE.search(activity.call.command):
-        return False
     return any(map(_is_a_check, activity.script.commands))
 
 
@@ -70,7 +52,7 @@ def runs_tests(command: Command) -> bool:
     if _ASKS_ONLY.intersection(command.argv):
         return False
     program = command.program.rstrip("0123456789.")
-    if program in _HAVE_A_TEST_TARGET:
+    if _HAVE_A_TEST_TARGET.fullmatch(program):
         targets = {"test", "tests", "check"} if program == "make" else {"test"}
         return bool(targets.intersection(command.operands[:2])) and "install" not in command.operands[:1]
     if program not in _LAUNCHERS:

@@ -85,7 +85,8 @@ def outcome_of(failure: Failure) -> Outcome:
         return Outcome(f"{words}{_at_its_line(failure)}", quotes_its_line=True)
     if is_worded:
         return Outcome(f"failed with {quote(symptom.error, 130)}{_by_how_much(symptom)}")
-    values = f", where {code(symptom.comparison, 70)} was false" if _shows_values(symptom.comparison) else ""
+    shows_values = _is_whole(symptom.comparison) and symptom.comparison not in ("False", "None")
+    values = f", where {code(symptom.comparison, 70)} was false" if shows_values else ""
     return Outcome(f"failed{_at_its_line(failure)}{values}", quotes_its_line=True)
 
 
@@ -113,10 +114,6 @@ def _compares_texts(symptom: Symptom) -> bool:
 def _is_whole(value: str) -> bool:
     """It fits, and pytest has not cut its middle out."""
     return 0 < len(value) <= _WIDEST_VALUE and "..." not in value
-
-
-def _shows_values(comparison: str) -> bool:
-    return _is_whole(comparison) and comparison not in ("False", "None")
 
 
 def has_a_message(symptom: Symptom) -> bool:

@@ -5,12 +5,13 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from parsers.model import Call, TestResult
+from parsers.model import Call
+from parsers.testrun import TestResult
 from review.facts.checks import is_code
 from review.facts.links import Link, link_to, link_to_database_change, link_to_missing
 from review.facts.symptoms import Symptom, symptom_of
 from review.facts.workspace import Workspace
-from review.prose.outputs import WAS_TO_BE_LEFT_ALONE
+from review.prose.messages import WAS_TO_BE_LEFT_ALONE
 
 _MOST_READ = 300
 _MOST_GROUPS = 30
@@ -31,7 +32,6 @@ class Failure(NamedTuple):
 
 
 def failures_of(workspace: Workspace) -> tuple[Failure, ...]:
-    """In the order of their first tests."""
     groups: dict[object, tuple[Symptom, list[TestResult]]] = {}
     for test in workspace.trial.verifier.run.failed[:_MOST_READ]:
         if test.name:

@@ -42,7 +42,7 @@ def final_version(workspace: Workspace, session: Session) -> FinalVersion | None
 def _runs_that_may_use(workspace: Workspace, name: str, later: list[Activity]) -> list[Activity]:
     """SQL is run by name, or by tests. Any command may use another kind of file, unless it runs only the original."""
     if name.endswith(".sql"):
-        return _runs_of_sql(name, later)
+        return [each for each in later if name in each.files or any(map(runs_tests, each.runs))]
     replaces_a_program = workspace.instruction.scored_by_speed and asks_for_as_new(workspace.instruction.text, name)
     runs = []
     for each in later:
@@ -51,10 +51,6 @@ def _runs_that_may_use(workspace: Workspace, name: str, later: list[Activity]) -
         if is_named or (each.runs and not runs_the_original):
             runs.append(each)
     return runs
-
-
-def _runs_of_sql(name: str, later: list[Activity]) -> list[Activity]:
-    return [each for each in later if name in each.files or any(map(runs_tests, each.runs))]
 
 
 def _runs_only_given_programs(workspace: Workspace, run: Activity) -> bool:

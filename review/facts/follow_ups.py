@@ -7,7 +7,7 @@ from parsers.model import Call, Session, Step
 from review.facts.activity import Activity
 from review.facts.workspace import Workspace
 from review.prose.claims import ABOUT_THE_ORIGINAL, quoted, sentences
-from review.prose.time_remarks import STRAIGHT_AFTER, WHILE_WAITING, remarks_on_time
+from review.prose.speed import STRAIGHT_AFTER, WHILE_WAITING, remarks_on_time
 
 _VERSION = re.compile(r"(?<=[A-Za-z])[_-]?v?\d{1,2}(?=\.\w{1,4}\Z)")
 
@@ -143,8 +143,6 @@ class _Future:
 
     def _add_clocks(self, index: int, activity: Activity) -> None:
         """Record what the call times, and what it runs under the shortest limit so far."""
-        if not activity.may_watch_the_clock:
-            return
         limit = activity.limit
         for subject in map(_unnumbered, activity.subjects):
             if activity.times_itself:

@@ -75,7 +75,6 @@ class File:
 
 
 def replay(activities: Iterable[Activity]) -> dict[str, File]:
-    """Each file's state after the last call, in the order of their last changes."""
     state = _Replay()
     for activity in activities:
         state.play(activity)
@@ -246,7 +245,6 @@ def _write(file: File, source: File, change: Change, call: Call) -> None:
 
 
 def _text_after(file: File, source: File, change: Change) -> str | None:
-    """None where the change can't be replayed."""
     if change.operation == "edit":
         return _edited(file.text, change.edits)
     if change.operation == "unknown" or source.text is None or source.deleted:

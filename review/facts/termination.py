@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from parsers.model import Allowance, Call, Duration, Ending, Message, Result, Session
 from review.facts import idle
 from review.facts.timeline import Timeline
-from review.prose.errors import NAMES_A_SANDBOX, NO_TERMINAL, OUTPUT_LIMIT, SANDBOX_GONE, gist_of_error
+from review.prose.messages import NAMES_A_SANDBOX, NO_TERMINAL, OUTPUT_LIMIT, SANDBOX_GONE, gist_of_error
 
 EndingKind = Literal["running", "answer", "error", "killed", "cut-off", "unknown"]
 
@@ -29,7 +29,7 @@ class ProviderError(NamedTuple):
     is_fatal: bool
     """It is what ended the run, and not only the last thing before the time ran out or the sandbox went."""
     name: str = ""
-    """That of the harness's exception, where that is the provider's too."""
+    """The harness's exception, where that is the provider's too."""
 
 
 class LastWords(NamedTuple):
@@ -161,7 +161,6 @@ class Termination:
 
     @cached_property
     def failed_responses(self) -> int:
-        """How many responses failed after the last call."""
         errors = 0
         for step in reversed(self._session.steps if self._session else ()):
             if isinstance(step, Call):
@@ -171,7 +170,6 @@ class Termination:
         return errors
 
     def _provider_errors(self) -> list[ProviderError]:
-        """The most telling first."""
         result, transcript = self._result, self._trial.transcript_names
         if result.gave_up_on and not self.lost_its_sandbox:
             return [ProviderError("result", "", (self.source,), True, f"{result.gave_up_on}, after retries")]
@@ -244,7 +242,6 @@ class Termination:
 
     @property
     def awaited_response(self) -> Duration:
-        """How long a last request to the model had gone unanswered."""
         session = self._session or Session()
         last = session.steps[-1] if session.steps else None
         if session.awaiting_model and isinstance(last, Message) and last.kind == "response":
@@ -258,7 +255,7 @@ class Termination:
 
     @cached_property
     def hang(self) -> Duration:
-        """That time, where it is a hang."""
+        """The idle time, where it is long enough to be a hang."""
         return self.idle if idle.is_a_hang(self._trial, self.idle) else Duration()
 
     @cached_property

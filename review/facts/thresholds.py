@@ -3,11 +3,11 @@
 import re
 from typing import NamedTuple
 
-from parsers.model import TaskTest, TestResult
+from parsers.model import TaskTest
 from parsers.shell.programs import measures_elapsed
 from parsers.shell.words import words_in
-from parsers.testrun import Missed, TestError
-from review.prose.outputs import SAYS_TOO_SLOW
+from parsers.testrun import Missed, TestError, TestResult
+from review.prose.messages import SAYS_TOO_SLOW
 
 NEAR_MISS = 1.5
 """A failed threshold is a near miss where the value is within this factor of the limit."""

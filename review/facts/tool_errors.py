@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from parsers.files.text import one_line
 from parsers.model import Call, Trial
-from review.prose.errors import gist_of_error
-from review.prose.outputs import NO_SUCH_COMMAND
+from review.prose.messages import NO_SUCH_COMMAND, gist_of_error
 from review.text.errors import LONGEST_ERROR, signature
 
 _MOST_KINDS = 20

@@ -32,7 +32,6 @@ def share_that_failed(run: TestRun) -> str:
 
 
 def describe_passes(run: TestRun) -> str:
-    """For tests of which none failed."""
     counts, total = tally(run.tests), run.total
     if counts["passed"] == total:
         return "The only test passed." if total == 1 else f"All {total:,} tests passed."

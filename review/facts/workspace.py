@@ -30,7 +30,7 @@ class MadeFile(NamedTuple):
 
     @property
     def calls(self) -> list[Call]:
-        """Those that changed it."""
+        """The calls that changed it."""
         changes = {version.call.n: version.call for version in self.file.versions if version.how != READ_BACK}
         return list(changes.values())
 
@@ -158,7 +158,6 @@ class Workspace:
 
     @cached_property
     def _changed(self) -> dict[str, dict[str, File]]:
-        """By their names."""
         by_name: dict[str, dict[str, File]] = {}
         for path, file in self.files.items():
             if file.last_change:
@@ -175,7 +174,7 @@ class Workspace:
 
 
 def _texts(call: Call) -> list[str]:
-    return [call.command, call.path, call.patch, call.content or "", *(edit.new for edit in call.edits)]
+    return [call.command, call.path, call.intent.patch, call.content or "", *(edit.new for edit in call.edits)]
 
 
 def _pieces_written(file: File) -> Iterator[str]:

@@ -61,7 +61,6 @@ class Arm(NamedTuple):
 
 
 def arms_of(rows: Iterable[Row]) -> list[Arm]:
-    """In the order that their jobs began."""
     arms = []
     for job, members in by_job(rows).items():
         groups = _by_agent_and_model(members)
@@ -195,7 +194,7 @@ def values_of(rows: Iterable[Row], key: str) -> list[str]:
 
 
 def configs_of(rows: Iterable[Row]) -> list[Mapping[str, str]]:
-    """Those of the trials with a result, since the result adds keys."""
+    """The configs of the trials with a result, since the result adds keys."""
     return [row.config for row in rows if row.config and row.scoring]
 
 

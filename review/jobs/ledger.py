@@ -32,7 +32,6 @@ def ledger_of(rows: Iterable[Row]) -> dict[str, list[Occurrence]]:
 
 
 def _occurrences_in(row: Row) -> dict[str, Occurrence]:
-    """The first of each rule and of each tag."""
     firsts: dict[str, Occurrence] = {}
     for finding in row.serious:
         call = finding.calls[0] if finding.calls else ""
@@ -46,7 +45,7 @@ def _occurrences_in(row: Row) -> dict[str, Occurrence]:
 class InJob(NamedTuple):
     job: str
     rows: list[Row]
-    """Those that match."""
+    """The trials that match."""
     trials: int
     has_the_fix: bool
     began: float | None
@@ -57,7 +56,6 @@ class InJob(NamedTuple):
 class History(NamedTuple):
     issue: KnownIssue
     jobs: list[InJob]
-    """In the order that they began."""
     fix_is_placed: bool
     """The job that it was fixed in is among these or beside them."""
     problem: str

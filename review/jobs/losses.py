@@ -29,7 +29,6 @@ class Group(NamedTuple):
 
     @property
     def parties(self) -> list[tuple[str, int]]:
-        """The most frequent first."""
         return Counter(row.party for row in self.rows).most_common()
 
     @property
@@ -67,7 +66,6 @@ def count_of_kinds(rows: Iterable[Row]) -> Counter[Kind]:
 
 
 def failing_tools(rows: Sequence[Row]) -> list[FailingTool]:
-    """In passes too, the most frequent first."""
     same: dict[tuple[str, str], list[tuple[Row, ToolError]]] = {}
     for row in rows:
         for each in row.tool_errors:

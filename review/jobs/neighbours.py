@@ -138,7 +138,6 @@ def rows_around(
 
 
 def _besides(own: Row, others: Sequence[Row]) -> list[Row]:
-    """Each other trial once, and no copy of this one."""
     rows = without_copies([own, *(row for row in others if row.path != own.path)])
     return [row for row in rows if own.path not in (row.path, *row.copies)]
 

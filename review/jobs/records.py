@@ -19,7 +19,6 @@ from review.store.settings import KnownIssue
 
 class Records(NamedTuple):
     jobs: dict[str, JobRecord] = {}
-    """By folder."""
     fixes: dict[str, Moment] = {}
     """When each job that fixed a known issue began, if it is among these or beside them."""
 
@@ -36,11 +35,8 @@ def read_records(job_folders: Iterable[str], known: Sequence[KnownIssue] = ()) -
         for folder in filter(os.path.isdir, among or beside):
             if began := _began(folder, repr(states_of([folder]))):
                 fixes[name] = min(began, fixes.get(name, began))
-    return Records({folder: _job(folder, _stamp(folder)) for folder in folders}, fixes)
-
-
-def _stamp(folder: str) -> str:
-    return repr(states_of(os.path.join(folder, name) for name in job_file_names()))
+    states = {folder: states_of(f"{folder}/{name}" for name in job_file_names()) for folder in folders}
+    return Records({folder: _job(folder, repr(states[folder])) for folder in folders}, fixes)
 
 
 @lru_cache(maxsize=4096)

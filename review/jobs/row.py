@@ -72,7 +72,7 @@ class Stamp(NamedTuple):
     own: str
     """A digest for the trial's own files."""
     others: Sequence[Sequence[object]] = ()
-    """Its task's, its notes' and its measurements'."""
+    """The states of its task's, its notes' and its measurements' files."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,7 +129,7 @@ class Row:
 
     @property
     def job_folder(self) -> str:
-        """That of a lone transcript is the folder that it is in."""
+        """A lone transcript's is the folder that it is in."""
         return job_folder_at(self.path)
 
     @property
@@ -224,7 +224,6 @@ def job_folder_at(path: str) -> str:
 
 
 def grouped(rows: Iterable[Row], key: Callable[[Row], _Key]) -> dict[_Key, list[Row]]:
-    """In the order that their keys first appear."""
     groups: dict[_Key, list[Row]] = {}
     for row in rows:
         groups.setdefault(key(row), []).append(row)
@@ -288,7 +287,6 @@ def reasons_in_words(reasons: Counter[str]) -> str:
 
 
 def about_the_unread(rows: Sequence[Row], what: str = "trial") -> str:
-    """A sentence, or nothing where all were read."""
     if not (count := count_unread(rows)):
         return ""
     return f"{count:,} of {counted(len(rows), what)} could not be read in full: {reasons_in_words(reasons_of(rows))}."

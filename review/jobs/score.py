@@ -36,7 +36,7 @@ class Score(NamedTuple):
 
     @property
     def trials(self) -> int:
-        """Those that have ended."""
+        """How many trials have ended."""
         return self.buckets.total() - self.buckets["RUNNING"]
 
     @property
@@ -162,7 +162,6 @@ def _chosen(means: dict[str, float], reward: str) -> float | None:
 class Sum(NamedTuple):
     total: float
     among: int
-    """How many trials record it."""
 
     @property
     def each(self) -> float | None:

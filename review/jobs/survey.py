@@ -134,7 +134,6 @@ class Survey:
 
 
 def survey_of(rows: Sequence[Row], settings: Settings, filter_text: str = "") -> Survey:
-    """It reads the jobs' own files."""
     return Survey(rows, settings, read_records((row.job_folder for row in rows), settings.known), filter_text)
 
 

@@ -69,7 +69,7 @@ class Split(NamedTuple):
     without_it: tuple[int, int]
     p_value: float
     rows: list[Row]
-    """Those with both the value and the outcome."""
+    """The trials with both the value and the outcome."""
     also: tuple[str, ...] = ()
     """Other keys that divide the task's trials in the same way."""
     may_be_chance: bool = False

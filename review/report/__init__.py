@@ -1,4 +1,4 @@
 """Reports as documents, which the app, the terminal and Markdown each render in their own way."""
 
 FORMAT = 1
-"""Of all the JSON that is printed."""
+"""The version of all the JSON that is printed."""

@@ -4,7 +4,8 @@ from dataclasses import asdict
 from typing import Any
 
 from parsers.files.json_values import Json
-from parsers.model import Call, Child, Result, TestResult
+from parsers.model import Call, Child, Result
+from parsers.testrun import TestResult
 from review.cause import Cause
 from review.facts.budget import Budget
 from review.facts.checks import Check, Mechanism

@@ -1,19 +1,37 @@
-"""The cause as it leads a report, with the calls and the failures that are its evidence."""
+"""The cause as it leads a report, with the calls and the failures that are its evidence, and why each call is cited."""
+
+from typing import NamedTuple
 
 from parsers.model import Call
+from review.case import Case
 from review.cause import Cause
+from review.facts.checks import is_code
+from review.facts.links import last_whole_write, link_to
+from review.facts.workspace import MOST_ASKED
 from review.report.document import Bullets, Document, Inline, Mono, Para, Strong, Words, with_code
 from review.report.failures import FailureLines, claim_words
 from review.report.findings import note_words
-from review.report.roles import role_of
 from review.review import Review
 from review.store.anchors import PlacedNote
 from review.text.english import counted
-from review.text.steps import outcome, standing, what
-from review.text.times import took
+from review.text.quoting import code
+from review.text.steps import only_waits, outcome, standing, what
+from review.text.times import about, took
 
 _ROOT_CAUSE_TAGS = {"root-cause", "root_cause", "rootcause", "cause", "diagnosis"}
 _MOST_FAILURES = 4
+_BY_RELATION = {
+    "wrote-line": "wrote line {line} of {path}",
+    "wrote": "last wrote {path}",
+    "may-have-written": "is the last call meant to write {path}",
+    "started": "started the last run that writes {path}",
+    "changed-database": "ran a statement that changes a database",
+    "too-late": "wrote {path} too late",
+    "deleted": "deleted {path}",
+    "elsewhere": "wrote {other}",
+    "named": "is the last to use the name {name}",
+}
+_A_PAUSE = 10.0
 
 
 def lead(review: Review) -> Document:
@@ -73,3 +91,60 @@ def _files(cause: Cause) -> list[Inline]:
     for name in cause.files:
         words += [", " if words else "See ", Mono(name)]
     return [*words, "."] if words else []
+
+
+class Role(NamedTuple):
+    words: str
+    """What follows "Call 7" in a sentence, or nothing."""
+    path: str = ""
+    """The file that they name, as they spell it."""
+
+
+def role_of(call: Call, review: Review) -> Role:
+    case = review.case
+    for finding in review.standing:
+        if finding.is_culprit and any(call is each for each in finding.calls) and not case.timeline.is_long(call):
+            return Role(f"is evidence for {finding.title}")
+    if call is case.termination.running:
+        return Role("was still running at the end")
+    if case.timeline.is_slow_response(call) and not case.termination.answered:
+        return Role(f"came after a response of {about(call.response)}")
+    if role := _with_a_file(call, case):
+        return role
+    if any(failure.seen_in is call for failure in case.failures):
+        return Role("showed the error that the tests then met")
+    if (final := case.final_version) and final.written_in is call:
+        return Role(f"last changed {code(final.change.name)}", final.change.name)
+    return Role(_by_its_place(call, case))
+
+
+def _by_its_place(call: Call, case: Case) -> str:
+    timeline = case.timeline
+    if call in timeline.in_time[-1:]:
+        return "is the last call recorded"
+    if call.interrupts:
+        return f"tried to stop call {call.waits_for}"
+    if (polls := sum(map(only_waits, timeline.polls.get(call.n, [])))) > 1:
+        return f"was waited for in {polls} polls"
+    if timeline.is_long(call):
+        return "was a long call"
+    if call is timeline.last_at_work and case.termination.answered:
+        return "is the last step before the agent finished"
+    return f"came after a response of {about(call.response)}" if (call.response.known or 0) >= _A_PAUSE else ""
+
+
+def _with_a_file(call: Call, case: Case) -> Role | None:
+    """What it did to a file that a failure leads to, or that was asked for."""
+    workspace, asked = case.workspace, case.instruction.asked_for[:MOST_ASKED]
+    links = [failure.link for failure in case.failures]
+    links += [link_to(workspace, path) for path in asked if workspace.history(path).last_change]
+    for link in sorted(links, key=lambda link: not is_code(link.path)):
+        if link.call is call:
+            name = link.path.rpartition("/")[2]
+            path, other = code(link.path, 80), code(link.other_path, 80)
+            words = _BY_RELATION[link.relation].format(line=link.line, path=path, other=other, name=code(name))
+            return Role(words, {"named": name, "elsewhere": link.other_path}.get(link.relation, link.path))
+    for link in links:
+        if link.relation == "wrote" and last_whole_write(workspace.history(link.path)) is call:
+            return Role(f"last wrote {code(link.path, 80)} in full", link.path)
+    return None

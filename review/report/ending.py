@@ -1,13 +1,19 @@
-"""How a run ended, in words."""
+"""How a run ended, in words, with the verifier's tests and output."""
+
+from itertools import chain, repeat
 
 from parsers.files.text import one_line
+from parsers.model import Duration, Trial
+from parsers.testrun import TestResult, tally
 from review.cause import Cause, Told
 from review.facts.termination import EndingKind
-from review.report.document import Bullets, Code, Document, Inline, Mono, Strong, Words
+from review.facts.verifier_progress import hang_of
+from review.report.document import Bullets, Code, Document, Inline, Mono, Para, Strong, Table, Words, section
 from review.review import Review
+from review.text.english import counted
 from review.text.quoting import quote, quote_end
 from review.text.steps import what
-from review.text.times import about
+from review.text.times import about, took
 
 _KINDS: dict[EndingKind, str] = {
     "running": "It is still running.",
@@ -20,6 +26,8 @@ _KINDS: dict[EndingKind, str] = {
 _WITH_NO_TRANSCRIPT: dict[EndingKind, str] = {"error": "It ended on an error.", "killed": "The agent was stopped."}
 _LONGEST_WORDS = 240
 _LONGEST_MESSAGE = 20_000
+_MOST_TESTS = 500
+_TONES = {"passed": "PASS", "failed": "FAIL", "killed": "FAIL"}
 
 
 def ending_blocks(review: Review, below: Cause | None = None) -> Document:
@@ -84,3 +92,39 @@ def _shortened(words: str, kind: EndingKind) -> str:
     """An answer says most at its start, and words that broke off at their end."""
     words = words.replace("**", "")
     return quote(words, _LONGEST_WORDS) if kind == "answer" else quote_end(words, _LONGEST_WORDS)
+
+
+def verifier_document(review: Review) -> Document:
+    trial, verdict = review.trial, review.verdict
+    reasons = [reason for reason in verdict.reasons if reason not in verdict.failures]
+    document: Document = [Para([Strong(verdict.summary, verdict.actual), "  ", " ".join(reasons)])]
+    if rows := _test_rows(trial):
+        document += section("Tests", Table(("result", "test", "took"), rows, frozenset({2})))
+    document += section("How it ended", *ending_blocks(review), *exception_in_full(review))
+    output = trial.verifier.output
+    return document + section("Output", Code(output) if output.strip() else Para("There is none."))
+
+
+def _test_rows(trial: Trial) -> list[list[Words]]:
+    verifier = trial.verifier
+    if verifier.tests:
+        return _result_rows(verifier.tests)
+    if not verifier.killed or not hang_of(trial).test:
+        return []
+    statuses = chain(verifier.run.ended, ["killed"], repeat("not run"))
+    return [
+        _test_row(status, test.name) for status, test in zip(statuses, trial.task.tests[:_MOST_TESTS], strict=False)
+    ]
+
+
+def _result_rows(tests: tuple[TestResult, ...]) -> list[list[Words]]:
+    named = [test for test in tests if test.name]
+    rows = [_test_row(test.status, test.name, test.seconds) for test in named[:_MOST_TESTS]]
+    for status, count in tally(test for test in tests if not test.name).items():
+        rows.append(_test_row(status, f"{counted(count, 'test')} that the output doesn't name"))
+    return rows
+
+
+def _test_row(status: str, name: str, seconds: float | None = None) -> list[Words]:
+    time = "" if seconds is None else took(Duration(seconds, "measured"))
+    return [Strong(status, _TONES.get(status, "info")), name, time]

@@ -32,7 +32,6 @@ class FailureLines:
             self._note(self._lead.link)
 
     def line(self, failure: Failure) -> list[Inline]:
-        """Empty where it has nothing new."""
         symptom, link = failure.symptom, failure.link
         if link.call and link.path == self._files_of_calls.get(link.call.n):
             self._note(link)

@@ -32,7 +32,6 @@ class Mask:
 
     def __init__(self, settings: Settings) -> None:
         self.count = 0
-        """How many secrets the last document had."""
         self.settings = settings
         self._is_on = not settings.keep_secrets
         self._secrets = Secrets()

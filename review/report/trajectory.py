@@ -40,7 +40,6 @@ def _started(call: Call) -> str:
 
 
 def _with_polls_together(calls: Sequence[Call], apart: set[str]) -> list[list[Call]]:
-    """Each call alone, but for consecutive polls of one command."""
     groups: list[list[Call]] = []
     polled = ""
     for call in calls:

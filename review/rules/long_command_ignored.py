@@ -7,8 +7,8 @@ from parsers.shell.waits import Wait, may_fill_half
 from review.case import Case
 from review.facts.activity import Activity
 from review.finding import NO_TRANSCRIPT, Finding, Results, Severity, Unchecked
-from review.prose.outputs import GAVE_UP_WAITING, PRINTS_EPOCHS
-from review.prose.time_remarks import BEFOREHAND
+from review.prose.messages import GAVE_UP_WAITING, PRINTS_EPOCHS
+from review.prose.speed import BEFOREHAND
 from review.text.english import capital, cited, listed
 from review.text.steps import what
 from review.text.times import length, took_in_words, total

@@ -59,7 +59,6 @@ def _can_repeat(call: Call) -> bool:
 
 
 def _runs(case: Case, calls: list[Call]) -> list[_Run]:
-    """Each run of enough repeats, in order."""
     ended: list[_Run] = []
     open_runs: dict[bytes, _Run] = {}
     seen: set[tuple[bytes, int]] = set()

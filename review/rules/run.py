@@ -18,7 +18,6 @@ class Rule(Protocol):
 
 class Ruled(NamedTuple):
     findings: list[Finding]
-    """The most severe first."""
     unchecked: dict[str, str]
     not_applicable: set[str]
     crashes: list[str]

@@ -11,7 +11,7 @@ from parsers.shell.script import Command
 from review.case import Case
 from review.facts.activity import Activity
 from review.finding import NO_TRANSCRIPT, STILL_RUNNING, Finding, Results, Severity, Unchecked, by_cost
-from review.prose.outputs import JOB_ENDED
+from review.prose.messages import JOB_ENDED
 from review.text.english import capital, cited
 from review.text.steps import what
 from review.text.times import length, took_in_words
@@ -42,7 +42,7 @@ def check(case: Case) -> Results:
     gap = case.termination.unrecorded_seconds
     if call := case.termination.awaited_command:
         yield _still_running(case, call)
-    elif _may_hide_a_call(case, gap):
+    elif gap >= case.timeline.long and not case.termination.sure_silence.seconds:
         yield Unchecked(f"the transcript ends {length(gap)} before the agent was stopped, and may lack its last call")
     yield from reversed(list(_forgotten_jobs(case)))
 
@@ -50,10 +50,6 @@ def check(case: Case) -> Results:
 def _lacks_its_result(call: Call) -> bool:
     """A poll that was cut off is told with its command, and so is not one of these."""
     return call.state == "open" and call.counts and not call.waits_for
-
-
-def _may_hide_a_call(case: Case, gap: float) -> bool:
-    return gap >= case.timeline.long and not case.termination.sure_silence.seconds
 
 
 def _still_running(case: Case, call: Call) -> Finding:
@@ -134,42 +130,32 @@ def _how_it_was_stopped(session: Session, parent: Call | None, cost: Duration) -
 
 
 class _Later:
-    """What the calls after some point did. Most of what looks like a job is none, so they are read only as needed."""
+    """What the calls after some point did."""
 
     def __init__(self) -> None:
         self.ran_something = False
         self._words: set[str] = set()
         self._looked_at_jobs = False
         self._asked_after_agents = False
-        self._unread: list[Activity] = []
 
     def add(self, activity: Activity) -> None:
-        self._unread.append(activity)
-        self._asked_after_agents = self._asked_after_agents or activity.call.intent.asks_after_agents
+        call = activity.call
+        self._words.update(_WORD.findall(f"{call.command} {call.path}"))
+        if _LOOKS_AT_JOBS.search(call.command) or (call.intent.typed and JOB_ENDED.search(call.output.edges)):
+            self._looked_at_jobs = True
+        self._asked_after_agents = self._asked_after_agents or call.intent.asks_after_agents
+        self.ran_something = self.ran_something or bool(activity.runs)
 
     def forgets(self, activity: Activity) -> bool:
         if activity.call.kind != "shell" and not self._asked_after_agents:
             return True
         traces = _traces_left(activity.script.commands)
-        if traces is None or JOB_ENDED.search(activity.call.output.edges):
+        if traces is None or self._looked_at_jobs or JOB_ENDED.search(activity.call.output.edges):
             return False
-        while self._unread and not self._is_checked(traces):
-            self._read(self._unread.pop())
-        return not self._is_checked(traces)
-
-    def _is_checked(self, traces: set[str]) -> bool:
-        return self._looked_at_jobs or not traces.isdisjoint(self._words)
-
-    def _read(self, activity: Activity) -> None:
-        call = activity.call
-        self._words.update(_WORD.findall(f"{call.command} {call.path}"))
-        if _LOOKS_AT_JOBS.search(call.command) or (call.intent.typed and JOB_ENDED.search(call.output.edges)):
-            self._looked_at_jobs = True
-        self.ran_something = self.ran_something or bool(activity.runs)
+        return traces.isdisjoint(self._words)
 
 
 def _forgotten_jobs(case: Case) -> Iterator[Finding]:
-    """From the last call back."""
     calls = list(dropwhile(lambda call: not _may_leave_a_job(call), case.trial.calls))
     later = _Later()
     for call in reversed(calls):

@@ -7,7 +7,7 @@ from review.facts.checks import unfinished_timings, unseen_work
 from review.facts.final_version import FinalVersion, final_version
 from review.facts.timeline import closing_words
 from review.finding import Finding, Results, Severity, Unchecked, not_over
-from review.prose.speed_claims import speed_claims
+from review.prose.speed import speed_claims
 from review.text.english import cited, speaker
 
 ID = "unmeasured-speed-claim"
@@ -90,8 +90,6 @@ def _finding(case: Case, final: FinalVersion, quote: str, parent: Call | None) -
 
 
 def _reads_a_plan(case: Case, call: Call) -> bool:
-    if "explain" not in call.command.lower():
-        return False
     return any(only_plans(command) for command in case.workspace.activity(call).script.commands)
 
 

@@ -44,7 +44,7 @@ def _around_generated_words(text: str) -> str:
 
 
 def _short_texts(trial: Trial, files: list[Path]) -> Iterator[str]:
-    """Those that a search leaves out."""
+    """The trial's texts that a search leaves out."""
     yield from (trial.task.instruction, trial.exit.error, *(child.error for child in trial.children))
     yield from (f"{test.assertion}\n{test.trace}" for test in trial.verifier.tests)
     if trial.result:

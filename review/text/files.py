@@ -44,7 +44,6 @@ def _home_pattern(home: str) -> re.Pattern[str] | None:
 
 
 def language_of(path: str) -> str:
-    """For colouring its text."""
     return _LANGUAGES.get(posixpath.splitext(path)[1], "text")
 
 

@@ -31,7 +31,6 @@ def ended(words: str) -> str:
 
 
 def plain(sentence: str) -> str:
-    """For a place that can't set code apart."""
     return sentence.replace("`", "")
 
 

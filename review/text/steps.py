@@ -43,7 +43,7 @@ def _subject(call: Call) -> str:
     if call.kind == "write" and call.path:
         lines_written = len((call.content or "").splitlines())
         return f"{call.path}, {counted(lines_written, 'line')}"
-    if call.patch and not call.path:
+    if call.intent.patch and not call.path:
         return ", ".join(change.path for change in requested_changes(call))
     if call.kind == "delegate" and (delegation := _delegation(call)):
         return delegation

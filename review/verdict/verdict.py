@@ -47,7 +47,6 @@ def scored(reward: float) -> Literal["PASS", "FAIL"]:
 
 
 def verdict_by_result(result: Result | None) -> Verdict:
-    """As much as the result alone decides."""
     if result is None:
         return Verdict("NONE", "UNKNOWN", "none")
     if rewards_disagree(result):

@@ -90,7 +90,7 @@ def test_local_shell_custom_and_web_search_calls(folder):
     patched = item(4, "custom_tool_call_output", call_id="b", output="ok")
     trial = load(folder, *shell, patch, count(3, 2), patched, search, remark(6), count(6, 3))
     first, second, third = trial.calls
-    assert (first.command, first.cwd, first.limit, second.patch) == ("ls -l", "/tmp", 5, "*** Begin Patch")
+    assert (first.command, first.cwd, first.limit, second.intent.patch) == ("ls -l", "/tmp", 5, "*** Begin Patch")
     assert (third.id, third.state, third.args["query"]) == ("api_call_3_web_search_0", "done", "why")
     assert trial.session.ending.kind == "answer"
 

@@ -3,7 +3,7 @@
 import pytest
 
 from review.facts.failure_words import absence_words, link_words
-from review.report.roles import role_of
+from review.report.cause import role_of
 from tests.build import answer, bash, edit, tool, write
 from tests.losses import crash, failure, lost, missing, pytest_output, wrong
 

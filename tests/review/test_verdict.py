@@ -1,6 +1,6 @@
 import pytest
 
-from parsers import model
+from parsers import testrun
 from parsers.verifiers.python_errors import error_of
 from review.facts.thresholds import failed_on_speed, margin_of
 from review.review import notebook_for
@@ -116,16 +116,16 @@ def test_tests_that_never_ran(tmp_path):
     ],
 )
 def test_margins(assertion, source, text, near):
-    assert margin_of(error_of(model.TestResult("test", "failed", assertion, source))) == (text, near)
+    assert margin_of(error_of(testrun.TestResult("test", "failed", assertion, source))) == (text, near)
 
 
 def test_equal_values_are_no_near_miss():
-    assert margin_of(error_of(model.TestResult("test", "failed", "assert 60 < 60", "assert done < total"))) is None
+    assert margin_of(error_of(testrun.TestResult("test", "failed", "assert 60 < 60", "assert done < total"))) is None
 
 
 @pytest.mark.parametrize("source", ["", "assert lo <= frame <= hi"])
 def test_no_margin_where_either_number_may_be_the_bound(source):
-    assert margin_of(error_of(model.TestResult("test", "failed", "assert 62 <= 61", source))) is None
+    assert margin_of(error_of(testrun.TestResult("test", "failed", "assert 62 <= 61", source))) is None
 
 
 @pytest.mark.parametrize(
@@ -148,7 +148,7 @@ def test_no_margin_where_either_number_may_be_the_bound(source):
     ],
 )
 def test_only_a_failed_comparison_of_time_is_too_slow(name, assertion, source, slow):
-    test = model.TestResult(name, "failed", assertion, source)
+    test = testrun.TestResult(name, "failed", assertion, source)
     assert failed_on_speed(test._replace(error=error_of(test))) == slow
 
 

@@ -43,7 +43,6 @@ def make_demo(settings: Settings) -> "TrialDesk":
 
 
 def launch(path: Path | None, options: Options) -> None:
-    """With no path, it opens the demo."""
     os.environ.setdefault("TEXTUAL_FPS", "240")  # A key waits for the next frame; frames are drawn only on change.
     settings = settings_from(options)
     app = make_app(path, settings) if path else make_demo(settings)

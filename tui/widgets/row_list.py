@@ -20,7 +20,7 @@ class Choice(NamedTuple):
     label: str
     run: Callable[[], object]
     keys: str = ""
-    """Those that do the same, which the palette shows."""
+    """The keys that do the same, which the palette shows."""
 
 
 class Rows:

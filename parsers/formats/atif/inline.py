@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable
 
 from parsers.draft import DraftCall
-from parsers.files.json_values import Json, joined_strings, number, objects, string, text_of
+from parsers.files.json_values import Json, joined_strings, number, objects, string, text_of, value_in
 from parsers.formats import wordings
-from parsers.formats.base import value_in
 from parsers.formats.calls import new_call
 from parsers.formats.terminus.rounds import is_interrupt, text_sent
 

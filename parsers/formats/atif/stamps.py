@@ -125,7 +125,7 @@ class _Step(NamedTuple):
     previous_at: float | None
     """The stamp of the step before it, of any kind."""
     messages: list[Message]
-    """Those since the turn before it."""
+    """The messages since the turn before it."""
 
 
 def without_false_stamps(steps: list[Json]) -> list[Json]:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from parsers.draft import Draft
 from parsers.files.folders import files_under
-from parsers.files.json_values import Json, obj, string
+from parsers.files.json_values import Json, obj, string, value_in
 from parsers.files.links import is_beside
-from parsers.formats.base import TEXT_SUFFIXES, Format, Found, Header, Sample, Source, only_one, value_in
+from parsers.formats.base import TEXT_SUFFIXES, Format, Found, Header, Sample, Source, only_one
 from parsers.formats.claude_code import STREAM_FORMAT
 
 _ENTRY_TYPES = ("user", "assistant", "system", "attachment", "progress", "queue-operation")

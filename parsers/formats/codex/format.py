@@ -51,7 +51,7 @@ def _newest_root(files: list[Found]) -> list[Found]:
 
 
 def _rollouts_near(path: Path) -> list[Path]:
-    """Those of the same day, which is their folder."""
+    """The rollouts of the same day, which is their folder."""
     if not path.name.startswith("rollout-"):
         return []
     named = [Path(entry.path) for entry in files_under(path.parent, 0) if entry.name.startswith("rollout-")]

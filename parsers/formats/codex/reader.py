@@ -4,13 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from parsers.draft import MAX_NESTING, Draft, DraftChild, Turn, calls_in
-from parsers.files.json_values import dig, string
+from parsers.files.json_values import dig, string, value_in
 from parsers.files.lines import Lines
 from parsers.files.links import is_in_trial
 from parsers.files.opening import plain_or_packed
 from parsers.files.text import InputError
 from parsers.formats.atif.numbering import in_step_with_atif
-from parsers.formats.base import Found, Source, value_in
+from parsers.formats.base import Found, Source
 from parsers.formats.codex import UNKNOWN_PARENT
 from parsers.formats.codex.rollout import Rollout
 from parsers.formats.subagents import Unlinked, link_subagents, without_inherited

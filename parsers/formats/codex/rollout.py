@@ -6,8 +6,7 @@ from typing import Any
 
 from parsers.draft import Draft, DraftCall, Item, Run, Turn, calls_in
 from parsers.files.body import Body, Place
-from parsers.files.json_values import Json, dig, integer, joined_strings, moment, number, obj, string, text_of
-from parsers.formats.base import value_in
+from parsers.files.json_values import Json, dig, integer, joined_strings, moment, number, obj, string, text_of, value_in
 from parsers.formats.calls import new_call, record_output
 from parsers.formats.logs import Log
 from parsers.model import Duration, Message, Usage
@@ -39,7 +38,6 @@ class Rollout(Log):
         self._own_from_ordinal: int | None = None
         self._model = ""
         self._turn: Turn | None = None
-        """The latest response."""
         self._is_streaming = False
         """The next item from the model belongs to the latest response."""
         self._is_models_move = False

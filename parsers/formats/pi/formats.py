@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from parsers.files.folders import files_under
-from parsers.files.json_values import Json, obj, string
+from parsers.files.json_values import Json, obj, string, value_in
 from parsers.files.links import is_beside
-from parsers.formats.base import ANY_SUFFIX, TEXT_SUFFIXES, Format, Found, Header, Sample, only_one, value_in
+from parsers.formats.base import ANY_SUFFIX, TEXT_SUFFIXES, Format, Found, Header, Sample, only_one
 from parsers.formats.pi.events import STREAM_EVENTS
 from parsers.formats.pi.reader import SESSION_FORMAT, STREAM_FORMAT, distinct_sessions, is_child, read_pi
 

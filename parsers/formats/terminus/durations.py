@@ -215,9 +215,9 @@ class _Linker:
     def __init__(self, commands: dict[Press, TypedCommand]) -> None:
         self._commands = commands
         self._open: deque[TypedCommand] = deque()
-        """Those that the agent had not seen to end."""
+        """The commands that the agent had not seen to end."""
         self._recent: deque[TypedCommand] = deque(maxlen=_MOST_OPEN)
-        """Those typed since a job was last said to have ended."""
+        """The commands typed since a job was last said to have ended."""
         self._pressed_at = 0.0
         """The earliest that the present call can have begun."""
 

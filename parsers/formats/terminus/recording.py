@@ -15,12 +15,12 @@ from typing import NamedTuple
 
 import orjson
 
-from parsers.files.json_values import Json, number, obj
+from parsers.files.json_values import Json, number, obj, value_in
 from parsers.files.lines import Lines
 from parsers.files.links import LEADS_OUT, is_beside
 from parsers.files.opening import plain_or_packed
 from parsers.files.text import InputError
-from parsers.formats.base import Source, value_in
+from parsers.formats.base import Source
 from parsers.formats.terminus.rounds import with_newlines
 from parsers.formats.terminus.screens import ShellPrompt
 
@@ -72,8 +72,6 @@ def without_escapes(text: str) -> str:
 
 
 class Recording:
-    """One file, which may be growing, read by bash's marks."""
-
     def __init__(self, path: Path) -> None:
         self.began_at: float | None = None
         """By the sandbox's clock, rounded down to a second."""

@@ -50,8 +50,6 @@ class Screen(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Press:
-    """One call's keys."""
-
     call: DraftCall
     purpose: Purpose
     text: str = ""

@@ -3,22 +3,21 @@
 import re
 from pathlib import Path
 
-from parsers.files.json_values import Json, dig, moment, obj, objects, read_json, string
-from parsers.files.text import InputError
-from parsers.layouts.base import JobRecord, named_rewards
+from parsers.files.json_values import Json, dig, moment, obj, objects, string
+from parsers.layouts.base import JobRecord, named_rewards, read_object
 from parsers.layouts.config import flat_config
 
 JOB_FILES = _RESULT, _, _CONFIG = ("result.json", "lock.json", "config.json")
 
 _OWN_SETTINGS = ("n_concurrent_trials", "orchestrator.n_concurrent_trials", "retry.max_retries")
-"""Those that can change an outcome, and that no trial's config repeats."""
+"""The settings that can change an outcome, and that no trial's config repeats."""
 _VALID_ONLY_SINCE = (0, 26)
 _LONGEST_JOB = 14 * 24 * 3600
 
 
 def read_job(folder: Path) -> JobRecord:
     warnings: list[str] = []
-    result, lock, config = (_read(folder / name, warnings) for name in JOB_FILES)
+    result, lock, config = (obj(read_object(folder / name, warnings, folder.parent)) for name in JOB_FILES)
     version = string(dig(lock, "harbor", "version"))
     numbers = re.match(r"v?(\d{1,6})\.(\d{1,6})", version)
     evals = obj(dig(result, "stats", "evals"))
@@ -34,26 +33,17 @@ def read_job(folder: Path) -> JobRecord:
 
 
 def job_config(folder: Path) -> Json:
-    return _read(folder / _CONFIG, [])
+    return obj(read_object(folder / _CONFIG, []))
 
 
 def active_until(folder: Path) -> float | None:
     """Harbor updates a job's result whenever a trial starts. Its older releases record only the job's start and end."""
-    job = _read(folder / _RESULT, [])
+    job = obj(read_object(folder / _RESULT, []))
     for stamp in (job.get("updated_at"), dig(job, "status", "updated_at"), job.get("finished_at")):
         if at := moment(stamp):
             return at
     started_at = moment(job.get("started_at"))
     return started_at + _LONGEST_JOB if started_at else None
-
-
-def _read(path: Path, warnings: list[str]) -> Json:
-    try:
-        return obj(read_json(path))
-    except InputError as error:
-        if not isinstance(error.__cause__, FileNotFoundError):
-            warnings.append(error.within(path.parent.parent))
-        return {}
 
 
 def _means(entry: Json, config: Json) -> dict[str, float]:

@@ -90,7 +90,6 @@ def tool_detail(failing: FailingTool) -> Document:
 
 
 def told(rows: Sequence[Row]) -> Document:
-    """Each trial with its sentence."""
     items: list[Words] = []
     for row in rows[:_MOST_TOLD]:
         items.append([Strong(row.trial), "  ", *with_code(row.in_short or row.error or row.change)])

@@ -67,7 +67,6 @@ class Loader:
         self._start(partial(self._read, begun))
 
     def review(self, shown: Trial) -> None:
-        """For a trial that is read already, and whose steps are about to be drawn."""
         self._start(partial(self._review_once_drawn, shown))
 
     def _start(self, work: Callable[[Job], "Review"]) -> None:

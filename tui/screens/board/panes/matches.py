@@ -107,7 +107,6 @@ class MatchesPane(BoardPane):
         return Spot(step=hit.step, search_text=hit.matched.strip().partition("\n")[0], file=hit.file)
 
     def _firsts(self) -> dict[str, Hit]:
-        """Each matching trial's first match."""
         return {path: each.hits[0] for path, each in self._results.items() if each.hits}
 
     def _ask(self) -> None:

@@ -36,8 +36,6 @@ class VersionRow(NamedTuple):
 
 
 class RawFile(NamedTuple):
-    """One of the trial's own files."""
-
     folder: Path
     path: Path
     size: int

@@ -8,10 +8,10 @@ from functools import partial
 from parsers.model import Call, Child
 from review.facts.follow_ups import FollowUp
 from review.finding import Finding
+from review.report.cause import role_of
 from review.report.document import Strong, Words, with_code
 from review.report.failures import FailureLines
 from review.report.findings import finding_words, note_words
-from review.report.roles import role_of
 from review.store.anchors import PlacedNote
 from review.text.english import counted
 from tui.screens.base import Handlers

@@ -9,8 +9,8 @@ from parsers.model import Call
 from review.facts.failure_words import link_words
 from review.facts.failures import Failure
 from review.report.document import Document, Heading
+from review.report.ending import verifier_document
 from review.report.failures import failure_document
-from review.report.verifier import verifier_document
 from review.review import Review
 from review.text.english import capital
 from review.text.quoting import plain
