@@ -1,6 +1,6 @@
 """The immutable record of one trial, whichever agent wrote it. Times are epoch seconds."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -179,6 +179,11 @@ class Call:
 
 
 Step = Call | Message
+
+
+def last_batch(calls: Sequence[Call]) -> Sequence[Call]:
+    """The calls of the last response that made any."""
+    return calls[-calls[-1].batch :] if calls else []
 
 
 class Ending(NamedTuple):

@@ -19,7 +19,7 @@ from review.facts.failures import Failure
 from review.facts.timeline import Timeline
 from review.facts.workspace import Workspace
 from review.finding import Finding
-from review.rules.run import Ruled, run_rules
+from review.rules import Ruled, run_rules
 from review.sql import MAX_SQL, Golden, SqlAnalysis, Submission, analyse
 from review.store.anchors import CallFinder, PlacedNote
 from review.store.notes import Annotations, Notebook

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from parsers.intent import Edit
 from parsers.model import Call
-from parsers.model import Edit as Edit
 from parsers.shell.programs import is_quick
 from parsers.shell.python_writes import MAY_WRITE, python_writes
 from parsers.shell.script import Command, Script, parse_script

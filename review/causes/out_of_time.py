@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from parsers.model import Call, Duration, Session
+from parsers.model import Call, Duration, Session, last_batch
 from review.case import Case
 from review.cause import Cause, Detail
 from review.causes.phrases import call_words, last_changes, numbers, sentence
@@ -155,7 +155,7 @@ def _of_one_request(case: Case, awaited: Duration) -> _Story:
     last = f"the last {length(_seconds(awaited))} of {_whole(case)}"
     if awaited.timing != "estimated":
         words = f"{last}, {after}, went to one request that never finished"
-    elif calls and _response_may_have_been_long(calls[-calls[-1].batch :][0]):
+    elif calls and _response_may_have_been_long(last_batch(calls)[0]):
         words = (
             f"{last} went to the response that made call {calls[-1].n} and, probably, to one more that never finished"
         )

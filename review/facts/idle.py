@@ -1,6 +1,6 @@
 """How long the agent's process lived on after its final answer, or after its last result."""
 
-from parsers.model import Duration, Session, Timing, Trial
+from parsers.model import Duration, Session, Timing, Trial, last_batch
 from parsers.timing.phases import on_one_clock
 
 HANG_SECONDS = 60.0
@@ -45,12 +45,11 @@ def silence_at_the_end(trial: Trial) -> Duration:
         return Duration()
     if session.awaiting_model or session.drops_running_call or session.cut:
         return Duration()
-    calls = session.calls
-    last_batch = calls[-calls[-1].batch :] if calls else []
-    if any(call.state == "open" or call.process.still_running or call.too_late or call.children for call in last_batch):
+    batch = last_batch(session.calls)
+    if any(call.state == "open" or call.process.still_running or call.too_late or call.children for call in batch):
         return Duration()
-    last_sign = max([session.span[1], *(call.ended_at or call.started_at or 0 for call in last_batch)])
-    allowed = max((call.limit or 0 for call in last_batch if call.duration.known is None), default=0)
+    last_sign = max([session.span[1], *(call.ended_at or call.started_at or 0 for call in batch)])
+    allowed = max((call.limit or 0 for call in batch if call.duration.known is None), default=0)
     seconds = phases[-1][1] - last_sign - allowed
     return Duration(seconds, "estimated") if seconds > 0 else Duration()
 

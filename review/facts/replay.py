@@ -9,8 +9,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from parsers.files.text import MB
+from parsers.intent import Edit
 from parsers.model import Call
-from parsers.shell.changes import Change, Edit, changes_by_python, changes_in, resolve
+from parsers.shell.changes import Change, changes_by_python, changes_in, resolve
 from parsers.shell.programs import files_named
 from parsers.shell.script import Command
 from parsers.shell.words import is_literal

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from parsers.model import Allowance, Call, Duration, Ending, Message, Result, Session
+from parsers.model import Allowance, Call, Duration, Ending, Message, Result, Session, last_batch
 from review.facts import idle
 from review.facts.timeline import Timeline
 from review.prose.messages import NAMES_A_SANDBOX, NO_TERMINAL, OUTPUT_LIMIT, SANDBOX_GONE, gist_of_error
@@ -214,12 +214,9 @@ class Termination:
     @cached_property
     def running(self) -> Call | None:
         """The call whose command had not ended."""
-        calls = self._timeline.in_time
-        if not calls:
-            return None
         if self.awaited_command or self._ending.kind != "cut-off":
             return self.awaited_command
-        unanswered = [call for call in calls[-calls[-1].batch :] if call.state == "open"]
+        unanswered = [call for call in last_batch(self._timeline.in_time) if call.state == "open"]
         last = max(unanswered, key=lambda call: call.duration.known or 0, default=None)
         return self._timeline.started_by(last) if last else None
 
@@ -231,9 +228,9 @@ class Termination:
             return next(
                 (call for call in reversed(calls) if call.holds_terminal and self._timeline.is_long(call)), None
             )
-        if self._ending.kind != "cut-off" or not calls:
+        if self._ending.kind != "cut-off":
             return None
-        for call in calls[-calls[-1].batch :]:
+        for call in last_batch(calls):
             started = self._timeline.started_by(call)
             was_waited_for = call.waits_for or not started.process.background
             if started.process.still_running and started.state == "done" and was_waited_for:

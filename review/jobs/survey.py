@@ -113,7 +113,7 @@ class Survey:
 
     @cached_property
     def _choices(self) -> dict[str, list[str]]:
-        from review.rules.run import all_rules  # The board's first rows don't wait for this import.
+        from review.rules import all_rules  # The board's first rows don't wait for this import.
 
         rules = [rule.ID for rule in all_rules(self.settings.rules)]
         return {"rule": rules, "known": [issue.name for issue in self.settings.known]}

@@ -20,8 +20,7 @@ from review.report import FORMAT
 from review.report.job.known_issues import known_json
 from review.report.other_trials import known_issues_json
 from review.review import Review
-from review.rules import sql_unselective_index
-from review.rules.run import all_rules
+from review.rules import all_rules, sql_unselective_index
 from review.sql import Measurement, Plan, SqlAnalysis
 from review.text.numbers import context_of
 from review.text.steps import what

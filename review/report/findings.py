@@ -4,7 +4,7 @@ from review.facts.checks import is_code
 from review.finding import Finding
 from review.report.document import Document, Inline, Mono, Para, Strong, Words, with_code
 from review.review import Review
-from review.rules.run import all_rules
+from review.rules import all_rules
 from review.store.anchors import PlacedNote
 from review.text.english import capital, listed
 

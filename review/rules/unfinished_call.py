@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import dropwhile
 
 from parsers.files.text import one_line
-from parsers.model import Call, Duration, Session
+from parsers.model import Call, Duration, Session, last_batch
 from parsers.shell.programs import files_named, is_quick
-from parsers.shell.script import Command
+from parsers.shell.script import Command, parse_script
 from review.case import Case
 from review.facts.activity import Activity
 from review.finding import NO_TRANSCRIPT, STILL_RUNNING, Finding, Results, Severity, Unchecked, by_cost
@@ -22,7 +22,6 @@ LOOKS_FOR = "calls left unfinished"
 _NEVER_RETURNED = "a call that never returned"
 _NOT_SEEN_TO_END = "a command not seen to end"
 _IGNORED_OR_FROZEN = "the command ignored it, or the terminal was stuck"
-_IN_BACKGROUND = re.compile(r"&(?<![&>|<]&)(?![&>])")
 _LOOKS_AT_JOBS = re.compile(
     r"\b(?:wait|jobs|fg|ps|pgrep|pkill|kill|top|curl|wget|nc|ss|netstat|lsof)\b|localhost|/proc/"
 )
@@ -87,7 +86,7 @@ def _without_result(case: Case, session: Session, parent: Call | None, calls: li
     message = f"{capital(cited([call.n for call in calls]))} {have} no result: {one_line(what(last), 80)}."
     severity: Severity = "info"
     cost = Duration()
-    if _ended_the_session(last, session):
+    if session.ending.kind == "cut-off" and any(call is last for call in last_batch(session.calls)):
         cost = _time_until_stopped(case, parent, last)
         severity = by_cost(cost.known)
         message += _how_it_was_stopped(session, parent, cost)
@@ -97,12 +96,6 @@ def _without_result(case: Case, session: Session, parent: Call | None, calls: li
         severity = "info"
         message += f" It ended with its subagent, in call {parent.n}."
     return Finding(ID, severity, _NEVER_RETURNED, message, tuple(calls), cost=cost)
-
-
-def _ended_the_session(call: Call, session: Session) -> bool:
-    calls = session.calls
-    last_batch = calls[-calls[-1].batch :]
-    return session.ending.kind == "cut-off" and any(each is call for each in last_batch)
 
 
 def _time_until_stopped(case: Case, parent: Call | None, call: Call) -> Duration:
@@ -180,7 +173,7 @@ def _may_leave_a_job(call: Call) -> bool:
     if call.intent.typed and call.duration.seconds is None:  # It may have stayed queued behind another command.
         return False
     detached = any(child.background and child.status == "unknown" for child in call.children)
-    return detached or bool(_IN_BACKGROUND.search(call.command))
+    return detached or ("&" in call.command and any(each.background for each in parse_script(call.command).commands))
 
 
 def _traces_left(commands: Sequence[Command]) -> set[str] | None:

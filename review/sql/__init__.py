@@ -7,34 +7,16 @@ each function imports its own work.
 from collections.abc import Callable
 
 from parsers.model import Call
-from review.sql.result import (
-    MAX_SQL,
-    Golden,
-    Measurement,
-    Plan,
-    Probe,
-    SqlAnalysis,
-    SqlOptions,
-    SqlVersion,
-    Submission,
-    squeezed,
-)
-
-__all__ = [
-    "MAX_SQL",
-    "Golden",
-    "Measurement",
-    "Plan",
-    "Probe",
-    "SqlAnalysis",
-    "SqlOptions",
-    "SqlVersion",
-    "Submission",
-    "analyse",
-    "check_options",
-    "run_measurement",
-    "squeezed",
-]
+from review.sql.result import MAX_SQL as MAX_SQL
+from review.sql.result import Golden as Golden
+from review.sql.result import Measurement as Measurement
+from review.sql.result import Plan as Plan
+from review.sql.result import Probe as Probe
+from review.sql.result import SqlAnalysis as SqlAnalysis
+from review.sql.result import SqlOptions as SqlOptions
+from review.sql.result import SqlVersion as SqlVersion
+from review.sql.result import Submission as Submission
+from review.sql.result import squeezed as squeezed
 
 
 def analyse(

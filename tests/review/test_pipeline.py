@@ -32,9 +32,7 @@ def check(case):
 
 
 def with_rule(monkeypatch, check):
-    monkeypatch.setattr(
-        "review.rules.run.RULES", [SimpleNamespace(ID="extra", LOOKS_FOR="an extra", check=check), *RULES]
-    )
+    monkeypatch.setattr("review.rules.RULES", [SimpleNamespace(ID="extra", LOOKS_FOR="an extra", check=check), *RULES])
 
 
 def dismiss(review, rule):
