@@ -135,7 +135,7 @@ class TrialReader:
             calls=_all_calls(session),
             task=task,
             running=running,
-            warnings=_distinct(warnings + reading.warnings),
+            warnings=tuple(dict.fromkeys(warnings + reading.warnings)),
             identity=identity,
             read_at=read_at,
             files=HARBOR.files,
@@ -195,7 +195,7 @@ class TrialReader:
             task=task,
             artifacts=tuple(path for part in parts for path in layout.artifacts_of(part) if is_in_trial(path, folder)),
             running=running,
-            warnings=_distinct(warnings if agent_exit.never_started else warnings + reading.gaps),
+            warnings=tuple(dict.fromkeys(warnings if agent_exit.never_started else warnings + reading.gaps)),
             unreadable=record.unreadable or ("" if session else closed.get(record.files.agent) or reading.failure),
             identity=identity,
             read_at=read_at,
@@ -264,10 +264,6 @@ def _all_calls(session: Session | None) -> tuple[Call, ...]:
     if session is None:
         return ()
     return tuple(step for _, step in session.walk() if isinstance(step, Call))
-
-
-def _distinct(warnings: list[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(warnings))
 
 
 def _lone_name(path: Path) -> str:

@@ -20,10 +20,6 @@ class SqlSubject(NamedTuple):
     files: list[Path]
     trial: Trial | None
 
-    @property
-    def stored_at(self) -> Path:
-        return self.files[0]
-
     def stored_measurement(self) -> Measurement | None:
         return load_measurement(self.files, self.sql)
 
@@ -56,5 +52,5 @@ def measure_and_store(
     report(measurement)
     secrets = secrets_of(subject.trial)  # It is kept with the notes, which are shared.
     secrets.learn(subject.sql.submission.text or "")
-    save_measurement(subject.stored_at, subject.sql, secrets.masked(measurement))
+    save_measurement(subject.files[0], subject.sql, secrets.masked(measurement))
     return measurement

@@ -7,16 +7,7 @@ import re
 
 from parsers.draft import DraftCall
 from parsers.files.body import Body
-from parsers.files.json_values import (
-    Json,
-    first_string,
-    integer,
-    joined_strings,
-    millis,
-    obj,
-    string,
-    value_in,
-)
+from parsers.files.json_values import Json, first_string, integer, joined_strings, millis, obj, string, value_in
 from parsers.formats import wordings
 from parsers.formats.wordings import Openings, initials_of
 from parsers.wording import Wording

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from parsers.files.archives import is_archive
+from parsers.files.links import is_beside
 from parsers.files.opening import GZIP_SUFFIX, Ends, ends_of, is_file, is_packed_copy, is_piped, plain_path
 from parsers.files.text import InputError
 from parsers.formats.base import ANY_SUFFIX, Format, Found, Sample
@@ -48,11 +49,10 @@ def companions_of(path: Path) -> list[Path]:
     """The files that may belong with a lone transcript."""
     if is_piped(path):
         return []
-    paths = []
-    for each in formats():
-        if each.companions:
-            paths += each.companions(plain_path(path))
-    return [each for each in paths if each != path and not is_packed_copy(str(each))]
+    plain = plain_path(path)
+    near = [found for each in formats() if each.companions for found in each.companions(plain)]
+    others = [each for each in near if each not in (path, plain) and not is_packed_copy(str(each))]
+    return [each for each in others if is_beside(each, path)]
 
 
 def _likeliest(path: Path) -> Format:

@@ -46,11 +46,7 @@ def link_subagents(unlinked: list[Unlinked], items: list[Item]) -> list[Item]:
             idle.append(subagent)
     for subagent in working:
         items = _place(subagent, issued, free, items)
-    unasked = []
-    for subagent in idle:
-        if turn := _place_idle(subagent, free):
-            unasked.append(turn)
-    return items + unasked
+    return items + [turn for subagent in idle if (turn := _place_idle(subagent, free))]
 
 
 def without_inherited(child: list[Item], parent: list[Item]) -> list[Item]:

@@ -25,8 +25,8 @@ def spaced(*parts: str) -> str:
     return " ".join(part for part in parts if part)
 
 
-def call_words(call: Call, width: int = 50) -> str:
-    return f"call {call.n}, {code(call.command if call.interrupts else what(call), width)}"
+def call_words(call: Call) -> str:
+    return f"call {call.n}, {code(call.command if call.interrupts else what(call), 50)}"
 
 
 def when(case: Case) -> str:

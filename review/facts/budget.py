@@ -5,8 +5,7 @@ from typing import Literal, NamedTuple
 
 from parsers.model import Call, Child, Duration, Result, Session, Span, Timing, Trial
 from parsers.timing.phases import on_one_clock
-from review.facts.idle import idle_timing
-from review.facts.termination import Termination
+from review.facts.termination import Termination, idle_timing
 
 PartName = Literal["set-up", "model", "tools", "subagents", "idle", "agent", "verifier", "other"]
 AgentFrom = Literal["trial", "earlier run", "nowhere"]

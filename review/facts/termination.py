@@ -3,12 +3,13 @@
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from parsers.model import Allowance, Call, Duration, Ending, Message, Result, Session, last_batch
-from review.facts import idle
+from parsers.model import Allowance, Call, Duration, Ending, Message, Result, Session, Span, Timing, last_batch
+from parsers.timing.phases import on_one_clock
 from review.facts.timeline import Timeline
 from review.prose.messages import NAMES_A_SANDBOX, NO_TERMINAL, OUTPUT_LIMIT, SANDBOX_GONE, gist_of_error
 
 EndingKind = Literal["running", "answer", "error", "killed", "cut-off", "unknown"]
+HANG_SECONDS = 60.0
 
 _SIGNALLED = (137, 143, -9, -15)
 _OUTRANK_A_PROVIDER = ("cancelled", "set-up", "sandbox", "harness", "verifier-files")
@@ -245,25 +246,65 @@ class Termination:
             return last.response
         return Duration()
 
+    # How long it lived on.
+
     @cached_property
     def idle(self) -> Duration:
         """How long the process lived on after a clean final answer, and after any background child."""
-        return idle.after_the_answer(self._trial)
+        if self._ending.kind != "answer" or not self._ending.at or not self._result.agent_spans:
+            return Duration()
+        start, end = self._result.agent_spans[-1]
+        children_ended = [child.session.span[1] for child in self._trial.children if child.session.span]
+        last = max([self._ending.at, *children_ended])
+        return Duration(end - last, idle_timing(self._session)) if start <= last <= end else Duration()
 
     @cached_property
     def hang(self) -> Duration:
-        """The idle time, where it is long enough to be a hang."""
-        return self.idle if idle.is_a_hang(self._trial, self.idle) else Duration()
+        """The idle time, where it is a hang even after allowing for a final answer whose end is not recorded."""
+        if not self._session or self._trial.running or self._ending.prodded:
+            return Duration()
+        allowance = self._ending.longest_seconds
+        if self._session.cut:
+            # pi.txt is cut in its last line only once that answer has ended, so less than the usual doubt will do.
+            allowance /= 2
+        return self.idle if (self.idle.seconds or 0) - allowance >= HANG_SECONDS else Duration()
 
     @cached_property
     def silence(self) -> Duration:
-        """The time after the last result, which probably went to a request that never finished."""
-        return idle.silence_at_the_end(self._trial)
+        """The time after the last result, in a transcript that would show a call if one had been running.
+
+        It is probably a request that never finished. A call whose result has no stamp is allowed its whole limit.
+        """
+        session, unstamped = self._session, self._after_the_last_stamp
+        if not (session and unstamped) or session.awaiting_model or session.drops_running_call or session.cut:
+            return Duration()
+        batch = last_batch(session.calls)
+        if any(call.state == "open" or call.process.still_running or call.too_late or call.children for call in batch):
+            return Duration()
+        last_stamp, end = unstamped
+        last_sign = max([last_stamp, *(call.ended_at or call.started_at or 0 for call in batch)])
+        allowed = max((call.limit or 0 for call in batch if call.duration.known is None), default=0)
+        seconds = end - last_sign - allowed
+        return Duration(seconds, "estimated") if seconds > 0 else Duration()
 
     @cached_property
     def unrecorded_seconds(self) -> float:
-        """The time after the transcript's last stamp, in which a call may have run unseen."""
-        return idle.unrecorded_end(self._trial, self.silence)
+        """The time in which a call may have run unseen: many transcripts get a call only once it has returned."""
+        session, unstamped = self._session, self._after_the_last_stamp
+        if not (session and unstamped):
+            return 0
+        if (session.awaiting_model and not session.cut) or any(call.state == "open" for call in session.calls):
+            return 0
+        last_stamp, end = unstamped
+        return self.silence.seconds or end - last_stamp
+
+    @property
+    def _after_the_last_stamp(self) -> Span | None:
+        """From there to the end of the agent's phase, for a session that was cut off."""
+        session, phases = self._session, self._result.agent_spans
+        if session and session.span and self._ending.kind == "cut-off" and on_one_clock(session, phases):
+            return session.span[1], phases[-1][1]
+        return None
 
     @cached_property
     def unrecorded_tokens(self) -> int:
@@ -277,6 +318,10 @@ class Termination:
     def sure_silence(self) -> Duration:
         """The silence, unless the transcript lacks its last steps, since they would explain it."""
         return Duration() if self.unrecorded_tokens else self.silence
+
+
+def idle_timing(session: Session | None) -> Timing:
+    return "measured" if session and session.ending.exact else "at-most"
 
 
 def _says_gone(message: str) -> bool:

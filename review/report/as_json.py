@@ -241,15 +241,11 @@ def _test(test: TestResult) -> Json:
 
 
 def _mechanism(mechanism: Mechanism) -> Json:
-    return {"name": mechanism.name, "message": mechanism.message, "calls": _numbers(mechanism.calls)}
-
-
-def _numbers(calls: tuple[Call, ...]) -> list[str]:
-    return [call.n for call in calls]
+    return {"name": mechanism.name, "message": mechanism.message, "calls": [call.n for call in mechanism.calls]}
 
 
 def _check(check: Check) -> Json:
-    return {"answer": check.answer, "message": check.message, "calls": _numbers(check.calls)}
+    return {"answer": check.answer, "message": check.message, "calls": [call.n for call in check.calls]}
 
 
 def _call(call: Call, review: Review) -> Json:

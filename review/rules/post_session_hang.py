@@ -2,7 +2,7 @@
 
 from parsers.model import Duration, Session
 from review.case import Case
-from review.facts.idle import HANG_SECONDS
+from review.facts.termination import HANG_SECONDS
 from review.finding import NO_TRANSCRIPT, STILL_RUNNING, Blame, Finding, Results, Unchecked, by_cost
 from review.text.times import clock, took_in_words
 

@@ -23,20 +23,11 @@ from review.processes import follow_parent, process_context
 VERSION = apsw.sqlite_lib_version()
 MAX_MEMORY = 1024 * MB
 MAX_VALUE = 64 * MB
-PRAGMAS = (
-    "analysis_limit",
-    "automatic_index",
-    "busy_timeout",
-    "cache_size",
-    "cache_spill",
-    "case_sensitive_like",
-    "foreign_keys",
-    "mmap_size",
-    "query_only",
-    "synchronous",
-    "temp_store",
-    "threads",
-)
+_PRAGMA_NAMES = """
+    analysis_limit automatic_index busy_timeout cache_size cache_spill case_sensitive_like foreign_keys mmap_size
+    query_only synchronous temp_store threads
+"""
+PRAGMAS = frozenset(_PRAGMA_NAMES.split())
 """The settings that may be changed: none of them touches the file."""
 
 _READING = {apsw.SQLITE_SELECT, apsw.SQLITE_READ, apsw.SQLITE_FUNCTION, apsw.SQLITE_RECURSIVE}

@@ -6,7 +6,6 @@ from pathlib import Path
 from parsers.draft import Draft
 from parsers.files.folders import files_under
 from parsers.files.json_values import Json, obj, string, value_in
-from parsers.files.links import is_beside
 from parsers.formats.base import TEXT_SUFFIXES, Format, Found, Header, Sample, Source, only_one
 from parsers.formats.claude_code import STREAM_FORMAT
 
@@ -66,8 +65,7 @@ def _children_near(path: Path) -> list[Path]:
     if ".jsonl" not in path.suffixes:
         return []
     entries = [*files_under(path.parent, 0), *files_under(path.parent / path.name.partition(".")[0])]
-    named = [Path(entry.path) for entry in entries if entry.name.startswith("agent-") and ".jsonl" in entry.name]
-    return [each for each in named if each != path and is_beside(each, path)]
+    return [Path(entry.path) for entry in entries if entry.name.startswith("agent-") and ".jsonl" in entry.name]
 
 
 SESSION = Format(

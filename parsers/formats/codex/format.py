@@ -5,7 +5,6 @@ from pathlib import Path
 
 from parsers.draft import Draft
 from parsers.files.folders import files_under
-from parsers.files.links import is_beside
 from parsers.formats.base import TEXT_SUFFIXES, Format, Found, Header, Sample, Source
 from parsers.formats.codex import UNKNOWN_PARENT
 
@@ -54,8 +53,7 @@ def _rollouts_near(path: Path) -> list[Path]:
     """The rollouts of the same day, which is their folder."""
     if not path.name.startswith("rollout-"):
         return []
-    named = [Path(entry.path) for entry in files_under(path.parent, 0) if entry.name.startswith("rollout-")]
-    return [each for each in named if each != path and is_beside(each, path)]
+    return [Path(entry.path) for entry in files_under(path.parent, 0) if entry.name.startswith("rollout-")]
 
 
 CODEX = Format(

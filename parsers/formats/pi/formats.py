@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from parsers.files.folders import files_under
 from parsers.files.json_values import Json, obj, string, value_in
-from parsers.files.links import is_beside
 from parsers.formats.base import ANY_SUFFIX, TEXT_SUFFIXES, Format, Found, Header, Sample, only_one
 from parsers.formats.pi.events import STREAM_EVENTS
 from parsers.formats.pi.reader import SESSION_FORMAT, STREAM_FORMAT, distinct_sessions, is_child, read_pi
@@ -62,8 +61,7 @@ def _sessions_near(path: Path) -> list[Path]:
     entries = list(files_under(path.parent, 0))
     for name in ("pi", "sessions", path.stem):
         entries += files_under(path.parent / name)
-    named = [Path(entry.path) for entry in entries if entry.name.endswith((".jsonl", ".jsonl.gz"))]
-    return [each for each in named if each != path and is_beside(each, path)]
+    return [Path(entry.path) for entry in entries if entry.name.endswith((".jsonl", ".jsonl.gz"))]
 
 
 STREAM = Format(

@@ -87,9 +87,7 @@ def _full_summary(row: Row) -> Document:
     reasons = row.in_short if row.cause or row.diagnosis else " ".join(row.verdict.reasons)
     if row.verdict.attribution:
         reasons += f" Attribution: {row.verdict.attribution}."
-    items: list[Words] = []
-    for finding in row.serious:
-        items.append([Mono(finding.rule), f" ({finding.severity}): {finding.message}"])
+    items: list[Words] = [[Mono(each.rule), f" ({each.severity}): {each.message}"] for each in row.serious]
     for note in row.notes:
         items.append([Strong(_note_label(note)), f" {note.text}", *(f" #{tag}" for tag in note.tags)])
     opening = Para([Strong(f"{row.change}: {row.title}.", row.bucket), " ", *with_code(reasons)])

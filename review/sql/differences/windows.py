@@ -82,10 +82,8 @@ def _narrowing(block: Block) -> _Narrowing:
     """The strongest way in which the block's input is narrowed."""
     graph = graph_of(block)
     found = [_Narrowing()]
-    for predicate in graph.filters + graph.links:
-        found.append(_by_predicate(predicate, graph))
-    for node in graph.nodes:
-        found.append(_by_source(node, graph))
+    found += [_by_predicate(predicate, graph) for predicate in graph.filters + graph.links]
+    found += [_by_source(node, graph) for node in graph.nodes]
     return max(found, key=lambda narrowing: narrowing.strength)
 
 

@@ -80,7 +80,7 @@ def test_matching_row_counts_raise_the_verdict_to_measured():
     review = review_of(sample("2kFgcpe"))
     times = {"golden": Probe("golden", "query", seconds=0.5), "submitted": Probe("submitted", "query", over_limit=True)}
     result = Measurement("full.db", "3", 10, **times, table_rows={"words": 95834, "senses": 118199, "synsets": 12000})
-    save_measurement(sql_of_review(review).stored_at, review.sql, result)
+    save_measurement(sql_of_review(review).files[0], review.sql, result)
     verdict = review_of(sample("2kFgcpe")).verdict
     assert (verdict.basis, verdict.margin) == ("measured", "over 20x golden")
     assert project(6, review.trial, result).per_run_seconds == 149.5
