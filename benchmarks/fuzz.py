@@ -57,7 +57,8 @@ def sql(data: bytes, folder: Path) -> str:
     """A submission and, after a form feed, golden."""
     from review.report.markdown import markdown
     from review.report.sql import sql_document
-    from review.sql import Golden, SqlOptions, Submission, analyse
+    from review.sql import Golden, Submission, analyse
+    from review.sql_options import SqlOptions
 
     mine, _, golden = data.decode(errors="replace").partition("\f")
     (folder / "schema.sql").write_text("CREATE TABLE a (id, x); CREATE TABLE b (id, y)")

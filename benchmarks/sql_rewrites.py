@@ -12,7 +12,8 @@ from typing import NamedTuple
 import sqlglot
 from sqlglot import exp
 
-from review.sql import Golden, SqlAnalysis, SqlOptions, Submission, analyse
+from review.sql import Golden, SqlAnalysis, Submission, analyse
+from review.sql_options import SqlOptions
 
 SUITES = ("tpc-h", "tpc-ds")
 FILTER_KINDS = frozenset({"missing-filter", "extra-filter"})

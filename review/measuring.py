@@ -8,7 +8,8 @@ from typing import NamedTuple
 from parsers.files.text import read_text
 from parsers.model import Trial
 from review.review import Review, analyse_submission
-from review.sql import MAX_SQL, Measurement, SqlAnalysis, SqlOptions, Submission, run_measurement
+from review.sql import MAX_SQL, Measurement, SqlAnalysis, Submission, run_measurement
+from review.sql_options import SqlOptions
 from review.store.measurements import load_measurement, measurement_files, save_measurement
 from review.store.settings import Settings
 

@@ -42,7 +42,7 @@ _STOPWATCH = (
     r"\b(?:perf_counter|process_time)(?:_ns)?\(\)|\b(?:t\d?|start(?:_time)?) ?= ?(?:time\.)?(?:time|monotonic)\(\)"
 )
 _SHELL_CLOCK = r"(?:\$\{?|\(\( ?)(?:SECONDS|EPOCHREALTIME)\b"
-_TIMING_CODE = re.compile(rf"(?i:{_TIMER})|{_CLOCK}|{_SHELL_CLOCK}|\bdate \+|(?:^|[;&(])[ \t]*time[ \t]+[^\s=]", re.M)
+_TIMING_CODE = rf"(?m)(?i:{_TIMER})|{_CLOCK}|{_SHELL_CLOCK}|\bdate \+|(?:^|[;&(])[ \t]*time[ \t]+[^\s=]"
 _TIMING_WORD = re.compile(r"tim|now|clock|perf_|monotonic|bigint|seconds|date |profile|hyperfine|bench|analy|durations")
 """In lower case, a part of every match of `_TIMING_CODE`. It is many times quicker to look for."""
 _MOST_STAGES = 4
@@ -116,7 +116,7 @@ def uses_a_timer(code: str) -> bool:
 @lru_cache(maxsize=256)
 def measures_elapsed(code: str) -> bool:
     """It uses a timer or a stopwatch, or subtracts one reading of the clock from another. One only tells the date."""
-    if not (_TIMING_WORD.search(code.lower()) and _TIMING_CODE.search(code)):
+    if not (_TIMING_WORD.search(code.lower()) and re.search(_TIMING_CODE, code)):
         return False
     if uses_a_timer(code) or re.search(_STOPWATCH, code):
         return True

@@ -17,7 +17,7 @@ from review.jobs.row import Row, count_unread, grouped
 from review.jobs.scan import row_of, scan
 from review.peers import MAX_READ, Origin, distance, folders_around, of_the_same_task
 from review.review import Review
-from review.sql import SqlOptions
+from review.sql_options import SqlOptions
 from review.store.settings import Settings
 from review.text.english import counted, listed, ordinal
 

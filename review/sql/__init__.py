@@ -13,10 +13,10 @@ from review.sql.result import Measurement as Measurement
 from review.sql.result import Plan as Plan
 from review.sql.result import Probe as Probe
 from review.sql.result import SqlAnalysis as SqlAnalysis
-from review.sql.result import SqlOptions as SqlOptions
 from review.sql.result import SqlVersion as SqlVersion
 from review.sql.result import Submission as Submission
 from review.sql.result import squeezed as squeezed
+from review.sql_options import SqlOptions
 
 
 def analyse(
@@ -43,9 +43,8 @@ def run_measurement(
 
 def check_options(options: SqlOptions) -> None:
     """Raises `InputError` for a dialect or a pragma that can't be used."""
-    if options.dialect != "sqlite" or options.pragmas:
-        from review.sql.parse import dialect_named
-        from review.sql.sandbox import checked_pragmas
+    from review.sql.parse import dialect_named
+    from review.sql.sandbox import checked_pragmas
 
-        dialect_named(options.dialect)
-        checked_pragmas(options.pragmas)
+    dialect_named(options.dialect)
+    checked_pragmas(options.pragmas)

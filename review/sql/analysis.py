@@ -10,8 +10,9 @@ from review.sql.differences import compare_shapes
 from review.sql.draw import draw_shapes, marks_for
 from review.sql.parse import MAX_ANALYSED, Parsed, SqlError, parse
 from review.sql.plans import find_hazards, make_plan, seen_plan
-from review.sql.result import Golden, SqlAnalysis, SqlOptions, Submission
+from review.sql.result import Golden, SqlAnalysis, Submission
 from review.sql.shape import KnownColumns, Shape
+from review.sql_options import SqlOptions
 
 MAX_SOURCES = 200
 

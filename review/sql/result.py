@@ -3,7 +3,6 @@
 import posixpath
 import re
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from parsers.files.text import MB
@@ -95,23 +94,6 @@ class Golden(NamedTuple):
     origin: str
     stand_in: str = ""
     """The name of the passing trial whose submission this is, where the task's own query was not found."""
-
-
-@dataclass(frozen=True, slots=True)
-class SqlOptions:
-    """What the reviewer gave for analysing and measuring SQL."""
-
-    golden: Path | None = None
-    schema: Path | None = None
-    db: Path | None = None
-    dialect: str = "sqlite"
-    pragmas: tuple[str, ...] = ()
-    limit: float = 10.0
-    runs: int | None = None
-
-    @property
-    def is_sqlite(self) -> bool:
-        return self.dialect.lower() == "sqlite"
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,7 +13,7 @@ import platformdirs
 from parsers.files.text import InputError, one_line, read_text
 from review.finding import SEVERITIES, Severity
 from review.patterns import PARTS, Part, compiled
-from review.sql import SqlOptions
+from review.sql_options import SqlOptions
 from review.text.english import did_you_mean
 
 Entry = dict[str, Any]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from review.sql import SqlOptions
+from review.sql_options import SqlOptions
 from tests.build import found, review_of
 from tests.samples import GOLDEN, copy_of, lone_stream, sample
 

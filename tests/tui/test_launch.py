@@ -31,7 +31,7 @@ make_app(pathlib.Path({str(TRIAL)!r}), Settings())
 print(*sys.modules)
 """
     imported = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"review.review", "review.case", "review.rules", "tui.screens.trial.tabs", "sqlglot"} & set(imported)
+    assert not {"review.case", "review.rules", "review.sql", "tui.screens.trial.tabs", "sqlglot"} & set(imported)
 
 
 @pytest.mark.parametrize("size", [(80, 24), (160, 48)])

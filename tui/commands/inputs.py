@@ -11,7 +11,7 @@ from parsers.discover import discover
 from parsers.files.archives import is_named_as_an_archive
 from parsers.files.folders import files_under
 from parsers.files.text import InputError
-from review.sql import SqlOptions, check_options
+from review.sql_options import SqlOptions
 from review.store.settings import Settings, load_settings
 from review.text.english import did_you_mean
 from tui.keys import ACTIONS
@@ -53,7 +53,10 @@ def _check_keys(settings: Settings) -> None:
 
 def _sql_options(given: Options) -> SqlOptions:
     sql = SqlOptions(**{each.name: given[each.name] for each in fields(SqlOptions) if each.name in given})
-    check_options(sql)
+    if sql.dialect != "sqlite" or sql.pragmas:
+        from review.sql import check_options  # It needs sqlglot and apsw.
+
+        check_options(sql)
     return sql
 
 

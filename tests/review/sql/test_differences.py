@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from review.sql import Golden, SqlOptions, Submission, analyse
+from review.sql import Golden, Submission, analyse
+from review.sql_options import SqlOptions
 from tests.build import review_of
 from tests.samples import GOLDEN, sample
 

@@ -7,10 +7,11 @@ from itertools import product
 
 import pytest
 
-from review.sql import Golden, SqlOptions, Submission, analyse
+from review.sql import Golden, Submission, analyse
 from review.sql.analysis import shapes_of
 from review.sql.graph import graph_of
 from review.sql.requirements import MAX_REQUIREMENTS, requirements_of
+from review.sql_options import SqlOptions
 
 ONE = "SELECT 1 FROM t WHERE {}"
 TWO = "SELECT 1 FROM t, u WHERE {}"

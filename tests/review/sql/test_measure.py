@@ -10,11 +10,12 @@ import pytest
 
 from parsers.files.text import MB, InputError
 from review.measuring import measure_and_store, sql_of_review
-from review.sql import Golden, Measurement, Probe, SqlOptions, Submission, analyse
+from review.sql import Golden, Measurement, Probe, Submission, analyse
 from review.sql.analysis import shapes_of
 from review.sql.bisect import Bisection, join_sql
 from review.sql.measure import measure
 from review.sql.sandbox import Runner
+from review.sql_options import SqlOptions
 from review.store.measurements import save_measurement
 from review.verdict.projection import project
 from tests.build import review_of
