@@ -309,6 +309,8 @@ class Result(NamedTuple):
     """The provider's error, where the exception only says that the retries ran out."""
     timed_out_earlier: bool = False
     """The log says that the agent ran out of time, before the exception that the result keeps."""
+    ran_to_its_end: bool = False
+    """Its time limit did not stop the agent's program, which had ended when the tests began."""
     later_failure: str = ""
     """What the trial's log says went wrong after the exception. The result keeps only the first."""
 

@@ -262,7 +262,9 @@ def _explained(result: Result, folder: Path, harness_error: str, agent_timed_out
     """Where the harness itself fails, it records no time and blames the agent."""
     if result.began or not harness_error:
         installing = _seconds_to_install(folder) if agent_timed_out else None
-        return result._replace(timed_out_earlier=agent_timed_out, install_seconds=installing)
+        pane = tail_of(folder, folder / "panes/post-agent.txt", MAX_OUTPUT, [])
+        has_ended = bool(_LAST_PROMPTS.search(pane.rstrip().rpartition("\n")[2].strip()))
+        return result._replace(timed_out_earlier=agent_timed_out, install_seconds=installing, ran_to_its_end=has_ended)
     if names_in(folder / "sessions") or names_in(folder / "panes"):
         return result._replace(exception_message=harness_error)
     return result._replace(exception_message=harness_error, exception_kind="set-up", began=("set-up",))

@@ -63,7 +63,8 @@ class Termination:
         """The file that records the exception."""
         self.exit = trial.exit
         self.answered = self._ending.kind == "answer" and not trial.exit.by_provider
-        self.timed_out = result.exception_kind == "agent-timed-out" or result.timed_out_earlier
+        overran = result.exception_kind == "agent-timed-out" or result.timed_out_earlier
+        self.timed_out = overran and not (self.answered and result.ran_to_its_end)
         self.failed_in_the_verifier = result.exception_kind in ("verifier-timed-out", "no-reward", "tests-unread")
         self.was_signalled = trial.exit.code in _SIGNALLED
 

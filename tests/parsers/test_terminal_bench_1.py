@@ -269,3 +269,20 @@ def test_time_that_went_to_installing_the_agent_is_not_the_models(run):
     cause = review_of(folder).cause
     assert cause.summary.endswith("installing the agent took 45s, and counted against its limit of 30s.")
     assert "model" not in cause.parties
+
+
+@pytest.mark.parametrize(
+    ("pane", "terminal", "kind"),
+    [
+        (f"Saved.\n{PROMPT}\n\n", PRINTED_STEPS, "wrong-output"),
+        (f"Saved.\n      {PROMPT}\n", PRINTED_STEPS, "wrong-output"),
+        (f"{PROMPT}mini\nWaiting for the model\n", PRINTED_STEPS, "out-of-time"),
+        (PROMPT, "", "out-of-time"),
+    ],
+    ids=["finished", "finished on a moved cursor", "finished during the tests", "not seen to finish"],
+)
+def test_a_timeout_is_no_cause_where_the_agent_finished_before_the_tests(run, pane, terminal, kind):
+    folder = run.trial("tally", False, "agent_timeout", keys=INSTALLED, terminal=terminal, tests=pytest_output(wrong()))
+    (folder / "panes/post-agent.txt").write_text(pane)
+    review = review_of(folder)
+    assert (review.cause.kind, review.verdict.exception) == (kind, "agent_timeout")
