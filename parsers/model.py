@@ -336,7 +336,7 @@ class AgentExit(NamedTuple):
     code: int | None = None
     code_source: str = ""
     never_started: bool = False
-    """Its program was not found, or could not be run."""
+    """Its program was not found, could not be run, or was never launched."""
     died: bool = False
     """The very last thing that it printed is an error, where no exit code is recorded."""
     error: str = ""

@@ -42,6 +42,9 @@ _RUNS_THE_TESTS = "bash /tests/run-tests.sh"
 _LAST_PROMPTS = re.compile(r"^\w+@[\w.-]+:\S*[#$] ?(?:\s|exit|asciinema: .*|\w+@[\w.-]+:\S*[#$])*+\Z", re.M)
 _AFTER_A_COMMAND = "tmux wait -S done"
 _INSTALLING = "/installed-agent/"
+_TESTS_FOLLOW_THE_INSTALL = re.compile(
+    r"(?m)^\[.source /installed-agent/install-agent.*\n\['(?:asciinema rec --stdin /logs/tests|bash ', '/tests/)"
+)
 _PANE_WIDTH = 160
 
 
@@ -171,6 +174,8 @@ class TerminalBench1(Layout):
         return (_unwrapped(output) if record.files.test_output == _PANE else output).rstrip("\n")
 
     def agent_exit(self, record: Record, parts: list[Path]) -> AgentExit:
+        if _TESTS_FOLLOW_THE_INSTALL.search(tail_of(record.folder, record.folder / "commands.txt", MB, [])):
+            return AgentExit(code_source="commands.txt", never_started=True)
         printed = _printed_by_an_installed_agent(record.folder).strip()
         if re.fullmatch(r"bash: \S+: command not found", printed):
             return AgentExit(code_source=_TERMINAL, never_started=True)

@@ -72,7 +72,7 @@ class Termination:
     def kind(self) -> EndingKind:
         if self._trial.running:
             return "running"
-        if self.exit.by_provider or self._ending.kind == "error":
+        if self.exit.by_provider or self._ending.kind == "error" or (self.exit.never_started and not self._session):
             return "error"
         if self.answered:
             return "answer"

@@ -190,6 +190,21 @@ def test_an_installed_agent_that_is_not_there_never_started(run):
     assert (review.trial.unread, review.warnings) == ((), ())
 
 
+@pytest.mark.parametrize(
+    ("keys", "terminal", "file"),
+    [
+        (INSTALLED[:1], "16% [Working]", "commands.txt"),
+        (INSTALLED, f"{PROMPT}mini; tmux wait -S done\nbash: mini: command not found\n{PROMPT}", "sessions/agent.log"),
+    ],
+    ids=["never launched", "not found"],
+)
+def test_an_agent_whose_installation_took_all_the_time_was_not_stopped(run, keys, terminal, file):
+    run.log("Agent timed out after 30.0s for task tally.")
+    review = review_of(run.trial("tally", None, "parse_error", keys=keys, terminal=terminal))
+    assert (review.cause.kind, review.cause.files) == ("setup-failed", (file,))
+    assert review.case.termination.kind == "error"
+
+
 def test_another_installed_agents_screen_is_unread_and_not_absent(run):
     trial = load_trial(run.trial("tally", False, keys=INSTALLED, terminal="Thinking…\n"))
     assert (trial.session, [each.file for each in trial.unread]) == (None, ["sessions"])
