@@ -7,6 +7,7 @@ import ast
 import re
 import zlib
 from contextlib import suppress
+from itertools import pairwise
 
 from parsers.draft import Draft, DraftCall, Turn
 from parsers.files.body import Body
@@ -19,6 +20,7 @@ _MAX_FILE = 64 * MB
 _OPENS_THE_AGENTS_PART = "asciinema rec --stdin /logs/agent.cast"
 _OF_THE_TESTS = ("asciinema rec --stdin /logs/tests.cast", "bash /tests/run-tests.sh")
 _INSTALLS_AN_AGENT = "/installed-agent/"
+_RUNS_THE_INSTALLER = f"source {_INSTALLS_AN_AGENT}install-agent"
 
 _STEP = r"(?m)^mini-swe-agent \(step \d{1,6}, \$(\d{1,6}\.\d+)\):\n"
 _SPINNER = r"[\u2800-\u28ff] Waiting for the LM to respond\.\.\.\r?"
@@ -58,6 +60,15 @@ def _agents_keys(text: str) -> list[str]:
     ends = [place for place, keys in enumerate(own) if keys.startswith(_OF_THE_TESTS[0])]
     ends = ends or [place for place, keys in enumerate(own) if keys == f"{_OF_THE_TESTS[1]}\n"]
     return own[: ends[-1]] if ends else own
+
+
+def agent_was_never_launched(commands: str) -> bool:
+    """In `commands.txt`, the harness goes straight from installing the agent to the tests."""
+    return any(
+        _keys_in(line).startswith(_RUNS_THE_INSTALLER) and _keys_in(following).startswith(_OF_THE_TESTS)
+        for line, following in pairwise(commands.split("\n"))
+        if _INSTALLS_AN_AGENT in line
+    )
 
 
 def _keys_in(line: str) -> str:

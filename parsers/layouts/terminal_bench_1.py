@@ -21,7 +21,7 @@ from parsers.layouts.tasks import task_in
 from parsers.model import AgentExit, ExceptionKind, Result, Span, Task, TrialFiles, Usage
 from parsers.testrun import TestResult, short_name, status_of
 
-_RESULTS, _METADATA, _LOG = "results.json", "run_metadata.json", "run.log"
+_RESULTS, _METADATA, _LOG, _COMMANDS = "results.json", "run_metadata.json", "run.log", "commands.txt"
 _TERMINAL, _TESTS_TERMINAL, _PANE = "sessions/agent.log", "sessions/tests.log", "panes/post-test.txt"
 _NAME = re.compile(r"(.+)(\.\d{1,6}-of-(\d{1,6})\..+)")
 _ACCURACY = "accuracy"
@@ -42,9 +42,6 @@ _RUNS_THE_TESTS = "bash /tests/run-tests.sh"
 _LAST_PROMPTS = re.compile(r"^\w+@[\w.-]+:\S*[#$] ?(?:\s|exit|asciinema: .*|\w+@[\w.-]+:\S*[#$])*+\Z", re.M)
 _AFTER_A_COMMAND = "tmux wait -S done"
 _INSTALLING = "/installed-agent/"
-_TESTS_FOLLOW_THE_INSTALL = re.compile(
-    r"(?m)^\[.source /installed-agent/install-agent.*\n\['(?:asciinema rec --stdin /logs/tests|bash ', '/tests/)"
-)
 _PANE_WIDTH = 160
 
 
@@ -73,7 +70,7 @@ class TerminalBench1(Layout):
     not_logs = ("tests.log",)
 
     def is_trial(self, folder: Path, names: set[str]) -> bool:
-        if "panes" in names and not names.isdisjoint((_RESULTS, "commands.txt", "sessions")):
+        if "panes" in names and not names.isdisjoint((_RESULTS, _COMMANDS, "sessions")):
             return True
         if not _NAME.fullmatch(folder.name):
             return False
@@ -174,15 +171,18 @@ class TerminalBench1(Layout):
         return (_unwrapped(output) if record.files.test_output == _PANE else output).rstrip("\n")
 
     def agent_exit(self, record: Record, parts: list[Path]) -> AgentExit:
-        if _TESTS_FOLLOW_THE_INSTALL.search(tail_of(record.folder, record.folder / "commands.txt", MB, [])):
-            return AgentExit(code_source="commands.txt", never_started=True)
-        printed = _printed_by_an_installed_agent(record.folder).strip()
+        from parsers.formats.terminal_bench_1 import agent_was_never_launched  # Formats load on first use.
+
+        commands = _commands_in(record.folder)
+        if agent_was_never_launched(commands):
+            return AgentExit(code_source=_COMMANDS, never_started=True)
+        printed = _printed_by_an_installed_agent(record.folder, commands).strip()
         if re.fullmatch(r"bash: \S+: command not found", printed):
             return AgentExit(code_source=_TERMINAL, never_started=True)
         return AgentExit(died=bool(re.match(r"[\w.]+Error: ", printed.rpartition("\n")[2])))
 
     def agent_outputs(self, record: Record, parts: list[Path]) -> Iterator[tuple[str, str]]:
-        yield _TERMINAL, _printed_by_an_installed_agent(record.folder)
+        yield _TERMINAL, _printed_by_an_installed_agent(record.folder, _commands_in(record.folder))
 
     def job_active_until(self, record: Record) -> float | None:
         return moment(_run_in(record.job_folder).metadata.get("end_time"))
@@ -289,9 +289,13 @@ def _tests_ended_late(folder: Path) -> bool:
     return in_the_log and not in_the_pane
 
 
-def _printed_by_an_installed_agent(folder: Path) -> str:
+def _commands_in(folder: Path) -> str:
+    return tail_of(folder, folder / _COMMANDS, MB, [])
+
+
+def _printed_by_an_installed_agent(folder: Path, commands: str) -> str:
     """The end of what it printed, where it was started and the prompt came back."""
-    if _INSTALLING not in tail_of(folder, folder / "commands.txt", MB, []):
+    if _INSTALLING not in commands:
         return ""
     terminal = tail_of(folder, folder / _TERMINAL, MAX_OUTPUT, []).partition(_RUNS_THE_TESTS)[0]
     before, _, printed = terminal.rpartition(_AFTER_A_COMMAND)
