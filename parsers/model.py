@@ -21,6 +21,7 @@ Stop = Literal["unrecorded", "finished", "tool-use", "length", "error", "aborted
 Span = tuple[float, float]
 ScreenEnd = Literal["", "prompt", "continuation", "pager", "output"]
 Allowance = Literal["", "turns", "cost"]
+Control = Literal["", "oracle", "nop"]
 Rewards = tuple[tuple[str, float], ...]
 ExceptionKind = Literal[
     "",
@@ -228,6 +229,10 @@ class Session(NamedTuple):
     """Its file gets a call only once that has returned, so a silence at its end may be a command's."""
     cached_tokens: int | None = None
     """How much of its input came from a cache. A server that doesn't count them records zeros, so those give None."""
+    models: tuple[tuple[str, int], ...] = ()
+    """Each model that answered, with its count of responses, the commonest first."""
+    unpriced_tokens: int = 0
+    """The tokens of responses that have no price, where others have one."""
 
     @property
     def calls(self) -> list[Call]:
@@ -280,12 +285,18 @@ class Result(NamedTuple):
     usage: Usage = Usage()
     is_recorded: bool = True
     """False where the harness left only a traceback."""
+    control: Control = ""
+    """Where no agent ran: `oracle` ran the task's own solution, and `nop` did nothing."""
+    metadata: Mapping[str, str] = {}
+    """What the agent reported of its own run, by flat keys such as `metadata.n_episodes`."""
 
     reward: float | None = None
     rewards: Rewards = ()
     """`reward` is the one that has that name, or else the lowest."""
     counted: str = ""
     """The name of the reward that `reward` was chosen to be, where one was."""
+    pass_mark: float = 1.0
+    """The least reward that passes."""
     reward_valid: bool | None = None
     """Where the harness says."""
     scored_under: str = ""
@@ -359,6 +370,7 @@ class Verifier(NamedTuple):
     """The rewards in its own files."""
     counted: str = ""
     """The name of the reward that `reward` was chosen to be, where one was."""
+    pass_mark: float = 1.0
 
     @property
     def tests(self) -> tuple[TestResult, ...]:
@@ -471,6 +483,11 @@ class Trial:
         return self.session.model if self.session else ""
 
     @property
+    def is_loose(self) -> bool:
+        """It is a transcript in no trial's folder, so it has no outcome, and is neither a pass nor a loss."""
+        return self.folder is None
+
+    @property
     def transcript_names(self) -> tuple[str, ...]:
         return (self.transcript.name,) if self.transcript else ()
 
@@ -485,6 +502,13 @@ class Trial:
         total = Usage.total([own, *(child.session.usage for child in self.children)])
         recorded = self.result.usage if self.result else Usage()
         return Usage(total.input or recorded.input, total.output or recorded.output, total.cost or recorded.cost)
+
+    @property
+    def cost_is_partial(self) -> bool:
+        """Some tokens have no price, so the cost is a lower bound."""
+        sessions = [each for each in (self.session, *(child.session for child in self.children)) if each]
+        unpriced = any(each.unpriced_tokens or (each.usage.input and not each.usage.cost) for each in sessions)
+        return unpriced and any(each.usage.cost for each in sessions)
 
     @property
     def cached_tokens(self) -> int | None:

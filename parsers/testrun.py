@@ -113,6 +113,8 @@ class TestRun(NamedTuple):
     """Where no test failed, the first error that the script around the tests printed."""
     error: TestError | None = None
     """What went wrong, where no failed test is named."""
+    unread: tuple[str, ...] = ()
+    """The paths in the trial of the verifier's files that may hold its results, and were not understood."""
 
     @property
     def failed(self) -> list[TestResult]:

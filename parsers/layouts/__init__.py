@@ -7,8 +7,9 @@ from parsers.files.folders import names_in
 from parsers.files.opening import GZIP_SUFFIX
 from parsers.formats.base import Found
 from parsers.formats.sniff import sniff_listed
-from parsers.layouts.base import JobRecord, Layout, Record
+from parsers.layouts.base import Layout, Record
 from parsers.layouts.harbor.layout import Harbor
+from parsers.layouts.job import JobRecord
 from parsers.layouts.terminal_bench_1 import TerminalBench1
 
 HARBOR = Harbor()

@@ -9,6 +9,7 @@ from parsers.files.folders import files_under, folders_in, names_in, tail_of
 from parsers.files.json_values import Json, number, obj, read_json
 from parsers.files.text import MB, InputError
 from parsers.layouts.config import Config
+from parsers.layouts.job import JobRecord
 from parsers.model import AgentExit, Result, Rewards, Task, TrialFiles
 from parsers.testrun import TestResult
 
@@ -55,17 +56,6 @@ class Record(NamedTuple):
     @property
     def job(self) -> str:
         return self.job_folder.name
-
-
-class JobRecord(NamedTuple):
-    """What the harness wrote about a whole job."""
-
-    means: dict[str, dict[str, float]] = {}
-    """By the name that its trials are scored under, the mean of each reward. A sole reward's is named `mean`."""
-    counts_only_valid: bool | None = None
-    """Whether those leave out the trials with no valid reward, where the job's files tell."""
-    config: Config = {}
-    warnings: tuple[str, ...] = ()
 
 
 class Layout(ABC):
@@ -132,6 +122,12 @@ class Layout(ABC):
 
     def test_output(self, record: Record, part: Path, warnings: list[str]) -> str:
         return tail_of(record.folder, part / record.files.test_output, MAX_OUTPUT, warnings)
+
+    def verifier_paths(self, record: Record, part: Path) -> list[Path]:
+        """Every file that the verifier may have left, whatever its name."""
+        if not record.files.verifier:
+            return []
+        return [Path(entry.path) for entry in files_under(part / record.files.verifier)]
 
     def rewards_left(self, record: Record, part: Path) -> Rewards:
         """The rewards in the verifier's own files."""

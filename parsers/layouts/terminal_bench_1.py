@@ -15,8 +15,9 @@ from parsers.files.folders import folders_in, names_in, states_of, tail_of
 from parsers.files.json_values import Json, integer, moment, number, obj, objects, string
 from parsers.files.text import MB, printable
 from parsers.formats.exits import END_OF_AN_OUTPUT
-from parsers.layouts.base import MAX_OUTPUT, JobRecord, Layout, Record, read_object
+from parsers.layouts.base import MAX_OUTPUT, Layout, Record, read_object
 from parsers.layouts.config import flat_config
+from parsers.layouts.job import JobRecord
 from parsers.layouts.tasks import task_in
 from parsers.model import AgentExit, ExceptionKind, Result, Span, Task, TrialFiles, Usage
 from parsers.testrun import TestResult, short_name, status_of

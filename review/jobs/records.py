@@ -11,7 +11,7 @@ from parsers.discover import discover
 from parsers.files.folders import states_of
 from parsers.files.text import InputError
 from parsers.layouts import job_file_names, read_job
-from parsers.layouts.base import JobRecord
+from parsers.layouts.job import JobRecord
 from review.jobs.arms import Moment, moment_of
 from review.jobs.row import quick_row
 from review.store.settings import KnownIssue

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Literal, NamedTuple
 
 from parsers.layouts import HARBOR
-from parsers.layouts.base import JobRecord
+from parsers.layouts.job import JobRecord
 from review.jobs.arms import Arm
 from review.jobs.records import Records
 from review.jobs.row import Bucket, Row, Scoring, grouped

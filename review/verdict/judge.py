@@ -26,7 +26,7 @@ def verdict_by_reward(trial: Trial) -> Verdict:
     """The verifier's own files stand in for a result that is not there."""
     verifier = trial.verifier
     if trial.result is None and verifier.reward is not None and not rewards_disagree(verifier):
-        return Verdict("NONE", scored(verifier.reward), "reward", verifier.reward)
+        return Verdict("NONE", scored(verifier.reward, verifier.pass_mark), "reward", verifier.reward)
     return verdict_by_result(trial.result)
 
 

@@ -42,8 +42,8 @@ class Verdict(NamedTuple):
         return self._replace(reasons=(*self.reasons, *reasons))
 
 
-def scored(reward: float) -> Literal["PASS", "FAIL"]:
-    return "PASS" if reward >= 1 else "FAIL"
+def scored(reward: float, pass_mark: float) -> Literal["PASS", "FAIL"]:
+    return "PASS" if reward >= pass_mark else "FAIL"
 
 
 def verdict_by_result(result: Result | None) -> Verdict:
@@ -52,7 +52,8 @@ def verdict_by_result(result: Result | None) -> Verdict:
     if rewards_disagree(result):
         return Verdict("ERR" if result.is_an_error else "NONE", "UNKNOWN", "none", None, result.exception)
     if result.reward is not None and result.reward_counts:
-        return Verdict(_recorded(result), scored(result.reward), "reward", result.reward, result.exception)
+        actual = scored(result.reward, result.pass_mark)
+        return Verdict(_recorded(result), actual, "reward", result.reward, result.exception)
     return Verdict(_recorded(result), "UNKNOWN", "none", result.reward, result.exception)
 
 
@@ -66,7 +67,7 @@ def rewards_disagree(source: Result | Verifier) -> bool:
     """Some pass and some fail, and none is named as the one that counts."""
     if source.counted or "reward" in dict(source.rewards):
         return False
-    return len({scored(value) for _, value in source.rewards}) > 1
+    return len({scored(value, source.pass_mark) for _, value in source.rewards}) > 1
 
 
 def rewards_in_words(rewards: Rewards) -> str:
@@ -78,7 +79,7 @@ def _recorded(result: Result) -> Recorded:
         return "ERR"
     if result.reward is None:
         return "NONE"
-    return scored(result.reward)
+    return scored(result.reward, result.pass_mark)
 
 
 def overruled(verdict: Verdict, ruling: Actual) -> Verdict:

@@ -1,4 +1,4 @@
-"""Where Harbor puts a trial's files, in `JOB/TASK__ID/`, and what it wrote about the whole job."""
+"""Where Harbor puts a trial's files, in `JOB/TASK__ID/`."""
 
 import os
 import re
@@ -7,16 +7,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from parsers.files.folders import files_under, json_in, tail_of
-from parsers.files.json_values import Json, dig, moment, obj, objects, read_json, string
+from parsers.files.json_values import Json, dig, moment, obj, read_json
 from parsers.files.links import is_in_trial
 from parsers.files.opening import plain_or_packed
 from parsers.files.text import MB, InputError
 from parsers.formats.exits import END_OF_AN_OUTPUT
 from parsers.formats.registry import formats
-from parsers.layouts.base import JobRecord, Layout, Record, named_rewards, read_object
-from parsers.layouts.config import flat_config
-from parsers.layouts.harbor import task
+from parsers.layouts.base import Layout, Record, named_rewards, read_object
+from parsers.layouts.harbor import job, task
 from parsers.layouts.harbor.record import FILES, read_record
+from parsers.layouts.job import JobRecord
 from parsers.model import AgentExit, Result, Rewards, Task
 
 _FOLDERS = {FILES.agent, FILES.verifier, FILES.steps, FILES.artifacts}
@@ -25,15 +25,12 @@ _NOT_OUTPUTS = (_COMMAND, "return-code.txt", "exit-code.txt", "instruction.txt",
 _MOST_OUTPUTS = 20
 _FAILED_COMMAND = re.compile(r"(?:Command|Agent \w+) failed \(exit (-?\d{1,4})\)")
 _COULD_NOT_BE_RUN = (126, 127)
-_OWN_SETTINGS = ("n_concurrent_trials", "orchestrator.n_concurrent_trials", "retry.max_retries")
-"""The settings that can change an outcome, and that no trial's config repeats."""
-_VALID_ONLY_SINCE = (0, 26)
 _LONGEST_JOB = 14 * 24 * 3600
 
 
 class Harbor(Layout):
     files = FILES
-    job_files = (FILES.result, "lock.json", FILES.config)
+    job_files = job.JOB_FILES
     job_log = "job.log"
     not_logs = ("test-stdout.txt", "reward.txt", _COMMAND, "instruction.txt", "prompt.txt", "response.txt")
 
@@ -59,20 +56,7 @@ class Harbor(Layout):
         return read_record(self, folder)
 
     def read_job(self, folder: Path) -> JobRecord:
-        warnings: list[str] = []
-        result, lock, config = (obj(read_object(folder / name, warnings, folder.parent)) for name in self.job_files)
-        version = string(dig(lock, "harbor", "version"))
-        numbers = re.match(r"v?(\d{1,6})\.(\d{1,6})", version)
-        evals = obj(dig(result, "stats", "evals"))
-        settings = {key: value for key, value in flat_config(config).items() if key in _OWN_SETTINGS}
-        if version:
-            settings |= flat_config({"harbor.version": version})
-        return JobRecord(
-            means={name: means for name, entry in evals.items() if (means := _means(obj(entry), config))},
-            counts_only_valid=tuple(map(int, numbers.groups())) >= _VALID_ONLY_SINCE if numbers else None,
-            config=settings,
-            warnings=tuple(warnings),
-        )
+        return job.read_job(folder)
 
     def find_task(self, record: Record | None, tasks: Path | None) -> Path | None:
         return task.find_task(record, tasks)
@@ -158,14 +142,3 @@ def _exit_code(record: Record, folders: list[Path]) -> tuple[int | None, str]:
         if code := re.fullmatch(r"-?\d{1,4}", tail_of(record.folder, path, 100, []).strip()):
             return int(code[0]), str(path.relative_to(record.folder))
     return None, ""
-
-
-def _means(entry: Json, config: Json) -> dict[str, float]:
-    """With several rewards a metric has their names in place of its own, so it is a mean only if it is the default."""
-    metrics = [dict(named_rewards(metric)) for metric in objects(entry.get("metrics"))]
-    for metric in metrics:
-        if "mean" in metric:
-            return {"mean": metric["mean"]}
-    if len(metrics) == 1 and len(metrics[0]) > 1 and not config.get("metrics"):
-        return metrics[0]
-    return {}

@@ -9,7 +9,7 @@ from parsers.files.text import one_line
 from parsers.layouts.base import END_OF_A_LOG, Layout, Record, named_rewards, read_object, reward_among
 from parsers.layouts.config import Config, flat_config
 from parsers.layouts.harbor.exceptions import NOTHING_FOLLOWS, ended_by
-from parsers.model import Result, Span, StepResult, TrialFiles, Usage
+from parsers.model import Control, Result, Span, StepResult, TrialFiles, Usage
 
 FILES = TrialFiles(
     harness="Harbor",
@@ -24,6 +24,7 @@ FILES = TrialFiles(
     steps="steps",
 )
 
+_CONTROLS: dict[str, Control] = {"oracle": "oracle", "nop": "nop"}
 _NO_ZONE = re.compile(r"[\d-]{10}[T ][\d:.]+")
 _RAISED = re.compile(r"^((?:\w{1,80}\.){0,9})([A-Z]\w{0,80}(?:Error|Exception|Timeout|Interrupt|Exit))(?::|$)", re.M)
 _LOGGED_FAILURE = re.compile(r"^Trial \S+ failed: (.+)", re.M)
@@ -110,10 +111,13 @@ def _result(document: Json, log: str) -> Result:
     traced = _raised(string(failure.get("exception_traceback"))[-END_OF_A_LOG:])
     rewards = named_rewards(dig(document, "verifier_result", "rewards"))
     name, version = string(agent.get("name")), agent.get("version")
+    metadata = obj(dig(document, "agent_result", "metadata"))
     return ended_by(_name_of(failure), message, traced.exception_module if traced else "")._replace(
         id=string(document.get("id")),
         agent=joined_strings(" ", [name, None if version == "unknown" else version]),
         agent_name=name,
+        control=_CONTROLS.get(name, ""),
+        metadata=flat_config({"metadata": metadata}) if metadata else {},
         model=_model(document),
         usage=_usage([document] if document.get("agent_result") else steps),
         reward=reward_among(rewards),
