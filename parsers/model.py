@@ -21,6 +21,7 @@ Stop = Literal["unrecorded", "finished", "tool-use", "length", "error", "aborted
 Span = tuple[float, float]
 ScreenEnd = Literal["", "prompt", "continuation", "pager", "output"]
 Allowance = Literal["", "turns", "cost"]
+Part = Literal["result", "transcript", "tests", "log"]
 Control = Literal["", "oracle", "nop"]
 Rewards = tuple[tuple[str, float], ...]
 ExceptionKind = Literal[
@@ -268,10 +269,16 @@ class Child(NamedTuple):
     duration: Duration = Duration()
     background: bool = False
 
+    @property
+    def has_a_transcript(self) -> bool:
+        """Without one, its calls and tokens are unknown."""
+        return bool(self.session.steps)
+
 
 class StepResult(NamedTuple):
     name: str
     exception: str = ""
+    reward: float | None = None
 
 
 class Result(NamedTuple):
@@ -282,6 +289,8 @@ class Result(NamedTuple):
     agent_name: str = ""
     """`agent` without its version."""
     model: str = ""
+    task_org: str = ""
+    """The organisation in its task's name, where the task is a package's."""
     usage: Usage = Usage()
     is_recorded: bool = True
     """False where the harness left only a traceback."""
@@ -335,6 +344,10 @@ class Result(NamedTuple):
     began: tuple[str, ...] = ()
     """Of `set-up`, `agent` and `verifier`, the phases that have a start."""
     steps: tuple[StepResult, ...] = ()
+    lost_in_step: int | None = None
+    """The place among `steps` of the only one that did not pass."""
+    verifier_was_off: bool = False
+    """Its config turns the verifier off."""
 
     @property
     def reward_counts(self) -> bool:
@@ -439,6 +452,8 @@ class Unread(NamedTuple):
     file: str
     why: str
     """The same for every trial that has this fault, such as `the transcript is empty`."""
+    part: Part = "transcript"
+    """What it is, or may be. Without a file of that part here, a part that was not read is known to be absent."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -486,6 +501,9 @@ class Trial:
     def is_loose(self) -> bool:
         """It is a transcript in no trial's folder, so it has no outcome, and is neither a pass nor a loss."""
         return self.folder is None
+
+    def could_not_read(self, part: Part) -> bool:
+        return any(each.part == part for each in self.unread)
 
     @property
     def transcript_names(self) -> tuple[str, ...]:

@@ -175,7 +175,7 @@ class TrialReader:
         if not running:
             recorded, outputs = layout.agent_exit(record, parts), layout.agent_outputs(record, parts)
             agent_exit = read_exit(recorded, outputs, record.log, session)
-            unread = unread_in(record, parts, reading, agent_began=not agent_exit.never_started)
+            unread = tuple(unread_in(record, parts, reading, verifier, agent_began=not agent_exit.never_started))
             if record.raised:
                 result = record.raised._replace(reward=verifier.reward, rewards=verifier.rewards)
         warnings += [f"{each.file} {IS_A_POINTER}" for each in unread if is_lfs_pointer(folder / each.file)]

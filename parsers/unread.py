@@ -9,34 +9,49 @@ from parsers.files.opening import is_lfs_pointer, plain_path
 from parsers.formats.sniff import has_usual_name
 from parsers.layouts import layout_of
 from parsers.layouts.base import Record
-from parsers.model import Unread
+from parsers.model import Part, Unread, Verifier
 from parsers.transcripts import Reading
 
-_WITH_NO_TRANSCRIPT = ("oracle", "nop")
-"""The harnesses' own controls."""
+_Faults = list[tuple[Path, str]]
+
 _EMPTY = "is empty"
 _UNKNOWN = "was not understood"
 """A damaged file, one over a limit, and one in a format that we have never seen all fail alike."""
 
 
-def unread_in(record: Record, parts: list[Path], reading: Reading, agent_began: bool) -> tuple[Unread, ...]:
+def unread_in(
+    record: Record, parts: list[Path], reading: Reading, verifier: Verifier, agent_began: bool
+) -> list[Unread]:
     trial, files = record.folder, record.files
-    found: list[tuple[Path, str]] = []
-    if record.unreadable:
-        found.append((trial / files.result, f"{files.result} {_fault(trial / files.result, trial) or _UNKNOWN}"))
+    transcripts: _Faults = []
     for part in parts:
         if part not in reading.uncovered:
-            found += _missing_piece(trial, part / files.agent)
+            transcripts += _missing_piece(trial, part / files.agent)
         elif file := next((each for each in reading.failed if each.is_relative_to(part)), None):
-            found.append((file, f"the transcript {_fault(file, trial) or _UNKNOWN}"))
+            transcripts.append((file, f"the transcript {_fault(file, trial) or _UNKNOWN}"))
         elif agent_began:
-            found += _no_transcript(record, part)
-    for path in (part / files.test_output for part in parts):
-        if (fault := _fault(path, trial)) not in ("", _EMPTY):
-            found.append((path, f"the tests' output {fault}"))
+            transcripts += _no_transcript(record, part)
     logs = [name for name in (files.log, files.traceback) if is_lfs_pointer(trial / name)]
-    found += [(trial / name, f"{name} is a Git LFS pointer") for name in logs]
-    return tuple(Unread(str(path.relative_to(trial)), why) for path, why in found)
+    found: dict[Part, _Faults] = {
+        "result": _of_the_result(record),
+        "transcript": transcripts,
+        "tests": _of_the_tests(record, parts, verifier),
+        "log": [(trial / name, f"{name} is a Git LFS pointer") for name in logs],
+    }
+    return [Unread(str(path.relative_to(trial)), why, part) for part in found for path, why in found[part]]
+
+
+def _of_the_result(record: Record) -> _Faults:
+    path = record.folder / record.files.result
+    return [(path, f"{path.name} {_fault(path, record.folder) or _UNKNOWN}")] if record.unreadable else []
+
+
+def _of_the_tests(record: Record, parts: list[Path], verifier: Verifier) -> _Faults:
+    faults = {path: _fault(path, record.folder) for path in (part / record.files.test_output for part in parts)}
+    found = {path: fault for path, fault in faults.items() if fault not in ("", _EMPTY)}
+    for name in verifier.run.unread:
+        found.setdefault(record.folder / name, _fault(record.folder / name, record.folder) or _UNKNOWN)
+    return [(path, f"the tests' output {fault}") for path, fault in found.items()]
 
 
 def why_refused(path: Path) -> str:
@@ -48,7 +63,7 @@ def why_refused(path: Path) -> str:
     return next((f"{name} {fault}" for name, file in suspects.items() if (fault := _fault(file, None))), "")
 
 
-def _missing_piece(trial: Path, agent: Path) -> list[tuple[Path, str]]:
+def _missing_piece(trial: Path, agent: Path) -> _Faults:
     """A subagent's session, a continuation, or a terminal's recording."""
     for path in _files_in(agent):
         if (path.suffix in (".jsonl", ".cast") or path.name.startswith("trajectory")) and is_lfs_pointer(path):
@@ -56,9 +71,9 @@ def _missing_piece(trial: Path, agent: Path) -> list[tuple[Path, str]]:
     return []
 
 
-def _no_transcript(record: Record, part: Path) -> list[tuple[Path, str]]:
+def _no_transcript(record: Record, part: Path) -> _Faults:
     trial, result, agent = record.folder, record.result, part / record.files.agent
-    if result and (result.agent_name in _WITH_NO_TRANSCRIPT or (result.began and "agent" not in result.began)):
+    if result and (result.control or (result.began and "agent" not in result.began)):
         return []
     if fault := _fault(agent, trial):
         return [(agent, f"{agent.name}/ {fault}")]

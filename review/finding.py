@@ -92,7 +92,7 @@ def by_cost(seconds: float | None) -> Severity:
 
 Results = Iterator[Finding | Unchecked | NotApplicable]
 
-NO_TRANSCRIPT = Unchecked("there is no transcript")
+NO_TRANSCRIPT = Unchecked("no transcript was read")
 STILL_RUNNING = Unchecked("the trial is still running")
 
 

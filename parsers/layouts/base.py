@@ -10,11 +10,12 @@ from parsers.files.json_values import Json, number, obj, read_json
 from parsers.files.text import MB, InputError
 from parsers.layouts.config import Config
 from parsers.layouts.job import JobRecord
-from parsers.model import AgentExit, Result, Rewards, Task, TrialFiles
+from parsers.model import AgentExit, Control, Result, Rewards, Task, TrialFiles
 from parsers.testrun import TestResult
 
 MAX_OUTPUT = 4 * MB
 END_OF_A_LOG = 1 << 16
+_CONTROLS: dict[str, Control] = {"oracle": "oracle", "nop": "nop"}
 
 
 class Record(NamedTuple):
@@ -166,6 +167,10 @@ def read_object(path: Path, warnings: list[str], shown_from: Path | None = None)
     if not obj(document):
         warnings.append(f"{path.name} holds no JSON object with fields")
     return obj(document)
+
+
+def control_of(agent_name: str) -> Control:
+    return _CONTROLS.get(agent_name, "")
 
 
 def named_rewards(rewards: object) -> Rewards:

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from parsers.files.json_values import Json
-from parsers.model import Call, Child, Result
+from parsers.model import Call, Child, Result, Unread
 from parsers.testrun import TestResult
 from review.cause import Cause
 from review.facts.budget import Budget
@@ -66,7 +66,7 @@ def review_json(review: Review, neighbours: Neighbours) -> Json:
         "files": [_file_json(made) for made in review.case.workspace.made],
         "other_trials": _other_trials(neighbours),
         "known": known_issues_json(neighbours, review.settings),
-        "unread": [each._asdict() for each in trial.unread],
+        "unread": _unread(trial.unread),
     }
 
 
@@ -98,7 +98,7 @@ def row_json(row: Row, survey: Survey) -> Json:
         "agent": row.agent or None,
         "copies": list(row.copies),
         "known": known_json(survey, row),
-        "unread": [each._asdict() for each in row.unread],
+        "unread": _unread(row.unread),
     }
 
 
@@ -122,6 +122,10 @@ def sql_json(sql: SqlAnalysis, measurement: Measurement | None, projection: Proj
         "measurement": _measurement(measurement, sql) if measurement else None,
         "projection": projection._asdict() if projection else None,
     }
+
+
+def _unread(files: tuple[Unread, ...]) -> list[Json]:
+    return [{"file": each.file, "why": each.why} for each in files]
 
 
 def _sql(review: Review) -> Json | None:

@@ -6,10 +6,10 @@ from pathlib import Path
 from parsers.files.folders import tail_of
 from parsers.files.json_values import Json, dig, integer, joined_strings, moment, number, obj, objects, string
 from parsers.files.text import one_line
-from parsers.layouts.base import END_OF_A_LOG, Layout, Record, named_rewards, read_object, reward_among
+from parsers.layouts.base import END_OF_A_LOG, Layout, Record, control_of, named_rewards, read_object, reward_among
 from parsers.layouts.config import Config, flat_config
 from parsers.layouts.harbor.exceptions import NOTHING_FOLLOWS, ended_by
-from parsers.model import Control, Result, Span, StepResult, TrialFiles, Usage
+from parsers.model import Result, Rewards, Span, StepResult, TrialFiles, Usage
 
 FILES = TrialFiles(
     harness="Harbor",
@@ -24,7 +24,6 @@ FILES = TrialFiles(
     steps="steps",
 )
 
-_CONTROLS: dict[str, Control] = {"oracle": "oracle", "nop": "nop"}
 _NO_ZONE = re.compile(r"[\d-]{10}[T ][\d:.]+")
 _RAISED = re.compile(r"^((?:\w{1,80}\.){0,9})([A-Z]\w{0,80}(?:Error|Exception|Timeout|Interrupt|Exit))(?::|$)", re.M)
 _LOGGED_FAILURE = re.compile(r"^Trial \S+ failed: (.+)", re.M)
@@ -106,18 +105,22 @@ def _spans(parts: list[Json], *phases: str) -> tuple[Span, ...]:
 def _result(document: Json, log: str) -> Result:
     steps = objects(document.get("step_results"))
     agent = obj(document.get("agent_info"))
-    failure = _first_exception([document, *steps])
+    failure = obj(document.get("exception_info")) or _deciding_exception(steps)
     message = string(failure.get("exception_message"))
     traced = _raised(string(failure.get("exception_traceback"))[-END_OF_A_LOG:])
-    rewards = named_rewards(dig(document, "verifier_result", "rewards"))
+    rewards = _rewards(document)
     name, version = string(agent.get("name")), agent.get("version")
-    metadata = obj(dig(document, "agent_result", "metadata"))
+    config = obj(document.get("config"))
+    lost = [place for place, step in enumerate(steps) if not _passed(step)]
     return ended_by(_name_of(failure), message, traced.exception_module if traced else "")._replace(
         id=string(document.get("id")),
         agent=joined_strings(" ", [name, None if version == "unknown" else version]),
         agent_name=name,
-        control=_CONTROLS.get(name, ""),
-        metadata=flat_config({"metadata": metadata}) if metadata else {},
+        control=control_of(name),
+        metadata=_metadata(steps[-1] if steps else document),
+        task_org=string(document.get("task_name")).rstrip("/").rpartition("/")[0],
+        verifier_was_off=True in (dig(config, "verifier", "disable"), config.get("install_only")),
+        lost_in_step=lost[0] if len(lost) == 1 else None,
         model=_model(document),
         usage=_usage([document] if document.get("agent_result") else steps),
         reward=reward_among(rewards),
@@ -133,7 +136,7 @@ def _result(document: Json, log: str) -> Result:
         agent_spans=_spans(steps, "agent_execution") or _spans([document], "agent_execution"),
         verifier_spans=_spans(steps, "verifier") or _spans([document], "verifier"),
         began=_phases_begun([document, *steps]),
-        steps=tuple(StepResult(string(step.get("step_name")), _name_of(_first_exception([step]))) for step in steps),
+        steps=tuple(map(_step, steps)),
     )
 
 
@@ -141,8 +144,33 @@ def _flag(*values: object) -> bool | None:
     return next((value for value in values if isinstance(value, bool)), None)
 
 
-def _first_exception(parts: list[Json]) -> Json:
-    return next((failure for part in parts if (failure := obj(part.get("exception_info")))), {})
+def _rewards(part: Json) -> Rewards:
+    """Some who publish trials keep only the reward, at the top."""
+    if "verifier_result" in part:
+        return named_rewards(dig(part, "verifier_result", "rewards"))
+    return named_rewards(part.get("rewards") or {"reward": part.get("reward")})
+
+
+def _step(step: Json) -> StepResult:
+    exception = _name_of(obj(step.get("exception_info")))
+    return StepResult(string(step.get("step_name")), exception, reward_among(_rewards(step)))
+
+
+def _passed(step: Json) -> bool:
+    return (reward_among(_rewards(step)) or 0) >= 1
+
+
+def _deciding_exception(steps: list[Json]) -> Json:
+    """That of the step that left no reward, or else of one that lost. A step that passed explains no other's loss."""
+    lost = sorted((step for step in steps if not _passed(step)), key=lambda step: bool(_rewards(step)))
+    return next(filter(None, (obj(step.get("exception_info")) for step in lost or steps)), {})
+
+
+def _metadata(part: Json) -> Config:
+    """Lists, such as one with an id for each request, describe no run."""
+    fields = obj(dig(part, "agent_result", "metadata"))
+    kept = {key: value for key, value in fields.items() if not isinstance(value, list)}
+    return flat_config({"metadata": kept}) if kept else {}
 
 
 def _name_of(failure: Json) -> str:

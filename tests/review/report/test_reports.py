@@ -60,7 +60,7 @@ def test_empty_parts_are_left_out(tmp_path):
         "Appendix: not checked",
     ]
     assert "Not checked for " in text
-    assert ", as there is no transcript." in text
+    assert ", as no transcript was read." in text
 
 
 def test_the_job_report_links_reviewed_trials():

@@ -17,7 +17,7 @@ def test_a_retry_mended_it(review):
 
 def test_nothing_found_is_not_could_not_be_checked(review):
     assert RULE not in review(answer(), reward=1).ruled.unchecked
-    assert review(reward=1).ruled.unchecked[RULE] == "there is no transcript"
+    assert review(reward=1).ruled.unchecked[RULE] == "no transcript was read"
 
 
 def test_it_did_not_end_a_run_that_ran_out_of_time(review):
