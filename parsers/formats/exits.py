@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from parsers.files.json_values import Json, dig, obj, string, value_in
 from parsers.files.text import printable
-from parsers.model import AgentExit, Allowance, Session
+from parsers.model import AgentExit, Allowance, Result, Session
 from parsers.wording import Wording
 
 END_OF_AN_OUTPUT = 1 << 15
@@ -48,7 +48,13 @@ _FATAL = Wording(
 )
 
 
-def read_exit(recorded: AgentExit, outputs: Iterable[tuple[str, str]], log: str, session: Session | None) -> AgentExit:
+def read_exit(
+    recorded: AgentExit,
+    outputs: Iterable[tuple[str, str]],
+    log: str,
+    session: Session | None,
+    result: Result | None = None,
+) -> AgentExit:
     """What the harness `recorded`, with what the agent's `outputs`, each with its file, and the trial's `log` add."""
     found = _printed(outputs, session)
     return recorded._replace(

@@ -2,7 +2,8 @@
 
 import re
 
-from parsers.model import ExceptionKind, Result
+from parsers.model import AgentExit, Call, ExceptionKind, Result, Session
+from parsers.wording import Wording
 
 NOTHING_FOLLOWS = ("Verifier", "Reward", "Environment", "AgentSetup", "Cancelled")
 """How the names of exceptions begin after which Harbor runs no verifier."""
@@ -31,6 +32,20 @@ _KEEP_THE_REWARD: dict[ExceptionKind, str] = {
 }
 _VOIDING = {name: kind for kind, names in _VOID_THE_REWARD.items() for name in names.split()}
 _KEEPING = {name: kind for kind, names in _KEEP_THE_REWARD.items() for name in names.split()}
+_GUESSED = "Command failed (exit "
+"""How the message begins where Harbor chose the name by searching all that the agent printed."""
+_GUESSED_FROM = {
+    "ApiRateLimitError": Wording(r"(?i)rate.?limit|too many requests", "Add a rate limiter"),
+    "ApiUsageLimitError": Wording(r"(?i)quota exceeded|usage limit", "Disk quota exceeded"),
+    "UnknownApiError": Wording(r"(?i)API Error", "Log each API error"),
+    "AgentAuthenticationError": Wording(
+        r"(?i)not logged in|invalid.api.key|could not read username", "401: not logged in"
+    ),
+    "NetworkConnectionError": Wording(
+        r"(?i)connection refused|(?:connection|request) timed out|not resolve host|no route to host|curl: \(\d|SSL_",
+        "curl: (7) Failed to connect",
+    ),
+}
 
 
 def ended_by(exception: str, message: str, module: str) -> Result:
@@ -49,6 +64,29 @@ def ended_by(exception: str, message: str, module: str) -> Result:
         voids_reward=bool(_voiding_kind(exception)),
         gave_up_on=gave_up_on,
     )
+
+
+def reconsidered(result: Result, agent_exit: AgentExit, session: Session | None) -> Result:
+    """An exception whose name is a guess at a provider's error says no more than its exit code, if the files differ."""
+    is_a_guess = result.exception_kind in ("provider", "output-limit") and result.exception_message.startswith(_GUESSED)
+    if not is_a_guess or agent_exit.by_provider or (session and session.ending.kind == "error"):
+        return result
+    was_killed = not 0 <= (agent_exit.code or 0) < 128
+    ended_otherwise = was_killed or agent_exit.used_up or agent_exit.died
+    if ended_otherwise or (session and _explains(session, _GUESSED_FROM.get(result.exception))):
+        return result._replace(exception_kind="other", voids_reward=False)
+    return result
+
+
+def _explains(session: Session, sought: Wording | None) -> bool:
+    """Whether no request was under way at its end, or the task or the work has the words that Harbor looks for."""
+    if session.ending.kind == "answer" and session.ending.stop == "finished":
+        return True
+    texts = [session.prompt]
+    for step in session.steps:
+        if isinstance(step, Call):
+            texts += [step.text, step.command, step.content or "", step.output.edges]
+    return sought is not None and any(map(sought.search, texts))
 
 
 def _voiding_kind(exception: str) -> ExceptionKind:
