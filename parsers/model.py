@@ -314,6 +314,8 @@ class Result(NamedTuple):
     exception: str = ""
     """Its name, in the harness's own terms."""
     exception_kind: ExceptionKind = ""
+    misnamed: bool = False
+    """The exception's name is the harness's guess, and the files show another end."""
     exception_message: str = ""
     exception_source: str = ""
     """The file that records it."""
@@ -362,7 +364,7 @@ class AgentExit(NamedTuple):
     never_started: bool = False
     """Its program was not found, could not be run, or was never launched."""
     died: bool = False
-    """The very last thing that it printed is an error, where no exit code is recorded."""
+    """It ended on its `error`, whatever its exit code."""
     error: str = ""
     """The error that it printed last."""
     error_source: str = ""
@@ -370,6 +372,10 @@ class AgentExit(NamedTuple):
     """That error is the model API's."""
     used_up: Allowance = ""
     """That error says that it reached its limit of this."""
+    failed_requests: int = 0
+    """How many errors of the model's API its output ends with, with no sign of work between them."""
+    last_line: str = ""
+    """The last thing that it printed or reported, where no transcript was read. `error_source` has the file."""
     shell_ended: bool = False
     """The harness logged that the agent's terminal had closed."""
 
@@ -444,6 +450,20 @@ class TrialFiles(NamedTuple):
     """The folder of what was collected from the sandbox."""
     steps: str = ""
     """The folder with a folder for each step, laid out as a trial's own is."""
+    of_the_agent: tuple[str, ...] = ()
+    """The agent's files that lie outside its folder."""
+    of_the_verifier: tuple[str, ...] = ()
+    unplaced: tuple[str, ...] = ()
+    """Files that may be either's."""
+
+
+class Opinion(NamedTuple):
+    """What a language model wrote about the trial. No verdict, finding or cause rests on it."""
+
+    file: str
+    summary: str
+    checks: tuple[tuple[str, str, str], ...]
+    """Each one's name, outcome and explanation."""
 
 
 class Unread(NamedTuple):
@@ -490,6 +510,7 @@ class Trial:
     files: TrialFiles = field(default_factory=TrialFiles)
     instruction: str = ""
     """The task as the agent was given it or, failing that, as the task's files have it."""
+    opinion: Opinion | None = None
 
     @property
     def model(self) -> str:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from parsers.draft import Draft
 from parsers.files.archives import refuse_archive
-from parsers.files.folders import files_under
+from parsers.files.folders import files_under, largest_first
 from parsers.files.lines import Progress
 from parsers.files.links import LEADS_OUT, is_in_trial
 from parsers.files.opening import is_packed_copy
@@ -65,13 +65,13 @@ class Reading:
         """Its root sessions. A transcript that was opened by name is the only one, unless the trial has steps."""
         trial = record.folder
         if opened and len(parts) == 1:
-            at_root = _found_at_root(parts[0], trial) if opened.path.parent == parts[0] else []
+            at_root = [] if opened.path.is_relative_to(trial / record.files.agent) else _found_elsewhere(trial, record)
             return [self._read_opened(opened, self._found_in(parts[0], record) + at_root)]
         transcripts: list[Transcript] = []
         for part in parts:
             warnings_before = len(self.warnings)
             found = self._found_in(part, record)
-            roots = self._best(part, found, record) or self._best(part, _found_at_root(part, trial), record)
+            roots = self._best(part, found, record) or self._best(part, _found_elsewhere(part, record), record)
             if roots and len(parts) > 1:
                 roots[0] = opening_with(roots[0], Message("step", part.name))
             transcripts += roots
@@ -160,17 +160,19 @@ def _companions(file: Found) -> list[Found]:
     return [found for path in companions_of(file.path) if (found := sniff(path))]
 
 
-def _found_at_root(part: Path, trial: Path) -> list[Found]:
-    """Some who publish trials move the transcript, and what belongs with it, up from the agent's folder."""
+def _found_elsewhere(part: Path, record: Record) -> list[Found]:
+    """Some who publish trials move the transcript, and what belongs with it, out of the agent's folder."""
+    paths = [Path(entry.path) for entry in files_under(part, 0)]
+    if part == record.folder:
+        paths += [part / name for name in (*record.files.of_the_agent, *record.files.unplaced) if "/" in name]
     found = []
-    for entry in files_under(part, 0):
-        path = Path(entry.path)
+    for path in paths:
         if _is_usual_transcript(path):
             found.append(presumed_transcript(path))
         else:
-            found += transcripts_among(part, [entry.name])
+            found += transcripts_among(path.parent, [path.name])
     found += [companion for file in found for companion in _companions(file)]
-    return [file for file in dict.fromkeys(found) if is_in_trial(file.path, trial)]
+    return [file for file in dict.fromkeys(found) if is_in_trial(file.path, record.folder)]
 
 
 def _is_usual_transcript(path: Path) -> bool:
@@ -182,16 +184,8 @@ def opening_with(transcript: Transcript, message: Message) -> Transcript:
 
 
 def _a_few(paths: list[Path], folder: Path) -> str:
-    """The largest, which are the likeliest to hold what the agent did."""
-    largest = sorted(paths, key=_size, reverse=True)[:_MOST_FILES_NAMED]
+    largest = largest_first(paths)[:_MOST_FILES_NAMED]
     names = ", ".join(one_line(str(path.relative_to(folder))) for path in largest)
     if len(paths) > len(largest):
         return f"{names} and {len(paths) - len(largest)} more"
     return names
-
-
-def _size(path: Path) -> int:
-    try:
-        return path.lstat().st_size
-    except OSError:
-        return 0

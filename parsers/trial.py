@@ -22,6 +22,7 @@ from parsers.formats.sniff import companions_of, presumed_transcript
 from parsers.identity import identify, keys_of
 from parsers.layouts import HARBOR, layout_of, read_record
 from parsers.layouts.base import Record
+from parsers.layouts.harbor.exceptions import reconsidered
 from parsers.layouts.tasks import task_files
 from parsers.model import AgentExit, Call, Identity, Message, Rewards, Session, Task, Trial, Unread
 from parsers.running import changed_lately, ended_by_exception, has_outcome, recorded_long_ago
@@ -174,11 +175,14 @@ class TrialReader:
         unread: tuple[Unread, ...] = ()
         if not running:
             recorded, outputs = layout.agent_exit(record, parts), layout.agent_outputs(record, parts)
-            agent_exit = read_exit(recorded, outputs, record.log, session)
+            agent_exit = read_exit(recorded, outputs, record.log, session, record.result or record.raised)
             unread = tuple(unread_in(record, parts, reading, verifier, agent_began=not agent_exit.never_started))
             if record.raised:
                 result = record.raised._replace(reward=verifier.reward, rewards=verifier.rewards)
+            result = result and reconsidered(result, agent_exit, session)
         warnings += [f"{each.file} {IS_A_POINTER}" for each in unread if is_lfs_pointer(folder / each.file)]
+        if any(each.part == "transcript" for each in unread):
+            warnings += reading.gaps
         identity = identify(session, record, running)
         return Trial(
             path=self.path,
@@ -195,7 +199,7 @@ class TrialReader:
             task=task,
             artifacts=tuple(path for part in parts for path in layout.artifacts_of(part) if is_in_trial(path, folder)),
             running=running,
-            warnings=tuple(dict.fromkeys(warnings if agent_exit.never_started else warnings + reading.gaps)),
+            warnings=tuple(dict.fromkeys(warnings)),
             unreadable=record.unreadable or ("" if session else closed.get(record.files.agent) or reading.failure),
             identity=identity,
             read_at=read_at,
@@ -205,6 +209,7 @@ class TrialReader:
             unread=unread,
             files=record.files,
             instruction=instruction,
+            opinion=layout.read_opinion(record),
         )
 
     def _find_task(self, record: Record | None) -> Path | None:

@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
-from parsers.files.folders import files_under
+from parsers.files.folders import files_under, largest_first
 from parsers.files.links import is_in_trial
 from parsers.files.opening import is_lfs_pointer, plain_path
-from parsers.formats.sniff import has_usual_name
+from parsers.formats.sniff import has_usual_name, sniff
 from parsers.layouts import layout_of
 from parsers.layouts.base import Record
 from parsers.model import Part, Unread, Verifier
@@ -14,6 +14,7 @@ from parsers.transcripts import Reading
 
 _Faults = list[tuple[Path, str]]
 
+_MOST_LISTED = 10
 _EMPTY = "is empty"
 _UNKNOWN = "was not understood"
 """A damaged file, one over a limit, and one in a format that we have never seen all fail alike."""
@@ -51,7 +52,11 @@ def _of_the_tests(record: Record, parts: list[Path], verifier: Verifier) -> _Fau
     found = {path: fault for path, fault in faults.items() if fault not in ("", _EMPTY)}
     for name in verifier.run.unread:
         found.setdefault(record.folder / name, _fault(record.folder / name, record.folder) or _UNKNOWN)
-    return [(path, f"the tests' output {fault}") for path, fault in found.items()]
+    unread = [(path, f"the tests' output {fault}") for path, fault in found.items()]
+    if unread or verifier.output.strip() or verifier.tests:
+        return unread
+    maybe = [record.folder / name for name in record.files.unplaced[:_MOST_LISTED]]
+    return [(path, "a file that may be the tests' output was not read") for path in maybe if not sniff(path)]
 
 
 def why_refused(path: Path) -> str:
@@ -77,14 +82,18 @@ def _no_transcript(record: Record, part: Path) -> _Faults:
         return []
     if fault := _fault(agent, trial):
         return [(agent, f"{agent.name}/ {fault}")]
-    files = _files_in(agent)
+    strays = [part / name for name in (*record.files.of_the_agent, *record.files.unplaced) if part == trial]
+    files = [
+        path for path in [*_files_in(agent), *strays] if record.layout.may_be_a_transcript(str(path.relative_to(part)))
+    ]
     elsewhere = [*(Path(entry.path) for entry in files_under(part, 0)), *record.layout.artifacts_of(part)]
     faults = {path: _fault(path, trial) for path in [*files, *filter(has_usual_name, elsewhere)]}
     for path, fault in faults.items():
-        is_surely_one = has_usual_name(path) or plain_path(path).suffix == ".jsonl" or len(faults) == 1
+        is_surely_one = has_usual_name(path) or plain_path(path).suffix == ".jsonl"
         if fault and (is_surely_one or (fault != _EMPTY and plain_path(path).suffix in (".json", ".txt"))):
             return [(path, f"the transcript {fault}")]
-    return [(agent, f"{agent.name}/ has no transcript in a known format")] if files else []
+    largest = largest_first([path for path in files if faults[path] != _EMPTY])[:_MOST_LISTED]
+    return [(path, "the agent's files are in no known format") for path in largest]
 
 
 def _files_in(folder: Path) -> list[Path]:

@@ -71,6 +71,17 @@ def names_in(folder: str | Path) -> set[str]:
     return set()
 
 
+def largest_first(paths: Iterable[Path]) -> list[Path]:
+    return sorted(paths, key=_size, reverse=True)
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.lstat().st_size
+    except OSError:
+        return 0
+
+
 def states_of(paths: Iterable[str | Path]) -> FileStates:
     """Each file's name, size and modification time; just its name where it is missing."""
     states: FileStates = []

@@ -10,7 +10,7 @@ from parsers.files.json_values import Json, number, obj, read_json
 from parsers.files.text import MB, InputError
 from parsers.layouts.config import Config
 from parsers.layouts.job import JobRecord
-from parsers.model import AgentExit, Control, Result, Rewards, Task, TrialFiles
+from parsers.model import AgentExit, Control, Opinion, Result, Rewards, Task, TrialFiles
 from parsers.testrun import TestResult
 
 MAX_OUTPUT = 4 * MB
@@ -126,9 +126,9 @@ class Layout(ABC):
 
     def verifier_paths(self, record: Record, part: Path) -> list[Path]:
         """Every file that the verifier may have left, whatever its name."""
-        if not record.files.verifier:
-            return []
-        return [Path(entry.path) for entry in files_under(part / record.files.verifier)]
+        entries = files_under(part / record.files.verifier) if record.files.verifier else ()
+        elsewhere = record.files.of_the_verifier if part == record.folder else ()
+        return [*(Path(entry.path) for entry in entries), *(part / name for name in elsewhere)]
 
     def rewards_left(self, record: Record, part: Path) -> Rewards:
         """The rewards in the verifier's own files."""
@@ -140,6 +140,13 @@ class Layout(ABC):
     def agent_outputs(self, record: Record, parts: list[Path]) -> Iterator[tuple[str, str]]:
         """Each file that has the end of what the agent's process printed, and that text."""
         return iter(())
+
+    def may_be_a_transcript(self, path: str) -> bool:
+        """False for a file among the agent's that the harness wrote for its own use."""
+        return True
+
+    def read_opinion(self, record: Record) -> Opinion | None:
+        return None
 
     def job_active_until(self, record: Record) -> float | None:
         """The latest that the trial's job may have been running."""

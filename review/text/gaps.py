@@ -21,5 +21,5 @@ def lacking(trial: Trial, part: Part) -> str:
         named = files[:_MOST_NAMED] + (["others"] if files[_MOST_NAMED:] else [])
         return f"no {_NAMES[part]} could be read from {listed(named, 'or')}"
     if trial.is_loose and part != "transcript":
-        return f"the transcript is in no trial's folder, so its {_NAMES[part]} is not known"
+        return f"only the transcript was opened, so the {_NAMES[part]} is not known"
     return _ABSENT[part]

@@ -207,7 +207,7 @@ def test_an_agent_whose_installation_took_all_the_time_was_not_stopped(run, keys
 
 def test_another_installed_agents_screen_is_unread_and_not_absent(run):
     trial = load_trial(run.trial("tally", False, keys=INSTALLED, terminal="Thinking…\n"))
-    assert (trial.session, [each.file for each in trial.unread]) == (None, ["sessions"])
+    assert (trial.session, [each.file for each in trial.unread]) == (None, ["sessions/agent.log"])
 
 
 def test_the_other_runs_are_its_neighbours_and_a_report_stays_out(run, tmp_path):

@@ -6,7 +6,7 @@ from pathlib import Path
 from parsers.files.json_values import Json, dig, obj, objects, string
 from parsers.layouts.base import named_rewards, read_object
 from parsers.layouts.config import flat_config
-from parsers.layouts.harbor.record import FILES
+from parsers.layouts.harbor.places import FILES
 from parsers.layouts.job import JobRecord
 
 JOB_FILES = (FILES.result, "lock.json", FILES.config)

@@ -9,20 +9,8 @@ from parsers.files.text import one_line
 from parsers.layouts.base import END_OF_A_LOG, Layout, Record, control_of, named_rewards, read_object, reward_among
 from parsers.layouts.config import Config, flat_config
 from parsers.layouts.harbor.exceptions import NOTHING_FOLLOWS, ended_by
-from parsers.model import Result, Rewards, Span, StepResult, TrialFiles, Usage
-
-FILES = TrialFiles(
-    harness="Harbor",
-    result="result.json",
-    config="config.json",
-    log="trial.log",
-    traceback="exception.txt",
-    agent="agent",
-    verifier="verifier",
-    test_output="verifier/test-stdout.txt",
-    artifacts="artifacts",
-    steps="steps",
-)
+from parsers.layouts.harbor.places import locate
+from parsers.model import Result, Rewards, Span, StepResult, Usage
 
 _NO_ZONE = re.compile(r"[\d-]{10}[T ][\d:.]+")
 _RAISED = re.compile(r"^((?:\w{1,80}\.){0,9})([A-Z]\w{0,80}(?:Error|Exception|Timeout|Interrupt|Exit))(?::|$)", re.M)
@@ -32,18 +20,19 @@ _PHASES = {"environment_setup": "set-up", "agent_setup": "set-up", "agent_execut
 
 def read_record(layout: Layout, folder: Path) -> Record:
     warnings: list[str] = []
-    document = read_object(folder / FILES.result, warnings)
+    files = locate(folder)
+    document = read_object(folder / files.result, warnings)
     unreadable = warnings[0] if document == {} else ""
     fields = obj(document)
-    config = obj(fields.get("config")) or obj(read_object(folder / FILES.config, warnings))
-    log = tail_of(folder, folder / FILES.log, END_OF_A_LOG, [])
-    result = _result(fields, log) if fields else None
-    raised = None if result else _raised(tail_of(folder, folder / FILES.traceback, END_OF_A_LOG, []))
+    config = obj(fields.get("config")) or obj(read_object(folder / files.config, warnings))
+    log = tail_of(folder, folder / files.log, END_OF_A_LOG, [])
+    result = _result(fields, log, files.result) if fields else None
+    raised = None if result else _raised(tail_of(folder, folder / files.traceback, END_OF_A_LOG, []), files.traceback)
     name = string(fields.get("trial_name") or config.get("trial_name")) or folder.name
     timed_out = result is not None and result.exception_kind == "verifier-timed-out"
     return Record(
         layout=layout,
-        files=FILES,
+        files=files,
         folder=folder,
         name=name,
         task_name=_task_name(fields, config) or layout.split_name(name)[0],
@@ -102,12 +91,12 @@ def _spans(parts: list[Json], *phases: str) -> tuple[Span, ...]:
     return tuple((start, end) for start, end in times if start and end and end >= start)
 
 
-def _result(document: Json, log: str) -> Result:
+def _result(document: Json, log: str, file: str) -> Result:
     steps = objects(document.get("step_results"))
     agent = obj(document.get("agent_info"))
     failure = obj(document.get("exception_info")) or _deciding_exception(steps)
     message = string(failure.get("exception_message"))
-    traced = _raised(string(failure.get("exception_traceback"))[-END_OF_A_LOG:])
+    traced = _raised(string(failure.get("exception_traceback"))[-END_OF_A_LOG:], file)
     rewards = _rewards(document)
     name, version = string(agent.get("name")), agent.get("version")
     config = obj(document.get("config"))
@@ -127,7 +116,7 @@ def _result(document: Json, log: str) -> Result:
         rewards=rewards,
         reward_valid=_flag(document.get("reward_valid")),
         scored_under=joined_strings("__", [name, _model(document), string(document.get("source")) or "adhoc"]),
-        exception_source=FILES.result,
+        exception_source=file,
         retried=_flag(dig(failure, "policy", "should_retry"), dig(failure, "policy", "retry")),
         later_failure=_later_failure(log, message) if failure else "",
         started_at=moment(document.get("started_at")),
@@ -179,16 +168,14 @@ def _name_of(failure: Json) -> str:
     return string(failure.get("exception_type")) or "an unnamed exception"
 
 
-def _raised(traceback: str) -> Result | None:
+def _raised(traceback: str, file: str) -> Result | None:
     """The exception that a traceback ends in. Its message may quote other tracebacks, so the first is taken."""
     last_of_chain = re.split(r"\n(?:During handling of|The above exception was) .*\n", traceback)[-1]
     found = _RAISED.search(last_of_chain)
     if found is None:
         return None
     message = last_of_chain[found.end() :].strip()
-    return ended_by(found[2], message, found[1].rstrip("."))._replace(
-        exception_source=FILES.traceback, is_recorded=False
-    )
+    return ended_by(found[2], message, found[1].rstrip("."))._replace(exception_source=file, is_recorded=False)
 
 
 def _phases_begun(parts: list[Json]) -> tuple[str, ...]:

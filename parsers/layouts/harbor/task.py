@@ -16,8 +16,11 @@ from parsers.model import Result, Task
 
 _SETUP_SECONDS = 360.0  # Harbor's default for installing the agent.
 _VERIFIER_SECONDS = 600.0  # Harbor's default for a task, and for each of its steps.
-_TURN_OPTIONS = ("max_turns", "max_episodes", "episodes", "max_iterations", "max_steps", "step_limit")
-_COST_OPTIONS = ("max_budget_usd", "max_budget_per_task", "cost_limit", "per_instance_cost_limit")
+_TURN_OPTIONS = re.compile(
+    r"max_(?:(?:agent|model|session)_)?(?:turns|episodes|iterations|iters|steps|rounds|llm_calls)"
+    r"|episodes|(?:step|turn)_limit"
+)
+_COST_OPTIONS = re.compile(r"max_(?:budget|cost|price)(?:_usd|_per_task)?|(?:\w+_)?cost_limit|budget_usd")
 
 
 def find_task(record: Record | None, tasks: Path | None) -> Path | None:
@@ -57,11 +60,11 @@ def _limit_in(message: str) -> float | None:
     return float(found[1]) if found else None
 
 
-def _agent_option(config: Json, names: tuple[str, ...]) -> float | None:
+def _agent_option(config: Json, names: re.Pattern[str]) -> float | None:
     """A positive number among the options that Harbor gave the agent. Some are given as text."""
-    for name in names:
-        given = str(dig(config, "agent", "kwargs", name))
-        if re.fullmatch(r"\d{1,9}(?:\.\d+)?", given) and float(given):
+    for name, value in obj(dig(config, "agent", "kwargs")).items():
+        given = str(value)
+        if names.fullmatch(name) and re.fullmatch(r"\d{1,9}(?:\.\d+)?", given) and float(given):
             return float(given)
     return None
 
