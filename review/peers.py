@@ -73,12 +73,19 @@ def _recorded_passes(trial: Trial, settings: Settings) -> list[Path]:
     if trial.folder is None or not trial.task_name:
         return []
     records = map(read_record, of_the_same_task(folders_around(trial.folder), trial.folder)[-MAX_READ:])
-    passes = [each for each in records if each.task_name == trial.task_name and _passed(each, settings.reward)]
+    passes = [each for each in records if _task_of(each) == _task_of(trial) and _passed(each, settings)]
     return [record.folder for record in sorted(passes, key=lambda record: distance(_origin(record), _origin(trial)))]
 
 
-def _passed(record: Record, reward: str) -> bool:
-    return record.result is not None and verdict_by_result(counting(record.result, reward)).actual == "PASS"
+def _task_of(trial: Record | Trial) -> tuple[str, str]:
+    return trial.task_name, trial.result.task_org if trial.result else ""
+
+
+def _passed(record: Record, settings: Settings) -> bool:
+    """A control's pass is no agent's."""
+    if record.result is None or record.result.control:
+        return False
+    return verdict_by_result(counting(record.result, settings)).actual == "PASS"
 
 
 def _origin(trial: Record | Trial) -> Origin:

@@ -123,7 +123,7 @@ def review_path(path: Path, settings: Settings) -> Review:
 
 def review_trial(trial: Trial, settings: Settings, alone: bool = False) -> Review:
     """`alone`, it reads no other trial, so the SQL is compared only with a golden query."""
-    trial = _with_reward(trial, settings.reward)
+    trial = _with_reward(trial, settings)
     annotations = notebook_for(trial, settings).read()
     workspace = workspace_of(trial, settings, annotations)
     warnings = _about_the_reward(trial, settings.reward)
@@ -139,7 +139,7 @@ def review_trial(trial: Trial, settings: Settings, alone: bool = False) -> Revie
 
 def settled_verdict(trial: Trial, settings: Settings) -> Verdict | None:
     """Much quicker than a review, and the trial need not be timed. None where a review might change it."""
-    case = Case(Workspace(_with_reward(trial, settings.reward), settings.long))
+    case = Case(Workspace(_with_reward(trial, settings), settings.long))
     if trial.unread or not is_settled(case, notebook_for(trial, settings).read()):
         return None
     return case.verdict
@@ -168,11 +168,11 @@ def read_golden(path: Path) -> Golden:
     return Golden(read_text(path, MAX_SQL), str(path))
 
 
-def _with_reward(trial: Trial, name: str) -> Trial:
-    if not name:
+def _with_reward(trial: Trial, settings: Settings) -> Trial:
+    if not settings.reward and settings.pass_mark == 1:
         return trial
-    result = counting(trial.result, name) if trial.result else None
-    return replace(trial, result=result, verifier=counting(trial.verifier, name))
+    result = counting(trial.result, settings) if trial.result else None
+    return replace(trial, result=result, verifier=counting(trial.verifier, settings))
 
 
 def _about_the_reward(trial: Trial, name: str) -> list[str]:

@@ -34,6 +34,7 @@ _SHARED = (
     click.option("--notes-dir", type=click.Path(file_okay=False, path_type=Path), help="Where notes are kept."),
     click.option("--config", type=_FILE, envvar="TRIALDESK_CONFIG", help="The settings file."),
     click.option("--reward", metavar="NAME", help="Which reward counts, in a trial that has several."),
+    click.option("--pass-mark", type=float, metavar="X", help="The least reward that passes.  [default: 1]"),
 )
 _SQL = (
     click.option("--submission", metavar="FILE", help="Which of the agent's SQL files is the submission."),

@@ -12,3 +12,9 @@ class JobRecord(NamedTuple):
     """Whether those leave out the trials with no valid reward, where the job's files tell."""
     config: Config = {}
     warnings: tuple[str, ...] = ()
+    metrics: dict[str, dict[str, float]] = {}
+    """By the same names, every figure that it recorded, the means among them."""
+    planned: int | None = None
+    """How many trials it was to run."""
+    agents: int = 0
+    """How many agents and models its config shares those among."""

@@ -9,8 +9,10 @@ from typing import NamedTuple
 
 from parsers.files.text import one_line
 from parsers.layouts.config import is_secret
+from parsers.model import Control
 from review.jobs.filters import UNSET, term_for
-from review.jobs.row import Row, grouped
+from review.jobs.pools import pools_of
+from review.jobs.row import METADATA, Row, grouped
 
 NO_JOB = "(no job)"
 
@@ -23,6 +25,18 @@ Moment = tuple[float, list[tuple[int, str]]]
 """Puts jobs in the order that they began or, where that is the same or unknown, in the order of their names."""
 _OF_ONE_RUN = ("trial_name", "trials_dir", "job_id", "task.path", "task.name", "task.download_dir", "source_trial")
 """These say where or which, and not how."""
+_MOST_VALUES = 12
+_SHORTEST_TASK = 5
+"""A shorter name may be in a value by chance."""
+
+
+class Plan(NamedTuple):
+    planned: int
+    present: int
+
+    @property
+    def missing(self) -> int:
+        return max(self.planned - self.present, 0)
 
 
 class Arm(NamedTuple):
@@ -30,6 +44,7 @@ class Arm(NamedTuple):
     """Its job's name, with the agent and the model where the job has several arms."""
     job: str
     folder: str
+    """Its job's. Empty where its trials are pooled from several."""
     agent: str
     model: str
     rows: list[Row]
@@ -39,12 +54,20 @@ class Arm(NamedTuple):
     """False where a filter has left out some of its trials, or where it is no job's arm but a config value's."""
     key: str = ""
     """The config key by whose value, `name`, its trials were grouped."""
+    plan: Plan | None = None
+    """None where its job's record doesn't tell, and for a part of an arm."""
+
+    @property
+    def control(self) -> Control:
+        """The kind of control that all its trials are, if they are."""
+        kinds = {row.control for row in self.rows}
+        return kinds.pop() if len(kinds) == 1 else ""
 
     @property
     def label(self) -> str:
         if self.key:
             return f"{self.key}={self.name}"
-        return f"{self.job} ({self.mark})" if self.mark else self.job
+        return f"{self.job} ({self.mark})" if self.mark not in ("", self.job) else self.job
 
     @property
     def mixes(self) -> list[str]:
@@ -57,17 +80,32 @@ class Arm(NamedTuple):
         return term_for(f"config:{self.key}" if self.key else "arm", self.name)
 
     def narrowed(self, rows: list[Row]) -> "Arm":
-        return self._replace(rows=rows, is_whole=self.is_whole and len(rows) == len(self.rows))
+        if len(rows) == len(self.rows):
+            return self._replace(rows=rows)
+        return self._replace(rows=rows, is_whole=False, plan=None)
 
 
 def arms_of(rows: Iterable[Row]) -> list[Arm]:
+    """The agents' first, and then the controls'."""
     arms = []
-    for job, members in by_job(rows).items():
-        groups = _by_agent_and_model(members)
+    for job, members in _named_by_folder(_by_run(rows)).items():
+        groups = _by_agent_and_model([row for row in members if not row.control])
+        groups |= grouped((row for row in members if row.control), lambda row: (str(row.control), ""))
         for (agent, model), own in sorted(groups.items()):
             name = job if len(groups) == 1 else "/".join(part for part in (job, agent, model) if part)
-            arms.append(Arm(name, job, _folder_of(own[0]), agent, model, own))
-    return [arm._replace(mark=mark) for arm, mark in zip(arms, _marks(arms), strict=True)]
+            arms.append(Arm(name, job, _only(map(_folder_of, own)), agent, model, own))
+    agents = [arm for arm in arms if not arm.control]
+    marked = [arm._replace(mark=mark) for arm, mark in zip(agents, _marks(agents), strict=True)]
+    return [*marked, *(arm._replace(mark=arm.control) for arm in arms if arm.control)]
+
+
+def _by_run(rows: Iterable[Row]) -> dict[str, list[Row]]:
+    folders = grouped(rows, _folder_of)
+    pools = pools_of(folders)
+    runs: dict[str, list[Row]] = {}
+    for folder, members in folders.items():
+        runs.setdefault(pools.get(folder, folder), []).extend(members)
+    return runs
 
 
 def arms_by(key: str, arms: Sequence[Arm]) -> list[Arm]:
@@ -83,8 +121,11 @@ def arms_by(key: str, arms: Sequence[Arm]) -> list[Arm]:
 
 
 def by_job(rows: Iterable[Row]) -> dict[str, list[Row]]:
+    return _named_by_folder(grouped(rows, _folder_of))
+
+
+def _named_by_folder(folders: dict[str, list[Row]]) -> dict[str, list[Row]]:
     """In the order that they began. Two jobs with one name are told apart by the folders above them."""
-    folders = grouped(rows, _folder_of)
     names = Counter(map(os.path.basename, folders))
     top = os.path.commonpath([folder for folder in folders if folder] or ["."])
     jobs = {}
@@ -172,11 +213,11 @@ def _kinds(aspects: list[list[str]]) -> int:
 
 def _shared_config(arm: Arm) -> dict[str, str]:
     """By its first trials, since Harbor gives each task every setting that the job has."""
-    configs = configs_of(arm.rows)[:_MOST_CONFIGS]
-    if not configs:
+    rows = [row for row in arm.rows if row.config and row.scoring][:_MOST_CONFIGS]
+    if not rows:
         return {}
-    mixed = varying_keys(configs)
-    return {key: "mixed" if key in mixed else value for key, value in configs[0].items()}
+    mixed = settings_that_vary(rows)
+    return {key: "mixed" if key in mixed else _for_any_task(rows[0], value) for key, value in rows[0].config.items()}
 
 
 def _setting(config: dict[str, str], key: str) -> str:
@@ -198,9 +239,26 @@ def configs_of(rows: Iterable[Row]) -> list[Mapping[str, str]]:
     return [row.config for row in rows if row.config and row.scoring]
 
 
-def settings_that_vary(rows: Iterable[Row]) -> list[str]:
+def settings_that_vary(rows: Sequence[Row]) -> list[str]:
     """Without the keys that are each task's own."""
-    return [key for key in varying_keys(configs_of(rows)) if not key.startswith("task.")]
+    rows = [row for row in rows if row.config and row.scoring]
+    keys = [key for key in varying_keys(configs_of(rows)) if not key.startswith("task.")]
+    return [key for key in keys if len({_for_any_task(row, _real_value(row, key)) for row in rows}) > 1]
+
+
+def _real_value(row: Row, key: str) -> str:
+    return row.hidden_config.get(key) or row.config.get(key, "")
+
+
+def _for_any_task(row: Row, value: str) -> str:
+    """An image or a snapshot that is named for each task is one setting."""
+    return value.replace(row.task, "TASK") if row.task and len(row.task) >= _SHORTEST_TASK else value
+
+
+def metadata_to_group_by(rows: Sequence[Row]) -> list[str]:
+    """The keys whose values differ, and are few."""
+    keys = sorted({key for row in rows for key in row.config if key.startswith(METADATA)})
+    return [key for key in keys if 1 < len(values_of(rows, key)) <= _MOST_VALUES]
 
 
 def varying_keys(configs: Iterable[Mapping[str, str]]) -> list[str]:
@@ -210,12 +268,18 @@ def varying_keys(configs: Iterable[Mapping[str, str]]) -> list[str]:
         return []
     first = configs[0].items()
     differing = {key for config in configs[1:] for key, _ in config.items() ^ first}
-    settings = [key for key in sorted(differing) if not key.startswith(_OF_ONE_RUN)]
+    settings = [key for key in sorted(differing) if not key.startswith((*_OF_ONE_RUN, METADATA))]
     return [key for key in settings if _really_varies(key, {config.get(key, "") for config in configs})]
 
 
 def by_value(rows: Sequence[Row], key: str) -> dict[str, list[Row]]:
-    return dict(sorted(grouped(rows, lambda row: _value_of(row.config, key)).items()))
+    """Whole numbers come first, by their size."""
+    groups = grouped(rows, lambda row: _value_of(row.config, key))
+    return {value: groups[value] for value in sorted(groups, key=lambda text: (_digits(text), text))}
+
+
+def _digits(text: str) -> float:
+    return len(text) if text.isdecimal() else math.inf
 
 
 def _really_varies(key: str, values: set[str]) -> bool:

@@ -35,12 +35,12 @@ SORTS: dict[str, Callable[[Row], Any]] = {
 
 
 def _verdicts(row: Row) -> list[str]:
-    holds = {row.bucket: True, "unscored": row.bucket == "UNKNOWN", "ERR": row.verdict.recorded == "ERR"}
+    holds = {row.bucket: True, "unscored": row.is_unscored, "ERR": row.verdict.recorded == "ERR"}
     return [verdict for verdict in holds if holds[verdict]]
 
 
 def _causes(row: Row) -> list[str]:
-    if row.cause and row.cause.detail:
+    if row.is_lost and row.cause and row.cause.detail:
         return [row.cause.kind, f"{row.cause.kind}/{row.cause.detail}"]
     return [row.lost_to or ""]
 
@@ -54,7 +54,8 @@ def _tool_errors(row: Row) -> list[str]:
 
 
 def _states(row: Row) -> list[str]:
-    holds = {"broken": row.error, "unread": row.unread, "lost": row.is_lost, "unscored": row.bucket == "UNKNOWN"}
+    holds = {"broken": row.error, "unread": row.unread, "lost": row.is_lost, "unscored": row.is_unscored}
+    holds |= {"control": row.control, "loose": row.has_no_outcome}
     return ["reviewed" if row.reviewed else "unreviewed", row.bucket, *(state for state in holds if holds[state])]
 
 
@@ -74,6 +75,7 @@ _SEARCHED: dict[str, Field] = {
 _FIELDS: dict[str, Field] = {
     **_SEARCHED,
     "agent": lambda row: (row.agent,),
+    "answered": lambda row: (model for model, _ in row.models),
     "party": lambda row: (row.party,),
     "error": _errors,
     "tool-error": _tool_errors,
@@ -84,7 +86,10 @@ _CHOICES: dict[str, Sequence[str]] = {
     "party": [*get_args(Party), *(f"{party}?" for party in get_args(Party)), "undecided"],
     "verdict": ["pass", "fail", "unknown", "unscored", "running", "err"],
     "recorded": ["pass", "fail", "err", "none"],
-    "is": ["reviewed", "unreviewed", "pass", "fail", "unknown", "unscored", "lost", "running", "broken", "unread"],
+    "is": [
+        *("reviewed", "unreviewed", "pass", "fail", "unknown", "unscored", "lost", "running", "broken", "unread"),
+        *("control", "loose"),
+    ],
 }
 
 

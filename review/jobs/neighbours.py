@@ -48,9 +48,12 @@ class Neighbours:
 
     @cached_property
     def same_task(self) -> list[Row]:
-        if self.own is None or not self.own.task:
+        """An agent's trial is held against agents' trials, and an oracle against oracles. A nop needs no contrast."""
+        if self.own is None or not self.own.task or self.own.control == "nop":
             return []
-        return in_time_order(row for row in self.others if row.task == self.own.task)
+        own = self.own
+        rows = [row for row in self.others if row.task == own.task and row.control == own.control]
+        return in_time_order(row for row in rows if own.task_org in ("", row.task_org) or not row.task_org)
 
     def contrast(self) -> str:
         """How the other trials of the task went: each by name, one of each outcome first, or else in counts."""

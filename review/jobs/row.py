@@ -5,18 +5,22 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar, get_args
 
 from parsers.discover import is_trial_folder
 from parsers.layouts import job_folder_of, read_record
-from parsers.model import Result, Rewards, Timing, TrialFiles, Unread, Usage
+from parsers.model import Control, Result, Rewards, Timing, TrialFiles, Unread, Usage
 from review.cause import Cause, Kind
 from review.facts.tool_errors import ToolError
 from review.finding import Severity
+from review.store.settings import Settings
 from review.text.english import counted
 from review.verdict.verdict import Verdict, counting, verdict_by_result
 
 Bucket = Literal["PASS", "FAIL", "UNKNOWN", "RUNNING"]
+
+METADATA = "metadata."
+"""How the keys of what an agent reported of its own run begin."""
 
 _WEIGHTS = {"high": 3, "medium": 1}
 _MOST_WEIGHT = 49
@@ -110,6 +114,7 @@ class Row:
     scoring: Scoring | None = None
     """None where it has no readable result."""
     config: Mapping[str, str] = field(default_factory=dict)
+    """With the agent's metadata, which is filtered, grouped by and hidden in the same way."""
     tool_errors: tuple[ToolError, ...] = ()
     transcript_digest: str = ""
     unchecked: tuple[str, ...] = ()
@@ -126,6 +131,33 @@ class Row:
     """Digests that recognise the trial's keys in another trial's text."""
     hidden_config: Mapping[str, str] = field(default_factory=dict, repr=False)
     """For filters, the values that a report has hidden in `config`."""
+    control: Control = ""
+    is_loose: bool = False
+    """It is a transcript in no trial's folder."""
+    pass_mark: float = 1.0
+    models: tuple[tuple[str, int], ...] = ()
+    """Each model that answered, its subagents' too, with its count of responses."""
+    cost_is_partial: bool = False
+    task_org: str = ""
+    """The organisation of its task's package."""
+
+    @property
+    def metadata(self) -> dict[str, str]:
+        return {key: value for key, value in self.config.items() if key.startswith(METADATA)}
+
+    @property
+    def has_no_outcome(self) -> bool:
+        """It is a loose transcript that has ended, and no reviewer has given it a verdict."""
+        return self.is_loose and self.bucket == "UNKNOWN"
+
+    @property
+    def is_unscored(self) -> bool:
+        return self.bucket == "UNKNOWN" and not self.is_loose
+
+    @property
+    def is_unexpected(self) -> bool:
+        """It is an oracle that failed or a nop that passed, either of which speaks against its task."""
+        return (self.control, self.bucket) in (("oracle", "FAIL"), ("nop", "PASS"))
 
     @property
     def job_folder(self) -> str:
@@ -139,7 +171,8 @@ class Row:
 
     @property
     def is_lost(self) -> bool:
-        return self.bucket in ("FAIL", "UNKNOWN")
+        """A nop is meant to fail."""
+        return self.is_unscored or (self.bucket == "FAIL" and self.control != "nop")
 
     @property
     def needs_a_reward_named(self) -> bool:
@@ -150,9 +183,11 @@ class Row:
     @property
     def lost_to(self) -> Kind | None:
         """The kind of its cause, once it is reviewed. That of a loss that could not be reviewed is `unknown`."""
+        if not self.is_lost:
+            return None
         if self.cause:
             return self.cause.kind
-        return "unknown" if self.is_lost and self.complete else None
+        return "unknown" if self.complete else None
 
     @property
     def party(self) -> str:
@@ -163,10 +198,10 @@ class Row:
 
     @property
     def credit(self) -> float:
-        """What it adds to our score: 1 for a pass, a failure's partial reward, and otherwise 0."""
+        """What it adds to our score: 1 for a pass, and otherwise 0 or, with no pass mark set, a partial reward."""
         if self.bucket == "PASS":
             return 1.0
-        if self.bucket == "FAIL" and self.verdict.basis == "reward":
+        if self.bucket == "FAIL" and self.verdict.basis == "reward" and self.pass_mark == 1:
             return max(self.verdict.reward or 0.0, 0.0)
         return 0.0
 
@@ -201,6 +236,8 @@ class Row:
         """The recorded verdict and, where it is another, the true one."""
         if self.running:
             return "running"
+        if self.has_no_outcome:
+            return "no result"
         if self.verdict.recorded == self.verdict.actual:
             return self.verdict.recorded
         return f"{self.verdict.recorded} → {self.verdict.actual}"
@@ -211,9 +248,9 @@ class Row:
         if self.running:
             return 0
         weight = min(sum(_WEIGHTS[finding.severity] for finding in self.serious), _MOST_WEIGHT)
-        if self.error or self.verdict.recorded != self.verdict.actual:
+        if self.error or (self.verdict.recorded != self.verdict.actual and not self.has_no_outcome):
             return 100 + weight
-        if self.verdict.actual != "PASS":
+        if self.is_lost or self.is_unexpected:
             return 50 + weight
         return weight
 
@@ -243,12 +280,24 @@ def scoring_of(result: Result | None, files: TrialFiles) -> Scoring | None:
     )
 
 
-def quick_row(path: Path, reward: str = "") -> Row:
-    """The row as far as its result gives it. `reward` names the one that counts."""
+def with_metadata(config: Mapping[str, str], result: Result | None) -> Mapping[str, str]:
+    return {**config, **result.metadata} if result and result.metadata else config
+
+
+def control_of(result: Result | None, config: Mapping[str, str]) -> Control:
+    """Until it has a result, only its config tells."""
+    if result and result.is_recorded:
+        return result.control
+    name = "" if config.get("agent.import_path") else config.get("agent.name")
+    return next((each for each in get_args(Control) if each == name), "")
+
+
+def quick_row(path: Path, settings: Settings | None = None) -> Row:
+    """The row as far as its result gives it."""
     if not is_trial_folder(path):
-        return Row(str(path), path.name, None, None, None, verdict_by_result(None), complete=False)
+        return Row(str(path), path.name, None, None, None, verdict_by_result(None), complete=False, is_loose=True)
     record = read_record(path)
-    result = counting(record.result, reward) if record.result else None
+    result = counting(record.result, settings) if record.result and settings else record.result
     started_at = seconds = usage = None
     if result:
         started_at, usage = result.started_at, result.usage
@@ -267,7 +316,10 @@ def quick_row(path: Path, reward: str = "") -> Row:
         complete=False,
         agent=result.agent_name if result else "",
         scoring=scoring_of(result, record.files),
-        config=record.flat_config,
+        config=with_metadata(record.flat_config, result),
+        control=control_of(result, record.flat_config),
+        pass_mark=result.pass_mark if result else 1.0,
+        task_org=result.task_org if result else "",
     )
 
 

@@ -21,7 +21,7 @@ from parsers.model import Trial, Unread, Usage
 from parsers.trial import file_states, task_folder
 from review.cause import Cause
 from review.facts.tool_errors import ToolError
-from review.jobs.row import Row, RowFinding, RowNote, Scoring, Stamp
+from review.jobs.row import Row, RowFinding, RowNote, Scoring, Stamp, with_metadata
 from review.store.cache import Cache, digest_of
 from review.store.measurements import measurement_files
 from review.store.notes import notes_file
@@ -35,8 +35,8 @@ class RowCache:
         self._cache = Cache()
         sql = settings.sql
         given = states_of(path.absolute() for path in (sql.golden, sql.schema, sql.db) if path)
-        chosen = (settings.long, str(settings.notes_dir.absolute()), sql.dialect, settings.reward, settings.rules)
-        self._common = (_code_digest(), chosen, given)
+        chosen = (settings.long, str(settings.notes_dir.absolute()), sql.dialect, settings.rules)
+        self._common = (_code_digest(), chosen, settings.reward, settings.pass_mark, given)
         self._tasks: dict[object, FileStates] = {}
 
     def get(self, path: Path) -> Row | None:
@@ -47,7 +47,8 @@ class RowCache:
         stored = self._cache.get(str(path), (self._common, Stamp(own_digest(path), self._task_states(record))))
         if not stored:
             return None
-        return _row_from({**stored, "config": record.flat_config if record and stored["config"] else {}})
+        config = with_metadata(record.flat_config, record.result) if record else {}
+        return _row_from({**stored, "config": config if stored["config"] else {}})
 
     def put(self, path: Path, before: Stamp, annotations: FileStates, row: Row) -> None:
         """`before` and `annotations` are taken before the files are read, so that a change meanwhile is not missed."""

@@ -1,5 +1,6 @@
 """Full rows: for one trial from its review, and for many using the cache and every core."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -13,7 +14,7 @@ from parsers.unread import why_refused
 from review.facts.tool_errors import tool_errors
 from review.facts.verifier_progress import assertion_of
 from review.finding import Finding
-from review.jobs.row import Row, RowFinding, RowNote, Stamp, quick_row, scoring_of
+from review.jobs.row import Row, RowFinding, RowNote, Stamp, control_of, quick_row, scoring_of, with_metadata
 from review.jobs.row_cache import RowCache, own_digest
 from review.review import Review, notebook_for, review_trial
 from review.secrets.known import Secrets
@@ -45,7 +46,7 @@ def scan(paths: Sequence[Path], settings: Settings, cancelled: Callable[[], bool
         from review.processes import in_workers  # Slow to import, and a cached scan needs none.
 
         for path, row in in_workers(partial(_rows, settings), missing, cancelled):
-            yield row or broken_row(path, "reading it ended the worker process, probably for lack of memory")
+            yield row or broken_row(path, "reading it ended the worker process, probably for lack of memory", settings)
 
 
 def scan_in_order(
@@ -97,12 +98,25 @@ def row_of(review: Review) -> Row:
         assertions=tuple(assertion_of(test) for test in trial.verifier.run.failed[:_MOST_ASSERTIONS] if test.name),
         agent=trial.result.agent_name if trial.result else "",
         scoring=scoring_of(trial.result, trial.files),
-        config=trial.config,
+        config=with_metadata(trial.config, trial.result),
         tool_errors=tool_errors(trial),
         unchecked=tuple(review.ruled.unchecked),
         transcript_digest=digest_of_session(trial.session),
         unread=trial.unread,
+        control=control_of(trial.result, trial.config),
+        is_loose=trial.is_loose,
+        pass_mark=review.settings.pass_mark,
+        models=_models(trial),
+        cost_is_partial=trial.cost_is_partial,
+        task_org=trial.result.task_org if trial.result else "",
     )
+
+
+def _models(trial: Trial) -> tuple[tuple[str, int], ...]:
+    counts: Counter[str] = Counter()
+    for session in filter(None, (trial.session, *(child.session for child in trial.children))):
+        counts.update(dict(session.models))
+    return tuple(counts.most_common())
 
 
 def row_finding(finding: Finding) -> RowFinding:
@@ -136,10 +150,10 @@ def row_note(placed: PlacedNote) -> RowNote:
     )
 
 
-def broken_row(path: Path, reason: str) -> Row:
+def broken_row(path: Path, reason: str, settings: Settings | None = None) -> Row:
     stamp, unread = Stamp(own_digest(path)), (Unread(path.name, why_refused(path) or "the review failed"),)
     error = one_line(Secrets().masked(reason), 300)
-    return replace(quick_row(path), error=error, complete=True, unread=unread, stamp=stamp)
+    return replace(quick_row(path, settings), error=error, complete=True, unread=unread, stamp=stamp)
 
 
 def toggle_reviewed(row: Row, settings: Settings) -> Row:
@@ -188,9 +202,9 @@ class Summariser:
             row = row_of_trial(trial, self._settings)
             row = with_secrets(row, trial, replace(row, config={}))
         except InputError as error:
-            return broken_row(path, str(error))
+            return broken_row(path, str(error), self._settings)
         except Exception as error:
-            return broken_row(path, f"trialdesk could not review it ({type(error).__name__}: {error})")
+            return broken_row(path, f"trialdesk could not review it ({type(error).__name__}: {error})", self._settings)
         row = replace(row, stamp=before._replace(others=[*before.others, *annotations]))
         if not row.running and not row.error:
             self._cache.put(path, before, annotations, row)

@@ -1,7 +1,7 @@
 """An arm's figures: our score, the harness's own mean, and the time, tokens and money that it used up."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 from typing import Literal, NamedTuple
 
@@ -10,7 +10,7 @@ from parsers.layouts.job import JobRecord
 from review.jobs.arms import Arm
 from review.jobs.records import Records
 from review.jobs.row import Bucket, Row, Scoring, grouped
-from review.jobs.statistics import Interval, effective_trials, pass_at, wilson
+from review.jobs.statistics import Interval, effective_trials, pass_all, pass_at, wilson
 from review.jobs.tasks import by_task
 
 _USUAL_KS = (1, 2, 3, 4, 5, 10)
@@ -33,6 +33,10 @@ class Score(NamedTuple):
     at_best: float | None
     """If every unscored trial had passed."""
     pass_at: dict[int, float]
+    pass_all: dict[int, float]
+    """pass^k, by k."""
+    loose: int
+    """How many transcripts have no result. They are in no other figure."""
 
     @property
     def trials(self) -> int:
@@ -49,12 +53,14 @@ class Score(NamedTuple):
 
 
 def score_of(rows: Sequence[Row]) -> Score:
+    loose = sum(row.has_no_outcome for row in rows)
+    rows = [row for row in rows if not row.has_no_outcome]
     ended = [row for row in rows if not row.running]
     tasks = list(by_task(ended).values())
     buckets = Counter(row.bucket for row in rows)
     errors = Counter(row.bucket for row in ended if row.verdict.recorded == "ERR")
     if not ended:
-        return Score(buckets, errors, 0, 0, None, None, None, {})
+        return Score(buckets, errors, 0, 0, None, None, None, {}, {}, loose)
     credits = [[row.credit for row in task] for task in tasks]
     mean = sum(map(sum, credits)) / len(ended)
     return Score(
@@ -65,18 +71,20 @@ def score_of(rows: Sequence[Row]) -> Score:
         mean=mean,
         interval=wilson(mean, effective_trials(credits)),
         at_best=mean + buckets["UNKNOWN"] / len(ended),
-        pass_at=_passes_at(tasks),
+        pass_at=_by_k(pass_at, tasks),
+        pass_all=_by_k(pass_all, tasks),
+        loose=loose,
     )
 
 
-def _passes_at(tasks: list[list[Row]]) -> dict[int, float]:
+def _by_k(chance: Callable[[int, int, int], float], tasks: list[list[Row]]) -> dict[int, float]:
     """Up to the fewest trials that any task has."""
     fewest = min(map(len, tasks))
     if fewest < 2:
         return {}
     counts = [(len(task), sum(row.bucket == "PASS" for row in task)) for task in tasks]
     ks = sorted({fewest, *(k for k in _USUAL_KS if k < fewest)})
-    return {k: fmean(pass_at(k, trials, passes) for trials, passes in counts) for k in ks}
+    return {k: fmean(chance(k, trials, passes) for trials, passes in counts) for k in ks}
 
 
 class HarborMean(NamedTuple):
@@ -91,6 +99,8 @@ class HarborMean(NamedTuple):
     reward: str = ""
     """The name of the one that counts, by the settings."""
     harness: str = HARBOR.files.harness
+    metrics: dict[str, float] = {}
+    """What else its job recorded for it, such as the figures of a dataset's own script."""
 
     @property
     def is_harbors(self) -> bool:
@@ -119,10 +129,12 @@ def harbor_mean(arm: Arm, records: Records, reward: str = "", shares_its_entry: 
         rules.add(rule)
         counted += [each for each in scorings if rule == "all" or (each.is_valid and each.rewards)]
     computed = _means(counted)
-    recorded = _recorded(arm, records.of(arm.folder), counted) if arm.is_whole and not shares_its_entry else {}
+    job = records.of(arm.folder) if arm.is_whole and not shares_its_entry else JobRecord()
+    recorded = _recorded(arm, job, counted)
     harness = next((row.scoring.harness for row in arm.rows if row.scoring), HARBOR.files.harness)
     only_rule = rules.pop() if len(rules) == 1 else "mixed"
-    return HarborMean(recorded or computed, bool(recorded), only_rule, len(counted), computed, reward, harness)
+    metrics = _metrics(arm, job)
+    return HarborMean(recorded or computed, bool(recorded), only_rule, len(counted), computed, reward, harness, metrics)
 
 
 def _rule(job: JobRecord, scorings: Sequence[Scoring]) -> Rule:
@@ -148,11 +160,30 @@ def _recorded(arm: Arm, job: JobRecord, counted: Sequence[Scoring]) -> dict[str,
     entries = {row.scoring.evals for row in arm.rows if row.scoring}
     if not entries or not entries <= job.means.keys():
         return {}
+    names = _reward_names(arm)
+    if any(names.isdisjoint(job.means[entry]) for entry in entries):
+        return {}
     if len(entries) == 1:
-        return job.means[entries.pop()]
+        return {name: mean for name, mean in job.means[entries.pop()].items() if name in names}
     if len({tuple(job.means[entry]) for entry in entries}) > 1:
         return {}
     return _means([each._replace(rewards=tuple(job.means[each.evals].items())) for each in counted])
+
+
+def _metrics(arm: Arm, job: JobRecord) -> dict[str, float]:
+    """Two datasets' figures can't be combined, so each is named with its dataset."""
+    entries, names = sorted({row.scoring.evals for row in arm.rows if row.scoring}), _reward_names(arm)
+    metrics: dict[str, float] = {}
+    for entry in entries:
+        dataset = f"{entry.rpartition('__')[2]} " if len(entries) > 1 else ""
+        metrics |= {dataset + name: value for name, value in job.metrics.get(entry, {}).items() if name not in names}
+    return metrics
+
+
+def _reward_names(arm: Arm) -> set[str]:
+    """The names that a mean of its rewards may have."""
+    several = (row.scoring.rewards for row in arm.rows if row.scoring)
+    return {_SOLE, *(name for rewards in several for name, _ in rewards)}
 
 
 def _chosen(means: dict[str, float], reward: str) -> float | None:
@@ -176,15 +207,17 @@ class Totals(NamedTuple):
     tokens_in: Sum
     tokens_out: Sum
     cost: Sum
+    has_unpriced_tokens: bool
+    """Some trial's own cost is only a lower bound."""
     reviewed: int
     cached_share: float | None
     """Of the input of the trials that record a cache."""
 
     @property
     def is_partial(self) -> bool:
-        """Some trials record a figure that others don't."""
+        """Some trials record a figure that others don't, or only a part of it."""
         sums = (self.seconds, self.harness_loss, self.tokens_out, self.cost)
-        return any(0 < each.among < self.trials for each in sums)
+        return self.has_unpriced_tokens or any(0 < each.among < self.trials for each in sums)
 
 
 def totals_of(rows: Sequence[Row]) -> Totals:
@@ -198,9 +231,18 @@ def totals_of(rows: Sequence[Row]) -> Totals:
         tokens_in=sum_of(usage.input or None for usage in usages),
         tokens_out=sum_of(usage.output or None for usage in usages),
         cost=sum_of(usage.cost or None for usage in usages),
+        has_unpriced_tokens=any(row.cost_is_partial for row in rows),
         reviewed=sum(row.reviewed for row in rows),
         cached_share=_cached_share(rows),
     )
+
+
+def models_of(rows: Iterable[Row]) -> dict[str, int]:
+    """Each model that answered, with its count of responses, the commonest first."""
+    counts: Counter[str] = Counter()
+    for row in rows:
+        counts.update(dict(row.models))
+    return dict(counts.most_common())
 
 
 def _cached_share(rows: Sequence[Row]) -> float | None:

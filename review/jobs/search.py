@@ -110,8 +110,10 @@ def tally(rows: Sequence[Row], results: Mapping[str, Searched]) -> list[str]:
     problems = Counter(each.problem for _, each in outcomes if each.problem)
     searched = [row for row, each in outcomes if not each.problem]
     groups = (
-        ("loss", "losses", [row for row in searched if row.is_lost]),
-        ("pass", "passes", [row for row in searched if row.bucket == "PASS"]),
+        ("loss", "losses", [row for row in searched if row.is_lost and not row.control]),
+        ("pass", "passes", [row for row in searched if row.bucket == "PASS" and not row.control]),
+        ("control", "", [row for row in searched if row.control and not row.running]),
+        ("transcript with no result", "transcripts with no result", [row for row in searched if row.has_no_outcome]),
         ("running trial", "", [row for row in searched if row.running]),
     )
     shares = []
@@ -174,7 +176,7 @@ def _row_of(path: Path, untimed: Trial, settings: Settings, excerpts: list[str])
 
     if verdict := settled_verdict(untimed, settings):
         digest = digest_of_session(untimed.session)
-        row = replace(quick_row(path, settings.reward), verdict=verdict, transcript_digest=digest)
+        row = replace(quick_row(path, settings), verdict=verdict, transcript_digest=digest)
     else:
         summariser = Summariser(settings)
         row = summariser.cached(path) or summariser.compute(path)

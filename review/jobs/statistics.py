@@ -49,6 +49,11 @@ def pass_at(k: int, trials: int, passes: int) -> float:
     return 1 - math.comb(trials - passes, k) / math.comb(trials, k)
 
 
+def pass_all(k: int, trials: int, passes: int) -> float:
+    """pass^k: the chance that k of a task's trials, drawn at random, all pass."""
+    return math.comb(passes, k) / math.comb(trials, k)
+
+
 def differences_of(pairs: Sequence[Pair]) -> list[float]:
     """Each task's mean on the second side, less that on the first."""
     return [round(fmean(second) - fmean(first), 12) for first, second in pairs]

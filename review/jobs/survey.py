@@ -5,15 +5,16 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from review.jobs.arms import Arm, arms_by, arms_of
+from review.jobs.arms import Arm, Plan, arms_by, arms_of
 from review.jobs.copies import without_copies
 from review.jobs.filters import Field, Filter, config_key, config_keys
 from review.jobs.ledger import History, histories_of
 from review.jobs.losses import FailingTool, LostTo, failing_tools, losses_of
 from review.jobs.records import Records, read_records
-from review.jobs.row import Row
+from review.jobs.reruns import RerunFinder
+from review.jobs.row import Row, job_folder_at
 from review.jobs.score import HarborMean, Score, harbor_mean, score_of
-from review.jobs.tasks import Split, splits_of
+from review.jobs.tasks import Split, splits_of, with_tasks_told_apart
 from review.store.settings import KnownIssue, Settings
 
 
@@ -27,7 +28,8 @@ class Survey:
     """Each answer is worked out when it is first asked for, and is about the trials that the filter leaves."""
 
     def __init__(self, rows: Iterable[Row], settings: Settings, records: Records, filter_text: str = "") -> None:
-        self.everything = without_copies(rows)
+        once = without_copies(rows)
+        self.everything = with_tasks_told_apart(once, once)
         self.settings = settings
         self.records = records
         self.filter_text = filter_text.strip()
@@ -45,13 +47,39 @@ class Survey:
     @cached_property
     def whole_arms(self) -> list[Arm]:
         """Whatever the filter, so that an arm's label stays the same under it."""
-        return arms_of(self.everything)
+        arms = arms_of(self.everything)
+        in_jobs = Counter(folder for arm in arms for folder in {row.job_folder for row in arm.rows})
+        return [arm._replace(plan=self._plan_of(arm, in_jobs)) for arm in arms]
 
     @cached_property
     def arms(self) -> list[Arm]:
-        if not self.filter_text:
-            return self.whole_arms
-        return _narrowed(self.whole_arms, self.rows)
+        """The agents'. Controls are scored only where there is nothing else."""
+        return [arm for arm in self._shown_arms if not arm.control] or self._shown_arms
+
+    @cached_property
+    def control_arms(self) -> list[Arm]:
+        """Those that are left out of `arms`."""
+        return self._shown_arms[len(self.arms) :]
+
+    @cached_property
+    def controls(self) -> list[Row]:
+        return [row for row in self.rows if row.control]
+
+    @cached_property
+    def counted(self) -> list[Row]:
+        """The trials of `arms`."""
+        return [row for row in self.rows if not row.control] or self.rows
+
+    @cached_property
+    def reruns(self) -> RerunFinder:
+        return RerunFinder(self.whole_arms)
+
+    @cached_property
+    def job_plans(self) -> dict[str, Plan]:
+        """By the job's folder, whatever the filter. A copy that was left out is present in its own job."""
+        present = Counter(job_folder_at(path) for row in self.everything if row.job for path in (row.path, *row.copies))
+        planned = {folder: self.records.of(folder).planned for folder in present}
+        return {folder: Plan(count, present[folder]) for folder, count in planned.items() if count}
 
     @cached_property
     def scores(self) -> list[Scored]:
@@ -59,11 +87,11 @@ class Survey:
 
     @cached_property
     def losses(self) -> list[LostTo]:
-        return losses_of(self.rows)
+        return losses_of(self.counted)
 
     @cached_property
     def tools(self) -> list[FailingTool]:
-        return failing_tools(self.rows)
+        return failing_tools(self.counted)
 
     @cached_property
     def splits(self) -> list[Split]:
@@ -78,12 +106,13 @@ class Survey:
     @cached_property
     def earlier_arm(self) -> Arm | None:
         """Where one whole arm is shown, the last before it that ran the same tasks as often."""
-        if len(self.arms) != 1 or not self.arms[0].is_whole or not all(map(_is_settled, self.rows)):
+        if len(self.arms) != 1 or not self.arms[0].is_whole or not all(map(_is_settled, self.counted)):
             return None
         names = [arm.name for arm in self.whole_arms]
-        tasks = Counter(row.task_or_trial for row in self.rows)
+        tasks = Counter(row.task_or_trial for row in self.counted)
         for arm in reversed(self.whole_arms[: names.index(self.arms[0].name)]):
-            if Counter(row.task_or_trial for row in arm.rows) == tasks and all(map(_is_settled, arm.rows)):
+            is_alike = arm.control == self.arms[0].control and all(map(_is_settled, arm.rows))
+            if is_alike and Counter(row.task_or_trial for row in arm.rows) == tasks:
                 return arm
         return None
 
@@ -94,7 +123,8 @@ class Survey:
     def scored(self, arm: Arm) -> Scored:
         entries = {(arm.folder, row.scoring.evals) for row in arm.rows if row.scoring}
         is_pooled = any(self._arms_in_entries[entry] > 1 for entry in entries)
-        return Scored(arm, score_of(arm.rows), harbor_mean(arm, self.records, self.settings.reward, is_pooled))
+        harbor = harbor_mean(arm, self.records, self.settings.reward, is_pooled)
+        return Scored(arm, score_of(arm.rows), harbor)
 
     def scores_by(self, key: str) -> list[Scored]:
         """Raises `InputError` for a key that no config has."""
@@ -106,6 +136,21 @@ class Survey:
     def filter_for(self, text: str) -> Filter:
         more: dict[str, Field] = {"arm": self._arm_of, "known": lambda row: (each.name for each in self.known_in(row))}
         return Filter(text, more, self._choices)
+
+    def _plan_of(self, arm: Arm, arms_in_jobs: Counter[str]) -> Plan | None:
+        """A job's agents have equal shares of its trials."""
+        planned = present = 0
+        for folder, count in Counter(row.job_folder for row in arm.rows).items():
+            plan, arms = self.job_plans.get(folder), arms_in_jobs[folder]
+            if plan is None or (arms > 1 and (arms != self.records.of(folder).agents or plan.planned % arms)):
+                return None
+            planned += plan.planned // arms
+            present += plan.present if arms == 1 else count
+        return Plan(planned, present)
+
+    @cached_property
+    def _shown_arms(self) -> list[Arm]:
+        return _narrowed(self.whole_arms, self.rows) if self.filter_text else self.whole_arms
 
     @cached_property
     def _known_filters(self) -> dict[KnownIssue, Filter]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from review.cause import Kind
@@ -49,14 +50,22 @@ def task_lines(arms: Sequence[Arm]) -> list[TaskLine]:
     lines = []
     for task in sorted(set().union(*columns)):
         cells = [column.get(task, []) for column in columns]
-        buckets = [row.bucket for cell in cells for row in cell]
+        buckets = [row.bucket for cell in cells for row in cell if not row.has_no_outcome]
         lines.append(TaskLine(task, cells, buckets.count("PASS"), buckets.count("FAIL"), buckets.count("UNKNOWN")))
     return lines
 
 
-def to_run_again(rows: Iterable[Row]) -> dict[str, list[Row]]:
-    """By task, the unscored trials that another run could score."""
-    return by_task(row for row in rows if row.bucket == "UNKNOWN" and row.task and not row.needs_a_reward_named)
+def with_tasks_told_apart(rows: list[Row], among: Iterable[Row]) -> list[Row]:
+    """Where the packages of two organisations have a task of one name, each is called `ORG/TASK`."""
+    orgs = Counter(name for name, _ in {(_short_name(row), row.task_org) for row in among if row.task_org})
+    if max(orgs.values(), default=0) < 2:
+        return rows
+    clashing = {row.path for row in rows if row.task_org and orgs[_short_name(row)] > 1}
+    return [replace(row, task=f"{row.task_org}/{_short_name(row)}") if row.path in clashing else row for row in rows]
+
+
+def _short_name(row: Row) -> str:
+    return row.task_or_trial.rpartition("/")[2]
 
 
 class Split(NamedTuple):
@@ -95,7 +104,8 @@ class _Division(NamedTuple):
 
 def splits_of(rows: Sequence[Row]) -> list[Split]:
     """Each task's clearest, if it is perfect or beyond chance. The clearest come first."""
-    tasks = by_task(row for row in rows if row.task and row.config and row.scoring and row.complete and not row.running)
+    ended = (row for row in rows if row.scoring and row.complete and not row.running)
+    tasks = by_task(row for row in ended if row.task and row.config and not row.control)
     candidates = [list(_candidates(task, members)) for task, members in tasks.items()]
     tries = sum(map(len, candidates))
     splits = []

@@ -9,7 +9,7 @@ from review.jobs.copies import without_copies
 from review.jobs.records import Records
 from review.jobs.row import Row
 from review.jobs.statistics import SIGNIFICANT, Interval, differences_of, paired_interval, paired_p_value
-from review.jobs.tasks import by_task
+from review.jobs.tasks import by_task, with_tasks_told_apart
 
 
 class Side(NamedTuple):
@@ -95,8 +95,9 @@ def side_of(name: str, arms: Sequence[Arm], records: Records) -> Side:
 
 
 def versus(a: Side, b: Side) -> Versus:
-    """Running trials are left out."""
-    first, second = (by_task(row for row in side.rows if not row.running) for side in (a, b))
+    """Running trials, and transcripts with no result, are left out."""
+    ended = [[row for row in side.rows if not (row.running or row.has_no_outcome)] for side in (a, b)]
+    first, second = (by_task(with_tasks_told_apart(rows, [*a.rows, *b.rows])) for rows in ended)
     whole = _pairing(first, second)
     scored = whole
     if any(row.bucket == "UNKNOWN" for rows in whole.rows for row in rows):

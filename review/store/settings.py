@@ -134,6 +134,8 @@ class Settings:
     """The file that these were read from."""
     reward: str = ""
     """The name of the reward that counts, in a trial that has several."""
+    pass_mark: float = 1.0
+    """The least reward that passes."""
     rules: tuple[OwnRule, ...] = ()
     known: tuple[KnownIssue, ...] = ()
     keep_secrets: bool = False
@@ -177,7 +179,7 @@ def _converted(name: str, value: Any, path: Path) -> object:
         return _rules_from(value, path)
     if name == "known":
         return _known_issues_from(value, path)
-    if name == "long":
+    if name in ("long", "pass_mark"):
         return float(value)
     if name == "tags":
         return tuple("-".join(tag.split()) for tag in value)
@@ -188,6 +190,10 @@ def _converted(name: str, value: Any, path: Path) -> object:
 
 def _is_seconds(value: Any) -> bool:
     return type(value) in (int, float) and 0 < value < 1e9
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float) and abs(value) < 1e9
 
 
 def _is_text(value: Any) -> bool:
@@ -220,6 +226,7 @@ _KINDS = {
     "theme": _Kind("a theme's name in quotes", _is_text),
     "keys": _Kind('a table of actions and keys, such as note = "m"', _is_keys),
     "reward": _Kind("a reward's name in quotes", _is_text),
+    "pass_mark": _Kind("a number, such as 0.8", _is_number),
     "rule": _Kind("entries that each begin with [[rule]]", _is_entries),
     "known": _Kind("entries that each begin with [[known]]", _is_entries),
 }

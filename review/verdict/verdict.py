@@ -6,6 +6,7 @@ from parsers.files.text import one_line
 from parsers.model import Result, Rewards, Verifier
 from review.finding import Party
 from review.store.notes import Actual
+from review.store.settings import Settings
 from review.text.english import listed
 
 Recorded = Literal["PASS", "FAIL", "ERR", "NONE"]
@@ -57,9 +58,10 @@ def verdict_by_result(result: Result | None) -> Verdict:
     return Verdict(_recorded(result), "UNKNOWN", "none", result.reward, result.exception)
 
 
-def counting(source: _Rewarded, name: str) -> _Rewarded:
-    """With the reward of that name as the one that counts, if it has one."""
-    rewards = dict(source.rewards)
+def counting(source: _Rewarded, settings: Settings) -> _Rewarded:
+    """With the settings' pass mark and, if it has the reward that they name, with that as the one that counts."""
+    source = source._replace(pass_mark=settings.pass_mark)
+    rewards, name = dict(source.rewards), settings.reward
     return source._replace(reward=rewards[name], counted=name) if name in rewards else source
 
 

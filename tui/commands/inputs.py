@@ -33,11 +33,15 @@ def settings_from(options: Options) -> Settings:
         from review.jobs.saved_searches import check_entries  # Only those who have entries pay for the import.
 
         check_entries(settings)
+    if not math.isfinite(options.get("pass_mark") or 0):
+        raise InputError(f"--pass-mark must be a number such as 0.8, not {options['pass_mark']}")
     given = {name: value for name, value in options.items() if value}
     for value in given.values():
         if isinstance(value, float) and math.isnan(value):
             raise InputError("a number of seconds can't be nan")
     own = {name: given[name] for name in _OVERRIDES if name in given}
+    if (mark := options.get("pass_mark")) is not None:
+        own["pass_mark"] = mark
     return replace(settings, sql=_sql_options(given), **own)
 
 

@@ -19,6 +19,7 @@ from review.report.as_json import row_json
 from review.report.comparison import comparison
 from review.report.document import Para, section
 from review.report.job.as_json import score_json, searched_json, versus_json
+from review.report.job.controls import controls_blocks
 from review.report.job.export import jobs_report
 from review.report.job.known_issues import known_section, what_is_back
 from review.report.job.losses import losses_sections, run_again
@@ -60,6 +61,7 @@ def print_board(path: Path, as_json: bool, filter_text: str, options: Options) -
         return
     document = section("Trials", trials_table(in_order(survey.rows))) if survey.rows else []
     document += section("Score", *score_blocks(survey, survey.scores))
+    document += section("Controls", *controls_blocks(survey.controls))
     document += section("Time, tokens and cost", *spending(survey.scores))
     print_report([*document, *known_section(survey)], mask)
 
@@ -69,12 +71,14 @@ def print_scores(path: Path, by: str | None, as_json: bool, filter_text: str, op
     survey = _surveyed(paths, mask, filter_text, by)
     scores = survey.scores_by(by) if by else survey.scores
     if as_json:
-        for scored in scores:
+        controls = [] if by else list(map(survey.scored, survey.control_arms))
+        for scored in [*scores, *controls]:
             print_json(score_json(scored, survey), mask)
         remark(missed_by_the_filter(survey), mask)
         return
     document = section("Score", *score_blocks(survey, scores), *what_is_back(survey))
-    print_report([*document, *losses_sections(survey), *run_again(survey), *known_section(survey)], mask)
+    document += [*losses_sections(survey), *run_again(survey), *section("Controls", *controls_blocks(survey.controls))]
+    print_report([*document, *known_section(survey)], mask)
 
 
 def export(path: Path, output: Path | None, filter_text: str, options: Options) -> None:
@@ -143,7 +147,7 @@ def print_matches(
         survey = _surveyed(paths, mask, filter_text)
         paths, missed = [Path(row.path) for row in survey.rows], missed_by_the_filter(survey)
     results = {each.path: each for each in search_with_verdicts(paths, query, settings)}
-    rows = without_copies(mask.rows(each.row or quick_row(Path(each.path)) for each in results.values()))
+    rows = without_copies(mask.rows(each.row or quick_row(Path(each.path), settings) for each in results.values()))
     matching = [row for row in rows if results[row.path].hits]
     # Before anything is printed, since a reader such as `head` may stop the program by closing the pipe.
     saved = _save(query, options["rule_id"], settings)

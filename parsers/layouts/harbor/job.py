@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from parsers.files.json_values import Json, dig, obj, objects, string
+from parsers.files.json_values import Json, dig, integer, obj, objects, string
 from parsers.layouts.base import named_rewards, read_object
 from parsers.layouts.config import flat_config
 from parsers.layouts.harbor.places import FILES
@@ -29,7 +29,14 @@ def read_job(folder: Path) -> JobRecord:
         counts_only_valid=tuple(map(int, numbers.groups())) >= _VALID_ONLY_SINCE if numbers else None,
         config=settings,
         warnings=tuple(warnings),
+        metrics={name: _figures(obj(entry)) for name, entry in evals.items()},
+        planned=max(integer(result.get("n_total_trials")) or 0, 0) or None,
+        agents=len(objects(config.get("agents"))),
     )
+
+
+def _figures(entry: Json) -> dict[str, float]:
+    return {name: value for metric in objects(entry.get("metrics")) for name, value in named_rewards(metric)}
 
 
 def _means(entry: Json, config: Json) -> dict[str, float]:

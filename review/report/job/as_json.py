@@ -6,10 +6,9 @@ from parsers.files.json_values import Json
 from review.jobs.ledger import History
 from review.jobs.losses import Group, count_of_kinds, failing_tools, losses_of
 from review.jobs.row import Row, count_unread, reasons_of
-from review.jobs.score import Score, score_of, totals_of
+from review.jobs.score import Score, models_of, score_of, totals_of
 from review.jobs.search import Searched
 from review.jobs.survey import Scored, Survey
-from review.jobs.tasks import to_run_again
 from review.jobs.versus import Pairing, Side, Versus
 from review.report import FORMAT
 from review.report.job.versus import conclusion
@@ -18,6 +17,7 @@ from review.report.job.versus import conclusion
 def score_json(scored: Scored, survey: Survey) -> Json:
     arm, harbor = scored.arm, scored.harbor
     paths = {row.path for row in arm.rows}
+    reruns = survey.reruns.of(arm.rows)
     grouped = {"by": arm.key, "value": arm.name} if arm.key else {}
     return {
         "format": FORMAT,
@@ -27,14 +27,19 @@ def score_json(scored: Scored, survey: Survey) -> Json:
         "label": arm.label,
         **grouped,
         "mixes": arm.mixes,
+        "control": arm.control or None,
+        "planned": scored.arm.plan.planned if scored.arm.plan else None,
+        "pass_mark": survey.settings.pass_mark,
         "harbor_mean": harbor.value,
         "harbor_recorded": harbor.is_recorded,
         "harbor_computed": harbor.value_here,
         "harbor_rule": harbor.rule,
         "harbor_means": harbor.means,
+        "metrics": harbor.metrics,
         **_figures(scored.ours, arm.rows),
         "copies": sum(len(row.copies) for row in arm.rows),
-        "run_again": list(to_run_again(arm.rows)),
+        "run_again": list(reruns.due),
+        "already_run_again": list(reruns.done),
         "shared": [{"kind": lost.kind, **_group(each)} for lost in losses_of(arm.rows) for each in lost.shared],
         "tools": [{"tool": each.tool, **_group(each.group)} for each in failing_tools(arm.rows)],
         "known": [_known(history, paths) for history in survey.known],
@@ -84,11 +89,15 @@ def _figures(score: Score, rows: Sequence[Row]) -> Json:
         "at_best": score.at_best,
         "errors": {"passed": score.errors["PASS"], "failed": score.errors["FAIL"], "unscored": score.errors["UNKNOWN"]},
         "pass_at": score.pass_at,
+        "pass_all": score.pass_all,
+        "loose": score.loose,
+        "models": models_of(rows),
         "causes": dict(count_of_kinds(rows).most_common()),
         "unread": count_unread(rows),
         "unread_why": dict(reasons_of(rows).most_common()),
         "delegated": totals.delegated.each,
         "per_trial": {name: each.each for name, each in spent.items()},
+        "cost_is_partial": totals.has_unpriced_tokens or 0 < totals.cost.among < totals.trials,
     }
 
 

@@ -3,6 +3,7 @@
 from review.jobs.survey import Survey
 from review.jobs.versus import side_of, versus
 from review.report.document import Document, Heading, section
+from review.report.job.controls import controls_blocks
 from review.report.job.known_issues import known_section, what_is_back
 from review.report.job.losses import losses_sections, run_again, tasks_section
 from review.report.job.score import score_blocks, spending
@@ -18,6 +19,7 @@ def jobs_report(name: str, survey: Survey) -> Document:
         *section("Score", *score_blocks(survey, survey.scores), *what_is_back(survey)),
         *losses_sections(survey),
         *run_again(survey),
+        *section("Controls", *controls_blocks(survey.controls)),
         *known_section(survey),
         *_later_against_earlier(survey),
         *tasks_section(survey),

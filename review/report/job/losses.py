@@ -7,7 +7,7 @@ from review.cause import KINDS
 from review.jobs.losses import FailingTool, Group, LostTo, count_of_kinds
 from review.jobs.row import Row
 from review.jobs.survey import Survey
-from review.jobs.tasks import Split, by_task, task_lines, to_run_again
+from review.jobs.tasks import Split, by_task, task_lines
 from review.report.document import Bullets, Code, Document, Inline, Mono, Para, Strong, Table, Words, section, with_code
 from review.report.job.score import summed
 from review.text.english import capital, counted, listed
@@ -19,6 +19,7 @@ MOST_TOOLS = 8
 _MOST_SHARED = 5
 _MOST_TOLD = 60
 _ROOM_FOR_ARMS = 40
+_OUTCOMES = {"PASS": "passed", "FAIL": "failed"}
 
 
 def parties_of(group: Group) -> str:
@@ -42,15 +43,20 @@ def losses_sections(survey: Survey) -> Document:
 
 
 def run_again(survey: Survey) -> Document:
-    tasks = to_run_again(survey.rows)
+    tasks, done = survey.reruns.of(survey.counted)
+    outcomes: list[Words] = []
+    for task, (row, arm) in done.items():
+        outcomes.append([Mono(task), f": {_OUTCOMES[row.bucket]} in the later job ", Mono(arm.name)])
+    already = section("Already run again", Bullets(outcomes))
     if not tasks:
-        return []
+        return already
     items: list[Words] = []
     for task, rows in tasks.items():
         jobs = listed(list(dict.fromkeys(row.job or "" for row in rows)))
         items.append([Mono(task), f": {kinds_of(rows)}", f"; in {jobs}" if len(survey.arms) > 1 else ""])
     names = Code(shlex.join(tasks)) if len(tasks) > 1 else None
-    return section("Run again", Para("These have no verdict, or never had a fair test."), Bullets(items), names)
+    opening = Para("These have no verdict, or never had a fair test.")
+    return [*section("Run again", opening, Bullets(items), names), *already]
 
 
 def kinds_of(rows: Sequence[Row]) -> str:

@@ -1,9 +1,10 @@
 """Each arm's score beside the harness's, and its time, tokens and cost, in words and in tables."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from review.jobs.arms import Arm, Plan
 from review.jobs.row import Row, about_the_unread
-from review.jobs.score import HarborMean, Rule, Score, Sum, Totals, totals_of
+from review.jobs.score import HarborMean, Rule, Score, Sum, Totals, models_of, totals_of
 from review.jobs.survey import Scored, Survey
 from review.report.document import Bullets, Document, Para, Strong, Table, Words
 from review.text.english import counted, did_you_mean, listed
@@ -15,10 +16,11 @@ _RULES: dict[Rule, str] = {
     "all": "as Harbor does before 0.26, over {trials} with a missing reward as 0",
     "mixed": "over {trials}, each by the rule of its own job's Harbor",
 }
-_LEGEND = (
-    "The score counts an unscored trial as not passed, and “at best” as passed. ERR is what the trials recorded as ERR"
-    " really are: pass, fail and unscored."
-)
+_LEGENDS = {
+    "unscored": "The score counts an unscored trial as not passed, and “at best” as passed.",
+    "ERR": "ERR is what the trials recorded as ERR really are: pass, fail and unscored.",
+    "pass@k": "pass@k is the chance that any of k trials of a task passes, and pass^k that all do.",
+}
 
 
 def fraction(score: Score) -> str:
@@ -39,6 +41,10 @@ def in_short(scored: Scored) -> list[str]:
     phrases = [f"{fraction(ours)} ({interval(ours)})" if interval(ours) else fraction(ours)]
     if not scored.arm.is_whole and ours.mean == 0:  # A filter may have picked them for having lost.
         phrases = [f"{counted(ours.trials, 'trial')}, all lost"]
+    if scored.arm.plan and scored.arm.plan.missing:
+        phrases.append(f"only {present_cell(scored)} planned trials")
+    if ours.loose:
+        phrases.append(f"{ours.loose:,} with no result")
     if ours.buckets["RUNNING"]:
         phrases.append(f"{ours.buckets['RUNNING']:,} running")
     if mixes := scored.arm.mixes:
@@ -64,9 +70,13 @@ def score_blocks(survey: Survey, scores: Sequence[Scored]) -> Document:
 def arm_blocks(scored: Scored) -> Document:
     ours = scored.ours
     opening: Words = [Strong(f"{scored.arm.label}: {fraction(ours)}"), _about_the_interval(ours)]
-    items = [_harbor_words(scored.harbor), _unscored_words(ours), _error_words(ours), _pass_at_words(ours)]
+    items = [_harbor_words(scored.harbor) if ours.trials else "", _metrics_words(scored.harbor), _unscored_words(ours)]
+    items += [_error_words(ours), *_by_k_words(ours), _other_models(scored.arm), _pooled_words(scored.arm)]
     if ours.partial:
         items.insert(0, f"{ours.passed:,} of {ours.trials:,} passed, and {ours.partial:,} had a partial reward.")
+    items.insert(0, _plan_words(scored.arm.plan))
+    if ours.loose:
+        items.append(f"{counted(ours.loose, 'transcript has', 'transcripts have')} no result, so no pass and no loss.")
     if running := ours.buckets["RUNNING"]:
         items.append(f"{counted(running, 'trial is', 'trials are')} still running, and not counted.")
     return [Para(opening), Bullets([item for item in items if item])]
@@ -74,7 +84,7 @@ def arm_blocks(scored: Scored) -> Document:
 
 def caveats(survey: Survey) -> Document:
     said = [warning for job in survey.records.jobs.values() for warning in job.warnings]
-    said += _about_rewards(survey)
+    said += _about_rewards(survey) + _about_shared_plans(survey)
     for arm in survey.arms:
         if mixes := arm.mixes:
             said.append(f"{arm.name} mixes values of {listed(mixes)}. --by KEY, or b in the app, scores them apart.")
@@ -101,6 +111,8 @@ def missed_by_the_filter(survey: Survey) -> str:
 
 
 def about_the_range(rows: Sequence[Row]) -> list[str]:
+    if rows and rows[0].pass_mark != 1:
+        return [f"A reward of {rows[0].pass_mark:g} or more passes, and a lower one counts as 0 in our score."]
     if all(0 <= (row.verdict.reward or 0) <= 1 for row in rows):
         return []
     return ["Some rewards are outside 0 to 1. Our score takes one above 1 as a pass, and one below 0 as 0."]
@@ -127,7 +139,7 @@ def _errors_cell(score: Score) -> str:
 
 
 def at_best_cell(score: Score) -> str:
-    return percent(score.at_best) if score.unscored and score.at_best is not None else ""
+    return percent(score.at_best) if 0 < score.unscored < score.trials and score.at_best is not None else ""
 
 
 def _about_rewards(survey: Survey) -> list[str]:
@@ -136,29 +148,84 @@ def _about_rewards(survey: Survey) -> list[str]:
     names = sorted({name for each in rewards if len(each) > 1 for name, _ in each})
     if (chosen := survey.settings.reward) and names and chosen not in names:
         said.append(f"No reward is named {chosen}; {did_you_mean(chosen, names)}")
+    is_graded = not any(row.bucket == "PASS" for row in survey.everything) and any(row.credit for row in survey.rows)
+    if is_graded:
+        said.append("No reward reaches 1. --pass-mark X, or pass_mark in the settings, sets the least that passes.")
     return said + about_the_range(survey.rows)
+
+
+def _about_shared_plans(survey: Survey) -> list[str]:
+    """Of the jobs that lack trials, where no arm's score can say so."""
+    jobs = {row.job_folder: row.job for each in survey.scores if not each.arm.plan for row in each.arm.rows}
+    plans = [(job, survey.job_plans.get(folder)) for folder, job in jobs.items()]
+    short = [f"{plan.present:,} of {plan.planned:,} in {job}" for job, plan in plans if plan and plan.missing]
+    return [f"Not every planned trial is here: {listed(short)}."] if short and not survey.filter_text else []
+
+
+def present_cell(scored: Scored) -> str:
+    plan = scored.arm.plan
+    return f"{plan.present:,} of {plan.planned:,}" if plan and plan.missing else ""
+
+
+def _plan_words(plan: Plan | None) -> str:
+    if not (plan and plan.missing):
+        return ""
+    here = f"Only {plan.present:,} of the {plan.planned:,} planned trials {'is' if plan.present == 1 else 'are'} here"
+    return f"{here}, and the score leaves out the rest."
+
+
+def _pooled_words(arm: Arm) -> str:
+    folders = len({row.job_folder for row in arm.rows if row.job})
+    return f"It pools {folders:,} folders of one task each." if folders > 1 and not arm.key else ""
+
+
+def models_in_words(models: Mapping[str, int]) -> str:
+    return f"Responses came from {listed([f'{name} ({count:,})' for name, count in models.items()])}."
+
+
+def _other_models(arm: Arm) -> str:
+    """Nothing where only the arm's own model answered, with or without its provider and its date."""
+    models, own = models_of(arm.rows), arm.model.rpartition("/")[2].lower()
+    names = {name.rpartition("/")[2].lower() for name in models}
+    if len(names) < 2 and all(own in name or name in own for name in names):
+        return ""
+    return models_in_words(models)
+
+
+def _metrics_words(harbor: HarborMean) -> str:
+    figures = listed([f"{name} {value:g}" for name, value in harbor.metrics.items()])
+    return figures and f"The dataset's metrics, as the job recorded them: {figures}."
 
 
 def _table_blocks(scores: Sequence[Scored]) -> Document:
     columns: dict[str, list[str]] = {
         "arm": [each.arm.label for each in scores],
         "score": [fraction(each.ours) for each in scores],
+        "of planned": [present_cell(each) for each in scores],
         "95%": [interval(each.ours) for each in scores],
         harness_heading(scores): [harbor_cell(each.harbor) for each in scores],
         "unscored": [str(each.ours.unscored or "") for each in scores],
         "at best": [at_best_cell(each.ours) for each in scores],
         "ERR": [_errors_cell(each.ours) for each in scores],
         "running": [str(each.ours.buckets["RUNNING"] or "") for each in scores],
+        "no result": [str(each.ours.loose or "") for each in scores],
         "pass@k": [_passes_at(each.ours) for each in scores],
+        "pass^k": [_passes_all(each.ours) for each in scores],
     }
     columns = {header: cells for header, cells in columns.items() if any(cells)}
     table = Table(list(columns), list(zip(*columns.values(), strict=True)), frozenset(range(1, len(columns))))
-    legend = _LEGEND
+    legend = [words for header, words in _LEGENDS.items() if header in columns]
     if any(each.harbor.value is not None and not each.harbor.is_recorded for each in scores):
-        legend += f" * marks a mean that no job recorded, computed here by {_whose(scores)} rule."
-    odd = [each for each in scores if each.harbor.disagrees or (each.harbor.means and each.harbor.value is None)]
-    remarks = [Para(f"{each.arm.label}: {_harbor_words(each.harbor)}") for each in odd]
-    return [table, *remarks, Para(legend, quiet=True)]
+        legend.append(f"* marks a mean that no job recorded, computed here by {_whose(scores)} rule.")
+    remarks = [Para(f"{each.arm.label}: {words}") for each in scores if (words := _beyond_its_cells(each))]
+    return [table, *remarks, Para(" ".join(legend), quiet=True)] if legend else [table, *remarks]
+
+
+def _beyond_its_cells(scored: Scored) -> str:
+    harbor = scored.harbor
+    is_odd = harbor.disagrees or (harbor.means and harbor.value is None)
+    sentences = [_harbor_words(harbor) if is_odd else "", _metrics_words(harbor), _other_models(scored.arm)]
+    return " ".join(filter(None, sentences))
 
 
 def _about_the_interval(score: Score) -> str:
@@ -208,9 +275,18 @@ def _passes_at(score: Score) -> str:
     return ", ".join(f"@{k} {percent(share)}" for k, share in score.pass_at.items())
 
 
-def _pass_at_words(score: Score) -> str:
-    shares = [f"pass@{k} is {percent(share)}" for k, share in score.pass_at.items()]
-    return f"{listed(shares)}." if shares else ""
+def _passes_all(score: Score) -> str:
+    """Only for the largest k, to keep the table narrow."""
+    k = max(score.pass_all, default=0)
+    return f"^{k} {percent(score.pass_all[k])}" if k else ""
+
+
+def _by_k_words(score: Score) -> list[str]:
+    if not score.pass_at:
+        return []
+    any_passes = [f"pass@{k} is {percent(share)}" for k, share in score.pass_at.items()]
+    all_pass = [f"pass^{k} is {percent(share)}" for k, share in score.pass_all.items() if k > 1]
+    return [f"{listed(any_passes)}.", f"{listed(all_pass)}: the chance that so many trials of a task all pass."]
 
 
 def spending(scores: Sequence[Scored]) -> Document:
@@ -222,15 +298,17 @@ def spending(scores: Sequence[Scored]) -> Document:
     rows = [[name, *_spent(totals)] for name, totals in spent]
     headers = (scores[0].arm.key or "arm", "time", "harness loss", "delegated", "tokens", "cached", "cost", "reviewed")
     legend = "Delegation is counted among the trials with a transcript, and cached input among those that record it."
+    if any("?" in row for row in rows):
+        legend += " ? is not recorded."
     if any(totals.is_partial for _, totals in spent):
-        legend += " ≥ marks a sum that some trials don't record."
+        legend += " ≥ marks a lower bound: some trials don't record the figure, or only a part of it."
     return [Table(headers, rows, frozenset(range(1, 8))), Para(legend, quiet=True)]
 
 
-def summed(spent: Sum, trials: int, words: str) -> str:
+def summed(spent: Sum, trials: int, words: str, is_a_floor: bool = False) -> str:
     if not spent.among:
         return "?"
-    return words if spent.among == trials else f"≥{words}"
+    return words if spent.among == trials and not is_a_floor else f"≥{words}"
 
 
 def cached_share(totals: Totals) -> str:
@@ -246,6 +324,6 @@ def _spent(totals: Totals) -> list[str]:
         f"{delegated.total:.0f}/{delegated.among}" if delegated.among else "?",
         summed(tokens, totals.trials, f"{tokens.total:,.0f}"),
         cached_share(totals),
-        summed(totals.cost, totals.trials, dollars(totals.cost.total)),
+        summed(totals.cost, totals.trials, dollars(totals.cost.total), totals.has_unpriced_tokens),
         str(totals.reviewed),
     ]

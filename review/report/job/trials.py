@@ -7,6 +7,7 @@ from review.jobs.ledger import in_time_order, ledger_of
 from review.jobs.row import Row, RowNote
 from review.jobs.search import MAX_HITS_PER_TRIAL, Searched
 from review.report.document import Bullets, Document, Link, Mono, Para, Strong, Table, Words, section, with_code
+from review.report.job.score import models_in_words
 from review.text.english import capital, ordinal
 from review.text.files import shown
 from review.text.times import iso, length
@@ -32,7 +33,7 @@ def _trial_cells(row: Row) -> list[Words]:
         Strong(row.change, row.bucket),
         length(row.seconds) if row.seconds else "?",
         length(row.harness_loss_seconds) if row.harness_loss_seconds else "",
-        row.cause.kind if row.cause else "",
+        row.cause.kind if row.cause and row.is_lost else "",
         top_findings(row),
         "yes" if row.reviewed else "",
     ]
@@ -73,11 +74,13 @@ def _brief_summary(row: Row) -> Document:
     for finding in row.serious[:20]:
         items.append([Strong(f"{capital(finding.title)}.", finding.severity), f" {finding.message}"])
     items += [f"{_note_label(note)} {note.text}" for note in row.notes]
+    if len(row.models) > 1:
+        items.append(models_in_words(dict(row.models)))
     items += row.warnings[:5]
     items += [f"Its copy in {shown(Path(path))} is left out." for path in row.copies[:5]]
     if not items and not row.cause:
         items.append(" ".join(row.verdict.reasons))
-    about = ", ".join(name for name in (row.trial, row.model, row.job) if name)
+    about = ", ".join(name for name in (row.trial, row.model or row.control, row.job) if name)
     opening = Para([Strong(f"{row.change}:", row.bucket), " ", *with_code(row.in_short)])
     document: Document = [opening, Para(about, quiet=True)]
     return [*document, Bullets(items)] if items else document

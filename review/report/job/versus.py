@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from parsers.files.text import one_line
 from review.jobs.losses import count_of_kinds
 from review.jobs.row import Row, about_the_unread
-from review.jobs.score import Sum, score_of, totals_of
+from review.jobs.score import Sum, models_of, score_of, totals_of
 from review.jobs.versus import ConfigChange, Pairing, Side, TaskPair, Versus
 from review.report.document import Bullets, Document, Heading, Mono, Para, Strong, Table, Words, section, with_code
 from review.report.job.losses import kinds_of
-from review.report.job.score import about_the_range, cached_share, fraction
+from review.report.job.score import about_the_range, cached_share, fraction, models_in_words
 from review.text.english import counted, listed
 from review.text.numbers import dollars, p_words, percent, points, signed
 from review.text.times import length
@@ -101,6 +101,10 @@ def _about_a_side(name: str, side: Side, only: list[str]) -> list[str]:
         remarks.append(f"In {name}, {unread}")
     if running := sum(row.running for row in side.rows):
         remarks.append(f"{name} has {counted(running, 'running trial')}, left out.")
+    if loose := sum(row.has_no_outcome for row in side.rows):
+        remarks.append(f"{name} has {counted(loose, 'transcript')} with no result, left out.")
+    if len(models := models_of(side.rows)) > 1:
+        remarks.append(f"In {name}: {models_in_words(models)}")
     if len(side.setups) > 1:
         remarks.append(f"{name} pools more than one agent or model: {listed(side.setups)}.")
     return remarks
@@ -127,21 +131,31 @@ def _values(values: list[str]) -> str:
 def _figures(first: list[Row], second: list[Row]) -> Table:
     """A figure that neither side records is left out."""
     a, b = totals_of(first), totals_of(second)
+
+    def figure(name: str, in_a: Sum, in_b: Sum, words: Callable[[float], str]) -> list[str]:
+        change = f"{in_b.each / in_a.each - 1:+.0%}" if in_a.each and in_b.each is not None else ""
+        return [name, _mean(in_a, a.trials, words), _mean(in_b, b.trials, words), change]
+
+    cost = figure("cost per trial", a.cost, b.cost, dollars)
+    for column, side in enumerate((a, b), 1):
+        if side.has_unpriced_tokens:
+            cost[column], cost[-1] = f"≥{cost[column]}", ""
     rows = [
         ["score", fraction(score_of(first)), fraction(score_of(second)), ""],
-        _figure("delegated", a.delegated, b.delegated, percent),
-        _figure("time per trial", a.seconds, b.seconds, length),
-        _figure("input tokens per trial", a.tokens_in, b.tokens_in, "{:,.0f}".format),
-        _figure("output tokens per trial", a.tokens_out, b.tokens_out, "{:,.0f}".format),
+        figure("delegated", a.delegated, b.delegated, percent),
+        figure("time per trial", a.seconds, b.seconds, length),
+        figure("input tokens per trial", a.tokens_in, b.tokens_in, "{:,.0f}".format),
+        figure("output tokens per trial", a.tokens_out, b.tokens_out, "{:,.0f}".format),
         ["cached input", cached_share(a), cached_share(b), ""],
-        _figure("cost per trial", a.cost, b.cost, dollars),
+        cost,
     ]
     return Table(("", "A", "B", "change"), [row for row in rows if row[1:3] != ["?", "?"]], frozenset({1, 2, 3}))
 
 
-def _figure(name: str, a: Sum, b: Sum, words: Callable[[float], str]) -> list[str]:
-    change = f"{b.each / a.each - 1:+.0%}" if a.each and b.each is not None else ""
-    return [name, *("?" if side.each is None else words(side.each) for side in (a, b)), change]
+def _mean(spent: Sum, trials: int, words: Callable[[float], str]) -> str:
+    if spent.each is None:
+        return "?"
+    return words(spent.each) + (f" (in {spent.among:,} of {trials:,})" if spent.among < trials else "")
 
 
 def _causes(first: list[Row], second: list[Row]) -> Table | None:

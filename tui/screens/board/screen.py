@@ -18,7 +18,7 @@ from review.jobs.row import Row, about_the_unread
 from review.jobs.score import sum_of
 from review.jobs.survey import Scored, Survey
 from review.report.document import Document, Para, Strong
-from review.report.job.score import fraction, in_short
+from review.report.job.score import fraction, in_short, present_cell
 from review.store.settings import Settings
 from review.text.english import counted
 from review.text.numbers import percent
@@ -221,11 +221,14 @@ def _title_line(name: str, board: Board, width: int) -> Text:
     words = counted(len(survey.everything), "trial")
     if board.filter_text:
         words = f"{len(survey.rows):,} of {words}, filter: {board.filter_text}"
+    if survey.control_arms:
+        words += f" ({counted(len(survey.controls), 'control')})"
     if survey.copies:
         words += f", {counted(survey.copies, 'copy', 'copies')} left out"
     words += f", {sum(row.reviewed for row in survey.rows):,} reviewed, by {board.sort}"
-    if len(survey.whole_arms) == 1 and survey.whole_arms[0].mark:
-        words += f"{_GAP}{survey.whole_arms[0].mark}"
+    arms = [arm for arm in survey.whole_arms if not arm.control] or survey.whole_arms
+    if len(arms) == 1 and arms[0].mark:
+        words += f"{_GAP}{arms[0].mark}"
     return Text.assemble((name, "bold"), cell(f"  {words}", width - len(name), "quiet"))
 
 
@@ -259,7 +262,7 @@ def _score(survey: Survey, arms_key: str, width: int) -> Text:
 
 
 def _several(survey: Survey, arms_key: str, width: int) -> str:
-    running = sum(row.running for row in survey.rows)
+    running = sum(row.running for row in survey.counted)
     ending = f"{_GAP}{running:,} running" if running else ""
     each = _GAP.join(map(_named, survey.scores)) + ending
     if len(each) <= width:
@@ -267,9 +270,10 @@ def _several(survey: Survey, arms_key: str, width: int) -> str:
     means = [score.ours.mean for score in survey.scores if score.ours.mean is not None]
     span = f" score {percent(min(means))} to {percent(max(means))}" if means else ""
     passed = sum(score.ours.passed for score in survey.scores)
-    ended = counted(len(survey.rows) - running, "trial")
+    ended = counted(sum(score.ours.trials for score in survey.scores), "trial")
     return f"{len(survey.scores):,} arms{span} (tab {arms_key} lists them){_GAP}{passed:,} of {ended} passed{ending}"
 
 
 def _named(scored: Scored) -> str:
-    return f"{scored.arm.name}: {fraction(scored.ours)}"
+    short = f" (only {present} planned)" if (present := present_cell(scored)) else ""
+    return f"{scored.arm.name}: {fraction(scored.ours)}{short}"

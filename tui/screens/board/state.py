@@ -195,7 +195,7 @@ class Watcher:
             paths.append(path)
             if str(path) not in known:
                 job.progress(f"Found {counted(len(paths), 'trial')}…")
-                yield quick_row(path, self._screen.settings.reward)
+                yield quick_row(path, self._screen.settings)
 
     def _full_rows(self, paths: list[Path], known: dict[str, Row], job: Job, shows_progress: bool) -> Iterator[Row]:
         """Of the trials that have none, or whose files or notes have changed since it was made."""

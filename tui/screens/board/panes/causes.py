@@ -13,6 +13,7 @@ from review.jobs.row import Row
 from review.jobs.survey import Survey
 from review.jobs.tasks import Outcome
 from review.report.document import Document, Para
+from review.report.job.controls import controls_blocks, controls_in_short
 from review.report.job.known_issues import history_blocks, status_of
 from review.report.job.losses import (
     MOST_TOOLS,
@@ -38,6 +39,7 @@ _COUNT_WIDTH = 6
 _TIME_WIDTH = 8
 _CHANGE_WIDTH = 9
 _WIDEST = 140
+_CONTROLS = "is:control"
 
 
 class _Entry(NamedTuple):
@@ -129,7 +131,11 @@ def _entries(survey: Survey, before: Counter[Kind] | None) -> Iterator[_Entry]:
     for history in survey.known:
         if history.rows and not history.back_in:
             yield _Entry("known", len(history.rows), history.issue.name, history.term, partial(history_blocks, history))
-    yield from _not_lost(survey.rows)
+    yield from _not_lost(survey.counted)
+    if controls := survey.controls:
+        tone = "medium" if any(row.is_unexpected for row in controls) else "quiet"
+        words = f"controls: {controls_in_short(controls)}"
+        yield _Entry("", len(controls), words, _CONTROLS, partial(controls_blocks, controls), tone)
 
 
 def _of_a_cause(lost: LostTo, survey: Survey, before: Counter[Kind] | None) -> Iterator[_Entry]:
@@ -157,6 +163,7 @@ def _not_lost(rows: Sequence[Row]) -> Iterator[_Entry]:
     rests = (
         ("lost, and not read yet", "is:lost", [row for row in rows if row.is_lost and not row.lost_to]),
         ("running", "is:running", [row for row in rows if row.running]),
+        ("with no result", "is:loose", [row for row in rows if row.has_no_outcome]),
         ("passed", "is:pass", [row for row in rows if row.bucket == "PASS"]),
     )
     for words, term, members in rests:
@@ -184,7 +191,7 @@ class CausesPane(BoardPane):
         earlier = survey.earlier_arm
         before = count_of_kinds(earlier.rows) if earlier else None
         self.rows.against = earlier.name if earlier else ""
-        self.rows.title = _title(survey.rows, self.board.is_read)
+        self.rows.title = _title(survey.counted, self.board.is_read)
         self.rows.items = list(_entries(survey, before))
         self.rows.select(lambda entry: entry.term == self._pinned.get(survey.filter_text), otherwise=0)
 
@@ -193,7 +200,11 @@ class CausesPane(BoardPane):
             self._pinned[self.board.filter_text] = self.rows.selected.term
 
     def narrowing(self) -> Narrowing | None:
-        return Narrowing(self.rows.selected.term, "trials") if self.rows.selected else None
+        entry = self.rows.selected
+        if entry is None:
+            return None
+        leaves_controls_out = self.board.survey.control_arms and entry.term != _CONTROLS
+        return Narrowing(f"{entry.term} -{_CONTROLS}" if leaves_controls_out else entry.term, "trials")
 
     def detail(self) -> Detail:
         entry = self.rows.selected

@@ -5,7 +5,7 @@ from functools import partial
 
 from rich.text import Text
 
-from review.jobs.arms import Arm, settings_that_vary
+from review.jobs.arms import Arm, metadata_to_group_by, settings_that_vary
 from review.jobs.row import Row
 from review.jobs.survey import Scored
 from review.report.document import Document, Para
@@ -30,7 +30,7 @@ from tui.widgets.row_list import Choice, ItemRows
 
 _FIGURES = (8, 8, 9)
 """The widths of the interval, the harness's mean and the score at best."""
-_WIDEST_SCORE = 24
+_WIDEST_SCORE = 32
 _ROOM_FOR_CAUSES = 24
 
 
@@ -54,7 +54,7 @@ class ArmRows(ItemRows[Scored]):
         side = "AB"[marked.index(arm.term)] if arm.term in marked else " "
         line = Text.assemble((side, "heading"), " ", tail_cell(_title_of(arm), name), " ")
         line.append_text(_mark_cell(arm.mark, mark - 1))
-        line.append_text(cell(fraction(ours), score, "bold", right=True))
+        line.append_text(cell(_score_cell(self.items[index]), score, "bold", right=True))
         for words, room in zip((interval(ours), harbor_cell(harbor), at_best_cell(ours)), _FIGURES, strict=True):
             line.append_text(cell(words, room, right=True))
         if width - line.cell_len >= _ROOM_FOR_CAUSES:
@@ -64,13 +64,18 @@ class ArmRows(ItemRows[Scored]):
     def _widths(self, width: int) -> tuple[int, int, int]:
         """The name's, the score's and the mark's, which has a space before it."""
         arms = [each.arm for each in self.items]
-        score = min(max((len(fraction(each.ours)) for each in self.items), default=5) + 2, _WIDEST_SCORE)
+        score = min(max((len(_score_cell(each)) for each in self.items), default=5) + 2, _WIDEST_SCORE)
         room = width - 2 - score - sum(_FIGURES)
         wanted_mark = max((len(arm.mark) for arm in arms), default=0) + 1
         wanted_name = max((len(text) for arm in arms for text in (_title_of(arm), arm.key)), default=3)
         marks_differ = len({arm.mark for arm in arms}) > 1
         name = min(wanted_name, max(room - wanted_mark, room // 2) if marks_differ else room - 1)
         return name, score, max(min(wanted_mark, room - name), 1)
+
+
+def _score_cell(scored: Scored) -> str:
+    plan = scored.arm.plan
+    return f"({plan.planned:,} planned) {fraction(scored.ours)}" if plan and plan.missing else fraction(scored.ours)
 
 
 def _title_of(arm: Arm) -> str:
@@ -121,7 +126,8 @@ class JobsPane(BoardPane):
         return Detail(scored.arm.term, partial(_document, scored, self._caveats)) if scored else super().detail()
 
     def _choose_key(self) -> None:
-        keys = settings_that_vary(self.board.shown)
+        rows = self.board.survey.counted
+        keys = settings_that_vary(rows) + metadata_to_group_by(rows)
         if not keys and not self._key:
             self.screen.tell("No config value differs among these trials.")
             return

@@ -57,7 +57,7 @@ class TrialRows(ItemRows[Row]):
         if widths.job:
             line.append(" ").append_text(tail_cell(row.job or "", widths.job - 1, "quiet"))
         if widths.model:
-            line.append(" ").append_text(cell(row.model or "", widths.model - 1, "quiet"))
+            line.append(" ").append_text(cell(row.model or row.control, widths.model - 1, "quiet"))
         line.append(" ").append_text(cell(row.change, widths.verdict - 1, tone_of(row.bucket)))
         line.append_text(_time_cell(row.seconds, widths.took))
         line.append_text(_time_cell(row.harness_loss_seconds, widths.lost, "high"))
@@ -79,7 +79,7 @@ def _wanted_widths(rows: list[Row]) -> _Widths:
     return _Widths(
         trial=max(map(len, ["trial", *(row.trial for row in rows)])),
         job=_width_if_varied("job", {row.job or "" for row in rows}),
-        model=_width_if_varied("model", {row.model or "" for row in rows}),
+        model=_width_if_varied("model", {row.model or row.control for row in rows}),
         verdict=max(map(len, ["verdict", *(row.change for row in rows)])) + 1,
         took=_TIME_WIDTH,
         lost=_TIME_WIDTH if any(row.harness_loss_seconds for row in rows) else 0,
@@ -103,7 +103,7 @@ def _why_cell(row: Row, width: int) -> Text:
 
 def _title_if_telling(row: Row) -> str:
     """That of a plain pass only repeats its verdict."""
-    return "" if row.change in ("PASS", "running") else row.title or ""
+    return "" if row.change in ("PASS", "running", "no result") else row.title or ""
 
 
 def _review_mark(row: Row) -> str:
