@@ -21,6 +21,8 @@ _NO_CONFIG = ("", "", "")
 _MOST_KEYS_IN_A_LABEL = 2
 _MOST_CONFIGS = 30
 
+_Names = tuple[str, str]
+"""An agent's and a model's."""
 Moment = tuple[float, list[tuple[int, str]]]
 """Puts jobs in the order that they began or, where that is the same or unknown, in the order of their names."""
 _OF_ONE_RUN = ("trial_name", "trials_dir", "job_id", "task.path", "task.name", "task.download_dir", "source_trial")
@@ -87,9 +89,10 @@ class Arm(NamedTuple):
 
 def arms_of(rows: Iterable[Row]) -> list[Arm]:
     """The agents' first, and then the controls'."""
-    arms = []
-    for job, members in _named_by_folder(_by_run(rows)).items():
-        groups = _by_agent_and_model([row for row in members if not row.control])
+    arms, runs = [], _named_by_folder(_by_run(rows))
+    elsewhere = _names_by_config([row for members in runs.values() for row in members if not row.control])
+    for job, members in runs.items():
+        groups = _by_agent_and_model([row for row in members if not row.control], elsewhere)
         groups |= grouped((row for row in members if row.control), lambda row: (str(row.control), ""))
         for (agent, model), own in sorted(groups.items()):
             name = job if len(groups) == 1 else "/".join(part for part in (job, agent, model) if part)
@@ -152,10 +155,16 @@ def _only(values: Iterable[str]) -> str:
     return distinct.pop() if len(distinct) == 1 else ""
 
 
-def _by_agent_and_model(rows: list[Row]) -> dict[tuple[str, str], list[Row]]:
+def _names_by_config(rows: list[Row]) -> dict[tuple[str, ...], _Names]:
+    if all(row.agent for row in rows):
+        return {}
+    return {_configured(row): _named(row) for row in rows if row.agent and any(_configured(row))}
+
+
+def _by_agent_and_model(rows: list[Row], elsewhere: dict[tuple[str, ...], _Names]) -> dict[_Names, list[Row]]:
     """Only a result has their proper names, so a trial without one joins those that have its config."""
     groups = grouped((row for row in rows if row.agent), _named)
-    by_config = {_configured(members[0]): names for names, members in groups.items()}
+    by_config = elsewhere | {_configured(members[0]): names for names, members in groups.items()}
     if len(groups) == 1:
         by_config[_NO_CONFIG] = next(iter(groups))
     for row in rows:
@@ -164,7 +173,7 @@ def _by_agent_and_model(rows: list[Row]) -> dict[tuple[str, str], list[Row]]:
     return _with_the_nameless(groups)
 
 
-def _with_the_nameless(groups: dict[tuple[str, str], list[Row]]) -> dict[tuple[str, str], list[Row]]:
+def _with_the_nameless(groups: dict[_Names, list[Row]]) -> dict[_Names, list[Row]]:
     """A trial that ended before its model was named belongs to its agent's only model, if there is only one."""
     for agent, model in list(groups):
         others = [names for names in groups if names[1] and agent in ("", names[0])]
@@ -177,7 +186,7 @@ def _configured(row: Row) -> tuple[str, ...]:
     return tuple(row.config.get(key, "") for key in _OF_THE_AGENT)
 
 
-def _named(row: Row) -> tuple[str, str]:
+def _named(row: Row) -> _Names:
     if row.agent and row.scoring and row.scoring.model:
         return row.agent, row.scoring.model
     name, import_path, configured_model = _configured(row)

@@ -248,6 +248,8 @@ class Row:
         if self.running:
             return 0
         weight = min(sum(_WEIGHTS[finding.severity] for finding in self.serious), _MOST_WEIGHT)
+        if self.control and not self.is_unexpected:
+            return int(self.is_unscored)
         if self.error or (self.verdict.recorded != self.verdict.actual and not self.has_no_outcome):
             return 100 + weight
         if self.is_lost or self.is_unexpected:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _DEMO_FOLDERS = ("demo_runs", "sample_runs")
 _MOST_LOOKED_AT = 50
+_FEW = 12
 _ENDING_SIGNALS = {"SIGTERM", "SIGHUP", "SIGINT"}
 _KILLED = 128
 """A shell adds this to the number of the signal that ended a program."""
@@ -69,13 +70,13 @@ def _board(path: Path, settings: Settings) -> "DeskScreen":
     from tui.screens.board.screen import BoardScreen
 
     folder = Path(os.path.abspath(path))
-    return BoardScreen(settings, folder.name or str(folder), [folder], on_causes=_holds_a_job_of_several(path))
+    return BoardScreen(settings, folder.name or str(folder), [folder], on_causes=_has_causes_to_rank(path))
 
 
-def _holds_a_job_of_several(path: Path) -> bool:
-    """Loose transcripts, and jobs of one trial each, have no causes to rank."""
-    folders = filter(Path.is_dir, islice(discover(path), _MOST_LOOKED_AT))
-    return any(first == second for first, second in pairwise(map(job_folder_of, folders)))
+def _has_causes_to_rank(path: Path) -> bool:
+    """Loose transcripts, and a few jobs of one trial each, have no causes to rank."""
+    folders = list(filter(Path.is_dir, islice(discover(path), _MOST_LOOKED_AT)))
+    return len(folders) > _FEW or any(first == second for first, second in pairwise(map(job_folder_of, folders)))
 
 
 def _trial(path: Path, settings: Settings) -> "DeskScreen":

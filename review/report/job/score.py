@@ -289,7 +289,7 @@ def _by_k_words(score: Score) -> list[str]:
     return [f"{listed(any_passes)}.", f"{listed(all_pass)}: the chance that so many trials of a task all pass."]
 
 
-def spending(scores: Sequence[Scored]) -> Document:
+def spending(scores: Sequence[Scored], named: bool = True) -> Document:
     if not scores:
         return []
     spent = [(each.arm.name, totals_of(each.arm.rows)) for each in scores]
@@ -302,7 +302,9 @@ def spending(scores: Sequence[Scored]) -> Document:
         legend += " ? is not recorded."
     if any(totals.is_partial for _, totals in spent):
         legend += " ≥ marks a lower bound: some trials don't record the figure, or only a part of it."
-    return [Table(headers, rows, frozenset(range(1, 8))), Para(legend, quiet=True)]
+    first = 0 if named else 1
+    table = Table(headers[first:], [row[first:] for row in rows], frozenset(range(1 - first, len(headers) - first)))
+    return [table, Para(legend, quiet=True)]
 
 
 def summed(spent: Sum, trials: int, words: str, is_a_floor: bool = False) -> str:

@@ -146,4 +146,4 @@ def _document(scored: Scored, closing: Document) -> Document:
     document = arm_blocks(scored)
     if kinds := kinds_of(scored.arm.rows):
         document.append(Para(f"{capital(kinds)}."))
-    return [*document, *spending([scored]), *closing]
+    return [*document, *spending([scored], named=False), *closing]

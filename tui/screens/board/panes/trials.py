@@ -61,7 +61,9 @@ class TrialRows(ItemRows[Row]):
         line.append(" ").append_text(cell(row.change, widths.verdict - 1, tone_of(row.bucket)))
         line.append_text(_time_cell(row.seconds, widths.took))
         line.append_text(_time_cell(row.harness_loss_seconds, widths.lost, "high"))
-        return Text.assemble(line, "  ", _why_cell(row, width - _MARKS_WIDTH - sum(widths) - 2))
+        control = f"[{row.control}] " if row.control and not widths.model else ""
+        room = width - _MARKS_WIDTH - sum(widths) - 2 - len(control)
+        return Text.assemble(line, "  ", (control, "accent"), _why_cell(row, room))
 
     def _widths(self, width: int) -> _Widths:
         wanted = self._wanted
