@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count
 
 from parsers.draft import Draft, DraftCall, DraftChild, Item, Outcome, Turn, calls_in, turns_in
@@ -66,7 +67,7 @@ class _Level:
             steps=tuple(steps),
             usage=Usage.total(turn.usage for turn in turns_in(draft.items)),
             span=_span(draft),
-            ending=self._ending(draft, kept[-1]) if kept else Ending(),
+            ending=self._ending(draft, _closing(draft, kept)) if kept else Ending(),
             cut=draft.cut,
             responding=tuple(
                 (each.started_at, each.ended_at) for each in responses.values() if each.started_at and each.ended_at
@@ -75,6 +76,8 @@ class _Level:
             responses=len(kept),
             drops_running_call=draft.drops_running_call,
             cached_tokens=self._cached,
+            models=tuple(Counter(turn.model for turn in turns if turn.model and not turn.failed).most_common()),
+            unpriced_tokens=_unpriced_tokens(turns_in(draft.items)),
         )
 
     def _time(self, turns: list[Turn]) -> dict[Turn, Timed]:
@@ -187,6 +190,30 @@ class _Level:
             longest_seconds=0.0 if ending.exact else self._timer.longest_response(last),
             prodded=_was_prodded(draft.items),
         )
+
+
+def _closing(draft: Draft, turns: list[Turn]) -> Turn:
+    """The last response. Where only words follow a finishing call, that call belongs to it."""
+    last = turns[-1]
+    if last.calls or last.stop not in ("unrecorded", "finished"):
+        return last
+    for item in reversed(draft.items):
+        if isinstance(item, Message) and item.kind in ("prompt", "injected", "step"):
+            break
+        if isinstance(item, Turn) and item.calls and not item.abandoned:
+            final = item.calls[-1]
+            has_finished = final.intent.kind == "finish" and not (final.is_error or item.rejected)
+            return replace(last, calls=[final]) if has_finished else last
+    return last
+
+
+def _unpriced_tokens(turns: list[Turn]) -> int:
+    """The tokens of models that have no price, where others have one. A cost with no tokens is a total."""
+    priced = [turn for turn in turns if turn.usage.cost]
+    if not priced or any(turn.is_bookkeeping and not turn.model and not turn.usage.input for turn in priced):
+        return 0
+    models = {turn.model for turn in priced}
+    return sum(turn.usage.input + turn.usage.output for turn in turns if turn.model not in models)
 
 
 def _rejection(call: DraftCall) -> str:

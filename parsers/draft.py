@@ -201,9 +201,39 @@ def chain(drafts: list[Draft]) -> Draft:
     """Sessions that ran one after another, as one. History that a later one repeats counts once."""
     items = list(drafts[0].items)
     for draft in drafts[1:]:
-        items += without_copies(draft.items, history_of(items))
+        items += _without_replay(without_copies(draft.items, history_of(items)), items)
     first = next((draft for draft in drafts if draft.id), drafts[0])
     return replace(drafts[-1], id=first.id, cwd=first.cwd, started_at=first.started_at, items=items)
+
+
+def _without_replay(items: list[Item], history: list[Item]) -> list[Item]:
+    """`items` less an opening that repeats the whole history, which shows even where nothing is stamped."""
+    earlier = [_wording(item) for item in history if _is_conversation(item)]
+    opening = [item for item in items if _is_conversation(item)][: len(earlier)]
+    if not turns_in(opening) or list(map(_wording, opening)) != earlier or any(map(_stamp, opening)):
+        return items
+    repeated = set(map(id, opening))
+    counted = Usage.total(turn.usage for turn in turns_in(history) if turn.is_bookkeeping)
+    return [_less(item, counted) for item in items if id(item) not in repeated]
+
+
+def _less(item: Item, counted: Usage) -> Item:
+    """The totals of a session that repeats another include that one's."""
+    if not (isinstance(item, Turn) and item.is_bookkeeping):
+        return item
+    own = item.usage
+    usage = Usage(
+        max(own.input - counted.input, 0), max(own.output - counted.output, 0), max(own.cost - counted.cost, 0)
+    )
+    return replace(item, usage=usage, cached_tokens=None)
+
+
+def _is_conversation(item: Item) -> bool:
+    return not item.is_bookkeeping if isinstance(item, Turn) else item.kind != "step"
+
+
+def _wording(item: Item) -> tuple[str, list[Json]]:
+    return item.text, [call.args for call in calls_in([item])]
 
 
 def _likeness(item: Item) -> Hashable:

@@ -31,8 +31,16 @@ class Intent(NamedTuple):
     verbatim: bool = False
     """The output is exactly the file's or the command's text, with no line numbers or wrapper."""
     content: str | None = None
+    appends: bool = False
+    """The content goes after what the file already has."""
     edits: tuple[Edit, ...] = ()
     patch: str = ""
+    only_reports: bool = False
+    """Its patch is in its result, and tells of changes that may have been made at any time before."""
+    hides_exits: bool = False
+    """The tool is not seen to give exit codes: a command may fail with no sign, and an error need not be a refusal."""
+    may_not_have_run: bool = False
+    """Its result lacks the exit code that the tool's other results have, as a refusal would."""
     role: str = ""
     """The subagent role that it asks for."""
     task: str = ""
@@ -46,6 +54,8 @@ class Intent(NamedTuple):
     """The tool may report on subagents, or wait for them."""
     keeps_notes: bool = False
     """The tool only records the agent's plan or thoughts."""
+    only_reads: bool = False
+    """The tool is of no known kind, and is named as one that changes nothing, such as a web search."""
     last_words: str = ""
     """The answer that it gives, if it finishes the session."""
     may_finish: bool = False

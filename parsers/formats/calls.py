@@ -1,5 +1,6 @@
 """Putting an agent's calls, their results and its stop reasons into this model's terms."""
 
+import re
 from typing import Any
 
 from parsers.draft import DraftCall
@@ -9,11 +10,14 @@ from parsers.formats.agents import AGENTS
 from parsers.formats.failures import read_failure
 from parsers.formats.intents import intent_of
 from parsers.formats.outputs import read_notes, read_own_time, unwrap
+from parsers.formats.shapes import snake_case
 from parsers.model import Stop
 
 MAX_ARGUMENT_DEPTH = 100
 
-_WRAPPER_STARTS = ("{", "Command: ")
+_SHORTEST_RANDOM_ID = 16
+_COUNTED_ID = re.compile(r"[:_-]\d{1,3}\Z")
+_WRAPPER_STARTS = ("{", "[{", "[\n", "Command: ")
 _STOPS = {reason: stop for agent in AGENTS for reason, stop in agent.stops.items()}
 _UNFLAGGED_DELEGATES = {tool for agent in AGENTS for tool in agent.unflagged_delegates}
 _STAMPED_AFTER_CALLS_WITH = {name for agent in AGENTS for name in agent.stamped_after_calls_with}
@@ -28,6 +32,15 @@ def new_call(call_id: str, tool: str, arguments: Any, agent: str = "") -> DraftC
     return DraftCall(call_id, tool, args, intent_of(tool, args, agent))
 
 
+def is_same_call(earlier: DraftCall, arguments: Any) -> bool:
+    """Whether a call with an earlier one's id is that one, logged again.
+
+    Some providers number the calls of each response afresh, so a short id that has had its result may be a new call's.
+    """
+    is_unique = not earlier.done or (len(earlier.id) >= _SHORTEST_RANDOM_ID and not _COUNTED_ID.search(earlier.id))
+    return is_unique and earlier.args == _as_object(arguments)
+
+
 def record_output(call: DraftCall, output: Body) -> None:
     """Give a call its output, and what the harness wrote there about how it ended."""
     is_repeat = output.digest == call.output.digest and output.size == call.output.size
@@ -39,15 +52,21 @@ def record_output(call: DraftCall, output: Body) -> None:
         return
     if kind == "shell" or (kind == "other" and call.intent.command):
         read_notes(call, start, end)
+        if kind == "other" and call.printed_exit_code is not None:
+            call.intent = call.intent._replace(kind="shell")
+    elif kind == "edit" and not call.args and start.startswith(("--- ", "diff --git ")):
+        call.intent = call.intent._replace(patch=call.output.read(), only_reports=True)
     elif kind != "look":
         read_own_time(call, start)
     read_failure(call, start, end)
+    if kind == "shell" and not call.args and start.startswith(("Error", "ERROR")):
+        call.is_error = call.refused = call.malformed = True
 
 
 def stop_of(reason: Any) -> Stop:
     if not string(reason):
         return "unrecorded"
-    return _STOPS.get(reason, "other")
+    return _STOPS.get(snake_case(reason), "other")
 
 
 def is_stamped_after(call: DraftCall) -> bool:

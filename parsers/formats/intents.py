@@ -1,4 +1,4 @@
-"""What a call asks for, read from its tool's name and its arguments by the table of agents."""
+"""What a call asks for, read from the shape of its arguments and from its tool's name."""
 
 import re
 import shlex
@@ -8,10 +8,11 @@ from itertools import chain, pairwise
 from typing import Any
 
 from parsers.files.json_values import Json, first_string, number, objects, string, value_in
-from parsers.formats import wordings
+from parsers.formats import shapes, wordings
 from parsers.formats.agents import AGENTS, Arguments, Names
 from parsers.intent import Intent, cell_handle
 from parsers.model import CallKind, Edit
+from parsers.shell.patches import edits_in_blocks, edits_in_hunks
 from parsers.shell.script import parse_script
 from parsers.shell.words import is_literal
 
@@ -26,7 +27,6 @@ def _union(lists: Iterable[Names]) -> Names:
 
 
 _KINDS = {name.lower(): kind for agent in AGENTS for kind, names in agent.tools.items() for name in names}
-_EDITORS = {name.lower(): editor for agent in AGENTS for name, editor in agent.editors.items()}
 _NAMES = Arguments(*map(_union, zip(*(agent.arguments for agent in AGENTS), strict=True)))
 _MILLISECOND_TOOLS = _union(agent.millisecond_tools for agent in AGENTS)
 _MILLISECOND_AGENTS = _union(agent.counts_milliseconds_as for agent in AGENTS)
@@ -39,6 +39,10 @@ _STOPPING_ACTIONS = _union(agent.stopping_actions for agent in AGENTS)
 _SCRIPT_TOOL = "exec"
 _ACTION_TOOL = "swe_agent_action"
 _FINISHING_MARK = "_FINAL_OUTPUT"
+_LONGEST_LIMIT_IN_SECONDS = 20_000
+"""A larger limit with no unit is in milliseconds."""
+_LONE_TEXTS = ("value", "input", "script", "code", "raw")
+"""Where a shell's command may be, if no argument is named as one."""
 
 
 def intent_of(tool: str, args: Json, agent: str) -> Intent:
@@ -62,23 +66,19 @@ def _from_arguments(tool: str, args: Json, agent: str) -> Intent:
     """A call of any kind has its role and task read, since an unknown tool may start a subagent too."""
     names = _names_among(tuple(args))
     manages = any(map(args.get, names.action))
-    kind = _kind(tool, args, manages)
-    changes_a_file = kind in ("write", "edit")
+    kind = _kind(tool, args, names, manages)
     intent = Intent(
         kind,
         request=_without(args, names.incidental),
-        command=_command(args, names.command + names.keys + names.stdin),
+        command=_command(args, names.command + names.keys + names.stdin) or _lone_command(tool, kind, args),
         keys=first_string(args, names.keys),
         typed=bool(names.keys),
         sends_input=_sends_input(args, names),
         cwd=first_string(args, names.cwd),
         limit=_limit(args, names, in_millis=tool in _MILLISECOND_TOOLS or agent in _MILLISECOND_AGENTS),
         path=first_string(args, names.path),
-        searches=bool(names.pattern),
+        searches=bool(names.pattern) and kind not in ("write", "edit"),
         verbatim=tool in _VERBATIM_SHELLS or (tool in _VERBATIM_READERS and len(args) == 1),
-        content=_content(args, names.content) if changes_a_file else None,
-        edits=_edits(args) if changes_a_file else (),
-        patch=first_string(args, names.patch) if changes_a_file else "",
         role=first_string(args, names.role),
         task=first_string(args, names.task + names.description),
         description=first_string(args, names.description),
@@ -86,11 +86,35 @@ def _from_arguments(tool: str, args: Json, agent: str) -> Intent:
         manages=manages,
         asks_after_agents="agent" in tool.lower() or "wait" in tool,
         keeps_notes=kind == "other" and tool in _NOTE_TOOLS,
+        only_reads=kind == "other" and shapes.only_reads(tool, names),
         last_words=first_string(args, names.last_words) if kind == "finish" else "",
     )
+    if kind in ("write", "edit"):
+        return _as_change(intent, tool, args, names)
     if kind in ("shell", "other") and (names.handle or names.cell) and not names.command:
         return _as_poll(intent, tool, args, names)
     return intent
+
+
+def _as_change(intent: Intent, tool: str, args: Json, names: Arguments) -> Intent:
+    """Text for a part of a file is not the file's whole text, whatever the tool is called."""
+    content = _content(args, names.content)
+    patch = shapes.patch_among(args) or first_string(args, names.patch)
+    edits = _edits(args, names)
+    if not edits and intent.kind == "edit":
+        text = patch or content or ""
+        edits = edits_in_blocks(text) or (edits_in_hunks(text) if text.startswith("@@") else ())
+    is_for_a_part = any(args[name] is not None for name in names.place)
+    kind = "edit" if edits or is_for_a_part else intent.kind
+    return intent._replace(
+        kind=kind, content=content, appends=shapes.appends(tool, args, names), edits=edits, patch=patch
+    )
+
+
+def _lone_command(tool: str, kind: CallKind, args: Json) -> str:
+    """Arguments that were not valid JSON are kept under such names too."""
+    text = first_string(args, _LONE_TEXTS) if kind == "shell" and tool != _SCRIPT_TOOL else ""
+    return "" if text.startswith(('{"', "{'")) else text
 
 
 def _sends_input(args: Json, names: Arguments) -> bool:
@@ -120,18 +144,24 @@ def _stops(tool: str, args: Json, names: Arguments) -> bool:
 
 @lru_cache(maxsize=256)  # A transcript's calls have only a few sets of argument names.
 def _names_among(given: Names) -> Arguments:
-    """For each meaning, those of the given names that have it, in the table's order."""
-    by_meaning = [tuple(name for name in known if name in given) for known in _NAMES]
+    """For each meaning, those of the given names that have it: first by the table, and then by their shape."""
+    by_meaning = []
+    for meaning, known in zip(Arguments._fields, _NAMES, strict=True):
+        by_shape = sorted(name for name in given if name not in known and shapes.has_meaning(name, meaning))
+        by_meaning.append((*(name for name in known if name in given), *by_shape))
     return Arguments(*by_meaning)
 
 
-def _kind(tool: str, args: Json, manages: bool) -> CallKind:
-    name = tool.lower()
-    if editor := _EDITORS.get(name):
-        return editor.kinds.get(string(args.get(editor.argument)), "edit")
-    kind = _KINDS.get(name, "other")
-    if kind == "delegate" and manages:
+def _kind(tool: str, args: Json, names: Arguments, manages: bool) -> CallKind:
+    kind = _KINDS.get(tool.lower()) or shapes.kind_by_name(tool)
+    if (kind == "delegate" and manages) or tool in _NOTE_TOOLS:
         return "other"
+    if kind in ("other", "edit", "write") and (job := shapes.job_on_a_file(args, names)):
+        return job
+    if kind == "other":
+        return shapes.kind_by_arguments(tool, args, names)
+    if kind == "shell" and shapes.snake_case(tool) == "execute" and args and not names.command:
+        return "other"  # It may run code or SQL.
     return kind
 
 
@@ -144,6 +174,8 @@ def _without(args: Json, names: Names) -> Json:
 def _command(args: Json, names: Names) -> str:
     for name in names:
         value = args.get(name)
+        if isinstance(value, list) and name.lower().endswith("s"):
+            return "\n".join(map(_listed_command, value))
         if isinstance(value, list):
             return shlex.join(map(string, value))
         if isinstance(value, str):
@@ -151,11 +183,20 @@ def _command(args: Json, names: Names) -> str:
     return ""
 
 
+def _listed_command(value: Any) -> str:
+    if not isinstance(value, dict):
+        return string(value)
+    words = value.get("args")
+    command = first_string(value, _names_among(tuple(value)).command)
+    return f"{command} {shlex.join(map(string, words))}" if isinstance(words, list) else command
+
+
 def _limit(args: Json, names: Arguments, in_millis: bool) -> float | None:
     """The time limit in seconds."""
     for name in names.limit_in_millis + names.limit_in_seconds:
         if limit := number(args[name]):
-            return limit / 1000 if in_millis or name in names.limit_in_millis else limit
+            is_millis = in_millis or name in names.limit_in_millis or limit > _LONGEST_LIMIT_IN_SECONDS
+            return limit / 1000 if is_millis else limit
     return None
 
 
@@ -163,17 +204,25 @@ def _content(args: Json, names: Names) -> str | None:
     return next((args[name] for name in names if isinstance(args[name], str)), None)
 
 
-def _edits(args: Json) -> tuple[Edit, ...]:
-    """The edits in a list of them, and the one that the arguments themselves may be."""
-    candidates = []
-    for name in _NAMES.edits:
-        candidates += _listed_edits(args.get(name))
-    edits = []
-    for fields in [*candidates, args]:
-        if old := first_string(fields, _NAMES.old_text):
-            everywhere = any(fields.get(name) is True for name in _NAMES.everywhere)
-            edits.append(Edit(old, first_string(fields, _NAMES.new_text), everywhere))
-    return tuple(edits)
+def _edits(args: Json, names: Arguments) -> tuple[Edit, ...]:
+    """The edits in a list of them, and the one that the arguments themselves may be. Nothing, if one is unclear."""
+    listed = [fields for name in {*names.edits, *({"edit"} & args.keys())} for fields in _listed_edits(args[name])]
+    edits = list(map(_edit, listed))
+    if first_string(args, names.old_text):
+        edits.append(_edit(args))
+    return () if None in edits else tuple(filter(None, edits))
+
+
+def _edit(fields: Json) -> Edit | None:
+    """An edit with no new text deletes the old, unless the text may be under a name that we don't know."""
+    names = _names_among(tuple(fields))
+    old = first_string(fields, names.old_text)
+    others = fields.keys() - {*names.old_text, *names.path, *names.command, *names.incidental}
+    if not old or (not names.new_text and any(isinstance(fields[name], str) for name in others)):
+        return None
+    if any("regex" in name.lower() and fields[name] for name in others):
+        return None
+    return Edit(old, first_string(fields, names.new_text), any(fields[name] is True for name in names.everywhere))
 
 
 def _listed_edits(value: Any) -> list[Json]:

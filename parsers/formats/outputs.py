@@ -10,6 +10,7 @@ from parsers.files.body import Body
 from parsers.files.json_values import Json, first_string, integer, joined_strings, millis, obj, string, value_in
 from parsers.formats import wordings
 from parsers.formats.wordings import Openings, initials_of
+from parsers.formats.wrappers import unwrap_json
 from parsers.wording import Wording
 
 _NUMBER = r"\d{1,9}(?:\.\d{1,20})?"
@@ -46,6 +47,20 @@ _EXIT_AT_END = Wording(
     "\nExit Code: 2\nSignal: (none)",
     but_not=("\nExit Code: 2\n",),
 )
+_EXIT_WORDS = r"(?:exit|return)[ _]?(?:code|status)"
+_EXIT_LINE = Wording(
+    r"(?i)\A(?:[\[(<](?:[a-z:,.]{1,20} ){0,6}?|(?:the )?(?:command|process|shell) (?:[a-z]{1,20} ){1,3}?)"
+    rf"(?:{_EXIT_WORDS}|(?<=exited with )code|exit)[:=]? ?{_CODE}[.\])>]{{0,2}}\Z",
+    "<exited with exit code 1>",
+    "[exit code: 2]",
+    "(Command exited with code 2)",
+    "Command failed with exit code: 1.",
+    but_not=("error Command failed with exit code 1.", "Exit code: 1", "[exit code 1] and more"),
+)
+"""A harness's own first or last line."""
+_EXIT_FIELD = Wording(rf"(?i)\A(?:{_EXIT_WORDS}|exit)[:=] ?{_CODE}\Z", "returncode: 1", "Exit Code: 2", "exit: 0")
+"""A program may print the same, so it counts only beside other fields, or where most results have it."""
+_STREAM_FIELD = Wording(r"(?im)^(?:stdout|stderr|std error):", "command: ls\nstdout: a")
 _HEADER_OF_A_HARNESS = Wording(
     r"\AExit code:? \S+\n(?:stdout:|stderr:|Signal: |Timed out |Wall time)", "Exit code: 0\nstdout:"
 )
@@ -107,6 +122,7 @@ _TIMEOUT_AT_END = Wording(
 )
 _INITIALS = initials_of(_EXITS_AT_START, _OWN_TIMES, _TIMEOUTS_AT_START)
 _MINI_FIELDS = {"returncode", "output", "output_head", "output_tail", "elided_chars", "warning", "exception_info"}
+_STATUS_FIELDS = {"status", "tool", "error"}
 _MINI_NOT_EXECUTED = "action was not executed"
 _CURSOR_REFUSALS = ("rejected", "permissionDenied", "writePermissionDenied")
 _CURSOR_FAILURES = ("failure", "error", "timeout", "spawnError", "fileNotFound", *_CURSOR_REFUSALS)
@@ -120,8 +136,29 @@ def read_notes(call: DraftCall, start: str, end: str) -> None:
     # Looking for a word is far quicker than trying a pattern.
     if call.printed_exit_code is None and ("ode" in end or " time" in end):
         _read_last_lines(call, end)
+    if call.printed_exit_code is None and not call.intent.typed and _may_name_an_exit(start, end):
+        call.printed_exit_code = _exit_on_a_line(call, _EXIT_LINE)
+        if call.printed_exit_code is None and _STREAM_FIELD.search(call.output.edges):
+            call.printed_exit_code = exit_field(call)
     if call.timed_out_after:
         call.is_error = True
+
+
+def _may_name_an_exit(start: str, end: str) -> bool:
+    outer = (start[:80] + end[-80:]).lower()
+    return "exit" in outer or "return" in outer
+
+
+def exit_field(call: DraftCall) -> int | None:
+    """The code in a first or last line such as `exit_code: 1`, which may be the harness's or the program's."""
+    return _exit_on_a_line(call, _EXIT_FIELD)
+
+
+def _exit_on_a_line(call: DraftCall, wording: Wording) -> int | None:
+    if "$?" in call.intent.command:
+        return None
+    lines = call.output.end.rstrip().rpartition("\n")[2], call.output.start.partition("\n")[0]
+    return next((int(found[1]) for line in lines if (found := wording.search(line.strip()))), None)
 
 
 def read_own_time(call: DraftCall, start: str) -> None:
@@ -167,15 +204,24 @@ def _seconds(found: re.Match[str]) -> float:
 def unwrap(call: DraftCall) -> bool:
     """Take the call's output out of any wrapper. True where that tells all, and the text need not be searched."""
     start = call.output.start
-    if not start.startswith("{"):
+    if not start.startswith(("{", "[")):
         _drop_echo(call)
         return False
     if call.tool.endswith("ToolCall"):
         return _from_cursor(call, _object_in(call.output))
-    if '"returncode"' in start and call.intent.kind in ("shell", "finish"):
-        return _from_mini(call, _object_in(call.output))
+    if (
+        '"returncode"' in start
+        and call.intent.kind in ("shell", "finish")
+        and _from_mini(call, _object_in(call.output))
+    ):
+        return True
     if '"status"' in call.output.edges and '"error"' in call.output.edges:
-        return _from_status(call, _object_in(call.output))
+        result = _object_in(call.output)
+        if result.get("status") == "error" and result.keys() <= _STATUS_FIELDS:
+            return _from_status(call, result)
+    if unwrap_json(call) and call.exit_code is not None:
+        call.intent = call.intent._replace(verbatim=False)
+        return True
     return False
 
 
@@ -240,8 +286,6 @@ def _take_cursors_text(call: DraftCall, fields: Json) -> None:
 
 def _from_status(call: DraftCall, result: Json) -> bool:
     """`{"status": "error", …}`. A server or a file may hold the same words, and then it doesn't name the tool."""
-    if result.get("status") != "error":
-        return False
     if _relays_text(call) and string(result.get("tool")).lower() != call.tool.lower():
         return False
     call.is_error = True

@@ -49,6 +49,20 @@ KEYSTROKES = Wording(r"<keystrokes([^<>]{0,80})>", '<keystrokes duration="0.1">'
 KEYSTROKES_WAIT = Wording(r"duration=[\"']?([\d.]+)", ' duration="0.1"')
 COMMAND_FENCE = Wording(r"(?m)^```(?:bash|mswea_bash_command)\n", "Next:\n```bash\nls", but_not=("```python\n",))
 
+# What converters to ATIF put in a step's message
+PLACEHOLDER = Wording(
+    r"\A(?:[\[(](?:tool (?:calls?|use)(?:: .*)?|empty response|no assistant text)[\])]|Tool call|Agent response"
+    r"|(?:Executed|Calling|Using tool:) (?P<tool>\S+)(?: \(no result\))?|Calling tools: .*|(?P<asked>\S+) requested)\Z",
+    "[tool call]",
+    "[tool call: bash]",
+    "(tool use)",
+    "Using tool: bash",
+    but_not=("Executed the tests, and they pass.",),
+)
+ONLY_USAGE = Wording(r"\ALLM response metadata\b", "LLM response metadata: m: input=1, output=2")
+ERROR_AS_REPLY = Wording(r"\A(?:\[error\]|\(error\)) ", "[error] overloaded", but_not=("The log says [error] x",))
+FAILED_EVENT = Wording(r"\A(?:step|turn|session|run)\.failed: ", "turn.failed: overloaded")
+
 # Terminus
 SCREEN_HEADING = Wording(r"(?m)^(?:(New Terminal Output)|Current Terminal Screen):$\n?", "New Terminal Output:\n")
 REMARK_BELOW_SCREEN = Wording(r"(?s)\n\n\[[A-Z]{4,12}: .{0,4000}\]\Z", "$\n\n[WARNING: it is still running]")

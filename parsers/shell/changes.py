@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from parsers.intent import Edit
 from parsers.model import Call
+from parsers.shell.patches import PATCH_START, files_patched
 from parsers.shell.programs import is_quick
 from parsers.shell.python_writes import MAY_WRITE, python_writes
 from parsers.shell.script import Command, Script, parse_script
@@ -19,17 +20,14 @@ _EDITORS = {"patch", "truncate", "vi", "vim", "nano", "ed", "ex", "dos2unix"}
 _STREAM_EDITORS = ("sed", "perl")
 _SIGNS_OF_WRITING = (
     re.compile(r">(?!&|\s*/dev/)"),
-    re.compile(rf"\b(?:tee|cp|mv|rm|install|ln|dd|checkout|restore|{'|'.join(sorted(_EDITORS))})\b"),
+    re.compile(rf"\b(?:tee|cp|mv|rm|install|ln|dd|apply|checkout|restore|{'|'.join(sorted(_EDITORS))})\b"),
     re.compile(r"-(?<=\s-)(?:[a-zA-Z]*i|-in-place)"),
     MAY_WRITE,
 )
 """A command with none of these is not parsed. The first is by far the quickest to find, and most long ones have it."""
-_PATCH_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n", re.M)
-_HUNK = re.compile(r"^@@.*\n", re.M)
 _IN_PLACE = re.compile(r"-[a-zA-Z]*i|--in-place")
 _CUT_SHORT = Wording(r"(?i)\b(?:signal|aborted)\b", "Signal: SIGKILL", "Command aborted")
 _LONGEST_REFUSAL = 5.0
-_PATCH_START = "*** Begin Patch"
 _SEARCHES = {"grep", "egrep", "rg", "diff", "cmp", "test", "[", "[[", "false", "which", "command"}
 _MOST_FEEDERS = 50
 _MOST_PRINTED = 10_000_000
@@ -65,7 +63,7 @@ def was_refused(call: Call) -> bool:
         return True
     if call.kind != "shell":
         return call.failed
-    if not call.failed or call.exit_code is not None or call.process.timed_out:
+    if not call.failed or call.exit_code is not None or call.process.timed_out or call.intent.hides_exits:
         return False
     return not _was_cut_short(call)
 
@@ -83,7 +81,7 @@ def changes_in(call: Call) -> list[Change]:
         return []
     if call.kind != "shell":
         return [change._replace(certain=call.state != "open") for change in requested_changes(call)]
-    if _PATCH_START in call.command:
+    if PATCH_START in call.command:
         return _by_script_with_patch(call)
     if any(sign.search(call.command) for sign in _SIGNS_OF_WRITING):
         return _by_script(call)
@@ -92,11 +90,12 @@ def changes_in(call: Call) -> list[Change]:
 
 def requested_changes(call: Call) -> list[Change]:
     """What a write or edit tool was asked to do, whether or not it succeeded."""
-    if not call.path:
-        return list(_by_patch(call, call.intent.patch))
+    patched = [] if call.edits else list(_by_patch(call, call.intent.patch))
+    if patched or not call.path:
+        return patched
     path = resolve(call, call.path)
     if call.kind == "write" and call.content is not None:
-        return [Change(path, "write", call.content, how=call.tool)]
+        return [Change(path, "append" if call.intent.appends else "write", call.content, how=call.tool)]
     if call.edits:
         return [Change(path, "edit", edits=call.edits, how=call.tool)]
     return [Change(path, "unknown", how=call.tool)]
@@ -120,26 +119,9 @@ def _by_script_with_patch(call: Call) -> list[Change]:
 
 
 def _by_patch(call: Call, patch: str, cwd: str = "") -> Iterator[Change]:
-    parts = _PATCH_FILE.split(patch)[1:]
-    for verb, name, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
-        path, edits = resolve(call, name.strip(), cwd), _edits_in(body.partition("*** End ")[0])
-        if verb == "Add":
-            yield Change(path, "write", "".join(edit.new + "\n" for edit in edits), how="apply_patch")
-        elif verb == "Delete":
-            yield Change(path, "delete", how="apply_patch")
-        else:
-            yield Change(path, "edit" if edits else "unknown", edits=edits, how="apply_patch")
-
-
-def _edits_in(hunks: str) -> tuple[Edit, ...]:
-    edits = []
-    for hunk in _HUNK.split(hunks):
-        lines = hunk.splitlines()
-        old = "\n".join(line[1:] for line in lines if not line.startswith("+"))
-        new = "\n".join(line[1:] for line in lines if not line.startswith("-"))
-        if old != new:
-            edits.append(Edit(old, new))
-    return tuple(edits)
+    how = "apply_patch" if "*** " in patch[:200] or PATCH_START in patch else "a patch"
+    for name, operation, text, edits in files_patched(patch):
+        yield Change(resolve(call, name, cwd), operation, text, edits, how)
 
 
 def _by_script(call: Call) -> list[Change]:
@@ -158,7 +140,7 @@ def _surely_ran(call: Call, script: Script) -> Iterator[bool]:
     """For each of the script's commands, whether the transcript shows that it ran to its end."""
     was_stopped = call.state == "open" or call.process.still_running or (call.failed and call.exit_code is None)
     proven_statement = _proven_statement(call, script)
-    may_be_unreached = script.broken or call.process.queued
+    may_be_unreached = script.broken or call.process.queued or call.intent.may_not_have_run
     statement, may_have_failed = -1, False
     for command in script.commands:
         if command.statement != statement:
@@ -220,12 +202,22 @@ def _by_program(call: Call, command: Command) -> Iterator[Change]:
             yield Change(resolve(call, name, command.cwd), "delete", how=program)
     elif program == "apply_patch":
         yield from _by_patch(call, command.stdin or "".join(command.argv[1:2]), command.cwd)
+    elif command.stdin and _applies_a_diff(command):
+        # Its options can reverse the diff, or choose other folders, and it may apply only some hunks.
+        for change in _by_patch(call, command.stdin, command.cwd):
+            yield Change(change.path, "unknown", how=program)
     elif program.startswith("python"):
         yield from changes_by_python(call, _python_code(command), command.cwd)
     else:
         how = f"{program} -i" if program in _STREAM_EDITORS else program
         for name in _files_edited(command):
             yield Change(resolve(call, name, command.cwd), "unknown", how=how)
+
+
+def _applies_a_diff(command: Command) -> bool:
+    if {"--check", "--dry-run", "--stat"}.intersection(command.argv):
+        return False
+    return command.argv[:2] == ("git", "apply") or (command.program == "patch" and not command.operands)
 
 
 def _by_copying(call: Call, command: Command) -> Iterator[Change]:

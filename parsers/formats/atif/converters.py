@@ -1,9 +1,10 @@
-"""What some of Harbor's converters do to a response: split it into several steps, or drop its unfinished call."""
+"""What some of Harbor's converters do to a response: split it, give it words of their own, or drop its last call."""
 
 import re
 
 from parsers.draft import Item, calls_in
 from parsers.files.json_values import Json, dig, integer, joined_strings, objects, string, text_of
+from parsers.formats import wordings
 
 _COUNT_WHOLE_RESPONSES = ("codex", "opencode", "opencode-v2")
 """A response of these agents has token counts only once it has ended."""
@@ -16,18 +17,41 @@ Numbered = tuple[int, Json]
 
 
 def joined_responses(document: Json, steps: list[Numbered]) -> list[Numbered]:
-    """Early conversions of Claude Code have a step for each block of a response, each with the response's usage."""
-    if dig(document, "agent", "name") != "claude-code":
-        return steps
+    """A step for each response, with only the model's own words."""
+    # Early conversions of Claude Code have a step for each block of a response, each with the response's usage.
+    has_blocks = dig(document, "agent", "name") == "claude-code"
     joined: list[Numbered] = []
     for index, step in steps:
-        if _is_one_call(step):
+        is_wordless = _has_a_placeholder(step) or (has_blocks and _is_one_call(step))
+        if is_wordless:
             step = {**step, "message": ""}
-        if joined and _is_one_response(joined[-1][1], step):
+        if joined and has_blocks and _is_one_response(joined[-1][1], step):
             joined[-1] = joined[-1][0], _joined(joined[-1][1], step)
+        elif joined and is_wordless and not has_blocks and _continues(joined[-1][1], step):
+            joined[-1] = index, {**step, **_joined(joined[-1][1], step)}
         else:
             joined.append((index, step))
     return joined
+
+
+def _has_a_placeholder(step: Json) -> bool:
+    message = step.get("message")
+    if step.get("source") != "agent" or not isinstance(message, str):
+        return False
+    if found := wordings.PLACEHOLDER.search(message):
+        return (found["tool"] or found["asked"]) in (None, "tools", dig(step, "tool_calls", 0, "function_name")) and (
+            bool(step.get("tool_calls")) or not found["asked"]
+        )
+    return bool(step.get("tool_calls") and wordings.ONLY_USAGE.search(message))
+
+
+def _continues(earlier: Json, step: Json) -> bool:
+    """Whether a step of calls belongs to the words before it."""
+    if earlier.get("source") != "agent" or earlier.get("tool_calls") or earlier.get("observation"):
+        return False
+    if wordings.ERROR_AS_REPLY.search(text_of(earlier.get("message"))):
+        return False
+    return bool(step.get("tool_calls")) and not (earlier.get("metrics") and step.get("metrics"))
 
 
 def _is_one_call(step: Json) -> bool:

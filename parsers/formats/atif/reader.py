@@ -1,6 +1,10 @@
 """ATIF `trajectory.json`, the format that Harbor writes for any agent."""
 
-from pathlib import Path
+import os
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import orjson
 
 from parsers.draft import MAX_NESTING, Draft, DraftCall, DraftChild, Item, Turn, calls_in, turns_in
 from parsers.files.body import Body
@@ -8,6 +12,7 @@ from parsers.files.json_values import (
     MAX_DOCUMENT,
     Json,
     dig,
+    first_string,
     integer,
     moment,
     number,
@@ -20,15 +25,19 @@ from parsers.files.json_values import (
 from parsers.files.links import LEADS_OUT, is_beside
 from parsers.files.opening import plain_or_packed
 from parsers.files.text import InputError, one_line
+from parsers.formats import wordings
 from parsers.formats.atif.converters import drops_running_call, joined_responses, lost_its_call
+from parsers.formats.atif.gaps import settle_calls
 from parsers.formats.atif.inline import calls_in_text, join_typed_commands, rejection_in
 from parsers.formats.atif.stamps import apply_stamps, without_false_stamps
 from parsers.formats.calls import flags_failed_children, new_call, record_output, stop_of
 from parsers.formats.subagents import Unlinked, link_subagents
+from parsers.formats.wrappers import read_fields
 from parsers.model import Message, Usage
 
 _SOURCES = ("agent", "user", "system")
-_ERROR_FLAGS = ("is_error", "tool_result_is_error")
+_STOP_FIELDS = ("stop_reason", "stopReason", "finish_reason", "finishReason")
+_DEEPEST_REFERENCE = 8
 
 _Pairs = list[tuple[DraftCall, Json]]
 
@@ -39,11 +48,16 @@ def read_atif(path: Path, warnings: list[str], most_steps: int | None = None) ->
         raise InputError(path, " is not a transcript: it has no ATIF steps")
     if most_steps:
         document.update(steps=document["steps"][:most_steps], continued_trajectory_ref=None, subagent_trajectories=[])
+    return draft_of(document, path, warnings)
+
+
+def draft_of(document: Json, path: Path, warnings: list[str]) -> Draft:
+    """The session in an ATIF document that has steps, and that came from this path."""
     return _Trajectory(document, _References(path, warnings), depth=0).draft()
 
 
 class _References:
-    """The trajectories that a file refers to. Each is given once, and only files in its own folder are opened."""
+    """The trajectories that a file refers to. Each is given once, and only files under its own folder are opened."""
 
     def __init__(self, path: Path, warnings: list[str]) -> None:
         self._path = path
@@ -68,8 +82,9 @@ class _References:
         return [each for each in trajectories if string(each.get("trajectory_id")) not in self._given - {""}]
 
     def beside(self, reference: str) -> Json:
-        folder, name = self._path.parent, reference.rpartition("/")[2]
-        if not name or name in self._given or not name.isprintable():
+        folder = self._path.parent
+        name = _under(folder, reference) if reference.isprintable() else ""
+        if not name or name in self._given:
             return {}
         self._given.add(name)
         try:
@@ -79,6 +94,13 @@ class _References:
         except InputError as error:
             self.warn(f"refers to more steps: {error.within(folder)}")
             return {}
+
+
+def _under(folder: Path, reference: str) -> str:
+    """The longest end of a path, which may be the sandbox's, that is a file under the folder; or else its name."""
+    parts = PurePosixPath(reference).parts[-_DEEPEST_REFERENCE:]
+    ends = ["/".join(parts[start:]) for start in range(len(parts)) if {"/", "//", ".."}.isdisjoint(parts[start:])]
+    return next((end for end in ends[:-1] if os.path.isfile(plain_or_packed(folder / end))), "".join(ends[-1:]))
 
 
 class _Trajectory:
@@ -102,10 +124,12 @@ class _Trajectory:
         items = self._items(main)
         if turns_in(items) and lost_its_call(self._document, main):
             turns_in(items)[-1].stop = "tool-use"
+        _add_ending(items, obj(self._document.get("extra")), main)
         unlinked = [Unlinked(Draft(items=self._items(sidechain))) for sidechain in sidechains.values()]
         items = link_subagents(unlinked + self._unreferred(), items)
         draft = Draft(string(self._document.get("session_id")), _cwd(self._document, main), items=items)
         draft.drops_running_call = drops_running_call(self._agent, items)
+        draft.items = _totals(items, obj(self._document.get("final_metrics"))) + items
         return draft
 
     def _unreferred(self) -> list[Unlinked]:
@@ -137,19 +161,20 @@ class _Trajectory:
 
     def _items(self, steps: list[Json]) -> list[Item]:
         stamped: list[tuple[Item, float | None]] = []
+        usage: list[Item] = []
         for index, step in joined_responses(self._document, _own_steps(steps)):
             at = moment(step.get("timestamp"))
-            if step.get("source") == "agent":
+            if _is_only_usage(step):
+                usage.append(Turn(usage=_usage(obj(step.get("metrics"))), is_bookkeeping=True))
+            elif step.get("source") == "agent" and not _is_a_stray_result(step):
                 stamped.append((self._turn(step, index), at))
             else:
                 stamped.append((_message(step, at), at))
         apply_stamps(stamped, self._agent)
         items = [item for item, _ in stamped]
         join_typed_commands(calls_in(turn for turn in turns_in(items) if not turn.rejected))
-        for turn in turns_in(items)[:-1]:
-            for call in turn.calls:  # The agent went on, so the call ended, with or without a recorded result.
-                call.done = True
-        return items
+        settle_calls(items)
+        return usage + items
 
     def _turn(self, step: Json, index: int) -> Turn:
         text, calls = _words_and_calls(step, self._agent)
@@ -159,22 +184,28 @@ class _Trajectory:
         results = objects(dig(step, "observation", "results"))
         for call, result in _pair_results(calls, results):
             _record_result(call, result)
+            if len(calls) == 1:
+                read_fields(call, _about_its_call(obj(step.get("extra"))), timed=False)
             if "subagent_trajectory_ref" in result or call.intent.kind == "delegate":
                 self._add_children(call, result)
             _settle_children(call)
         metrics, extra = obj(step.get("metrics")), obj(step.get("extra"))
-        return Turn(
+        stop_word = first_string(extra, _STOP_FIELDS) or first_string(obj(metrics.get("extra")), _STOP_FIELDS)
+        turn = Turn(
             text=text,
             reasoning=string(step.get("reasoning_content")),
             calls=calls,
             usage=_usage(metrics),
             model=string(step.get("model_name") or self._model),
-            stop=stop_of(extra.get("stop_reason")),
+            stop=stop_of(stop_word),
             error=string(extra.get("error_message")),
             cached_tokens=integer(metrics.get("cached_tokens")),
             rejection=rejection_in(results),
-            stop_word=string(extra.get("stop_reason")),
+            stop_word=stop_word,
         )
+        if not calls and (mark := wordings.ERROR_AS_REPLY.search(text)):
+            turn.text, turn.stop, turn.error = "", "error", text[mark.end() :]
+        return turn
 
     def _add_children(self, call: DraftCall, result: Json) -> None:
         """A delegating call had a child, even where no result refers to one."""
@@ -195,6 +226,60 @@ class _Trajectory:
 
 def _has_steps(document: Json) -> bool:
     return isinstance(document.get("steps"), list)
+
+
+def _is_only_usage(step: Json) -> bool:
+    """A converter's record of a request whose response it doesn't have, such as a helper model's."""
+    is_a_record = wordings.ONLY_USAGE.search(string(step.get("message"))) is not None
+    return is_a_record and step.get("source") == "agent" and not step.get("tool_calls")
+
+
+def _is_a_stray_result(step: Json) -> bool:
+    """A result whose call the converter could not find, and that it filed as the agent's."""
+    if step.get("tool_calls"):
+        return False
+    is_blank = step.get("llm_call_count") == 0 and not step.get("message")
+    return is_blank or dig(step, "extra", "source_call_id") is not None
+
+
+def _about_its_call(extra: Json) -> Json:
+    """A step's other fields, such as a status, may be about its response."""
+    return {name: value for name, value in extra.items() if "exit" in name.lower() or name.startswith("tool_result")}
+
+
+def _add_ending(items: list[Item], extra: Json, steps: list[Json]) -> None:
+    """What the document's own `extra`, or a last step of the system's, says of how the run ended."""
+    turns = turns_in(items)
+    last = turns[-1] if turns else Turn()
+    error = extra.get("error")
+    error = string(error) or string(obj(error).get("message")) or _error_in(steps[-1] if steps else {})
+    word = first_string(extra, _STOP_FIELDS)
+    if error and not last.failed:
+        items.append(Turn(stop="error", error=error))
+    elif word and last.stop == "unrecorded" and not (last.calls and stop_of(word) == "finished"):
+        last.stop, last.stop_word = stop_of(word), word
+
+
+def _error_in(step: Json) -> str:
+    if step.get("source") != "system":
+        return ""
+    text = text_of(step.get("message"))
+    if mark := wordings.FAILED_EVENT.search(text) or wordings.ERROR_AS_REPLY.search(text):
+        return text[mark.end() :]
+    return text if string(dig(step, "extra", "status")).lower() in ("error", "failed") else ""
+
+
+def _totals(items: list[Item], metrics: Json) -> list[Item]:
+    """The document's totals, for whatever its steps don't count. They may include its subagents'."""
+    if any(child.draft for call in calls_in(items) for child in call.children):
+        return []
+    totals = _usage({name.removeprefix("total_"): value for name, value in metrics.items()})
+    counted = Usage.total(turn.usage for turn in turns_in(items))
+    lacking = totals._replace(**{name: 0 for name, value in counted._asdict().items() if value})
+    if not any(lacking) or not items:
+        return []
+    cached = integer(metrics.get("total_cached_tokens")) if lacking.input else None
+    return [Turn(usage=lacking, cached_tokens=cached, is_bookkeeping=True)]
 
 
 def _own_steps(steps: list[Json]) -> list[tuple[int, Json]]:
@@ -271,16 +356,15 @@ def _pair_by_place(calls: list[DraftCall], results: list[Json]) -> _Pairs:
     return [(waiting[-1], {"content": screen})]
 
 
+def _text_of_result(content: Any) -> str:
+    """ATIF asks for text or its parts, and some agents write a tool's own object there."""
+    return text_of(content) or (orjson.dumps(content).decode() if isinstance(content, dict | list) and content else "")
+
+
 def _record_result(call: DraftCall, result: Json) -> None:
     call.done = True
-    record_output(call, Body.of(text_of(result.get("content"))))
-    if _is_flagged(obj(result.get("extra"))):
-        call.is_error = True
-
-
-def _is_flagged(extra: Json) -> bool:
-    """Most converters write a flag, and opencode's writes the error itself."""
-    return bool(extra) and (any(extra.get(flag) is True for flag in _ERROR_FLAGS) or bool(string(extra.get("error"))))
+    record_output(call, Body.of(_text_of_result(result.get("content"))))
+    read_fields(call, obj(result.get("extra")))
 
 
 def _settle_children(call: DraftCall) -> None:

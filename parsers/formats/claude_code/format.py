@@ -15,7 +15,10 @@ _MOST_LINES_TRIED = 20
 
 def _recognise(sample: Sample) -> Header | None:
     """The header has no id: a file can hold several, and a child's file has its parent's."""
-    for entry in _entries(sample, b'"sessionId"'):
+    entries = list(_entries(sample, b'"sessionId"'))
+    if any("parts" in obj(entry.get("message")) for entry in entries):  # Qwen Code's entries differ only in this.
+        return None
+    for entry in entries:
         session_id = string(entry.get("sessionId"))
         if session_id and entry.get("type") in _ENTRY_TYPES:
             is_child = entry.get("isSidechain") is True and _may_be_a_child(sample, entry)

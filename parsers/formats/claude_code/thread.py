@@ -8,7 +8,7 @@ from parsers.draft import Draft, DraftCall, DraftChild, Item, Outcome, Run, Turn
 from parsers.files.body import Body, Place
 from parsers.files.json_values import Json, dig, integer, joined_strings, millis, moment, obj, objects, string, text_of
 from parsers.formats import wordings
-from parsers.formats.calls import new_call, record_output, stop_of
+from parsers.formats.calls import is_same_call, new_call, record_output, stop_of
 from parsers.model import ChildStatus, Duration, Message, Usage
 
 _NO_MODEL = "<synthetic>"
@@ -78,8 +78,18 @@ class Thread:
             self._last_input_at = at
         elif message.get("model") == _NO_MODEL:
             self.items.append(Message("system", text, at))
-        else:
+        elif not self._only_repeats(objects(message.get("content"))):
             self._add_blocks(self._turn_of(message), message, at)
+
+    def _only_repeats(self, blocks: list[Json]) -> bool:
+        """Whether an entry is a copy of an earlier response's."""
+        calls = [block for block in blocks if block.get("type") == "tool_use"]
+        current = {call.id for call in self._turn.calls} if self._turn and calls else set()
+        return bool(calls) and all(self._is_repeat(block) and block["id"] not in current for block in calls)
+
+    def _is_repeat(self, block: Json) -> bool:
+        earlier = self._calls.get(string(block.get("id")))
+        return earlier is not None and is_same_call(earlier, block.get("input"))
 
     def _turn_of(self, message: Json) -> Turn:
         """A call can end while its response is still streaming, so a result doesn't close the response."""
@@ -115,7 +125,7 @@ class Thread:
 
     def _add_call(self, turn: Turn, block: Json, at: float | None) -> None:
         call_id = string(block.get("id")) or f"unnamed-{len(self._issued_at) + 1}"
-        if self._calls.get(call_id) in turn.calls:
+        if self._calls.get(call_id) in turn.calls or self._is_repeat(block):
             return
         call = self._calls[call_id] = new_call(call_id, string(block.get("name")) or "?", block.get("input"))
         self._issued_at[call] = at

@@ -7,7 +7,7 @@ from typing import Any
 from parsers.draft import Draft, DraftCall, Item, Run, Turn, calls_in
 from parsers.files.body import Body, Place
 from parsers.files.json_values import Json, dig, integer, joined_strings, moment, number, obj, string, text_of, value_in
-from parsers.formats.calls import new_call, record_output
+from parsers.formats.calls import is_same_call, new_call, record_output
 from parsers.formats.logs import Log
 from parsers.model import Duration, Message, Usage
 
@@ -42,6 +42,7 @@ class Rollout(Log):
         """The next item from the model belongs to the latest response."""
         self._is_models_move = False
         self._last_input_at: float | None = None
+        self._calls: dict[str, DraftCall] = {}
         self._unanswered: dict[str, tuple[DraftCall, Turn]] = {}
         self._tokens = _TokenCounts(self.items)
 
@@ -138,11 +139,15 @@ class Rollout(Log):
             turn.stop = "finished"
 
     def _call(self, item: Json, at: float | None) -> None:
+        earlier = self._calls.get(string(item.get("call_id")))
+        if earlier and is_same_call(earlier, item.get("arguments", item.get("input"))):
+            return
         turn = self._response(at)
         call = _call_in(item, self._tokens.id_for_a_search())
         self._tokens.note_output(is_call=True)
         turn.calls.append(call)
         if not call.done:
+            self._calls[call.id] = call
             self._unanswered[call.id] = call, turn
             return
         # The provider ran it, as part of the response. What follows is a step of its own, and may be the answer.
@@ -153,6 +158,8 @@ class Rollout(Log):
         call_id = string(item.get("call_id"))
         if call_id in self._unanswered:
             call, turn = self._unanswered.pop(call_id)
+        elif call_id in self._calls:  # It was logged twice.
+            return
         else:  # The line that issued it was lost.
             call = new_call(call_id or "unnamed", string(item.get("name")) or "?", {})
             turn = Turn(calls=[call])

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from itertools import islice
 from pathlib import Path
 
-from parsers.draft import Draft, Outcome, Turn, calls_in, turns_in
+from parsers.draft import Draft, Outcome, Turn, calls_in
 from parsers.files.body import Body
 from parsers.files.json_values import dig, millis, read_json
 from parsers.files.text import InputError
@@ -43,7 +43,7 @@ def _follow(draft: Draft, source: Source | None) -> None:
         replay(recording, alignment, rounds, commands)
         time_responses(recording, alignment, rounds)
     if source:
-        _time_requests(turns_in(draft.items), source.file.path)
+        _time_requests(draft.responses, source.file.path)
     link_waits(rounds, commands)
     pace = RoundPace(rounds)
     for each in rounds:

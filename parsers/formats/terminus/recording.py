@@ -273,7 +273,7 @@ def _events_in(block: bytes) -> tuple[_Events, int]:
         events = _Events(*zip(*orjson.loads(b"[%b]" % block.replace(b"\n", b",").removesuffix(b",")), strict=True))
         if _are_sound(events):
             return events, 0
-    values = [value_in(line) for line in block.split(b"\n") if line.strip()]
+    values = [value_in(line) for line in block.split(b"\n") if line.strip() and not line.startswith(b"#")]
     triples = [value for value in values if type(value) is list and len(value) == 3]
     sound = [(at, kind, text) for at, kind, text in triples if _are_sound(_Events([at], [kind], [text]))]
     return _Events(*zip(*sound, strict=True)), len(values) - len(sound)

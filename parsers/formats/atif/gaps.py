@@ -1,0 +1,50 @@
+"""What a session's results show only together: which calls were refused, and what a missing exit code means."""
+
+from parsers.draft import DraftCall, Item, calls_in, turns_in
+from parsers.formats.outputs import exit_field
+
+_NEED_ARGUMENTS = ("shell", "write", "edit")
+_FEWEST_RESULTS = 5
+_NEARLY_ALL = 0.75
+
+
+def settle_calls(items: list[Item]) -> None:
+    calls = calls_in(items)
+    answered = {call for call in calls if call.done and call.intent.kind != "finish"}
+    passed = set(calls_in(turns_in(items)[:-1]))
+    takes_arguments = {call.tool for call in calls if call.args}
+    for call in calls:
+        has_no_result = call in passed and call not in answered and bool(answered)
+        if not call.args and call.tool in takes_arguments and _failed_for_it(call, has_no_result):
+            call.is_error = call.refused = call.malformed = True
+        # The agent went on, so the call ended. Converters drop a command's empty output, and a change's error.
+        if call in passed and (call.refused or not has_no_result or call.intent.kind not in ("write", "edit")):
+            call.done = True
+    commands = [call for call in calls if call in answered and call.intent.kind == "shell" and not call.refused]
+    _settle_exit_codes([call for call in commands if not (call.intent.sends_input or call.intent.handle)])
+
+
+def _failed_for_it(call: DraftCall, has_no_result: bool) -> bool:
+    """Whether a call with no arguments, of a tool that takes some, came to nothing."""
+    return call.is_error or (has_no_result and call.intent.kind in _NEED_ARGUMENTS)
+
+
+def _settle_exit_codes(commands: list[DraftCall]) -> None:
+    uncoded = [call for call in commands if call.known_exit_code is None]
+    if len(uncoded) == len(commands):
+        _without_exit_codes(commands)
+        return
+    nearly_all_have_one = len(commands) >= _FEWEST_RESULTS and len(uncoded) <= (1 - _NEARLY_ALL) * len(commands)
+    if nearly_all_have_one and any(call.exit_code == 0 for call in commands):
+        for call in uncoded:
+            if not (call.truncated or call.is_error):
+                call.intent = call.intent._replace(may_not_have_run=True)
+
+
+def _without_exit_codes(commands: list[DraftCall]) -> None:
+    fields = {call: code for call in commands if (code := exit_field(call)) is not None}
+    for call in commands:
+        if len(fields) >= _NEARLY_ALL * len(commands):
+            call.printed_exit_code = fields.get(call)
+        else:
+            call.intent = call.intent._replace(hides_exits=True)
