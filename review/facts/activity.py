@@ -1,7 +1,7 @@
 """What one call did: what it ran, what it changed, and whether it measured time."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
 
 from parsers.model import Call
@@ -43,6 +43,11 @@ def is_a_tryout(command: Command) -> bool:
     return not is_quick(command) and expected_wait(command) not in _CHORES and not only_plans(command)
 
 
+def has_name(text: str, name: str) -> bool:
+    """Whether a file's name is in the text, other than as a part of a longer one."""
+    return name in text and re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-]|\.\w)", text) is not None
+
+
 class Activity:
     """Each fact is worked out when it is first asked for, since most calls are never looked into."""
 
@@ -70,7 +75,24 @@ class Activity:
         call = self.call
         if call.waits_for:
             return bool(call.command.strip()) and not call.interrupts and call.state != "not-run"
-        return self.acted and not call.intent.keeps_notes and (call.kind == "other" or self.script.broken)
+        return self.is_unknown or (self.acted and self.script.broken)
+
+    @property
+    def is_unknown(self) -> bool:
+        """What it did can't be read from it at all: its tool is unknown, or its file or its command is."""
+        call = self.call
+        if call.intent.keeps_notes or call.waits_for or call.refused or call.state == "not-run":
+            return False
+        if call.kind in ("write", "edit"):
+            return self.acted and not self.changes
+        if call.kind == "shell":
+            return not (call.command or call.intent.sends_input or call.intent.handle or call.failed)
+        return call.kind == "other" and not call.intent.only_reads
+
+    @cached_property
+    def unknown_text(self) -> str:
+        """All the text in its arguments, where it `is_unknown`."""
+        return "\n".join(_strings_in(dict(self.call.args))) if self.is_unknown else ""
 
     @property
     def script(self) -> Script:
@@ -205,6 +227,14 @@ class Activity:
             return None
         alone = [took for command, took in zip(timed, times, strict=True) if self.files_of(command) == {name}]
         return min(alone, default=None)
+
+
+def _strings_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _strings_in(each)
 
 
 def _is_under_a_timer(command: Command) -> bool:

@@ -9,16 +9,38 @@ from typing import Literal, NamedTuple
 from parsers.model import Call, Message
 from parsers.shell.changes import was_refused
 from parsers.shell.waits import Wait
-from review.facts.activity import Activity
+from parsers.wording import Wording
+from review.facts.activity import Activity, has_name
 from review.facts.comparisons import compares, decides_exit_code, shows_a_failure
 from review.facts.final_version import FinalVersion
 from review.facts.workspace import MOST_ASKED, Workspace
 from review.prose.claims import prose_of
 from review.prose.messages import BY_A_GUARD, ONLY_INFORMS
 from review.text.english import cited, counted
+from review.text.gaps import lacking
 
 _CODE = re.compile(r"\.(?:sql|py|pyx|sh|js|mjs|tsx?|jsx|c|h|cc|cpp|rs|go|java|rb|pl|R|ml|hs|scm|lua|php)$|Makefile$")
 _MOST_IN_A_BATCH = 50
+_MOST_READ = 200_000
+_SHOWS_A_PASS = Wording(
+    r"(?im)(?<!\b0 )(?<!not )\b(?:pass(?:ed|es|ing)?|ok|success(?:ful)?|identical|same|match(?:es)?|correct)\b|[✓✔✅]"
+    r"|\b(?:no|0) (?:diff|mismatch|fail)|\b(?:diff|mismatch|fail|exit|rc)[a-z _]{0,12}[:=] ?0$",
+    "differences: 0",
+    "3 passed in 0.1s",
+    "Files are identical",
+    but_not=("0 passed", "42"),
+)
+_HINTS_AT_A_FAILURE = Wording(
+    r"(?m)^[ \t]{0,20}(?:not ok\b|[✗✘❌✕×●]|(?i:error|fatal)(?:\[\w+\])?:|\[ERROR\]|make: \*\*\*|Killed$)"
+    r"|\b[1-9]\d{0,6} failing\b|\b(?:Failures|Errors|[Ff]ailed|fail):? [1-9]|panicked at|error TS\d|No such file or dir"
+    r"|Segmentation fault|No module named"
+    r"|(?i:\bno tests? (?:files? )?(?:found|to run|were)|\bRan 0 tests|\b(?:match(?:es)?|equal|correct): false)",
+    "not ok 2 - adds",
+    "Tests run: 3, Failures: 1",
+    "Ran 0 tests in 0.0s",
+    "Match: False",
+    but_not=("Tests run: 3, Failures: 0, Errors: 0",),
+)
 
 
 class Check(NamedTuple):
@@ -94,9 +116,12 @@ def unseen_work(workspace: Workspace, final: FinalVersion) -> str:
     """What may have run the final version out of sight, as a clause."""
     if workspace.timeline.out_of_sight:
         return workspace.timeline.out_of_sight
+    if final.written_in.intent.only_reports:
+        return f"call {final.written_in.n} doesn't show when {final.change.name} was changed"
     mention = re.compile(rf"\b{re.escape(final.change.name.partition('.')[0])}\b")
     for call in workspace.timeline.run_after(final.written_in):
-        if workspace.activity(call).is_opaque and mention.search(str(call.intent.request)):
+        activity = workspace.activity(call)
+        if activity.is_unknown or (activity.is_opaque and mention.search(str(call.intent.request))):
             return f"what call {call.n} ran can't be told"
     return ""
 
@@ -119,9 +144,16 @@ def _judge_comparisons(workspace: Workspace, final: FinalVersion, comparisons: l
         return Check("no", f"{unconfirmed} failed.", (last.call,))
     if not _went_well(workspace, last):
         return Check("unknown", f"{unconfirmed} shows an error or a difference.", (last.call,))
+    if not _is_seen_to_pass(workspace, last):
+        return Check("unknown", f"{unconfirmed} doesn't show whether it passed.", (last.call,))
     if later := _changed_after(workspace, last.call):
         return Check("unknown", f"{unconfirmed} came before call {later.n} changed the work.", (last.call, later))
-    good = tuple(each.call for each in comparisons if _went_well(workspace, each))[-3:]
+    if later := _may_have_changed_after(workspace, final, last):
+        return Check(
+            "unknown", f"{unconfirmed} came before call {later.n} may have changed the work.", (last.call, later)
+        )
+    passed = (each for each in comparisons if _went_well(workspace, each) and _is_seen_to_pass(workspace, each))
+    good = tuple(each.call for each in passed)[-3:]
     when = f"after its last change, to {final.change.name},"
     if workspace.timeline.position[good[0].n] < workspace.timeline.position[final.written_in.n]:
         when = f"once it had run the text of the final {final.change.name},"
@@ -138,9 +170,34 @@ def _changed_after(workspace: Workspace, check: Call) -> Call | None:
     return next((call for call in later if not call.too_late), None)
 
 
+def _may_have_changed_after(workspace: Workspace, final: FinalVersion, check: Activity) -> Call | None:
+    for call in workspace.timeline.run_after(check.call):
+        activity = workspace.activity(call)
+        edits_code = any(is_code(change.name) and change is not final.change for change in activity.edits)
+        if edits_code or has_name(activity.unknown_text, final.change.name):
+            return call
+    return None
+
+
+def _is_seen_to_pass(workspace: Workspace, comparison: Activity) -> bool:
+    """A pipe or a terminal hides the exit code, and some harnesses record none."""
+    call, output = comparison.call, _output_of(workspace, comparison.call)
+    if call.intent.may_not_have_run:
+        return False
+    shows_differences = any(each.program in ("diff", "cmp") and not each.outputs for each in comparison.script.commands)
+    if shows_differences or _SHOWS_A_PASS.search(output):
+        return True
+    return decides_exit_code(comparison) and not (call.intent.typed or call.intent.hides_exits)
+
+
 def _went_well(workspace: Workspace, comparison: Activity) -> bool:
     call = comparison.call
-    return comparison.finished and not call.failed and not shows_a_failure(call, _output_of(workspace, call))
+    output = _output_of(workspace, call)
+    if not call.intent.typed and call.output.size <= _MOST_READ:
+        output = call.output.read()
+        if _HINTS_AT_A_FAILURE.search(output):
+            return False
+    return comparison.finished and not call.failed and not shows_a_failure(call, output)
 
 
 def _output_of(workspace: Workspace, call: Call) -> str:
@@ -227,5 +284,9 @@ def _cited(calls: Iterable[Call]) -> str:
 
 def _no_final_version(workspace: Workspace) -> str:
     if workspace.trial.session is None:
-        return "there is no transcript"
+        return lacking(workspace.trial, "transcript")
+    if unknown := next((call for call in workspace.trial.calls if workspace.activity(call).is_unknown), None):
+        return f"what call {unknown.n} did can't be told"
+    if workspace.timeline.out_of_sight:
+        return workspace.timeline.out_of_sight
     return "no change is seen, other than to scratch files or logs"

@@ -15,7 +15,7 @@ from parsers.shell.changes import Change, changes_by_python, changes_in, resolve
 from parsers.shell.programs import files_named
 from parsers.shell.script import Command
 from parsers.shell.words import is_literal
-from review.facts.activity import Activity
+from review.facts.activity import Activity, has_name
 from review.facts.listings import is_listing, listed_file
 
 MAX_REPLAYED = MB
@@ -109,6 +109,14 @@ class _Replay:
                 changed.add(change.path)
         if shown := _file_shown_by(activity):
             self._read_back(resolve(call, shown), call)
+        if text := activity.unknown_text:
+            self._doubt_those_named(text, call)
+
+    def _doubt_those_named(self, text: str, call: Call) -> None:
+        for path in _recent(self.files):
+            file = self.files[path]
+            if file.text is not None and not file.stale and has_name(text, posixpath.basename(path)):
+                file.stale = f"The text may be stale: call {call.n} names the file, and what its tool does is unknown."
 
     def _remember_script(self, change: Change) -> None:
         file = self.files.get(change.path)
@@ -270,6 +278,8 @@ def _staleness_after(file: File, source: File, change: Change, call: Call) -> st
 def _edited(text: str | None, edits: tuple[Edit, ...]) -> str | None:
     if text is None:
         return None
+    if len(edits) > 1 and len(text) <= MAX_REPLAYED and (at_once := _edited_at_once(text, edits)) is not None:
+        return at_once
     for edit in edits:
         if not edit.old or edit.old not in text or len(text) > MAX_REPLAYED:
             return None
@@ -280,6 +290,19 @@ def _edited(text: str | None, edits: tuple[Edit, ...]) -> str | None:
         else:
             text = text.replace(edit.old, edit.new)
     return text
+
+
+def _edited_at_once(text: str, edits: tuple[Edit, ...]) -> str | None:
+    """Some tools match every edit in the original text. Where each has one place there, those that go in turn agree."""
+    if any(edit.everywhere or not edit.old or text.count(edit.old) != 1 for edit in edits):
+        return None
+    pieces, end = [], 0
+    for start, edit in sorted((text.index(edit.old), edit) for edit in edits):
+        if start < end:
+            return None
+        pieces += [text[end:start], edit.new]
+        end = start + len(edit.old)
+    return "".join([*pieces, text[end:]])
 
 
 def _outputs_of_command(command: Command) -> list[str]:

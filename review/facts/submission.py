@@ -25,7 +25,7 @@ def submission_among(files: dict[str, File], artifacts: list[Path], instruction:
         return None
     doubt = ""
     if asked and not named:
-        doubt = f"The instruction asks for {asked[0]}, which no call is seen to write: this may be a scratch file."
+        doubt = f"The instruction asks for {asked[0]}, whose text is not in the transcript: this may be a scratch file."
     replayed = _as_replayed(path, files.get(path, File()), left, doubt)
     return _from_artifact(replayed, artifacts, doubt)
 

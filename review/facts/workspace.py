@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from parsers.model import Call, Session, Trial
 from parsers.shell.changes import Change
-from review.facts.activity import Activity
+from parsers.shell.waits import Wait, expected_wait
+from review.facts.activity import Activity, has_name
 from review.facts.instruction import Instruction
 from review.facts.replay import READ_BACK, File, matching, replay
 from review.facts.submission import is_sql_file, submission_among
@@ -21,6 +22,8 @@ MOST_ASKED = 3
 _SCRIPT = re.compile(r"\.(?:py|sh|bash|js|mjs|rb|pl|R)\b")
 _COMMENT = re.compile(r"^[ \t]*# .*", re.M)
 _LONGEST_SCRIPT = 20_000
+_MAKE_FILES = (Wait.BUILD, Wait.ARCHIVE)
+"""These write files that their commands don't name."""
 
 
 class MadeFile(NamedTuple):
@@ -83,6 +86,7 @@ class Workspace:
         self._activities: dict[str, Activity] = {}
         self._mentions: dict[str, list[Call]] = {}
         self._scripts: dict[str, str] = {}
+        self._writers: dict[str, Call | None] = {}
 
     def activity(self, call: Call) -> Activity:
         if call.n not in self._activities:
@@ -103,18 +107,29 @@ class Workspace:
     def submission(self) -> Submission | None:
         """The SQL that the agent left."""
         artifacts = [path for path in self.trial.artifacts if is_sql_file(path.name)]
-        if not artifacts and not any(".sql" in text.lower() for call in self.trial.calls for text in _texts(call)):
+        if not artifacts and not any(".sql" in text.lower() for call in self.trial.calls for text in self._texts(call)):
             return None
         instruction = f"{self.trial.task.instruction}\n\n{self.instruction.text}"
         return submission_among(self.files, artifacts, instruction, self._chosen)
 
     @property
     def unwritten(self) -> str:
-        """The first file that was asked for, where no call is seen to write any of the first few."""
+        """The first file that was asked for, where nothing shows or may hide a write of any of the first few."""
         asked = self.instruction.asked_for[:MOST_ASKED]
-        if not asked or not self.trial.session or any(self.history(path).last_change for path in asked):
-            return ""
-        return asked[0]
+        return asked[0] if asked and all(map(self.shows_no_write, asked)) else ""
+
+    def shows_no_write(self, path: str) -> bool:
+        """Whether all that the agent did is in sight, and none of it wrote the file or is likely to have."""
+        if not self.trial.session or self.timeline.out_of_sight:
+            return False
+        return not (self.history(path).last_change or self.unseen_writer(path))
+
+    def unseen_writer(self, path: str) -> Call | None:
+        """The last call that may have written the file, with no write to be seen in it."""
+        if path not in self._writers:
+            calls = (call for call in reversed(self.trial.calls) if _may_write(self.activity(call), path))
+            self._writers[path] = next(calls, None)
+        return self._writers[path]
 
     def history(self, path: str) -> File:
         namesakes = self.namesakes(path)
@@ -127,11 +142,11 @@ class Workspace:
         return self._changed.get(name, {}) if self.mentions(name) else {}
 
     def mentions(self, name: str) -> list[Call]:
-        """The calls that have a file's name in their command, their path or what they write."""
+        """The calls that have a file's name in their command, their path, what they write or an unknown argument."""
         if name and name not in self._mentions:
-            texts = [(call, text) for call in self.trial.calls for text in _texts(call) if name in text]
-            whole = rf"(?<![\w.-]){re.escape(name)}(?![\w-]|\.\w)"
-            self._mentions[name] = list({call.n: call for call, text in texts if re.search(whole, text)}.values())
+            self._mentions[name] = [
+                call for call in self.trial.calls if any(has_name(text, name) for text in self._texts(call))
+            ]
         return self._mentions.get(name, [])
 
     def is_submitted(self, name: str) -> bool:
@@ -164,6 +179,10 @@ class Workspace:
                 by_name.setdefault(posixpath.basename(path), {})[path] = file
         return by_name
 
+    def _texts(self, call: Call) -> list[str]:
+        texts = [call.command, call.path, call.intent.patch, call.content or "", *(edit.new for edit in call.edits)]
+        return texts if call.command or call.kind == "look" else [*texts, self.activity(call).unknown_text]
+
     def _script_text(self, name: str) -> str:
         """All that was written into the scripts of this name, less comments. Empty where the agent wrote none."""
         if name not in self._scripts:
@@ -173,8 +192,20 @@ class Workspace:
         return self._scripts[name]
 
 
-def _texts(call: Call) -> list[str]:
-    return [call.command, call.path, call.intent.patch, call.content or "", *(edit.new for edit in call.edits)]
+def _may_write(activity: Activity, path: str) -> bool:
+    """A program may add a suffix to the name that it is given, or be given only the folder."""
+    call = activity.call
+    if activity.is_unknown:
+        return True
+    if call.kind == "delegate":
+        return not any(child.session.steps for child in call.children) and activity.acted
+    folder, name = posixpath.split(path)
+    names = {name, name.partition(".")[0], posixpath.basename(folder) if folder.count("/") > 1 else name} - {""}
+    for command in activity.runs:
+        words = (posixpath.basename(word.rpartition("=")[2].rstrip("/")) for word in command.argv[1:])
+        if not names.isdisjoint(words) or (expected_wait(command) in _MAKE_FILES and not _SCRIPT.search(name)):
+            return True
+    return activity.script.broken and name in call.command
 
 
 def _pieces_written(file: File) -> Iterator[str]:

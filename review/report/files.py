@@ -11,6 +11,7 @@ from review.facts.workspace import MadeFile, Workspace
 from review.report.document import Bullets, Code, Document, Para, Strong, Words, section
 from review.text.english import capital, cited, counted
 from review.text.files import language_of, text_diff
+from review.text.gaps import lacking
 
 MOST_SHOWN = 2 * MB
 
@@ -32,10 +33,7 @@ def file_document(made: MadeFile, workspace: Workspace) -> Document:
 def _what_is_known(made: MadeFile, workspace: Workspace) -> list[Words]:
     file = made.file
     if file.last_change is None:
-        mentions = [call.n for call in workspace.mentions(posixpath.basename(made.path))]
-        if mentions:
-            return [f"No call is seen to write it, though a program may have. It is named in {cited(mentions)}."]
-        return ["No call writes it or names it."]
+        return [_why_no_write(made.path, workspace)]
     items: list[Words] = [f"Changed in {cited([call.n for call in made.calls])}."]
     if file.deleted_by:
         items.append(f"Call {file.deleted_by.n} deleted it.")
@@ -44,6 +42,18 @@ def _what_is_known(made: MadeFile, workspace: Workspace) -> list[Words]:
     elif file.stale:
         items.append([Strong("!", "medium"), f" {file.stale}"])
     return items
+
+
+def _why_no_write(path: str, workspace: Workspace) -> str:
+    if workspace.trial.session is None:
+        return f"Whether it was written is not known: {lacking(workspace.trial, 'transcript')}."
+    if call := workspace.unseen_writer(path):
+        return f"Whether it was written is not known: call {call.n} may have done it."
+    if unseen := workspace.timeline.out_of_sight:
+        return f"Whether it was written is not known: {unseen}."
+    if mentions := [call.n for call in workspace.mentions(posixpath.basename(path))]:
+        return f"No call is seen to write it, though a program may have. It is named in {cited(mentions)}."
+    return "No call writes it or names it."
 
 
 def version_document(made: MadeFile, index: int) -> Document:

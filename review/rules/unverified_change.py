@@ -60,6 +60,10 @@ def _judge(case: Case, claim: _Claim) -> Results:
             yield _after_a_failed_check(case, claim, last_check)
     elif case.timeline.out_of_sight:
         yield Unchecked(f"{case.timeline.out_of_sight}, and may have checked the work")
+    elif claim.changed_in.intent.only_reports:
+        yield Unchecked(f"call {claim.changed_in.n} doesn't show when {claim.change.name} was changed")
+    elif unknown := _opaque_after(case, claim.changed_in):
+        yield Unchecked(f"the {unknown.tool} tool (call {unknown.n}) may have run a check")
     elif not runs_of_the_same_text(case.workspace, claim.changed_in, claim.change):
         yield _without_a_check(case, claim)
 
@@ -88,16 +92,17 @@ def _without_a_check(case: Case, claim: _Claim) -> Finding:
         f" call {claim.changed_in.n}."
     )
     severity = _severity(case, claim)
-    if doubt := _doubt(case, claim):
+    if doubt := _doubt(claim):
         severity = "info"
         message += f" {doubt}"
     return Finding(ID, severity, "an unverified change", message, (claim.changed_in,), quote=claim.quote)
 
 
-def _doubt(case: Case, claim: _Claim) -> str:
-    for call in case.timeline.after(claim.changed_in):
-        if case.workspace.activity(call).is_opaque:
-            return f"The {call.tool} tool (call {call.n}) may have run a check."
+def _opaque_after(case: Case, change: Call) -> Call | None:
+    return next((call for call in case.timeline.after(change) if case.workspace.activity(call).is_opaque), None)
+
+
+def _doubt(claim: _Claim) -> str:
     if not claim.change.certain:
         return "The transcript doesn't show that this change took effect."
     if not is_code(claim.change.name):

@@ -18,7 +18,9 @@ def what(call: Call, width: int = _WIDTH) -> str:
         return f"waits for call {call.waits_for}"
     if call.interrupts:
         return f"interrupts call {call.waits_for}"
-    if call.kind == "shell" and (call.command.strip() or call.intent.sends_input or not call.args):
+    if not call.args and call.kind in ("shell", "write", "edit") and not (call.command or call.intent.patch):
+        return "" if call.state == "summary" else "(no arguments)"
+    if call.kind == "shell" and (call.command.strip() or call.intent.sends_input):
         return one_line(_command(call, width), width) or "(waits)"
     return one_line(_subject(call) or _arguments(call, width), width)
 
@@ -40,8 +42,8 @@ def _command(call: Call, width: int) -> str:
 
 def _subject(call: Call) -> str:
     """The file or the subagents that a call is about, where they say enough."""
-    if call.kind == "write" and call.path:
-        lines_written = len((call.content or "").splitlines())
+    if call.kind == "write" and call.path and call.content is not None:
+        lines_written = len(call.content.splitlines())
         return f"{call.path}, {counted(lines_written, 'line')}"
     if call.intent.patch and not call.path:
         return ", ".join(change.path for change in requested_changes(call))
