@@ -4,40 +4,51 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from review.jobs.arms import Arm, varying_keys
-from review.jobs.row import Row
+from review.jobs.row import Row, grouped
 from review.jobs.tasks import by_task
+
+
+class Rerun(NamedTuple):
+    """A task's scored trials in one job of an arm, the earliest first."""
+
+    arm: Arm
+    rows: list[Row]
 
 
 class Reruns(NamedTuple):
     due: dict[str, list[Row]]
     """By task, the unscored trials that another run could score."""
-    done: dict[str, tuple[Row, Arm]]
-    """For each of the other unscored trials' tasks, the trial that took their place, with its arm."""
+    done: dict[str, Rerun]
+    """For each of the other unscored trials' tasks, the first job that scored it."""
 
 
 class RerunFinder:
     def __init__(self, arms: Sequence[Arm]) -> None:
         self._arms = {row.path: arm for arm in arms for row in arm.rows}
-        scored = (row for arm in arms for row in arm.rows if row.bucket in ("PASS", "FAIL") and row.started_at)
-        self._scored = by_task(sorted(scored, key=lambda row: row.started_at or 0))
+        scored = [row for arm in arms for row in arm.rows if row.bucket in ("PASS", "FAIL") and row.started_at]
+        scored.sort(key=lambda row: row.started_at or 0)
+        self._runs: dict[str | None, list[Rerun]] = {}
+        for rows in grouped(scored, lambda row: (row.task, row.job_folder, self._arms[row.path].name)).values():
+            self._runs.setdefault(rows[0].task, []).append(Rerun(self._arms[rows[0].path], rows))
 
     def of(self, rows: Sequence[Row]) -> Reruns:
         due, done = [], {}
         for row in rows:
             if row.is_unscored and row.task and not row.needs_a_reward_named:
-                if later := next((each for each in self._scored.get(row.task, ()) if self._repeats(each, row)), None):
-                    done[row.task] = later, self._arms[later.path]
+                if later := next((each for each in self._runs.get(row.task, ()) if self._repeats(each, row)), None):
+                    done[row.task] = later
                 else:
                     due.append(row)
         tasks = by_task(due)
         return Reruns(tasks, {task: done[task] for task in sorted(done) if task not in tasks})
 
-    def _repeats(self, later: Row, row: Row) -> bool:
+    def _repeats(self, rerun: Rerun, row: Row) -> bool:
         """It is of a later job, with the same agent, model and settings. A job's own repeats were planned."""
+        later = rerun.rows[0]
         if later.job_folder == row.job_folder or not row.started_at or (later.started_at or 0) <= row.started_at:
             return False
-        first, second = self._arms[row.path], self._arms[later.path]
-        is_alike = (first.agent, first.model) == (second.agent, second.model)
+        arm = self._arms[row.path]
+        is_alike = (arm.agent, arm.model) == (rerun.arm.agent, rerun.arm.model)
         return is_alike and not any(_sets_apart(key, row, later) for key in varying_keys([row.config, later.config]))
 
 

@@ -16,7 +16,7 @@ def controls_in_short(controls: Sequence[Row]) -> str:
     for kind, rows in sorted(grouped(controls, lambda row: row.control).items(), reverse=True):
         phrases.append(f"{kind} passed {sum(row.bucket == 'PASS' for row in rows):,} of {len(_scored(rows)):,}")
     if others := len(controls) - len(_scored(controls)):
-        phrases.append(f"{others:,} with no verdict")
+        phrases.append(f"{others:,} unscored")
     return ", ".join(phrases)
 
 

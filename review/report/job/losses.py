@@ -19,7 +19,6 @@ MOST_TOOLS = 8
 _MOST_SHARED = 5
 _MOST_TOLD = 60
 _ROOM_FOR_ARMS = 40
-_OUTCOMES = {"PASS": "passed", "FAIL": "failed"}
 
 
 def parties_of(group: Group) -> str:
@@ -45,8 +44,8 @@ def losses_sections(survey: Survey) -> Document:
 def run_again(survey: Survey) -> Document:
     tasks, done = survey.reruns.of(survey.counted)
     outcomes: list[Words] = []
-    for task, (row, arm) in done.items():
-        outcomes.append([Mono(task), f": {_OUTCOMES[row.bucket]} in the later job ", Mono(arm.name)])
+    for task, (arm, rows) in done.items():
+        outcomes.append([Mono(task), f": {_outcome(rows)} in the later job ", Mono(arm.name)])
     already = section("Already run again", Bullets(outcomes))
     if not tasks:
         return already
@@ -57,6 +56,13 @@ def run_again(survey: Survey) -> Document:
     names = Code(shlex.join(tasks)) if len(tasks) > 1 else None
     opening = Para("These have no verdict, or never had a fair test.")
     return [*section("Run again", opening, Bullets(items), names), *already]
+
+
+def _outcome(scored: Sequence[Row]) -> str:
+    passed = sum(row.bucket == "PASS" for row in scored)
+    if len(scored) > 1:
+        return f"{passed:,} of {len(scored):,} passed"
+    return "passed" if passed else "failed"
 
 
 def kinds_of(rows: Sequence[Row]) -> str:

@@ -271,7 +271,9 @@ def _several(survey: Survey, arms_key: str, width: int) -> str:
     span = f" score {percent(min(means))} to {percent(max(means))}" if means else ""
     passed = sum(score.ours.passed for score in survey.scores)
     ended = counted(sum(score.ours.trials for score in survey.scores), "trial")
-    return f"{len(survey.scores):,} arms{span} (tab {arms_key} lists them){_GAP}{passed:,} of {ended} passed{ending}"
+    arms, trials = f"{len(survey.scores):,} arms{span}", f"{_GAP}{passed:,} of {ended} passed{ending}"
+    line = f"{arms} (tab {arms_key} lists them){trials}"
+    return line if len(line) <= width else f"{arms} (tab {arms_key}){trials}"
 
 
 def _named(scored: Scored) -> str:

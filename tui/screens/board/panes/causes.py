@@ -134,8 +134,8 @@ def _entries(survey: Survey, before: Counter[Kind] | None) -> Iterator[_Entry]:
     yield from _not_lost(survey.counted)
     if controls := survey.controls:
         tone = "medium" if any(row.is_unexpected for row in controls) else "quiet"
-        words = f"controls: {controls_in_short(controls)}"
-        yield _Entry("", len(controls), words, _CONTROLS, partial(controls_blocks, controls), tone)
+        words = controls_in_short(controls)
+        yield _Entry("controls", len(controls), words, _CONTROLS, partial(controls_blocks, controls), tone)
 
 
 def _of_a_cause(lost: LostTo, survey: Survey, before: Counter[Kind] | None) -> Iterator[_Entry]:

@@ -20,7 +20,6 @@ from review.report.job.score import (
     interval,
     spending,
 )
-from review.text.english import capital
 from tui.render import cell, tail_cell
 from tui.screens.base import Handlers
 from tui.screens.board.panes import BoardPane, Narrowing
@@ -30,7 +29,8 @@ from tui.widgets.row_list import Choice, ItemRows
 
 _FIGURES = (8, 8, 9)
 """The widths of the interval, the harness's mean and the score at best."""
-_WIDEST_SCORE = 32
+_WIDEST_SCORE = 24
+_PLANNED_WIDTH = 8
 _ROOM_FOR_CAUSES = 24
 
 
@@ -45,6 +45,7 @@ class ArmRows(ItemRows[Scored]):
         key = self.items[0].arm.key if self.items else ""
         titles = ("95%", harness_heading(self.items), "at best")
         figures = [cell(title, room, right=True) for title, room in zip(titles, _FIGURES, strict=True)]
+        figures.insert(0, cell("planned", self._planned_width, right=True))
         return Text.assemble("  ", cell(key or "job", name + mark), cell("score", score, right=True), *figures)
 
     def line(self, index: int, width: int) -> Text:
@@ -54,28 +55,33 @@ class ArmRows(ItemRows[Scored]):
         side = "AB"[marked.index(arm.term)] if arm.term in marked else " "
         line = Text.assemble((side, "heading"), " ", tail_cell(_title_of(arm), name), " ")
         line.append_text(_mark_cell(arm.mark, mark - 1))
-        line.append_text(cell(_score_cell(self.items[index]), score, "bold", right=True))
+        line.append_text(cell(fraction(ours), score, "bold", right=True))
+        line.append_text(cell(_planned(arm), self._planned_width, "medium", right=True))
         for words, room in zip((interval(ours), harbor_cell(harbor), at_best_cell(ours)), _FIGURES, strict=True):
             line.append_text(cell(words, room, right=True))
         if width - line.cell_len >= _ROOM_FOR_CAUSES:
             line.append("  ").append_text(cell(kinds_of(arm.rows), width - line.cell_len, "quiet"))
         return line
 
+    @property
+    def _planned_width(self) -> int:
+        return _PLANNED_WIDTH if any(_planned(each.arm) for each in self.items) else 0
+
     def _widths(self, width: int) -> tuple[int, int, int]:
         """The name's, the score's and the mark's, which has a space before it."""
         arms = [each.arm for each in self.items]
-        score = min(max((len(_score_cell(each)) for each in self.items), default=5) + 2, _WIDEST_SCORE)
-        room = width - 2 - score - sum(_FIGURES)
+        score = min(max((len(fraction(each.ours)) for each in self.items), default=5) + 2, _WIDEST_SCORE)
+        room = width - 2 - score - sum(_FIGURES) - self._planned_width
         wanted_mark = max((len(arm.mark) for arm in arms), default=0) + 1
         wanted_name = max((len(text) for arm in arms for text in (_title_of(arm), arm.key)), default=3)
         marks_differ = len({arm.mark for arm in arms}) > 1
-        name = min(wanted_name, max(room - wanted_mark, room // 2) if marks_differ else room - 1)
+        name = min(wanted_name, max(room - wanted_mark, room * 5 // 8) if marks_differ else room - 1)
         return name, score, max(min(wanted_mark, room - name), 1)
 
 
-def _score_cell(scored: Scored) -> str:
-    plan = scored.arm.plan
-    return f"({plan.planned:,} planned) {fraction(scored.ours)}" if plan and plan.missing else fraction(scored.ours)
+def _planned(arm: Arm) -> str:
+    """Only where some are missing."""
+    return f"{arm.plan.planned:,}" if arm.plan and arm.plan.missing else ""
 
 
 def _title_of(arm: Arm) -> str:
@@ -83,10 +89,11 @@ def _title_of(arm: Arm) -> str:
 
 
 def _mark_cell(mark: str, width: int) -> Text:
-    """Where room is short, a config key keeps only its last part."""
+    """Where room is short, a config key keeps only its last part, and its value outlasts it."""
     if len(mark) > width:
         mark = re.sub(r"[\w.]+\.(?=\w+=)", "", mark)
-    return cell(mark, width, "quiet")
+    is_one_setting = re.fullmatch(r"\w+=[^,]{1,8}", mark)
+    return tail_cell(mark, width, "quiet") if is_one_setting else cell(mark, width, "quiet")
 
 
 class JobsPane(BoardPane):
@@ -145,5 +152,5 @@ class JobsPane(BoardPane):
 def _document(scored: Scored, closing: Document) -> Document:
     document = arm_blocks(scored)
     if kinds := kinds_of(scored.arm.rows):
-        document.append(Para(f"{capital(kinds)}."))
+        document.append(Para(f"Causes: {kinds}."))
     return [*document, *spending([scored], named=False), *closing]
