@@ -12,6 +12,7 @@ FORMATS = (
     "parsers.formats.claude_code.format:STREAM",
     "parsers.formats.codex.format:CODEX",
     "parsers.formats.atif.format:ATIF",
+    "parsers.formats.messages.format:MESSAGES",
     "parsers.formats.terminal_bench_1:STEPS",
     "parsers.formats.terminal_bench_1:KEYS",
 )

@@ -90,6 +90,13 @@ def unwrap_json(call: DraftCall) -> bool:
     return True
 
 
+def text_inside(call: DraftCall) -> str | None:
+    """The text in a result that is known to be a wrapper, whatever other fields it has."""
+    fields = obj(value_in(call.output.read().encode()))
+    known = {name: value for name, value in fields.items() if _meaning(name)}
+    return _text_in(call, known, _DEEPEST, is_harness=True)
+
+
 def _decoded(text: str) -> tuple[Any, bool]:
     """The value, and whether it was cut short. Some harnesses cut a long result in the middle of its first string."""
     value = value_in(text.encode())

@@ -114,9 +114,11 @@ class Workspace:
 
     @property
     def unwritten(self) -> str:
-        """The first file that was asked for, where nothing shows or may hide a write of any of the first few."""
+        """The first file that was asked for, where it `shows_no_write`, and none of the next few was written."""
         asked = self.instruction.asked_for[:MOST_ASKED]
-        return asked[0] if asked and all(map(self.shows_no_write, asked)) else ""
+        if not asked or any(self.history(path).last_change for path in asked):
+            return ""
+        return asked[0] if self.shows_no_write(asked[0]) else ""
 
     def shows_no_write(self, path: str) -> bool:
         """Whether all that the agent did is in sight, and none of it wrote the file or is likely to have."""

@@ -1,7 +1,10 @@
 """What a session's results show only together: which calls were refused, and what a missing exit code means."""
 
 from parsers.draft import DraftCall, Item, calls_in, turns_in
+from parsers.files.body import Body
+from parsers.formats.calls import record_output
 from parsers.formats.outputs import exit_field
+from parsers.formats.wrappers import text_inside
 
 _NEED_ARGUMENTS = ("shell", "write", "edit")
 _FEWEST_RESULTS = 5
@@ -21,12 +24,23 @@ def settle_calls(items: list[Item]) -> None:
         if call in passed and (call.refused or not has_no_result or call.intent.kind not in ("write", "edit")):
             call.done = True
     commands = [call for call in calls if call in answered and call.intent.kind == "shell" and not call.refused]
+    _unwrap_all(commands)
     _settle_exit_codes([call for call in commands if not (call.intent.sends_input or call.intent.handle)])
 
 
 def _failed_for_it(call: DraftCall, has_no_result: bool) -> bool:
     """Whether a call with no arguments, of a tool that takes some, came to nothing."""
     return call.is_error or (has_no_result and call.intent.kind in _NEED_ARGUMENTS)
+
+
+def _unwrap_all(commands: list[DraftCall]) -> None:
+    """One command may print a JSON object. Where different ones all do, it is the harness's."""
+    uncoded = [call for call in commands if call.known_exit_code is None]
+    if len({call.intent.command for call in uncoded}) < 2 or any(call.output.head[:1] != "{" for call in uncoded):
+        return
+    for call in uncoded:
+        if (text := text_inside(call)) is not None:
+            record_output(call, Body.of(text))
 
 
 def _settle_exit_codes(commands: list[DraftCall]) -> None:

@@ -1,0 +1,172 @@
+"""A message log, read by making ATIF steps of it."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+from parsers.draft import Draft, calls_in
+from parsers.files.json_values import MAX_DOCUMENT, Json, dig, first_string, integer, number, obj, objects, value_in
+from parsers.files.text import InputError, read_bytes
+from parsers.formats.atif.reader import draft_of
+from parsers.formats.base import Source
+from parsers.formats.messages.parts import Part, Role, parts_of
+
+_LISTS = ("messages", "history", "conversation", "trajectory", "events", "transcript", "items", "contents")
+_COUNTS = {
+    "prompt_tokens": ("prompt_tokens", "input_tokens", "inputTokens", "promptTokenCount", "input"),
+    "completion_tokens": ("completion_tokens", "output_tokens", "outputTokens", "candidatesTokenCount", "output"),
+}
+_COUNTED_APART = ("cache_read_input_tokens", "cache_creation_input_tokens", "cacheReadTokens", "cacheRead")
+_STOPS = ("stop_reason", "stopReason", "finish_reason", "finishReason", "reason")
+_FIRST_MILLIS = 1e11
+_LAST_MILLIS = 1e13
+
+
+def read_messages(source: Source) -> Draft:
+    path = source.file.path
+    records, is_cut = _records(path)
+    steps = _Steps()
+    for record in records[: source.extent.most_records]:
+        steps.take(record)
+    draft = draft_of({"steps": steps.finished()}, path, source.warnings)
+    if not (calls_in(draft.items) or source.extent.most_records):
+        raise InputError(path, " holds no tool call in a shape that is known")
+    draft.cut = is_cut
+    return draft
+
+
+def _records(path: Path) -> tuple[list[Json], bool]:
+    """Those in one JSON document, or one a line among whatever else was printed; and whether the last is cut short."""
+    raw = read_bytes(path, MAX_DOCUMENT)
+    whole = value_in(raw)
+    if whole is not None:
+        return objects(whole) or _listed(obj(whole)) or [obj(whole)], False
+    values = [value_in(line) for line in raw.split(b"\n") if line.startswith(b"{")]
+    records = objects(values)
+    # Some frameworks print the whole conversation again as it grows.
+    fullest = max(reversed(records), key=lambda record: len(_listed(record)), default={})
+    return _listed(fullest) or records, bool(values) and values[-1] is None
+
+
+def _listed(document: Json) -> list[Json]:
+    holders = (document, obj(document.get("data")), obj(document.get("result")))
+    return max((objects(holder.get(name)) for holder in holders for name in _LISTS), key=len)
+
+
+class _Steps:
+    def __init__(self) -> None:
+        self.steps: list[Json] = []
+        self._open: Json = {}
+        """The step that more text and calls would belong to."""
+        self._message_id = ""
+        self._fields: Json = {}
+        """Those of the message that is being read."""
+        self._calls: dict[str, tuple[Json, Json]] = {}
+        """By its id, the latest call and its step."""
+        self._unanswered: dict[str, Json] = {}
+        """By a call's id, its step."""
+
+    def take(self, record: Json) -> None:
+        if record.get("parent_tool_use_id"):  # A subagent's.
+            return
+        self._fields = record
+        for part in parts_of(record):
+            if part.kind == "opening":
+                self._begin(part)
+            elif part.kind in ("text", "thought"):
+                self._say(part)
+            elif part.kind == "call":
+                self._call(part)
+            elif part.kind == "result":
+                self._result(part)
+            else:
+                self._end(part)
+
+    def _begin(self, part: Part) -> None:
+        self._fields = part.fields or {}
+        is_the_same = bool(part.id) and part.id == self._message_id
+        has_only_thought = self._open and not (self._open["message"] or self._open.get("tool_calls"))
+        if not (is_the_same or self._fields.get("delta") is True or has_only_thought):
+            self._open = {}
+        self._message_id = part.id
+        if part.role == "agent":
+            _add_counts(self._step("agent"), self._fields)
+
+    def _step(self, role: Role) -> Json:
+        if self._open.get("source") != role:
+            self._open = {"source": role, "message": "", "timestamp": _stamp(self._fields)}
+            self.steps.append(self._open)
+        return self._open
+
+    def _say(self, part: Part) -> None:
+        if not part.text:
+            return
+        if part.role == "user" and "<returncode>" in part.text[:200] and self.steps:  # It answers a command in a reply.
+            self.steps[-1]["observation"] = {"results": [{"content": part.text}]}
+            return
+        step, field = self._step(part.role), "message" if part.kind == "text" else "reasoning_content"
+        step.setdefault("pieces", {}).setdefault(field, []).append(part.text)
+        step[field] = part.text
+
+    def _call(self, part: Part) -> None:
+        earlier, earlier_step = self._calls.get(part.id, ({}, {}))
+        is_pending = part.id in self._unanswered or earlier_step is self._open
+        if part.id and earlier.get("function_name") == part.text and is_pending:
+            earlier["arguments"] = part.value or earlier["arguments"]
+            return
+        step = self._step("agent")
+        call = {"tool_call_id": part.id or f"call-{len(self._calls) + 1}", "function_name": part.text, "arguments": part.value}
+        step.setdefault("tool_calls", []).append(call)
+        self._calls[call["tool_call_id"]] = call, step
+        self._unanswered[call["tool_call_id"]] = step
+
+    def _result(self, part: Part) -> None:
+        """One that names no known call answers the first call of the last response that has no result."""
+        call_id = part.id
+        if call_id not in self._calls:
+            latest = next(reversed(self._unanswered.values()), {})
+            waiting = (call["tool_call_id"] for call in latest.get("tool_calls", ()))
+            call_id = next(filter(self._unanswered.__contains__, waiting), "")
+        if step := self._unanswered.pop(call_id, None):
+            result = {"source_call_id": call_id, "content": part.value, "extra": part.fields}
+            step.setdefault("observation", {"results": []})["results"].append(result)
+        self._open = {}
+
+    def _end(self, part: Part) -> None:
+        last = self.steps[-1] if self.steps else {}
+        has_answered = last.get("source") == "agent" and not last.get("tool_calls")
+        if part.kind == "error":
+            self.steps.append({"source": "agent", "extra": {"stop_reason": "error", "error_message": part.text}})
+        elif part.text and not has_answered:
+            self.steps.append({"source": "agent", "message": part.text})
+        elif last.get("source") == "agent" and "tokens" in (part.fields or {}):
+            _add_counts(last, part.fields or {})
+        self._open = {}
+
+    def finished(self) -> list[Json]:
+        """The steps, with the pieces of each text joined: a streamed message splits its words."""
+        for step in self.steps:
+            for field, pieces in step.pop("pieces", {}).items():
+                step[field] = "".join(pieces)
+        return self.steps
+
+
+def _add_counts(step: Json, fields: Json) -> None:
+    holders = ("usage", "usage_metadata", "usageMetadata", "tokens", "metrics")
+    usage = next(filter(None, map(obj, [*map(fields.get, holders), dig(fields, "extra", "response", "usage")])), {})
+    if usage:
+        counts = {name: next(filter(None, map(integer, map(usage.get, keys))), 0) for name, keys in _COUNTS.items()}
+        apart = [*map(usage.get, _COUNTED_APART), dig(usage, "cache", "read")]
+        counts["prompt_tokens"] += sum(filter(None, map(integer, apart)))
+        step["metrics"] = {**counts, "cost_usd": number(fields.get("cost"))}
+    if stop := first_string(fields, _STOPS) or first_string(obj(fields.get("response_metadata")), _STOPS):
+        step["extra"] = {"stop_reason": stop}
+    step["model_name"] = first_string(fields, ("model", "model_name")) or step.get("model_name")
+
+
+def _stamp(fields: Json) -> str | None:
+    """In ISO 8601. A number may be seconds or milliseconds."""
+    given = fields.get("timestamp") or fields.get("created")
+    seconds = number(given)
+    if seconds is None or not 0 < seconds < _LAST_MILLIS:
+        return given if isinstance(given, str) else None
+    return datetime.fromtimestamp(seconds / 1000 if seconds > _FIRST_MILLIS else seconds, UTC).isoformat()

@@ -1,0 +1,120 @@
+"""An agent that leaves only a log of messages, in one of the common shapes."""
+
+import json
+
+import pytest
+
+from parsers.discover import discover
+from parsers.trial import load_trial
+from tests.build import trial_folder
+
+MAKE = {"command": "make"}
+OPENAI = [
+    {"role": "user", "content": "Build it."},
+    {"role": "assistant", "tool_calls": [{"id": "c", "function": {"name": "run", "arguments": json.dumps(MAKE)}}]},
+    {"role": "tool", "tool_call_id": "c", "content": "built"},
+    {"role": "assistant", "content": "Done."},
+]
+LANGCHAIN = [
+    {"type": "ai", "content": "", "tool_calls": [{"name": "execute", "args": MAKE, "id": "c", "type": "tool_call"}]},
+    {"type": "tool", "content": "built"},
+    {"type": "ai", "content": "Done."},
+]
+
+
+def blocks(call, result, key="content", role="assistant"):
+    return [{"role": role, key: [call]}, {"role": "user", key: [result]}, {"role": role, key: [{"text": "Done."}]}]
+
+
+ANTHROPIC = blocks(
+    {"type": "tool_use", "id": "c", "name": "run", "input": MAKE},
+    {"type": "tool_result", "tool_use_id": "c", "content": [{"type": "text", "text": "built"}]},
+)
+SHAPES = {
+    "openai": OPENAI,
+    "anthropic": ANTHROPIC,
+    "events": [{"type": "message", "message": each} for each in ANTHROPIC],
+    "langchain": LANGCHAIN,
+    "growing": [{"type": "values", "data": {"messages": LANGCHAIN[:count]}} for count in (1, 2, 3)],
+    "gemini": blocks(
+        {"functionCall": {"name": "run", "args": MAKE}},
+        {"functionResponse": {"name": "run", "response": {"output": "built"}}},
+        "parts",
+        "model",
+    ),
+    "bedrock": blocks(
+        {"toolUse": {"toolUseId": "c", "name": "run", "input": MAKE}},
+        {"toolResult": {"toolUseId": "c", "content": [{"text": "built"}], "status": "success"}},
+    ),
+    "goose": blocks(
+        {"type": "toolRequest", "id": "c", "toolCall": {"value": {"name": "shell", "arguments": MAKE}}},
+        {"type": "toolResponse", "id": "c", "toolResult": {"value": {"content": [{"text": "built"}]}}},
+    ),
+    "flat": [
+        {"type": "tool_use", "tool_name": "run", "tool_id": "c", "parameters": MAKE},
+        {"type": "tool_result", "tool_id": "c", "status": "success", "output": "built"},
+        {"type": "message", "role": "assistant", "content": "Do", "delta": True},
+        {"type": "message", "role": "assistant", "content": "ne.", "delta": True},
+        {"type": "result", "status": "success"},
+    ],
+    "items": [
+        {"type": "item.started", "item": {"id": "c", "type": "command_execution", **MAKE, "status": "in_progress"}},
+        {
+            "type": "item.completed",
+            "item": {"id": "c", "type": "command_execution", **MAKE, "aggregated_output": "built"},
+        },
+        {"type": "item.completed", "item": {"id": "d", "type": "agent_message", "text": "Done."}},
+    ],
+    "parts": [
+        {"type": "tool_use", "part": {"type": "tool", "tool": "bash", "state": {"input": MAKE, "output": "built"}}},
+        {"type": "text", "part": {"type": "text", "text": "Done."}},
+    ],
+    "fences": [
+        {"role": "assistant", "content": "```bash\nmake\n```"},
+        {"role": "user", "content": "<returncode>0</returncode>\nbuilt"},
+        {"role": "assistant", "content": "Done."},
+    ],
+}
+
+
+def lines(records):
+    return "Starting up\n" + "".join(json.dumps(record) + "\n" for record in records)
+
+
+def trial_with(tmp_path, text):
+    folder = trial_folder(tmp_path / "build__1", reward=0)
+    (folder / "agent").mkdir()
+    (folder / "agent/run.log").write_text(text)
+    return load_trial(folder)
+
+
+@pytest.mark.parametrize(
+    "text", [*map(lines, SHAPES.values()), json.dumps({"messages": OPENAI}, indent=2)], ids=[*SHAPES, "document"]
+)
+def test_each_shape_gives_the_same_session(tmp_path, text):
+    trial = trial_with(tmp_path, text)
+    (call,) = trial.calls
+    assert (call.command, call.output.read()[-5:], call.failed) == ("make", "built", False)
+    assert (trial.session.ending[:2], trial.warnings, trial.unread) == (("answer", "Done."), (), ())
+
+
+def test_an_error_event_ends_it(tmp_path):
+    trial = trial_with(tmp_path, lines([*OPENAI[:3], {"type": "error", "error": {"message": "overloaded"}}]))
+    assert trial.session.ending[:2] == ("error", "overloaded")
+
+
+def test_a_log_that_is_cut_short_says_so(tmp_path):
+    trial = trial_with(tmp_path, lines(OPENAI[:3])[:-9])
+    assert (trial.session.cut, trial.calls[0].state) == (True, "open")
+
+
+def test_replies_alone_are_no_transcript(tmp_path):
+    trial = trial_with(tmp_path, lines([OPENAI[0], OPENAI[3]]))
+    assert trial.session is None
+    assert trial.unread
+
+
+def test_outside_a_trial_it_opens_only_by_name(tmp_path):
+    (tmp_path / "chat.jsonl").write_text(lines(OPENAI))
+    assert list(discover(tmp_path)) == []
+    assert len(load_trial(tmp_path / "chat.jsonl").calls) == 1
