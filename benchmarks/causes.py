@@ -1,7 +1,7 @@
 """How many causes are right: python -m benchmarks.causes CORPUS LABELS [--misses]
 
 LABELS has a JSON line for each lost trial: its `path` in the corpus, its `kind` and `detail`, the kinds that are
-`also` defensible, and the ids of the `calls` to open first.
+`also` defensible and, optionally, the ids of the `calls` to open first and how many `tests` passed and failed.
 """
 
 import argparse
@@ -39,6 +39,10 @@ class Scored(NamedTuple):
         return self.review.cause is not None and self.review.cause.detail == self.label["detail"]
 
     @property
+    def counts_its_failures(self) -> bool:
+        return bool(len(self.review.case.tests.failed) == self.label["tests"]["failed"])
+
+    @property
     def cites_a_labelled_call(self) -> bool:
         numbers = self.review.cause.calls if self.review.cause else ()
         return any(self.review.timeline.call(number).id in self.label["calls"] for number in numbers)
@@ -46,7 +50,10 @@ class Scored(NamedTuple):
 
 def score(corpus: Path, labels: Path) -> list[Scored]:
     lines = [json.loads(line) for line in labels.read_text().splitlines() if line.strip()]
-    return [Scored(label, review_path(corpus / label["path"], Settings())) for label in lines]
+    return [
+        Scored({"detail": None, "calls": [], "tests": None} | label, review_path(corpus / label["path"], Settings()))
+        for label in lines
+    ]
 
 
 def _print_row(name: str, results: list[bool]) -> None:
@@ -60,6 +67,7 @@ def _print_scores(scored: list[Scored]) -> None:
     _print_row("the guess right", [each.guess_is_right for each in scored])
     _print_row("kind right where the guess is wrong", [each.is_right for each in scored if not each.guess_is_right])
     _print_row("detail right", [each.has_its_detail for each in scored if each.label["detail"]])
+    _print_row("failed tests counted", [each.counts_its_failures for each in scored if each.label["tests"]])
     _print_row("a labelled call is cited", [each.cites_a_labelled_call for each in scored if each.label["calls"]])
 
 
@@ -68,7 +76,7 @@ def _print_kinds(corpus: Path) -> None:
     kinds = Counter(row.cause.kind for row in rows if row.cause)
     print("\n| whole corpus | result |\n|---|---|")
     _print_row("passes that have a cause", [bool(row.cause) for row in rows if row.bucket == "PASS"])
-    _print_row("losses that have none", [not row.cause for row in rows if row.bucket in ("FAIL", "UNKNOWN")])
+    _print_row("losses that have none", [not row.cause for row in rows if row.is_lost])
     _print_row("losses whose cause is `unknown`", [kind == "unknown" for kind in kinds.elements()])
     print("\n" + ", ".join(f"{kind} {count}" for kind, count in kinds.most_common()))
 

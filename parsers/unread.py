@@ -89,7 +89,7 @@ def _no_transcript(record: Record, part: Path) -> _Faults:
     elsewhere = [*(Path(entry.path) for entry in files_under(part, 0)), *record.layout.artifacts_of(part)]
     faults = {path: _fault(path, trial) for path in [*files, *filter(has_usual_name, elsewhere)]}
     for path, fault in faults.items():
-        is_surely_one = has_usual_name(path) or plain_path(path).suffix == ".jsonl"
+        is_surely_one = has_usual_name(path) or plain_path(path).suffix == ".jsonl" or len(faults) == 1
         if fault and (is_surely_one or (fault != _EMPTY and plain_path(path).suffix in (".json", ".txt"))):
             return [(path, f"the transcript {fault}")]
     largest = largest_first([path for path in files if faults[path] != _EMPTY])[:_MOST_LISTED]

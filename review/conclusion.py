@@ -14,8 +14,13 @@ _MOST_NAMED = 2
 
 
 def cause_for(case: Case, findings: Sequence[Finding], said: Annotations) -> Cause | None:
-    """None for a pass, and for a trial that is still running. `findings` have the reviewer's marks."""
+    """None for what is no loss: a pass, a running trial, a lone transcript, or a nop that failed its tests.
+
+    `findings` have the reviewer's marks.
+    """
     if case.trial.running or (said.verdict or case.verdict.actual) == "PASS":
+        return None
+    if case.trial.is_loose and not (said.verdict or said.cause):
         return None
     from review.causes import cause_of_kind, cause_of_loss  # A pass has no need of all the kinds.
 
@@ -61,12 +66,14 @@ def verdict_for(case: Case, cause: Cause | None, standing: Sequence[Finding], sa
 
 def _blame(case: Case, standing: Sequence[Finding], cause: Cause | None) -> Blame | None:
     is_the_reviewers = cause is not None and cause.basis == "reviewer"
+    if case.result.control == "nop" and case.verdict.actual == "PASS":
+        return Blame("task", "its tests pass with no work done")
     for finding in standing:
-        if finding.blame and not is_the_reviewers:
+        if finding.blame and not (is_the_reviewers or case.result.control):
             return finding.blame
     if cause:
         return Blame(cause.parties[0], cause.reason) if len(cause.parties) == 1 else None
-    if case.verdict.recorded != "ERR":
+    if case.verdict.recorded != "ERR" or case.verdict.actual != "PASS":
         return None
     if case.trial.session and case.termination.timed_out:
         return Blame("model", "the work passed, but the agent used up all of its time")
@@ -84,8 +91,10 @@ def title_of(verdict: Verdict, trial: Trial, standing: Sequence[Finding], cause:
     """`standing` are the findings that are not dismissed, the most severe first."""
     if trial.running:
         return "still running"
-    if cause and cause.basis == "reviewer":
+    if cause and (cause.basis == "reviewer" or cause.kind == "task-broken"):
         return cause.title
+    if trial.result and trial.result.control == "nop" and not cause:
+        return "passed with no work done" if verdict.actual == "PASS" else "failed with no work done, as it should"
     for finding in standing:
         if finding.headline:
             return finding.headline
@@ -97,6 +106,8 @@ def title_of(verdict: Verdict, trial: Trial, standing: Sequence[Finding], cause:
         return _of_a_pass(verdict, trial, others)
     culprit = next((finding.title for finding in leading if finding.is_culprit), "")
     title = "failed for an unknown cause" if verdict.actual == "FAIL" else "no verdict"
+    if trial.result and trial.result.verifier_was_off:
+        title = "the verifier was turned off"
     if named := [words for words in (culprit, others) if words]:
         return f"{title}, with {listed(named)}"
     return _after_its_exception(title, verdict)

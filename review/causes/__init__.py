@@ -6,11 +6,11 @@ from parsers.files.text import one_line
 from review.case import Case
 from review.cause import Cause, Kind
 from review.causes import by_the_tests, last_reply, never_tested, out_of_time, stopped, stuck, verifier
-from review.causes.phrases import exception_told, exception_words, numbers, sentence, what_was_left
+from review.causes.phrases import what_was_left
+from review.causes.unexplained import solution_failed, unknown, why_it_stopped_is_unread
 from review.finding import Finding
 from review.text.errors import LONGEST_ERROR
-from review.text.quoting import ended
-from review.verdict.verdict import rewards_disagree, rewards_in_words
+from review.text.quoting import code, ended
 
 FINDERS: dict[Kind, Callable[[Case, Finding | None], Cause | None]] = {
     "cancelled": never_tested.cancelled,
@@ -47,12 +47,23 @@ _LEAVE_THE_WORK_UNFINISHED: set[Kind] = {
 """The sentence of each goes on to say what the tests then found."""
 
 
-def cause_of_loss(case: Case, findings: Sequence[Finding]) -> Cause:
+_OF_A_CONTROL: set[Kind] = {"cancelled", "setup-failed", "sandbox-lost", "verifier-broke"}
+"""A control has no model, and no agent to fail."""
+
+
+def cause_of_loss(case: Case, findings: Sequence[Finding]) -> Cause | None:
+    """None for a nop that failed its tests, as it should."""
+    control = case.result.control
     ruled_out = {finding.shows for finding in findings if finding.state == "dismissed"}
     for kind in FINDERS:
-        if kind not in ruled_out and (cause := cause_of_kind(kind, case, findings)):
-            return cause
-    return _completed(_unknown(case), case)
+        may_apply = kind not in ruled_out and (not control or kind in _OF_A_CONTROL)
+        if may_apply and (cause := cause_of_kind(kind, case, findings)):
+            # Every way of stopping early leaves the output missing, and the unread transcript may show one.
+            may_be_a_symptom = cause.kind == "missing-output" and case.trial.could_not_read("transcript")
+            return _completed(why_it_stopped_is_unread(case), case) if may_be_a_symptom else cause
+    if control and case.verdict.actual == "FAIL":
+        return _completed(solution_failed(case), case) if control == "oracle" else None
+    return _completed(unknown(case), case)
 
 
 def cause_of_kind(kind: Kind, case: Case, findings: Sequence[Finding]) -> Cause | None:
@@ -76,32 +87,7 @@ def cause_of_kind(kind: Kind, case: Case, findings: Sequence[Finding]) -> Cause 
 def _completed(cause: Cause, case: Case) -> Cause:
     if cause.kind in _LEAVE_THE_WORK_UNFINISHED and (left := what_was_left(case)):
         cause = cause._replace(summary=f"{cause.summary}; {left}", told=(*cause.told, "what-was-left"))
+    if (place := case.result.lost_in_step) is not None and len(steps := case.result.steps) > 1:
+        step = f"this was in step {place + 1} of {len(steps)}, {code(steps[place].name, 40)}"
+        cause = cause._replace(summary=f"{cause.summary}; {step}")
     return cause._replace(summary=ended(cause.summary), error=one_line(cause.error, LONGEST_ERROR))
-
-
-def _unknown(case: Case) -> Cause:
-    summary = sentence("The cause is unknown", _what_is_lacking(case))
-    return Cause(
-        "unknown",
-        "cause unknown",
-        summary,
-        numbers([case.timeline.last_call]),
-        reason="the cause is unknown",
-        told=exception_told(case),
-    )
-
-
-def _what_is_lacking(case: Case) -> str:
-    trial, verdict = case.trial, case.verdict
-    source = case.result if case.result.rewards else trial.verifier
-    if rewards_disagree(source):
-        rewards = rewards_in_words(source.rewards)
-        return f"the rewards disagree ({rewards}), so it may not be a loss at all; --reward names the one that counts"
-    if verdict.reward is None and trial.result is None:
-        return "no result is recorded, so it may not be a loss at all"
-    outcome = "there is no reward" if verdict.reward is None else f"the reward is {verdict.reward:g}"
-    if verdict.exception:
-        outcome += f" after {exception_words(case)}"
-    if not trial.verifier.output.strip():
-        return f"{outcome}, and the verifier's output is missing or empty"
-    return f"{outcome}, and no failing test or error was recognised in the verifier's output"

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from parsers.files.json_values import Json
-from parsers.model import Call, Child, Result, Unread
+from parsers.model import Call, Child, Opinion, Result, Unread
 from parsers.testrun import TestResult
 from review.cause import Cause
 from review.facts.budget import Budget
@@ -19,6 +19,7 @@ from review.jobs.survey import Survey
 from review.report import FORMAT
 from review.report.job.known_issues import known_json
 from review.report.other_trials import known_issues_json
+from review.report.run_in_numbers import metadata_of
 from review.review import Review
 from review.rules import all_rules, sql_unselective_index
 from review.sql import Measurement, Plan, SqlAnalysis
@@ -67,6 +68,12 @@ def review_json(review: Review, neighbours: Neighbours) -> Json:
         "other_trials": _other_trials(neighbours),
         "known": known_issues_json(neighbours, review.settings),
         "unread": _unread(trial.unread),
+        "control": case.result.control or None,
+        "loose": trial.is_loose,
+        "models": dict(trial.session.models) if trial.session else {},
+        "cost_is_partial": trial.cost_is_partial,
+        "metadata": metadata_of(review),
+        "opinion": _opinion(trial.opinion),
     }
 
 
@@ -99,6 +106,11 @@ def row_json(row: Row, survey: Survey) -> Json:
         "copies": list(row.copies),
         "known": known_json(survey, row),
         "unread": _unread(row.unread),
+        "control": row.control or None,
+        "loose": row.is_loose,
+        "models": dict(row.models),
+        "cost_is_partial": row.cost_is_partial,
+        "metadata": row.metadata,
     }
 
 
@@ -126,6 +138,13 @@ def sql_json(sql: SqlAnalysis, measurement: Measurement | None, projection: Proj
 
 def _unread(files: tuple[Unread, ...]) -> list[Json]:
     return [{"file": each.file, "why": each.why} for each in files]
+
+
+def _opinion(opinion: Opinion | None) -> Json | None:
+    if opinion is None:
+        return None
+    checks = {name: {"outcome": outcome, "explanation": why} for name, outcome, why in opinion.checks}
+    return {"file": opinion.file, "summary": opinion.summary, "checks": checks}
 
 
 def _sql(review: Review) -> Json | None:
@@ -298,6 +317,7 @@ def _child(child: Child) -> Json:
         "timing": child.duration.timing,
         "background": child.background,
         "calls": [call.n for call in child.session.calls],
+        "has_transcript": child.has_a_transcript,
     }
 
 

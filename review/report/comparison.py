@@ -25,6 +25,7 @@ from review.report.other_trials import deliverable_diffs, deliverables
 from review.report.time_budget import is_shown
 from review.review import Review
 from review.sql import Golden, analyse
+from review.text.gaps import lacking
 from review.text.steps import what
 from review.text.times import TIMING_LEGEND, length, took
 
@@ -62,13 +63,20 @@ def _overview(first: Review, second: Review) -> Table:
         row("verdict", lambda each: Strong(each.verdict.summary, each.verdict.actual)),
         row("in short", lambda each: each.title),
         row("cause", lambda each: with_code(each.cause.summary) if each.cause else ""),
-        row("calls", lambda each: f"{len(each.trial.calls):,}"),
-        row("tokens", lambda each: f"{each.trial.usage.input + each.trial.usage.output:,}"),
+        row("calls", lambda each: f"{len(each.trial.calls):,}" if each.trial.session else "unknown"),
+        row("tokens", _tokens),
     ]
     return Table(("", "A", "B"), rows)
 
 
+def _tokens(review: Review) -> str:
+    tokens = review.trial.usage.input + review.trial.usage.output
+    return f"{tokens:,}" if tokens else "unknown"
+
+
 def _deliverables(first: Review, second: Review) -> Document:
+    if first.trial.session is None or second.trial.session is None:
+        return []
     diffs = deliverable_diffs(deliverables(first.case.workspace.made), second.case.workspace, "A", "B")
     return [block._replace(level=3) if isinstance(block, Heading) else block for block in diffs]
 
@@ -124,7 +132,7 @@ def _loss(review: Review) -> str:
 def _findings(first: Review, second: Review) -> Table | Para:
     rules = dict.fromkeys(finding.rule for finding in first.standing + second.standing)
     if not rules:
-        return Para("Neither has any.")
+        return Para("None was found in either.")
     rows = [[rule, _severity(first, rule), _severity(second, rule)] for rule in rules]
     return Table(("rule", "A", "B"), rows)
 
@@ -141,9 +149,9 @@ def _severity(review: Review, rule: str) -> Words:
 
 def _trajectories(first: Review, second: Review) -> Document:
     if first.trial.session is None:
-        return [Para("A has no transcript.")]
+        return [Para(f"For A, {lacking(first.trial, 'transcript')}.")]
     if second.trial.session is None:
-        return [Para("B has no transcript.")]
+        return [Para(f"For B, {lacking(second.trial, 'transcript')}.")]
     aligned = align(first.trial.session.calls, second.trial.session.calls)
     split = next((index for index, pair in enumerate(aligned) if not pair.same), None)
     if split is None:

@@ -1,11 +1,9 @@
 """The post-mortem of one trial: about two pages, and then the appendices."""
 
-from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 
-from parsers.files.text import Harmless
-from parsers.model import Call, Session, Trial, Usage
+from parsers.files.text import Harmless, one_line
+from parsers.model import Opinion, Trial
 from review.finding import Finding
 from review.jobs.neighbours import Neighbours
 from review.report import sql as sql_parts
@@ -14,19 +12,21 @@ from review.report.document import Bullets, Code, Document, Heading, Inline, Mon
 from review.report.ending import ending_blocks
 from review.report.findings import finding_words, note_words, unchecked, what_went_right
 from review.report.other_trials import config_splits, known_issues, other_trials
+from review.report.run_in_numbers import other_models, run_in_numbers
 from review.report.time_budget import longest_waits, time_blocks
 from review.report.trajectory import trajectory_table
 from review.review import Review
 from review.sql import SqlAnalysis
-from review.text.english import capital, cited, counted, listed
+from review.text.english import capital, counted
 from review.text.files import for_a_shell, shown
-from review.text.numbers import context_of, fullest_call, tokens_in_words
+from review.text.quoting import quote
 from review.text.times import length
 from review.verdict.projection import project
 from review.verdict.verdict import Basis, Verdict
 
 _MOST_FINDINGS = 8
 _MOST_DIFFERENCES = 3
+_LONGEST_OPINION = 1200
 _BASES: dict[Basis, str] = {
     "reward": "by the verifier's reward",
     "tests": "by the tests that ran",
@@ -35,8 +35,6 @@ _BASES: dict[Basis, str] = {
     "reviewer": "as ruled by the reviewer",
     "none": "the files don't decide it",
 }
-_NEARLY_EQUAL = 1.02
-_TOKENS_WORTH_TELLING = 1000
 
 
 def post_mortem(review: Review, neighbours: Neighbours) -> Document:
@@ -61,6 +59,7 @@ def summary(review: Review, neighbours: Neighbours) -> Document:
         *section("Where the time went", *time_blocks(review.case.budget), *longest_waits(review.timeline)),
         *section("Trajectory" if trial.session else "Findings", *_trajectory(review, neighbours)),
         *section("Attribution", *_attribution(review, neighbours)),
+        *section("A model's opinion", *_opinion(trial.opinion)),
         *section("Follow-ups", Bullets(follow_ups)),
         *section("Reproduction", Bullets([*_reproduction(review), *_diff_offer(review, neighbours)])),
         *section("Warnings", Bullets(warnings)),
@@ -92,7 +91,7 @@ def _status(review: Review) -> list[Inline]:
     if verdict.exception:
         words.append(f" ({verdict.exception})")
     elif verdict.recorded == "NONE":
-        words.append(" (no score)" if trial.result else " (no result)")
+        words.append(" (no score)" if trial.result else " (no result was read)")
     words += [" for ", Mono(trial.name)]
     if trial.job:
         words += [" in ", Mono(trial.job)]
@@ -100,7 +99,7 @@ def _status(review: Review) -> list[Inline]:
         words.append(f", run by {agent}")
     if budget:
         words.append(f", {length(budget.wall)} in all")
-    return [*words, "."]
+    return [*words, f". {other_models(trial)}".rstrip()]
 
 
 def _agent(trial: Trial) -> str:
@@ -139,6 +138,18 @@ def _attribution(review: Review, neighbours: Neighbours) -> Document:
         elif review.case.termination.kind == "answer" and neighbours.shared_failure():
             words += " As most other trials failed the same assertion, check the test before settling on that."
     return [Para([Strong(f"{capital(verdict.attribution or 'undecided')}:"), words])]
+
+
+def _opinion(opinion: Opinion | None) -> Document:
+    if opinion is None:
+        return []
+    checks: list[Words] = [
+        [Strong(f"{one_line(name, 60)}, {one_line(outcome, 20)}:"), f" {one_line(why, _LONGEST_OPINION)}"]
+        for name, outcome, why in opinion.checks[:_MOST_FINDINGS]
+    ]
+    source: Words = ["A language model wrote this, in ", Mono(opinion.file), ". Nothing else here rests on it."]
+    said = [Para(quote(opinion.summary, _LONGEST_OPINION))] if opinion.summary else []
+    return [Para(source, quiet=True), *said, Bullets(checks)]
 
 
 def _told_with_sql(review: Review) -> list[Finding]:
@@ -193,14 +204,6 @@ def _sql_findings(findings: list[Finding], sql: SqlAnalysis, neighbours: Neighbo
 
 
 def _trajectory(review: Review, neighbours: Neighbours) -> Document:
-    trial = review.trial
-    opening = _calls_made(trial, trial.session) if trial.session else "There is no transcript."
-    if trial.usage.input or trial.usage.output:
-        opening += f" {_tokens_used(trial)}"
-    if (more := review.case.termination.unrecorded_tokens) >= _TOKENS_WORTH_TELLING:
-        opening += f" The result counts {counted(more, 'more token')} out, so the transcript may lack its last steps."
-    elif recorded := _more_in_the_result(trial):
-        opening += f" That is by the transcript's steps. The result counts more: {recorded}."
     findings = _told_in_trajectory(review)
     items: list[Words] = []
     told = set()
@@ -214,54 +217,7 @@ def _trajectory(review: Review, neighbours: Neighbours) -> Document:
     items += what_went_right(review, only_known=True)
     if len(findings) > _MOST_FINDINGS:
         items.append(f"The appendix has {counted(len(findings) - _MOST_FINDINGS, 'more finding')}.")
-    return [Para(opening), Bullets(items)]
-
-
-def _calls_made(trial: Trial, session: Session) -> str:
-    own = session.calls
-    words = counted(len(own), "tool call")
-    if own:
-        commonest = Counter(call.tool for call in own).most_common(4)
-        tools = [f"{count} {tool}" for tool, count in commonest]
-        if others := len(own) - sum(count for _, count in commonest):
-            tools.append(counted(others, "other"))
-        words += f" ({', '.join(tools)})"
-    children = [child for call in trial.calls if call.kind == "delegate" for child in call.children]
-    if children:
-        roles = listed(list(dict.fromkeys(child.role or "unnamed" for child in children)))
-        words += f", and {len(trial.calls) - len(own):,} more in {counted(len(children), 'subagent')} ({roles})"
-    return " ".join([f"{words}.", *_calls_set_aside(trial.calls)])
-
-
-def _calls_set_aside(calls: Sequence[Call]) -> list[str]:
-    kinds = {
-        "never ran": [call.n for call in calls if call.state == "not-run"],
-        "came after the agent's time was up": [call.n for call in calls if call.too_late],
-        "belonged to a branch that the session left": [call.n for call in calls if call.abandoned],
-    }
-    return [f"{capital(cited(numbers))} {fate}." for fate, numbers in kinds.items() if numbers]
-
-
-def _more_in_the_result(trial: Trial) -> str:
-    """Requests that made no step, such as a summary or one that failed, are counted only there."""
-    if trial.result is None:
-        return ""
-    recorded, by_steps = trial.result.usage, trial.usage
-    if recorded.input <= by_steps.input * _NEARLY_EQUAL and recorded.output <= by_steps.output * _NEARLY_EQUAL:
-        return ""
-    return _tokens_and_cost(recorded, cached=None)
-
-
-def _tokens_and_cost(usage: Usage, cached: int | None) -> str:
-    words = tokens_in_words(usage, cached)
-    return f"{words}, for ${usage.cost:.2f}" if usage.cost else words
-
-
-def _tokens_used(trial: Trial) -> str:
-    words = _tokens_and_cost(trial.usage, trial.cached_tokens)
-    if trial.session and (fullest := fullest_call(trial.session)):
-        words += f". The largest context before a call was {counted(context_of(fullest), 'token')}, at call {fullest.n}"
-    return f"{words}."
+    return [Para(run_in_numbers(review)), Bullets(items)]
 
 
 def _reproduction(review: Review) -> list[Words]:

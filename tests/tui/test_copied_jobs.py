@@ -15,6 +15,10 @@ POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'ab' * 32}\n
 TRANSCRIPTS = ("agent/pi.txt", "agent/pi/a.jsonl", "trajectory.json", "artifacts/trajectory.json", "agent/codex.txt")
 
 
+def unread_of(trial):
+    return [(each.file, each.why) for each in load_trial(trial).unread]
+
+
 def without_its_transcript(job, name, text):
     trial = run(job, "gone", 0)
     shutil.rmtree(trial / "agent/pi")
@@ -56,7 +60,7 @@ def test_every_answer_about_many_trials_counts_the_unread(tmp_path, name, text, 
 def test_a_pointer_in_place_of_another_file(tmp_path, name, what):
     trial = run(tmp_path / "job", "a", 0)
     (trial / name).write_text(POINTER)
-    assert load_trial(trial).unread == ((name, f"{what} is a Git LFS pointer"),)
+    assert unread_of(trial) == [(name, f"{what} is a Git LFS pointer")]
     assert load_trial(trial).warnings == (f"{name} is a Git LFS pointer: `git lfs pull` fetches the file",)
 
 
@@ -66,13 +70,13 @@ def test_one_step_of_several_with_no_transcript(tmp_path):
     session_file(trial / "steps/one/agent/pi/a.jsonl", bash("ls"), answer())
     (trial / "steps/two/agent").mkdir(parents=True)
     (trial / "steps/two/agent/trajectory.json").write_text("")
-    assert load_trial(trial).unread == (("steps/two/agent/trajectory.json", "the transcript is empty"),)
+    assert unread_of(trial) == [("steps/two/agent/trajectory.json", "the transcript is empty")]
     assert "was not searched in full" in trialdesk("grep", "ls", trial).stderr
 
 
 def test_a_format_that_we_do_not_know_is_not_called_damaged(tmp_path):
     trial = without_its_transcript(tmp_path / "job", "agent/trajectory.json", '{"history": [{"role": "user"}]}')
-    assert load_trial(trial).unread == (("agent/trajectory.json", "the transcript was not understood"),)
+    assert unread_of(trial) == [("agent/trajectory.json", "the transcript was not understood")]
 
 
 def test_a_bug_of_ours_is_not_blamed_on_the_trial(tmp_path, monkeypatch):

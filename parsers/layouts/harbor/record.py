@@ -26,7 +26,7 @@ def read_record(layout: Layout, folder: Path) -> Record:
     fields = obj(document)
     config = obj(fields.get("config")) or obj(read_object(folder / files.config, warnings))
     log = tail_of(folder, folder / files.log, END_OF_A_LOG, [])
-    result = _result(fields, log, files.result) if fields else None
+    result = _result(fields | {"config": config}, log, files.result) if fields else None
     raised = None if result else _raised(tail_of(folder, folder / files.traceback, END_OF_A_LOG, []), files.traceback)
     name = string(fields.get("trial_name") or config.get("trial_name")) or folder.name
     timed_out = result is not None and result.exception_kind == "verifier-timed-out"

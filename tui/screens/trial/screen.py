@@ -193,7 +193,7 @@ def _summary(review: "Review") -> str:
     if review.trial.running:
         return "running"
     if review.trial.result is None and review.verdict.basis == "none":
-        return "no result"
+        return "result unread" if review.trial.could_not_read("result") else "no result"
     return review.verdict.summary
 
 

@@ -1,0 +1,76 @@
+"""The two kinds that are left where no other is shown: a task whose own solution failed, and an unknown cause."""
+
+from review.case import Case
+from review.cause import Cause
+from review.causes.phrases import (
+    exception_told,
+    exception_words,
+    numbers,
+    printed,
+    sentence,
+    tests_failed,
+    what_was_left,
+)
+from review.text.gaps import lacking
+from review.text.quoting import quote_end
+from review.verdict.verdict import rewards_disagree, rewards_in_words
+
+_LAST_LINES = 3
+
+
+def solution_failed(case: Case) -> Cause:
+    outcome = tests_failed(case) or _outcome(case)
+    summary = sentence("The task is broken", "its own solution failed", printed(case), outcome)
+    reason = "no model ran, and the task's own solution did not pass its tests"
+    files = (case.tests.file or case.trial.files.result,)
+    return Cause(
+        "task-broken", "the task's own solution failed", summary, (), files, ("task",), reason, told=("printed",)
+    )
+
+
+def unknown(case: Case) -> Cause:
+    trial = case.trial
+    unread = lacking(trial, "transcript") if trial.could_not_read("transcript") else ""
+    return Cause(
+        "unknown",
+        "cause unknown",
+        sentence("The cause is unknown", _what_is_lacking(case), unread),
+        numbers([case.timeline.last_call]),
+        tuple(each.file for each in trial.unread[:_LAST_LINES]),
+        reason="the cause is unknown",
+        told=exception_told(case),
+    )
+
+
+def why_it_stopped_is_unread(case: Case) -> Cause:
+    unread = f"{lacking(case.trial, 'transcript')} to show why the agent stopped"
+    summary = sentence(
+        "The cause is unknown", what_was_left(case) or "something that the tests need was missing", unread
+    )
+    return unknown(case)._replace(summary=summary, told=("what-was-left",))
+
+
+def _what_is_lacking(case: Case) -> str:
+    trial = case.trial
+    source = case.result if case.result.rewards else trial.verifier
+    if rewards_disagree(source):
+        rewards = rewards_in_words(source.rewards)
+        return f"the rewards disagree ({rewards}), so it may not be a loss at all; --reward names the one that counts"
+    if case.result.verifier_was_off:
+        return "its config disables the verifier, so nothing tested the work, and it may not be a loss at all"
+    if case.verdict.reward is None and trial.result is None:
+        return f"{lacking(trial, 'result')}, so it may not be a loss at all"
+    if not (lines := trial.verifier.output.strip().splitlines()):
+        return f"{_outcome(case)}, and {lacking(trial, 'tests')}"
+    last = " ".join(lines[-_LAST_LINES:])
+    return (
+        f"{_outcome(case)}, and no failure was recognised in the verifier's output, which ends {quote_end(last, 200)}"
+    )
+
+
+def _outcome(case: Case) -> str:
+    reward, mark = case.verdict.reward, case.trial.verifier.pass_mark
+    outcome = "there is no reward" if reward is None else f"the reward is {reward:g}"
+    if reward is not None and mark != 1:
+        outcome += f" against a pass mark of {mark:g}"
+    return f"{outcome} after {exception_words(case)}" if case.verdict.exception else outcome
