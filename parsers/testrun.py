@@ -8,10 +8,14 @@ Status = Literal["passed", "failed", "skipped"]
 Stage = Literal["unknown", "set-up", "collection", "tests", "finished"]
 Bound = Literal["limit", "minimum"]
 
-_STATUSES: dict[str, Status] = {
-    **dict.fromkeys(("pass", "passed", "xpass", "xpassed"), "passed"),
-    **dict.fromkeys(("fail", "failed", "error", "errors"), "failed"),
+_MOST_UNNAMED = 200_000
+_WORDS: dict[Status, str] = {
+    "passed": "pass passed passes passing xpass xpassed ok success succeeded successful met correct accepted ✓ ✔ √ ✅",
+    "failed": """fail failed fails failing failure failures error errors errored not_ok not_passed unmet not_met
+        incorrect wrong timeout timedout timed_out broken ✗ ✘ ✕ × ✖ ❌""",
+    "skipped": "skip skipped skips pending ignored todo xfail xfailed disabled excluded not_run",
 }
+_STATUSES: dict[str, Status] = {word: status for status, words in _WORDS.items() for word in words.split()}
 
 
 class Frame(NamedTuple):
@@ -76,6 +80,12 @@ class TestError(NamedTuple):
     """The test itself handed that name to the work, in a command."""
     crash: str = ""
     """The error whose kind or wording shows that the code under test crashed or did not build."""
+    hung: bool = False
+    """The runner stopped it at its own limit for any test, which is no bar that the task set."""
+    outside: bool = False
+    """A judge, or a site beyond the sandbox, failed to answer."""
+    is_the_verifiers: bool = False
+    """The verifier's own script or runner is at fault, whatever the work is like."""
 
 
 class TestResult(NamedTuple):
@@ -86,8 +96,17 @@ class TestResult(NamedTuple):
     source_line: str = ""
     seconds: float | None = None
     trace: str = ""
-    """What the runner printed about its failure, for showing."""
+    """What the runner printed about its failure, or a judge's reason, for showing."""
     error: TestError = TestError()
+    counts: bool = True
+    """False where the verifier says that the reward doesn't depend on it."""
+
+
+class Required(NamedTuple):
+    """Of the tests that the reward depends on. One that never ran has neither passed nor failed."""
+
+    passed: int
+    total: int
 
 
 class TestRun(NamedTuple):
@@ -98,7 +117,15 @@ class TestRun(NamedTuple):
     """How far it had got where its output ends."""
     tests: tuple[TestResult, ...] = ()
     counts_every_test: bool = True
-    """False where the runner tells only of those that failed."""
+    """False where nothing shows how many tests there are in all."""
+    required: Required | None = None
+    """Where the verifier tells the tests that count from the others."""
+    is_a_rubric: bool = False
+    """Its tests are criteria."""
+    output_file: str = ""
+    """The path in the trial of the text that is shown as its output. Empty where it printed nothing."""
+    running: str = ""
+    """The name of the test that was under way where its output ends."""
     planned: int | None = None
     """How many tests it set out to run."""
     ended: tuple[Status, ...] = ()
@@ -112,13 +139,19 @@ class TestRun(NamedTuple):
     script_error: str = ""
     """Where no test failed, the first error that the script around the tests printed."""
     error: TestError | None = None
-    """What went wrong, where no failed test is named."""
+    """What went wrong outside any test, or where no failed test has an error of its own."""
     unread: tuple[str, ...] = ()
     """The paths in the trial of the verifier's files that may hold its results, and were not understood."""
 
     @property
     def failed(self) -> list[TestResult]:
-        return [test for test in self.tests if test.status == "failed"]
+        """Those that count."""
+        return [test for test in self.tests if test.status == "failed" and test.counts]
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """What a claim about it cites."""
+        return tuple(dict.fromkeys(filter(None, (self.file, self.output_file))))
 
     @property
     def has_a_failure(self) -> bool:
@@ -135,7 +168,11 @@ class TestRun(NamedTuple):
 
 
 def status_of(word: str) -> Status:
-    return _STATUSES.get(word.lower(), "skipped")
+    return known_status(word) or "skipped"
+
+
+def known_status(word: str) -> Status | None:
+    return _STATUSES.get(word.lower().replace(" ", "_").replace("-", "_"))
 
 
 def short_name(test_id: str) -> str:
@@ -146,3 +183,16 @@ def short_name(test_id: str) -> str:
 
 def tally(tests: Iterable[TestResult]) -> Counter[Status]:
     return Counter(test.status for test in tests)
+
+
+def as_counted(named: Iterable[TestResult], counts: Counter[Status]) -> list[TestResult]:
+    """Just as many of each outcome as a runner's own summary gives. Most name only the tests that failed."""
+    left = counts.copy()
+    tests = []
+    for test in named:
+        if left[test.status] > 0:
+            left[test.status] -= 1
+            tests.append(test)
+    for status, count in left.items():
+        tests += [TestResult("", status)] * min(count, _MOST_UNNAMED)
+    return tests

@@ -43,13 +43,21 @@ def passages_of(trial: Trial, part: Part | None = None) -> Iterator[Passage]:
     if trial.session:
         yield from _in_transcript(trial, trial.session, part)
     if part in (None, "verifier"):
-        traces = "\n".join(test.trace or test.assertion for test in trial.verifier.tests)
-        if trial.verifier.output.strip():
-            yield Passage("verifier", trial.verifier.output, file=trial.files.test_output)
-        elif traces.strip():
-            yield Passage("verifier", traces, file=trial.verifier.run.file)
+        yield from _in_the_verifiers(trial)
     if part in (None, "log"):
         yield from _in_logs(trial)
+
+
+def _in_the_verifiers(trial: Trial) -> Iterator[Passage]:
+    """Its output, and what only its report has, such as a judge's reasons."""
+    output, run = trial.verifier.output, trial.verifier.run
+    if output.strip():
+        yield Passage("verifier", output, file=run.output_file or trial.files.test_output)
+    if run.file != run.output_file:
+        said = ((test.name, test.trace or test.assertion) for test in run.tests if test.name)
+        lines = [f"{name}: {words}" if words else name for name, words in said if (words or name)[:200] not in output]
+        if lines:
+            yield Passage("verifier", "\n".join(lines), file=run.file)
 
 
 def holds_text(step: Step, wanted: str) -> bool:

@@ -1,24 +1,31 @@
 """What a reader of a verifier's results is given."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import NamedTuple
 
 from parsers.model import Rewards
 from parsers.testrun import TestRun
 
 
+class Document(NamedTuple):
+    file: str
+    """Its path in the trial."""
+    text: str
+    """Empty for one that could not be read."""
+
+
 class VerifierFiles(NamedTuple):
     """What the verifier left, in a trial or in one of its steps."""
 
-    trial: Path
     step: str
     output: str
+    """The text to read: what the harness captured or, in their turn, each of the other logs."""
     output_file: str
-    reports: Path | None
-    """The folder of its other files. `parsers.files.folders` reads one without being led out of the trial."""
-    rewards: Rewards
-    warnings: list[str]
+    logs: tuple[Document, ...] = ()
+    reports: tuple[Document, ...] = ()
+    """Its other files that begin as JSON or XML does."""
+    rewards: Rewards = ()
+    warnings: list[str] = []
     """Where to add the problems that didn't stop the reading."""
 
 

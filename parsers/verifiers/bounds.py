@@ -13,6 +13,20 @@ _ORDER = re.compile(r"(?<![<>-])[<>]=?(?![<>])")
 _BASELINES = ("golden", "baseline", "reference", "original")
 _BOUNDS = {"min", "minimum", "max", "maximum", "low", "lower", "lo", "high", "upper", "hi"}
 _THRESHOLDS = {"limit", "threshold", "required", "budget", "tolerance", "tol", "expected", "ref", *_BASELINES}
+_RIGHT_ANSWERS = {"expected", "expect", "exp", "want", "wanted", "ref", "gold", "truth", "correct", "true", *_BASELINES}
+_RESULTS = {
+    "actual",
+    "got",
+    "result",
+    "results",
+    "output",
+    "out",
+    "stdout",
+    "agent",
+    "submitted",
+    "student",
+    "candidate",
+}
 _LONGEST_LINE = 2000
 
 
@@ -117,3 +131,25 @@ def missed_baseline(test: TestResult) -> Missed | None:
 
 def _is_constant(operand: str) -> bool:
     return not re.search("[a-z]", re.sub(r"\de[+-]?\d", "", operand))
+
+
+def expected_side(source_line: str) -> str:
+    """Of a failed `==`, by how its sides were typed: `left`, `right`, or nothing where that doesn't tell."""
+    condition = re.split(r""", *(?:\(?$|\(?f?["'][^,()\[\]]* )| +# """, source_line[:_LONGEST_LINE])[0]
+    sides = condition.removeprefix("assert ").split(" == ")
+    if len(sides) != 2:
+        return ""
+    left, right = map(_likeness_to_an_answer, sides)
+    if left == right:
+        return ""
+    return "left" if left > right else "right"
+
+
+def _likeness_to_an_answer(operand: str) -> int:
+    bare = re.sub(r"""\b(?:pytest\.)?approx\b|[bfr]?("[^"]*"|'[^']*')|\b(?:True|False|None)\b""", "0", operand)
+    if _is_constant(bare):
+        return 2
+    words = words_in(bare)
+    if _RIGHT_ANSWERS.intersection(words):
+        return 1
+    return -1 if _RESULTS.intersection(words) else 0

@@ -5,7 +5,6 @@ import re
 from parsers.testrun import TestError, TestResult, TestRun, status_of
 from parsers.verifiers.base import VerifierFiles
 from parsers.verifiers.messages import SAYS_WHAT_IS_WRONG
-from parsers.verifiers.plain import first_failure
 
 _RESULT = r" *--- (PASS|FAIL|SKIP): (\S{1,500}) \((\d{1,9}(?:\.\d+)?)s\)"
 _TURN = r"=== (?:RUN|CONT|NAME) +(\S{1,500})"
@@ -16,16 +15,20 @@ _MOST_EXPLAINED = 300
 
 
 def read(left: VerifierFiles) -> TestRun | None:
-    if "--- " not in left.output and "test timed out" not in left.output:
+    if not any(sign in left.output for sign in ("--- ", "=== RUN", "test timed out")):
         return None
     tests, is_verbose = _tests_in(left.output)
     # Where every test passed, a package that did not build or that died is the failure, and no test tells of it.
     has_failed = any(test.status == "failed" for test in tests)
-    if not tests or (not has_failed and re.search(r"(?m)^(?:FAIL\b|panic: )", left.output)):
+    running = re.findall(rf"(?m)^{_TURN}$", left.output.rpartition("--- ")[2])
+    if not (tests or running) or (not has_failed and re.search(r"(?m)^(?:FAIL\b|panic: )", left.output)):
         return None
     has_ended = re.search(r"(?m)^(?:ok  |FAIL)\t", left.output.rpartition("--- ")[2])
-    counts_every_test = is_verbose and "\npanic: " not in left.output  # A panic ends its package's run.
-    return TestRun("go test", left.output_file, "finished" if has_ended else "unknown", tuple(tests), counts_every_test)
+    counts_every_test = (
+        bool(is_verbose and has_ended) and "\npanic: " not in left.output
+    )  # A panic ends its package's run.
+    run = TestRun("go test", left.output_file, "finished" if has_ended else "unknown", tuple(tests), counts_every_test)
+    return run._replace(running=running[-1]) if running and not has_ended else run
 
 
 def _tests_in(output: str) -> tuple[list[TestResult], bool]:
@@ -59,14 +62,15 @@ def _tests_in(output: str) -> tuple[list[TestResult], bool]:
 
 def _error_in(trace: str) -> TestError:
     """A test's log lines look like its errors. One that ends it, with `Fatal`, comes last."""
+    from parsers.verifiers.errors import error_in  # Most trials have no Go, and don't wait for this import.
+
     if timeout := re.match(_TIMEOUT, trace):
-        return TestError(timeout[1], names_a_bar=True)
+        return TestError(timeout[1], hung=True)
     if panic := re.search(r"(?m)^panic: ", trace):
-        return first_failure(trace[panic.start() :])
+        return error_in(trace[panic.start() :])
     entries = [" ".join(re.sub(r"Error Trace:.*", "", entry).split()) for entry in re.split(_ENTRY, trace)[1:]]
     telling = [entry for entry in entries if SAYS_WHAT_IS_WRONG.search(entry)] or entries[-1:]
-    error = first_failure(telling[0] if telling else trace)
-    return error if error.message else TestError(" ".join(trace.split())[-300:])
+    return error_in(telling[0] if telling else trace)
 
 
 def _without_parents(tests: list[TestResult]) -> list[TestResult]:

@@ -15,7 +15,10 @@ BREAKS_A_CALLER = (
 _ABSENT = r"(?:does ?n[o']t exist|(?:was |is )?not (?:found(?! in)|created|generated|present)|(?:is )?missing(?! \w))"
 _NAMES_WHAT_IS_MISSING = (
     Wording(r"No such file or directory: b?'([^'\n]{1,300})'", "[Errno 2] No such file or directory: 'a.csv'"),
-    Wording(r"(?:can't open file|[Cc]annot find module|cannot open file) '([^'\n]{1,300})'", "Cannot find module 'b'"),
+    Wording(
+        r"(?:can't open file|cannot (?:access|stat|open)|[Cc]annot find module|cannot open file) '([^'\n]{1,300})'",
+        "Cannot find module 'b'",
+    ),
     Wording(rf"(?<![\w./-])({FILE})'?: [Nn]o such file or directory", "cat: /app/a: No such file or directory"),
     Wording(
         rf"(?<![\w./-])({FILE})['\"`]? (?:file |directory )?{_ABSENT}",
@@ -26,17 +29,33 @@ _NAMES_WHAT_IS_MISSING = (
         rf"(?i:{_ABSENT}|missing(?: \w+)? file|could not find)(?: at| in|:)? ['\"`]?(/[\w./+-]{{1,300}}\w)",
         "Missing output file: /app/out",
     ),
+    Wording(
+        rf"(?i:\b(?:no|missing)(?: \w+){{0,2}} (?:file|directory|output|answer)(?: found)?(?: at| in|:)?|missing:?"
+        rf"|not found:) ({FILE})(?<!\.)(?:\.?$| *[(;,])",
+        "No answer file at /app/a.txt",
+        "missing: out.csv",
+        but_not=("no header in the file /app/a.csv is wrong",),
+    ),
+    Wording(
+        r"(?:ENOENT: no such file or directory, \w+|Cannot find package) '([^'\n]{1,300})'", "Cannot find package 'b'"
+    ),
+    Wording(
+        rf"(?:NoSuchFileException:|FileNotFoundException:|Failed to load url|cannot load such file --) ({FILE})",
+        "Failed to load url ./a.js",
+    ),
     Wording(r"No module named '([\w.]{1,200})'", "No module named 'tally'"),
     Wording(
         r"([\w.+-]{1,80})(?:: command not found| (?:is |was )?not (?:installed|found in PATH))", "jq is not installed"
     ),
 )
 NO_SERVICE = Wording(
-    r"Connection ?[Rr]efused|Failed to (?:establish a new connection|connect to)|Couldn't connect to server",
+    r"Connection ?[Rr]efused|Failed to (?:establish a new connection|connect to)|Couldn't connect to server"
+    r"|ECONNREFUSED|connect: connection refused|\bHTTP(?: code| status)?:? 000\b",
     "ConnectionRefusedError",
 )
 FAILED_TO_BUILD = Wording(
-    r"(?i)\b(?:compil\w+|build) (?:failed|error)|(?:failed to|could not) (?:compile|build|import)\b",
+    r"(?i)\b(?:compil\w+|build) (?:failed(?! in \d| with an exception)|error)|(?:failed to|could not) (?:compile"
+    r"|build|import)\b",
     "Compilation failed",
     "could not import the module",
 )
@@ -55,7 +74,9 @@ WAS_MISUSED = Wording(
 )
 MISSED_A_BAR = Wording(
     r"(?i)\b(?:below|under|above|over|exceed\w*|than) (?:the )?(?:required|threshold|limit|minimum|maximum|target)"
-    r"|\btoo (?:slow|large|big|low)\b|^Expected: [<>]",
+    r"|\btoo (?:slow|large|big|low)\b|Expected: [<>]=? |\d%? ?[<>]=? (?:the )?(?:required|threshold|limit|minimum"
+    r"|maximum)"
+    r"|\d\w{0,2}%? (?:is )?(?:below|above|exceeds) (?:the )?(?:[a-z]+ ){0,2}\d|\btime limit exceeded\b",
     "recall 0.7 is below the required 0.8",
 )
 
@@ -102,6 +123,105 @@ SAYS_WHAT_IS_WRONG = Wording(
     "Fee(3) = 6, want 9",
     but_not=("loading the table",),
 )
+DOES_NOT_COMPILE = Wording(
+    r"^(?:\[ERROR\] |e: (?:file://)?)?[\w./+-]{1,300}\.(?!go:|py:|exs:)[A-Za-z]{1,6}"
+    r"(?:[:(]\[?|: \()\d{1,7}(?:[:,] ?\d+)?[)\]]?"
+    r"(?:(?::| -) (?:fatal |syntax )?[Ee]rror\b|(?<=\]) \S)"
+    r"|^[\w./+-]{1,300}\.go:\d+:\d+: |^e: \S+\.kts?:|^error(?:\[E\d+\]: |: (?:expected|unexpected|mismatched|cannot"
+    r"|this file))"
+    r"|\bundefined reference to |^\*\* \((?:Compile|Syntax|TokenMissing)Error\)|^(?:PHP )?Parse error: "
+    r"|^\S+: line \d+: syntax error|^syntax error at \S+ line |: ERROR: (?:Expected|Unexpected) ",
+    "src/a.c:3:9: error: expected ';'",
+    "[ERROR] /app/src/Fare.java:[7,16] cannot find symbol",
+    "src/a.ts(3,9): error TS2322: Type 'string' is not assignable",
+    "./a.go:3:25: undefined: x",
+    "error[E0425]: cannot find value",
+    but_not=("src/a.c:3:9: warning: unused", "a_test.go:9: got 1; want 2", "error: test failed, to rerun pass"),
+)
+ONLY_SUMS_UP = Wording(
+    r"(?i)\bexit(?:ed with| status| code)?:? \(?(?:code:? )?\d+\)?\W*$|^make(?:\[\d+\])?: \*\*\*|^npm (?:ERR!|error) "
+    r"|^\W*(?:(?:fail(?:ed|ure)?|error|result)\W+)?(?:(?:some|the|one or more|\d+) )?(?:\w+ )?"
+    r"(?:tests?|checks?|task|build|verification|validation)(?:\(s\))? (?:have )?(?:failed|did not pass)"
+    r"(?:\W*$|, to rerun| with an exception| in \d|: \d)|there (?:are|were) (?:test failures|failing tests)"
+    r"|^error: could not compile |compilation error :",
+    "FAIL: Tests failed (exit code: 4)",
+    "error: test failed, to rerun pass '--lib'",
+    but_not=("FAIL: 41 words", "check failed: the header is wrong"),
+)
+IS_ABOUT_THE_WHOLE_RUN = Wording(
+    r"(?i)^(?:(?:all|some|the|final|overall|unit|\d+) )*(?:(?:tests?|checks?|task|build|results?|verdict|status|overall"
+    r"|summary|verification|verifier|validation|suite|reward|score|outcome|grade)\b ?)+"
+    r"(?:(?:have |has )?(?:passed|failed|complete\w*|succe\w+)\b.*|[!.]?)$|^(?:not|to|with)\b|^\d+ \w+ (?:pass|fail)ed"
+    r"|^\S+\.(?:test|spec)\.\w+(?: \(.*\))?$",
+    "Tests failed (exit code: 1)",
+    "Overall result",
+    "to open the port",
+    but_not=("test 3", "results are sorted"),
+)
+TIMED_OUT = Wording(
+    r"(?i)\btimed out after \d|\btime limit exceeded\b|\bTLE\b|\btimeout (?:after|expired)",
+    "it timed out after 30 seconds",
+)
+RUNNER_STOPPED_IT = Wording(
+    r"(?i)\btest timed out (?:after|in) \d|Exceeded timeout of \d|Timeout of \d+ms exceeded|Failed: Timeout (?:\(?>|>)"
+    r"|TestTimedOutException|^Timeout$",
+    "panic: test timed out after 10m0s",
+    "Failed: Timeout >30.0s",
+)
+SAYS_IT_DIFFERS = Wording(
+    r"(?i)\bexpected\b.{1,200}\b(?:got|found|but|received|actual)\b|\bgot\b.{1,200}\b(?:want|expected)|\bmismatch\b"
+    r"(?!\W+0)"
+    r"|\b(?:wrong|incorrect) (?:answer|output|result)|\bdoes ?n[o']t match\b|^Files .{1,300} differ$",
+    "expected 42 rows, found 41",
+    "Wrong answer",
+    but_not=("as expected",),
+)
+IS_A_CHECK = Wording(
+    r"(?i)assert|\bexpect|\bFAIL|[\u2717\u2718\u274c]|\b(?:got|want(?:ed)?|mismatch\w*|differs?|wrong|incorrect"
+    r"|should|must)\b"
+    r"|does ?n[o']t match|\bnot (?:equal|sorted|valid)\b|^[-+]\S",
+    "FAIL: 41 words",
+    but_not=("KeyError: 'rows'",),
+)
+_NO_ANSWER = (
+    r"\b(?:429|50[0234]|529)\b(?!\.\d)|service (?:temporarily )?unavailable|bad gateway|timed? ?out|connection ?"
+    r"(?:error|reset)"
+    r"|name resolution|not known|could not resolve|no such host|ENOTFOUND|EAI_AGAIN|ECONNRESET|max retries exceeded"
+    r"|network is unreachable|too many requests"
+)
+GOT_NO_ANSWER = Wording(rf"(?i){_NO_ANSWER}", "503 Server Error", but_not=("404 Not Found",))
+A_JUDGE_FAILED = Wording(
+    r"(?i)^(?=.*(?:\b(?:judge|grader|grading (?:model|api)|llm)(?:\b|_)|openai|anthropic|litellm|openrouter|gemini))"
+    rf".*(?:{_NO_ANSWER}|rate.?limit|overloaded|quota|credit balance|api.?key|authenticat|\b40[123]\b|unauthorized"
+    r"|(?:request|call) failed|APIConnectionError|InternalServerError|unavailable)",
+    "judge request failed: HTTP Error 503",
+    "KeyError: 'OPENAI_API_KEY'",
+    but_not=("the judge gave 2 of 5", "503 rows are missing"),
+)
+AN_OUTSIDE_HOST = Wording(
+    r"(?:https?://|host=['\"]|(?:ENOTFOUND|EAI_AGAIN|resolve host:|lookup) )(?:[\w-]{1,63}\.){1,6}"
+    r"(?!(?:local|localhost|internal|test|invalid|svc)\b)[a-z]{2,12}\b(?![.\w-]\w)",
+    "for url: https://rates.example.org/get",
+    but_not=("http://localhost:8080/a", "http://127.0.0.1/", "http://web:80/", "http://db.internal/"),
+)
+REFUSES_AN_OPTION = Wording(
+    r"(?i)(?:unknown|unrecognized|unexpected|invalid|bad|no such) (?:option|argument|flag)s?:? \W?-"
+    r"|flag provided but not defined",
+    "CACError: Unknown option `--verbose`",
+)
+NAMES_A_RUNNER = Wording(
+    r"(?i)node_modules/(?:\.bin/)?(?:vitest|jest|mocha|@?playwright)|usage: (?:pytest|py\.test|__main__\.py|cargo"
+    r"|go test|mvn|jest)"
+    r"|^(?:pytest|node|jest|vitest|mocha): ",
+    "usage: pytest [options]",
+)
+NO_RUNNER = Wording(
+    r"(?<![\w./+-])(?:jest|vitest|mocha|npx|npm|node|yarn|pnpm|cargo|go|mvn|gradle|bats|rspec|bundle|dotnet|ctest"
+    r"|phpunit|mix)"
+    r": (?:command )?not found$",
+    "test.sh: line 4: cargo: command not found",
+)
+NO_ROOM = Wording(r"No space left on device|ENOSPC", "OSError: [Errno 28] No space left on device")
 
 
 def missing_in(message: str) -> str:

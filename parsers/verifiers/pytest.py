@@ -2,10 +2,9 @@
 
 import re
 from collections import Counter
-from itertools import repeat
 from typing import NamedTuple
 
-from parsers.testrun import Stage, Status, TestResult, TestRun, short_name, status_of, tally
+from parsers.testrun import Stage, Status, TestResult, TestRun, as_counted, short_name, status_of, tally
 from parsers.verifiers.base import VerifierFiles
 
 _MARKS: dict[str, Status] = {".": "passed", "X": "passed", "F": "failed", "E": "failed", "s": "skipped", "x": "skipped"}
@@ -15,8 +14,8 @@ _NO_TESTS = (
     r"(?m)^.{0,200}(?:\b(?:uvx|pytest): (?:command )?not found|No module named '?pytest\b|\bno tests ran in \d"
     r"|Interrupted: \d+ errors? during collection).{0,200}$"
 )
-_MOST_UNNAMED = 50_000
 _MOST_RUNS = 100
+_LAST_WORDS = 1000
 
 _COUNT = r"\d{1,7} [a-z]+(?: [a-z]+)?"
 _BOUNDARY = re.compile(
@@ -30,6 +29,7 @@ _COLLECTED = re.compile(r"\bcollected (\d{1,7}) items?(?:.{0,80} / (\d{1,7}) sel
 _PROGRESS = re.compile(r"^(?:\S+\.py )?([.FEsxX]+) *(?:\[ *\d+%\])?$")
 _NODE = r"[^\s:]+::[^\s\[]+(?:\[.{0,500}?\])?"
 _VERBOSE = re.compile(rf"^({_NODE}) (PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)\b")
+_BEGUN = re.compile(rf"^({_NODE}) ?\s*\Z", re.M)
 _SUMMARY = re.compile(rf"^(PASSED|FAILED|ERROR|XFAIL|XPASS) ({_NODE})(?: - (.*))?$", re.M)
 _ERROR = re.compile(r"^E +(?![+-] )(\S.*)$", re.M)
 _NEXT_PART = re.compile(r"^=+ (?:FAILURES|PASSES|warnings summary|short test summary info|\d+ failed\b.*) =+$", re.M)
@@ -47,13 +47,39 @@ def read(left: VerifierFiles) -> TestRun | None:
     run = runs[-1]._replace(tests=tuple(test for each in runs for test in each.tests))
     if not (run.tests or run.ended) and (found := re.search(_NO_TESTS, left.output)):
         run = run._replace(never_ran=found[0].strip())
-    if "during collection" in run.never_ran:
-        errors = re.findall(r"^E +(\S.{0,300})", left.output, re.M)
-        run = run._replace(load_error=errors[-1] if errors else "an error during collection")
+    if run.failed or not run.tests:
+        run = _with_its_load_error(run, left.output)
     if run.stage == "unknown" and left.output.rstrip().rpartition("\n")[2].startswith(_COLLECTING):
         run = run._replace(stage="collection")
+    if not run.finished and (begun := _BEGUN.search(left.output[-_LAST_WORDS:])):
+        run = run._replace(running=short_name(begun[1]))
     has_begun = run != TestRun() or "test session starts" in left.output
     return run._replace(runner="pytest", file=left.output_file) if has_begun else None
+
+
+def _with_its_load_error(run: TestRun, output: str) -> TestRun:
+    """pytest counts a file that it can't import as an error, though none of that file's tests has run."""
+    before_failures = output.partition("= FAILURES =")[0]  # A test may quote a run of its own.
+    loads = list(re.finditer(r"(?m)^_+ ERROR collecting .*|^ImportError while loading conftest .*", before_failures))
+    if not loads and "during collection" not in run.never_ran:
+        return run
+    from parsers.verifiers.errors import error_in  # A pass doesn't wait for this import.
+
+    section = _NEXT_PART.split(output[loads[0].end() if loads else 0 :], maxsplit=1)[0]
+    error = error_in(re.sub(r"(?m)^E {1,3}", "", re.split(r"(?m)^_+ ERROR ", section)[0]))
+    counts = tally(run.tests)
+    counts["failed"] = sum(bool(test.name) for test in run.failed)
+    tests, message = tuple(as_counted(run.tests, counts)), error.message or "an error during collection"
+    return run._replace(tests=tests, load_error=message, error=error, counts_every_test=False)
+
+
+def outside_its_runs(output: str) -> str:
+    """What a script printed before pytest began, and after it ended."""
+    boundaries = list(_BOUNDARY.finditer(output))
+    if not boundaries:
+        return ""
+    before = "" if boundaries[0]["counts"] else output[: boundaries[0].start()]
+    return before + (output[boundaries[-1].end() :] if boundaries[-1]["counts"] else "")
 
 
 def _runs_in(output: str) -> list[TestRun]:
@@ -169,9 +195,9 @@ def _run(printed: _Printed) -> TestRun:
         progress, verbose = _progress(text[collection.end() :])
     tests = _named(text, verbose)
     if printed.counts and "during collection !" not in text:
-        tests = _as_counted(tests, _counted(printed.counts))
+        tests = as_counted(tests, _counted(printed.counts))
     elif tests and progress:
-        tests = _as_counted(tests, Counter(progress) | tally(tests))
+        tests = as_counted(tests, Counter(progress) | tally(tests))
     stage: Stage = "tests" if collection else "unknown"
     return TestRun(
         stage="finished" if printed.counts else stage, tests=tuple(tests), planned=collected, ended=tuple(progress)
@@ -222,16 +248,3 @@ def _counted(closing: str) -> Counter[Status]:
         if outcome in _COUNTED:
             counts[status_of(outcome)] += int(count)
     return counts
-
-
-def _as_counted(named: list[TestResult], counts: Counter[Status]) -> list[TestResult]:
-    """By default pytest names only the tests that failed."""
-    left = counts.copy()
-    tests = []
-    for test in named:
-        if left[test.status] > 0:
-            left[test.status] -= 1
-            tests.append(test)
-    for status, count in left.items():
-        tests += repeat(TestResult("", status), min(count, _MOST_UNNAMED))
-    return tests

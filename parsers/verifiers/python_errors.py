@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from parsers.testrun import Frame, TestError, TestResult
 from parsers.verifiers import messages
-from parsers.verifiers.bounds import missed, missed_baseline
+from parsers.verifiers.bounds import expected_side, missed, missed_baseline
+from parsers.verifiers.errors import is_outside
 from parsers.verifiers.named_files import files_behind, files_named_in, frames_in_the_work
 from parsers.verifiers.traces import LONGEST_LINE, LONGEST_TRACE, TRACEBACK, first_error, frames_in, type_of
 
@@ -52,6 +53,8 @@ def error_of(test: TestResult) -> TestError:
         missed_baseline=missed_baseline(test),
         is_one_sided=bool(is_an_order) and (miss is None or miss.width is None),
         names_a_bar=error_type == "TimeoutExpired",
+        hung=bool(messages.RUNNER_STOPPED_IT.search(trace.error)),
+        outside=is_outside(trace.error),
         absent=absent,
         absent_was_ordered=bool(absent) and _is_handed_over(absent or "", test),
     )
@@ -91,7 +94,7 @@ def _absent(test: TestResult, trace: _Trace) -> str | None:
         return checked[1] if checked else messages.missing_in(trace.error)
     if path := messages.missing_in(trace.error) or messages.missing_in(trace.printed):
         return path
-    return "" if messages.NO_SERVICE.search(f"{trace.error} {trace.printed}") else None
+    return "" if messages.NO_SERVICE.search(f"{trace.error} {trace.printed} {trace.comparison}") else None
 
 
 def _is_handed_over(path: str, test: TestResult) -> bool:
@@ -100,7 +103,7 @@ def _is_handed_over(path: str, test: TestResult) -> bool:
 
 
 def _with_expected_and_got(error: TestError, trace: _Trace, source_line: str) -> TestError:
-    """What was expected is on the right, unless the source shows otherwise."""
+    """Where the source doesn't show which side was expected, neither is named."""
     comparison = trace.comparison
     found = _COMPARED.fullmatch(comparison[:1000])
     if found is None or found[1].endswith(" not") or comparison.startswith(("(", "not ")):
@@ -110,13 +113,12 @@ def _with_expected_and_got(error: TestError, trace: _Trace, source_line: str) ->
         printed = first_error(right.strip("'\"").replace("\\n", "\n"))
         is_a_text = right.startswith(("'", '"'))
         return error._replace(expected=left, got=printed or right, is_a_part=True) if is_a_text else error
-    typed_left = source_line.removeprefix("assert ").partition(" == ")[0]
-    is_reversed = typed_left == left or "expected" in typed_left.lower()
     if trace.sides and left.startswith("'") and "..." in comparison and "\\n" not in comparison:
         left, right = (f"'{side}'" for side in trace.sides)
-    if is_reversed:
+    side = expected_side(source_line)
+    if side == "left":
         return error._replace(expected=left, got=right)
-    return error._replace(expected=right, got=left)
+    return error._replace(expected=right, got=left) if side else error._replace(comparison=f"{left} == {right}")
 
 
 def _crash(error: TestError, trace: _Trace) -> str:

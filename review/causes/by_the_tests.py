@@ -11,14 +11,17 @@ from review.facts.failure_words import (
     absence_words,
     condition_of,
     has_a_message,
+    likewise,
     link_words,
     outcome_of,
     seen_words,
     test_names,
 )
 from review.facts.failures import Failure
+from review.facts.verifier_progress import falls_short, last_words, share_that_failed
 from review.finding import Finding
 from review.text.english import counted
+from review.text.gaps import lacking
 from review.text.quoting import code, quote
 
 _FAULTS: dict[Kind, str] = {
@@ -36,11 +39,14 @@ def missing_output(case: Case, culprit: Finding | None) -> Cause | None:
     # A program that crashes leaves its output missing for the tests that follow.
     if not missing or "crash" in natures[: natures.index("missing")]:
         return None
+    is_asked_for = any(posixpath.basename(each.symptom.path) in case.instruction.text for each in missing)
+    if natures[0] == "wrong" and case.instruction.text and not is_asked_for:
+        return None
     missing.sort(key=lambda failure: not failure.symptom.path)
     name = one_line(posixpath.basename(missing[0].symptom.path), 50)
     more = f"{counted(len(missing) - 1, 'other thing was', 'other things were')} missing too" if missing[1:] else ""
     title = f"missing output ({name})" if name else "missing output"
-    summary = sentence("Missing output", absence_words(missing[0], case.workspace), more, tests_failed(case))
+    summary = sentence("Missing output", absence_words(missing[0], case.workspace), more, _counts(case))
     return _cause(case, culprit, "missing-output", title, summary, missing)._replace(
         told=("what-was-left",), failure=None
     )
@@ -53,15 +59,22 @@ def broken_code(case: Case, culprit: Finding | None) -> Cause | None:
     first = crashes[0]
     name = posixpath.basename(first.symptom.path)
     failed = f"{code(name) if name else test_names(first)} failed with {quote(first.symptom.error, 130)}"
+    if first.symptom.hung:
+        failed = f"{test_names(first)} never ended, and the runner stopped it with {quote(first.symptom.error, 130)}"
+    elif not name and not first.tests and case.tests.load_error:
+        failed = f"loading the tests failed with {quote(first.symptom.error, 130)}"
+    elif not name:
+        failed += likewise(first)
     title = f"broken code in {one_line(name, 50)}" if name else "broken code"
-    summary = sentence("Broken code", failed, link_words(first.link), seen_words(first), tests_failed(case))
+    opening, title = ("A test hung", "a test hung") if first.symptom.hung else ("Broken code", title)
+    summary = sentence(opening, failed, link_words(first.link), seen_words(first), _counts(case))
     return _cause(case, culprit, "broken-code", title, summary, crashes)
 
 
 def missed_threshold(case: Case, culprit: Finding | None) -> Cause | None:
     """The work runs, and fails only a numeric bar: speed, size or accuracy."""
     bars, verdict = case.failures_that_are("threshold"), case.verdict
-    if not bars or len(bars) < len(case.failures):
+    if not bars or any(each.symptom.nature in ("missing", "crash", "wrong") for each in case.failures):
         return None
     opening, title = "Missed a threshold", "too slow" if verdict.too_slow else "missed a threshold"
     if verdict.near_miss:
@@ -72,21 +85,37 @@ def missed_threshold(case: Case, culprit: Finding | None) -> Cause | None:
     if culprit:
         clauses.append(f"it has {culprit.title}")
         title += f", with {culprit.title}"
-    return _cause(case, culprit, "missed-threshold", title, sentence(opening, *clauses, tests_failed(case)), bars)
+    return _cause(case, culprit, "missed-threshold", title, sentence(opening, *clauses, _counts(case)), bars)
 
 
 def wrong_output(case: Case, culprit: Finding | None) -> Cause | None:
     """The work runs, and the tests disagree with its result."""
-    wrong, failed = case.failures_that_are("wrong"), tests_failed(case)
-    if not wrong and failed:
-        summary = sentence("Wrong output", "the verifier's output names no test and no error", failed)
+    wrong, failed = case.failures_that_are("wrong"), _counts(case)
+    if not wrong and case.tests.failed:
+        summary = sentence("Wrong output", failed, last_words(case.trial))
         return _cause(case, culprit, "wrong-output", f"wrong output ({failed})", summary, [])
-    # With no test and no reward, an error in the output may be anyone's.
-    if not wrong or (not wrong[0].tests and case.verdict.actual != "FAIL"):
+    if not wrong or not (case.tests.failed or _is_a_judgement(wrong[0], case)):
         return None
     first = wrong[0]
     title = f"wrong output in {one_line(first.tests[0].name, 60)}" if first.tests else "wrong output"
     return _cause(case, culprit, "wrong-output", title, sentence("Wrong output", *_how_it_failed(first), failed), wrong)
+
+
+def _is_a_judgement(failure: Failure, case: Case) -> bool:
+    """With no test, an error in the output may be anyone's, unless it is a check's or is about the agent's file."""
+    error, named = case.tests.error, failure.symptom.named
+    if error is None or case.verdict.actual != "FAIL":
+        return False
+    paths = (*named.in_the_error, *named.read_from)
+    names_the_work = any(
+        posixpath.basename(path) in case.instruction.text or case.workspace.namesakes(path) for path in paths
+    )
+    return error.is_assertion or names_the_work
+
+
+def _counts(case: Case) -> str:
+    run = case.tests
+    return share_that_failed(run) if falls_short(run) and (run.required or run.is_a_rubric) else tests_failed(case)
 
 
 def _how_it_failed(failure: Failure) -> list[str]:
@@ -97,12 +126,12 @@ def _cause(
     case: Case, culprit: Finding | None, kind: Kind, title: str, summary: str, failures: Sequence[Failure]
 ) -> Cause:
     """The summary tells of the first of the `failures`."""
-    cause = Cause(kind, title, summary, calls_behind(case, culprit, failures), (case.trial.files.test_output,))
+    cause = Cause(kind, title, summary, calls_behind(case, culprit, failures), case.tests.files)
     if failures:
         cause = cause._replace(error=_error_of(failures[0]), failure=case.failures.index(failures[0]))
     if case.termination.answered:
         return cause._replace(parties=("model",), reason=f"nothing stopped it, and {_FAULTS[kind]}")
-    unseen = "the transcript has no final answer" if case.trial.session else "there is no transcript"
+    unseen = "the transcript has no final answer" if case.trial.session else lacking(case.trial, "transcript")
     if kind == "missing-output":
         return cause._replace(parties=("model", "harness", "provider"), reason=f"{unseen} to show why it stopped")
     return cause._replace(parties=("model",), reason=f"{_FAULTS[kind]}, though {unseen} to show that it had finished")

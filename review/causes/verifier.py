@@ -15,10 +15,11 @@ from review.causes.phrases import (
     sentence,
     unwritten,
 )
-from review.facts.verifier_progress import describe_passes, hang_of
+from review.facts.failure_words import likewise, outcome_of, test_names
+from review.facts.verifier_progress import describe_passes, falls_short, hang_of
 from review.finding import Finding, Party
 from review.prose.messages import NETWORK_OR_PACKAGES, PACKAGES_LOCKED
-from review.text.english import capital, cited
+from review.text.english import capital, cited, counted
 from review.text.quoting import code, quote
 from review.text.times import about, length, total
 
@@ -28,11 +29,57 @@ _INSTALLS = re.compile(r"\b(?:apt(?:-get)?|dpkg) [^\n]{0,60}\b(?:install|update|
 
 def verifier_broke(case: Case, culprit: Finding | None) -> Cause | None:
     """The tests never ran, or their reward could not be read, and the submission is not the reason."""
-    if case.trial.verifier.killed or case.tests.failed or _is_about_the_work(case):
+    if case.trial.verifier.killed:
+        return None
+    if case.failures and all(each.symptom.nature in ("outside", "verifier") for each in case.failures):
+        return _not_by_the_work(case)
+    if falls_short(case.tests) or _is_about_the_work(case):
         return None
     if case.tests.never_ran:
         return _never_ran(case)
-    return _unread_reward(case) or _passed_without_reward(case)
+    return _lacked_a_tool(case) or _never_started(case) or _unread_reward(case) or _passed_without_reward(case)
+
+
+def _not_by_the_work(case: Case) -> Cause | None:
+    first, run = case.failures[0], case.tests
+    if sum(len(each.tests) for each in case.failures) < len(run.failed):
+        return None  # Some others failed, for reasons that are not known.
+    error = first.symptom.error
+    failed = f"{test_names(first) if first.tests else 'it'} failed with {quote(error, 150)}{likewise(first)}"
+    title, reason = "the verifier's own script failed", "the verifier's own script or runner failed, and not the work"
+    parties: tuple[Party, ...] = ("task", "infrastructure")
+    if first.symptom.nature == "outside":
+        title, reason = "a service that the verifier needs failed", "a judge or a site that the tests need failed"
+        parties = ("infrastructure",)
+    passed = tally(run.tests)["passed"]
+    summary = sentence(_BROKE, failed, f"{counted(passed, 'other')} passed" if passed and first.tests else "")
+    return Cause("verifier-broke", title, summary, (), run.files, parties, reason, error=error, failure=0)
+
+
+def _lacked_a_tool(case: Case) -> Cause | None:
+    """Its script stopped for a module or a program that neither the task nor the agent ever names."""
+    symptom = case.failures[0].symptom if case.failures else None
+    if case.tests.tests or not symptom or symptom.nature != "missing" or not case.instruction.text:
+        return None
+    if not symptom.path or "/" in symptom.path or "." in symptom.path:
+        return None
+    summary = sentence(_BROKE, f"it failed with {quote(symptom.error, 150)}", "the task doesn't name that")
+    title, reason = "the verifier lacked one of its tools", "the verifier lacked something that the task never names"
+    parties: tuple[Party, ...] = ("task", "infrastructure")
+    return Cause(
+        "verifier-broke", title, summary, (), case.tests.files, parties, reason, error=symptom.error, failure=0
+    )
+
+
+def _never_started(case: Case) -> Cause | None:
+    """A verifier may have a sandbox of its own."""
+    end = case.termination
+    if end.exception_kind != "set-up" or "verifier" not in case.result.began or case.tests.files:
+        return None
+    summary = sentence(_BROKE, f"it could not be started, with {exception_words(case)}")
+    title, reason = "the verifier never started", "the verifier's own sandbox did not start"
+    cause = Cause("verifier-broke", title, summary, (), (end.source,), ("infrastructure",), reason)
+    return cause._replace(error=end.exception, told=exception_told(case))
 
 
 def _is_about_the_work(case: Case) -> bool:
@@ -42,6 +89,8 @@ def _is_about_the_work(case: Case) -> bool:
         name = symptom.path.rpartition("/")[2]
         if symptom.nature == "crash" or (name and (name in case.instruction.text or case.workspace.mentions(name))):
             return True
+        if symptom.path.startswith(("./", "../")):
+            return True  # Only the project's own modules are imported so.
         if case.tests.load_error and not (name and case.instruction.text):
             return True  # The tests import the work, and nothing shows that the fault is elsewhere.
     return False
@@ -69,7 +118,7 @@ def _never_ran(case: Case) -> Cause:
         "the tests never ran",
         summary,
         numbers(installs),
-        (case.trial.files.test_output,),
+        run.files,
         parties,
         reason,
         error=error,
@@ -106,13 +155,12 @@ def _unread_reward(case: Case) -> Cause | None:
     else:
         return None
     summary = sentence(_BROKE, unread, _what_the_output_shows(case.tests))
-    cited_files = (end.source, files.test_output) if verifier.output.strip() else (end.source,)
     return Cause(
         "verifier-broke",
         title,
         summary,
         (),
-        cited_files,
+        (end.source, *case.tests.files),
         ("task",),
         reason,
         error=end.exception,
@@ -134,7 +182,7 @@ def _unread_tests(case: Case) -> Cause:
         title,
         summary,
         (),
-        (end.source, files.test_output),
+        (end.source, *case.tests.files),
         parties,
         reason,
         error=end.exception,
@@ -150,8 +198,10 @@ def _what_the_output_shows(run: TestRun) -> str:
 
 def _passed_without_reward(case: Case) -> Cause | None:
     """A script may check more after the tests, so an error outside them leaves the reward standing."""
-    run, files = case.tests, (case.trial.files.test_output, case.trial.files.result)
+    run, files = case.tests, (*case.tests.files, case.trial.files.result)
     if case.verdict.reward != 0 or not run.finished or not tally(run.tests)["passed"] or run.script_error:
+        return None
+    if run.unread or not run.counts_every_test or case.failures:
         return None
     summary = sentence(_BROKE, f"{_passes(run)}, yet the reward is 0")
     reason = "the verifier's reward contradicts its own tests"
@@ -159,7 +209,7 @@ def _passed_without_reward(case: Case) -> Cause | None:
 
 
 def _passes(run: TestRun) -> str:
-    if tally(run.tests)["passed"] == len(run.tests) and run.finished:
+    if tally(run.tests)["passed"] == len(run.tests) and run.finished and run.counts_every_test:
         return f"every test passed ({run.total} of {run.total})"
     words = describe_passes(run).rstrip(".")
     return words[0].lower() + words[1:]
@@ -172,11 +222,9 @@ def verifier_timeout(case: Case, culprit: Finding | None) -> Cause | None:
         return None
     stage = hang_of(trial, name_finished=False).sentence
     killed = f"it was killed at its limit{_limit(case)}, {stage}"
-    files = [case.termination.verifier_killed_in]
-    if trial.verifier.output.strip():
-        files.append(trial.files.test_output)
+    files = (case.termination.verifier_killed_in, *case.tests.files)
     if verdict.too_slow and verdict.basis in ("inferred", "measured"):
-        return _by_a_slow_submission(case, culprit, tuple(files))
+        return _by_a_slow_submission(case, culprit, files)
     running = case.termination.running
     also = ""
     if case.termination.timed_out:
@@ -185,13 +233,14 @@ def verifier_timeout(case: Case, culprit: Finding | None) -> Cause | None:
             also += f", with {call_words(running)}, still running"
     calls = tuple(dict.fromkeys([*numbers([running]), *calls_behind(case, culprit, [])[:2]]))
     parties, reason = _whose(case)
-    summary = sentence("The verifier timed out", killed, also, unwritten(case))
+    first = next((f"{test_names(each)} {outcome_of(each).words}" for each in case.failures if each.tests), "")
+    summary = sentence("The verifier timed out", killed, first, also, unwritten(case))
     return Cause(
         "verifier-timeout",
         "the verifier timed out",
         summary,
         calls,
-        tuple(files),
+        files,
         parties,
         reason,
         error=f"killed {stage}",
@@ -238,4 +287,4 @@ def _whose(case: Case) -> tuple[tuple[Party, ...], str]:
         return ("model",), "a test had already failed when the verifier was killed"
     if hang.stage == "set-up":
         return ("infrastructure",), "the tests never ran"
-    return ("model", "task", "infrastructure"), "nothing shows what kept the verifier so long"
+    return ("model", "task", "infrastructure"), "it is not known what kept the verifier so long"

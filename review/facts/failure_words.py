@@ -11,6 +11,7 @@ from review.facts.workspace import Workspace
 from review.text.quoting import code, quote
 
 _WIDEST_VALUE = 70
+_WIDEST_NAME = 110
 _LINKS = {
     "wrote-line": "call {call} wrote line {line} of {path}",
     "wrote": "call {call} last wrote {path}",
@@ -21,6 +22,7 @@ _LINKS = {
     "deleted": "call {call} deleted {path}",
     "elsewhere": "call {call} wrote {other}, and none is seen to write {path}",
     "named": "no call is seen to write {path}, and call {call} is the last to name it",
+    "last-named": "call {call} is the last to name {path}",
     "unnamed": "no call writes or names {path}",
     "unseen": "no call in the files names {path}, but some of a subagent's are not there",
 }
@@ -58,7 +60,7 @@ def absence_words(failure: Failure, workspace: Workspace) -> str:
     if not symptom.path:
         return f"the tests got {quote(symptom.error)}"
     is_a_file = "/" in symptom.path or "." in symptom.path
-    if not is_a_file or symptom.error.startswith("ModuleNotFoundError"):
+    if not is_a_file or symptom.error.startswith("ModuleNotFoundError") or symptom.path.startswith(("./", "../")):
         return f"the tests could not find {code(symptom.path)}"
     if failure.link.relation == "unnamed" and matching(symptom.path, workspace.instruction.asked_for):
         return f"{code(symptom.path, 80)} was never written"
@@ -68,12 +70,24 @@ def absence_words(failure: Failure, workspace: Workspace) -> str:
 def test_names(failure: Failure) -> str:
     if not failure.tests:
         return "the verifier"
-    first = code(failure.tests[0].name)
-    return f"{first} and {len(failure.tests) - 1} more" if len(failure.tests) > 1 else first
+    first = code(failure.tests[0].name, _WIDEST_NAME)
+    return f"{first} and {len(failure.tests) - 1} more" if len(failure.tests) > 1 and failure.is_uniform else first
+
+
+def likewise(failure: Failure) -> str:
+    """What follows the first test's outcome, where the others' values are not the same."""
+    return "" if failure.is_uniform else f", and {len(failure.tests) - 1} more with other values"
 
 
 def outcome_of(failure: Failure) -> Outcome:
+    outcome = _of_the_first(failure)
+    return outcome._replace(words=outcome.words + likewise(failure))
+
+
+def _of_the_first(failure: Failure) -> Outcome:
     symptom = failure.symptom
+    if failure.tests and symptom.error == failure.tests[0].name:
+        return Outcome("failed")
     is_worded = has_a_message(symptom)
     if symptom.margin and (symptom.nature == "threshold" or not is_worded):
         return Outcome(f"measured {symptom.margin.text}")
@@ -85,8 +99,13 @@ def outcome_of(failure: Failure) -> Outcome:
         return Outcome(f"{words}{_at_its_line(failure)}", quotes_its_line=True)
     if is_worded:
         return Outcome(f"failed with {quote(symptom.error, 130)}{_by_how_much(symptom)}")
-    shows_values = _is_whole(symptom.comparison) and symptom.comparison not in ("False", "None")
-    values = f", where {code(symptom.comparison, 70)} was false" if shows_values else ""
+    has_no_sides = (
+        " == " in symptom.comparison and not symptom.expected and len(symptom.comparison) <= 2 * _WIDEST_VALUE
+    )
+    shows_values = has_no_sides or (_is_whole(symptom.comparison) and symptom.comparison not in ("False", "None"))
+    values = f", where {code(symptom.comparison, 2 * _WIDEST_VALUE)} was false" if shows_values else ""
+    if not (values or _at_its_line(failure)) and symptom.error:
+        return Outcome(f"failed with {quote(symptom.error, 130)}")
     return Outcome(f"failed{_at_its_line(failure)}{values}", quotes_its_line=True)
 
 

@@ -18,6 +18,7 @@ _MOST_GROUPS = 30
 _MOST_NAMES = 12
 _SHORTEST_ERROR = 16
 """A shorter text may be in an output by chance."""
+_QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
 _VARYING = re.compile(r"0x[0-9a-f]+|\d+(?:\.\d+)?")
 
 
@@ -30,6 +31,14 @@ class Failure(NamedTuple):
     seen_in: Call | None = None
     """The last call whose output has the same error."""
 
+    @property
+    def is_uniform(self) -> bool:
+        """Whether what is said of the first test holds for each. A group's errors may differ in their values."""
+        if self.symptom.nature == "missing" and self.symptom.path:
+            return True
+        errors = (test.error for test in self.tests)
+        return len({(each.message, each.printed, each.comparison, each.expected, each.got) for each in errors}) <= 1
+
 
 def failures_of(workspace: Workspace) -> tuple[Failure, ...]:
     groups: dict[object, tuple[Symptom, list[TestResult]]] = {}
@@ -37,7 +46,7 @@ def failures_of(workspace: Workspace) -> tuple[Failure, ...]:
         if test.name:
             symptom = symptom_of(test.error, test, workspace)
             groups.setdefault(_reason(symptom, test), (symptom, []))[1].append(test)
-    found = [Failure(tuple(tests), symptom) for symptom, tests in groups.values()] or _in_the_output(workspace)
+    found = [*_in_the_output(workspace), *(Failure(tuple(tests), symptom) for symptom, tests in groups.values())]
     return tuple(_traced(failure, workspace) for failure in found[:_MOST_GROUPS])
 
 
@@ -45,20 +54,29 @@ def _reason(symptom: Symptom, test: TestResult) -> object:
     if symptom.nature == "missing" and symptom.path:
         return posixpath.basename(symptom.path)
     says_little = not symptom.error or symptom.error.startswith("assert ")
-    return _VARYING.sub("0", symptom.error[:200]), test.source_line if says_little else ""
+    error = _QUOTED.sub("0", symptom.error[:1000]) if " got " in symptom.error else symptom.error
+    return _VARYING.sub("0", error[:200]), test.source_line if says_little else ""
 
 
 def _in_the_output(workspace: Workspace) -> list[Failure]:
-    verifier = workspace.trial.verifier
-    if verifier.run.error is None or (verifier.killed and not verifier.run.load_error):
+    run, killed = workspace.trial.verifier.run, workspace.trial.verifier.killed
+    if run.error is None or (killed and not run.load_error):
         return []
-    return [Failure((), symptom_of(verifier.run.error, None, workspace))]
+    explained = sum(bool(test.error.message) for test in run.failed)
+    if run.required and explained >= run.required.total - run.required.passed:
+        return []  # It kept no test that counts from running.
+    symptom = symptom_of(run.error, None, workspace)
+    if run.load_error and symptom.nature in ("wrong", "threshold"):
+        symptom = symptom._replace(nature="crash")
+    return [Failure((), symptom)]
 
 
 def _traced(failure: Failure, workspace: Workspace) -> Failure:
     if workspace.trial.session is None:
         return failure
     symptom = failure.symptom
+    if symptom.nature in ("outside", "verifier"):
+        return failure
     if symptom.nature == "missing":
         return failure._replace(link=link_to_missing(workspace, symptom.path) if symptom.path else Link())
     link = _to_its_program(_link(failure, workspace), workspace)

@@ -20,6 +20,7 @@ Relation = Literal[
     "deleted",
     "elsewhere",
     "named",
+    "last-named",
     "unnamed",
     "unseen",
     "changed-database",
@@ -98,8 +99,10 @@ def _last_write(file: File, path: str) -> Link | None:
 
 def _last_mention(workspace: Workspace, path: str) -> Link:
     if mentions := workspace.mentions(posixpath.basename(path)):
-        return Link("named", path, mentions[-1])
-    return Link("unseen" if workspace.trial.children and workspace.timeline.out_of_sight else "unnamed", path)
+        return Link("named" if workspace.shows_no_write(path) else "last-named", path, mentions[-1])
+    if workspace.trial.children and workspace.timeline.out_of_sight:
+        return Link("unseen", path)
+    return Link("unnamed" if workspace.shows_no_write(path) else "", path)
 
 
 def _author_of(file: File, line: int, source: str = "") -> Call | None:

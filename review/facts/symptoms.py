@@ -8,13 +8,16 @@ from parsers.testrun import Frame, NamedFiles, TestError, TestResult
 from review.facts.thresholds import Margin, failed_on_speed, margin_of
 from review.facts.workspace import Workspace
 
-Nature = Literal["missing", "crash", "threshold", "wrong"]
+Nature = Literal["missing", "crash", "threshold", "wrong", "outside", "verifier"]
+"""The last two are not the work's: a judge or a site failed, or the verifier's own script or runner did."""
 
 _BAR_NAMES = """
     accuracy acc score similarity size bytes kb mb memory ratio rate wins cost threshold coverage loss precision recall
     f1 iou speedup percent percentage quality latency throughput
 """
 _BARS = frozenset(_BAR_NAMES.split())
+_MOST_FRAMES = 30
+_GRADES = frozenset({"grade", "grader", "grading", "verify", "verifier", "judge", "scorer", "checker", "harness"})
 
 
 class Symptom(NamedTuple):
@@ -33,12 +36,17 @@ class Symptom(NamedTuple):
     """What was expected had only to be somewhere in what was got."""
     comparison: str = ""
     """The assertion with its values filled in."""
+    hung: bool = False
 
 
 def symptom_of(error: TestError, test: TestResult | None, workspace: Workspace) -> Symptom:
     """`test` is None for an error that is in the verifier's output, but in no test's."""
-    frame = error.frames[-1] if error.frames else None
+    frame = _frame_in_the_work(error, workspace)
     symptom = Symptom("wrong", error.message, frame=frame, named=error.named)
+    if not (frame and _is_the_agents(frame.path, workspace)) and (error.outside or error.is_the_verifiers):
+        return symptom._replace(nature="outside" if error.outside else "verifier", frame=None)
+    if error.hung:
+        return symptom._replace(nature="crash", hung=True)
     if frame is None and error.absent is not None:
         if error.absent_was_ordered and _is_known_only_to_the_test(error.absent, workspace):
             return symptom._replace(comparison=f"exists({error.absent!r})")
@@ -53,6 +61,18 @@ def symptom_of(error: TestError, test: TestResult | None, workspace: Workspace) 
         margin=margin_of(error),
         comparison=error.comparison,
     )
+
+
+def _frame_in_the_work(error: TestError, workspace: Workspace) -> Frame | None:
+    """The innermost that the agent wrote. Code that can't be parsed is at fault itself, whoever imported it."""
+    frames = error.frames[-_MOST_FRAMES:]
+    own = [frame for frame in frames if workspace.namesakes(frame.path)]
+    if own and not error.message.startswith(("SyntaxError", "IndentationError", "TabError")):
+        return own[-1]
+    others = [
+        frame for frame in frames if _is_the_agents(frame.path, workspace) or _GRADES.isdisjoint(words_in(frame.path))
+    ]
+    return others[-1] if others else None
 
 
 def _is_known_only_to_the_test(path: str, workspace: Workspace) -> bool:

@@ -39,6 +39,8 @@ def margin_of(error: TestError) -> Margin | None:
     miss = error.missed
     if miss is None or miss.value == miss.limit:  # `new < old` fails on equal values because nothing changed.
         return None
+    if error.absent is not None or (miss.value, miss.bound, miss.limit) == (0, "minimum", 1):
+        return None  # It counted what was not there.
     value, limit = _told_apart(miss.value, miss.limit)
     is_a_score = miss.bound == "minimum" and miss.limit <= 1
     near = _is_near(miss.value, miss.limit, _NEAR_SCORE if is_a_score else NEAR_MISS)

@@ -9,6 +9,10 @@ from parsers.model import TaskTest, Trial
 from parsers.testrun import Stage, TestResult, TestRun, tally
 from review.facts.thresholds import Margin, failed_on_speed, margin_of
 from review.text.english import counted, listed
+from review.text.gaps import lacking
+from review.text.quoting import quote, quote_end
+
+_LAST_LINES = 3
 
 
 class Hang(NamedTuple):
@@ -26,13 +30,41 @@ def assertion_of(test: TestResult) -> str:
 
 
 def share_that_failed(run: TestRun) -> str:
-    if not run.counts_every_test:
-        return f"{counted(len(run.failed), 'test')} failed"
-    return f"{len(run.failed)} of {counted(run.total, 'test')} failed"
+    failed, passed = len(run.failed), tally(run.tests)["passed"]
+    noun = ("criterion", "criteria") if run.is_a_rubric else ("test", "tests")
+    if run.required:
+        required = counted(run.required.total, *(f"required {each}" for each in noun))
+        if failed == run.required.total - run.required.passed:
+            return f"{failed} of {required} failed"
+        return f"{run.required.passed} of {required} passed"
+    if run.counts_every_test:
+        return f"{failed} of {counted(run.total, *noun)} {'fell short' if run.is_a_rubric else 'failed'}"
+    return f"{counted(failed, *noun)} failed" + (f" and {passed:,} passed" if passed else "")
+
+
+def falls_short(run: TestRun) -> bool:
+    """A test that counts has failed, or has not run."""
+    return bool(run.failed or (run.required and run.required.passed < run.required.total))
+
+
+def last_words(trial: Trial) -> str:
+    """A lower-case clause that quotes what the verifier said, and names what could not be read."""
+    run, lines = trial.verifier.run, [line for line in trial.verifier.output[-2000:].split("\n") if line.strip()]
+    unread = lacking(trial, "tests") if trial.could_not_read("tests") or not (lines or run.tests) else ""
+    said = ""
+    if error := run.error.message if run.error else run.script_error:
+        said = f"the verifier printed {quote(error, 160)}"
+    elif lines:
+        said = f"the verifier's output ends {quote_end(' / '.join(lines[-_LAST_LINES:]), 160)}"
+    return ", and ".join(filter(None, (said, unread))) or "no test is seen to fail"
 
 
 def describe_passes(run: TestRun) -> str:
     counts, total = tally(run.tests), run.total
+    if run.required:
+        return f"{run.required.passed} of {counted(run.required.total, 'required test')} passed."
+    if not run.counts_every_test:
+        return f"{counted(counts['passed'], 'test is', 'tests are')} seen to pass."
     if counts["passed"] == total:
         return "The only test passed." if total == 1 else f"All {total:,} tests passed."
     if counts["skipped"] == total:
@@ -49,7 +81,7 @@ def first_margin(run: TestRun) -> Margin | None:
     margins = [margin_of(test.error) for test in tests]
     on_speed = [margin for test, margin in zip(tests, margins, strict=True) if failed_on_speed(test)]
     deciding = next(filter(None, on_speed or margins), None)
-    if deciding is None:
+    if deciding is None or any(test.error.absent is not None for test in tests):
         return None
     return Margin(deciding.text, all(margin and margin.near for margin in margins))
 
@@ -57,13 +89,14 @@ def first_margin(run: TestRun) -> Margin | None:
 def describe_failure(test: TestResult) -> str:
     if margin := margin_of(test.error):
         return f"{test.name}: {margin.text}"
-    return f"{test.name}: {one_line(test.assertion, 160) or 'failed'}"
+    said = "" if test.assertion == test.name else one_line(test.assertion, 160)
+    return f"{one_line(test.name, 200)}: {said or 'failed'}"
 
 
 def hang_of(trial: Trial, name_finished: bool = True) -> Hang:
     run = trial.verifier.run
     if run.planned is None:
-        return _before_any_test_shows(run, has_output=bool(trial.verifier.output.strip()))
+        return _with_no_plan(run) if run.tests or run.running else _before_any_test_shows(trial)
     ended, running, finished = len(run.ended), None, []
     # The outcomes can be matched with the test file only where the runner planned just the functions in it.
     if len(trial.task.tests) == run.planned:
@@ -71,20 +104,39 @@ def hang_of(trial: Trial, name_finished: bool = True) -> Hang:
             running = trial.task.tests[ended]
         if name_finished:
             finished = [test.name for test in trial.task.tests[:ended]]
+    if run.running and ended < run.planned:
+        running = _named(run.running, trial)
     counts = Counter(run.ended)
     when = _when_killed(counts["passed"], counts["failed"], counts["skipped"], finished)
     return Hang("tests", f"{when}, {_where_killed(ended, run.planned, running)}", running)
 
 
-def _before_any_test_shows(run: TestRun, has_output: bool) -> Hang:
+def _named(name: str, trial: Trial) -> TaskTest:
+    source = next((test.source for test in trial.task.tests if test.name == name.partition("[")[0]), "")
+    return TaskTest(one_line(name, 100), source)
+
+
+def _with_no_plan(run: TestRun) -> Hang:
+    counts, name = tally(run.tests), one_line(run.running, 100)
+    when = _when_killed(counts["passed"], counts["failed"], counts["skipped"], [])
+    if not name:
+        return Hang("tests", f"{when}, once the runner had summed up" if run.finished else when)
+    return Hang("tests", f"{when}, in {name}" if run.tests else f"in {name}", TaskTest(name, ""))
+
+
+def _before_any_test_shows(trial: Trial) -> Hang:
     """A remote sandbox loses the output of a command that is killed."""
-    if not has_output:
-        return Hang("unknown", "at an unknown stage, since its output is missing or empty")
+    run = trial.verifier.run
+    if not run.output_file:
+        is_of_a_step = trial.verifier.output.strip() and not trial.could_not_read("tests")
+        why = "it left no output in that step" if is_of_a_step else lacking(trial, "tests")
+        return Hang("unknown", f"at an unknown stage, since {why}")
     if run.stage == "collection":
         return Hang(run.stage, f"while {run.runner} was collecting the tests")
     if run.stage == "set-up":
         return Hang(run.stage, "during set-up, before any test had started")
-    return Hang("unknown", "at a stage that its output doesn't show")
+    last_line = trial.verifier.output.rstrip().rpartition("\n")[2]
+    return Hang("unknown", f"at an unknown stage, after it printed {quote(last_line, 80)}")
 
 
 def _when_killed(passed: int, failed: int, skipped: int, finished: list[str]) -> str:

@@ -25,15 +25,13 @@ def _finding(case: Case) -> Finding:
     killed = f"was killed {hang_of(case.trial).sentence}"
     if cost.seconds:
         killed = f"ran for {length(cost.seconds)} and {killed}"
-    files = [case.termination.verifier_killed_in]
-    if case.trial.verifier.output.strip():
-        files.append(case.trial.files.test_output)
+    files = (case.termination.verifier_killed_in, *case.tests.files)
     message = f"The verifier {killed}."
     limit = case.trial.task.verifier_limit
     if limit and (cost.seconds or 0) >= 2 * limit:
         harness = case.trial.files.harness
         message += f" That is at least twice its limit of {length(limit)}, so {harness} probably tried it again."
-    return Finding(ID, "high", "a verifier timeout", message, files=tuple(files), cost=cost, section="verifier")
+    return Finding(ID, "high", "a verifier timeout", message, files=files, cost=cost, section="verifier")
 
 
 def _last_run(result: Result | None) -> Duration:

@@ -16,6 +16,8 @@ from review.facts.verifier_progress import (
 )
 from review.facts.workspace import Workspace
 from review.sql import Measurement, SqlAnalysis
+from review.text.english import capital
+from review.text.gaps import lacking
 from review.text.times import length
 from review.verdict.verdict import Verdict, rewards_disagree, rewards_in_words, scored, verdict_by_result
 
@@ -43,20 +45,26 @@ def _by_reward(verdict: Verdict, trial: Trial) -> Verdict:
         reason = f"The verifier's rewards are {rewards_in_words(source.rewards)}."
         if source.counted:
             reason += f" By the settings, {one_line(source.counted, 40)} counts."
+    if source.pass_mark != 1:
+        reason = f"{reason.removesuffix('.')}, and the pass mark is {source.pass_mark:g}."
     was_untested = verdict.actual != "PASS" and trial.result and trial.result.exception_kind in ("provider", "set-up")
     if verdict.exception and not was_untested:
         reason += f" That reward is valid, and outranks the {verdict.exception}."
     verdict = verdict.because(reason)
     if run.tests and not run.failed:
-        return verdict.because(describe_passes(run))
-    if verdict.actual == "PASS":
-        return verdict
+        verdict = verdict.because(describe_passes(run))
+    return verdict if verdict.actual == "PASS" else _with_what_went_wrong(verdict, trial)
+
+
+def _with_what_went_wrong(verdict: Verdict, trial: Trial) -> Verdict:
+    run = trial.verifier.run
     if run.load_error:
-        return verdict.because(f"{run.runner} could not load the tests: {one_line(run.load_error, 160)}")
-    if run.never_ran:
+        which = "some of the tests" if run.tests else "the tests"
+        verdict = verdict.because(f"{run.runner} could not load {which}: {one_line(run.load_error, 160)}")
+    elif run.never_ran:
         return verdict.because(f"The tests never ran: {one_line(run.never_ran, 160)}.")
-    if not run.tests and not verifier.output.strip():
-        return verdict.because("The verifier's output is missing or empty, so it is not known whether the tests ran.")
+    elif not run.tests and not trial.verifier.output.strip():
+        return verdict.because(f"{capital(lacking(trial, 'tests'))}, so it is not known whether the tests ran.")
     return _with_failures(verdict, run)
 
 
@@ -106,10 +114,13 @@ def judge_a_timeout(
 def _why_the_hang_shows_nothing(hang: Hang, trial: Trial) -> str:
     """Empty where the verifier was killed in a test that times the submission."""
     if hang.stage == "unknown":
-        return "Nothing shows whether any test ran."
+        return "It is not known whether any test ran."
     if hang.stage != "tests":
         return "Nothing shows why." if trial.verifier.tests else "Nothing was tested."
-    if len(trial.verifier.run.ended) >= (trial.verifier.run.planned or 0):
+    run = trial.verifier.run
+    if run.planned is None and hang.test is None:
+        return "No test is seen to fail, and it is not known what kept the verifier so long."
+    if run.planned is not None and len(run.ended) >= run.planned:
         return "No test had failed, and nothing shows why the verifier went on."
     if hang.test is None:
         reason = "Nothing shows what that test does, or why it hung."
@@ -153,6 +164,9 @@ def _without_reward(verdict: Verdict, trial: Trial, termination: Termination) ->
         )
     if trial.result is None:
         return verdict.because(f"There is no readable {trial.files.result}, so no result is recorded.")
+    if trial.result.misnamed and trial.verifier.run.has_a_failure:
+        reason = f"{trial.files.harness} voided the reward for a guess at {verdict.exception}, but a test failed."
+        return _failed_by_tests(verdict, trial.verifier.run, reason)
     if verdict.reward is not None:
         why = f"after {verdict.exception}" if verdict.exception else f"by {trial.files.result}"
         return verdict.because(f"The reward of {verdict.reward:g} is not valid {why}.")
@@ -174,9 +188,10 @@ def _how_far_the_tests_got(trial: Trial, termination: Termination) -> str:
     if run.never_ran:
         return "the tests never ran"
     if run.tests:
-        return "no test failed"
+        return "no test failed" if run.finished else "no test is seen to fail"
     if trial.verifier.output.strip():
         return "no test's result was recognised in the verifier's output"
-    if termination.failed_in_the_verifier or (trial.result and trial.result.verifier_spans):
-        return "the verifier left no output, so it is not known whether the tests ran"
+    has_begun = termination.failed_in_the_verifier or (trial.result and trial.result.verifier_spans)
+    if has_begun or trial.could_not_read("tests"):
+        return f"{lacking(trial, 'tests')}, so it is not known whether the tests ran"
     return "no run of the verifier is recorded"

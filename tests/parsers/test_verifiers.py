@@ -111,7 +111,7 @@ TESTIFY += "      \tError: \tNot equal: \n      \texpected: 9\n"
         (f"{LOGGED}    toll_test.go:15: no fee\n", "wrong-output", "15: no fee"),
         (LOGGED + TESTIFY, "wrong-output", "Not equal: expected: 9"),
         (LOGGED + PANIC, "broken-code", "`toll.go` failed with “panic: index"),
-        ("panic: test timed out after 1s\n\trunning tests:\n\t\tTestFee (1s)\n", "missed-threshold", "timed out"),
+        ("panic: test timed out after 1s\n\trunning tests:\n\t\tTestFee (1s)\n", "broken-code", "never ended"),
         (f"{LOGGED}    toll_test.go:15: open /app/a.csv: no such file or directory\n", "missing-output", "a.csv"),
     ],
 )

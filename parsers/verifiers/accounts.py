@@ -1,0 +1,110 @@
+"""One run of the tests from several accounts of it: what was printed, and the reports."""
+
+import re
+
+from parsers.testrun import Required, TestError, TestResult, TestRun, tally
+from parsers.verifiers.names import Names
+
+_REQUIRED = (
+    r"(?im)^(?=.*\bpass).{0,40}?(?:\brequired\b[a-z :]{0,30}(\d{1,7})(?: ?/ ?| of )(\d{1,7})"
+    r"|(\d{1,7})(?: ?/ ?| of )(\d{1,7}) required\b).*((?:\n[ \t]+\S.*)*)"
+)
+
+
+def together(reports: list[TestRun]) -> TestRun | None:
+    """Reports may be of parts of a run, as with a file for each class, or be copies of one."""
+    if len(reports) < 2:
+        return reports[0] if reports else None
+    lead = max(reports, key=lambda run: (run.required is not None, run.has_a_failure, len(run.tests)))
+    tests = list(lead.tests)
+    for run in reports:
+        if run is lead:
+            continue
+        is_a_part = run.file.endswith(".xml") and lead.file.endswith(".xml") and len(reports) > 10
+        if not is_a_part and _share_names(tests, run.tests):
+            tests = _explained_by(tests, run.tests)
+        elif lead.required is None:
+            tests += run.tests
+    return lead._replace(tests=tuple(tests))
+
+
+def reconciled(printed: TestRun, report: TestRun, has_passed: bool = False) -> TestRun:
+    if report.required is not None:
+        return _as_required(printed, report)
+    tests, same = list(printed.tests), tally(printed.tests) == tally(report.tests)
+    has_names = any(test.name for test in tests)
+    if has_names and not same and printed.finished and not _share_names(tests, report.tests):
+        # It is of other checks, or is some data of the work's.
+        if printed.has_a_failure or has_passed or not report.has_a_failure:
+            return printed
+        return printed._replace(tests=(*tests, *report.tests), file=report.file, counts_every_test=False)
+    if len(report.tests) > len(tests) or same:
+        run = printed._replace(tests=tuple(_explained_by(list(report.tests), tests)), is_a_rubric=report.is_a_rubric)
+        return run._replace(file=printed.file if has_names or not report.file else report.file, counts_every_test=True)
+    return printed._replace(tests=tuple(_filled_in(tests, list(report.tests))))
+
+
+def with_what_counts(run: TestRun, output: str) -> TestRun:
+    """A script may close with how many of the required tests passed, and list the others."""
+    if run.required is None and not all(test.counts for test in run.tests):
+        counts = tally(test for test in run.tests if test.counts)
+        return run._replace(required=Required(counts["passed"], counts.total())) if counts else run
+    found = re.search(_REQUIRED, output[-100_000:]) if run.required is None and "equired" in output else None
+    if found is None:
+        return run
+    passed, total = int(found[1] or found[3]), int(found[2] or found[4])
+    if passed > total:
+        return run
+    listed = [line.strip() for line in found[5].split("\n") if line.strip()]
+    unmet = Names((line, True) for line in listed)
+    failures = [test for test in run.tests if test.status == "failed"]
+    if len(listed) == total - passed and all(test.name for test in failures):
+        tests = [test._replace(counts=test.status != "failed" or bool(unmet.take(test.name))) for test in run.tests]
+        run = run._replace(tests=tuple(tests))
+    return run._replace(required=Required(passed, total))
+
+
+def _as_required(printed: TestRun, report: TestRun) -> TestRun:
+    """The report lists just the tests that count."""
+    listed = Names((test.name, True) for test in report.tests)
+    others = [test._replace(counts=False) for test in printed.tests if test.name and not listed.take(test.name)]
+    required = Required(tally(report.tests)["passed"], len(report.tests))
+    tests = (*_explained_by(list(report.tests), printed.tests), *others)
+    return printed._replace(tests=tests, required=required, file=report.file, counts_every_test=False)
+
+
+def _share_names(tests: list[TestResult], others: tuple[TestResult, ...]) -> bool:
+    names = Names((test.name.partition("[")[0], True) for test in tests if test.name)
+    return any(names.find(test.name.partition("[")[0]) for test in others)
+
+
+def _explained_by(tests: list[TestResult], others: list[TestResult] | tuple[TestResult, ...]) -> list[TestResult]:
+    if not any(test.status == "failed" for test in tests):
+        return tests
+    failed = Names((test.name, test) for test in others if test.name and test.status == "failed")
+    return [_with_trace(test, failed.take(test.name)) if test.status == "failed" else test for test in tests]
+
+
+def _with_trace(reported: TestResult, printed: TestResult | None) -> TestResult:
+    if printed is None:
+        return reported
+    if printed.source_line or printed.error != TestError():
+        return printed._replace(seconds=reported.seconds, counts=reported.counts)
+    fuller = max(printed.trace, reported.trace, key=len)
+    return reported._replace(trace=fuller, assertion=reported.assertion or printed.assertion)
+
+
+def _filled_in(printed: list[TestResult], reported: list[TestResult]) -> list[TestResult]:
+    """The report has each test's time, but it merges a test's parametrised cases, and covers only one run.
+
+    It may name some of the tests that the runner only counted.
+    """
+    seconds = {test.name: test.seconds for test in reported}
+    tests = [test._replace(seconds=seconds.get(test.name, test.seconds)) for test in printed if test.name]
+    functions = Names((test.name.partition("[")[0], True) for test in tests)
+    unnamed = tally(test for test in printed if not test.name)
+    for test in reported:
+        if unnamed[test.status] and not functions.find(test.name.partition("[")[0]):
+            unnamed[test.status] -= 1
+            tests.append(test)
+    return tests + [TestResult("", status) for status in unnamed.elements()]

@@ -1,0 +1,296 @@
+"""The innermost error in what any runner, compiler or script printed, with its frames and the values compared."""
+
+import re
+
+from parsers.testrun import Frame, NamedFiles, TestError, TestResult
+from parsers.verifiers import messages
+from parsers.verifiers.messages import DOES_NOT_COMPILE, IS_A_CHECK, IS_NO_ERROR, ONLY_SUMS_UP, REPORTS_AN_ERROR
+from parsers.verifiers.named_files import files_named_in, frames_in_the_work
+from parsers.verifiers.traces import LONGEST_LINE, LONGEST_TRACE, TRACEBACK, frames_in, type_of
+
+_LONGEST_STACK = 60
+_NEARBY = 12
+
+_RAISED = re.compile(
+    r"(?:Uncaught |Caused by: |Exception in thread \S+ |Unhandled exception\. |\*\* \(|→ )?"
+    r"(?P<type>(?:[\w$]{1,80}(?:\.|::)){0,9}(?:[A-Z]\w{0,80})?(?:Error|Exception|Failure|Expired))(?: \[\w+\])?"
+    r"(?:[:)]| : | at |$)"
+)
+_PANIC = re.compile(r"thread '.*' (?:\(\d+\) )?panicked at (?:'(?P<said>.*)', )?\S+?:?$")
+_DIED = re.compile(
+    r"panic: |fatal error: |.{0,200}(?:Segmentation fault|SEGFAULT|core dumped|has overflowed its stack)"
+)
+_IS_NOISE = re.compile(
+    r"[-=_~^.⎯ ]*$|at \S|>? ?\d+ ?\||\||note: |(?:Error Message|Stack Trace|Message):$|Failure/Error:|❯ "
+    r"|(?:duration_ms|location|failureType|type|code): |\S+:\d+(?:: Failure)?$|# \((?:in test|from function)"
+)
+_ONLY_A_HEADING = re.compile(r"● |--- FAIL: |FAIL\s+\S+(?:\s+\[[\w ]+\]|\s+\(?[\d.]+ ?s\)?)?$|test \S+ \.\.\. FAILED$")
+_A_REASON = re.compile(
+    r"[\w./-]+\.[a-z]+:\d+(?::\d+)?: (?!warning|note|in )\S|Cannot find module |assertion\b.* failed"
+)
+_PLACE = re.compile(
+    r"(?:\bat (?P<within>[\w.$/<>]{1,300})\(|(?<![\w./:-])(?:file://)?(?:\./)?)"
+    r"(?P<path>[\w./@+-]{1,300}\.[a-z]{1,6})(?::(?:line )?| line )(?P<line>\d{1,7})\b"
+)
+_A_LIBRARY = re.compile(
+    r"(?:java|javax|jdk|sun|kotlin|scala|groovy|junit|org\.(?!example)|com\.(?:sun|google|fasterxml))\b"
+)
+_EXPECTED = re.compile(r"(?i)(?:# )?(?:expected|want(?:ed)?)(?: (?:value|output|length|substring|result))? *: +(\S.*)")
+_GOT = re.compile(r"(?i)(?:# )?(?:received|actual|got|but was)(?: (?:value|output|length|string|result))? *: +(\S.*)")
+_SIDES = re.compile(r"left: +(\S.*?),?\nright: +(\S.*)")
+_WANTS_EQUALITY = re.compile(r"expect\(\w+\)\.(?:toBe|toEqual|toStrictEqual)\(")
+_BOTH = re.compile(r"\bexpected: ?<(.{0,300}?)> but was: ?<(.{0,300})>$")
+
+
+def of_a_test(test: TestResult, is_home_made: bool) -> TestError:
+    """A script's own line often has no message, and then what stands for the test's name may be one."""
+    text = test.trace if test.assertion in test.trace else f"{test.assertion}\n{test.trace}"
+    if is_home_made and not text.strip():
+        error = _of_a_message(test.name)
+        return error if error.absent or error.names_a_bar or error.outside else TestError()
+    error = error_in(text)
+    if is_home_made and not error.frames and messages.TIMED_OUT.search(error.message) and not error.outside:
+        return error._replace(names_a_bar=True)
+    return error
+
+
+def judges_reason(reason: str) -> TestError:
+    """Prose about the work, in which an error's name shows no crash."""
+    error = _of_a_message(" ".join(reason[:LONGEST_LINE].split()))
+    is_outside = error.outside and bool(
+        re.match(r"(?i)\W*(?:\w+ )?(?:judge|grader|llm|error|api|[\w.]+error)\b", reason)
+    )
+    return TestError(
+        error.message, is_assertion=True, named=error.named, absent=error.absent or None, outside=is_outside
+    )
+
+
+def error_in(text: str) -> TestError:
+    """Of a text that is all about one failure, so that its first words will do where no line looks like an error."""
+    lines = _lines(text[:LONGEST_TRACE])
+    if error := _in_yaml(lines) or _raised_in(lines, within_a_test=True):
+        return error
+    place = next((place for place, line in enumerate(lines) if not _IS_NOISE.match(line)), None)
+    return TestError() if place is None else _compared(_of_a_message(_whole(lines, place)), lines[place:])
+
+
+def first_failure(output: str) -> TestError:
+    """Of a whole output, what went wrong first. A line that only sums up comes after any other."""
+    lines = _lines(output[-LONGEST_TRACE:])
+    said = next((place for place, line in enumerate(lines) if _tells_what_is_wrong(line)), None)
+    error = _raised_in(lines, within_a_test=False)
+    if error is None and said is not None:
+        if lines[said].startswith("@@ -"):
+            return _of_a_message(_first_change(lines[said:]))._replace(is_assertion=True)
+        error = _compared(_of_a_message(_whole(lines, said)), lines[said:])
+    if error is None:
+        error = _of_a_message(next(filter(_reports_an_error, lines), ""))._replace(is_assertion=False, crash="")
+    refuses = messages.REFUSES_AN_OPTION.search(error.message) and any(map(messages.NAMES_A_RUNNER.search, lines))
+    return error._replace(is_the_verifiers=True) if refuses else error
+
+
+def is_outside(message: str) -> bool:
+    """A check that compares such words, as of a mock's reply, is not itself an outage."""
+    message = message[:LONGEST_LINE]
+    if re.search(r"(?i)\bassert .* (?:==|in) |\bexpect(?:ed)?\b|DID NOT RAISE", message):
+        return False
+    if messages.A_JUDGE_FAILED.search(message):
+        return True
+    return bool(messages.GOT_NO_ANSWER.search(message) and messages.AN_OUTSIDE_HOST.search(message))
+
+
+def _lines(text: str) -> list[str]:
+    return [line[:LONGEST_LINE].strip() for line in text.split("\n") if line.strip()]
+
+
+def _reports_an_error(line: str) -> bool:
+    return bool(REPORTS_AN_ERROR.search(line)) and not IS_NO_ERROR.search(line)
+
+
+def _tells_what_is_wrong(line: str) -> bool:
+    if _ONLY_A_HEADING.match(line) or ONLY_SUMS_UP.search(line) or IS_NO_ERROR.search(line):
+        return False
+    if re.match(r"\W{0,3}(?:PASS|OK\b|ok\b|[✓✔✅])", line):
+        return False
+    if _reports_an_error(line) or _A_REASON.match(line) or _EXPECTED.match(line) or line.startswith("@@ -"):
+        return True
+    return bool(messages.missing_in(line) or messages.SAYS_IT_DIFFERS.search(line) or is_outside(line))
+
+
+def _raised_in(lines: list[str], within_a_test: bool) -> TestError | None:
+    """A compiler's error, or else the first exception or panic.
+
+    In a whole output, an exception with no frames may be only a line of some log.
+    """
+    for place, line in enumerate(lines):
+        if DOES_NOT_COMPILE.search(line) and not (within_a_test and place and _RAISED.match(lines[0])):
+            return _of_a_compiler(lines, place)
+    for place, line in enumerate(lines):
+        if line.endswith(TRACEBACK):
+            return _of_a_traceback(lines[place:])
+        if within_a_test and line.startswith(("expect(", "assert")):
+            return None
+        if panic := _PANIC.match(line):
+            return _of_a_panic(panic["said"] or "".join(lines[place + 1 : place + 2]), lines[place:])
+        if _RAISED.match(line) or _DIED.match(line):
+            error, frames = _of_an_exception(lines, place)
+            if frames or within_a_test or error.crash:
+                return error
+    return None
+
+
+def _of_a_compiler(lines: list[str], place: int) -> TestError:
+    message = lines[place].removeprefix("[ERROR] ")
+    found = re.search(
+        r"([\w./+-]{1,300}\.[A-Za-z]{1,6})(?:[:(]\[?|: line | on line )(\d{1,7})", "\n".join(lines[place : place + 2])
+    )
+    frames = (Frame(found[1].removeprefix("./").replace("///", "/"), int(found[2])),) if found else ()
+    error = TestError(
+        message, frames=frames_in_the_work(frames), named=NamedFiles(files_named_in(message)), crash=message
+    )
+    is_its_own_script = any(frame.path.startswith("/tests/") and frame.path.endswith(".sh") for frame in frames)
+    return error._replace(is_the_verifiers=is_its_own_script)
+
+
+def _of_a_traceback(lines: list[str]) -> TestError:
+    """Python's. Where one error led to another, the last is the one that was not handled."""
+    start, end = 0, len(lines) - 1
+    for place, line in enumerate(lines):
+        if place and (_RAISED.match(line) or type_of(line)) and not line.startswith("assert "):
+            end = place
+            if not "".join(lines[place + 1 : place + 2]).startswith(("During handling", "The above exception")):
+                break
+            start = place + 1
+    frames = frames_in("\n  ".join(["", *lines[start:end]]))
+    return _of_a_python_error(_whole(lines, end), frames, lines[end:])
+
+
+def _of_a_python_error(message: str, frames: tuple[Frame, ...], following: list[str]) -> TestError:
+    error = _compared(_of_a_message(message, frames), following)
+    sources = " ".join(frame.source for frame in frames)
+    error = error._replace(named=error.named._replace(read_from=files_named_in(sources)))
+    kind, in_its_own = type_of(message), bool(frames) and frames[-1].path.startswith("/tests/") and not error.frames
+    return error._replace(is_the_verifiers=in_its_own and kind in ("SyntaxError", "IndentationError", "NameError"))
+
+
+def _of_an_exception(lines: list[str], place: int) -> tuple[TestError, tuple[Frame, ...]]:
+    """The error, and all of its frames. pytest prints those before it, and other languages after, innermost first."""
+    message = _whole(lines, place).removeprefix("→ ")
+    before = lines[max(place - _LONGEST_STACK, 0) : place]
+    if any(re.match(r'File "|\S+\.py:\d+: in ', line) for line in before[-4:]):
+        frames = frames_in("\n".join(line if re.match(r"\S+:\d+: in ", line) else f"  {line}" for line in before))
+        return _of_a_python_error(message, frames, lines[place:]), frames
+    frames = _frames_after(lines[place : place + _LONGEST_STACK])
+    if type_of(message) == "SyntaxError":  # Its own place is in its message, or above it.
+        own = re.search(r"(/[\w./+-]{1,300}): .*\((\d{1,7}):\d+\)", message)
+        above = _frames_after([line for line in before[-4:] if _PLACE.fullmatch(line)])
+        frames = (Frame(own[1], int(own[2])),) if own else above or frames
+    return _compared(_of_a_message(message, frames), lines[place:]), frames
+
+
+def _of_a_panic(message: str, lines: list[str]) -> TestError:
+    """Rust's checks panic too, and its tests may be in the same file as the work."""
+    error = _compared(_of_a_message(message, _frames_after(lines[:1])), lines)
+    if re.match(
+        r"index out of|attempt to |called `|not (?:yet )?implemented|internal error|explicit panic|byte index", message
+    ):
+        return error._replace(is_assertion=False)
+    return error._replace(is_assertion=True, frames=())
+
+
+def _in_yaml(lines: list[str]) -> TestError | None:
+    """The block that TAP may have below a failure."""
+    if lines[:1] != ["---"]:
+        return None
+    fields: dict[str, str] = {}
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        key, _, value = line.partition(": ")
+        fields.setdefault(key, following if value in ("|-", "|", ">-") else re.sub(r"""^(['"])(.*)\1$""", r"\2", value))
+    message = fields.get("error") or fields.get("message", "")
+    if message and type_of(fields.get("name", "")):
+        message = f"{fields['name']}: {message}"
+    error = _compared(_of_a_message(message, _frames_after(lines[: _LONGEST_STACK * 2])), lines, reach=len(lines))
+    return error if error.message else None
+
+
+def _frames_after(lines: list[str]) -> tuple[Frame, ...]:
+    places = [found for line in lines if "node:" not in line and (found := _PLACE.search(line))]
+    own = [found for found in places if not _A_LIBRARY.match((found["within"] or "").rpartition("/")[2])]
+    return tuple(Frame(found["path"], int(found["line"])) for found in reversed(own))
+
+
+def _whole(lines: list[str], place: int) -> str:
+    """A message that ends in a colon goes on in the next line."""
+    line = lines[place].removeprefix("# ")
+    following = "".join(lines[place + 1 : place + 2])
+    return f"{line} {following}" if line.endswith(":") and not _IS_NOISE.match(following) else line
+
+
+def _of_a_message(message: str, frames: tuple[Frame, ...] = ()) -> TestError:
+    raised = _RAISED.match(message)
+    kind = raised["type"].rpartition(".")[2] if raised else ""
+    has_died = bool(_DIED.match(message))
+    is_assertion = bool(re.search("Assert|Expectation|Comparison", kind))
+    if is_assertion:
+        message = message.partition(": ")[2] or message
+    elif kind in ("", "Error") and not has_died:
+        is_assertion = bool(IS_A_CHECK.search(message))
+    is_a_crash = has_died or kind in messages.BREAKS_A_CALLER or messages.FAILED_TO_BUILD.search(message)
+    absent = messages.missing_in(message)
+    return TestError(
+        message,
+        is_assertion,
+        frames=frames_in_the_work(frames),
+        named=NamedFiles(files_named_in(message)),
+        names_a_bar=bool(messages.MISSED_A_BAR.search(message)) and any(map(str.isdigit, message)),
+        absent=absent if absent or messages.NO_SERVICE.search(message) else None,
+        crash=message if is_a_crash else "",
+        hung=bool(messages.RUNNER_STOPPED_IT.search(message)),
+        outside=is_outside(message),
+        is_the_verifiers=absent.startswith("/tests/") or bool(messages.NO_ROOM.search(message)),
+    )
+
+
+def _compared(error: TestError, lines: list[str], reach: int = _NEARBY) -> TestError:
+    """With the values, where the runner labels them. `left` and `right` don't say which was expected."""
+    nearby = lines[:reach]
+    if both := _BOTH.search(error.message):
+        return error._replace(expected=both[1], got=both[2])
+    if sides := _SIDES.search("\n".join(nearby)):
+        return error._replace(message=f"{error.message} (left: {sides[1]}, right: {sides[2]})")
+    expected, got = (next(filter(None, map(side.match, nearby)), None) for side in (_EXPECTED, _GOT))
+    if expected and got and expected[1] not in ("|-", "|"):
+        return _with_both(error, expected, got)
+    return _with_its_change(error, lines) if error.message.startswith("expect(") else error
+
+
+def _with_both(error: TestError, expected: re.Match[str], got: re.Match[str]) -> TestError:
+    """They stand as expected and got only where the two had to be equal."""
+    pair = ", ".join(" ".join(found[0].removeprefix("# ").split()).rstrip(",") for found in (expected, got))
+    message, values = error.message, (expected[1].rstrip(","), got[1].rstrip(","))
+    if message in (expected[0], got[0], "") or _WANTS_EQUALITY.match(message):
+        error = error._replace(message=pair, is_assertion=True)
+    elif message.startswith("expect("):
+        message = f"{message.partition(' //')[0]}: {pair}"
+        return error._replace(message=message, names_a_bar=bool(messages.MISSED_A_BAR.search(pair)))
+    elif not all(value in message for value in values):
+        error = error._replace(message=f"{message} ({pair})")
+    if values[0].startswith(("< ", "> ", "<= ", ">= ", "not ")):
+        return error._replace(names_a_bar=bool(messages.MISSED_A_BAR.search(pair)))
+    return error._replace(expected=values[0], got=values[1])
+
+
+def _with_its_change(error: TestError, lines: list[str]) -> TestError:
+    """Jest's first line names only the matcher."""
+    shown = []
+    for line in lines[1:_LONGEST_STACK]:
+        if re.match(r">? ?\d+ \||at ", line):
+            break
+        if re.match(r"[-+] (?!Expected|Received)|Expected|Received|Number of calls|Rejected|Resolved", line):
+            shown.append(" ".join(line.split())[:80])
+    return error._replace(message=f"{error.message.partition(' //')[0]}: {' '.join(shown[:4])}".removesuffix(": "))
+
+
+def _first_change(diff: list[str]) -> str:
+    removed, added = (next((line for line in diff if line.startswith(mark)), "") for mark in "-+")
+    return f"{removed} {added}".strip()

@@ -1,0 +1,81 @@
+"""Finding what a verifier left by what its files hold, whatever they are called."""
+
+import os
+import re
+from pathlib import Path
+
+from parsers.files.folders import SKIPPED_FOLDERS, tail_of
+from parsers.files.json_values import obj, string, value_in
+from parsers.files.opening import LFS_POINTER
+from parsers.files.text import MB, printable
+from parsers.layouts.base import MAX_OUTPUT, Record
+from parsers.verifiers.base import Document, VerifierFiles
+
+_MOST_FILES = 1000
+_MOST_BYTES = 32 * MB
+_LARGEST_REPORT = 16 * MB
+_COPIES_OF_THE_WORK = """
+    .py .pyc .js .mjs .ts .go .rs .java .class .c .cpp .h .rb .sh .sql .diff .patch .png .jpg .jpeg .gif .svg .pdf .css
+"""
+_NO_RESULTS = frozenset(_COPIES_OF_THE_WORK.split())
+_A_REPORT = re.compile(r'\s*(?:<[?!A-Za-z]|\{\s*["}]|\[\s*[{"\]])')
+_ONLY_REWARDS = re.compile(r'\s*(?:[-+\d.e]+|\{(?:\s*"[^"\n]*"\s*:\s*[-+\d.e]+\s*,?)*+\s*\})\s*')
+
+
+def verifier_files(record: Record, parts: list[Path], warnings: list[str]) -> list[VerifierFiles]:
+    """For the trial, or for each of its steps whose verifier left anything or was killed."""
+    left = [_left_in(record, part, warnings) for part in parts]
+    kept = [each for each in left if each.output or each.rewards or each.logs or each.reports]
+    if record.verifier_was_killed and left[-1] not in kept and not (kept and not kept[-1].rewards):
+        kept.append(left[-1])
+    return kept or left
+
+
+def _left_in(record: Record, part: Path, warnings: list[str]) -> VerifierFiles:
+    layout, captured = record.layout, part / record.files.test_output
+    output = _readable(layout.test_output(record, part, warnings))
+    logs, reports = [], []
+    bytes_left = _MOST_BYTES
+    for count, path in enumerate(layout.verifier_paths(record, part)):
+        file = path.relative_to(record.folder)
+        if path == captured or path.suffix.lower() in _NO_RESULTS or not SKIPPED_FOLDERS.isdisjoint(file.parts):
+            continue
+        if count > _MOST_FILES or bytes_left < 0:
+            logs.append(Document(str(file), ""))
+            break
+        text = _text_of(record.folder, path)
+        bytes_left -= len(text or "")
+        if text is None:
+            logs.append(Document(str(file), ""))
+        elif _A_REPORT.match(text) and not _is_go_events(text) and not _ONLY_REWARDS.fullmatch(text):
+            reports.append(Document(str(file), text))
+        elif text.strip() and not _ONLY_REWARDS.fullmatch(text):
+            logs.append(Document(str(file), _readable(text[-MAX_OUTPUT:])))
+    rewards = layout.rewards_left(record, part)
+    output_file = os.path.relpath(captured, record.folder)
+    return VerifierFiles(part.name, output, output_file, tuple(logs), tuple(reports), rewards, warnings)
+
+
+def _text_of(trial: Path, path: Path) -> str | None:
+    """None for one that is no text, or that can't be read."""
+    problems: list[str] = []
+    text = tail_of(trial, path, _LARGEST_REPORT, problems)
+    if (problems and not text) or "\0" in text[:200] or text.startswith(LFS_POINTER.decode()):
+        return None
+    return text
+
+
+def _is_go_events(text: str) -> bool:
+    return '"Action":' in text and bool(re.search(r'(?m)^\{"(?:Time|Action|ImportPath)":', text))
+
+
+def _readable(text: str) -> str:
+    """`go test -json` wraps each line of its usual output in an event."""
+    if _is_go_events(text):
+        text = "".join(map(_unwrapped, text.splitlines(keepends=True)))
+    return printable(text)
+
+
+def _unwrapped(line: str) -> str:
+    event = obj(value_in(line.encode(errors="replace"))) if line.startswith("{") else {}
+    return string(event.get("Output")) if "Action" in event else line

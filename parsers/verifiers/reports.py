@@ -1,0 +1,183 @@
+"""Tests, checks and criteria in JSON, found by their shape: CTRF, rewardkit's, SWE-bench's, Jest's or a script's."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from parsers.files.json_values import Json, dig, number, obj, objects, string, value_in
+from parsers.files.text import printable
+from parsers.testrun import Required, Status, TestError, TestResult, TestRun, known_status, short_name, status_of
+from parsers.verifiers.pytest import explained
+
+_NAMES = ("fullName", "full_name", "fullTitle", "nodeid", "name", "test_name", "test", "check", "criterion", "title")
+_LESSER_NAMES = ("case", "test_id", "case_id", "id", "label", "description", "requirement")
+_OUTCOMES = ("status", "outcome", "passed", "pass", "ok", "success", "met", "satisfied", "correct", "result", "verdict")
+_SCORES = ("value", "score", "points", "earned")
+_FULL_MARKS = ("max_score", "max_points", "max", "out_of", "possible")
+_REASONS = ("reasoning", "rationale", "explanation", "justification", "feedback", "reason")
+_MESSAGES = ("error", "message", "failureMessages", "err", "failure", "msg", "detail", "details", *_REASONS, "comment")
+_HOLDS_TESTS = r"(?i)test|check|criteri|rubric|result|case|assertion"
+_COUNTED_LISTS = ("FAIL_TO_PASS", "PASS_TO_PASS")
+_UNCOUNTED_LISTS = ("FAIL_TO_FAIL", "PASS_TO_FAIL")
+_DEEPEST = 12
+
+
+def read(text: str) -> TestRun | None:
+    raw = text.encode(errors="replace")
+    report = value_in(raw)
+    if report is None and text.lstrip().startswith("{") and text.count("\n") < 100_000:
+        report = [value_in(line) for line in raw.splitlines() if line.strip()]
+        if None in report:
+            return None
+    if any("status" in entry for entry in objects(dig(report, "results", "tests"))[:1]):
+        return _ctrf(report)
+    finder = _Finder()
+    tests = finder.tests_in(report, "", 0)
+    if not tests:
+        return None
+    return finder.run._replace(tests=tuple(tests))
+
+
+def _ctrf(report: Json) -> TestRun | None:
+    per_second = 1000 if dig(report, "reportFormat") else 1  # Early pytest-json-ctrf wrote seconds.
+    tests = []
+    for entry in objects(dig(report, "results", "tests")):
+        seconds = number(entry.get("duration"))
+        if seconds:
+            seconds /= per_second
+        name, status = short_name(_text(entry.get("name"))), status_of(string(entry.get("status")))
+        test = TestResult(name, status, _text(entry.get("message")), seconds=seconds)
+        tests.append(explained(test, _text(entry.get("trace"))))
+    return TestRun(tests=tuple(tests)) if tests else None
+
+
+class _Finder:
+    def __init__(self) -> None:
+        self.run = TestRun()
+
+    def tests_in(self, value: Any, key: str, depth: int) -> list[TestResult]:
+        """The innermost things that have a name and an outcome. `key` is the value's own."""
+        if depth > _DEEPEST or key in _UNCOUNTED_LISTS:
+            return []
+        if isinstance(value, list):
+            if status := known_status(key):
+                return _listed(value, status, key)
+            return [test for entry in objects(value) for test in self._of_an_entry(entry, "", key, depth)]
+        if not isinstance(value, dict):
+            return []
+        if key in _COUNTED_LISTS:
+            self.run = self.run._replace(required=Required(0, 0))
+        return self._in_a_map(value, key, depth)
+
+    def _in_a_map(self, fields: Json, key: str, depth: int) -> list[TestResult]:
+        if isinstance(fields.get("tests"), list) and (found := self.tests_in(fields["tests"], "tests", depth + 1)):
+            return found  # Any lists of the passed and the failed only repeat it.
+        holds_tests = bool(re.search(_HOLDS_TESTS, key))
+        statuses = [_status(value) for value in fields.values()]
+        are_words = all(isinstance(value, str) for value in fields.values())
+        if all(statuses) and (holds_tests or are_words) and fields.keys().isdisjoint(_OUTCOMES):
+            return [TestResult(_name(name), each) for name, each in zip(fields, statuses, strict=True) if each]
+        tests = []
+        for name, value in fields.items():
+            if isinstance(value, dict) and (holds_tests or (not depth and len(fields) > 1 and _are_alike(fields))):
+                tests += self._of_an_entry(value, name, key, depth)
+            elif isinstance(value, list | dict):
+                tests += self.tests_in(value, name, depth + 1)
+        return tests
+
+    def _of_an_entry(self, entry: Json, given_name: str, within: str, depth: int) -> list[TestResult]:
+        name = given_name or _name_in(entry)
+        status = _outcome(entry) or _by_its_score(entry, within)
+        # A test may list what went wrong in it, or what it compared.
+        inner = {key: value for key, value in entry.items() if not status or re.search(_HOLDS_TESTS, key)}
+        if tests := self.tests_in(inner, given_name, depth + 1):
+            return tests
+        if not name or not status or entry.get("assertionResults") == []:
+            return []
+        if re.search("(?i)criteri|rubric", within):
+            self.run = self.run._replace(is_a_rubric=True)
+        counts = entry.get("required") is not False and entry.get("optional") is not True and entry.get("weight") != 0
+        return [_with_its_reason(TestResult(_name(name), status, counts=counts), entry)]
+
+
+def _are_alike(fields: Json) -> bool:
+    return all(_outcome(obj(value)) for value in fields.values())
+
+
+def _listed(entries: list[Any], status: Status, key: str) -> list[TestResult]:
+    """A list of `errors` has messages, and not names."""
+    if key.lower().startswith("error"):
+        return []
+    tests = [TestResult(_name(each), status) for each in entries if string(each)]
+    named = [each for each in objects(entries) if _name_in(each)]
+    return tests + [_with_its_reason(TestResult(_name(_name_in(each)), status), each) for each in named]
+
+
+def _status(value: Any) -> Status | None:
+    if isinstance(value, bool):
+        return "passed" if value else "failed"
+    return known_status(value) if isinstance(value, str) and len(value) < 20 else None
+
+
+def _outcome(entry: Json) -> Status | None:
+    return next(filter(None, (_status(entry[key]) for key in _OUTCOMES if key in entry)), None)
+
+
+def _by_its_score(entry: Json, within: str) -> Status | None:
+    """A criterion is met by full marks. With no scale given, a score is out of 1."""
+    score, full = _number_in(entry, _SCORES), _number_in(entry, _FULL_MARKS)
+    if score is None or not re.search(_HOLDS_TESTS, within):
+        return None
+    if full is None and not (0 <= score <= 1 and re.search("(?i)criteri|rubric|check", within)):
+        return None
+    is_full = score >= (1 if full is None else full)
+    is_a_penalty = (number(entry.get("weight")) or 0) < 0
+    return "passed" if (not score if is_a_penalty else is_full) else "failed"
+
+
+def _with_its_reason(test: TestResult, entry: Json) -> TestResult:
+    reason = _first_text(entry, _REASONS)
+    if test.status != "failed":
+        return test._replace(trace=reason)
+    fault = _text(entry.get("error"))
+    if fault and entry.get("raw", "") is None:  # rewardkit's judge gave no answer.
+        return test._replace(assertion=fault, trace=fault, error=TestError(fault, outside=True))
+    said = _first_text(entry, _MESSAGES) or _text(dig(entry, "call", "longrepr"))
+    if reason and not fault:
+        said = reason
+    trace = _first_text(entry, ("trace", "traceback", "stack")) or said
+    got = next((entry[key] for key in ("actual", "got", "received") if key in entry), None)
+    if "expected" in entry and got is not None:
+        trace += printable(f"\nExpected: {entry['expected']!r}\nActual: {got!r}")
+    if not trace and (asked := _text(entry.get("description"))) and asked != test.name:
+        said = trace = f"Not met: {asked}"
+    if trace == reason and reason:
+        from parsers.verifiers.errors import judges_reason  # A pass doesn't wait for this import.
+
+        return test._replace(assertion=reason, trace=reason, error=judges_reason(reason))
+    return explained(test._replace(assertion=said.strip().partition("\n")[0]), trace.strip("\n"))
+
+
+def _name_in(entry: Json) -> str:
+    names = (entry.get(key) for key in (*_NAMES, *_LESSER_NAMES))
+    return next((str(name) for name in names if string(name) or type(name) is int), "")
+
+
+def _name(name: str) -> str:
+    return short_name(" ".join(printable(name).split()))
+
+
+def _number_in(entry: Json, keys: Iterable[str]) -> float | None:
+    return next((found for key in keys if (found := number(entry.get(key))) is not None), None)
+
+
+def _first_text(entry: Json, keys: Iterable[str]) -> str:
+    return next(filter(None, (_text(entry.get(key)) for key in keys)), "")
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list):
+        value = "\n".join(map(string, value))
+    elif isinstance(value, dict):
+        value = value.get("stack") or value.get("message")
+    return printable(string(value))
