@@ -1,51 +1,19 @@
-"""How an agent's process ended: the last thing that it printed outside its transcript."""
+"""How an agent's process ended, by its transcript's last words, its logs and what it reported to the harness."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
+from itertools import takewhile
 
-from parsers.files.json_values import Json, dig, obj, string, value_in
-from parsers.files.text import printable
-from parsers.model import AgentExit, Allowance, Result, Session
-from parsers.wording import Wording
+from parsers.formats import exit_words as words
+from parsers.formats.last_lines import END_OF_AN_OUTPUT as END_OF_AN_OUTPUT
+from parsers.formats.last_lines import End, end_in_fields, end_of
+from parsers.model import AgentExit, Call, Ending, Message, Result, Session
 
-END_OF_AN_OUTPUT = 1 << 15
-_LAST_LINES = 12
 _SHELL_ENDED = "Session has ended"
-_OUT_OF_ACTIONS = "I've reached the maximum number of actions"
-"""goose says so in the model's voice."""
-_LIMITS: dict[Allowance, Wording] = {
-    "cost": Wording(
-        r"(?i)error_max_budget|reached maximum budget|exceeded usd budget|exit due to (?:total )?cost limit",
-        "Exit due to cost limit",
-    ),
-    "turns": Wording(
-        r"(?i)error_max_turns|reached max(?:imum)? (?:number of |session )?(?:turns|iteration|steps)"
-        rf"|^(?:Exit:? *)?Limits ?Exceeded|{_OUT_OF_ACTIONS}",
-        "Error: Reached max turns (30)",
-    ),
-}
-_BY_A_PROVIDER = Wording(
-    r"\blitellm\.[\w.]*(?:Error|Timeout)\b|\b(?:openai|anthropic)\.\w+Error\b|\bAPI Error\b|\bAPI(?:Call)?Error\b"
-    r"|^(?:Connect|Retriable)Error: \[|Error when talking to \w+ API|Exit due to (?:context window|API error)"
-    r"|(?i:quota exceeded|credit balance is too)"
-    r"|RetryError\[.* raised (?:RateLimit|InternalServer|ServiceUnavailable|API\w*)Error",
-    "litellm.RateLimitError: slow down",
-    but_not=("KeyError: 'a'",),
-)
-_IN_PLACE_OF_AN_ANSWER = Wording(
-    r"API Error\b|(?:Credit balance is too low|Prompt is too long|Request timed out)\Z|Invalid API key \W"
-    r"|You've hit your (?:usage )?limit\b|Ran into this error: ",
-    "API Error: 529",
-    "Prompt is too long",
-    but_not=("Prompt is too long, so I cut it",),
-)
-"""Claude Code and goose word these as the model's own reply, and a converted transcript has no other sign of them."""
-_FATAL = Wording(
-    r"^(?:[\w.]*(?:Error|Exception)|FATAL ERROR|[Ff]atal|error|panic):|: (?:command )?not found$|\bKilled\b"
-    r"|:ERROR\b.{0,80} - \w+Error: |' not found \(required by ",
-    "TypeError: x is undefined",
-    "bash: pi: command not found",
-    but_not=("0 errors",),
-)
+_LONGEST_NOTICE = 1000
+_LONGEST_NOTICE_OF_A_LIMIT = 300
+_LAST_CALLS = 5
+_COUNT_OF_TURNS = re.compile(r"(?:n_|num_|total_)?(?:episodes|turns|steps|iterations)")
 
 
 def read_exit(
@@ -56,63 +24,146 @@ def read_exit(
     result: Result | None = None,
 ) -> AgentExit:
     """What the harness `recorded`, with what the agent's `outputs`, each with its file, and the trial's `log` add."""
-    found = _printed(outputs, session)
-    return recorded._replace(
-        error=found.error,
-        error_source=found.error_source,
-        by_provider=found.by_provider,
-        used_up=found.used_up,
+    result = result or Result()
+    found = _in_transcript(session) if session else None
+    if found is None:
+        found = _elsewhere(outputs, session, result, has_failed=_has_failed(recorded))
+    return found._replace(
+        code=recorded.code,
+        code_source=recorded.code_source,
+        never_started=(recorded.never_started or found.never_started) and not has_responded(session, result),
+        died=recorded.died or found.died,
         shell_ended=_SHELL_ENDED in log,
     )
 
 
-def _printed(outputs: Iterable[tuple[str, str]], session: Session | None) -> AgentExit:
-    """After a final answer, an error among the last lines is only something that the agent was shown."""
-    if session and session.ending.kind == "answer" and session.ending.made_calls:
+def _has_failed(recorded: AgentExit) -> bool:
+    """By an error of its own. What it printed before a signal came may have nothing to do with that."""
+    return recorded.died or recorded.never_started or 0 < (recorded.code or 0) < 128
+
+
+def has_responded(session: Session | None, result: Result) -> bool:
+    """Whether the model is known to have answered at all."""
+    return bool(result.usage.output or turns_reported(result.metadata) or (session and session.responses))
+
+
+def turns_reported(metadata: Mapping[str, str]) -> int:
+    counts = (value for key, value in metadata.items() if _COUNT_OF_TURNS.fullmatch(key.rpartition(".")[2]))
+    return max((int(count) for count in counts if count.isdecimal()), default=0)
+
+
+def _in_transcript(session: Session) -> AgentExit | None:
+    """Nothing where other files may know more. After a finishing call, an error was only shown to the agent."""
+    ending = session.ending
+    if ending.kind == "error":
+        return _of_a_failed_response(ending)
+    if ending.stop == "other" and (allowance := words.limit_in(ending.stop_word)):
+        return AgentExit(error=f"stop reason: {ending.stop_word}", used_up=allowance)
+    if ending.stop_word and words.REFUSED.search(ending.stop_word):
+        return AgentExit(error=f"stop reason: {ending.stop_word}", by_provider=True)
+    if ending.kind == "answer" and ending.made_calls:
         return AgentExit()
-    if session and _IN_PLACE_OF_AN_ANSWER.regex.match(session.ending.words.strip()):
-        return AgentExit(error=session.ending.words.strip(), by_provider=True)
-    if session and session.ending.words.strip().startswith(_OUT_OF_ACTIONS):
-        return AgentExit(error=session.ending.words.strip(), used_up="turns")
-    has_answered = session is not None and session.ending.kind == "answer"
-    for source, text in outputs:
-        if found := _last_error(text, events_only=has_answered):
-            return found._replace(error_source=source)
-    return AgentExit()
+    return _in_last_reply(ending) or _in_last_notice(session)
 
 
-def _last_error(output: str, events_only: bool) -> AgentExit | None:
-    """Lines of plain text are read back to the last event, which alone says how a stream of events ended."""
-    lines = output.rstrip().split("\n")
-    if len(output) >= END_OF_AN_OUTPUT // 2:
-        lines = lines[1:]  # It may be the end of a longer line.
-    for line in reversed(lines[-_LAST_LINES:]):
-        if line.startswith('{"'):
-            return _in_event(obj(value_in(line.encode(errors="replace"))))
-        if "Retrying in " in line:  # No error followed, so the retry worked.
-            return None
-        if not events_only and (found := _in_text(printable(line[:1000]).strip())):
+def _of_a_failed_response(ending: Ending) -> AgentExit | None:
+    """A response whose own stop reason is an error failed at the provider, unless its words say otherwise."""
+    found = words.meaning_of(ending.text)
+    is_the_agents = found.died and ending.text and (not ending.stop_word or words.OWN_FAULT.search(ending.text))
+    return found if found.used_up or is_the_agents else None
+
+
+def _in_last_reply(ending: Ending) -> AgentExit | None:
+    reply = ending.words.strip()
+    if ending.made_calls or not reply:
+        return None
+    if words.IN_PLACE_OF_AN_ANSWER.search(reply):
+        found = words.meaning_of(reply)
+        if reply.startswith(("Request timed out", "Ran into this error")) and found.died:
+            return AgentExit(error=reply, by_provider=True)
+        is_the_models = found.died and ((ending.usage and ending.usage.output) or len(reply) > _LONGEST_NOTICE)
+        return None if is_the_models else found
+    if len(reply) <= _LONGEST_NOTICE_OF_A_LIMIT and words.OF_ITSELF.search(reply) and (limit := words.limit_in(reply)):
+        return AgentExit(error=reply, used_up=limit)
+    return None
+
+
+def _in_last_notice(session: Session) -> AgentExit | None:
+    """What the harness added after the model's last response."""
+    if session.ending.kind == "answer" and session.ending.stop == "finished":
+        return None
+    for step in takewhile(lambda step: isinstance(step, Message) and step.kind != "says", reversed(session.steps)):
+        if not isinstance(step, Message) or step.kind not in ("system", "injected", "error"):
+            continue
+        text = step.text.strip()
+        if step.label == "aborted" or not 0 < len(text) <= _LONGEST_NOTICE:
+            continue
+        found = words.meaning_of(text)
+        if found.used_up or step.kind == "error" or words.ERROR_LINE.search(text) or words.names_the_models_api(text):
             return found
     return None
 
 
-def _in_event(event: Json) -> AgentExit | None:
-    if event.get("type") in ("turn.failed", "error"):  # Codex and opencode
-        message = string(
-            dig(event, "error", "message") or dig(event, "error", "data", "message") or event.get("message")
-        )
-        is_a_retry = message.startswith("Reconnecting")
-        return None if is_a_retry or not message else AgentExit(error=message, by_provider=True)
-    if event.get("type") == "result":  # Claude Code and Cursor
-        words = string(event.get("result")) if event.get("is_error") is True else ""
-        return _in_text(words) or _in_text(string(event.get("subtype")))
-    return None
+def _elsewhere(
+    outputs: Iterable[tuple[str, str]], session: Session | None, result: Result, has_failed: bool
+) -> AgentExit:
+    ending = session.ending if session else Ending()
+    is_surely_done = ending.kind == "answer" and ending.stop == "finished"
+    shown = _shown(session) if session and not is_surely_done else ""
+    ends = [(source, end_of(text, shown, events_only=is_surely_done)) for source, text in outputs if text.strip()]
+    ends.append((result.exception_source, _reported(result)))
+    ended_well = any(end.ended_well for _, end in ends) and not has_failed
+    was_stopped = bool(result.exception)
+    errors = [
+        (source, end)
+        for source, end in ends
+        if end.exit.error and ((end.is_typed and end.is_final) or not ended_well)
+        if _counts(end, session, has_failed, was_stopped)
+    ]
+    if not errors:
+        last_lines = [(source, end.exit.last_line) for source, end in ends if end.exit.last_line and not session]
+        source, line = last_lines[0] if last_lines else ("", "")
+        return AgentExit(error_source=source, last_line=line)
+    source, end = max(errors, key=lambda each: _weight(each[1]))
+    others_worked = any(other.went_on and other.exit.error != end.exit.error for _, other in ends)
+    died = end.exit.died and (end.is_final or has_failed)
+    is_at_start_up = died and not (others_worked or end.went_on) and words.AT_START_UP.search(end.exit.error)
+    return end.exit._replace(
+        error_source=source,
+        died=died,
+        never_started=bool(is_at_start_up),
+        failed_requests=0 if others_worked and not session else end.exit.failed_requests,
+        last_line="" if session else end.exit.last_line,
+    )
 
 
-def _in_text(line: str) -> AgentExit | None:
-    for allowance, pattern in _LIMITS.items():
-        if pattern.search(line):
-            return AgentExit(error=line, used_up=allowance)
-    if _BY_A_PROVIDER.search(line):
-        return AgentExit(error=line, by_provider=True)
-    return AgentExit(error=line) if _FATAL.search(line) else None
+def _reported(result: Result) -> End:
+    """In its metadata, or as an exception of its own."""
+    if result.exception_kind == "other" and not result.exception_message.startswith("Command "):
+        error = f"{result.exception}: {result.exception_message}"
+        if allowance := words.limit_in(error):
+            return End.stated(AgentExit(error=error, used_up=allowance))
+    if not result.metadata or result.exception_kind == "provider":
+        return End()
+    return end_in_fields(result.metadata)
+
+
+def _counts(end: End, session: Session | None, has_failed: bool, was_stopped: bool) -> bool:
+    """A log may end on an error that the agent got past, where its work went to another file."""
+    if session and session.ending.kind == "answer":
+        return end.is_last and bool(has_failed or end.exit.used_up or (end.is_typed and end.exit.by_provider))
+    if end.is_final or has_failed or (session and not session.responses):
+        return True
+    if end.exit.died:
+        return end.is_last and (was_stopped or bool(session)) and bool(words.NAMES_AN_ERROR.search(end.exit.error))
+    return was_stopped or (end.is_last and bool(session))
+
+
+def _weight(end: End) -> tuple[bool, ...]:
+    return end.is_final, bool(end.exit.used_up), end.exit.by_provider, bool(words.OWN_FAULT.search(end.exit.error))
+
+
+def _shown(session: Session) -> str:
+    calls: list[Call] = session.calls[-_LAST_CALLS:]
+    texts = [text for call in calls for text in (call.text, call.command, call.output.edges)]
+    return "\n".join([session.prompt, session.ending.words, *texts])

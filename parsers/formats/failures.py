@@ -2,11 +2,17 @@
 
 from parsers.draft import DraftCall
 from parsers.formats.wordings import Openings, initials_of
+from parsers.wording import Wording
 
 _BY_A_GUARD = r"(?i)(?:guard|detected)\b.{0,80}\b(?:tool use|tool calls?|same \S+ call)\b"
 _MALFORMED = Openings(
     # pi and the agents built on it
-    ("Tool ", r"(?P<tool>\S+) not found\Z", "bash not found"),
+    ("Tool ", r"(?P<tool>\S+) (?:not found\Z|is not available as a direct tool call)", "bash not found"),
+    (
+        'Tool call "',
+        r'(?P<tool>[^"\n]+)" was not executed: the response hit',
+        'edit" was not executed: the response hit',
+    ),
     'Validation failed for tool "',
     # Claude Code
     ("<tool_use_error>", r"InputValidationError|Error: No such tool", "InputValidationError: no command"),
@@ -22,6 +28,29 @@ _MALFORMED = Openings(
     # OpenHands
     ("Error validating ", r"args |tool ", "args for edit"),
 )
+_MALFORMED_FOR_ANY = Wording(
+    r"(?i)\A\W{0,2}(?:\w{0,20}error\W{1,4}){0,2}(?:(?:invalid|malformed|unknown|unrecognized|unsupported"
+    r"|no such) (?:tool|function call)"
+    r"|(?:invalid|malformed|bad) (?:json|arguments?|parameters?|input) (?:\w+ ){0,2}(?:tool|function)\b"
+    r"|(?:failed to|could not|cannot|unable to) (?:parse|decode|validate) (?:the |your )?(?:tool"
+    r"|function)[ _-](?:call|arg|input)"
+    r"|(?:tool|function)[ _](?:call |arguments? |input ){0,2}(?:validation (?:failed|error)"
+    r"|(?:was |is )?(?:malformed|invalid))"
+    r"|(?:tool|function) \S+ (?:does not exist|is not (?:a valid|registered|defined)))",
+    "Error: unknown tool 'sh'",
+    "Invalid arguments for tool write: path is required",
+    "Failed to parse tool call arguments",
+    but_not=("Error: invalid argument --fast", "Invalid JSON in config.json"),
+)
+_BAD_ARGUMENTS = Wording(
+    r"(?i)\A\W{0,2}(?:\w{0,20}error\W{1,4}){0,2}(?:(?:invalid|malformed) (?:json|arguments|parameters)"
+    r"|missing (?:a )?required (?:argument|parameter|field|property)|(?:failed to|could not) parse (?:json )?arguments"
+    r"|\d+ validation errors? for|arguments (?:are|were) not valid)",
+    "Error: missing required parameter 'path'",
+)
+"""A program that a call runs, or a file that it reads, may say this too."""
+_LONGEST_REFUSAL = 2000
+_MENTIONS = ("tool", "function", "argument", "parameter", "json", "required", "validation")
 _REFUSALS = Openings(
     # pi, its guards and the agents built on it
     ("Tool ", r"(?:call|execution|use) (?:was )?(?:blocked|denied|rejected)\b", "execution was blocked"),
@@ -90,12 +119,23 @@ _INITIALS = initials_of(_MALFORMED, _REFUSALS, _FILE_ERRORS, _CHANGE_ERRORS, _OW
 
 def read_failure(call: DraftCall, start: str, end: str) -> None:
     """Mark the call as refused or failed, if a result that starts and ends so says that it was."""
+    if len(start) < _LONGEST_REFUSAL and _is_malformed_in_any_words(call, start):
+        call.malformed = call.refused = call.is_error = True
+        return
     if start[:2] not in _INITIALS and not end.endswith(("]", _FLAGGED_BY_HARBOR)):
         return
     call.malformed = _is_about(call, _MALFORMED, start)
     call.refused = call.malformed or _is_refusal(call, start, end)
     if call.refused or _is_failure(call, start, end):
         call.is_error = True
+
+
+def _is_malformed_in_any_words(call: DraftCall, start: str) -> bool:
+    opening = start[:70].lower()
+    if call.known_exit_code is not None or not any(map(opening.__contains__, _MENTIONS)):
+        return False
+    ran_nothing = call.intent.kind in ("write", "edit") or not (call.intent.command or call.intent.path)
+    return bool(_MALFORMED_FOR_ANY.search(start) or (ran_nothing and _BAD_ARGUMENTS.search(start)))
 
 
 def _is_refusal(call: DraftCall, start: str, end: str) -> bool:

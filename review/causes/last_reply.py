@@ -1,16 +1,18 @@
 """The kinds that the agent's last reply shows."""
 
-from parsers.model import Ending
+from parsers.model import Ending, Session
 from review.case import Case
 from review.cause import Cause, Told
 from review.causes.phrases import numbers, sentence
 from review.facts.timeline import closing_words
 from review.finding import Finding
 from review.prose.claims import CALL_AS_TEXT, admission_in, announces_more, quoted
+from review.prose.messages import MARKS_A_FAILURE, SAYS_GAVE_UP
 from review.text.english import counted
-from review.text.quoting import fits, quote, quote_end
+from review.text.quoting import code, fits, quote, quote_end
 
 _CUT_OFF = "The last reply was cut off"
+_SAID_SO = "it stopped by its own choice, and said that the task was not done"
 
 
 def reply_cut_off(case: Case, culprit: Finding | None) -> Cause | None:
@@ -19,11 +21,13 @@ def reply_cut_off(case: Case, culprit: Finding | None) -> Cause | None:
     ending = session.ending if session else Ending()
     if case.termination.timed_out and case.termination.hang.seconds is None:
         return None
+    if case.termination.used_up:
+        return None
     if case.termination.hit_output_limit or (ending.stop == "length" and not (session and session.awaiting_model)):
         return _at_the_limit(case, ending)
     if session is None or session.awaiting_model or session.cut or ending.made_calls or ending.usage is None:
         return None
-    if ending.kind == "error" or not (how := _how_it_broke_off(ending)):
+    if ending.kind == "error" or _may_act_in_words(session) or not (how := _how_it_broke_off(ending)):
         return None
     if ending.stop_word:
         how += f", and its stop reason was `{ending.stop_word[:30].replace('`', '')}`"
@@ -37,6 +41,13 @@ def reply_cut_off(case: Case, culprit: Finding | None) -> Cause | None:
         "the provider may have dropped the rest of the reply, or the model may have stopped there",
         told=("last-words",),
     )
+
+
+def _may_act_in_words(session: Session) -> bool:
+    """Some harnesses run what a reply's text holds, and then no reply has a call."""
+    if session.calls or session.ending.stop_word:
+        return False
+    return session.responses > 1 or session.ending.words.rstrip().endswith("```")
 
 
 def _at_the_limit(case: Case, ending: Ending) -> Cause:
@@ -73,13 +84,14 @@ def _how_it_broke_off(ending: Ending) -> str:
 def gave_up(case: Case, culprit: Finding | None) -> Cause | None:
     """The final answer admits that the task is not done."""
     session = case.trial.session
-    if session is None or not case.termination.answered:
+    if session is None:
+        return _by_its_last_line(case)
+    if not case.termination.answered:
         return None
     admission = admission_in(closing_words(session))
     if not admission:
-        return None
+        return _by_its_finishing_call(case)
     summary = sentence("Gave up", f"its final answer says {quote(quoted(admission), 150)}")
-    reason = "it stopped by its own choice, and said that the task was not done"
     is_the_end = session.ending.text.endswith(admission) and fits(admission, 150)
     told: tuple[Told, ...] = ("last-words",) if is_the_end else ()
     return Cause(
@@ -89,6 +101,26 @@ def gave_up(case: Case, culprit: Finding | None) -> Cause | None:
         numbers([case.timeline.last_call]),
         case.trial.transcript_names,
         ("model",),
-        reason,
+        _SAID_SO,
         told=told,
     )
+
+
+def _by_its_last_line(case: Case) -> Cause | None:
+    agent_exit = case.termination.exit
+    said = admission_in(agent_exit.last_line) or (
+        agent_exit.last_line if SAYS_GAVE_UP.search(agent_exit.last_line) else ""
+    )
+    if not said or agent_exit.error:
+        return None
+    summary = sentence("Gave up", f"its last words, in {code(agent_exit.error_source)}, say {quote(said, 150)}")
+    return Cause("gave-up", "gave up", summary, (), (agent_exit.error_source,), ("model",), _SAID_SO)
+
+
+def _by_its_finishing_call(case: Case) -> Cause | None:
+    call = case.termination.finished_in
+    fields = [f"{name}: {str(value)[:40].lower()}" for name, value in call.args.items()] if call else []
+    if not call or not (field := next(filter(MARKS_A_FAILURE.search, fields), "")):
+        return None
+    summary = sentence("Gave up", f"it finished in call {call.n} with {code(field)}")
+    return Cause("gave-up", "gave up", summary, (call.n,), case.trial.transcript_names, ("model",), _SAID_SO)

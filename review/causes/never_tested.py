@@ -1,12 +1,23 @@
 """The kinds in which something outside the agent ended the trial before its work could be tested."""
 
 from parsers.files.text import one_line
+from parsers.formats.exit_words import AT_START_UP
 from parsers.model import Call
 from review.case import Case
 from review.cause import Cause, Told
-from review.causes.phrases import call_words, exception_told, exception_words, numbers, printed, sentence, spaced, when
+from review.causes.phrases import (
+    call_words,
+    exception_told,
+    exception_words,
+    last_logged,
+    numbers,
+    printed,
+    sentence,
+    spaced,
+    when,
+)
 from review.finding import Finding, Party
-from review.prose.messages import CONTEXT_TOO_LONG, gist_of_error
+from review.prose.messages import CONTEXT_TOO_LONG, INSTALLATION_TIMED_OUT, NO_CREDENTIALS, NOT_ACCEPTED, gist_of_error
 from review.text.quoting import quote
 from review.text.times import about, length
 
@@ -50,21 +61,43 @@ def setup_failed(case: Case, culprit: Finding | None) -> Cause | None:
     if case.trial.calls:
         return None
     if end.exception_kind == "set-up" or _failed_before_the_agent(case):
-        party: Party = "harness" if end.exception_kind == "harness" or end.exit.code else "infrastructure"
-        summary = sentence("Set-up failed", f"the agent never started, after {exception_words(case)}", printed(case))
-        reason = "the trial ended before the agent began"
-        title, error = f"set-up failed with {end.exception}", end.exit.error or exception_words(case)
-        told: tuple[Told, ...] = (*exception_told(case), "printed")
-        return Cause("setup-failed", title, summary, (), (end.source,), (party,), reason, error=error, told=told)
-    if end.exit.never_started or _failed_at_once(case):
-        failed = "the agent's program could not be run"
-        if end.exit.code:
-            failed += f", and exited with code {end.exit.code}"
-        summary = sentence("Set-up failed", failed, printed(case))
-        reason = "the agent's program failed before it had begun any work"
-        title, files, error = "the agent never started", (end.exit.code_source,), end.exit.error or failed
-        return Cause("setup-failed", title, summary, (), files, ("harness",), reason, error=error, told=("printed",))
-    return None
+        return _before_the_agent(case)
+    if end.exit.never_started and not (end.exit.code or end.exit.error):
+        took = f" in {length(case.budget.agent_phase)}" if case.budget and case.budget.agent_phase else ""
+        failed = f"the agent's installation did not finish{took}, so it was never launched"
+        reason = "its installer may be at fault, or the network that it downloads from"
+        title, files = "the agent was never launched", (end.exit.code_source,)
+        summary, error = sentence("Set-up failed", failed), "the agent's installation did not finish"
+        return Cause("setup-failed", title, summary, (), files, ("harness", "infrastructure"), reason, error=error)
+    return _at_start_up(case) if end.exit.never_started or _failed_before_any_response(case) else None
+
+
+def _before_the_agent(case: Case) -> Cause:
+    end = case.termination
+    party: Party = "harness" if end.exception_kind == "harness" or end.exit.code else "infrastructure"
+    failed = f"the agent never started, after {exception_words(case)}"
+    if INSTALLATION_TIMED_OUT.search(end.message):
+        failed = f"the agent's installation did not finish, so it was never launched, with {exception_words(case)}"
+    said = f"its set-up printed {quote(end.exit.error)}" if end.exit.error else last_logged(case)
+    reason = "the trial ended before the agent began"
+    title, error = f"set-up failed with {end.exception}", end.exit.error or exception_words(case)
+    told: tuple[Told, ...] = (*exception_told(case), "printed")
+    summary = sentence("Set-up failed", failed, said)
+    return Cause("setup-failed", title, summary, (), (end.source,), (party,), reason, error=error, told=told)
+
+
+def _at_start_up(case: Case) -> Cause:
+    end = case.termination
+    failed = "the agent's program failed as it started"
+    if end.exit.code:
+        failed += f", and exited with code {end.exit.code}"
+    elif end.exception and not end.failed_in_the_verifier:
+        failed += f", with {exception_words(case)}"
+    summary = sentence("Set-up failed", failed, printed(case) or last_logged(case))
+    reason = "the agent's program failed, and no response from the model is recorded"
+    files = tuple(dict.fromkeys(filter(None, (end.exit.error_source, end.exit.code_source or end.source))))
+    title, error = "the agent failed at start-up", end.exit.error or failed
+    return Cause("setup-failed", title, summary, (), files, ("harness",), reason, error=error, told=("printed",))
 
 
 def _failed_before_the_agent(case: Case) -> bool:
@@ -75,11 +108,18 @@ def _failed_before_the_agent(case: Case) -> bool:
     return has_its_phases and set(result.began) <= {"set-up"} and not case.termination.timed_out
 
 
-def _failed_at_once(case: Case) -> bool:
-    """Too soon for any response, and for no reason of the provider's or the sandbox's."""
-    trial, spans = case.trial, case.result.agent_spans
-    if trial.session or trial.exit.by_provider or case.result.voids_reward or trial.exit.code not in (1, 2):
+def _failed_before_any_response(case: Case) -> bool:
+    """By its transcript, or because it was too soon for one, and for no reason of the provider's or the sandbox's."""
+    end, session, spans = case.termination, case.trial.session, case.result.agent_spans
+    if end.has_responded or end.provider_error or end.lost_its_sandbox or end.timed_out or end.was_signalled:
         return False
+    has_raised = end.exception_kind in ("other", "harness") and "verifier" not in case.result.began
+    if end.used_up or not (end.exit.code or end.exit.died or has_raised):
+        return False
+    if session and not session.cut and not case.trial.could_not_read("transcript"):
+        return True
+    if has_raised and AT_START_UP.search(end.message[:300]):
+        return True
     return bool(spans) and spans[-1][1] - spans[0][0] <= _AT_ONCE
 
 
@@ -91,13 +131,10 @@ def provider_error(case: Case, culprit: Finding | None) -> Cause | None:
     name, message = found.name, found.message
     gist = gist_of_error(message)
     error = ", ".join(part for part in (name, quote(gist, 130) if gist else "") if part) or "no message"
-    summary = sentence("The model's API failed", spaced("the run ended", when(case), f"on {error}"))
+    summary = sentence("The model's API failed", spaced(_how_it_ended(case), f"on {error}"))
     in_short = one_line(gist.partition(". ")[0], 70).rstrip(".") or name
     title = f"the model's API failed ({in_short})" if in_short else "the model's API failed"
-    parties: tuple[Party, ...] = ("provider",)
-    reason = "the run ended on the provider's error"
-    if CONTEXT_TOO_LONG.search(f"{name} {message[:2000]}"):
-        parties, reason = ("harness",), "the context outgrew the model's window, and the harness did not shorten it"
+    parties, reason = _whose_error(f"{name} {message[:2000]}")
     told: list[Told] = ["printed"] if found.seen_in == "output" else []
     if gist == case.termination.message:
         told += exception_told(case, 130)
@@ -112,6 +149,24 @@ def provider_error(case: Case, culprit: Finding | None) -> Cause | None:
         error=gist or name,
         told=tuple(told),
     )
+
+
+def _how_it_ended(case: Case) -> str:
+    ended = "the time ran out" if case.termination.timed_out else "the run ended"
+    session = case.trial.session
+    if session and not case.termination.has_responded and not case.trial.could_not_read("transcript"):
+        return f"no response from the model is recorded, and {ended}"
+    return spaced(ended, when(case))
+
+
+def _whose_error(error: str) -> tuple[tuple[Party, ...], str]:
+    if CONTEXT_TOO_LONG.search(error):
+        return ("harness",), "the context outgrew the model's window, and the harness did not get it to fit"
+    if NO_CREDENTIALS.search(error):
+        return ("harness",), "the agent was not set up with what it needs to reach the model"
+    if NOT_ACCEPTED.search(error):
+        return ("provider", "harness"), "the request was not accepted, and may have had a wrong key, model or form"
+    return ("provider",), "the run ended on the provider's error"
 
 
 def sandbox_lost(case: Case, culprit: Finding | None) -> Cause | None:

@@ -1,16 +1,19 @@
 """The agent was still working at its time limit, and the story of where its time went."""
 
 from collections import Counter
+from itertools import pairwise
 from typing import NamedTuple
 
-from parsers.model import Call, Duration, Session, last_batch
+from parsers.model import Call, Duration, Message, Session, last_batch
 from review.case import Case
 from review.cause import Cause, Detail
-from review.causes.phrases import call_words, last_changes, numbers, sentence
+from review.causes.phrases import after_which_call, call_words, last_changes, last_logged, numbers, sentence
 from review.facts.budget import Budget, PartName
 from review.finding import Finding, Party
+from review.prose.messages import gist_of_error
 from review.text.english import counted, listed
-from review.text.quoting import code
+from review.text.gaps import lacking
+from review.text.quoting import code, quote
 from review.text.times import about, length
 
 _TOLD_ALONE = 0.4
@@ -76,6 +79,8 @@ def _what_took_most(budget: Budget) -> Detail:
 def _story(case: Case, session: Session, budget: Budget, detail: Detail) -> _Story | None:
     if _seconds(budget.failed_children) >= _WORTH_TELLING * budget.agent_phase:
         return _of_failed_subagents(case, budget)
+    if story := _of_failed_requests(case, session, budget):
+        return story
     if _seconds(last_request := _unanswered(case)) >= _TOLD_ALONE * budget.agent_phase:
         return _of_one_request(case, last_request)
     if detail in ("commands", "subagents"):
@@ -149,18 +154,38 @@ def _unanswered(case: Case) -> Duration:
     return case.termination.sure_silence
 
 
+def _of_failed_requests(case: Case, session: Session, budget: Budget) -> _Story | None:
+    """Each took from its own start to the next request's, with the wait before that retry."""
+    requests = [step for step in session.steps if step.requested_at]
+    failed = [
+        (step, (following.requested_at or 0) - (step.requested_at or 0), following)
+        for step, following in pairwise(requests)
+        if isinstance(step, Message) and step.kind == step.label == "error"
+    ]
+    seconds = sum(took for _, took, _ in failed)
+    if not _TOLD_ALONE * budget.agent_phase <= seconds <= budget.agent_phase:
+        return None
+    words = (
+        f"about {length(seconds)} of {_whole(case)} went to {counted(len(failed), 'request')} that failed, and to the"
+        f" waits before their retries; the last error was {quote(gist_of_error(failed[-1][0].text))}"
+    )
+    calls: list[Call | None] = [following for _, _, following in failed if isinstance(following, Call)]
+    reason = "much of the time went to the provider's errors, and to waiting to retry"
+    return _Story(" on retried requests", words, calls[:1], ("provider",), reason)
+
+
 def _of_one_request(case: Case, awaited: Duration) -> _Story:
     calls = case.timeline.in_time
-    after = f"after call {calls[-1].n}" if calls else "before any call"
     last = f"the last {length(_seconds(awaited))} of {_whole(case)}"
+    after = f", {place}," if (place := after_which_call(case)) else ""
     if awaited.timing != "estimated":
-        words = f"{last}, {after}, went to one request that never finished"
+        words = f"{last}{after} went to one request that never finished"
     elif calls and _response_may_have_been_long(last_batch(calls)[0]):
         words = (
             f"{last} went to the response that made call {calls[-1].n} and, probably, to one more that never finished"
         )
     else:
-        words = f"nothing is recorded in {last}, {after}, which probably went to one request that never finished"
+        words = f"nothing is recorded in {last}{after or ','} which probably went to one request that never finished"
     reason = "the model may have been writing all that time, or the provider may have stalled"
     return _Story(" waiting for the model", words, [*calls[-1:]], ("provider", "model"), reason)
 
@@ -223,11 +248,14 @@ def _tokens_of_a_stall(call: Call, session: Session, budget: Budget, answering: 
 
 
 def _untold(case: Case) -> _Story:
-    why = "the transcript doesn't show" if case.trial.session else "there is no transcript to show"
     limit = case.trial.task.agent_limit
     allowed = length(limit) if limit and not case.result.steps else _whole(case)
-    words = f"the agent used all of its {allowed}, and {why} on what"
-    return _Story("", words, [], _ANYONES, f"{why} where the time went")
+    if case.trial.session:
+        words = f"the agent used all of its {allowed}, and the transcript doesn't show on what"
+        return _Story("", words, [], _ANYONES, "the transcript doesn't show where the time went")
+    gap = lacking(case.trial, "transcript")
+    words = "; ".join(filter(None, (f"the agent used all of its {allowed}, and {gap}", last_logged(case))))
+    return _Story("", words, [], _ANYONES, f"{gap}, so where the time went is not known")
 
 
 def _of_an_unrecorded_end(case: Case, budget: Budget) -> _Story | None:

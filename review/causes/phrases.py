@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from parsers.model import Call
+from parsers.model import Call, Message
 from review.case import Case
 from review.cause import MOST_CALLS, Told
 from review.facts.checks import is_code
@@ -32,11 +32,19 @@ def call_words(call: Call) -> str:
 def when(case: Case) -> str:
     """How far the run had got, as in "25m10s in (after call 40)"."""
     elapsed = f"{length(case.budget.agent_phase)} in" if case.budget and case.budget.agent_phase else ""
-    if case.trial.session is None:
-        return elapsed
-    calls = case.timeline.in_time
-    place = f"after call {calls[-1].n}" if calls else "before any call"
-    return f"{elapsed} ({place})" if elapsed else place
+    place = after_which_call(case)
+    return f"{elapsed} ({place})" if elapsed and place else elapsed or place
+
+
+def after_which_call(case: Case) -> str:
+    """Nothing where the transcript may lack calls: it is unread, or its replies may hold them as text."""
+    session, calls = case.trial.session, case.timeline.in_time
+    if calls:
+        return f"after call {calls[-1].n}"
+    if session is None or case.trial.could_not_read("transcript"):
+        return ""
+    replies = sum(isinstance(step, Message) and step.kind == "says" for step in session.steps)
+    return "" if replies > 1 or (case.termination.has_responded and not session.responses) else "before any call"
 
 
 def exception_words(case: Case) -> str:
@@ -54,8 +62,18 @@ def _message(case: Case) -> str:
 
 
 def printed(case: Case) -> str:
-    error = case.termination.exit.error
-    return f"it printed {quote(error)}" if error else ""
+    end = case.termination
+    if not end.exit.error:
+        return ""
+    return f"it {'reported' if end.was_reported else 'printed'} {quote(end.exit.error)}"
+
+
+def last_logged(case: Case) -> str:
+    """With no transcript, the agent's log is all that shows where it had got to."""
+    end = case.termination
+    if not end.exit.last_line or end.was_reported:
+        return ""
+    return f"{code(end.exit.error_source)} ends with {quote(end.exit.last_line)}"
 
 
 def tests_failed(case: Case) -> str:
@@ -75,7 +93,7 @@ def what_was_left(case: Case) -> str:
 
 def unwritten(case: Case) -> str:
     path = case.workspace.unwritten
-    return f"no call is seen to write {code(path, 80)}" if path else ""
+    return f"no call is seen to write {code(path, 80)}" if path and case.trial.session else ""
 
 
 def numbers(calls: Iterable[Call | None]) -> tuple[str, ...]:

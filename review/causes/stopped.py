@@ -3,16 +3,28 @@
 import re
 from typing import NamedTuple
 
-from parsers.model import Call
+from parsers.model import Call, last_batch
 from review.case import Case
 from review.cause import Cause, Told
-from review.causes.phrases import call_words, exception_told, exception_words, numbers, printed, sentence, spaced, when
+from review.causes.phrases import (
+    call_words,
+    exception_told,
+    exception_words,
+    last_logged,
+    numbers,
+    printed,
+    sentence,
+    spaced,
+    when,
+)
 from review.finding import Finding, Party
-from review.prose.messages import BAD_ARGUMENTS, NO_ANSWER
+from review.prose.messages import BAD_ARGUMENTS, EITHER_LIMIT, NO_ANSWER, WAS_KILLED
 from review.text.english import counted
 from review.text.quoting import code
 
 _LAST_CALLS = 3
+_OWN_DOING = "The agent appears to have ended its own run"
+_SIGNALS = {2: "SIGINT", 6: "SIGABRT", 9: "SIGKILL", 11: "SIGSEGV", 15: "SIGTERM"}
 _KILLS_WIDELY = re.compile(
     r"\b(?:pkill|killall5?)\b[^\n;&|]*|\bxargs\b[^\n;&|]{0,30}\bkill\b[^\n;&|]*|\btmux kill-\w+"
     r"|\bkill\b[^\n;&|]{0,30}?(?:\$\([^)\n]*\)?|`|\$\$|\$PPID| -1(?![ \t]*[\w$%])| [01](?![\w>]))"
@@ -36,16 +48,39 @@ def killed_itself(case: Case, culprit: Finding | None) -> Cause | None:
     recent = [call for call in case.timeline.in_time if call.command.strip()]
     if end.shell_closed_in and (closer := _closed_the_shell(case, recent)):
         return _own_doing(case, f"the shell closed after {call_words(closer)}", closer, end.shell_closed_in)
-    if (end.was_signalled or end.shell_closed_in) and (killer := _last_kill(recent)):
+    if (end.was_signalled or end.shell_closed_in) and not _short_of_memory(case) and (killer := _last_kill(recent)):
         call, command = killer
         how = f"it exited with code {end.exit.code}" if end.exit.code else "its shell closed"
         ended = f"{how} just after call {call.n} ran {code(command)}"
         return _own_doing(case, ended, call, end.exit.code_source or end.shell_closed_in)
+    return _with_no_exit_code(case) or _by_its_log(case)
+
+
+def _with_no_exit_code(case: Case) -> Cause | None:
+    """A wrapper may hide the signal. Then the kill must be the very last thing, with no other sign of an end."""
+    end, session = case.termination, case.trial.session
+    if end.exit.error or end.used_up or end.lost_its_sandbox or not (session and case.trial.result) or session.cut:
+        return None
+    call = end.running
+    if call and call.state == "open" and (found := _KILLS_WIDELY.search(call.command)):
+        ended = f"call {call.n} ran {code(found[0].strip())}, and nothing follows it"
+        return _own_doing(case, ended, call, case.trial.transcript_names[0])
     return None
 
 
+def _by_its_log(case: Case) -> Cause | None:
+    agent_exit = case.termination.exit
+    if not case.termination.was_signalled or not _KILLS_WIDELY.search(agent_exit.last_line):
+        return None
+    summary = sentence(_OWN_DOING, f"it exited with code {agent_exit.code}, and {last_logged(case)}")
+    reason = "the last thing in its log is its own kill"
+    return Cause(
+        "killed-itself", "the agent killed itself", summary, (), (agent_exit.error_source,), ("model",), reason
+    )
+
+
 def _own_doing(case: Case, ended: str, call: Call, file: str) -> Cause:
-    summary = sentence("The agent appears to have ended its own run", ended)
+    summary = sentence(_OWN_DOING, ended)
     reason = f"the run ended straight after its own call {call.n}"
     calls = numbers([call, case.termination.running])
     return Cause(
@@ -77,20 +112,53 @@ def agent_crashed(case: Case, culprit: Finding | None) -> Cause | None:
     end = case.termination
     if end.answered or end.timed_out or end.hit_output_limit or end.used_up or not (sign := _sign_of_a_crash(case)):
         return None
-    clauses = [spaced("it ended", when(case), sign.how), printed(case)]
-    if end.running:
+    starved = _short_of_memory(case)
+    clauses = [spaced("it ended", when(case), sign.how), printed(case) or last_logged(case)]
+    if starved:
+        clauses.append(f"memory had probably run out, as it seems to have in {call_words(starved)}")
+    if end.running and end.running is not starved:
         clauses.append(f"{call_words(end.running)}, had not returned")
     summary = sentence("The agent crashed", *clauses)
-    parties: tuple[Party, ...] = ("harness",)
-    reason = "the agent's own program failed before the model had finished"
-    if end.was_signalled or not (end.exception or end.exit.code or end.exit.died):
-        parties, reason = ("harness", "infrastructure", "model"), "nothing records what ended it"
-    elif _may_be_the_sandbox(f"{end.exception} {end.message[:300]}"):
-        parties, reason = ("harness", "infrastructure"), "its error may come from a sandbox that had stopped answering"
-    calls = numbers([end.running, case.timeline.last_call])
+    parties, reason = _whose_crash(case, starved)
+    calls = numbers([starved, end.running, case.timeline.last_call])
     error = end.exit.error or exception_words(case)
     told: tuple[Told, ...] = (*sign.told, "printed")
-    return Cause("agent-crashed", sign.title, summary, calls, (sign.file,), parties, reason, error=error, told=told)
+    files = tuple(dict.fromkeys(filter(None, (sign.file, end.exit.error_source)))) or case.trial.transcript_names
+    return Cause("agent-crashed", sign.title, summary, calls, files, parties, reason, error=error, told=told)
+
+
+def _signal(case: Case) -> str:
+    code = case.termination.exit.code or 0
+    return _SIGNALS.get(-code if code < 0 else code - 128, "")
+
+
+def _short_of_memory(case: Case) -> Call | None:
+    """Where the agent got SIGKILL, one of its last commands that was killed too, though no command asked for that."""
+    if _signal(case) != "SIGKILL":
+        return None
+    for call in reversed(case.timeline.in_time[-_LAST_CALLS:]):
+        if _KILLS_WIDELY.search(call.command) or _KILLS.search(call.command):
+            return None
+        was_killed = call.exit_code in (137, -9) or WAS_KILLED.search(call.output.end)
+        if was_killed and call.kind == "shell" and not call.process.timed_out and "timeout " not in call.command:
+            return call
+    return None
+
+
+def _whose_crash(case: Case, starved: Call | None) -> tuple[tuple[Party, ...], str]:
+    end = case.termination
+    if starved:
+        return (
+            "model",
+            "infrastructure",
+        ), "its commands may have needed too much memory, or the sandbox had too little"
+    if end.was_signalled:
+        return ("harness", "infrastructure", "model"), "a signal ended it, and its sender is not known"
+    if not (end.exception or end.exit.code or end.exit.died):
+        return ("harness", "infrastructure", "model"), "what ended it is not known"
+    if _may_be_the_sandbox(f"{end.exception} {end.message[:300]}"):
+        return ("harness", "infrastructure"), "its error may come from a sandbox that had stopped answering"
+    return ("harness",), "the agent's own program ended with an error"
 
 
 def _may_be_the_sandbox(error: str) -> bool:
@@ -101,19 +169,31 @@ def _may_be_the_sandbox(error: str) -> bool:
 def _sign_of_a_crash(case: Case) -> _Sign | None:
     trial, session, end = case.trial, case.trial.session, case.termination
     if code := end.exit.code:
-        return _Sign(f"the agent exited with code {code}", f"with exit code {code}", end.exit.code_source)
+        how = spaced(f"with exit code {code}", f"({_signal(case)})" if _signal(case) else "")
+        return _Sign(f"the agent exited with code {code}", how, end.exit.code_source)
     if end.exception and end.exception_kind != "provider" and not end.failed_in_the_verifier:
         title = f"the agent crashed with {end.exception}"
         return _Sign(title, f"with {exception_words(case)}", end.source, exception_told(case))
     if end.exit.shell_ended:
         return _Sign("the agent's terminal closed", "when its terminal closed", end.shell_closed_in)
     if end.exit.error and (end.exit.died or (session and session.ending.made_calls)):
-        return _Sign("the agent ended on an error", "with no final answer", end.exit.error_source)
+        return _Sign(
+            "the agent ended on an error", "with no final answer" if session else "on an error", end.exit.error_source
+        )
     # A transcript that is cut short may only have lost the result.
-    if trial.result and session and end.running and end.running.state == "open" and not session.cut:
+    if trial.result and session and _waits_for_a_result(case) and not session.cut:
         title = "the agent stopped in the middle of a call"
         return _Sign(title, "with no final answer and no error", trial.transcript_names[0])
     return None
+
+
+def _waits_for_a_result(case: Case) -> bool:
+    """Its last call has none. Where no call has one, the transcript only doesn't record them."""
+    calls = case.timeline.in_time
+    records_results = len(calls) == 1 or any(call.state == "done" for call in calls)
+    return (
+        bool(case.termination.running) and records_results and any(call.state == "open" for call in last_batch(calls))
+    )
 
 
 def out_of_turns(case: Case, culprit: Finding | None) -> Cause | None:
@@ -127,6 +207,8 @@ def out_of_turns(case: Case, culprit: Finding | None) -> Cause | None:
     else:
         title = "ran out of turns"
         limit = f"of {counted(trial.task.turn_limit, 'turn')}" if trial.task.turn_limit else "of turns"
+        if EITHER_LIMIT.search(trial.exit.error) and not case.termination.reached_its_turns:
+            limit = "of turns or cost"
     stopped = spaced("it was stopped", when(case), "at its limit", limit)
     summary = sentence(title.capitalize(), stopped, printed(case) if trial.exit.used_up else "")
     reason = "it had not finished within the limit that the harness set"

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from itertools import takewhile
 
-from parsers.model import Call, Session, Step
+from parsers.formats.wordings import PAGER_LINE
+from parsers.model import Call, Message, ScreenEnd, Session, Step
 from review.case import Case
 from review.cause import Cause
 from review.causes.phrases import call_words, numbers, sentence
 from review.finding import Finding
-from review.prose.messages import STILL_BUSY
+from review.prose.messages import REFUSES_A_REPLY, STILL_BUSY
 from review.text.english import counted
 from review.text.quoting import quote
 from review.text.times import about
@@ -56,11 +57,19 @@ def _replies(session: Session) -> list[Step]:
         if not isinstance(step, Call):
             if step.kind == "says":
                 replies.append(step)
+            elif replies and _refuses(step, replies[-1]):
+                replies[-1] = Message("says", replies[-1].text, rejection=step.text)
         elif step.usage is not None or not replies:
             replies.append(step)
         elif step.rejection:
             replies[-1] = step
     return replies
+
+
+def _refuses(message: Message, reply: Step) -> bool:
+    """Whether the harness answered a reply that made no call by saying that it could not read it."""
+    is_to_the_model = message.kind in ("prompt", "injected", "system")
+    return is_to_the_model and isinstance(reply, Message) and bool(REFUSES_A_REPLY.search(message.text))
 
 
 def _share_that_mattered(case: Case, replies: Sequence[Step], refused: Sequence[Step]) -> str:
@@ -97,19 +106,19 @@ def terminal_stuck(case: Case, culprit: Finding | None) -> Cause | None:
 
 def _at_another_prompt(case: Case, calls: list[Call]) -> Cause | None:
     """The last screens all end at bash's request for more input, or in a pager."""
-    screens = [call for call in calls if call.process.screen_end]
-    if not screens or screens[-1].process.screen_end not in ("continuation", "pager"):
+    ends = {call.n: _screen_end(call) for call in calls}
+    screens = [call for call in calls if ends[call.n]]
+    if not screens or (end := ends[screens[-1].n]) not in ("continuation", "pager"):
         return None
-    end = screens[-1].process.screen_end
-    earlier = [call for call in screens if call.process.screen_end == "prompt"]
+    earlier = [call for call in screens if ends[call.n] == "prompt"]
     since = case.timeline.position[earlier[-1].n] if earlier else -1
-    stuck = [call for call in screens if case.timeline.position[call.n] > since and call.process.screen_end == end]
-    if len(stuck) < _FEWEST_SCREENS and not case.termination.answered:
+    stuck = [call for call in screens if case.timeline.position[call.n] > since and ends[call.n] == end]
+    if len(stuck) < _FEWEST_SCREENS and not (case.termination.answered and screens[-1].process.screen_end):
         return None
     typed = [call for call in calls if case.timeline.position[call.n] > since and call.command.strip()]
     opener = _opener(case, typed, stuck[0])
     where = "in a pager" if end == "pager" else "asking for more input with `>`"
-    until = "when the task was marked complete" if case.termination.answered else "at the end"
+    until = "when the task was marked complete" if case.termination.finished_in else "at the end"
     summary = sentence(_STUCK, f"after {call_words(opener)}, it was still {where} {until}")
     title = "the terminal was stuck in a pager" if end == "pager" else "the terminal was stuck at a > prompt"
     reason = "it left its own command unfinished, with that on the screen"
@@ -122,6 +131,16 @@ def _at_another_prompt(case: Case, calls: list[Call]) -> Cause | None:
         ("model",),
         reason,
     )
+
+
+def _screen_end(call: Call) -> ScreenEnd:
+    """A shell that is not known to be a live terminal shows that it is one by how its outputs end."""
+    if call.process.screen_end or call.intent.typed or call.kind != "shell" or call.state != "done":
+        return call.process.screen_end
+    last_line = call.output.end.rstrip().rpartition("\n")[2].strip()
+    if last_line in (">", "heredoc>", "quote>", "dquote>") or last_line == f"> {call.command.strip()}":
+        return "continuation"
+    return "pager" if PAGER_LINE.search(last_line) else "prompt"
 
 
 def _opener(case: Case, typed: list[Call], first_stuck: Call) -> Call:
@@ -156,9 +175,11 @@ def _behind_a_command(case: Case, calls: list[Call]) -> Cause | None:
 def _refused_as_busy(case: Case, calls: list[Call]) -> Cause | None:
     """Some harnesses refuse a command while the one before it runs."""
     commands = [call for call in calls if call.kind == "shell" and not (call.intent.sends_input or call.waits_for)]
-    refused = list(takewhile(lambda call: call.refused and STILL_BUSY.search(call.output.edges), reversed(commands)))
+    refused = list(takewhile(lambda call: STILL_BUSY.search(call.output.edges), reversed(commands)))
     if len(refused) < _FEWEST_SCREENS or len(refused) == len(commands):
         return None
+    if not all(call.refused for call in refused) and len({call.command for call in refused}) == 1:
+        return None  # One command that keeps saying so may be telling of something else.
     holder = commands[-len(refused) - 1]
     held = f"{call_words(holder)}, never gave the prompt back, so the last {len(refused)} commands were refused"
     return _held_by(case, holder, held, refused[-1])

@@ -1,11 +1,14 @@
 """How a run ended: why it stopped, on what error, and what was under way."""
 
+import math
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from parsers.model import Allowance, Call, Duration, Ending, Message, Result, Session, Span, Timing, last_batch
+from parsers.formats.exits import has_responded, turns_reported
+from parsers.model import Allowance, Call, Duration, Ending, Message, Result, Session, Span, Step, Timing, last_batch
 from parsers.timing.phases import on_one_clock
 from review.facts.timeline import Timeline
+from review.prose.claims import announces_more
 from review.prose.messages import NAMES_A_SANDBOX, NO_TERMINAL, OUTPUT_LIMIT, SANDBOX_GONE, gist_of_error
 
 EndingKind = Literal["running", "answer", "error", "killed", "cut-off", "unknown"]
@@ -15,6 +18,8 @@ _SIGNALLED = (137, 143, -9, -15)
 _OUTRANK_A_PROVIDER = ("cancelled", "set-up", "sandbox", "harness", "verifier-files")
 _FEWEST_ERRORS = 2
 """At a timeout, one failed request may only have been the kill itself, or about to be retried."""
+_FEWEST_LOGGED_ERRORS = 3
+_STALLED_SECONDS = 60.0
 
 
 class UsedUp(NamedTuple):
@@ -62,17 +67,32 @@ class Termination:
         self.source = result.exception_source
         """The file that records the exception."""
         self.exit = trial.exit
-        self.answered = self._ending.kind == "answer" and not trial.exit.by_provider
+        self.was_reported = trial.exit.error_source in ("", trial.files.result) and not trial.exit.code
+        """The exit's error is in the transcript or the result, and not in something that the agent printed."""
+        self.answered = self._ending.kind == "answer" and not self._only_seems_an_answer()
+        self.has_responded = has_responded(trial.session, result)
+        """The model is known to have been reached. False is only the lack of that, unless a transcript was read."""
         overran = result.exception_kind == "agent-timed-out" or result.timed_out_earlier
         self.timed_out = overran and not (self.answered and result.ran_to_its_end)
         self.failed_in_the_verifier = result.exception_kind in ("verifier-timed-out", "no-reward", "tests-unread")
         self.was_signalled = trial.exit.code in _SIGNALLED
 
+    def _only_seems_an_answer(self) -> bool:
+        """Most converted transcripts record no stop reason, so any last reply with no call looks like one."""
+        if self.exit.by_provider or (self.exit.error and not self.exit.error_source):
+            return True
+        has_failed = bool(self.exit.code or self.exit.used_up)
+        return (
+            has_failed and self._ending.stop == "unrecorded" and not self._ending.made_calls and _goes_on(self._ending)
+        )
+
     @cached_property
     def kind(self) -> EndingKind:
         if self._trial.running:
             return "running"
-        if self.exit.by_provider or self._ending.kind == "error" or (self.exit.never_started and not self._session):
+        if self.used_up and not self.answered:
+            return "killed"
+        if self.exit.by_provider or self._ending.kind == "error" or self.exit.never_started:
             return "error"
         if self.answered:
             return "answer"
@@ -98,14 +118,14 @@ class Termination:
 
     @property
     def was_cancelled(self) -> bool:
-        was_aborted = self._ending.stop == "aborted" and not self.exception and not self.exit.code
+        was_aborted = self._ending.stop == "aborted" and not (self.exception or self.exit.code or self.used_up)
         return was_aborted or self.exception_kind == "cancelled"
 
     @cached_property
     def lost_its_sandbox(self) -> bool:
         """The exception is a sandbox provider's own, or says that the container is gone."""
-        if not self.exception:
-            return False
+        if not self.exception or (self.exit.code and self._trial.verifier.tests):
+            return False  # The message of a failed command has its output, and the tests show that the container lived.
         is_a_sandboxs = NAMES_A_SANDBOX.search(f"{self.exception} {self._result.exception_module}")
         return self.exception_kind == "sandbox" or bool(is_a_sandboxs) or _says_gone(self._result.exception_message)
 
@@ -117,6 +137,13 @@ class Termination:
             return self._result.later_failure, files.log
         if not verifier.tests and _says_gone(verifier.output):
             return verifier.output.strip().rpartition("\n")[2], files.test_output
+        if verifier.tests:
+            return None
+        if _says_gone(self.exit.error):
+            return self.exit.error, self.exit.error_source
+        last_outputs = [call.output.end.strip() for call in self._timeline.in_time[-2:] if call.kind != "finish"]
+        if last_outputs and all(map(_says_gone, last_outputs)) and self._result.reward is None:
+            return last_outputs[-1], self._trial.transcript_names[0]
         return None
 
     @property
@@ -143,13 +170,20 @@ class Termination:
         trial, task = self._trial, self._trial.task
         if self.exit.used_up:
             return UsedUp(self.exit.used_up, self.exit.error_source)
-        if self._session is None or self.answered:
+        if self.answered or self._ending.kind == "error" or self.exit.died:
             return None
-        if task.turn_limit and self._session.responses >= task.turn_limit:
+        if self.reached_its_turns:
             return UsedUp("turns", trial.files.config)
         if task.cost_limit and trial.usage.cost >= task.cost_limit:
             return UsedUp("cost", trial.files.config)
         return None
+
+    @property
+    def reached_its_turns(self) -> bool:
+        limit = self._trial.task.turn_limit
+        if not limit or self._session is None:
+            return turns_reported(self._result.metadata) >= (limit or math.inf)
+        return self._session.responses - sum(map(is_a_failed_request, self._session.steps)) >= limit
 
     @cached_property
     def provider_error(self) -> ProviderError | None:
@@ -171,16 +205,26 @@ class Termination:
                 errors += 1
         return errors
 
+    @property
+    def _logged_error_is_fatal(self) -> bool:
+        """A log has no place in the transcript's order, so work that went on to the end got past its errors."""
+        if not self.timed_out:
+            return not self.was_signalled
+        if self._session and self._session.span and self._session.responses and self._ending.kind == "cut-off":
+            has_stalled = self.unrecorded_seconds >= _STALLED_SECONDS or self._session.awaiting_model
+            return has_stalled and self.exit.failed_requests >= _FEWEST_LOGGED_ERRORS
+        return self.exit.failed_requests >= _FEWEST_LOGGED_ERRORS
+
     def _provider_errors(self) -> list[ProviderError]:
         result, transcript = self._result, self._trial.transcript_names
-        if result.gave_up_on and not self.lost_its_sandbox:
+        if result.gave_up_on and not self.lost_its_sandbox and not self.exit.by_provider:
             return [ProviderError("result", "", (self.source,), True, f"{result.gave_up_on}, after retries")]
         name = self.exception if self.exception_kind == "provider" and not self.lost_its_sandbox else ""
         errors = []
         if self.exit.by_provider:
             files = (self.exit.error_source,) if self.exit.error_source else transcript
-            errors.append(ProviderError("output", self.exit.error, files, not self.timed_out, name))
-        if self._ending.kind == "error":
+            errors.append(ProviderError("output", self.exit.error, files, self._logged_error_is_fatal, name))
+        if self._ending.kind == "error" and not (self.exit.used_up or self.exit.error == self._ending.text != ""):
             is_fatal = not self.timed_out or self.failed_responses >= _FEWEST_ERRORS or not self._trial.calls
             errors.append(ProviderError("transcript", self._ending.text, transcript, is_fatal, name))
         if name:
@@ -323,6 +367,15 @@ class Termination:
 
 def idle_timing(session: Session | None) -> Timing:
     return "measured" if session and session.ending.exact else "at-most"
+
+
+def is_a_failed_request(step: Step) -> bool:
+    return isinstance(step, Message) and step.kind == "error" and step.label in ("error", "aborted")
+
+
+def _goes_on(ending: Ending) -> bool:
+    words = ending.words.strip()
+    return not words or words.endswith(":") or announces_more(words)
 
 
 def _says_gone(message: str) -> bool:

@@ -31,12 +31,37 @@ _HEDGES = Wording(
     but_not=("so it",),
 )
 _IDENTIFIER = re.compile(r"^(?:\S*[/_]\S*\w|\(?[\w-]+\.[A-Za-z]\w{0,3}\b)")
-_ABOUT_ALL_OF_IT = Wording(
-    r"(?i)\b(?:task|all (?:tests|checks|req\w+|done|set)|everything|solution|implementation)\b",
-    "All checks pass",
-    but_not=("The header is correct",),
+_LABEL = re.compile(r"\A\W*(?:(?:analysis|plan|thought|summary|status|result|perfect|great|excellent)\W+)?", re.I)
+_WHOLLY = r"(?:(?:now|all|fully|successfully|already|been|is|are|has|have|was|were) )"
+_ALL_OF_IT_IS_DONE = Wording(
+    r"(?i)\A(?:(?:all )?done\W*\Z|all (?:done|set)\b"
+    r"|(?:(?:the|this|your|my|all|both)(?: (?!first|second|next|last|previous|sub|remaining|other"
+    r"|background)[\w-]+){0,4} )?"
+    rf"(?:tasks?|solution|implementation|requirements|criteria|everything) {_WHOLLY}{{0,4}}"
+    r"(?:completed?|done|finished|solved|met|satisfied|fulfilled|works|working(?! on))(?=\W*\Z|[,:;] | [-—–]"
+    r"| (?:and|successfully|correctly|perfectly|now|as (?:expected|required|requested|specified))\b)"
+    r"|I(?:'ve| have)? (?:now |successfully |fully ){0,2}(?:completed|finished|solved) (?:the|this"
+    r"|all(?: the| of the)?)"
+    r" (?:(?:required|requested|whole|entire) )?(?:tasks?|problem|requirements|challenge)\b"
+    rf"|(?:all|both|the)(?: (?:the|\d+|unit|sample|example|existing|provided)){{0,3}} (?:tests?|checks|test cases"
+    rf"|test suite)"
+    rf" {_WHOLLY}{{0,2}}pass(?:es|ed|ing)?\b|tests (?:now )?pass\b)",
+    "The task is complete.",
+    "All 12 tests now pass.",
+    "I have successfully completed the task.",
+    "Done.",
+    but_not=(
+        "The header is correct",
+        "The task must be marked as complete",
+        "The first task is done",
+        "Done with step 1",
+    ),
 )
-_FEWEST_SPACES = 2
+_QUALIFIES = Wording(
+    r"(?i)\b(?:but|however|except|apart|although|though|if|unless|once|when|until|should|assuming|only|not|partial\w*"
+    r"|mostly|far|extent|possible|out of|fail\w*|remain\w*)\b|n't|\?",
+    "All tests pass except one",
+)
 _LONGEST_TEXT = 50_000
 _UNABLE = r"(?:(?:was|were|am|are|have been|'m|'ve been) (?:not able|unable) to|(?:was|were|have)n't (?:been )?able to"
 _UNABLE += r"|could ?n[o']t|can ?n[o']t|can't|did ?n[o']t manage to|failed to|won't|will not)"
@@ -44,20 +69,28 @@ _THE_WORK = (
     r"(?:complete|finish|solve|achieve|reach|meet|produce|recover|get|find|make|fix|build|create|implement|determine"
     r"|obtain|crack|extract|proceed|continue|deliver|generate|help|assist|do (?:this|that|it))"
 )
-_ADMITS = Wording(
+_COULD_NOT = Wording(
     rf"(?i)(?:\b(?:I|we) ?(?:still |therefore |ultimately )?{_UNABLE}|^\W*(?:unable to|could not))"
-    rf" (?:\w+ly )?{_THE_WORK}\b"
-    r"|\b(?:task|work|solution|implementation|goal|target|requirement)s? (?:is|are|remains?|was|were|has|have)"
+    rf" (?:\w+ly )?{_THE_WORK}\b|\ball (?:of )?(?:my |these |the )?attempts (?:have )?fail"
+    r"|\bI (?:have not|haven't|did not|didn't) (?:yet )?(?:managed?|finish|complete|solve|succeed)"
+    r"|\b(?:this|it|that)(?: is|'s) (?:not possible|impossible|not feasible) (?:here|in this|with|without|to complete)",
+    "I was unable to finish the port.",
+    "All attempts fail with the same error",
+    but_not=("I could not resist",),
+)
+"""It may be about one step, which the agent then found a way round."""
+_ADMITS = Wording(
+    r"(?i)\b(?:task|work|solution|implementation|goal|target|requirement)s? (?:is|are|remains?|was|were|has|have)"
     r"(?: still)? (?:not (?:yet |fully |been )*(?:complete|done|finished|met|achieved|reached|solved)"
     r"|incomplete|unfinished)"
     r"|\b(?:task|this) (?:can ?not|can't|could ?n[o']t) be (?:completed|done|solved)|\bI (?:must |have to )?give up\b"
+    r"|\bI(?: am|'m) giving up\b|\A\W*giving up\b|\b(?:ran|run|am|'m) out of (?:ideas|options|approaches)"
+    r"|\btask (?:is|was) (?:impossible|not possible|infeasible)|\bleaving (?:\w+ ){1,3}(?:unfinished|incomplete|undone)"
     r"|\b(?:does ?n[o']t|do ?n[o']t|did ?n[o']t) (?:yet |quite )?(?:meet|reach|satisfy) the\b"
     r"|\bI(?: am|'m) (?:\w+ly )?stuck\b|\bI have exhausted\b|\bfor not being able to\b"
     r"|\b(?:falls?|fell) short of\b|\b(?:below|short of) the (?:required|target)\b",
-    "I was unable to finish the port.",
     "The task remains incomplete",
     "It falls short of 0.62",
-    but_not=("I could not resist",),
 )
 _NO_ADMISSION = Wording(
     r"(?i)\b(?:if|unless|whether|initially|at first|earlier|previously|originally)\b|\bso I\b|\binstead\b"
@@ -75,7 +108,15 @@ _ONLY_OFFERS = Wording(
     "I'll stop here",
 )
 _SHORT_REMARK = 400
-CALL_AS_TEXT = Wording(r"</?tool_call>|<function[=_]|<invoke name=|\[TOOL_CALLS\]|<\|tool_call", "<tool_call>")
+CALL_AS_TEXT = Wording(
+    r"</?(?:tool_(?:call|use|code)s?|function_calls?|[a-z]{1,12}:tool_call)>|<function[=_]|<invoke name="
+    r"|\[TOOL_CALLS?\]"
+    r"|<[|｜]tool[_▁]call|\bto=functions\.|```tool_(?:code|call)"
+    r'|\A\s*(?:```(?:json)?\s*)?\{\s*"(?:name|tool|tool_name)":\s*"[\w.-]+",\s*"(?:arguments|parameters|args|input)":',
+    "<tool_call>",
+    "<tool_use>",
+    '{"name": "bash", "arguments": {}}',
+)
 
 
 def sentences(text: str) -> Iterator[str]:
@@ -94,10 +135,16 @@ def claims(pattern: Wording, text: str) -> list[str]:
 
 
 def claim_of_success(text: str) -> str:
-    """The sentence that most plainly says that the work is done, or nothing."""
-    said = [sentence for sentence in claims(CLAIMS_SUCCESS, text) if not ADMITS_TROUBLE.search(sentence)]
-    whole = [sentence for sentence in said if not sentence.endswith(":") and sentence.count(" ") >= _FEWEST_SPACES]
-    return next(iter([*filter(_ABOUT_ALL_OF_IT.search, whole), *whole, *said]), "")
+    """A sentence that says outright that the task is done or that the tests pass, where none takes that back."""
+    return "" if admission_in(text) else _outright_claim(text)
+
+
+def _outright_claim(text: str) -> str:
+    said = [(sentence, _LABEL.sub("", prose_of(sentence))) for sentence in sentences(text)]
+    outright = [
+        sentence for sentence, prose in said if _ALL_OF_IT_IS_DONE.search(prose) and not _QUALIFIES.search(prose)
+    ]
+    return quoted(next((sentence for sentence in outright if " " in sentence.strip()), "".join(outright[:1])))
 
 
 def prose_of(sentence: str) -> str:
@@ -121,11 +168,16 @@ def _asserts(pattern: Wording, sentence: str) -> bool:
 
 def admission_in(words: str) -> str:
     """The first sentence that says that the task is not done, if one does."""
+    of_a_step = ""
     for sentence in sentences(words):
         prose = prose_of(sentence)
-        if _ADMITS.search(prose) and not _NO_ADMISSION.search(prose):
+        if _NO_ADMISSION.search(prose):
+            continue
+        if _ADMITS.search(prose):
             return sentence
-    return ""
+        if not of_a_step and _COULD_NOT.search(prose):
+            of_a_step = sentence
+    return "" if of_a_step and _outright_claim(words.partition(of_a_step)[2]) else of_a_step
 
 
 def announces_more(words: str) -> bool:

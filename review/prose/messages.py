@@ -6,23 +6,70 @@ from parsers.files.json_values import dig, string, value_in
 from parsers.wording import Wording
 
 OUTPUT_LIMIT = Wording(
-    r"Output(?:Token|Length)ExceededError|exceeded (?:the )?\d* ?output token",
+    r"Output(?:Token|Length)ExceededError|exceeded (?:the )?\d* ?output token"
+    r"|MaxTokensReached|LengthFinishReason|(?:finish|stop)_reason\W{1,4}(?:length|max_tokens)\b",
     "The response exceeded the 32000 output token maximum",
 )
 CONTEXT_TOO_LONG = Wording(
-    r"(?i)context[ _]?(?:window|length|size)|prompt is too long|maximum context|token count exceeds",
+    r"(?i)context[ _]?(?:window|length|size)|prompt is too long|maximum context|token count exceeds"
+    r"|context[ _]overflow|input is too long|exceeds? (?:the |its )?(?:[\w']+ ){0,2}context",
     "ContextWindowExceededError",
     "Prompt is too long",
 )
+NO_CREDENTIALS = Wording(
+    r"(?i)(?:partial|missing|no|locate) (?:\w+ )?(?:credentials|api[ _]key)|not logged in|please run /login"
+    r"|(?:key|token)\b.{0,40}\b(?:not set|must be set|is missing)|no module named",
+    "Partial credentials found in env",
+)
+"""The agent lacked what it needs to make a request at all."""
+NOT_ACCEPTED = Wording(
+    r"(?i)\b401\b|unauthori[sz]ed|unauthenticated|authenticat|(?:invalid|incorrect)[ _](?:x-)?api[ _-]key"
+    r"|api key (?:is |not )"
+    r"|model[ _]?not[ _]?found|unsupported ?(?:model)?param|invalid_request_error",
+    "401 Incorrect API key provided",
+    but_not=("429 Too Many Requests",),
+)
 SANDBOX_GONE = Wording(
-    r"(?i)\b(?:container|sandbox|pod)\b.{0,100}\b(?:not running|not found|is dead|killed|shut down|terminated|stopped)"
-    r"|no such container|service \"\w+\" is not running|connect to the docker daemon",
+    r"(?i)\b(?:container|sandbox|pod)\b.{0,100}\b(?:not running|not found|is dead|(?:oom)?killed|shut down|terminated"
+    r"|stopped"
+    r"|evicted|preempted|destroyed|(?:was|been) (?:deleted|removed)|no longer (?:exists|running|available)|unreachable"
+    r"|has (?:expired|exited)|does not exist|is gone)"
+    r"|no such container|service \"\w+\" is not running|connect to the docker daemon"
+    r"|(?:lost (?:the )?connection|connection lost) (?:to|with) (?:the )?(?:container|sandbox|pod)",
     "container 4f2a is not running",
+    "pod t-1 was evicted",
     but_not=("the process was killed",),
 )
 NAMES_A_SANDBOX = Wording(
-    r"(?i)daytona|\bmodal\b|\be2b|runloop|sandbox", "DaytonaError", "modal.exception", but_not=("MultimodalError",)
+    r"(?i)daytona|\bmodal\b|\be2b|runloop|sandbox|\bdocker\.errors|\bkubernetes\b",
+    "DaytonaError",
+    "modal.exception",
+    but_not=("MultimodalError",),
 )
+WAS_KILLED = Wording(
+    r"(?m)^Killed\b|\d+ Killed\b|\bMemoryError\b"
+    r"|(?i:out of memory|\boom[ -]?kill|cannot allocate memory|killed signal)",
+    "bash: line 1: 41 Killed  python3 a.py",
+    but_not=("3 mutants were killed",),
+)
+REFUSES_A_REPLY = Wording(
+    r"(?i)\A.{0,80}?(?:(?:could ?n[o']t|failed to|unable to|cannot) (?:be )?parse|pars(?:e|ing) error|format error"
+    r"|(?:invalid|malformed) (?:json|response|reply|format|action|tool call)"
+    r"|no (?:valid )?(?:tool call|action|command)s? (?:was )?found"
+    r"|not valid json)",
+    "Your reply could not be parsed.",
+    but_not=("Please go on.",),
+)
+MARKS_A_FAILURE = Wording(
+    r"\A(?:(?:success|task_completed|solved): false"
+    r"|(?:status|outcome): (?:fail\w*|gave_up|give_up|incomplete|blocked))\Z",
+    "success: false",
+)
+SAYS_GAVE_UP = Wording(r"(?i)\A\w+: (?:agent[ _])?(?:gave|give|given)[ _]up\Z", "stop_reason: gave_up")
+INSTALLATION_TIMED_OUT = Wording(
+    r"(?i)\Aagent (?:set-?up|install\w*) timed out", "Agent setup timed out after 360 seconds"
+)
+EITHER_LIMIT = Wording(r"(?i)Limits ?Exceeded", "exit_status: LimitsExceeded")
 NO_TERMINAL = Wording(
     r"no server running|can't find (?:session|pane)|error connecting to \S*tmux", "no server running on /tmp/tmux-0"
 )
@@ -73,7 +120,12 @@ WAS_TO_BE_LEFT_ALONE = Wording(
 )
 """Such a test is about a file that the agent was not to write."""
 SAYS_TOO_SLOW = Wording(r"(?i)\b(?:too slow|took too long|not fast enough|slower than)\b", "It took too long")
-STILL_BUSY = Wording(r"still running", "The previous command is still running")
+STILL_BUSY = Wording(
+    r"(?i)(?:previous|another|earlier|last) (?:command|process) is (?:still|already) running"
+    r"|(?:shell|terminal|session) is (?:still )?(?:busy|not responding|unresponsive)|must be restarted",
+    "The previous command is still running",
+    but_not=("the server is still running",),
+)
 
 
 def gist_of_error(message: str) -> str:
@@ -83,6 +135,10 @@ def gist_of_error(message: str) -> str:
         return failed[0]
     if title := re.search(r"<title>([^<]{1,200})</title>", message):
         return f"{message.partition('<')[0].strip()} {title[1]}".strip()
+    if spelled := re.search(r"""\{'error': \{.{0,200}?'message': (?:'([^']{1,500})'|"([^"]{1,500})")""", message):
+        status = re.search(r"\b[45]\d\d\b", message[: spelled.start()])  # Python's spelling of a response's body
+        return f"{status[0] if status else ''} {spelled[1] or spelled[2]}".strip()
+    message = re.sub(r"\A(?:litellm\.[\w.]+: |Retrying .{0,200} as it raised \w+: )(?=litellm\.)", "", message)
     start, end = message.find("{"), message.rfind("}")
     if not (0 <= start < end and '"message"' in message):
         return message.strip()

@@ -6,11 +6,12 @@ from parsers.files.text import one_line
 from parsers.model import Duration, Trial
 from parsers.testrun import TestResult, tally
 from review.cause import Cause, Told
-from review.facts.termination import EndingKind
+from review.facts.termination import EndingKind, Termination
 from review.facts.verifier_progress import hang_of
 from review.report.document import Bullets, Code, Document, Inline, Mono, Para, Strong, Table, Words, section
 from review.review import Review
-from review.text.english import counted
+from review.text.english import capital, counted
+from review.text.gaps import lacking
 from review.text.quoting import quote, quote_end
 from review.text.steps import what
 from review.text.times import about, took
@@ -21,7 +22,6 @@ _KINDS: dict[EndingKind, str] = {
     "error": "It ended on an error, with no final answer.",
     "killed": "The agent was stopped before any final answer.",
     "cut-off": "The transcript ends with no final answer.",
-    "unknown": "There is no transcript to show how it ended.",
 }
 _WITH_NO_TRANSCRIPT: dict[EndingKind, str] = {"error": "It ended on an error.", "killed": "The agent was stopped."}
 _LONGEST_WORDS = 240
@@ -44,7 +44,9 @@ def ending_blocks(review: Review, below: Cause | None = None) -> Document:
         label = f"Step {step.number} of {len(review.case.result.steps)}:"
         items.append([Strong(label), " ", Mono(one_line(step.name, 60)), f" ended in {step.exception}."])
     if end.exit.error and "printed" not in told:
-        items.append([Strong("The agent printed:"), f" {quote(end.exit.error, 300)}"])
+        items.append([Strong(_where_said(end)), f" {quote(end.exit.error, 300)}"])
+    if review.case.result.misnamed:
+        items.append(f"{end.exception} is the harness's guess from words in the output. The files show another end.")
     if call := end.running:
         so_far = f", after {about(call.duration)}" if (call.duration.known or 0) >= 1 else ""
         running: list[Inline] = [Strong("Still running:"), f" call {call.n}{so_far}"]
@@ -53,6 +55,10 @@ def ending_blocks(review: Review, below: Cause | None = None) -> Document:
     elif end.awaited_response.known:
         items.append([Strong("Still running:"), f" a request to the model, after {about(end.awaited_response)}."])
     return [Bullets(items)]
+
+
+def _where_said(end: Termination) -> str:
+    return "The agent reported:" if end.was_reported else "The agent printed:"
 
 
 def exception_in_full(review: Review) -> Document:
@@ -65,9 +71,9 @@ def exception_in_full(review: Review) -> Document:
 
 def _opening(review: Review) -> Words:
     ending, code = review.case.termination, review.trial.exit.code
-    words = _KINDS[ending.kind]
+    words = _KINDS.get(ending.kind, "")
     if review.trial.session is None:
-        words = _WITH_NO_TRANSCRIPT.get(ending.kind, words)
+        words = _WITH_NO_TRANSCRIPT.get(ending.kind, words) or f"{capital(lacking(review.trial, 'transcript'))}."
     elif ending.kind == "answer" and review.cause and review.cause.kind == "reply-cut-off":
         words = "The harness took the last reply for a final answer."
     elif ending.finished_in:
@@ -102,7 +108,9 @@ def verifier_document(review: Review) -> Document:
         document += section("Tests", Table(("result", "test", "took"), rows, frozenset({2})))
     document += section("How it ended", *ending_blocks(review), *exception_in_full(review))
     output = trial.verifier.output
-    return document + section("Output", Code(output) if output.strip() else Para("There is none."))
+    return document + section(
+        "Output", Code(output) if output.strip() else Para(f"{capital(lacking(trial, 'tests'))}.")
+    )
 
 
 def _test_rows(trial: Trial) -> list[list[Words]]:

@@ -13,10 +13,10 @@ _SHORTEST_UNSPLIT = 1.0
 """Every harness takes a moment between a result and the next request."""
 _ABOUT_THE_AGENT = {
     "earlier run": "This trial ran no agent, as in a regrade. The agent's part is from the earlier run's transcript.",
-    "nowhere": "The agent's part is missing: neither the result nor a transcript records its times.",
+    "nowhere": "The agent's part is missing: its times are in no result or transcript that was read.",
 }
 _SILENT = "Most of the unsplit time comes after the last recorded result, and is probably the model's."
-_UNSPLIT = "The transcript doesn't show whether the unsplit time was the model's or a command's."
+_UNSPLIT = "It is not known whether the unsplit time was the model's or a command's."
 
 
 def time_blocks(budget: Budget | None) -> Document:

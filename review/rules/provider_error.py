@@ -31,10 +31,12 @@ def _opening(case: Case, error: ProviderError) -> str:
     if termination.timed_out:
         opening = "The last response before the time ran out was the provider's error"
     elif not error.is_fatal:
-        opening = f"The last response before the {termination.exception} was the provider's error"
+        opening = f"The last response before the {termination.exception or 'end'} was the provider's error"
+    if error.seen_in == "output" and not error.is_fatal:
+        opening = "The last error in the agent's output is the provider's"
     if error.seen_in == "output" or session is None:
         return opening
-    when = f"after call {session.calls[-1].n}" if session.calls else "before any call"
+    when = f"after call {session.calls[-1].n}" if session.calls else "with no call recorded"
     if (retries := termination.failed_responses - 1) > 0:
         when += f" and {counted(retries, 'failed retry', 'failed retries')}"
     return f"{opening}, {when}"

@@ -134,7 +134,7 @@ class PiLog(Log):
         self._stray(line)
 
     def _stray(self, line: bytes) -> None:
-        if self._is_session_file:  # Only pi writes to one, so this is damage.
+        if self._is_session_file and ".jsonl" in self.name:  # Only pi writes to one, so this is damage.
             self._warn("is no entry of a session, and is shown as stderr", Harmless)
         if text := decode(line[:_LARGE]).rstrip():
             self._stderr.add(text)
@@ -192,9 +192,12 @@ class PiLog(Log):
         self._compaction_reason = string(event.get("reason"))
 
     def _compaction(self, event: Json, place: Place) -> None:
-        summary = string(dig(event, "result", "summary") or event.get("summary") or event.get("errorMessage"))
+        summary = string(dig(event, "result", "summary") or event.get("summary"))
         at = moment(event.get("timestamp"))
-        self.conversation.say(Message("compaction", summary, at, self._compaction_reason))
+        if error := string(event.get("errorMessage")):
+            self.conversation.say(Message("error", error, at, "compaction"))
+        else:
+            self.conversation.say(Message("compaction", summary, at, self._compaction_reason))
         self.conversation.spend(obj(dig(event, "result", "usage") or event.get("usage")), summary, at)
 
     def _usage(self, event: Json, place: Place) -> None:

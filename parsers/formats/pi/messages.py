@@ -24,6 +24,8 @@ _STATUSES: dict[str, ChildStatus] = {
     **dict.fromkeys(("completed", "complete", "steered"), "ok"),
     **dict.fromkeys(("failed", "error", "aborted", "stopped", "timeout", "killed"), "failed"),
 }
+_ABORTED = "This operation was aborted"
+"""Some providers' clients give this as an error when pi itself stops a request."""
 
 
 class Conversation:
@@ -94,9 +96,7 @@ class Conversation:
             return self.draft
         if parent.intent.kind == "delegate":
             return Draft()  # A workflow's launches: its result lists the same children.
-        if not parent.children:
-            parent.children = [DraftChild(role="nested calls", draft=Draft())]
-        return parent.children[0].draft or Draft()
+        return _nested_in(parent)
 
     def finish(self, call: DraftCall, result: Json, place: Place) -> None:
         details = obj(result.get("details"))
@@ -116,6 +116,9 @@ class Conversation:
         call = self.call(message)
         self.finish(call, message, place)
         call.ended_at = at
+        if not call.children and call.intent.kind != "delegate":  # A stream's events have told them, with results.
+            for index, record in enumerate(objects(dig(message, "nestedCalls", "calls")), 1):
+                _nested_in(call).items.append(Turn(calls=[_recorded_call(record, f"{call.id}/{index}")]))
         if "usage" in message and call.intent.kind != "delegate":  # A subagent's usage is counted as its own.
             self.spend(obj(message["usage"]), call.id, at)
 
@@ -126,8 +129,8 @@ class Conversation:
             reasoning=joined_strings("\n", [block.get("thinking") for block in blocks]),
             usage=_usage(obj(message.get("usage"))),
             cached_tokens=integer(dig(message, "usage", "cacheRead")),
-            model=string(message.get("model")),
-            stop=stop_of(message.get("stopReason")),
+            model=first_string(message, ("responseModel", "model")),
+            stop="aborted" if message.get("errorMessage") == _ABORTED else stop_of(message.get("stopReason")),
             stop_word=string(message.get("stopReason")),
             error=string(message.get("errorMessage")),
             requested_at=at,
@@ -141,6 +144,28 @@ class Conversation:
                 turn.calls.append(call)
         self.draft.items.append(turn)
         self.draft.awaiting_model = False
+
+
+def _nested_in(parent: DraftCall) -> Draft:
+    if not parent.children:
+        parent.children = [DraftChild(role="nested calls", draft=Draft())]
+    return parent.children[0].draft or Draft()
+
+
+def _recorded_call(record: Json, unnamed: str) -> DraftCall:
+    """A nested call as its parent's result records it: with no output, and with no arguments if they were large."""
+    arguments = record.get(
+        "arguments", {"left out": f"{integer(record.get('argumentsBytes')) or 0} bytes of arguments"}
+    )
+    call = new_call(string(record.get("id")) or unnamed, string(record.get("name")) or "?", arguments)
+    call.done = record.get("status") != "unfinished"
+    call.own_seconds = millis(record.get("durationMs"))
+    if record.get("status") == "error":
+        record_output(call, Body.of(string(record.get("error"))))
+        call.is_error = True
+    else:
+        call.output = Body.of("[pi records no output of a nested call]")
+    return call
 
 
 def _response_end(message: Json, requested_at: float | None) -> float | None:

@@ -2,6 +2,7 @@
 
 import re
 
+from parsers.formats.exit_words import OWN_FAULT, names_the_models_api
 from parsers.model import AgentExit, Call, ExceptionKind, Result, Session
 from parsers.wording import Wording
 
@@ -54,7 +55,9 @@ def ended_by(exception: str, message: str, module: str) -> Result:
         return Result()
     inner = re.match(r"RetryError\[.* raised (\w+)>", message[:300])
     gave_up_on = inner[1] if inner and _voiding_kind(inner[1]) == "provider" else ""
-    unlisted: ExceptionKind = "provider" if gave_up_on or module.startswith("litellm") else "other"
+    says_so = not message.startswith(("Command ", "Docker ")) and names_the_models_api(f"{exception}: {message[:500]}")
+    is_the_providers = gave_up_on or says_so or module.startswith(("litellm", "openai", "anthropic"))
+    unlisted: ExceptionKind = "provider" if is_the_providers else "other"
     return Result(
         exception=exception,
         exception_kind=_voiding_kind(exception) or _KEEPING.get(exception, unlisted),
@@ -69,12 +72,12 @@ def ended_by(exception: str, message: str, module: str) -> Result:
 def reconsidered(result: Result, agent_exit: AgentExit, session: Session | None) -> Result:
     """An exception whose name is a guess at a provider's error says no more than its exit code, if the files differ."""
     is_a_guess = result.exception_kind in ("provider", "output-limit") and result.exception_message.startswith(_GUESSED)
-    if not is_a_guess or agent_exit.by_provider or (session and session.ending.kind == "error"):
+    if not is_a_guess or agent_exit.by_provider:
         return result
     was_killed = not 0 <= (agent_exit.code or 0) < 128
-    ended_otherwise = was_killed or agent_exit.used_up or agent_exit.died
+    ended_otherwise = was_killed or agent_exit.used_up or agent_exit.never_started or OWN_FAULT.search(agent_exit.error)
     if ended_otherwise or (session and _explains(session, _GUESSED_FROM.get(result.exception))):
-        return result._replace(exception_kind="other", voids_reward=False)
+        return result._replace(exception_kind="other", voids_reward=False, misnamed=True)
     return result
 
 
@@ -82,6 +85,8 @@ def _explains(session: Session, sought: Wording | None) -> bool:
     """Whether no request was under way at its end, or the task or the work has the words that Harbor looks for."""
     if session.ending.kind == "answer" and session.ending.stop == "finished":
         return True
+    if session.ending.kind == "error":
+        return False
     texts = [session.prompt]
     for step in session.steps:
         if isinstance(step, Call):

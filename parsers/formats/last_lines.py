@@ -1,0 +1,245 @@
+"""What the end of one of an agent's logs says of how its run ended, whether it is text, events or one JSON object."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from parsers.files.json_values import Json, dig, first_string, obj, string, value_in
+from parsers.files.text import printable
+from parsers.formats import exit_words as words
+from parsers.model import AgentExit
+
+END_OF_AN_OUTPUT = 1 << 15
+_LAST_LINES = 400
+_LONGEST_LINE = 1000
+_MOST_AFTER_AN_ERROR = 12
+_MOST_AFTER_A_LAST_WORD = 3
+_NARROWEST_PAGE = 60
+_STATUS_KEY = re.compile(
+    r"(?:(?:stop|exit|finish|terminat|end|fail|done|halt|abort|error|run|final)[a-z]*_?)?"
+    r"(?:reason|status|kind|cause|mode|outcome|state|subtype)|(?:error|failure|exception)_?(?:type|class)|stopped_by"
+)
+_ERROR_KEY = re.compile(r"(?:(?:last|fatal|final|agent)_)?(?:error|exception|failure)(?:_?(?:message|msg|detail))?")
+_OF_A_PART = re.compile(r"tool|command|exec(?!ution)|observation|item|child|subagent|mcp|\.\d")
+_FAILED = re.compile(r"(?<!no[ _])(?:error|fail|crash|exception|fatal)")
+_WELL = re.compile(r"success|succeeded|ok|done|(?:task_)?complete|completed|finished|submitted|end_turn|stop")
+_CLOSES = re.compile(
+    r"result|summary|(?:^|[._])(?:end|ended|finish|finished|done|exit|stop|stopped|complete|completed)$"
+)
+_SAYS_NOTHING = re.compile(r"shutdown|usage|metrics|stats|cleanup|heartbeat|telemetry")
+_TEXT_KEYS = ("message", "msg", "result", "text", "content", "detail")
+
+
+class End(NamedTuple):
+    exit: AgentExit = AgentExit()
+    is_last: bool = False
+    """No retry and no more than a closing remark follows the error."""
+    is_sure: bool = False
+    """The error's words make it the agent's own, and not that of some program that it ran."""
+    is_typed: bool = False
+    """A field says so, and not a line that may be a tool's."""
+    went_on: bool = False
+    """It shows the agent at work."""
+    ended_well: bool = False
+
+    @classmethod
+    def stated(cls, found: AgentExit, is_sure: bool = True) -> "End":
+        return cls(found, is_last=True, is_sure=is_sure, is_typed=True)
+
+    @property
+    def is_final(self) -> bool:
+        """Any other error needs a second sign, such as an exit code."""
+        return self.is_last and self.is_sure
+
+
+def end_of(output: str, shown: str, events_only: bool = False) -> End:
+    """`shown` is what the agent was told, said or got from its tools. A line of that is not its own error."""
+    output = output.rstrip()
+    if output.startswith("{\n") and (document := obj(value_in(output.encode(errors="replace")))):
+        return end_in_fields(_fields(document))._replace(went_on=len(output) > END_OF_AN_OUTPUT // 8)
+    lines = output.split("\n")
+    if len(output) >= END_OF_AN_OUTPUT // 2:
+        lines = lines[1:]  # It may be the end of a longer line.
+    reading = _Backwards(shown, events_only)
+    for line in reversed(_unwrapped(lines[-_LAST_LINES:])):
+        if not reading.take(line):
+            break
+    return reading.end(output)
+
+
+def end_in_fields(fields: Mapping[str, str]) -> End:
+    """By the flat keys of a summary or an event that name a status or an error."""
+    own = [(key.rpartition(".")[2], value) for key, value in fields.items() if not _OF_A_PART.search(key.lower())]
+    own = [(name, value) for name, value in own if value.lower() not in ("", "false", "true", "none", "0")]
+    statuses = [(name, value) for name, value in own if _STATUS_KEY.fullmatch(name.lower())]
+    errors = [(name, value) for name, value in own if _ERROR_KEY.fullmatch(name.lower())]
+    for name, value in statuses:
+        if allowance := words.limit_in(value):
+            return End.stated(AgentExit(error=f"{name}: {value}", used_up=allowance))
+    failed = [f"{name}: {value}" for name, value in statuses if _is_a_failure(name, value)]
+    if not failed and any(_WELL.fullmatch(value.lower()) for _, value in statuses):
+        return End(ended_well=True)
+    said = [value for name, value in errors if failed or not name.startswith("last")] + failed
+    if not said:
+        return End(AgentExit(last_line=": ".join(statuses[0]) if statuses else ""))
+    meanings = [words.meaning_of(each) for each in said]
+    telling = next((each for each in meanings if not each.died), meanings[0])
+    return End.stated(telling._replace(error=said[0]), is_sure=bool(errors) or not telling.died)
+
+
+def _is_a_failure(name: str, value: str) -> bool:
+    return bool(_FAILED.search(value.lower()) or words.is_of_an_api(value) or name.startswith("error"))
+
+
+def _fields(event: Json) -> dict[str, str]:
+    return dict(_leaves("", event, depth=2))
+
+
+def _leaves(prefix: str, fields: Json, depth: int) -> Iterator[tuple[str, str]]:
+    for name, value in fields.items():
+        if isinstance(value, str):
+            yield prefix + name, value[:_LONGEST_LINE]
+        elif isinstance(value, dict) and name == "error":
+            yield prefix + name, _error_in(value)
+        elif isinstance(value, dict) and depth:
+            yield from _leaves(f"{prefix}{name}.", value, depth - 1)
+
+
+def _error_in(error: Json) -> str:
+    message = first_string(error, _TEXT_KEYS) or string(dig(error, "data", "message"))
+    kind = (
+        first_string(error, ("name", "type", "code", "status")) or f"status {error.get('status') or error.get('code')}"
+    )
+    is_needed = words.is_of_an_api(kind) and not words.is_of_an_api(message)
+    return (f"{kind}: {message}" if is_needed else message)[:_LONGEST_LINE]
+
+
+def _unwrapped(lines: list[str]) -> list[str]:
+    """Python's rich pads each line to the page's width, and breaks a long one between words."""
+    whole: list[str] = []
+    for before, line in zip(["", *lines], lines, strict=False):
+        is_padded = len(before) == len(line) >= _NARROWEST_PAGE and line.endswith(" ") and line[0] != " "
+        if is_padded and len(before.rstrip()) + len(line.partition(" ")[0]) >= len(before):
+            whole[-1] = f"{whole[-1].rstrip()} {line}"
+        else:
+            whole.append(line)
+    return whole
+
+
+class _Backwards:
+    """Takes a log's lines from the last, for as long as none shows that the agent got past what came before it."""
+
+    def __init__(self, shown: str, events_only: bool) -> None:
+        self._shown = shown
+        self._events_only = events_only
+        self._found = End()
+        self._last_line = ""
+        self._lines_after = 0
+        self._is_retried = False
+        self._failed_requests = 0
+
+    def take(self, line: str) -> bool:
+        """Whether an earlier line may still matter."""
+        if line.startswith('{"') and (event := obj(value_in(line.encode(errors="replace")))):
+            return self._event(event)
+        return self._text(line)
+
+    def end(self, output: str) -> End:
+        found = self._found
+        if found.exit.died and not found.is_typed:
+            is_all_there_is = not found.went_on and words.AT_START_UP.search(found.exit.error)
+            found = found._replace(is_sure=bool(is_all_there_is or words.STACK_FRAME.search(output[-8000:])))
+        return found._replace(
+            exit=found.exit._replace(last_line=self._last_line, failed_requests=self._failed_requests),
+            went_on=found.went_on or len(output) >= END_OF_AN_OUTPUT // 2,
+        )
+
+    def _event(self, event: Json) -> bool:
+        kind = first_string(event, ("type", "event", "kind")).lower()
+        level = first_string(event, ("level", "levelname", "severity")).lower()
+        text = first_string(event, _TEXT_KEYS)
+        if _SAYS_NOTHING.search(kind):
+            return True
+        if not _OF_A_PART.search(kind):
+            if _FAILED.search(f"{kind} {level}") or "retry" in kind or event.get("is_error") is True:
+                return self._failure(event, kind, text)
+            if not kind and level:
+                return self._text(f"{level.upper()} {text}")
+            if _CLOSES.search(kind) or not (kind or "role" in event):
+                return self._closing(event, text)
+        self._last_line = self._last_line or (text if re.search("assistant|final|answer", kind) else "")
+        return self._stop(went_on=kind not in ("system", "session", "init", "start"))
+
+    def _failure(self, event: Json, kind: str, text: str) -> bool:
+        stated = end_in_fields(_fields(event)).exit
+        error = stated.error if "error" in event or stated.used_up else text or stated.error
+        if not error:
+            return self._stop(went_on=False)
+        found = words.meaning_of(error)
+        is_a_request = kind == "turn.failed" or stated.by_provider or words.names_the_models_api(kind)
+        if found.died and is_a_request:
+            found = AgentExit(error=error, by_provider=True)
+        self._is_retried = self._is_retried or "retry" in kind or bool(words.WILL_RETRY.search(error))
+        return self._error(found, is_typed=True)
+
+    def _closing(self, event: Json, text: str) -> bool:
+        stated = end_in_fields(_fields(event))
+        if stated.exit.error:
+            return self._error(stated.exit, is_typed=True)
+        self._last_line = self._last_line or text or stated.exit.last_line
+        return self._stop(went_on=True, ended_well=stated.ended_well)
+
+    def _text(self, raw: str) -> bool:
+        if self._events_only:
+            self._lines_after += 1
+            return self._lines_after <= _MOST_AFTER_AN_ERROR
+        line = printable(raw[:_LONGEST_LINE]).strip()
+        if not any(map(str.isalpha, line)):
+            return True
+        self._last_line = self._last_line or line
+        line = words.LOG_PREFIX.regex.sub("", line)
+        if line in self._shown:
+            return self._stop(went_on=True)
+        is_indented = raw.startswith(("  ", "\t", "│"))
+        if not is_indented and (found := self._error_in(line)):
+            return self._error(found, is_typed=False)
+        if words.ENDED_WELL.search(line):
+            return self._stop(went_on=True, ended_well=True)
+        if words.WENT_ON.search(line) and not is_indented:
+            return self._stop(went_on=True)
+        self._lines_after += not is_indented
+        return bool(self._found.exit.error) or self._lines_after <= _MOST_AFTER_AN_ERROR
+
+    def _error_in(self, line: str) -> AgentExit | None:
+        will_retry = bool(words.WILL_RETRY.search(line))
+        self._is_retried = self._is_retried or will_retry
+        if words.limit_in(line) or words.IN_PLACE_OF_AN_ANSWER.search(line):
+            return words.meaning_of(line)
+        if will_retry and not words.is_of_an_api(line):
+            return None
+        return words.meaning_of(line) if will_retry or words.ERROR_LINE.search(line) else None
+
+    def _error(self, error: AgentExit, is_typed: bool) -> bool:
+        """The last error stands, unless it only sums up an earlier one."""
+        last = self._found
+        self._failed_requests += error.by_provider
+        if not last.exit.error:
+            is_sure = is_typed or not error.by_provider or words.names_the_models_api(error.error)
+            is_sure = is_sure or bool(words.ONLY_SUMS_UP.search(error.error))
+            is_last = self._lines_after <= (0 if error.died else _MOST_AFTER_A_LAST_WORD)
+            self._found = End(error, is_last and not (self._is_retried and not error.used_up), is_sure, is_typed)
+        elif _only_sums_up(last.exit) and (error.by_provider or last.exit.died):
+            gave_up = error.by_provider and self._lines_after <= _MOST_AFTER_AN_ERROR
+            self._found = last._replace(exit=error, is_last=last.is_last or gave_up, is_sure=True)
+        return True
+
+    def _stop(self, went_on: bool, ended_well: bool = False) -> bool:
+        self._found = self._found._replace(went_on=went_on, ended_well=ended_well and not self._found.exit.error)
+        return False
+
+
+def _only_sums_up(found: AgentExit) -> bool:
+    if found.by_provider:
+        return "RetryError[" in found.error
+    is_a_bare_status = re.fullmatch(r"\w+: (?:error|failed|failure)", found.error)
+    return found.died and bool(is_a_bare_status or words.ONLY_SUMS_UP.search(found.error))
