@@ -127,11 +127,10 @@ def _elsewhere(
     source, end = max(errors, key=lambda each: _weight(each[1]))
     others_worked = any(other.went_on and other.exit.error != end.exit.error for _, other in ends)
     died = end.exit.died and (end.is_final or has_failed)
-    is_at_start_up = died and not (others_worked or end.went_on) and words.AT_START_UP.search(end.exit.error)
     return end.exit._replace(
         error_source=source,
         died=died,
-        never_started=bool(is_at_start_up),
+        never_started=died and end.exit.never_started and not others_worked,
         failed_requests=0 if others_worked and not session else end.exit.failed_requests,
         last_line="" if session else end.exit.last_line,
     )

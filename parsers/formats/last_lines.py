@@ -14,6 +14,8 @@ _LAST_LINES = 400
 _LONGEST_LINE = 1000
 _MOST_AFTER_AN_ERROR = 12
 _MOST_AFTER_A_LAST_WORD = 3
+_MOST_AT_START_UP = 12
+_LONGEST_STACK = 8000
 _NARROWEST_PAGE = 60
 _STATUS_KEY = re.compile(
     r"(?:(?:stop|exit|finish|terminat|end|fail|done|halt|abort|error|run|final)[a-z]*_?)?"
@@ -145,14 +147,13 @@ class _Backwards:
         return self._text(line)
 
     def end(self, output: str) -> End:
-        found = self._found
+        found, last_of_it = self._found, output[-_LONGEST_STACK:]
+        went_on = found.went_on or self._lines_after > _MOST_AT_START_UP
+        at_start_up = found.exit.died and not went_on and _is_at_start_up(found.exit.error, last_of_it)
         if found.exit.died and not found.is_typed:
-            is_all_there_is = not found.went_on and words.AT_START_UP.search(found.exit.error)
-            found = found._replace(is_sure=bool(is_all_there_is or words.STACK_FRAME.search(output[-8000:])))
-        return found._replace(
-            exit=found.exit._replace(last_line=self._last_line, failed_requests=self._failed_requests),
-            went_on=found.went_on or len(output) >= END_OF_AN_OUTPUT // 2,
-        )
+            found = found._replace(is_sure=at_start_up or bool(words.STACK_FRAME.search(last_of_it)))
+        counted = found.exit._replace(failed_requests=self._failed_requests, never_started=at_start_up)
+        return found._replace(exit=counted._replace(last_line=self._last_line), went_on=went_on)
 
     def _event(self, event: Json) -> bool:
         kind = first_string(event, ("type", "event", "kind")).lower()
@@ -236,6 +237,12 @@ class _Backwards:
     def _stop(self, went_on: bool, ended_well: bool = False) -> bool:
         self._found = self._found._replace(went_on=went_on, ended_well=ended_well and not self._found.exit.error)
         return False
+
+
+def _is_at_start_up(error: str, stack: str) -> bool:
+    """By its words, or because its innermost frame is still reading the command line."""
+    innermost = stack.rpartition(".py")[0][-40:]
+    return bool(words.AT_START_UP.search(error) or re.search(r"/(?:(?:typer|click)/\w+|argparse)\Z", innermost))
 
 
 def _only_sums_up(found: AgentExit) -> bool:

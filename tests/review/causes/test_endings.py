@@ -213,6 +213,7 @@ def test_an_error_wrapped_to_the_page_is_traced_past_the_retries(tmp_path):
     ("log", "fields", "kind"),
     [
         (TRACE + "ModuleNotFoundError: No module named 'cgi'", {}, "setup-failed"),
+        (TRACE + '  File "/lib/typer/main.py", line 7, in get_type\nRuntimeError: not supported', {}, "setup-failed"),
         ("error: unknown option '--yes'", EXITED, "setup-failed"),
         ("Error: OPENAI_API_KEY is not set", EXITED, "setup-failed"),
         (WORK + TRACE + "ModuleNotFoundError: No module named 'cgi'", EXITED, "agent-crashed"),

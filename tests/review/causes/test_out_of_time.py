@@ -61,7 +61,7 @@ def test_a_verifier_timeout_after_the_agents_says_what_was_running(tmp_path):
     log = {"trial.log": "Verifier execution timed out after 100.0 seconds"}
     cause = lost(tmp_path, bash("make", out=None), **AT_THE_LIMIT, reward=None, stdout="", files=log).cause
     assert cause.kind == "verifier-timeout"
-    assert cause.summary.endswith("with call 1, `make`, still running.")
+    assert cause.summary.endswith("with call 1, `make`, still running; no call is seen to write `/app/tally.py`.")
 
 
 def step(at, name="read", **fields):
