@@ -220,7 +220,7 @@ def _rejection(call: DraftCall) -> str:
     """Harnesses word it in many ways, but a call that fails with no arguments at all was malformed."""
     needs_arguments = call.intent.kind in ("shell", "write", "edit")
     if call.malformed or (call.is_error and needs_arguments and not call.args and not call.summary):
-        return call.output.start[:_LONGEST_REJECTION] or "it had no arguments"
+        return call.output.start[:_LONGEST_REJECTION] or "no arguments"
     return ""
 
 

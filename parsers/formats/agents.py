@@ -74,6 +74,8 @@ class Agent(NamedTuple):
     """In snake case."""
     millisecond_tools: Names = ()
     """Tools that count in milliseconds the limit that others count in seconds."""
+    second_tools: Names = ()
+    """Tools that count it in seconds, however large it is."""
     counts_milliseconds_as: Names = ()
     """Its names in a transcript, where all its tools count so, and are named like others that don't."""
     note_tools: Names = ()
@@ -108,6 +110,7 @@ AGENTS = (
         ),
         stops={"stop": "finished", "tool_use": "tool-use", "length": "length", "error": "error", "aborted": "aborted"},
         millisecond_tools=("process",),
+        second_tools=("bash", "exec"),
         note_tools=("todo", "update_todos"),
         stopping_actions=("kill", "remove"),
         verbatim_shells=("bash",),

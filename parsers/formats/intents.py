@@ -29,6 +29,7 @@ def _union(lists: Iterable[Names]) -> Names:
 _KINDS = {name.lower(): kind for agent in AGENTS for kind, names in agent.tools.items() for name in names}
 _NAMES = Arguments(*map(_union, zip(*(agent.arguments for agent in AGENTS), strict=True)))
 _MILLISECOND_TOOLS = _union(agent.millisecond_tools for agent in AGENTS)
+_SECOND_TOOLS = _union(agent.second_tools for agent in AGENTS)
 _MILLISECOND_AGENTS = _union(agent.counts_milliseconds_as for agent in AGENTS)
 _VERBATIM_SHELLS = _union(agent.verbatim_shells for agent in AGENTS)
 _VERBATIM_READERS = _union(agent.verbatim_readers for agent in AGENTS)
@@ -75,7 +76,7 @@ def _from_arguments(tool: str, args: Json, agent: str) -> Intent:
         typed=bool(names.keys),
         sends_input=_sends_input(args, names),
         cwd=first_string(args, names.cwd),
-        limit=_limit(args, names, in_millis=tool in _MILLISECOND_TOOLS or agent in _MILLISECOND_AGENTS),
+        limit=_limit(args, names, tool, agent),
         path=first_string(args, names.path),
         searches=bool(names.pattern) and kind not in ("write", "edit"),
         verbatim=tool in _VERBATIM_SHELLS or (tool in _VERBATIM_READERS and len(args) == 1),
@@ -168,7 +169,7 @@ def _kind(tool: str, args: Json, names: Arguments, manages: bool) -> CallKind:
 def _without(args: Json, names: Names) -> Json:
     if not names:
         return args
-    return {name: value for name, value in args.items() if name not in names}
+    return {name: value for name, value in args.items() if name not in names} or args
 
 
 def _command(args: Json, names: Names) -> str:
@@ -191,11 +192,16 @@ def _listed_command(value: Any) -> str:
     return f"{command} {shlex.join(map(string, words))}" if isinstance(words, list) else command
 
 
-def _limit(args: Json, names: Arguments, in_millis: bool) -> float | None:
+def _limit(args: Json, names: Arguments, tool: str, agent: str) -> float | None:
     """The time limit in seconds."""
+    in_millis = tool in _MILLISECOND_TOOLS or agent in _MILLISECOND_AGENTS
     for name in names.limit_in_millis + names.limit_in_seconds:
         if limit := number(args[name]):
-            is_millis = in_millis or name in names.limit_in_millis or limit > _LONGEST_LIMIT_IN_SECONDS
+            is_millis = (
+                in_millis
+                or name in names.limit_in_millis
+                or (limit > _LONGEST_LIMIT_IN_SECONDS and tool not in _SECOND_TOOLS)
+            )
             return limit / 1000 if is_millis else limit
     return None
 

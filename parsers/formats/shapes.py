@@ -44,7 +44,7 @@ _NAMED_KINDS: tuple[tuple[CallKind, str], ...] = (
     ),
     (
         "shell",
-        r"(?:\w+_)?(?:bash|shell|powershell|terminal)(?:_(?:command|cmd|exec|execute|run|tool))?|sh|exec|execute"
+        r"(?:run_|exec_|execute_|local_)?(?:bash|shell|powershell|terminal)(?:_(?:command|cmd|exec|execute|run|tool))?|sh|exec|execute"
         r"|(?:\w+_)?(?:run|exec|execute)_(?:\w+_)?(?:commands?|cmd)",
     ),
     (

@@ -107,8 +107,8 @@ def _decoded(text: str) -> tuple[Any, bool]:
 
 
 def _may_be_relayed(call: DraftCall) -> bool:
-    """Whether a program, a server or a file may have given the JSON."""
-    return call.intent.kind == "shell" or ".json" in call.intent.path
+    """Whether a program, a subagent or a file may have given the JSON."""
+    return call.intent.kind in ("shell", "delegate") or call.intent.verbatim or ".json" in call.intent.path
 
 
 def _text_in(call: DraftCall, value: Any, depth: int, is_harness: bool) -> str | None:

@@ -86,7 +86,9 @@ class Activity:
         if call.kind in ("write", "edit"):
             return self.acted and not self.changes
         if call.kind == "shell":
-            return not (call.command or call.intent.sends_input or call.intent.handle or call.failed)
+            return not call.failed and not (
+                call.command or call.intent.sends_input or call.intent.handle or call.intent.manages
+            )
         return call.kind == "other" and not call.intent.only_reads
 
     @cached_property

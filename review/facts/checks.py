@@ -150,7 +150,7 @@ def _judge_comparisons(workspace: Workspace, final: FinalVersion, comparisons: l
         return Check("unknown", f"{unconfirmed} came before call {later.n} changed the work.", (last.call, later))
     if later := _may_have_changed_after(workspace, final, last):
         return Check(
-            "unknown", f"{unconfirmed} came before call {later.n} may have changed the work.", (last.call, later)
+            "unknown", f"{unconfirmed} came before call {later.n}, which may have changed the work.", (last.call, later)
         )
     passed = (each for each in comparisons if _went_well(workspace, each) and _is_seen_to_pass(workspace, each))
     good = tuple(each.call for each in passed)[-3:]

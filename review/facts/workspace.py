@@ -205,7 +205,8 @@ def _may_write(activity: Activity, path: str) -> bool:
     names = {name, name.partition(".")[0], posixpath.basename(folder) if folder.count("/") > 1 else name} - {""}
     for command in activity.runs:
         words = (posixpath.basename(word.rpartition("=")[2].rstrip("/")) for word in command.argv[1:])
-        if not names.isdisjoint(words) or (expected_wait(command) in _MAKE_FILES and not _SCRIPT.search(name)):
+        makes_others = expected_wait(command) in _MAKE_FILES and "-o" not in command.argv
+        if not names.isdisjoint(words) or (makes_others and not _SCRIPT.search(name)):
             return True
     return activity.script.broken and name in call.command
 

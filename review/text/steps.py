@@ -119,7 +119,8 @@ def child_line(child: Child) -> str:
     status = _STATUSES[child.status]
     if child.exit_code is not None:
         status += f" (exit {child.exit_code})"
-    facts = [status, counted(len(child.session.calls), "call"), took(child.duration)]
+    calls = counted(len(child.session.calls), "call") if child.has_a_transcript else "its calls not in the files"
+    facts = [status, calls, took(child.duration)]
     if child.background:
         facts.append("in the background")
     return one_line(f"{child.role or 'subagent'}: {', '.join(facts)}")

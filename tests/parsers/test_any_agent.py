@@ -205,3 +205,15 @@ def test_an_id_that_repeats_is_one_call_unless_it_is_only_a_count(call_id, is_sa
 def test_json_around_every_result_is_the_harnesss(tmp_path):
     steps = [step("zap", {"command": f"cat {name}"}, json.dumps({"output": name, "host": "h"})) for name in "ab"]
     assert [call.output.read() for call in trial_of(tmp_path, *steps).calls] == ["a", "b"]
+
+
+def test_a_result_without_the_usual_exit_code_may_be_a_refusal(tmp_path):
+    steps = [step("bash", {"command": "ls"}, json.dumps({"stdout": "", "exitCode": 0}))] * 3
+    path = atif_file(tmp_path / "t.json", *steps, step("bash", {"command": "echo 1 > a.py"}, "Use the other tool."))
+    assert review_of(path).case.workspace.files["a.py"].stale
+
+
+def test_an_answer_that_is_filed_before_the_final_patch_ends_the_session(tmp_path):
+    usage = "LLM response metadata: m: input=1, output=2"
+    steps = [step("terminal", {"command": "ls"}, message="Fixed."), step("patch", {}, DIFF, message=usage), says(usage)]
+    assert trial_of(tmp_path, *steps, agent={"name": "junie"}).session.ending[:2] == ("answer", "Fixed.")

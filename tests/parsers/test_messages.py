@@ -69,6 +69,11 @@ SHAPES = {
         {"type": "tool_use", "part": {"type": "tool", "tool": "bash", "state": {"input": MAKE, "output": "built"}}},
         {"type": "text", "part": {"type": "text", "text": "Done."}},
     ],
+    "home-made": [
+        {"event": "act", "tool": "run", "args": MAKE},
+        {"event": "observation", "output": "built", "exit_code": 0},
+        {"event": "final", "answer": "Done."},
+    ],
     "fences": [
         {"role": "assistant", "content": "```bash\nmake\n```"},
         {"role": "user", "content": "<returncode>0</returncode>\nbuilt"},
@@ -110,6 +115,13 @@ def test_a_log_that_is_cut_short_says_so(tmp_path):
 
 def test_replies_alone_are_no_transcript(tmp_path):
     trial = trial_with(tmp_path, lines([OPENAI[0], OPENAI[3]]))
+    assert trial.session is None
+    assert trial.unread
+
+
+def test_calls_whose_results_are_not_understood_are_no_transcript(tmp_path):
+    records = [{"event": "act", "tool": "run", "args": MAKE}, {"event": "saw", "screen": "built"}] * 3
+    trial = trial_with(tmp_path, lines(records))
     assert trial.session is None
     assert trial.unread
 

@@ -9,6 +9,7 @@ from parsers.formats import wordings
 _COUNT_WHOLE_RESPONSES = ("codex", "opencode", "opencode-v2")
 """A response of these agents has token counts only once it has ended."""
 _SAVE_WHOLE_STEPS = (*_COUNT_WHOLE_RESPONSES, "cursor-cli", "gemini-cli", "mini-swe-agent", "swe-agent")
+_SAY_ONLY_THE_ANSWER = ("junie",)
 _TOKEN = re.compile(r"[A-Za-z]{1,8}|\d{1,3}|\n+|\S")
 _TOKENS_FOR_A_PIECE = 1.2
 _SPARE_TOKENS = 12
@@ -31,7 +32,20 @@ def joined_responses(document: Json, steps: list[Numbered]) -> list[Numbered]:
             joined[-1] = index, {**step, **_joined(joined[-1][1], step)}
         else:
             joined.append((index, step))
-    return joined
+    return _with_answer_last(joined) if dig(document, "agent", "name") in _SAY_ONLY_THE_ANSWER else joined
+
+
+def _with_answer_last(steps: list[Numbered]) -> list[Numbered]:
+    """The answer is filed with whichever response was the latest, among its calls and before the final patch."""
+    for place, (index, step) in reversed(list(enumerate(steps))):
+        text = text_of(step.get("message"))
+        if step.get("source") == "agent" and text and not wordings.ONLY_USAGE.search(text):
+            if not any(later.get("tool_calls") for _, later in steps[place:]):
+                break
+            emptied = {**step, "message": ""}
+            answer = {"source": "agent", "message": text, "timestamp": steps[-1][1].get("timestamp")}
+            return [*steps[:place], (index, emptied), *steps[place + 1 :], (index, answer)]
+    return steps
 
 
 def _has_a_placeholder(step: Json) -> bool:

@@ -7,7 +7,8 @@ from parsers.formats.outputs import exit_field
 from parsers.formats.wrappers import text_inside
 
 _NEED_ARGUMENTS = ("shell", "write", "edit")
-_FEWEST_RESULTS = 5
+_FEWEST_ZEROS = 3
+"""So many show that the harness records an exit code for every command that ends."""
 _NEARLY_ALL = 0.75
 
 
@@ -15,7 +16,8 @@ def settle_calls(items: list[Item]) -> None:
     calls = calls_in(items)
     answered = {call for call in calls if call.done and call.intent.kind != "finish"}
     passed = set(calls_in(turns_in(items)[:-1]))
-    takes_arguments = {call.tool for call in calls if call.args}
+    loses_arguments = any(call.malformed and not call.args for call in calls)
+    takes_arguments = {call.tool for call in calls if call.args or loses_arguments}
     for call in calls:
         has_no_result = call in passed and call not in answered and bool(answered)
         if not call.args and call.tool in takes_arguments and _failed_for_it(call, has_no_result):
@@ -47,9 +49,7 @@ def _settle_exit_codes(commands: list[DraftCall]) -> None:
     uncoded = [call for call in commands if call.known_exit_code is None]
     if len(uncoded) == len(commands):
         _without_exit_codes(commands)
-        return
-    nearly_all_have_one = len(commands) >= _FEWEST_RESULTS and len(uncoded) <= (1 - _NEARLY_ALL) * len(commands)
-    if nearly_all_have_one and any(call.exit_code == 0 for call in commands):
+    elif sum(call.exit_code == 0 for call in commands) >= _FEWEST_ZEROS:
         for call in uncoded:
             if not (call.truncated or call.is_error):
                 call.intent = call.intent._replace(may_not_have_run=True)

@@ -6,7 +6,8 @@ from parsers.wording import Wording
 
 _A_CALL = Wording(
     r'"(?:tool_calls|toolCalls)": ?\[\s*\{|"(?:functionCall|toolUse)": ?\{'
-    r'|"(?:type|part_kind|event|kind)": ?"(?:tool[_.-]?(?:use|[cC]all)|toolRequest|function_call|command_execution)"',
+    r'|"(?:type|part_kind|event|kind)": ?"(?:tool[_.-]?(?:use|[cC]all)|toolRequest|function_call|command_execution)"'
+    r'|"tool(?:_name)?": ?"[\w.-]{1,80}",\s*"(?:args|arguments|input|parameters)":',
     '"tool_calls": [{',
     '"type":"tool_use"',
     but_not=('"tool_calls": []', r"\"type\": \"tool_use\""),
@@ -20,6 +21,8 @@ def _recognise(sample: Sample) -> Header | None:
     if not any(sign in part for part in (sample.start, sample.end) for sign in (b'"role"', b'"type"', b'"tool')):
         return None
     text = (sample.start + b"\n" + sample.end).decode(errors="replace")
+    if '"function_name"' in text and '"steps"' in text:  # ATIF that doesn't give its version.
+        return None
     has_calls = _A_CALL.search(text) or (_A_REPLY.search(text) and "<returncode>" in text)
     return Header() if has_calls and _A_LINE_OF_JSON.search(text) else None
 

@@ -14,9 +14,17 @@ _ROLES: dict[str, Role] = {
     **dict.fromkeys(("user", "human", "human_message", "user_message", "request"), "user"),
     **dict.fromkeys(("system", "developer", "system_message", "system_prompt"), "system"),
 }
-_CALLS = ("tool_use", "tool_call", "tool_request", "function_call", "custom_tool_call")
+_CALLS = (
+    "tool_use",
+    "tool_call",
+    "tool_request",
+    "function_call",
+    "custom_tool_call",
+    "command_execution",
+    "file_change",
+)
 _RESULTS = (
-    *("tool", "function", "tool_message", "tool_result", "tool_response", "tool_return", "tool_output"),
+    *("tool", "function", "tool_message", "tool_result", "tool_response", "tool_return", "tool_output", "observation"),
     *("function_response", "function_call_output", "custom_tool_call_output", "tool_call_result"),
 )
 _THOUGHTS = ("thinking", "reasoning", "thought")
@@ -52,12 +60,16 @@ def parts_of(record: Json, role: Role = "agent", depth: int = _DEEPEST) -> Itera
         yield from parts_of(inner, role, depth - 1)
     elif kind in _ROLES:
         yield from _message(record, _ROLES[kind], depth)
-    elif kind in _CALLS or "state" in record or kind in ("command_execution", "file_change"):
+    elif kind in _CALLS or "state" in record or (kind not in _RESULTS and _has_a_call(record)) or (kind == "tool" and _has_a_call(record)):
         yield from _call(record)
     elif kind in _RESULTS:
         yield from _results(record, depth)
     else:
         yield from _other(record, kind, role)
+
+
+def _has_a_call(record: Json) -> bool:
+    return bool(first_string(record, _NAMES[1:])) and _first(record, _ARGUMENTS) is not None
 
 
 def _enveloped(record: Json, kind: str) -> Json:
@@ -93,13 +105,18 @@ def _call(record: Json) -> Iterator[Part]:
     call_id, name = first_string(record, _CALL_IDS), first_string(fields, _NAMES)
     arguments = _first(fields, _ARGUMENTS)
     if not name and ("command" in fields or "changes" in fields):
-        name, arguments = string(fields.get("type")), {key: fields[key] for key in ("command", "changes") if key in fields}
+        name, arguments = (
+            string(fields.get("type")),
+            {key: fields[key] for key in ("command", "changes") if key in fields},
+        )
     if not name:
         return
     yield Part("call", name, id=call_id, value=arguments, fields=record)
     output = _first(fields, ("aggregated_output", "output", "result", "error"))
     status = fields.get("status")
-    if status in ("completed", "failed") or (output is not None and status not in ("in_progress", "running", "pending")):
+    if status in ("completed", "failed") or (
+        output is not None and status not in ("in_progress", "running", "pending")
+    ):
         yield Part("result", id=call_id, value=output or "", fields=fields)
 
 
@@ -122,8 +139,9 @@ def _bare(output: Any) -> Any:
 
 
 def _other(record: Json, kind: str, role: Role) -> Iterator[Part]:
-    text = text_of(_first(record, ("text", "content", "thinking", "result", "output")))
-    if kind in _ERRORS or (kind in _ENDS and (record.get("is_error") is True or record.get("status") == "error")):
+    text = text_of(_first(record, ("text", "content", "thinking", "result", "output", "answer", "message")))
+    has_failed = record.get("is_error") is True or first_string(record, ("subtype", "status")).startswith("error")
+    if kind in _ERRORS or (kind in _ENDS and has_failed):
         error = record.get("error")
         said = [error, dig(error, "message"), dig(error, "data", "message"), record.get("message"), text]
         yield Part("error", next(filter(None, map(string, [*said, record.get("subtype")])), "an error with no message"))

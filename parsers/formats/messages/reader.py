@@ -3,6 +3,8 @@
 from datetime import UTC, datetime
 from pathlib import Path
 
+import orjson
+
 from parsers.draft import Draft, calls_in
 from parsers.files.json_values import MAX_DOCUMENT, Json, dig, first_string, integer, number, obj, objects, value_in
 from parsers.files.text import InputError, read_bytes
@@ -17,6 +19,7 @@ _COUNTS = {
 }
 _COUNTED_APART = ("cache_read_input_tokens", "cache_creation_input_tokens", "cacheReadTokens", "cacheRead")
 _STOPS = ("stop_reason", "stopReason", "finish_reason", "finishReason", "reason")
+_LONGEST_SHOWN = 2000
 _FIRST_MILLIS = 1e11
 _LAST_MILLIS = 1e13
 
@@ -27,6 +30,8 @@ def read_messages(source: Source) -> Draft:
     steps = _Steps()
     for record in records[: source.extent.most_records]:
         steps.take(record)
+    if 2 * steps.unanswered > max(steps.call_count, 2):
+        raise InputError(path, " holds tool calls, and their results are in no shape that is known")
     draft = draft_of({"steps": steps.finished()}, path, source.warnings)
     if not (calls_in(draft.items) or source.extent.most_records):
         raise InputError(path, " holds no tool call in a shape that is known")
@@ -60,16 +65,28 @@ class _Steps:
         self._message_id = ""
         self._fields: Json = {}
         """Those of the message that is being read."""
+        self._unknown: Json | None = None
+        """The latest record, where nothing in it was understood."""
         self._calls: dict[str, tuple[Json, Json]] = {}
         """By its id, the latest call and its step."""
         self._unanswered: dict[str, Json] = {}
         """By a call's id, its step."""
 
+    @property
+    def call_count(self) -> int:
+        return len(self._calls)
+
+    @property
+    def unanswered(self) -> int:
+        return len(self._unanswered)
+
     def take(self, record: Json) -> None:
         if record.get("parent_tool_use_id"):  # A subagent's.
             return
         self._fields = record
-        for part in parts_of(record):
+        parts = list(parts_of(record))
+        self._unknown = None if parts else record
+        for part in parts:
             if part.kind == "opening":
                 self._begin(part)
             elif part.kind in ("text", "thought"):
@@ -114,7 +131,11 @@ class _Steps:
             earlier["arguments"] = part.value or earlier["arguments"]
             return
         step = self._step("agent")
-        call = {"tool_call_id": part.id or f"call-{len(self._calls) + 1}", "function_name": part.text, "arguments": part.value}
+        call = {
+            "tool_call_id": part.id or f"call-{len(self._calls) + 1}",
+            "function_name": part.text,
+            "arguments": part.value,
+        }
         step.setdefault("tool_calls", []).append(call)
         self._calls[call["tool_call_id"]] = call, step
         self._unanswered[call["tool_call_id"]] = step
@@ -147,6 +168,8 @@ class _Steps:
         for step in self.steps:
             for field, pieces in step.pop("pieces", {}).items():
                 step[field] = "".join(pieces)
+        if self._unknown:  # It may say how the run ended.
+            self.steps.append({"source": "system", "message": orjson.dumps(self._unknown).decode()[:_LONGEST_SHOWN]})
         return self.steps
 
 
