@@ -25,6 +25,10 @@ def run(job, task, reward, *steps, n=1, day=0, model="m", config=None, **fields)
     )
 
 
+def control(job, task, kind, reward):
+    return run(job, task, reward, model=kind, agent_info={"name": kind}, config={"agent": {"name": kind}})
+
+
 def job_of(job, outcomes, **fields):
     """`outcomes` has a word a task, with a letter a trial: p passed, f failed, and u was cancelled."""
     for index, word in enumerate(outcomes.split()):

@@ -27,7 +27,7 @@ Moment = tuple[float, list[tuple[int, str]]]
 """Puts jobs in the order that they began or, where that is the same or unknown, in the order of their names."""
 _OF_ONE_RUN = ("trial_name", "trials_dir", "job_id", "task.path", "task.name", "task.download_dir", "source_trial")
 """These say where or which, and not how."""
-_MOST_VALUES = 12
+_FEW_VALUES = 12
 _SHORTEST_TASK = 5
 """A shorter name may be in a value by chance."""
 
@@ -265,9 +265,9 @@ def _for_any_task(row: Row, value: str) -> str:
 
 
 def metadata_to_group_by(rows: Sequence[Row]) -> list[str]:
-    """The keys whose values differ, and are few."""
+    """The keys whose values differ, and recur."""
     keys = sorted({key for row in rows for key in row.config if key.startswith(METADATA)})
-    return [key for key in keys if 1 < len(values_of(rows, key)) <= _MOST_VALUES]
+    return [key for key in keys if 1 < len(values_of(rows, key)) <= max(_FEW_VALUES, len(rows) // 2)]
 
 
 def varying_keys(configs: Iterable[Mapping[str, str]]) -> list[str]:

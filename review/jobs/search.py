@@ -23,6 +23,12 @@ from review.text.english import counted, did_you_mean
 MAX_HITS_PER_TRIAL = 50
 
 _RAN_AWAY = "the pattern took too long"
+_READ_FOR: dict[Part | None, tuple[str, ...]] = {
+    None: ("transcript", "tests", "log"),
+    "verifier": ("tests",),
+    "log": ("log",),
+}
+"""The parts of a trial that a search needs. Any other search is of the transcript."""
 
 
 class Hit(NamedTuple):
@@ -156,17 +162,8 @@ def _search(query: Query, settings: Settings | None, path: Path) -> Searched:
 
 
 def _left_unsearched(trial: Trial, part: Part | None) -> str:
-    files = trial.files
-    for each in trial.unread:
-        if each.file.endswith(files.test_output):
-            is_needed = part in (None, "verifier")
-        elif each.file in (files.log, files.traceback):
-            is_needed = part in (None, "log")
-        else:
-            is_needed = each.file != files.result and part not in ("verifier", "log")
-        if is_needed:
-            return each.why
-    return ""
+    needed = _READ_FOR.get(part, ("transcript",))
+    return next((each.why for each in trial.unread if each.part in needed), "")
 
 
 def _row_of(path: Path, untimed: Trial, settings: Settings, excerpts: list[str]) -> Row:

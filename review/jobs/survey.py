@@ -134,7 +134,11 @@ class Survey:
         return [issue for issue, its_filter in self._known_filters.items() if its_filter.matches(row)]
 
     def filter_for(self, text: str) -> Filter:
-        more: dict[str, Field] = {"arm": self._arm_of, "known": lambda row: (each.name for each in self.known_in(row))}
+        more: dict[str, Field] = {
+            "arm": self._arm_of,
+            "job": self._jobs_of,
+            "known": lambda row: (each.name for each in self.known_in(row)),
+        }
         return Filter(text, more, self._choices)
 
     def _plan_of(self, arm: Arm, arms_in_jobs: Counter[str]) -> Plan | None:
@@ -164,8 +168,8 @@ class Survey:
         return {"rule": rules, "known": [issue.name for issue in self.settings.known]}
 
     @cached_property
-    def _arm_names(self) -> dict[str, str]:
-        return {row.path: arm.name for arm in self.whole_arms for row in arm.rows}
+    def _arms_by_path(self) -> dict[str, Arm]:
+        return {row.path: arm for arm in self.whole_arms for row in arm.rows}
 
     @cached_property
     def _arms_in_entries(self) -> Counter[tuple[str, str]]:
@@ -175,7 +179,12 @@ class Survey:
         return counts
 
     def _arm_of(self, row: Row) -> list[str]:
-        return [self._arm_names.get(row.path, "")]
+        return [arm.name] if (arm := self._arms_by_path.get(row.path)) else []
+
+    def _jobs_of(self, row: Row) -> list[str | None]:
+        """Its own, and the one that it is pooled in."""
+        arm = self._arms_by_path.get(row.path)
+        return [row.job, arm.job] if arm and row.job and not arm.folder else [row.job]
 
 
 def survey_of(rows: Sequence[Row], settings: Settings, filter_text: str = "") -> Survey:

@@ -123,7 +123,7 @@ class VersusScreen(TabbedScreen[Pane]):
         room = min(max(len(result.a.name), len(result.b.name)), width * 2 // 3)
         lines = []
         for letter, side, rows in zip("AB", (result.a, result.b), result.all.rows, strict=True):
-            score = (fraction(score_of(rows)), "bold")
+            score = (fraction(score_of(rows or side.rows)), "bold")
             lines.append(Text.assemble((f"{letter} ", "heading"), tail_cell(side.name, room), "  ", score))
         return lines
 

@@ -6,17 +6,13 @@ import pytest
 
 from review.jobs.neighbours import neighbours_of
 from tests.build import answer, bash, review_of, session_file, trialdesk
-from tests.jobs import job_of, json_lines, run, surveyed
+from tests.jobs import control, job_of, json_lines, run, surveyed
 
 TASKS = ("kilns", "looms", "mills")
 
 
 def sizes(path):
     return {arm.name: len(arm.rows) for arm in surveyed(path).arms}
-
-
-def control(job, task, kind, reward, **fields):
-    return run(job, task, reward, model=kind, agent_info={"name": kind}, config={"agent": {"name": kind}}, **fields)
 
 
 def test_attempts_filed_by_model_and_task_are_an_arm_a_model(tmp_path):
@@ -30,17 +26,15 @@ def test_attempts_filed_by_model_and_task_are_an_arm_a_model(tmp_path):
         ("a", 4, 2, []),
         ("b", 4, 2, []),
     ]
+    assert len(surveyed(tmp_path, "job=a").rows) == 4
     assert "It pools 2 folders of one task each." in trialdesk("score", tmp_path / "a").stdout
 
 
-@pytest.mark.parametrize(
-    ("folder", "arms"),
-    [("sweep/{task}/at-{n}", {"sweep": 3}), ("sweep/at-{n}", {"sweep": 3})],
-)
-def test_a_job_for_each_task_is_one_arm(tmp_path, folder, arms):
+@pytest.mark.parametrize("folder", ["sweep/{task}/at-{n}", "sweep/at-{n}"])
+def test_a_job_for_each_task_is_one_arm(tmp_path, folder):
     for n, task in enumerate(TASKS):
         run(tmp_path / folder.format(task=task, n=n), task, 1)
-    assert sizes(tmp_path) == arms
+    assert sizes(tmp_path) == {"sweep": 3}
 
 
 def test_a_name_that_recurs_under_each_task_is_an_arm(tmp_path):

@@ -223,6 +223,8 @@ def _title_line(name: str, board: Board, width: int) -> Text:
         words = f"{len(survey.rows):,} of {words}, filter: {board.filter_text}"
     if survey.control_arms:
         words += f" ({counted(len(survey.controls), 'control')})"
+    if survey.settings.pass_mark != 1:
+        words += f", pass mark {survey.settings.pass_mark:g}"
     if survey.copies:
         words += f", {counted(survey.copies, 'copy', 'copies')} left out"
     words += f", {sum(row.reviewed for row in survey.rows):,} reviewed, by {board.sort}"

@@ -111,6 +111,8 @@ def _title(rows: Sequence[Row], is_read: bool) -> str:
     explained = sum(row.lost_to is not None for row in lost)
     if explained < len(lost):
         return f"why they were lost: {explained:,} of {len(lost):,} read"
+    if rows and all(row.has_no_outcome for row in rows):
+        return "none has a result"
     if not lost:
         return "none was lost" if is_read else "none was lost so far"
     return f"why {counted(len(lost), 'was', 'were')} lost"

@@ -107,7 +107,7 @@ class GridRows(ItemRows[TaskLine]):
 
 
 def _rate(line: TaskLine) -> str:
-    return f"{line.passed}/{line.ended}"
+    return f"{line.passed}/{line.ended}" if line.ended else ""
 
 
 def _marks(rows: list[Row], width: int) -> Text:
