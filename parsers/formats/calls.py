@@ -81,11 +81,19 @@ def flags_failed_children(call: DraftCall) -> bool:
 
 def _as_object(arguments: Any) -> Json:
     if isinstance(arguments, dict):
-        return arguments
+        return _decoded_values(arguments)
     if not isinstance(arguments, str):
         return {}
     decoded = value_in(arguments.encode())
     return decoded if isinstance(decoded, dict) else {"input": arguments}
+
+
+def _decoded_values(args: Json) -> Json:
+    """Some logs give each value as JSON of its own, so that a path is in quotes."""
+    if len(args) < 2 or not any(isinstance(value, str) and value[:1] == '"' for value in args.values()):
+        return args
+    decoded = {name: value_in(string(value).encode()) for name, value in args.items()}
+    return args if None in decoded.values() else decoded
 
 
 def _within_depth(args: Json) -> Json:

@@ -49,17 +49,21 @@ _EXIT_AT_END = Wording(
 )
 _EXIT_WORDS = r"(?:exit|return)[ _]?(?:code|status)"
 _EXIT_LINE = Wording(
-    r"(?i)\A(?:[\[(<](?:[a-z:,.]{1,20} ){0,6}?|(?:the )?(?:command|process|shell) (?:[a-z]{1,20} ){1,3}?)"
-    rf"(?:{_EXIT_WORDS}|(?<=exited with )code|exit)[:=]? ?{_CODE}[.\])>]{{0,2}}\Z",
+    r"(?i)\A(?:[\[(<](?:[a-z:,.]{1,20} ){0,6}?"
+    r"|(?:error: )?(?:the )?(?:command|process|shell) (?:[a-z]{1,20} ){1,3}?\(?)"
+    rf"(?:{_EXIT_WORDS}|(?<=exited with )code|exit)[:=>]? ?{_CODE}(?:[.\])>]{{0,2}}|</\w+>)\Z",
+    "<exit_code>2</exit_code>",
+    "Error: Command failed (exit code: 1)",
     "<exited with exit code 1>",
     "[exit code: 2]",
     "(Command exited with code 2)",
     "Command failed with exit code: 1.",
     but_not=("error Command failed with exit code 1.", "Exit code: 1", "[exit code 1] and more"),
 )
-"""A harness's own first or last line."""
+"""A harness's own line: the first, the last, or one above the heading of the output."""
 _EXIT_FIELD = Wording(rf"(?i)\A(?:{_EXIT_WORDS}|exit)[:=] ?{_CODE}\Z", "returncode: 1", "Exit Code: 2", "exit: 0")
 """A program may print the same, so it counts only beside other fields, or where most results have it."""
+_OUTPUT_HEADING = Wording(r"(?m)^[ \t]{0,20}Output:$", "The command failed with exit code: 1\nOutput:\n")
 _STREAM_FIELD = Wording(r"(?im)^(?:stdout|stderr|std error):", "command: ls\nstdout: a")
 _HEADER_OF_A_HARNESS = Wording(
     r"\AExit code:? \S+\n(?:stdout:|stderr:|Signal: |Timed out |Wall time)", "Exit code: 0\nstdout:"
@@ -145,7 +149,7 @@ def read_notes(call: DraftCall, start: str, end: str) -> None:
 
 
 def _may_name_an_exit(start: str, end: str) -> bool:
-    outer = (start[:80] + end[-80:]).lower()
+    outer = (start[:200] + end[-80:]).lower()
     return "exit" in outer or "return" in outer
 
 
@@ -157,7 +161,10 @@ def exit_field(call: DraftCall) -> int | None:
 def _exit_on_a_line(call: DraftCall, wording: Wording) -> int | None:
     if "$?" in call.intent.command:
         return None
-    lines = call.output.end.rstrip().rpartition("\n")[2], call.output.start.partition("\n")[0]
+    start = call.output.start
+    heading = _OUTPUT_HEADING.search(start)
+    header = start[: heading.start()] if heading else start.partition("\n")[0]
+    lines = [call.output.end.rstrip().rpartition("\n")[2], *header.split("\n")]
     return next((int(found[1]) for line in lines if (found := wording.search(line.strip()))), None)
 
 

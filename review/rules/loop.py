@@ -55,6 +55,8 @@ def _can_repeat(call: Call) -> bool:
     """Waiting is never a loop. Nor are keys whose result is not their own, but on a later call's screen."""
     if call.waits_for or (call.intent.sends_input and not call.command.strip()):
         return False
+    if not call.args and call.kind not in ("other", "finish") and not call.failed:  # They were only not recorded.
+        return False
     return not call.intent.typed or bool(call.output.size)
 
 

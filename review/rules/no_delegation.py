@@ -23,7 +23,10 @@ def check(case: Case) -> Results:
     if order is None:
         return
     delegating = [call for call in session.calls if call.kind == "delegate"]
-    if not delegating:
+    unknown = [call for call in session.calls if case.workspace.activity(call).is_unknown and not call.intent.manages]
+    if suspect := next((call for call in unknown if call.intent.task or call.intent.role), None):
+        yield Unchecked(f"the {suspect.tool} tool (call {suspect.n}) may start a subagent")
+    elif not delegating:
         yield _never_delegated(case, session, order)
     elif order.comes_first:
         yield from _wrong_start(_first_act(session), delegating[0], order)

@@ -85,17 +85,18 @@ def _without_result(case: Case, session: Session, parent: Call | None, calls: li
     have = "has" if len(calls) == 1 else "have"
     message = f"{capital(cited([call.n for call in calls]))} {have} no result: {one_line(what(last), 80)}."
     severity: Severity = "info"
-    cost = Duration()
+    cost, title = Duration(), _NEVER_RETURNED
     if session.ending.kind == "cut-off" and any(call is last for call in last_batch(session.calls)):
         cost = _time_until_stopped(case, parent, last)
         severity = by_cost(cost.known)
         message += _how_it_was_stopped(session, parent, cost)
     else:
+        title = "a call with no result"
         message += " The session went on, so the result may only be missing from the file."
     if parent and (parent.failed or parent.state == "open"):
         severity = "info"
         message += f" It ended with its subagent, in call {parent.n}."
-    return Finding(ID, severity, _NEVER_RETURNED, message, tuple(calls), cost=cost)
+    return Finding(ID, severity, title, message, tuple(calls), cost=cost)
 
 
 def _time_until_stopped(case: Case, parent: Call | None, call: Call) -> Duration:

@@ -19,7 +19,7 @@ def what(call: Call, width: int = _WIDTH) -> str:
     if call.interrupts:
         return f"interrupts call {call.waits_for}"
     if not call.args and call.kind in ("shell", "write", "edit") and not (call.command or call.intent.patch):
-        return "" if call.state == "summary" else "(no arguments)"
+        return "(no arguments)" if call.failed else "(no arguments recorded)"
     if call.kind == "shell" and (call.command.strip() or call.intent.sends_input):
         return one_line(_command(call, width), width) or "(waits)"
     return one_line(_subject(call) or _arguments(call, width), width)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from parsers.files.text import InputError
 from parsers.formats.calls import is_same_call, new_call
 from parsers.trial import load_trial
 from review.text.steps import outcome, what
@@ -87,6 +88,8 @@ def test_tokens_with_no_price_make_the_cost_partial():
         ("zap", {"CommandLine": "ls -l", "Cwd": "/a", "Blocking": True}, {"kind": "shell", "cwd": "/a"}),
         ("run_commands", {"commands": ["ls", {"command": "wc", "args": ["a b"]}]}, {"command": "ls\nwc 'a b'"}),
         ("developer__shell", {"command": "ls", "timeout": 60_000}, {"kind": "shell", "limit": 60}),
+        ("zap", {"CommandLine": '"ls -l"', "Blocking": "true"}, {"command": "ls -l"}),
+        ("zap", {"command": '"ls"', "cwd": "/a"}, {"command": '"ls"'}),
         ("run_bash", {"script": "ls"}, {"command": "ls"}),
         ("browser", {"command": "click here"}, {"kind": "other"}),
         ("zap", {"command": "start", "target": "web"}, {"kind": "other"}),
@@ -126,6 +129,7 @@ def test_what_a_call_asks_for(tool, arguments, facts):
         ("make", '{"stdout":"a\\nb\\u00', "a\nb", None, False),
         ("curl host", {"error": "not found", "success": False}, None, None, False),
         ("python a.py", {"result": "7"}, None, None, False),
+        ("make", "Began at noon\nThe command failed with exit code: 2\nOutput:\na", None, 2, True),
         ("make", "a\n[exit code: 2]", None, 2, True),
         ("make", "command: make\nstdout: a\nstderr: \nreturncode: 2", None, 2, True),
         ('make; echo "[exit code: $?]"', "[exit code: 2]", None, None, False),
@@ -217,3 +221,17 @@ def test_an_answer_that_is_filed_before_the_final_patch_ends_the_session(tmp_pat
     usage = "LLM response metadata: m: input=1, output=2"
     steps = [step("terminal", {"command": "ls"}, message="Fixed."), step("patch", {}, DIFF, message=usage), says(usage)]
     assert trial_of(tmp_path, *steps, agent={"name": "junie"}).session.ending[:2] == ("answer", "Fixed.")
+
+
+def test_a_check_with_no_result_is_not_seen_to_pass(tmp_path):
+    steps = [step("zip", {"path": "a.py", "content": "x"}, None), step("zap", {"command": "pytest"}, None), says("Ok")]
+    assert review_of(atif_file(tmp_path / "t.json", *steps)).case.correctness.answer == "unknown"
+
+
+def test_calls_whose_arguments_were_not_recorded_are_no_loop(tmp_path):
+    assert not review_of(atif_file(tmp_path / "t.json", *[step("read", {})] * 5, says("Ok"))).findings
+
+
+def test_a_whole_run_in_one_step_is_not_a_run_with_no_calls(tmp_path):
+    with pytest.raises(InputError, match="none of its calls"):
+        trial_of(tmp_path, says("I wrote it.", metrics={"completion_tokens": 4000}), agent={"name": "openclaw"})

@@ -128,7 +128,7 @@ def test_a_file_that_is_no_transcript_names_the_cause(tmp_path, content, cause):
 def test_it_names_the_formats_that_are_read(tmp_path, name):
     (tmp_path / name).write_text('{"a": 1}')
     with pytest.raises(
-        InputError, match="; trialdesk reads pi, Claude Code, Codex, ATIF and Terminal-Bench 1 transcripts"
+        InputError, match="; trialdesk reads pi, Claude Code, Codex, ATIF, message log and Terminal-Bench 1 transcripts"
     ):
         load_trial(tmp_path / name)
 

@@ -98,6 +98,16 @@ def drops_running_call(agent: str, items: list[Item]) -> bool:
     return agent in _SAVE_WHOLE_STEPS or any(call.intent.typed for call in calls_in(items))
 
 
+def omits_its_calls(document: Json) -> bool:
+    """With no session file, OpenClaw's converter gives a whole run as one unstamped response, with all its tokens."""
+    responses = [step for step in objects(document.get("steps")) if step.get("source") == "agent"]
+    if dig(document, "agent", "name") != "openclaw" or len(responses) != 1 or responses[0].get("timestamp"):
+        return False
+    (only,) = responses
+    shown = len(_TOKEN.findall(text_of(only.get("message")) + string(only.get("reasoning_content"))))
+    return (integer(dig(only, "metrics", "completion_tokens")) or 0) > shown * _TOKENS_FOR_A_PIECE + _SPARE_TOKENS
+
+
 def lost_its_call(document: Json, steps: list[Json]) -> bool:
     """Whether the last response only looks like a final answer, because the rest of it was dropped at a kill."""
     responses = [step for step in steps if step.get("source") == "agent"]

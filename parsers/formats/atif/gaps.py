@@ -25,6 +25,8 @@ def settle_calls(items: list[Item]) -> None:
         # The agent went on, so the call ended. Converters drop a command's empty output, and a change's error.
         if call in passed and (call.refused or not has_no_result or call.intent.kind not in ("write", "edit")):
             call.done = True
+        if call not in answered and call.intent.kind == "shell":
+            call.intent = call.intent._replace(hides_exits=True)
     commands = [call for call in calls if call in answered and call.intent.kind == "shell" and not call.refused]
     _unwrap_all(commands)
     _settle_exit_codes([call for call in commands if not (call.intent.sends_input or call.intent.handle)])

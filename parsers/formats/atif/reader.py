@@ -26,7 +26,7 @@ from parsers.files.links import LEADS_OUT, is_beside
 from parsers.files.opening import plain_or_packed
 from parsers.files.text import InputError, one_line
 from parsers.formats import wordings
-from parsers.formats.atif.converters import drops_running_call, joined_responses, lost_its_call
+from parsers.formats.atif.converters import drops_running_call, joined_responses, lost_its_call, omits_its_calls
 from parsers.formats.atif.gaps import settle_calls
 from parsers.formats.atif.inline import calls_in_text, join_typed_commands, rejection_in
 from parsers.formats.atif.stamps import apply_stamps, without_false_stamps
@@ -46,6 +46,8 @@ def read_atif(path: Path, warnings: list[str], most_steps: int | None = None) ->
     document = obj(read_json(path, warnings, MAX_DOCUMENT))
     if not _has_steps(document):
         raise InputError(path, " is not a transcript: it has no ATIF steps")
+    if omits_its_calls(document):
+        raise InputError(path, " has only what the agent said, and none of its calls")
     if most_steps:
         document.update(steps=document["steps"][:most_steps], continued_trajectory_ref=None, subagent_trajectories=[])
     return draft_of(document, path, warnings)

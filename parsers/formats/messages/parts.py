@@ -24,7 +24,7 @@ _CALLS = (
     "file_change",
 )
 _RESULTS = (
-    *("tool", "function", "tool_message", "tool_result", "tool_response", "tool_return", "tool_output", "observation"),
+    *("function", "tool_message", "tool_result", "tool_response", "tool_return", "tool_output", "observation"),
     *("function_response", "function_call_output", "custom_tool_call_output", "tool_call_result"),
 )
 _THOUGHTS = ("thinking", "reasoning", "thought")
@@ -60,9 +60,9 @@ def parts_of(record: Json, role: Role = "agent", depth: int = _DEEPEST) -> Itera
         yield from parts_of(inner, role, depth - 1)
     elif kind in _ROLES:
         yield from _message(record, _ROLES[kind], depth)
-    elif kind in _CALLS or "state" in record or (kind not in _RESULTS and _has_a_call(record)) or (kind == "tool" and _has_a_call(record)):
+    elif kind in _CALLS or "state" in record or (kind not in _RESULTS and _has_a_call(record)):
         yield from _call(record)
-    elif kind in _RESULTS:
+    elif kind in _RESULTS or kind == "tool":
         yield from _results(record, depth)
     else:
         yield from _other(record, kind, role)

@@ -168,6 +168,9 @@ class _Steps:
         for step in self.steps:
             for field, pieces in step.pop("pieces", {}).items():
                 step[field] = "".join(pieces)
+        for step in self.steps[:-1]:  # An error that the run went on from need not be the model's.
+            if error := dig(step, "extra", "error_message"):
+                step.update(source="system", message=error, extra={})
         if self._unknown:  # It may say how the run ended.
             self.steps.append({"source": "system", "message": orjson.dumps(self._unknown).decode()[:_LONGEST_SHOWN]})
         return self.steps
