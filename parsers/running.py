@@ -3,7 +3,7 @@
 import time
 
 from parsers.layouts.base import Record
-from parsers.model import Call, Session, Task
+from parsers.model import Call, Session, Task, last_batch
 from parsers.timing.stamps import WIDEST_ZONE
 
 ABANDONED_AFTER = 2 * 3600
@@ -17,7 +17,7 @@ def has_outcome(record: Record) -> bool:
 
 def ended_by_exception(session: Session | None, record: Record) -> bool:
     """Whether the traceback is the trial's end. A call that is still open is the later sign of life."""
-    if session and any(call.state == "open" for call in session.calls):
+    if session and any(call.state == "open" for call in last_batch(session.calls)):
         return False
     return record.raised_for_good
 

@@ -153,13 +153,13 @@ def dig(value: Any, *keys: str | int) -> Any:
 
 
 def text_of(content: Any) -> str:
-    """The text of a message's content: a string, or blocks of text and images."""
+    """The text of a message's content: a string, or blocks of text, images and sound."""
     if isinstance(content, str):
         return content
     texts = []
     for block in objects(content):
-        if block.get("type") == "image":
-            texts.append("[image]")
+        if block.get("type") in ("image", "audio"):
+            texts.append(f"[{block['type']}]")
         elif isinstance(block.get("text"), str):
             texts.append(block["text"])
     return "\n".join(texts)

@@ -11,18 +11,18 @@ from review.causes.phrases import (
     tests_failed,
     what_was_left,
 )
+from review.facts.verifier_progress import last_words
 from review.text.gaps import lacking
-from review.text.quoting import quote_end
 from review.verdict.verdict import rewards_disagree, rewards_in_words
 
-_LAST_LINES = 3
+_MOST_FILES = 3
 
 
 def solution_failed(case: Case) -> Cause:
     outcome = tests_failed(case) or _outcome(case)
     summary = sentence("The task is broken", "its own solution failed", printed(case), outcome)
     reason = "no model ran, and the task's own solution did not pass its tests"
-    files = (case.tests.file or case.trial.files.result,)
+    files = case.tests.files or (case.trial.files.result,)
     return Cause(
         "task-broken", "the task's own solution failed", summary, (), files, ("task",), reason, told=("printed",)
     )
@@ -36,7 +36,7 @@ def unknown(case: Case) -> Cause:
         "cause unknown",
         sentence("The cause is unknown", _what_is_lacking(case), unread),
         numbers([case.timeline.last_call]),
-        tuple(each.file for each in trial.unread[:_LAST_LINES]),
+        tuple(dict.fromkeys([*case.tests.files, *(each.file for each in trial.unread)]))[:_MOST_FILES],
         reason="the cause is unknown",
         told=exception_told(case),
     )
@@ -60,12 +60,7 @@ def _what_is_lacking(case: Case) -> str:
         return "its config disables the verifier, so nothing tested the work, and it may not be a loss at all"
     if case.verdict.reward is None and trial.result is None:
         return f"{lacking(trial, 'result')}, so it may not be a loss at all"
-    if not (lines := trial.verifier.output.strip().splitlines()):
-        return f"{_outcome(case)}, and {lacking(trial, 'tests')}"
-    last = " ".join(lines[-_LAST_LINES:])
-    return (
-        f"{_outcome(case)}, and no failure was recognised in the verifier's output, which ends {quote_end(last, 200)}"
-    )
+    return f"{_outcome(case)}, and {last_words(trial)}"
 
 
 def _outcome(case: Case) -> str:

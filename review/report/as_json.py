@@ -47,6 +47,7 @@ def review_json(review: Review, neighbours: Neighbours) -> Json:
         "reviewed": review.annotations.reviewed,
         "verdict": _verdict(review.verdict),
         "tests": [_test(test) for test in trial.verifier.tests],
+        "required": case.tests.required._asdict() if case.tests.required else None,
         "time": _budget(case.budget),
         "usage": trial.usage._asdict(),
         "cached_tokens": trial.cached_tokens,
@@ -260,6 +261,7 @@ def _test(test: TestResult) -> Json:
         "assertion": test.assertion,
         "source_line": test.source_line,
         "seconds": rounded(test.seconds),
+        "counts": test.counts,
     }
 
 

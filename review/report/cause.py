@@ -29,6 +29,7 @@ _BY_RELATION = {
     "too-late": "wrote {path} too late",
     "deleted": "deleted {path}",
     "elsewhere": "wrote {other}",
+    "last-named": "is the last to name {path}",
     "named": "is the last to use the name {name}",
 }
 _A_PAUSE = 10.0

@@ -227,7 +227,7 @@ def printed_by_the_agent(text):
 @pytest.mark.parametrize(
     ("printed", "kind"),
     [
-        ("Traceback\n" + "│ a frame │\n" * 5000 + "ModuleNotFoundError: No module named 'cgi'", "agent-crashed"),
+        ("Traceback\n" + "│ a frame │\n" * 5000 + "ModuleNotFoundError: No module named 'cgi'", "setup-failed"),
         (PRINTED_STEPS.partition(f"{RULE}\nmini")[0] + "litellm.BadRequestError: prompt is too long", "provider-error"),
     ],
     ids=["at its start", "after a step"],

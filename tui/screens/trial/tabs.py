@@ -82,7 +82,7 @@ class TrialTabs:
             self._go_to(spot.step)
         if not spot.file:
             return
-        if spot.file == self.trial.review.trial.files.test_output:
+        if spot.file in (self.trial.review.trial.files.test_output, *self.trial.review.case.tests.files):
             self._screen.show_tab(VerifierPane.id)
         else:
             self._screen.pane_of(FilesPane).show_own_file(spot.file)
