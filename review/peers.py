@@ -43,6 +43,15 @@ def folders_around(folder: Path) -> list[Path]:
     return [path for path in paths if layout.split_name(path.name)[0] or path.name == folder.name]
 
 
+def attempts_around(trial: Trial) -> list[Path]:
+    """Where it is filed as `RUN/TASK/ATTEMPT`, its task's other attempts in its run and the runs beside it."""
+    folder = trial.folder
+    if folder is None or len(folder.parents) < 3 or folder.parent.name != trial.task_name or split_name(folder.name)[0]:
+        return []
+    runs = _without_aliases([folder.parents[1], *folders_in(folder.parents[2])])
+    return [path for run in sorted(runs) for path in folders_in(run / trial.task_name) if path != folder]
+
+
 def of_the_same_task(paths: list[Path], folder: Path) -> list[Path]:
     return [path for path in paths if _task_part(path) == _task_part(folder)]
 
@@ -72,7 +81,8 @@ def _recorded_passes(trial: Trial, settings: Settings) -> list[Path]:
     """The nearest first. A review can't wait for the reviews of others, so this goes by their rewards."""
     if trial.folder is None or not trial.task_name:
         return []
-    records = map(read_record, of_the_same_task(folders_around(trial.folder), trial.folder)[-MAX_READ:])
+    paths = attempts_around(trial) or of_the_same_task(folders_around(trial.folder), trial.folder)
+    records = map(read_record, paths[-MAX_READ:])
     passes = [each for each in records if _task_of(each) == _task_of(trial) and _passed(each, settings)]
     return [record.folder for record in sorted(passes, key=lambda record: distance(_origin(record), _origin(trial)))]
 

@@ -15,7 +15,7 @@ from review.jobs.copies import without_copies
 from review.jobs.ledger import Occurrence, in_time_order, ledger_of
 from review.jobs.row import Row, count_unread, grouped
 from review.jobs.scan import row_of, scan
-from review.peers import MAX_READ, Origin, distance, folders_around, of_the_same_task
+from review.peers import MAX_READ, Origin, attempts_around, distance, folders_around, of_the_same_task
 from review.review import Review
 from review.sql_options import SqlOptions
 from review.store.settings import Settings
@@ -52,7 +52,7 @@ class Neighbours:
         if self.own is None or not self.own.task or self.own.control == "nop":
             return []
         own = self.own
-        rows = [row for row in self.others if row.task == own.task and row.control == own.control]
+        rows = [row for row in self.others if row.short_task == own.short_task and row.control == own.control]
         return in_time_order(row for row in rows if own.task_org in ("", row.task_org) or not row.task_org)
 
     def contrast(self) -> str:
@@ -134,7 +134,7 @@ def rows_around(
     paths = [path for folder in within for path in discover(folder)] if within else folders_around(trial.folder)
     of_one_task = len(paths) > MAX_READ or not split_name(trial.folder.name)[0]
     if of_one_task:
-        paths = of_the_same_task(paths, trial.folder)
+        paths = attempts_around(trial) or of_the_same_task(paths, trial.folder)
     # The files given for this trial's SQL say nothing about the others'.
     plain = replace(settings, sql=SqlOptions(dialect=settings.sql.dialect), submission="")
     return Around(list(scan([path for path in paths[-MAX_READ:] if is_trial(path)], plain, cancelled)), of_one_task)

@@ -34,7 +34,7 @@ class RerunFinder:
     def of(self, rows: Sequence[Row]) -> Reruns:
         due, done = [], {}
         for row in rows:
-            if row.is_unscored and row.task and not row.needs_a_reward_named:
+            if row.is_unscored and row.task and not (row.needs_a_reward_named or row.verifier_was_off):
                 if later := next((each for each in self._runs.get(row.task, ()) if self._repeats(each, row)), None):
                     done[row.task] = later
                 else:

@@ -15,6 +15,7 @@ from review.facts.tool_errors import ToolError
 from review.finding import Severity
 from review.store.settings import Settings
 from review.text.english import counted
+from review.text.times import length
 from review.verdict.verdict import Verdict, counting, verdict_by_result
 
 Bucket = Literal["PASS", "FAIL", "UNKNOWN", "RUNNING"]
@@ -140,6 +141,8 @@ class Row:
     cost_is_partial: bool = False
     task_org: str = ""
     """The organisation of its task's package."""
+    harness_loss_is_at_most: bool = False
+    verifier_was_off: bool = False
 
     @property
     def metadata(self) -> dict[str, str]:
@@ -168,6 +171,17 @@ class Row:
     def task_or_trial(self) -> str:
         """A trial that names no task is a task of its own."""
         return self.task or self.trial
+
+    @property
+    def short_task(self) -> str:
+        """Its task's name, without the organisation that a survey adds where two clash."""
+        return (self.task or "").removeprefix(f"{self.task_org}/")
+
+    @property
+    def time_lost(self) -> str:
+        """To the harness. Empty where none is known to be."""
+        bound = "≤" if self.harness_loss_is_at_most else ""
+        return bound + length(self.harness_loss_seconds) if self.harness_loss_seconds else ""
 
     @property
     def is_lost(self) -> bool:
@@ -294,6 +308,10 @@ def control_of(result: Result | None, config: Mapping[str, str]) -> Control:
     return next((each for each in get_args(Control) if each == name), "")
 
 
+def task_org_of(result: Result | None, config: Mapping[str, str]) -> str:
+    return (result.task_org if result else "") or config.get("task.name", "").rpartition("/")[0]
+
+
 def quick_row(path: Path, settings: Settings | None = None) -> Row:
     """The row as far as its result gives it."""
     if not is_trial_folder(path):
@@ -321,7 +339,7 @@ def quick_row(path: Path, settings: Settings | None = None) -> Row:
         config=with_metadata(record.flat_config, result),
         control=control_of(result, record.flat_config),
         pass_mark=result.pass_mark if result else 1.0,
-        task_org=result.task_org if result else "",
+        task_org=task_org_of(result, record.flat_config),
     )
 
 

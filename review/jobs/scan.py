@@ -14,7 +14,17 @@ from parsers.unread import why_refused
 from review.facts.tool_errors import tool_errors
 from review.facts.verifier_progress import assertion_of
 from review.finding import Finding
-from review.jobs.row import Row, RowFinding, RowNote, Stamp, control_of, quick_row, scoring_of, with_metadata
+from review.jobs.row import (
+    Row,
+    RowFinding,
+    RowNote,
+    Stamp,
+    control_of,
+    quick_row,
+    scoring_of,
+    task_org_of,
+    with_metadata,
+)
 from review.jobs.row_cache import RowCache, own_digest
 from review.review import Review, notebook_for, review_trial
 from review.secrets.known import Secrets
@@ -108,7 +118,9 @@ def row_of(review: Review) -> Row:
         pass_mark=review.settings.pass_mark,
         models=_models(trial),
         cost_is_partial=trial.cost_is_partial,
-        task_org=trial.result.task_org if trial.result else "",
+        task_org=task_org_of(trial.result, trial.config),
+        harness_loss_is_at_most=bool(budget and harness_loss and budget.hang.timing == "at-most"),
+        verifier_was_off=bool(trial.result and trial.result.verifier_was_off),
     )
 
 

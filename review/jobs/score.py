@@ -203,6 +203,7 @@ class Totals(NamedTuple):
     trials: int
     seconds: Sum
     harness_loss: Sum
+    harness_loss_is_at_most: bool
     delegated: Sum
     tokens_in: Sum
     tokens_out: Sum
@@ -227,6 +228,7 @@ def totals_of(rows: Sequence[Row]) -> Totals:
         trials=len(rows),
         seconds=sum_of(row.seconds for row in rows),
         harness_loss=sum_of(row.harness_loss_seconds for row in rows),
+        harness_loss_is_at_most=any(row.harness_loss_is_at_most for row in rows),
         delegated=sum_of(row.delegated for row in rows),
         tokens_in=sum_of(usage.input or None for usage in usages),
         tokens_out=sum_of(usage.output or None for usage in usages),

@@ -57,15 +57,11 @@ def task_lines(arms: Sequence[Arm]) -> list[TaskLine]:
 
 def with_tasks_told_apart(rows: list[Row], among: Iterable[Row]) -> list[Row]:
     """Where the packages of two organisations have a task of one name, each is called `ORG/TASK`."""
-    orgs = Counter(name for name, _ in {(_short_name(row), row.task_org) for row in among if row.task_org})
+    orgs = Counter(name for name, _ in {(row.short_task, row.task_org) for row in among if row.task_org})
     if max(orgs.values(), default=0) < 2:
         return rows
-    clashing = {row.path for row in rows if row.task_org and orgs[_short_name(row)] > 1}
-    return [replace(row, task=f"{row.task_org}/{_short_name(row)}") if row.path in clashing else row for row in rows]
-
-
-def _short_name(row: Row) -> str:
-    return row.task_or_trial.rpartition("/")[2]
+    clashing = {row.path for row in rows if row.task_org and orgs[row.short_task] > 1}
+    return [replace(row, task=f"{row.task_org}/{row.short_task}") if row.path in clashing else row for row in rows]
 
 
 class Split(NamedTuple):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from parsers.files.json_values import Json
 from review.facts.replay import matching
+from review.facts.verifier_progress import assertion_of
 from review.facts.workspace import MadeFile, Workspace
 from review.jobs.neighbours import Neighbours
 from review.jobs.row import about_the_unread
@@ -34,7 +35,7 @@ def _about_the_task(review: Review, neighbours: Neighbours) -> list[Inline]:
     words: list[Inline] = []
     shared = neighbours.shared_failure() if review.cause else None
     if shared:
-        test = shared.assertion.partition(" ")[0]
+        test = next(each.name for each in review.trial.verifier.run.failed if assertion_of(each) == shared.assertion)
         how_many = "all" if shared.trials == shared.among else f"{shared.trials} of the"
         others = f"{how_many} {shared.among} others"
         words += [" Its failure in ", Mono(test), f" is at the same assertion as in {others}."]

@@ -17,7 +17,8 @@ _RULES: dict[Rule, str] = {
     "mixed": "over {trials}, each by the rule of its own job's Harbor",
 }
 _LEGENDS = {
-    "unscored": "The score counts an unscored trial as not passed, and “at best” as passed.",
+    "unscored": "The score counts an unscored trial as not passed.",
+    "at best": "“At best” counts it as passed.",
     "ERR": "ERR is what the trials recorded as ERR really are: pass, fail and unscored.",
     "pass@k": "pass@k is the chance that any of k trials of a task passes, and pass^k that all do.",
 }
@@ -300,6 +301,8 @@ def spending(scores: Sequence[Scored], named: bool = True) -> Document:
     legend = "Delegation is counted among the trials with a transcript, and cached input among those that record it."
     if any("?" in row for row in rows):
         legend += " ? is not recorded."
+    if any(totals.harness_loss_is_at_most for _, totals in spent):
+        legend += " ≤ marks an upper bound, and ~ one that leaves out some trials."
     if any(totals.is_partial for _, totals in spent):
         legend += " ≥ marks a lower bound: some trials don't record the figure, or only a part of it."
     first = 0 if named else 1
@@ -317,12 +320,20 @@ def cached_share(totals: Totals) -> str:
     return percent(totals.cached_share) if totals.cached_share else "?"
 
 
+def _harness_loss(totals: Totals) -> str:
+    """A sum of upper bounds that lacks some trials is a bound neither way."""
+    loss = totals.harness_loss
+    if totals.harness_loss_is_at_most:
+        return ("≤" if loss.among == totals.trials else "~") + length(loss.total)
+    return summed(loss, totals.trials, length(loss.total) if loss.total else "0")
+
+
 def _spent(totals: Totals) -> list[str]:
     tokens = Sum(totals.tokens_in.total + totals.tokens_out.total, totals.tokens_out.among)
-    loss, delegated = totals.harness_loss, totals.delegated
+    delegated = totals.delegated
     return [
         summed(totals.seconds, totals.trials, length(totals.seconds.total)),
-        summed(loss, totals.trials, length(loss.total) if loss.total else "0"),
+        _harness_loss(totals),
         f"{delegated.total:.0f}/{delegated.among}" if delegated.among else "?",
         summed(tokens, totals.trials, f"{tokens.total:,.0f}"),
         cached_share(totals),

@@ -32,7 +32,7 @@ def _trial_cells(row: Row) -> list[Words]:
         row.job or "",
         Strong(row.change, row.bucket),
         length(row.seconds) if row.seconds else "?",
-        length(row.harness_loss_seconds) if row.harness_loss_seconds else "",
+        row.time_lost,
         row.cause.kind if row.cause and row.is_lost else "",
         top_findings(row),
         "yes" if row.reviewed else "",

@@ -1,6 +1,7 @@
 """What makes an arm: pooled folders, controls, loose transcripts and metadata."""
 
 import json
+from itertools import product
 
 import pytest
 
@@ -28,6 +29,14 @@ def test_attempts_filed_by_model_and_task_are_an_arm_a_model(tmp_path):
     ]
     assert len(surveyed(tmp_path, "job=a").rows) == 4
     assert "It pools 2 folders of one task each." in trialdesk("score", tmp_path / "a").stdout
+
+
+def test_an_attempt_is_held_against_its_tasks_attempts_in_the_runs_beside_it(tmp_path):
+    for model, task, n in product("ab", TASKS[:2], (1, 2)):
+        trial = run(tmp_path / model / task, task, n - 1, n=n, model=model)
+        trial.rename(trial.with_name(f"attempt-{n}"))
+    neighbours = neighbours_of(review_of(tmp_path / "a/kilns/attempt-1"))
+    assert (len(neighbours.same_task), neighbours.passes) == (3, 2)
 
 
 @pytest.mark.parametrize("folder", ["sweep/{task}/at-{n}", "sweep/at-{n}"])

@@ -136,3 +136,14 @@ def test_a_partial_cost_is_a_lower_bound_and_gives_no_change(tmp_path):
     text = markdown(versus_report(versus(*(side_of("side", each.arms, Records()) for each in (paid, partial)))))
     (line,) = (each for each in text.splitlines() if "cost per trial" in each)
     assert line.count("≥") == 1 and "%" not in line
+
+
+def test_an_upper_bound_on_the_time_lost_stays_one(tmp_path):
+    survey = changed(surveyed(job_of(tmp_path / "job", "p f")), harness_loss_seconds=90, harness_loss_is_at_most=True)
+    text = markdown(jobs_report("job", survey))
+    assert "≤3m00s" in text and "≤1m30s" in text
+
+
+def test_a_trial_that_was_not_meant_to_be_scored_is_not_to_run_again(tmp_path):
+    run(tmp_path / "job", "t0", None, config={"verifier": {"disable": True}})
+    assert (score(tmp_path)[0]["unscored"], score(tmp_path)[0]["run_again"]) == (1, [])

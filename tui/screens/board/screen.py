@@ -254,8 +254,9 @@ def _score(survey: Survey, arms_key: str, width: int) -> Text:
     if len(survey.scores) > 1:
         return cell(_several(survey, arms_key, width), width)
     first, *others = in_short(survey.scores[0])
-    if loss := sum_of(row.harness_loss_seconds for row in survey.rows).total:
-        others.append(f"{length(loss)} lost to the harness")
+    if loss := sum_of(row.harness_loss_seconds for row in survey.counted).total:
+        bound = "up to " if any(row.harness_loss_is_at_most for row in survey.counted) else ""
+        others.append(f"{bound}{length(loss)} lost to the harness")
     rest = ""
     for phrase in others:
         if len(first + rest + _GAP + phrase) <= width:

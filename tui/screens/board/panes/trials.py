@@ -59,8 +59,8 @@ class TrialRows(ItemRows[Row]):
         if widths.model:
             line.append(" ").append_text(cell(row.model or row.control, widths.model - 1, "quiet"))
         line.append(" ").append_text(cell(row.change, widths.verdict - 1, tone_of(row.bucket)))
-        line.append_text(_time_cell(row.seconds, widths.took))
-        line.append_text(_time_cell(row.harness_loss_seconds, widths.lost, "high"))
+        line.append_text(cell(length(row.seconds) if row.seconds else "", widths.took, right=True))
+        line.append_text(cell(row.time_lost, widths.lost, "high", right=True))
         control = f"[{row.control}] " if row.control and not widths.model else ""
         room = width - _MARKS_WIDTH - sum(widths) - 2 - len(control)
         return Text.assemble(line, "  ", (control, "accent"), _why_cell(row, room))
@@ -84,7 +84,7 @@ def _wanted_widths(rows: list[Row]) -> _Widths:
         model=_width_if_varied("model", {row.model or row.control for row in rows}),
         verdict=max(map(len, ["verdict", *(row.change for row in rows)])) + 1,
         took=_TIME_WIDTH,
-        lost=_TIME_WIDTH if any(row.harness_loss_seconds for row in rows) else 0,
+        lost=_TIME_WIDTH + 1 if any(row.harness_loss_seconds for row in rows) else 0,
     )
 
 
@@ -118,10 +118,6 @@ def _worst_tone(row: Row) -> str:
     if row.error:
         return "high"
     return row.serious[0].severity if row.serious else "quiet"
-
-
-def _time_cell(seconds: float | None, width: int, tone: str = "") -> Text:
-    return cell(length(seconds) if seconds else "", width, tone, right=True)
 
 
 class TrialsPane(BoardPane):
