@@ -9,7 +9,7 @@ from parsers.files.text import InputError
 from parsers.formats.calls import is_same_call, new_call
 from parsers.trial import load_trial
 from review.text.steps import outcome, what
-from tests.build import atif_file, review_of
+from tests.build import START, atif_file, iso, review_of
 
 CASES = Path(__file__).parents[1] / "cases"
 HOTTEST = "SELECT kiln, max(heat) FROM firings GROUP BY kiln;\n"
@@ -235,3 +235,12 @@ def test_calls_whose_arguments_were_not_recorded_are_no_loop(tmp_path):
 def test_a_whole_run_in_one_step_is_not_a_run_with_no_calls(tmp_path):
     with pytest.raises(InputError, match="none of its calls"):
         trial_of(tmp_path, says("I wrote it.", metrics={"completion_tokens": 4000}), agent={"name": "openclaw"})
+
+
+def test_a_call_that_is_stamped_just_after_its_words_ran_after_its_stamp(tmp_path):
+    steps = []
+    for at in (0, 5, 10, 300, 305):
+        call = step("bash", {"command": "./train"}, message="Using tool: bash")
+        steps += [says("Next.", timestamp=iso(START + at)), {**call, "timestamp": iso(START + at + 0.1)}]
+    calls = trial_of(tmp_path, *steps).calls
+    assert [call.n for call in calls if (call.duration.seconds or 0) > 60] == ["3"]

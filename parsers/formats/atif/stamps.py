@@ -50,6 +50,7 @@ _ANY = (Meaning.REQUEST, Meaning.RESPONSE, Meaning.RESULTS)
 _TOO_SOON_FOR_A_RESPONSE = 0.2
 _FEWEST_GAPS = 4
 _MOST_GAPS = 40
+_NEARLY_ALL = 0.9
 _CLEARLY_WORSE = 0.5
 """Half of the misfit that one wholly unexplained gap adds."""
 _INSTANT = 0.001
@@ -144,9 +145,20 @@ def without_false_stamps(steps: list[Json]) -> list[Json]:
     return steps
 
 
-def apply_stamps(stamped: list[tuple[Item, float | None]], agent_name: str) -> None:
+def are_stamped_as_issued(steps: list[Json]) -> bool:
+    """Whether calls have steps of their own, each stamped just after the words before it, and so before it ran."""
+    gaps = [
+        seconds_between(moment(words.get("timestamp")), moment(calls.get("timestamp")))
+        for words, calls in pairwise(steps)
+        if words.get("source") == "agent" and calls.get("tool_calls") and not words.get("tool_calls")
+    ]
+    return len(gaps) >= _FEWEST_GAPS and sum(0 < (gap or 0) < 1 for gap in gaps) >= _NEARLY_ALL * len(gaps)
+
+
+def apply_stamps(stamped: list[tuple[Item, float | None]], agent_name: str, as_issued: bool = False) -> None:
     """Give one session's turns and calls their times, from each item's stamp."""
-    meaning = _meaning_of_stamps(stamped, agent_name)
+    is_known = as_issued and agent_name not in _BY_AGENT
+    meaning = Meaning.RESPONSE if is_known else _meaning_of_stamps(stamped, agent_name)
     steps = _steps(stamped)
     if meaning is Meaning.RESULTS:
         for step in steps:
