@@ -12,7 +12,7 @@ def _limit_of(units: str) -> str:
     return (
         rf"(?i)\b{_REACHED}\W(?:[\w$.'-]+ ){{0,3}}{limit}\b|\b{limit}(?:\W[^\n]{{0,30}}?)?{_REACHED}(?:\b|Error|Exc)"
         rf"|(?:due to|stopped(?: at| by)?|stopping|interrupted|reason|status|error)\W{{1,4}}(?:\w+ )?{limit}\b"
-        rf"|\A\W*{limit}\W*\Z|\b(?:limit|out of) (?:{units})s?\b"
+        rf"|\A\W*{limit}\W*\Z|\b(?:limit|out of) (?:{units})s?\b|\bno (?:more )?(?:{units})s? (?:left|remain)"
     )
 
 
@@ -20,7 +20,8 @@ _LIMITS: dict[Allowance, Wording] = {
     "cost": Wording(
         _limit_of("cost|price|spend|budget|usd")
         + r"|exceeded usd budget|\bbudget ?(?:of \S+ )?(?:exceeded|exhausted)\b"
-        r"|token limit exceeded: [\d,]+ >|token budget (?:of \S+ )?(?:exceeded|exhausted|reached)|limit total tokens",
+        r"|token limit exceeded: [\d,]+ >|token budget (?:of \S+ )?(?:exceeded|exhausted|reached)|limit total tokens"
+        r"|\$[\d.]+ (?:is over|exceeds|>=?) (?:\w+ ){0,3}\$[\d.]+ ?(?:cap|limit|budget)",
         "Exit due to cost limit",
         "error max budget usd",
         "Price limit exceeded: $2.01 > $2.00",
@@ -29,7 +30,8 @@ _LIMITS: dict[Allowance, Wording] = {
     ),
     "turns": Wording(
         _limit_of("turn|step|iteration|iter|episode|round|action|(?:llm|model|tool)[ -]call")
-        + r"|\A(?:[\w ]+: *)?Limits ?Exceeded|recursion limit of \d+ reached|need more steps to process",
+        + r"|\A(?:[\w ]+: *)?Limits ?Exceeded|recursion limit of \d+ reached|need more steps to process"
+        r"|would exceed the request limit of",
         "Error: Reached max turns (30)",
         "I've reached the maximum number of actions I can do",
         "Turn limit of 20 reached",
@@ -62,7 +64,8 @@ _OF_THE_MODELS_API = Wording(
     r"|insufficient[ _](?:quota|credits?|balance)|(?<!disk )quota (?:exceeded|exhausted)|exceeded your (?:\w+ )?quota"
     r"|credit balance is too|(?:more|no|out of) credits|hit your (?:usage )?limit|usage limit|budget has been exceeded!"
     r"|(?:invalid|incorrect)[ _](?:x-)?api[ _-]key|api key (?:is )?(?:invalid|not valid|expired)|please run /login"
-    r"|context[ _](?:length|window|size)[ _](?:\w+ )?exceeded|maximum context length|context[ _]overflow"
+    r"|context[ _](?:length|window|size)[ _](?:\w+ )?exceeded|maximum context length|exhausted context"
+    r"|context[ _]overflow"
     r"|exceeds? (?:the |its )?(?:[\w']+ ){0,2}context|(?:prompt|input) is too long|input token count exceeds"
     r"|content[ _-](?:filter|policy|management policy)|usage policy|safety (?:system|filter)s?\b"
     r"|stream disconnected before|/chat/completions|/v1/(?:messages|responses)|generateContent|InvokeModel"
@@ -84,7 +87,7 @@ _OF_SOME_API = Wording(
     "HTTP 429",
     but_not=("exit code 1", "line 429", "the rate limiter"),
 )
-NOT_THE_MODELS = Wording(
+_NOT_THE_MODELS = Wording(
     r"(?i)telemetry|analytics|metrics|sentry|posthog|\botel\b|update check|check for updates|\bmcp\b|\bcurl\b|\bpip\b"
     r"|\bnpm\b"
     r"|\bapt\b|\bgit(?:hub)?\b|docker|container|sandbox|\btool\b[ '\"`]+(?:\S+ )?(?:failed|error|returned)|\bassert",
@@ -118,7 +121,7 @@ AT_START_UP = Wording(
 
 LOG_PREFIX = Wording(
     r"\A(?:[\[(]?\d[\d:.,/TZ+-]{4,34}[\])]?[ "
-    r"|:-]{1,4}){0,2}(?:\[(?!(?i:err|fatal|crit|warn))[\w .:/-]{1,40}\]:? ){0,3}",
+    r"|:-]{1,4}){0,2}(?:\[(?!(?i:err|fatal|crit|warn|llm|model|provider))[\w .:/-]{1,40}\]:? ){0,3}",
     "2026-01-02 10:00:00,123 [main] ",
 )
 ERROR_LINE = Wording(
@@ -136,6 +139,40 @@ ERROR_LINE = Wording(
     "LLM request failed: 429",
     but_not=("0 errors", "Error handling is in place", "I fixed the error in main.py"),
 )
+_FAILS = (
+    r"(?:overloaded|at capacity|(?:run |ran )?out of credits|rate[ -]limit(?:ed| reached| exceeded)"
+    r"|quota (?:exceeded|exhausted)"
+    r"|not logged in|returned (?:an )?error|blocked by (?:\w+ ){0,2}(?:filter|policy)|(?:temporarily )?unavailable\W)"
+)
+SAYS_A_REQUEST_FAILED = Wording(
+    rf"(?i)\A\W*(?:(?:the|your|api|model|provider|llm|request|response|account|service|is|was|has"
+    rf"|currently) ){{0,5}}{_FAILS}",
+    "The model is currently overloaded.",
+    "API rate limit reached. Try again later.",
+    but_not=("The server answers 429 once the quota is exceeded",),
+)
+LOGS_A_FAILED_REQUEST = Wording(
+    r"(?i)(?:\A\W*|\bhttp\S{0,6} |-> |: |returned |status\W{1,2})(?:40[123]|429|5[02]\d)\W{1,3}(?:payment required"
+    r"|too many"
+    r"|overloaded|service unavail|unauthori|forbidden|internal server|bad gateway|rate.limit)|exhausted context window",
+    "POST /v1/chat -> 529 overloaded",
+    but_not=("The server answers 429 Too Many Requests",),
+)
+_NAMES_THE_MODEL = Wording(r"(?i)\b(?:llm|model|provider)\b|\bAPI rate limit", "[llm] 503", but_not=("models.py",))
+OUTPUT_LIMIT = Wording(
+    r"Output(?:Token|Length)ExceededError|exceeded (?:the )?\d* ?output token|MaxTokensReached|LengthFinishReason"
+    r"|(?:finish|stop)_?[rR]eason\W{1,4}(?:length|max_tokens|MAX_TOKENS|max_output_tokens)\b",
+    "The response exceeded the 32000 output token maximum",
+    "finish_reason=length",
+)
+TRAILER = Wording(
+    r"(?i)\A(?:Node\.js v\d|exit(?:ed with)? (?:status|code)|goroutine \d|note: run with|[\w./*()]{1,200}\(.{0,200}\)\Z"
+    r"|saved trajectory|shutting down|cleaning up|(?:total )?(?:tokens|cost|duration|elapsed)\b"
+    r"|(?:killed|terminated)\Z)",
+    "Node.js v22.1.0",
+    but_not=("I fixed that.",),
+)
+"""What a runtime or a wrapper prints however the agent ended."""
 NAMES_AN_ERROR = Wording(
     r"(?:Error|Exception|\berror|[Ff]atal|\AE):|FATAL|Killed|Segmentation",
     "KeyError: 'a'",
@@ -146,13 +183,13 @@ ONLY_SUMS_UP = Wording(
     r"|after \d+ (?:attempts|retries)\W*\Z"
     r"|exit(?:ed|ing)?\b.{0,20}(?:code|status)|(?:abort|exit|terminat)(?:ed|ing)\W*\Z"
     r"|(?:run|agent|session|task) failed\W*\Z"
-    r"|unexpected (?:critical )?error occurred",
+    r"|unexpected (?:critical )?error occurred|(?:abort|terminat)ing (?:the )?(?:run|session)|no more retries",
     "fatal: giving up",
     but_not=("KeyError: 'a'",),
 )
 """An error that leaves the reason to an earlier line."""
 WILL_RETRY = Wording(
-    r"(?i)\bretrying\b|\bwill retry\b|\bretry (?:in|#?\d)|reconnecting|backing off|\battempt \d"
+    r"(?i)\bretrying\b|\bwill retry\b|\bretry (?:in|#?\d)|reconnecting|backing off|\battempt (\d+)\b(?!(?:/| of )\1\b)"
     r"|\A.{0,40}\bwarn(?:ing)?\b",
     "Retrying in 0.2 seconds...",
     but_not=("Please retry later.", "failed after 5 attempts"),
@@ -161,7 +198,7 @@ WENT_ON = Wording(
     r"(?i)\A\W{0,4}(?:(?:info|debug)\W{1,4})?(?:(?:step|turn|iteration|episode|round)[ =#]{1,2}\d"
     r"|(?:assistant|thought|action"
     r"|observation|tool(?:[ _](?:call|use|result))?|exec|final answer)\b ?[:=>(\]]|applied edit|wrote |running command)"
-    r"|\A[$>] \w|\b200 OK\b|\b(?:succeeded|recovered|resumed|falling back)\b",
+    r"|\A[$>] \w|\bretry (?:ok|worked)|\b200 OK\b|\b(?:succeeded|recovered|resumed|falling back)\b",
     "Applied edit to tally.py",
     "$ ls",
     "INFO step 4: bash",
@@ -178,7 +215,8 @@ STACK_FRAME = Wording(
     r"(?m)^Traceback \(most|^\s+at \S.*:\d+|^goroutine \d|^╭─+ Traceback|\bFATAL\b|panic", "  at f (a.js:1)"
 )
 IN_PLACE_OF_AN_ANSWER = Wording(
-    r"\A\W{0,4}(?:API Error\b|(?:Credit balance is too low|Prompt is too long|Request timed out)\Z|Invalid API key \W"
+    r"\A\W{0,4}(?:API Error(?: ?[:(]| \d|\Z)|(?:Credit balance is too low|Prompt is too long|Request timed out)\Z"
+    r"|Invalid API key \W"
     r"|You've hit your (?:usage )?limit\b|Ran into this error: |(?:Sorry, )?I (?:encountered|ran into) an error: "
     r"|(?:[\w.]*(?:Error|Exception)|ERROR|error|An error occurred)[:\]]"
     r"|(?i:(?:agent|llm|model|provider|api) (?:\w+ )?(?:error|failed)\b[^:\n]{0,30}:))",
@@ -208,17 +246,23 @@ def limit_in(words: str) -> Allowance:
 
 
 def names_the_models_api(error: str) -> bool:
-    return bool(_OF_THE_MODELS_API.search(error[:2000]))
+    error = error[:2000]
+    return bool(_OF_THE_MODELS_API.search(error) or (_NAMES_THE_MODEL.search(error) and _is_of_some_api(error)))
 
 
 def is_of_an_api(error: str) -> bool:
     """It is a failed request's error, and names no service other than the model's."""
-    error = error[:2000]
-    return names_the_models_api(error) or bool(_OF_SOME_API.search(error) and not NOT_THE_MODELS.search(error))
+    return names_the_models_api(error) or _is_of_some_api(error[:2000])
+
+
+def _is_of_some_api(error: str) -> bool:
+    return bool(_OF_SOME_API.search(error) and not (_NOT_THE_MODELS.search(error) or OWN_FAULT.search(error)))
 
 
 def meaning_of(error: str) -> AgentExit:
     """What is known to be the agent's own error says of its end."""
+    if OUTPUT_LIMIT.search(error[:2000]):
+        return AgentExit(error=error, died=True)
     if not names_the_models_api(error) and (allowance := limit_in(error)):
         return AgentExit(error=error, used_up=allowance)
     if is_of_an_api(error):

@@ -11,8 +11,10 @@ from parsers.model import AgentExit, Call, Ending, Message, Result, Session
 
 _SHELL_ENDED = "Session has ended"
 _LONGEST_NOTICE = 1000
-_LONGEST_NOTICE_OF_A_LIMIT = 300
+_BRIEF_NOTICE = 300
 _LAST_CALLS = 5
+_NOT_ITS_OWN_FAILURE = (0, 130, 137, 143, -2, -9, -15)
+_START_UP_SECONDS = 15
 _COUNT_OF_TURNS = re.compile(r"(?:n_|num_|total_)?(?:episodes|turns|steps|iterations)")
 
 
@@ -39,12 +41,14 @@ def read_exit(
 
 def _has_failed(recorded: AgentExit) -> bool:
     """By an error of its own. What it printed before a signal came may have nothing to do with that."""
-    return recorded.died or recorded.never_started or 0 < (recorded.code or 0) < 128
+    return recorded.died or recorded.never_started or (recorded.code or 0) not in _NOT_ITS_OWN_FAILURE
 
 
 def has_responded(session: Session | None, result: Result) -> bool:
     """Whether the model is known to have answered at all."""
-    return bool(result.usage.output or turns_reported(result.metadata) or (session and session.responses))
+    return bool(
+        result.usage.input or result.usage.output or turns_reported(result.metadata) or (session and session.responses)
+    )
 
 
 def turns_reported(metadata: Mapping[str, str]) -> int:
@@ -81,9 +85,12 @@ def _in_last_reply(ending: Ending) -> AgentExit | None:
         found = words.meaning_of(reply)
         if reply.startswith(("Request timed out", "Ran into this error")) and found.died:
             return AgentExit(error=reply, by_provider=True)
-        is_the_models = found.died and ((ending.usage and ending.usage.output) or len(reply) > _LONGEST_NOTICE)
-        return None if is_the_models else found
-    if len(reply) <= _LONGEST_NOTICE_OF_A_LIMIT and words.OF_ITSELF.search(reply) and (limit := words.limit_in(reply)):
+        is_a_notice = len(reply) <= _LONGEST_NOTICE and not (ending.usage and ending.usage.output)
+        is_a_crash = is_a_notice and (not reply.startswith("Error: ") or words.OWN_FAULT.search(reply))
+        return found if is_a_crash or not found.died or words.OUTPUT_LIMIT.search(reply) else None
+    if len(reply) <= _BRIEF_NOTICE and words.SAYS_A_REQUEST_FAILED.search(reply):
+        return AgentExit(error=reply, by_provider=True) if words.is_of_an_api(reply) else None
+    if len(reply) <= _BRIEF_NOTICE and words.OF_ITSELF.search(reply) and (limit := words.limit_in(reply)):
         return AgentExit(error=reply, used_up=limit)
     return None
 
@@ -92,16 +99,23 @@ def _in_last_notice(session: Session) -> AgentExit | None:
     """What the harness added after the model's last response."""
     if session.ending.kind == "answer" and session.ending.stop == "finished":
         return None
-    for step in takewhile(lambda step: isinstance(step, Message) and step.kind != "says", reversed(session.steps)):
-        if not isinstance(step, Message) or step.kind not in ("system", "injected", "error"):
-            continue
-        text = step.text.strip()
-        if step.label == "aborted" or not 0 < len(text) <= _LONGEST_NOTICE:
-            continue
-        found = words.meaning_of(text)
-        if found.used_up or step.kind == "error" or words.ERROR_LINE.search(text) or words.names_the_models_api(text):
-            return found
-    return None
+    after = takewhile(lambda step: isinstance(step, Message) and step.kind != "says", reversed(session.steps))
+    errors = [error for step in after if isinstance(step, Message) and (error := _in_notice(step))]
+    if not errors or (errors[0].died and session.ending.kind == "answer"):
+        return None
+    return errors[0]._replace(failed_requests=sum(error.by_provider for error in errors))
+
+
+def _in_notice(notice: Message) -> AgentExit | None:
+    """One with a label is an extension's or a background task's, and tells of that."""
+    text = notice.text.strip()
+    if notice.kind == "error" and notice.label != "aborted":
+        return words.meaning_of(text)
+    if notice.kind not in ("system", "injected") or notice.label or len(text) > _LONGEST_NOTICE:
+        return None
+    found = words.meaning_of(text)
+    is_a_request = found.by_provider and (words.WILL_RETRY.search(text) or words.names_the_models_api(text))
+    return found if found.used_up or is_a_request or words.ERROR_LINE.search(text) else None
 
 
 def _elsewhere(
@@ -130,10 +144,16 @@ def _elsewhere(
     return end.exit._replace(
         error_source=source,
         died=died,
-        never_started=died and end.exit.never_started and not others_worked,
+        never_started=died
+        and not others_worked
+        and (end.exit.never_started or (_was_brief(result) and not end.went_on)),
         failed_requests=0 if others_worked and not session else end.exit.failed_requests,
         last_line="" if session else end.exit.last_line,
     )
+
+
+def _was_brief(result: Result) -> bool:
+    return any(end - start <= _START_UP_SECONDS for start, end in result.agent_spans[-1:])
 
 
 def _reported(result: Result) -> End:

@@ -16,6 +16,7 @@ _MOST_AFTER_AN_ERROR = 12
 _MOST_AFTER_A_LAST_WORD = 3
 _MOST_AT_START_UP = 12
 _LONGEST_STACK = 8000
+_SHORT_LINE = 20
 _NARROWEST_PAGE = 60
 _STATUS_KEY = re.compile(
     r"(?:(?:stop|exit|finish|terminat|end|fail|done|halt|abort|error|run|final)[a-z]*_?)?"
@@ -29,7 +30,15 @@ _CLOSES = re.compile(
     r"result|summary|(?:^|[._])(?:end|ended|finish|finished|done|exit|stop|stopped|complete|completed)$"
 )
 _SAYS_NOTHING = re.compile(r"shutdown|usage|metrics|stats|cleanup|heartbeat|telemetry")
+_KEYS_OF_A_CALL = ("tool", "tool_name", "tool_call_id", "call_id", "command", "cmd", "observation")
 _TEXT_KEYS = ("message", "msg", "result", "text", "content", "detail")
+_SHAPES_OF_AN_ERROR = (
+    words.ERROR_LINE,
+    words.IN_PLACE_OF_AN_ANSWER,
+    words.SAYS_A_REQUEST_FAILED,
+    words.LOGS_A_FAILED_REQUEST,
+    words.OUTPUT_LIMIT,
+)
 
 
 class End(NamedTuple):
@@ -86,11 +95,15 @@ def end_in_fields(fields: Mapping[str, str]) -> End:
         return End(AgentExit(last_line=": ".join(statuses[0]) if statuses else ""))
     meanings = [words.meaning_of(each) for each in said]
     telling = next((each for each in meanings if not each.died), meanings[0])
-    return End.stated(telling._replace(error=said[0]), is_sure=bool(errors) or not telling.died)
+    return End.stated(
+        telling._replace(error=said[0]), is_sure=bool(errors or not telling.died or words.OUTPUT_LIMIT.search(said[0]))
+    )
 
 
 def _is_a_failure(name: str, value: str) -> bool:
-    return bool(_FAILED.search(value.lower()) or words.is_of_an_api(value) or name.startswith("error"))
+    if _FAILED.search(value.lower()) or name.startswith("error"):
+        return True
+    return words.is_of_an_api(value) or bool(words.OUTPUT_LIMIT.search(f"{name}: {value}"))
 
 
 def _fields(event: Json) -> dict[str, str]:
@@ -132,12 +145,13 @@ class _Backwards:
     """Takes a log's lines from the last, for as long as none shows that the agent got past what came before it."""
 
     def __init__(self, shown: str, events_only: bool) -> None:
-        self._shown = shown
+        self._shown = f"\n{shown}\n"
         self._events_only = events_only
         self._found = End()
         self._last_line = ""
         self._lines_after = 0
         self._is_retried = False
+        self._may_be_a_commands = False
         self._failed_requests = 0
 
     def take(self, line: str) -> bool:
@@ -151,7 +165,10 @@ class _Backwards:
         went_on = found.went_on or self._lines_after > _MOST_AT_START_UP
         at_start_up = found.exit.died and not went_on and _is_at_start_up(found.exit.error, last_of_it)
         if found.exit.died and not found.is_typed:
-            found = found._replace(is_sure=at_start_up or bool(words.STACK_FRAME.search(last_of_it)))
+            has_a_stack = words.STACK_FRAME.search(last_of_it) and not self._may_be_a_commands
+            found = found._replace(
+                is_sure=bool(at_start_up or has_a_stack or words.OUTPUT_LIMIT.search(found.exit.error))
+            )
         counted = found.exit._replace(failed_requests=self._failed_requests, never_started=at_start_up)
         return found._replace(exit=counted._replace(last_line=self._last_line), went_on=went_on)
 
@@ -161,7 +178,7 @@ class _Backwards:
         text = first_string(event, _TEXT_KEYS)
         if _SAYS_NOTHING.search(kind):
             return True
-        if not _OF_A_PART.search(kind):
+        if not _OF_A_PART.search(kind) and event.keys().isdisjoint(_KEYS_OF_A_CALL):
             if _FAILED.search(f"{kind} {level}") or "retry" in kind or event.get("is_error") is True:
                 return self._failure(event, kind, text)
             if not kind and level:
@@ -197,28 +214,35 @@ class _Backwards:
         line = printable(raw[:_LONGEST_LINE]).strip()
         if not any(map(str.isalpha, line)):
             return True
-        self._last_line = self._last_line or line
-        line = words.LOG_PREFIX.regex.sub("", line)
-        if line in self._shown:
+        line, whole_line = words.LOG_PREFIX.regex.sub("", line), line
+        if (line if len(line) > _SHORT_LINE else f"\n{line}\n") in self._shown:
             return self._stop(went_on=True)
-        is_indented = raw.startswith(("  ", "\t", "│"))
-        if not is_indented and (found := self._error_in(line)):
+        return raw.startswith(("  ", "\t", "│")) or self._entry(line, whole_line)
+
+    def _entry(self, line: str, whole_line: str) -> bool:
+        """A line that is not the rest of another, as a stack's frames are."""
+        is_a_trailer = bool(words.TRAILER.search(line))
+        if not (self._last_line or is_a_trailer):
+            self._last_line = whole_line
+        if found := self._error_in(line):
             return self._error(found, is_typed=False)
         if words.ENDED_WELL.search(line):
+            self._last_line = self._last_line if self._found.exit.error else whole_line
             return self._stop(went_on=True, ended_well=True)
-        if words.WENT_ON.search(line) and not is_indented:
+        if words.WENT_ON.search(line):
+            self._may_be_a_commands = line.startswith("$ ") and self._lines_after <= 1
             return self._stop(went_on=True)
-        self._lines_after += not is_indented
+        self._lines_after += not is_a_trailer
         return bool(self._found.exit.error) or self._lines_after <= _MOST_AFTER_AN_ERROR
 
     def _error_in(self, line: str) -> AgentExit | None:
         will_retry = bool(words.WILL_RETRY.search(line))
         self._is_retried = self._is_retried or will_retry
-        if words.limit_in(line) or words.IN_PLACE_OF_AN_ANSWER.search(line):
+        if words.limit_in(line):
             return words.meaning_of(line)
-        if will_retry and not words.is_of_an_api(line):
-            return None
-        return words.meaning_of(line) if will_retry or words.ERROR_LINE.search(line) else None
+        if will_retry:
+            return words.meaning_of(line) if words.is_of_an_api(line) else None
+        return words.meaning_of(line) if any(shape.search(line) for shape in _SHAPES_OF_AN_ERROR) else None
 
     def _error(self, error: AgentExit, is_typed: bool) -> bool:
         """The last error stands, unless it only sums up an earlier one."""

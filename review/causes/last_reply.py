@@ -6,7 +6,7 @@ from review.cause import Cause, Told
 from review.causes.phrases import numbers, sentence
 from review.facts.timeline import closing_words
 from review.finding import Finding
-from review.prose.claims import CALL_AS_TEXT, admission_in, announces_more, quoted
+from review.prose.claims import CALL_AS_TEXT, admission_in, announces_more, quoted, stops_short
 from review.prose.messages import MARKS_A_FAILURE, SAYS_GAVE_UP
 from review.text.english import counted
 from review.text.quoting import code, fits, quote, quote_end
@@ -76,7 +76,7 @@ def _how_it_broke_off(ending: Ending) -> str:
     if CALL_AS_TEXT.search(words[-20_000:]):
         return f"it wrote its tool call as plain text, ending {quote_end(words, 60)}, so nothing ran"
     promised_a_call = ending.stop == "tool-use" and ending.stop_word
-    if promised_a_call or words.rstrip("*").endswith(":") or announces_more(words):
+    if promised_a_call or words.rstrip("*").endswith(":") or announces_more(words) or stops_short(words):
         return f"it ended on {quote_end(words)} with no call"
     return ""
 

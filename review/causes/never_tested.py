@@ -216,7 +216,8 @@ def _vain_verifier(case: Case) -> float | None:
 
 
 def _when_lost(case: Case, file: str) -> str:
-    if "verifier" in case.result.began and file != case.trial.exit.code_source:
+    of_the_agent = (case.trial.exit.code_source, case.trial.exit.error_source, *case.trial.transcript_names)
+    if "verifier" in case.result.began and file not in of_the_agent:
         return "in the verifier's phase"
     return when(case)
 

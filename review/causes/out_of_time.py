@@ -1,10 +1,9 @@
 """The agent was still working at its time limit, and the story of where its time went."""
 
 from collections import Counter
-from itertools import pairwise
 from typing import NamedTuple
 
-from parsers.model import Call, Duration, Message, Session, last_batch
+from parsers.model import Call, Duration, Session, last_batch
 from review.case import Case
 from review.cause import Cause, Detail
 from review.causes.phrases import after_which_call, call_words, last_changes, last_logged, numbers, sentence
@@ -79,7 +78,7 @@ def _what_took_most(budget: Budget) -> Detail:
 def _story(case: Case, session: Session, budget: Budget, detail: Detail) -> _Story | None:
     if _seconds(budget.failed_children) >= _WORTH_TELLING * budget.agent_phase:
         return _of_failed_subagents(case, budget)
-    if story := _of_failed_requests(case, session, budget):
+    if story := _of_failed_requests(case, budget):
         return story
     if _seconds(last_request := _unanswered(case)) >= _TOLD_ALONE * budget.agent_phase:
         return _of_one_request(case, last_request)
@@ -154,22 +153,15 @@ def _unanswered(case: Case) -> Duration:
     return case.termination.sure_silence
 
 
-def _of_failed_requests(case: Case, session: Session, budget: Budget) -> _Story | None:
-    """Each took from its own start to the next request's, with the wait before that retry."""
-    requests = [step for step in session.steps if step.requested_at]
-    failed = [
-        (step, (following.requested_at or 0) - (step.requested_at or 0), following)
-        for step, following in pairwise(requests)
-        if isinstance(step, Message) and step.kind == step.label == "error"
-    ]
-    seconds = sum(took for _, took, _ in failed)
+def _of_failed_requests(case: Case, budget: Budget) -> _Story | None:
+    failed, seconds = case.termination.retried_requests, budget.retrying
     if not _TOLD_ALONE * budget.agent_phase <= seconds <= budget.agent_phase:
         return None
     words = (
         f"about {length(seconds)} of {_whole(case)} went to {counted(len(failed), 'request')} that failed, and to the"
-        f" waits before their retries; the last error was {quote(gist_of_error(failed[-1][0].text))}"
+        f" waits before their retries; the last error was {quote(gist_of_error(failed[-1].error))}"
     )
-    calls: list[Call | None] = [following for _, _, following in failed if isinstance(following, Call)]
+    calls: list[Call | None] = [each.following for each in failed if isinstance(each.following, Call)]
     reason = "much of the time went to the provider's errors, and to waiting to retry"
     return _Story(" on retried requests", words, calls[:1], ("provider",), reason)
 

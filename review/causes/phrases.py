@@ -9,7 +9,7 @@ from review.facts.checks import is_code
 from review.facts.failure_words import absence_words
 from review.facts.failures import Failure
 from review.facts.links import Link, last_whole_write
-from review.facts.verifier_progress import share_that_failed
+from review.facts.verifier_progress import falls_short, share_that_failed
 from review.finding import Finding
 from review.text.quoting import WIDTH, code, fits, quote
 from review.text.steps import what
@@ -73,14 +73,15 @@ def last_logged(case: Case) -> str:
     end = case.termination
     if not end.exit.last_line or end.was_reported:
         return ""
-    return f"{code(end.exit.error_source)} ends with {quote(end.exit.last_line)}"
+    return f"the end of {code(end.exit.error_source)} has {quote(end.exit.last_line)}"
 
 
 def tests_failed(case: Case) -> str:
     run = case.tests
-    if not run.failed:
+    if not falls_short(run):
         return ""
-    return "the only test failed" if run.counts_every_test and run.total == 1 else share_that_failed(run)
+    is_the_only_test = run.counts_every_test and run.total == 1 and not (run.required or run.is_a_rubric)
+    return "the only test failed" if is_the_only_test else share_that_failed(run)
 
 
 def what_was_left(case: Case) -> str:

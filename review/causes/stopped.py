@@ -158,6 +158,8 @@ def _whose_crash(case: Case, starved: Call | None) -> tuple[tuple[Party, ...], s
         return ("harness", "infrastructure", "model"), "what ended it is not known"
     if _may_be_the_sandbox(f"{end.exception} {end.message[:300]}"):
         return ("harness", "infrastructure"), "its error may come from a sandbox that had stopped answering"
+    if _may_be_the_sandbox(end.exit.error):
+        return ("harness", "provider", "infrastructure"), "its error may come from a service that had stopped answering"
     return ("harness",), "the agent's own program ended with an error"
 
 

@@ -68,6 +68,8 @@ class Budget(NamedTuple):
     """The model's time that is counted as a command's or a subagent's, since that was running too."""
     silence: float = 0.0
     """The unsplit time after the last result, where no command is seen to be running."""
+    retrying: float = 0.0
+    """The time of requests that failed, and of the waits before their retries. Most of it is unsplit."""
 
     @property
     def harness_loss(self) -> float:
@@ -107,6 +109,7 @@ def time_budget(trial: Trial, termination: Termination) -> Budget | None:
         agent_from=_agent_from(trial.result, totals, earlier_run),
         overlap=sum(each.end - each.start for each in stretches if each.doing == "model") - totals.get("model", 0),
         silence=termination.silence.seconds or 0,
+        retrying=sum(request.seconds for request in termination.retried_requests),
     )
 
 

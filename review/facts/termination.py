@@ -2,14 +2,16 @@
 
 import math
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from parsers.formats.exit_words import OUTPUT_LIMIT, WILL_RETRY, is_of_an_api
 from parsers.formats.exits import has_responded, turns_reported
 from parsers.model import Allowance, Call, Duration, Ending, Message, Result, Session, Span, Step, Timing, last_batch
 from parsers.timing.phases import on_one_clock
 from review.facts.timeline import Timeline
 from review.prose.claims import announces_more
-from review.prose.messages import NAMES_A_SANDBOX, NO_TERMINAL, OUTPUT_LIMIT, SANDBOX_GONE, gist_of_error
+from review.prose.messages import NAMES_A_SANDBOX, NO_TERMINAL, SANDBOX_GONE, gist_of_error
 
 EndingKind = Literal["running", "answer", "error", "killed", "cut-off", "unknown"]
 HANG_SECONDS = 60.0
@@ -19,6 +21,7 @@ _OUTRANK_A_PROVIDER = ("cancelled", "set-up", "sandbox", "harness", "verifier-fi
 _FEWEST_ERRORS = 2
 """At a timeout, one failed request may only have been the kill itself, or about to be retried."""
 _FEWEST_LOGGED_ERRORS = 3
+_LONGEST_NOTICE = 500
 _STALLED_SECONDS = 60.0
 
 
@@ -42,6 +45,13 @@ class LastWords(NamedTuple):
     text: str
     call: Call | None = None
     """The call that they came with, where they are not the last response's."""
+
+
+class FailedRequest(NamedTuple):
+    error: str
+    seconds: float
+    """From it to the next request, so with the wait before that retry."""
+    following: Step
 
 
 class StoppedStep(NamedTuple):
@@ -205,12 +215,22 @@ class Termination:
                 errors += 1
         return errors
 
+    @cached_property
+    def retried_requests(self) -> list[FailedRequest]:
+        """A transcript has each as a response that failed, or as a notice of the retry."""
+        stamped = [(step, at) for step in (self._session.steps if self._session else ()) if (at := _began_at(step))]
+        return [
+            FailedRequest(step.text, then - at, following)
+            for (step, at), (following, then) in pairwise(stamped)
+            if isinstance(step, Message) and then >= at and _was_retried(step)
+        ]
+
     @property
     def _logged_error_is_fatal(self) -> bool:
         """A log has no place in the transcript's order, so work that went on to the end got past its errors."""
         if not self.timed_out:
             return not self.was_signalled
-        if self._session and self._session.span and self._session.responses and self._ending.kind == "cut-off":
+        if self.exit.error_source and self._session and self._session.span and self._session.responses:
             has_stalled = self.unrecorded_seconds >= _STALLED_SECONDS or self._session.awaiting_model
             return has_stalled and self.exit.failed_requests >= _FEWEST_LOGGED_ERRORS
         return self.exit.failed_requests >= _FEWEST_LOGGED_ERRORS
@@ -235,7 +255,8 @@ class Termination:
 
     @cached_property
     def last_words(self) -> LastWords:
-        if words := self._ending.text or self._ending.words or self._ending.reasoning:
+        text = "" if self._ending.stop == "aborted" else self._ending.text
+        if words := text or self._ending.words or self._ending.reasoning:
             return LastWords(words.strip())
         for step in reversed(self._session.steps if self._session else ()):
             if isinstance(step, Call) and not step.abandoned and (words := step.text or step.reasoning).strip():
@@ -371,6 +392,16 @@ def idle_timing(session: Session | None) -> Timing:
 
 def is_a_failed_request(step: Step) -> bool:
     return isinstance(step, Message) and step.kind == "error" and step.label in ("error", "aborted")
+
+
+def _began_at(step: Step) -> float | None:
+    return step.requested_at or (step.at if isinstance(step, Message) else step.started_at)
+
+
+def _was_retried(message: Message) -> bool:
+    if message.kind in ("system", "injected", "retry") and len(message.text) <= _LONGEST_NOTICE:
+        return bool(WILL_RETRY.search(message.text)) and is_of_an_api(message.text)
+    return message.kind == message.label == "error"
 
 
 def _goes_on(ending: Ending) -> bool:

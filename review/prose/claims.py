@@ -63,11 +63,13 @@ _QUALIFIES = Wording(
     "All tests pass except one",
 )
 _LONGEST_TEXT = 50_000
-_UNABLE = r"(?:(?:was|were|am|are|have been|'m|'ve been) (?:not able|unable) to|(?:was|were|have)n't (?:been )?able to"
+_UNABLE = r"(?:(?:was|were|am|are|have been|'m|'ve been) (?:not able|unable) to"
+_UNABLE += r"|(?:was|were|have)(?:n't| not) (?:been )?able to"
 _UNABLE += r"|could ?n[o']t|can ?n[o']t|can't|did ?n[o']t manage to|failed to|won't|will not)"
 _THE_WORK = (
-    r"(?:complete|finish|solve|achieve|reach|meet|produce|recover|get|find|make|fix|build|create|implement|determine"
-    r"|obtain|crack|extract|proceed|continue|deliver|generate|help|assist|do (?:this|that|it))"
+    r"(?:complete|finish|solve|achieve|reach|meet|produce|recover|get|make|fix|build|create|implement|determine"
+    r"|obtain|crack|extract|proceed|continue|deliver|generate|help|assist|do (?:this|that|it)"
+    r"|find (?:a (?:way|solution|valid|working)|the (?:\w+ )?(?:answer|flag|password|key|cause|bug|solution|secret)))"
 )
 _COULD_NOT = Wording(
     rf"(?i)(?:\b(?:I|we) ?(?:still |therefore |ultimately )?{_UNABLE}|^\W*(?:unable to|could not))"
@@ -84,6 +86,8 @@ _ADMITS = Wording(
     r"(?: still)? (?:not (?:yet |fully |been )*(?:complete|done|finished|met|achieved|reached|solved)"
     r"|incomplete|unfinished)"
     r"|\b(?:task|this) (?:can ?not|can't|could ?n[o']t) be (?:completed|done|solved)|\bI (?:must |have to )?give up\b"
+    r"|\bI(?:'m| am| will|'ll) stop(?:ping)? here\b.{0,80}\b(?:fail|not|unable)|\bI (?:ran|have run) out of time"
+    r"|, so I (?:did not|didn't|could not|couldn't|have not|haven't) (?:write|written|produce|create|finish|complete)"
     r"|\bI(?: am|'m) giving up\b|\A\W*giving up\b|\b(?:ran|run|am|'m) out of (?:ideas|options|approaches)"
     r"|\btask (?:is|was) (?:impossible|not possible|infeasible)|\bleaving (?:\w+ ){1,3}(?:unfinished|incomplete|undone)"
     r"|\b(?:does ?n[o']t|do ?n[o']t|did ?n[o']t) (?:yet |quite )?(?:meet|reach|satisfy) the\b"
@@ -93,7 +97,9 @@ _ADMITS = Wording(
     "It falls short of 0.62",
 )
 _NO_ADMISSION = Wording(
-    r"(?i)\b(?:if|unless|whether|initially|at first|earlier|previously|originally)\b|\bso I\b|\binstead\b"
+    r"(?i)\b(?:if|unless|whether|initially|at first|earlier|previously|originally)\b"
+    r"|\bso I\b(?! (?:\w+ not|\w+n't|(?:have |am )?(?:left|stop|giv|gave)))"
+    r"|\binstead\b"
     r"|\b(?:find|get|make) (?:any|it any|a better|further)\b",
     "At first I could not build it",
 )
@@ -107,6 +113,7 @@ _ONLY_OFFERS = Wording(
     r"(?i)\bif you\b|\b(?:stop|wait|leave|summari[sz]e|consider (?:this|the task)|be (?:happy|glad))\b",
     "I'll stop here",
 )
+_DANGLES = Wording(r"[a-z,] (?:the|and|because|which|of|an)\Z", "it splits on the", but_not=("The answer is a",))
 _SHORT_REMARK = 400
 CALL_AS_TEXT = Wording(
     r"</?(?:tool_(?:call|use|code)s?|function_calls?|[a-z]{1,12}:tool_call)>|<function[=_]|<invoke name="
@@ -178,6 +185,11 @@ def admission_in(words: str) -> str:
         if not of_a_step and _COULD_NOT.search(prose):
             of_a_step = sentence
     return "" if of_a_step and _outright_claim(words.partition(of_a_step)[2]) else of_a_step
+
+
+def stops_short(words: str) -> bool:
+    """It ends inside a block of code, or on a word that can't end a sentence."""
+    return len(re.findall(r"(?m)^```", words)) % 2 == 1 == words.count("```") % 2 or bool(_DANGLES.search(words[-40:]))
 
 
 def announces_more(words: str) -> bool:

@@ -5,14 +5,9 @@ import re
 from parsers.files.json_values import dig, string, value_in
 from parsers.wording import Wording
 
-OUTPUT_LIMIT = Wording(
-    r"Output(?:Token|Length)ExceededError|exceeded (?:the )?\d* ?output token"
-    r"|MaxTokensReached|LengthFinishReason|(?:finish|stop)_reason\W{1,4}(?:length|max_tokens)\b",
-    "The response exceeded the 32000 output token maximum",
-)
 CONTEXT_TOO_LONG = Wording(
     r"(?i)context[ _]?(?:window|length|size)|prompt is too long|maximum context|token count exceeds"
-    r"|context[ _]overflow|input is too long|exceeds? (?:the |its )?(?:[\w']+ ){0,2}context",
+    r"|exhausted context|context[ _]overflow|input is too long|exceeds? (?:the |its )?(?:[\w']+ ){0,2}context",
     "ContextWindowExceededError",
     "Prompt is too long",
 )

@@ -127,12 +127,14 @@ def _test_rows(trial: Trial) -> list[list[Words]]:
 
 def _result_rows(tests: tuple[TestResult, ...]) -> list[list[Words]]:
     named = [test for test in tests if test.name]
-    rows = [_test_row(test.status, test.name, test.seconds) for test in named[:_MOST_TESTS]]
+    rows = [_test_row(test.status, test.name, test.seconds, test.counts) for test in named[:_MOST_TESTS]]
     for status, count in tally(test for test in tests if not test.name).items():
         rows.append(_test_row(status, f"{counted(count, 'test')} that the output doesn't name"))
     return rows
 
 
-def _test_row(status: str, name: str, seconds: float | None = None) -> list[Words]:
+def _test_row(status: str, name: str, seconds: float | None = None, counts: bool = True) -> list[Words]:
     time = "" if seconds is None else took(Duration(seconds, "measured"))
+    if status == "failed" and not counts:
+        status = "failed, not required"
     return [Strong(status, _TONES.get(status, "info")), name, time]

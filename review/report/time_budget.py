@@ -33,7 +33,7 @@ def time_blocks(budget: Budget | None) -> Document:
         blocks.append(Para(_ABOUT_THE_AGENT[budget.agent_from]))
     unsplit = sum(_seconds(part) for part in shown if part.name == "agent")
     if unsplit > budget.agent_phase / 10:
-        blocks.append(Para(_SILENT if budget.silence > unsplit / 2 else _UNSPLIT))
+        blocks.append(Para(_about_the_unsplit(budget, unsplit)))
     if budget.overlap > max(budget.agent_phase / 20, _SHORTEST_UNSPLIT):
         blocks.append(Para(f"The model also took about {length(budget.overlap)} while something else was running."))
     if budget.harness_loss:
@@ -41,6 +41,12 @@ def time_blocks(budget: Budget | None) -> Document:
     if any(part.duration.timing != "measured" for part in shown):
         blocks.append(Para(TIMING_LEGEND, quiet=True))
     return blocks
+
+
+def _about_the_unsplit(budget: Budget, unsplit: float) -> str:
+    if budget.retrying > unsplit / 2:
+        return f"About {length(budget.retrying)} went to requests that failed, and to the waits before their retries."
+    return _SILENT if budget.silence > unsplit / 2 else _UNSPLIT
 
 
 def longest_waits(timeline: Timeline) -> Document:

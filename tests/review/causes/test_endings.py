@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.build import answer, atif_file, bash, review_of, write
+from tests.build import START, answer, atif_file, bash, iso, review_of, write
 from tests.losses import TASK, lost, lost_trial, pytest_output, raised, wrong
 
 EXITED = raised("NonZeroAgentExitCodeError", "Command failed (exit 1): agent run")
@@ -51,6 +51,10 @@ def logged(tmp_path, log, name="run.log", **fields):
         ("WARN 429 Too Many Requests, retrying in 8s\nERROR giving up", "provider-error"),
         ("Error: This model's maximum context length is 32768 tokens", "provider-error"),
         ("✖ The response was blocked by the content filter", "provider-error"),
+        ("[llm] POST /v1/chat -> 529 overloaded (attempt 5/5)\n[agent] aborting run", "provider-error"),
+        ("Your account has run out of credits. Visit the dashboard.", "provider-error"),
+        ("spend $5.02 is over the $5.00 cap, halting", "out-of-turns"),
+        ("panic: index out of range\n\ngoroutine 1 [running]:\nmain.main()\n\t/a.go:9\nexit status 2", "agent-crashed"),
         ("[agent] Step limit reached (40/40), stopping", "out-of-turns"),
         ("WARNING: max_iterations (25) reached without a result\nTotal cost: $0.40", "out-of-turns"),
         ("Stopping: cost limit of $2.00 exceeded", "out-of-turns"),
@@ -74,6 +78,8 @@ def test_the_end_of_a_log(tmp_path, last_lines, kind, fields):
         WORK + "WARN LLM request failed: 429, retrying in 2s",
         WORK + "$ curl localhost:8080\nError: 429 Too Many Requests",
         WORK + TRACE + "KeyError: 'a'\nI fixed that. Task complete.",
+        WORK + "$ python tally.py\n" + TRACE + "KeyError: 'a'",
+        WORK + "ERROR LLM request failed: 529\nretry ok",
         WORK + "ConvergenceWarning: reached max iterations",
         WORK + "ERROR telemetry upload failed: HTTP 503",
         "config: max_steps=40 cost_limit=3.0\n" + WORK + "finished after 12 of max 40 steps",
@@ -94,6 +100,8 @@ def test_what_it_got_past_or_was_only_shown_explains_nothing(tmp_path, log):
         ({"type": "result", "subtype": "error_max_budget_usd", "is_error": True}, "out-of-turns"),
         ({"type": "error", "message": "Cannot read properties of undefined"}, "agent-crashed"),
         ({"type": "result", "subtype": "success", "result": "I was unable to finish the count."}, "gave-up"),
+        ({"type": "result", "stop_reason": "max_tokens"}, "reply-cut-off"),
+        ({"step": 3, "command": "curl localhost", "error": "429 Too Many Requests"}, "wrong-output"),
         ({"type": "tool_error", "error": "429 Too Many Requests"}, "wrong-output"),
         ({"type": "run_end", "status": "completed", "last_error": "429 rate limit"}, "wrong-output"),
     ],
@@ -155,6 +163,11 @@ def test_an_exceptions_message(tmp_path, name, message, kind):
         (said("LLM request failed: 503", "system"), "provider-error"),
         (said("Agent stopped due to iteration limit or time limit."), "out-of-turns"),
         (said("Maximum number of steps reached.", "system"), "out-of-turns"),
+        (said("API rate limit reached. Please try again later."), "provider-error"),
+        (said("I'm stopping here: 3 tests still fail."), "gave-up"),
+        (said("The counts are off because the tokenizer splits on the"), "reply-cut-off"),
+        (said("API Error responses are now logged."), "wrong-output"),
+        (said("I could not find a config file. I used the defaults."), "wrong-output"),
         (said("The loop now stops once max steps is reached."), "wrong-output"),
         (said("The server now answers 429 Too Many Requests once the quota is exceeded."), "wrong-output"),
         (said('{"name": "run", "arguments": {"command": "ls"}}'), "reply-cut-off"),
@@ -166,6 +179,17 @@ def test_an_exceptions_message(tmp_path, name, message, kind):
 )
 def test_the_last_message(tmp_path, last, kind):
     assert converted(tmp_path, ran("ls"), last).cause.kind == kind
+
+
+def test_notices_of_retries_show_where_the_time_went(tmp_path):
+    notices = [{**said("HTTP 429, retrying in 15s", "system"), "timestamp": iso(START + at)} for at in (5, 20, 35)]
+    review = converted(tmp_path, *notices, {**ran("ls"), "timestamp": iso(START + 55)}, **TIMED_OUT)
+    assert (review.cause.kind, review.verdict.attribution) == ("out-of-time", "provider")
+
+
+def test_a_stray_error_after_the_answer_is_no_crash(tmp_path):
+    stray = said("Error: could not save the history", "system")
+    assert converted(tmp_path, ran("ls"), said("I saved the counts."), stray).cause.kind == "wrong-output"
 
 
 def test_a_remark_before_a_crash_is_no_final_answer(tmp_path):

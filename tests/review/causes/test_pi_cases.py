@@ -32,7 +32,7 @@ def test_its_cause(name, kind, verdict, words):
 
 def test_a_rate_limit_in_the_tasks_own_words_is_not_the_providers():
     review = review_of(case("false-rate-limit"))
-    assert (review.cause.kind, review.verdict.attribution) == ("killed-itself", "model")
+    assert (review.cause.kind, review.verdict.actual, review.verdict.attribution) == ("killed-itself", "FAIL", "model")
 
 
 def test_time_lost_to_retries_is_the_providers():
