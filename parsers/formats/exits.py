@@ -16,6 +16,10 @@ _LAST_CALLS = 5
 _NOT_ITS_OWN_FAILURE = (0, 130, 137, 143, -2, -9, -15)
 _START_UP_SECONDS = 15
 _COUNT_OF_TURNS = re.compile(r"(?:n_|num_|total_)?(?:episodes|turns|steps|iterations)")
+_OF_A_PART = re.compile(
+    r"[-_/]\d{1,5}\.json\Z|(?:\b|_)(?:sub-?agent|child|tool|mcp|server|compaction|x?vnc|xvfb|chrom)"
+)
+"""A file of one request among many, or of some program beside the agent. How that ended is not how the run did."""
 
 
 def read_exit(
@@ -124,7 +128,8 @@ def _elsewhere(
     ending = session.ending if session else Ending()
     is_surely_done = ending.kind == "answer" and ending.stop == "finished"
     shown = _shown(session) if session and not is_surely_done else ""
-    ends = [(source, end_of(text, shown, events_only=is_surely_done)) for source, text in outputs if text.strip()]
+    own = ((source, text) for source, text in outputs if text.strip() and not _OF_A_PART.search(source))
+    ends = [(source, end_of(text, shown, events_only=is_surely_done)) for source, text in own]
     ends.append((result.exception_source, _reported(result)))
     ended_well = any(end.ended_well for _, end in ends) and not has_failed
     was_stopped = bool(result.exception)

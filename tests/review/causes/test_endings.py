@@ -111,6 +111,18 @@ def test_the_last_event(tmp_path, last, kind):
     assert logged(tmp_path, log, "events.jsonl").cause.kind == kind
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("summaries/summary-03.json", '{\n"stop_reason": "max_tokens"}'), ("server.log", TRACE + "KeyError: 'a'")],
+)
+def test_the_end_of_one_request_or_of_another_program_is_not_the_runs(tmp_path, name, text):
+    assert logged(tmp_path, text, name).cause.kind == "wrong-output"
+
+
+def test_a_summary_of_the_run(tmp_path):
+    assert logged(tmp_path, '{\n"exit_reason": "step_limit"}', "summary.json").cause.kind == "out-of-turns"
+
+
 def test_an_error_in_stderr_is_outranked_by_a_good_end_elsewhere(tmp_path):
     files = {"agent/stdout.log": WORK + "Task complete."}
     assert logged(tmp_path, "API Error: 529", "stderr.log", files=files).cause.kind == "wrong-output"
