@@ -10,9 +10,9 @@ Bound = Literal["limit", "minimum"]
 
 _MOST_UNNAMED = 200_000
 _WORDS: dict[Status, str] = {
-    "passed": "pass passed passes passing xpass xpassed ok success succeeded successful met correct accepted ✓ ✔ √ ✅",
+    "passed": "pass passed passes passing xpass xpassed ok success succeeded successful met correct accepted ac ✓ ✔ √ ✅",
     "failed": """fail failed fails failing failure failures error errors errored not_ok not_passed unmet not_met
-        incorrect wrong timeout timedout timed_out broken ✗ ✘ ✕ × ✖ ❌""",
+        incorrect wrong wa tle mle crashed timeout timedout timed_out broken ✗ ✘ ✕ × ✖ ❌""",
     "skipped": "skip skipped skips pending ignored todo xfail xfailed disabled excluded not_run",
 }
 _STATUSES: dict[str, Status] = {word: status for status, words in _WORDS.items() for word in words.split()}
@@ -137,7 +137,7 @@ class TestRun(NamedTuple):
     fetch_error: str = ""
     """The line that shows that it stopped while fetching its tools."""
     script_error: str = ""
-    """Where no test failed, the first error that the script around the tests printed."""
+    """Where no failed test has an error of its own, the first error that the script around the tests printed."""
     error: TestError | None = None
     """What went wrong outside any test, or where no failed test has an error of its own."""
     unread: tuple[str, ...] = ()

@@ -63,7 +63,8 @@ def _run_in(left: VerifierFiles, recorded: tuple[TestResult, ...]) -> tuple[Test
     shown = max(texts, key=lambda each: _worth(printed[each], each.text)) if texts[1:] else captured
     run = printed[shown]._replace(output_file=shown.file if shown.text.strip() else "")
     has_passed = reward_among(left.rewards) == 1
-    reported = {each.file: found for each in (*left.reports, captured) if (found := _report_in(each))}
+    closing = [] if run.tests else [captured._replace(text=captured.text[captured.text.rfind("\n{") + 1 :])]
+    reported = {each.file: found for each in (*left.reports, *closing) if (found := _report_in(each))}
     others = [other for text, other in printed.items() if text != shown and other.tests]
     for report in filter(None, [accounts.together(others), accounts.together(list(reported.values()))]):
         run = accounts.reconciled(run, report, has_passed)
@@ -125,9 +126,9 @@ def _may_hold_results(document: Document, run: TestRun, output: str, has_passed:
     """Once the tests are known and explain the reward, any other file is the work's or a tool's."""
     if document.text and document.text.strip() in output:
         return False
-    if not run.tests:
+    if not run.tests and not run.error:
         return not (run.load_error or run.ended)
-    if run.failed or run.load_error or has_passed:
+    if run.failed or run.error or has_passed:
         return False
     return not document.text or bool(re.search(r"(?i)\b(?:fail(?:ed|ure)?|false|score)\b", document.text))
 

@@ -2,7 +2,7 @@
 
 import re
 
-from parsers.testrun import Required, TestError, TestResult, TestRun, tally
+from parsers.testrun import Required, TestError, TestResult, TestRun, as_counted, tally
 from parsers.verifiers.names import Names
 
 _REQUIRED = (
@@ -15,22 +15,40 @@ def together(reports: list[TestRun]) -> TestRun | None:
     """Reports may be of parts of a run, as with a file for each class, or be copies of one."""
     if len(reports) < 2:
         return reports[0] if reports else None
-    lead = max(reports, key=lambda run: (run.required is not None, run.has_a_failure, len(run.tests)))
-    tests = list(lead.tests)
+    lead = max(
+        reports,
+        key=lambda run: (
+            run.required is not None,
+            any(test.name for test in run.failed),
+            run.has_a_failure,
+            bool(run.error),
+            len(run.tests),
+        ),
+    )
+    tests, names = list(lead.tests), Names((test.name, True) for test in lead.tests)
     for run in reports:
         if run is lead:
             continue
-        is_a_part = run.file.endswith(".xml") and lead.file.endswith(".xml") and len(reports) > 10
-        if not is_a_part and _share_names(tests, run.tests):
-            tests = _explained_by(tests, run.tests)
+        if _repeats(run, names, lead):
+            tests = _explained_by(tests, run.tests) if run.has_a_failure else tests
         elif lead.required is None:
             tests += run.tests
     return lead._replace(tests=tuple(tests))
 
 
+def _repeats(run: TestRun, names: Names[bool], lead: TestRun) -> bool:
+    """Two classes may have a test of the same name, but seldom most of them."""
+    named = [test.name for test in run.tests if test.name]
+    is_a_copy = run.runner != lead.runner and tally(run.tests) == tally(lead.tests)
+    return not named or is_a_copy or 2 * sum(bool(names.find(name)) for name in named) > len(named)
+
+
 def reconciled(printed: TestRun, report: TestRun, has_passed: bool = False) -> TestRun:
     if report.required is not None:
         return _as_required(printed, report)
+    if not report.tests:
+        is_news = not (printed.has_a_failure or printed.error)
+        return printed._replace(error=report.error, file=report.file) if is_news else printed
     tests, same = list(printed.tests), tally(printed.tests) == tally(report.tests)
     has_names = any(test.name for test in tests)
     if has_names and not same and printed.finished and not _share_names(tests, report.tests):
@@ -38,9 +56,19 @@ def reconciled(printed: TestRun, report: TestRun, has_passed: bool = False) -> T
         if printed.has_a_failure or has_passed or not report.has_a_failure:
             return printed
         return printed._replace(tests=(*tests, *report.tests), file=report.file, counts_every_test=False)
+    if not any(test.name for test in report.tests) and has_names:
+        counts = tally(report.tests)
+        return (
+            printed._replace(tests=tuple(as_counted(tests, counts)), counts_every_test=True)
+            if tally(tests) <= counts
+            else printed
+        )
     if len(report.tests) > len(tests) or same:
         run = printed._replace(tests=tuple(_explained_by(list(report.tests), tests)), is_a_rubric=report.is_a_rubric)
-        return run._replace(file=printed.file if has_names or not report.file else report.file, counts_every_test=True)
+        return run._replace(
+            file=printed.file if has_names or not report.file else report.file,
+            counts_every_test=report.counts_every_test,
+        )
     return printed._replace(tests=tuple(_filled_in(tests, list(report.tests))))
 
 

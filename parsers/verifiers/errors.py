@@ -10,6 +10,7 @@ from parsers.verifiers.traces import LONGEST_LINE, LONGEST_TRACE, TRACEBACK, fra
 
 _LONGEST_STACK = 60
 _NEARBY = 12
+_TYPOS = ("SyntaxError", "IndentationError", "NameError")
 
 _RAISED = re.compile(
     r"(?:Uncaught |Caused by: |Exception in thread \S+ |Unhandled exception\. |\*\* \(|→ )?"
@@ -35,8 +36,8 @@ _PLACE = re.compile(
 _A_LIBRARY = re.compile(
     r"(?:java|javax|jdk|sun|kotlin|scala|groovy|junit|org\.(?!example)|com\.(?:sun|google|fasterxml))\b"
 )
-_EXPECTED = re.compile(r"(?i)(?:# )?(?:expected|want(?:ed)?)(?: (?:value|output|length|substring|result))? *: +(\S.*)")
-_GOT = re.compile(r"(?i)(?:# )?(?:received|actual|got|but was)(?: (?:value|output|length|string|result))? *: +(\S.*)")
+_EXPECTED = re.compile(r"(?i)(?:# +)?(?:expected|want(?:ed)?)(?: (?:value|output|length|substring|result))? *: +(\S.*)")
+_GOT = re.compile(r"(?i)(?:# +)?(?:received|actual|got|but was)(?: (?:value|output|length|string|result))? *: +(\S.*)")
 _SIDES = re.compile(r"left: +(\S.*?),?\nright: +(\S.*)")
 _WANTS_EQUALITY = re.compile(r"expect\(\w+\)\.(?:toBe|toEqual|toStrictEqual)\(")
 _BOTH = re.compile(r"\bexpected: ?<(.{0,300}?)> but was: ?<(.{0,300})>$")
@@ -85,18 +86,33 @@ def first_failure(output: str) -> TestError:
         error = _compared(_of_a_message(_whole(lines, said)), lines[said:])
     if error is None:
         error = _of_a_message(next(filter(_reports_an_error, lines), ""))._replace(is_assertion=False, crash="")
-    refuses = messages.REFUSES_AN_OPTION.search(error.message) and any(map(messages.NAMES_A_RUNNER.search, lines))
-    return error._replace(is_the_verifiers=True) if refuses else error
+    refused = next(filter(messages.REFUSES_AN_OPTION.search, lines), "")
+    if refused and any(map(messages.NAMES_A_RUNNER.search, lines)):
+        return TestError(
+            refused if not messages.REFUSES_AN_OPTION.search(error.message) else error.message, is_the_verifiers=True
+        )
+    place = next((place for place, line in enumerate(lines) if error.message[:80] in line), 0)
+    around = "\n".join(lines[max(place - _LONGEST_STACK // 2, 0) : place + 3])
+    return error._replace(outside=error.outside or is_outside(error.message, around))
 
 
-def is_outside(message: str) -> bool:
-    """A check that compares such words, as of a mock's reply, is not itself an outage."""
+def is_outside(message: str, around: str = "") -> bool:
+    """`around` is what was printed near it, which may show whom it asked.
+
+    A check that speaks of such things, as of a client that was to retry, is not itself an outage.
+    """
     message = message[:LONGEST_LINE]
-    if re.search(r"(?i)\bassert .* (?:==|in) |\bexpect(?:ed)?\b|DID NOT RAISE", message):
+    if re.search(r"(?i)\bassert .* (?:==|in) |\b(?:expect(?:ed)?|should|must|did not)\b", message):
         return False
     if messages.A_JUDGE_FAILED.search(message):
-        return True
-    return bool(messages.GOT_NO_ANSWER.search(message) and messages.AN_OUTSIDE_HOST.search(message))
+        return type_of(message) != "AssertionError" or bool(
+            messages.NAMES_A_JUDGE.search(message) or "Error" in message[15:]
+        )
+    if not messages.GOT_NO_ANSWER.search(message) or messages.IS_THE_SANDBOX.search(f"{message} {around}"):
+        return False
+    if not re.search(r"(?i)http|url|connect|curl|request|socket|fetch", message):
+        around = ""
+    return bool(messages.AN_OUTSIDE_HOST.search(f"{message} {around}") or messages.NAMES_A_JUDGE.search(around))
 
 
 def _lines(text: str) -> list[str]:
@@ -113,6 +129,8 @@ def _tells_what_is_wrong(line: str) -> bool:
     if re.match(r"\W{0,3}(?:PASS|OK\b|ok\b|[✓✔✅])", line):
         return False
     if _reports_an_error(line) or _A_REASON.match(line) or _EXPECTED.match(line) or line.startswith("@@ -"):
+        return True
+    if messages.THE_SCRIPT_BROKE.search(line) or (line.startswith("#") and _GOT.match(line)):
         return True
     return bool(messages.missing_in(line) or messages.SAYS_IT_DIFFERS.search(line) or is_outside(line))
 
@@ -167,10 +185,12 @@ def _of_a_traceback(lines: list[str]) -> TestError:
 
 def _of_a_python_error(message: str, frames: tuple[Frame, ...], following: list[str]) -> TestError:
     error = _compared(_of_a_message(message, frames), following)
+    if message == "AssertionError" and frames and frames[-1].source.startswith("assert "):
+        error = error._replace(message=frames[-1].source)
     sources = " ".join(frame.source for frame in frames)
     error = error._replace(named=error.named._replace(read_from=files_named_in(sources)))
     kind, in_its_own = type_of(message), bool(frames) and frames[-1].path.startswith("/tests/") and not error.frames
-    return error._replace(is_the_verifiers=in_its_own and kind in ("SyntaxError", "IndentationError", "NameError"))
+    return error._replace(is_the_verifiers=error.is_the_verifiers or (in_its_own and kind in _TYPOS))
 
 
 def _of_an_exception(lines: list[str], place: int) -> tuple[TestError, tuple[Frame, ...]]:
@@ -221,7 +241,7 @@ def _frames_after(lines: list[str]) -> tuple[Frame, ...]:
 
 def _whole(lines: list[str], place: int) -> str:
     """A message that ends in a colon goes on in the next line."""
-    line = lines[place].removeprefix("# ")
+    line = re.sub(r"^# +", "", lines[place])
     following = "".join(lines[place + 1 : place + 2])
     return f"{line} {following}" if line.endswith(":") and not _IS_NOISE.match(following) else line
 
@@ -243,11 +263,12 @@ def _of_a_message(message: str, frames: tuple[Frame, ...] = ()) -> TestError:
         frames=frames_in_the_work(frames),
         named=NamedFiles(files_named_in(message)),
         names_a_bar=bool(messages.MISSED_A_BAR.search(message)) and any(map(str.isdigit, message)),
+        is_one_sided=bool(messages.HAS_ONE_BOUND.search(message)),
         absent=absent if absent or messages.NO_SERVICE.search(message) else None,
         crash=message if is_a_crash else "",
         hung=bool(messages.RUNNER_STOPPED_IT.search(message)),
         outside=is_outside(message),
-        is_the_verifiers=absent.startswith("/tests/") or bool(messages.NO_ROOM.search(message)),
+        is_the_verifiers=absent.startswith("/tests/") or bool(messages.THE_SCRIPT_BROKE.search(message)),
     )
 
 
@@ -268,7 +289,7 @@ def _with_both(error: TestError, expected: re.Match[str], got: re.Match[str]) ->
     """They stand as expected and got only where the two had to be equal."""
     pair = ", ".join(" ".join(found[0].removeprefix("# ").split()).rstrip(",") for found in (expected, got))
     message, values = error.message, (expected[1].rstrip(","), got[1].rstrip(","))
-    if message in (expected[0], got[0], "") or _WANTS_EQUALITY.match(message):
+    if message in (expected[0].lstrip("# "), got[0].lstrip("# "), "") or _WANTS_EQUALITY.match(message):
         error = error._replace(message=pair, is_assertion=True)
     elif message.startswith("expect("):
         message = f"{message.partition(' //')[0]}: {pair}"

@@ -9,17 +9,19 @@ from parsers.files.json_values import obj, string, value_in
 from parsers.files.opening import LFS_POINTER
 from parsers.files.text import MB, printable
 from parsers.layouts.base import MAX_OUTPUT, Record
+from parsers.model import Rewards
 from parsers.verifiers.base import Document, VerifierFiles
 
 _MOST_FILES = 1000
 _MOST_BYTES = 32 * MB
+_LONGEST_REWARDS = 10_000
 _LARGEST_REPORT = 16 * MB
 _COPIES_OF_THE_WORK = """
     .py .pyc .js .mjs .ts .go .rs .java .class .c .cpp .h .rb .sh .sql .diff .patch .png .jpg .jpeg .gif .svg .pdf .css
 """
 _NO_RESULTS = frozenset(_COPIES_OF_THE_WORK.split())
 _A_REPORT = re.compile(r'\s*(?:<[?!A-Za-z]|\{\s*["}]|\[\s*[{"\]])')
-_ONLY_REWARDS = re.compile(r'\s*(?:[-+\d.e]+|\{(?:\s*"[^"\n]*"\s*:\s*[-+\d.e]+\s*,?)*+\s*\})\s*')
+_A_NUMBER = re.compile(r"[-+\d.e]*")
 
 
 def verifier_files(record: Record, parts: list[Path], warnings: list[str]) -> list[VerifierFiles]:
@@ -34,6 +36,7 @@ def verifier_files(record: Record, parts: list[Path], warnings: list[str]) -> li
 def _left_in(record: Record, part: Path, warnings: list[str]) -> VerifierFiles:
     layout, captured = record.layout, part / record.files.test_output
     output = _readable(layout.test_output(record, part, warnings))
+    rewards = layout.rewards_left(record, part)
     logs, reports = [], []
     bytes_left = _MOST_BYTES
     for count, path in enumerate(layout.verifier_paths(record, part)):
@@ -47,11 +50,12 @@ def _left_in(record: Record, part: Path, warnings: list[str]) -> VerifierFiles:
         bytes_left -= len(text or "")
         if text is None:
             logs.append(Document(str(file), ""))
-        elif _A_REPORT.match(text) and not _is_go_events(text) and not _ONLY_REWARDS.fullmatch(text):
+        elif _is_only_a_reward(text, rewards):
+            continue
+        elif _A_REPORT.match(text) and not _is_go_events(text):
             reports.append(Document(str(file), text))
-        elif text.strip() and not _ONLY_REWARDS.fullmatch(text):
+        else:
             logs.append(Document(str(file), _readable(text[-MAX_OUTPUT:])))
-    rewards = layout.rewards_left(record, part)
     output_file = os.path.relpath(captured, record.folder)
     return VerifierFiles(part.name, output, output_file, tuple(logs), tuple(reports), rewards, warnings)
 
@@ -63,6 +67,14 @@ def _text_of(trial: Path, path: Path) -> str | None:
     if (problems and not text) or "\0" in text[:200] or text.startswith(LFS_POINTER.decode()):
         return None
     return text
+
+
+def _is_only_a_reward(text: str, rewards: Rewards) -> bool:
+    if len(text) > _LONGEST_REWARDS:
+        return not text.strip()
+    fields = obj(value_in(text.encode(errors="replace")))
+    names = {"reward", *dict(rewards)}
+    return bool(_A_NUMBER.fullmatch(text.strip())) or (bool(fields) and names.issuperset(fields))
 
 
 def _is_go_events(text: str) -> bool:

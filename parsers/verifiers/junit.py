@@ -14,7 +14,7 @@ def read(text: str) -> TestRun | None:
         cases = list(_parsed(text).iter("testcase"))
     except (expat.ExpatError, ValueError):
         return None
-    return TestRun(tests=tuple(map(_test, cases))) if cases else None
+    return TestRun("JUnit", tests=tuple(map(_test, cases))) if cases else None
 
 
 def _parsed(text: str) -> Element:

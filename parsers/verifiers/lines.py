@@ -23,7 +23,8 @@ _SHARE = (
     r"(?i)(?:(pass|fail)\w*:? +)?(?<![\d./])(\d{1,7})(?: ?/ ?| of | out of )(\d{1,7})\b"
     r"(?(1)| (?:(?:test|check|case|assertion)s? ){0,2}(pass|fail))"
 )
-_PASSED_AND_FAILED = r"(?i)\b\d{1,7} (?:\w+ )?(?:pass|fail)(?:ed)?\b|\b(?:pass|fail)(?:ed)? ?[:=] ?\d{1,7}\b"
+_PASSED_AND_FAILED = r"(?i)\b\d{1,7} (?:\w+ )?(?:pass|fail)(?:ed)?\b|\b(?:pass|fail)(?:ed)? ?[:= ] ?\d{1,7}\b"
+_ONLY_A_TIME = r"^\(?[\d.]+ ?m?s\)?$|^\|$| \|$"
 
 
 class _Section(NamedTuple):
@@ -78,10 +79,12 @@ def _belonging_to_it(section: _Section) -> str:
 
 
 def _closing_counts(output: str) -> Counter[Status] | None:
-    """A script's own summary. Where it has several that differ, they are of parts, and no total is known."""
+    """A script's own summary. Of several, the last counts only if it repeats the others or adds them up."""
     lines = [line for line in output.split("\n") if re.search(r"(?i)pass|fail", line) and len(line) < 200]
     found = [counts for line in lines if (counts := _counts_in_a_line(line))]
-    return found[-1] if found and all(+counts == +found[-1] for counts in found) else None
+    *parts, last = found or [Counter[Status]()]
+    is_the_total = all(+counts == +last for counts in parts) or sum(parts, Counter[Status]()) == +last
+    return last if last.total() and is_the_total else None
 
 
 def _counts_in_a_line(line: str, strict: bool = False) -> Counter[Status] | None:
@@ -165,7 +168,7 @@ def _sections(runner: Runner, output: str) -> list[_Section]:
 def _test(section: _Section) -> TestResult:
     groups = section.line.groupdict()
     status = status_of(groups.get("word") or "failed")
-    name, said = " ".join(groups["name"].split()), (groups.get("said") or "").strip()
+    name, said = " ".join(groups["name"].split()), re.sub(_ONLY_A_TIME, "", groups.get("said") or "").strip()
     trace = (said + section.text).strip("\n").rstrip() if status == "failed" else ""
     return TestResult(name, status, said if status == "failed" else "", trace=trace)
 
@@ -227,7 +230,7 @@ def _counted(summary: str) -> Counter[Status]:
         pairs = list(zip(("failed", "total"), re.findall(r"\d+", summary)[1:], strict=False))
     elif ran := re.match(r"Ran (\d+)", summary):
         pairs = [("total", ran[1]), *re.findall(_WORD_FIRST, summary.rpartition("\n")[2])]
-    elif re.search(r"[A-Za-z] *(?:[:=] *\d+(?!\d| [a-z])|\] \d)|^[#ℹ] ", summary):
+    elif re.search(r"[A-Za-z] *(?:[:=] *\d+(?!\d| [a-z])|\] \d)|^[#ℹ] |^(?:FAIL|PASS) \d", summary):
         pairs = re.findall(_WORD_FIRST, summary)
     else:
         pairs = [(word, count) for count, word in re.findall(_COUNT_FIRST, summary)]

@@ -74,7 +74,8 @@ WAS_MISUSED = Wording(
 )
 MISSED_A_BAR = Wording(
     r"(?i)\b(?:below|under|above|over|exceed\w*|than) (?:the )?(?:required|threshold|limit|minimum|maximum|target)"
-    r"|\btoo (?:slow|large|big|low)\b|Expected: [<>]=? |\d%? ?[<>]=? (?:the )?(?:required|threshold|limit|minimum"
+    r"|\btoo (?:slow|large|big|low)\b|Expected: [<>]=? (?![01]\b(?!\.))|\d%? ?[<>]=? (?:the )?(?:required|threshold"
+    r"|limit|minimum"
     r"|maximum)"
     r"|\d\w{0,2}%? (?:is )?(?:below|above|exceeds) (?:the )?(?:[a-z]+ ){0,2}\d|\btime limit exceeded\b",
     "recall 0.7 is below the required 0.8",
@@ -127,7 +128,8 @@ DOES_NOT_COMPILE = Wording(
     r"^(?:\[ERROR\] |e: (?:file://)?)?[\w./+-]{1,300}\.(?!go:|py:|exs:)[A-Za-z]{1,6}"
     r"(?:[:(]\[?|: \()\d{1,7}(?:[:,] ?\d+)?[)\]]?"
     r"(?:(?::| -) (?:fatal |syntax )?[Ee]rror\b|(?<=\]) \S)"
-    r"|^[\w./+-]{1,300}\.go:\d+:\d+: |^e: \S+\.kts?:|^error(?:\[E\d+\]: |: (?:expected|unexpected|mismatched|cannot"
+    r"|^[\w./+-]{1,300}\.go:\d+:\d+: |^e: \S+\.kts?:|^error: \S+\.\w+:\d+:\d+: |^error(?:\[E\d+\]: |: (?:expected"
+    r"|unexpected|mismatched|cannot"
     r"|this file))"
     r"|\bundefined reference to |^\*\* \((?:Compile|Syntax|TokenMissing)Error\)|^(?:PHP )?Parse error: "
     r"|^\S+: line \d+: syntax error|^syntax error at \S+ line |: ERROR: (?:Expected|Unexpected) ",
@@ -187,7 +189,7 @@ _NO_ANSWER = (
     r"\b(?:429|50[0234]|529)\b(?!\.\d)|service (?:temporarily )?unavailable|bad gateway|timed? ?out|connection ?"
     r"(?:error|reset)"
     r"|name resolution|not known|could not resolve|no such host|ENOTFOUND|EAI_AGAIN|ECONNRESET|max retries exceeded"
-    r"|network is unreachable|too many requests"
+    r"|(?:could not|failed to|unable to) (?:download|fetch|reach)|network is unreachable|too many requests"
 )
 GOT_NO_ANSWER = Wording(rf"(?i){_NO_ANSWER}", "503 Server Error", but_not=("404 Not Found",))
 A_JUDGE_FAILED = Wording(
@@ -204,6 +206,20 @@ AN_OUTSIDE_HOST = Wording(
     "for url: https://rates.example.org/get",
     but_not=("http://localhost:8080/a", "http://127.0.0.1/", "http://web:80/", "http://db.internal/"),
 )
+IS_THE_SANDBOX = Wording(r"localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|(?i:\bmock)", "http://localhost:80")
+NAMES_A_JUDGE = Wording(r"(?i)(?<![a-z])(?:judge|grader)(?![a-z])", "/tests/llm_judge.py", but_not=("judgement",))
+HAS_ONE_BOUND = Wording(
+    r"(?i)\d\S{0,8} [<>]=? \d|\b(?:limit|threshold|budget|minimum|maximum|at least|at most|(?:less|greater|more) than"
+    r"|below|under|above|over|exceeds?)\b\D{0,12}\d|\b(?:expected|need(?:ed)?|required?|want):? [<>]",
+    "p95 = 212ms (limit 200ms)",
+    but_not=("expected 4, got 3",),
+)
+THE_SCRIPT_BROKE = Wording(
+    r"/tests/\S+: (?:line \d+: \$'\\r'|Permission denied|\S+ bad interpreter|cannot execute)|^fixture '\w+' not found"
+    r"|Executable doesn't exist at \S+ms-playwright|No space left on device|ENOSPC",
+    "bash: /tests/test.sh: Permission denied",
+    "OSError: [Errno 28] No space left on device",
+)
 REFUSES_AN_OPTION = Wording(
     r"(?i)(?:unknown|unrecognized|unexpected|invalid|bad|no such) (?:option|argument|flag)s?:? \W?-"
     r"|flag provided but not defined",
@@ -218,10 +234,9 @@ NAMES_A_RUNNER = Wording(
 NO_RUNNER = Wording(
     r"(?<![\w./+-])(?:jest|vitest|mocha|npx|npm|node|yarn|pnpm|cargo|go|mvn|gradle|bats|rspec|bundle|dotnet|ctest"
     r"|phpunit|mix)"
-    r": (?:command )?not found$",
+    r": (?:command )?not found$|^No test(?:s| files) found\b",
     "test.sh: line 4: cargo: command not found",
 )
-NO_ROOM = Wording(r"No space left on device|ENOSPC", "OSError: [Errno 28] No space left on device")
 
 
 def missing_in(message: str) -> str:

@@ -13,8 +13,9 @@ from parsers.verifiers.messages import (
 )
 from parsers.verifiers.traces import LONGEST_LINE, LONGEST_TRACE, first_error
 
+_MOST_NAMES = 100
 _VERY_LAST_LINES = 3
-_LAST_LINES = 6
+_LAST_LINES = 10
 
 _A_TEST_ENDED = re.compile(r"^\W{0,6}(?:PASS\w*\b|FAIL\w*:|(?:not )?ok\b)|\.\.\. (?:ok|FAILED)$|^\s*[✓✕✗❌]", re.M)
 
@@ -52,9 +53,11 @@ def with_the_script(run: TestRun, output: str, instruction: str) -> TestRun:
         lines = [line for line in lines if not _is_about_its_tools(line, instruction)]
     error = first_failure("\n".join(lines))
     is_of_the_whole_run = error.crash or error.outside or error.is_the_verifiers
-    if not error.message or (any(test.name for test in run.failed) and not is_of_the_whole_run):
-        return run
-    return run._replace(error=error)
+    names = [test.name for test in run.failed[:_MOST_NAMES] if test.name]
+    if not names or is_of_the_whole_run:
+        return run._replace(error=error) if error.message else run
+    is_news = not (ONLY_SUMS_UP.search(error.message) or any(name in error.message for name in names))
+    return run._replace(script_error=error.message) if is_news else run
 
 
 def worth(text: str) -> int:

@@ -54,12 +54,18 @@ def error_of(test: TestResult) -> TestError:
         is_one_sided=bool(is_an_order) and (miss is None or miss.width is None),
         names_a_bar=error_type == "TimeoutExpired",
         hung=bool(messages.RUNNER_STOPPED_IT.search(trace.error)),
-        outside=is_outside(trace.error),
+        outside=is_outside(trace.error, test.trace[:_LONGEST_SOURCE].partition("\nE ")[0]),
+        is_the_verifiers=bool(messages.THE_SCRIPT_BROKE.search(trace.error)) or _is_its_own_typo(trace),
         absent=absent,
         absent_was_ordered=bool(absent) and _is_handed_over(absent or "", test),
     )
     error = _with_expected_and_got(error, trace, test.source_line)
     return error._replace(crash=_crash(error, trace))
+
+
+def _is_its_own_typo(trace: _Trace) -> bool:
+    in_the_tests = bool(trace.frames) and all("tests/" in frame.path for frame in trace.frames)
+    return in_the_tests and not trace.nested and type_of(trace.error) == "NameError"
 
 
 def _read_trace(text: str) -> _Trace | None:

@@ -1,12 +1,23 @@
 """Tests, checks and criteria in JSON, found by their shape: CTRF, rewardkit's, SWE-bench's, Jest's or a script's."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 from parsers.files.json_values import Json, dig, number, obj, objects, string, value_in
 from parsers.files.text import printable
-from parsers.testrun import Required, Status, TestError, TestResult, TestRun, known_status, short_name, status_of
+from parsers.testrun import (
+    Required,
+    Status,
+    TestError,
+    TestResult,
+    TestRun,
+    as_counted,
+    known_status,
+    short_name,
+    status_of,
+)
 from parsers.verifiers.pytest import explained
 
 _NAMES = ("fullName", "full_name", "fullTitle", "nodeid", "name", "test_name", "test", "check", "criterion", "title")
@@ -16,6 +27,7 @@ _SCORES = ("value", "score", "points", "earned")
 _FULL_MARKS = ("max_score", "max_points", "max", "out_of", "possible")
 _REASONS = ("reasoning", "rationale", "explanation", "justification", "feedback", "reason")
 _MESSAGES = ("error", "message", "failureMessages", "err", "failure", "msg", "detail", "details", *_REASONS, "comment")
+_OUTPUTS = ("stderr", "output", "stdout")
 _HOLDS_TESTS = r"(?i)test|check|criteri|rubric|result|case|assertion"
 _COUNTED_LISTS = ("FAIL_TO_PASS", "PASS_TO_PASS")
 _UNCOUNTED_LISTS = ("FAIL_TO_FAIL", "PASS_TO_FAIL")
@@ -33,9 +45,24 @@ def read(text: str) -> TestRun | None:
         return _ctrf(report)
     finder = _Finder()
     tests = finder.tests_in(report, "", 0)
+    run = finder.run._replace(tests=tuple(tests))
     if not tests:
+        return _of_the_whole(obj(report))
+    return run if run.counts_every_test or run.failed else None
+
+
+def _of_the_whole(report: Json) -> TestRun | None:
+    """One that only counts its tests, or gives one verdict with its reason."""
+    passed, failed = report.get("passed"), report.get("failed")
+    if type(passed) is int and type(failed) is int and passed + failed > 0:
+        return TestRun(tests=tuple(as_counted((), Counter({"passed": passed, "failed": failed}))))
+    score = _number_in(report, ("reward", "score"))
+    has_failed = _outcome(report) == "failed" or (not _outcome(report) and score is not None and score < 1)
+    if not has_failed or not (said := _first_text(report, _MESSAGES)):
         return None
-    return finder.run._replace(tests=tuple(tests))
+    from parsers.verifiers.errors import error_in, judges_reason  # A pass doesn't wait for this import.
+
+    return TestRun(error=error_in(said) if said == _text(report.get("error")) else judges_reason(said))
 
 
 def _ctrf(report: Json) -> TestRun | None:
@@ -62,6 +89,8 @@ class _Finder:
         if isinstance(value, list):
             if status := known_status(key):
                 return _listed(value, status, key)
+            if any(_has_an_unknown_scale(entry) for entry in objects(value)):
+                return []
             return [test for entry in objects(value) for test in self._of_an_entry(entry, "", key, depth)]
         if not isinstance(value, dict):
             return []
@@ -92,12 +121,21 @@ class _Finder:
         inner = {key: value for key, value in entry.items() if not status or re.search(_HOLDS_TESTS, key)}
         if tests := self.tests_in(inner, given_name, depth + 1):
             return tests
+        if name and not status and re.search(_HOLDS_TESTS, within) and not entry.keys().isdisjoint(_OUTCOMES):
+            self.run = self.run._replace(counts_every_test=False)
         if not name or not status or entry.get("assertionResults") == []:
             return []
         if re.search("(?i)criteri|rubric", within):
             self.run = self.run._replace(is_a_rubric=True)
         counts = entry.get("required") is not False and entry.get("optional") is not True and entry.get("weight") != 0
+        if name.isdecimal():
+            name = f"case {name}"
         return [_with_its_reason(TestResult(_name(name), status, counts=counts), entry)]
+
+
+def _has_an_unknown_scale(entry: Json) -> bool:
+    """Then a score of 1 beside it may be the lowest, and not full marks."""
+    return (_number_in(entry, _SCORES) or 0) > 1 and _number_in(entry, _FULL_MARKS) is None and not _outcome(entry)
 
 
 def _are_alike(fields: Json) -> bool:
@@ -142,7 +180,7 @@ def _with_its_reason(test: TestResult, entry: Json) -> TestResult:
     fault = _text(entry.get("error"))
     if fault and entry.get("raw", "") is None:  # rewardkit's judge gave no answer.
         return test._replace(assertion=fault, trace=fault, error=TestError(fault, outside=True))
-    said = _first_text(entry, _MESSAGES) or _text(dig(entry, "call", "longrepr"))
+    said = _first_text(entry, _MESSAGES) or _text(dig(entry, "call", "longrepr")) or _first_text(entry, _OUTPUTS)
     if reason and not fault:
         said = reason
     trace = _first_text(entry, ("trace", "traceback", "stack")) or said

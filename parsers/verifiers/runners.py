@@ -74,6 +74,13 @@ RUNNERS = (
         other=r"(?:failures|successes):$",
     ),
     Runner(
+        "cargo nextest",
+        (" Summary [",),
+        totals=r" +Summary \[.{0,20}\] [\d/]+ tests? run: .*",
+        headings=(r" +FAIL \[ *[\d.]+s\] (?:\(\S+\) )?\S+ (?P<name>\S+)",),
+        other=r" +PASS \[",
+    ),
+    Runner(
         "Maven",
         ("Tests run: ",),
         totals=r"(?:\[\w+\] )?Tests run: \d+, +Failures: \d+(?:, Errors: \d+, Skipped: \d+(?:, Flakes: \d+)?)? *$",
@@ -158,19 +165,21 @@ RUNNERS = (
 
 _WORD = r"PASS(?:ED)?|FAIL(?:ED)?|SKIP(?:PED)?"
 _MARK = r"[✓✔✅✗✘✕✖❌]"
-_NAME = r"(?P<name>\w.{0,300}?)(?:(?:: | - | — | -> )(?P<said>.*))?$"
+_NAME = r"""(?P<name>[\w/'"`].{0,300}?)(?:(?:: | - | — | -> )(?P<said>.*))?$"""
+_LABEL = r"(?:\([\w ]{1,30}\) |\[[\w :./-]{1,30}\] |\d{4}-[\d:.,TZ -]{10,30}(?:[A-Z]+ +)?)?"
 
 HOME_MADE = Runner(
     "the verifier",
-    ("PASS", "FAIL", "OK", "ok", "pass", "fail", *_MARK[1:-1]),
+    ("PASS", "FAIL", "OK", "ok", "pass", "fail", "AC", "WA", "TLE", *_MARK[1:-1]),
     results=(
-        rf" {{0,8}}(?:\([\w ]{{1,30}}\) |\[[\w :./-]{{1,30}}\] )?(?:{_MARK}\S? )?\[? ?(?P<word>{_WORD}|OK(?= *\]))"
-        rf"(?: *\]|:| -)? +(?:\[ *[\d.]+s\] )?{_NAME}",
-        rf" {{0,8}}(?:[-*] |{_MARK}\S? )?(?P<name>[\w\[].{{0,200}}?)(?::| ?\.{{3,}}+| [-=]?>?) *+\[?(?P<word>{_WORD}"
-        rf"|OK)\]?"
-        r"(?:(?::| -| —)? (?P<said>.*))?$",
+        rf" {{0,8}}{_LABEL}(?:{_MARK}\S? )?[\[(]? ?(?P<word>{_WORD}|OK(?= *\])|ERROR(?=\]? test)|(?:pass|fail)"
+        rf"(?=[\])]))"
+        rf"(?: *[\])]|:| -)? +(?:\[ *[\d.]+s\] )?{_NAME}",
+        rf" {{0,8}}(?:[-*|] |{_MARK}\S? )?(?P<name>[\w\[].{{0,200}}?)(?::| ?\.{{3,}}+| [-=]?>?| \|) *+"
+        rf"\[?(?P<word>{_WORD}|OK|AC|WA|TLE|(?<=[:.] )ERROR)\]?(?:(?::| -| —| +\|)?(?: (?P<said>.*))?)$",
         r" {0,8}(?P<name>\w.{0,200}?) ?\.{3,}+ ?(?P<word>ok|pass(?:ed)?|fail(?:ed)?)(?::? (?P<said>.*))?$",
-        rf" {{0,8}}(?P<word>{_MARK})\S? {_NAME}",
+        r" {0,8}(?P<name>\w.{0,200}?): (?P<word>pass(?:ed)?|fail(?:ed)?)(?:(?::| -| (?=\()) ?(?P<said>.*))?$",
+        rf" {{0,8}}(?P<word>{_MARK})\S? +{_NAME}",
     ),
 )
 """A script's own lines, and those of any runner that has no row above."""

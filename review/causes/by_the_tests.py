@@ -97,8 +97,11 @@ def wrong_output(case: Case, culprit: Finding | None) -> Cause | None:
     if not wrong or not (case.tests.failed or _is_a_judgement(wrong[0], case)):
         return None
     first = wrong[0]
+    said = last_words(case.trial) if first.tests and case.tests.script_error else ""
     title = f"wrong output in {one_line(first.tests[0].name, 60)}" if first.tests else "wrong output"
-    return _cause(case, culprit, "wrong-output", title, sentence("Wrong output", *_how_it_failed(first), failed), wrong)
+    return _cause(
+        case, culprit, "wrong-output", title, sentence("Wrong output", *_how_it_failed(first), said, failed), wrong
+    )
 
 
 def _is_a_judgement(failure: Failure, case: Case) -> bool:
@@ -115,7 +118,9 @@ def _is_a_judgement(failure: Failure, case: Case) -> bool:
 
 def _counts(case: Case) -> str:
     run = case.tests
-    return share_that_failed(run) if falls_short(run) and (run.required or run.is_a_rubric) else tests_failed(case)
+    words = share_that_failed(run) if falls_short(run) and (run.required or run.is_a_rubric) else tests_failed(case)
+    outside = sum(len(failure.tests) for failure in case.failures_that_are("outside"))
+    return f"{words}, {outside} of them for a judge's or a site's failure" if outside else words
 
 
 def _how_it_failed(failure: Failure) -> list[str]:

@@ -1,6 +1,7 @@
 """What kind of thing went wrong in a test: something is missing, has crashed, has missed a bar or is wrong."""
 
 import posixpath
+import re
 from typing import Literal, NamedTuple
 
 from parsers.shell.words import words_in
@@ -43,7 +44,8 @@ def symptom_of(error: TestError, test: TestResult | None, workspace: Workspace) 
     """`test` is None for an error that is in the verifier's output, but in no test's."""
     frame = _frame_in_the_work(error, workspace)
     symptom = Symptom("wrong", error.message, frame=frame, named=error.named)
-    if not (frame and _is_the_agents(frame.path, workspace)) and (error.outside or error.is_the_verifiers):
+    is_in_its_work = frame is not None and _is_the_agents(frame.path, workspace)
+    if not is_in_its_work and (error.outside or (error.is_the_verifiers and not _was_to_define(error, workspace))):
         return symptom._replace(nature="outside" if error.outside else "verifier", frame=None)
     if error.hung:
         return symptom._replace(nature="crash", hung=True)
@@ -54,7 +56,9 @@ def symptom_of(error: TestError, test: TestResult | None, workspace: Workspace) 
     if crash := _crash(symptom, error, workspace):
         return crash._replace(nature="crash")
     return symptom._replace(
-        nature="threshold" if error.names_a_bar or (test and _is_a_bar(test)) else "wrong",
+        nature="threshold"
+        if error.names_a_bar or _is_a_bar(test or TestResult("", "failed", error=error))
+        else "wrong",
         expected=error.expected,
         got=error.got,
         is_a_part=error.is_a_part,
@@ -73,6 +77,14 @@ def _frame_in_the_work(error: TestError, workspace: Workspace) -> Frame | None:
         frame for frame in frames if _is_the_agents(frame.path, workspace) or _GRADES.isdisjoint(words_in(frame.path))
     ]
     return others[-1] if others else None
+
+
+def _was_to_define(error: TestError, workspace: Workspace) -> bool:
+    """Tests may import every name of the work's at once."""
+    name = error.message.split("'")[1] if error.message.startswith("NameError: name '") else ""
+    return bool(name) and (
+        name in workspace.instruction.text or not workspace.instruction.text or bool(workspace.mentions(name))
+    )
 
 
 def _is_known_only_to_the_test(path: str, workspace: Workspace) -> bool:
@@ -107,4 +119,5 @@ def _is_a_bar(test: TestResult) -> bool:
         return True
     message = test.error.message
     is_of_a_bar = "%" in message or not _BARS.isdisjoint(words_in(f"{test.name} {test.source_line} {message[:300]}"))
-    return test.error.is_one_sided and is_of_a_bar
+    is_of_a_time = not test.source_line and bool(re.search(r"\d ?(?:ms|s|secs?|seconds)\b", message[:300]))
+    return test.error.is_one_sided and (is_of_a_bar or is_of_a_time)
