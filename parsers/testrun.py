@@ -10,7 +10,8 @@ Bound = Literal["limit", "minimum"]
 
 _MOST_UNNAMED = 200_000
 _WORDS: dict[Status, str] = {
-    "passed": "pass passed passes passing xpass xpassed ok success succeeded successful met correct accepted ac ✓ ✔ √ ✅",
+    "passed": """pass passed passes passing xpass xpassed ok success succeeded successful met
+        correct accepted ac ✓ ✔ √ ✅""",
     "failed": """fail failed fails failing failure failures error errors errored not_ok not_passed unmet not_met
         incorrect wrong wa tle mle crashed timeout timedout timed_out broken ✗ ✘ ✕ × ✖ ❌""",
     "skipped": "skip skipped skips pending ignored todo xfail xfailed disabled excluded not_run",

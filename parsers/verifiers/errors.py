@@ -48,7 +48,7 @@ def of_a_test(test: TestResult, is_home_made: bool) -> TestError:
     text = test.trace if test.assertion in test.trace else f"{test.assertion}\n{test.trace}"
     if is_home_made and not text.strip():
         error = _of_a_message(test.name)
-        return error if error.absent or error.names_a_bar or error.outside else TestError()
+        return error if error.absent or error.names_a_bar or error.is_one_sided or error.outside else TestError()
     error = error_in(text)
     if is_home_made and not error.frames and messages.TIMED_OUT.search(error.message) and not error.outside:
         return error._replace(names_a_bar=True)

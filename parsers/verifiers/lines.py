@@ -230,7 +230,7 @@ def _counted(summary: str) -> Counter[Status]:
         pairs = list(zip(("failed", "total"), re.findall(r"\d+", summary)[1:], strict=False))
     elif ran := re.match(r"Ran (\d+)", summary):
         pairs = [("total", ran[1]), *re.findall(_WORD_FIRST, summary.rpartition("\n")[2])]
-    elif re.search(r"[A-Za-z] *(?:[:=] *\d+(?!\d| [a-z])|\] \d)|^[#ℹ] |^(?:FAIL|PASS) \d", summary):
+    elif re.search(r"[A-Za-z] *[:=] *\d+(?!\d| [a-z])|[A-Z] +\] \d|^[#ℹ] |^(?:FAIL|PASS) \d", summary):
         pairs = re.findall(_WORD_FIRST, summary)
     else:
         pairs = [(word, count) for count, word in re.findall(_COUNT_FIRST, summary)]

@@ -18,7 +18,8 @@ from review.facts.failure_words import (
     test_names,
 )
 from review.facts.failures import Failure
-from review.facts.verifier_progress import falls_short, last_words, share_that_failed
+from review.facts.symptoms import Nature
+from review.facts.verifier_progress import last_words
 from review.finding import Finding
 from review.text.english import counted
 from review.text.gaps import lacking
@@ -34,13 +35,10 @@ _FAULTS: dict[Kind, str] = {
 
 def missing_output(case: Case, culprit: Finding | None) -> Cause | None:
     """A file or service that the tests need is not there."""
-    missing = case.failures_that_are("missing")
+    missing = _against_the_work(case, "missing")
     natures = [failure.symptom.nature for failure in case.failures]
     # A program that crashes leaves its output missing for the tests that follow.
     if not missing or "crash" in natures[: natures.index("missing")]:
-        return None
-    is_asked_for = any(posixpath.basename(each.symptom.path) in case.instruction.text for each in missing)
-    if natures[0] == "wrong" and case.instruction.text and not is_asked_for:
         return None
     missing.sort(key=lambda failure: not failure.symptom.path)
     name = one_line(posixpath.basename(missing[0].symptom.path), 50)
@@ -54,7 +52,7 @@ def missing_output(case: Case, culprit: Finding | None) -> Cause | None:
 
 def broken_code(case: Case, culprit: Finding | None) -> Cause | None:
     """The work crashes, or fails to compile or import."""
-    if not (crashes := case.failures_that_are("crash")):
+    if not (crashes := _against_the_work(case, "crash")):
         return None
     first = crashes[0]
     name = posixpath.basename(first.symptom.path)
@@ -73,7 +71,7 @@ def broken_code(case: Case, culprit: Finding | None) -> Cause | None:
 
 def missed_threshold(case: Case, culprit: Finding | None) -> Cause | None:
     """The work runs, and fails only a numeric bar: speed, size or accuracy."""
-    bars, verdict = case.failures_that_are("threshold"), case.verdict
+    bars, verdict = _against_the_work(case, "threshold"), case.verdict
     if not bars or any(each.symptom.nature in ("missing", "crash", "wrong") for each in case.failures):
         return None
     opening, title = "Missed a threshold", "too slow" if verdict.too_slow else "missed a threshold"
@@ -90,6 +88,8 @@ def missed_threshold(case: Case, culprit: Finding | None) -> Cause | None:
 
 def wrong_output(case: Case, culprit: Finding | None) -> Cause | None:
     """The work runs, and the tests disagree with its result."""
+    if _never_responded(case):
+        return None
     wrong, failed = case.failures_that_are("wrong"), _counts(case)
     if not wrong and case.tests.failed:
         summary = sentence("Wrong output", failed, last_words(case.trial))
@@ -102,6 +102,15 @@ def wrong_output(case: Case, culprit: Finding | None) -> Cause | None:
     return _cause(
         case, culprit, "wrong-output", title, sentence("Wrong output", *_how_it_failed(first), said, failed), wrong
     )
+
+
+def _against_the_work(case: Case, nature: Nature) -> list[Failure]:
+    return [] if _never_responded(case) else case.failures_that_are(nature)
+
+
+def _never_responded(case: Case) -> bool:
+    """Then there was no work of the model's to test."""
+    return case.trial.session is not None and not case.termination.has_responded
 
 
 def _is_a_judgement(failure: Failure, case: Case) -> bool:
@@ -117,8 +126,7 @@ def _is_a_judgement(failure: Failure, case: Case) -> bool:
 
 
 def _counts(case: Case) -> str:
-    run = case.tests
-    words = share_that_failed(run) if falls_short(run) and (run.required or run.is_a_rubric) else tests_failed(case)
+    words = tests_failed(case)
     outside = sum(len(failure.tests) for failure in case.failures_that_are("outside"))
     return f"{words}, {outside} of them for a judge's or a site's failure" if outside else words
 

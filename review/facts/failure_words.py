@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from parsers.verifiers.traces import type_of
 from review.facts.failures import Failure
 from review.facts.links import Link
 from review.facts.replay import matching
@@ -98,7 +99,8 @@ def _of_the_first(failure: Failure) -> Outcome:
             return Outcome(words)
         return Outcome(f"{words}{_at_its_line(failure)}", quotes_its_line=True)
     if is_worded:
-        return Outcome(f"failed with {quote(symptom.error, 130)}{_by_how_much(symptom)}")
+        verb = "failed with" if failure.tests or type_of(symptom.error) else "said"
+        return Outcome(f"{verb} {quote(symptom.error, 130)}{_by_how_much(symptom)}")
     has_no_sides = (
         " == " in symptom.comparison and not symptom.expected and len(symptom.comparison) <= 2 * _WIDEST_VALUE
     )

@@ -80,6 +80,8 @@ def _traced(failure: Failure, workspace: Workspace) -> Failure:
     if symptom.nature == "missing":
         return failure._replace(link=link_to_missing(workspace, symptom.path) if symptom.path else Link())
     link = _to_its_program(_link(failure, workspace), workspace)
+    if link.relation in ("named", "unnamed"):  # The tests read it, so that no write is seen tells nothing.
+        link = link._replace(relation="last-named" if link.call else "")
     return failure._replace(link=link, seen_in=_last_to_show(symptom.error, workspace))
 
 

@@ -56,7 +56,7 @@ def last_words(trial: Trial) -> str:
         said = f"the verifier printed {quote(error, 160)}"
     elif lines:
         said = f"the verifier's output ends {quote_end(' / '.join(lines[-_LAST_LINES:]), 160)}"
-    return ", and ".join(filter(None, (said, unread))) or "no test is seen to fail"
+    return ", and ".join(filter(None, (said, unread))) or f"{run.file or 'its report'} gives no reason"
 
 
 def describe_passes(run: TestRun) -> str:
