@@ -117,6 +117,9 @@ def _in_notice(notice: Message) -> AgentExit | None:
         return words.meaning_of(text)
     if notice.kind not in ("system", "injected") or notice.label or len(text) > _LONGEST_NOTICE:
         return None
+    if text.startswith('{"'):
+        stated = end_of(text, shown="").exit
+        return stated._replace(last_line="", never_started=False) if stated.error else None
     found = words.meaning_of(text)
     is_a_request = found.by_provider and (words.WILL_RETRY.search(text) or words.names_the_models_api(text))
     return found if found.used_up or is_a_request or words.ERROR_LINE.search(text) else None
@@ -164,7 +167,7 @@ def _was_brief(result: Result) -> bool:
 def _reported(result: Result) -> End:
     """In its metadata, or as an exception of its own."""
     if result.exception_kind == "other" and not result.exception_message.startswith("Command "):
-        error = f"{result.exception}: {result.exception_message}"
+        error = f"{result.exception}: {result.exception_message}".removesuffix(": ")
         if allowance := words.limit_in(error):
             return End.stated(AgentExit(error=error, used_up=allowance))
     if not result.metadata or result.exception_kind == "provider":

@@ -36,6 +36,7 @@ _MALFORMED_FOR_ANY = Wording(
     r"|function)[ _-](?:call|arg|input)"
     r"|(?:tool|function)[ _](?:call |arguments? |input ){0,2}(?:validation (?:failed|error)"
     r"|(?:was |is )?(?:malformed|invalid))"
+    r"|tool call (?:was )?rejected\b.{0,80}\b(?:json|arguments?|schema|malformed|parse)"
     r"|(?:tool|function) \S+ (?:does not exist|is not (?:a valid|registered|defined)))",
     "Error: unknown tool 'sh'",
     "Invalid arguments for tool write: path is required",

@@ -27,8 +27,10 @@ _OF_A_PART = re.compile(r"tool|command|exec(?!ution)|observation|item|child|suba
 _FAILED = re.compile(r"(?<!no[ _])(?:error|fail|crash|exception|fatal)")
 _WELL = re.compile(r"success|succeeded|ok|done|(?:task_)?complete|completed|finished|submitted|end_turn|stop")
 _CLOSES = re.compile(
-    r"result|summary|(?:^|[._])(?:end|ended|finish|finished|done|exit|stop|stopped|complete|completed)$"
+    r"result|summary|halt|abort|terminat|interrupt"
+    r"|(?:^|[._])(?:end|ended|finish|finished|done|exit|stop|stopped|completed?)$"
 )
+_MAY_BE_A_LIMIT = re.compile(r"reached|exceeded|exhausted")
 _SAYS_NOTHING = re.compile(r"shutdown|usage|metrics|stats|cleanup|heartbeat|telemetry")
 _KEYS_OF_A_CALL = ("tool", "tool_name", "tool_call_id", "call_id", "command", "cmd", "observation")
 _TEXT_KEYS = ("message", "msg", "result", "text", "content", "detail")
@@ -179,6 +181,8 @@ class _Backwards:
         if _SAYS_NOTHING.search(kind):
             return True
         if not _OF_A_PART.search(kind) and event.keys().isdisjoint(_KEYS_OF_A_CALL):
+            if _MAY_BE_A_LIMIT.search(kind) and (allowance := words.limit_in(kind)):
+                return self._error(AgentExit(error=text or kind, used_up=allowance), is_typed=True)
             if _FAILED.search(f"{kind} {level}") or "retry" in kind or event.get("is_error") is True:
                 return self._failure(event, kind, text)
             if not kind and level:

@@ -1,5 +1,6 @@
 """The kinds in which the agent's calls stopped being run."""
 
+import re
 from collections.abc import Sequence
 from itertools import takewhile
 
@@ -9,9 +10,9 @@ from review.case import Case
 from review.cause import Cause
 from review.causes.phrases import call_words, numbers, sentence
 from review.finding import Finding
-from review.prose.messages import REFUSES_A_REPLY, STILL_BUSY
+from review.prose.messages import REFUSES_A_REPLY, SAYS_IT_TIMED_OUT, STILL_BUSY
 from review.text.english import counted
-from review.text.quoting import quote
+from review.text.quoting import code, quote
 from review.text.times import about
 
 _FEWEST = 2
@@ -21,6 +22,7 @@ _STUCK = "The terminal was stuck"
 _FEWEST_SCREENS = 3
 """A run that is stopped may be in the middle of typing a long command, or of reading in a pager."""
 _FEWEST_INTERRUPTS = 2
+_INSTANT = re.compile(r"(?:ls|pwd|echo|true|whoami|date)\b[^;&|\n$`]{0,40}")
 _SHARE_OF_THE_TIME = 0.2
 
 
@@ -101,7 +103,8 @@ def _changed_a_file_after(case: Case, refused: Step) -> bool:
 def terminal_stuck(case: Case, culprit: Finding | None) -> Cause | None:
     """The shell never came back, so what was typed later never ran."""
     calls = case.timeline.in_time
-    return _at_another_prompt(case, calls) or _behind_a_command(case, calls) or _refused_as_busy(case, calls)
+    finders = (_at_another_prompt, _behind_a_command, _refused_as_busy, _every_command_hangs)
+    return next(filter(None, (find(case, calls) for find in finders)), None)
 
 
 def _at_another_prompt(case: Case, calls: list[Call]) -> Cause | None:
@@ -183,6 +186,22 @@ def _refused_as_busy(case: Case, calls: list[Call]) -> Cause | None:
     holder = commands[-len(refused) - 1]
     held = f"{call_words(holder)}, never gave the prompt back, so the last {len(refused)} commands were refused"
     return _held_by(case, holder, held, refused[-1])
+
+
+def _every_command_hangs(case: Case, calls: list[Call]) -> Cause | None:
+    """The last commands all timed out, even those that can take no time."""
+    commands = [call for call in calls if call.kind == "shell" and call.command.strip()]
+    hung = list(
+        takewhile(
+            lambda call: call.process.timed_out or SAYS_IT_TIMED_OUT.search(call.output.start), reversed(commands)
+        )
+    )
+    instant = [call for call in hung[:-1] if _INSTANT.fullmatch(call.command.strip())]
+    if len(hung) < _FEWEST_SCREENS or not instant:
+        return None
+    held = f"{call_words(hung[-1])}, timed out, and so did the {len(hung) - 1} commands after it"
+    held += f", even {code(instant[-1].command)}"
+    return _held_by(case, hung[-1], held, instant[-1])
 
 
 def _held_by(case: Case, holder: Call, story: str, first_sign: Call) -> Cause:

@@ -151,9 +151,9 @@ class Termination:
             return None
         if _says_gone(self.exit.error):
             return self.exit.error, self.exit.error_source
-        last_outputs = [call.output.end.strip() for call in self._timeline.in_time[-2:] if call.kind != "finish"]
-        if last_outputs and all(map(_says_gone, last_outputs)) and self._result.reward is None:
-            return last_outputs[-1], self._trial.transcript_names[0]
+        last = self._timeline.last_at_work
+        if last and not verifier.output.strip() and _says_gone(last.output.end):
+            return last.output.end.strip().rpartition("\n")[2], self._trial.transcript_names[0]
         return None
 
     @property
@@ -161,6 +161,8 @@ class Termination:
         """The file that says that the agent's terminal had closed, if one does."""
         if self.exit.shell_ended:
             return self._trial.files.log
+        if self.exit.died and NO_TERMINAL.search(self.exit.error):
+            return self.exit.error_source
         return self.source if NO_TERMINAL.search(self._result.exception_message[:2000]) else ""
 
     @property
@@ -239,7 +241,10 @@ class Termination:
         result, transcript = self._result, self._trial.transcript_names
         if result.gave_up_on and not self.lost_its_sandbox and not self.exit.by_provider:
             return [ProviderError("result", "", (self.source,), True, f"{result.gave_up_on}, after retries")]
-        name = self.exception if self.exception_kind == "provider" and not self.lost_its_sandbox else ""
+        came_too_late = self.answered and "verifier" in result.began and not self.exit.code
+        name = (
+            self.exception if self.exception_kind == "provider" and not (self.lost_its_sandbox or came_too_late) else ""
+        )
         errors = []
         if self.exit.by_provider:
             files = (self.exit.error_source,) if self.exit.error_source else transcript
@@ -359,7 +364,9 @@ class Termination:
         session, unstamped = self._session, self._after_the_last_stamp
         if not (session and unstamped):
             return 0
-        if (session.awaiting_model and not session.cut) or any(call.state == "open" for call in session.calls):
+        if (session.awaiting_model and not session.cut) or any(
+            call.state == "open" for call in last_batch(session.calls)
+        ):
             return 0
         last_stamp, end = unstamped
         return self.silence.seconds or end - last_stamp

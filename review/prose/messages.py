@@ -29,6 +29,7 @@ SANDBOX_GONE = Wording(
     r"|stopped"
     r"|evicted|preempted|destroyed|(?:was|been) (?:deleted|removed)|no longer (?:exists|running|available)|unreachable"
     r"|has (?:expired|exited)|does not exist|is gone)"
+    r"|\b(?:instance|vm|node) (?:was |has been )?preempted|in a stopped (?:container|state)"
     r"|no such container|service \"\w+\" is not running|connect to the docker daemon"
     r"|(?:lost (?:the )?connection|connection lost) (?:to|with) (?:the )?(?:container|sandbox|pod)",
     "container 4f2a is not running",
@@ -66,9 +67,11 @@ INSTALLATION_TIMED_OUT = Wording(
 )
 EITHER_LIMIT = Wording(r"(?i)Limits ?Exceeded", "exit_status: LimitsExceeded")
 NO_TERMINAL = Wording(
-    r"no server running|can't find (?:session|pane)|error connecting to \S*tmux", "no server running on /tmp/tmux-0"
+    r"no server running|can't find (?:session|pane)|error connecting to \S*tmux"
+    r"|(?i:\bshell (?:process |session )?(?:has )?(?:exited|died|closed))",
+    "no server running on /tmp/tmux-0",
 )
-NO_ANSWER = Wording(r"(?i)timed? ?out|connection|blocked|broken pipe|failed to send", "Command timed out")
+NO_ANSWER = Wording(r"(?i)timed? ?out|connection|blocked|broken pipe|no route to|failed to send", "Command timed out")
 BAD_ARGUMENTS = Wording(
     r"(?i)\b(?:invalid|unknown|unrecognized) (?:flag|option)|\busage: |command too long", "send-keys: unknown flag -x"
 )
@@ -115,6 +118,7 @@ WAS_TO_BE_LEFT_ALONE = Wording(
 )
 """Such a test is about a file that the agent was not to write."""
 SAYS_TOO_SLOW = Wording(r"(?i)\b(?:too slow|took too long|not fast enough|slower than)\b", "It took too long")
+SAYS_IT_TIMED_OUT = Wording(r"(?i)\A.{0,40}\b(?:timed out|timeout)\b", "Command timed out after 30 seconds")
 STILL_BUSY = Wording(
     r"(?i)(?:previous|another|earlier|last) (?:command|process) is (?:still|already) running"
     r"|(?:shell|terminal|session) is (?:still )?(?:busy|not responding|unresponsive)|must be restarted",

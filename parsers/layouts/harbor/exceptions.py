@@ -2,7 +2,7 @@
 
 import re
 
-from parsers.formats.exit_words import OWN_FAULT, names_the_models_api
+from parsers.formats.exit_words import OWN_FAULT, is_of_an_api, limit_in, names_the_models_api
 from parsers.model import AgentExit, Call, ExceptionKind, Result, Session
 from parsers.wording import Wording
 
@@ -55,16 +55,18 @@ def ended_by(exception: str, message: str, module: str) -> Result:
         return Result()
     inner = re.match(r"RetryError\[.* raised (\w+)>", message[:300])
     gave_up_on = inner[1] if inner and _voiding_kind(inner[1]) == "provider" else ""
-    says_so = not message.startswith(("Command ", "Docker ")) and names_the_models_api(f"{exception}: {message[:500]}")
-    is_the_providers = gave_up_on or says_so or module.startswith(("litellm", "openai", "anthropic"))
+    words = "" if message.startswith(("Command ", "Docker ")) else f"{module} {exception}: {message[:500]}"
+    is_its_own_limit = exception == "BudgetExceededError" and limit_in(message) and not names_the_models_api(words)
+    voiding = "" if is_its_own_limit else _voiding_kind(exception)
+    is_the_providers = gave_up_on or is_of_an_api(words) or module.startswith(("litellm", "openai", "anthropic"))
     unlisted: ExceptionKind = "provider" if is_the_providers else "other"
     return Result(
         exception=exception,
-        exception_kind=_voiding_kind(exception) or _KEEPING.get(exception, unlisted),
+        exception_kind=voiding or _KEEPING.get(exception, unlisted),
         exception_message=message,
         exception_module=module,
         is_an_error=True,
-        voids_reward=bool(_voiding_kind(exception)),
+        voids_reward=bool(voiding),
         gave_up_on=gave_up_on,
     )
 
@@ -95,5 +97,5 @@ def _explains(session: Session, sought: Wording | None) -> bool:
 
 
 def _voiding_kind(exception: str) -> ExceptionKind:
-    is_of_an_api = exception.startswith(("Api", "API")) and exception.endswith("Error")
-    return "provider" if is_of_an_api else _VOIDING.get(exception, "")
+    is_an_apis = exception.startswith(("Api", "API")) and exception.endswith("Error")
+    return "provider" if is_an_apis else _VOIDING.get(exception, "")

@@ -96,6 +96,7 @@ def test_what_it_got_past_or_was_only_shown_explains_nothing(tmp_path, log):
         ({"type": "error", "error": {"type": "rate_limit_error", "message": "Slow down"}}, "provider-error"),
         ({"event": "llm_error", "status": 503, "message": "upstream is down"}, "provider-error"),
         ({"level": "error", "msg": "completion request failed: 401"}, "provider-error"),
+        ({"event": "step_limit_reached"}, "out-of-turns"),
         ({"type": "run_end", "reason": "max_turns"}, "out-of-turns"),
         ({"type": "result", "subtype": "error_max_budget_usd", "is_error": True}, "out-of-turns"),
         ({"type": "error", "message": "Cannot read properties of undefined"}, "agent-crashed"),
@@ -159,6 +160,9 @@ def test_its_own_metadata(tmp_path, metadata, kind):
         ("RuntimeError", "Model call failed: Error code: 402 - {'error': {'message': 'No funds'}}", "provider-error"),
         ("MaxTurnsExceeded", "Max turns (10) exceeded", "out-of-turns"),
         ("GraphRecursionError", "Recursion limit of 25 reached without hitting a stop condition", "out-of-turns"),
+        ("HTTPStatusError", "Client error '429 Too Many Requests' for url 'https://gw.example/v1'", "provider-error"),
+        ("BudgetExceededError", "Cost budget of $2.00 exceeded", "out-of-turns"),
+        ("BudgetExceededError", "Budget has been exceeded! Current cost: 9", "provider-error"),
         ("RecursionError", "maximum recursion depth exceeded", "agent-crashed"),
         ("RuntimeError", "pod tally-1 was evicted", "sandbox-lost"),
     ],
@@ -173,6 +177,7 @@ def test_an_exceptions_message(tmp_path, name, message, kind):
         (said("I encountered an error: All API attempts failed. Please try again."), "provider-error"),
         (said("Error: 429 Too Many Requests"), "provider-error"),
         (said("LLM request failed: 503", "system"), "provider-error"),
+        (said('{"type":"halt","reason":"max_steps"}', "system"), "out-of-turns"),
         (said("Agent stopped due to iteration limit or time limit."), "out-of-turns"),
         (said("Maximum number of steps reached.", "system"), "out-of-turns"),
         (said("API rate limit reached. Please try again later."), "provider-error"),
@@ -295,7 +300,7 @@ def test_replies_that_the_harness_could_not_read(tmp_path):
     assert converted(tmp_path, *[said("run ls"), refusal] * 4, **TIMED_OUT).cause.kind == "calls-rejected"
 
 
-@pytest.mark.parametrize("screen", [">", "notes.txt (END)", "Error: the shell is busy"])
+@pytest.mark.parametrize("screen", [">", "notes.txt (END)", "Error: the shell is busy", "Command timed out after 30 s"])
 def test_a_shell_that_never_came_back(tmp_path, screen):
     later = [ran(command, screen, "bash") for command in ("ls", "pwd", "echo a")]
     assert converted(tmp_path, ran("cat <<E", "", "bash"), *later, **TIMED_OUT).cause.kind == "terminal-stuck"
