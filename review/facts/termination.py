@@ -241,7 +241,8 @@ class Termination:
         result, transcript = self._result, self._trial.transcript_names
         if result.gave_up_on and not self.lost_its_sandbox and not self.exit.by_provider:
             return [ProviderError("result", "", (self.source,), True, f"{result.gave_up_on}, after retries")]
-        came_too_late = self.answered and "verifier" in result.began and not self.exit.code
+        stopped_the_verifier = bool(self._trial.verifier.output.strip()) and result.reward is None
+        came_too_late = self.answered and stopped_the_verifier and not self.exit.code
         name = (
             self.exception if self.exception_kind == "provider" and not (self.lost_its_sandbox or came_too_late) else ""
         )

@@ -209,6 +209,11 @@ def test_a_stray_error_after_the_answer_is_no_crash(tmp_path):
     assert converted(tmp_path, ran("ls"), said("I saved the counts."), stray).cause.kind == "wrong-output"
 
 
+def test_an_apis_error_that_stopped_the_verifier_is_not_the_models(tmp_path):
+    outage = raised("HTTPStatusError", "Server error '503 Service Unavailable'")
+    assert lost(tmp_path, bash("ls"), answer(), reward=None, stdout="Grading", **outage).cause.kind != "provider-error"
+
+
 def test_a_remark_before_a_crash_is_no_final_answer(tmp_path):
     files = {"agent/stderr.txt": TRACE + "KeyError: 'a'"}
     cause = converted(tmp_path, ran("ls"), said("Now let me run it."), files=files, **EXITED).cause
