@@ -36,6 +36,7 @@ _PLACE = re.compile(
 _A_LIBRARY = re.compile(
     r"(?:java|javax|jdk|sun|kotlin|scala|groovy|junit|org\.(?!example)|com\.(?:sun|google|fasterxml))\b"
 )
+_IS_THE_RUNNERS = re.compile(r"\bnode:|Context\.<anonymous>")
 _EXPECTED = re.compile(r"(?i)(?:# +)?(?:expected|want(?:ed)?)(?: (?:value|output|length|substring|result))? *: +(\S.*)")
 _GOT = re.compile(r"(?i)(?:# +)?(?:received|actual|got|but was)(?: (?:value|output|length|string|result))? *: +(\S.*)")
 _SIDES = re.compile(r"left: +(\S.*?),?\nright: +(\S.*)")
@@ -234,7 +235,7 @@ def _in_yaml(lines: list[str]) -> TestError | None:
 
 
 def _frames_after(lines: list[str]) -> tuple[Frame, ...]:
-    places = [found for line in lines if "node:" not in line and (found := _PLACE.search(line))]
+    places = [found for line in lines if not _IS_THE_RUNNERS.search(line) and (found := _PLACE.search(line))]
     own = [found for found in places if not _A_LIBRARY.match((found["within"] or "").rpartition("/")[2])]
     return tuple(Frame(found["path"], int(found["line"])) for found in reversed(own))
 

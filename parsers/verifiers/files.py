@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from parsers.files.folders import SKIPPED_FOLDERS, tail_of
-from parsers.files.json_values import obj, string, value_in
+from parsers.files.json_values import number, obj, string, value_in
 from parsers.files.opening import LFS_POINTER
 from parsers.files.text import MB, printable
 from parsers.layouts.base import MAX_OUTPUT, Record
@@ -74,7 +74,9 @@ def _is_only_a_reward(text: str, rewards: Rewards) -> bool:
         return not text.strip()
     fields = obj(value_in(text.encode(errors="replace")))
     names = {"reward", *dict(rewards)}
-    return bool(_A_NUMBER.fullmatch(text.strip())) or (bool(fields) and names.issuperset(fields))
+    if not fields:
+        return bool(_A_NUMBER.fullmatch(text.strip()))
+    return all(name in names and number(value) is not None for name, value in fields.items())
 
 
 def _is_go_events(text: str) -> bool:

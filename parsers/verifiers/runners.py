@@ -107,7 +107,7 @@ RUNNERS = (
             r"(?P<name>\w+) \([\w.]+\)(?:\n.{1,300}?)?? \.\.\. (?P<word>ok|FAIL|ERROR|skipped|expected failure)\b",
         ),
         headings=(r"={20,}\n(?:FAIL|ERROR): (?P<name>\S+) \(.+(?:\n.+)??\n-{20,}",),
-        begins=r"(?P<name>\w+) \([\w.]+\)(?:\n.{1,300}?)?? \.\.\. ",
+        begins=r"(?P<name>\w+) \([\w.]+\)(?:\n.{1,300}?)?? \.\.\.",
     ),
     Runner(
         "TAP",
