@@ -5,7 +5,7 @@ from importlib import import_module
 
 from parsers.layouts.base import Record, reward_among
 from parsers.model import Verifier
-from parsers.testrun import TestError, TestResult, TestRun, tally
+from parsers.testrun import TestError, TestResult, TestRun
 from parsers.verifiers import accounts, go, plain, pytest, reports
 from parsers.verifiers.base import Document, Reader, VerifierFiles
 from parsers.verifiers.files import verifier_files as verifier_files
@@ -30,51 +30,69 @@ _MOST_UNREAD = 5
 
 
 def read_verifier(record: Record, left: list[VerifierFiles], instruction: str) -> Verifier:
-    read = [_run_in(each, record.tests) for each in left]
+    read = [_run_in(_without_the_work(each, instruction), record.tests, instruction) for each in left]
     run, output = read[-1]
-    earlier = [each for each, _ in read[:-1] if each.tests]
-    if earlier and (not record.verifier_was_killed or any(each.failed for each in earlier)):
-        run = _after_earlier_steps(run, earlier)
     if len(left) > 1:
-        output = "\n".join(f"── step {each.step} ──\n{text}" for each, (_, text) in zip(left, read, strict=True))
-    run = plain.with_the_script(run._replace(tests=tuple(_with_errors(run))), output, instruction)
+        steps = [(each, *found) for each, found in zip(left, read, strict=True)]
+        output = "\n".join(f"── step {each.step} ──\n{text}" for each, _, text in steps)
+        lost = next((found for each, found, _ in steps if reward_among(each.rewards) not in (None, 1)), run)
+        if not record.verifier_was_killed:
+            run = _with_the_other_steps(lost, [found for found, _ in read])
     rewards = left[-1].rewards
     return Verifier(output, run, record.verifier_was_killed, reward_among(rewards), rewards)
 
 
-def _after_earlier_steps(last: TestRun, earlier: list[TestRun]) -> TestRun:
-    """It cites the first step that failed."""
-    runs = [*earlier, last]
-    failed = next((run for run in runs if run.failed), last)
-    return last._replace(
-        tests=tuple(test for run in runs for test in run.tests),
-        counts_every_test=all(run.counts_every_test for run in runs),
-        required=None,
-        file=failed.file,
-        output_file=failed.output_file,
+def _with_the_other_steps(lost: TestRun, runs: list[TestRun]) -> TestRun:
+    """Where no test of the step that lost is known, the others' would stand in for them."""
+    if not lost.tests or lost.required:
+        return lost
+    tests = tuple(test for run in runs for test in run.tests)
+    return lost._replace(tests=tests, counts_every_test=all(run.counts_every_test for run in runs))
+
+
+def _without_the_work(left: VerifierFiles, instruction: str) -> VerifierFiles:
+    """A verifier may keep a copy of a file that the task asks for."""
+    logs, reports = (
+        tuple(each for each in documents if f"/{each.file.rpartition('/')[2]}" not in instruction)
+        for documents in (left.logs, left.reports)
     )
+    return left._replace(logs=logs, reports=reports)
 
 
-def _run_in(left: VerifierFiles, recorded: tuple[TestResult, ...]) -> tuple[TestRun, str]:
+def _run_in(left: VerifierFiles, recorded: tuple[TestResult, ...], instruction: str) -> tuple[TestRun, str]:
     """The run, and the text that stands as its output."""
-    captured = Document(left.output_file, left.output)
-    texts = [captured, *(log for log in left.logs[:_MOST_LOGS] if log.text.strip() not in left.output)]
-    printed = {each: _printed_in(left._replace(output=each.text, output_file=each.file)) for each in texts}
-    shown = max(texts, key=lambda each: _worth(printed[each], each.text)) if texts[1:] else captured
-    run = printed[shown]._replace(output_file=shown.file if shown.text.strip() else "")
     has_passed = reward_among(left.rewards) == 1
-    closing = [] if run.tests else [captured._replace(text=captured.text[captured.text.rfind("\n{") + 1 :])]
-    reported = {each.file: found for each in (*left.reports, *closing) if (found := _report_in(each))}
-    others = [other for text, other in printed.items() if text != shown and other.tests]
-    for report in filter(None, [accounts.together(others), accounts.together(list(reported.values()))]):
+    shown, run, understood = _by_the_texts(left, has_passed)
+    closing = [] if run.tests else [shown._replace(text=shown.text[shown.text.rfind("\n{") + 1 :])]
+    reported = [found for each in (*left.reports, *closing) if (found := _report_in(each))]
+    if report := accounts.together(reported):
         run = accounts.reconciled(run, report, has_passed)
     if recorded:
         run = accounts.reconciled(run._replace(stage="unknown"), TestRun(tests=recorded))._replace(stage=run.stage)
-    run = accounts.with_what_counts(run, left.output or shown.text)
-    understood = {shown.file, *reported, *(each.file for each in others)}
-    unknown = [each for each in (*left.reports, *left.logs) if each.file not in understood]
-    unread = [each.file for each in unknown if _may_hold_results(each, run, shown.text, has_passed)]
-    return plain.with_its_set_up(run._replace(unread=tuple(unread[:_MOST_UNREAD])), shown.text), shown.text
+    run = plain.with_its_set_up(accounts.with_what_counts(run, left.output or shown.text), shown.text)
+    run = plain.with_the_script(run._replace(tests=tuple(_with_errors(run))), shown.text, instruction)
+    understood.update(each.file for each in reported)
+    unknown = [each for each in (*left.reports, *left.logs) if each.file not in understood and not has_passed]
+    unread = [each.file for each in unknown if _may_hold_results(each, run, shown.text)]
+    return run._replace(unread=tuple(unread[:_MOST_UNREAD])), shown.text
+
+
+def _by_the_texts(left: VerifierFiles, has_passed: bool) -> tuple[Document, TestRun, set[str]]:
+    """The text that tells most, its run, and the files that were understood.
+
+    What the harness captured counts wherever it explains the reward: another log may be of a run before the work.
+    """
+    shown = Document(left.output_file, left.output)
+    printed = {shown: _printed_in(left)}
+    for log in left.logs[:_MOST_LOGS]:
+        if log.text.strip() not in left.output:
+            printed[log] = _printed_in(left._replace(output=log.text, output_file=log.file))
+    if len(printed) > 1 and not (printed[shown].tests if has_passed else _explains(printed[shown])):
+        shown = max(printed, key=lambda each: _worth(printed[each], each.text, has_passed))
+    run = printed[shown]._replace(output_file=shown.file if shown.text.strip() else "")
+    others = [other for text, other in printed.items() if text != shown and other.tests]
+    tests = accounts.explained_by(run.tests, [test for other in others for test in other.tests])
+    return shown, run._replace(tests=tuple(tests)), {shown.file, *(other.file for other in others)}
 
 
 def _printed_in(left: VerifierFiles) -> TestRun:
@@ -106,10 +124,18 @@ def _with_other_runners(passed: TestRun, left: VerifierFiles) -> TestRun:
     return other._replace(tests=(*passed.tests, *other.tests), counts_every_test=False) if other else passed
 
 
-def _worth(run: TestRun, text: str) -> tuple[bool, int, bool, int]:
-    """How much a text tells. Of equals the first counts, which is the one that the harness captured."""
-    explains = bool(run.load_error) or any(test.trace or test.assertion for test in run.failed)
-    return explains, tally(run.tests)["failed"], bool(run.tests or run.ended), 0 if run.tests else plain.worth(text)
+def _explains(run: TestRun) -> bool:
+    return bool(run.load_error) or any(test.trace or test.assertion for test in run.failed)
+
+
+def _worth(run: TestRun, text: str, has_passed: bool) -> tuple[bool, bool, int]:
+    """Of equals the first counts, which is the one that the harness captured."""
+    if has_passed:
+        return not run.failed and bool(run.tests), not run.failed, bool(text.strip())
+    if run.has_a_failure or run.load_error:
+        return True, _explains(run), 0
+    worth = plain.worth(text)
+    return False, bool(run.tests or run.ended) and worth < 2, worth
 
 
 def _report_in(document: Document) -> TestRun | None:
@@ -122,15 +148,13 @@ def _report_in(document: Document) -> TestRun | None:
     return run._replace(file=document.file) if run else None
 
 
-def _may_hold_results(document: Document, run: TestRun, output: str, has_passed: bool) -> bool:
-    """Once the tests are known and explain the reward, any other file is the work's or a tool's."""
-    if document.text and document.text.strip() in output:
+def _may_hold_results(document: Document, run: TestRun, output: str) -> bool:
+    """Once the tests explain the loss, any other file is the work's or a tool's."""
+    if run.failed or run.load_error or (document.text and document.text.strip() in output):
         return False
-    if not run.tests and not run.error:
-        return not (run.load_error or run.ended)
-    if run.failed or run.error or has_passed:
-        return False
-    return not document.text or bool(re.search(r"(?i)\b(?:fail(?:ed|ure)?|false|score)\b", document.text))
+    if not document.text or not (run.tests or run.error):
+        return True
+    return bool(re.search(r"(?i)\b(?:fail(?:ed|ure)?|false|score)\b", document.text))
 
 
 def _with_errors(run: TestRun) -> list[TestResult]:

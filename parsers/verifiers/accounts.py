@@ -1,6 +1,7 @@
 """One run of the tests from several accounts of it: what was printed, and the reports."""
 
 import re
+from collections.abc import Sequence
 
 from parsers.testrun import Required, TestError, TestResult, TestRun, as_counted, tally
 from parsers.verifiers.names import Names
@@ -30,7 +31,7 @@ def together(reports: list[TestRun]) -> TestRun | None:
         if run is lead:
             continue
         if _repeats(run, names, lead):
-            tests = _explained_by(tests, run.tests) if run.has_a_failure else tests
+            tests = explained_by(tests, run.tests) if run.has_a_failure else tests
         elif lead.required is None:
             tests += run.tests
     return lead._replace(tests=tuple(tests))
@@ -64,10 +65,10 @@ def reconciled(printed: TestRun, report: TestRun, has_passed: bool = False) -> T
             else printed
         )
     if len(report.tests) > len(tests) or same:
-        run = printed._replace(tests=tuple(_explained_by(list(report.tests), tests)), is_a_rubric=report.is_a_rubric)
+        run = printed._replace(tests=tuple(explained_by(report.tests, tests)), is_a_rubric=report.is_a_rubric)
         return run._replace(
             file=printed.file if has_names or not report.file else report.file,
-            counts_every_test=report.counts_every_test,
+            counts_every_test=report.counts_every_test and not printed.load_error,
         )
     return printed._replace(tests=tuple(_filled_in(tests, list(report.tests))))
 
@@ -97,7 +98,7 @@ def _as_required(printed: TestRun, report: TestRun) -> TestRun:
     listed = Names((test.name, True) for test in report.tests)
     others = [test._replace(counts=False) for test in printed.tests if test.name and not listed.take(test.name)]
     required = Required(tally(report.tests)["passed"], len(report.tests))
-    tests = (*_explained_by(list(report.tests), printed.tests), *others)
+    tests = (*explained_by(report.tests, printed.tests), *others)
     return printed._replace(tests=tests, required=required, file=report.file, counts_every_test=False)
 
 
@@ -106,9 +107,9 @@ def _share_names(tests: list[TestResult], others: tuple[TestResult, ...]) -> boo
     return any(names.find(test.name.partition("[")[0]) for test in others)
 
 
-def _explained_by(tests: list[TestResult], others: list[TestResult] | tuple[TestResult, ...]) -> list[TestResult]:
+def explained_by(tests: Sequence[TestResult], others: Sequence[TestResult]) -> list[TestResult]:
     if not any(test.status == "failed" for test in tests):
-        return tests
+        return list(tests)
     failed = Names((test.name, test) for test in others if test.name and test.status == "failed")
     return [_with_trace(test, failed.take(test.name)) if test.status == "failed" else test for test in tests]
 

@@ -25,8 +25,6 @@ class VerifierFiles(NamedTuple):
     reports: tuple[Document, ...] = ()
     """Its other files that begin as JSON or XML does."""
     rewards: Rewards = ()
-    warnings: list[str] = []
-    """Where to add the problems that didn't stop the reading."""
 
 
 Reader = Callable[[VerifierFiles], TestRun | None]

@@ -46,7 +46,7 @@ def _left_in(record: Record, part: Path, warnings: list[str]) -> VerifierFiles:
         if count > _MOST_FILES or bytes_left < 0:
             logs.append(Document(str(file), ""))
             break
-        text = _text_of(record.folder, path)
+        text = _text_of(record.folder, path, warnings)
         bytes_left -= len(text or "")
         if text is None:
             logs.append(Document(str(file), ""))
@@ -57,13 +57,15 @@ def _left_in(record: Record, part: Path, warnings: list[str]) -> VerifierFiles:
         else:
             logs.append(Document(str(file), _readable(text[-MAX_OUTPUT:])))
     output_file = os.path.relpath(captured, record.folder)
-    return VerifierFiles(part.name, output, output_file, tuple(logs), tuple(reports), rewards, warnings)
+    return VerifierFiles(part.name, output, output_file, tuple(logs), tuple(reports), rewards)
 
 
-def _text_of(trial: Path, path: Path) -> str | None:
+def _text_of(trial: Path, path: Path, warnings: list[str]) -> str | None:
     """None for one that is no text, or that can't be read."""
     problems: list[str] = []
     text = tail_of(trial, path, _LARGEST_REPORT, problems)
+    if not text:
+        warnings += problems
     if (problems and not text) or "\0" in text[:200] or text.startswith(LFS_POINTER.decode()):
         return None
     return text

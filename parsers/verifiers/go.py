@@ -9,7 +9,7 @@ from parsers.verifiers.messages import SAYS_WHAT_IS_WRONG
 _RESULT = r" *--- (PASS|FAIL|SKIP): (\S{1,500}) \((\d{1,9}(?:\.\d+)?)s\)"
 _TURN = r"=== (?:RUN|CONT|NAME) +(\S{1,500})"
 _END_OF_A_PACKAGE = r"(?:PASS|FAIL|exit status \d+|(?:ok  |FAIL)\t.*)"
-_TIMEOUT = r"(?m)^(panic: test timed out after \S+)\n\s+running tests:((?:\n\s+\S+ \(\S+\))+)"
+_TIMEOUT = r"(?m)^(panic: test timed out after \S+)(?:\n\s*running tests:((?:\n[ \t]+\S+ \(\S+\))+))?"
 _ENTRY = r"(?m)^\s+(?=[\w.-]+\.go:\d+: ?)"
 _MOST_EXPLAINED = 300
 
@@ -50,8 +50,9 @@ def _tests_in(output: str) -> tuple[list[TestResult], bool]:
         else:
             lines.append(line)
     tests = [test._replace(trace="\n".join(lines)) for test, lines in results]
-    if timeout := re.search(_TIMEOUT, output):
-        tests += [TestResult(name, "failed", trace=timeout[0]) for name in re.findall(r"(\S+) \(", timeout[2])]
+    for timeout in re.finditer(_TIMEOUT, output):  # Each package has its own. Before Go 1.20 it named no test.
+        names = re.findall(r"(\S+) \(", timeout[2] or "") or list(running)[-1:]
+        tests += [TestResult(name, "failed", trace=timeout[0]) for name in names]
     tests = _without_parents(tests)
     failed = [place for place, test in enumerate(tests) if test.status == "failed"]
     for place in failed[:_MOST_EXPLAINED]:

@@ -8,10 +8,13 @@ from parsers.files.text import printable
 from parsers.testrun import TestResult, TestRun
 from parsers.verifiers.pytest import explained
 
+_NOT_LOADED = "error[@message='collection failure']"
+"""pytest lists a file that it could not import as a test."""
+
 
 def read(text: str) -> TestRun | None:
     try:
-        cases = list(_parsed(text).iter("testcase"))
+        cases = [case for case in _parsed(text).iter("testcase") if case.find(_NOT_LOADED) is None]
     except (expat.ExpatError, ValueError):
         return None
     return TestRun("JUnit", tests=tuple(map(_test, cases))) if cases else None

@@ -49,12 +49,15 @@ def read_home_made(left: VerifierFiles) -> TestRun | None:
     """One line that says FAIL is a script's message. It takes two, or a count that agrees, to make a list of tests."""
     output = shortened(left.output)
     sections = _sections(HOME_MADE, output) if _is_in(HOME_MADE, output) else []
-    by_name: dict[str, TestResult] = {}
+    by_name: dict[str, tuple[TestResult, re.Match[str]]] = {}
     for section in sections:
         test = _test(section._replace(text=_belonging_to_it(section)))
         if not IS_ABOUT_THE_WHOLE_RUN.search(test.name) and not _counts_in_a_line(section.line[0], strict=True):
-            by_name.setdefault(_identity(test, by_name), test)
-    tests, counts = list(by_name.values()), _closing_counts(output)
+            by_name.setdefault(_identity(test, by_name.get(test.name, (test,))[0]), (test, section.line))
+    # Set-up says OK and prints ticks too. Those are tests' only where a failure is told in the same way.
+    failing = {line.re for test, line in by_name.values() if test.status == "failed"}
+    tests = [test for test, line in by_name.values() if line.re in failing or line["word"].upper().startswith("PASS")]
+    counts = _closing_counts(output)
     if counts and counts["failed"] >= tally(tests)["failed"]:
         return TestRun(HOME_MADE.name, left.output_file, "finished", tuple(as_counted(tests, counts)))
     if counts or len(tests) < 2:
@@ -62,10 +65,9 @@ def read_home_made(left: VerifierFiles) -> TestRun | None:
     return TestRun(HOME_MADE.name, left.output_file, tests=tuple(tests), counts_every_test=False)
 
 
-def _identity(test: TestResult, known: dict[str, TestResult]) -> str:
+def _identity(test: TestResult, earlier: TestResult) -> str:
     """A closing list names the failures again, but lines that begin alike may tell of different checks."""
-    earlier = known.get(test.name)
-    is_another = earlier and (earlier.status != test.status or test.assertion not in earlier.assertion)
+    is_another = earlier.status != test.status or test.assertion not in earlier.assertion
     return f"{test.name} {test.status} {test.assertion}" if is_another else test.name
 
 
@@ -120,6 +122,10 @@ def _run_of(runner: Runner, output: str) -> TestRun | None:
     if load:
         run = run._replace(load_error=load.message or "a file of tests could not be run", error=load)
     plan = re.findall(r"(?m)^1\.\.(\d{1,7})$", output) if runner.name == "TAP" else []
+    if totals and not (tests or load or any(map(Counter.total, totals))):
+        return run._replace(
+            never_ran=next(each.line[0] for each in sections if each.role == "totals").partition("\n")[0]
+        )
     if totals and not running:
         return _with_totals(run, sum(totals, Counter()), is_repeated=len(totals) > 1 and totals[0] == totals[-1])
     if plan and sum(map(int, plan)) <= len(tests):
@@ -135,6 +141,8 @@ def _with_totals(run: TestRun, counts: Counter[Status], is_repeated: bool) -> Te
             is_repeated = False
         elif run.failed:
             return run._replace(tests=tuple(reversed(once.values())), stage="finished")
+    if run.load_error:  # Some count it as a test that failed.
+        counts["failed"] = min(counts["failed"], len(run.failed))
     explained_first = sorted(run.tests, key=lambda test: test.status == "failed" and not test.trace.strip())
     tests = as_counted(explained_first if len(run.failed) > counts["failed"] else run.tests, counts)
     return run._replace(tests=tuple(tests), stage="finished", counts_every_test=not run.load_error)

@@ -91,7 +91,8 @@ REPORTS_AN_ERROR = Wording(
     but_not=("no errors",),
 )
 IS_NO_ERROR = Wording(
-    r"(?i)warning|^\s*(?:W: |debconf: |\+ |Get:|Setting up|Unpacking|Selecting|Preparing)", "Unpacking libgpg-error0"
+    r"(?i)warning|\bretrying\b|^\s*(?:W: |debconf: |\+ |Get:|Setting up|Unpacking|Selecting|Preparing)",
+    "Unpacking libgpg-error0",
 )
 
 COULD_NOT_FETCH = Wording(

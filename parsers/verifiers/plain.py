@@ -53,6 +53,8 @@ def with_the_script(run: TestRun, output: str, instruction: str) -> TestRun:
         lines = [line for line in lines if not _is_about_its_tools(line, instruction)]
     error = first_failure("\n".join(lines))
     is_of_the_whole_run = error.crash or error.outside or error.is_the_verifiers
+    if run.runner not in ("", "pytest") and not run.failed and error.message:
+        run = run._replace(counts_every_test=False)  # It may have died before some of its tests.
     names = [test.name for test in run.failed[:_MOST_NAMES] if test.name]
     if not names or is_of_the_whole_run:
         return run._replace(error=error) if error.message else run

@@ -31,7 +31,8 @@ def verifier_broke(case: Case, culprit: Finding | None) -> Cause | None:
     """The tests never ran, or their reward could not be read, and the submission is not the reason."""
     if case.trial.verifier.killed:
         return None
-    if case.failures and all(each.symptom.nature in ("outside", "verifier") for each in case.failures):
+    explained = [each.symptom for each in case.failures if each.symptom.error]
+    if explained and all(symptom.nature in ("outside", "verifier") for symptom in explained):
         return _not_by_the_work(case)
     if falls_short(case.tests) or _is_about_the_work(case):
         return None
@@ -42,7 +43,7 @@ def verifier_broke(case: Case, culprit: Finding | None) -> Cause | None:
 
 def _not_by_the_work(case: Case) -> Cause | None:
     first, run = case.failures[0], case.tests
-    if sum(len(each.tests) for each in case.failures) < len(run.failed):
+    if not run.error and not all(test.error.message for test in run.failed):
         return None  # Some others failed, for reasons that are not known.
     error = first.symptom.error
     failed = f"{test_names(first) if first.tests else 'it'} failed with {quote(error, 150)}{likewise(first)}"
@@ -233,7 +234,7 @@ def verifier_timeout(case: Case, culprit: Finding | None) -> Cause | None:
             also += f", with {call_words(running)}, still running"
     calls = tuple(dict.fromkeys([*numbers([running]), *calls_behind(case, culprit, [])[:2]]))
     parties, reason = _whose(case)
-    first = next((f"{test_names(each)} {outcome_of(each).words}" for each in case.failures if each.tests), "")
+    first = "".join(f"{test_names(each)} {outcome_of(each).words}" for each in case.failures[:1] if each.tests)
     summary = sentence("The verifier timed out", killed, first, also, unwritten(case))
     return Cause(
         "verifier-timeout",
@@ -245,6 +246,7 @@ def verifier_timeout(case: Case, culprit: Finding | None) -> Cause | None:
         reason,
         error=f"killed {stage}",
         told=("unwritten",),
+        failure=0 if first else None,
     )
 
 

@@ -32,6 +32,8 @@ def assertion_of(test: TestResult) -> str:
 def share_that_failed(run: TestRun) -> str:
     failed, passed = len(run.failed), tally(run.tests)["passed"]
     noun = ("criterion", "criteria") if run.is_a_rubric else ("test", "tests")
+    if run.is_a_rubric and failed and all(test.error.outside for test in run.failed):
+        return f"{counted(failed, *noun)} could not be judged"
     if run.required:
         required = counted(run.required.total, *(f"required {each}" for each in noun))
         if failed == run.required.total - run.required.passed:
