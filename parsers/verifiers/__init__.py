@@ -63,13 +63,13 @@ def _run_in(left: VerifierFiles, recorded: tuple[TestResult, ...], instruction: 
     """The run, and the text that stands as its output."""
     has_passed = reward_among(left.rewards) == 1
     shown, run, understood = _by_the_texts(left, has_passed)
-    closing = [] if run.tests else [shown._replace(text=shown.text[shown.text.rfind("\n{") + 1 :])]
+    closing = [] if run.tests else [_closing_json(shown)]
     reported = [found for each in (*left.reports, *closing) if (found := _report_in(each))]
     if report := accounts.together(reported):
         run = accounts.reconciled(run, report, has_passed)
     if recorded:
         run = accounts.reconciled(run._replace(stage="unknown"), TestRun(tests=recorded))._replace(stage=run.stage)
-    run = plain.with_its_set_up(accounts.with_what_counts(run, left.output or shown.text), shown.text)
+    run = plain.with_its_set_up(accounts.with_what_counts(run, left.output or shown.text, has_passed), shown.text)
     run = plain.with_the_script(run._replace(tests=tuple(_with_errors(run))), shown.text, instruction)
     understood.update(each.file for each in reported)
     unknown = [each for each in (*left.reports, *left.logs) if each.file not in understood and not has_passed]
@@ -136,6 +136,15 @@ def _worth(run: TestRun, text: str, has_passed: bool) -> tuple[bool, bool, int]:
         return True, _explains(run), 0
     worth = plain.worth(text)
     return False, bool(run.tests or run.ended) and worth < 2, worth
+
+
+def _closing_json(output: Document) -> Document:
+    """A script may print its report last, or a judge's reply on a line."""
+    last_lines = output.text[-10_000:].rstrip().split("\n")[-3:]
+    on_a_line = next(
+        (line[line.index('{"') :] for line in reversed(last_lines) if '{"' in line and line.endswith("}")), ""
+    )
+    return output._replace(text=on_a_line or output.text[output.text.rfind("\n{") + 1 :])
 
 
 def _report_in(document: Document) -> TestRun | None:

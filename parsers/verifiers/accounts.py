@@ -73,9 +73,11 @@ def reconciled(printed: TestRun, report: TestRun, has_passed: bool = False) -> T
     return printed._replace(tests=tuple(_filled_in(tests, list(report.tests))))
 
 
-def with_what_counts(run: TestRun, output: str) -> TestRun:
+def with_what_counts(run: TestRun, output: str, has_passed: bool) -> TestRun:
     """A script may close with how many of the required tests passed, and list the others."""
     if run.required is None and not all(test.counts for test in run.tests):
+        if not has_passed and not run.failed:  # Optional ones still lower a mean.
+            return run._replace(tests=tuple(test._replace(counts=True) for test in run.tests))
         counts = tally(test for test in run.tests if test.counts)
         return run._replace(required=Required(counts["passed"], counts.total())) if counts else run
     found = re.search(_REQUIRED, output[-100_000:]) if run.required is None and "equired" in output else None

@@ -26,6 +26,8 @@ _IS_NOISE = re.compile(
     r"|(?:duration_ms|location|failureType|type|code): |\S+:\d+(?:: Failure)?$|# \((?:in test|from function)"
 )
 _ONLY_A_HEADING = re.compile(r"● |--- FAIL: |FAIL\s+\S+(?:\s+\[[\w ]+\]|\s+\(?[\d.]+ ?s\)?)?$|test \S+ \.\.\. FAILED$")
+_A_CHANGE = re.compile(r"@@ -|\d+(?:,\d+)?[acd]\d+(?:,\d+)?$")
+_C_ASSERTION = re.compile(r"\bAssertion `.*' failed|: error: .*(?:XCTAssert|has failed)")
 _A_REASON = re.compile(
     r"[\w./-]+\.[a-z]+:\d+(?::\d+)?: (?!warning|note|in )\S|Cannot find module |assertion\b.* failed"
 )
@@ -37,8 +39,14 @@ _A_LIBRARY = re.compile(
     r"(?:java|javax|jdk|sun|kotlin|scala|groovy|junit|org\.(?!example)|com\.(?:sun|google|fasterxml))\b"
 )
 _IS_THE_RUNNERS = re.compile(r"\bnode:|Context\.<anonymous>")
-_EXPECTED = re.compile(r"(?i)(?:# +)?(?:expected|want(?:ed)?)(?: (?:value|output|length|substring|result))? *: +(\S.*)")
-_GOT = re.compile(r"(?i)(?:# +)?(?:received|actual|got|but was)(?: (?:value|output|length|string|result))? *: +(\S.*)")
+_EXPECTED = re.compile(
+    r"(?i)(?:# +)?(?:expected|want(?:ed)?|correct(?= answer))(?: (?:answer|value|output|length|substring"
+    r"|result))? *: +(\S.*)"
+)
+_GOT = re.compile(
+    r"(?i)(?:# +)?(?:received|actual|got|but was|(?:agent|your|submitted)(?= answer))(?: (?:answer|value|output"
+    r"|length|string|result))? *: +(\S.*)"
+)
 _SIDES = re.compile(r"left: +(\S.*?),?\nright: +(\S.*)")
 _WANTS_EQUALITY = re.compile(r"expect\(\w+\)\.(?:toBe|toEqual|toStrictEqual)\(")
 _BOTH = re.compile(r"\bexpected: ?<(.{0,300}?)> but was: ?<(.{0,300})>$")
@@ -79,10 +87,12 @@ def error_in(text: str) -> TestError:
 def first_failure(output: str) -> TestError:
     """Of a whole output, what went wrong first. A line that only sums up comes after any other."""
     lines = _lines(output[-LONGEST_TRACE:])
-    said = next((place for place, line in enumerate(lines) if _tells_what_is_wrong(line)), None)
+    said = next(
+        (place for place, line in enumerate(lines) if _tells_what_is_wrong(line, lines[place + 1 : place + 2])), None
+    )
     error = _raised_in(lines, within_a_test=False)
     if error is None and said is not None:
-        if lines[said].startswith("@@ -"):
+        if _A_CHANGE.match(lines[said]):
             return _of_a_message(_first_change(lines[said:]))._replace(is_assertion=True)
         error = _compared(_of_a_message(_whole(lines, said)), lines[said:])
     if error is None:
@@ -124,33 +134,52 @@ def _reports_an_error(line: str) -> bool:
     return bool(REPORTS_AN_ERROR.search(line)) and not IS_NO_ERROR.search(line)
 
 
-def _tells_what_is_wrong(line: str) -> bool:
+def _tells_what_is_wrong(line: str, following: list[str]) -> bool:
     if _ONLY_A_HEADING.match(line) or ONLY_SUMS_UP.search(line) or IS_NO_ERROR.search(line):
         return False
     if re.match(r"\W{0,3}(?:PASS|OK\b|ok\b|[✓✔✅])", line):
         return False
-    if _reports_an_error(line) or _A_REASON.match(line) or _EXPECTED.match(line) or line.startswith("@@ -"):
+    if (
+        _reports_an_error(line)
+        or _C_ASSERTION.search(line)
+        or _A_REASON.match(line)
+        or _A_CHANGE.match(line)
+        or _misses_its_bound(line)
+    ):
         return True
-    if messages.THE_SCRIPT_BROKE.search(line) or (line.startswith("#") and _GOT.match(line)):
+    pair = [line, *following]
+    expected, got = (next(filter(None, map(side.match, pair)), None) for side in (_EXPECTED, _GOT))
+    if (expected and got and expected[1] != got[1]) or messages.THE_SCRIPT_BROKE.search(line):
         return True
     return bool(messages.missing_in(line) or messages.SAYS_IT_DIFFERS.search(line) or is_outside(line))
 
 
-def _raised_in(lines: list[str], within_a_test: bool) -> TestError | None:
-    """A compiler's error, or else the first exception or panic.
+def _misses_its_bound(line: str) -> bool:
+    found = messages.STATES_ITS_BOUND.search(line)
+    if found is None:
+        return False
+    value, bound = float(found["value"]), float(found["bound"])
+    return value < bound if found["least"] else value > bound
 
-    In a whole output, an exception with no frames may be only a line of some log.
-    """
+
+def _raised_in(lines: list[str], within_a_test: bool) -> TestError | None:
+    """A compiler's error, or else the first panic or exception."""
     for place, line in enumerate(lines):
         if DOES_NOT_COMPILE.search(line) and not (within_a_test and place and _RAISED.match(lines[0])):
             return _of_a_compiler(lines, place)
     for place, line in enumerate(lines):
-        if line.endswith(TRACEBACK):
-            return _of_a_traceback(lines[place:])
-        if within_a_test and line.startswith(("expect(", "assert")):
-            return None
         if panic := _PANIC.match(line):
             return _of_a_panic(panic["said"] or "".join(lines[place + 1 : place + 2]), lines[place:])
+    return _exception_in(lines, within_a_test)
+
+
+def _exception_in(lines: list[str], within_a_test: bool) -> TestError | None:
+    """In a whole output, one with no frames may be only a line of some log."""
+    for place, line in enumerate(lines):
+        if line.endswith(TRACEBACK):
+            return _of_a_traceback(lines[place:])
+        if (within_a_test and line.startswith(("expect(", "assert"))) or _C_ASSERTION.search(line):
+            return None
         if _RAISED.match(line) or _DIED.match(line):
             error, frames = _of_an_exception(lines, place)
             if frames or within_a_test or error.crash:
@@ -241,10 +270,11 @@ def _frames_after(lines: list[str]) -> tuple[Frame, ...]:
 
 
 def _whole(lines: list[str], place: int) -> str:
-    """A message that ends in a colon goes on in the next line."""
+    """A message may go on in the next line, or have its reason there."""
     line = re.sub(r"^# +", "", lines[place])
     following = "".join(lines[place + 1 : place + 2])
-    return f"{line} {following}" if line.endswith(":") and not _IS_NOISE.match(following) else line
+    goes_on = line.endswith(":") or re.match(r"(?i)(?:reason(?:ing)?|explanation):", following)
+    return f"{line} {following}" if goes_on and not _IS_NOISE.match(following) else line
 
 
 def _of_a_message(message: str, frames: tuple[Frame, ...] = ()) -> TestError:
@@ -254,8 +284,8 @@ def _of_a_message(message: str, frames: tuple[Frame, ...] = ()) -> TestError:
     is_assertion = bool(re.search("Assert|Expectation|Comparison", kind))
     if is_assertion:
         message = message.partition(": ")[2] or message
-    elif kind in ("", "Error") and not has_died:
-        is_assertion = bool(IS_A_CHECK.search(message))
+    elif kind in ("", "Error") and not has_died and (not frames_in_the_work(frames) or "expect(" in message):
+        is_assertion = bool(IS_A_CHECK.search(message)) or _misses_its_bound(message)
     is_a_crash = has_died or kind in messages.BREAKS_A_CALLER or messages.FAILED_TO_BUILD.search(message)
     absent = messages.missing_in(message)
     return TestError(
@@ -264,7 +294,7 @@ def _of_a_message(message: str, frames: tuple[Frame, ...] = ()) -> TestError:
         frames=frames_in_the_work(frames),
         named=NamedFiles(files_named_in(message)),
         names_a_bar=bool(messages.MISSED_A_BAR.search(message)) and any(map(str.isdigit, message)),
-        is_one_sided=bool(messages.HAS_ONE_BOUND.search(message)),
+        is_one_sided=bool(messages.HAS_ONE_BOUND.search(message)) or _misses_its_bound(message),
         absent=absent if absent or messages.NO_SERVICE.search(message) else None,
         crash=message if is_a_crash else "",
         hung=bool(messages.RUNNER_STOPPED_IT.search(message)),
@@ -314,5 +344,5 @@ def _with_its_change(error: TestError, lines: list[str]) -> TestError:
 
 
 def _first_change(diff: list[str]) -> str:
-    removed, added = (next((line for line in diff if line.startswith(mark)), "") for mark in "-+")
+    removed, added = (next((line for line in diff if line.startswith(marks)), "") for marks in (("-", "<"), ("+", ">")))
     return f"{removed} {added}".strip()

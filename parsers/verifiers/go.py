@@ -28,6 +28,9 @@ def read(left: VerifierFiles) -> TestRun | None:
         bool(is_verbose and has_ended) and "\npanic: " not in left.output
     )  # A panic ends its package's run.
     run = TestRun("go test", left.output_file, "finished" if has_ended else "unknown", tuple(tests), counts_every_test)
+    if re.search(r"(?m)^FAIL\t.*\[(?:build|setup) failed\]$", left.output):
+        error = _error_in(re.sub(r"(?m)^\s.*", "", left.output).replace("\npanic: ", "\n"))
+        run = run._replace(load_error=error.message, error=error, counts_every_test=False)
     return run._replace(running=running[-1]) if running and not has_ended else run
 
 

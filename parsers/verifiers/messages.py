@@ -97,7 +97,8 @@ IS_NO_ERROR = Wording(
 
 COULD_NOT_FETCH = Wording(
     r"^E: |^curl: \((?:6|28|35|56)\)(?!.*(?:localhost|127\.0))|Temporary failure (?:resolving|in name)"
-    r"|\b(?:EAI_AGAIN|ENOTFOUND)\b|^npm (?:error|ERR!) network|Could not find a version|Could not transfer artifact"
+    r"|\b(?:EAI_AGAIN|ENOTFOUND)\b|^npm (?:error|ERR!) (?:network|code (?:E5\d\d|ETIMEDOUT|ECONNRESET))"
+    r"|Could not find a version|Could not transfer artifact"
     r"|dial tcp.{0,200}(?:i/o timeout|no such host)|^error: failed to (?:get|download|fetch) ",
     "curl: (6) Could not resolve host: a.test",
     but_not=("curl: (28) Failed to connect to localhost",),
@@ -128,7 +129,7 @@ SAYS_WHAT_IS_WRONG = Wording(
 DOES_NOT_COMPILE = Wording(
     r"^(?:\[ERROR\] |e: (?:file://)?)?[\w./+-]{1,300}\.(?!go:|py:|exs:)[A-Za-z]{1,6}"
     r"(?:[:(]\[?|: \()\d{1,7}(?:[:,] ?\d+)?[)\]]?"
-    r"(?:(?::| -) (?:fatal |syntax )?[Ee]rror\b|(?<=\]) \S)"
+    r"(?:(?::| -) (?:fatal |syntax )?[Ee]rror\b(?!.*(?:XCTAssert|has failed))|(?<=\]) \S)"
     r"|^[\w./+-]{1,300}\.go:\d+:\d+: |^e: \S+\.kts?:|^error: \S+\.\w+:\d+:\d+: |^error(?:\[E\d+\]: |: (?:expected"
     r"|unexpected|mismatched|cannot"
     r"|this file))"
@@ -146,7 +147,7 @@ ONLY_SUMS_UP = Wording(
     r"|^\W*(?:(?:fail(?:ed|ure)?|error|result)\W+)?(?:(?:some|the|one or more|\d+) )?(?:\w+ )?"
     r"(?:tests?|checks?|task|build|verification|validation)(?:\(s\))? (?:have )?(?:failed|did not pass)"
     r"(?:\W*$|, to rerun| with an exception| in \d|: \d)|there (?:are|were) (?:test failures|failing tests)"
-    r"|^error: could not compile |compilation error :",
+    r"|^FAIL\w*:? (?:install|set-?up)\w*$|^error: could not compile |compilation error :",
     "FAIL: Tests failed (exit code: 4)",
     "error: test failed, to rerun pass '--lib'",
     but_not=("FAIL: 41 words", "check failed: the header is wrong"),
@@ -174,13 +175,16 @@ RUNNER_STOPPED_IT = Wording(
 SAYS_IT_DIFFERS = Wording(
     r"(?i)\bexpected\b.{1,200}\b(?:got|found|but|received|actual)\b|\bgot\b.{1,200}\b(?:want|expected)|\bmismatch\b"
     r"(?!\W+0)"
-    r"|\b(?:wrong|incorrect) (?:answer|output|result)|\bdoes ?n[o']t match\b|^Files .{1,300} differ$",
+    r"|\b(?:wrong|incorrect) (?:answer|output|result)|\bdoes ?n[o']t match\b|^Files .{1,300} differ$| differ: (?:byte"
+    r"|char) "
+    r"|^incorrect\W*$|\b(?:verdict|grade|judge?ment)\W{1,4}(?:incorrect|wrong|fail|reject)",
     "expected 42 rows, found 41",
     "Wrong answer",
     but_not=("as expected",),
 )
 IS_A_CHECK = Wording(
-    r"(?i)assert|\bexpect|\bFAIL|[\u2717\u2718\u274c]|\b(?:got|want(?:ed)?|mismatch\w*|differs?|wrong|incorrect"
+    r"(?i)assert|\bexpect|(?-i:\bFAIL)|\b(?:test|check|validation|verification)\b.{0,60}\bfailed|verdict"
+    r"|[\u2717\u2718\u274c]|\b(?:got|want(?:ed)?|mismatch\w*|differs?|wrong|incorrect"
     r"|should|must)\b"
     r"|does ?n[o']t match|\bnot (?:equal|sorted|valid)\b|^[-+]\S",
     "FAIL: 41 words",
@@ -214,6 +218,13 @@ HAS_ONE_BOUND = Wording(
     r"|below|under|above|over|exceeds?)\b\D{0,12}\d|\b(?:expected|need(?:ed)?|required?|want):? [<>]",
     "p95 = 212ms (limit 200ms)",
     but_not=("expected 4, got 3",),
+)
+STATES_ITS_BOUND = Wording(
+    r"(?i)(?<![\w.])(?P<value>\d{1,12}(?:\.\d+)?) ?(?P<unit>[a-z%]{0,5}),? \(?(?:(?P<least>required|minimum|min|need"
+    r"(?:ed)?)"
+    r"|limit|maximum|max|budget)[:= ]{1,3}(?P<bound>\d{1,12}(?:\.\d+)?) ?(?P=unit)(?![a-z.\d])",
+    "speedup: 1.3x (required: 2.0x)",
+    but_not=("took 900ms (limit 2s)",),
 )
 THE_SCRIPT_BROKE = Wording(
     r"/tests/\S+: (?:line \d+: \$'\\r'|Permission denied|\S+ bad interpreter|cannot execute)|^fixture '\w+' not found"

@@ -6,7 +6,7 @@ from parsers.testrun import Frame, NamedFiles
 
 FILE = r"(?:(?:/[\w.+-]{1,80}){1,12}|(?:[\w.-]{1,80}/){0,8}[\w-]{1,80}\.[A-Za-z]\w{0,9})"
 _NOT_THE_WORK = re.compile(
-    r"^<|(?:^|/)(?:tests?|__tests__|spec)/|(?:^|/)(?:test_[^/]*|conftest\.py)$|/(?:site|dist)-packages/|/lib/python|^node:"
+    r"^<|(?:^|/)(?:[Tt]ests?|__tests__|spec)/|(?:^|/)(?:test_[^/]*|conftest\.py)$|/(?:site|dist)-packages/|/lib/python|^node:"
     r"|(?:^|/)node_modules/|_(?:test|testmain|spec)\.\w+$|\.(?:test|spec)\.\w+$|(?:Tests?|Spec|IT)\.(?:java|kt|groovy|scala|cs|php)$"
     r"|^/usr/(?:local/go|include|lib)/|^/rustc/|/\.cargo/|/pkg/mod/|/gems/|/src/(?:runtime|testing)/|(?:^|/)vendor/"
 )

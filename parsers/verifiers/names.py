@@ -40,7 +40,7 @@ class Names(Generic[_Value]):
 
 def _endings(name: str) -> list[str]:
     """The whole name without its separators, and then less and less of it."""
-    if method := re.fullmatch(r"(\w+)\(([\w.$]+)\)", name):  # JUnit 4 puts the class last.
+    if method := re.fullmatch(r"(\w+) ?\(([\w.$]+)\)", name):  # JUnit 4 and unittest put the class last.
         name = f"{method[2]}.{method[1]}"
     words = re.findall(r"[^\s›>:./#]+", name.removesuffix("()"))[-_MOST_WORDS:]
     return [" ".join(words[start:]) for start in range(len(words))] or [name]

@@ -188,7 +188,8 @@ def _with_its_reason(test: TestResult, entry: Json) -> TestResult:
     if "expected" in entry and got is not None:
         trace += printable(f"\nExpected: {entry['expected']!r}\nActual: {got!r}")
     if not trace and (asked := _text(entry.get("description"))) and asked != test.name:
-        said = trace = f"Not met: {asked}"
+        is_a_penalty = entry.get("negate") is True or (number(entry.get("weight")) or 0) < 0
+        said = trace = f"{'Held against it' if is_a_penalty else 'Not met'}: {asked}"
     if trace == reason and reason:
         from parsers.verifiers.errors import judges_reason  # A pass doesn't wait for this import.
 

@@ -104,10 +104,11 @@ RUNNERS = (
         ("\nRan ", ") ... "),
         totals=r"Ran \d+ tests? in [\d.]+s\n+(?:OK|FAILED)\b.*",
         results=(
-            r"(?P<name>\w+) \((?!unittest\.loader)[\w.]+\)(?:\n.{1,300}?)?? \.\.\. (?P<word>ok|FAIL|ERROR|skipped|expected failure)\b",
+            r"(?P<name>\w+) \((?!unittest\.loader)[\w.]+\)(?:\n.{1,300}?)?? \.\.\. (?P<word>ok|FAIL|ERROR|skipped"
+            r"|expected failure)\b",
         ),
         headings=(r"={20,}\n(?:FAIL|ERROR): (?P<name>\S+) \(.+(?:\n.+)??\n-{20,}",),
-        load_failure=r"={20,}\nERROR: \S+ \(unittest\.loader\..+\n-{20,}",
+        load_failure=r"={20,}\nERROR: \S+ \(unittest\.loader\..+\n-{20,}(?:\nImportError: Failed to import.*)?",
         begins=r"(?P<name>\w+) \([\w.]+\)(?:\n.{1,300}?)?? \.\.\.",
     ),
     Runner(

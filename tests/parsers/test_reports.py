@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from parsers.trial import load_trial
+from tests.build import answer
 from tests.losses import lost_trial, pytest_output, wrong
 
 JUNIT = (Path(__file__).parent / "runner_outputs/vitest.xml").read_text()
@@ -77,6 +78,22 @@ def test_the_works_own_data_does_not_outvote_the_runner(tmp_path):
     data = {"results": [{"name": f"job {n}", "status": "failed"} for n in range(5)]}
     run = verifier_of(tmp_path, {"jobs.json": data}, pytest_output(wrong())).run
     assert (len(run.failed), run.total, run.unread) == (1, 2, ())
+
+
+def test_a_log_of_an_earlier_run_is_not_the_output(tmp_path):
+    run = verifier_of(tmp_path, {"before.log": pytest_output(wrong("a"), wrong("b"))}, pytest_output(wrong())).run
+    assert ([test.name for test in run.failed], run.files) == (["test_total"], ("verifier/test-stdout.txt",))
+
+
+def test_a_copy_of_the_work_is_no_report(tmp_path):
+    folder = lost_trial(tmp_path / "t__1", answer(), stdout="", files={"verifier/counts.json": '{"a": "failed"}'})
+    assert load_trial(folder).verifier.tests == ()
+
+
+def test_a_criterion_that_counts_against_the_work(tmp_path):
+    criterion = {"name": "guesses", "value": 0, "negate": True, "optional": True, "description": "It guesses"}
+    [test] = verifier_of(tmp_path, {"out.json": {"criteria": [criterion]}}).run.failed
+    assert test.error.message == "Held against it: It guesses"
 
 
 def test_an_optional_check_does_not_count(tmp_path):

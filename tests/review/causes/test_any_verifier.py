@@ -115,6 +115,19 @@ def test_what_is_not_the_models(tmp_path, stdout):
             "wrong-output",
         ),
         ("PASS: it answers\nFAIL: p95 212ms (limit 200ms)", "missed-threshold"),
+        ("speedup: 1.3x (required: 2.0x)", "missed-threshold"),
+        ("speedup: 2.3x (required: 2.0x)", "unknown"),
+        ("Expected: 4\nGot: 4", "unknown"),
+        ("error: patch failed: tests/a.py:3", "unknown"),
+        ("Expected answer: North\nAgent answer: South", "wrong-output"),
+        ("3c3\n< 42\n---\n> 41", "wrong-output"),
+        ('The judge replied {"score": 0, "reasoning": "It omits the detour."}', "wrong-output"),
+        ("t: /tests/t.c:9: main: Assertion `n == 4' failed.\nAborted (core dumped)", "wrong-output"),
+        ("Error: expected a word\n    at parse (/app/tally.js:4:8)", "broken-code"),
+        (
+            "Checking the tools ... OK\nChecking Python ... OK\ncurl: (6) Could not resolve host: a.org",
+            "verifier-broke",
+        ),
         ("FAIL: expected at least 3 rows, got 2", "wrong-output"),
         ((OUTPUTS / "go-timeout.txt").read_text(), "broken-code"),
     ],
@@ -134,6 +147,12 @@ def test_the_model_is_blamed_only_by_a_check_of_its_work(tmp_path, stdout, kind)
 )
 def test_a_side_is_named_only_where_the_source_tells(tmp_path, source, words):
     assert words in cause_of(tmp_path, pytest_output(failure("test_a", source, "assert 42 == 41"))).summary
+
+
+@pytest.mark.parametrize(("said", "kind"), [("503", "verifier-broke"), ("503, retrying", "wrong-output")])
+def test_checks_that_failed_with_their_judge(tmp_path, said, kind):
+    files = {"verifier/out.json": '{"checks": {"a": false}}'}
+    assert cause_of(tmp_path, f"judge request failed: {said}", files=files).kind == kind
 
 
 def test_one_tests_values_are_not_said_of_others(tmp_path):
