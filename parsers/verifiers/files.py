@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from parsers.files.folders import SKIPPED_FOLDERS, tail_of
@@ -14,6 +15,8 @@ from parsers.verifiers.base import Document, VerifierFiles
 
 _MOST_FILES = 1000
 _MOST_BYTES = 32 * MB
+_ONLY_A_DIGIT = 2
+"""The size of the usual file of a reward, which is not worth opening again."""
 _LONGEST_REWARDS = 10_000
 _LARGEST_REPORT = 16 * MB
 _COPIES_OF_THE_WORK = """
@@ -62,13 +65,21 @@ def _left_in(record: Record, part: Path, warnings: list[str]) -> VerifierFiles:
 
 def _text_of(trial: Path, path: Path, warnings: list[str]) -> str | None:
     """None for one that is no text, or that can't be read."""
-    problems: list[str] = []
-    text = tail_of(trial, path, _LARGEST_REPORT, problems)
-    if not text:
-        warnings += problems
-    if (problems and not text) or "\0" in text[:200] or text.startswith(LFS_POINTER.decode()):
+    with suppress(OSError):
+        if path.lstat().st_size <= _ONLY_A_DIGIT and not path.is_symlink():
+            return ""
+    known = len(warnings)
+    text = tail_of(trial, path, _LARGEST_REPORT, warnings)
+    if (warnings[known:] and not text) or "\0" in text[:200] or text.startswith(LFS_POINTER.decode()):
         return None
+    if path.suffix == ".json" and text.strip() and not _is_json(text):
+        warnings.append(f"{path.name} is not valid JSON")
     return text
+
+
+def _is_json(text: str) -> bool:
+    """One value, or one on each line."""
+    return any(value_in(each.encode(errors="replace")) is not None for each in (text, text.partition("\n")[0]))
 
 
 def _is_only_a_reward(text: str, rewards: Rewards) -> bool:

@@ -61,6 +61,11 @@ def test_what_is_not_understood_is_unread(tmp_path, report):
     assert (run.tests, run.unread) == ((), ("verifier/out",))
 
 
+def test_a_damaged_report_gives_a_warning(tmp_path):
+    folder = lost_trial(tmp_path / "t__1", files={"verifier/ctrf.json": '{"results": {"te'})
+    assert "ctrf.json is not valid JSON" in load_trial(folder).warnings
+
+
 def test_a_link_out_of_the_trial_is_not_followed(tmp_path):
     (tmp_path / "private.xml").write_text(JUNIT)
     folder = lost_trial(tmp_path / "t__1", stdout="")
