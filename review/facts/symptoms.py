@@ -52,7 +52,8 @@ def symptom_of(error: TestError, test: TestResult | None, workspace: Workspace) 
     if frame is None and error.absent is not None:
         if error.absent_was_ordered and _is_known_only_to_the_test(error.absent, workspace):
             return symptom._replace(comparison=f"exists({error.absent!r})")
-        return symptom._replace(nature="missing", path=error.absent)
+        said = error.got if error.is_a_part and not error.absent else error.message
+        return symptom._replace(nature="missing", error=said, path=error.absent)
     if crash := _crash(symptom, error, workspace):
         return crash._replace(nature="crash")
     return symptom._replace(

@@ -155,6 +155,16 @@ def test_checks_that_failed_with_their_judge(tmp_path, said, kind):
     assert cause_of(tmp_path, f"judge request failed: {said}", files=files).kind == kind
 
 
+def test_a_service_that_did_not_answer_is_quoted(tmp_path):
+    failed = failure("test_a", "assert 'DONE' in out", "AssertionError: no\nassert 'DONE' in 'it gave HTTP 000'")
+    assert cause_of(tmp_path, pytest_output(failed)).summary.startswith("Missing output: the tests got “'it gave HTTP")
+
+
+def test_a_go_timeout_is_counted_in_each_package(tmp_path):
+    package = "panic: test timed out after 1s\n\trunning tests:\n\t\tTest{0} (1s)\n\nFAIL\t{0}\t1s\n"
+    assert cause_of(tmp_path, package.format("A") + package.format("B")).summary.endswith("2 tests failed.")
+
+
 def test_one_tests_values_are_not_said_of_others(tmp_path):
     summary = cause_of(tmp_path, pytest_output(wrong("test_a", 41), wrong("test_b", 7))).summary
     assert "`test_a` expected `42` and got `41`" in summary and "and 1 more with other values" in summary
