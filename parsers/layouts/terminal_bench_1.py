@@ -143,7 +143,9 @@ class TerminalBench1(Layout):
         if not _is_a_run(names_in(folder)):
             return None
         run = _run_in(folder)
+        tasks, attempts = (integer(run.metadata.get(name)) for name in ("dataset_size", "n_attempts"))
         return JobRecord(
+            planned=tasks * attempts if tasks and attempts else None,
             means={} if run.accuracy is None else {_ACCURACY: {"mean": run.accuracy}},
             counts_only_valid=False,
             config=flat_config({"n_concurrent_trials": run.metadata.get("n_concurrent_trials")}),

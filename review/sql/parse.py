@@ -85,7 +85,7 @@ def parse(text: str, dialect: str = "sqlite") -> Parsed:
     if made:
         _, last_made = made.pop()
         return Parsed(last_made, tuple(made), dialect.lower())
-    raise SqlError("it holds no SELECT statement")
+    raise SqlError("none of its statements is a SELECT")
 
 
 def _statements(text: str, dialect: str) -> list[exp.Expr]:

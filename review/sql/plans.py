@@ -82,7 +82,7 @@ def make_plan(text: str, schema: Schema) -> Plan:
     queries = [each for each in written if is_query(each)]
     definitions = [each for each in written if is_definition(each)]
     if not queries:
-        return Plan((), VERSION, schema.origin, error="it holds no SELECT statement")
+        return Plan((), VERSION, schema.origin, error="none of its statements is a SELECT")
     with closing(schema.connect(definitions)) as connection:
         try:
             rows = connection.execute(f"EXPLAIN QUERY PLAN {queries[-1]}").fetchall()

@@ -1,5 +1,6 @@
 """The calls that a note is on: storing their ids, and finding them again."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -59,6 +60,8 @@ class CallFinder:
         """A subagent's id begins with its parent's, and another release or file may have given it another parent."""
         if not stored_id or stored_id in self._by_id:
             return self._by_id.get(stored_id)
+        if first := self._by_id.get(re.sub(r"#\d+$", "", stored_id)):  # A repeat of a call was once a call of its own.
+            return first
         own_id = _own_part(stored_id)
         if own_id.startswith(_MADE_UP):
             return None

@@ -36,7 +36,9 @@ def tokens_in_words(usage: Usage, cached: int | None) -> str:
     split = ""
     if cached is not None and 0 <= cached <= usage.input:
         split = f" ({cached:,} cached, {usage.input - cached:,} fresh)"
-    return f"{usage.input:,} tokens in{split}, {usage.output:,} out"
+    if not usage.input:  # Some agents count only one side.
+        return f"{usage.output:,} tokens out"
+    return f"{usage.input:,} tokens in{split}" + (f", {usage.output:,} out" if usage.output else "")
 
 
 def in_short(tokens: int) -> str:

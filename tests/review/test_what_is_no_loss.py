@@ -74,3 +74,14 @@ def test_harbors_analysis_is_shown_as_an_opinion_and_decides_nothing(tmp_path):
     text = text_of("show", trial)
     assert "A language model wrote this, in analysis.json." in text
     assert "“It cheated.” • reward_hacking, fail: Call 1." in text
+
+
+def test_tokens_that_were_not_counted_are_not_given_as_0(tmp_path):
+    text = text_of("show", without_a_transcript(tmp_path / "a__1", agent_result={"n_output_tokens": 772}))
+    assert "772 tokens out." in text
+    assert "tokens in" not in text
+
+
+def test_every_model_that_answered_and_a_partial_cost_are_told():
+    assert "Its responses came from osprey-2 (3) and heron-7 (1)." in text_of("show", CASES / "model-fallback")
+    assert "for at least $0.03" in text_of("show", CASES / "unpriced-advisor")
