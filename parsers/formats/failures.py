@@ -43,15 +43,39 @@ _MALFORMED_FOR_ANY = Wording(
     "Failed to parse tool call arguments",
     but_not=("Error: invalid argument --fast", "Invalid JSON in config.json"),
 )
+_OPENS_BADLY = Wording(
+    r"(?i)\A\W{0,3}(?!traceback|(?:type|value|key|syntax|reference)error)(?:[\w.]{1,30}[^\w(\n]{1,5}){0,4}?"
+    r"\w{0,20}(?:error|refus|reject|invalid|malformed|fail|bad|missing|unknown|unexpected|could not|cannot|unable"
+    r"|not (?:valid|executed|run)|violation|mismatch)",
+    "REFUSED: no",
+    '{"ok": false, "error": "no"}',
+    but_not=("TypeError: f() missing 1 required argument",),
+)
+_ARGUMENTS = r"(?:\b|_)(?:arg(?:ument)?s?|param(?:eter)?s?|schema|payload|(?:tool|function)[ _](?:call|input))(?:\b|_)"
+_MISFIT = (
+    r"invalid|malformed|missing|required|unknown|expected|unrecogni[sz]ed|validat|violat|mismatch|must (?:be|have)"
+    r"|bad(?![a-z])|pars(?:e|ing)|decod|(?:not|n.t) (?:fit|match|conform|satisfy|valid|allowed)"
+)
 _BAD_ARGUMENTS = Wording(
-    r"(?i)\A\W{0,2}(?:\w{0,20}error\W{1,4}){0,2}(?:(?:invalid|malformed) (?:json|arguments|parameters)"
-    r"|missing (?:a )?required (?:argument|parameter|field|property)|(?:failed to|could not) parse (?:json )?arguments"
-    r"|\d+ validation errors? for|arguments (?:are|were) not valid)",
+    rf"(?is){_ARGUMENTS}.{{0,80}}(?:{_MISFIT})|(?:{_MISFIT}).{{0,80}}{_ARGUMENTS}|\d validation errors? for"
+    r"|required (?:field|property|key)|(?:field|property|key)\b.{0,40}\brequired|\A.{0,20}(?:invalid|malformed) json",
     "Error: missing required parameter 'path'",
+    "arguments.files: expected array",
 )
 """A program that a call runs, or a file that it reads, may say this too."""
+_NEVER_RAN = Wording(
+    r"(?i)\b(?:call|tool|action|request|it) (?:was|has) (?:not (?:been )?(?:executed|run|made)|ignored|discarded)"
+    r"|\bnothing (?:was (?:done|run|executed)|ran)\b|\A\W{0,3}(?:call )?(?:refused|rejected|not executed)\b",
+    "The call was not executed.",
+    "Nothing was done.",
+)
+_A_TEXTS_FAULT = Wording(
+    r"(?i)\bline \d|:\d+:\d|not (?:be )?(?:found|find|appear|exist)|occurrences|already exists|\bHTTP\b|usage:",
+    "Invalid `path` parameter: /app/a does not exist.",
+)
+"""The call was well formed, and what it named or held was at fault."""
 _LONGEST_REFUSAL = 2000
-_MENTIONS = ("tool", "function", "argument", "parameter", "json", "required", "validation")
+_MENTIONS = ("tool", "function", "arg", "param", "json", "required", "valid", "schema", "payload")
 _REFUSALS = Openings(
     # pi, its guards and the agents built on it
     ("Tool ", r"(?:call|execution|use) (?:was )?(?:blocked|denied|rejected)\b", "execution was blocked"),
@@ -132,11 +156,15 @@ def read_failure(call: DraftCall, start: str, end: str) -> None:
 
 
 def _is_malformed_in_any_words(call: DraftCall, start: str) -> bool:
-    opening = start[:70].lower()
+    opening = start[:160].lower()
     if call.known_exit_code is not None or not any(map(opening.__contains__, _MENTIONS)):
         return False
+    if _MALFORMED_FOR_ANY.search(start):
+        return True
+    if not (_OPENS_BADLY.search(opening) and _BAD_ARGUMENTS.search(start[:400])):
+        return False
     ran_nothing = call.intent.kind in ("write", "edit") or not (call.intent.command or call.intent.path)
-    return bool(_MALFORMED_FOR_ANY.search(start) or (ran_nothing and _BAD_ARGUMENTS.search(start)))
+    return (ran_nothing and not _A_TEXTS_FAULT.search(start)) or bool(_NEVER_RAN.search(start))
 
 
 def _is_refusal(call: DraftCall, start: str, end: str) -> bool:

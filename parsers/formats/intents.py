@@ -88,13 +88,19 @@ def _from_arguments(tool: str, args: Json, agent: str) -> Intent:
         asks_after_agents="agent" in tool.lower() or "wait" in tool,
         keeps_notes=kind == "other" and tool in _NOTE_TOOLS,
         only_reads=kind == "other" and shapes.only_reads(tool, names),
-        last_words=first_string(args, names.last_words) if kind == "finish" else "",
+        last_words=last_words_in(args) if kind == "finish" else "",
     )
     if kind in ("write", "edit"):
         return _as_change(intent, tool, args, names)
     if kind in ("shell", "other") and (names.handle or names.cell) and not names.command:
         return _as_poll(intent, tool, args, names)
     return intent
+
+
+def last_words_in(args: Json) -> str:
+    """The answer in a finishing call: the argument that is named as one, or else the longest in prose."""
+    prose = (value for value in args.values() if isinstance(value, str) and " " in value)
+    return first_string(args, _names_among(tuple(args)).last_words) or max(prose, key=len, default="")
 
 
 def _as_change(intent: Intent, tool: str, args: Json, names: Arguments) -> Intent:

@@ -29,7 +29,7 @@ _MEANINGS = {
     "patch": "(?:unified_)?(?:patch|diff)(?:_text|_content)?",
     "place": "(?:start_|end_|insert_)?line(?:s|_number|_start|_end)?|offset|position|anchor|cell_(?:id|index|number)",
     "mode": "mode|append|operation|op",
-    "last_words": "(?:final_)?(?:message|answer|result|summary|response|text|output)",
+    "last_words": "(?:final_)?(?:message|answer|result|summary|response|text|output|report|note)",
     "incidental": f"description|explanation|justification|reason|thought|tool_(?:summary|action)|{_LIMIT}(?:_[a-z]+)?",
 }
 _WAY_OF_RUNNING = (
@@ -68,6 +68,19 @@ _MEDIA = {"image", "video", "audio", "pdf"}
 """Reading these may take a model, and so any time."""
 _ASKING = {*_READING, "fetch", "get", "screenshot", "websearch", "webfetch"}
 _WITH_OWN_COMMANDS = {"browser", "computer", "sql", "db", "database", "memory", "todo", "plan", "gdb", "debugger"}
+_CLOSING = (
+    "close|conclu(?:de|sion)|deliver|end|exit|quit|stop|halt|terminate|finish(?:ed)?|final(?:i[sz]e)?|completed?|done"
+    "|submit|answer|respond|reply|report|return|yield|resign|abandon|surrender"
+    "|(?:hand|turn)_?(?:in|over|back)|wrap_?up|sign_?off|give_?up"
+)
+_OF_THE_WHOLE = (
+    "task|work|run|session|episode|turn|agent|assignment|mission|attempt|goal|solution|results?|success|failure"
+    "|outcome|summary|response|user|mark|declare|signal|send|all|i|am|is|as|to|and|with|my|now"
+)
+"""What may be closed, if it is the session that ends: not a tab, a process or a ticket."""
+_AN_ACCOUNT = (
+    r"final_\w+|(?:\w+_)?(?:answer|conclusion)|(?:closing|completion|task|work)_(?:note|message|summary|report)"
+)
 _PATCH_STARTS = ("*** Begin Patch", "diff --git ", "--- ")
 _LONGEST_NAME = 100
 _compiled = cache(re.compile)
@@ -131,6 +144,17 @@ def only_reads(tool: str, names: Arguments) -> bool:
     """Whether a tool of no known kind is named as one that changes nothing, and is given nothing to write or run."""
     words = set(snake_case(tool).split("_"))
     return bool(words & _ASKING) and not (words & (_WRITING | _EDITING) or names.content or names.command)
+
+
+def closes(tool: str, args: Json) -> bool:
+    """Whether a session's last call, to a tool of no known kind, hands in the work."""
+    name = snake_case(re.split(r"__|[:/]", tool)[-1])
+    if _compiled(f"(?:(?:{_OF_THE_WHOLE})_)*(?:{_CLOSING})(?:_(?:{_CLOSING}|{_OF_THE_WHOLE}))*").fullmatch(name):
+        return True
+    accounts = [snake_case(key) for key, value in args.items() if isinstance(value, str) and " " in value]
+    has_a_closing_word = _compiled(f"(?:^|_)(?:{_CLOSING})$").search(name)
+    telling = f"{_AN_ACCOUNT}|summary|report|note" if has_a_closing_word else _AN_ACCOUNT
+    return any(map(_compiled(telling).fullmatch, accounts))
 
 
 def appends(tool: str, args: Json, names: Arguments) -> bool:

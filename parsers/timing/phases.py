@@ -9,17 +9,30 @@ from parsers.timing.stamps import CLOCK_DRIFT, WIDEST_ZONE
 _STOPPING = 2.0
 """Stopping an agent or a command takes a moment, and stamps are a little apart."""
 _FILE_TOOLS = ("look", "write", "edit")
+_AFTER_THE_AGENT = ("", "verifier-timed-out", "verifier-files", "no-reward", "tests-unread")
 _ZONE_STEP = 15 * 60
 _LONGEST_START_UP = 180.0
 
 
 def within_phases(session: Session | None, result: Result | None, running: bool) -> Session | None:
-    if running or not (session and result and on_one_clock(session, result.agent_spans)):
+    if running or not (session and result):
+        return session
+    if result.exception_kind in _AFTER_THE_AGENT and result.agent_spans and session.drops_running_call:
+        session = _not_killed(session)
+    if not on_one_clock(session, result.agent_spans):
         return session
     stopped_at = result.agent_spans[-1][1]
     if result.exception_kind == "agent-timed-out" and session.span and session.span[1] > stopped_at + _STOPPING:
         return _with_late_calls(session, stopped_at)
     return _stopped(session, stopped_at)
+
+
+def _not_killed(session: Session) -> Session:
+    """Last words that were only suspected of having lost their call at a kill are the answer, where there was none."""
+    ending = session.ending
+    if ending.stop != "tool-use" or ending.stop_word or ending.made_calls or not ending.words or session.cut:
+        return session
+    return session._replace(ending=ending._replace(kind="answer", text=ending.words, stop="unrecorded"))
 
 
 def on_one_clock(session: Session, phases: tuple[Span, ...]) -> bool:

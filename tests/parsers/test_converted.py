@@ -158,6 +158,7 @@ def counted(written):
 def test_the_signs_of_a_dropped_call(folder, agent, last, fields, ending):
     first = step(1, "a", metrics={"completion_tokens": 50})
     converted(folder, first, step(5, message="The build goes on.", **last), agent=agent, **fields)
+    (folder / "result.json").write_text('{"exception_info": {"exception_type": "AgentTimeoutError"}}')
     assert load_trial(folder).session.ending.kind == ending
 
 

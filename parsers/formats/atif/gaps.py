@@ -3,13 +3,27 @@
 from parsers.draft import DraftCall, Item, calls_in, turns_in
 from parsers.files.body import Body
 from parsers.formats.calls import record_output
+from parsers.formats.intents import last_words_in
 from parsers.formats.outputs import exit_field
+from parsers.formats.shapes import closes
 from parsers.formats.wrappers import text_inside
 
 _NEED_ARGUMENTS = ("shell", "write", "edit")
 _FEWEST_ZEROS = 3
 """So many show that the harness records an exit code for every command that ends."""
 _NEARLY_ALL = 0.75
+
+
+def find_closing_call(calls: list[DraftCall]) -> None:
+    """A tool of any name may end the session. One that the agent used before, and went on from, does not."""
+    if not calls:
+        return
+    last, intent = calls[-1], calls[-1].intent
+    is_for_work = intent.command or intent.handle or intent.keeps_notes or intent.only_reads or intent.role
+    if intent.kind != "other" or is_for_work or last.is_error or not closes(last.tool, last.args):
+        return
+    if all(call.is_error for call in calls[:-1] if call.tool == last.tool):
+        last.intent, last.done = intent._replace(kind="finish", last_words=last_words_in(last.args)), True
 
 
 def settle_calls(items: list[Item]) -> None:

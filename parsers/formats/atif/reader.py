@@ -27,7 +27,7 @@ from parsers.files.opening import plain_or_packed
 from parsers.files.text import InputError, one_line
 from parsers.formats import wordings
 from parsers.formats.atif.converters import drops_running_call, joined_responses, lost_its_call, omits_its_calls
-from parsers.formats.atif.gaps import settle_calls
+from parsers.formats.atif.gaps import find_closing_call, settle_calls
 from parsers.formats.atif.inline import calls_in_text, join_typed_commands, rejection_in
 from parsers.formats.atif.stamps import apply_stamps, are_stamped_as_issued, without_false_stamps
 from parsers.formats.calls import flags_failed_children, new_call, record_output, stop_of
@@ -172,8 +172,9 @@ class _Trajectory:
                 stamped.append((self._turn(step, index), at))
             else:
                 stamped.append((_message(step, at), at))
-        apply_stamps(stamped, self._agent, are_stamped_as_issued(steps))
         items = [item for item, _ in stamped]
+        find_closing_call(calls_in(items))
+        apply_stamps(stamped, self._agent, are_stamped_as_issued(steps))
         join_typed_commands(calls_in(turn for turn in turns_in(items) if not turn.rejected))
         settle_calls(items)
         return usage + items
