@@ -1,25 +1,48 @@
 """The words in which any agent, its libraries or its provider say why a run stopped."""
 
+import re
+
 from parsers.model import AgentExit, Allowance
 from parsers.wording import Wording
 
-_REACHED = r"(?:reached|exceed(?:ed|s)|hit|exhausted|ran out of|used (?:up|all))"
-_MAX = r"max(?:imum)?[ -]?(?:(?:number|allowed|of|agent|session|model|total) ){0,3}"
+_REACHED = (
+    r"(?:reached|exceed(?:ed|s)|hit|exhausted|spent|consumed|depleted|expired|tripped|r[au]n out(?: of)?"
+    r"|used (?:up|all)|used(?=\W*\Z))"
+)
+_MAX = r"max(?:imum)?[ -]?(?:(?:number|num|allowed|of|agent|session|model|total|llm|tool) ){0,3}"
+_BOUND = r"(?:limit|budget|cap|allowance|ceiling|allotment)"
+_TURN = r"turn|step|iteration|iter|episode|round|cycle|loop|action|move|interaction|(?:llm|model|tool)[ -]call"
+_STOPPED = r"(?:stop|halt|abort|terminat|exit|end|interrupt)(?:p?ed|p?ing)"
+TURN_LIMIT = Wording(
+    rf"(?i)\A(?:{_MAX}(?:{_TURN})s|(?:agent |max )?(?:{_TURN})s? (?:{_BOUND}|max|allowed)|episodes)\Z",
+    "max turns",
+    "round budget",
+    but_not=("max retries", "max tokens", "steps"),
+)
+"""The name of a setting, as `spaced_out` gives it."""
+TURN_COUNT = Wording(
+    rf"(?i)\A(?:n |num |total )?(?:{_TURN})(?:s|s? (?:count|used|taken))\Z",
+    "n episodes",
+    "turns used",
+    but_not=("step",),
+)
 
 
 def _limit_of(units: str) -> str:
-    limit = rf"(?:{_MAX}(?:{units})s?|(?:{units})s?[ -]?(?:limit|budget|cap)s?|(?:limit|maximum) of \S+ (?:{units})s?)"
+    unit = rf"(?:{units})s?"
+    limit = rf"(?:{_MAX}{unit}|{unit}[ -]?(?:count )?{_BOUND}s?|(?:{_BOUND}|maximum) of \S+ {unit})"
     return (
-        rf"(?i)\b{_REACHED}\W(?:[\w$.'-]+ ){{0,3}}{limit}\b|\b{limit}(?:\W[^\n]{{0,30}}?)?{_REACHED}(?:\b|Error|Exc)"
-        rf"|(?:due to|stopped(?: at| by)?|stopping|interrupted|reason|status|error)\W{{1,4}}(?:\w+ )?{limit}\b"
-        rf"|\A\W*{limit}\W*\Z|\b(?:limit|out of) (?:{units})s?\b|\bno (?:more )?(?:{units})s? (?:left|remain)"
+        rf"(?i)\b{_REACHED}\W(?:[\w$.'-]+ ){{0,3}}{limit}\b|\b{limit}(?:\W[^\n]{{0,30}}?)?{_REACHED}\b"
+        rf"|(?:due to|{_STOPPED}(?: at| by| on)?|reason|status|error)\W{{1,4}}(?:\w+ )?{limit}\b"
+        rf"|\A\W*{limit}\W*\Z|\b(?:limit|out of|over) {unit}\b|\b(?:no|0) (?:more )?{unit} (?:left|remain)"
+        rf"|\b{limit}\b[^\n]{{0,30}}\b(?:stopping|halting|aborting|terminating|exiting)\b"
     )
 
 
 _LIMITS: dict[Allowance, Wording] = {
     "cost": Wording(
         _limit_of("cost|price|spend|budget|usd")
-        + r"|exceeded usd budget|\bbudget ?(?:of \S+ )?(?:exceeded|exhausted)\b"
+        + r"|exceeded usd budget|\bbudget ?(?:of \S+ )?(?:exceeded|exhausted|spent|depleted)\b"
         r"|token limit exceeded: [\d,]+ >|token budget (?:of \S+ )?(?:exceeded|exhausted|reached)|limit total tokens"
         r"|\$[\d.]+ (?:is over|exceeds|>=?) (?:\w+ ){0,3}\$[\d.]+ ?(?:cap|limit|budget)",
         "Exit due to cost limit",
@@ -29,8 +52,11 @@ _LIMITS: dict[Allowance, Wording] = {
         but_not=("cost limit: 3.0", "Total cost: $0.20"),
     ),
     "turns": Wording(
-        _limit_of("turn|step|iteration|iter|episode|round|action|(?:llm|model|tool)[ -]call")
-        + r"|\A(?:[\w ]+: *)?Limits ?Exceeded|recursion limit of \d+ reached|need more steps to process"
+        _limit_of(_TURN) + rf"|\btoo many (?:{_TURN})s\b|\b(?:{_TURN})s (?:exhausted|exceeded|used up)"
+        rf"|\b{_REACHED} (?:all |of |the |its |my ){{0,3}}\d+ (?:\w+ )?(?:{_TURN})s\W*(?:\Z|without|stop|halt|allow)"
+        rf"|\b(?:not|n't) (?:finish|complete|done)\w* (?:with)?in \d+ (?:{_TURN})s"
+        rf"|\b{_STOPPED} after \d+ (?:{_TURN})s\W+(?:\w+ )?(?:without (?:finish|complet|a final)|limit|max|budget)"
+        r"|\A(?:[\w ]+: *)?Limits ?Exceeded|recursion limit of \d+ reached|need more steps to process"
         r"|would exceed the request limit of",
         "Error: Reached max turns (30)",
         "I've reached the maximum number of actions I can do",
@@ -44,10 +70,26 @@ _LIMITS: dict[Allowance, Wording] = {
 _NOT_THE_AGENTS_LIMIT = Wording(
     r"(?i)converg|solver|optimi[sz]|retry|\bif\b|\bwill\b|\bwhen\b|\bbefore (?:\w+ )?(?:reach|hit)"
     r"|\bwithout \w+ing (?:the|its)"
-    r"|\bnot (?:reach|hit|exceed)|[:=] ?false\b",
+    r"|\bnot (?:reach|hit|exceed)|[:=] ?false\b|\btime budget|\d ?% (?:\w+ )?(?:spent|used|consumed)"
+    r"|\b(?:nearly|almost|half)\b",
     "ConvergenceWarning: reached max iterations",
 )
+_STATUS = r"(?:40[0-3]|413|429|5[02]\d)\b(?![.,]\d| ?(?:ms|bytes|tokens|lines))"
+_ANSWERED_WITH_A_STATUS = (
+    rf"(?:\b(?:answered|responded|replied|upstream|gateway)(?: with)?(?: an?| http)?\W{{1,2}}|status=){_STATUS}"
+    rf"|\b(?:gateway|upstream|endpoint|account|api)\b.{{0,60}}\({_STATUS}\)"
+)
+_THE_MODEL_IS_OUT_OF_REACH = (
+    r"(?:\b|_)(?:llm|provider|inference|model (?:api|server|endpoint))(?:[ _]\w+)?[\W_]{1,2}(?:is |was )?"
+    r"(?:unavailable|unreachable|down\b|connection (?:refused|reset)|not responding)"
+    r"|\bcontext[ _](?:window[ _])?(?:is )?(?:full|exhausted|too (?:long|large))"
+    r"|\b(?:conversation|prompt|history|request)\b.{0,30}\b(?:no longer fits|does ?n[o']t fit|too (?:long|large) for)"
+    r".{0,30}\b(?:model|window|context)|\b(?:request|prompt) ha[sd] \d+ tokens"
+    r"|\b(?:prompt|request|response) (?:was )?flagged|\b(?:monthly|daily|weekly) (?:\w+ )?(?:limit"
+    r"|quota)\b.{0,40}(?:reached|exceeded)"
+)
 _OF_THE_MODELS_API = Wording(
+    rf"(?i:{_THE_MODEL_IS_OUT_OF_REACH})|"
     r"\blitellm\.[\w.]*(?:Error|Timeout)\b|\b(?:openai|anthropic|google\.(?:genai|api_core)|groq|mistralai)\.[\w.]+:"
     r"|\bAPI Error\b|(?<!docker\.errors\.)(?:\b|AI_)API(?:Call|Connection|Status|Timeout)?Error\b|\bAGY_ERROR\b"
     r"|^(?:Connect|Retriable)Error: \[|Error when talking to \w+ API|Exit due to (?:context|API)"
@@ -83,7 +125,7 @@ _OF_SOME_API = Wording(
     r"|(?<!disk )\bquota\b"
     r"|payment required|service (?:temporarily )?unavailable|bad gateway|gateway time-?out|internal server error"
     r"|\bthrottl|authentication[ _](?:failed|error|required)|not logged in|\brefusal\b|\bbilling\b"
-    r"|\bconnection error\b",
+    rf"|\bconnection error\b|{_ANSWERED_WITH_A_STATUS}",
     "Server error: 503 the model is overloaded",
     "HTTP 429",
     but_not=("exit code 1", "line 429", "the rate limiter"),
@@ -100,6 +142,17 @@ REFUSED = Wording(
 )
 """As the reason why a response stopped."""
 
+CANCELLED = Wording(
+    r"(?i)\b(?:cancell?ed|aborted|interrupted|stopped|terminated) (?:\w+ )?by (?:the |an? )?(?:user|operator"
+    r"|admin|scheduler|job)"
+    r"|\b(?:user|operator|manual(?:ly)?|keyboard) (?:cancel|abort|interrupt|stop)"
+    r"|\b(?:job|trial|run) (?:was |has been )?cancell?ed\b|(?:reason|status|state): cancell?ed\Z",
+    "aborted by operator",
+    "Job Canceled Exception",
+    but_not=("context canceled", "the request was aborted"),
+)
+"""In words that `spaced_out` gives."""
+_CRASH = r"panicked at|\A\*\* \(|\([A-Z][\w:]{1,40}Error\)\Z|\Aterminate called|\(core dumped\)|\AException in thread"
 OWN_FAULT = Wording(
     r"\b(?:Type|Key|Index|Value|Attribute|Name|Reference|Range|Syntax|Assertion|Import|ModuleNotFound|Recursion|Memory"
     r"|Unicode\w+|FileNotFound|Permission|OS|ZeroDivision|NullPointer|UnboundLocal)(?:Error|Exception)\b"
@@ -132,8 +185,8 @@ ERROR_LINE = Wording(
     r"|\A.{0,50}?(?:(?:\b|_)(?:ERROR|FATAL|CRITICAL|ERR!)(?!\w)|level=(?:error|fatal))|\A(?:npm error|E:) |\A[✗✘✖❌]"
     r"|(?i:\A\W{0,4}(?:[\w-]+:? ){0,4}(?:error(?: code)?:|failed(?::| after| with| \()|crashed\b))"
     r"|\ARan into this error"
-    r"|: (?:command )?not found$|\bKilled\b|' not found \(required by |panicked at|Segmentation fault"
-    r"|error while loading shared|(?i:exec format error)|\AException in thread|\AError when talking|\AExit due to",
+    rf"|: (?:command )?not found$|\bKilled\b|' not found \(required by |{_CRASH}|Segmentation fault"
+    r"|error while loading shared|(?i:exec format error)|\AError when talking|\AExit due to",
     "TypeError: x is undefined",
     "bash: pi: command not found",
     "10:02:00 - openhands:ERROR: loop.py:32 - stuck",
@@ -155,14 +208,17 @@ SAYS_A_REQUEST_FAILED = Wording(
 LOGS_A_FAILED_REQUEST = Wording(
     r"(?i)(?:\A\W*|\bhttp\S{0,6} |-> |: |returned |status\W{1,2})(?:40[123]|429|5[02]\d)\W{1,3}(?:payment required"
     r"|too many"
-    r"|overloaded|service unavail|unauthori|forbidden|internal server|bad gateway|rate.limit)|exhausted context window",
+    r"|overloaded|service unavail|unauthori|forbidden|internal server|bad gateway|rate.limit)|exhausted context window"
+    rf"|{_ANSWERED_WITH_A_STATUS}|{_THE_MODEL_IS_OUT_OF_REACH}",
     "POST /v1/chat -> 529 overloaded",
     but_not=("The server answers 429 Too Many Requests",),
 )
 _NAMES_THE_MODEL = Wording(r"(?i)\b(?:llm|model|provider)\b|\bAPI rate limit", "[llm] 503", but_not=("models.py",))
 OUTPUT_LIMIT = Wording(
     r"Output(?:Token|Length)ExceededError|exceeded (?:the )?\d* ?output token|MaxTokensReached|LengthFinishReason"
-    r"|(?:finish|stop)_?[rR]eason\W{1,4}(?:length|max_tokens|MAX_TOKENS|max_output_tokens)\b",
+    r"|(?i:reason\W{1,4}(?:length|max_?(?:output_?|completion_?)?tokens)\b"
+    r"|\b(?:response|reply|completion|generation) (?:was |got )?(?:truncated|cut off|cut short)\b.{0,60}token"
+    r"|\b(?:hit|reached) (?:the |its )?(?:max(?:imum)?[ _])?(?:output|completion)[ _](?:token|limit|length))",
     "The response exceeded the 32000 output token maximum",
     "finish_reason=length",
 )
@@ -212,6 +268,8 @@ ENDED_WELL = Wording(
     "Task complete.",
     but_not=("the task is not complete",),
 )
+CRASH = Wording(_CRASH, "thread 'main' panicked at a.rs:1:1:", "Aborted (core dumped)")
+"""A runtime's own report, whose message may go on in the next lines."""
 STACK_FRAME = Wording(
     r"(?m)^Traceback \(most|^\s+at \S.*:\d+|^goroutine \d|^╭─+ Traceback|\bFATAL\b|panic", "  at f (a.js:1)"
 )
@@ -241,9 +299,18 @@ OF_ITSELF = Wording(
 
 def limit_in(words: str) -> Allowance:
     """The allowance that the words say is used up."""
-    words = words[:1000].replace("_", " ")
-    found = next((name for name, wording in _LIMITS.items() if wording.search(words)), None)
-    return found if found and not _NOT_THE_AGENTS_LIMIT.search(words) else ""
+    words = spaced_out(words[:1000])
+    found = [name for name, wording in _LIMITS.items() if wording.search(words)]
+    return found[-1] if found and not _NOT_THE_AGENTS_LIMIT.search(words) else ""
+
+
+def spaced_out(name: str) -> str:
+    """`max_turns`, `max-turns` and `maxTurns` as two words."""
+    return re.sub(r"_|(?<=[a-z])(?:-(?=[a-z])|(?=[A-Z]))|(?<=[A-Z])(?=[A-Z][a-z])", " ", name)
+
+
+def says_cancelled(words: str) -> bool:
+    return bool(words and CANCELLED.search(spaced_out(words[:300])))
 
 
 def names_the_models_api(error: str) -> bool:

@@ -6,16 +6,17 @@ from itertools import takewhile
 
 from parsers.formats import exit_words as words
 from parsers.formats.last_lines import END_OF_AN_OUTPUT as END_OF_AN_OUTPUT
-from parsers.formats.last_lines import End, end_in_fields, end_of
+from parsers.formats.last_lines import End, end_in_fields, end_of, tells_why
 from parsers.model import AgentExit, Call, Ending, Message, Result, Session
+from parsers.wording import Wording
 
 _SHELL_ENDED = "Session has ended"
 _LONGEST_NOTICE = 1000
 _BRIEF_NOTICE = 300
+_ONE_LINE = 100
 _LAST_CALLS = 5
 _NOT_ITS_OWN_FAILURE = (0, 130, 137, 143, -2, -9, -15)
 _START_UP_SECONDS = 15
-_COUNT_OF_TURNS = re.compile(r"(?:n_|num_|total_)?(?:episodes|turns|steps|iterations)")
 _OF_A_PART = re.compile(
     r"[-_/]\d{1,5}\.json\Z|(?:\b|_)(?:sub-?agent|child|tool|mcp|server|compaction|x?vnc|xvfb|chrom)"
 )
@@ -28,18 +29,31 @@ def read_exit(
     log: str,
     session: Session | None,
     result: Result | None = None,
+    summaries: Iterable[tuple[str, Mapping[str, str]]] = (),
 ) -> AgentExit:
     """What the harness `recorded`, with what the agent's `outputs`, each with its file, and the trial's `log` add."""
     result = result or Result()
     found = _in_transcript(session) if session else None
     if found is None:
         found = _elsewhere(outputs, session, result, has_failed=_has_failed(recorded))
+    if not found.error and _may_have_been_stopped(session, result):
+        found = _in_summaries(summaries, session, result) or found
     return found._replace(
         code=recorded.code,
         code_source=recorded.code_source,
         never_started=(recorded.never_started or found.never_started) and not has_responded(session, result),
         died=recorded.died or found.died,
         shell_ended=_SHELL_ENDED in log,
+    )
+
+
+def _may_have_been_stopped(session: Session | None, result: Result) -> bool:
+    """For a reason that is not known yet. A last reply with no stop reason may be no answer."""
+    if result.exception_kind not in ("", "other") or (result.reward or 0) >= result.pass_mark:
+        return False
+    ending = session.ending if session else Ending()
+    return ending.kind == "cut-off" or (
+        ending.kind == "answer" and ending.stop == "unrecorded" and not ending.made_calls
     )
 
 
@@ -56,8 +70,34 @@ def has_responded(session: Session | None, result: Result) -> bool:
 
 
 def turns_reported(metadata: Mapping[str, str]) -> int:
-    counts = (value for key, value in metadata.items() if _COUNT_OF_TURNS.fullmatch(key.rpartition(".")[2]))
-    return max((int(count) for count in counts if count.isdecimal()), default=0)
+    return max(_numbers(metadata, words.TURN_COUNT).values(), default=0)
+
+
+def turn_limit_in(fields: Mapping[str, str]) -> int:
+    """Zero where no field sets one."""
+    return max(_numbers(fields, words.TURN_LIMIT).values(), default=0)
+
+
+def _numbers(fields: Mapping[str, str], name: Wording) -> dict[str, int]:
+    numbers = {key: int(value) for key, value in fields.items() if value.isdecimal() and len(value) < 10}
+    return {key: number for key, number in numbers.items() if name.search(words.spaced_out(key.rpartition(".")[2]))}
+
+
+def _in_summaries(
+    summaries: Iterable[tuple[str, Mapping[str, str]]], session: Session | None, result: Result
+) -> AgentExit | None:
+    """Why the run ended, by a field that says so, or else by a limit that its turns came to exactly."""
+    at_its_limit = None
+    for source, fields in [*summaries, (result.exception_source, result.metadata)]:
+        end = end_in_fields(fields)
+        if end.exit.error and end.is_final and _counts(end, session, has_failed=False, was_stopped=False):
+            return end.exit._replace(error_source=source)
+        turns = session.responses if session else turns_reported(fields)
+        may_have_finished = end.ended_well or (session and session.ending.kind == "answer")
+        if turns and turns == turn_limit_in(fields) and not (may_have_finished or result.exception):
+            [*_, name] = (key for key, limit in _numbers(fields, words.TURN_LIMIT).items() if limit == turns)
+            at_its_limit = AgentExit(error=f"{name.rpartition('.')[2]}: {turns}", error_source=source, used_up="turns")
+    return at_its_limit
 
 
 def _in_transcript(session: Session) -> AgentExit | None:
@@ -105,7 +145,7 @@ def _in_last_notice(session: Session) -> AgentExit | None:
         return None
     after = takewhile(lambda step: isinstance(step, Message) and step.kind != "says", reversed(session.steps))
     errors = [error for step in after if isinstance(step, Message) and (error := _in_notice(step))]
-    if not errors or (errors[0].died and session.ending.kind == "answer"):
+    if not errors or (errors[0].died and session.ending.kind == "answer" and not tells_why(errors[0].error)):
         return None
     return errors[0]._replace(failed_requests=sum(error.by_provider for error in errors))
 
@@ -115,14 +155,17 @@ def _in_notice(notice: Message) -> AgentExit | None:
     text = notice.text.strip()
     if notice.kind == "error" and notice.label != "aborted":
         return words.meaning_of(text)
+    if notice.kind == "prompt" and len(text) <= _ONE_LINE and (allowance := words.limit_in(text)):
+        return AgentExit(error=text, used_up=allowance)
     if notice.kind not in ("system", "injected") or notice.label or len(text) > _LONGEST_NOTICE:
         return None
     if text.startswith('{"'):
         stated = end_of(text, shown="").exit
         return stated._replace(last_line="", never_started=False) if stated.error else None
     found = words.meaning_of(text)
-    is_a_request = found.by_provider and (words.WILL_RETRY.search(text) or words.names_the_models_api(text))
-    return found if found.used_up or is_a_request or words.ERROR_LINE.search(text) else None
+    is_a_request = words.WILL_RETRY.search(text) or words.LOGS_A_FAILED_REQUEST.search(text)
+    is_a_request = found.by_provider and (is_a_request or words.names_the_models_api(text))
+    return found if found.used_up or is_a_request or tells_why(text) or words.ERROR_LINE.search(text) else None
 
 
 def _elsewhere(
@@ -178,7 +221,9 @@ def _reported(result: Result) -> End:
 def _counts(end: End, session: Session | None, has_failed: bool, was_stopped: bool) -> bool:
     """A log may end on an error that the agent got past, where its work went to another file."""
     if session and session.ending.kind == "answer":
-        return end.is_last and bool(has_failed or end.exit.used_up or (end.is_typed and end.exit.by_provider))
+        may_be_cut = end.is_typed or not session.ending.words.rstrip().endswith((".", "!"))
+        at_a_limit = end.exit.used_up or (may_be_cut and words.OUTPUT_LIMIT.search(end.exit.error))
+        return end.is_last and bool(has_failed or at_a_limit or (end.is_typed and end.exit.by_provider))
     if end.is_final or has_failed or (session and not session.responses):
         return True
     if end.exit.died:

@@ -19,8 +19,9 @@ _LONGEST_STACK = 8000
 _SHORT_LINE = 20
 _NARROWEST_PAGE = 60
 _STATUS_KEY = re.compile(
-    r"(?:(?:stop|exit|finish|terminat|end|fail|done|halt|abort|error|run|final)[a-z]*_?)?"
-    r"(?:reason|status|kind|cause|mode|outcome|state|subtype)|(?:error|failure|exception)_?(?:type|class)|stopped_by"
+    r"(?:last_)?(?:(?:stop|exit|finish|terminat|end|fail|done|halt|abort|error|run|final)[a-z]*_?)?"
+    r"(?:reason|status|kind|cause|mode|outcome|state|subtype)|(?:error|failure|exception)_?(?:type|class)"
+    r"|(?:stopped|ended|halted)_?(?:by|on|because)|stop|halt(?:ed)?|exit|termination|end(?:ed)?|why"
 )
 _ERROR_KEY = re.compile(r"(?:(?:last|fatal|final|agent)_)?(?:error|exception|failure)(?:_?(?:message|msg|detail))?")
 _OF_A_PART = re.compile(r"tool|command|exec(?!ution)|observation|item|child|subagent|mcp|\.\d")
@@ -30,16 +31,18 @@ _CLOSES = re.compile(
     r"result|summary|halt|abort|terminat|interrupt"
     r"|(?:^|[._])(?:end|ended|finish|finished|done|exit|stop|stopped|completed?)$"
 )
-_MAY_BE_A_LIMIT = re.compile(r"reached|exceeded|exhausted")
+_MAY_BE_A_LIMIT = re.compile(r"reached|exceeded|exhausted|hit|spent|deplet|out.?of|stopped|halted|too.?many")
+_NAMES_A_LIMIT = re.compile(r"limit|budget|max|cap|exhaust|out.?of")
 _SAYS_NOTHING = re.compile(r"shutdown|usage|metrics|stats|cleanup|heartbeat|telemetry")
 _KEYS_OF_A_CALL = ("tool", "tool_name", "tool_call_id", "call_id", "command", "cmd", "observation")
+_KEYS_OF_A_STATUS = ("status", "status_code", "http_status")
 _TEXT_KEYS = ("message", "msg", "result", "text", "content", "detail")
 _SHAPES_OF_AN_ERROR = (
     words.ERROR_LINE,
     words.IN_PLACE_OF_AN_ANSWER,
     words.SAYS_A_REQUEST_FAILED,
     words.LOGS_A_FAILED_REQUEST,
-    words.OUTPUT_LIMIT,
+    words.CANCELLED,
 )
 
 
@@ -69,7 +72,7 @@ def end_of(output: str, shown: str, events_only: bool = False) -> End:
     """`shown` is what the agent was told, said or got from its tools. A line of that is not its own error."""
     output = output.rstrip()
     if output.startswith("{\n") and (document := obj(value_in(output.encode(errors="replace")))):
-        return end_in_fields(_fields(document))._replace(went_on=len(output) > END_OF_AN_OUTPUT // 8)
+        return end_in_fields(fields_of(document))._replace(went_on=len(output) > END_OF_AN_OUTPUT // 8)
     lines = output.split("\n")
     if len(output) >= END_OF_AN_OUTPUT // 2:
         lines = lines[1:]  # It may be the end of a longer line.
@@ -83,12 +86,12 @@ def end_of(output: str, shown: str, events_only: bool = False) -> End:
 def end_in_fields(fields: Mapping[str, str]) -> End:
     """By the flat keys of a summary or an event that name a status or an error."""
     own = [(key.rpartition(".")[2], value) for key, value in fields.items() if not _OF_A_PART.search(key.lower())]
-    own = [(name, value) for name, value in own if value.lower() not in ("", "false", "true", "none", "0")]
+    if reached := next(filter(None, (_limit_in_field(name, value) for name, value in own)), None):
+        return End.stated(reached)
+    own = [(name, value) for name, value in own if value.lower() not in ("", "false", "true", "none")]
+    own = [(name, value) for name, value in own if not value.lstrip("-").isdecimal()]
     statuses = [(name, value) for name, value in own if _STATUS_KEY.fullmatch(name.lower())]
     errors = [(name, value) for name, value in own if _ERROR_KEY.fullmatch(name.lower())]
-    for name, value in statuses:
-        if allowance := words.limit_in(value):
-            return End.stated(AgentExit(error=f"{name}: {value}", used_up=allowance))
     failed = [f"{name}: {value}" for name, value in statuses if _is_a_failure(name, value)]
     if not failed and any(_WELL.fullmatch(value.lower()) for _, value in statuses):
         return End(ended_well=True)
@@ -97,25 +100,42 @@ def end_in_fields(fields: Mapping[str, str]) -> End:
         return End(AgentExit(last_line=": ".join(statuses[0]) if statuses else ""))
     meanings = [words.meaning_of(each) for each in said]
     telling = next((each for each in meanings if not each.died), meanings[0])
-    return End.stated(
-        telling._replace(error=said[0]), is_sure=bool(errors or not telling.died or words.OUTPUT_LIMIT.search(said[0]))
-    )
+    is_sure = errors or not telling.died or "crash" in said[0].lower() or tells_why(said[0])
+    return End.stated(telling._replace(error=said[0]), is_sure=bool(is_sure))
+
+
+def tells_why(error: str) -> bool:
+    """It is no fault of the agent's program, and needs no second sign."""
+    return words.says_cancelled(error) or bool(words.OUTPUT_LIMIT.search(error))
+
+
+def _limit_in_field(name: str, value: str) -> AgentExit | None:
+    """As a status, a note, a flag that is set, or a code under any name. A limit's bare name is only a setting."""
+    said = name if value.lower() == "true" else value
+    if not _STATUS_KEY.fullmatch(name.lower()):
+        is_prose = " " in said and name.lower() not in ("note", "notes")
+        if is_prose or not _MAY_BE_A_LIMIT.search(said.lower()):
+            return None
+    allowance = words.limit_in(said)
+    return AgentExit(error=f"{name}: {value}", used_up=allowance) if allowance else None
 
 
 def _is_a_failure(name: str, value: str) -> bool:
     if _FAILED.search(value.lower()) or name.startswith("error"):
         return True
-    return words.is_of_an_api(value) or bool(words.OUTPUT_LIMIT.search(f"{name}: {value}"))
+    return words.is_of_an_api(value) or tells_why(f"{name}: {value}")
 
 
-def _fields(event: Json) -> dict[str, str]:
-    return dict(_leaves("", event, depth=2))
+def fields_of(event: Json, depth: int = 2) -> dict[str, str]:
+    return dict(_leaves("", event, depth))
 
 
 def _leaves(prefix: str, fields: Json, depth: int) -> Iterator[tuple[str, str]]:
     for name, value in fields.items():
         if isinstance(value, str):
             yield prefix + name, value[:_LONGEST_LINE]
+        elif isinstance(value, int):
+            yield prefix + name, str(value).lower()
         elif isinstance(value, dict) and name == "error":
             yield prefix + name, _error_in(value)
         elif isinstance(value, dict) and depth:
@@ -167,10 +187,9 @@ class _Backwards:
         went_on = found.went_on or self._lines_after > _MOST_AT_START_UP
         at_start_up = found.exit.died and not went_on and _is_at_start_up(found.exit.error, last_of_it)
         if found.exit.died and not found.is_typed:
-            has_a_stack = words.STACK_FRAME.search(last_of_it) and not self._may_be_a_commands
-            found = found._replace(
-                is_sure=bool(at_start_up or has_a_stack or words.OUTPUT_LIMIT.search(found.exit.error))
-            )
+            is_a_crash = words.STACK_FRAME.search(last_of_it) or words.CRASH.search(found.exit.error)
+            has_a_stack = is_a_crash and not self._may_be_a_commands
+            found = found._replace(is_sure=bool(at_start_up or has_a_stack or tells_why(found.exit.error)))
         counted = found.exit._replace(failed_requests=self._failed_requests, never_started=at_start_up)
         return found._replace(exit=counted._replace(last_line=self._last_line), went_on=went_on)
 
@@ -181,7 +200,7 @@ class _Backwards:
         if _SAYS_NOTHING.search(kind):
             return True
         if not _OF_A_PART.search(kind) and event.keys().isdisjoint(_KEYS_OF_A_CALL):
-            if _MAY_BE_A_LIMIT.search(kind) and (allowance := words.limit_in(kind)):
+            if _NAMES_A_LIMIT.search(kind) and (allowance := words.limit_in(kind)):
                 return self._error(AgentExit(error=text or kind, used_up=allowance), is_typed=True)
             if _FAILED.search(f"{kind} {level}") or "retry" in kind or event.get("is_error") is True:
                 return self._failure(event, kind, text)
@@ -193,10 +212,12 @@ class _Backwards:
         return self._stop(went_on=kind not in ("system", "session", "init", "start"))
 
     def _failure(self, event: Json, kind: str, text: str) -> bool:
-        stated = end_in_fields(_fields(event)).exit
+        stated = end_in_fields(fields_of(event)).exit
         error = stated.error if "error" in event or stated.used_up else text or stated.error
         if not error:
             return self._stop(went_on=False)
+        if status := next((event[key] for key in _KEYS_OF_A_STATUS if isinstance(event.get(key), int)), None):
+            error = error if str(status) in error else f"{error} (status {status})"
         found = words.meaning_of(error)
         is_a_request = kind == "turn.failed" or stated.by_provider or words.names_the_models_api(kind)
         if found.died and is_a_request:
@@ -205,9 +226,11 @@ class _Backwards:
         return self._error(found, is_typed=True)
 
     def _closing(self, event: Json, text: str) -> bool:
-        stated = end_in_fields(_fields(event))
+        stated = end_in_fields(fields_of(event))
         if stated.exit.error:
             return self._error(stated.exit, is_typed=True)
+        if "result" not in event and not stated.ended_well and (allowance := words.limit_in(text)):
+            return self._error(AgentExit(error=text, used_up=allowance), is_typed=True)
         self._last_line = self._last_line or text or stated.exit.last_line
         return self._stop(went_on=True, ended_well=stated.ended_well)
 
@@ -242,7 +265,7 @@ class _Backwards:
     def _error_in(self, line: str) -> AgentExit | None:
         will_retry = bool(words.WILL_RETRY.search(line))
         self._is_retried = self._is_retried or will_retry
-        if words.limit_in(line):
+        if words.limit_in(line) or words.OUTPUT_LIMIT.search(line):
             return words.meaning_of(line)
         if will_retry:
             return words.meaning_of(line) if words.is_of_an_api(line) else None
@@ -255,7 +278,9 @@ class _Backwards:
         if not last.exit.error:
             is_sure = is_typed or not error.by_provider or words.names_the_models_api(error.error)
             is_sure = is_sure or bool(words.ONLY_SUMS_UP.search(error.error))
-            is_last = self._lines_after <= (0 if error.died else _MOST_AFTER_A_LAST_WORD)
+            is_last = self._lines_after <= (
+                0 if error.died and not words.CRASH.search(error.error) else _MOST_AFTER_A_LAST_WORD
+            )
             self._found = End(error, is_last and not (self._is_retried and not error.used_up), is_sure, is_typed)
         elif _only_sums_up(last.exit) and (error.by_provider or last.exit.died):
             gave_up = error.by_provider and self._lines_after <= _MOST_AFTER_AN_ERROR

@@ -1,5 +1,7 @@
 """The kinds that the agent's last reply shows."""
 
+from itertools import chain
+
 from parsers.model import Ending, Session
 from review.case import Case
 from review.cause import Cause, Told
@@ -38,7 +40,7 @@ def reply_cut_off(case: Case, culprit: Finding | None) -> Cause | None:
         numbers([case.timeline.last_call]),
         case.trial.transcript_names,
         ("provider", "model"),
-        "the provider may have dropped the rest of the reply, or the model may have stopped there",
+        "the provider or an output limit may have cut the reply short, or the model may have stopped there",
         told=("last-words",),
     )
 
@@ -54,7 +56,7 @@ def _at_the_limit(case: Case, ending: Ending) -> Cause:
     hit = "it hit the output limit"
     if ending.stop == "length" and ending.usage and ending.usage.output:
         hit += f" at {counted(ending.usage.output, 'token')}"
-    if ending.stop == "length" and ending.reasoning and not ending.words.strip():
+    if ending.reasoning and not ending.made_calls and not ending.words.strip():
         hit += ", still reasoning"
     return Cause(
         "reply-cut-off",
@@ -63,7 +65,7 @@ def _at_the_limit(case: Case, ending: Ending) -> Cause:
         numbers([case.timeline.last_call]),
         case.trial.transcript_names or (case.termination.source,),
         ("model", "harness"),
-        "the model wrote more than the harness allows one reply, and the harness did not ask it to go on",
+        "the model wrote more than one reply may hold, and the harness ended the run there",
     )
 
 
@@ -86,9 +88,7 @@ def gave_up(case: Case, culprit: Finding | None) -> Cause | None:
     session = case.trial.session
     if session is None:
         return _by_its_last_line(case)
-    if not case.termination.answered:
-        return None
-    admission = admission_in(closing_words(session))
+    admission = admission_in(closing_words(session)) if case.termination.answered else ""
     if not admission:
         return _by_its_finishing_call(case)
     summary = sentence("Gave up", f"its final answer says {quote(quoted(admission), 150)}")
@@ -118,9 +118,13 @@ def _by_its_last_line(case: Case) -> Cause | None:
 
 
 def _by_its_finishing_call(case: Case) -> Cause | None:
-    call = case.termination.finished_in
-    fields = [f"{name}: {str(value)[:40].lower()}" for name, value in call.args.items()] if call else []
-    if not call or not (field := next(filter(MARKS_A_FAILURE.search, fields), "")):
+    """By the tool's own name, or by an argument that marks the task as failed."""
+    last = case.timeline.last_call
+    call = case.termination.finished_in or (last if last and SAYS_GAVE_UP.search(last.tool) else None)
+    if call is None:
+        return None
+    fields = [f"{name}: {str(value)[:40].lower()}" for name, value in call.args.items()]
+    if not (field := next(chain(filter(MARKS_A_FAILURE.search, fields), filter(SAYS_GAVE_UP.search, [call.tool])), "")):
         return None
     summary = sentence("Gave up", f"it finished in call {call.n} with {code(field)}")
     return Cause("gave-up", "gave up", summary, (call.n,), case.trial.transcript_names, ("model",), _SAID_SO)

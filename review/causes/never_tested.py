@@ -35,7 +35,10 @@ def cancelled(case: Case, culprit: Finding | None) -> Cause | None:
     stopped, files = spaced("the last response was aborted", when(case)), case.trial.transcript_names
     if end.exception:
         stopped, files = f"the trial was stopped {_stage(case)}, with {end.exception}", (end.source,)
-    reason = "it was stopped from outside, and the files don't say by whom"
+    elif end.says_it_was_cancelled:
+        stopped = f"the trial was stopped {_stage(case)}, with {quote(end.exit.error)}"
+        files = (end.exit.error_source,) if end.exit.error_source else files
+    reason = "it was stopped from outside"
     return Cause(
         "cancelled",
         "cancelled",
@@ -52,7 +55,7 @@ def _stage(case: Case) -> str:
         return "while the verifier ran"
     if "agent" in began or case.trial.session:
         return when(case) or "while the agent ran"
-    return "during set-up" if began else "at a stage that is not recorded"
+    return "during set-up" if began else "from outside"
 
 
 def setup_failed(case: Case, culprit: Finding | None) -> Cause | None:
@@ -94,7 +97,7 @@ def _at_start_up(case: Case) -> Cause:
     elif end.exception and not end.failed_in_the_verifier:
         failed += f", with {exception_words(case)}"
     summary = sentence("Set-up failed", failed, printed(case) or last_logged(case))
-    reason = "the agent's program failed, and no response from the model is recorded"
+    reason = "the agent's program failed before any known response from the model"
     files = tuple(dict.fromkeys(filter(None, (end.exit.error_source, end.exit.code_source or end.source))))
     title, error = "the agent failed at start-up", end.exit.error or failed
     return Cause("setup-failed", title, summary, (), files, ("harness",), reason, error=error, told=("printed",))
@@ -130,8 +133,8 @@ def provider_error(case: Case, culprit: Finding | None) -> Cause | None:
         return None
     name, message = found.name, found.message
     gist = gist_of_error(message)
-    error = ", ".join(part for part in (name, quote(gist, 130) if gist else "") if part) or "no message"
-    summary = sentence("The model's API failed", spaced(_how_it_ended(case), f"on {error}"))
+    error = ", ".join(part for part in (name, quote(gist, 130) if gist else "") if part)
+    summary = sentence("The model's API failed", spaced(_how_it_ended(case), f"on {error or 'its error'}"))
     in_short = one_line(gist.partition(". ")[0], 70).rstrip(".") or name
     title = f"the model's API failed ({in_short})" if in_short else "the model's API failed"
     parties, reason = _whose_error(f"{name} {message[:2000]}")
@@ -155,7 +158,7 @@ def _how_it_ended(case: Case) -> str:
     ended = "the time ran out" if case.termination.timed_out else "the run ended"
     session = case.trial.session
     if session and not case.termination.has_responded and not case.trial.could_not_read("transcript"):
-        return f"no response from the model is recorded, and {ended}"
+        return f"no response from the model was recognised, and {ended}"
     return spaced(ended, when(case))
 
 
@@ -181,7 +184,7 @@ def sandbox_lost(case: Case, culprit: Finding | None) -> Cause | None:
         words, file = end.sandbox_lost_later
         sign = quote(words, 130)
     elif end.was_signalled and (seconds := _vain_verifier(case)) is not None:
-        sign = f"exit code {end.exit.code}, and the verifier then ended in {length(seconds)} with no test run"
+        sign = f"exit code {end.exit.code}, and the verifier then ended in {length(seconds)}"
         file = end.exit.code_source
     else:
         return None
@@ -190,8 +193,6 @@ def sandbox_lost(case: Case, culprit: Finding | None) -> Cause | None:
         "The sandbox was lost", spaced("the trial ended", _when_lost(case, file), f"with {sign}"), _doing(case, busy)
     )
     reason = "the container failed before the work could be tested"
-    if busy:
-        reason += f"; the files don't show whether call {busy.n} overloaded it"
     calls = numbers([busy, case.timeline.last_call])
     return Cause(
         "sandbox-lost",

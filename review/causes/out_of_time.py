@@ -177,7 +177,7 @@ def _of_one_request(case: Case, awaited: Duration) -> _Story:
             f"{last} went to the response that made call {calls[-1].n} and, probably, to one more that never finished"
         )
     else:
-        words = f"nothing is recorded in {last}{after or ','} which probably went to one request that never finished"
+        words = f"{last}{after} probably went to one request that never finished"
     reason = "the model may have been writing all that time, or the provider may have stalled"
     return _Story(" waiting for the model", words, [*calls[-1:]], ("provider", "model"), reason)
 
@@ -209,7 +209,7 @@ def _about_the_end(case: Case, budget: Budget, last_request: Duration) -> str:
         probably = "probably " if last_request.timing == "estimated" else ""
         return f", and the last {length(_seconds(last_request))} {probably}to one that never finished"
     if (gap := _unrecorded(case, budget)) >= _WORTH_TELLING * budget.agent_phase:
-        return f", and the transcript has nothing for the last {length(gap)}"
+        return f", and the last {length(gap)} came after the last step that was read"
     return ""
 
 
@@ -218,11 +218,11 @@ def _whose(session: Session, answering: float, last_request: Duration, stalled: 
         reason = "one response came far more slowly than the others, as when a request stalls or is retried"
         return ("provider", "model"), reason
     if not session.usage.output or _seconds(last_request) > answering:
-        return ("model", "provider"), "nothing shows whether the model wrote much or the provider was slow"
+        return ("model", "provider"), "the model may have written much, or the provider may have been slow"
     rate = session.usage.output / max(answering, 1)
     reason = (
         f"its responses used most of the time, for {counted(session.usage.output, 'token')} at about {rate:.0f} a"
-        " second; the files can't tell how much a faster provider would have helped"
+        " second"
     )
     return ("model",), reason
 
@@ -243,8 +243,8 @@ def _untold(case: Case) -> _Story:
     limit = case.trial.task.agent_limit
     allowed = length(limit) if limit and not case.result.steps else _whole(case)
     if case.trial.session:
-        words = f"the agent used all of its {allowed}, and the transcript doesn't show on what"
-        return _Story("", words, [], _ANYONES, "the transcript doesn't show where the time went")
+        words = f"the agent used all of its {allowed}"
+        return _Story("", words, [], _ANYONES, "where the time went was not worked out")
     gap = lacking(case.trial, "transcript")
     words = "; ".join(filter(None, (f"the agent used all of its {allowed}, and {gap}", last_logged(case))))
     return _Story("", words, [], _ANYONES, f"{gap}, so where the time went is not known")
@@ -255,10 +255,10 @@ def _of_an_unrecorded_end(case: Case, budget: Budget) -> _Story | None:
     largest_part = max(_seconds(_spent_on(budget, name)) for name in _LABELS)
     if not calls or gap < max(largest_part, _WORTH_TELLING * budget.agent_phase):
         return None
-    words = f"the transcript has nothing for the last {length(gap)} of {_whole(case)}, after call {calls[-1].n}"
+    words = f"the last {length(gap)} of {_whole(case)} came after call {calls[-1].n}, the last that was read"
     if case.termination.unrecorded_tokens:
-        words += ", though the result counts more tokens than it holds"
-    return _Story("", words, [calls[-1]], _ANYONES, "the steps that took the time are not recorded")
+        words += ", though the result counts more tokens than the transcript"
+    return _Story("", words, [calls[-1]], _ANYONES, "what took that time was not worked out")
 
 
 def _of_one_tool(case: Case, budget: Budget) -> _Story | None:
@@ -289,17 +289,16 @@ def _with_its_response(call: Call) -> float:
 
 def _of_a_mix(case: Case, budget: Budget) -> _Story | None:
     spent = {label: _seconds(_spent_on(budget, name)) for name, label in _LABELS.items()}
-    shares = [f"about {length(took)} to {label}" for label, took in spent.items() if took >= 1]
+    unsplit = _seconds(_spent_on(budget, "agent"))
+    roughly = "about" if unsplit < _LITTLE * budget.agent_phase else "at least"
+    shares = [f"{roughly} {length(took)} to {label}" for label, took in spent.items() if took >= 1]
     if not shares:
         return None
     words = f"of {_whole(case)}, {listed(shares).replace(' to ', ' went to ', 1)}"
-    unsplit = _seconds(_spent_on(budget, "agent"))
-    if unsplit >= 1:
-        words += f", and {length(unsplit)} can't be placed"
     calls = [*_may_have_been_long(case, budget)[:2], case.termination.running]
     if unsplit < _LITTLE * budget.agent_phase:
         return _Story("", words, calls, ("model",), "the time went to its own responses and commands, about evenly")
-    return _Story("", words, calls, _ANYONES, "too much of the time can't be placed")
+    return _Story("", words, calls, _ANYONES, "much of the time was not split between the model and its commands")
 
 
 def _may_have_been_long(case: Case, budget: Budget) -> list[Call]:

@@ -18,7 +18,7 @@ from review.causes.phrases import (
     when,
 )
 from review.finding import Finding, Party
-from review.prose.messages import BAD_ARGUMENTS, EITHER_LIMIT, NO_ANSWER, WAS_KILLED
+from review.prose.messages import BAD_ARGUMENTS, EITHER_LIMIT, NO_ANSWER, SAYS_SIGNALLED, WAS_KILLED
 from review.text.english import counted
 from review.text.quoting import code
 
@@ -57,13 +57,15 @@ def killed_itself(case: Case, culprit: Finding | None) -> Cause | None:
 
 
 def _with_no_exit_code(case: Case) -> Cause | None:
-    """A wrapper may hide the signal. Then the kill must be the very last thing, with no other sign of an end."""
+    """A wrapper may hide the signal, or only name it. Then the kill must be the very last thing."""
     end, session = case.termination, case.trial.session
-    if end.exit.error or end.used_up or end.lost_its_sandbox or not (session and case.trial.result) or session.cut:
+    if end.used_up or end.lost_its_sandbox or not (session and case.trial.result) or session.cut:
         return None
-    call = end.running
-    if call and call.state == "open" and (found := _KILLS_WIDELY.search(call.command)):
-        ended = f"call {call.n} ran {code(found[0].strip())}, and nothing follows it"
+    names_a_signal = SAYS_SIGNALLED.search(f"{end.exit.error} {end.message[:300]}")
+    call = case.timeline.last_call if names_a_signal else end.running
+    is_the_end = call and (names_a_signal or (call.state == "open" and not end.exit.error))
+    if call and is_the_end and (found := _KILLS_WIDELY.search(call.command)):
+        ended = f"its last call, {call.n}, ran {code(found[0].strip())}"
         return _own_doing(case, ended, call, case.trial.transcript_names[0])
     return None
 
@@ -179,13 +181,11 @@ def _sign_of_a_crash(case: Case) -> _Sign | None:
     if end.exit.shell_ended:
         return _Sign("the agent's terminal closed", "when its terminal closed", end.shell_closed_in)
     if end.exit.error and (end.exit.died or (session and session.ending.made_calls)):
-        return _Sign(
-            "the agent ended on an error", "with no final answer" if session else "on an error", end.exit.error_source
-        )
+        return _Sign("the agent ended on an error", "on an error", end.exit.error_source)
     # A transcript that is cut short may only have lost the result.
     if trial.result and session and _waits_for_a_result(case) and not session.cut:
         title = "the agent stopped in the middle of a call"
-        return _Sign(title, "with no final answer and no error", trial.transcript_names[0])
+        return _Sign(title, "in the middle of a call", trial.transcript_names[0])
     return None
 
 
@@ -208,7 +208,8 @@ def out_of_turns(case: Case, culprit: Finding | None) -> Cause | None:
         limit = f"of ${trial.task.cost_limit:.2f}" if trial.task.cost_limit else "of cost"
     else:
         title = "ran out of turns"
-        limit = f"of {counted(trial.task.turn_limit, 'turn')}" if trial.task.turn_limit else "of turns"
+        turns = case.termination.turn_limit
+        limit = f"of {counted(turns, 'turn')}" if turns else "of turns"
         if EITHER_LIMIT.search(trial.exit.error) and not case.termination.reached_its_turns:
             limit = "of turns or cost"
     stopped = spaced("it was stopped", when(case), "at its limit", limit)

@@ -121,7 +121,7 @@ def _at_another_prompt(case: Case, calls: list[Call]) -> Cause | None:
     typed = [call for call in calls if case.timeline.position[call.n] > since and call.command.strip()]
     opener = _opener(case, typed, stuck[0])
     where = "in a pager" if end == "pager" else "asking for more input with `>`"
-    until = "when the task was marked complete" if case.termination.finished_in else "at the end"
+    until = "when the agent finished" if case.termination.finished_in else "at the end"
     summary = sentence(_STUCK, f"after {call_words(opener)}, it was still {where} {until}")
     title = "the terminal was stuck in a pager" if end == "pager" else "the terminal was stuck at a > prompt"
     reason = "it left its own command unfinished, with that on the screen"

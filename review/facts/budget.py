@@ -81,7 +81,7 @@ class Budget(NamedTuple):
 
 
 def time_budget(trial: Trial, termination: Termination) -> Budget | None:
-    inside = _inside_agent(trial)
+    inside = _inside_agent(trial, termination.answered)
     stretches = [each for each in _phases(trial.result) + inside if each.end > each.start]
     wall = _wall(trial.result, stretches)
     if wall is None:
@@ -174,7 +174,7 @@ def _phases(result: Result | None) -> list[_Stretch]:
     ]
 
 
-def _inside_agent(trial: Trial) -> list[_Stretch]:
+def _inside_agent(trial: Trial, has_answered: bool) -> list[_Stretch]:
     """What the transcript shows, cut to the agent's phases."""
     session = trial.session
     if not (session and session.span):
@@ -184,18 +184,19 @@ def _inside_agent(trial: Trial) -> list[_Stretch]:
         phases = trial.result.agent_spans
         if not on_one_clock(session, phases):
             return []
+    stretches = _of_session(session, session.span, phases[-1][1], has_answered)
+    if trial.result and trial.result.install_seconds:
+        stretches.append(_Stretch("start-up", 0.0, phases[0][0] + trial.result.install_seconds))
     return [
-        _Stretch(each.doing, max(each.start, start), min(each.end, end))
-        for each in _of_session(session, session.span, phases[-1][1])
-        for start, end in phases
+        _Stretch(each.doing, max(each.start, start), min(each.end, end)) for each in stretches for start, end in phases
     ]
 
 
-def _of_session(session: Session, span: Span, phase_end: float) -> list[_Stretch]:
+def _of_session(session: Session, span: Span, phase_end: float, has_answered: bool) -> list[_Stretch]:
     """Whatever is not known to be a response or a call stays unsplit."""
-    stretches = [_Stretch("start-up", 0.0, span[0]), _Stretch("agent", *span)]
+    stretches = [_Stretch("agent", *span)]
     responses_end = phase_end
-    if session.ending.kind == "answer" and session.ending.at:
+    if has_answered and session.ending.at:
         responses_end = session.ending.at
         stretches.append(_Stretch("idle", session.ending.at, phase_end))
     stretches += [_Stretch("model", start, min(end, responses_end)) for start, end in session.responding]

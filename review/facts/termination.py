@@ -5,13 +5,14 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from parsers.formats.exit_words import OUTPUT_LIMIT, WILL_RETRY, is_of_an_api
-from parsers.formats.exits import has_responded, turns_reported
+from parsers.formats.exit_words import OUTPUT_LIMIT, WILL_RETRY, is_of_an_api, says_cancelled, spaced_out
+from parsers.formats.exits import has_responded, turn_limit_in, turns_reported
+from parsers.formats.last_lines import tells_why
 from parsers.model import Allowance, Call, Duration, Ending, Message, Result, Session, Span, Step, Timing, last_batch
 from parsers.timing.phases import on_one_clock
 from review.facts.timeline import Timeline
 from review.prose.claims import announces_more
-from review.prose.messages import NAMES_A_SANDBOX, NO_TERMINAL, SANDBOX_GONE, gist_of_error
+from review.prose.messages import HOST_GONE, NAMES_A_SANDBOX, NO_TERMINAL, SANDBOX_GONE, gist_of_error
 
 EndingKind = Literal["running", "answer", "error", "killed", "cut-off", "unknown"]
 HANG_SECONDS = 60.0
@@ -91,6 +92,8 @@ class Termination:
         """Most converted transcripts record no stop reason, so any last reply with no call looks like one."""
         if self.exit.by_provider or (self.exit.error and not self.exit.error_source):
             return True
+        if self._ending.stop == "unrecorded" and self.exit.error and tells_why(self.exit.error):
+            return not self._ending.made_calls
         has_failed = bool(self.exit.code or self.exit.used_up)
         return (
             has_failed and self._ending.stop == "unrecorded" and not self._ending.made_calls and _goes_on(self._ending)
@@ -108,6 +111,8 @@ class Termination:
             return "answer"
         if self.timed_out or self.exception_kind == "cancelled" or self.was_signalled:
             return "killed"
+        if self.hit_output_limit and not (self.exception or self.exit.code):
+            return "cut-off"
         reached_the_verifier = self.failed_in_the_verifier or self._result.verifier_spans
         has_failed = self.exit.code or self.exit.never_started or self.exit.died
         if has_failed or (self.exception and not reached_the_verifier):
@@ -129,7 +134,15 @@ class Termination:
     @property
     def was_cancelled(self) -> bool:
         was_aborted = self._ending.stop == "aborted" and not (self.exception or self.exit.code or self.used_up)
-        return was_aborted or self.exception_kind == "cancelled"
+        return was_aborted or self.exception_kind == "cancelled" or self.says_it_was_cancelled
+
+    @property
+    def says_it_was_cancelled(self) -> bool:
+        """An agent may take the signal that ends its time, or one of its own sending, for a person's."""
+        if self.answered or self.timed_out or (self.was_signalled and self._trial.verifier.tests):
+            return False
+        raised = f"{self.exception}: {self.message}" if self.exception_kind == "other" else ""
+        return says_cancelled(raised) or says_cancelled(self.exit.error)
 
     @cached_property
     def lost_its_sandbox(self) -> bool:
@@ -137,6 +150,8 @@ class Termination:
         if not self.exception or (self.exit.code and self._trial.verifier.tests):
             return False  # The message of a failed command has its output, and the tests show that the container lived.
         is_a_sandboxs = NAMES_A_SANDBOX.search(f"{self.exception} {self._result.exception_module}")
+        if self.exception_kind == "other" and not (self.exit.code or self._trial.verifier.tests):
+            is_a_sandboxs = is_a_sandboxs or HOST_GONE.search(f"{spaced_out(self.exception)}: {self.message[:300]}")
         return self.exception_kind == "sandbox" or bool(is_a_sandboxs) or _says_gone(self._result.exception_message)
 
     @cached_property
@@ -190,9 +205,15 @@ class Termination:
             return UsedUp("cost", trial.files.config)
         return None
 
+    @cached_property
+    def turn_limit(self) -> int:
+        """Zero where none is known."""
+        options = {key: value for key, value in self._trial.config.items() if key.startswith("agent.")}
+        return self._trial.task.turn_limit or turn_limit_in(options)
+
     @property
     def reached_its_turns(self) -> bool:
-        limit = self._trial.task.turn_limit
+        limit = self.turn_limit
         if not limit or self._session is None:
             return turns_reported(self._result.metadata) >= (limit or math.inf)
         return self._session.responses - sum(map(is_a_failed_request, self._session.steps)) >= limit

@@ -63,16 +63,31 @@ _QUALIFIES = Wording(
     "All tests pass except one",
 )
 _LONGEST_TEXT = 50_000
-_UNABLE = r"(?:(?:was|were|am|are|have been|'m|'ve been) (?:not able|unable) to"
-_UNABLE += r"|(?:was|were|have)(?:n't| not) (?:been )?able to"
-_UNABLE += r"|could ?n[o']t|can ?n[o']t|can't|did ?n[o']t manage to|failed to|won't|will not)"
+_UNABLE = (
+    r"(?:(?:was|were|am|are|have been|'m|'ve been) (?:not able|unable) to|(?:was|were|have)(?:n't"
+    r"| not) (?:been )?able to"
+    r"|could ?n[o']t|can ?n[o']t|can't|(?:did|have) ?n[o']t managed? to|(?:have )?failed to|never managed to"
+    r"|won't|will not)"
+)
 _THE_WORK = (
     r"(?:complete|finish|solve|achieve|reach|meet|produce|recover|get|make|fix|build|create|implement|determine"
-    r"|obtain|crack|extract|proceed|continue|deliver|generate|help|assist|do (?:this|that|it)"
-    r"|find (?:a (?:way|solution|valid|working)|the (?:\w+ )?(?:answer|flag|password|key|cause|bug|solution|secret)))"
+    r"|obtain|crack|extract|proceed|continue|deliver|generate|help|assist|do (?:this|that|it|what)|go (?:any )?further"
+    r"|restore|repair|resolve|decrypt|decode|port|migrate|convert|prove|(?:figure|work) out|track down|bring"
+    r"|find (?:a (?:way|solution|valid|working|fix)|the (?:\w+ )?(?:answer|flag|password|key|cause|bug|solution"
+    r"|secret)))"
+)
+_ACHIEVED = (
+    r"(?:completed?|done|finished|met|achieved|accomplished|reached|solved|resolved|fixed|implemented|recovered"
+    r"|restored"
+    r"|repaired|produced|delivered|migrated|converted|ported|extracted|decrypted|cracked|satisfied|working|functional)"
+)
+_UNDONE = r"(?:incomplete|un(?:done|finished|solved|resolved|fixed|met|implemented|recovered|proven))"
+_IS = r"(?:is|are|was|were|has|have|remains?|stays?)"
+_NOT_DONE = (
+    rf"{_IS}(?: still| therefore)?(?:(?: not|n't| never) (?:yet |fully |been )*{_ACHIEVED}|(?: left)? {_UNDONE})"
 )
 _COULD_NOT = Wording(
-    rf"(?i)(?:\b(?:I|we) ?(?:still |therefore |ultimately )?{_UNABLE}|^\W*(?:unable to|could not))"
+    rf"(?i)(?:\b(?:I|we|but) ?(?:still |therefore |ultimately )?{_UNABLE}|^\W*(?:unable to|could ?n[o']t|failed to))"
     rf" (?:\w+ly )?{_THE_WORK}\b|\ball (?:of )?(?:my |these |the )?attempts (?:have )?fail"
     r"|\bI (?:have not|haven't|did not|didn't) (?:yet )?(?:managed?|finish|complete|solve|succeed)"
     r"|\b(?:this|it|that)(?: is|'s) (?:not possible|impossible|not feasible) (?:here|in this|with|without|to complete)",
@@ -82,22 +97,58 @@ _COULD_NOT = Wording(
 )
 """It may be about one step, which the agent then found a way round."""
 _ADMITS = Wording(
-    r"(?i)\b(?:task|work|solution|implementation|goal|target|requirement)s? (?:is|are|remains?|was|were|has|have)"
-    r"(?: still)? (?:not (?:yet |fully |been )*(?:complete|done|finished|met|achieved|reached|solved)"
-    r"|incomplete|unfinished)"
-    r"|\b(?:task|this) (?:can ?not|can't|could ?n[o']t) be (?:completed|done|solved)|\bI (?:must |have to )?give up\b"
-    r"|\bI(?:'m| am| will|'ll) stop(?:ping)? here\b.{0,80}\b(?:fail|not|unable)|\bI (?:ran|have run) out of time"
+    r"(?i)(?:\b(?:task|work|job|solution|implementation|goal|objective|target|requirement|itself|you asked for)s?"
+    rf"|\A\W*(?:this|it)) {_NOT_DONE}\b|\A\W*(?:(?:status|result|outcome|task)\W+)?(?:not {_ACHIEVED}"
+    rf"|{_UNDONE})(?:\.|\Z| [-—])"
+    r"|\b(?:task|this) (?:can ?not|can't|could ?n[o']t) be (?:completed|done|solved)"
+    r"|(?:\bI(?: am|'m| have|'ve| must| have to| had to|'ll| will)? |\A\W*)(?:giv(?:e|ing|en) up|gave up|concede"
+    r"|abandon\w* (?:the|this) (?:task|attempt|effort|work)|admit defeat)\b"
+    r"|\b(?:ran|run|am|'m) out of (?:ideas|options|approaches)|\bI (?:ran|have run) out of time"
     r"|, so I (?:did not|didn't|could not|couldn't|have not|haven't) (?:write|written|produce|create|finish|complete)"
-    r"|\bI(?: am|'m) giving up\b|\A\W*giving up\b|\b(?:ran|run|am|'m) out of (?:ideas|options|approaches)"
-    r"|\btask (?:is|was) (?:impossible|not possible|infeasible)|\bleaving (?:\w+ ){1,3}(?:unfinished|incomplete|undone)"
+    r"|\btask (?:is|was) (?:impossible|not possible|infeasible)|\b(?:leaving|left) (?:\w+ ){1,3}(?:unfinished"
+    r"|incomplete|undone)"
     r"|\b(?:does ?n[o']t|do ?n[o']t|did ?n[o']t) (?:yet |quite )?(?:meet|reach|satisfy) the\b"
-    r"|\bI(?: am|'m) (?:\w+ly )?stuck\b|\bI have exhausted\b|\bfor not being able to\b"
+    r"|\bI(?: am|'m) (?:\w+ly )?stuck\b|\bI have exhausted\b|\bfor not being able to\b|\bbeyond (?:me|what I can)\b"
     r"|\b(?:falls?|fell) short of\b|\b(?:below|short of) the (?:required|target)\b",
     "The task remains incomplete",
     "It falls short of 0.62",
 )
+_SIGNS_OF_DEFEAT = (
+    Wording(rf"(?i)\b{_NOT_DONE}\b|\b(?:could ?n[o']t|can ?n[o']t) be {_ACHIEVED}", "The leak is not fixed"),
+    Wording(
+        rf"(?i)\b(?:none of|nothing|no)\b(?: [\w-]+){{0,4}} (?:{_IS}|could be)(?: been)? {_ACHIEVED}\b"
+        r"|\b(?:recovered|restored|produced|solved|achieved) (?:none|nothing|no)\b|\bno (?:working|usable) \w+",
+        "None of the files has been recovered",
+    ),
+    Wording(
+        r"(?i)\bstill (?:fail|crash|hang|segfault|deadlock|broken|empty|missing|wrong|red\b|(?:does|do|will) ?n[o']t)"
+        r"|\b(?:problem|bug|error|failure|issue|crash) (?:persists|remains|is still)|\bremains? (?:broken|empty"
+        r"|failing)",
+        "The build still fails",
+    ),
+    Wording(
+        r"(?i)(?:\bI(?:'m| am| will|'ll| have to| must| had to| need to|'ve| have)?(?: going to)? |\A\W*)"
+        r"(?:stop(?:ping|ped)?(?: here| now| at this| there|\W*\Z)|leav(?:e|ing) it (?:here|there|at that)"
+        r"|hand(?:ing)? (?:this|it) (?:back|over))|\bas far as I (?:can|could) (?:get|go|take)|\bI got no further",
+        "I'm stopping here",
+    ),
+    Wording(
+        r"(?i)\b(?:only|just|is|left|wrote) (?:an? |the )?(?:empty )?(?:placeholder|stub|skeleton|dummy)"
+        r"|\b(?:holds|contains|has) only (?:the|a) header|\bnot a (?:real|working|full) (?:solution|fix|answer)",
+        "The file is only a placeholder",
+    ),
+    Wording(
+        r"(?i)\b(?:someone|a human|a maintainer|a specialist)\b.{0,50}\b(?:needs?|has|have|must|should)\b"
+        r"|\b(?:you|it|this) (?:would|will) (?:need|take)\b|\bsorry\b|\bunfortunately\b|\bI apologi[sz]e"
+        r"|\b(?:no luck|without success|to no avail|dead end|unsuccessful)|\bI(?: am|'m) blocked"
+        rf"|\bI ?{_UNABLE} (?!\w* ?(?:test|verif|run|check|confirm))",
+        "Unfortunately",
+    ),
+)
+"""Any of these may be a caveat, so it takes two, and no claim of success. The last tells least, and is never quoted."""
 _NO_ADMISSION = Wording(
-    r"(?i)\b(?:if|unless|whether|initially|at first|earlier|previously|originally)\b"
+    r"(?i)\b(?:if|unless|whether|initially|at first|earlier|previously|originally|pre-?existing|unrelated|out of scope"
+    r"|as (?:expected|intended|requested)|which I (?:fixed|corrected)|no (?:errors?|warnings?|changes?))\b"
     r"|\bso I\b(?! (?:\w+ not|\w+n't|(?:have |am )?(?:left|stop|giv|gave)))"
     r"|\binstead\b"
     r"|\b(?:find|get|make) (?:any|it any|a better|further)\b",
@@ -175,16 +226,17 @@ def _asserts(pattern: Wording, sentence: str) -> bool:
 
 def admission_in(words: str) -> str:
     """The first sentence that says that the task is not done, if one does."""
-    of_a_step = ""
-    for sentence in sentences(words):
-        prose = prose_of(sentence)
-        if _NO_ADMISSION.search(prose):
-            continue
-        if _ADMITS.search(prose):
-            return sentence
-        if not of_a_step and _COULD_NOT.search(prose):
-            of_a_step = sentence
-    return "" if of_a_step and _outright_claim(words.partition(of_a_step)[2]) else of_a_step
+    said = [(sentence, prose) for sentence in sentences(words) if not _NO_ADMISSION.search(prose := prose_of(sentence))]
+
+    def first(wording: Wording) -> str:
+        return next((sentence for sentence, prose in said if wording.search(prose)), "")
+
+    if outright := first(_ADMITS):
+        return outright
+    if of_a_step := first(_COULD_NOT):
+        return "" if _outright_claim(words.partition(of_a_step)[2]) else of_a_step
+    signs = list(filter(None, map(first, _SIGNS_OF_DEFEAT)))
+    return signs[0] if len(signs) > 1 and not _outright_claim(words) else ""
 
 
 def stops_short(words: str) -> bool:

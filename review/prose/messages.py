@@ -25,7 +25,8 @@ NOT_ACCEPTED = Wording(
     but_not=("429 Too Many Requests",),
 )
 SANDBOX_GONE = Wording(
-    r"(?i)\b(?:container|sandbox|pod)\b.{0,100}\b(?:not running|not found|is dead|(?:oom)?killed|shut down|terminated"
+    r"(?i)\b(?:container|sandbox|pod|(?:micro)?vm|devbox)\b.{0,100}\b(?:not running|not found|is dead"
+    r"|(?:oom)?killed|shut down|terminated"
     r"|stopped"
     r"|evicted|preempted|destroyed|(?:was|been) (?:deleted|removed)|no longer (?:exists|running|available)|unreachable"
     r"|has (?:expired|exited)|does not exist|is gone)"
@@ -35,6 +36,23 @@ SANDBOX_GONE = Wording(
     "container 4f2a is not running",
     "pod t-1 was evicted",
     but_not=("the process was killed",),
+)
+_HOST = r"(?:container|pod|vm|microvm|(?:dev)?box|workspace|machine|instance|node|host|environment(?! var))"
+HOST_GONE = Wording(
+    rf"(?i)\b{_HOST}\b.{{0,60}}\b(?:gone|lost|died|dead|(?:went|is|shut) ?down|reclaimed|preempted|evicted|expired"
+    r"|vanished|disappeared|destroyed|terminated|unreachable|disconnected|not running|no longer|no route"
+    rf"|stopped responding)\b|\b(?:lost|no|missed) (?:\w+ )?(?:heartbeat|connection|contact)s?\b.{{0,20}}\b{_HOST}\b"
+    r"|\bOOMKilled\b|\bssh: connect to",
+    "Micro VM Gone",
+    "node c12 went down",
+    but_not=("environment variable HOME is gone",),
+)
+"""Looser, for a harness's exception after which no test ran."""
+SAYS_SIGNALLED = Wording(
+    r"\bSIG(?:TERM|KILL|HUP)\b|\b(?:Killed|Terminated)\b|(?i:\bsignal:? (?:9|15|killed|terminated)\b"
+    r"|(?:code|status|exit)\W{1,3}(?:137|143)\b)",
+    "exited with status 137",
+    but_not=("exit code 1",),
 )
 NAMES_A_SANDBOX = Wording(
     r"(?i)daytona|\bmodal\b|\be2b|runloop|sandbox|\bdocker\.errors|\bkubernetes\b",
@@ -57,11 +75,16 @@ REFUSES_A_REPLY = Wording(
     but_not=("Please go on.",),
 )
 MARKS_A_FAILURE = Wording(
-    r"\A(?:(?:success|task_completed|solved): false"
-    r"|(?:status|outcome): (?:fail\w*|gave_up|give_up|incomplete|blocked))\Z",
+    r"(?i)\A(?:(?:task_?|is_?)?(?:success(?:ful)?|succeeded|completed?|solved|resolved|achieved): (?:false|no)"
+    r"|(?:\w*status|outcome|result|state|verdict): (?:fail(?:ed|ure)?|g[ai]ve.?up|incomplete|blocked|abandoned|stuck"
+    r"|infeasible|impossible|un(?:solved|resolved|successful|able\w*)|(?:can)?not.(?:done|completed?|solved)))\Z",
     "success: false",
 )
-SAYS_GAVE_UP = Wording(r"(?i)\A\w+: (?:agent[ _])?(?:gave|give|given)[ _]up\Z", "stop_reason: gave_up")
+SAYS_GAVE_UP = Wording(
+    r"(?i)\A(?:\w+: )?(?:\w+[ _.-])?(?:(?:gave|give|given)[ _-]?up|abandon(?:ed)?|surrender)(?:_task)?\Z",
+    "stop_reason: gave_up",
+    "give_up",
+)
 INSTALLATION_TIMED_OUT = Wording(
     r"(?i)\Aagent (?:set-?up|install\w*) timed out", "Agent setup timed out after 360 seconds"
 )

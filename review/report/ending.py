@@ -3,7 +3,7 @@
 from itertools import chain, repeat
 
 from parsers.files.text import one_line
-from parsers.model import Duration, Trial
+from parsers.model import Call, Duration, Trial
 from parsers.testrun import TestResult, tally
 from review.cause import Cause, Told
 from review.facts.termination import EndingKind, Termination
@@ -19,11 +19,10 @@ from review.text.times import about, took
 _KINDS: dict[EndingKind, str] = {
     "running": "It is still running.",
     "answer": "The agent gave a final answer.",
-    "error": "It ended on an error, with no final answer.",
-    "killed": "The agent was stopped before any final answer.",
-    "cut-off": "The transcript ends with no final answer.",
+    "error": "It ended on an error.",
+    "killed": "The agent was stopped.",
 }
-_WITH_NO_TRANSCRIPT: dict[EndingKind, str] = {"error": "It ended on an error.", "killed": "The agent was stopped."}
+_UNRECOGNISED = "No final answer was recognised."
 _LONGEST_WORDS = 240
 _LONGEST_MESSAGE = 20_000
 _MOST_TESTS = 500
@@ -71,18 +70,23 @@ def exception_in_full(review: Review) -> Document:
 
 def _opening(review: Review) -> Words:
     ending, code = review.case.termination, review.trial.exit.code
-    words = _KINDS.get(ending.kind, "")
-    if review.trial.session is None:
-        words = _WITH_NO_TRANSCRIPT.get(ending.kind, words) or f"{capital(lacking(review.trial, 'transcript'))}."
-    elif ending.kind == "answer" and review.cause and review.cause.kind == "reply-cut-off":
+    words = _KINDS.get(ending.kind) or _last_step(review.trial)
+    if ending.kind == "answer" and review.cause and review.cause.kind == "reply-cut-off":
         words = "The harness took the last reply for a final answer."
     elif ending.finished_in:
-        words = f"The agent marked the task complete in call {ending.finished_in.n}."
+        words = f"The agent ended its run with call {ending.finished_in.n}."
     if code is not None:
         words += f" Its exit code was {code}."
     if ending.stop_reason:
         return [f"{words} The last stop reason was ", Mono(one_line(ending.stop_reason, 40)), "."]
     return words
+
+
+def _last_step(trial: Trial) -> str:
+    if trial.session is None:
+        return f"{capital(lacking(trial, 'transcript'))}."
+    last = trial.session.steps[-1] if trial.session.steps else None
+    return f"The last step that was read is call {last.n}." if isinstance(last, Call) else _UNRECOGNISED
 
 
 def _are_last_words_told(review: Review, told: tuple[Told, ...]) -> bool:

@@ -13,10 +13,10 @@ _SHORTEST_UNSPLIT = 1.0
 """Every harness takes a moment between a result and the next request."""
 _ABOUT_THE_AGENT = {
     "earlier run": "This trial ran no agent, as in a regrade. The agent's part is from the earlier run's transcript.",
-    "nowhere": "The agent's part is missing: its times are in no result or transcript that was read.",
+    "nowhere": "The agent's part is left out: no times were recognised for it.",
 }
 _SILENT = "Most of the unsplit time comes after the last recorded result, and is probably the model's."
-_UNSPLIT = "It is not known whether the unsplit time was the model's or a command's."
+_UNSPLIT = "The unsplit time may be the model's, a command's or the harness's."
 
 
 def time_blocks(budget: Budget | None) -> Document:

@@ -84,13 +84,13 @@ def test_a_lone_response_shares_the_silence_after_it(tmp_path):
 
 def test_a_brief_lone_response_does_not(tmp_path):
     cause = cause_of(tmp_path, "pim", step(1, metrics={"prompt_tokens": 900, "completion_tokens": 80}))
-    assert "nothing is recorded in the last 14m59s of 15m00s, after call 1, which probably" in cause.summary
+    assert "the last 14m59s of 15m00s, after call 1, probably" in cause.summary
 
 
 def test_a_transcript_that_lacks_its_last_steps_shows_no_stalled_request(tmp_path):
     first = step(1, metrics={"prompt_tokens": 900, "completion_tokens": 80})
     cause = cause_of(tmp_path, "pim", first, agent_result={"n_input_tokens": 2000, "n_output_tokens": 9000})
-    assert "after call 1, though the result counts more tokens than it holds" in cause.summary
+    assert "though the result counts more tokens than the transcript" in cause.summary
     assert "never finished" not in cause.summary
 
 
@@ -99,7 +99,7 @@ def test_a_transcript_that_may_have_dropped_its_last_call(tmp_path):
     looks = [typed("ls\n", "root@box:/app# ls\nwords.txt\nroot@box:/app#", 18)] * 2
     shutil.copytree(typed_trial(tmp_path / "typed__1", *looks) / "agent", folder / "agent")
     cause = review_of(folder).cause
-    assert "the transcript has nothing for the last 14m20s of 15m00s, after call 2" in cause.summary
+    assert "the last 14m20s of 15m00s came after call 2" in cause.summary
     assert cause.calls == ("2",) and len(cause.parties) == 3
 
 
