@@ -163,8 +163,8 @@ def _in_notice(notice: Message) -> AgentExit | None:
         stated = end_of(text, shown="").exit
         return stated._replace(last_line="", never_started=False) if stated.error else None
     found = words.meaning_of(text)
-    is_a_request = words.WILL_RETRY.search(text) or words.LOGS_A_FAILED_REQUEST.search(text)
-    is_a_request = found.by_provider and (is_a_request or words.names_the_models_api(text))
+    is_logged_so = words.WILL_RETRY.search(text) or words.LOGS_A_FAILED_REQUEST.search(text)
+    is_a_request = found.by_provider and (is_logged_so or words.names_the_models_api(text))
     return found if found.used_up or is_a_request or tells_why(text) or words.ERROR_LINE.search(text) else None
 
 
