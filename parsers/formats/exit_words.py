@@ -14,10 +14,10 @@ _BOUND = r"(?:limit|budget|cap|allowance|ceiling|allotment)"
 _TURN = r"turn|step|iteration|iter|episode|round|cycle|loop|action|move|interaction|(?:llm|model|tool)[ -]call"
 _STOPPED = r"(?:stop|halt|abort|terminat|exit|end|interrupt)(?:p?ed|p?ing)"
 TURN_LIMIT = Wording(
-    rf"(?i)\A(?:{_MAX}(?:{_TURN})s|(?:agent |max )?(?:{_TURN})s? (?:{_BOUND}|max|allowed)|episodes)\Z",
+    rf"(?i)\A(?:{_MAX}(?:{_TURN})s|(?:agent |max )?(?:{_TURN})s? (?:{_BOUND}|max|allowed))\Z",
     "max turns",
     "round budget",
-    but_not=("max retries", "max tokens", "steps"),
+    but_not=("max retries", "max tokens", "episodes"),
 )
 """The name of a setting, as `spaced_out` gives it."""
 TURN_COUNT = Wording(

@@ -189,6 +189,7 @@ ENDINGS = {
     "wrong-output": [
         {"metadata": {"max_rounds": 30, "rounds": 3, "hit_max_turns": False, "limit_kind": "max_turns"}},
         {"options": {"max_retries": 3}},
+        {"metadata": {"episodes": 3}},
         {"steps": [said("Done.")], "options": {"round_budget": 4}},
         {"steps": [said("Done.")], "log": "completion: upstream answered 503\nstep 4: ok\nfinished"},
         {"steps": [said("Done.")], "log": "response truncated at 4096 tokens\nstep 4: ok"},
