@@ -63,6 +63,10 @@ _EXIT_LINE = Wording(
 """A harness's own line: the first, the last, or one above the heading of the output."""
 _EXIT_FIELD = Wording(rf"(?i)\A(?:{_EXIT_WORDS}|exit)[:=] ?{_CODE}\Z", "returncode: 1", "Exit Code: 2", "exit: 0")
 """A program may print the same, so it counts only beside other fields, or where most results have it."""
+_EXIT_IN_A_TAG = Wording(
+    rf'\A<(\w{{1,30}}) (?:[^<>\n]{{0,200}} )?(?:{_EXIT_WORDS}|exit|rc|code)="(-?\d{{1,2}}|1\d\d|255)"',
+    '<proc exit="0">',
+)
 _OUTPUT_HEADING = Wording(r"(?m)^[ \t]{0,20}Output:$", "The command failed with exit code: 1\nOutput:\n")
 _STREAM_FIELD = Wording(r"(?im)^(?:stdout|stderr|std error):", "command: ls\nstdout: a")
 _HEADER_OF_A_HARNESS = Wording(
@@ -144,6 +148,8 @@ def read_notes(call: DraftCall, start: str, end: str) -> None:
         call.printed_exit_code = _exit_on_a_line(call, _EXIT_LINE)
         if call.printed_exit_code is None and _STREAM_FIELD.search(call.output.edges):
             call.printed_exit_code = exit_field(call)
+    if call.printed_exit_code is None and start[:1] == "<" and (tag := _EXIT_IN_A_TAG.search(start)):
+        call.printed_exit_code = int(tag[2]) if end.rstrip().endswith(f"</{tag[1]}>") else None
     if call.timed_out_after:
         call.is_error = True
 

@@ -243,13 +243,21 @@ def link_polls(calls: list[DraftCall]) -> None:
             _add_poll(command, call, place, reads_log=True)
         elif _may_start_a_command(call):
             by_handle.pop(_TERMINAL, None)
-            if announced := _announced_by(call):
+            if announced := _announced_by(call) or _awaited(call, calls[place + 1 : place + 2]):
                 commands.append(_Polled(call, place, announced.is_detached))
                 by_handle[announced.handle] = commands[-1]
                 if announced.log:
                     by_log[announced.log] = commands[-1]
     for command in commands:
         _settle(command)
+
+
+def _awaited(call: DraftCall, following: list[DraftCall]) -> _Announcement | None:
+    """Empty input straight after a command that gave no exit code waits for it, whatever its result said."""
+    for wait in (each.intent for each in following if each.intent.sends_input):
+        if not (wait.command.strip() or wait.handle or call.intent.sends_input) and call.known_exit_code in (None, -1):
+            return _Announcement(_TERMINAL)
+    return None
 
 
 def _polled_by(call: DraftCall, by_handle: dict[str, _Polled]) -> _Polled | None:

@@ -63,6 +63,11 @@ _JOBS: dict[str, CallKind] = {
 """What a tool that does several jobs on a file may be told to do."""
 _WRITING = {"write", "create", "save", "overwrite", "append", "put"}
 _EDITING = {"edit", "replace", "insert", "patch", "modify"}
+_RUNNING = {"run", "exec", "execute", "spawn", "sh", "shell", "bash"}
+_BEGINS_AS_SHELL = (
+    r"(?!(?:import|from|def|class|const|let|var|function|async|await|return|with|select|print|puts|require|use|for|if)\b)"
+    r"[a-z./][\w./+-]{0,80}(?: (?![=(<:])|\Z)"
+)
 _READING = {"read", "view", "open", "list", "search", "grep", "find", "glob"}
 _MEDIA = {"image", "video", "audio", "pdf"}
 """Reading these may take a model, and so any time."""
@@ -109,11 +114,17 @@ def kind_by_arguments(tool: str, args: Json, names: Arguments) -> CallKind:
     words = set(snake_case(tool).split("_"))
     if words & _WITH_OWN_COMMANDS:
         return "other"
-    if names.keys or (names.command and _is_a_command_line(args, names)):
+    if names.keys or (names.command and _is_a_command_line(args, names)) or _runs_a_script(words, args):
         return "shell"
     if patch_among(args) and not words & _READING:
         return "edit"
     return _kind_on_a_file(words, args, names) if names.path else "other"
+
+
+def _runs_a_script(words: set[str], args: Json) -> bool:
+    """A tool that only says that it runs things may take any language, so the text must begin as a shell's does."""
+    text = args.get("script") or args.get("line")
+    return bool(words & _RUNNING and isinstance(text, str) and _compiled(_BEGINS_AS_SHELL).match(text))
 
 
 def _is_a_command_line(args: Json, names: Arguments) -> bool:

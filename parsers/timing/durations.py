@@ -136,6 +136,8 @@ class Timer:
         reported = reported_by(call, bound.seconds)
         if reported and reported.complete:
             return reported.duration
+        if reported and call.known_exit_code:  # It ran to a `timeout`, and did more besides.
+            return reported.duration._replace(timing="at-least")
         return self._within_limit(call, bound)
 
     def _divide(self, window: Window, durations: list[Duration]) -> float | None:

@@ -71,8 +71,11 @@ def _stopped(session: Session, stopped_at: float) -> Session:
         steps = list(session.steps)
         for place, call in waiting.items():
             duration = _time_without_result(call, list(waiting.values()), session, stopped_at)
+            started_at = (
+                call.requested_at if (call.started_at or 0) > stopped_at and not call.clocked else call.started_at
+            )
             children = tuple(_stopped_child(child, stopped_at) for child in call.children)
-            steps[place] = replace(call, duration=duration, children=children)
+            steps[place] = replace(call, started_at=started_at, duration=duration, children=children)
             if call.waits_for and duration.timing == "at-least":
                 steps = [_still_awaited(step, call.waits_for, stopped_at) for step in steps]
         return session._replace(steps=tuple(steps))

@@ -9,6 +9,7 @@ from parsers.timing.stamps import seconds_between
 
 _SHORTEST_WAIT = 1.0
 """A poll that returns sooner may have found the command over already."""
+_NEARLY_ALL = 0.95
 _NEGLIGIBLE_DOUBT = 5.0
 """An end that is known to within this many seconds is estimated. Any other is only bounded."""
 
@@ -110,7 +111,7 @@ def _bounded(running: list[_Times], ending: _Times | None) -> Timed:
 
 def _times_of(call: DraftCall, timed: Timed) -> _Times:
     duration, start = timed.duration, timed.started_at
-    measured = _measured(duration)
+    measured = _measured(call, duration)
     exact_end = timed.ended_at if timed.clocked else call.ended_at
     latest_end = exact_end
     if not latest_end and start and duration.seconds is not None:
@@ -130,5 +131,8 @@ def _times_of(call: DraftCall, timed: Timed) -> _Times:
     )
 
 
-def _measured(duration: Duration) -> float:
-    return (duration.seconds or 0) if duration.timing == "measured" else 0
+def _measured(call: DraftCall, duration: Duration) -> float:
+    """A wait that is estimated to have taken its whole limit did."""
+    seconds, limit = duration.seconds or 0, call.intent.limit
+    has_filled_its_limit = duration.timing == "estimated" and limit and seconds >= _NEARLY_ALL * limit
+    return seconds if duration.timing == "measured" or has_filled_its_limit else 0

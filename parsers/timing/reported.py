@@ -11,6 +11,7 @@ from parsers.timing.quick import INSTANT_PROGRAMS
 from parsers.wording import Wording
 
 _SLACK = 1.0
+_TIMED_OUT = 124
 _SHELL_TIME = Wording(
     r"(?m)^real\s+(?:(\d{1,6})m)?(\d{1,6}[.,]\d+)s?\s*$|\b(\d{1,4}):(\d\d\.\d+)elapsed|cpu (\d{1,6}\.\d+) total",
     "real\t0m30.000s",
@@ -58,11 +59,22 @@ def _stated(call: DraftCall) -> Reported | None:
         return _by_children(call)
     if call.intent.typed:
         return None
+    if call.known_exit_code == _TIMED_OUT and (limit := _limit_reached(call)):
+        return limit
     if "time" in call.intent.command and (timed := _by_shell(call)):
         return timed
     if "sleep" in call.intent.command and call.intent.kind == "shell":
         return _by_sleeps(call)
     return None
+
+
+def _limit_reached(call: DraftCall) -> Reported | None:
+    """`timeout` exits with 124 at its limit. Of several, any may have been the one."""
+    script = parse_script(call.intent.command)
+    limits = [command.limit for command in script.commands if command.limit and not command.background]
+    if not limits:
+        return None
+    return Reported(min(limits), complete=len(limits) == 1 and _of_command(call) is not None)
 
 
 def _by_children(call: DraftCall) -> Reported | None:

@@ -98,7 +98,7 @@ def _without_a_run(workspace: Workspace, final: FinalVersion) -> Check:
     if unseen := unseen_work(workspace, final):
         return Check("unknown", f"Correctness could not be checked: {unseen}.")
     if not final.change.certain:
-        doubt = f"the transcript doesn't show whether call {final.written_in.n} changed {name}, and nothing ran it"
+        doubt = f"it is not known whether call {final.written_in.n} changed {name}, and nothing ran it"
         return Check("unknown", f"Correctness could not be checked: {doubt}.", written)
     if chores := tuple(run.call for run in final.runs)[-3:]:
         message = f"Correctness was not checked: only installs, downloads or waits followed the last change to {name}."
@@ -117,7 +117,7 @@ def unseen_work(workspace: Workspace, final: FinalVersion) -> str:
     if workspace.timeline.out_of_sight:
         return workspace.timeline.out_of_sight
     if final.written_in.intent.only_reports:
-        return f"call {final.written_in.n} doesn't show when {final.change.name} was changed"
+        return f"it is not known when {final.change.name}, which call {final.written_in.n} reports, was changed"
     mention = re.compile(rf"\b{re.escape(final.change.name.partition('.')[0])}\b")
     for call in workspace.timeline.run_after(final.written_in):
         activity = workspace.activity(call)

@@ -267,7 +267,7 @@ def _staleness_after(file: File, source: File, change: Change, call: Call) -> st
     if call.too_late:
         return f"The verifier may not have seen it: call {call.n} wrote it after the agent's time was up."
     if not change.certain:
-        return f"The text may be stale: the transcript doesn't show whether the change in call {call.n} happened."
+        return f"The text may be stale: it is not known whether the change in call {call.n} happened."
     if change.operation in ("write", "copy"):
         return source.stale
     if change.operation in ("append", "append-copy") and file.text is None:

@@ -53,7 +53,7 @@ def _why_no_write(path: str, workspace: Workspace) -> str:
         return f"Whether it was written is not known: {unseen}."
     if mentions := [call.n for call in workspace.mentions(posixpath.basename(path))]:
         return f"No call is seen to write it, though a program may have. It is named in {cited(mentions)}."
-    return "No call writes it or names it."
+    return "No call is seen to write it or name it."
 
 
 def version_document(made: MadeFile, index: int) -> Document:
@@ -63,7 +63,7 @@ def version_document(made: MadeFile, index: int) -> Document:
     heading = f"Version {index + 1} of {len(versions)}, call {version.call.n} ({version.how}):"
     document: Document = [Para([Strong(heading, "accent"), f" {made.path}"])]
     if not version.certain:
-        document.append(Para([Strong("!", "medium"), " The transcript doesn't show whether this change happened."]))
+        document.append(Para([Strong("!", "medium"), " Whether this change happened is not known."]))
     if version.text is None:
         edits = "\n".join(text_diff(edit.old, edit.new) for edit in version.edits)
         return [

@@ -17,7 +17,7 @@ def check(case: Case) -> Results:
         return
     delegating = [call for call in case.trial.calls if call.kind == "delegate"]
     if unclear := [call.n for call in delegating if _children(call, "unknown")]:
-        yield Unchecked(f"the files don't show how the subagent of {cited(unclear)} ended")
+        yield Unchecked(f"how the subagent of {cited(unclear)} ended is not known")
     for call in delegating:
         if failed := _children(call, "failed"):
             yield _finding(call, failed)

@@ -37,7 +37,7 @@ def check(case: Case) -> Results:
         yield NO_TRANSCRIPT
         return
     if unclear := [call.n for call in case.trial.calls if _may_be_long(call, case.timeline.long)]:
-        yield Unchecked(f"the files don't show how long {cited(unclear)} ran")
+        yield Unchecked(f"how long {cited(unclear)} ran is not known")
     for group, calls in _ignored(case).items():
         yield _finding(group.weight, calls, sorted(case.workspace.activity(calls[0]).files))
 

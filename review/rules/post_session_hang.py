@@ -22,7 +22,7 @@ def check(case: Case) -> Results:
     if hang.seconds is not None:
         yield _finding(case, session, hang)
     elif session.ending.kind == "answer" and idle.seconds is None:
-        yield Unchecked("the end of the final answer or of the agent's process is not recorded")
+        yield Unchecked("the time from the final answer to the end of the agent's process is not known")
     elif (idle.seconds or 0) >= HANG_SECONDS:
         yield Unchecked(f"the model may have been responding in the last {took_in_words(idle)} of the agent's phase")
 

@@ -30,7 +30,7 @@ def _why_no_plan(sql: SqlAnalysis) -> str:
 def _finding(sql: SqlAnalysis, plan: Plan, verdict: Verdict) -> Finding:
     loops = " ".join(hazard.message for hazard in sql.hazards[:3])
     source = f"the agent's own plan, in {plan.origin}" if sql.seen_plan else f"a plan made from {plan.origin}"
-    version = f"SQLite {plan.version}" if plan.version else "an SQLite version that the transcript doesn't show"
+    version = f"SQLite {plan.version}" if plan.version else "an unknown SQLite version"
     message = " ".join([loops, f"The evidence is {source}, on {version}.", *_doubts(sql)])
     calls = {call.n: call for call in (sql.submission.last_change, plan.call) if call}
     return Finding(

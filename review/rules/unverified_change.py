@@ -61,7 +61,9 @@ def _judge(case: Case, claim: _Claim) -> Results:
     elif case.timeline.out_of_sight:
         yield Unchecked(f"{case.timeline.out_of_sight}, and may have checked the work")
     elif claim.changed_in.intent.only_reports:
-        yield Unchecked(f"call {claim.changed_in.n} doesn't show when {claim.change.name} was changed")
+        yield Unchecked(
+            f"it is not known when {claim.change.name}, which call {claim.changed_in.n} reports, was changed"
+        )
     elif unknown := _opaque_after(case, claim.changed_in):
         yield Unchecked(f"the {unknown.tool} tool (call {unknown.n}) may have run a check")
     elif not runs_of_the_same_text(case.workspace, claim.changed_in, claim.change):
@@ -104,7 +106,7 @@ def _opaque_after(case: Case, change: Call) -> Call | None:
 
 def _doubt(claim: _Claim) -> str:
     if not claim.change.certain:
-        return "The transcript doesn't show that this change took effect."
+        return "Whether this change took effect is not known."
     if not is_code(claim.change.name):
         return "That file may not be one that can be run."
     return ""

@@ -10,7 +10,7 @@ from review.text.times import took
 _WIDTH = 200
 _LONGEST_PROMPT = 50_000
 _STATES = {"open": "no result", "not-run": "never ran", "summary": "summary only"}
-_STATUSES = {"ok": "ok", "failed": "failed", "unknown": "end not recorded"}
+_STATUSES = {"ok": "ok", "failed": "failed", "unknown": "end not known"}
 
 
 def what(call: Call, width: int = _WIDTH) -> str:

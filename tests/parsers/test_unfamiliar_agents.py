@@ -124,3 +124,84 @@ def test_a_malformed_call_is_known_in_any_words(tmp_path, result):
 @pytest.mark.parametrize("result", ["Error: missing required argument --out", "ValidationError: schema mismatch"])
 def test_a_programs_complaint_is_no_refusal(tmp_path, result):
     assert not session_of(tmp_path, step("bash", {"command": "./run"}, result)).calls[-1].refused
+
+
+@pytest.mark.parametrize(
+    ("tool", "name", "more", "prompt", "wrap"),
+    [
+        ("pane_type", "text", {"enter": True}, "root@4be1:/app# ", lambda screen: json.dumps({"screen": screen})),
+        ("tty_type", "keys", {}, "root@4be1:/app# ", str),
+        ("tmuxSend", "data", {}, "[me@box app]$ ", str),
+        ("console_input", "line", {"wait": 2}, "bash-5.2$ ", str),
+    ],
+)
+@pytest.mark.parametrize(("last_line", "end"), [("> ", "continuation"), ("(END)", "pager")])
+def test_a_terminal_is_known_by_its_echo(tmp_path, tool, name, more, prompt, wrap, last_line, end):
+    first = step(tool, {name: "ls", **more}, wrap(f"{prompt}ls\na\n{prompt}"))
+    second = step(tool, {name: "git log 'a", **more}, wrap(f"{prompt}git log 'a\n{last_line}"))
+    calls = trial_of(tmp_path, first, second).calls
+    assert [(call.command.strip(), call.process.screen_end) for call in calls] == [
+        ("ls", "prompt"),
+        ("git log 'a", end),
+    ]
+
+
+@pytest.mark.parametrize(("tool", "result"), [("browser_type", "typed ls"), ("ask_model", "Run this:\n$ ls")])
+def test_other_tools_are_no_terminals(tmp_path, tool, result):
+    assert session_of(tmp_path, step(tool, {"text": "ls"}, result)).calls[-1].kind == "other"
+
+
+@pytest.mark.parametrize(
+    ("script", "kind", "code"),
+    [("cd /app && make", "shell", 2), ("./go", "shell", 2), ("import os", "other", None), ("x = 1", "other", None)],
+)
+def test_a_script_is_a_command_if_it_begins_as_one(tmp_path, script, kind, code):
+    call = session_of(tmp_path, step("RunScript", {"script": script}, '<run code="2">\nno\n</run>')).calls[-1]
+    assert (call.kind, call.exit_code) == (kind, code)
+
+
+@pytest.mark.parametrize(("command", "seconds"), [("cd /app && timeout 300 ./go", 300), ("timeout 5m make", 300)])
+def test_a_command_that_exits_124_ran_to_its_timeout(tmp_path, command, seconds):
+    slow = step("bash", {"command": command}, "Command exited with code 124")
+    call = trial_of(tmp_path, step("bash", {"command": "ls"}), slow, step("finish", {}), gaps=(5, 308)).calls[1]
+    assert call.duration.known == seconds
+    assert START + 5 <= call.started_at <= START + 13
+
+
+def test_empty_input_waits_for_the_command_before_it(tmp_path):
+    run = step("terminal", {"command": "./fit", "timeout": 600}, "10%")
+    wait = step("terminal", {"command": "", "is_input": True}, "20%")
+    assert [call.waits_for for call in session_of(tmp_path, run, wait, wait).calls] == ["", "", "2", "2"]
+
+
+def test_an_estimated_start_is_never_after_the_end_of_the_run(tmp_path):
+    steps = step("bash", {"command": "ls"}), step("bash", {"command": "killall node"}, None)
+    assert trial_of(tmp_path, *steps, gaps=(5, 1)).calls[-1].started_at <= START + 6
+
+
+def test_a_log_beside_atif_adds_its_times_and_its_closing_status(tmp_path):
+    call = {"id": "c1", "function": {"name": "bash", "arguments": '{"command": "make"}'}}
+    log = [
+        {"role": "assistant", "tool_calls": [call], "extra": {"timestamp": START}},
+        {"role": "tool", "tool_call_id": "c1", "content": "ok", "extra": {"timestamp": START + 2}},
+        {"role": "exit", "extra": {"exit_status": "LimitsExceeded"}},
+    ]
+    (tmp_path / "agent").mkdir()
+    (tmp_path / "agent/own.json").write_text(json.dumps({"messages": log}))
+    converted = step("bash", {"command": "make"})
+    converted["tool_calls"][0]["tool_call_id"] = "c1"
+    session = trial_of(tmp_path, converted).session
+    assert session.calls[0].duration[:2] == (2, "measured")
+    assert json.loads(session.steps[-1].text)["exit_status"] == "LimitsExceeded"
+
+
+@pytest.mark.parametrize(("start", "measured"), [(2, 58), (59.99, None)])
+def test_a_calls_own_times_count_unless_its_start_was_moved(tmp_path, start, measured):
+    time = {"start": (START + start) * 1000, "end": (START + 60) * 1000}
+    state = {"status": "completed", "input": {"command": "make"}, "output": "ok", "time": time}
+    events = [
+        {"type": "step_start", "timestamp": START * 1000},
+        {"type": "tool_use", "timestamp": time["end"], "part": {"type": "tool", "tool": "bash", "state": state}},
+    ]
+    (tmp_path / "run.jsonl").write_text("\n".join(map(json.dumps, events)))
+    assert load_trial(tmp_path / "run.jsonl").calls[0].duration.known == measured

@@ -22,6 +22,11 @@ def _read(source: Source) -> Draft:
     draft = read_atif(source.file.path, source.warnings, source.extent.most_records)
     if source.extent.timed:
         follow_terminal(draft, None if source.extent.most_records else source)
+    logs = [file for file in source.beside if file.format == "messages" and file.path.parent == source.file.path.parent]
+    if logs and not source.extent.most_records:
+        from parsers.formats.messages.reader import add_from_log
+
+        add_from_log(draft, source._replace(file=max(logs, key=lambda file: file.size)))
     return draft
 
 

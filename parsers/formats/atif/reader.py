@@ -30,6 +30,7 @@ from parsers.formats.atif.converters import drops_running_call, joined_responses
 from parsers.formats.atif.gaps import find_closing_call, settle_calls
 from parsers.formats.atif.inline import calls_in_text, join_typed_commands, rejection_in
 from parsers.formats.atif.stamps import apply_stamps, are_stamped_as_issued, without_false_stamps
+from parsers.formats.atif.terminals import find_terminals
 from parsers.formats.calls import flags_failed_children, new_call, record_output, stop_of
 from parsers.formats.subagents import Unlinked, link_subagents
 from parsers.formats.wrappers import read_fields
@@ -173,6 +174,7 @@ class _Trajectory:
             else:
                 stamped.append((_message(step, at), at))
         items = [item for item, _ in stamped]
+        find_terminals(calls_in(items))
         find_closing_call(calls_in(items))
         apply_stamps(stamped, self._agent, are_stamped_as_issued(steps))
         join_typed_commands(calls_in(turn for turn in turns_in(items) if not turn.rejected))

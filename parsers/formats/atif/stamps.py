@@ -11,6 +11,7 @@ from parsers.formats.calls import is_stamped_after
 from parsers.model import Duration, Message
 from parsers.timing.model_share import Window, sample_of
 from parsers.timing.pace import Pace, Sizes
+from parsers.timing.reported import reported_by
 from parsers.timing.stamps import seconds_between
 
 _COMPACTED = 0.6
@@ -53,6 +54,7 @@ _MOST_GAPS = 40
 _NEARLY_ALL = 0.9
 _CLEARLY_WORSE = 0.5
 """Half of the misfit that one wholly unexplained gap adds."""
+_SLACK = 1.0
 _INSTANT = 0.001
 
 
@@ -80,10 +82,21 @@ def _meaning_of_stamps(stamped: list[tuple[Item, float | None]], agent_name: str
         return Meaning.RESULTS
     if _follows_the_prompt_at_once(stamped):
         return Meaning.REQUEST
-    fitting = _fitting(possible, _gaps(stamped))
+    gaps = _gaps(stamped)
+    roomy = tuple(meaning for meaning in possible if all(_has_room(gap.window(meaning)) for gap in gaps))
+    fitting = _fitting(roomy or possible, gaps)
     if len(fitting) == 1:
         return fitting[0]
     return Meaning.UNKNOWN if Meaning.RESULTS in fitting else Meaning.INSIDE
+
+
+def _has_room(window: Window) -> bool:
+    """Whether the span could hold each call whose time is known from its result."""
+    for call in window.calls:
+        reported = reported_by(call, None)
+        if (call.own_seconds or (reported.seconds if reported else 0)) > window.seconds + _SLACK:
+            return False
+    return True
 
 
 def _follows_the_prompt_at_once(stamped: list[tuple[Item, float | None]]) -> bool:

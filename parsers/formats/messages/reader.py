@@ -6,10 +6,22 @@ from pathlib import Path
 import orjson
 
 from parsers.draft import Draft, calls_in
-from parsers.files.json_values import MAX_DOCUMENT, Json, dig, first_string, integer, number, obj, objects, value_in
+from parsers.files.json_values import (
+    MAX_DOCUMENT,
+    Json,
+    dig,
+    first_string,
+    integer,
+    moment,
+    number,
+    obj,
+    objects,
+    value_in,
+)
 from parsers.files.text import InputError, read_bytes
 from parsers.formats.atif.reader import draft_of
 from parsers.formats.base import Source
+from parsers.formats.messages.clock import Clock, clock_turns, has_the_same_calls, take_ending
 from parsers.formats.messages.parts import Part, Role, parts_of
 
 _LISTS = ("messages", "history", "conversation", "trajectory", "events", "transcript", "items", "contents")
@@ -20,11 +32,31 @@ _COUNTS = {
 _COUNTED_APART = ("cache_read_input_tokens", "cache_creation_input_tokens", "cacheReadTokens", "cacheRead")
 _STOPS = ("stop_reason", "stopReason", "finish_reason", "finishReason", "reason")
 _LONGEST_SHOWN = 2000
+_ROUTINE = ("submitted", "step_start")
+_STAMPS = ("timestamp", "ts", "time", "at")
+_FIRST_SECONDS = 1e9
 _FIRST_MILLIS = 1e11
 _LAST_MILLIS = 1e13
 
 
 def read_messages(source: Source) -> Draft:
+    draft, steps = _read(source)
+    clock_turns(draft, steps.clock)
+    return draft
+
+
+def add_from_log(draft: Draft, source: Source) -> None:
+    """Give a session from ATIF the times and the ending in the agent's own log, if that has the same calls."""
+    try:
+        log, steps = _read(source._replace(warnings=[]))
+    except InputError:
+        return
+    if has_the_same_calls(draft, log):
+        take_ending(draft, log)
+        clock_turns(draft, steps.clock)
+
+
+def _read(source: Source) -> tuple[Draft, "_Steps"]:
     path = source.file.path
     records, is_cut = _records(path)
     steps = _Steps()
@@ -36,7 +68,7 @@ def read_messages(source: Source) -> Draft:
     if not (calls_in(draft.items) or source.extent.most_records):
         raise InputError(path, " holds no tool call in a shape that is known")
     draft.cut = is_cut
-    return draft
+    return draft, steps
 
 
 def _records(path: Path) -> tuple[list[Json], bool]:
@@ -71,6 +103,8 @@ class _Steps:
         """By its id, the latest call and its step."""
         self._unanswered: dict[str, Json] = {}
         """By a call's id, its step."""
+        self._issued_at: dict[str, float | None] = {}
+        self.clock = Clock()
 
     @property
     def call_count(self) -> int:
@@ -84,9 +118,12 @@ class _Steps:
         if record.get("parent_tool_use_id"):  # A subagent's.
             return
         self._fields = record
+        self.clock.began_at = self.clock.began_at or _written_at(record)
         parts = list(parts_of(record))
         self._unknown = None if parts else record
         for part in parts:
+            if part.kind in ("text", "thought", "call") and part.role == "agent":
+                self.clock.last_words_at = _written_at(self._fields)
             if part.kind == "opening":
                 self._begin(part)
             elif part.kind in ("text", "thought"):
@@ -139,6 +176,7 @@ class _Steps:
         step.setdefault("tool_calls", []).append(call)
         self._calls[call["tool_call_id"]] = call, step
         self._unanswered[call["tool_call_id"]] = step
+        self._issued_at[call["tool_call_id"]] = self.clock.last_words_at
 
     def _result(self, part: Part) -> None:
         """One that names no known call answers the first call of the last response that has no result."""
@@ -150,7 +188,17 @@ class _Steps:
         if step := self._unanswered.pop(call_id, None):
             result = {"source_call_id": call_id, "content": part.value, "extra": part.fields}
             step.setdefault("observation", {"results": []})["results"].append(result)
+            self._time(call_id, obj((part.fields or {}).get("time")))
         self._open = {}
+
+    def _time(self, call_id: str, own: Json) -> None:
+        """A record that has a call and its result has one stamp, which can't be both's."""
+        start = _seconds(own.get("start")) or self._issued_at[call_id]
+        end = _seconds(own.get("end")) or _written_at(self._fields)
+        if start and end and (start < end or (start == end and own)):
+            self.clock.spans[call_id] = start, end
+        if own:
+            self.clock.self_timed.add(call_id)
 
     def _end(self, part: Part) -> None:
         last = self.steps[-1] if self.steps else {}
@@ -171,8 +219,12 @@ class _Steps:
         for step in self.steps[:-1]:  # An error that the run went on from need not be the model's.
             if error := dig(step, "extra", "error_message"):
                 step.update(source="system", message=error, extra={})
-        if self._unknown:  # It may say how the run ended.
-            self.steps.append({"source": "system", "message": orjson.dumps(self._unknown).decode()[:_LONGEST_SHOWN]})
+        closing = {**obj(self._unknown), **obj(dig(self._unknown, "extra"))}
+        closing.pop("extra", None)
+        if (
+            closing and first_string(closing, ("exit_status", "type")).lower() not in _ROUTINE
+        ):  # It may say how the run ended.
+            self.steps.append({"source": "system", "message": orjson.dumps(closing).decode()[:_LONGEST_SHOWN]})
         return self.steps
 
 
@@ -190,9 +242,20 @@ def _add_counts(step: Json, fields: Json) -> None:
 
 
 def _stamp(fields: Json) -> str | None:
-    """In ISO 8601. A number may be seconds or milliseconds."""
-    given = fields.get("timestamp") or fields.get("created")
-    seconds = number(given)
-    if seconds is None or not 0 < seconds < _LAST_MILLIS:
-        return given if isinstance(given, str) else None
-    return datetime.fromtimestamp(seconds / 1000 if seconds > _FIRST_MILLIS else seconds, UTC).isoformat()
+    seconds = _written_at(fields) or _seconds(fields.get("created"))
+    return datetime.fromtimestamp(seconds, UTC).isoformat() if seconds else None
+
+
+def _written_at(fields: Json) -> float | None:
+    """An API's `created` is left out, since it is when the response began."""
+    given = (holder.get(name) for holder in (fields, obj(fields.get("extra"))) for name in _STAMPS)
+    return next(filter(None, map(_seconds, given)), None)
+
+
+def _seconds(given: object) -> float | None:
+    """From ISO 8601, seconds or milliseconds."""
+    seconds = moment(given) if isinstance(given, str) else number(given)
+    if seconds is None or not _FIRST_SECONDS < seconds < _LAST_MILLIS:
+        return None
+    seconds = seconds / 1000 if seconds > _FIRST_MILLIS else seconds
+    return seconds if seconds > _FIRST_SECONDS else None

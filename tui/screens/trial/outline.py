@@ -36,7 +36,7 @@ class Filter(NamedTuple):
 
 
 class Outline(Rows):
-    empty = "No transcript, or no call that matches the filter."
+    empty = "No step was read, or no call matches the filter."
 
     def __init__(self, timeline: Timeline, review: "Review | None" = None) -> None:
         """With no review, it has only the steps."""
