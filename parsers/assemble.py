@@ -72,7 +72,7 @@ class _Level:
             responding=tuple(
                 (each.started_at, each.ended_at) for each in responses.values() if each.started_at and each.ended_at
             ),
-            awaiting_model=draft.awaiting_model or _ends_with_results(kept),
+            awaiting_model=draft.awaiting_model or (_ends_with_results(kept) and not draft.drops_running_call),
             responses=len(kept),
             drops_running_call=draft.drops_running_call,
             cached_tokens=self._cached,

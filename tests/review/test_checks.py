@@ -150,7 +150,7 @@ def test_a_change_by_a_program_that_timed_out_may_not_have_happened(tmp_path):
         "python -c \"slow(); open('a.py', 'w').write('x')\"", "Command timed out after 30 seconds", 30, error=True
     )
     check = review_of(session_file(tmp_path / "s.jsonl", killed)).case.correctness
-    assert check.answer == "unknown" and "doesn't show whether call 1 changed a.py" in check.message
+    assert check.answer == "unknown" and "not known whether call 1 changed a.py" in check.message
 
 
 def test_a_script_that_was_deleted_is_not_the_work(tmp_path):

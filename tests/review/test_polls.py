@@ -62,7 +62,7 @@ WRITE_SQL = typed("echo 'SELECT 1;' > /app/sol.sql\n", "echo 'SELECT 1;' > /app/
 def test_what_is_typed_behind_a_hung_command_may_never_have_run(tmp_path):
     review = review_of(typed_trial(tmp_path / "t__1", LOOK, START, POLL, WRITE_SQL, POLL))
     assert [call.n for call in review.trial.calls if call.process.queued] == ["4"]
-    assert "doesn't show whether the change in call 4 happened" in review.case.workspace.submission.stale
+    assert "not known whether the change in call 4 happened" in review.case.workspace.submission.stale
     assert all(call.started_at for call in review.trial.calls)
 
 

@@ -25,6 +25,7 @@ def clock_turns(draft: Draft, clock: Clock) -> None:
     """Replace what was inferred from the steps' stamps, where every call that gave output has both of its own."""
     if not _is_trusted(draft, clock):
         return
+    draft.drops_running_call = True  # Many such logs write a call only with its result.
     turns, asked_at = draft.responses, clock.began_at
     for turn in turns:
         spans = [clock.spans[call.id] for call in turn.calls if call.id in clock.spans]
