@@ -11,9 +11,10 @@ Bound = Literal["limit", "minimum"]
 _MOST_UNNAMED = 200_000
 _WORDS: dict[Status, str] = {
     "passed": """pass passed passes passing xpass xpassed ok success succeeded successful met
-        correct accepted ac ✓ ✔ √ ✅""",
+        correct accept accepted yes ac ✓ ✔ √ ✅""",
     "failed": """fail failed fails failing failure failures error errors errored not_ok not_passed unmet not_met
-        incorrect wrong wa tle mle crashed timeout timedout timed_out broken ✗ ✘ ✕ × ✖ ❌""",
+        incorrect wrong reject rejected no nok ko bad wa tle mle
+        crashed timeout timedout timed_out broken ✗ ✘ ✕ × ✖ ❌""",
     "skipped": "skip skipped skips pending ignored todo xfail xfailed disabled excluded not_run",
 }
 _STATUSES: dict[str, Status] = {word: status for status, words in _WORDS.items() for word in words.split()}
@@ -70,10 +71,8 @@ class TestError(NamedTuple):
     """What was expected had only to be somewhere in what was got."""
     missed: Missed | None = None
     missed_baseline: Missed | None = None
-    is_one_sided: bool = False
-    """It wanted a number above or below a bound, and not near the right answer."""
     names_a_bar: bool = False
-    """It says in so many words that a bar of time, size or quality was missed."""
+    """It held a measure of time, size or quality to a bar on one side, and not near the right answer."""
 
     absent: str | None = None
     """The file, module or program that was not there. Empty for one with no name, such as a service."""

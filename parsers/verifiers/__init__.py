@@ -9,6 +9,7 @@ from parsers.testrun import TestError, TestResult, TestRun
 from parsers.verifiers import accounts, go, plain, pytest, reports
 from parsers.verifiers.base import Document, Reader, VerifierFiles
 from parsers.verifiers.files import verifier_files as verifier_files
+from parsers.verifiers.traces import LONGEST_LINE
 
 
 def _on_first_use(module: str, name: str) -> Reader:
@@ -70,7 +71,7 @@ def _run_in(left: VerifierFiles, recorded: tuple[TestResult, ...], instruction: 
     if recorded:
         run = accounts.reconciled(run._replace(stage="unknown"), TestRun(tests=recorded))._replace(stage=run.stage)
     run = plain.with_its_set_up(accounts.with_what_counts(run, left.output or shown.text, has_passed), shown.text)
-    run = plain.with_the_script(run._replace(tests=tuple(_with_errors(run))), shown.text, instruction)
+    run = plain.with_the_script(run._replace(tests=tuple(_with_errors(run, shown.text))), shown.text, instruction)
     understood.update(each.file for each in reported)
     unknown = [each for each in (*left.reports, *left.logs) if each.file not in understood and not has_passed]
     unread = [each.file for each in unknown if _may_hold_results(each, run, shown.text)]
@@ -166,7 +167,24 @@ def _may_hold_results(document: Document, run: TestRun, output: str) -> bool:
     return bool(re.search(r"(?i)\b(?:fail(?:ed|ure)?|false|score)\b", document.text))
 
 
-def _with_errors(run: TestRun) -> list[TestResult]:
+def _lines_about(test: TestResult, output: str) -> list[str]:
+    """A script may give a check's reason apart from its result. One that failed by default takes any outage."""
+    from parsers.verifiers import messages, signs  # A pass doesn't wait for these imports.
+
+    name = re.compile(rf"(?<![\w/.-]){re.escape(test.name[:300])}(?![\w/.-])")
+    lines = [line[:LONGEST_LINE].strip() for line in output[-50_000:].split("\n")]
+    own = [line for line in lines if name.search(line) and not messages.A_CHECK_PASSED.search(line)]
+    reasons = [
+        line
+        for line in own
+        if signs.is_outside(line) or (re.search("(?i)error", line) and not re.search("FAIL|[✗✘❌]", line))
+    ]
+    if signs.BY_DEFAULT.search(test.trace):
+        reasons += filter(signs.is_outside, lines[-_MOST_TRACES:])
+    return [line for line in reasons if not test.assertion or test.assertion not in line][:3]
+
+
+def _with_errors(run: TestRun, output: str) -> list[TestResult]:
     """Each failed test gets the error that its reader has not given it. Only the first traces are read for one."""
     tests = list(run.tests)
     unexplained = [place for place, test in enumerate(tests) if test.status == "failed" and test.error == TestError()]
@@ -178,9 +196,13 @@ def _with_errors(run: TestRun) -> list[TestResult]:
     for count, place in enumerate(place for place in unexplained if tests[place].name):
         test = tests[place]
         short = test if count < _MOST_TRACES else test._replace(trace="")
-        if "\nE " in f"\n{test.trace}" or (not test.trace and run.runner in ("pytest", "")):
+        is_bare = count < _MOST_LOGS and run.runner in ("the verifier", "") and "\n" not in test.trace
+        elsewhere = _lines_about(test, output) if is_bare else []
+        if "\nE " in f"\n{test.trace}" or (not test.trace and not elsewhere and run.runner in ("pytest", "")):
             tests[place] = test._replace(error=python_errors.error_of(short))
         else:
-            error = errors.of_a_test(short, is_home_made=run.runner == "the verifier")
+            error = errors.of_a_test(
+                short, is_home_made=run.runner == "the verifier" or bool(elsewhere), elsewhere=elsewhere
+            )
             tests[place] = test._replace(error=error, assertion=error.message)
     return tests

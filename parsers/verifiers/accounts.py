@@ -45,6 +45,8 @@ def _repeats(run: TestRun, names: Names[bool], lead: TestRun) -> bool:
 
 
 def reconciled(printed: TestRun, report: TestRun, has_passed: bool = False) -> TestRun:
+    if report.load_error and not printed.load_error and not has_passed:
+        printed = printed._replace(load_error=report.load_error, error=report.error, file=report.file)
     if report.required is not None:
         return _as_required(printed, report)
     if not report.tests:

@@ -1,11 +1,12 @@
 """The innermost error in what any runner, compiler or script printed, with its frames and the values compared."""
 
 import re
+from itertools import islice
 
 from parsers.testrun import Frame, NamedFiles, TestError, TestResult
-from parsers.verifiers import messages
+from parsers.verifiers import messages, signs
 from parsers.verifiers.messages import DOES_NOT_COMPILE, IS_A_CHECK, IS_NO_ERROR, ONLY_SUMS_UP, REPORTS_AN_ERROR
-from parsers.verifiers.named_files import files_named_in, frames_in_the_work
+from parsers.verifiers.named_files import FILE, files_named_in, frames_in_the_work
 from parsers.verifiers.traces import LONGEST_LINE, LONGEST_TRACE, TRACEBACK, frames_in, type_of
 
 _LONGEST_STACK = 60
@@ -18,12 +19,19 @@ _RAISED = re.compile(
     r"(?:[:)]| : | at |$)"
 )
 _PANIC = re.compile(r"thread '.*' (?:\(\d+\) )?panicked at (?:'(?P<said>.*)', )?\S+?:?$")
-_DIED = re.compile(
-    r"panic: |fatal error: |.{0,200}(?:Segmentation fault|SEGFAULT|core dumped|has overflowed its stack)"
-)
 _IS_NOISE = re.compile(
     r"[-=_~^.⎯ ]*$|at \S|>? ?\d+ ?\||\||note: |(?:Error Message|Stack Trace|Message):$|Failure/Error:|❯ "
     r"|(?:duration_ms|location|failureType|type|code): |\S+:\d+(?:: Failure)?$|# \((?:in test|from function)"
+)
+_IS_A_PLACE = re.compile(r"at \S|File \"|\(in test |(?:duration_ms|location): ")
+_ONLY_VALUES = re.compile(r"[\d.]{1,30}f? [<>]=? [\d.]{1,30}f?")
+_SAYS_IT_FELL_SHORT = re.compile(
+    r"(?i)\b(?:below|above|exceed(?:s|ed)|too \w+|not (?:less|greater)|short of|fail\w*)\b"
+    r"|\d\S{0,3} (?:< [^<>=]{0,12}(?:required|minimum)|> [^<>=]{0,12}(?:limit|allowed|maximum))"
+)
+_ANOTHER_CHECK_IS_FALSE = re.compile(
+    r"(?im)^\W*(?!(?:pass\w*|ok|success|met|result)\W)(?!.*(?:thresh|target|enough))[\w ]*(?:ok|valid|correct"
+    r"|match\w*|pass\w*)\W{1,4}false"
 )
 _ONLY_A_HEADING = re.compile(r"● |--- FAIL: |FAIL\s+\S+(?:\s+\[[\w ]+\]|\s+\(?[\d.]+ ?s\)?)?$|test \S+ \.\.\. FAILED$")
 _A_CHANGE = re.compile(r"@@ -|\d+(?:,\d+)?[acd]\d+(?:,\d+)?$")
@@ -52,13 +60,20 @@ _WANTS_EQUALITY = re.compile(r"expect\(\w+\)\.(?:toBe|toEqual|toStrictEqual)\(")
 _BOTH = re.compile(r"\bexpected: ?<(.{0,300}?)> but was: ?<(.{0,300})>$")
 
 
-def of_a_test(test: TestResult, is_home_made: bool) -> TestError:
-    """A script's own line often has no message, and then what stands for the test's name may be one."""
+def of_a_test(test: TestResult, is_home_made: bool, elsewhere: list[str]) -> TestError:
+    """A script's own line often has no message, and then what stands for the test's name may be one.
+
+    `elsewhere` are the output's other lines about it.
+    """
+    if outage := next(filter(signs.is_outside, elsewhere), ""):
+        return TestError(outage, outside=True)
     text = test.trace if test.assertion in test.trace else f"{test.assertion}\n{test.trace}"
     if is_home_made and not text.strip():
-        error = _of_a_message(test.name)
-        return error if error.absent or error.names_a_bar or error.is_one_sided or error.outside else TestError()
-    error = error_in(text)
+        error = _by_all_its_text(_of_a_message(test.name), elsewhere, test.name)
+        if path := re.fullmatch(rf"(?:\w+ )?({FILE}) (?:exists|is present|(?:is |was )?created)", test.name):
+            error = error._replace(absent=path[1])
+        return error if error.absent is not None or error.names_a_bar or error.outside or error.crash else TestError()
+    error = error_in("\n".join([text, *elsewhere]) if is_home_made else text, test.name)
     if is_home_made and not error.frames and messages.TIMED_OUT.search(error.message) and not error.outside:
         return error._replace(names_a_bar=True)
     return error
@@ -68,35 +83,60 @@ def judges_reason(reason: str) -> TestError:
     """Prose about the work, in which an error's name shows no crash."""
     error = _of_a_message(" ".join(reason[:LONGEST_LINE].split()))
     is_outside = error.outside and bool(
-        re.match(r"(?i)\W*(?:\w+ )?(?:judge|grader|llm|error|api|[\w.]+error)\b", reason)
+        re.match(r"(?i)\W*(?:\w+ )?(?:judge|grader|grading|llm|error|exception|http|api|[\w.]+error)\b", reason)
     )
     return TestError(
         error.message, is_assertion=True, named=error.named, absent=error.absent or None, outside=is_outside
     )
 
 
-def error_in(text: str) -> TestError:
+def error_in(text: str, name: str = "") -> TestError:
     """Of a text that is all about one failure, so that its first words will do where no line looks like an error."""
     lines = _lines(text[:LONGEST_TRACE])
-    if error := _in_yaml(lines) or _raised_in(lines, within_a_test=True):
+    error = _in_yaml(lines) or _raised_in(lines, within_a_test=True)
+    if error is None:
+        place = next((place for place, line in enumerate(lines) if not _IS_NOISE.match(line)), None)
+        if place is None:
+            return TestError()
+        error = _compared(_of_a_message(_whole(lines, place)), lines[place:])
+    return _by_all_its_text(error, lines, name)
+
+
+def _by_all_its_text(error: TestError, lines: list[str], name: str = "") -> TestError:
+    """The line that shows a failure's nature is often not its message. It then takes the message's place."""
+    if error.absent and error.absent in error.expected and error.absent not in error.got:
+        return error._replace(absent=None)
+    if error.crash or error.absent or error.hung or error.outside:
         return error
-    place = next((place for place, line in enumerate(lines) if not _IS_NOISE.match(line)), None)
-    return TestError() if place is None else _compared(_of_a_message(_whole(lines, place)), lines[place:])
+    # Of an excerpt of the source, only the marked line failed.
+    lines = [
+        re.sub(r"^(?:# +)?(?:> ?\d+ ?\| *)?", "", line)
+        for line in lines[:_LONGEST_STACK]
+        if not re.match(r"\d+ ?\|", line)
+    ]
+    died = next((line for line in lines if signs.DIED.search(line) and not _EXPECTED.match(line)), "")
+    if died and not any(map(_C_ASSERTION.search, lines)):
+        return error._replace(message=died, crash=died)
+    if absent := signs.absent_in(error.message.partition(" (Expected: ")[0], lines, name):
+        path, line = absent
+        is_its_own = error.is_the_verifiers or path.startswith("/tests/")
+        return error._replace(absent=path, message=line, is_the_verifiers=is_its_own)
+    is_raised = _RAISED.match(error.message) and not error.is_assertion and not error.message.startswith("Error")
+    if is_raised or error.expected.lower() not in ("", "true", "false"):
+        return error._replace(names_a_bar=False)
+    said = [line for line in lines if not _IS_A_PLACE.match(line)][:_NEARBY]
+    if not signs.misses_a_bar(_PLACE.sub("", "\n".join(dict.fromkeys([error.message, *said]))), name):
+        return error._replace(names_a_bar=False)
+    values = next((line for line in said if _ONLY_VALUES.fullmatch(line) and line not in error.message), "")
+    return error._replace(
+        names_a_bar=True, is_assertion=True, message=f"{error.message} ({values})" if values else error.message
+    )
 
 
 def first_failure(output: str) -> TestError:
     """Of a whole output, what went wrong first. A line that only sums up comes after any other."""
-    lines = _lines(output[-LONGEST_TRACE:])
-    said = next(
-        (place for place, line in enumerate(lines) if _tells_what_is_wrong(line, lines[place + 1 : place + 2])), None
-    )
-    error = _raised_in(lines, within_a_test=False)
-    if error is None and said is not None:
-        if _A_CHANGE.match(lines[said]):
-            return _of_a_message(_first_change(lines[said:]))._replace(is_assertion=True)
-        error = _compared(_of_a_message(_whole(lines, said)), lines[said:])
-    if error is None:
-        error = _of_a_message(next(filter(_reports_an_error, lines), ""))._replace(is_assertion=False, crash="")
+    lines = [line for line in _lines(output[-LONGEST_TRACE:]) if not messages.A_CHECK_PASSED.search(line)]
+    error = _raised_in(lines, within_a_test=False) or _first_said(lines)
     refused = next(filter(messages.REFUSES_AN_OPTION.search, lines), "")
     if refused and any(map(messages.NAMES_A_RUNNER.search, lines)):
         return TestError(
@@ -104,26 +144,36 @@ def first_failure(output: str) -> TestError:
         )
     place = next((place for place, line in enumerate(lines) if error.message[:80] in line), 0)
     around = "\n".join(lines[max(place - _LONGEST_STACK // 2, 0) : place + 3])
-    return error._replace(outside=error.outside or is_outside(error.message, around))
+    return error._replace(outside=error.outside or signs.is_outside(error.message, around))
 
 
-def is_outside(message: str, around: str = "") -> bool:
-    """`around` is what was printed near it, which may show whom it asked.
+def _first_said(lines: list[str]) -> TestError:
+    """A missed bar stands for the whole only where no other line says that a result is wrong."""
+    places = (place for place, line in enumerate(lines) if _tells_what_is_wrong(line, lines[place + 1 : place + 2]))
+    if (place := next(places, None)) is None:
+        last = "\n".join(lines[-_LONGEST_STACK:])
+        if (bound := signs.missed_bound(last)) and not _ANOTHER_CHECK_IS_FALSE.search(last):
+            return TestError(bound, is_assertion=True, names_a_bar=True)
+        if verdict := next((at for at, line in enumerate(lines, 1) if messages.ONLY_A_VERDICT.search(line)), 0):
+            return _compared(_of_a_message(_whole(lines, verdict - 1)), lines[verdict - 1 :])
+        return _of_a_message(next(filter(_reports_an_error, lines), ""))._replace(is_assertion=False, crash="")
+    error = _said_at(lines, place)
+    others = (_said_at(lines, other) for other in islice(places, _NEARBY)) if error.names_a_bar else ()
+    return next(
+        (
+            other
+            for other in others
+            if other.absent or (not other.names_a_bar and messages.SAYS_IT_DIFFERS.search(other.message))
+        ),
+        error,
+    )
 
-    A check that speaks of such things, as of a client that was to retry, is not itself an outage.
-    """
-    message = message[:LONGEST_LINE]
-    if re.search(r"(?i)\bassert .* (?:==|in) |\b(?:expect(?:ed)?|should|must|did not)\b", message):
-        return False
-    if messages.A_JUDGE_FAILED.search(message):
-        return type_of(message) != "AssertionError" or bool(
-            messages.NAMES_A_JUDGE.search(message) or "Error" in message[15:]
-        )
-    if not messages.GOT_NO_ANSWER.search(message) or messages.IS_THE_SANDBOX.search(f"{message} {around}"):
-        return False
-    if not re.search(r"(?i)http|url|connect|curl|request|socket|fetch", message):
-        around = ""
-    return bool(messages.AN_OUTSIDE_HOST.search(f"{message} {around}") or messages.NAMES_A_JUDGE.search(around))
+
+def _said_at(lines: list[str], place: int) -> TestError:
+    if _A_CHANGE.match(lines[place]):
+        return _of_a_message(_first_change(lines[place:]))._replace(is_assertion=True)
+    error = _compared(_of_a_message(_whole(lines, place)), lines[place:])
+    return _by_all_its_text(error, lines[place : place + 4])
 
 
 def _lines(text: str) -> list[str]:
@@ -137,29 +187,24 @@ def _reports_an_error(line: str) -> bool:
 def _tells_what_is_wrong(line: str, following: list[str]) -> bool:
     if _ONLY_A_HEADING.match(line) or ONLY_SUMS_UP.search(line) or IS_NO_ERROR.search(line):
         return False
-    if re.match(r"\W{0,3}(?:PASS|OK\b|ok\b|[✓✔✅])", line):
-        return False
     if (
         _reports_an_error(line)
         or _C_ASSERTION.search(line)
         or _A_REASON.match(line)
         or _A_CHANGE.match(line)
-        or _misses_its_bound(line)
+        or signs.missed_bound(line)
     ):
         return True
     pair = [line, *following]
     expected, got = (next(filter(None, map(side.match, pair)), None) for side in (_EXPECTED, _GOT))
     if (expected and got and expected[1] != got[1]) or messages.THE_SCRIPT_BROKE.search(line):
         return True
-    return bool(messages.missing_in(line) or messages.SAYS_IT_DIFFERS.search(line) or is_outside(line))
+    is_absent = signs.absent_in(line) is not None
+    return bool(is_absent or messages.SAYS_IT_DIFFERS.search(line) or signs.is_outside(line) or _fails_a_bar(line))
 
 
-def _misses_its_bound(line: str) -> bool:
-    found = messages.STATES_ITS_BOUND.search(line)
-    if found is None:
-        return False
-    value, bound = float(found["value"]), float(found["bound"])
-    return value < bound if found["least"] else value > bound
+def _fails_a_bar(line: str) -> bool:
+    return bool(_SAYS_IT_FELL_SHORT.search(line)) and signs.misses_a_bar(line)
 
 
 def _raised_in(lines: list[str], within_a_test: bool) -> TestError | None:
@@ -180,7 +225,7 @@ def _exception_in(lines: list[str], within_a_test: bool) -> TestError | None:
             return _of_a_traceback(lines[place:])
         if (within_a_test and line.startswith(("expect(", "assert"))) or _C_ASSERTION.search(line):
             return None
-        if _RAISED.match(line) or _DIED.match(line):
+        if _RAISED.match(line) or signs.DIED.search(line):
             error, frames = _of_an_exception(lines, place)
             if frames or within_a_test or error.crash:
                 return error
@@ -280,26 +325,26 @@ def _whole(lines: list[str], place: int) -> str:
 def _of_a_message(message: str, frames: tuple[Frame, ...] = ()) -> TestError:
     raised = _RAISED.match(message)
     kind = raised["type"].rpartition(".")[2] if raised else ""
-    has_died = bool(_DIED.match(message))
+    has_died = bool(signs.DIED.search(message))
     is_assertion = bool(re.search("Assert|Expectation|Comparison", kind))
     if is_assertion:
         message = message.partition(": ")[2] or message
     elif kind in ("", "Error") and not has_died and (not frames_in_the_work(frames) or "expect(" in message):
-        is_assertion = bool(IS_A_CHECK.search(message)) or _misses_its_bound(message)
+        is_assertion = bool(IS_A_CHECK.search(message)) or bool(signs.missed_bound(message))
     is_a_crash = has_died or kind in messages.BREAKS_A_CALLER or messages.FAILED_TO_BUILD.search(message)
-    absent = messages.missing_in(message)
+    absent = signs.absent_in(message)
     return TestError(
         message,
         is_assertion,
         frames=frames_in_the_work(frames),
         named=NamedFiles(files_named_in(message)),
-        names_a_bar=bool(messages.MISSED_A_BAR.search(message)) and any(map(str.isdigit, message)),
-        is_one_sided=bool(messages.HAS_ONE_BOUND.search(message)) or _misses_its_bound(message),
-        absent=absent if absent or messages.NO_SERVICE.search(message) else None,
+        names_a_bar=(is_assertion or not kind) and signs.misses_a_bar(message),
+        absent=absent[0] if absent else None,
         crash=message if is_a_crash else "",
         hung=bool(messages.RUNNER_STOPPED_IT.search(message)),
-        outside=is_outside(message),
-        is_the_verifiers=absent.startswith("/tests/") or bool(messages.THE_SCRIPT_BROKE.search(message)),
+        outside=signs.is_outside(message),
+        is_the_verifiers=bool(absent and absent[0].startswith("/tests/"))
+        or bool(messages.THE_SCRIPT_BROKE.search(message)),
     )
 
 
@@ -324,11 +369,11 @@ def _with_both(error: TestError, expected: re.Match[str], got: re.Match[str]) ->
         error = error._replace(message=pair, is_assertion=True)
     elif message.startswith("expect("):
         message = f"{message.partition(' //')[0]}: {pair}"
-        return error._replace(message=message, names_a_bar=bool(messages.MISSED_A_BAR.search(pair)))
+        return error._replace(message=message)
     elif not all(value in message for value in values):
         error = error._replace(message=f"{message} ({pair})")
     if values[0].startswith(("< ", "> ", "<= ", ">= ", "not ")):
-        return error._replace(names_a_bar=bool(messages.MISSED_A_BAR.search(pair)))
+        return error
     return error._replace(expected=values[0], got=values[1])
 
 

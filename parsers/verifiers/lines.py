@@ -21,7 +21,7 @@ _COUNT_FIRST = r"(\d{1,7}) (?:(?:tests?|checks?|cases?) (?=pass|fail))?([A-Za-z]
 _WORD_FIRST = r"(expected failures|[A-Za-z]+)(?: *[:=\]] *| +)(\d{1,7})\b"
 _SHARE = (
     r"(?i)(?:(pass|fail)\w*:? +)?(?<![\d./])(\d{1,7})(?: ?/ ?| of | out of )(\d{1,7})\b"
-    r"(?(1)| (?:(?:test|check|case|assertion)s? ){0,2}(pass|fail))"
+    r"(?(1)| (?:(?:test|check|case|assertion)s? ){0,2}(pass|fail|(?<=s )ok\b))"
 )
 _PASSED_AND_FAILED = r"(?i)\b\d{1,7} (?:\w+ )?(?:pass|fail)(?:ed)?\b|\b(?:pass|fail)(?:ed)? ?[:= ] ?\d{1,7}\b"
 _ONLY_A_TIME = r"^\(?[\d.]+ ?m?s\)?$|^\|$| \|$"
@@ -82,7 +82,7 @@ def _belonging_to_it(section: _Section) -> str:
 
 def _closing_counts(output: str) -> Counter[Status] | None:
     """A script's own summary. Of several, the last counts only if it repeats the others or adds them up."""
-    lines = [line for line in output.split("\n") if re.search(r"(?i)pass|fail", line) and len(line) < 200]
+    lines = [line for line in output.split("\n") if re.search(r"(?i)pass|fail|s ok", line) and len(line) < 200]
     found = [counts for line in lines if (counts := _counts_in_a_line(line))]
     *parts, last = found or [Counter[Status]()]
     is_the_total = all(+counts == +last for counts in parts) or sum(parts, Counter[Status]()) == +last
@@ -102,7 +102,7 @@ def _counts_in_a_line(line: str, strict: bool = False) -> Counter[Status] | None
     ):
         return None
     some, rest = int(share[2]), int(share[3]) - int(share[2])
-    passed, failed = (some, rest) if (share[1] or share[4]).lower() == "pass" else (rest, some)
+    passed, failed = (some, rest) if (share[1] or share[4]).lower() != "fail" else (rest, some)
     return Counter({"passed": passed, "failed": failed})
 
 
@@ -176,7 +176,9 @@ def _sections(runner: Runner, output: str) -> list[_Section]:
 def _test(section: _Section) -> TestResult:
     groups = section.line.groupdict()
     status = status_of(groups.get("word") or "failed")
-    name, said = " ".join(groups["name"].split()), re.sub(_ONLY_A_TIME, "", groups.get("said") or "").strip()
+    name = " ".join(groups["name"].split())
+    name = name.rstrip(". ") if name.endswith("....") else name
+    said = re.sub(_ONLY_A_TIME, "", groups.get("said") or "").strip()
     trace = (said + section.text).strip("\n").rstrip() if status == "failed" else ""
     return TestResult(name, status, said if status == "failed" else "", trace=trace)
 

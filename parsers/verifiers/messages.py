@@ -1,6 +1,5 @@
 """What an error's message says in words, whichever runner or program printed it."""
 
-from parsers.verifiers.named_files import FILE
 from parsers.wording import Wording
 
 BREAKS_A_CALLER = (
@@ -12,47 +11,6 @@ BREAKS_A_CALLER = (
     "NotImplementedError",
 )
 
-_ABSENT = r"(?:does ?n[o']t exist|(?:was |is )?not (?:found(?! in)|created|generated|present)|(?:is )?missing(?! \w))"
-_NAMES_WHAT_IS_MISSING = (
-    Wording(r"No such file or directory: b?'([^'\n]{1,300})'", "[Errno 2] No such file or directory: 'a.csv'"),
-    Wording(
-        r"(?:can't open file|cannot (?:access|stat|open)|[Cc]annot find module|cannot open file) '([^'\n]{1,300})'",
-        "Cannot find module 'b'",
-    ),
-    Wording(rf"(?<![\w./-])({FILE})'?: [Nn]o such file or directory", "cat: /app/a: No such file or directory"),
-    Wording(
-        rf"(?<![\w./-])({FILE})['\"`]? (?:file |directory )?{_ABSENT}",
-        "out.json file was not created",
-        but_not=("out.json is missing a key", "a.py not found in the listing"),
-    ),
-    Wording(
-        rf"(?i:{_ABSENT}|missing(?: \w+)? file|could not find)(?: at| in|:)? ['\"`]?(/[\w./+-]{{1,300}}\w)",
-        "Missing output file: /app/out",
-    ),
-    Wording(
-        rf"(?i:\b(?:no|missing)(?: \w+){{0,2}} (?:file|directory|output|answer)(?: found)?(?: at| in|:)?|missing:?"
-        rf"|not found:) ({FILE})(?<!\.)(?:\.?$| *[(;,])",
-        "No answer file at /app/a.txt",
-        "missing: out.csv",
-        but_not=("no header in the file /app/a.csv is wrong",),
-    ),
-    Wording(
-        r"(?:ENOENT: no such file or directory, \w+|Cannot find package) '([^'\n]{1,300})'", "Cannot find package 'b'"
-    ),
-    Wording(
-        rf"(?:NoSuchFileException:|FileNotFoundException:|Failed to load url|cannot load such file --) ({FILE})",
-        "Failed to load url ./a.js",
-    ),
-    Wording(r"No module named '([\w.]{1,200})'", "No module named 'tally'"),
-    Wording(
-        r"([\w.+-]{1,80})(?:: command not found| (?:is |was )?not (?:installed|found in PATH))", "jq is not installed"
-    ),
-)
-NO_SERVICE = Wording(
-    r"Connection ?[Rr]efused|Failed to (?:establish a new connection|connect to)|Couldn't connect to server"
-    r"|ECONNREFUSED|connect: connection refused|\bHTTP(?: code| status)?:? 000\b",
-    "ConnectionRefusedError",
-)
 FAILED_TO_BUILD = Wording(
     r"(?i)\b(?:compil\w+|build) (?:failed(?! in \d| with an exception)|error)|(?:failed to|could not) (?:compile"
     r"|build|import)\b",
@@ -72,15 +30,6 @@ WAS_MISUSED = Wording(
     "module 'tally' has no attribute 'count'",
     but_not=("'NoneType' object has no attribute 'group'",),
 )
-MISSED_A_BAR = Wording(
-    r"(?i)\b(?:below|under|above|over|exceed\w*|than) (?:the )?(?:required|threshold|limit|minimum|maximum|target)"
-    r"|\btoo (?:slow|large|big|low)\b|Expected: [<>]=? (?![01]\b(?!\.))|\d%? ?[<>]=? (?:the )?(?:required|threshold"
-    r"|limit|minimum"
-    r"|maximum)"
-    r"|\d\w{0,2}%? (?:is )?(?:below|above|exceeds) (?:the )?(?:[a-z]+ ){0,2}\d|\btime limit exceeded\b",
-    "recall 0.7 is below the required 0.8",
-)
-
 REPORTS_AN_ERROR = Wording(
     r"^E: |\b(?:error|ERROR|Error|fatal|FATAL|panic)(?:\[\w+\])?(?::| in )|\b\w{1,60}(?:Error|Exception): "
     r"|: (?:command )?not found|No such file or directory|Permission denied|Segmentation fault|core dumped"
@@ -176,11 +125,22 @@ SAYS_IT_DIFFERS = Wording(
     r"(?i)\bexpected\b.{1,200}\b(?:got|found|but|received|actual)\b|\bgot\b.{1,200}\b(?:want|expected)|\bmismatch\b"
     r"(?!\W+0)"
     r"|\b(?:wrong|incorrect) (?:answer|output|result)|\bdoes ?n[o']t match\b|^Files .{1,300} differ$| differ: (?:byte"
-    r"|char) "
-    r"|^incorrect\W*$|\b(?:verdict|grade|judge?ment)\W{1,4}(?:incorrect|wrong|fail|reject)",
+    r"|char) ",
     "expected 42 rows, found 41",
     "Wrong answer",
     but_not=("as expected",),
+)
+ONLY_A_VERDICT = Wording(
+    r"(?i)^incorrect\W*$|\b(?:verdict|grade|judge?ment)\W{1,4}(?:incorrect|wrong|fail|reject)", "Verdict: WRONG"
+)
+A_CHECK_PASSED = Wording(
+    r"^(?:\[[\w :./-]{1,30}\] |\d{1,4}[.)] )?\W{0,3}(?:PASS|OK\b|ok\b|[✓✔✅])"
+    r"|^(?!\W*(?i:expected|got|want|actual|received|not ok|fail|error|[\w.]*(?:error|exception):))(?:(?!FAIL"
+    r"|[✗✘❌]).){1,200}?"
+    r"(?:\.\.\. ?(?i:ok|pass(?:ed)?|yes)|(?::|\s\s|->|\|) ?\[?(?:OK|PASS(?:ED)?)|\s[✓✔✅])(?!\w|:? ?\d+(?:$"
+    r"|[,/ ]))(?!.*FAIL)",
+    "[3/4] boundary ..... OK (saw TypeError: x)",
+    but_not=("Expected: OK", "FAIL status: OK"),
 )
 IS_A_CHECK = Wording(
     r"(?i)assert|\bexpect|(?-i:\bFAIL)|\b(?:test|check|validation|verification)\b.{0,60}\bfailed|verdict"
@@ -189,42 +149,6 @@ IS_A_CHECK = Wording(
     r"|does ?n[o']t match|\bnot (?:equal|sorted|valid)\b|^[-+]\S",
     "FAIL: 41 words",
     but_not=("KeyError: 'rows'",),
-)
-_NO_ANSWER = (
-    r"\b(?:429|50[0234]|529)\b(?!\.\d)|service (?:temporarily )?unavailable|bad gateway|timed? ?out|connection ?"
-    r"(?:error|reset)"
-    r"|name resolution|not known|could not resolve|no such host|ENOTFOUND|EAI_AGAIN|ECONNRESET|max retries exceeded"
-    r"|(?:could not|failed to|unable to) (?:download|fetch|reach)|network is unreachable|too many requests"
-)
-GOT_NO_ANSWER = Wording(rf"(?i){_NO_ANSWER}", "503 Server Error", but_not=("404 Not Found",))
-A_JUDGE_FAILED = Wording(
-    r"(?i)^(?=.*(?:\b(?:judge|grader|grading (?:model|api)|llm)(?:\b|_)|openai|anthropic|litellm|openrouter|gemini))"
-    rf".*(?:{_NO_ANSWER}|rate.?limit|overloaded|quota|credit balance|api.?key|authenticat|\b40[123]\b|unauthorized"
-    r"|(?:request|call) failed|APIConnectionError|InternalServerError|unavailable)",
-    "judge request failed: HTTP Error 503",
-    "KeyError: 'OPENAI_API_KEY'",
-    but_not=("the judge gave 2 of 5", "503 rows are missing"),
-)
-AN_OUTSIDE_HOST = Wording(
-    r"(?:https?://|host=['\"]|(?:ENOTFOUND|EAI_AGAIN|resolve host:|lookup) )(?:[\w-]{1,63}\.){1,6}"
-    r"(?!(?:local|localhost|internal|test|invalid|svc)\b)[a-z]{2,12}\b(?![.\w-]\w)",
-    "for url: https://rates.example.org/get",
-    but_not=("http://localhost:8080/a", "http://127.0.0.1/", "http://web:80/", "http://db.internal/"),
-)
-IS_THE_SANDBOX = Wording(r"localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|(?i:\bmock)", "http://localhost:80")
-NAMES_A_JUDGE = Wording(r"(?i)(?<![a-z])(?:judge|grader)(?![a-z])", "/tests/llm_judge.py", but_not=("judgement",))
-HAS_ONE_BOUND = Wording(
-    r"(?i)\d\S{0,8} [<>]=? \d|\b(?:limit|threshold|budget|minimum|maximum|at least|at most|(?:less|greater|more) than"
-    r"|below|under|above|over|exceeds?)\b\D{0,12}\d|\b(?:expected|need(?:ed)?|required?|want):? [<>]",
-    "p95 = 212ms (limit 200ms)",
-    but_not=("expected 4, got 3",),
-)
-STATES_ITS_BOUND = Wording(
-    r"(?i)(?<![\w.])(?P<value>\d{1,12}(?:\.\d+)?) ?(?P<unit>[a-z%]{0,5}),? \(?(?:(?P<least>required|minimum|min|need"
-    r"(?:ed)?)"
-    r"|limit|maximum|max|budget)[:= ]{1,3}(?P<bound>\d{1,12}(?:\.\d+)?) ?(?P=unit)(?![a-z.\d])",
-    "speedup: 1.3x (required: 2.0x)",
-    but_not=("took 900ms (limit 2s)",),
 )
 THE_SCRIPT_BROKE = Wording(
     r"/tests/\S+: (?:line \d+: \$'\\r'|Permission denied|\S+ bad interpreter|cannot execute)|^fixture '\w+' not found"
@@ -249,8 +173,3 @@ NO_RUNNER = Wording(
     r": (?:command )?not found$|^No test(?:s| files) found\b",
     "test.sh: line 4: cargo: command not found",
 )
-
-
-def missing_in(message: str) -> str:
-    """The name of what it says is not there."""
-    return next((found[1] for wording in _NAMES_WHAT_IS_MISSING if (found := wording.search(message))), "")

@@ -3,10 +3,9 @@
 import re
 from typing import NamedTuple
 
-from parsers.testrun import Frame, TestError, TestResult
-from parsers.verifiers import messages
+from parsers.testrun import Frame, Missed, TestError, TestResult
+from parsers.verifiers import messages, signs
 from parsers.verifiers.bounds import expected_side, missed, missed_baseline
-from parsers.verifiers.errors import is_outside
 from parsers.verifiers.named_files import files_behind, files_named_in, frames_in_the_work
 from parsers.verifiers.traces import LONGEST_LINE, LONGEST_TRACE, TRACEBACK, first_error, frames_in, type_of
 
@@ -41,7 +40,6 @@ def error_of(test: TestResult) -> TestError:
     named = files_behind(f"{trace.error}\n{trace.command}", test.source_line, test.trace)
     if error_type == "CalledProcessError" or re.search(r"returncode == 0|^-?\d+ == 0$", trace.comparison):
         named = named._replace(in_a_failed_command=files_named_in(trace.command))
-    is_an_order = re.search(r"^[^'\"]{1,200} [<>]=? ", trace.comparison) and "abs(" not in test.source_line
     error = TestError(
         message=trace.error.removeprefix("AssertionError: "),
         is_assertion=error_type in ("AssertionError", "Failed", ""),
@@ -51,16 +49,27 @@ def error_of(test: TestResult) -> TestError:
         comparison=trace.comparison,
         missed=miss,
         missed_baseline=missed_baseline(test),
-        is_one_sided=bool(is_an_order) and (miss is None or miss.width is None),
-        names_a_bar=error_type == "TimeoutExpired",
+        names_a_bar=error_type == "TimeoutExpired" or _misses_a_bar(test, trace, miss),
         hung=bool(messages.RUNNER_STOPPED_IT.search(trace.error)),
-        outside=is_outside(trace.error, test.trace[:_LONGEST_SOURCE].partition("\nE ")[0]),
+        outside=signs.is_outside(trace.error, test.trace[:_LONGEST_SOURCE].partition("\nE ")[0]),
         is_the_verifiers=bool(messages.THE_SCRIPT_BROKE.search(trace.error)) or _is_its_own_typo(trace),
         absent=absent,
         absent_was_ordered=bool(absent) and _is_handed_over(absent or "", test),
     )
     error = _with_expected_and_got(error, trace, test.source_line)
-    return error._replace(crash=_crash(error, trace))
+    return error._replace(crash=_crash(error, trace, test.source_line))
+
+
+def _misses_a_bar(test: TestResult, trace: _Trace, miss: Missed | None) -> bool:
+    """pytest's own comparison tells how it was compared. Without one, the words do."""
+    message = trace.error.removeprefix("AssertionError: ")
+    if trace.comparison in ("", "False") and type_of(trace.error) in ("AssertionError", "Failed", ""):
+        return signs.misses_a_bar(f"{message}\n{test.source_line[:LONGEST_LINE]}", test.name)
+    is_an_order = re.search(r"^[^'\"]{1,200} [<>]=? ", trace.comparison) and "abs(" not in test.source_line
+    if not is_an_order or (miss and miss.width is not None):
+        return False
+    is_a_score = miss is not None and miss.bound == "minimum" and 0 < miss.limit < 1
+    return is_a_score or signs.is_measured(f"{test.name} {test.source_line[:LONGEST_LINE]} {message[:300]}")
 
 
 def _is_its_own_typo(trace: _Trace) -> bool:
@@ -97,10 +106,10 @@ def _absent(test: TestResult, trace: _Trace) -> str | None:
     own_lines = "\n".join(line for line in test.trace[:_LONGEST_SOURCE].split("\n") if line.startswith("E "))
     if re.search(_DID_NOT_EXIST, own_lines) or re.match(_CHECKS_EXISTENCE, test.source_line):
         checked = re.search(r"(?:Path|exists|isfile|isdir)[^'\n]{0,40}\('([^'\n]{1,300})'\)", own_lines)
-        return checked[1] if checked else messages.missing_in(trace.error)
-    if path := messages.missing_in(trace.error) or messages.missing_in(trace.printed):
+        return checked[1] if checked else signs.missing_in(trace.error)
+    if path := signs.missing_in(trace.error) or signs.missing_in(trace.printed):
         return path
-    return "" if messages.NO_SERVICE.search(f"{trace.error} {trace.printed} {trace.comparison}") else None
+    return "" if signs.NO_SERVICE.search(f"{trace.error} {trace.printed} {trace.comparison}") else None
 
 
 def _is_handed_over(path: str, test: TestResult) -> bool:
@@ -127,10 +136,14 @@ def _with_expected_and_got(error: TestError, trace: _Trace, source_line: str) ->
     return error._replace(expected=right, got=left) if side else error._replace(comparison=f"{left} == {right}")
 
 
-def _crash(error: TestError, trace: _Trace) -> str:
+def _crash(error: TestError, trace: _Trace, source_line: str) -> str:
     """An assertion may quote the error that the work printed, in its message or as what it got."""
     if messages.FAILED_TO_BUILD.search(trace.error):
         return error.printed or error.message
+    if died := next(filter(signs.DIED.search, (error.printed, error.message)), ""):
+        return died
+    if "returncode" in source_line and re.fullmatch("(?:-11|-6|134|139) == 0", trace.comparison):
+        return f"returncode {trace.comparison.partition(' ')[0]}"
     if not error.is_assertion:
         breaks_a_caller = type_of(trace.error) in messages.BREAKS_A_CALLER or messages.WAS_MISUSED.search(trace.error)
         return error.message if trace.nested or breaks_a_caller else ""

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 from parsers.files.json_values import Json, dig, number, obj, objects, string, value_in
@@ -21,7 +22,21 @@ from parsers.testrun import (
 from parsers.verifiers.pytest import explained
 
 _NAMES = ("fullName", "full_name", "fullTitle", "nodeid", "name", "test_name", "test", "check", "criterion", "title")
-_LESSER_NAMES = ("case", "test_id", "case_id", "id", "label", "description", "requirement")
+_LESSER_NAMES = (
+    "case",
+    "test_id",
+    "case_id",
+    "id",
+    "label",
+    "description",
+    "requirement",
+    "item",
+    "rule",
+    "metric",
+    "aspect",
+    "dimension",
+    "question",
+)
 _OUTCOMES = ("status", "outcome", "passed", "pass", "ok", "success", "met", "satisfied", "correct", "result", "verdict")
 _SCORES = ("value", "score", "points", "earned")
 _FULL_MARKS = ("max_score", "max_points", "max", "out_of", "possible")
@@ -32,6 +47,7 @@ _HOLDS_TESTS = r"(?i)test|check|criteri|rubric|result|case|assertion"
 _COUNTED_LISTS = ("FAIL_TO_PASS", "PASS_TO_PASS")
 _UNCOUNTED_LISTS = ("FAIL_TO_FAIL", "PASS_TO_FAIL")
 _DEEPEST = 12
+_MOST_FIELDS = 60
 
 
 def read(text: str) -> TestRun | None:
@@ -46,6 +62,8 @@ def read(text: str) -> TestRun | None:
     finder = _Finder()
     tests = finder.tests_in(report, "", 0)
     run = finder.run._replace(tests=tuple(tests))
+    if run.load_error:
+        return run._replace(counts_every_test=False)
     if not tests:
         return _of_the_whole(obj(report))
     return run if run.counts_every_test or run.failed else None
@@ -58,11 +76,32 @@ def _of_the_whole(report: Json) -> TestRun | None:
         return TestRun(tests=tuple(as_counted((), Counter({"passed": passed, "failed": failed}))))
     score = _number_in(report, ("reward", "score"))
     has_failed = _outcome(report) == "failed" or (not _outcome(report) and score is not None and score < 1)
-    if not has_failed or not (said := _first_text(report, _MESSAGES)):
+    if not has_failed:
         return None
-    from parsers.verifiers.errors import error_in, judges_reason  # A pass doesn't wait for this import.
+    from parsers.verifiers import errors, signs  # A pass doesn't wait for these imports.
 
-    return TestRun(error=error_in(said) if said == _text(report.get("error")) else judges_reason(said))
+    fields = list(islice(_fields(report), _MOST_FIELDS))
+    if outage := next(
+        (each for each in fields if re.match(r"[\w ]*(?:err|exc)", each) and signs.is_outside(each, "\n".join(fields))),
+        "",
+    ):
+        return TestRun(error=TestError(outage, outside=True))
+    said, by_its_fields = _first_text(report, _MESSAGES), errors.first_failure("\n".join(fields))
+    if by_its_fields.names_a_bar:
+        return TestRun(error=by_its_fields)
+    if not said:
+        return None
+    return TestRun(error=errors.error_in(said) if said == _text(report.get("error")) else errors.judges_reason(said))
+
+
+def _fields(value: Any, label: str = "", depth: int = 0) -> Iterator[str]:
+    """Each as a line that a script might have printed."""
+    if isinstance(value, dict | list):
+        for key, inner in value.items() if isinstance(value, dict) else (("", each) for each in value):
+            if depth < _DEEPEST:
+                yield from _fields(inner, f"{label} {key[:80]}".strip(), depth + 1)
+    elif value is not None:
+        yield " ".join(printable(f"{label}: {value}"[:500]).split())
 
 
 def _ctrf(report: Json) -> TestRun | None:
@@ -123,7 +162,7 @@ class _Finder:
             return tests
         if name and not status and re.search(_HOLDS_TESTS, within) and not entry.keys().isdisjoint(_OUTCOMES):
             self.run = self.run._replace(counts_every_test=False)
-        if not name or not status or entry.get("assertionResults") == []:
+        if not name or not status or self._is_an_empty_suite(entry, status):
             return []
         if re.search("(?i)criteri|rubric", within):
             self.run = self.run._replace(is_a_rubric=True)
@@ -131,6 +170,17 @@ class _Finder:
         if name.isdecimal():
             name = f"case {name}"
         return [_with_its_reason(TestResult(_name(name), status, counts=counts), entry)]
+
+    def _is_an_empty_suite(self, entry: Json, status: Status) -> bool:
+        """One that failed before any of its tests could not be loaded."""
+        if not any(entry.get(key) == [] for key in ("assertionResults", "tests", "result")):
+            return False
+        if status == "failed" and not self.run.load_error and (said := _first_text(entry, (*_MESSAGES, "longrepr"))):
+            from parsers.verifiers.errors import error_in  # A pass doesn't wait for this import.
+
+            error = error_in(re.sub(r"(?m)^E  |^ *● .*", "", said))
+            self.run = self.run._replace(load_error=error.message, error=error)
+        return True
 
 
 def _has_an_unknown_scale(entry: Json) -> bool:
@@ -187,6 +237,8 @@ def _with_its_reason(test: TestResult, entry: Json) -> TestResult:
     got = next((entry[key] for key in ("actual", "got", "received") if key in entry), None)
     if "expected" in entry and got is not None:
         trace += printable(f"\nExpected: {entry['expected']!r}\nActual: {got!r}")
+    elif not reason and (figures := _figures_in(entry)):
+        trace = f"{trace}\n{figures}".strip()
     if not trace and (asked := _text(entry.get("description"))) and asked != test.name:
         is_a_penalty = entry.get("negate") is True or (number(entry.get("weight")) or 0) < 0
         said = trace = f"{'Held against it' if is_a_penalty else 'Not met'}: {asked}"
@@ -195,6 +247,14 @@ def _with_its_reason(test: TestResult, entry: Json) -> TestResult:
 
         return test._replace(assertion=reason, trace=reason, error=judges_reason(reason))
     return explained(test._replace(assertion=said.strip().partition("\n")[0]), trace.strip("\n"))
+
+
+def _figures_in(entry: Json) -> str:
+    """Its numbers, where one is a bound that another missed."""
+    from parsers.verifiers.signs import missed_bound  # A pass doesn't wait for this import.
+
+    numbers = {key: value for key, value in entry.items() if number(value) is not None and key not in _FULL_MARKS}
+    return missed_bound("\n".join(islice(_fields(numbers), _MOST_FIELDS)), _name_in(entry)[:300])
 
 
 def _name_in(entry: Json) -> str:

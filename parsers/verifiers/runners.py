@@ -178,7 +178,8 @@ HOME_MADE = Runner(
         rf"(?=[\])]))"
         rf"(?: *[\])]|:| -)? +(?:\[ *[\d.]+s\] )?{_NAME}",
         rf" {{0,8}}(?:[-*|] |{_MARK}\S? )?(?P<name>[\w\[].{{0,200}}?)(?::| ?\.{{3,}}+| [-=]?>?| \|) *+"
-        rf"\[?(?P<word>{_WORD}|OK|AC|WA|TLE|(?<=[:.] )ERROR)\]?(?:(?::| -| —| +\|)?(?: (?P<said>.*))?)$",
+        rf"\[?(?P<word>{_WORD}|OK|AC|WA|TLE|(?<=[:.] )ERROR|(?<=\.\. )(?:NOT OK|NOK?|KO|BAD|WRONG|YES))\]?"
+        r"(?:(?::| -| —| +\|)?(?: (?P<said>.*))?)$",
         r" {0,8}(?P<name>\w.{0,200}?) ?\.{3,}+ ?(?P<word>ok|pass(?:ed)?|fail(?:ed)?)(?::? (?P<said>.*))?$",
         r" {0,8}(?P<name>\w.{0,200}?): (?P<word>pass(?:ed)?|fail(?:ed)?)(?:(?::| -| (?=\()) ?(?P<said>.*))?$",
         rf" {{0,8}}(?P<word>{_MARK})\S? +{_NAME}",

@@ -3,7 +3,7 @@
 import re
 
 from parsers.testrun import Frame
-from parsers.verifiers.messages import IS_NO_ERROR, REPORTS_AN_ERROR
+from parsers.verifiers.messages import A_CHECK_PASSED, IS_NO_ERROR, REPORTS_AN_ERROR
 
 LONGEST_TRACE = 200_000
 LONGEST_LINE = 2000
@@ -33,7 +33,7 @@ def first_error(output: str) -> str:
         elif in_a_traceback:
             if _EXCEPTION.match(line):
                 return line
-        elif REPORTS_AN_ERROR.search(line) and not IS_NO_ERROR.search(line):
+        elif REPORTS_AN_ERROR.search(line) and not IS_NO_ERROR.search(line) and not A_CHECK_PASSED.search(line):
             return line
     return ""
 

@@ -22,7 +22,6 @@ from review.facts.symptoms import Nature
 from review.facts.verifier_progress import last_words
 from review.finding import Finding
 from review.text.english import counted
-from review.text.gaps import lacking
 from review.text.quoting import code, quote
 
 _FAULTS: dict[Kind, str] = {
@@ -42,7 +41,8 @@ def missing_output(case: Case, culprit: Finding | None) -> Cause | None:
         return None
     missing.sort(key=lambda failure: not failure.symptom.path)
     name = one_line(posixpath.basename(missing[0].symptom.path), 50)
-    more = f"{counted(len(missing) - 1, 'other thing was', 'other things were')} missing too" if missing[1:] else ""
+    others = sum(bool(failure.symptom.path) for failure in missing[1:])  # Those with no name may all be one.
+    more = f"{counted(others, 'other thing was', 'other things were')} missing too" if others else ""
     title = f"missing output ({name})" if name else "missing output"
     summary = sentence("Missing output", absence_words(missing[0], case.workspace), more, _counts(case))
     return _cause(case, culprit, "missing-output", title, summary, missing)._replace(
@@ -142,12 +142,10 @@ def _cause(
     cause = Cause(kind, title, summary, calls_behind(case, culprit, failures), case.tests.files)
     if failures:
         cause = cause._replace(error=_error_of(failures[0]), failure=case.failures.index(failures[0]))
-    if case.termination.answered:
-        return cause._replace(parties=("model",), reason=f"nothing stopped it, and {_FAULTS[kind]}")
-    unseen = "the transcript has no final answer" if case.trial.session else lacking(case.trial, "transcript")
-    if kind == "missing-output":
-        return cause._replace(parties=("model", "harness", "provider"), reason=f"{unseen} to show why it stopped")
-    return cause._replace(parties=("model",), reason=f"{_FAULTS[kind]}, though {unseen} to show that it had finished")
+    if kind == "missing-output" and not case.termination.answered:
+        reason = "it is not known whether the agent had finished"
+        return cause._replace(parties=("model", "harness", "provider"), reason=reason)
+    return cause._replace(parties=("model",), reason=_FAULTS[kind])
 
 
 def _error_of(failure: Failure) -> str:

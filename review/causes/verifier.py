@@ -110,7 +110,7 @@ def _never_ran(case: Case) -> Cause:
         parties, reason = ("model", "infrastructure"), "the agent's own install may be what blocked the verifier's"
     elif not (NETWORK_OR_PACKAGES.search(error) or run.fetch_error):
         parties = ("infrastructure", "task", "model")
-        reason = "nothing shows why the verifier's own tools failed"
+        reason = "it is not known why the verifier's own tools failed"
     if case.termination.timed_out:
         clauses.append("the agent had also run out of time")
     summary = sentence(_BROKE, *clauses)
@@ -176,7 +176,7 @@ def _unread_tests(case: Case) -> Cause:
     has_stopped = case.tests.stage in ("set-up", "collection", "tests")
     shown = f"it stops {hang_of(case.trial).sentence}" if has_stopped else _what_the_output_shows(case.tests)
     summary = sentence(_BROKE, unread, shown, overran)
-    title, reason = "the tests' results were not recorded", "nothing shows what kept the results from the harness"
+    title, reason = "the tests' results were not recorded", "it is not known what kept the results from the harness"
     parties: tuple[Party, ...] = ("harness", "infrastructure", "task")
     return Cause(
         "verifier-broke",

@@ -22,9 +22,9 @@ _LINKS = {
     "too-late": "call {call} wrote {path} only after the time was up",
     "deleted": "call {call} deleted {path}",
     "elsewhere": "call {call} wrote {other}, and none is seen to write {path}",
-    "named": "no call is seen to write {path}, and call {call} is the last to name it",
-    "last-named": "call {call} is the last to name {path}",
-    "unnamed": "no call writes or names {path}",
+    "named": "no call is seen to write {path}, and call {call} is the last to name {it}",
+    "last-named": "call {call} is the last to name {named}",
+    "unnamed": "no call is seen to write or name {path}",
     "unseen": "no call in the files names {path}, but some of a subagent's are not there",
 }
 _ABSENCES = {
@@ -35,7 +35,7 @@ _ABSENCES = {
     "deleted": "{path} was missing: call {call} deleted it",
     "elsewhere": "{path} was missing: call {call} wrote {other} instead",
     "named": "{path} was missing, and no call is seen to write it",
-    "unnamed": "{path} was missing, and no call names it",
+    "unnamed": "{path} was missing, and no call is seen to name it",
 }
 
 
@@ -65,7 +65,10 @@ def absence_words(failure: Failure, workspace: Workspace) -> str:
         return f"the tests could not find {code(symptom.path)}"
     if failure.link.relation == "unnamed" and matching(symptom.path, workspace.instruction.asked_for):
         return f"{code(symptom.path, 80)} was never written"
-    return _filled(_ABSENCES.get(failure.link.relation, "{path} was missing"), failure.link._replace(path=symptom.path))
+    template = _ABSENCES.get(failure.link.relation, "{path} was missing")
+    if re.search(r" -s |\bor (?:is )?empty", symptom.error):
+        template = template.replace("was missing", "was missing or empty")
+    return _filled(template, failure.link._replace(path=symptom.path))
 
 
 def test_names(failure: Failure) -> str:
@@ -154,4 +157,6 @@ def _at_its_line(failure: Failure) -> str:
 def _filled(template: str, link: Link, as_it: bool = False) -> str:
     path = "it" if as_it else code(link.path, 80)
     number = link.call.n if link.call else ""
-    return template.format(call=number, line=link.line, path=path, other=code(link.other_path, 80))
+    other = code(link.other_path, 80)
+    named, it = (f"a file called {other}",) * 2 if link.other_path else (path, "it")
+    return template.format(call=number, line=link.line, path=path, other=other, named=named, it=it)

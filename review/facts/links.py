@@ -42,7 +42,7 @@ class Link(NamedTuple):
     call: Call | None = None
     line: int | None = None
     other_path: str = ""
-    """With `elsewhere`, the file of the same name that the call wrote."""
+    """With `elsewhere`, the file of the same name that the call wrote. Of a mention, any bare name."""
     is_named: bool = True
     """False where the failure names no file, and this is the one that the instruction asks for."""
 
@@ -99,7 +99,10 @@ def _last_write(file: File, path: str) -> Link | None:
 
 def _last_mention(workspace: Workspace, path: str) -> Link:
     if mentions := workspace.mentions(posixpath.basename(path)):
-        return Link("named" if workspace.shows_no_write(path) else "last-named", path, mentions[-1])
+        relation: Relation = "named" if workspace.shows_no_write(path) else "last-named"
+        if in_full := workspace.mentions(path):
+            return Link(relation, path, in_full[-1])
+        return Link(relation, path, mentions[-1], other_path=posixpath.basename(path))
     if workspace.trial.children and workspace.timeline.out_of_sight:
         return Link("unseen", path)
     return Link("unnamed" if workspace.shows_no_write(path) else "", path)

@@ -1,7 +1,6 @@
 """What kind of thing went wrong in a test: something is missing, has crashed, has missed a bar or is wrong."""
 
 import posixpath
-import re
 from typing import Literal, NamedTuple
 
 from parsers.shell.words import words_in
@@ -12,11 +11,6 @@ from review.facts.workspace import Workspace
 Nature = Literal["missing", "crash", "threshold", "wrong", "outside", "verifier"]
 """The last two are not the work's: a judge or a site failed, or the verifier's own script or runner did."""
 
-_BAR_NAMES = """
-    accuracy acc score similarity size bytes kb mb memory ratio rate wins cost threshold coverage loss precision recall
-    f1 iou speedup percent percentage quality latency throughput
-"""
-_BARS = frozenset(_BAR_NAMES.split())
 _MOST_FRAMES = 30
 _GRADES = frozenset({"grade", "grader", "grading", "verify", "verifier", "judge", "scorer", "checker", "harness"})
 
@@ -57,9 +51,7 @@ def symptom_of(error: TestError, test: TestResult | None, workspace: Workspace) 
     if crash := _crash(symptom, error, workspace):
         return crash._replace(nature="crash")
     return symptom._replace(
-        nature="threshold"
-        if error.names_a_bar or _is_a_bar(test or TestResult("", "failed", error=error))
-        else "wrong",
+        nature="threshold" if error.names_a_bar or (test and failed_on_speed(test)) else "wrong",
         expected=error.expected,
         got=error.got,
         is_a_part=error.is_a_part,
@@ -112,13 +104,3 @@ def _is_the_agents(path: str, workspace: Workspace) -> bool:
     return posixpath.basename(path) in map(posixpath.basename, workspace.instruction.asked_for) or bool(
         workspace.namesakes(path)
     )
-
-
-def _is_a_bar(test: TestResult) -> bool:
-    """A bound on speed, size or quality."""
-    if failed_on_speed(test):
-        return True
-    message = test.error.message
-    is_of_a_bar = "%" in message or not _BARS.isdisjoint(words_in(f"{test.name} {test.source_line} {message[:300]}"))
-    is_of_a_time = not test.source_line and bool(re.search(r"\d ?(?:ms|s|secs?|seconds)\b", message[:300]))
-    return test.error.is_one_sided and (is_of_a_bar or is_of_a_time)

@@ -51,14 +51,14 @@ def falls_short(run: TestRun) -> bool:
 
 def last_words(trial: Trial) -> str:
     """A lower-case clause that quotes what the verifier said, and names what could not be read."""
-    run, lines = trial.verifier.run, [line for line in trial.verifier.output[-2000:].split("\n") if line.strip()]
-    unread = lacking(trial, "tests") if trial.could_not_read("tests") or not (lines or run.tests) else ""
+    run, has_printed = trial.verifier.run, bool(trial.verifier.output.strip())
+    unread = lacking(trial, "tests") if trial.could_not_read("tests") or not (has_printed or run.tests) else ""
     said = ""
     if error := run.error.message if run.error else run.script_error:
         said = f"the verifier printed {quote(error, 160)}"
-    elif lines:
-        said = f"the verifier's output ends {quote_end(' / '.join(lines[-_LAST_LINES:]), 160)}"
-    return ", and ".join(filter(None, (said, unread))) or f"{run.file or 'its report'} gives no reason"
+    elif has_printed:
+        said = f"the verifier's output ends {_last_lines(trial)}"
+    return ", and ".join(filter(None, (said, unread))) or f"no reason was recognised in {run.file or 'its report'}"
 
 
 def describe_passes(run: TestRun) -> str:
@@ -137,8 +137,12 @@ def _before_any_test_shows(trial: Trial) -> Hang:
         return Hang(run.stage, f"while {run.runner} was collecting the tests")
     if run.stage == "set-up":
         return Hang(run.stage, "during set-up, before any test had started")
-    last_line = trial.verifier.output.rstrip().rpartition("\n")[2]
-    return Hang("unknown", f"at an unknown stage, after it printed {quote(last_line, 80)}")
+    return Hang("unknown", f"after it printed {_last_lines(trial)}")
+
+
+def _last_lines(trial: Trial) -> str:
+    lines = [line for line in trial.verifier.output.rstrip()[-2000:].split("\n") if line.strip()]
+    return quote_end(" / ".join(lines[-_LAST_LINES:]), 160)
 
 
 def _when_killed(passed: int, failed: int, skipped: int, finished: list[str]) -> str:
@@ -150,7 +154,7 @@ def _when_killed(passed: int, failed: int, skipped: int, finished: list[str]) ->
     if skipped:
         counts.append(f"{counted(skipped, 'test was', 'tests were')} skipped or expected to fail")
     if not counts:
-        return "before any test ended"
+        return "before any test is seen to end"
     words = f"after {listed(counts)}"
     if finished:
         words += f" ({listed(finished)})"

@@ -93,7 +93,7 @@ def failure_document(failure: Failure, review: Review) -> Document:
     items += [with_code(f"{capital(clause)}.") for clause in (link_words(failure.link), seen_words(failure)) if clause]
     if review.claim:
         items.append(claim_words(review))
-    document: Document = [Para(Strong(one_line(symptom.error, 600) or "No error is recorded.", "FAIL"))]
+    document: Document = [Para(Strong(one_line(symptom.error, 600) or "No error was recognised.", "FAIL"))]
     if items:
         document.append(Bullets(items))
     if len(failure.tests) > 1:

@@ -60,10 +60,12 @@ def _with_what_went_wrong(verdict: Verdict, trial: Trial) -> Verdict:
     run = trial.verifier.run
     if run.load_error:
         which = "some of the tests" if run.tests else "the tests"
-        verdict = verdict.because(f"{run.runner} could not load {which}: {one_line(run.load_error, 160)}")
+        verdict = verdict.because(
+            f"{run.runner or 'The runner'} could not load {which}: {one_line(run.load_error, 160)}"
+        )
     elif run.never_ran:
         return verdict.because(f"The tests never ran: {one_line(run.never_ran, 160)}.")
-    elif not run.tests and not trial.verifier.output.strip():
+    elif not (run.tests or run.error or trial.verifier.output.strip()):
         return verdict.because(f"{capital(lacking(trial, 'tests'))}, so it is not known whether the tests ran.")
     return _with_failures(verdict, run)
 
@@ -113,22 +115,22 @@ def judge_a_timeout(
 
 def _why_the_hang_shows_nothing(hang: Hang, trial: Trial) -> str:
     """Empty where the verifier was killed in a test that times the submission."""
-    if hang.stage == "unknown":
+    if hang.stage == "unknown" and not trial.verifier.run.output_file:
         return "It is not known whether any test ran."
     if hang.stage != "tests":
-        return "Nothing shows why." if trial.verifier.tests else "Nothing was tested."
+        return "It is not known what kept the verifier so long."
     run = trial.verifier.run
     if run.planned is None and hang.test is None:
         return "No test is seen to fail, and it is not known what kept the verifier so long."
     if run.planned is not None and len(run.ended) >= run.planned:
-        return "No test had failed, and nothing shows why the verifier went on."
+        return "No test had failed, and it is not known why the verifier went on."
     if hang.test is None:
-        reason = "Nothing shows what that test does, or why it hung."
+        reason = "It is not known which test that is."
         if not trial.task.folder:
             reason += " The task's test file would name it: give --tasks DIR."
         return reason
     if not times_the_submission(hang.test):
-        return "That test is not seen to time the submission, and nothing shows why it hung."
+        return "That test is not seen to time the submission."
     return ""
 
 
@@ -149,7 +151,9 @@ def _by_transcript(
     if sql and sql.seen_plan and any(not hazard.small for hazard in sql.hazards):
         evidence.append(f"its plan in {sql.seen_plan.origin} has a quadratic loop")
     if not evidence:
-        return verdict.because("That test times the submission, but nothing in the transcript can show it to be slow.")
+        return verdict.because(
+            "That test times the submission, but no sign that it is slow was recognised in the transcript."
+        )
     reason = f"That test times the submission, and the transcript shows it to be slow: {'; '.join(evidence)}."
     return verdict._replace(actual="FAIL", basis="inferred", too_slow=True).because(reason)
 
@@ -163,7 +167,7 @@ def _without_reward(verdict: Verdict, trial: Trial, termination: Termination) ->
             "--reward NAME, or reward in the settings, names the one that counts.",
         )
     if trial.result is None:
-        return verdict.because(f"There is no readable {trial.files.result}, so no result is recorded.")
+        return verdict.because(f"There is no readable {trial.files.result}, so the result is not known.")
     if trial.result.misnamed and trial.verifier.run.has_a_failure:
         reason = f"{trial.files.harness} voided the reward for a guess at {verdict.exception}, but a test failed."
         return _failed_by_tests(verdict, trial.verifier.run, reason)
@@ -194,4 +198,4 @@ def _how_far_the_tests_got(trial: Trial, termination: Termination) -> str:
     has_begun = termination.failed_in_the_verifier or (trial.result and trial.result.verifier_spans)
     if has_begun or trial.could_not_read("tests"):
         return f"{lacking(trial, 'tests')}, so it is not known whether the tests ran"
-    return "no run of the verifier is recorded"
+    return "it is not known whether the verifier ran"

@@ -30,7 +30,7 @@ class FailureRows(ItemRows[Failure]):
 
     def line(self, index: int, width: int) -> Text:
         failure, room = self.items[index], _name_width(width)
-        name = failure.tests[0].name if failure.tests else "(no test is named)"
+        name = failure.tests[0].name if failure.tests else "(outside the tests)"
         more = f" +{len(failure.tests) - 1}" if len(failure.tests) > 1 else ""
         call = _call_behind(failure)
         return Text.assemble(
@@ -79,7 +79,7 @@ class VerifierPane(TrialPane):
         elif call := _call_behind(failure):
             self.trial.go_to_call(call.n)
         else:
-            why = plain(link_words(failure.link)) or "it names no file of the agent's"
+            why = plain(link_words(failure.link)) or "no file of the agent's was recognised in it"
             self.screen.tell(f"{capital(why)}.")
 
     def copyable(self) -> str:
