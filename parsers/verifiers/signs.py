@@ -143,10 +143,10 @@ _SCALES = {
     **dict.fromkeys(("sec", "secs", "seconds"), ("s", 1)),
     **{unit: ("bytes", 1000**power) for power, unit in enumerate(("kb", "mb", "gb"), 1)},
 }
-_HIGHER_IS_BETTER = """accuracy acc score similarity rate wins coverage precision recall f1 iou auc auroc r2 bleu rouge psnr
-    ssim ndcg mrr dice correlation speedup quality throughput fps qps rps faster"""
-_LOWER_IS_BETTER = """size bytes kb mb memory rss cost loss rmse mse mae mape wer perplexity latency elapsed took duration
-    runtime ms seconds slow slower cycles allocations allocs gas p50 p90 p95 p99"""
+_HIGHER_IS_BETTER = """accuracy acc score similarity rate wins coverage precision recall f1 iou auc auroc r2 bleu
+    rouge psnr ssim ndcg mrr dice correlation speedup quality throughput fps qps rps faster"""
+_LOWER_IS_BETTER = """size bytes kb mb memory rss cost loss rmse mse mae mape wer perplexity latency elapsed took
+    duration runtime ms seconds slow slower cycles allocations allocs gas p50 p90 p95 p99"""
 _HIGHER, _LOWER = frozenset(_HIGHER_IS_BETTER.split()), frozenset(_LOWER_IS_BETTER.split())
 _MEASURES = _HIGHER | _LOWER | {"ratio", "percent", "percentage", "threshold", "budget", "fast", "speed"}
 _AT_LEAST = frozenset({"min", "minimum", "least", "floor"})
@@ -181,6 +181,7 @@ class _Figure(NamedTuple):
     """Of its label."""
     value: float
     unit: str
+    scale: float
     text: str
 
 
@@ -214,12 +215,12 @@ def missed_bound(text: str, name: str = "") -> str:
         label = re.split(r"[\n,;{]", text[start : found.start()][-60:])[-1]
         shown = " ".join(f"{label}{found[0]}".replace('"', "").split()).lstrip("() ")
         unit, scale = _SCALES.get((found[2] or "").lower().replace("ib", "b"), (found[2] or "", 1))
-        figures.append(_Figure(_words(label), float(found[1].replace(",", "")) * scale, unit, shown))
+        figures.append(_Figure(_words(label), float(found[1].replace(",", "")), unit, scale, shown))
         start = found.end()
     for place, bound in enumerate(figures):
         if bound.words & _BOUNDS:
             nearby = [*reversed(figures[max(place - 4, 0) : place]), *figures[place + 1 : place + 3]]
-            alike = [each for each in nearby if not each.words & _BOUNDS and bound.unit == each.unit]
+            alike = [each for each in nearby if not each.words & _BOUNDS and bound.unit in (each.unit, "")]
             measure = max(alike, key=lambda each: (len(each.words & bound.words), is_measured(each.text)), default=None)
             if measure and _is_beyond(measure, bound, name) and not _is_a_statistic(bound, measure, nearby):
                 return f"{measure.text}, {bound.text}"
@@ -244,7 +245,8 @@ def _is_beyond(measure: _Figure, bound: _Figure, name: str) -> bool:
         is_a_minimum = not words & _LOWER and "error" not in words and bool(words & _HIGHER or measure.unit in "%x×")
     else:
         return False
-    return measure.value < bound.value if is_a_minimum else measure.value > bound.value
+    limit = bound.value * bound.scale / measure.scale if bound.unit else bound.value
+    return measure.value < limit if is_a_minimum else measure.value > limit
 
 
 # A judge or a site that failed.

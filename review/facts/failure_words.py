@@ -67,7 +67,7 @@ def absence_words(failure: Failure, workspace: Workspace) -> str:
         return f"{code(symptom.path, 80)} was never written"
     template = _ABSENCES.get(failure.link.relation, "{path} was missing")
     if re.search(r" -s |\bor (?:is )?empty", symptom.error):
-        template = template.replace("was missing", "was missing or empty")
+        template = template.replace("was missing", "was empty or missing")
     return _filled(template, failure.link._replace(path=symptom.path))
 
 

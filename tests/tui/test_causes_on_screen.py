@@ -40,7 +40,7 @@ async def test_enter_on_a_failure_goes_to_its_call_or_says_that_there_is_none(tr
         await user.press("4")
         assert "test_runs" in user.row and "The task is complete." in user.screen
         await user.press("j", "enter")
-        assert "No call writes or names /app/counts.json" in user.screen
+        assert "No call is seen to write or name /app/counts.json" in user.screen
         await user.press("k", "enter")
         assert user.row.startswith("▶ 3")
 

@@ -54,6 +54,7 @@ BARS = [
     "speedup 1.3x (required 2.0x)",
     "accuracy=0.81 threshold=0.85",
     "took 1.3s, budget is 400ms",
+    "it is 4389 bytes, budget is 4100",
     "p95 231ms exceeds 120ms",
     "bundle size\n'5120'\n<=\n'4096'",
     "coverage 71% < 80%",
@@ -142,7 +143,7 @@ def table(**texts):
 )
 def test_a_failed_test(tmp_path, kind, text):
     cause = cause_of(tmp_path, in_a_test(text))
-    assert cause.kind == kind and (text not in ABSENT or "`/app/out.csv` was missing" in cause.summary)
+    assert cause.kind == kind and (text not in ABSENT or "`/app/out.csv` was " in cause.summary)
 
 
 @pytest.mark.parametrize(

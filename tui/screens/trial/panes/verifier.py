@@ -30,14 +30,14 @@ class FailureRows(ItemRows[Failure]):
 
     def line(self, index: int, width: int) -> Text:
         failure, room = self.items[index], _name_width(width)
-        name = failure.tests[0].name if failure.tests else "(outside the tests)"
+        name = failure.tests[0].name.rpartition(" › ")[2] if failure.tests else "(outside the tests)"
         more = f" +{len(failure.tests) - 1}" if len(failure.tests) > 1 else ""
         call = _call_behind(failure)
         return Text.assemble(
             " ",
             cell(name, room - len(more), "high"),
             more,
-            cell(call.n if call else "none", _CALL_WIDTH, "accent" if call else "quiet", right=True),
+            cell(call.n if call else "", _CALL_WIDTH, "accent" if call else "quiet", right=True),
             "  ",
             cell(failure.symptom.error, width - room - _CALL_WIDTH - 3),
         )
