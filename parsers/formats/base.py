@@ -114,6 +114,8 @@ class Format(NamedTuple):
     """The files that may be in this format and belong with a lone transcript. They are watched, and put `beside` it."""
     title: str = ""
     """What a reviewer calls it, where that is not its name."""
+    adds_to: Callable[[Draft, Source], None] | None = None
+    """Gives a session that was converted from one of its files whatever the conversion dropped."""
 
 
 def only_one(usual_name: str) -> Chooser:

@@ -4,6 +4,7 @@ import re
 
 from parsers.draft import Draft
 from parsers.formats.base import TEXT_SUFFIXES, Format, Found, Header, Sample, Source, only_one
+from parsers.formats.registry import format_named
 
 _USUAL_NAME = "trajectory.json"
 _VERSION = re.compile(rb'"schema_version"\s*:\s*"ATIF')
@@ -22,11 +23,10 @@ def _read(source: Source) -> Draft:
     draft = read_atif(source.file.path, source.warnings, source.extent.most_records)
     if source.extent.timed:
         follow_terminal(draft, None if source.extent.most_records else source)
-    logs = [file for file in source.beside if file.format == "messages" and file.path.parent == source.file.path.parent]
-    if logs and not source.extent.most_records:
-        from parsers.formats.messages.reader import add_from_log
-
-        add_from_log(draft, source._replace(file=max(logs, key=lambda file: file.size)))
+    logs = [file for file in source.beside if file.path.parent == source.file.path.parent]
+    log = max((file for file in logs if format_named(file.format).adds_to), key=lambda file: file.size, default=None)
+    if log and not source.extent.most_records and (add_to := format_named(log.format).adds_to):
+        add_to(draft, source._replace(file=log))
     return draft
 
 

@@ -33,6 +33,12 @@ def _read(source: Source) -> Draft:
     return read_messages(source)
 
 
+def _add_to(draft: Draft, source: Source) -> None:
+    from parsers.formats.messages.reader import add_from_log
+
+    add_from_log(draft, source)
+
+
 def _fullest(files: list[Found]) -> list[Found]:
     return sorted(files, key=lambda file: -file.size)[:1]
 
@@ -46,4 +52,5 @@ MESSAGES = Format(
     choose_in_trial=_fullest,
     choose_in_folder=lambda files: [],  # Outside a trial, such a file is as likely a data set or a request.
     title="message log",
+    adds_to=_add_to,
 )
