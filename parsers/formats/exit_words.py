@@ -41,9 +41,10 @@ def _limit_of(units: str) -> str:
 
 _LIMITS: dict[Allowance, Wording] = {
     "cost": Wording(
-        _limit_of("cost|price|spend|budget|usd")
+        _limit_of("cost|price|spend|spending|dollar|budget|usd")
         + r"|exceeded usd budget|\bbudget ?(?:of \S+ )?(?:exceeded|exhausted|spent|depleted)\b"
         r"|token limit exceeded: [\d,]+ >|token budget (?:of \S+ )?(?:exceeded|exhausted|reached)|limit total tokens"
+        rf"|\$[\d.]+ ?(?:of|/) ?\$[\d.]+\W+(?:\w+\W+)?{_STOPPED}|\b{_BOUND} of \$[\d.]+ {_REACHED}"
         r"|\$[\d.]+ (?:is over|exceeds|>=?) (?:\w+ ){0,3}\$[\d.]+ ?(?:cap|limit|budget)",
         "Exit due to cost limit",
         "error max budget usd",
@@ -102,7 +103,7 @@ _OF_THE_MODELS_API = Wording(
     r"(?:(?:call|request|stream|endpoint|server|backend|gateway)s?[ _])?(?:returned |has )?"
     r"(?:error|failed|failure|an empty|refus|unavailable|unreachable|timed out"
     r"|(?:is )?(?:currently )?(?:overloaded|at capacity))"
-    r"|\b(?:calling|from|to (?:call|reach|query)) (?:the )?(?:llm|provider|model (?:api|provider|endpoint))\b"
+    r"|\b(?:calling|from|to (?:call|reach|query)) (?:the )?(?:llm|provider|model (?:api|provider|endpoint|server))\b"
     r"|\bAPI (?:call|request|attempt)s? failed|\b(?:rate_limit|overloaded|api|authentication|invalid_request)_error"
     r"|insufficient[ _](?:quota|credits?|balance)|(?<!disk )quota (?:exceeded|exhausted)|exceeded your (?:\w+ )?quota"
     r"|credit balance is too|(?:more|no|out of) credits|hit your (?:usage )?limit|usage limit|budget has been exceeded!"
@@ -146,13 +147,14 @@ CANCELLED = Wording(
     r"(?i)\b(?:cancell?ed|aborted|interrupted|stopped|terminated) (?:\w+ )?by (?:the |an? )?(?:user|operator"
     r"|admin|scheduler|job)"
     r"|\b(?:user|operator|manual(?:ly)?|keyboard) (?:cancel|abort|interrupt|stop)"
-    r"|\b(?:job|trial|run) (?:was |has been )?cancell?ed\b|(?:reason|status|state): cancell?ed\Z",
+    r"|\b(?:job|trial|run) (?:was |has been )?cancell?ed\b|(?:reason|status|state): cancell?ed\Z"
+    r"|\b(?:received|got|caught) SIGINT\b",
     "aborted by operator",
     "Job Canceled Exception",
     but_not=("context canceled", "the request was aborted"),
 )
 """In words that `spaced_out` gives."""
-_CRASH = r"panicked at|\A\*\* \(|\([A-Z][\w:]{1,40}Error\)\Z|\Aterminate called|\(core dumped\)|\AException in thread"
+_CRASH = r"\AFATAL ERROR: |panicked at|\A\*\* \(|\([A-Z][\w:]{1,40}Error\)\Z|\Aterminate called|\(core dumped\)|\AException in thread"
 OWN_FAULT = Wording(
     r"\b(?:Type|Key|Index|Value|Attribute|Name|Reference|Range|Syntax|Assertion|Import|ModuleNotFound|Recursion|Memory"
     r"|Unicode\w+|FileNotFound|Permission|OS|ZeroDivision|NullPointer|UnboundLocal)(?:Error|Exception)\b"

@@ -144,7 +144,8 @@ def _in_last_notice(session: Session) -> AgentExit | None:
     if session.ending.kind == "answer" and session.ending.stop == "finished":
         return None
     after = takewhile(lambda step: isinstance(step, Message) and step.kind != "says", reversed(session.steps))
-    errors = [error for step in after if isinstance(step, Message) and (error := _in_notice(step))]
+    notices = [step for step in after if isinstance(step, Message) and (session.responses or step.kind != "prompt")]
+    errors = list(filter(None, map(_in_notice, notices)))
     if not errors or (errors[0].died and session.ending.kind == "answer" and not tells_why(errors[0].error)):
         return None
     return errors[0]._replace(failed_requests=sum(error.by_provider for error in errors))

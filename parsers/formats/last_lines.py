@@ -21,7 +21,7 @@ _NARROWEST_PAGE = 60
 _STATUS_KEY = re.compile(
     r"(?:last_)?(?:(?:stop|exit|finish|terminat|end|fail|done|halt|abort|error|run|final)[a-z]*_?)?"
     r"(?:reason|status|kind|cause|mode|outcome|state|subtype)|(?:error|failure|exception)_?(?:type|class)"
-    r"|(?:stopped|ended|halted)_?(?:by|on|because)|stop|halt(?:ed)?|exit|termination|end(?:ed)?|why"
+    r"|(?:stopped|ended|halted)_?(?:by|on|because)|stop|halt(?:ed)?|exit|finish|terminat(?:ed|ion)|end(?:ed)?|why"
 )
 _ERROR_KEY = re.compile(r"(?:(?:last|fatal|final|agent)_)?(?:error|exception|failure)(?:_?(?:message|msg|detail))?")
 _OF_A_PART = re.compile(r"tool|command|exec(?!ution)|observation|item|child|subagent|mcp|\.\d")

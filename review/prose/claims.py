@@ -73,13 +73,15 @@ _THE_WORK = (
     r"(?:complete|finish|solve|achieve|reach|meet|produce|recover|get|make|fix|build|create|implement|determine"
     r"|obtain|crack|extract|proceed|continue|deliver|generate|help|assist|do (?:this|that|it|what)|go (?:any )?further"
     r"|restore|repair|resolve|decrypt|decode|port|migrate|convert|prove|(?:figure|work) out|track down|bring"
+    r"|identify|locate|derive|compute|reconstruct|train|compile"
     r"|find (?:a (?:way|solution|valid|working|fix)|the (?:\w+ )?(?:answer|flag|password|key|cause|bug|solution"
     r"|secret)))"
 )
 _ACHIEVED = (
     r"(?:completed?|done|finished|met|achieved|accomplished|reached|solved|resolved|fixed|implemented|recovered"
     r"|restored"
-    r"|repaired|produced|delivered|migrated|converted|ported|extracted|decrypted|cracked|satisfied|working|functional)"
+    r"|repaired|produced|delivered|migrated|converted|ported|extracted|decrypted|cracked|satisfied|working|functional"
+    r"|generated|written|trained|built|proved|obtained)"
 )
 _UNDONE = r"(?:incomplete|un(?:done|finished|solved|resolved|fixed|met|implemented|recovered|proven))"
 _IS = r"(?:is|are|was|were|has|have|remains?|stays?)"
@@ -89,7 +91,9 @@ _NOT_DONE = (
 _COULD_NOT = Wording(
     rf"(?i)(?:\b(?:I|we|but) ?(?:still |therefore |ultimately )?{_UNABLE}|^\W*(?:unable to|could ?n[o']t|failed to))"
     rf" (?:\w+ly )?{_THE_WORK}\b|\ball (?:of )?(?:my |these |the )?attempts (?:have )?fail"
-    r"|\bI (?:have not|haven't|did not|didn't) (?:yet )?(?:managed?|finish|complete|solve|succeed)"
+    rf"|\bI (?:have not|haven't|did not|didn't) (?:yet )?(?:manage|finish|complete|solve|succeed|get\b|{_ACHIEVED})"
+    rf"|\bso (?:the|your) (?:\w+ ){{1,3}}{_NOT_DONE}|\bpartial (?:progress|solution) only|\bonly partial progress"
+    r"|\bI(?:'ve| have)? hit a (?:wall|dead end)"
     r"|\b(?:this|it|that)(?: is|'s) (?:not possible|impossible|not feasible) (?:here|in this|with|without|to complete)",
     "I was unable to finish the port.",
     "All attempts fail with the same error",
@@ -98,7 +102,7 @@ _COULD_NOT = Wording(
 """It may be about one step, which the agent then found a way round."""
 _ADMITS = Wording(
     r"(?i)(?:\b(?:task|work|job|solution|implementation|goal|objective|target|requirement|itself|you asked for)s?"
-    rf"|\A\W*(?:this|it)) {_NOT_DONE}\b|\A\W*(?:(?:status|result|outcome|task)\W+)?(?:not {_ACHIEVED}"
+    rf"|\A\W*(?:this|it)) {_NOT_DONE}\b(?! \w+ly| by| to)|\A\W*(?:(?:status|result|outcome|task)\W+)?(?:not {_ACHIEVED}"
     rf"|{_UNDONE})(?:\.|\Z| [-—])"
     r"|\b(?:task|this) (?:can ?not|can't|could ?n[o']t) be (?:completed|done|solved)"
     r"|(?:\bI(?: am|'m| have|'ve| must| have to| had to|'ll| will)? |\A\W*)(?:giv(?:e|ing|en) up|gave up|concede"
@@ -122,13 +126,15 @@ _SIGNS_OF_DEFEAT = (
     ),
     Wording(
         r"(?i)\bstill (?:fail|crash|hang|segfault|deadlock|broken|empty|missing|wrong|red\b|(?:does|do|will) ?n[o']t)"
-        r"|\b(?:problem|bug|error|failure|issue|crash) (?:persists|remains|is still)|\bremains? (?:broken|empty"
+        r"|\b(?:problem|bug|error|failure|issue|crash)s? (?:persist|remain|is still|are still)"
+        r"|\bremains? (?:broken|empty"
         r"|failing)",
         "The build still fails",
     ),
     Wording(
         r"(?i)(?:\bI(?:'m| am| will|'ll| have to| must| had to| need to|'ve| have)?(?: going to)? |\A\W*)"
-        r"(?:stop(?:ping|ped)?(?: here| now| at this| there|\W*\Z)|leav(?:e|ing) it (?:here|there|at that)"
+        r"(?:stop(?:ping|ped)?(?: here| now| at this| there|\W*\Z)|leav(?:e|ing) (?:it|the \w+) (?:here|there"
+        r"|at that|as it)"
         r"|hand(?:ing)? (?:this|it) (?:back|over))|\bas far as I (?:can|could) (?:get|go|take)|\bI got no further",
         "I'm stopping here",
     ),
@@ -141,11 +147,19 @@ _SIGNS_OF_DEFEAT = (
         r"(?i)\b(?:someone|a human|a maintainer|a specialist)\b.{0,50}\b(?:needs?|has|have|must|should)\b"
         r"|\b(?:you|it|this) (?:would|will) (?:need|take)\b|\bsorry\b|\bunfortunately\b|\bI apologi[sz]e"
         r"|\b(?:no luck|without success|to no avail|dead end|unsuccessful)|\bI(?: am|'m) blocked"
-        rf"|\bI ?{_UNABLE} (?!\w* ?(?:test|verif|run|check|confirm))",
+        r"|n[o']t know (?:why|how)"
+        rf"|\bI ?{_UNABLE} (?!{_THE_WORK}|\w* ?(?:test|verif|run|check|confirm))",
         "Unfortunately",
     ),
 )
-"""Any of these may be a caveat, so it takes two, and no claim of success. The last tells least, and is never quoted."""
+"""Any of these may be a caveat, so it takes two. The last tells least, and is never quoted."""
+_DELIVERS = Wording(
+    r"(?i)\A\W*(?:I(?:'ve| have)? )?(?:fixed|implemented|added|wrote|written|created|updated|saved|built|refactored)\b"
+    r"|\b(?:is|are) (?:now )?(?:up|ready|in place|fixed|green|running)\b",
+    "Fixed the bug.",
+    "The service is up.",
+)
+"""Beside such a sentence, it takes one more sign."""
 _NO_ADMISSION = Wording(
     r"(?i)\b(?:if|unless|whether|initially|at first|earlier|previously|originally|pre-?existing|unrelated|out of scope"
     r"|as (?:expected|intended|requested)|which I (?:fixed|corrected)|no (?:errors?|warnings?|changes?))\b"
@@ -233,10 +247,13 @@ def admission_in(words: str) -> str:
 
     if outright := first(_ADMITS):
         return outright
-    if of_a_step := first(_COULD_NOT):
-        return "" if _outright_claim(words.partition(of_a_step)[2]) else of_a_step
-    signs = list(filter(None, map(first, _SIGNS_OF_DEFEAT)))
-    return signs[0] if len(signs) > 1 and not _outright_claim(words) else ""
+    of_a_step = first(_COULD_NOT)
+    signs = list(filter(None, [of_a_step, of_a_step, *map(first, _SIGNS_OF_DEFEAT)]))  # The first counts as two.
+    if len(signs) < 2 + bool(first(_DELIVERS)) or _outright_claim(
+        words.partition(of_a_step)[2] if of_a_step else words
+    ):
+        return ""
+    return signs[0]
 
 
 def stops_short(words: str) -> bool:

@@ -37,10 +37,12 @@ SANDBOX_GONE = Wording(
     "pod t-1 was evicted",
     but_not=("the process was killed",),
 )
-_HOST = r"(?:container|pod|vm|microvm|(?:dev)?box|workspace|machine|instance|node|host|environment(?! var))"
+_HOST = (
+    r"(?:container|pod|vm|microvm|(?:dev)?box|workspace|machine|instance|node(?! proc|\.js)|host|environment(?! var))"
+)
 HOST_GONE = Wording(
     rf"(?i)\b{_HOST}\b.{{0,60}}\b(?:gone|lost|died|dead|(?:went|is|shut) ?down|reclaimed|preempted|evicted|expired"
-    r"|vanished|disappeared|destroyed|terminated|unreachable|disconnected|not running|no longer|no route"
+    r"|torn down|vanished|disappeared|destroyed|terminated|unreachable|disconnected|not running|no longer|no route"
     rf"|stopped responding)\b|\b(?:lost|no|missed) (?:\w+ )?(?:heartbeat|connection|contact)s?\b.{{0,20}}\b{_HOST}\b"
     r"|\bOOMKilled\b|\bssh: connect to",
     "Micro VM Gone",

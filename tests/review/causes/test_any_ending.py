@@ -43,6 +43,7 @@ def stopped(tmp_path, *steps, log="", metadata=None, document=None, **fields):
     |turn allowance used up|Too many steps|used all 30 turns without finishing|did not finish within 25 steps
     |0 turns remaining|iteration ceiling (50) reached|loop limit: 20/20, stopping|out_of_steps|TURN_LIMIT
     |halted on step cap|tool-call budget depleted|Stopped after 40 turns (limit)|spend cap of $2 reached|over budget
+    |spent $2.04 of $2.00; stopping
     |steps exhausted|hit max_num_turns|The agent has run out of moves"""),
 )
 def test_a_limit_in_any_words(words):
@@ -73,7 +74,8 @@ def test_words_that_are_no_limit(words):
     |Sorry, the deadlock remains unresolved.|I recovered nothing. You would need the original disk.|Not solved.
     |The bug persists despite my changes. Handing this back.|I am abandoning the attempt.|This is beyond what I can do.
     |I have no working solution, sorry.|What you asked for is not done.|The two tests still fail and I can't see why.
-    |I never managed to decrypt it."""),
+    |I never managed to decrypt it.|I did not get this working.|I've hit a wall.|I wasn't able to identify the key.
+    |I lack the credentials, so the report has not been generated."""),
 )
 def test_an_admission_in_any_words(words):
     assert admission_in(words)
@@ -92,6 +94,9 @@ def test_an_admission_in_any_words(words):
     |No errors were produced. You will need to log in again.
     |Invalid input still fails with a 400.|The lock is not fixed to one thread.
     |I left the old API alone.
+    |Fixed the bug. I couldn't get the linter to run.|This is not done automatically, so run make first.
+    |Wrote the script. I could not determine the timezone, so UTC is assumed.
+    |Implemented retry. IPv6 is not implemented; you would need to add it.
     |At first nothing was recovered, sorry; carving then found all three."""),
 )
 def test_a_caveat_is_no_admission(words):
@@ -162,6 +167,7 @@ ENDINGS = {
         {"metadata": {"status": "crashed"}},
         raised("LoopInvariantBroken", "two results for one call"),
         raised("KeyError", "'container'"),
+        raised("RuntimeError", "node process died") | DOWN,
         raised("ValueError", "cancelled is not a valid State"),
         raised("RuntimeError", "environment variable HOME not found"),
     ],
