@@ -154,7 +154,10 @@ CANCELLED = Wording(
     but_not=("context canceled", "the request was aborted"),
 )
 """In words that `spaced_out` gives."""
-_CRASH = r"\AFATAL ERROR: |panicked at|\A\*\* \(|\([A-Z][\w:]{1,40}Error\)\Z|\Aterminate called|\(core dumped\)|\AException in thread"
+_CRASH = (
+    r"\AFATAL ERROR: |panicked at|\A\*\* \(|\([A-Z][\w:]{1,40}Error\)\Z"
+    r"|\Aterminate called|\(core dumped\)|\AException in thread"
+)
 OWN_FAULT = Wording(
     r"\b(?:Type|Key|Index|Value|Attribute|Name|Reference|Range|Syntax|Assertion|Import|ModuleNotFound|Recursion|Memory"
     r"|Unicode\w+|FileNotFound|Permission|OS|ZeroDivision|NullPointer|UnboundLocal)(?:Error|Exception)\b"
