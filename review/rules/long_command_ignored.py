@@ -38,8 +38,10 @@ def check(case: Case) -> Results:
         return
     if unclear := [call.n for call in case.trial.calls if _may_be_long(call, case.timeline.long)]:
         yield Unchecked(f"how long {cited(unclear)} ran is not known")
+    polled = {call.waits_for for call in case.trial.calls}
     for group, calls in _ignored(case).items():
-        yield _finding(group.weight, calls, sorted(case.workspace.activity(calls[0]).files))
+        files = sorted(case.workspace.activity(calls[0]).files)
+        yield _finding(group.weight, calls, files, was_polled=any(call.n in polled for call in calls))
 
 
 def _may_be_long(call: Call, long: float) -> bool:
@@ -112,7 +114,7 @@ def _ran_only_the_original(case: Case, activity: Activity, written: set[str]) ->
     return all(case.instruction.names(name) for name in activity.files)
 
 
-def _finding(weight: _Weight, calls: list[Call], files: list[str]) -> Finding:
+def _finding(weight: _Weight, calls: list[Call], files: list[str], was_polled: bool) -> Finding:
     if len(calls) == 1:
         title, was, it = "ignored long command", "was", "it"
     else:
@@ -123,8 +125,9 @@ def _finding(weight: _Weight, calls: list[Call], files: list[str]) -> Finding:
     missing = [f"times {it}", "remarks on the time", "sets a shorter limit"]
     if files:
         missing.append(f"changes {listed(files, 'or')}")
+    fate = "only waited for" if was_polled else "never followed up"
     message = (
-        f"{capital(cited([call.n for call in calls]))} took {times} and {was} never followed up:"
+        f"{capital(cited([call.n for call in calls]))} took {times} and {was} {fate}:"
         f" nothing later {listed(missing, 'or')}. {weight.remark}"
     )
     cost = total(call.duration for call in calls)

@@ -220,7 +220,7 @@ class _Steps:
             if error := dig(step, "extra", "error_message"):
                 step.update(source="system", message=error, extra={})
         closing = {**obj(self._unknown), **obj(dig(self._unknown, "extra"))}
-        closing.pop("extra", None)
+        closing = {name: value for name, value in closing.items() if name not in ("extra", "role")}
         if (
             closing and first_string(closing, ("exit_status", "type")).lower() not in _ROUTINE
         ):  # It may say how the run ended.
