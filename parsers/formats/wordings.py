@@ -51,7 +51,8 @@ COMMAND_FENCE = Wording(r"(?m)^```(?:bash|mswea_bash_command)\n", "Next:\n```bas
 
 # What converters to ATIF put in a step's message
 PLACEHOLDER = Wording(
-    r"\A(?:[\[(](?:tool (?:calls?|use)(?:: .*)?|empty response|no assistant text[ \w]{0,20})[\])]|Tool call|Agent response"
+    r"\A(?:[\[(](?:tool (?:calls?|use)(?:: .*)?|empty response|no assistant text[ \w]{0,20})[\])]"
+    r"|Tool call|Agent response"
     r"|(?:Executed|Calling|Using tool:) (?P<tool>\S+)(?: \(no result\))?|Calling tools: .*|(?P<asked>\S+) requested"
     r"|All done! What's next on the agenda\?)\Z",
     "[tool call]",
