@@ -5,6 +5,9 @@ import json
 import pytest
 
 from parsers.formats.exit_words import limit_in
+from parsers.formats.exits import read_exit
+from parsers.formats.summaries import summaries
+from parsers.model import AgentExit
 from review.prose.claims import admission_in
 from tests.build import atif_file, review_of
 from tests.losses import lost_trial, pytest_output, raised, wrong
@@ -222,3 +225,20 @@ def test_an_ending_in_any_form(tmp_path, kind, signs):
 def test_any_exception_before_the_agent_is_set_up(tmp_path, name, message):
     fields = {"agent_execution": None, "verifier": None, **DOWN, **raised(name, message)}
     assert review_of(lost_trial(tmp_path / "job/tally__1", **fields)).cause.kind == "setup-failed"
+
+
+@pytest.mark.parametrize(
+    ("document", "allowance"),
+    [
+        ({"extra": {"exit_status": "step_limit"}}, "turns"),
+        ({"notes": "Run halted: reached the maximum of 3 iterations."}, "turns"),
+        ({"agent": {"name": "loom", "extra": {"config": {"step_limit": 3}}}}, "turns"),
+        ({"final_metrics": {"extra": {"halt": "cost_cap"}}}, "cost"),
+        ({"agent": {"name": "loom", "extra": {"config": {"step_limit": 30}}}}, ""),
+        ({"notes": "Converted from the native format."}, ""),
+    ],
+)
+def test_a_limit_in_the_fields_around_the_steps(tmp_path, document, allowance):
+    trial = stopped(tmp_path, document=document).trial
+    around = summaries(trial.folder, trial.transcript.parent)
+    assert read_exit(AgentExit(), [], "", trial.session, trial.result, around).used_up == allowance
