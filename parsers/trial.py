@@ -19,6 +19,7 @@ from parsers.formats.exits import read_exit
 from parsers.formats.prompts import split_prompt
 from parsers.formats.registry import format_named, formats
 from parsers.formats.sniff import companions_of, presumed_transcript
+from parsers.formats.summaries import summaries
 from parsers.identity import identify, keys_of
 from parsers.layouts import HARBOR, layout_of, read_record
 from parsers.layouts.base import Record
@@ -175,7 +176,8 @@ class TrialReader:
         unread: tuple[Unread, ...] = ()
         if not running:
             recorded, outputs = layout.agent_exit(record, parts), layout.agent_outputs(record, parts)
-            agent_exit = read_exit(recorded, outputs, record.log, session, record.result or record.raised)
+            around = summaries(folder, transcript.parent if transcript else folder / record.files.agent)
+            agent_exit = read_exit(recorded, outputs, record.log, session, record.result or record.raised, around)
             unread = tuple(unread_in(record, parts, reading, verifier, agent_began=not agent_exit.never_started))
             if record.raised:
                 result = record.raised._replace(reward=verifier.reward, rewards=verifier.rewards)

@@ -159,7 +159,7 @@ def test_a_self_join_in_either_order():
     [
         ("SELECT a\nFROM t WHERE (b = ", "line 2, column"),
         ("SELECT 1,\n 'open", "line 2, column 2"),
-        ("DELETE FROM t", "no SELECT"),
+        ("DELETE FROM t", "is a SELECT"),
         ("SELECT 1\nFROM t\0", "line 2 has a NUL"),
         ("SELECT " + "(" * 5000 + "1" + ")" * 5000, "depth"),
         ("SELECT 1" + " " * 200_000, "limit of 100,000"),
