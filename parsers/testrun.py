@@ -142,6 +142,8 @@ class TestRun(NamedTuple):
     """What went wrong outside any test, or where no failed test has an error of its own."""
     unread: tuple[str, ...] = ()
     """The paths in the trial of the verifier's files that may hold its results, and were not understood."""
+    texts: tuple[tuple[str, str], ...] = ()
+    """Of a loss, each of the verifier's files by its path in the trial, with its text. The output is first."""
 
     @property
     def failed(self) -> list[TestResult]:
