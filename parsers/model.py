@@ -474,6 +474,8 @@ class Unread(NamedTuple):
     """The same for every trial that has this fault, such as `the transcript is empty`."""
     part: Part = "transcript"
     """What it is, or may be. Without a file of that part here, a part that was not read is known to be absent."""
+    is_only_printed: bool = False
+    """It is what the agent's program printed, and its last lines were read for how the run ended."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,6 +15,7 @@ from parsers.transcripts import Reading
 _Faults = list[tuple[Path, str]]
 
 _MOST_LISTED = 10
+_NO_KNOWN_FORMAT = "the agent's files are in no known format"
 _EMPTY = "is empty"
 _UNKNOWN = "was not understood"
 """A damaged file, one over a limit, and one in a format that we have never seen all fail alike."""
@@ -39,7 +40,12 @@ def unread_in(
         "tests": _of_the_tests(record, parts, verifier),
         "log": [(trial / name, f"{name} is a Git LFS pointer") for name in logs],
     }
-    return [Unread(str(path.relative_to(trial)), why, part) for part in found for path, why in found[part]]
+    printed = ("stdout", "stderr", record.result.agent_name if record.result else "")
+    return [
+        Unread(str(path.relative_to(trial)), why, part, why == _NO_KNOWN_FORMAT and path.stem in printed)
+        for part, faults in found.items()
+        for path, why in faults
+    ]
 
 
 def _of_the_result(record: Record) -> _Faults:
@@ -93,7 +99,7 @@ def _no_transcript(record: Record, part: Path) -> _Faults:
         if fault and (is_surely_one or (fault != _EMPTY and plain_path(path).suffix in (".json", ".txt"))):
             return [(path, f"the transcript {fault}")]
     largest = largest_first([path for path in files if faults[path] != _EMPTY])[:_MOST_LISTED]
-    return [(path, "the agent's files are in no known format") for path in largest]
+    return [(path, _NO_KNOWN_FORMAT) for path in largest]
 
 
 def _files_in(folder: Path) -> list[Path]:

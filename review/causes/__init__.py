@@ -7,7 +7,7 @@ from review.case import Case
 from review.cause import Cause, Kind
 from review.causes import by_the_tests, last_reply, never_tested, out_of_time, stopped, stuck, verifier
 from review.causes.phrases import what_was_left
-from review.causes.unexplained import solution_failed, unknown, why_it_stopped_is_unread
+from review.causes.unexplained import may_be_a_symptom, solution_failed, unknown, why_it_stopped_is_unread
 from review.finding import Finding
 from review.text.errors import LONGEST_ERROR
 from review.text.quoting import code, ended
@@ -58,9 +58,7 @@ def cause_of_loss(case: Case, findings: Sequence[Finding]) -> Cause | None:
     for kind in FINDERS:
         may_apply = kind not in ruled_out and (not control or kind in _OF_A_CONTROL)
         if may_apply and (cause := cause_of_kind(kind, case, findings)):
-            # Every way of stopping early leaves the output missing, and the unread transcript may show one.
-            may_be_a_symptom = cause.kind == "missing-output" and case.trial.could_not_read("transcript")
-            return _completed(why_it_stopped_is_unread(case), case) if may_be_a_symptom else cause
+            return _completed(why_it_stopped_is_unread(case), case) if may_be_a_symptom(cause, case) else cause
     if control and case.verdict.actual == "FAIL":
         return _completed(solution_failed(case), case) if control == "oracle" else None
     return _completed(unknown(case), case)

@@ -42,6 +42,12 @@ def unknown(case: Case) -> Cause:
     )
 
 
+def may_be_a_symptom(cause: Cause, case: Case) -> bool:
+    """Every way of stopping early leaves the output missing, and a transcript that is unread may show one."""
+    unread = (each for each in case.trial.unread if each.part == "transcript" and not each.is_only_printed)
+    return cause.kind == "missing-output" and any(unread)
+
+
 def why_it_stopped_is_unread(case: Case) -> Cause:
     unread = f"{lacking(case.trial, 'transcript')} to show why the agent stopped"
     summary = sentence(

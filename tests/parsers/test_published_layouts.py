@@ -7,7 +7,7 @@ import pytest
 
 from parsers.discover import discover
 from parsers.trial import load_trial
-from tests.build import atif_file, review_of
+from tests.build import answer, atif_file, bash, review_of
 from tests.losses import lost_trial, pytest_output, wrong
 
 RESULT, TRANSCRIPT, OUTPUT = "result.json", "agent/trajectory.json", "verifier/test-stdout.txt"
@@ -96,3 +96,19 @@ def test_what_harbor_keeps_of_an_installation_is_no_unread_transcript(tmp_path):
     (trial / "agent/setup/stdout.txt").write_text("installed\n")
     (trial / "agent/install.sh").write_text("true\n")
     assert (load_trial(trial).unread, load_trial(trial).warnings) == ((), ())
+
+
+def test_a_whole_trial_one_folder_down_keeps_its_job(tmp_path):
+    inner = lost_trial(tmp_path / "job/tally__1/output", bash("ls"), answer(), trial_name="tally__1")
+    (inner / "steps/one").mkdir(parents=True)
+    for name in ("agent", "verifier"):
+        (inner / name).rename(inner / "steps/one" / name)
+    assert list(discover(tmp_path)) == [inner.parent]
+    review = review_of(inner.parent)
+    assert (review.trial.job, review.cause.kind, len(review.trial.calls)) == ("job", "missing-output", 1)
+
+
+@pytest.mark.parametrize(("log", "kind"), [("scribe.txt", "missing-output"), ("history.log", "unknown")])
+def test_a_missing_output_beside_an_unread_log(tmp_path, log, kind):
+    trial = lost_trial(tmp_path / "a__1", files={f"agent/{log}": "Applied an edit.\n"}, agent_info={"name": "scribe"})
+    assert review_of(trial).cause.kind == kind

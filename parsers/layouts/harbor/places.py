@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from parsers.files.folders import SKIPPED_FOLDERS, files_under, folders_in, names_in
-from parsers.files.json_values import obj, read_json
+from parsers.files.json_values import Json, obj, read_json
 from parsers.files.opening import GZIP_SUFFIX, is_file, start_of
 from parsers.files.text import InputError
 from parsers.model import TrialFiles
@@ -55,11 +55,11 @@ def locate(folder: Path) -> TrialFiles:
     if not others:
         return FILES
     others.sort(key=lambda path: path.count("/"))
-    agent, verifier = (_folder_named(name, names, others) for name in (FILES.agent, FILES.verifier))
-    artifacts, steps = (_folder_named(name, names, others) for name in (FILES.artifacts, FILES.steps))
-    others = [
-        path for path in others if not path.startswith((f"{agent}/", f"{verifier}/", f"{artifacts}/", f"{steps}/"))
-    ]
+    folders = {}
+    for name in (FILES.steps, FILES.artifacts, FILES.agent, FILES.verifier):  # Each step has the last two of its own.
+        folders[name] = _folder_named(name, names, others)
+        others = [path for path in others if not path.startswith(f"{folders[name]}/")]
+    steps, artifacts, agent, verifier = folders.values()
     has_its_result = not names.isdisjoint((FILES.result, FILES.result + GZIP_SUFFIX))
     result = FILES.result if has_its_result else _only_result(folder, others) or FILES.result
     config, log, traceback = (_file_named(name, names, others) for name in (FILES.config, FILES.log, FILES.traceback))
@@ -71,7 +71,10 @@ def locate(folder: Path) -> TrialFiles:
 
 
 def has_a_moved_result(folder: Path, names: set[str], has_a_transcript: bool) -> bool:
-    """Under another name or, beside a transcript, one folder down. A folder of trials is none itself."""
+    """Under another name, or one folder down. A folder of trials is none itself."""
+    is_a_wrapper = len(names) == 1 and "__" in folder.name
+    if is_a_wrapper and _fields_of_a_result(folder / min(names) / FILES.result).get("trial_name") == folder.name:
+        return min(names) != folder.name
     is_here = bool(_only_result(folder, names))
     if not (is_here or has_a_transcript):
         return False
@@ -79,21 +82,25 @@ def has_a_moved_result(folder: Path, names: set[str], has_a_transcript: bool) ->
     below = [f"{each.name}/{FILES.result}" for each in inner if os.path.isfile(each / FILES.result)]
     if not below:
         return is_here
-    return has_a_transcript and len(below) == 1 and _is_a_result(folder / below[0])
+    return has_a_transcript and len(below) == 1 and bool(_fields_of_a_result(folder / below[0]))
 
 
 def _only_result(folder: Path, paths: Iterable[str]) -> str:
     candidates = [path for path in paths if path.removesuffix(GZIP_SUFFIX).endswith(".json")]
-    found = [path for path in candidates if _is_a_result(folder / path)] if len(candidates) <= _MOST_OPENED else []
+    found = (
+        [path for path in candidates if _fields_of_a_result(folder / path)] if len(candidates) <= _MOST_OPENED else []
+    )
     return found[0] if len(found) == 1 else ""
 
 
-def _is_a_result(path: Path) -> bool:
+def _fields_of_a_result(path: Path) -> Json:
+    """None of them where the file is no trial's result."""
     with suppress(OSError, InputError):
         if is_file(path) and re.search(rb'"(?:trial|task)_name"', start_of(path)):
-            fields = obj(read_json(path)).keys()
-            return bool(fields & {"trial_name", "task_name"} and fields & _OF_A_RESULT)
-    return False
+            fields = obj(read_json(path))
+            if fields.keys() & {"trial_name", "task_name"} and fields.keys() & _OF_A_RESULT:
+                return fields
+    return {}
 
 
 def _outside(folder: Path, prefix: str) -> Iterator[str]:

@@ -13,7 +13,7 @@ from review.text.times import length
 
 _RULES: dict[Rule, str] = {
     "valid": "as Harbor does from 0.26, over the valid rewards of {trials}",
-    "all": "as Harbor does before 0.26, over {trials} with a missing reward as 0",
+    "all": "as Harbor does before 0.26, over {trials}, counting any missing reward as 0",
     "mixed": "over {trials}, each by the rule of its own job's Harbor",
 }
 _LEGENDS = {
@@ -241,7 +241,7 @@ def _harbor_words(harbor: HarborMean) -> str:
         return f"{harbor.harness} has no mean for it: no reward counts."
     how = "as the job recorded it"
     if not harbor.is_recorded:
-        rule = _RULES[harbor.rule] if harbor.is_harbors else "over {trials} with a missing reward as 0"
+        rule = _RULES[harbor.rule] if harbor.is_harbors else "over {trials}, counting any missing reward as 0"
         how = "computed here " + rule.format(trials=counted(harbor.counted, "trial"))
     if harbor.value is None:
         means = listed([f"{name} {mean:.3f}" for name, mean in harbor.means.items()])
