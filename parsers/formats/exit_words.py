@@ -11,21 +11,9 @@ _REACHED = (
 )
 _MAX = r"max(?:imum)?[ -]?(?:(?:number|num|allowed|of|agent|session|model|total|llm|tool) ){0,3}"
 _BOUND = r"(?:limit|budget|cap|allowance|ceiling|allotment)"
-_TURN = r"turn|step|iteration|iter|episode|round|cycle|loop|action|move|interaction|(?:llm|model|tool)[ -]call"
+TURN = r"turn|step|iteration|iter|episode|round|cycle|loop|action|move|interaction|(?:llm|model|tool)[ -]call"
+COST = "cost|price|spend|spending|dollar|budget|usd"
 _STOPPED = r"(?:stop|halt|abort|terminat|exit|end|interrupt)(?:p?ed|p?ing)"
-TURN_LIMIT = Wording(
-    rf"(?i)\A(?:{_MAX}(?:{_TURN})s|(?:agent |max )?(?:{_TURN})s? (?:{_BOUND}|max|allowed))\Z",
-    "max turns",
-    "round budget",
-    but_not=("max retries", "max tokens", "episodes"),
-)
-"""The name of a setting, as `spaced_out` gives it."""
-TURN_COUNT = Wording(
-    rf"(?i)\A(?:n |num |total )?(?:{_TURN})(?:s|s? (?:count|used|taken))\Z",
-    "n episodes",
-    "turns used",
-    but_not=("step",),
-)
 
 
 def _limit_of(units: str) -> str:
@@ -34,6 +22,7 @@ def _limit_of(units: str) -> str:
     return (
         rf"(?i)\b{_REACHED}\W(?:[\w$.'-]+ ){{0,3}}{limit}\b|\b{limit}(?:\W[^\n]{{0,30}}?)?{_REACHED}\b"
         rf"|(?:due to|{_STOPPED}(?: at| by| on)?|reason|status|error)\W{{1,4}}(?:\w+ )?{limit}\b"
+        rf"|\A(?:\w+ ?\(|\w+ status: )?(?:exit|{_STOPPED})(?: on| by)? {unit}\)?\Z"
         rf"|\A\W*{limit}\W*\Z|\b(?:limit|out of|over) {unit}\b|\b(?:no|0) (?:more )?{unit} (?:left|remain)"
         rf"|\b{limit}\b[^\n]{{0,30}}\b(?:stopping|halting|aborting|terminating|exiting)\b"
     )
@@ -41,8 +30,7 @@ def _limit_of(units: str) -> str:
 
 _LIMITS: dict[Allowance, Wording] = {
     "cost": Wording(
-        _limit_of("cost|price|spend|spending|dollar|budget|usd")
-        + r"|exceeded usd budget|\bbudget ?(?:of \S+ )?(?:exceeded|exhausted|spent|depleted)\b"
+        _limit_of(COST) + r"|exceeded usd budget|\bbudget ?(?:of \S+ )?(?:exceeded|exhausted|spent|depleted)\b"
         r"|token limit exceeded: [\d,]+ >|token budget (?:of \S+ )?(?:exceeded|exhausted|reached)|limit total tokens"
         rf"|\$[\d.]+ ?(?:of|/) ?\$[\d.]+\W+(?:\w+\W+)?{_STOPPED}|\b{_BOUND} of \$[\d.]+ {_REACHED}"
         r"|\$[\d.]+ (?:is over|exceeds|>=?) (?:\w+ ){0,3}\$[\d.]+ ?(?:cap|limit|budget)",
@@ -53,10 +41,10 @@ _LIMITS: dict[Allowance, Wording] = {
         but_not=("cost limit: 3.0", "Total cost: $0.20"),
     ),
     "turns": Wording(
-        _limit_of(_TURN) + rf"|\btoo many (?:{_TURN})s\b|\b(?:{_TURN})s (?:exhausted|exceeded|used up)"
-        rf"|\b{_REACHED} (?:all |of |the |its |my ){{0,3}}\d+ (?:\w+ )?(?:{_TURN})s\W*(?:\Z|without|stop|halt|allow)"
-        rf"|\b(?:not|n't) (?:finish|complete|done)\w* (?:with)?in \d+ (?:{_TURN})s"
-        rf"|\b{_STOPPED} after \d+ (?:{_TURN})s\W+(?:\w+ )?(?:without (?:finish|complet|a final)|limit|max|budget)"
+        _limit_of(TURN) + rf"|\btoo many (?:{TURN})s\b|\b(?:{TURN})s (?:exhausted|exceeded|used up)"
+        rf"|\b{_REACHED} (?:all |of |the |its |my ){{0,3}}\d+ (?:\w+ )?(?:{TURN})s\W*(?:\Z|without|stop|halt|allow)"
+        rf"|\b(?:not|n't) (?:finish|complete|done)\w* (?:with)?in \d+ (?:{TURN})s"
+        rf"|\b{_STOPPED} after \d+ (?:{TURN})s\W+(?:\w+ )?(?:without (?:finish|complet|a final)|limit|max|budget)"
         r"|\A(?:[\w ]+: *)?Limits ?Exceeded|recursion limit of \d+ reached|need more steps to process"
         r"|would exceed the request limit of",
         "Error: Reached max turns (30)",
@@ -68,6 +56,7 @@ _LIMITS: dict[Allowance, Wording] = {
         but_not=("max steps: 40", "maximum recursion depth exceeded", "rate limit reached", "step 3 of 40"),
     ),
 }
+EITHER_LIMIT = Wording(r"(?i)Limits ?Exceeded", "exit_status: LimitsExceeded")
 _NOT_THE_AGENTS_LIMIT = Wording(
     r"(?i)converg|solver|optimi[sz]|retry|\bif\b|\bwill\b|\bwhen\b|\bbefore (?:\w+ )?(?:reach|hit)"
     r"|\bwithout \w+ing (?:the|its)"

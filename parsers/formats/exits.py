@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from itertools import takewhile
+from itertools import chain, takewhile, tee
 
 from parsers.formats import exit_words as words
 from parsers.formats.last_lines import END_OF_AN_OUTPUT as END_OF_AN_OUTPUT
 from parsers.formats.last_lines import End, end_in_fields, end_of, tells_why
+from parsers.formats.limits import limit_reached, settings_in, turns_reported
 from parsers.model import AgentExit, Call, Ending, Message, Result, Session
-from parsers.wording import Wording
+
+_Fields = Iterable[tuple[str, Mapping[str, str]]]
+"""The flat fields of some files, each after its name."""
 
 _SHELL_ENDED = "Session has ended"
 _LONGEST_NOTICE = 1000
@@ -29,15 +32,19 @@ def read_exit(
     log: str,
     session: Session | None,
     result: Result | None = None,
-    summaries: Iterable[tuple[str, Mapping[str, str]]] = (),
+    summaries: _Fields = (),
 ) -> AgentExit:
     """What the harness `recorded`, with what the agent's `outputs`, each with its file, and the trial's `log` add."""
     result = result or Result()
+    outputs, again = tee(outputs)
     found = _in_transcript(session) if session else None
     if found is None:
         found = _elsewhere(outputs, session, result, has_failed=_has_failed(recorded))
-    if not found.error and _may_have_been_stopped(session, result):
-        found = _in_summaries(summaries, session, result) or found
+    if _is_unexplained(found) and _may_have_been_stopped(session, result):
+        around = list(summaries)
+        found = found if found.error else _in_summaries(around, session) or found
+        if _is_unexplained(found) and (found.used_up or not recorded.code):
+            found = _at_a_limit(around, again, session, result) or found
     return found._replace(
         code=recorded.code,
         code_source=recorded.code_source,
@@ -45,6 +52,10 @@ def read_exit(
         died=recorded.died or found.died,
         shell_ended=_SHELL_ENDED in log,
     )
+
+
+def _is_unexplained(found: AgentExit) -> bool:
+    return not found.error or bool(words.EITHER_LIMIT.search(found.error))
 
 
 def _may_have_been_stopped(session: Session | None, result: Result) -> bool:
@@ -69,35 +80,27 @@ def has_responded(session: Session | None, result: Result) -> bool:
     )
 
 
-def turns_reported(metadata: Mapping[str, str]) -> int:
-    return max(_numbers(metadata, words.TURN_COUNT).values(), default=0)
-
-
-def turn_limit_in(fields: Mapping[str, str]) -> int:
-    """Zero where no field sets one."""
-    return max(_numbers(fields, words.TURN_LIMIT).values(), default=0)
-
-
-def _numbers(fields: Mapping[str, str], name: Wording) -> dict[str, int]:
-    numbers = {key: int(value) for key, value in fields.items() if value.isdecimal() and len(value) < 10}
-    return {key: number for key, number in numbers.items() if name.search(words.spaced_out(key.rpartition(".")[2]))}
-
-
-def _in_summaries(
-    summaries: Iterable[tuple[str, Mapping[str, str]]], session: Session | None, result: Result
-) -> AgentExit | None:
-    """Why the run ended, by a field that says so, or else by a limit that its turns came to exactly."""
-    at_its_limit = None
-    for source, fields in [*summaries, (result.exception_source, result.metadata)]:
+def _in_summaries(summaries: _Fields, session: Session | None) -> AgentExit | None:
+    for source, fields in summaries:
         end = end_in_fields(fields)
         if end.exit.error and end.is_final and _counts(end, session, has_failed=False, was_stopped=False):
             return end.exit._replace(error_source=source)
-        turns = session.responses if session else turns_reported(fields)
-        may_have_finished = end.ended_well or (session and session.ending.kind == "answer")
-        if turns and turns == turn_limit_in(fields) and not (may_have_finished or result.exception):
-            [*_, name] = (key for key, limit in _numbers(fields, words.TURN_LIMIT).items() if limit == turns)
-            at_its_limit = AgentExit(error=f"{name.rpartition('.')[2]}: {turns}", error_source=source, used_up="turns")
-    return at_its_limit
+    return None
+
+
+def _at_a_limit(
+    summaries: _Fields, outputs: Iterable[tuple[str, str]], session: Session | None, result: Result
+) -> AgentExit | None:
+    """By its counts alone, whatever its words."""
+    stated = [*summaries, (result.exception_source, result.metadata)]
+    has_answered = session and session.ending.kind == "answer"
+    if has_answered or result.exception or any(end_in_fields(fields).ended_well for _, fields in stated):
+        return None
+    logged = ((source, settings_in(text)) for source, text in outputs if session and not _OF_A_PART.search(source))
+    for source, fields in chain(stated, logged):
+        if limit := limit_reached(fields, session, result):
+            return AgentExit(error=limit.setting, error_source=source, used_up=limit.allowance)
+    return None
 
 
 def _in_transcript(session: Session) -> AgentExit | None:

@@ -89,7 +89,7 @@ def end_in_fields(fields: Mapping[str, str]) -> End:
     if reached := next(filter(None, (_limit_in_field(name, value) for name, value in own)), None):
         return End.stated(reached)
     own = [(name, value) for name, value in own if value.lower() not in ("", "false", "true", "none")]
-    own = [(name, value) for name, value in own if not value.lstrip("-").isdecimal()]
+    own = [(name, value) for name, value in own if not value.lstrip("-").replace(".", "").isdecimal()]
     statuses = [(name, value) for name, value in own if _STATUS_KEY.fullmatch(name.lower())]
     errors = [(name, value) for name, value in own if _ERROR_KEY.fullmatch(name.lower())]
     failed = [f"{name}: {value}" for name, value in statuses if _is_a_failure(name, value)]
@@ -134,7 +134,7 @@ def _leaves(prefix: str, fields: Json, depth: int) -> Iterator[tuple[str, str]]:
     for name, value in fields.items():
         if isinstance(value, str):
             yield prefix + name, value[:_LONGEST_LINE]
-        elif isinstance(value, int):
+        elif isinstance(value, int | float):
             yield prefix + name, str(value).lower()
         elif isinstance(value, dict) and name == "error":
             yield prefix + name, _error_in(value)

@@ -15,7 +15,8 @@ _MOST = 3
 
 def summaries(folder: Path, agent_folder: Path) -> Iterator[tuple[str, dict[str, str]]]:
     """Each such file of the trial in `folder`, with its flat fields. Nothing is read until it is asked for."""
-    paths = [Path(entry.path) for entry in files_under(agent_folder, 0) if _OF_A_WHOLE_RUN.search(entry.name)]
+    entries = files_under(agent_folder if agent_folder.is_dir() else folder, 0)
+    paths = [Path(entry.path) for entry in entries if _OF_A_WHOLE_RUN.search(entry.name)]
     for path in paths[:_MOST]:
         if path.is_relative_to(folder):
             document = obj(value_in(tail_of(folder, path, _LONGEST, []).encode(errors="replace")))

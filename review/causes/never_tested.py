@@ -65,6 +65,8 @@ def setup_failed(case: Case, culprit: Finding | None) -> Cause | None:
         return None
     if end.exception_kind == "set-up" or _failed_before_the_agent(case):
         return _before_the_agent(case)
+    if case.result.control:
+        return None  # What ran and failed is the task's own solution.
     if end.exit.never_started and not (end.exit.code or end.exit.error):
         took = f" in {length(case.budget.agent_phase)}" if case.budget and case.budget.agent_phase else ""
         failed = f"the agent's installation did not finish{took}, so it was never launched"

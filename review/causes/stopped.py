@@ -17,13 +17,15 @@ from review.causes.phrases import (
     spaced,
     when,
 )
+from review.facts.termination import UsedUp
 from review.finding import Finding, Party
-from review.prose.messages import BAD_ARGUMENTS, EITHER_LIMIT, NO_ANSWER, SAYS_SIGNALLED, WAS_KILLED
+from review.prose.messages import BAD_ARGUMENTS, NO_ANSWER, SAYS_SIGNALLED, WAS_KILLED
 from review.text.english import counted
 from review.text.quoting import code
 
 _LAST_CALLS = 3
 _OWN_DOING = "The agent appears to have ended its own run"
+_RAN_OUT_OF = {"turns": "turns", "cost": "budget", "": "turns or budget"}
 _SIGNALS = {2: "SIGINT", 6: "SIGABRT", 9: "SIGKILL", 11: "SIGSEGV", 15: "SIGTERM"}
 _KILLS_WIDELY = re.compile(
     r"\b(?:pkill|killall5?)\b[^\n;&|]*|\bxargs\b[^\n;&|]{0,30}\bkill\b[^\n;&|]*|\btmux kill-\w+"
@@ -203,16 +205,9 @@ def out_of_turns(case: Case, culprit: Finding | None) -> Cause | None:
     trial = case.trial
     if not (used := case.termination.used_up):
         return None
-    if used.allowance == "cost":
-        title = "ran out of budget"
-        limit = f"of ${trial.task.cost_limit:.2f}" if trial.task.cost_limit else "of cost"
-    else:
-        title = "ran out of turns"
-        turns = case.termination.turn_limit
-        limit = f"of {counted(turns, 'turn')}" if turns else "of turns"
-        if EITHER_LIMIT.search(trial.exit.error) and not case.termination.reached_its_turns:
-            limit = "of turns or cost"
-    stopped = spaced("it was stopped", when(case), "at its limit", limit)
+    title = f"ran out of {_RAN_OUT_OF[used.allowance]}"
+    limit = _limit_words(used, trial.exit.error)
+    stopped = spaced("it was stopped", when(case), "at its limit of", limit)
     summary = sentence(title.capitalize(), stopped, printed(case) if trial.exit.used_up else "")
     reason = "it had not finished within the limit that the harness set"
     told: tuple[Told, ...] = ("printed",) if trial.exit.used_up else ()
@@ -220,3 +215,9 @@ def out_of_turns(case: Case, culprit: Finding | None) -> Cause | None:
     return Cause(
         "out-of-turns", title, summary, numbers([case.timeline.last_call]), files, ("model",), reason, told=told
     )
+
+
+def _limit_words(used: UsedUp, error: str) -> str:
+    if limit := used.limit:
+        return f"${limit.value:.2f}" if limit.unit == "dollar" else counted(int(limit.value), limit.unit)
+    return "tokens" if used.allowance == "cost" and "token" in error.lower() else used.allowance or "turns or cost"

@@ -1,13 +1,13 @@
 """How a run ended: why it stopped, on what error, and what was under way."""
 
-import math
 from functools import cached_property
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from parsers.formats.exit_words import OUTPUT_LIMIT, WILL_RETRY, is_of_an_api, says_cancelled, spaced_out
-from parsers.formats.exits import has_responded, turn_limit_in, turns_reported
+from parsers.formats.exit_words import EITHER_LIMIT, OUTPUT_LIMIT, WILL_RETRY, is_of_an_api, says_cancelled, spaced_out
+from parsers.formats.exits import has_responded
 from parsers.formats.last_lines import tells_why
+from parsers.formats.limits import Limit, limit_reached, limits_in
 from parsers.model import Allowance, Call, Duration, Ending, Message, Result, Session, Span, Step, Timing, last_batch
 from parsers.timing.phases import on_one_clock
 from review.facts.timeline import Timeline
@@ -28,8 +28,11 @@ _STALLED_SECONDS = 60.0
 
 class UsedUp(NamedTuple):
     allowance: Allowance
+    """Empty where the agent doesn't say which of its limits it was."""
     source: str
     """The file that shows it."""
+    limit: Limit | None = None
+    """The one in its config."""
 
 
 class ProviderError(NamedTuple):
@@ -78,8 +81,8 @@ class Termination:
         self.source = result.exception_source
         """The file that records the exception."""
         self.exit = trial.exit
-        self.was_reported = trial.exit.error_source in ("", trial.files.result) and not trial.exit.code
-        """The exit's error is in the transcript or the result, and not in something that the agent printed."""
+        self.was_reported = not trial.exit.code and (trial.exit.error_source or ".json").endswith((".json", ".traj"))
+        """The exit's error is in the transcript, a summary or the result, and not in something that the agent printed."""
         self.answered = self._ending.kind == "answer" and not self._only_seems_an_answer()
         self.has_responded = has_responded(trial.session, result)
         """The model is known to have been reached. False is only the lack of that, unless a transcript was read."""
@@ -194,29 +197,16 @@ class Termination:
     @cached_property
     def used_up(self) -> UsedUp | None:
         """The limit of turns or of cost that stopped it: by the agent's own last words, or else by its config."""
-        trial, task = self._trial, self._trial.task
-        if self.exit.used_up:
-            return UsedUp(self.exit.used_up, self.exit.error_source)
-        if self.answered or self._ending.kind == "error" or self.exit.died:
+        if not self.exit.used_up and (self.answered or self._ending.kind == "error" or self.exit.died):
             return None
-        if self.reached_its_turns:
-            return UsedUp("turns", trial.files.config)
-        if task.cost_limit and trial.usage.cost >= task.cost_limit:
-            return UsedUp("cost", trial.files.config)
-        return None
-
-    @cached_property
-    def turn_limit(self) -> int:
-        """Zero where none is known."""
         options = {key: value for key, value in self._trial.config.items() if key.startswith("agent.")}
-        return self._trial.task.turn_limit or turn_limit_in(options)
-
-    @property
-    def reached_its_turns(self) -> bool:
-        limit = self.turn_limit
-        if not limit or self._session is None:
-            return turns_reported(self._result.metadata) >= (limit or math.inf)
-        return self._session.responses - sum(map(is_a_failed_request, self._session.steps)) >= limit
+        reached = limit_reached(options, self._session, self._result, is_enforced=True)
+        if not self.exit.used_up:
+            return UsedUp(reached.allowance, self._trial.files.config, reached) if reached else None
+        if EITHER_LIMIT.search(self.exit.error):
+            return UsedUp(reached.allowance if reached else "", self.exit.error_source, reached)
+        given = [limit for limit in limits_in(options) if limit.unit and limit.allowance == self.exit.used_up]
+        return UsedUp(self.exit.used_up, self.exit.error_source, given[0] if len(given) == 1 else None)
 
     @cached_property
     def provider_error(self) -> ProviderError | None:
@@ -294,6 +284,7 @@ class Termination:
 
     @property
     def stop_reason(self) -> str:
+        """A failed request has the word `error` whether or not its transcript has one."""
         is_unusual = self._ending.stop in ("error", "aborted", "length")
         return self._ending.stop_word or (self._ending.stop if is_unusual else "")
 
@@ -417,10 +408,6 @@ class Termination:
 
 def idle_timing(session: Session | None) -> Timing:
     return "measured" if session and session.ending.exact else "at-most"
-
-
-def is_a_failed_request(step: Step) -> bool:
-    return isinstance(step, Message) and step.kind == "error" and step.label in ("error", "aborted")
 
 
 def _began_at(step: Step) -> float | None:

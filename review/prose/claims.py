@@ -67,32 +67,41 @@ _UNABLE = (
     r"(?:(?:was|were|am|are|have been|'m|'ve been) (?:not able|unable) to|(?:was|were|have)(?:n't"
     r"| not) (?:been )?able to"
     r"|could ?n[o']t|can ?n[o']t|can't|(?:did|have) ?n[o']t managed? to|(?:have )?failed to|never managed to"
-    r"|won't|will not)"
+    r"|(?:won't|will not) be able to|(?:see|found|have) no way to|(?:do|did) ?n[o']t (?:know how|see (?:how|a way)) to)"
 )
-_THE_WORK = (
-    r"(?:complete|finish|solve|achieve|reach|meet|produce|recover|get|make|fix|build|create|implement|determine"
-    r"|obtain|crack|extract|proceed|continue|deliver|generate|help|assist|do (?:this|that|it|what)|go (?:any )?further"
-    r"|restore|repair|resolve|decrypt|decode|port|migrate|convert|prove|(?:figure|work) out|track down|bring"
-    r"|identify|locate|derive|compute|reconstruct|train|compile"
-    r"|find (?:a (?:way|solution|valid|working|fix)|the (?:\w+ )?(?:answer|flag|password|key|cause|bug|solution"
-    r"|secret)))"
+_A_SIDE_STEP = (
+    r"(?:(?:re-?)?(?:run|test|check)|verif|confirm|validat|execut|try|measur|benchmark|profil|lint|guarantee|promise"
+    r"|rule out|be\b|say|tell|see\b|view|inspect|use|rely|install|access|download|fetch|resist|help but|need|affect"
+    r"|chang|touch|modif|compare|assume|submit"
+    r"|find (?!(?:an?|any|the) (?:\w+ )?(?:way|solution|valid|working|fix|answer|flag|password|key|cause|bug|secret"
+    r"|\w+ that)|why|what|where|out))"
 )
+"""What an agent may be unable to do, and still do its task. Anything else is taken for the work."""
+_THE_WORK = rf"(?!(?:\w+ly )?{_A_SIDE_STEP})\w+"
 _ACHIEVED = (
     r"(?:completed?|done|finished|met|achieved|accomplished|reached|solved|resolved|fixed|implemented|recovered"
     r"|restored"
     r"|repaired|produced|delivered|migrated|converted|ported|extracted|decrypted|cracked|satisfied|working|functional"
     r"|generated|written|trained|built|proved|obtained)"
 )
+_TRIES = r"(?:attempts?|approach(?:es)?|fix(?:es)?|ideas?|tried)"
 _UNDONE = r"(?:incomplete|un(?:done|finished|solved|resolved|fixed|met|implemented|recovered|proven))"
 _IS = r"(?:is|are|was|were|has|have|remains?|stays?)"
 _NOT_DONE = (
     rf"{_IS}(?: still| therefore)?(?:(?: not|n't| never) (?:yet |fully |been )*{_ACHIEVED}|(?: left)? {_UNDONE})"
 )
 _COULD_NOT = Wording(
-    rf"(?i)(?:\b(?:I|we|but) ?(?:still |therefore |ultimately )?{_UNABLE}|^\W*(?:unable to|could ?n[o']t|failed to))"
-    rf" (?:\w+ly )?{_THE_WORK}\b|\ball (?:of )?(?:my |these |the )?attempts (?:have )?fail"
+    rf"(?i)(?:\b(?:I|we|but) ?(?:still |therefore |ultimately )?{_UNABLE}"
+    r"|(?:^\W*|[;:] |\b(?:I|we)\b.{0,80} and )(?:(?:was |am )?unable to|could ?n[o']t|failed to))"
+    rf" {_THE_WORK}|\b(?:all|every|each|none of|neither|nothing)\b(?: \w+){{0,3}} {_TRIES}(?: \w+){{0,2}} "
+    r"(?:fail|worked|helped|succeeded)|\b(?:more|harder|further|deeper) (?:\w+ )?than I (?:can|could|was able|am able)"
+    r"|\bI (?:won't|will not) (?:help|assist|do|proceed|continue)"
     rf"|\bI (?:have not|haven't|did not|didn't) (?:yet )?(?:manage|finish|complete|solve|succeed|get\b|{_ACHIEVED})"
+    r"|\bI (?:have not|haven't|did not|didn't|never) (?:yet )?(?:find|found) (?:the|a way|a fix|a solution|why|what)\b"
     rf"|\bso (?:the|your) (?:\w+ ){{1,3}}{_NOT_DONE}|\bpartial (?:progress|solution) only|\bonly partial progress"
+    r"|\b(?:stop|finish|end|submitt?)(?:p?ing|p?ed)? (?:here |now )?without (?:(?:produc|finish|complet|solv|fix"
+    r"|writ)ing"
+    r"|an? (?:working|solution|fix|result|answer))"
     r"|\bI(?:'ve| have)? hit a (?:wall|dead end)"
     r"|\b(?:this|it|that)(?: is|'s) (?:not possible|impossible|not feasible) (?:here|in this|with|without|to complete)",
     "I was unable to finish the port.",
@@ -125,7 +134,11 @@ _SIGNS_OF_DEFEAT = (
         "None of the files has been recovered",
     ),
     Wording(
-        r"(?i)\bstill (?:fail|crash|hang|segfault|deadlock|broken|empty|missing|wrong|red\b|(?:does|do|will) ?n[o']t)"
+        r"(?i)\b(?:still|keeps?|continues? to) (?:(?:is|are|gets?|gives?|throws?|reports?|has) (?:an? |the )?)?"
+        r"(?:fail|crash|hang|segfault|deadlock|broken|empty|mis[a-z]|wrong|red\b|(?:does|do|will|is|are) ?n[o']t|leak"
+        r"|panic|error|tim(?:es?|ing) out|too |diverg|differ|exceed|corrupt|flak|incorrect|invalid|same|off\b|no\b"
+        r"|not\b"
+        r"|reject|refus|break|abort|overflow|loses?|drop|rac(?:es|y)|un(?!der|til|ique|changed|touched)\w|reproduc)"
         r"|\b(?:problem|bug|error|failure|issue|crash)s? (?:persist|remain|is still|are still)"
         r"|\bremains? (?:broken|empty"
         r"|failing)",
@@ -139,6 +152,12 @@ _SIGNS_OF_DEFEAT = (
         "I'm stopping here",
     ),
     Wording(
+        r"(?i)\b(?:reverted|rolled back|undid|backed out|undone) (?:\w+ )?(?:my|that|it|them|those|every|all|the chang)"
+        r"|\b(?:did ?n[o']t|(?:none|neither)(?: \w+){0,3}) (?:help|work\b|worked)|\bmade (?:no difference|\w+ worse)"
+        r"|\b(?:code|repo\w*|tree|everything) is (?:unchanged|(?:back )?(?:as|where) (?:it was|I found))",
+        "That did not help, so I reverted it",
+    ),
+    Wording(
         r"(?i)\b(?:only|just|is|left|wrote) (?:an? |the )?(?:empty )?(?:placeholder|stub|skeleton|dummy)"
         r"|\b(?:holds|contains|has) only (?:the|a) header|\bnot a (?:real|working|full) (?:solution|fix|answer)",
         "The file is only a placeholder",
@@ -147,8 +166,9 @@ _SIGNS_OF_DEFEAT = (
         r"(?i)\b(?:someone|a human|a maintainer|a specialist)\b.{0,50}\b(?:needs?|has|have|must|should)\b"
         r"|\b(?:you|it|this) (?:would|will) (?:need|take)\b|\bsorry\b|\bunfortunately\b|\bI apologi[sz]e"
         r"|\b(?:no luck|without success|to no avail|dead end|unsuccessful)|\bI(?: am|'m) blocked"
-        r"|n[o']t know (?:why|how)"
-        rf"|\bI ?{_UNABLE} (?!{_THE_WORK}|\w* ?(?:test|verif|run|check|confirm))",
+        r"|n[o']t (?:know|see|tell|understand) (?:why|how|what)|\b(?:real|proper|full) (?:fix"
+        r"|solution) (?:\w+ )?(?:need|requir)"
+        rf"|\bI ?{_UNABLE} (?:install|access|download|fetch)",
         "Unfortunately",
     ),
 )
@@ -163,7 +183,7 @@ _DELIVERS = Wording(
 _NO_ADMISSION = Wording(
     r"(?i)\b(?:if|unless|whether|initially|at first|earlier|previously|originally|pre-?existing|unrelated|out of scope"
     r"|as (?:expected|intended|requested)|which I (?:fixed|corrected)|no (?:errors?|warnings?|changes?))\b"
-    r"|\bso I\b(?! (?:\w+ not|\w+n't|(?:have |am )?(?:left|stop|giv|gave)))"
+    r"|\bso I\b(?! (?:\w+ not|\w+n't|(?:have |am )?(?:left|stop|giv|gave|revert|roll|und[io]|back)))"
     r"|\binstead\b"
     r"|\b(?:find|get|make) (?:any|it any|a better|further)\b",
     "At first I could not build it",

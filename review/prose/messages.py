@@ -90,7 +90,6 @@ SAYS_GAVE_UP = Wording(
 INSTALLATION_TIMED_OUT = Wording(
     r"(?i)\Aagent (?:set-?up|install\w*) timed out", "Agent setup timed out after 360 seconds"
 )
-EITHER_LIMIT = Wording(r"(?i)Limits ?Exceeded", "exit_status: LimitsExceeded")
 NO_TERMINAL = Wording(
     r"no server running|can't find (?:session|pane)|error connecting to \S*tmux"
     r"|(?i:\bshell (?:process |session )?(?:has )?(?:exited|died|closed))",

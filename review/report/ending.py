@@ -77,7 +77,7 @@ def _opening(review: Review) -> Words:
         words = f"The agent ended its run with call {ending.finished_in.n}."
     if code is not None:
         words += f" Its exit code was {code}."
-    if ending.stop_reason:
+    if ending.stop_reason not in ("", "error"):
         return [f"{words} The last stop reason was ", Mono(one_line(ending.stop_reason, 40)), "."]
     return words
 
