@@ -46,6 +46,8 @@ _LIMITS: dict[Allowance, Wording] = {
         rf"|\b(?:not|n't) (?:finish|complete|done)\w* (?:with)?in \d+ (?:{TURN})s"
         rf"|\b{_STOPPED} after \d+ (?:{TURN})s\W+(?:\w+ )?(?:without (?:finish|complet|a final)|limit|max|budget)"
         r"|\A(?:[\w ]+: *)?Limits ?Exceeded|recursion limit of \d+ reached|need more steps to process"
+        rf"|(?:\b(?:{TURN}) (?P<n>\d+)(?:/| of )(?P=n)|\b(?P<m>\d+)(?:/| of )(?P=m) (?:{TURN})s)\W+(?:\w+\W+)?"
+        rf"(?:used|{_REACHED}|{_STOPPED}|giving up|(?:no|without an?) (?:final|answer))"
         r"|would exceed the request limit of",
         "Error: Reached max turns (30)",
         "I've reached the maximum number of actions I can do",

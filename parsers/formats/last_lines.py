@@ -11,6 +11,7 @@ from parsers.model import AgentExit
 
 END_OF_AN_OUTPUT = 1 << 15
 _LAST_LINES = 400
+_LAST_EVENTS = 2
 _LONGEST_LINE = 1000
 _MOST_AFTER_AN_ERROR = 12
 _MOST_AFTER_A_LAST_WORD = 3
@@ -25,6 +26,7 @@ _STATUS_KEY = re.compile(
 )
 _ERROR_KEY = re.compile(r"(?:(?:last|fatal|final|agent)_)?(?:error|exception|failure)(?:_?(?:message|msg|detail))?")
 _OF_A_PART = re.compile(r"tool|command|exec(?!ution)|observation|item|child|subagent|mcp|\.\d")
+_OF_A_REPLY = re.compile(r"assistant|final|answer|reply|\bsa(?:ys?|id)\b|agent_message|\S +(?:agent|model)\b")
 _FAILED = re.compile(r"(?<!no[ _])(?:error|fail|crash|exception|fatal)")
 _WELL = re.compile(r"success|succeeded|ok|done|(?:task_)?complete|completed|finished|submitted|end_turn|stop")
 _CLOSES = re.compile(
@@ -80,7 +82,19 @@ def end_of(output: str, shown: str, events_only: bool = False) -> End:
     for line in reversed(_unwrapped(lines[-_LAST_LINES:])):
         if not reading.take(line):
             break
-    return reading.end(output)
+    end = reading.end(output)
+    # An event that only closes the run may follow the answer.
+    spoken = next(filter(None, (_spoken_in(_event_in(line)) for line in reversed(lines[-_LAST_EVENTS:]))), "")
+    return end._replace(exit=end.exit._replace(last_line=spoken)) if spoken and not end.exit.error else end
+
+
+def _event_in(line: str) -> Json:
+    return obj(value_in(line.encode(errors="replace"))) if line.startswith('{"') else {}
+
+
+def _spoken_in(event: Json) -> str:
+    who = " ".join(string(event.get(key)) for key in ("type", "event", "kind", "role", "who", "source", "from")).lower()
+    return first_string(event, _TEXT_KEYS) if _OF_A_REPLY.search(who) and not _OF_A_PART.search(who) else ""
 
 
 def end_in_fields(fields: Mapping[str, str]) -> End:
@@ -178,9 +192,7 @@ class _Backwards:
 
     def take(self, line: str) -> bool:
         """Whether an earlier line may still matter."""
-        if line.startswith('{"') and (event := obj(value_in(line.encode(errors="replace")))):
-            return self._event(event)
-        return self._text(line)
+        return self._event(event) if (event := _event_in(line)) else self._text(line)
 
     def end(self, output: str) -> End:
         found, last_of_it = self._found, output[-_LONGEST_STACK:]
@@ -208,7 +220,6 @@ class _Backwards:
                 return self._text(f"{level.upper()} {text}")
             if _CLOSES.search(kind) or not (kind or "role" in event):
                 return self._closing(event, text)
-        self._last_line = self._last_line or (text if re.search("assistant|final|answer", kind) else "")
         return self._stop(went_on=kind not in ("system", "session", "init", "start"))
 
     def _failure(self, event: Json, kind: str, text: str) -> bool:

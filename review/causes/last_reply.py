@@ -5,7 +5,7 @@ from itertools import chain
 from parsers.model import Ending, Session
 from review.case import Case
 from review.cause import Cause, Told
-from review.causes.phrases import numbers, sentence
+from review.causes.phrases import numbers, sentence, words_given_to
 from review.facts.timeline import closing_words
 from review.finding import Finding
 from review.prose.claims import CALL_AS_TEXT, admission_in, announces_more, quoted, stops_short
@@ -90,7 +90,7 @@ def gave_up(case: Case, culprit: Finding | None) -> Cause | None:
         return _by_its_last_line(case)
     admission = admission_in(closing_words(session)) if case.termination.answered else ""
     if not admission:
-        return _by_its_finishing_call(case)
+        return _by_its_last_call(case)
     summary = sentence("Gave up", f"its final answer says {quote(quoted(admission), 150)}")
     is_the_end = session.ending.text.endswith(admission) and fits(admission, 150)
     told: tuple[Told, ...] = ("last-words",) if is_the_end else ()
@@ -117,14 +117,16 @@ def _by_its_last_line(case: Case) -> Cause | None:
     return Cause("gave-up", "gave up", summary, (), (agent_exit.error_source,), ("model",), _SAID_SO)
 
 
-def _by_its_finishing_call(case: Case) -> Cause | None:
-    """By the tool's own name, or by an argument that marks the task as failed."""
-    last = case.timeline.last_call
-    call = case.termination.finished_in or (last if last and SAYS_GAVE_UP.search(last.tool) else None)
-    if call is None:
+def _by_its_last_call(case: Case) -> Cause | None:
+    """A tool that is not known may be the one that finishes, where the run ended on it."""
+    end, last = case.termination, case.timeline.last_call
+    is_the_end = last and last.kind == "other" and not (end.answered or end.exception or last.rejection)
+    if not (call := end.finished_in or (last if last and (is_the_end or SAYS_GAVE_UP.search(last.tool)) else None)):
         return None
     fields = [f"{name}: {str(value)[:40].lower()}" for name, value in call.args.items()]
-    if not (field := next(chain(filter(MARKS_A_FAILURE.search, fields), filter(SAYS_GAVE_UP.search, [call.tool])), "")):
+    field = next(chain(filter(MARKS_A_FAILURE.search, fields), filter(SAYS_GAVE_UP.search, [call.tool])), "")
+    if not (field or (admission := admission_in(words_given_to(call)))):
         return None
-    summary = sentence("Gave up", f"it finished in call {call.n} with {code(field)}")
+    said = f"has {code(field)}" if field else f"says {quote(quoted(admission), 150)}"
+    summary = sentence("Gave up", f"its last call, {call.n}, {said}")
     return Cause("gave-up", "gave up", summary, (call.n,), case.trial.transcript_names, ("model",), _SAID_SO)

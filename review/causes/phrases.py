@@ -130,3 +130,9 @@ def _behind(case: Case, link: Link) -> Call | None:
         return last_whole_write(case.workspace.history(link.path))
     final = case.final_version
     return final.written_in if link.is_by_a_run and final and is_code(final.change.name) else None
+
+
+def words_given_to(call: Call) -> str:
+    """Its command or, for a tool that is not known, its texts, of which one may be a command."""
+    texts = (value[:2000] for value in call.args.values() if isinstance(value, str))
+    return "\n".join(texts) if call.kind == "other" else call.command

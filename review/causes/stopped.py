@@ -16,6 +16,7 @@ from review.causes.phrases import (
     sentence,
     spaced,
     when,
+    words_given_to,
 )
 from review.facts.termination import UsedUp
 from review.finding import Finding, Party
@@ -47,7 +48,7 @@ def killed_itself(case: Case, culprit: Finding | None) -> Cause | None:
     end = case.termination
     if end.answered or end.timed_out:
         return None
-    recent = [call for call in case.timeline.in_time if call.command.strip()]
+    recent = [call for call in case.timeline.in_time if words_given_to(call).strip()]
     if end.shell_closed_in and (closer := _closed_the_shell(case, recent)):
         return _own_doing(case, f"the shell closed after {call_words(closer)}", closer, end.shell_closed_in)
     if (end.was_signalled or end.shell_closed_in) and not _short_of_memory(case) and (killer := _last_kill(recent)):
@@ -66,7 +67,7 @@ def _with_no_exit_code(case: Case) -> Cause | None:
     names_a_signal = SAYS_SIGNALLED.search(f"{end.exit.error} {end.message[:300]}")
     call = case.timeline.last_call if names_a_signal else end.running
     is_the_end = call and (names_a_signal or (call.state == "open" and not end.exit.error))
-    if call and is_the_end and (found := _KILLS_WIDELY.search(call.command)):
+    if call and is_the_end and (found := _KILLS_WIDELY.search(words_given_to(call))):
         ended = f"its last call, {call.n}, ran {code(found[0].strip())}"
         return _own_doing(case, ended, call, case.trial.transcript_names[0])
     return None
@@ -95,9 +96,9 @@ def _own_doing(case: Case, ended: str, call: Call, file: str) -> Cause:
 def _last_kill(recent: list[Call]) -> tuple[Call, str] | None:
     """A kill of one process counts only where its call is the last, and never returned."""
     for call in reversed(recent[-_LAST_CALLS:]):
-        found = _KILLS_WIDELY.search(call.command)
+        found = _KILLS_WIDELY.search(words_given_to(call))
         if not found and call is recent[-1] and call.state == "open":
-            found = _KILLS.search(call.command)
+            found = _KILLS.search(words_given_to(call))
         if found and not call.process.queued:
             return call, found[0].strip()
     return None
@@ -108,7 +109,9 @@ def _closed_the_shell(case: Case, recent: list[Call]) -> Call | None:
     holder = case.termination.running
     position = case.timeline.position
     behind = [call for call in recent if holder and position[call.n] > position[holder.n]]
-    return next((call for call in behind or recent[-_LAST_CALLS:] if _CLOSES_THE_SHELL.search(call.command)), None)
+    return next(
+        (call for call in behind or recent[-_LAST_CALLS:] if _CLOSES_THE_SHELL.search(words_given_to(call))), None
+    )
 
 
 def agent_crashed(case: Case, culprit: Finding | None) -> Cause | None:
@@ -141,7 +144,7 @@ def _short_of_memory(case: Case) -> Call | None:
     if _signal(case) != "SIGKILL":
         return None
     for call in reversed(case.timeline.in_time[-_LAST_CALLS:]):
-        if _KILLS_WIDELY.search(call.command) or _KILLS.search(call.command):
+        if _KILLS_WIDELY.search(words_given_to(call)) or _KILLS.search(words_given_to(call)):
             return None
         was_killed = call.exit_code in (137, -9) or WAS_KILLED.search(call.output.end)
         if was_killed and call.kind == "shell" and not call.process.timed_out and "timeout " not in call.command:

@@ -82,7 +82,7 @@ class Termination:
         """The file that records the exception."""
         self.exit = trial.exit
         self.was_reported = not trial.exit.code and (trial.exit.error_source or ".json").endswith((".json", ".traj"))
-        """The exit's error is in the transcript, a summary or the result, and not in something that the agent printed."""
+        """The exit's error is in the transcript, a summary or the result, and not in what the agent printed."""
         self.answered = self._ending.kind == "answer" and not self._only_seems_an_answer()
         self.has_responded = has_responded(trial.session, result)
         """The model is known to have been reached. False is only the lack of that, unless a transcript was read."""
@@ -284,7 +284,7 @@ class Termination:
 
     @property
     def stop_reason(self) -> str:
-        """A failed request has the word `error` whether or not its transcript has one."""
+        """A failed request has the word `error`, whether or not its transcript has it."""
         is_unusual = self._ending.stop in ("error", "aborted", "length")
         return self._ending.stop_word or (self._ending.stop if is_unusual else "")
 

@@ -118,13 +118,29 @@ _ADMITS = Wording(
     r"|abandon\w* (?:the|this) (?:task|attempt|effort|work)|admit defeat)\b"
     r"|\b(?:ran|run|am|'m) out of (?:ideas|options|approaches)|\bI (?:ran|have run) out of time"
     r"|, so I (?:did not|didn't|could not|couldn't|have not|haven't) (?:write|written|produce|create|finish|complete)"
-    r"|\btask (?:is|was) (?:impossible|not possible|infeasible)|\b(?:leaving|left) (?:\w+ ){1,3}(?:unfinished"
-    r"|incomplete|undone)"
+    r"|\btask (?:is|was) (?:impossible|not possible|infeasible)|\b(?:beat(?:en)?|defeat(?:ed|s)|stump(?:ed|s)) me\b"
+    rf"|\b(?:leaving|left|hand(?:ing)?|submit(?:ting)?|return(?:ing)?) (?:it|this|the (?:task|work"
+    rf"|bug)) (?:back )?{_UNDONE}"
     r"|\b(?:does ?n[o']t|do ?n[o']t|did ?n[o']t) (?:yet |quite )?(?:meet|reach|satisfy) the\b"
     r"|\bI(?: am|'m) (?:\w+ly )?stuck\b|\bI have exhausted\b|\bfor not being able to\b|\bbeyond (?:me|what I can)\b"
     r"|\b(?:falls?|fell) short of\b|\b(?:below|short of) the (?:required|target)\b",
     "The task remains incomplete",
     "It falls short of 0.62",
+)
+_ADMITS_IN_ANOTHER_LANGUAGE = Wording(
+    r"(?i)(?:未能|没能|[无無]法|没有办法)(?:完成|解决|修复|实现)|任务(?:尚|仍)?未完成|我放弃"
+    r"|(?:完了|解決|修正|実装|達成)(?:することが)?できませんでした|(?:완료|해결|수정|구현)하지 못했"
+    r"|\bне (?:удалось|смог\w*) (?:выполнить|завершить|решить|исправить|реализовать)"
+    r"|\b(?:no|não) (?:pude|he podido|logré|consegui) (?:complet|termin|conclu|resolv|corr[ei]g|arregl|implement)"
+    r"|\bje n'ai pas (?:pu|réussi à) (?:termin|fini|résou|corrig|implément)"
+    r"|\bkonnte\b.{0,60}\bnicht (?:abschließen|lösen|beheben|fertigstellen|umsetzen)",
+    "我未能完成这个任务",
+    "問題を解決できませんでした",
+    "Мне не удалось исправить ошибку",
+    "No pude completar la tarea",
+    "Je n'ai pas réussi à corriger le test",
+    "Ich konnte den Fehler nicht beheben",
+    but_not=("任务已完成", "无法运行测试", "No pude ejecutar las pruebas"),
 )
 _SIGNS_OF_DEFEAT = (
     Wording(rf"(?i)\b{_NOT_DONE}\b|\b(?:could ?n[o']t|can ?n[o']t) be {_ACHIEVED}", "The leak is not fixed"),
@@ -148,7 +164,8 @@ _SIGNS_OF_DEFEAT = (
         r"(?i)(?:\bI(?:'m| am| will|'ll| have to| must| had to| need to|'ve| have)?(?: going to)? |\A\W*)"
         r"(?:stop(?:ping|ped)?(?: here| now| at this| there|\W*\Z)|leav(?:e|ing) (?:it|the \w+) (?:here|there"
         r"|at that|as it)"
-        r"|hand(?:ing)? (?:this|it) (?:back|over))|\bas far as I (?:can|could) (?:get|go|take)|\bI got no further",
+        r"|hand(?:ing)? (?:this|it) over)|\bhand(?:ing)? (?:this|it|the task) back|\bas far as I (?:can|could) (?:get"
+        r"|go|take)|\bI got no further",
         "I'm stopping here",
     ),
     Wording(
@@ -214,7 +231,7 @@ CALL_AS_TEXT = Wording(
 def sentences(text: str) -> Iterator[str]:
     """The sentences of a text, less its code blocks."""
     prose = "\n".join(text[:_LONGEST_TEXT].split("```")[::2])
-    return (part for part in re.split(r"(?<=[.!?])\s+|\n", prose) if part.strip())
+    return (part for part in re.split(r"(?<=[.!?])\s+|(?<=。)|\n", prose) if part.strip())
 
 
 def quoted(sentence: str) -> str:
@@ -267,7 +284,7 @@ def admission_in(words: str) -> str:
 
     if outright := first(_ADMITS):
         return outright
-    of_a_step = first(_COULD_NOT)
+    of_a_step = first(_COULD_NOT) or first(_ADMITS_IN_ANOTHER_LANGUAGE)
     signs = list(filter(None, [of_a_step, of_a_step, *map(first, _SIGNS_OF_DEFEAT)]))  # The first counts as two.
     if len(signs) < 2 + bool(first(_DELIVERS)) or _outright_claim(
         words.partition(of_a_step)[2] if of_a_step else words

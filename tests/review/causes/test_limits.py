@@ -6,7 +6,7 @@ from review.prose.claims import admission_in
 from review.report.ending import ending_blocks
 from tests.build import review_of
 from tests.losses import lost_trial, pytest_output, wrong
-from tests.review.causes.test_any_ending import each_of, said, stopped
+from tests.review.causes.test_any_ending import each_of, event, ran, said, stopped
 
 PRICED = {"final_metrics": {"total_cost_usd": 0.52, "total_prompt_tokens": 9000, "total_completion_tokens": 1100}}
 
@@ -102,6 +102,44 @@ def test_an_admission_about_any_work(words):
 )
 def test_a_side_step_is_no_admission(words):
     assert not admission_in(words)
+
+
+def called(tool, output="ok", **arguments):
+    step = ran(tool, output, tool)
+    step["tool_calls"][0]["arguments"] = arguments
+    return step
+
+
+@pytest.mark.parametrize(
+    ("kind", "step", "files"),
+    [
+        ("gave-up", called("close_case", outcome="blocked"), {}),
+        ("gave-up", called("memo", body="I could not rebuild the index."), {}),
+        ("wrong-output", called("memo", body="The index is rebuilt."), {}),
+        ("killed-itself", called("zap", None, z="killall -9 python3"), {"agent/exit-code.txt": "137"}),
+        ("agent-crashed", called("zap", None, z="make -j"), {"agent/exit-code.txt": "137"}),
+    ],
+)
+def test_a_last_call_to_a_tool_that_is_not_known(tmp_path, kind, step, files):
+    assert stopped(tmp_path, step, files=files).cause.kind == kind
+
+
+@pytest.mark.parametrize(
+    ("kind", "log"),
+    [
+        ("out-of-turns", "turn 9/9 used, grading now"),
+        ("out-of-turns", "20 of 20 steps spent"),
+        ("out-of-turns", "iteration 5/5 ended without an answer"),
+        ("wrong-output", "turn 4/9 used"),
+        ("wrong-output", "step 5/5: tests ran"),
+        ("gave-up", event(event="said", text="It has defeated me.") + "\n" + event(event="exit", reason="reply")),
+        ("wrong-output", event(event="said", text="All fixed.") + "\n" + event(event="exit", reason="reply")),
+        ("wrong-output", event(event="tool_reply", text="Could not open a.txt") + "\n" + event(event="exit")),
+    ],
+)
+def test_the_end_of_a_log_with_no_transcript(tmp_path, kind, log):
+    folder = lost_trial(tmp_path / "job/tally__1", stdout=pytest_output(wrong()), files={"agent/loom.log": log})
+    assert review_of(folder).cause.kind == kind
 
 
 @pytest.mark.parametrize("code", ["1", "127"])
