@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from parsers.formats.wordings import PAGER_LINE
 from parsers.model import Call, Message, ScreenEnd, Session, Step
 from review.case import Case
 from review.cause import Cause
-from review.causes.phrases import call_words, numbers, sentence
+from review.causes.phrases import call_words, numbers, sentence, words_given_to
 from review.finding import Finding
-from review.prose.messages import REFUSES_A_REPLY, SAYS_IT_TIMED_OUT, STILL_BUSY
+from review.prose.messages import REFUSES_A_REPLY, SAYS_IT_TIMED_OUT, STILL_BUSY, gist_of_error
 from review.text.english import counted
 from review.text.quoting import code, quote
 from review.text.times import about
@@ -23,6 +23,8 @@ _FEWEST_SCREENS = 3
 """A run that is stopped may be in the middle of typing a long command, or of reading in a pager."""
 _FEWEST_INTERRUPTS = 2
 _INSTANT = re.compile(r"(?:ls|pwd|echo|true|whoami|date)\b[^;&|\n$`]{0,40}")
+_CTRL_C = re.compile(r"(?im)^\W?(?:\x03|\\x03|\\u0003|\^C|C-c|ctrl[+ _-]?c|sigint)\W?$")
+_PROMPT = re.compile(r"(?m)(?:[$#]|\s%)[ \t]*(?:$|\\n|\")")
 _SHARE_OF_THE_TIME = 0.2
 
 
@@ -35,7 +37,7 @@ def calls_rejected(case: Case, culprit: Finding | None) -> Cause | None:
     refused = [reply for reply in replies if reply.rejection]
     if not (share := _share_that_mattered(case, replies, refused)):
         return None
-    why = f"the last with {quote(refused[-1].rejection, 130)}"
+    why = f"the last with {quote(gist_of_error(refused[-1].rejection), 130)}"
     summary = sentence("Calls were rejected", f"{share} refused as malformed and never ran, {why}")
     calls = [step for step in refused if isinstance(step, Call)]
     return Cause(
@@ -103,7 +105,7 @@ def _changed_a_file_after(case: Case, refused: Step) -> bool:
 def terminal_stuck(case: Case, culprit: Finding | None) -> Cause | None:
     """The shell never came back, so what was typed later never ran."""
     calls = case.timeline.in_time
-    finders = (_at_another_prompt, _behind_a_command, _refused_as_busy, _every_command_hangs)
+    finders = (_at_another_prompt, _behind_a_command, _interrupted_in_vain, _refused_as_busy, _every_command_hangs)
     return next(filter(None, (find(case, calls) for find in finders)), None)
 
 
@@ -173,6 +175,35 @@ def _behind_a_command(case: Case, calls: list[Call]) -> Cause | None:
     if never_ran:
         held += f", so {counted(len(never_ran), 'later command was', 'later commands were')} not seen to run"
     return _held_by(case, holder, held, interrupts[0])
+
+
+def _interrupted_in_vain(case: Case, calls: list[Call]) -> Cause | None:
+    """On a terminal that is not known: a run of interrupts, after which other input brings nothing new back."""
+    since = list(takewhile(_shows_no_prompt, reversed(calls[-2 * _LAST_REPLIES :])))[::-1]
+    interrupts = [call for call in since if call.interrupts or _CTRL_C.search(words_given_to(call))]
+    if len(interrupts) < _FEWEST_SCREENS or interrupts[0] is calls[0]:
+        return None
+    first = interrupts[0]
+    place = case.timeline.position
+    others = [call for call in since if place[call.n] > place[first.n] and call.tool == first.tool]
+    seen = {line.strip() for call in interrupts for line in call.output.end.splitlines()}
+    if any(call not in interrupts and _shows_more_than(seen, call) for call in others):
+        return None
+    if not any(place[one.n] + 1 == place[other.n] for one, other in pairwise(interrupts)):
+        return None  # Each may have ended a command of its own.
+    holder = [call for call in calls if place[call.n] < place[first.n]][-1]
+    held = f"after {call_words(holder)}, it sent {len(interrupts)} interrupts, and no prompt was seen to come back"
+    return _held_by(case, holder, held, first)
+
+
+def _shows_no_prompt(call: Call) -> bool:
+    has_exited = call.exit_code is not None and call.exit_code >= 0
+    return not (call.process.screen_end or has_exited or _PROMPT.search(call.output.end[-200:]))
+
+
+def _shows_more_than(seen: set[str], call: Call) -> bool:
+    typed = words_given_to(call)
+    return any(line.strip() not in seen and line.strip() not in typed for line in call.output.end.splitlines())
 
 
 def _refused_as_busy(case: Case, calls: list[Call]) -> Cause | None:

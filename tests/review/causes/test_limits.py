@@ -142,6 +142,23 @@ def test_the_end_of_a_log_with_no_transcript(tmp_path, kind, log):
     assert review_of(folder).cause.kind == kind
 
 
+@pytest.mark.parametrize(
+    ("screens", "is_stuck"),
+    [
+        ([("\x03", "^C")] * 3, True),
+        ([("C-c", "ignored"), ("C-c", "ignored"), ("ls", "ignored\nls"), ("C-c", "ignored")], True),
+        ([("Ctrl+C", "")] * 3 + [("echo hi", "echo hi")], True),
+        ([("\x03", "^C")] * 2, False),
+        ([("\x03", "^C")] * 3 + [("ls", "a.py")], False),
+        ([("\x03", "^C")] * 2 + [("\x03", "^C\nme@box:~$ ")], False),
+        ([("\x03", "^C"), ("sleep 99", "")] * 3, False),
+    ],
+)
+def test_interrupts_through_a_tool_that_is_not_known(tmp_path, screens, is_stuck):
+    steps = [called("zap", screen, z=keys) for keys, screen in [("./serve", "up"), *screens]]
+    assert (stopped(tmp_path, *steps).cause.kind == "terminal-stuck") == is_stuck
+
+
 @pytest.mark.parametrize("code", ["1", "127"])
 def test_an_oracles_failed_script_is_the_tasks(tmp_path, code):
     files = {"agent/oracle.txt": "solve.sh: line 3: Rscript: command not found", "agent/exit-code.txt": code}
