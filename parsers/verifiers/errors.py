@@ -25,10 +25,6 @@ _IS_NOISE = re.compile(
 )
 _IS_A_PLACE = re.compile(r"at \S|File \"|\(in test |(?:duration_ms|location): ")
 _ONLY_VALUES = re.compile(r"[\d.]{1,30}f? [<>]=? [\d.]{1,30}f?")
-_SAYS_IT_FELL_SHORT = re.compile(
-    r"(?i)\b(?:below|above|exceed(?:s|ed)|too \w+|not (?:less|greater)|short of|fail\w*)\b"
-    r"|\d\S{0,3} (?:< [^<>=]{0,12}(?:required|minimum)|> [^<>=]{0,12}(?:limit|allowed|maximum))"
-)
 _ANOTHER_CHECK_IS_FALSE = re.compile(
     r"(?im)^\W*(?!(?:pass\w*|ok|success|met|result)\W)(?!.*(?:thresh|target|enough))[\w ]*(?:ok|valid|correct"
     r"|match\w*|pass\w*)\W{1,4}false"
@@ -82,9 +78,8 @@ def of_a_test(test: TestResult, is_home_made: bool, elsewhere: list[str]) -> Tes
 def judges_reason(reason: str) -> TestError:
     """Prose about the work, in which an error's name shows no crash."""
     error = _of_a_message(" ".join(reason[:LONGEST_LINE].split()))
-    is_outside = error.outside and bool(
-        re.match(r"(?i)\W*(?:\w+ )?(?:judge|grader|grading|llm|error|exception|http|api|[\w.]+error)\b", reason)
-    )
+    opening = r"(?i)\W*(?:\w+ )?(?:judge|grader|grading|llm|error|exception|http|api|[\w.]+error)\b|.{0,100}\d{3}\W+\{"
+    is_outside = error.outside and bool(re.match(opening, reason))
     return TestError(
         error.message, is_assertion=True, named=error.named, absent=error.absent or None, outside=is_outside
     )
@@ -192,7 +187,6 @@ def _tells_what_is_wrong(line: str, following: list[str]) -> bool:
         or _C_ASSERTION.search(line)
         or _A_REASON.match(line)
         or _A_CHANGE.match(line)
-        or signs.missed_bound(line)
     ):
         return True
     pair = [line, *following]
@@ -200,11 +194,7 @@ def _tells_what_is_wrong(line: str, following: list[str]) -> bool:
     if (expected and got and expected[1] != got[1]) or messages.THE_SCRIPT_BROKE.search(line):
         return True
     is_absent = signs.absent_in(line) is not None
-    return bool(is_absent or messages.SAYS_IT_DIFFERS.search(line) or signs.is_outside(line) or _fails_a_bar(line))
-
-
-def _fails_a_bar(line: str) -> bool:
-    return bool(_SAYS_IT_FELL_SHORT.search(line)) and signs.misses_a_bar(line)
+    return bool(is_absent or messages.SAYS_IT_DIFFERS.search(line) or signs.is_outside(line) or signs.falls_short(line))
 
 
 def _raised_in(lines: list[str], within_a_test: bool) -> TestError | None:
@@ -272,6 +262,8 @@ def _of_an_exception(lines: list[str], place: int) -> tuple[TestError, tuple[Fra
     """The error, and all of its frames. pytest prints those before it, and other languages after, innermost first."""
     message = _whole(lines, place).removeprefix("→ ")
     before = lines[max(place - _LONGEST_STACK, 0) : place]
+    if place == 1 and _RAISED.fullmatch(message):  # A report gives the message, and then the bare type.
+        message = f"{message}: {lines[0]}"
     if any(re.match(r'File "|\S+\.py:\d+: in ', line) for line in before[-4:]):
         frames = frames_in("\n".join(line if re.match(r"\S+:\d+: in ", line) else f"  {line}" for line in before))
         return _of_a_python_error(message, frames, lines[place:]), frames
@@ -326,7 +318,7 @@ def _of_a_message(message: str, frames: tuple[Frame, ...] = ()) -> TestError:
     raised = _RAISED.match(message)
     kind = raised["type"].rpartition(".")[2] if raised else ""
     has_died = bool(signs.DIED.search(message))
-    is_assertion = bool(re.search("Assert|Expectation|Comparison", kind))
+    is_assertion = bool(re.search("Assert|Expectation|Comparison|TestFail", kind))
     if is_assertion:
         message = message.partition(": ")[2] or message
     elif kind in ("", "Error") and not has_died and (not frames_in_the_work(frames) or "expect(" in message):

@@ -61,6 +61,10 @@ _IS_WHAT_WAS_WANTED = Wording(
     r"(?i)^\W*(?:expected\b[\w ]{0,20}:|want|warning: )|^[-+<>] ?\S|\bto (?:throw|raise)|\b(?:ignor|skipp)(?:ed|ing)\b",
     "Expected: ENOENT",
 )
+_IS_A_FRAME = Wording(
+    r"^\W*at \S+ ?\(|^\W*(?:from|at) \S+:\d|\bin (?:test )?file \S+ line \d|^File \"|^\S+:\d+:in ",
+    "(from function `assert_file_exists' in file /opt/file.bash, line 118,",
+)
 _TESTS_AN_ERROR = Wording(
     r"(?i)missing|exist|absent|error|invalid|reject|unknown|remov|delet", "rejects a missing input"
 )
@@ -88,7 +92,7 @@ def _nearest_path(line: str, sign: re.Match[str]) -> str:
     """Not a place in some code, nor a dotted name of a class or a function."""
     paths = [
         found
-        for found in re.finditer(rf"(?<![\w/.-])(?:\.{{1,2}}(?=/))?{FILE}(?![\w/(]|\.\w|:\d|:? line \d|: \d+:)", line)
+        for found in re.finditer(rf"(?<![\w/.-])(?:\.{{1,2}}(?=/))?{FILE}(?![\w/(]|\.\w|:\d|[:,]? line \d|: \d+:)", line)
         if "/" in found[0] or not re.search(r"\.[A-Z]|\.\w{8}", found[0])
     ]
     nearest = min(paths, key=lambda found: max(found.start() - sign.end(), sign.start() - found.end()), default=None)
@@ -103,7 +107,7 @@ def absent_in(message: str, others: Sequence[str] = (), name: str = "") -> tuple
     if (path := missing_in(message)) or NO_SERVICE.search(message):
         return path, message
     for line in (message, *others):
-        if _IS_WHAT_WAS_WANTED.search(line):
+        if _IS_WHAT_WAS_WANTED.search(line) or _IS_A_FRAME.search(line):
             continue
         if (check := _CHECKS_EXISTENCE.search(line)) and re.search("(?i)assert|expect|fail|true|require", line):
             path = _nearest_path(line[check.end() :], check) or _nearest_path(line.replace(check[0], "("), check)
@@ -175,6 +179,13 @@ _WANTS_THE_RIGHT_ANSWER = Wording(
     "abs(a - b) < 0.01",
 )
 
+_A_COMPARISON = Wording(r"(?<![\w.])(\d{1,12}(?:\.\d{1,20})?) ([<>])= (\d{1,12}(?:\.\d{1,20})?)(?![\w.])", "5.3 >= 8")
+_SAYS_IT_FELL_SHORT = Wording(
+    r"(?i)\b(?:below|above|exceed(?:s|ed)|too \w+|not (?:less|greater)|short of|fail\w*)\b"
+    r"|\d\S{0,3} (?:< [^<>=]{0,12}(?:required|minimum)|> [^<>=]{0,12}(?:limit|allowed|maximum))",
+    "too slow",
+)
+
 
 class _Figure(NamedTuple):
     words: set[str]
@@ -206,6 +217,13 @@ def misses_a_bar(text: str, name: str = "") -> bool:
             r"(?i)\W|assert\w*|expected|but|was|got|true|false|fail\w*|to be", "", text
         )
     return bool(missed_bound(text, name))
+
+
+def falls_short(line: str) -> bool:
+    """Of a line that is not known to be a failure's: it says so, or its own numbers do."""
+    typed = _A_COMPARISON.search(line)
+    is_false = typed and (float(typed[1]) < float(typed[3])) != (typed[2] == "<") and typed[1] != typed[3]
+    return bool(missed_bound(line) or ((is_false or _SAYS_IT_FELL_SHORT.search(line)) and misses_a_bar(line)))
 
 
 def missed_bound(text: str, name: str = "") -> str:
@@ -264,6 +282,13 @@ _AN_API_REFUSED = Wording(
     r"|context.(?:length|window)",
     "Error code: 404",
 )
+_AN_APIS_BODY = Wording(
+    r"""(?i)\b(?:40[0-4]|429|5[0-2]\d)\b.{0,80}\{.{0,40}['"](?:error|type)\\?['"] ?:.{0,300}(?:api.?key|rate.?limit"""
+    r"|quota|overloaded|credit|billing|\bmodel|deployment|(?:server|api|authentication|permission|request)_error"
+    r"|RESOURCE_EXHAUSTED|UNAVAILABLE)",
+    "Error code: 401 - {'error': {'message': 'Incorrect API key provided'}}",
+    but_not=('404 {"error": "no such coupon"}',),
+)
 _ANY_ERROR = Wording(
     r"\w(?:Error|Exception)\b|(?i:\b(?:http|status|code|error|returned)\b\D{0,12}[45]\d\d\b|\b[45]\d\d (?:client|bad"
     r"|not)\b"
@@ -296,7 +321,7 @@ _AN_OUTSIDE_HOST = Wording(
     "for url: https://rates.example.org/get",
     but_not=("http://localhost:8080/a", "http://127.0.0.1/", "http://web:80/", "http://db.internal/"),
 )
-_IS_THE_SANDBOX = Wording(r"localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|(?i:\bmock)", "http://localhost:80")
+IS_THE_SANDBOX = Wording(r"localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|(?i:\bmock)", "http://localhost:80")
 
 
 def is_outside(message: str, around: str = "") -> bool:
@@ -307,9 +332,12 @@ def is_outside(message: str, around: str = "") -> bool:
     message = message[:2000]
     if re.search(r"(?i)\bassert .* (?:==|in) |\b(?:expect(?:ed)?|should|must|did not)\b", message):
         return False
+    is_the_works = _IS_OF_THE_WORK.search(message) or re.search(r"(?i)\b(?:got|want)\b", message)
+    if _AN_APIS_BODY.search(message) and not (is_the_works or IS_THE_SANDBOX.search(f"{message} {around}")):
+        return True
     if _a_judge_failed(message, around):
         return True
-    if not _NO_ANSWER.search(message) or _IS_THE_SANDBOX.search(f"{message} {around}"):
+    if not _NO_ANSWER.search(message) or IS_THE_SANDBOX.search(f"{message} {around}"):
         return False
     if not re.search(r"(?i)http|url|connect|curl|request|socket|fetch", message):
         around = ""
@@ -326,7 +354,7 @@ def _a_judge_failed(message: str, around: str) -> bool:
     if (
         not _ANY_ERROR.search(message)
         or _IS_OF_THE_WORK.search(message)
-        or _IS_THE_SANDBOX.search(text)
+        or IS_THE_SANDBOX.search(text)
         or missing_in(message)
     ):
         return False

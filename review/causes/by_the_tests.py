@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Sequence
 
 from parsers.files.text import one_line
+from parsers.verifiers.messages import SAYS_IT_DIFFERS
 from review.case import Case
 from review.cause import Cause, Kind
 from review.causes.phrases import calls_behind, sentence, tests_failed
@@ -17,7 +18,7 @@ from review.facts.failure_words import (
     seen_words,
     test_names,
 )
-from review.facts.failures import Failure
+from review.facts.failures import Failure, files_behind
 from review.facts.symptoms import Nature
 from review.facts.verifier_progress import last_words
 from review.finding import Finding
@@ -116,13 +117,13 @@ def _never_responded(case: Case) -> bool:
 def _is_a_judgement(failure: Failure, case: Case) -> bool:
     """With no test, an error in the output may be anyone's, unless it is a check's or is about the agent's file."""
     error, named = case.tests.error, failure.symptom.named
-    if error is None or case.verdict.actual != "FAIL":
+    if case.verdict.actual != "FAIL":
         return False
     paths = (*named.in_the_error, *named.read_from)
     names_the_work = any(
         posixpath.basename(path) in case.instruction.text or case.workspace.namesakes(path) for path in paths
     )
-    return error.is_assertion or names_the_work
+    return bool(error and error.is_assertion) or names_the_work or bool(SAYS_IT_DIFFERS.search(failure.symptom.error))
 
 
 def _counts(case: Case) -> str:
@@ -139,7 +140,7 @@ def _cause(
     case: Case, culprit: Finding | None, kind: Kind, title: str, summary: str, failures: Sequence[Failure]
 ) -> Cause:
     """The summary tells of the first of the `failures`."""
-    cause = Cause(kind, title, summary, calls_behind(case, culprit, failures), case.tests.files)
+    cause = Cause(kind, title, summary, calls_behind(case, culprit, failures), files_behind(case.tests, failures))
     if failures:
         cause = cause._replace(error=_error_of(failures[0]), failure=case.failures.index(failures[0]))
     if kind == "missing-output" and not case.termination.answered:

@@ -16,6 +16,7 @@ from review.causes.phrases import (
     unwritten,
 )
 from review.facts.failure_words import likewise, outcome_of, test_names
+from review.facts.failures import files_behind
 from review.facts.verifier_progress import describe_passes, falls_short, hang_of
 from review.finding import Finding, Party
 from review.prose.messages import NETWORK_OR_PACKAGES, PACKAGES_LOCKED
@@ -31,7 +32,7 @@ def verifier_broke(case: Case, culprit: Finding | None) -> Cause | None:
     """The tests never ran, or their reward could not be read, and the submission is not the reason."""
     if case.trial.verifier.killed:
         return None
-    explained = [each.symptom for each in case.failures if each.symptom.error]
+    explained = [each.symptom for each in case.failures if each.symptom.error and each.symptom.nature != "unclear"]
     if explained and all(symptom.nature in ("outside", "verifier") for symptom in explained):
         return _not_by_the_work(case)
     if falls_short(case.tests) or _is_about_the_work(case):
@@ -43,7 +44,7 @@ def verifier_broke(case: Case, culprit: Finding | None) -> Cause | None:
 
 def _not_by_the_work(case: Case) -> Cause | None:
     first, run = case.failures[0], case.tests
-    if not run.error and not all(test.error.message for test in run.failed):
+    if first.tests and not run.error and not all(test.error.message for test in run.failed):
         return None  # Some others failed, for reasons that are not known.
     error = first.symptom.error
     failed = f"{test_names(first) if first.tests else 'it'} failed with {quote(error, 150)}{likewise(first)}"
@@ -52,9 +53,9 @@ def _not_by_the_work(case: Case) -> Cause | None:
     if first.symptom.nature == "outside":
         title, reason = "a service that the verifier needs failed", "a judge or a site that the tests need failed"
         parties = ("infrastructure",)
-    passed = tally(run.tests)["passed"]
+    passed, files = tally(run.tests)["passed"], files_behind(run, [first])
     summary = sentence(_BROKE, failed, f"{counted(passed, 'other')} passed" if passed and first.tests else "")
-    return Cause("verifier-broke", title, summary, (), run.files, parties, reason, error=error, failure=0)
+    return Cause("verifier-broke", title, summary, (), files, parties, reason, error=error, failure=0)
 
 
 def _lacked_a_tool(case: Case) -> Cause | None:

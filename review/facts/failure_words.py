@@ -13,17 +13,21 @@ from review.text.quoting import code, quote
 
 _WIDEST_VALUE = 70
 _WIDEST_NAME = 110
+_ROLES = {
+    "wrote-line": "wrote line {line} of {path}",
+    "wrote": "last wrote {path}",
+    "may-have-written": "is the last meant to write {path}",
+    "started": "started the last run that writes {path}",
+    "changed-database": "ran a statement that changes a database",
+    "too-late": "wrote {path} only after the time was up",
+    "deleted": "deleted {path}",
+    "elsewhere": "wrote {other}",
+    "named": "names {path}",
+}
 _LINKS = {
-    "wrote-line": "call {call} wrote line {line} of {path}",
-    "wrote": "call {call} last wrote {path}",
-    "may-have-written": "call {call} is the last meant to write {path}",
-    "started": "call {call} started the last run that writes {path}",
-    "changed-database": "call {call} is the first with a statement that changes a database",
-    "too-late": "call {call} wrote {path} only after the time was up",
-    "deleted": "call {call} deleted {path}",
+    **{relation: f"call {{call}} {role}" for relation, role in _ROLES.items()},
     "elsewhere": "call {call} wrote {other}, and none is seen to write {path}",
-    "named": "no call is seen to write {path}, and call {call} is the last to name {it}",
-    "last-named": "call {call} is the last to name {named}",
+    "named": "no call is seen to write {path}",
     "unnamed": "no call is seen to write or name {path}",
     "unseen": "no call in the files names {path}, but some of a subagent's are not there",
 }
@@ -51,6 +55,11 @@ def link_words(link: Link, as_it: bool = False) -> str:
     return words if link.is_named or not words else f"{words}, which the task asks for"
 
 
+def role_words(link: Link) -> str:
+    """What follows "Call 7" in a sentence, or nothing."""
+    return _filled(_ROLES.get(link.relation, ""), link)
+
+
 def seen_words(failure: Failure) -> str:
     return f"the agent had seen that error in call {failure.seen_in.n}" if failure.seen_in else ""
 
@@ -60,6 +69,8 @@ def absence_words(failure: Failure, workspace: Workspace) -> str:
     symptom = failure.symptom
     if not symptom.path:
         return f"the tests got {quote(symptom.error)}"
+    if symptom.is_inferred:
+        return ", and ".join(filter(None, (f"the verifier said {quote(symptom.error, 130)}", link_words(failure.link))))
     is_a_file = "/" in symptom.path or "." in symptom.path
     if not is_a_file or symptom.error.startswith("ModuleNotFoundError") or symptom.path.startswith(("./", "../")):
         return f"the tests could not find {code(symptom.path)}"
@@ -157,6 +168,4 @@ def _at_its_line(failure: Failure) -> str:
 def _filled(template: str, link: Link, as_it: bool = False) -> str:
     path = "it" if as_it else code(link.path, 80)
     number = link.call.n if link.call else ""
-    other = code(link.other_path, 80)
-    named, it = (f"a file called {other}",) * 2 if link.other_path else (path, "it")
-    return template.format(call=number, line=link.line, path=path, other=other, named=named, it=it)
+    return template.format(call=number, line=link.line, path=path, other=code(link.other_path, 80))

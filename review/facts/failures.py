@@ -5,12 +5,13 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from parsers.model import Call
-from parsers.testrun import TestResult
+from parsers.model import Call, Message
+from parsers.testrun import TestResult, TestRun
 from review.facts.checks import is_code
 from review.facts.links import Link, link_to, link_to_database_change, link_to_missing
 from review.facts.symptoms import Symptom, symptom_of
 from review.facts.workspace import Workspace
+from review.prose.instructions import asked_for
 from review.prose.messages import WAS_TO_BE_LEFT_ALONE
 
 _MOST_READ = 300
@@ -19,6 +20,7 @@ _MOST_NAMES = 12
 _SHORTEST_ERROR = 16
 """A shorter text may be in an output by chance."""
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
+_SAYS_NOTHING = re.compile(r"(?i)\W|\b(?:\d+|fail\w*|error|tests?|checks?|exit\w*|code|status|with|see|log|false)\b")
 _VARYING = re.compile(r"0x[0-9a-f]+|\d+(?:\.\d+)?")
 
 
@@ -42,12 +44,63 @@ class Failure(NamedTuple):
 
 def failures_of(workspace: Workspace) -> tuple[Failure, ...]:
     groups: dict[object, tuple[Symptom, list[TestResult]]] = {}
-    for test in workspace.trial.verifier.run.failed[:_MOST_READ]:
+    for place, test in enumerate(workspace.trial.verifier.run.failed[:_MOST_READ]):
         if test.name:
             symptom = symptom_of(test.error, test, workspace)
+            if place < _MOST_GROUPS:
+                symptom = _by_its_whole_text(symptom, test, workspace)
             groups.setdefault(_reason(symptom, test), (symptom, []))[1].append(test)
     found = [*_in_the_output(workspace), *(Failure(tuple(tests), symptom) for symptom, tests in groups.values())]
-    return tuple(_traced(failure, workspace) for failure in found[:_MOST_GROUPS])
+    return tuple(_traced(failure, workspace) for failure in _by_all_the_files(found[:_MOST_GROUPS], workspace))
+
+
+def files_behind(run: TestRun, failures: Sequence[Failure]) -> tuple[str, ...]:
+    """What a claim about the first of them cites. A line that is in no test may be from any of the verifier's files."""
+    said = failures[0].symptom.error[:40] if failures and not failures[0].tests else ""
+    return tuple(dict.fromkeys([*run.files, *[file for file, text in run.texts if said and said in text][:1]]))
+
+
+def _by_its_whole_text(symptom: Symptom, test: TestResult, workspace: Workspace) -> Symptom:
+    """pytest's own reader has told the error from the source and the logs around it."""
+    if symptom.nature not in ("wrong", "threshold") or _has_values(symptom) or test.source_line:
+        return symptom
+    from parsers.verifiers.clues import clues_in  # pytest's failures don't wait for these imports.
+    from review.facts.weighing import crashes, strongest
+
+    lines = clues_in(test.trace or test.assertion)
+    if symptom.nature == "threshold" or workspace.trial.verifier.run.is_a_rubric:
+        return next(crashes(lines, workspace), symptom) if symptom.nature == "threshold" else symptom
+    found = strongest(lines, workspace)
+    return found if found and found.nature in ("crash", "missing") else symptom
+
+
+def _has_values(symptom: Symptom) -> bool:
+    return bool(symptom.comparison) or symptom.expected.lower() not in ("", "true", "false")
+
+
+def _by_all_the_files(found: list[Failure], workspace: Workspace) -> list[Failure]:
+    """Where no test tells why it failed, the strongest sign in any of the verifier's files leads."""
+    verifier = workspace.trial.verifier
+    natures = {failure.symptom.nature for failure in found}
+    if verifier.killed or verifier.run.never_ran or not natures <= {"wrong", "threshold"} or any(map(_tells_why, found)):
+        return found
+    from review.facts.weighing import strongest_in_the_files  # pytest's failures don't wait for this import.
+
+    sign = strongest_in_the_files(workspace) if found or not verifier.run.tests or verifier.run.failed else None
+    if sign is None or (sign.nature in ("wrong", "threshold") and "threshold" in natures):
+        return found
+    if sign.nature == "wrong" and any(each.tests or _has_values(each.symptom) for each in found):
+        return found
+    unclear = [each._replace(symptom=each.symptom._replace(nature="unclear")) for each in found if each.tests]
+    return [Failure((), sign), *unclear]
+
+
+def _tells_why(failure: Failure) -> bool:
+    """A test's message has words of its own, beyond its name and that it failed."""
+    if not failure.tests:
+        return False
+    said = failure.symptom.error.replace(failure.tests[0].name, "")
+    return _has_values(failure.symptom) or bool(failure.tests[0].source_line or _SAYS_NOTHING.sub("", said))
 
 
 def _reason(symptom: Symptom, test: TestResult) -> object:
@@ -75,13 +128,13 @@ def _traced(failure: Failure, workspace: Workspace) -> Failure:
     if workspace.trial.session is None:
         return failure
     symptom = failure.symptom
-    if symptom.nature in ("outside", "verifier"):
+    if symptom.nature in ("outside", "verifier", "unclear"):
         return failure
     if symptom.nature == "missing":
         return failure._replace(link=link_to_missing(workspace, symptom.path) if symptom.path else Link())
     link = _to_its_program(_link(failure, workspace), workspace)
     if link.relation in ("named", "unnamed"):  # The tests read it, so that no write is seen tells nothing.
-        link = link._replace(relation="last-named" if link.call else "")
+        link = link._replace(relation="", call=None)
     return failure._replace(link=link, seen_in=_last_to_show(symptom.error, workspace))
 
 
@@ -110,7 +163,7 @@ def _link(failure: Failure, workspace: Workspace) -> Link:
     asked = _asked_among([*named.in_the_error, *named.in_the_test], workspace)
     if likeliest := _likeliest(asked, workspace):
         return _link_to_the_only(likeliest, workspace)
-    deliverables = [path for path in workspace.instruction.asked_for if is_code(path) or not named.in_the_test]
+    deliverables = [path for path in _asked_for_in_the_lost_step(workspace) if is_code(path) or not named.in_the_test]
     if likeliest := _likeliest(deliverables, workspace):
         return _link_to_the_only(likeliest, workspace)._replace(is_named=False)
     known_to_the_agent = [
@@ -118,6 +171,15 @@ def _link(failure: Failure, workspace: Workspace) -> Link:
     ]
     # A path with no extension may well be a folder, which nothing writes.
     return _link_to_the_only([path for path in asked or known_to_the_agent if posixpath.splitext(path)[1]], workspace)
+
+
+def _asked_for_in_the_lost_step(workspace: Workspace) -> list[str]:
+    """The trial's instruction is its first step's."""
+    result, session = workspace.trial.result, workspace.trial.session
+    if not (result and session and result.lost_in_step):
+        return workspace.instruction.asked_for
+    prompts = [step.text for step in session.steps if isinstance(step, Message) and step.kind == "prompt"]
+    return asked_for(prompts[result.lost_in_step]) if len(prompts) == len(result.steps) else []
 
 
 def _link_to_the_only(paths: list[str], workspace: Workspace) -> Link:

@@ -20,7 +20,6 @@ Relation = Literal[
     "deleted",
     "elsewhere",
     "named",
-    "last-named",
     "unnamed",
     "unseen",
     "changed-database",
@@ -42,7 +41,7 @@ class Link(NamedTuple):
     call: Call | None = None
     line: int | None = None
     other_path: str = ""
-    """With `elsewhere`, the file of the same name that the call wrote. Of a mention, any bare name."""
+    """With `elsewhere`, the file of the same name that the call wrote."""
     is_named: bool = True
     """False where the failure names no file, and this is the one that the instruction asks for."""
 
@@ -98,11 +97,9 @@ def _last_write(file: File, path: str) -> Link | None:
 
 
 def _last_mention(workspace: Workspace, path: str) -> Link:
-    if mentions := workspace.mentions(posixpath.basename(path)):
-        relation: Relation = "named" if workspace.shows_no_write(path) else "last-named"
-        if in_full := workspace.mentions(path):
-            return Link(relation, path, in_full[-1])
-        return Link(relation, path, mentions[-1], other_path=posixpath.basename(path))
+    if workspace.mentions(posixpath.basename(path)):
+        in_full = workspace.mentions(path)
+        return Link("named" if workspace.shows_no_write(path) else "", path, in_full[-1] if in_full else None)
     if workspace.trial.children and workspace.timeline.out_of_sight:
         return Link("unseen", path)
     return Link("unnamed" if workspace.shows_no_write(path) else "", path)

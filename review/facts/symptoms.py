@@ -8,8 +8,11 @@ from parsers.testrun import Frame, NamedFiles, TestError, TestResult
 from review.facts.thresholds import Margin, failed_on_speed, margin_of
 from review.facts.workspace import Workspace
 
-Nature = Literal["missing", "crash", "threshold", "wrong", "outside", "verifier"]
-"""The last two are not the work's: a judge or a site failed, or the verifier's own script or runner did."""
+Nature = Literal["missing", "crash", "threshold", "wrong", "outside", "verifier", "unclear"]
+"""With `outside` a judge or a site failed, and with `verifier` its own script or runner did: neither is the work's.
+
+An `unclear` one gives no sign of its own, and another line of the verifier's explains the loss.
+"""
 
 _MOST_FRAMES = 30
 _GRADES = frozenset({"grade", "grader", "grading", "verify", "verifier", "judge", "scorer", "checker", "harness"})
@@ -32,6 +35,8 @@ class Symptom(NamedTuple):
     comparison: str = ""
     """The assertion with its values filled in."""
     hung: bool = False
+    is_inferred: bool = False
+    """That the file is missing follows from the transcript, and not from the verifier's words."""
 
 
 def symptom_of(error: TestError, test: TestResult | None, workspace: Workspace) -> Symptom:

@@ -6,6 +6,7 @@ from parsers.model import Call
 from review.case import Case
 from review.cause import Cause
 from review.facts.checks import is_code
+from review.facts.failure_words import role_words
 from review.facts.links import last_whole_write, link_to
 from review.facts.workspace import MOST_ASKED
 from review.report.document import Bullets, Document, Inline, Mono, Para, Strong, Words, with_code
@@ -20,18 +21,6 @@ from review.text.times import about, took
 
 _ROOT_CAUSE_TAGS = {"root-cause", "root_cause", "rootcause", "cause", "diagnosis"}
 _MOST_FAILURES = 4
-_BY_RELATION = {
-    "wrote-line": "wrote line {line} of {path}",
-    "wrote": "last wrote {path}",
-    "may-have-written": "is the last call meant to write {path}",
-    "started": "started the last run that writes {path}",
-    "changed-database": "ran a statement that changes a database",
-    "too-late": "wrote {path} too late",
-    "deleted": "deleted {path}",
-    "elsewhere": "wrote {other}",
-    "last-named": "is the last to name {path}",
-    "named": "is the last to use the name {name}",
-}
 _A_PAUSE = 10.0
 
 
@@ -140,11 +129,8 @@ def _with_a_file(call: Call, case: Case) -> Role | None:
     links = [failure.link for failure in case.failures]
     links += [link_to(workspace, path) for path in asked if workspace.history(path).last_change]
     for link in sorted(links, key=lambda link: not is_code(link.path)):
-        if link.call is call:
-            name = link.path.rpartition("/")[2]
-            path, other = code(link.path, 80), code(link.other_path, 80)
-            words = _BY_RELATION[link.relation].format(line=link.line, path=path, other=other, name=code(name))
-            return Role(words, {"named": name, "elsewhere": link.other_path}.get(link.relation, link.path))
+        if link.call is call and (words := role_words(link)):
+            return Role(words, link.other_path or link.path)
     for link in links:
         if link.relation == "wrote" and last_whole_write(workspace.history(link.path)) is call:
             return Role(f"last wrote {code(link.path, 80)} in full", link.path)

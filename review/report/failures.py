@@ -35,7 +35,7 @@ class FailureLines:
         symptom, link = failure.symptom, failure.link
         if link.call and link.path == self._files_of_calls.get(link.call.n):
             self._note(link)
-        is_missing = symptom.nature == "missing" and bool(symptom.path)
+        is_missing = symptom.nature == "missing" and bool(symptom.path) and not symptom.is_inferred
         news = []
         if not (is_missing and symptom.path in self._files):
             if link._replace(is_named=True) not in self._links and not self._is_a_knock_on(failure):

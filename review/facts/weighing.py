@@ -1,0 +1,136 @@
+"""The nature of a failure whose first error doesn't show it, from all of its lines and from what the agent did."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from parsers.testrun import Frame, NamedFiles
+from parsers.verifiers import signs
+from parsers.verifiers.clues import clues_in
+from parsers.verifiers.messages import ONLY_SUMS_UP, SAYS_IT_DIFFERS
+from parsers.verifiers.named_files import files_named_in
+from parsers.wording import Wording
+from review.facts.checks import is_code
+from review.facts.symptoms import Symptom
+from review.facts.workspace import Workspace
+
+
+_MOST_FILES = 12
+_MOST_NAMES = 4
+_NEARBY = 2
+
+_STOPS_A_PROGRAM = Wording(
+    r"(?i:\b(?:run-?time|fatal|syntax|parse|compil\w+|uncaught|unhandled|internal)[ -](?:error|exception)"
+    r"|\b(?:undefined|undeclared|unbound) (?:variable|method|function|reference|identifier|symbol)|stack overflow"
+    r"|attempt to (?:index|call|perform|compare)|(?:division|divide) by zero|out of (?:bounds|range)\W*$)"
+    r"|\b[A-Z][A-Za-z]{1,40} ?(?:Error|Exception)(?::| in | at )|\bError in \w|\bpanic(?:ked)?\b",
+    "Fortran runtime error: Index '0' of dimension 1",
+    but_not=("2 errors", "error: line too long"),
+)
+_IS_A_CHECK = Wording(r"(?i)assert|expect(?:ed|ation)|\b(?:want|should|must)\b|TestFail|Comparison", "want 3")
+_IS_MARKED_AS_FAILED = Wording(
+    r"(?i)^\[(?!(?:info|debug|note|run|skip)\w*\])[a-z !]{1,8}\]|\b(?:fail\w*|error|not ok|miss\w*|bad|false|no"
+    r"|not|cannot|unable)\b|n't\b|[✗✘❌]",
+    "[MISS] the copy",
+    but_not=("[INFO] reading a.csv",),
+)
+_IS_ABOUT_CONTENT = Wording(
+    r"(?i)\b(?:got|differ\w*|mismatch\w*|wrong|incorrect|invalid|match\w*|contain\w*|lacks?|has|rows?|lines?|columns?"
+    r"|keys?|fields?|header|modified|changed|still|case|input|mode|permissions?)\b|\.\w+:\d|==",
+    "a.csv has 3 rows",
+)
+_DOES_NOT_EXIST = Wording(
+    r"(?i)\b(?:exists?|present|found|created)\W{1,4}(?:false|no\b|fail|expected\W+false to (?:equal|be)\W+true)",
+    "a.csv: exists: false",
+    but_not=("exists: expected false, got true",),
+)
+
+
+def strongest_in_the_files(workspace: Workspace) -> Symptom | None:
+    texts = workspace.trial.verifier.run.texts[:_MOST_FILES]
+    return strongest([line for _, text in texts for line in (*clues_in(text), *[""] * _NEARBY)], workspace)
+
+
+def strongest(lines: Sequence[str], workspace: Workspace) -> Symptom | None:
+    """A crash or an outage explains what follows it. A bar stands for the whole only where no values differ."""
+    for signs_of in (crashes, _outages, _absences, _differences, _unmade, _bars):
+        if symptom := next(signs_of(lines, workspace), None):
+            return symptom
+    return None
+
+
+def crashes(lines: Sequence[str], workspace: Workspace) -> Iterator[Symptom]:
+    """An error that no check raised, beside the name of some code that the agent wrote."""
+    for place, line in enumerate(lines):
+        if not _STOPS_A_PROGRAM.search(line) or _IS_A_CHECK.search(line) or ONLY_SUMS_UP.search(line):
+            continue
+        for near in (line, *lines[max(place - 1, 0) : place], *lines[place + 1 : place + 1 + _NEARBY]):
+            for path in files_named_in(near)[:_MOST_NAMES]:
+                number = re.search(rf"""{re.escape(path)}["']?(?:[:(]|,? line )(\d{{1,7}})|\bline (\d{{1,7}}) of""", near)
+                if (number or (near is line and is_code(path))) and workspace.namesakes(path):
+                    frame = Frame(path, int(number[1] or number[2])) if number else None
+                    yield Symptom("crash", line, path=path, frame=frame)
+
+
+def _outages(lines: Sequence[str], workspace: Workspace) -> Iterator[Symptom]:
+    """It must account for every failure: a judge may be asked again, and answer."""
+    refused = [line for line in lines if signs.is_outside(line)]
+    if len(refused) >= max(len(workspace.trial.verifier.run.failed), _NEARBY):
+        yield Symptom("outside", refused[0])
+
+
+def _absences(lines: Sequence[str], workspace: Workspace) -> Iterator[Symptom]:
+    """A script's set-up may miss files too, so it must be one that the task or the agent knows of."""
+    for place, line in enumerate(lines):
+        names, whole = files_named_in(line), " ".join(lines[place : place + 5])
+        if names and (denied := _DOES_NOT_EXIST.search(whole)) and denied.start() < len(line):
+            yield Symptom("missing", whole, path=names[0])
+        elif absent := signs.absent_in("", [line]) or signs.absent_in(line):
+            path = absent[0]
+            if _is_of_the_work(path, workspace) if path else _asks_the_sandbox(line):
+                yield Symptom("missing", line.lstrip("|^ "), path=path)
+
+
+def _asks_the_sandbox(line: str) -> bool:
+    return bool(signs.IS_THE_SANDBOX.search(line) or re.search(r"(?i)\bport \d", line))
+
+
+def _is_of_the_work(path: str, workspace: Workspace) -> bool:
+    name = posixpath.basename(path)
+    if not files_named_in(path):
+        return False
+    folders = {posixpath.basename(posixpath.dirname(made.path)) for made in workspace.made if not made.is_scratch}
+    is_beside_it = posixpath.basename(posixpath.dirname(path)) in folders - {""}
+    is_known = name in workspace.instruction.text or bool(workspace.namesakes(path))
+    return is_known or is_beside_it or posixpath.splitext(name)[0] in workspace.instruction.text.split()
+
+
+def _differences(lines: Sequence[str], workspace: Workspace) -> Iterator[Symptom]:
+    for line in lines:
+        if SAYS_IT_DIFFERS.search(line) and not signs.misses_a_bar(line):
+            yield Symptom("wrong", line, named=NamedFiles(files_named_in(line)))
+
+
+def _unmade(lines: Sequence[str], workspace: Workspace) -> Iterator[Symptom]:
+    """In any words: a failing line names a file that the agent wrote in another folder, or never knew of."""
+    failing = (line for line in lines if _IS_MARKED_AS_FAILED.search(line) and not _IS_ABOUT_CONTENT.search(line))
+    for line in islice(failing, _MOST_FILES):
+        for path in files_named_in(line)[:1]:
+            if posixpath.splitext(path)[1] and _is_of_the_work(path, workspace) and _is_unmade(path, workspace):
+                yield Symptom("missing", line, path=path, is_inferred=True)
+
+
+def _is_unmade(path: str, workspace: Workspace) -> bool:
+    name = posixpath.basename(path)
+    if workspace.namesakes(path):
+        return path.startswith("/") and not workspace.history(path).last_change and not workspace.mentions(path)
+    is_seen = workspace.mentions(name) or any(name in call.output.edges for call in workspace.trial.calls)
+    return not is_seen and bool(workspace.trial.calls) and not workspace.timeline.out_of_sight
+
+
+def _bars(lines: Sequence[str], workspace: Workspace) -> Iterator[Symptom]:
+    """As many as there are failed tests, since another's reason may only be in words that are not known."""
+    missed = [line for line in lines if signs.falls_short(line)]
+    if missed and len(missed) >= len(workspace.trial.verifier.run.failed):
+        yield Symptom("threshold", missed[0])
