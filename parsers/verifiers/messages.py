@@ -9,6 +9,13 @@ BREAKS_A_CALLER = (
     "NameError",
     "RecursionError",
     "NotImplementedError",
+    "ReferenceError",
+    "NoSuchMethodError",
+    "UndefinedFunctionError",
+    "FunctionClauseError",
+    "UndefVarError",
+    "StackOverflowError",
+    "SystemStackError",
 )
 
 FAILED_TO_BUILD = Wording(

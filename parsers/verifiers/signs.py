@@ -35,7 +35,8 @@ _NAMES_WHAT_IS_ABSENT = (
         "a.csv is absent",
     ),
     Wording(
-        rf"(?i)(?:{_ABSENT}|{_CANNOT} (?:find|stat|locate|load url)|\bno(?: \w+)? (?:file|directory|output|answer)\b)"
+        rf"(?i)(?:{_ABSENT}|{_CANNOT} (?:find|stat|locate|load url)|\bno(?: \w+)? (?:file|directory|output|answer)\b"
+        r"|\b(?:there (?:is|was)|found|see) no\b)"
         rf"{_FILLER}{_PATH}(?!['\"`]? (?:in|from|is|has)\b|:\d)",
         "Missing output file: /app/out",
     ),
@@ -123,7 +124,7 @@ def absent_in(message: str, others: Sequence[str] = (), name: str = "") -> tuple
 # A program that died.
 
 DIED = Wording(
-    r"^(?:panic|fatal error|(?:PHP )?Fatal (?:Python )?error): |\w{4}Sanitizer(?::| has )|:\d+: runtime error: "
+    r"^(?:panic|fatal error|(?:PHP )?Fatal (?:Python )?error): |\w{4}Sanitizer(?::| has )|(?:^\w+|:\d+:) runtime error: "
     r"|WARNING: DATA RACE"
     r"|(?i:segmentation (?:fault|violation)|\bsegfault|\bbus error|illegal instruction|floating point exception)\b"
     r"|\bSIG(?:SEGV|ABRT|BUS|FPE|ILL)\b|\bsignal:? (?:4|6|8|11|aborted)\b|core dumped|terminate called"
@@ -138,7 +139,7 @@ DIED = Wording(
 
 _UNIT = r"(?:%|[x×]|[mµun]?s|secs?|seconds|min|[kKMG]i?B|bytes|dB|fps|[rq]ps|(?:req|ops)?/s)(?![A-Za-z])"
 _NUMBER = Wording(
-    rf"(?<![\w./])(?<!p\()(\d{{1,12}}(?:,\d{{3}})*(?:\.\d+)?)(?: ?({_UNIT})|(?![\w/]|\.\d))",
+    rf"(?<![\w./])(?<!p\()(\d{{1,12}}(?:,\d{{3}})*(?:\.\d+)?)(?: ?({_UNIT})|[LfdM]?(?![\w/]|\.\d))",
     "1,200 ms",
     but_not=("p95", "f1"),
 )
@@ -166,7 +167,7 @@ _ORDERS = Wording(
     r"|(?i:(?:less|greater|more|fewer|larger|bigger|smaller|higher|lower|slower|faster|longer)[ _]?(?:than|equal|or)"
     r"|assert_?(?:less|greater)|\b(?:at (?:least|most)|below|above|under|over|exceed\w*|short of)\b"
     r"|\btoo (?:slow|large|big|low|high|long)\b|\b(?:threshold|budget|limit)s?\b.{0,80}\b(?:crossed|breached|not met"
-    r"|missed))",
+    r"|missed)|(?:not|n't|fails? to) (?:meet|reach)\b)",
     "2.8 >= 4.0",
     but_not=("expected: <3> but was: <4>", "a -> 3"),
 )
@@ -179,9 +180,9 @@ _WANTS_THE_RIGHT_ANSWER = Wording(
     "abs(a - b) < 0.01",
 )
 
-_A_COMPARISON = Wording(r"(?<![\w.])(\d{1,12}(?:\.\d{1,20})?) ([<>])= (\d{1,12}(?:\.\d{1,20})?)(?![\w.])", "5.3 >= 8")
+_A_COMPARISON = Wording(r"(?<![\w.])(\d{1,12}(?:\.\d{1,20})?) ([<>])=? (\d{1,12}(?:\.\d{1,20})?)(?![\w.])", "5.3 >= 8")
 _SAYS_IT_FELL_SHORT = Wording(
-    r"(?i)\b(?:below|above|exceed(?:s|ed)|too \w+|not (?:less|greater)|short of|fail\w*)\b"
+    r"(?i)\b(?:below|above|exceed(?:s|ed)|too \w+|not (?:less|greater|meet|reach)|short of|fail\w*)\b"
     r"|\d\S{0,3} (?:< [^<>=]{0,12}(?:required|minimum)|> [^<>=]{0,12}(?:limit|allowed|maximum))",
     "too slow",
 )
@@ -271,7 +272,7 @@ def _is_beyond(measure: _Figure, bound: _Figure, name: str) -> bool:
 
 _NO_ANSWER = Wording(
     r"(?i)\b(?:429|50[0234]|529)\b(?!\.\d)|service (?:temporarily )?unavailable|bad gateway|timed? ?out"
-    r"|connection ?(?:error|reset)|name resolution|not known|could not resolve|no such host|ENOTFOUND|EAI_AGAIN"
+    r"|connection ?(?:error|reset)|name resolution|not known|could not resolve|no such host|UnknownHost|ENOTFOUND|EAI_AGAIN"
     rf"|ECONNRESET|max retries exceeded|{_CANNOT} (?:download|fetch|reach)|network is unreachable|too many requests",
     "503 Server Error",
     but_not=("404 Not Found",),
@@ -316,7 +317,7 @@ _IS_OF_THE_WORK = Wording(
     "the solution raised",
 )
 _AN_OUTSIDE_HOST = Wording(
-    r"(?:https?://|host=['\"]|(?:ENOTFOUND|EAI_AGAIN|resolve host:|lookup) )(?:[\w-]{1,63}\.){1,6}"
+    r"(?:https?://|host=['\"]|(?:ENOTFOUND|EAI_AGAIN|resolve host:|HostException:|lookup) )(?:[\w-]{1,63}\.){1,6}"
     r"(?!(?:local|localhost|internal|test|invalid|svc)\b)[a-z]{2,12}\b(?![.\w-]\w)",
     "for url: https://rates.example.org/get",
     but_not=("http://localhost:8080/a", "http://127.0.0.1/", "http://web:80/", "http://db.internal/"),

@@ -70,7 +70,8 @@ def absence_words(failure: Failure, workspace: Workspace) -> str:
     if not symptom.path:
         return f"the tests got {quote(symptom.error)}"
     if symptom.is_inferred:
-        return ", and ".join(filter(None, (f"the verifier said {quote(symptom.error, 130)}", link_words(failure.link))))
+        said = f"the verifier said {quote(symptom.error, 130)}" if symptom.error else ""
+        return ", and ".join(filter(None, (link_words(failure.link), said)))
     is_a_file = "/" in symptom.path or "." in symptom.path
     if not is_a_file or symptom.error.startswith("ModuleNotFoundError") or symptom.path.startswith(("./", "../")):
         return f"the tests could not find {code(symptom.path)}"

@@ -20,7 +20,7 @@ _MOST_NAMES = 12
 _SHORTEST_ERROR = 16
 """A shorter text may be in an output by chance."""
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
-_SAYS_NOTHING = re.compile(r"(?i)\W|\b(?:\d+|fail\w*|error|tests?|checks?|exit\w*|code|status|with|see|log|false)\b")
+_SAYS_NOTHING = re.compile(r"(?i)\W|\b(?:\d+|fail\w*|error|tests?|checks?|exit\w*|code|status|with|see|log|not|run|false)\b")
 _VARYING = re.compile(r"0x[0-9a-f]+|\d+(?:\.\d+)?")
 
 
@@ -65,13 +65,15 @@ def _by_its_whole_text(symptom: Symptom, test: TestResult, workspace: Workspace)
     if symptom.nature not in ("wrong", "threshold") or _has_values(symptom) or test.source_line:
         return symptom
     from parsers.verifiers.clues import clues_in  # pytest's failures don't wait for these imports.
-    from review.facts.weighing import crashes, strongest
+    from review.facts.weighing import crashes, is_named_as_a_bar, strongest
 
-    lines = clues_in(test.trace or test.assertion)
-    if symptom.nature == "threshold" or workspace.trial.verifier.run.is_a_rubric:
-        return next(crashes(lines, workspace), symptom) if symptom.nature == "threshold" else symptom
-    found = strongest(lines, workspace)
-    return found if found and found.nature in ("crash", "missing") else symptom
+    lines, run = clues_in(test.trace or test.assertion), workspace.trial.verifier.run
+    if symptom.nature == "threshold":
+        return next(crashes(lines, workspace), symptom)
+    found = None if run.is_a_rubric else strongest(lines, workspace)
+    if found and found.nature in ("crash", "missing"):
+        return found
+    return symptom._replace(nature="threshold") if is_named_as_a_bar(test, workspace) else symptom
 
 
 def _has_values(symptom: Symptom) -> bool:
@@ -81,26 +83,38 @@ def _has_values(symptom: Symptom) -> bool:
 def _by_all_the_files(found: list[Failure], workspace: Workspace) -> list[Failure]:
     """Where no test tells why it failed, the strongest sign in any of the verifier's files leads."""
     verifier = workspace.trial.verifier
-    natures = {failure.symptom.nature for failure in found}
-    if verifier.killed or verifier.run.never_ran or not natures <= {"wrong", "threshold"} or any(map(_tells_why, found)):
+    has_no_failure = verifier.run.tests and not (found or verifier.run.failed)
+    if verifier.killed or verifier.run.never_ran or has_no_failure:
         return found
-    from review.facts.weighing import strongest_in_the_files  # pytest's failures don't wait for this import.
-
-    sign = strongest_in_the_files(workspace) if found or not verifier.run.tests or verifier.run.failed else None
-    if sign is None or (sign.nature in ("wrong", "threshold") and "threshold" in natures):
+    if any(each.symptom.nature not in ("wrong", "threshold") or _is_a_comparison(each) for each in found):
         return found
-    if sign.nature == "wrong" and any(each.tests or _has_values(each.symptom) for each in found):
+    if (sign := _outranking(found, workspace)) is None:
         return found
     unclear = [each._replace(symptom=each.symptom._replace(nature="unclear")) for each in found if each.tests]
     return [Failure((), sign), *unclear]
 
 
+def _outranking(found: list[Failure], workspace: Workspace) -> Symptom | None:
+    from review.facts import weighing  # pytest's failures don't wait for this import.
+
+    sign = None if any(map(_tells_why, found)) else weighing.strongest_in_the_files(workspace)
+    if sign and sign.nature not in ("wrong", "threshold"):
+        return sign
+    if any(each.symptom.nature == "threshold" or _has_values(each.symptom) for each in found):
+        return None
+    if sign:
+        return None if sign.nature == "wrong" and any(each.tests for each in found) else sign
+    said = found[0].symptom.error if found else ""
+    return weighing.asked_for_and_unmade(said, workspace) if found or workspace.trial.verifier.run.failed else None
+
+
+def _is_a_comparison(failure: Failure) -> bool:
+    return bool(failure.tests) and (_has_values(failure.symptom) or bool(failure.tests[0].source_line))
+
+
 def _tells_why(failure: Failure) -> bool:
     """A test's message has words of its own, beyond its name and that it failed."""
-    if not failure.tests:
-        return False
-    said = failure.symptom.error.replace(failure.tests[0].name, "")
-    return _has_values(failure.symptom) or bool(failure.tests[0].source_line or _SAYS_NOTHING.sub("", said))
+    return any(_SAYS_NOTHING.sub("", failure.symptom.error.replace(test.name, "")) for test in failure.tests[:1])
 
 
 def _reason(symptom: Symptom, test: TestResult) -> object:

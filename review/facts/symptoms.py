@@ -48,6 +48,8 @@ def symptom_of(error: TestError, test: TestResult | None, workspace: Workspace) 
         return symptom._replace(nature="outside" if error.outside else "verifier", frame=None)
     if error.hung:
         return symptom._replace(nature="crash", hung=True)
+    if importer := _importer_of_what_is_absent(error, workspace):
+        return symptom._replace(nature="crash", path=importer)
     if frame is None and error.absent is not None:
         if error.absent_was_ordered and _is_known_only_to_the_test(error.absent, workspace):
             return symptom._replace(comparison=f"exists({error.absent!r})")
@@ -75,6 +77,13 @@ def _frame_in_the_work(error: TestError, workspace: Workspace) -> Frame | None:
         frame for frame in frames if _is_the_agents(frame.path, workspace) or _GRADES.isdisjoint(words_in(frame.path))
     ]
     return others[-1] if others else None
+
+
+def _importer_of_what_is_absent(error: TestError, workspace: Workspace) -> str:
+    if not (error.absent or "").startswith(("./", "../")) or error.frames:
+        return ""
+    after = error.message.partition(" from ")[2]
+    return next((path for path in error.named.in_the_error if path in after and workspace.namesakes(path)), "")
 
 
 def _was_to_define(error: TestError, workspace: Workspace) -> bool:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from parsers.testrun import Frame, NamedFiles
+from parsers.testrun import Frame, NamedFiles, TestResult
 from parsers.verifiers import signs
 from parsers.verifiers.clues import clues_in
 from parsers.verifiers.messages import ONLY_SUMS_UP, SAYS_IT_DIFFERS
@@ -13,7 +13,7 @@ from parsers.verifiers.named_files import files_named_in
 from parsers.wording import Wording
 from review.facts.checks import is_code
 from review.facts.symptoms import Symptom
-from review.facts.workspace import Workspace
+from review.facts.workspace import MOST_ASKED, Workspace
 
 
 _MOST_FILES = 12
@@ -37,7 +37,7 @@ _IS_MARKED_AS_FAILED = Wording(
 )
 _IS_ABOUT_CONTENT = Wording(
     r"(?i)\b(?:got|differ\w*|mismatch\w*|wrong|incorrect|invalid|match\w*|contain\w*|lacks?|has|rows?|lines?|columns?"
-    r"|keys?|fields?|header|modified|changed|still|case|input|mode|permissions?)\b|\.\w+:\d|==",
+    r"|keys?|fields?|header|modified|changed|still|case|input|mode|permissions?|exists?|should|must)\b|\.\w+:\d|==| -[a-z] ",
     "a.csv has 3 rows",
 )
 _DOES_NOT_EXIST = Wording(
@@ -60,6 +60,15 @@ def strongest(lines: Sequence[str], workspace: Workspace) -> Symptom | None:
     return None
 
 
+def is_named_as_a_bar(test: TestResult, workspace: Workspace) -> bool:
+    """Another line may say that it is a threshold, where its own gives only what was measured."""
+    lines = workspace.trial.verifier.output[-5000:].split("\n")
+    about = [line.replace(test.name, "") for line in lines if test.name in line and test.assertion not in line]
+    return any(
+        "threshold" in line.lower() and signs.misses_a_bar(f"{line} {test.assertion[:500]}") for line in about[:_MOST_NAMES]
+    )
+
+
 def crashes(lines: Sequence[str], workspace: Workspace) -> Iterator[Symptom]:
     """An error that no check raised, beside the name of some code that the agent wrote."""
     for place, line in enumerate(lines):
@@ -68,7 +77,8 @@ def crashes(lines: Sequence[str], workspace: Workspace) -> Iterator[Symptom]:
         for near in (line, *lines[max(place - 1, 0) : place], *lines[place + 1 : place + 1 + _NEARBY]):
             for path in files_named_in(near)[:_MOST_NAMES]:
                 number = re.search(rf"""{re.escape(path)}["']?(?:[:(]|,? line )(\d{{1,7}})|\bline (\d{{1,7}}) of""", near)
-                if (number or (near is line and is_code(path))) and workspace.namesakes(path):
+                is_its_own = workspace.mentions(posixpath.basename(path)) if number else workspace.namesakes(path)
+                if is_its_own and (number or (near is line and is_code(path))):
                     frame = Frame(path, int(number[1] or number[2])) if number else None
                     yield Symptom("crash", line, path=path, frame=frame)
 
@@ -102,8 +112,9 @@ def _is_of_the_work(path: str, workspace: Workspace) -> bool:
         return False
     folders = {posixpath.basename(posixpath.dirname(made.path)) for made in workspace.made if not made.is_scratch}
     is_beside_it = posixpath.basename(posixpath.dirname(path)) in folders - {""}
-    is_known = name in workspace.instruction.text or bool(workspace.namesakes(path))
-    return is_known or is_beside_it or posixpath.splitext(name)[0] in workspace.instruction.text.split()
+    if name in workspace.instruction.text or is_beside_it or workspace.namesakes(path):
+        return True
+    return not workspace.instruction.text and not path.startswith(("/tmp/", "/usr/", "/root/.", "/logs/"))
 
 
 def _differences(lines: Sequence[str], workspace: Workspace) -> Iterator[Symptom]:
@@ -121,6 +132,15 @@ def _unmade(lines: Sequence[str], workspace: Workspace) -> Iterator[Symptom]:
                 yield Symptom("missing", line, path=path, is_inferred=True)
 
 
+def asked_for_and_unmade(said: str, workspace: Workspace) -> Symptom | None:
+    """Whatever the verifier `said`, it can't have judged a file that is not there."""
+    asked = [path for path in workspace.instruction.asked_for[:MOST_ASKED] if posixpath.splitext(path)[1]]
+    for path in asked:
+        if _is_unmade(path, workspace) and workspace.shows_no_write(path):
+            return Symptom("missing", said, path=path, is_inferred=True)
+    return None
+
+
 def _is_unmade(path: str, workspace: Workspace) -> bool:
     name = posixpath.basename(path)
     if workspace.namesakes(path):
@@ -132,5 +152,9 @@ def _is_unmade(path: str, workspace: Workspace) -> bool:
 def _bars(lines: Sequence[str], workspace: Workspace) -> Iterator[Symptom]:
     """As many as there are failed tests, since another's reason may only be in words that are not known."""
     missed = [line for line in lines if signs.falls_short(line)]
+    if not missed:  # A check's name, its value and its bound may each have a line.
+        starts = (place for place, line in enumerate(lines) if re.search(r"(?i)\bfailed\b|^not ok", line))
+        blocks = (" ".join(each.lstrip("# ") for each in lines[place : place + 5]) for place in starts)
+        missed = [block for block in islice(blocks, _MOST_FILES) if signs.misses_a_bar(re.sub("['`]", "", block))]
     if missed and len(missed) >= len(workspace.trial.verifier.run.failed):
         yield Symptom("threshold", missed[0])
