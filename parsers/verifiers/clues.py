@@ -22,8 +22,10 @@ def clues_in(text: str) -> list[str]:
     is_json = text[:100].lstrip().startswith(("{", "[")) and len(text) < _LONGEST_REPORT
     value = value_in(text.encode(errors="replace")) if is_json else None
     pieces = islice(_values(value, _DEEPEST), _MOST_LINES) if value else [text]
-    lines = [line[:_LONGEST_LINE].strip() for piece in pieces for line in piece.rsplit("\n", _MOST_LINES)[-_MOST_LINES:]]
-    return [line for line in lines[-_MOST_LINES:] if re.search(r"\w|^[<>]=?$", line) and not _is_harmless(line)]
+    lines = [
+        line[:_LONGEST_LINE].strip() for piece in pieces for line in piece.rsplit("\n", _MOST_LINES)[-_MOST_LINES:]
+    ]
+    return [line for line in lines[-_MOST_LINES:] if re.search(r"\w| [<>]=?$|^[<>]=?$", line) and not _is_harmless(line)]
 
 
 def _is_harmless(line: str) -> bool:

@@ -114,7 +114,7 @@ def _by_all_its_text(error: TestError, lines: list[str], name: str = "") -> Test
         return error._replace(message=died, crash=died)
     if absent := signs.absent_in(error.message.partition(" (Expected: ")[0], lines, name):
         path, line = absent
-        is_its_own = error.is_the_verifiers or path.startswith("/tests/")
+        is_its_own = error.is_the_verifiers or signs.is_the_verifiers(path)
         return error._replace(absent=path, message=line, is_the_verifiers=is_its_own)
     is_raised = _RAISED.match(error.message) and not error.is_assertion and not error.message.startswith("Error")
     if is_raised or error.expected.lower() not in ("", "true", "false"):
@@ -182,12 +182,7 @@ def _reports_an_error(line: str) -> bool:
 def _tells_what_is_wrong(line: str, following: list[str]) -> bool:
     if _ONLY_A_HEADING.match(line) or ONLY_SUMS_UP.search(line) or IS_NO_ERROR.search(line):
         return False
-    if (
-        _reports_an_error(line)
-        or _C_ASSERTION.search(line)
-        or _A_REASON.match(line)
-        or _A_CHANGE.match(line)
-    ):
+    if _reports_an_error(line) or _C_ASSERTION.search(line) or _A_REASON.match(line) or _A_CHANGE.match(line):
         return True
     pair = [line, *following]
     expected, got = (next(filter(None, map(side.match, pair)), None) for side in (_EXPECTED, _GOT))
@@ -335,7 +330,7 @@ def _of_a_message(message: str, frames: tuple[Frame, ...] = ()) -> TestError:
         crash=message if is_a_crash else "",
         hung=bool(messages.RUNNER_STOPPED_IT.search(message)),
         outside=signs.is_outside(message),
-        is_the_verifiers=bool(absent and absent[0].startswith("/tests/"))
+        is_the_verifiers=bool(absent and signs.is_the_verifiers(absent[0]))
         or bool(messages.THE_SCRIPT_BROKE.search(message)),
     )
 

@@ -37,7 +37,7 @@ _NAMES_WHAT_IS_ABSENT = (
     Wording(
         rf"(?i)(?:{_ABSENT}|{_CANNOT} (?:find|stat|locate|load url)|\bno(?: \w+)? (?:file|directory|output|answer)\b"
         r"|\b(?:there (?:is|was)|found|see) no\b)"
-        rf"{_FILLER}{_PATH}(?!['\"`]? (?:in|from|is|has)\b|:\d)",
+        rf"{_FILLER}{_PATH}(?!['\"`]? (?:in(?! the (?:work|folder|dir|sub))|from|is|has)\b|:\d)",
         "Missing output file: /app/out",
     ),
     Wording(
@@ -89,11 +89,18 @@ def missing_in(line: str) -> str:
     return found["path"].rstrip(".") if found and not _IS_NO_FILE.search(line[: found.start("path")]) else ""
 
 
+def is_the_verifiers(path: str) -> bool:
+    """One of its own files, or a device that its machine lacks."""
+    return path.startswith(("/tests/", "/dev/", "/sys/"))
+
+
 def _nearest_path(line: str, sign: re.Match[str]) -> str:
     """Not a place in some code, nor a dotted name of a class or a function."""
     paths = [
         found
-        for found in re.finditer(rf"(?<![\w/.-])(?:\.{{1,2}}(?=/))?{FILE}(?![\w/(]|\.\w|:\d|[:,]? line \d|: \d+:)", line)
+        for found in re.finditer(
+            rf"(?<![\w/.-])(?:\.{{1,2}}(?=/))?{FILE}(?![\w/(]|\.\w|:\d|[:,]? line \d|: \d+:)", line
+        )
         if "/" in found[0] or not re.search(r"\.[A-Z]|\.\w{8}", found[0])
     ]
     nearest = min(paths, key=lambda found: max(found.start() - sign.end(), sign.start() - found.end()), default=None)
@@ -124,8 +131,8 @@ def absent_in(message: str, others: Sequence[str] = (), name: str = "") -> tuple
 # A program that died.
 
 DIED = Wording(
-    r"^(?:panic|fatal error|(?:PHP )?Fatal (?:Python )?error): |\w{4}Sanitizer(?::| has )|(?:^\w+|:\d+:) runtime error: "
-    r"|WARNING: DATA RACE"
+    r"^(?:panic|fatal error|(?:PHP )?Fatal (?:Python )?error): |\w{4}Sanitizer(?::| has )"
+    r"|(?:^\w+|:\d+:) runtime error: |WARNING: DATA RACE"
     r"|(?i:segmentation (?:fault|violation)|\bsegfault|\bbus error|illegal instruction|floating point exception)\b"
     r"|\bSIG(?:SEGV|ABRT|BUS|FPE|ILL)\b|\bsignal:? (?:4|6|8|11|aborted)\b|core dumped|terminate called"
     r"|overflowed its stack"
@@ -165,7 +172,7 @@ _ORDERS = Wording(
     r"(?<![-=<>])(?:(?<=[\s(:])|^)[<>]=?(?= ?[\d.]+(?![\d.]*>)| [\w(]|\n)|[\w)][<>]=? ?\d+(?![\d.]*[<>])|[≤≥]"
     r"| -[lg][te] |_[LG][TE]\b|_[lg]te?\("
     r"|(?i:(?:less|greater|more|fewer|larger|bigger|smaller|higher|lower|slower|faster|longer)[ _]?(?:than|equal|or)"
-    r"|assert_?(?:less|greater)|\b(?:at (?:least|most)|below|above|under|over|exceed\w*|short of)\b"
+    r"|assert_?(?:less|greater)|\b(?:at (?:least|most)|up to|below|above|under|over|exceed\w*|short of)\b"
     r"|\btoo (?:slow|large|big|low|high|long)\b|\b(?:threshold|budget|limit)s?\b.{0,80}\b(?:crossed|breached|not met"
     r"|missed)|(?:not|n't|fails? to) (?:meet|reach)\b)",
     "2.8 >= 4.0",
@@ -182,7 +189,7 @@ _WANTS_THE_RIGHT_ANSWER = Wording(
 
 _A_COMPARISON = Wording(r"(?<![\w.])(\d{1,12}(?:\.\d{1,20})?) ([<>])=? (\d{1,12}(?:\.\d{1,20})?)(?![\w.])", "5.3 >= 8")
 _SAYS_IT_FELL_SHORT = Wording(
-    r"(?i)\b(?:below|above|exceed(?:s|ed)|too \w+|not (?:less|greater|meet|reach)|short of|fail\w*)\b"
+    r"(?i)\b(?:below|above|exceed(?:s|ed)|too \w+|not (?:less|greater|meet|reach)|short of|fail\w*)\b|[✗✘❌]"
     r"|\d\S{0,3} (?:< [^<>=]{0,12}(?:required|minimum)|> [^<>=]{0,12}(?:limit|allowed|maximum))",
     "too slow",
 )
@@ -272,7 +279,8 @@ def _is_beyond(measure: _Figure, bound: _Figure, name: str) -> bool:
 
 _NO_ANSWER = Wording(
     r"(?i)\b(?:429|50[0234]|529)\b(?!\.\d)|service (?:temporarily )?unavailable|bad gateway|timed? ?out"
-    r"|connection ?(?:error|reset)|name resolution|not known|could not resolve|no such host|UnknownHost|ENOTFOUND|EAI_AGAIN"
+    r"|connection ?(?:error|reset)|name resolution|not known|could not resolve|no such host|UnknownHost"
+    r"|ENOTFOUND|EAI_AGAIN"
     rf"|ECONNRESET|max retries exceeded|{_CANNOT} (?:download|fetch|reach)|network is unreachable|too many requests",
     "503 Server Error",
     but_not=("404 Not Found",),

@@ -20,7 +20,9 @@ _MOST_NAMES = 12
 _SHORTEST_ERROR = 16
 """A shorter text may be in an output by chance."""
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
-_SAYS_NOTHING = re.compile(r"(?i)\W|\b(?:\d+|fail\w*|error|tests?|checks?|exit\w*|code|status|with|see|log|not|run|false)\b")
+_SAYS_NOTHING = re.compile(
+    r"(?i)\W|\b(?:\d+|fail\w*|error|tests?|checks?|exit\w*|code|status|with|see|log|not|run|false)\b"
+)
 _VARYING = re.compile(r"0x[0-9a-f]+|\d+(?:\.\d+)?")
 
 

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from parsers.shell.words import words_in
 from parsers.testrun import Frame, NamedFiles, TestError, TestResult
+from parsers.verifiers.named_files import files_named_in
 from review.facts.thresholds import Margin, failed_on_speed, margin_of
 from review.facts.workspace import Workspace
 
@@ -80,10 +81,10 @@ def _frame_in_the_work(error: TestError, workspace: Workspace) -> Frame | None:
 
 
 def _importer_of_what_is_absent(error: TestError, workspace: Workspace) -> str:
-    if not (error.absent or "").startswith(("./", "../")) or error.frames:
+    if not (error.absent or "").startswith(("./", "../")):
         return ""
-    after = error.message.partition(" from ")[2]
-    return next((path for path in error.named.in_the_error if path in after and workspace.namesakes(path)), "")
+    importers = files_named_in(error.message.partition(" from ")[2])
+    return next((path for path in importers if workspace.namesakes(path)), "")
 
 
 def _was_to_define(error: TestError, workspace: Workspace) -> bool:

@@ -15,7 +15,6 @@ from review.facts.checks import is_code
 from review.facts.symptoms import Symptom
 from review.facts.workspace import MOST_ASKED, Workspace
 
-
 _MOST_FILES = 12
 _MOST_NAMES = 4
 _NEARBY = 2
@@ -23,6 +22,7 @@ _NEARBY = 2
 _STOPS_A_PROGRAM = Wording(
     r"(?i:\b(?:run-?time|fatal|syntax|parse|compil\w+|uncaught|unhandled|internal)[ -](?:error|exception)"
     r"|\b(?:undefined|undeclared|unbound) (?:variable|method|function|reference|identifier|symbol)|stack overflow"
+    r"|compilation (?:failed|aborted)"
     r"|attempt to (?:index|call|perform|compare)|(?:division|divide) by zero|out of (?:bounds|range)\W*$)"
     r"|\b[A-Z][A-Za-z]{1,40} ?(?:Error|Exception)(?::| in | at )|\bError in \w|\bpanic(?:ked)?\b",
     "Fortran runtime error: Index '0' of dimension 1",
@@ -37,9 +37,11 @@ _IS_MARKED_AS_FAILED = Wording(
 )
 _IS_ABOUT_CONTENT = Wording(
     r"(?i)\b(?:got|differ\w*|mismatch\w*|wrong|incorrect|invalid|match\w*|contain\w*|lacks?|has|rows?|lines?|columns?"
-    r"|keys?|fields?|header|modified|changed|still|case|input|mode|permissions?|exists?|should|must)\b|\.\w+:\d|==| -[a-z] ",
+    r"|keys?|fields?|header|modified|changed|still|case|input|mode|permissions?|exists?|should|must)\b"
+    r"|\.\w+:\d|==| -[a-z] ",
     "a.csv has 3 rows",
 )
+_ONLY_A_TRUTH = Wording(r"(?i)\btrue\b.{1,20}\bfalse\b", "Expected TRUE, got FALSE")
 _DOES_NOT_EXIST = Wording(
     r"(?i)\b(?:exists?|present|found|created)\W{1,4}(?:false|no\b|fail|expected\W+false to (?:equal|be)\W+true)",
     "a.csv: exists: false",
@@ -63,9 +65,11 @@ def strongest(lines: Sequence[str], workspace: Workspace) -> Symptom | None:
 def is_named_as_a_bar(test: TestResult, workspace: Workspace) -> bool:
     """Another line may say that it is a threshold, where its own gives only what was measured."""
     lines = workspace.trial.verifier.output[-5000:].split("\n")
-    about = [line.replace(test.name, "") for line in lines if test.name in line and test.assertion not in line]
+    name = test.name.rstrip(". ")
+    about = [line.replace(name, "") for line in lines if name in line and test.assertion not in line]
     return any(
-        "threshold" in line.lower() and signs.misses_a_bar(f"{line} {test.assertion[:500]}") for line in about[:_MOST_NAMES]
+        "threshold" in line.lower() and signs.misses_a_bar(f"{line} {test.assertion[:500]}")
+        for line in about[:_MOST_NAMES]
     )
 
 
@@ -76,7 +80,9 @@ def crashes(lines: Sequence[str], workspace: Workspace) -> Iterator[Symptom]:
             continue
         for near in (line, *lines[max(place - 1, 0) : place], *lines[place + 1 : place + 1 + _NEARBY]):
             for path in files_named_in(near)[:_MOST_NAMES]:
-                number = re.search(rf"""{re.escape(path)}["']?(?:[:(]|,? line )(\d{{1,7}})|\bline (\d{{1,7}}) of""", near)
+                number = re.search(
+                    rf"""{re.escape(path)}["']?(?:[:(]|[,:]? line )(\d{{1,7}})|\bline (\d{{1,7}}) of""", near
+                )
                 is_its_own = workspace.mentions(posixpath.basename(path)) if number else workspace.namesakes(path)
                 if is_its_own and (number or (near is line and is_code(path))):
                     frame = Frame(path, int(number[1] or number[2])) if number else None
@@ -119,7 +125,7 @@ def _is_of_the_work(path: str, workspace: Workspace) -> bool:
 
 def _differences(lines: Sequence[str], workspace: Workspace) -> Iterator[Symptom]:
     for line in lines:
-        if SAYS_IT_DIFFERS.search(line) and not signs.misses_a_bar(line):
+        if SAYS_IT_DIFFERS.search(line) and not signs.misses_a_bar(line) and not _ONLY_A_TRUTH.search(line):
             yield Symptom("wrong", line, named=NamedFiles(files_named_in(line)))
 
 
@@ -133,10 +139,13 @@ def _unmade(lines: Sequence[str], workspace: Workspace) -> Iterator[Symptom]:
 
 
 def asked_for_and_unmade(said: str, workspace: Workspace) -> Symptom | None:
-    """Whatever the verifier `said`, it can't have judged a file that is not there."""
+    """Where what the verifier `said` shows no look at any content, and the work is not where it was asked for."""
     asked = [path for path in workspace.instruction.asked_for[:MOST_ASKED] if posixpath.splitext(path)[1]]
+    if re.search(r"\d", said) or _IS_ABOUT_CONTENT.search(said) or _IS_A_CHECK.search(said):
+        return None
     for path in asked:
-        if _is_unmade(path, workspace) and workspace.shows_no_write(path):
+        is_absent = workspace.namesakes(path) or path == workspace.unwritten
+        if is_absent and _is_unmade(path, workspace):
             return Symptom("missing", said, path=path, is_inferred=True)
     return None
 
