@@ -25,7 +25,9 @@ def clues_in(text: str) -> list[str]:
     lines = [
         line[:_LONGEST_LINE].strip() for piece in pieces for line in piece.rsplit("\n", _MOST_LINES)[-_MOST_LINES:]
     ]
-    return [line for line in lines[-_MOST_LINES:] if re.search(r"\w| [<>]=?$|^[<>]=?$", line) and not _is_harmless(line)]
+    return [
+        line for line in lines[-_MOST_LINES:] if re.search(r"\w| [<>]=?$|^[<>]=?$", line) and not _is_harmless(line)
+    ]
 
 
 def _is_harmless(line: str) -> bool:
