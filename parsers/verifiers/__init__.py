@@ -1,208 +1,29 @@
-"""The one list of readers of what a verifier said, and the `TestRun` that they fill together."""
+"""The one list of readers of what a verifier said."""
 
-import re
+from collections.abc import Callable
 from importlib import import_module
+from typing import Any
 
-from parsers.layouts.base import Record, reward_among
+from parsers.layouts.base import Record
 from parsers.model import Verifier
-from parsers.testrun import TestError, TestResult, TestRun
-from parsers.verifiers import accounts, go, plain, pytest, reports
-from parsers.verifiers.base import Document, Reader, VerifierFiles
+from parsers.testrun import TestRun
+from parsers.verifiers import go, pytest, reports
+from parsers.verifiers.base import Reader, Readers, ReportReader, VerifierFiles
+from parsers.verifiers.choice import verifier_by
 from parsers.verifiers.files import verifier_files as verifier_files
-from parsers.verifiers.traces import LONGEST_LINE
 
 
-def _on_first_use(module: str, name: str) -> Reader:
+def _on_first_use(module: str) -> Callable[[Any], TestRun | None]:
     """Most trials have only pytest's output, and don't wait for the other readers to be imported."""
-    return lambda left: getattr(import_module(f"{__name__}.{module}"), name)(left)
+    return lambda given: import_module(f"{__name__}.{module}").read(given)
 
 
-READERS: list[Reader] = [
-    pytest.read,
-    go.read,
-    _on_first_use("lines", "read"),
-    _on_first_use("lines", "read_home_made"),
-]
+READERS: list[Reader] = [pytest.read, go.read, _on_first_use("lines"), _on_first_use("blocks")]
 """Of a text. The first that names a test has it."""
 
-_MOST_TRACES = 300
-_MOST_LOGS = 30
-_MOST_UNREAD = 5
+REPORT_READERS: dict[str, ReportReader] = {"{": reports.read, "[": reports.read, "<": _on_first_use("junit")}
+"""By a report's first character."""
 
 
 def read_verifier(record: Record, left: list[VerifierFiles], instruction: str) -> Verifier:
-    read = [_run_in(_without_the_work(each, instruction), record.tests, instruction) for each in left]
-    run, output = read[-1]
-    if len(left) > 1:
-        steps = [(each, *found) for each, found in zip(left, read, strict=True)]
-        output = "\n".join(f"── step {each.step} ──\n{text}" for each, _, text in steps)
-        lost = next((found for each, found, _ in steps if reward_among(each.rewards) not in (None, 1)), run)
-        if not record.verifier_was_killed:
-            run = _with_the_other_steps(lost, [found for found, _ in read])
-    rewards = left[-1].rewards
-    return Verifier(output, run, record.verifier_was_killed, reward_among(rewards), rewards)
-
-
-def _with_the_other_steps(lost: TestRun, runs: list[TestRun]) -> TestRun:
-    """Where no test of the step that lost is known, the others' would stand in for them."""
-    if not lost.tests or lost.required:
-        return lost
-    tests = tuple(test for run in runs for test in run.tests)
-    return lost._replace(tests=tests, counts_every_test=all(run.counts_every_test for run in runs))
-
-
-def _without_the_work(left: VerifierFiles, instruction: str) -> VerifierFiles:
-    """A verifier may keep a copy of a file that the task asks for."""
-    logs, reports = (
-        tuple(each for each in documents if f"/{each.file.rpartition('/')[2]}" not in instruction)
-        for documents in (left.logs, left.reports)
-    )
-    return left._replace(logs=logs, reports=reports)
-
-
-def _run_in(left: VerifierFiles, recorded: tuple[TestResult, ...], instruction: str) -> tuple[TestRun, str]:
-    """The run, and the text that stands as its output."""
-    has_passed = reward_among(left.rewards) == 1
-    shown, run, understood = _by_the_texts(left, has_passed)
-    closing = [] if run.tests else [_closing_json(shown)]
-    reported = [found for each in (*left.reports, *closing) if (found := _report_in(each))]
-    if report := accounts.together(reported):
-        run = accounts.reconciled(run, report, has_passed)
-    if recorded:
-        run = accounts.reconciled(run._replace(stage="unknown"), TestRun(tests=recorded))._replace(stage=run.stage)
-    run = plain.with_its_set_up(accounts.with_what_counts(run, left.output or shown.text, has_passed), shown.text)
-    run = plain.with_the_script(run._replace(tests=tuple(_with_errors(run, shown.text))), shown.text, instruction)
-    understood.update(each.file for each in reported)
-    unknown = [each for each in (*left.reports, *left.logs) if each.file not in understood and not has_passed]
-    unread = [each.file for each in unknown if _may_hold_results(each, run, shown.text)]
-    return run._replace(unread=tuple(unread[:_MOST_UNREAD])), shown.text
-
-
-def _by_the_texts(left: VerifierFiles, has_passed: bool) -> tuple[Document, TestRun, set[str]]:
-    """The text that tells most, its run, and the files that were understood.
-
-    What the harness captured counts wherever it explains the reward: another log may be of a run before the work.
-    """
-    shown = Document(left.output_file, left.output)
-    printed = {shown: _printed_in(left)}
-    for log in left.logs[:_MOST_LOGS]:
-        if log.text.strip() not in left.output:
-            printed[log] = _printed_in(left._replace(output=log.text, output_file=log.file))
-    if len(printed) > 1 and not (printed[shown].tests if has_passed else _explains(printed[shown])):
-        shown = max(printed, key=lambda each: _worth(printed[each], each.text, has_passed))
-    run = printed[shown]._replace(output_file=shown.file if shown.text.strip() else "")
-    others = [other for text, other in printed.items() if text != shown and other.tests]
-    tests = accounts.explained_by(run.tests, [test for other in others for test in other.tests])
-    return shown, run._replace(tests=tuple(tests)), {shown.file, *(other.file for other in others)}
-
-
-def _printed_in(left: VerifierFiles) -> TestRun:
-    if not left.output.strip():
-        return TestRun()
-    first = None
-    for read in READERS:
-        run = read(left)
-        if run is None:
-            continue
-        if first and first.tests:  # It only counted them, and the script around it may have named them.
-            return accounts.reconciled(first, run)._replace(runner=run.runner) if run.failed else first
-        if first is None or run.tests:
-            first = run
-        if run.runner == "pytest" and run.tests and not run.failed:
-            return _with_other_runners(run, left)
-        if any(test.name for test in run.failed) or run.load_error or run.ended or (run.tests and not run.failed):
-            return first
-    return first or TestRun()
-
-
-def _with_other_runners(passed: TestRun, left: VerifierFiles) -> TestRun:
-    """Where all of pytest's tests passed, the script may have run another suite."""
-    rest = pytest.outside_its_runs(left.output)
-    if not any(sign in rest for sign in ("FAIL", "fail", "Fail", "not ok")):
-        return passed
-    runs = (read(left._replace(output=rest)) for read in READERS[1:-1])
-    other = next((run for run in runs if run and (run.failed or run.load_error)), None)
-    return other._replace(tests=(*passed.tests, *other.tests), counts_every_test=False) if other else passed
-
-
-def _explains(run: TestRun) -> bool:
-    return bool(run.load_error) or any(test.trace or test.assertion for test in run.failed)
-
-
-def _worth(run: TestRun, text: str, has_passed: bool) -> tuple[bool, bool, int]:
-    """Of equals the first counts, which is the one that the harness captured."""
-    if has_passed:
-        return not run.failed and bool(run.tests), not run.failed, bool(text.strip())
-    if run.has_a_failure or run.load_error:
-        return True, _explains(run), 0
-    worth = plain.worth(text)
-    return False, bool(run.tests or run.ended) and worth < 2, worth
-
-
-def _closing_json(output: Document) -> Document:
-    """A script may print its report last, or a judge's reply on a line."""
-    last_lines = output.text[-10_000:].rstrip().split("\n")[-3:]
-    on_a_line = next(
-        (line[line.index('{"') :] for line in reversed(last_lines) if '{"' in line and line.endswith("}")), ""
-    )
-    return output._replace(text=on_a_line or output.text[output.text.rfind("\n{") + 1 :])
-
-
-def _report_in(document: Document) -> TestRun | None:
-    opening = document.text[:100].lstrip()[:1]
-    run = None
-    if opening == "<":
-        run = import_module(f"{__name__}.junit").read(document.text)
-    elif opening in ("{", "["):
-        run = reports.read(document.text)
-    return run._replace(file=document.file) if run else None
-
-
-def _may_hold_results(document: Document, run: TestRun, output: str) -> bool:
-    """Once the tests explain the loss, any other file is the work's or a tool's."""
-    if run.failed or run.load_error or (document.text and document.text.strip() in output):
-        return False
-    if not document.text or not (run.tests or run.error):
-        return True
-    return bool(re.search(r"(?i)\b(?:fail(?:ed|ure)?|false|score)\b", document.text))
-
-
-def _lines_about(test: TestResult, output: str) -> list[str]:
-    """A script may give a check's reason apart from its result. One that failed by default takes any outage."""
-    from parsers.verifiers import messages, signs  # A pass doesn't wait for these imports.
-
-    name = re.compile(rf"(?<![\w/.-]){re.escape(test.name[:300])}(?![\w/.-])")
-    lines = [line[:LONGEST_LINE].strip() for line in output[-50_000:].split("\n")]
-    own = [line for line in lines if name.search(line) and not messages.A_CHECK_PASSED.search(line)]
-    reasons = [
-        line
-        for line in own
-        if signs.is_outside(line) or (re.search("(?i)error", line) and not re.search("FAIL|[✗✘❌]", line))
-    ]
-    if signs.BY_DEFAULT.search(test.trace):
-        reasons += filter(signs.is_outside, lines[-_MOST_TRACES:])
-    return [line for line in reasons if not test.assertion or test.assertion not in line][:3]
-
-
-def _with_errors(run: TestRun, output: str) -> list[TestResult]:
-    """Each failed test gets the error that its reader has not given it. Only the first traces are read for one."""
-    tests = list(run.tests)
-    unexplained = [place for place, test in enumerate(tests) if test.status == "failed" and test.error == TestError()]
-    if not unexplained:
-        return tests
-    from parsers.verifiers import errors, python_errors  # A pass doesn't wait for these imports.
-
-    unexplained.sort(key=lambda place: not tests[place].counts)
-    for count, place in enumerate(place for place in unexplained if tests[place].name):
-        test = tests[place]
-        short = test if count < _MOST_TRACES else test._replace(trace="")
-        is_bare = count < _MOST_LOGS and run.runner in ("the verifier", "") and "\n" not in test.trace
-        elsewhere = _lines_about(test, output) if is_bare else []
-        if "\nE " in f"\n{test.trace}" or (not test.trace and not elsewhere and run.runner in ("pytest", "")):
-            tests[place] = test._replace(error=python_errors.error_of(short))
-        else:
-            error = errors.of_a_test(
-                short, is_home_made=run.runner == "the verifier" or bool(elsewhere), elsewhere=elsewhere
-            )
-            tests[place] = test._replace(error=error, assertion=error.message)
-    return tests
+    return verifier_by(Readers(READERS, REPORT_READERS), record, left, instruction)

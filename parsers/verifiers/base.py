@@ -28,3 +28,9 @@ class VerifierFiles(NamedTuple):
 
 
 Reader = Callable[[VerifierFiles], TestRun | None]
+ReportReader = Callable[[str], TestRun | None]
+
+
+class Readers(NamedTuple):
+    of_text: list[Reader]
+    of_reports: dict[str, ReportReader]

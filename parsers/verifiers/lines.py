@@ -5,26 +5,15 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from parsers.testrun import Status, TestResult, TestRun, as_counted, known_status, status_of, tally
+from parsers.testrun import Status, TestResult, TestRun, as_counted, status_of
 from parsers.verifiers.base import VerifierFiles
-from parsers.verifiers.errors import error_in
-from parsers.verifiers.messages import IS_ABOUT_THE_WHOLE_RUN
+from parsers.verifiers.errors import error_in, first_failure
 from parsers.verifiers.names import Names
-from parsers.verifiers.runners import HOME_MADE, RUNNERS, Runner
+from parsers.verifiers.runners import RUNNERS, Runner
+from parsers.verifiers.summaries import closing, summaries_in, summary_of
 from parsers.verifiers.traces import LONGEST_TRACE, shortened
 
 _Role = Literal["totals", "load_failure", "result", "heading", "begins", "other"]
-
-_ALL = ("total", "tests", "test", "examples", "example", "runs", "run", "specs", "spec", "doctests", "doctest")
-_OTHER_OUTCOMES: dict[str, Status] = {"cancelled": "failed", "expected failures": "skipped", "incomplete": "skipped"}
-_COUNT_FIRST = r"(\d{1,7}) (?:(?:tests?|checks?|cases?) (?=pass|fail))?([A-Za-z]+)"
-_WORD_FIRST = r"(expected failures|[A-Za-z]+)(?: *[:=\]] *| +)(\d{1,7})\b"
-_SHARE = (
-    r"(?i)(?:(pass|fail)\w*:? +)?(?<![\d./])(\d{1,7})(?: ?/ ?| of | out of )(\d{1,7})\b"
-    r"(?(1)| (?:(?:test|check|case|assertion)s? ){0,2}(pass|fail|(?<=s )ok\b))"
-)
-_PASSED_AND_FAILED = r"(?i)\b\d{1,7} (?:\w+ )?(?:pass|fail)(?:ed)?\b|\b(?:pass|fail)(?:ed)? ?[:= ] ?\d{1,7}\b"
-_ONLY_A_TIME = r"^\(?[\d.]+ ?m?s\)?$|^\|$| \|$"
 
 
 class _Section(NamedTuple):
@@ -45,67 +34,6 @@ def read(left: VerifierFiles) -> TestRun | None:
     return run._replace(file=left.output_file, counts_every_test=run.counts_every_test and is_alone)
 
 
-def read_home_made(left: VerifierFiles) -> TestRun | None:
-    """One line that says FAIL is a script's message. It takes two, or a count that agrees, to make a list of tests."""
-    output = shortened(left.output)
-    sections = _sections(HOME_MADE, output) if _is_in(HOME_MADE, output) else []
-    by_name: dict[str, tuple[TestResult, re.Match[str]]] = {}
-    for section in sections:
-        test = _test(section._replace(text=_belonging_to_it(section)))
-        if not IS_ABOUT_THE_WHOLE_RUN.search(test.name) and not _counts_in_a_line(section.line[0], strict=True):
-            by_name.setdefault(_identity(test, by_name.get(test.name, (test,))[0]), (test, section.line))
-    # Set-up says OK and prints ticks too. Those are tests' only where a failure is told in the same way.
-    failing = {line.re for test, line in by_name.values() if test.status == "failed"}
-    tests = [test for test, line in by_name.values() if line.re in failing or line["word"].upper().startswith("PASS")]
-    counts = _closing_counts(output)
-    if counts and counts["failed"] >= tally(tests)["failed"]:
-        return TestRun(HOME_MADE.name, left.output_file, "finished", tuple(as_counted(tests, counts)))
-    if counts or len(tests) < 2:
-        return None
-    return TestRun(HOME_MADE.name, left.output_file, tests=tuple(tests), counts_every_test=False)
-
-
-def _identity(test: TestResult, earlier: TestResult) -> str:
-    """A closing list names the failures again, but lines that begin alike may tell of different checks."""
-    is_another = earlier.status != test.status or test.assertion not in earlier.assertion
-    return f"{test.name} {test.status} {test.assertion}" if is_another else test.name
-
-
-def _belonging_to_it(section: _Section) -> str:
-    """A script's next lines are about the same check where they are indented, or go on with its traceback."""
-    if "Traceback (most recent" in section.line[0]:
-        return section.text
-    indent = len(section.line[0]) - len(section.line[0].lstrip())
-    found = re.match(rf"(?:\n(?: {{{indent + 1}}}|\t|(?i:expected|got|actual|received)\b).*)*", section.text)
-    return found[0] if found else ""
-
-
-def _closing_counts(output: str) -> Counter[Status] | None:
-    """A script's own summary. Of several, the last counts only if it repeats the others or adds them up."""
-    lines = [line for line in output.split("\n") if re.search(r"(?i)pass|fail|s ok", line) and len(line) < 200]
-    found = [counts for line in lines if (counts := _counts_in_a_line(line))]
-    *parts, last = found or [Counter[Status]()]
-    is_the_total = all(+counts == +last for counts in parts) or sum(parts, Counter[Status]()) == +last
-    return last if last.total() and is_the_total else None
-
-
-def _counts_in_a_line(line: str, strict: bool = False) -> Counter[Status] | None:
-    if re.search("(?i)required|suites|files", line) and not strict:
-        return None
-    share, counts = re.search(_SHARE, line), list(re.finditer(_PASSED_AND_FAILED, line))
-    if len(counts) > 1 and not share:
-        return _counted(line[counts[0].start() :])
-    if (
-        share is None
-        or int(share[2]) > int(share[3])
-        or re.search(r"(?i)\b(?:test|case|check|step) $", line[: share.start()])
-    ):
-        return None
-    some, rest = int(share[2]), int(share[3]) - int(share[2])
-    passed, failed = (some, rest) if (share[1] or share[4]).lower() != "fail" else (rest, some)
-    return Counter({"passed": passed, "failed": failed})
-
-
 def _is_in(runner: Runner, output: str) -> bool:
     has_a_sign = any(sign in output or output.startswith(sign.lstrip("\n")) for sign in runner.signs)
     return has_a_sign and (not runner.needs or bool(re.search(f"(?m)^(?:{runner.needs})", output)))
@@ -114,7 +42,7 @@ def _is_in(runner: Runner, output: str) -> bool:
 def _run_of(runner: Runner, output: str) -> TestRun | None:
     sections = _sections(runner, output)
     tests, running = _tests_in(sections)
-    totals = [_counted(each.line[0]) for each in sections if each.role == "totals"]
+    totals = [summary_of(each.line[0]).counts for each in sections if each.role == "totals"]
     load = next((error_in(each.text) for each in sections if each.role == "load_failure"), None)
     if not (tests or totals or load or running):
         return None
@@ -123,14 +51,29 @@ def _run_of(runner: Runner, output: str) -> TestRun | None:
         run = run._replace(load_error=load.message or "a file of tests could not be run", error=load)
     plan = re.findall(r"(?m)^1\.\.(\d{1,7})$", output) if runner.name == "TAP" else []
     if totals and not (tests or load or any(map(Counter.total, totals))):
-        return run._replace(
-            never_ran=next(each.line[0] for each in sections if each.role == "totals").partition("\n")[0]
-        )
+        return _with_no_tests(run, next(each.line[0] for each in sections if each.role == "totals"), output)
+    if not runner.totals:
+        return _with_any_summary(run, output)
     if totals and not running:
         return _with_totals(run, sum(totals, Counter()), is_repeated=len(totals) > 1 and totals[0] == totals[-1])
     if plan and sum(map(int, plan)) <= len(tests):
         return run._replace(stage="finished", counts_every_test=True)
     return run
+
+
+def _with_no_tests(run: TestRun, summary: str, output: str) -> TestRun:
+    """An error that is counted where no test is kept the tests from loading."""
+    numbers = summary_of(summary).numbers
+    if numbers["failed"] + numbers["outside"] and (error := first_failure(output)).message:
+        return run._replace(load_error=error.message, error=error)
+    return run._replace(never_ran=summary.partition("\n")[0])
+
+
+def _with_any_summary(run: TestRun, output: str) -> TestRun:
+    summary = closing(summaries_in(output))
+    if summary is None or summary.is_of_parts or (run.failed and not summary.counts["failed"]):
+        return run
+    return _with_totals(run, summary.counts, is_repeated=False)
 
 
 def _with_totals(run: TestRun, counts: Counter[Status], is_repeated: bool) -> TestRun:
@@ -177,8 +120,7 @@ def _test(section: _Section) -> TestResult:
     groups = section.line.groupdict()
     status = status_of(groups.get("word") or "failed")
     name = " ".join(groups["name"].split())
-    name = name.rstrip(". ") if name.endswith("....") else name
-    said = re.sub(_ONLY_A_TIME, "", groups.get("said") or "").strip()
+    said = (groups.get("said") or "").strip()
     trace = (said + section.text).strip("\n").rstrip() if status == "failed" else ""
     return TestResult(name, status, said if status == "failed" else "", trace=trace)
 
@@ -232,25 +174,3 @@ def _joined(results: list[TestResult], headed: list[TestResult]) -> list[TestRes
         else:
             tests[place] = test
     return tests
-
-
-def _counted(summary: str) -> Counter[Status]:
-    """Each count is beside its word. What a total leaves over has passed."""
-    if re.match(r"\d+% ", summary):
-        pairs = list(zip(("failed", "total"), re.findall(r"\d+", summary)[1:], strict=False))
-    elif ran := re.match(r"Ran (\d+)", summary):
-        pairs = [("total", ran[1]), *re.findall(_WORD_FIRST, summary.rpartition("\n")[2])]
-    elif re.search(r"[A-Za-z] *[:=] *\d+(?!\d| [a-z])|[A-Z] +\] \d|^[#ℹ] |^(?:FAIL|PASS) \d", summary):
-        pairs = re.findall(_WORD_FIRST, summary)
-    else:
-        pairs = [(word, count) for count, word in re.findall(_COUNT_FIRST, summary)]
-    counts: Counter[Status] = Counter()
-    total = 0
-    for word, count in pairs:
-        if status := known_status(word) or _OTHER_OUTCOMES.get(word.lower()):
-            counts[status] += int(count)
-        elif word.lower() in _ALL:
-            total += int(count)
-    if "passed" not in counts:
-        counts["passed"] = max(total - counts.total(), 0)
-    return counts

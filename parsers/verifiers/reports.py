@@ -37,12 +37,29 @@ _LESSER_NAMES = (
     "dimension",
     "question",
 )
-_OUTCOMES = ("status", "outcome", "passed", "pass", "ok", "success", "met", "satisfied", "correct", "result", "verdict")
+_OUTCOMES = (
+    "status",
+    "outcome",
+    "passed",
+    "pass",
+    "ok",
+    "success",
+    "met",
+    "satisfied",
+    "correct",
+    "result",
+    "verdict",
+    "state",
+    "grade",
+)
 _SCORES = ("value", "score", "points", "earned")
 _FULL_MARKS = ("max_score", "max_points", "max", "out_of", "possible")
 _REASONS = ("reasoning", "rationale", "explanation", "justification", "feedback", "reason")
 _MESSAGES = ("error", "message", "failureMessages", "err", "failure", "msg", "detail", "details", *_REASONS, "comment")
-_OUTPUTS = ("stderr", "output", "stdout")
+_FAULTS = ("error", "errors", "err", "exception", "failure", "failures")
+_SIDES = ("expected", "actual", "got", "received")
+_NOT_ABOUT_THE_FAILURE = frozenset((*_NAMES, *_LESSER_NAMES, *_SIDES, "ancestorTitles", "keywords", "tags"))
+_IS_A_LABEL = r"(?i)time|date|duration|id$|type$|^(?:file|class|suite|kind|category|group|model|judge|severity|prompt)"
 _HOLDS_TESTS = r"(?i)test|check|criteri|rubric|result|case|assertion"
 _COUNTED_LISTS = ("FAIL_TO_PASS", "PASS_TO_PASS")
 _UNCOUNTED_LISTS = ("FAIL_TO_FAIL", "PASS_TO_FAIL")
@@ -57,6 +74,10 @@ def read(text: str) -> TestRun | None:
         report = [value_in(line) for line in raw.splitlines() if line.strip()]
         if None in report:
             return None
+    return run_in(report)
+
+
+def run_in(report: Any) -> TestRun | None:
     if any("status" in entry for entry in objects(dig(report, "results", "tests"))[:1]):
         return _ctrf(report)
     finder = _Finder()
@@ -155,16 +176,16 @@ class _Finder:
 
     def _of_an_entry(self, entry: Json, given_name: str, within: str, depth: int) -> list[TestResult]:
         name = given_name or _name_in(entry)
-        status = _outcome(entry) or _by_its_score(entry, within)
+        status = _outcome(entry) or _by_its_score(entry, within) or _by_its_error(entry, within)
         # A test may list what went wrong in it, or what it compared.
         inner = {key: value for key, value in entry.items() if not status or re.search(_HOLDS_TESTS, key)}
         if tests := self.tests_in(inner, given_name, depth + 1):
             return tests
-        if name and not status and re.search(_HOLDS_TESTS, within) and not entry.keys().isdisjoint(_OUTCOMES):
+        if name and not status and (re.search(_HOLDS_TESTS, within) or not entry.keys().isdisjoint(_OUTCOMES)):
             self.run = self.run._replace(counts_every_test=False)
         if not name or not status or self._is_an_empty_suite(entry, status):
             return []
-        if re.search("(?i)criteri|rubric", within):
+        if re.search("(?i)criteri|rubric", within) or (_is_judged(entry) and not _outcome(entry)):
             self.run = self.run._replace(is_a_rubric=True)
         counts = entry.get("required") is not False and entry.get("optional") is not True and entry.get("weight") != 0
         if name.isdecimal():
@@ -214,13 +235,46 @@ def _outcome(entry: Json) -> Status | None:
 def _by_its_score(entry: Json, within: str) -> Status | None:
     """A criterion is met by full marks. With no scale given, a score is out of 1."""
     score, full = _number_in(entry, _SCORES), _number_in(entry, _FULL_MARKS)
-    if score is None or not re.search(_HOLDS_TESTS, within):
+    is_graded = _is_judged(entry) or bool(re.search("(?i)criteri|rubric|check", within))
+    if score is None or not (is_graded or re.search(_HOLDS_TESTS, within) or "value" not in entry):
         return None
-    if full is None and not (0 <= score <= 1 and re.search("(?i)criteri|rubric|check", within)):
+    if full is None and not (0 <= score <= 1 and is_graded):
         return None
     is_full = score >= (1 if full is None else full)
     is_a_penalty = (number(entry.get("weight")) or 0) < 0
     return "passed" if (not score if is_a_penalty else is_full) else "failed"
+
+
+def _is_judged(entry: Json) -> bool:
+    return not entry.keys().isdisjoint(_SCORES[1:]) and bool(_first_text(entry, _REASONS))
+
+
+def _by_its_error(entry: Json, within: str) -> Status | None:
+    """With no outcome given, one has failed if it has an error, and has passed if the place for one is empty."""
+    is_a_test = re.search(_HOLDS_TESTS, within) or not entry.keys().isdisjoint(_SCORES[1:])
+    faults = [entry[key] for key in _FAULTS if key in entry and number(entry[key]) is None]
+    if not (is_a_test and faults) or any(isinstance(entry.get(key), list) for key in _OUTCOMES):
+        return None
+    if any(faults):
+        return "failed"
+    return "passed" if entry.keys().isdisjoint((*_OUTCOMES, *_SCORES)) else None
+
+
+def _texts_in(value: Any, key: str = "", depth: int = 0) -> Iterator[str]:
+    """All that a failed item says, under whatever keys, but for what only names it."""
+    if isinstance(value, dict | list) and depth < _DEEPEST:
+        for name, inner in value.items() if isinstance(value, dict) else ((key, each) for each in value):
+            if (depth or name not in _NOT_ABOUT_THE_FAILURE) and not re.search(_IS_A_LABEL, name[:80]):
+                yield from _texts_in(inner, name, depth + 1)
+    elif isinstance(value, str) and value.strip() and not (key in _OUTCOMES and _status(value)):
+        yield printable(f"{key}: {value}" if key in _SIDES or len(value.split()) == 1 else value).strip("\n")
+
+
+def _with_the_rest(trace: str, entry: Json) -> str:
+    for text in islice(_texts_in(entry), _MOST_FIELDS):
+        if text.strip() not in trace and not (trace and text.endswith(f": {trace}")):
+            trace = f"{trace}\n{text}"
+    return trace.strip("\n")
 
 
 def _with_its_reason(test: TestResult, entry: Json) -> TestResult:
@@ -230,10 +284,10 @@ def _with_its_reason(test: TestResult, entry: Json) -> TestResult:
     fault = _text(entry.get("error"))
     if fault and entry.get("raw", "") is None:  # rewardkit's judge gave no answer.
         return test._replace(assertion=fault, trace=fault, error=TestError(fault, outside=True))
-    said = _first_text(entry, _MESSAGES) or _text(dig(entry, "call", "longrepr")) or _first_text(entry, _OUTPUTS)
+    said = _first_text(entry, _MESSAGES) or _text(dig(entry, "call", "longrepr"))
     if reason and not fault:
         said = reason
-    trace = _first_text(entry, ("trace", "traceback", "stack")) or said
+    trace = _with_the_rest(_first_text(entry, ("trace", "traceback", "stack")) or said, entry)
     got = next((entry[key] for key in ("actual", "got", "received") if key in entry), None)
     if "expected" in entry and got is not None:
         trace += printable(f"\nExpected: {entry['expected']!r}\nActual: {got!r}")
@@ -242,11 +296,11 @@ def _with_its_reason(test: TestResult, entry: Json) -> TestResult:
     if not trace and (asked := _text(entry.get("description"))) and asked != test.name:
         is_a_penalty = entry.get("negate") is True or (number(entry.get("weight")) or 0) < 0
         said = trace = f"{'Held against it' if is_a_penalty else 'Not met'}: {asked}"
-    if trace == reason and reason:
+    if reason and not fault and (trace == reason or _is_judged(entry)):
         from parsers.verifiers.errors import judges_reason  # A pass doesn't wait for this import.
 
-        return test._replace(assertion=reason, trace=reason, error=judges_reason(reason))
-    return explained(test._replace(assertion=said.strip().partition("\n")[0]), trace.strip("\n"))
+        return test._replace(assertion=reason, trace=trace, error=judges_reason(reason))
+    return explained(test._replace(assertion=(said or trace).strip().partition("\n")[0]), trace.strip("\n"))
 
 
 def _figures_in(entry: Json) -> str:
@@ -276,7 +330,7 @@ def _first_text(entry: Json, keys: Iterable[str]) -> str:
 
 def _text(value: Any) -> str:
     if isinstance(value, list):
-        value = "\n".join(map(string, value))
+        value = "\n".join(string(obj(each).get("message") or each) for each in value).strip("\n")
     elif isinstance(value, dict):
         value = value.get("stack") or value.get("message")
     return printable(string(value))

@@ -11,7 +11,7 @@ class Runner(NamedTuple):
     signs: tuple[str, ...]
     """One of these is in any output of its own, so that the other runners' patterns need not be tried."""
     totals: str = ""
-    """Its summary, of counts beside words. Several are added up."""
+    """Its summary, where it prints several that are to be added up, or others that are not. Else any summary does."""
     results: tuple[str, ...] = ()
     """One line for each test."""
     headings: tuple[str, ...] = ()
@@ -52,7 +52,6 @@ RUNNERS = (
     Runner(
         "Mocha",
         (" passing",),
-        totals=r" +\d+ passing(?: \(\w+\))?(?:\n+ +\d+ (?:pending|failing)){0,2}$",
         results=(rf" +(?P<word>[✓✔]) (?P<name>.+?){_TOOK}$",),
         headings=(r"  \d+\) (?P<name>(?:.+\n {7,}+){0,8}?.+):$",),
         needs=r" +\d+ passing(?: \(\w+\))?$",
@@ -95,7 +94,6 @@ RUNNERS = (
     Runner(
         "Gradle",
         ("> Task ", " completed, ", "\nBUILD "),
-        totals=r"\d+ tests? completed(?:, \d+ [a-z]+)+",
         results=(r"(?P<name>[^\s>].{0,300} > .{1,300}) (?P<word>PASSED|FAILED|SKIPPED)$",),
         other=r"\S",
     ),
@@ -135,19 +133,17 @@ RUNNERS = (
     Runner(
         "PHPUnit",
         (" Assertions: ", " assertion"),
-        totals=r"Tests: \d+, Assertions: .*|OK \(\d+ tests?, ",
         headings=(r"\d+\) (?P<name>[\w\\]+::.+)",),
-        other=r"FAILURES!|ERRORS!|--$",
+        other=r"FAILURES!|Tests: \d|ERRORS!|--$",
     ),
     Runner(
         "CTest",
         (" Test ",),
-        totals=r"\d+% tests passed, \d+ tests? failed out of \d+",
         results=(
             r" *\d+/\d+ Test +#\d+: (?P<name>.+?) \.*+ *(?:\*\*\*)?(?P<word>Passed|Skipped|Not Run \(Disabled\))",
             r" *\d+/\d+ Test +#\d+: (?P<name>.+?) \.*+(?:\*\*\*|Sub|Child )(?:Failed|(?P<said>\S.*?)) +[\d.]+ sec",
         ),
-        other=r" +Start +\d+: ",
+        other=r" +Start +\d+: |\d+% tests ",
     ),
     Runner(
         "GoogleTest",
@@ -160,29 +156,7 @@ RUNNERS = (
     Runner(
         "dotnet test",
         ("! - Failed: ", "!  - Failed: ", "Total tests: "),
-        totals=r"(?:Passed|Failed)! +- Failed: .*Total: +\d+|Total tests: \d+(?:\n +\w+: \d+)+",
         results=(r"  (?P<word>Passed|Failed|Skipped) (?P<name>.+) \[[<\w .]+\]$",),
+        other=r"(?:Passed|Failed)! |Total tests: ",
     ),
 )
-
-_WORD = r"PASS(?:ED)?|FAIL(?:ED)?|SKIP(?:PED)?"
-_MARK = r"[✓✔✅✗✘✕✖❌]"
-_NAME = r"""(?P<name>[\w/'"`].{0,300}?)(?:(?:: | - | — | -> )(?P<said>.*))?$"""
-_LABEL = r"(?:\([\w ]{1,30}\) |\[[\w :./-]{1,30}\] |\d{4}-[\d:.,TZ -]{10,30}(?:[A-Z]+ +)?)?"
-
-HOME_MADE = Runner(
-    "the verifier",
-    ("PASS", "FAIL", "OK", "ok", "pass", "fail", "AC", "WA", "TLE", *_MARK[1:-1]),
-    results=(
-        rf" {{0,8}}{_LABEL}(?:{_MARK}\S? )?[\[(]? ?(?P<word>{_WORD}|OK(?= *\])|ERROR(?=\]? test)|(?:pass|fail)"
-        rf"(?=[\])]))"
-        rf"(?: *[\])]|:| -)? +(?:\[ *[\d.]+s\] )?{_NAME}",
-        rf" {{0,8}}(?:[-*|] |{_MARK}\S? )?(?P<name>[\w\[].{{0,200}}?)(?::| ?\.{{3,}}+| [-=]?>?| \|) *+"
-        rf"\[?(?P<word>{_WORD}|OK|AC|WA|TLE|(?<=[:.] )ERROR|(?<=\.\. )(?:NOT OK|NOK?|KO|BAD|WRONG|YES))\]?"
-        r"(?:(?::| -| —| +\|)?(?: (?P<said>.*))?)$",
-        r" {0,8}(?P<name>\w.{0,200}?) ?\.{3,}+ ?(?P<word>ok|pass(?:ed)?|fail(?:ed)?)(?::? (?P<said>.*))?$",
-        r" {0,8}(?P<name>\w.{0,200}?): (?P<word>pass(?:ed)?|fail(?:ed)?)(?:(?::| -| (?=\()) ?(?P<said>.*))?$",
-        rf" {{0,8}}(?P<word>{_MARK})\S? +{_NAME}",
-    ),
-)
-"""A script's own lines, and those of any runner that has no row above."""

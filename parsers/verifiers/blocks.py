@@ -1,0 +1,214 @@
+"""The tests of a script, or of a runner that has no row: lines marked with an outcome, and the text that is theirs.
+
+A reading that rests on less than a plain PASS or FAIL is kept only where the output's own summary agrees with it.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+from parsers.testrun import Status, TestResult, TestRun, as_counted, known_status, tally
+from parsers.verifiers.base import VerifierFiles
+from parsers.verifiers.messages import IS_ABOUT_THE_WHOLE_RUN, REPORTS_AN_ERROR
+from parsers.verifiers.summaries import Summary, closing, summaries_in
+from parsers.verifiers.traces import LONGEST_TRACE, shortened
+
+_RUNNER = "the verifier"
+_MOST_SOUGHT = 50
+
+_WORD = r"PASS(?:ED)?|FAIL(?:ED)?|SKIP(?:PED)?|MISMATCH"
+_LESSER_WORD = r"NOT OK|NOK?|KO|BAD|WRONG|MISSING|ABSENT"
+"""An outcome only in brackets, or after a row of dots."""
+_MARK = r"[✓✔√✅✗✘✕✖×❌]"
+_NAME = r"""(?P<name>[\w/'"`].{0,300}?)(?:(?:: | - | — | -> )(?P<said>.*))?$"""
+_LABEL = r"(?:\([\w ]{1,30}\) |\[[\w :./-]{1,30}\] |\d{4}-[\d:.,TZ -]{10,30}(?:[A-Z]+ +)?|\d\d:\d\d:\d\d +)?"
+_RESULTS = (
+    rf" {{0,8}}{_LABEL}(?:{_MARK}\S? )?[\[(]? ?(?P<word>{_WORD}|(?:OK|{_LESSER_WORD}|MISS|!!)(?= *\])"
+    rf"|ERROR(?=\]? test)|(?:pass|fail|ok)(?= *[\])]))(?: *[\])]|:| -)? +(?:in (?=\())?(?:\[ *[\d.]+s\] )?{_NAME}",
+    rf" {{0,8}}(?:[-*|] |{_MARK}\S? )?(?P<name>[\w\[/].{{0,200}}?)(?::| ?\.{{3,}}+| [-=]?>?| \|| \*\*\*) *+"
+    rf"\[?(?P<word>{_WORD}|OK|AC|WA|TLE|(?<=[:.] )ERROR|(?<=\.\. )(?:{_LESSER_WORD}|YES|yes|no|good))\]?"
+    r"(?:(?::| -| —| +\|| \*\*\*)?(?: (?P<said>.*))?)$",
+    r" {0,8}(?P<name>\w.{0,200}?) ?\.{3,}+ ?(?P<word>ok|pass(?:ed)?|fail(?:ed)?)(?::? (?P<said>.*))?$",
+    r" {0,8}(?P<name>\w.{0,200}?): (?P<word>pass(?:ed)?|fail(?:ed)?)(?:(?::| -| (?=\()) ?(?P<said>.*))?$",
+    rf"\| *(?P<name>[^|\n]{{1,200}}?) *\|(?P<said>.{{0,300}}\|)? *(?P<word>{_MARK}|{_WORD})\S? *\|$",
+    rf" {{0,8}}(?P<word>{_MARK})\S? +{_NAME}",
+)
+_PLAIN_NAME = r"[\W_]{0,12}?(?P<name>[\w/].{0,200}?)[^\w)\n]*+"
+_FAILED = r"(?:Fail(?:ed|ure)|FAIL(?:ED|URE)?)"
+_HEADINGS = (
+    # The mark, and then the name.
+    (
+        rf"[^\w\n]{{0,12}}(?:{_FAILED}|Error(?= [(→]| ->)|ERROR(?= in \())(?: test| in|\[\w+\])?"
+        r"(?: \(.{1,200}?\):|:| ->| →)? +"
+        r"(?!\d+\b)['(]?(?P<name>[\w/].{0,200}?)(?:['):].*| \(.*|[ ─=-]*)$",
+        r" *\[[-xX!]\] (?P<name>.{1,200})$",
+    ),
+    # The name, and then the mark.
+    (
+        rf" *(?P<name>\S.{{0,200}}?):? (?:Test )?(?:{_FAILED}|failed|Error During Test|\[E\])"
+        r"(?: (?:at|in|after) .*| \(.*)?\.?$",
+    ),
+    # A number, and then the name.
+    (r" *\d{1,4}\) (?P<name>\S.{0,300}?)[ ─:]*$",),
+    # The name, and the mark on the next line.
+    (rf"{_PLAIN_NAME}\n(?= *(?:\S{{1,40}} ){{0,3}}(?:FAIL(?:ED|URE)?|ASSERT)\b)",),
+    # A tag that is no known word, in the place where others have theirs.
+    (rf" *\[ *(?!OK|PASS|SKIP|INFO|WARN|DEBUG|NOTE|RUN)[A-Z]{{2,12}} *\] +{_NAME}",),
+    # A label, and what was expected on the next line.
+    (r" *(?P<name>\S.{0,200}):\n(?= *(?i:expected))",),
+    # A test that a closing list of failures names.
+    (r"\S.{0,200} # \w+: (?P<name>.{1,200})$",),
+)
+_ONLY_A_TIME = r"^\(?[\d.]+ ?m?s\)?$|^\|$| \|$"
+_TELLS_OF_A_FAILURE = (
+    r"(?im)^\W*(?:expected|got|actual|received|want|assert|traceback|@@ )|\.\w{1,4}:\d|\bexpected\b|!="
+)
+
+
+class _Block(NamedTuple):
+    line: re.Match[str]
+    test: TestResult
+    below: str
+    """From its line to the next result, or to a summary."""
+
+
+def read(left: VerifierFiles) -> TestRun | None:
+    """One line that says FAIL is a script's message. It takes two, or a count that agrees, to make a list of tests."""
+    output = shortened(left.output)
+    summaries = summaries_in(output)
+    blocks = _blocks(_RESULTS, output, summaries)
+    tests, summary = _listed(blocks, output), closing(summaries)
+    failed = next((each.numbers["failed"] for each in reversed(summaries) if each.numbers.keys() == {"failed"}), 0)
+    failed = summary.counts["failed"] if summary else failed
+    if failed > tally(tests)["failed"]:
+        others = [test for test in tests if test.status != "failed"]
+        headed = (each for each in _headed(output, summaries, blocks) if len(each) == failed)
+        tests = next(([*others, *each] for each in headed), tests)
+    tests = _with_text_from_elsewhere(tests, output)
+    named = tally(tests)
+    if summary and summary.counts.total() and _agrees(summary, tests):
+        return TestRun(_RUNNER, left.output_file, "finished", tuple(as_counted(tests, summary.counts)))
+    if (len(tests) < 2 and not 0 < failed == named["failed"]) or (summary and failed < named["failed"]):
+        return None
+    is_all = re.search(rf"(?<![\d./]){named['passed']}(?:/| of ){len(tests)}\W*\Z", output[-200:]) and named["passed"]
+    return TestRun(_RUNNER, left.output_file, tests=tuple(tests), counts_every_test=bool(is_all and named["failed"]))
+
+
+def _agrees(summary: Summary, tests: list[TestResult]) -> bool:
+    named, counts = tally(tests), summary.counts
+    if summary.is_of_parts:
+        return named["failed"] == counts["failed"] > 0 and named["passed"] <= counts["passed"]
+    if summary.counts_faults and counts["failed"] > 1:
+        return named["failed"] == counts["failed"]
+    return named["failed"] <= counts["failed"]
+
+
+def _blocks(
+    shapes: tuple[str, ...], output: str, summaries: list[Summary], stops: tuple[int, ...] = ()
+) -> list[_Block]:
+    """Of two shapes that match one line, the first counts."""
+    lines = {line.start(): line for shape in reversed(shapes) for line in re.finditer(f"(?m)^(?:{shape})", output)}
+    counting = {place for each in summaries if each.is_whole for place in range(each.start, each.end)}
+    starts = sorted({*lines, *stops, *(each.start for each in summaries if each.is_whole), len(output)})
+    blocks = []
+    for start, end in pairwise(starts):
+        line = lines.get(start)
+        if line and start not in counting and not IS_ABOUT_THE_WHOLE_RUN.search(line["name"].strip()):
+            blocks.append(_Block(line, _test(line), output[line.end() : min(end, line.end() + LONGEST_TRACE)]))
+    return blocks
+
+
+def _test(line: re.Match[str]) -> TestResult:
+    groups = line.groupdict()
+    word = groups.get("word") or ""
+    status: Status = known_status(word) or ("passed" if word == "good" else "failed")
+    name = " ".join(groups["name"].split())
+    name = name.rstrip(". ") if name.endswith("....") else name
+    said = re.sub(_ONLY_A_TIME, "", groups.get("said") or "").strip() if status == "failed" else ""
+    return TestResult(name, status, said, trace=said)
+
+
+def _with_text(test: TestResult, text: str) -> TestResult:
+    text = re.sub(r"(?m)^[-=─_*]{10,}$", "", text)
+    return test._replace(trace=(test.trace + text).strip("\n").rstrip()) if test.status == "failed" else test
+
+
+def _listed(blocks: list[_Block], output: str) -> list[TestResult]:
+    by_name: dict[str, tuple[TestResult, re.Match[str]]] = {}
+    for block, text in zip(blocks, _texts(blocks, output, _belonging_to_it), strict=True):
+        test = _with_text(block.test, text)
+        key = _identity(test, by_name.get(test.name, (test,))[0])
+        if key not in by_name or len(test.trace) > len(by_name[key][0].trace):
+            by_name[key] = (test, block.line)
+    # Set-up says OK and prints ticks too. Those are tests' only where a failure is told in the same way.
+    failing = {block.line.re for block in blocks if block.test.status == "failed"}
+    return [test for test, line in by_name.values() if line.re in failing or line["word"].upper().startswith("PASS")]
+
+
+def _identity(test: TestResult, earlier: TestResult) -> str:
+    """A closing list names the failures again, but lines that begin alike may tell of different checks."""
+    is_another = earlier.status != test.status or test.assertion not in earlier.assertion
+    return f"{test.name} {test.status} {test.assertion}" if is_another else test.name
+
+
+def _headed(output: str, summaries: list[Summary], results: list[_Block]) -> Iterator[list[TestResult]]:
+    """The failed tests, by each way of heading one."""
+    stops = tuple(block.line.start() for block in results)
+    for shapes in _HEADINGS:
+        blocks = _blocks(shapes, output, summaries, stops)
+        by_name: dict[str, TestResult] = {}
+        for block, text in zip(blocks, _texts(blocks, output, lambda block: block.below), strict=True):
+            name, _, said = block.test.name.partition("...")
+            test = block.test._replace(
+                name=re.sub(r"^\d+/\d+ |^[A-Z]+ \[|\]$", "", name), trace=block.test.trace or said
+            )
+            by_name.setdefault(test.name, _with_text(test, f"\n{text.lstrip(chr(10))}"))
+        yield list(by_name.values())
+
+
+def _texts(blocks: list[_Block], output: str, below: Callable[[_Block], str]) -> list[str]:
+    """Some print a test's text before its verdict: then the first failure has some above, and the last none below."""
+    texts = [below(block) if block.test.status == "failed" else "" for block in blocks]
+    failed = [place for place, block in enumerate(blocks) if block.test.status == "failed"]
+    if not failed or failed == [0] or _tells_of_a_failure(texts[failed[-1]]):
+        return texts
+    opening = "\n".join(output[: blocks[0].line.start()].rstrip().split("\n")[-10:])
+    above = [f"\n{opening}", *(block.below for block in blocks[:-1])]
+    is_loose = [bool(re.match(r"\n+\S", text)) and _tells_of_a_failure(text) for text in above]
+    if not is_loose[failed[0]]:
+        return texts
+    return [(above[place] if is_loose[place] else "") + _indented(block) for place, block in enumerate(blocks)]
+
+
+def _tells_of_a_failure(text: str) -> bool:
+    lines = [line for line in text[:5000].split("\n") if not IS_ABOUT_THE_WHOLE_RUN.search(line.strip())]
+    return any(REPORTS_AN_ERROR.search(line) or re.search(_TELLS_OF_A_FAILURE, line) for line in lines)
+
+
+def _belonging_to_it(block: _Block) -> str:
+    """A script's next lines may be only its progress, unless they are indented or tell of a failure."""
+    indented = _indented(block)
+    rest = block.below[len(indented) :].partition("\n\n")[0]
+    return block.below if "Traceback (most recent" in block.line[0] or _tells_of_a_failure(rest) else indented
+
+
+def _indented(block: _Block) -> str:
+    indent = len(block.line[0]) - len(block.line[0].lstrip(" "))
+    found = re.match(rf"(?:\n++(?: {{{indent + 1}}}|\t).*)*+", block.below)
+    return found[0] if found else ""
+
+
+def _with_text_from_elsewhere(tests: list[TestResult], output: str) -> list[TestResult]:
+    """A list of results may have its details apart, under a line that names the test again."""
+    tests = list(tests)
+    bare = [place for place, test in enumerate(tests) if test.status == "failed" and not test.trace]
+    for place in bare[:_MOST_SOUGHT]:
+        named = rf"(?<!\w){re.escape(tests[place].name)}(?!\w).*+(?=((?:\n.+){{1,60}}))"
+        below = (found[1] for found in islice(re.finditer(named, output[-LONGEST_TRACE:]), 3))
+        tests[place] = _with_text(tests[place], next(filter(_is_details, below), ""))
+    return tests
+
+
+def _is_details(text: str) -> bool:
+    return not any(re.search(f"(?m)^(?:{shape})", text) for shape in _RESULTS) and _tells_of_a_failure(text)
