@@ -1,71 +1,9 @@
-"""The words in which any agent, its libraries or its provider say why a run stopped."""
+"""The words in which any agent, its libraries or its provider say that a run failed."""
 
-import re
-
-from parsers.model import AgentExit, Allowance
+from parsers.formats.limit_words import limit_in, spaced_out
+from parsers.model import AgentExit
 from parsers.wording import Wording
 
-_REACHED = (
-    r"(?:reached|exceed(?:ed|s)|hit|exhausted|spent|consumed|depleted|expired|tripped|r[au]n out(?: of)?"
-    r"|used (?:up|all)|used(?=\W*\Z))"
-)
-_MAX = r"max(?:imum)?[ -]?(?:(?:number|num|allowed|of|agent|session|model|total|llm|tool) ){0,3}"
-_BOUND = r"(?:limit|budget|cap|allowance|ceiling|allotment)"
-TURN = r"turn|step|iteration|iter|episode|round|cycle|loop|action|move|interaction|(?:llm|model|tool)[ -]call"
-COST = "cost|price|spend|spending|dollar|budget|usd"
-_STOPPED = r"(?:stop|halt|abort|terminat|exit|end|interrupt)(?:p?ed|p?ing)"
-
-
-def _limit_of(units: str) -> str:
-    unit = rf"(?:{units})s?"
-    limit = rf"(?:{_MAX}{unit}|{unit}[ -]?(?:count )?{_BOUND}s?|(?:{_BOUND}|maximum) of \S+ {unit})"
-    return (
-        rf"(?i)\b{_REACHED}\W(?:[\w$.'-]+ ){{0,3}}{limit}\b|\b{limit}(?:\W[^\n]{{0,30}}?)?{_REACHED}\b"
-        rf"|(?:due to|{_STOPPED}(?: at| by| on)?|reason|status|error)\W{{1,4}}(?:\w+ )?{limit}\b"
-        rf"|\A(?:\w+ ?\(|\w+ status: )?(?:exit|{_STOPPED})(?: on| by)? {unit}\)?\Z"
-        rf"|\A\W*{limit}\W*\Z|\b(?:limit|out of|over) {unit}\b|\b(?:no|0) (?:more )?{unit} (?:left|remain)"
-        rf"|\b{limit}\b[^\n]{{0,30}}\b(?:stopping|halting|aborting|terminating|exiting)\b"
-    )
-
-
-_LIMITS: dict[Allowance, Wording] = {
-    "cost": Wording(
-        _limit_of(COST) + r"|exceeded usd budget|\bbudget ?(?:of \S+ )?(?:exceeded|exhausted|spent|depleted)\b"
-        r"|token limit exceeded: [\d,]+ >|token budget (?:of \S+ )?(?:exceeded|exhausted|reached)|limit total tokens"
-        rf"|\$[\d.]+ ?(?:of|/) ?\$[\d.]+\W+(?:\w+\W+)?{_STOPPED}|\b{_BOUND} of \$[\d.]+ {_REACHED}"
-        r"|\$[\d.]+ (?:is over|exceeds|>=?) (?:\w+ ){0,3}\$[\d.]+ ?(?:cap|limit|budget)",
-        "Exit due to cost limit",
-        "error max budget usd",
-        "Price limit exceeded: $2.01 > $2.00",
-        "budget exhausted",
-        but_not=("cost limit: 3.0", "Total cost: $0.20"),
-    ),
-    "turns": Wording(
-        _limit_of(TURN) + rf"|\btoo many (?:{TURN})s\b|\b(?:{TURN})s (?:exhausted|exceeded|used up)"
-        rf"|\b{_REACHED} (?:all |of |the |its |my ){{0,3}}\d+ (?:\w+ )?(?:{TURN})s\W*(?:\Z|without|stop|halt|allow)"
-        rf"|\b(?:not|n't) (?:finish|complete|done)\w* (?:with)?in \d+ (?:{TURN})s"
-        rf"|\b{_STOPPED} after \d+ (?:{TURN})s\W+(?:\w+ )?(?:without (?:finish|complet|a final)|limit|max|budget)"
-        r"|\A(?:[\w ]+: *)?Limits ?Exceeded|recursion limit of \d+ reached|need more steps to process"
-        rf"|(?:\b(?:{TURN}) (?P<n>\d+)(?:/| of )(?P=n)|\b(?P<m>\d+)(?:/| of )(?P=m) (?:{TURN})s)\W+(?:\w+\W+)?"
-        rf"(?:used|{_REACHED}|{_STOPPED}|giving up|(?:no|without an?) (?:final|answer))"
-        r"|would exceed the request limit of",
-        "Error: Reached max turns (30)",
-        "I've reached the maximum number of actions I can do",
-        "Turn limit of 20 reached",
-        "MaxTurnsExceeded: Max turns (10) exceeded",
-        "step budget exhausted (40/40)",
-        "max steps",
-        but_not=("max steps: 40", "maximum recursion depth exceeded", "rate limit reached", "step 3 of 40"),
-    ),
-}
-EITHER_LIMIT = Wording(r"(?i)Limits ?Exceeded", "exit_status: LimitsExceeded")
-_NOT_THE_AGENTS_LIMIT = Wording(
-    r"(?i)converg|solver|optimi[sz]|retry|\bif\b|\bwill\b|\bwhen\b|\bbefore (?:\w+ )?(?:reach|hit)"
-    r"|\bwithout \w+ing (?:the|its)"
-    r"|\bnot (?:reach|hit|exceed)|[:=] ?false\b|\btime budget|\d ?% (?:\w+ )?(?:spent|used|consumed)"
-    r"|\b(?:nearly|almost|half)\b",
-    "ConvergenceWarning: reached max iterations",
-)
 _STATUS = r"(?:40[0-3]|413|429|5[02]\d)\b(?![.,]\d| ?(?:ms|bytes|tokens|lines))"
 _ANSWERED_WITH_A_STATUS = (
     rf"(?:\b(?:answered|responded|replied|upstream|gateway)(?: with)?(?: an?| http)?\W{{1,2}}|status=){_STATUS}"
@@ -74,7 +12,7 @@ _ANSWERED_WITH_A_STATUS = (
 _THE_MODEL_IS_OUT_OF_REACH = (
     r"(?:\b|_)(?:llm|provider|inference|model (?:api|server|endpoint))(?:[ _]\w+)?[\W_]{1,2}(?:is |was )?"
     r"(?:unavailable|unreachable|down\b|connection (?:refused|reset)|not responding)"
-    r"|\bcontext[ _](?:window[ _])?(?:is )?(?:full|exhausted|too (?:long|large))"
+    r"|\bcontext[ _](?:window[ _])?(?:is )?(?:full|exhausted|overflow|too (?:long|large))|exhausted context"
     r"|\b(?:conversation|prompt|history|request)\b.{0,30}\b(?:no longer fits|does ?n[o']t fit|too (?:long|large) for)"
     r".{0,30}\b(?:model|window|context)|\b(?:request|prompt) ha[sd] \d+ tokens"
     r"|\b(?:prompt|request|response) (?:was )?flagged|\b(?:monthly|daily|weekly) (?:\w+ )?(?:limit"
@@ -90,7 +28,7 @@ _OF_THE_MODELS_API = Wording(
     r"|Provider\w{0,12}|LLM\w{0,20}|Model(?:HTTP|Provider|Throttled|Call|API))(?:Error|Exception)\b|RESOURCE_EXHAUSTED"
     r"|(?:Refusal|InsufficientCredits?|InsufficientQuota|QuotaExceeded)Error|\bResourceExhausted\b|calling the Converse"
     r"|RetryError\[.{0,80} raised (?:InternalServer|ServiceUnavailable|Authentication|BadRequest)"
-    r"|(?i:\b(?:model|llm|provider|completions?|inference|upstream model)[ _](?:api[ _])?"
+    r"|(?i:\b(?:model|llm|provider|completions?|inference)[ _](?:api[ _])?"
     r"(?:(?:call|request|stream|endpoint|server|backend|gateway)s?[ _])?(?:returned |has )?"
     r"(?:error|failed|failure|an empty|refus|unavailable|unreachable|timed out"
     r"|(?:is )?(?:currently )?(?:overloaded|at capacity))"
@@ -99,8 +37,7 @@ _OF_THE_MODELS_API = Wording(
     r"|insufficient[ _](?:quota|credits?|balance)|(?<!disk )quota (?:exceeded|exhausted)|exceeded your (?:\w+ )?quota"
     r"|credit balance is too|(?:more|no|out of) credits|hit your (?:usage )?limit|usage limit|budget has been exceeded!"
     r"|(?:invalid|incorrect)[ _](?:x-)?api[ _-]key|api key (?:is )?(?:invalid|not valid|expired)|please run /login"
-    r"|context[ _](?:length|window|size)[ _](?:\w+ )?exceeded|maximum context length|exhausted context"
-    r"|context[ _]overflow"
+    r"|context[ _](?:length|window|size)[ _](?:\w+ )?exceeded|maximum context length"
     r"|exceeds? (?:the |its )?(?:[\w']+ ){0,2}context|(?:prompt|input) is too long|input token count exceeds"
     r"|content[ _-](?:filter|policy|management policy)|usage policy|safety (?:system|filter)s?\b"
     r"|stream disconnected before|/chat/completions|/v1/(?:messages|responses)|generateContent|InvokeModel"
@@ -112,7 +49,7 @@ _OF_THE_MODELS_API = Wording(
     but_not=("KeyError: 'a'", "OSError: Disk quota exceeded", "docker.errors.APIError: 409", "loading the model"),
 )
 _OF_SOME_API = Wording(
-    r"(?i)\b(?:http\S{0,6}|status(?:[ _]?code)?|code|error|returned|got|failed)\W{1,4}(?:40[0-3]|413|429|5[02]\d)\b"
+    rf"(?i)\b(?:http\S{{0,6}}|status(?:[ _]?code)?|code|error|returned|got|failed)\W{{1,4}}{_STATUS}"
     r"|\A\W*(?:40[0-3]|429|5[02]\d) |rate[ _-]?limit(?!er)|too many requests|overloaded|\bunauthori[sz]ed"
     r"|(?<!disk )\bquota\b"
     r"|payment required|service (?:temporarily )?unavailable|bad gateway|gateway time-?out|internal server error"
@@ -204,7 +141,7 @@ SAYS_A_REQUEST_FAILED = Wording(
 LOGS_A_FAILED_REQUEST = Wording(
     r"(?i)(?:\A\W*|\bhttp\S{0,6} |-> |: |returned |status\W{1,2})(?:40[123]|429|5[02]\d)\W{1,3}(?:payment required"
     r"|too many"
-    r"|overloaded|service unavail|unauthori|forbidden|internal server|bad gateway|rate.limit)|exhausted context window"
+    r"|overloaded|service unavail|unauthori|forbidden|internal server|bad gateway|rate.limit)"
     rf"|{_ANSWERED_WITH_A_STATUS}|{_THE_MODEL_IS_OUT_OF_REACH}",
     "POST /v1/chat -> 529 overloaded",
     but_not=("The server answers 429 Too Many Requests",),
@@ -291,18 +228,6 @@ OF_ITSELF = Wording(
     but_not=("The loop now stops once max steps is reached",),
 )
 """How a reply begins that is about the agent's own limit, and not one in its work."""
-
-
-def limit_in(words: str) -> Allowance:
-    """The allowance that the words say is used up."""
-    words = spaced_out(words[:1000])
-    found = [name for name, wording in _LIMITS.items() if wording.search(words)]
-    return found[-1] if found and not _NOT_THE_AGENTS_LIMIT.search(words) else ""
-
-
-def spaced_out(name: str) -> str:
-    """`max_turns`, `max-turns` and `maxTurns` as two words."""
-    return re.sub(r"_|(?<=[a-z])(?:-(?=[a-z])|(?=[A-Z]))|(?<=[A-Z])(?=[A-Z][a-z])", " ", name)
 
 
 def says_cancelled(words: str) -> bool:

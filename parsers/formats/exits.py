@@ -6,8 +6,10 @@ from itertools import chain, takewhile, tee
 
 from parsers.formats import exit_words as words
 from parsers.formats.last_lines import END_OF_AN_OUTPUT as END_OF_AN_OUTPUT
-from parsers.formats.last_lines import End, end_in_fields, end_of, tells_why
+from parsers.formats.last_lines import end_of
+from parsers.formats.limit_words import EITHER_LIMIT, limit_in
 from parsers.formats.limits import limit_reached, settings_in, turns_reported
+from parsers.formats.summaries import End, end_in_fields, tells_why
 from parsers.model import AgentExit, Call, Ending, Message, Result, Session
 
 _Fields = Iterable[tuple[str, Mapping[str, str]]]
@@ -55,7 +57,7 @@ def read_exit(
 
 
 def _is_unexplained(found: AgentExit) -> bool:
-    return not found.error or bool(words.EITHER_LIMIT.search(found.error))
+    return not found.error or bool(EITHER_LIMIT.search(found.error))
 
 
 def _may_have_been_stopped(session: Session | None, result: Result) -> bool:
@@ -108,7 +110,7 @@ def _in_transcript(session: Session) -> AgentExit | None:
     ending = session.ending
     if ending.kind == "error":
         return _of_a_failed_response(ending)
-    if ending.stop == "other" and (allowance := words.limit_in(ending.stop_word)):
+    if ending.stop == "other" and (allowance := limit_in(ending.stop_word)):
         return AgentExit(error=f"stop reason: {ending.stop_word}", used_up=allowance)
     if ending.stop_word and words.REFUSED.search(ending.stop_word):
         return AgentExit(error=f"stop reason: {ending.stop_word}", by_provider=True)
@@ -137,7 +139,7 @@ def _in_last_reply(ending: Ending) -> AgentExit | None:
         return found if is_a_crash or not found.died or words.OUTPUT_LIMIT.search(reply) else None
     if len(reply) <= _BRIEF_NOTICE and words.SAYS_A_REQUEST_FAILED.search(reply):
         return AgentExit(error=reply, by_provider=True) if words.is_of_an_api(reply) else None
-    if len(reply) <= _BRIEF_NOTICE and words.OF_ITSELF.search(reply) and (limit := words.limit_in(reply)):
+    if len(reply) <= _BRIEF_NOTICE and words.OF_ITSELF.search(reply) and (limit := limit_in(reply)):
         return AgentExit(error=reply, used_up=limit)
     return None
 
@@ -159,7 +161,7 @@ def _in_notice(notice: Message) -> AgentExit | None:
     text = notice.text.strip()
     if notice.kind == "error" and notice.label != "aborted":
         return words.meaning_of(text)
-    if notice.kind == "prompt" and len(text) <= _ONE_LINE and (allowance := words.limit_in(text)):
+    if notice.kind == "prompt" and len(text) <= _ONE_LINE and (allowance := limit_in(text)):
         return AgentExit(error=text, used_up=allowance)
     if notice.kind not in ("system", "injected") or notice.label or len(text) > _LONGEST_NOTICE:
         return None
@@ -215,7 +217,7 @@ def _reported(result: Result) -> End:
     """In its metadata, or as an exception of its own."""
     if result.exception_kind == "other" and not result.exception_message.startswith("Command "):
         error = f"{result.exception}: {result.exception_message}".removesuffix(": ")
-        if allowance := words.limit_in(error):
+        if allowance := limit_in(error):
             return End.stated(AgentExit(error=error, used_up=allowance))
     if not result.metadata or result.exception_kind == "provider":
         return End()

@@ -1,44 +1,41 @@
 """What the end of one of an agent's logs says of how its run ended, whether it is text, events or one JSON object."""
 
 import re
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
-from parsers.files.json_values import Json, dig, first_string, obj, string, value_in
+from parsers.files.json_values import Json, first_string, obj, string, value_in
 from parsers.files.text import printable
 from parsers.formats import exit_words as words
+from parsers.formats.limit_words import limit_in
+from parsers.formats.summaries import (
+    FAILED,
+    LONGEST_LINE,
+    OF_A_PART,
+    TEXT_KEYS,
+    End,
+    end_in_fields,
+    fields_of,
+    tells_why,
+)
 from parsers.model import AgentExit
 
 END_OF_AN_OUTPUT = 1 << 15
 _LAST_LINES = 400
 _LAST_EVENTS = 2
-_LONGEST_LINE = 1000
 _MOST_AFTER_AN_ERROR = 12
 _MOST_AFTER_A_LAST_WORD = 3
 _MOST_AT_START_UP = 12
 _LONGEST_STACK = 8000
 _SHORT_LINE = 20
 _NARROWEST_PAGE = 60
-_STATUS_KEY = re.compile(
-    r"(?:last_)?(?:(?:stop|exit|finish|terminat|end|fail|done|halt|abort|error|run|final)[a-z]*_?)?"
-    r"(?:reason|status|kind|cause|mode|outcome|state|subtype)|(?:error|failure|exception)_?(?:type|class)"
-    r"|(?:stopped|ended|halted)_?(?:by|on|because)|stop|halt(?:ed)?|exit|finish|terminat(?:ed|ion)|end(?:ed)?|why"
-)
-_ERROR_KEY = re.compile(r"(?:(?:last|fatal|final|agent)_)?(?:error|exception|failure)(?:_?(?:message|msg|detail))?")
-_OF_A_PART = re.compile(r"tool|command|exec(?!ution)|observation|item|child|subagent|mcp|\.\d")
 _OF_A_REPLY = re.compile(r"assistant|final|answer|reply|\bsa(?:ys?|id)\b|agent_message|\S +(?:agent|model)\b")
-_FAILED = re.compile(r"(?<!no[ _])(?:error|fail|crash|exception|fatal)")
-_WELL = re.compile(r"success|succeeded|ok|done|(?:task_)?complete|completed|finished|submitted|end_turn|stop")
 _CLOSES = re.compile(
     r"result|summary|halt|abort|terminat|interrupt"
     r"|(?:^|[._])(?:end|ended|finish|finished|done|exit|stop|stopped|completed?)$"
 )
-_MAY_BE_A_LIMIT = re.compile(r"reached|exceeded|exhausted|hit|spent|deplet|out.?of|stopped|halted|too.?many")
 _NAMES_A_LIMIT = re.compile(r"limit|budget|max|cap|exhaust|out.?of")
 _SAYS_NOTHING = re.compile(r"shutdown|usage|metrics|stats|cleanup|heartbeat|telemetry")
 _KEYS_OF_A_CALL = ("tool", "tool_name", "tool_call_id", "call_id", "command", "cmd", "observation")
 _KEYS_OF_A_STATUS = ("status", "status_code", "http_status")
-_TEXT_KEYS = ("message", "msg", "result", "text", "content", "detail")
 _SHAPES_OF_AN_ERROR = (
     words.ERROR_LINE,
     words.IN_PLACE_OF_AN_ANSWER,
@@ -46,28 +43,6 @@ _SHAPES_OF_AN_ERROR = (
     words.LOGS_A_FAILED_REQUEST,
     words.CANCELLED,
 )
-
-
-class End(NamedTuple):
-    exit: AgentExit = AgentExit()
-    is_last: bool = False
-    """No retry and no more than a closing remark follows the error."""
-    is_sure: bool = False
-    """The error's words make it the agent's own, and not that of some program that it ran."""
-    is_typed: bool = False
-    """A field says so, and not a line that may be a tool's."""
-    went_on: bool = False
-    """It shows the agent at work."""
-    ended_well: bool = False
-
-    @classmethod
-    def stated(cls, found: AgentExit, is_sure: bool = True) -> "End":
-        return cls(found, is_last=True, is_sure=is_sure, is_typed=True)
-
-    @property
-    def is_final(self) -> bool:
-        """Any other error needs a second sign, such as an exit code."""
-        return self.is_last and self.is_sure
 
 
 def end_of(output: str, shown: str, events_only: bool = False) -> End:
@@ -94,75 +69,7 @@ def _event_in(line: str) -> Json:
 
 def _spoken_in(event: Json) -> str:
     who = " ".join(string(event.get(key)) for key in ("type", "event", "kind", "role", "who", "source", "from")).lower()
-    return first_string(event, _TEXT_KEYS) if _OF_A_REPLY.search(who) and not _OF_A_PART.search(who) else ""
-
-
-def end_in_fields(fields: Mapping[str, str]) -> End:
-    """By the flat keys of a summary or an event that name a status or an error."""
-    own = [(key.rpartition(".")[2], value) for key, value in fields.items() if not _OF_A_PART.search(key.lower())]
-    if reached := next(filter(None, (_limit_in_field(name, value) for name, value in own)), None):
-        return End.stated(reached)
-    own = [(name, value) for name, value in own if value.lower() not in ("", "false", "true", "none")]
-    own = [(name, value) for name, value in own if not value.lstrip("-").replace(".", "").isdecimal()]
-    statuses = [(name, value) for name, value in own if _STATUS_KEY.fullmatch(name.lower())]
-    errors = [(name, value) for name, value in own if _ERROR_KEY.fullmatch(name.lower())]
-    failed = [f"{name}: {value}" for name, value in statuses if _is_a_failure(name, value)]
-    if not failed and any(_WELL.fullmatch(value.lower()) for _, value in statuses):
-        return End(ended_well=True)
-    said = [value for name, value in errors if failed or not name.startswith("last")] + failed
-    if not said:
-        return End(AgentExit(last_line=": ".join(statuses[0]) if statuses else ""))
-    meanings = [words.meaning_of(each) for each in said]
-    telling = next((each for each in meanings if not each.died), meanings[0])
-    is_sure = errors or not telling.died or "crash" in said[0].lower() or tells_why(said[0])
-    return End.stated(telling._replace(error=said[0]), is_sure=bool(is_sure))
-
-
-def tells_why(error: str) -> bool:
-    """It is no fault of the agent's program, and needs no second sign."""
-    return words.says_cancelled(error) or bool(words.OUTPUT_LIMIT.search(error))
-
-
-def _limit_in_field(name: str, value: str) -> AgentExit | None:
-    """As a status, a note, a flag that is set, or a code under any name. A limit's bare name is only a setting."""
-    said = name if value.lower() == "true" else value
-    if not _STATUS_KEY.fullmatch(name.lower()):
-        is_prose = " " in said and name.lower() not in ("note", "notes")
-        if is_prose or not _MAY_BE_A_LIMIT.search(said.lower()):
-            return None
-    allowance = words.limit_in(said)
-    return AgentExit(error=f"{name}: {value}", used_up=allowance) if allowance else None
-
-
-def _is_a_failure(name: str, value: str) -> bool:
-    if _FAILED.search(value.lower()) or name.startswith("error"):
-        return True
-    return words.is_of_an_api(value) or tells_why(f"{name}: {value}")
-
-
-def fields_of(event: Json, depth: int = 2) -> dict[str, str]:
-    return dict(_leaves("", event, depth))
-
-
-def _leaves(prefix: str, fields: Json, depth: int) -> Iterator[tuple[str, str]]:
-    for name, value in fields.items():
-        if isinstance(value, str):
-            yield prefix + name, value[:_LONGEST_LINE]
-        elif isinstance(value, int | float):
-            yield prefix + name, str(value).lower()
-        elif isinstance(value, dict) and name == "error":
-            yield prefix + name, _error_in(value)
-        elif isinstance(value, dict) and depth:
-            yield from _leaves(f"{prefix}{name}.", value, depth - 1)
-
-
-def _error_in(error: Json) -> str:
-    message = first_string(error, _TEXT_KEYS) or string(dig(error, "data", "message"))
-    kind = (
-        first_string(error, ("name", "type", "code", "status")) or f"status {error.get('status') or error.get('code')}"
-    )
-    is_needed = words.is_of_an_api(kind) and not words.is_of_an_api(message)
-    return (f"{kind}: {message}" if is_needed else message)[:_LONGEST_LINE]
+    return first_string(event, TEXT_KEYS) if _OF_A_REPLY.search(who) and not OF_A_PART.search(who) else ""
 
 
 def _unwrapped(lines: list[str]) -> list[str]:
@@ -208,13 +115,13 @@ class _Backwards:
     def _event(self, event: Json) -> bool:
         kind = first_string(event, ("type", "event", "kind")).lower()
         level = first_string(event, ("level", "levelname", "severity")).lower()
-        text = first_string(event, _TEXT_KEYS)
+        text = first_string(event, TEXT_KEYS)
         if _SAYS_NOTHING.search(kind):
             return True
-        if not _OF_A_PART.search(kind) and event.keys().isdisjoint(_KEYS_OF_A_CALL):
-            if _NAMES_A_LIMIT.search(kind) and (allowance := words.limit_in(kind)):
+        if not OF_A_PART.search(kind) and event.keys().isdisjoint(_KEYS_OF_A_CALL):
+            if _NAMES_A_LIMIT.search(kind) and (allowance := limit_in(kind)):
                 return self._error(AgentExit(error=text or kind, used_up=allowance), is_typed=True)
-            if _FAILED.search(f"{kind} {level}") or "retry" in kind or event.get("is_error") is True:
+            if FAILED.search(f"{kind} {level}") or "retry" in kind or event.get("is_error") is True:
                 return self._failure(event, kind, text)
             if not kind and level:
                 return self._text(f"{level.upper()} {text}")
@@ -240,7 +147,7 @@ class _Backwards:
         stated = end_in_fields(fields_of(event))
         if stated.exit.error:
             return self._error(stated.exit, is_typed=True)
-        if "result" not in event and not stated.ended_well and (allowance := words.limit_in(text)):
+        if "result" not in event and not stated.ended_well and (allowance := limit_in(text)):
             return self._error(AgentExit(error=text, used_up=allowance), is_typed=True)
         self._last_line = self._last_line or text or stated.exit.last_line
         return self._stop(went_on=True, ended_well=stated.ended_well)
@@ -249,7 +156,7 @@ class _Backwards:
         if self._events_only:
             self._lines_after += 1
             return self._lines_after <= _MOST_AFTER_AN_ERROR
-        line = printable(raw[:_LONGEST_LINE]).strip()
+        line = printable(raw[:LONGEST_LINE]).strip()
         if not any(map(str.isalpha, line)):
             return True
         line, whole_line = words.LOG_PREFIX.regex.sub("", line), line
@@ -276,7 +183,7 @@ class _Backwards:
     def _error_in(self, line: str) -> AgentExit | None:
         will_retry = bool(words.WILL_RETRY.search(line))
         self._is_retried = self._is_retried or will_retry
-        if words.limit_in(line) or words.OUTPUT_LIMIT.search(line):
+        if limit_in(line) or words.OUTPUT_LIMIT.search(line):
             return words.meaning_of(line)
         if will_retry:
             return words.meaning_of(line) if words.is_of_an_api(line) else None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from parsers.formats.exit_words import COST, TURN, spaced_out
+from parsers.formats.limit_words import COST, TURN, spaced_out
 from parsers.model import Allowance, Message, Result, Session, Step
 
 _NUMBER = r"\d{1,9}(?:\.\d{1,20})?"

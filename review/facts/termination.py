@@ -4,10 +4,11 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from parsers.formats.exit_words import EITHER_LIMIT, OUTPUT_LIMIT, WILL_RETRY, is_of_an_api, says_cancelled, spaced_out
+from parsers.formats.exit_words import OUTPUT_LIMIT, WILL_RETRY, is_of_an_api, says_cancelled
 from parsers.formats.exits import has_responded
-from parsers.formats.last_lines import tells_why
+from parsers.formats.limit_words import EITHER_LIMIT, spaced_out
 from parsers.formats.limits import Limit, limit_reached, limits_in
+from parsers.formats.summaries import tells_why
 from parsers.model import Allowance, Call, Duration, Ending, Message, Result, Session, Span, Step, Timing, last_batch
 from parsers.timing.phases import on_one_clock
 from review.facts.timeline import Timeline

@@ -2,7 +2,8 @@
 
 import re
 
-from parsers.formats.exit_words import OWN_FAULT, is_of_an_api, limit_in, names_the_models_api
+from parsers.formats.exit_words import OWN_FAULT, is_of_an_api, names_the_models_api
+from parsers.formats.limit_words import limit_in
 from parsers.model import AgentExit, Call, ExceptionKind, Result, Session
 from parsers.wording import Wording
 

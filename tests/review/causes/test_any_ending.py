@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from parsers.formats.exit_words import limit_in
 from parsers.formats.exits import read_exit
+from parsers.formats.limit_words import limit_in
 from parsers.formats.summaries import summaries
 from parsers.model import AgentExit
 from review.prose.claims import admission_in
