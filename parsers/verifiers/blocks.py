@@ -11,7 +11,7 @@ from typing import NamedTuple
 from parsers.testrun import Status, TestResult, TestRun, as_counted, known_status, tally
 from parsers.verifiers.base import VerifierFiles
 from parsers.verifiers.messages import IS_ABOUT_THE_WHOLE_RUN, REPORTS_AN_ERROR
-from parsers.verifiers.summaries import Summary, closing, summaries_in
+from parsers.verifiers.summaries import Summary, closing, summaries_in, summary_of
 from parsers.verifiers.traces import LONGEST_TRACE, shortened
 
 _RUNNER = "the verifier"
@@ -27,7 +27,7 @@ _RESULTS = (
     rf" {{0,8}}{_LABEL}(?:{_MARK}\S? )?[\[(]? ?(?P<word>{_WORD}|(?:OK|{_LESSER_WORD}|MISS|!!)(?= *\])"
     rf"|ERROR(?=\]? test)|(?:pass|fail|ok)(?= *[\])]))(?: *[\])]|:| -)? +(?:in (?=\())?(?:\[ *[\d.]+s\] )?{_NAME}",
     rf" {{0,8}}(?:[-*|] |{_MARK}\S? )?(?P<name>[\w\[/].{{0,200}}?)(?::| ?\.{{3,}}+| [-=]?>?| \|| \*\*\*) *+"
-    rf"\[?(?P<word>{_WORD}|OK|AC|WA|TLE|(?<=[:.] )ERROR|(?<=\.\. )(?:{_LESSER_WORD}|YES|yes|no|good))\]?"
+    rf"\[?(?P<word>{_WORD}|OK|AC|WA|TLE|(?<=[:.] )ERROR|(?<=\.\. )(?:{_LESSER_WORD}|YES)|(?<=\.{{4}} )(?:yes|no|good))\]?"
     r"(?:(?::| -| —| +\|| \*\*\*)?(?: (?P<said>.*))?)$",
     r" {0,8}(?P<name>\w.{0,200}?) ?\.{3,}+ ?(?P<word>ok|pass(?:ed)?|fail(?:ed)?)(?::? (?P<said>.*))?$",
     r" {0,8}(?P<name>\w.{0,200}?): (?P<word>pass(?:ed)?|fail(?:ed)?)(?:(?::| -| (?=\()) ?(?P<said>.*))?$",
@@ -37,24 +37,26 @@ _RESULTS = (
 _PLAIN_NAME = r"[\W_]{0,12}?(?P<name>[\w/].{0,200}?)[^\w)\n]*+"
 _FAILED = r"(?:Fail(?:ed|ure)|FAIL(?:ED|URE)?)"
 _HEADINGS = (
-    # The mark, and then the name.
+    # The mark, and then the name. A message may begin so too, but seldom with a place or an identifier next.
     (
-        rf"[^\w\n]{{0,12}}(?:{_FAILED}|Error(?= [(→]| ->)|ERROR(?= in \())(?: test| in|\[\w+\])?"
-        r"(?: \(.{1,200}?\):|:| ->| →)? +"
-        r"(?!\d+\b)['(]?(?P<name>[\w/].{0,200}?)(?:['):].*| \(.*|[ ─=-]*)$",
+        rf"[^\w\n]{{0,12}}(?:{_FAILED}|Error(?= [(→]| ->)|ERROR(?= in \())"
+        r"(?: test +'?| in \(|\[\w+\]: +| \(.{1,200}?\): +| (?:->|→) +|:? +(?=\S*\w[/_.]\w))"
+        r"(?!\d+\b)(?P<name>[\w/].{0,200}?)(?:['):].*| \(.*|[ ─=-]*)$",
         r" *\[[-xX!]\] (?P<name>.{1,200})$",
     ),
     # The name, and then the mark.
     (
-        rf" *(?P<name>\S.{{0,200}}?):? (?:Test )?(?:{_FAILED}|failed|Error During Test|\[E\])"
+        rf" *(?P<name>\S.{{0,200}}?)(?:: (?:Test Failed|Error During Test)| \[E\]|(?<=['\"\]]) (?:{_FAILED}|failed))"
         r"(?: (?:at|in|after) .*| \(.*)?\.?$",
     ),
     # A number, and then the name.
     (r" *\d{1,4}\) (?P<name>\S.{0,300}?)[ ─:]*$",),
     # The name, and the mark on the next line.
-    (rf"{_PLAIN_NAME}\n(?= *(?:\S{{1,40}} ){{0,3}}(?:FAIL(?:ED|URE)?|ASSERT)\b)",),
+    (
+        rf"{_PLAIN_NAME}\n(?= *(?!(?i:result|status|verdict|overall))(?:\S{{1,40}} ){{0,3}}(?:FAIL(?:ED|URE)?|ASSERT)\b)",
+    ),
     # A tag that is no known word, in the place where others have theirs.
-    (rf" *\[ *(?!OK|PASS|SKIP|INFO|WARN|DEBUG|NOTE|RUN)[A-Z]{{2,12}} *\] +{_NAME}",),
+    (rf" *\[ *(?!OK|PASS|SKIP|INFO|WARN|DEBUG|NOTE|RUN|ERROR|FATAL)[A-Z]{{2,12}} *\] +{_NAME}",),
     # A label, and what was expected on the next line.
     (r" *(?P<name>\S.{0,200}):\n(?= *(?i:expected))",),
     # A test that a closing list of failures names.
@@ -76,7 +78,7 @@ class _Block(NamedTuple):
 def read(left: VerifierFiles) -> TestRun | None:
     """One line that says FAIL is a script's message. It takes two, or a count that agrees, to make a list of tests."""
     output = shortened(left.output)
-    summaries = summaries_in(output)
+    summaries = _not_of_one_test(summaries_in(output), output)
     blocks = _blocks(_RESULTS, output, summaries)
     tests, summary = _listed(blocks, output), closing(summaries)
     failed = next((each.numbers["failed"] for each in reversed(summaries) if each.numbers.keys() == {"failed"}), 0)
@@ -95,13 +97,22 @@ def read(left: VerifierFiles) -> TestRun | None:
     return TestRun(_RUNNER, left.output_file, tests=tuple(tests), counts_every_test=bool(is_all and named["failed"]))
 
 
+def _not_of_one_test(summaries: list[Summary], output: str) -> list[Summary]:
+    """A count is a test's own where it is what the test said, or where other tests go on to pass."""
+    blocks = _blocks(_RESULTS, output, []) if summaries else []
+    results = [block for block in blocks if not summary_of(block.test.name).numbers]
+    last_pass = max((block.line.start() for block in results if block.test.status == "passed"), default=0)
+    said = {block.line.start() for block in results if summary_of(block.test.assertion).is_whole}
+    return [each for each in summaries if not each.is_whole or (each.end > last_pass and each.start not in said)]
+
+
 def _agrees(summary: Summary, tests: list[TestResult]) -> bool:
     named, counts = tally(tests), summary.counts
     if summary.is_of_parts:
         return named["failed"] == counts["failed"] > 0 and named["passed"] <= counts["passed"]
     if summary.counts_faults and counts["failed"] > 1:
         return named["failed"] == counts["failed"]
-    return named["failed"] <= counts["failed"]
+    return named["failed"] <= counts["failed"] and named["passed"] <= counts["passed"]
 
 
 def _blocks(
@@ -200,15 +211,25 @@ def _indented(block: _Block) -> str:
 
 
 def _with_text_from_elsewhere(tests: list[TestResult], output: str) -> list[TestResult]:
-    """A list of results may have its details apart, under a line that names the test again."""
-    tests = list(tests)
-    bare = [place for place, test in enumerate(tests) if test.status == "failed" and not test.trace]
-    for place in bare[:_MOST_SOUGHT]:
-        named = rf"(?<!\w){re.escape(tests[place].name)}(?!\w).*+(?=((?:\n.+){{1,60}}))"
-        below = (found[1] for found in islice(re.finditer(named, output[-LONGEST_TRACE:]), 3))
-        tests[place] = _with_text(tests[place], next(filter(_is_details, below), ""))
+    """Its details, or more of them, may be apart from its result, under a line that ends with its name."""
+    tests, output = list(tests), output[-LONGEST_TRACE:]
+    failed = [place for place, test in enumerate(tests) if test.status == "failed" and len(test.name) > 3]
+    for place in failed[:_MOST_SOUGHT]:
+        test = tests[place]
+        named = rf"(?<!\w){re.escape(test.name)}(?: +#.*|[^\w\n]*+)(?=((?:\n.+){{1,60}}))"
+        below = (found[1] for found in islice(re.finditer(named, output), 3) if not _is_a_result(_line_of(found)))
+        news = (text for text in below if text.split("\n")[1].strip() not in test.trace)
+        tests[place] = _with_text(test, next(filter(_is_details, news), ""))
     return tests
 
 
+def _line_of(found: re.Match[str]) -> str:
+    return found.string[found.string.rfind("\n", 0, found.start()) + 1 : found.end()]
+
+
+def _is_a_result(text: str) -> bool:
+    return any(re.search(f"(?m)^(?:{shape})", text) for shape in _RESULTS)
+
+
 def _is_details(text: str) -> bool:
-    return not any(re.search(f"(?m)^(?:{shape})", text) for shape in _RESULTS) and _tells_of_a_failure(text)
+    return not _is_a_result(text) and _tells_of_a_failure(text)

@@ -54,10 +54,12 @@ _OUTCOMES = (
 )
 _SCORES = ("value", "score", "points", "earned")
 _FULL_MARKS = ("max_score", "max_points", "max", "out_of", "possible")
+_PASS_MARKS = ("threshold", "min_score", "pass_mark", "passing_score")
 _REASONS = ("reasoning", "rationale", "explanation", "justification", "feedback", "reason")
 _MESSAGES = ("error", "message", "failureMessages", "err", "failure", "msg", "detail", "details", *_REASONS, "comment")
 _FAULTS = ("error", "errors", "err", "exception", "failure", "failures")
 _SIDES = ("expected", "actual", "got", "received")
+_GIVEN = ("input", "command", "cmd", "args", "query", "url")
 _NOT_ABOUT_THE_FAILURE = frozenset((*_NAMES, *_LESSER_NAMES, *_SIDES, "ancestorTitles", "keywords", "tags"))
 _IS_A_LABEL = r"(?i)time|date|duration|id$|type$|^(?:file|class|suite|kind|category|group|model|judge|severity|prompt)"
 _HOLDS_TESTS = r"(?i)test|check|criteri|rubric|result|case|assertion"
@@ -238,6 +240,8 @@ def _by_its_score(entry: Json, within: str) -> Status | None:
     is_graded = _is_judged(entry) or bool(re.search("(?i)criteri|rubric|check", within))
     if score is None or not (is_graded or re.search(_HOLDS_TESTS, within) or "value" not in entry):
         return None
+    if (bar := _number_in(entry, _PASS_MARKS)) is not None and "value" not in entry:
+        return "passed" if score >= bar else "failed"
     if full is None and not (0 <= score <= 1 and is_graded):
         return None
     is_full = score >= (1 if full is None else full)
@@ -267,7 +271,9 @@ def _texts_in(value: Any, key: str = "", depth: int = 0) -> Iterator[str]:
             if (depth or name not in _NOT_ABOUT_THE_FAILURE) and not re.search(_IS_A_LABEL, name[:80]):
                 yield from _texts_in(inner, name, depth + 1)
     elif isinstance(value, str) and value.strip() and not (key in _OUTCOMES and _status(value)):
-        yield printable(f"{key}: {value}" if key in _SIDES or len(value.split()) == 1 else value).strip("\n")
+        yield printable(f"{key}: {value}" if key in (*_SIDES, *_GIVEN) or len(value.split()) == 1 else value).strip(
+            "\n"
+        )
 
 
 def _with_the_rest(trace: str, entry: Json) -> str:

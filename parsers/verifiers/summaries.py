@@ -38,6 +38,8 @@ class Summary(NamedTuple):
     is_of_parts: bool = False
     counts_faults: bool = False
     """It says "failures" or "errors", of which one test may have several."""
+    is_a_plan: bool = False
+    """It was printed before the tests ran, and some may never have."""
 
     @property
     def is_whole(self) -> bool:
@@ -118,12 +120,12 @@ def _on_a_line(line: re.Match[str]) -> Summary | None:
         return None
     is_of_parts = re.search(rf"\b{_PARTS}\b", text) and not re.search(rf"\b(?:{_TESTS})\b(?! {_PARTS})", text)
     counts_faults = "passed" not in numbers and re.search("failure|error", text)
-    return Summary(line.start(), line.end(), numbers, bool(is_of_parts), bool(counts_faults))
+    return Summary(line.start(), line.end(), numbers, bool(is_of_parts), bool(counts_faults), "running" in text)
 
 
 def _goes_on(last: Summary, summary: Summary, between: str) -> bool:
     is_next = len(between) < _LONGEST_LINE and len(between.strip().splitlines()) <= (not last.is_whole)
-    is_alike = last.is_of_parts == summary.is_of_parts
+    is_alike = last.is_of_parts == summary.is_of_parts and not last.is_a_plan
     return is_next and is_alike and not summary.is_whole and last.numbers.keys() & summary.numbers <= {"skipped"}
 
 

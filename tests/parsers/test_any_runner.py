@@ -161,3 +161,42 @@ def test_a_tests_log_does_not_outweigh_its_own_failure(tmp_path):
         <system-err>java.io.IOException: the cache is cold</system-err></testcase></testsuite>"""
     [test] = run_of(tmp_path, report=report).failed
     assert (test.error.expected, test.error.got) == ("4", "3")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Connection failed (retrying)",
+        "Failed to fetch the index",
+        "Failed asserting that 3 is 4",
+        "Failure: expected 3",
+        "Assertion failed",
+        "comparing\nRESULT: FAIL",
+        "[ERROR] cannot connect",
+        "checking for zlib... no",
+    ],
+)
+def test_a_message_is_no_tests_name(tmp_path, line):
+    assert [test.name for test in run_of(tmp_path, f"{line}\n3 passed, 1 failed\n").failed] == [""]
+
+
+@pytest.mark.parametrize(
+    "stdout",
+    [
+        "PASS b\nFAIL a: 3 of 10 cases failed",
+        "FAIL a\n  3 of 10 cases failed\nPASS b",
+        "PASS b\nPASS c\nFAIL a\nThis group: 1 passed, 1 failed",
+    ],
+)
+def test_a_count_of_some_part_is_not_the_total(tmp_path, stdout):
+    run = run_of(tmp_path, stdout + "\n")
+    assert ([test.name for test in run.failed], run.counts_every_test) == (["a"], False)
+
+
+def test_a_test_that_was_only_planned_has_not_failed(tmp_path):
+    assert run_of(tmp_path, "Running 5 tests\n2 passed\nKilled\n").failed == []
+
+
+def test_a_score_is_held_to_its_own_pass_mark(tmp_path):
+    scores = [{"name": name, "score": score, "threshold": 0.8} for name, score in (("a", 0.9), ("b", 0.5))]
+    assert [test.name for test in run_of(tmp_path, report={"metrics": scores}).failed] == ["b"]
