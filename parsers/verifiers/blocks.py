@@ -27,7 +27,8 @@ _RESULTS = (
     rf" {{0,8}}{_LABEL}(?:{_MARK}\S? )?[\[(]? ?(?P<word>{_WORD}|(?:OK|{_LESSER_WORD}|MISS|!!)(?= *\])"
     rf"|ERROR(?=\]? test)|(?:pass|fail|ok)(?= *[\])]))(?: *[\])]|:| -)? +(?:in (?=\())?(?:\[ *[\d.]+s\] )?{_NAME}",
     rf" {{0,8}}(?:[-*|] |{_MARK}\S? )?(?P<name>[\w\[/].{{0,200}}?)(?::| ?\.{{3,}}+| [-=]?>?| \|| \*\*\*) *+"
-    rf"\[?(?P<word>{_WORD}|OK|AC|WA|TLE|(?<=[:.] )ERROR|(?<=\.\. )(?:{_LESSER_WORD}|YES)|(?<=\.{{4}} )(?:yes|no|good))\]?"
+    rf"\[?(?P<word>{_WORD}|OK|AC|WA|TLE|(?<=[:.] )ERROR|(?<=\.\. )(?:{_LESSER_WORD}|YES)"
+    r"|(?<=\.{4} )(?:yes|no|good))\]?"
     r"(?:(?::| -| —| +\|| \*\*\*)?(?: (?P<said>.*))?)$",
     r" {0,8}(?P<name>\w.{0,200}?) ?\.{3,}+ ?(?P<word>ok|pass(?:ed)?|fail(?:ed)?)(?::? (?P<said>.*))?$",
     r" {0,8}(?P<name>\w.{0,200}?): (?P<word>pass(?:ed)?|fail(?:ed)?)(?:(?::| -| (?=\()) ?(?P<said>.*))?$",
@@ -46,14 +47,15 @@ _HEADINGS = (
     ),
     # The name, and then the mark.
     (
-        rf" *(?P<name>\S.{{0,200}}?)(?:: (?:Test Failed|Error During Test)| \[E\]|(?<=['\"\]]) (?:{_FAILED}|failed))"
+        rf" *(?P<name>\S.{{0,200}}?)(?:: (?:Test Failed|Failure|Error During Test)| \[E\]|(?<=['\"\]]) (?:{_FAILED}|failed))"
         r"(?: (?:at|in|after) .*| \(.*)?\.?$",
     ),
     # A number, and then the name.
     (r" *\d{1,4}\) (?P<name>\S.{0,300}?)[ ─:]*$",),
     # The name, and the mark on the next line.
     (
-        rf"{_PLAIN_NAME}\n(?= *(?!(?i:result|status|verdict|overall))(?:\S{{1,40}} ){{0,3}}(?:FAIL(?:ED|URE)?|ASSERT)\b)",
+        rf"{_PLAIN_NAME}\n(?= *(?!(?i:result|status|verdict|overall))"
+        r"(?:\S{1,40} ){0,3}(?:FAIL(?:ED|URE)?|ASSERT)\b)",
     ),
     # A tag that is no known word, in the place where others have theirs.
     (rf" *\[ *(?!OK|PASS|SKIP|INFO|WARN|DEBUG|NOTE|RUN|ERROR|FATAL)[A-Z]{{2,12}} *\] +{_NAME}",),
@@ -100,7 +102,7 @@ def read(left: VerifierFiles) -> TestRun | None:
 def _not_of_one_test(summaries: list[Summary], output: str) -> list[Summary]:
     """A count is a test's own where it is what the test said, or where other tests go on to pass."""
     blocks = _blocks(_RESULTS, output, []) if summaries else []
-    results = [block for block in blocks if not summary_of(block.test.name).numbers]
+    results = [block for block in blocks if not (block.test.name.isdecimal() or summary_of(block.test.name).numbers)]
     last_pass = max((block.line.start() for block in results if block.test.status == "passed"), default=0)
     said = {block.line.start() for block in results if summary_of(block.test.assertion).is_whole}
     return [each for each in summaries if not each.is_whole or (each.end > last_pass and each.start not in said)]
@@ -135,8 +137,10 @@ def _test(line: re.Match[str]) -> TestResult:
     word = groups.get("word") or ""
     status: Status = known_status(word) or ("passed" if word == "good" else "failed")
     name = " ".join(groups["name"].split())
-    name = name.rstrip(". ") if name.endswith("....") else name
+    name = name.rstrip(". ") if name.endswith("..") else name
     said = re.sub(_ONLY_A_TIME, "", groups.get("said") or "").strip() if status == "failed" else ""
+    if word in ("MISSING", "ABSENT"):  # The mark is the reason too.
+        said = f"{word} {said}".rstrip()
     return TestResult(name, status, said, trace=said)
 
 
@@ -182,7 +186,8 @@ def _texts(blocks: list[_Block], output: str, below: Callable[[_Block], str]) ->
     """Some print a test's text before its verdict: then the first failure has some above, and the last none below."""
     texts = [below(block) if block.test.status == "failed" else "" for block in blocks]
     failed = [place for place, block in enumerate(blocks) if block.test.status == "failed"]
-    if not failed or failed == [0] or _tells_of_a_failure(texts[failed[-1]]):
+    may_be_set_up = failed == [0] and "word" in blocks[0].line.re.groupindex
+    if not failed or may_be_set_up or _tells_of_a_failure(texts[failed[-1]]):
         return texts
     opening = "\n".join(output[: blocks[0].line.start()].rstrip().split("\n")[-10:])
     above = [f"\n{opening}", *(block.below for block in blocks[:-1])]

@@ -51,7 +51,7 @@ class Summary(NamedTuple):
         given = self.numbers
         counts = Counter[Status](passed=given["passed"], failed=given["failed"], skipped=given["skipped"])
         if "total" in given and not given["total"]:
-            return Counter()
+            return Counter[Status]()
         if given.keys() >= {"passed", "total"} and given["passed"] < given["total"]:  # It may both fail and err.
             counts["failed"] = min(counts["failed"], given["total"] - given["passed"])
         left_over: Status = "passed" if "passed" not in given else "failed" if "failed" not in given else "skipped"

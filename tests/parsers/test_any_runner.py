@@ -43,6 +43,7 @@ def run_of(tmp_path, stdout="", report=None):
         "Total tests: 5\n     Passed: 4\n     Failed: 1",
         "4 successes / 0 failures / 1 error / 0 pending : 0.003 seconds",
         "Failed 1/3 subtests\n\n\nFiles=2, Tests=5,  1 wallclock secs",
+        "Summary:\n  PASS      4\n  FAIL      1",
         "Tests: 1 failed, 1 errored, 4 passed, 5 total",
     ],
 )
@@ -106,6 +107,7 @@ def test_other_numbers_are_no_count_of_the_tests(tmp_path, line):
         "Command: sums:\n{}",
         "PASS other\n{}\nFAIL sums",
         "PASS other\nFAIL sums\n\nDetails of sums:\n  {}",
+        "error: {}\n\n/tests/sums.hurl: Failure (1 ms)",
         "| sums | {} | ❌ |",
     ],
 )
@@ -200,3 +202,8 @@ def test_a_test_that_was_only_planned_has_not_failed(tmp_path):
 def test_a_score_is_held_to_its_own_pass_mark(tmp_path):
     scores = [{"name": name, "score": score, "threshold": 0.8} for name, score in (("a", 0.9), ("b", 0.5))]
     assert [test.name for test in run_of(tmp_path, report={"metrics": scores}).failed] == ["b"]
+
+
+def test_a_mark_that_is_a_reason_stays_in_the_trace(tmp_path):
+    [test] = run_of(tmp_path, "syntax ..... good\nmanifest ..... ABSENT (a.xml)\n").failed
+    assert (test.name, test.trace) == ("manifest", "ABSENT (a.xml)")
