@@ -47,7 +47,8 @@ _HEADINGS = (
     ),
     # The name, and then the mark.
     (
-        rf" *(?P<name>\S.{{0,200}}?)(?:: (?:Test Failed|Failure|Error During Test)| \[E\]|(?<=['\"\]]) (?:{_FAILED}|failed))"
+        rf" *(?P<name>\S.{{0,200}}?)(?:: (?:Test Failed|Failure|Error During Test)"
+        rf"| \[E\]|(?<=['\"\]]) (?:{_FAILED}|failed))"
         r"(?: (?:at|in|after) .*| \(.*)?\.?$",
     ),
     # A number, and then the name.

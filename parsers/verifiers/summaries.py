@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from parsers.testrun import Status
 
@@ -49,7 +49,7 @@ class Summary(NamedTuple):
     def counts(self) -> Counter[Status]:
         """What a total leaves over has the outcome that is not given."""
         given = self.numbers
-        counts = Counter[Status](passed=given["passed"], failed=given["failed"], skipped=given["skipped"])
+        counts: Counter[Status] = Counter({status: given[status] for status in get_args(Status)})
         if "total" in given and not given["total"]:
             return Counter[Status]()
         if given.keys() >= {"passed", "total"} and given["passed"] < given["total"]:  # It may both fail and err.
