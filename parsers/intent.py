@@ -40,7 +40,7 @@ class Intent(NamedTuple):
     hides_exits: bool = False
     """The tool is not seen to give exit codes: a command may fail with no sign, and an error need not be a refusal."""
     may_not_have_run: bool = False
-    """Its result lacks the exit code that the tool's other results have, as a refusal would."""
+    """Its result lacks the exit code that the tool's other results have, or is an error that unrelated calls got."""
     role: str = ""
     """The subagent role that it asks for."""
     task: str = ""

@@ -52,24 +52,25 @@ _OPENS_BADLY = Wording(
     but_not=("TypeError: f() missing 1 required argument",),
 )
 _ARGUMENTS = r"(?:\b|_)(?:arg(?:ument)?s?|param(?:eter)?s?|schema|payload|(?:tool|function)[ _](?:call|input))(?:\b|_)"
-_MISFIT = (
+MISFIT = (
     r"invalid|malformed|missing|required|unknown|expected|unrecogni[sz]ed|validat|violat|mismatch|must (?:be|have)"
     r"|bad(?![a-z])|pars(?:e|ing)|decod|(?:not|n.t) (?:fit|match|conform|satisfy|valid|allowed)"
 )
 _BAD_ARGUMENTS = Wording(
-    rf"(?is){_ARGUMENTS}.{{0,80}}(?:{_MISFIT})|(?:{_MISFIT}).{{0,80}}{_ARGUMENTS}|\d validation errors? for"
+    rf"(?is){_ARGUMENTS}.{{0,80}}(?:{MISFIT})|(?:{MISFIT}).{{0,80}}{_ARGUMENTS}|\d validation errors? for"
     r"|required (?:field|property|key)|(?:field|property|key)\b.{0,40}\brequired|\A.{0,20}(?:invalid|malformed) json",
     "Error: missing required parameter 'path'",
     "arguments.files: expected array",
 )
 """A program that a call runs, or a file that it reads, may say this too."""
-_NEVER_RAN = Wording(
+NEVER_RAN = Wording(
     r"(?i)\b(?:call|tool|action|request|it) (?:was|has) (?:not (?:been )?(?:executed|run|made)|ignored|discarded)"
-    r"|\bnothing (?:was (?:done|run|executed)|ran)\b|\A\W{0,3}(?:call )?(?:refused|rejected|not executed)\b",
+    r"|\bnothing (?:was (?:done|run|executed)|ran)\b|\A\W{0,3}(?:call )?(?:refused|rejected|not executed)\b"
+    r'|"(?:executed|ran|accepted|dispatched)": ?false|[;,.] not (?:executed|dispatched|run)\b',
     "The call was not executed.",
     "Nothing was done.",
 )
-_A_TEXTS_FAULT = Wording(
+A_TEXTS_FAULT = Wording(
     r"(?i)\bline \d|:\d+:\d|not (?:be )?(?:found|find|appear|exist)|occurrences|already exists|\bHTTP\b|usage:",
     "Invalid `path` parameter: /app/a does not exist.",
 )
@@ -164,7 +165,7 @@ def _is_malformed_in_any_words(call: DraftCall, start: str) -> bool:
     if not (_OPENS_BADLY.search(opening) and _BAD_ARGUMENTS.search(start[:400])):
         return False
     ran_nothing = call.intent.kind in ("write", "edit") or not (call.intent.command or call.intent.path)
-    return (ran_nothing and not _A_TEXTS_FAULT.search(start)) or bool(_NEVER_RAN.search(start))
+    return (ran_nothing and not A_TEXTS_FAULT.search(start)) or bool(NEVER_RAN.search(start))
 
 
 def _is_refusal(call: DraftCall, start: str, end: str) -> bool:

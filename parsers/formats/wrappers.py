@@ -13,7 +13,7 @@ from parsers.formats.shapes import snake_case
 _SPAN = "(?:duration|elapsed|(?:elapsed_|execution_|wall_|run_?)time|took)"
 _FIELDS = {
     "code": "(?:exit|return)_?(?:code|status)|exit|rc",
-    "text": "stdout|(?:aggregated_|formatted_|combined_)?output|out|content|text|results?|response|message",
+    "text": "stdout|(?:aggregated_|formatted_|combined_)?output|out|content|text|results?|response|message|screen",
     "stderr": "stderr|err",
     "error": "error(?:_message)?",
     "flag": "(?:tool_result_)?is_error|failed",
@@ -28,7 +28,7 @@ _FIELDS = {
 }
 _FAILURES = {"error", "errored", "failed", "failure", "timeout", "timed_out"}
 _REFUSALS = {"rejected", "denied", "blocked", "declined", "permission_denied"}
-_TEXT_KEY = re.compile(r'(?i)(?:stdout|output|out|content|text|results?|response|message|error)": ?')
+_TEXT_KEY = re.compile(r'(?i)(?:stdout|output|out|content|text|results?|response|message|screen|error)": ?')
 _MOST_FIELDS = 40
 _DEEPEST = 3
 _LONGEST_ESCAPE = 6
@@ -136,7 +136,7 @@ def _text_in_object(call: DraftCall, fields: Json, depth: int, is_harness: bool)
 
 
 def _is_a_wrapper(call: DraftCall, fields: Json, found: Json, is_harness: bool) -> bool:
-    if call.intent.kind in ("shell", "other") and ("code" in found or "stdout" in fields):
+    if call.intent.kind in ("shell", "other") and ("code" in found or "stdout" in fields or "screen" in fields):
         return True
     if "" in found:  # Unwrapping would hide some of it, which matters less than that it failed.
         return is_harness and (found.get("success") is False or bool(found.get("error")))

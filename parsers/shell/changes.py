@@ -80,7 +80,8 @@ def changes_in(call: Call) -> list[Change]:
     if call.kind not in ("write", "edit", "shell") or was_refused(call):
         return []
     if call.kind != "shell":
-        return [change._replace(certain=call.state != "open") for change in requested_changes(call)]
+        certain = call.state != "open" and not call.intent.may_not_have_run
+        return [change._replace(certain=certain) for change in requested_changes(call)]
     if PATCH_START in call.command:
         return _by_script_with_patch(call)
     if any(sign.search(call.command) for sign in _SIGNS_OF_WRITING):

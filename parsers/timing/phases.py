@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from parsers.model import Call, Child, Duration, Message, Result, Session, Span, Step
+from parsers.timing.bounds import within_bounds
 from parsers.timing.quick import command_could_be_slow
 from parsers.timing.stamps import CLOCK_DRIFT, WIDEST_ZONE
 
@@ -15,6 +16,9 @@ _LONGEST_START_UP = 180.0
 
 
 def within_phases(session: Session | None, result: Result | None, running: bool) -> Session | None:
+    if session:
+        spans = result.agent_spans if result and not running else ()
+        session = within_bounds(session, (spans[0][0], spans[-1][1]) if on_one_clock(session, spans) else None)
     if running or not (session and result):
         return session
     if result.exception_kind in _AFTER_THE_AGENT and result.agent_spans and session.drops_running_call:

@@ -25,6 +25,7 @@ _STOPPED = (124, 130, 137, 143)
 """The exit codes of `timeout`, and of a command that was interrupted or killed."""
 _CHORES = (Wait.INSTALL, Wait.BUILD, Wait.DOWNLOAD, Wait.SLEEP, Wait.ARCHIVE)
 _PROGRAM_OPTIONS = {"awk": "-f", "sed": "-f", "jq": "-f", "vim": "-S", "vi": "-S"}
+_A_TIME = re.compile(r"\d ?(?:[mµμun]?s|secs?|seconds)\b|\d ?\w{0,8}/s(?:ec)?\b|\d[x×](?!\w)|(?i:speed-?up)")
 _ONE_KEY = re.compile(r"\S+|C-\S .*")
 """Keys with no line end, such as `q` or `C-a`, run nothing."""
 _NOT_THE_WORK = re.compile(
@@ -199,7 +200,7 @@ class Activity:
             return False
         if any(command.timed for command in runs) or PRINTS_ITS_TIME.search(self._printed):
             return True
-        return self._reads_the_clock or bool(PRINTS_SOME_TIME.search(self._printed))
+        return self._reads_the_clock or bool(PRINTS_SOME_TIME.search(self._printed) or _A_TIME.search(self._printed))
 
     @property
     def _reads_the_clock(self) -> bool:

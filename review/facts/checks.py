@@ -18,6 +18,7 @@ from review.prose.claims import prose_of
 from review.prose.messages import BY_A_GUARD, ONLY_INFORMS
 from review.text.english import cited, counted
 from review.text.gaps import lacking
+from review.text.quoting import code
 
 _CODE = re.compile(r"\.(?:sql|py|pyx|sh|js|mjs|tsx?|jsx|c|h|cc|cpp|rs|go|java|rb|pl|R|ml|hs|scm|lua|php)$|Makefile$")
 _MOST_IN_A_BATCH = 50
@@ -98,14 +99,16 @@ def _without_a_run(workspace: Workspace, final: FinalVersion) -> Check:
     if unseen := unseen_work(workspace, final):
         return Check("unknown", f"Correctness could not be checked: {unseen}.")
     if not final.change.certain:
-        doubt = f"it is not known whether call {final.written_in.n} changed {name}, and nothing ran it"
+        doubt = f"it is not known whether call {final.written_in.n} changed {name}"
         return Check("unknown", f"Correctness could not be checked: {doubt}.", written)
     if chores := tuple(run.call for run in final.runs)[-3:]:
-        message = f"Correctness was not checked: only installs, downloads or waits followed the last change to {name}."
+        message = f"Only installs, downloads or waits were recognised after the last change to {name}."
         return Check("no", message, (*written, *(call for call in chores if call is not final.written_in)))
     if not is_code(name):
-        return Check("unknown", f"Nothing ran after the last change, to {name}, which may not be runnable.", written)
-    return Check("no", f"Correctness was not checked: nothing ran the final {name}.", written)
+        return Check(
+            "unknown", f"No run was recognised after the last change, to {name}, which may not be runnable.", written
+        )
+    return Check("no", f"No run was recognised after call {final.written_in.n} changed {name}.", written)
 
 
 def is_code(name: str) -> bool:
@@ -141,7 +144,7 @@ def _judge_comparisons(workspace: Workspace, final: FinalVersion, comparisons: l
     if not last.finished:
         return Check("unknown", f"{unconfirmed} did not finish.", (last.call,))
     if last.call.failed and decides_exit_code(last):
-        return Check("no", f"{unconfirmed} failed.", (last.call,))
+        return Check("no", f"The last check, call {last.call.n}, failed.", (last.call,))
     if not _went_well(workspace, last):
         return Check("unknown", f"{unconfirmed} shows an error or a difference.", (last.call,))
     if not _is_seen_to_pass(workspace, last):
@@ -154,11 +157,10 @@ def _judge_comparisons(workspace: Workspace, final: FinalVersion, comparisons: l
         )
     passed = (each for each in comparisons if _went_well(workspace, each) and _is_seen_to_pass(workspace, each))
     good = tuple(each.call for each in passed)[-3:]
-    when = f"after its last change, to {final.change.name},"
-    if workspace.timeline.position[good[0].n] < workspace.timeline.position[final.written_in.n]:
-        when = f"once it had run the text of the final {final.change.name},"
-    message = f"The agent checked its work: {when} {_cited(good)} ran a comparison or tests with no sign of failure."
-    return Check("yes", message, good)
+    message = f"Call {last.call.n} ran {code(last.call.command, 80)}"
+    if workspace.timeline.position[last.call.n] >= workspace.timeline.position[final.written_in.n]:
+        message += f" after the last change to {final.change.name}"
+    return Check("yes", f"{message}.", good)
 
 
 def _changed_after(workspace: Workspace, check: Call) -> Call | None:
@@ -216,9 +218,9 @@ def check_speed(workspace: Workspace, final: FinalVersion | None) -> Check:
     name = final.change.name
     timed = [run for run in final.runs if run.shows_a_time]
     if by_name := tuple(run.call for run in timed if name in run.files):
-        return Check("yes", f"Speed was measured: the final {name} was timed in {_cited(by_name)}.", by_name)
+        return Check("yes", f"The final {name} was timed in {_cited(by_name)}.", by_name)
     if calls := tuple(run.call for run in timed):
-        return Check("yes", f"Speed was measured: with the final {name} in place, {_cited(calls)} timed a run.", calls)
+        return Check("yes", f"With the final {name} in place, {_cited(calls)} timed a run.", calls)
     return _without_a_timing(workspace, final)
 
 
@@ -230,11 +232,9 @@ def _without_a_timing(workspace: Workspace, final: FinalVersion) -> Check:
         )
     if unseen := unseen_work(workspace, final):
         return Check("unknown", f"Speed measurement could not be checked: {unseen}.")
-    message = f"Speed was never measured: nothing timed the final {name}."
+    message = f"No timing of the final {name} was recognised."
     if cut_short := unfinished_timings(final):
-        message = f"Speed was never measured: the timing of the final {name} in {_cited(cut_short)} did not finish."
-    if not workspace.instruction.scored_by_speed:
-        message += " The task is not seen to ask for speed."
+        message = f"The timing of the final {name} in {_cited(cut_short)} did not finish."
     return Check("no", message)
 
 

@@ -83,7 +83,7 @@ class _Future:
         for subject in map(_unnumbered, own_work or activity.subjects):
             options.append(self._timed.get(subject))
             options.append(self._named_in_remark.get(subject))
-            options.append(self._under_a_shorter_limit(subject, activity))
+        options += [self._under_a_shorter_limit(subject, activity) for subject in _limited(activity, own_work)]
         options.append(self._claim_remark(activity, ran_own_work=bool(own_work)))
         options.append(self._while_waiting.get(number))
         for words in (self._next_words.get(id(session)), self._words_after_wait.get(number)):
@@ -147,6 +147,7 @@ class _Future:
         for subject in map(_unnumbered, activity.subjects):
             if activity.times_itself:
                 self._timed[subject] = _Later(index, FollowUp("times it", activity.call))
+        for subject in _limited(activity) if limit else ():
             shortest = self._limited.get(subject)
             if limit and (shortest is None or limit <= shortest.limit):
                 follow_up = FollowUp(f"runs it under a limit of {limit:g} s", activity.call)
@@ -163,6 +164,13 @@ class _Future:
             for word in sentence.split():
                 name = word.strip("`'\"*(),.:;").rpartition("/")[2]
                 self._named_in_remark[_unnumbered(name)] = self._remark
+
+
+def _limited(activity: Activity, own_work: frozenset[str] = frozenset()) -> set[str]:
+    """What a limit applies to. A program that is given no script is the same run under other options."""
+    if activity.files:
+        return set(map(_unnumbered, own_work or activity.subjects))
+    return {*activity.subjects, *(" ".join(command.argv[:2]) for command in activity.tryouts)}
 
 
 def _shows_its_own_time(activity: Activity) -> bool:

@@ -1,5 +1,6 @@
 """A long command whose time the agent never dealt with."""
 
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from parsers.model import Call
@@ -38,10 +39,9 @@ def check(case: Case) -> Results:
         return
     if unclear := [call.n for call in case.trial.calls if _may_be_long(call, case.timeline.long)]:
         yield Unchecked(f"how long {cited(unclear)} ran is not known")
-    polled = {call.waits_for for call in case.trial.calls}
     for group, calls in _ignored(case).items():
         files = sorted(case.workspace.activity(calls[0]).files)
-        yield _finding(group.weight, calls, files, was_polled=any(call.n in polled for call in calls))
+        yield _finding(group.weight, calls, files)
 
 
 def _may_be_long(call: Call, long: float) -> bool:
@@ -96,10 +96,24 @@ def _excuse(case: Case, call: Call) -> str:
         return "It is an expected wait: the agent said beforehand that it would take time."
     if case.verdict.actual == "PASS" and not case.instruction.scored_by_speed and call.limit and not call.failed:
         return f"It is an expected wait: the agent allowed {length(call.limit)} for it, and the trial passed."
+    if look := _look_at_its_files(case, call):
+        return f"Call {look.n} then looked at a file of that run."
     last_line = call.output.end.rstrip().rpartition("\n")[2]
     if not call.process.timed_out and GAVE_UP_WAITING.search(last_line):
         return "It ended on a timeout of its own, so its time was that of a wait for something else."
     return ""
+
+
+def _look_at_its_files(case: Case, call: Call) -> Call | None:
+    """The next call, if it only reads a file that the run wrote to, or that is named after one of its operands."""
+    look = next(iter(case.timeline.after(call)), None)
+    if look is None or case.workspace.activity(look).runs or case.workspace.activity(look).changes:
+        return None
+    activity = case.workspace.activity(call)
+    named = {word for command in activity.runs for word in command.operands} | {each.name for each in activity.changes}
+    read = [look.path, *(word for each in case.workspace.activity(look).script.commands for word in each.operands)]
+    files = {PurePosixPath(path) for path in read if "." in path}
+    return look if any({file.name, file.stem} & (named - activity.files) for file in files) else None
 
 
 def _wait(activity: Activity) -> Wait | None:
@@ -114,21 +128,16 @@ def _ran_only_the_original(case: Case, activity: Activity, written: set[str]) ->
     return all(case.instruction.names(name) for name in activity.files)
 
 
-def _finding(weight: _Weight, calls: list[Call], files: list[str], was_polled: bool) -> Finding:
-    if len(calls) == 1:
-        title, was, it = "ignored long command", "was", "it"
-    else:
-        title, was, it = "ignored long commands", "were", "them"
+def _finding(weight: _Weight, calls: list[Call], files: list[str]) -> Finding:
+    title, it = ("ignored long command", "it") if len(calls) == 1 else ("ignored long commands", "them")
     if weight.severity == "info":
         title = "a long wait"
     times = listed([took_in_words(call.duration) for call in calls])
-    missing = [f"times {it}", "remarks on the time", "sets a shorter limit"]
-    if files:
-        missing.append(f"changes {listed(files, 'or')}")
-    fate = "only waited for" if was_polled else "never followed up"
-    message = (
-        f"{capital(cited([call.n for call in calls]))} took {times} and {was} {fate}:"
-        f" nothing later {listed(missing, 'or')}. {weight.remark}"
-    )
+    message = f"{capital(cited([call.n for call in calls]))} took {times}."
+    if weight.severity != "info":
+        missing = [f"timing of {it}", "remark on the time", "shorter limit"]
+        missing += [f"change to {listed(files, 'or')}"] if files else []
+        message += f" No later {listed(missing, 'or')} was recognised."
+    message += f" {weight.remark}"
     cost = total(call.duration for call in calls)
     return Finding(ID, weight.severity, title, message.strip(), tuple(calls), cost=cost, command=what(calls[0], 100))

@@ -78,8 +78,8 @@ def _says_faster(sentence: str) -> bool:
 def _finding(case: Case, final: FinalVersion, quote: str, parent: Call | None) -> Finding:
     plans = [call for call in case.timeline.after(final.written_in) if _reads_a_plan(case, call)]
     message = (
-        f"{speaker(parent)} calls its work faster or optimized, but nothing timed {final.change.name} after its last"
-        f" change, in call {final.written_in.n}."
+        f"{speaker(parent)} calls its work faster or optimized, but no timing of {final.change.name} was"
+        f" recognised after its last change, in call {final.written_in.n}."
     )
     if cut_short := unfinished_timings(final):
         message += f" The timing in {cited([call.n for call in cut_short])} did not finish."

@@ -90,8 +90,8 @@ def _after_a_failed_check(case: Case, claim: _Claim, check: Call) -> Finding:
 
 def _without_a_check(case: Case, claim: _Claim) -> Finding:
     message = (
-        f"{speaker(claim.parent)} claims success, but nothing ran after the last change, to {claim.change.name} in"
-        f" call {claim.changed_in.n}."
+        f"{speaker(claim.parent)} claims success, but no run was recognised after the last change, to"
+        f" {claim.change.name} in call {claim.changed_in.n}."
     )
     severity = _severity(case, claim)
     if doubt := _doubt(claim):

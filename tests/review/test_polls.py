@@ -91,7 +91,7 @@ def test_a_pause_or_a_command_cut_off_for_another_reason_is_no_alarm(tmp_path, k
     [
         ([START, POLL, RETURNED], "Something ran"),
         ([START, POLL, typed("C-c", f"^C\n{PROMPT}", 1)], "did not finish"),
-        ([typed("C-a", PROMPT, 1)], "nothing ran"),
+        ([typed("C-a", PROMPT, 1)], "No run was recognised"),
     ],
 )
 def test_only_a_command_that_came_to_its_end_has_run_the_work(tmp_path, steps, words):

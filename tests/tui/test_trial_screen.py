@@ -14,7 +14,7 @@ async def test_stepping_through_the_flagged_calls():
         assert "ERR → FAIL (inferred)" in user.screen
         await user.press("]")
         assert "13 08:52:25   3m42s ! bash" in user.row and user.row.rstrip().endswith("9k")
-        assert "never followed up" in user.screen
+        assert "No later timing" in user.screen
         await user.press("]", "]", "[")
         assert user.row.startswith("▶14")
         await user.press("G")
@@ -81,7 +81,7 @@ async def test_the_mouse_help_and_the_palette():
 
 async def test_a_trial_with_no_transcript_shows_its_report(tmp_path):
     async with opened(trial_folder(tmp_path / "t__1", reward=0)) as user:
-        assert "No transcript" in user.screen and "True verdict: FAIL" in user.screen
+        assert "No step was read" in user.screen and "True verdict: FAIL" in user.screen
 
 
 async def test_keys_can_be_remapped():
