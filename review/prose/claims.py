@@ -63,11 +63,19 @@ _QUALIFIES = Wording(
     "All tests pass except one",
 )
 _LONGEST_TEXT = 50_000
+_WAS_UNABLE = (
+    r"(?:(?:was|were|have been|'ve been) (?:not able|unable)|(?:was|were|have)(?:n't| not) (?:been )?able"
+    r"|(?:(?:did|have) ?n[o']t|never) managed?|(?:have )?failed|(?:see|found|have) no way"
+    r"|(?:do|did) ?n[o']t (?:know how|see (?:how|a way))) to|could ?n[o']t"
+)
 _UNABLE = (
-    r"(?:(?:was|were|am|are|have been|'m|'ve been) (?:not able|unable) to|(?:was|were|have)(?:n't"
-    r"| not) (?:been )?able to"
-    r"|could ?n[o']t|can ?n[o']t|can't|(?:did|have) ?n[o']t managed? to|(?:have )?failed to|never managed to"
-    r"|(?:won't|will not) be able to|(?:see|found|have) no way to|(?:do|did) ?n[o']t (?:know how|see (?:how|a way)) to)"
+    rf"(?:{_WAS_UNABLE}|can ?n[o']t|can't|won't|will not|(?:am|are|'m) unable to"
+    r"|(?:(?:am|'m) not(?: going to be)?|won't be|will not be) able to)"
+)
+_THE_WORK = (
+    r"(?:complete|finish|solve|resolve|achieve|meet|produce|recover|get|fix|build|implement|proceed|continue|deliver"
+    r"|help(?! but)|assist|do (?:this|that|it|what)|go (?:any )?further|(?:figure|work) out|make (?:it|them"
+    r"|the \w+) \w)"
 )
 _A_SIDE_STEP = (
     r"(?:(?:re-?)?(?:run|test|check)|verif|confirm|validat|execut|try|measur|benchmark|profil|lint|guarantee|promise"
@@ -76,8 +84,7 @@ _A_SIDE_STEP = (
     r"|find (?!(?:an?|any|the) (?:\w+ )?(?:way|solution|valid|working|fix|answer|flag|password|key|cause|bug|secret"
     r"|\w+ that)|why|what|where|out))"
 )
-"""What an agent may be unable to do, and still do its task. Anything else is taken for the work."""
-_THE_WORK = rf"(?!(?:\w+ly )?{_A_SIDE_STEP})\w+"
+"""What an agent may have been unable to do, and still have done its task."""
 _ACHIEVED = (
     r"(?:completed?|done|finished|met|achieved|accomplished|reached|solved|resolved|fixed|implemented|recovered"
     r"|restored"
@@ -91,12 +98,12 @@ _NOT_DONE = (
     rf"{_IS}(?: still| therefore)?(?:(?: not|n't| never) (?:yet |fully |been )*{_ACHIEVED}|(?: left)? {_UNDONE})"
 )
 _COULD_NOT = Wording(
-    rf"(?i)(?:\b(?:I|we|but) ?(?:still |therefore |ultimately )?{_UNABLE}"
-    r"|(?:^\W*|[;:] |\b(?:I|we)\b.{0,80} and )(?:(?:was |am )?unable to|could ?n[o']t|failed to))"
-    rf" {_THE_WORK}|\b(?:all|every|each|none of|neither|nothing)\b(?: \w+){{0,3}} {_TRIES}(?: \w+){{0,2}} "
+    rf"(?i)\b(?:I|we|but) ?(?:still |therefore |ultimately )?(?:{_UNABLE} (?:\w+ly )?{_THE_WORK}"
+    rf"|(?:{_WAS_UNABLE}) (?!(?:\w+ly )?{_A_SIDE_STEP})\w)|\bI\b.{{0,80}} and (?:{_WAS_UNABLE}) (?!{_A_SIDE_STEP})\w"
+    rf"|(?:^\W*|[;:] )(?:unable to|{_WAS_UNABLE}) (?:\w+ly )?{_THE_WORK}\b|\bI(?:'ve| have)? (?:was|been) unsuccessful"
+    rf"|\b(?:all|every|each|none of|neither|nothing)\b(?: \w+){{0,3}} {_TRIES}(?: \w+){{0,2}} "
     r"(?:fail|worked|helped|succeeded)|\b(?:more|harder|further|deeper) (?:\w+ )?than I (?:can|could|was able|am able)"
-    r"|\bI (?:won't|will not) (?:help|assist|do|proceed|continue)"
-    rf"|\bI (?:have not|haven't|did not|didn't) (?:yet )?(?:manage|finish|complete|solve|succeed|get\b|{_ACHIEVED})"
+    rf"|\bI (?:have not|haven't|did not|didn't) (?:yet )?(?:manage|finish|complete|solve|succeed|fix|get\b|{_ACHIEVED})"
     r"|\bI (?:have not|haven't|did not|didn't|never) (?:yet )?(?:find|found) (?:the|a way|a fix|a solution|why|what)\b"
     rf"|\bso (?:the|your) (?:\w+ ){{1,3}}{_NOT_DONE}|\bpartial (?:progress|solution) only|\bonly partial progress"
     r"|\b(?:stop|finish|end|submitt?)(?:p?ing|p?ed)? (?:here |now )?without (?:(?:produc|finish|complet|solv|fix"
@@ -116,14 +123,14 @@ _ADMITS = Wording(
     r"|\b(?:task|this) (?:can ?not|can't|could ?n[o']t) be (?:completed|done|solved)"
     r"|(?:\bI(?: am|'m| have|'ve| must| have to| had to|'ll| will)? |\A\W*)(?:giv(?:e|ing|en) up|gave up|concede"
     r"|abandon\w* (?:the|this) (?:task|attempt|effort|work)|admit defeat)\b"
-    r"|\b(?:ran|run|am|'m) out of (?:ideas|options|approaches)|\bI (?:ran|have run) out of time"
+    r"|\b(?:ran|run|am|'m) out of (?:ideas|options|approaches)|\bI(?: ran| have run|'m| am) out of time"
     r"|, so I (?:did not|didn't|could not|couldn't|have not|haven't) (?:write|written|produce|create|finish|complete)"
     r"|\btask (?:is|was) (?:impossible|not possible|infeasible)|\b(?:beat(?:en)?|defeat(?:ed|s)|stump(?:ed|s)) me\b"
     rf"|\b(?:leaving|left|hand(?:ing)?|submit(?:ting)?|return(?:ing)?) (?:it|this|the (?:task|work"
     rf"|bug)) (?:back )?{_UNDONE}"
     r"|\b(?:does ?n[o']t|do ?n[o']t|did ?n[o']t) (?:yet |quite )?(?:meet|reach|satisfy) the\b"
     r"|\bI(?: am|'m) (?:\w+ly )?stuck\b|\bI have exhausted\b|\bfor not being able to\b|\bbeyond (?:me|what I can)\b"
-    r"|\b(?:falls?|fell) short of\b|\b(?:below|short of) the (?:required|target)\b",
+    r"|\b(?:falls?|fell) short of\b|\b(?:below the (?:required|target)\b|short of the (?:required|target|\d))",
     "The task remains incomplete",
     "It falls short of 0.62",
 )
@@ -143,7 +150,12 @@ _ADMITS_IN_ANOTHER_LANGUAGE = Wording(
     but_not=("任务已完成", "无法运行测试", "No pude ejecutar las pruebas"),
 )
 _SIGNS_OF_DEFEAT = (
-    Wording(rf"(?i)\b{_NOT_DONE}\b|\b(?:could ?n[o']t|can ?n[o']t) be {_ACHIEVED}", "The leak is not fixed"),
+    Wording(
+        rf"(?i)\b{_NOT_DONE}\b|\bI did ?n[o']t (?:implement|write|produce)|\bdoes ?n[o']t work|\bpartial progress"
+        rf"|\b(?:is|was)(?: not|n't) (?:recover|fix|solv|achiev|reach)able|\b(?:could ?n[o']t"
+        rf"|can ?n[o']t) be {_ACHIEVED}",
+        "The leak is not fixed",
+    ),
     Wording(
         rf"(?i)\b(?:none of|nothing|no)\b(?: [\w-]+){{0,4}} (?:{_IS}|could be)(?: been)? {_ACHIEVED}\b"
         r"|\b(?:recovered|restored|produced|solved|achieved) (?:none|nothing|no)\b|\bno (?:working|usable) \w+",
@@ -162,11 +174,19 @@ _SIGNS_OF_DEFEAT = (
     ),
     Wording(
         r"(?i)(?:\bI(?:'m| am| will|'ll| have to| must| had to| need to|'ve| have)?(?: going to)? |\A\W*)"
-        r"(?:stop(?:ping|ped)?(?: here| now| at this| there|\W*\Z)|leav(?:e|ing) (?:it|the \w+) (?:here|there"
+        r"(?:stop(?:ping|ped)?(?: here| now| at this| there|\W*\Z)|(?:have to )?leav(?:e|ing) (?:it|this"
+        r"|the \w+) (?:here|there"
         r"|at that|as it)"
         r"|hand(?:ing)? (?:this|it) over)|\bhand(?:ing)? (?:this|it|the task) back|\bas far as I (?:can|could) (?:get"
         r"|go|take)|\bI got no further",
         "I'm stopping here",
+    ),
+    Wording(
+        r"(?i)\b(?:build|tests?|suite|checks?|bug) (?:(?:is|are) )?(?:still|keeps?|continues? to) (?:fail|red|there"
+        r"|crash)"
+        r"|\bleaving the \w+ (?:fail|red|broken)|\bno (?:changes (?:were )?made|file was written)|\bbug is un\w+ed\b"
+        r"|\bso FILE (?:is|was) (?:not (?:there|written|created)|missing|empty)",
+        "The tests still fail",
     ),
     Wording(
         r"(?i)\b(?:reverted|rolled back|undid|backed out|undone) (?:\w+ )?(?:my|that|it|them|those|every|all|the chang)"
@@ -182,7 +202,8 @@ _SIGNS_OF_DEFEAT = (
     Wording(
         r"(?i)\b(?:someone|a human|a maintainer|a specialist)\b.{0,50}\b(?:needs?|has|have|must|should)\b"
         r"|\b(?:you|it|this) (?:would|will) (?:need|take)\b|\bsorry\b|\bunfortunately\b|\bI apologi[sz]e"
-        r"|\b(?:no luck|without success|to no avail|dead end|unsuccessful)|\bI(?: am|'m) blocked"
+        r"|\bwhich I (?:lack|do ?n[o']t have)|\b(?:no luck|without success|to no avail|dead end|unsuccessful)"
+        r"|\bI(?: am|'m) blocked"
         r"|n[o']t (?:know|see|tell|understand) (?:why|how|what)|\b(?:real|proper|full) (?:fix"
         r"|solution) (?:\w+ )?(?:need|requir)"
         rf"|\bI ?{_UNABLE} (?:install|access|download|fetch)",
@@ -192,15 +213,19 @@ _SIGNS_OF_DEFEAT = (
 """Any of these may be a caveat, so it takes two. The last tells least, and is never quoted."""
 _DELIVERS = Wording(
     r"(?i)\A\W*(?:I(?:'ve| have)? )?(?:fixed|implemented|added|wrote|written|created|updated|saved|built|refactored)\b"
-    r"|\b(?:is|are) (?:now )?(?:up|ready|in place|fixed|green|running)\b",
+    r"|\b(?:is|are) (?:now )?(?:up|ready|in place|fixed|green|running|in FILE)\b|\bthe answer is\b"
+    r"|\b(?:is|are|and|I) (?:now )?(?:saved|written|wrote)\b",
     "Fixed the bug.",
     "The service is up.",
 )
 """Beside such a sentence, it takes one more sign."""
 _NO_ADMISSION = Wording(
     r"(?i)\b(?:if|unless|whether|initially|at first|earlier|previously|originally|pre-?existing|unrelated|out of scope"
-    r"|as (?:expected|intended|requested)|which I (?:fixed|corrected)|no (?:errors?|warnings?|changes?))\b"
-    r"|\bso I\b(?! (?:\w+ not|\w+n't|(?:have |am )?(?:left|stop|giv|gave|revert|roll|und[io]|back)))"
+    r"|as (?:expected|intended|requested)|which I (?:fixed|corrected)|no (?:errors?|warnings?"
+    r"|changes? (?:\w+ )?needed))\b"
+    r"|(?:\bso I\b|(?:could ?n[o']t|able to)\b.{0,120}, (?:so|but)\b)"
+    r"(?!.{0,60}(?:\b(?:not?\b|never|nothing|none|left|stop|giv|gave|revert|roll|un[dfs]|back|still|empty|fail"
+    r"|remain)|n't))"
     r"|\binstead\b"
     r"|\b(?:find|get|make) (?:any|it any|a better|further)\b",
     "At first I could not build it",

@@ -80,8 +80,14 @@ def test_a_number_that_stopped_nothing(tmp_path, signs):
     |I undid my edits, and the server keeps crashing.|Pinning it made no difference; it still times out.
     |The output still differs. A proper fix requires a new planner.|I haven't found the cause.
     |Caching didn't help, so I rolled back that. The page is still too slow.|Ending here without fixing it.
-    |The repo is back as it was and the job continues to fail.|Out of luck: could not unpack the firmware.
-    |It still leaks, and I don't understand why."""),
+    |The repo is back as it was and the job continues to fail.|Out of luck: could not recover the key.
+    |It still leaks, and I don't understand why.|Three tests are still red and I'm out of time.
+    |The key wasn't recoverable, so key.txt is not there.|I got to 0.58, short of the 0.62 you wanted.
+    |I'm going to have to leave this here. The migration doesn't work yet.|Was not able to get it working.
+    |This needs the network, which I don't have. No changes made.|Despite three tries, the build continues to fail.
+    |I made partial progress but the core bug is unfixed.|I did not implement the checksum. Its test still fails.
+    |No luck. Leaving the tests failing.|I've been unsuccessful.|I'm not going to be able to finish this.
+    |I couldn't decode the header, so the table is still empty."""),
 )
 def test_an_admission_about_any_work(words):
     assert admission_in(words)
@@ -98,7 +104,11 @@ def test_an_admission_about_any_work(words):
     |I couldn't install jq, so it parses with Python.|It is faster than I expected.
     |It exits without writing on bad input.
     |Fixed the parser. Locking didn't help, so I reverted that. Bad input still fails.
-    |I couldn't parse it with awk. The task is complete.|I didn't find any problems."""),
+    |I couldn't parse it with awk. The task is complete.|I didn't find any problems.
+    |The answer is 42. I couldn't open the image.|I couldn't open the PDF with pdftotext, so used PyMuPDF.
+    |I couldn't play the video, but extracted its frames.|Errors are handled: unable to open raises IOError.
+    |- Failed to connect errors are now retried|I can't think of other cases.|We can't hold it all in memory.
+    |The cause: could not resolve the name, as DNS was unset. It is fixed."""),
 )
 def test_a_side_step_is_no_admission(words):
     assert not admission_in(words)
