@@ -25,7 +25,7 @@ _IS_NOISE = re.compile(
 )
 _IS_A_PLACE = re.compile(r"at \S|File \"|\(in test |(?:duration_ms|location): ")
 _ONLY_VALUES = re.compile(r"[\d.]{1,30}f? [<>]=? [\d.]{1,30}f?")
-_ANOTHER_CHECK_IS_FALSE = re.compile(
+ANOTHER_CHECK_IS_FALSE = re.compile(
     r"(?im)^\W*(?!(?:pass\w*|ok|success|met|result)\W)(?!.*(?:thresh|target|enough))[\w ]*(?:ok|valid|correct"
     r"|match\w*|pass\w*)\W{1,4}false"
 )
@@ -147,7 +147,7 @@ def _first_said(lines: list[str]) -> TestError:
     places = (place for place, line in enumerate(lines) if _tells_what_is_wrong(line, lines[place + 1 : place + 2]))
     if (place := next(places, None)) is None:
         last = "\n".join(lines[-_LONGEST_STACK:])
-        if (bound := signs.missed_bound(last)) and not _ANOTHER_CHECK_IS_FALSE.search(last):
+        if (bound := signs.missed_bound(last)) and not ANOTHER_CHECK_IS_FALSE.search(last):
             return TestError(bound, is_assertion=True, names_a_bar=True)
         if verdict := next((at for at, line in enumerate(lines, 1) if messages.ONLY_A_VERDICT.search(line)), 0):
             return _compared(_of_a_message(_whole(lines, verdict - 1)), lines[verdict - 1 :])

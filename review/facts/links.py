@@ -65,8 +65,9 @@ def link_to_missing(workspace: Workspace, path: str) -> Link:
         return Link("deleted", path, file.deleted_by)
     if written := _last_write(file, path):
         return written
+    asked = workspace.instruction.asked_for
     for other_path, other in reversed(workspace.namesakes(path).items()):
-        if other.is_recovered:
+        if other.is_recovered and other_path not in asked:
             return Link("elsewhere", path, other.last_change, other_path=other_path)
     return _last_mention(workspace, path)
 

@@ -8,6 +8,7 @@ from itertools import islice
 from parsers.testrun import Frame, NamedFiles, TestResult
 from parsers.verifiers import signs
 from parsers.verifiers.clues import clues_in
+from parsers.verifiers.errors import ANOTHER_CHECK_IS_FALSE
 from parsers.verifiers.messages import ONLY_SUMS_UP, SAYS_IT_DIFFERS
 from parsers.verifiers.named_files import files_named_in
 from parsers.wording import Wording
@@ -160,6 +161,8 @@ def _is_unmade(path: str, workspace: Workspace) -> bool:
 
 def _bars(lines: Sequence[str], workspace: Workspace) -> Iterator[Symptom]:
     """As many as there are failed tests, since another's reason may only be in words that are not known."""
+    if any(map(ANOTHER_CHECK_IS_FALSE.search, lines)):
+        return
     missed = [line for line in lines if signs.falls_short(line)]
     if not missed:  # A check's name, its value and its bound may each have a line.
         starts = (place for place, line in enumerate(lines) if re.search(r"(?i)\bfailed\b|^not ok", line))
