@@ -304,6 +304,8 @@ def _frames_after(lines: list[str]) -> tuple[Frame, ...]:
 def _whole(lines: list[str], place: int) -> str:
     """A message may go on in the next line, or have its reason there."""
     line = re.sub(r"^# +", "", lines[place])
+    if line == "Expected":  # Each of its values has a line.
+        return " ".join(lines[place : place + 4])
     following = "".join(lines[place + 1 : place + 2])
     goes_on = line.endswith(":") or re.match(r"(?i)(?:reason(?:ing)?|explanation):", following)
     return f"{line} {following}" if goes_on and not _IS_NOISE.match(following) else line

@@ -67,7 +67,7 @@ def _by_its_whole_text(symptom: Symptom, test: TestResult, workspace: Workspace)
     if symptom.nature not in ("wrong", "threshold") or _has_values(symptom) or test.source_line:
         return symptom
     from parsers.verifiers.clues import clues_in  # pytest's failures don't wait for these imports.
-    from review.facts.weighing import crashes, is_named_as_a_bar, strongest
+    from review.facts.weighing import absence_in_a_test, crashes, is_named_as_a_bar, strongest
 
     lines, run = clues_in(test.trace or test.assertion), workspace.trial.verifier.run
     if symptom.nature == "threshold":
@@ -75,6 +75,8 @@ def _by_its_whole_text(symptom: Symptom, test: TestResult, workspace: Workspace)
     found = None if run.is_a_rubric else strongest(lines, workspace)
     if found and found.nature in ("crash", "missing"):
         return found
+    if not (found or run.is_a_rubric) and (absence := absence_in_a_test(test.name, lines, workspace)):
+        return absence
     return symptom._replace(nature="threshold") if is_named_as_a_bar(test, workspace) else symptom
 
 
@@ -99,7 +101,9 @@ def _by_all_the_files(found: list[Failure], workspace: Workspace) -> list[Failur
 def _outranking(found: list[Failure], workspace: Workspace) -> Symptom | None:
     from review.facts import weighing  # pytest's failures don't wait for this import.
 
-    sign = None if any(map(_tells_why, found)) else weighing.strongest_in_the_files(workspace)
+    sign = weighing.strongest_in_the_files(workspace)
+    if any(map(_tells_why, found)) and not (sign and weighing.is_borne_out(sign, workspace)):
+        sign = None
     if sign and sign.nature not in ("wrong", "threshold"):
         return sign
     if any(each.symptom.nature == "threshold" or _has_values(each.symptom) for each in found):

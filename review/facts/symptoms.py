@@ -84,7 +84,7 @@ def _importer_of_what_is_absent(error: TestError, workspace: Workspace) -> str:
     if not (error.absent or "").startswith(("./", "../")):
         return ""
     importers = files_named_in(error.message.partition(" from ")[2])
-    return next((path for path in importers if workspace.namesakes(path)), "")
+    return next((path for path in importers if workspace.mentions(posixpath.basename(path))), "")
 
 
 def _was_to_define(error: TestError, workspace: Workspace) -> bool:

@@ -2,8 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import filterfalse, islice
 
 from parsers.testrun import Frame, NamedFiles, TestResult
 from parsers.verifiers import signs
@@ -61,6 +61,12 @@ def strongest(lines: Sequence[str], workspace: Workspace) -> Symptom | None:
         if symptom := next(signs_of(lines, workspace), None):
             return symptom
     return None
+
+
+def is_borne_out(sign: Symptom, workspace: Workspace) -> bool:
+    """The verifier says that a file is missing, and the transcript shows why. That outranks any test's message."""
+    is_said = sign.nature == "missing" and bool(sign.path) and not sign.is_inferred
+    return is_said and _is_unmade(sign.path, workspace)
 
 
 def is_named_as_a_bar(test: TestResult, workspace: Workspace) -> bool:
@@ -132,8 +138,19 @@ def _differences(lines: Sequence[str], workspace: Workspace) -> Iterator[Symptom
 
 def _unmade(lines: Sequence[str], workspace: Workspace) -> Iterator[Symptom]:
     """In any words: a failing line names a file that the agent wrote in another folder, or never knew of."""
-    failing = (line for line in lines if _IS_MARKED_AS_FAILED.search(line) and not _IS_ABOUT_CONTENT.search(line))
-    for line in islice(failing, _MOST_FILES):
+    return _unmade_among(filter(_IS_MARKED_AS_FAILED.search, lines), workspace)
+
+
+def absence_in_a_test(name: str, lines: Sequence[str], workspace: Workspace) -> Symptom | None:
+    """Its name may say what was to exist, and its first line needs no mark to be a failure's."""
+    whole = " ".join([name, *lines[:4]])
+    if (names := files_named_in(name)) and _DOES_NOT_EXIST.search(whole):
+        return Symptom("missing", whole, path=names[0])
+    return next(_unmade_among(lines[:1], workspace), None)
+
+
+def _unmade_among(failing: Iterable[str], workspace: Workspace) -> Iterator[Symptom]:
+    for line in islice(filterfalse(_IS_ABOUT_CONTENT.search, failing), _MOST_FILES):
         for path in files_named_in(line)[:1]:
             if posixpath.splitext(path)[1] and _is_of_the_work(path, workspace) and _is_unmade(path, workspace):
                 yield Symptom("missing", line, path=path, is_inferred=True)

@@ -19,6 +19,7 @@ OUTPUTS = {
         "error: HTTP connection\n | (7) Failed to connect to localhost port 8088",
         "File: /app/counts.json: exists:\nExpected\n  false\nto equal\n  true",
         "[ OK ] program\n[GONE] counts: looked for /app/counts.json\nverdict: REJECT",
+        "PASS runs\nFAIL saved: could not read it\nPASS ends\nopen /app/counts.json: no such file",
         "[NOPE] looked for /srv/tally.py\nverdict: REJECT",
     ],
     "missed-threshold": [
