@@ -122,10 +122,10 @@ def _at_another_prompt(case: Case, calls: list[Call]) -> Cause | None:
         return None
     typed = [call for call in calls if case.timeline.position[call.n] > since and call.command.strip()]
     opener = _opener(case, typed, stuck[0])
-    where = "in a pager" if end == "pager" else "asking for more input with `>`"
+    where = "in a pager" if end == "pager" else "waiting for the rest of that command"
     until = "when the agent finished" if case.termination.finished_in else "at the end"
     summary = sentence(_STUCK, f"after {call_words(opener)}, it was still {where} {until}")
-    title = "the terminal was stuck in a pager" if end == "pager" else "the terminal was stuck at a > prompt"
+    title = "the terminal was stuck in a pager" if end == "pager" else "the terminal was stuck in an unclosed command"
     reason = "it left its own command unfinished, with that on the screen"
     return Cause(
         "terminal-stuck",
