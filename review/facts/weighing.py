@@ -66,7 +66,8 @@ def strongest(lines: Sequence[str], workspace: Workspace) -> Symptom | None:
 def is_borne_out(sign: Symptom, workspace: Workspace) -> bool:
     """The verifier says that a file is missing, and the transcript shows why. That outranks any test's message."""
     is_said = sign.nature == "missing" and bool(sign.path) and not sign.is_inferred
-    return is_said and _is_unmade(sign.path, workspace)
+    is_asked_for = is_said and sign.path in workspace.instruction.text
+    return is_said and (_is_unmade(sign.path, workspace) or (is_asked_for and workspace.shows_no_write(sign.path)))
 
 
 def is_named_as_a_bar(test: TestResult, workspace: Workspace) -> bool:
@@ -159,7 +160,8 @@ def _unmade_among(failing: Iterable[str], workspace: Workspace) -> Iterator[Symp
 def asked_for_and_unmade(said: str, workspace: Workspace) -> Symptom | None:
     """Where what the verifier `said` shows no look at any content, and the work is not where it was asked for."""
     asked = [path for path in workspace.instruction.asked_for[:MOST_ASKED] if posixpath.splitext(path)[1]]
-    if re.search(r"\d", said) or _IS_ABOUT_CONTENT.search(said) or _IS_A_CHECK.search(said):
+    asked = list(files_named_in(" ".join(asked)))  # An instruction may name the tests' own files.
+    if re.search(r"\d|Error|Exception", said) or _IS_ABOUT_CONTENT.search(said) or _IS_A_CHECK.search(said):
         return None
     for path in asked:
         is_absent = workspace.namesakes(path) or path == workspace.unwritten
