@@ -42,7 +42,7 @@ _ACTION_TOOL = "swe_agent_action"
 _FINISHING_MARK = "_FINAL_OUTPUT"
 _LONGEST_LIMIT_IN_SECONDS = 20_000
 """A larger limit with no unit is in milliseconds."""
-_LONE_TEXTS = ("value", "input", "script", "line", "code", "raw")
+_LONE_TEXTS = ("value", "input", "script", "line", "code", "src", "raw")
 """Where a shell's command may be, if no argument is named as one."""
 
 

@@ -79,6 +79,8 @@ def _was_cut_short(call: Call) -> bool:
 def changes_in(call: Call) -> list[Change]:
     if call.kind not in ("write", "edit", "shell") or was_refused(call):
         return []
+    if call.process.screen_end == "continuation" and not call.intent.typed:  # The shell never got the whole of it.
+        return []
     if call.kind != "shell":
         certain = call.state != "open" and not call.intent.may_not_have_run
         return [change._replace(certain=certain) for change in requested_changes(call)]

@@ -18,7 +18,7 @@ from review.prose.claims import prose_of
 from review.prose.messages import BY_A_GUARD, ONLY_INFORMS
 from review.text.english import cited, counted
 from review.text.gaps import lacking
-from review.text.quoting import code
+from review.text.quoting import quote
 
 _CODE = re.compile(r"\.(?:sql|py|pyx|sh|js|mjs|tsx?|jsx|c|h|cc|cpp|rs|go|java|rb|pl|R|ml|hs|scm|lua|php)$|Makefile$")
 _MOST_IN_A_BATCH = 50
@@ -157,7 +157,7 @@ def _judge_comparisons(workspace: Workspace, final: FinalVersion, comparisons: l
         )
     passed = (each for each in comparisons if _went_well(workspace, each) and _is_seen_to_pass(workspace, each))
     good = tuple(each.call for each in passed)[-3:]
-    message = f"Call {last.call.n} ran {code(last.call.command, 80)}"
+    message = f"Call {last.call.n} ran {quote(last.call.command, 80)}"
     if workspace.timeline.position[last.call.n] >= workspace.timeline.position[final.written_in.n]:
         message += f" after the last change to {final.change.name}"
     return Check("yes", f"{message}.", good)

@@ -96,6 +96,11 @@ def test_one_answer_to_replies_that_made_no_call(tmp_path, answer, refused):
     assert any(each.rejection for each in trial_of(tmp_path, *steps).session.steps) == refused
 
 
+def test_a_heredoc_that_was_never_closed_changes_no_file(tmp_path):
+    steps = [step("bash", {"command": each}, "> ") for each in ["cat > a.py <<X\n1\n  X\n", *COMMANDS]]
+    assert review_of(atif_file(tmp_path / "t.json", *steps, says("Done."))).case.final_version is None
+
+
 def test_a_pager_behind_an_unknown_tool(tmp_path):
     assert cause_after(tmp_path, "press", "chars", "git log", "commit 1\n(END)") == "terminal-stuck"
 

@@ -7,7 +7,7 @@ from parsers.wording import Wording
 _A_CALL = Wording(
     r'"(?:tool_calls|toolCalls)": ?\[\s*\{|"(?:functionCall|toolUse)": ?\{'
     r'|"(?:type|part_kind|event|kind)": ?"(?:tool[_.-]?(?:use|[cC]all)|toolRequest|function_call|command_execution)"'
-    r'|"tool(?:_name)?": ?"[\w.-]{1,80}",\s*"(?:args|arguments|input|parameters)":',
+    r'|"(?:tool(?:_name)?|op|fn)": ?"[\w.-]{1,80}",\s*"(?:args|arguments|input|param(?:eter)?s)":',
     '"tool_calls": [{',
     '"type":"tool_use"',
     but_not=('"tool_calls": []', r"\"type\": \"tool_use\""),
@@ -18,7 +18,11 @@ _A_LINE_OF_JSON = Wording(r'\A\s*(?:\[\s*)?\{|\n\{"', '[\n {"role"', 'Starting\n
 
 def _recognise(sample: Sample) -> Header | None:
     """Replies with no call may be only a part of what an agent did, unless they hold their commands as text."""
-    if not any(sign in part for part in (sample.start, sample.end) for sign in (b'"role"', b'"type"', b'"tool')):
+    if not any(
+        sign in part
+        for part in (sample.start, sample.end)
+        for sign in (b'"role"', b'"type"', b'"tool', b'"op"', b'"fn"')
+    ):
         return None
     text = (sample.start + b"\n" + sample.end).decode(errors="replace")
     if '"function_name"' in text and '"steps"' in text:  # ATIF that doesn't give its version.

@@ -10,7 +10,7 @@ Role = Literal["agent", "user", "system"]
 
 _ROLES: dict[str, Role] = {
     **dict.fromkeys(("assistant", "ai", "model", "agent", "ai_message", "ai_message_chunk", "response"), "agent"),
-    **dict.fromkeys(("agent_message", "assistant_message"), "agent"),
+    **dict.fromkeys(("agent_message", "assistant_message", "say", "reply"), "agent"),
     **dict.fromkeys(("user", "human", "human_message", "user_message", "request"), "user"),
     **dict.fromkeys(("system", "developer", "system_message", "system_prompt"), "system"),
 }
@@ -25,18 +25,18 @@ _CALLS = (
 )
 _RESULTS = (
     *("function", "tool_message", "tool_result", "tool_response", "tool_return", "tool_output", "observation"),
-    *("function_response", "function_call_output", "custom_tool_call_output", "tool_call_result"),
+    *("function_response", "function_call_output", "custom_tool_call_output", "tool_call_result", "return"),
 )
 _THOUGHTS = ("thinking", "reasoning", "thought")
 _ENDS = ("result", "final", "final_answer", "done", "finish")
 _ERRORS = ("error", "turn_failed", "run_failed", "session_failed")
-_KIND_FIELDS = ("role", "type", "part_kind", "kind", "event")
+_KIND_FIELDS = ("role", "who", "speaker", "type", "part_kind", "kind", "event", "ev")
 _ENVELOPES = ("message", "data", "item", "part", "payload", "params")
 _BLOCKS = ("toolUse", "functionCall", "toolResult", "functionResponse")
 _CALL_IDS = ("tool_call_id", "toolCallId", "tool_use_id", "toolUseId", "call_id", "callId", "callID", "tool_id", "id")
-_NAMES = ("name", "tool_name", "toolName", "tool")
+_NAMES = ("name", "tool_name", "toolName", "tool", "op", "fn")
 _ARGUMENTS = ("arguments", "args", "input", "parameters", "params", "tool_input")
-_OUTPUTS = ("content", "output", "result", "response", "text", "error")
+_OUTPUTS = ("content", "output", "result", "response", "text", "body", "error")
 _DEEPEST = 4
 
 
@@ -56,6 +56,8 @@ def parts_of(record: Json, role: Role = "agent", depth: int = _DEEPEST) -> Itera
     if not depth:
         return
     kind = snake_case(first_string(record, _KIND_FIELDS))
+    if kind in _ROLES and _has_a_call(record):  # Its speaker is named beside the call.
+        kind = "tool_call"
     if inner := _enveloped(record, kind):
         yield from parts_of(inner, role, depth - 1)
     elif kind in _ROLES:
@@ -111,6 +113,8 @@ def _call(record: Json) -> Iterator[Part]:
         )
     if not name:
         return
+    if words := first_string(record, ("say", "thought")):
+        yield Part("text", words)
     yield Part("call", name, id=call_id, value=arguments, fields=record)
     output = _first(fields, ("aggregated_output", "output", "result", "error"))
     status = fields.get("status")

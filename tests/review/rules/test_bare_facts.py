@@ -7,7 +7,7 @@ RULE = "long-command-ignored"
 
 def test_a_check_is_told_as_the_call_that_ran(review):
     check = review(write("/app/a.go"), bash("go test ./other/", "ok"), answer()).case.correctness
-    assert check.message == "Call 2 ran `go test ./other/` after the last change to a.go."
+    assert check.message == "Call 2 ran “go test ./other/” after the last change to a.go."
 
 
 def test_any_printed_time_may_be_a_timing(review):
