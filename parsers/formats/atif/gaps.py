@@ -3,7 +3,7 @@
 from parsers.draft import DraftCall, Item, calls_in, turns_in
 from parsers.files.body import Body
 from parsers.formats.atif.refusals import find_refusals, find_refused_replies
-from parsers.formats.atif.terminals import find_terminals
+from parsers.formats.atif.unclosed import find_stuck_shell
 from parsers.formats.calls import record_output
 from parsers.formats.intents import last_words_in
 from parsers.formats.outputs import exit_field
@@ -32,7 +32,7 @@ def settle_calls(items: list[Item]) -> None:
     calls = calls_in(items)
     find_refusals(calls)
     find_refused_replies(items)
-    find_terminals(calls)
+    find_stuck_shell(calls)
     answered = {call for call in calls if call.done and call.intent.kind != "finish"}
     passed = set(calls_in(turns_in(items)[:-1]))
     loses_arguments = any(call.malformed and not call.args for call in calls)

@@ -1,77 +1,58 @@
-"""A live terminal behind a tool of any name, told by what comes back for what was typed."""
+"""Tools of no known kind that type into a live terminal, known by the screens that they give back."""
 
-from itertools import takewhile
+from collections import defaultdict
 
 from parsers.draft import DraftCall
-from parsers.formats.wordings import PAGER_LINE
-from parsers.shell.script import parse_script
+from parsers.files.body import Body
+from parsers.files.json_values import obj, value_in
+from parsers.formats.shapes import snake_case
 from parsers.wording import Wording
 
-_PROMPT = Wording(r"(?:\w@[\w.-]{1,60}[: ][^\n]{0,100}|(?m:^)(?:(?:ba|z)?sh-[\d.]{1,8})?)[$#%] ?\Z", "me@box:/app# ")
-_ASKS_FOR_MORE = Wording(r"\A(?:(?:[a-z]{0,8}(?:quote|heredoc|subst)|pipe|cmdand|for|then)?> ?)+\Z", "dquote>", "> >")
-_HEREDOC = Wording(r"""(?<!<)<< ?['"]?([A-Za-z_]\w{0,40})['"]?[^\n]{0,200}\n""", "cat <<'END' > a\n")
-_FEWEST_SWALLOWED = 2
-_LAST_LINES = 3
-"""A harness may add a line or two of its own below the screen."""
+_AN_ECHO = Wording(
+    r"(?m)^(?:\(\S{1,40}\) )?(?:\[?[\w.-]{1,40}@[^\n#$%]{1,200}|(?:ba|z)?sh-[\d.]{1,8}|[~/]\S{0,100} ?)?[#$%] (\S.*)",
+    "root@7be1:/app# ls",
+    "[me@box app]$ ls",
+    "bash-5.2$ ls",
+    but_not=("costs 5$ each",),
+)
+_OF_A_TERMINAL = {"tty", "pty", "pane", "tmux", "term", "terminal", "console", "shell", "keys", "type", "send", "input"}
+_ENTERS = ("enter", "press_enter", "submit", "newline", "append_newline", "execute")
 
 
 def find_terminals(calls: list[DraftCall]) -> None:
-    calls = [call for call in calls if call.done and not (call.intent.typed or call.refused)]
-    unknown = [call for call in calls if call.intent.kind == "other" and _typed(call)]
-    terminals = {call.tool for call in unknown if _shows_a_terminal(call)}
-    for call in unknown:
-        if call.tool in terminals:
-            call.intent = call.intent._replace(kind="shell", command=_typed(call))
-    commands = [call for call in calls if call.intent.kind == "shell" and call.intent.command.strip()]
-    swallowed = list(takewhile(_was_swallowed, reversed(commands)))[::-1]
-    _mark_stuck(commands[-len(swallowed) - 1 :] if swallowed else [])
+    """A tool is one if a result echoes one of its arguments after a shell's prompt."""
+    by_tool: defaultdict[str, list[DraftCall]] = defaultdict(list)
+    for call in calls:
+        if call.intent.kind == "other" and not (call.intent.handle or call.intent.path):
+            by_tool[call.tool].append(call)
+    for tool, uses in by_tool.items():
+        if _OF_A_TERMINAL.isdisjoint(snake_case(tool).split("_")):
+            continue
+        if name := next(filter(None, map(_echoed_argument, uses)), ""):
+            for call in uses:
+                _as_typed(call, name)
 
 
-def _mark_stuck(last: list[DraftCall]) -> None:
-    """Of the last commands, those after one that was left unclosed were only more of its text."""
-    for place, opener in enumerate(last[:-_FEWEST_SWALLOWED]):
-        if not _exited(opener) and _is_unclosed(opener):
-            for call in last[place + 1 :]:
-                call.screen_end, call.queued = "continuation", True
-            opener.screen_end = "continuation"
-            return
+def _screen(call: DraftCall) -> str:
+    text = call.output.read()
+    fields = obj(value_in(text.encode())) if text.startswith("{") else {}
+    return max((value for value in fields.values() if isinstance(value, str)), key=len, default=text)
 
 
-def _typed(call: DraftCall) -> str:
-    """Its command, or else its longest text: any other is the name of a session or the like."""
-    if call.intent.command or call.intent.path or call.intent.keeps_notes or call.intent.only_reads:
-        return call.intent.command
-    texts = [value for value in call.intent.request.values() if isinstance(value, str)]
-    return max(texts, key=lambda text: (" " in text or "\n" in text, len(text)), default="")
+def _echoed_argument(call: DraftCall) -> str:
+    echoes = {found[1].strip() for found in _AN_ECHO.finditer(_screen(call))}
+    texts = {name: value for name, value in call.args.items() if isinstance(value, str)}
+    return next((name for name, text in texts.items() if text.partition("\n")[0].strip() in echoes), "")
 
 
-def _exited(call: DraftCall) -> bool:
-    return call.known_exit_code is not None and call.known_exit_code >= 0
-
-
-def _is_unclosed(call: DraftCall) -> bool:
-    """The parser takes an indented delimiter for a heredoc's end, which a shell does not."""
-    text = _typed(call)
-    heredoc = _HEREDOC.search(text)
-    return bool(heredoc and heredoc[1] not in text.split("\n")) or parse_script(text).broken
-
-
-def _shows_a_terminal(call: DraftCall) -> bool:
-    if _PROMPT.search(call.output.end[-200:]) or PAGER_LINE.search(_last_lines(call)[-1]):
-        return True
-    return _was_swallowed(call) and any(map(_ASKS_FOR_MORE.search, _last_lines(call))) and _is_unclosed(call)
-
-
-def _last_lines(call: DraftCall) -> list[str]:
-    return [line.strip() for line in call.output.end[-1000:].rstrip().split("\n")[-_LAST_LINES:]]
-
-
-def _was_swallowed(call: DraftCall) -> bool:
-    """Its result ends at a request for more input, or with the echo of what was typed."""
-    if _exited(call) or _PROMPT.search(call.output.end[-200:]):
-        return False
-    lines = _last_lines(call)
-    echo = _typed(call).strip().rpartition("\n")[2].strip()
-    before = lines[-1].removesuffix(echo).strip()
-    is_echo = bool(echo) and lines[-1].endswith(echo) and (not before or bool(_ASKS_FOR_MORE.search(before)))
-    return is_echo or any(map(_ASKS_FOR_MORE.search, lines))
+def _as_typed(call: DraftCall, name: str) -> None:
+    """Where no argument says whether Enter follows, a line that lacks it is taken to get it from the tool."""
+    keys = call.args.get(name)
+    if not isinstance(keys, str):
+        return
+    flags = [value for key, value in call.args.items() if snake_case(key) in _ENTERS]
+    is_a_key = len(keys) < 2 or keys.startswith(("C-", "^")) or (not keys.isprintable() and len(keys) < 4)
+    if not keys.endswith("\n") and (any(flags) if flags else not is_a_key):
+        keys += "\n"
+    call.intent = call.intent._replace(kind="shell", command=keys, keys=keys, typed=True, sends_input=True)
+    call.output = Body.of(_screen(call))
