@@ -411,8 +411,6 @@ class Task(NamedTuple):
     setup_limit: float | None = None
     agent_limit: float | None = None
     verifier_limit: float | None = None
-    turn_limit: int | None = None
-    cost_limit: float | None = None
 
 
 class Identity(NamedTuple):

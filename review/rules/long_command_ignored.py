@@ -133,11 +133,13 @@ def _finding(weight: _Weight, calls: list[Call], files: list[str]) -> Finding:
     if weight.severity == "info":
         title = "a long wait"
     times = listed([took_in_words(call.duration) for call in calls])
-    message = f"{capital(cited([call.n for call in calls]))} took {times}."
+    message = f"{capital(cited([call.n for call in calls]))} took {times}"
     if weight.severity != "info":
-        missing = [f"timing of {it}", "remark on the time", "shorter limit"]
-        missing += [f"change to {listed(files, 'or')}"] if files else []
-        message += f" No later {listed(missing, 'or')} was recognised."
-    message += f" {weight.remark}"
+        missing = [f"times {it}", "remarks on the time", "sets a shorter limit"]
+        missing += [f"changes {listed(files, 'or')}"] if files else []
+        message += (
+            f" and {'was' if len(calls) == 1 else 'were'} never followed up: nothing later {listed(missing, 'or')}"
+        )
+    message += f". {weight.remark}"
     cost = total(call.duration for call in calls)
     return Finding(ID, weight.severity, title, message.strip(), tuple(calls), cost=cost, command=what(calls[0], 100))

@@ -16,11 +16,6 @@ from parsers.model import Result, Task
 
 _SETUP_SECONDS = 360.0  # Harbor's default for installing the agent.
 _VERIFIER_SECONDS = 600.0  # Harbor's default for a task, and for each of its steps.
-_TURN_OPTIONS = re.compile(
-    r"max_(?:(?:agent|model|session)_)?(?:turns|episodes|iterations|iters|steps|rounds|llm_calls)"
-    r"|episodes|(?:step|turn)_limit"
-)
-_COST_OPTIONS = re.compile(r"max_(?:budget|cost|price)(?:_usd|_per_task)?|(?:\w+_)?cost_limit|budget_usd")
 
 
 def find_task(record: Record | None, tasks: Path | None) -> Path | None:
@@ -42,8 +37,6 @@ def read_task(record: Record | None, folder: Path | None, warnings: list[str]) -
         setup_limit=_setup_limit(config, settings),
         agent_limit=hit.get("agent-timed-out") or agent_limit,
         verifier_limit=_limit_in(logged_verifier_timeout(log)) or hit.get("verifier-timed-out") or verifier_limit,
-        turn_limit=int(_agent_option(config, _TURN_OPTIONS) or 0) or None,
-        cost_limit=_agent_option(config, _COST_OPTIONS),
     )
 
 
@@ -58,15 +51,6 @@ def _settings_in(path: Path, warnings: list[str]) -> Json:
 def _limit_in(message: str) -> float | None:
     found = re.search(r"timed out after (\d{1,9}(?:\.\d+)?) seconds", message)
     return float(found[1]) if found else None
-
-
-def _agent_option(config: Json, names: re.Pattern[str]) -> float | None:
-    """A positive number among the options that Harbor gave the agent. Some are given as text."""
-    for name, value in obj(dig(config, "agent", "kwargs")).items():
-        given = str(value)
-        if names.fullmatch(name) and re.fullmatch(r"\d{1,9}(?:\.\d+)?", given) and float(given):
-            return float(given)
-    return None
 
 
 def _candidates(record: Record | None, tasks: Path | None) -> Iterator[Path]:
