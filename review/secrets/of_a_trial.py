@@ -47,8 +47,12 @@ def _short_texts(trial: Trial, files: list[Path]) -> Iterator[str]:
     """The trial's texts that a search leaves out."""
     yield from (trial.task.instruction, trial.exit.error, *(child.error for child in trial.children))
     yield from (f"{test.assertion}\n{test.trace}" for test in trial.verifier.tests)
+    yield from (trial.exit.last_line, *(text for _, text in trial.verifier.run.texts[1:]))
+    if trial.opinion:
+        yield from (trial.opinion.summary, *(why for _, _, why in trial.opinion.checks))
     if trial.result:
         yield trial.result.exception_message
     if trial.folder:
-        for path in [*files, *trial.artifacts][:_MOST_FILES]:
+        unread = [trial.folder / each.file for each in trial.unread]
+        for path in [*files, *unread, *trial.artifacts][:_MOST_FILES]:
             yield tail_of(trial.folder, path, _END_OF_A_FILE, [])
