@@ -142,6 +142,7 @@ LOGS_A_FAILED_REQUEST = Wording(
     r"(?i)(?:\A\W*|\bhttp\S{0,6} |-> |: |returned |status\W{1,2})(?:40[123]|429|5[02]\d)\W{1,3}(?:payment required"
     r"|too many"
     r"|overloaded|service unavail|unauthori|forbidden|internal server|bad gateway|rate.limit)"
+    rf"|\A.{{0,20}}\b(?:llm|model|provider|attempt)\b.{{0,30}}\b(?:http|status|error)\W{{1,2}}{_STATUS}"
     rf"|{_ANSWERED_WITH_A_STATUS}|{_THE_MODEL_IS_OUT_OF_REACH}",
     "POST /v1/chat -> 529 overloaded",
     but_not=("The server answers 429 Too Many Requests",),
@@ -221,7 +222,7 @@ IN_PLACE_OF_AN_ANSWER = Wording(
 OF_ITSELF = Wording(
     r"(?i)\A\W{0,4}(?:I(?:'ve| have)? (?:reached|hit|ran out)"
     r"|(?:the )?(?:agent|run|session|task|execution) (?:\w+ ){0,2}"
-    r"(?:stopped|reached|exceeded|hit|terminated|ended)|stopp(?:ed|ing)|reached|max"
+    r"(?:stopped|reached|exceeded|hit|terminated|ended)|(?:stopp|exit|halt|abort|terminat)(?:ed|ing)?\b|reached|max"
     r"|(?:step|turn|iteration|cost|budget) "
     r"|sorry, need more)",
     "Agent stopped due to iteration limit or time limit.",

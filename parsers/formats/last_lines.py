@@ -119,6 +119,8 @@ class _Backwards:
         if _SAYS_NOTHING.search(kind):
             return True
         if not OF_A_PART.search(kind) and event.keys().isdisjoint(_KEYS_OF_A_CALL):
+            if "role" in event and words.OUTPUT_LIMIT.search((stated := end_in_fields(fields_of(event)).exit).error):
+                return self._error(stated, is_typed=True)
             if _NAMES_A_LIMIT.search(kind) and (allowance := limit_in(kind)):
                 return self._error(AgentExit(error=text or kind, used_up=allowance), is_typed=True)
             if FAILED.search(f"{kind} {level}") or "retry" in kind or event.get("is_error") is True:

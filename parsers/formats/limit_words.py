@@ -30,7 +30,8 @@ def _limit_of(units: str) -> str:
 
 _LIMITS: dict[Allowance, Wording] = {
     "cost": Wording(
-        _limit_of(COST) + rf"|\bbudget ?(?:of \S+ )?{_REACHED}|token limit exceeded: [\d,]+ >|limit total tokens"
+        _limit_of(COST) + rf"|(?:\bbudget|(?:\A|credit )allowance) ?(?:of \S+ )?{_REACHED}"
+        r"|token limit exceeded: [\d,]+ >|limit total tokens"
         rf"|\$[\d.]+ ?(?:of|/) ?\$[\d.]+\W+(?:\w+\W+)?{_STOPPED}|\b{_BOUND} of \$[\d.]+ {_REACHED}"
         r"|\$[\d.]+ (?:is over|exceeds|>=?) (?:\w+ ){0,3}\$[\d.]+ ?(?:cap|limit|budget)",
         "Exit due to cost limit",

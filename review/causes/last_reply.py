@@ -118,9 +118,10 @@ def _by_its_last_line(case: Case) -> Cause | None:
 
 
 def _by_its_last_call(case: Case) -> Cause | None:
-    """A tool that is not known may be the one that finishes, where the run ended on it."""
+    """A tool that is not known may be the one that finishes, where the run ended on its only use."""
     end, last = case.termination, case.timeline.last_call
-    is_the_end = last and last.kind == "other" and not (end.answered or end.exception or last.rejection)
+    is_new = last and last.kind == "other" and sum(call.tool == last.tool for call in case.trial.calls) == 1
+    is_the_end = last and is_new and not (end.answered or end.exception or last.rejection)
     if not (call := end.finished_in or (last if last and (is_the_end or SAYS_GAVE_UP.search(last.tool)) else None)):
         return None
     fields = [f"{name}: {str(value)[:40].lower()}" for name, value in call.args.items()]

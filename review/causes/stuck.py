@@ -10,7 +10,7 @@ from review.case import Case
 from review.cause import Cause
 from review.causes.phrases import call_words, numbers, sentence, words_given_to
 from review.finding import Finding
-from review.prose.messages import REFUSES_A_REPLY, SAYS_IT_TIMED_OUT, STILL_BUSY, gist_of_error
+from review.prose.messages import EDITS_A_FILE, REFUSES_A_REPLY, SAYS_IT_TIMED_OUT, STILL_BUSY, gist_of_error
 from review.text.english import counted
 from review.text.quoting import code, quote
 from review.text.times import about
@@ -88,10 +88,16 @@ def _share_that_mattered(case: Case, replies: Sequence[Step], refused: Sequence[
         return f"{len(refused)} of its {len(replies)} replies were"
     if refused_lately >= _SHARE_OF_THE_LAST * len(last) and not recovered:
         return f"{refused_lately} of its last {len(last)} replies were"
-    writes = [call for call in case.trial.calls if call.kind in ("write", "edit")]
-    if len(writes) >= _FEWEST and all(call.rejection for call in writes) and case.final_version is None:
-        return f"all {len(writes)} of its writes and edits were"
+    writes = [call for call in case.trial.calls if call.kind in ("write", "edit") or _held_an_edit(call)]
+    is_all = len(writes) >= _FEWEST or any(map(_held_an_edit, writes))
+    if is_all and all(call.rejection for call in writes) and case.final_version is None:
+        return f"no file is seen to change, and {len(refused)} replies, among them all with an edit, were"
     return ""
+
+
+def _held_an_edit(call: Call) -> bool:
+    """A reply that is refused for holding several commands is recorded with only one."""
+    return bool(call.rejection and EDITS_A_FILE.search(f"{call.command}\n{call.text}"))
 
 
 def _changed_a_file_after(case: Case, refused: Step) -> bool:
@@ -105,7 +111,14 @@ def _changed_a_file_after(case: Case, refused: Step) -> bool:
 def terminal_stuck(case: Case, culprit: Finding | None) -> Cause | None:
     """The shell never came back, so what was typed later never ran."""
     calls = case.timeline.in_time
-    finders = (_at_another_prompt, _behind_a_command, _interrupted_in_vain, _refused_as_busy, _every_command_hangs)
+    finders = (
+        _at_another_prompt,
+        _behind_a_command,
+        _interrupted_in_vain,
+        _only_echoed,
+        _refused_as_busy,
+        _every_command_hangs,
+    )
     return next(filter(None, (find(case, calls) for find in finders)), None)
 
 
@@ -126,7 +139,7 @@ def _at_another_prompt(case: Case, calls: list[Call]) -> Cause | None:
     until = "when the agent finished" if case.termination.finished_in else "at the end"
     summary = sentence(_STUCK, f"after {call_words(opener)}, it was still {where} {until}")
     title = "the terminal was stuck in a pager" if end == "pager" else "the terminal was stuck in an unclosed command"
-    reason = "it left its own command unfinished, with that on the screen"
+    reason = "it did not get back to the prompt after its own command"
     return Cause(
         "terminal-stuck",
         title,
@@ -142,7 +155,7 @@ def _screen_end(call: Call) -> ScreenEnd:
     """A shell that is not known to be a live terminal shows that it is one by how its outputs end."""
     if call.process.screen_end or call.intent.typed or call.kind != "shell" or call.state != "done":
         return call.process.screen_end
-    last_line = call.output.end.rstrip().rpartition("\n")[2].strip()
+    last_line = _last_line(call)
     if last_line in (">", "heredoc>", "quote>", "dquote>") or last_line == f"> {call.command.strip()}":
         return "continuation"
     return "pager" if PAGER_LINE.search(last_line) else "prompt"
@@ -187,7 +200,7 @@ def _interrupted_in_vain(case: Case, calls: list[Call]) -> Cause | None:
     place = case.timeline.position
     others = [call for call in since if place[call.n] > place[first.n] and call.tool == first.tool]
     seen = {line.strip() for call in interrupts for line in call.output.end.splitlines()}
-    if any(call not in interrupts and _shows_more_than(seen, call) for call in others):
+    if any(call not in interrupts and _shows_more_than(seen, call, words_given_to(call)) for call in others):
         return None
     if not any(place[one.n] + 1 == place[other.n] for one, other in pairwise(interrupts)):
         return None  # Each may have ended a command of its own.
@@ -201,9 +214,29 @@ def _shows_no_prompt(call: Call) -> bool:
     return not (call.process.screen_end or has_exited or _PROMPT.search(call.output.end[-200:]))
 
 
-def _shows_more_than(seen: set[str], call: Call) -> bool:
-    typed = words_given_to(call)
+def _shows_more_than(seen: set[str], call: Call, typed: str) -> bool:
     return any(line.strip() not in seen and line.strip() not in typed for line in call.output.end.splitlines())
+
+
+def _only_echoed(case: Case, calls: list[Call]) -> Cause | None:
+    """Some program took the terminal: each later screen ends as its first did, and adds only what was typed."""
+    screens = [call for call in calls if call.kind in ("shell", "other") and call.output.end.strip()]
+    foot = _last_line(screens[-1]) if screens else ""
+    same = list(takewhile(lambda call: _last_line(call) == foot and _shows_no_prompt(call), reversed(screens)))
+    if not _FEWEST_SCREENS < len(same) < len(screens) or foot == ">>>":
+        return None
+    *later, holder = same
+    seen = set.intersection(*({line.strip() for line in call.output.end.splitlines()} for call in later))
+    for call in later:
+        if _shows_more_than(seen, call, words_given_to(call)) or not _shows_more_than(seen, call, typed=""):
+            return None
+    held = f"after {call_words(holder)}, the screens of the last {len(later)} calls only echoed what was typed"
+    reason = "it went on typing into a program that its own command had started"
+    return _held_by(case, holder, held, later[0])._replace(parties=("model",), reason=reason)
+
+
+def _last_line(call: Call) -> str:
+    return call.output.end.rstrip().rpartition("\n")[2].strip()
 
 
 def _refused_as_busy(case: Case, calls: list[Call]) -> Cause | None:

@@ -96,18 +96,17 @@ class Termination:
         """Most converted transcripts record no stop reason, so any last reply with no call looks like one."""
         if self.exit.by_provider or (self.exit.error and not self.exit.error_source):
             return True
-        if self._ending.stop == "unrecorded" and self.exit.error and tells_why(self.exit.error):
-            return not self._ending.made_calls
-        has_failed = bool(self.exit.code or self.exit.used_up)
-        return (
-            has_failed and self._ending.stop == "unrecorded" and not self._ending.made_calls and _goes_on(self._ending)
-        )
+        if self._ending.stop != "unrecorded" or self._ending.made_calls:
+            return False
+        words = self._ending.words.strip()
+        goes_on = self.exit.code and (not words or words.endswith(":") or announces_more(words))
+        return bool(goes_on or self.exit.used_up or tells_why(self.exit.error))
 
     @cached_property
     def kind(self) -> EndingKind:
         if self._trial.running:
             return "running"
-        if self.used_up and not self.answered:
+        if self.used_up:
             return "killed"
         if self.exit.by_provider or self._ending.kind == "error" or self.exit.never_started:
             return "error"
@@ -419,11 +418,6 @@ def _was_retried(message: Message) -> bool:
     if message.kind in ("system", "injected", "retry") and len(message.text) <= _LONGEST_NOTICE:
         return bool(WILL_RETRY.search(message.text)) and is_of_an_api(message.text)
     return message.kind == message.label == "error"
-
-
-def _goes_on(ending: Ending) -> bool:
-    words = ending.words.strip()
-    return not words or words.endswith(":") or announces_more(words)
 
 
 def _says_gone(message: str) -> bool:

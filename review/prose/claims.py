@@ -230,14 +230,28 @@ _NO_ADMISSION = Wording(
     r"|\b(?:find|get|make) (?:any|it any|a better|further)\b",
     "At first I could not build it",
 )
+_LEADS_IN = r"(?:(?:ok(?:ay)?|now|next(?: up)?|first|then|so|good|great|actually|alright|right|and|but|wait)\W+){0,3}"
+_ACTING = (
+    r"(?:writ|rewrit|creat|add|edit|updat|patch|fix|apply|implement|runn|rerunn|test|check|read|open|look|install|build"
+    r"|compil|generat|sav|mov|start|proceed|continu|switch|replac|putt|sett|wir|draft|try|inspect|verify|work|mak)ing"
+)
 _ANNOUNCES = Wording(
-    r"(?i)^\W*(?:(?:ok(?:ay)?|now|next|first|then|so|good|great|actually|alright|but|wait)\W+){0,3}"
-    r"(?:let me(?! know)|let's|let us|i'll|i will|i am going to|i'm going to|i need to|i should)\b",
+    rf"(?i)(?:^\W*|[,;:\u2014] ?| - ){_LEADS_IN}(?:let me(?! know)|let's|let us|(?:it's |it is )?time to|on to"
+    r"|(?:I|we)(?:'ll| will| shall| (?:now |still |just )?(?:need|want|plan|intend) to"
+    r"| should(?! (?:note|mention|add that)))"
+    rf"|(?:I am|I'm|we are|we're) (?:now )?(?:(?:going|about) to|{_ACTING})|(?:going|about) to"
+    r"|(?:my|the) next (?:step|move|action) (?:is|will be))\b"
+    r"|^\W*(?:now|next),? I (?!have|had|am|can|know|see|under|get|\w+ed\b)\w|^\W*next(?: step| up)?: "
+    rf"|^\W*{_LEADS_IN}{_ACTING} (?:the \w+)?(?:(?!\b(?:\w+(?<![is])s|is|\w+ed) ).){{0,80}}"
+    r"(?:\bnow\W*|\bnext\W*|\.\.\.|\u2026)\Z"
+    rf"|^\W*(?:now|next),? {_ACTING} (?:the|an?|it|them|to|FILE)\b",
     "Now let me write the script",
+    "Next I am creating the module",
     but_not=("Let me know what you think",),
 )
 _ONLY_OFFERS = Wording(
-    r"(?i)\bif you\b|\b(?:stop|wait|leave|summari[sz]e|consider (?:this|the task)|be (?:happy|glad))\b",
+    r"(?i)\b(?:if|once|when|should) you\b|\?|\byour?\b|\b(?:stop|wait|leave|summari[sz]e|consider|conclude|mark"
+    r"|be (?:happy|glad|here)|(?:end|finish) (?:here|there|now)|call (?:it|this))\b",
     "I'll stop here",
 )
 _DANGLES = Wording(r"[a-z,] (?:the|and|because|which|of|an)\Z", "it splits on the", but_not=("The answer is a",))
@@ -325,7 +339,9 @@ def stops_short(words: str) -> bool:
 
 def announces_more(words: str) -> bool:
     """Its last sentence says what it is about to do, and nothing before that says that the work is done."""
-    last = [*sentences(words[-2000:].replace("\u2019", "'"))][-1:]
-    if not last or not _ANNOUNCES.search(last[0]) or _ONLY_OFFERS.search(last[0]):
+    *before, last = ["", *sentences(words[-2000:])]
+    found = _ANNOUNCES.search(prose_of(last))
+    if not found or _ONLY_OFFERS.search(last) or admission_in(words):
         return False
-    return len(words) < _SHORT_REMARK or not claims(CLAIMS_SUCCESS, words)
+    is_plain = len(words) < _SHORT_REMARK and found.start() == 0 and "next step" not in found[0].lower()
+    return is_plain or not (claims(CLAIMS_SUCCESS, words) or any(map(_DELIVERS.search, before)))

@@ -76,6 +76,9 @@ REFUSES_A_REPLY = Wording(
     "Your reply could not be parsed.",
     but_not=("Please go on.",),
 )
+EDITS_A_FILE = Wording(
+    r"\b(?:sed -i|apply_patch|git apply|tee |cat (?:<<.{0,20})?>)", "cat <<'E' > a", but_not=("cat a",)
+)
 MARKS_A_FAILURE = Wording(
     r"(?i)\A(?:(?:task_?|is_?)?(?:success(?:ful)?|succeeded|completed?|solved|resolved|achieved): (?:false|no)"
     r"|(?:\w*status|outcome|result|state|verdict): (?:fail(?:ed|ure)?|g[ai]ve.?up|incomplete|blocked|abandoned|stuck"

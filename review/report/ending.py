@@ -6,7 +6,7 @@ from parsers.files.text import one_line
 from parsers.model import Call, Duration, Trial
 from parsers.testrun import TestResult, tally
 from review.cause import Cause, Told
-from review.facts.termination import EndingKind, Termination
+from review.facts.termination import EndingKind
 from review.facts.verifier_progress import hang_of
 from review.report.document import Bullets, Code, Document, Inline, Mono, Para, Strong, Table, Words, section
 from review.review import Review
@@ -22,7 +22,7 @@ _KINDS: dict[EndingKind, str] = {
     "error": "It ended on an error.",
     "killed": "The agent was stopped.",
 }
-_UNRECOGNISED = "No final answer was recognised."
+_UNANSWERED = ("reply-cut-off", "provider-error", "cancelled", "setup-failed")
 _LONGEST_WORDS = 240
 _LONGEST_MESSAGE = 20_000
 _MOST_TESTS = 500
@@ -43,7 +43,9 @@ def ending_blocks(review: Review, below: Cause | None = None) -> Document:
         label = f"Step {step.number} of {len(review.case.result.steps)}:"
         items.append([Strong(label), " ", Mono(one_line(step.name, 60)), f" ended in {step.exception}."])
     if end.exit.error and "printed" not in told:
-        items.append([Strong(_where_said(end)), f" {quote(end.exit.error, 300)}"])
+        items.append(
+            [Strong(f"The agent {'reported' if end.was_reported else 'printed'}:"), f" {quote(end.exit.error, 300)}"]
+        )
     if review.case.result.misnamed:
         items.append(f"{end.exception} is the harness's guess from words in the output. The files show another end.")
     if call := end.running:
@@ -54,10 +56,6 @@ def ending_blocks(review: Review, below: Cause | None = None) -> Document:
     elif end.awaited_response.known:
         items.append([Strong("Still running:"), f" a request to the model, after {about(end.awaited_response)}."])
     return [Bullets(items)]
-
-
-def _where_said(end: Termination) -> str:
-    return "The agent reported:" if end.was_reported else "The agent printed:"
 
 
 def exception_in_full(review: Review) -> Document:
@@ -71,10 +69,10 @@ def exception_in_full(review: Review) -> Document:
 def _opening(review: Review) -> Words:
     ending, code = review.case.termination, review.trial.exit.code
     words = _KINDS.get(ending.kind) or _last_step(review.trial)
-    if ending.kind == "answer" and review.cause and review.cause.kind == "reply-cut-off":
-        words = "The harness took the last reply for a final answer."
-    elif ending.finished_in:
+    if ending.finished_in:
         words = f"The agent ended its run with call {ending.finished_in.n}."
+    elif ending.kind == "answer" and review.cause and review.cause.kind in _UNANSWERED:
+        words = "Its last reply held no call."
     if code is not None:
         words += f" Its exit code was {code}."
     if ending.stop_reason not in ("", "error"):
@@ -86,7 +84,11 @@ def _last_step(trial: Trial) -> str:
     if trial.session is None:
         return f"{capital(lacking(trial, 'transcript'))}."
     last = trial.session.steps[-1] if trial.session.steps else None
-    return f"The last step that was read is call {last.n}." if isinstance(last, Call) else _UNRECOGNISED
+    return (
+        f"The last step that was read is call {last.n}."
+        if isinstance(last, Call)
+        else "No final answer was recognised."
+    )
 
 
 def _are_last_words_told(review: Review, told: tuple[Told, ...]) -> bool:

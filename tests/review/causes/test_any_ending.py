@@ -8,7 +8,8 @@ from parsers.formats.exits import read_exit
 from parsers.formats.limit_words import limit_in
 from parsers.formats.summaries import summaries
 from parsers.model import AgentExit
-from review.prose.claims import admission_in
+from review.prose.claims import admission_in, announces_more
+from review.report.ending import ending_blocks
 from tests.build import atif_file, review_of
 from tests.losses import lost_trial, pytest_output, raised, wrong
 
@@ -242,3 +243,74 @@ def test_a_limit_in_the_fields_around_the_steps(tmp_path, document, allowance):
     trial = stopped(tmp_path, document=document).trial
     around = summaries(trial.folder, trial.transcript.parent)
     assert read_exit(AgentExit(), [], "", trial.session, trial.result, around).used_up == allowance
+
+
+def kind_of(review):
+    return review.cause.kind
+
+
+@pytest.mark.parametrize(
+    "words",
+    each_of("""
+    That works. Next I am creating the module|I'm now writing the parser.|Time to patch the handler.|Writing the file now.
+    |The bug is in the loop, so I'll rewrite it.|Now I write the solver|Next step: add the index.
+    |Now applying the patch|The next step is to edit main.go.
+    |We need to update the schema.|About to run the migration.|Creating the config...
+    |Found it - let me fix the import.|On to the second file.|I plan to replace the regex.|I am about to save the model
+    |OK, going to rebuild it.|I’m adding the missing route.|We'll start with the lexer.|Running the tests next."""),
+)
+def test_a_last_reply_that_announces_an_action(tmp_path, words):
+    review = stopped(tmp_path, said(words, metrics={"completion_tokens": 20}))
+    assert kind_of(review) == "reply-cut-off"
+    assert "gave a final answer" not in str(ending_blocks(review))
+
+
+@pytest.mark.parametrize(
+    "words",
+    each_of("""
+    Running it prints 42 now.|Now I have a working parser.|Now I fixed the loop.|Let me know if it helps.
+    |I'll stop here.|Fixed the bug. The next step is to deploy it.
+    |Testing is green now.|If you like, I'll add tests.|Time to run: 3s, done. Bye.
+    |I should note that it is slow.|I'm assuming UTC.|Building succeeded just now.|I will leave the rest as it is.
+    |Done; I'll be here.|Now it works.|Shall we go on, or I will pause?|Wrote a.py. It is ready, so we'll get 12 rows.
+    |I could not fix it. I need to see the logs.|I am confident in it.|Next, you can run make."""),
+)
+def test_last_words_that_announce_nothing(words):
+    assert not announces_more(words)
+
+
+@pytest.mark.parametrize("log", ["", "WARNING Exit due to cost limit"])
+def test_a_limits_notice_is_no_final_answer(tmp_path, log):
+    review = stopped(tmp_path, said("Exit due to cost limit"), log=log)
+    assert (kind_of(review), review.case.termination.kind) == ("out-of-turns", "killed")
+
+
+def test_numbered_attempts_that_all_got_a_status(tmp_path):
+    log = "".join(f"attempt {n}/3: HTTP 402 top up\n" for n in (1, 2, 3))
+    assert kind_of(stopped(tmp_path, log=log)) == "provider-error"
+
+
+@pytest.mark.parametrize(
+    ("screen", "kind"),
+    [
+        ("{}\n-- INSERT --", "terminal-stuck"),
+        ("editor: notes\n{}\n^X Exit", "terminal-stuck"),
+        ("{}\n>>>", "wrong-output"),
+        ("{0}\nresult of {0}\n[ok]", "wrong-output"),
+        ("[no output]", "wrong-output"),
+    ],
+)
+def test_screens_that_only_echo(tmp_path, screen, kind):
+    steps = [ran(keys, screen.format(keys)) for keys in ("git commit", "make a", "make b", "pwd")]
+    assert kind_of(stopped(tmp_path, *steps, said("Done."))) == kind
+
+
+def test_a_tool_that_was_used_before_does_not_finish_the_run(tmp_path):
+    def asked(words):
+        step = ran(words, tool="ponder")
+        step["tool_calls"][0]["arguments"] = {"thought": words}
+        return step
+
+    last = asked("I was unable to finish the task.")
+    assert kind_of(stopped(tmp_path / "a", last)) == "gave-up"
+    assert kind_of(stopped(tmp_path / "b", asked("Where to start"), last)) != "gave-up"
