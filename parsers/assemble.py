@@ -6,13 +6,16 @@ from dataclasses import replace
 from itertools import count
 
 from parsers.draft import Draft, DraftCall, DraftChild, Item, Outcome, Turn, calls_in, turns_in
+from parsers.formats.limit_words import limit_in
 from parsers.formats.polls import link_polls
+from parsers.formats.wordings import STOP_NOTICE
 from parsers.model import Call, CallState, Child, Duration, Ending, Message, Process, Session, Span, Step, Usage
 from parsers.timing.durations import NoTimer, Timed, Timer
 from parsers.timing.polled import time_polled
 
 _NOTICEABLE_SECONDS = 10.0
 _LONGEST_REJECTION = 500
+_LONGEST_NOTICE = 160
 _ORDINARY_STOPS = ("unrecorded", "finished", "tool-use")
 
 
@@ -183,10 +186,10 @@ class _Level:
             return ending._replace(kind="error")
         if draft.awaiting_model or not _is_answer(last):
             return ending
-        last_words = [call.intent.last_words for call in last.calls if call.intent.kind == "finish"]
+        summary = next((call.intent.last_words for call in last.calls if call.intent.kind == "finish"), "")
         return ending._replace(
             kind="answer",
-            text="\n".join([last.text, *last_words]).strip(),
+            text=(summary or last.text).strip(),
             longest_seconds=0.0 if ending.exact else self._timer.longest_response(last),
             prodded=_was_prodded(draft.items),
         )
@@ -203,8 +206,12 @@ def _closing(draft: Draft, turns: list[Turn]) -> Turn:
         if isinstance(item, Turn) and item.calls and not item.abandoned:
             final = item.calls[-1]
             has_finished = final.intent.kind == "finish" and not (final.is_error or item.rejected)
-            return replace(last, calls=[final]) if has_finished else last
+            return replace(last, calls=[_saying(final, last.text)]) if has_finished else last
     return last
+
+
+def _saying(call: DraftCall, later_words: str) -> DraftCall:
+    return replace(call, intent=call.intent._replace(last_words=later_words or call.intent.last_words))
 
 
 def _unpriced_tokens(turns: list[Turn]) -> int:
@@ -268,8 +275,16 @@ def _is_answer(turn: Turn) -> bool:
     if _is_blank(turn) and not turn.usage.output:  # A request that failed can leave this.
         return False
     if not turn.calls:
-        return turn.stop != "tool-use"  # A response that stopped for a call, and has none, broke off.
+        # A response that stopped for a call, and has none, broke off.
+        return turn.stop != "tool-use" and not _is_a_notice(turn)
     return any(call.intent.kind == "finish" for call in turn.calls)
+
+
+def _is_a_notice(turn: Turn) -> bool:
+    """A harness may file its reason for stopping as a reply: a line that cost no tokens."""
+    if turn.usage.output or len(turn.text) > _LONGEST_NOTICE:
+        return False
+    return bool(STOP_NOTICE.search(turn.text) or limit_in(turn.text))
 
 
 def _was_prodded(items: list[Item]) -> bool:

@@ -78,10 +78,28 @@ PAGER_LINE = Wording(
     "notes.txt (END)",
     but_not=("Usage:",),
 )
+ASKS_FOR_MORE = Wording(
+    r"\A(?:(?:(?:[a-z]{0,8}(?:quote|heredoc|subst)|pipe|cmdand|for|then)?> ?){1,200}(?<!\A>>>)"
+    r"""|\w{0,40}['"`(-][#>]|\.{3,5}[>:])\Z""",
+    "dquote>",
+    "> >",
+    "shop'#",
+    "...>",
+    but_not=(">>>", "shop=#", "sqlite>"),
+)
+"""The prompt at which a shell or a database's client waits for the rest of a command."""
 ASKS_FOR_KEYS = Wording(
     r"(?:>>>|[\w\]]>|\(\w{2,10}\)|[\w~/\]] ?[#$]|^[#$]|login:)\Z", "sqlite>", "(gdb)", "box login:", but_not=("done",)
 )
 PROGRAM_PROMPT = Wording(r"\A(?:>>>|[A-Za-z][\w-]{1,20}(?:>|=[#>])|\([A-Za-z]{2,10}\))\Z", ">>>", "postgres=#", "(Pdb)")
+
+STOP_NOTICE = Wording(
+    r"(?i)\A\W{0,3}(?:(?:agent|run|session|task|execution|request) (?:was )?)?"
+    r"(?:exit|abort|terminat|interrupt|cancell?|halt|stopp|kill)(?:ed|ing)?(?: (?:due to|by|after)\b|:|\W*\Z)",
+    "Exit due to context window",
+    "[Request interrupted by user]",
+    but_not=("Stopped the old server.", "Exit codes are fixed."),
+)
 
 # What an agent types
 FULL_SCREEN_PROGRAM = Wording(

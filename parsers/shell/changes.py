@@ -10,7 +10,7 @@ from parsers.model import Call
 from parsers.shell.patches import PATCH_START, files_patched
 from parsers.shell.programs import is_quick
 from parsers.shell.python_writes import MAY_WRITE, python_writes
-from parsers.shell.script import Command, Script, parse_script
+from parsers.shell.script import Command, Script, is_unclosed, parse_script
 from parsers.shell.words import c_unescape, is_literal
 from parsers.wording import Wording
 
@@ -79,8 +79,8 @@ def _was_cut_short(call: Call) -> bool:
 def changes_in(call: Call) -> list[Change]:
     if call.kind not in ("write", "edit", "shell") or was_refused(call):
         return []
-    if call.process.screen_end == "continuation" and not call.intent.typed:  # The shell never got the whole of it.
-        return []
+    if call.process.screen_end == "continuation" and (call.process.queued or is_unclosed(call.command)):
+        return []  # The shell never got the whole of it.
     if call.kind != "shell":
         certain = call.state != "open" and not call.intent.may_not_have_run
         return [change._replace(certain=certain) for change in requested_changes(call)]

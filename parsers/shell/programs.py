@@ -19,7 +19,8 @@ _QUICK_SUBCOMMANDS = {
     "pip": {"list", "show", "freeze"},
     "pip3": {"list", "show", "freeze"},
 }
-_ASKS_ABOUT_ITSELF = (("--version",), ("-V",), ("--help",), ("-version",))
+_ASKS_ABOUT_ITSELF = (("--version",), ("-V",), ("--help",), ("-version",), ("version",))
+_V_IS_VERSION = {"node", "npm", "yarn", "pnpm", "ruby", "gem", "php", "perl", "lua", "elixir", "gcc", "clang", "nginx"}
 _LONGEST_STEM = 100
 _CODE_SUFFIX = re.compile(r"\.(?:sql|py|sh|bash|js|mjs|cjs|ts|rb|pl|php|lua|jl|R|r|go|java|scm|awk|m)(?![\w.(\[-])")
 _STEM_BACKWARDS = re.compile(rf"[\w.+-]{{1,{_LONGEST_STEM}}}+(?![\w.+-])")
@@ -56,6 +57,8 @@ def is_quick(command: Command) -> bool:
         return "-f" not in command.argv
     if program in _QUICK or command.argv[1:] in _ASKS_ABOUT_ITSELF:
         return True
+    if program in _V_IS_VERSION:
+        return command.argv[1:] == ("-v",)
     if program in _QUICK_SUBCOMMANDS and command.operands:
         return command.operands[0] in _QUICK_SUBCOMMANDS[program]
     return False

@@ -91,6 +91,12 @@ def parse_script(text: str) -> Script:
     return Script(tuple(walker.commands), root.has_error or walker.broken)
 
 
+def is_unclosed(text: str) -> bool:
+    """The parser takes an indented delimiter for a heredoc's end, which a shell does not."""
+    heredoc = re.search(r"""(?<!<)<< ?['"]?([A-Za-z_]\w{0,40})['"]?[^\n]{0,200}\n""", text)
+    return bool(heredoc and heredoc[1] not in text.split("\n")) or parse_script(text).broken
+
+
 class _Walker:
     """Each method takes a blank `Command` that carries what the enclosing syntax says about those inside it."""
 

@@ -15,6 +15,7 @@ from parsers.shell.script import parse_script
 from parsers.shell.waits import Wait, expected_wait
 from parsers.timing.pace import Pace, Sample, Size, Sizes, argument_tokens, output_tokens
 from parsers.timing.quick import could_be_slow, is_instant, is_instant_tool
+from parsers.timing.reported import closing_time
 
 _STAMPED_TOGETHER = 0.25
 _MAX_TURNS = 2000
@@ -25,6 +26,9 @@ _MOST_OVER_CERTAIN = 2.0
 """Half of an estimate must hold at the slowest pace too, or the doubt alone could make a call long."""
 TOO_SHORT_TO_SPLIT = 2.0
 _ORDINARY_DELAY = 10.0
+_NEARBY = 5
+_LONG_REPLY = 2000
+"""In tokens."""
 
 
 class Window(NamedTuple):
@@ -162,7 +166,23 @@ class ModelShare:
         beyond_doubt = window.seconds - self.slowest(window)
         if beyond_doubt <= _SMALLEST_CREDIT or self._may_be_a_stall(call, excess, window.responder.model):
             return None
+        if (closing_time(call) or excess) < excess / 10 - 1 or self._lies_elsewhere(window, excess):
+            return None
         return min(excess, _MOST_OVER_CERTAIN * beyond_doubt)
+
+    def _lies_elsewhere(self, window: Window, excess: float) -> bool:
+        """Steps nearby were as slow with nothing to run, or the gap ends at a long reply that has no other room."""
+        if (place := self._places.get(window.responder)) is None:
+            return False
+        nearby = filter(None, map(self._windows.get, self._turns[max(place - _NEARBY, 0) : place + _NEARBY + 1]))
+        idle = [each for each in nearby if not any(map(could_be_slow, each.calls))]
+        if sum(each.seconds - self.likely(each) > excess / 2 for each in idle) > 1:
+            return True
+        reply = self._turns[min(place + 1, len(self._turns) - 1)]
+        if reply.requested_at != window.end or reply.answered_at or output_tokens(reply) < _LONG_REPLY:
+            return False
+        room = self._windows[reply].seconds if reply in self._windows else 0
+        return room < excess / 3 and self.longest_response(reply) > excess
 
     def _may_be_a_stall(self, call: DraftCall, excess: float, model: str) -> bool:
         if excess > _STALL_MARGIN * self._stall(model):
@@ -181,6 +201,10 @@ class ModelShare:
 
     def _pace(self, model: str) -> Pace:
         return self._paces.get(model) or self._unseen_pace
+
+    @cached_property
+    def _places(self) -> dict[Turn, int]:
+        return {turn: place for place, turn in enumerate(self._turns)}
 
     @cached_property
     def _unseen_pace(self) -> Pace:

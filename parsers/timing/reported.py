@@ -18,6 +18,13 @@ _SHELL_TIME = Wording(
     "0.01user 0:30.00elapsed",
     "99% cpu 30.000 total",
 )
+_OWN_TIME = Wording(
+    r"(?i)\b(?:time|took|elapsed|duration|in)\W{1,12}"
+    r"(?:(\d{1,4}) ?m(?:in)? ?)?(\d{1,7}(?:\.\d{1,9})?) ?(ms|s|sec\w{0,4})\b",
+    "Time:        2.646 s",
+    "3 passed in 0.12s",
+    "Finished in 1m 45s",
+)
 _GRACE = 5.0
 """A command outlives its limit while it is being stopped."""
 
@@ -42,6 +49,16 @@ def reported_times(output: str) -> list[float]:
         rest = seconds or clock_seconds or total
         times.append(60 * whole_minutes + float(rest.replace(",", ".")))
     return times
+
+
+def closing_time(call: DraftCall) -> float | None:
+    """The time that a lone program gives for itself as it ends. It may leave out its start."""
+    times = [
+        60 * int(minutes or 0) + float(number) / (1000 if unit.lower() == "ms" else 1)
+        for minutes, number, unit in _OWN_TIME.regex.findall(call.output.edges)
+    ]
+    is_lone = call.intent.kind == "shell" and len(work_in(parse_script(call.intent.command))) == 1
+    return sum(times) if is_lone and _OWN_TIME.search(call.output.end[-300:]) else None
 
 
 def reported_by(call: DraftCall, at_most: float | None) -> Reported | None:

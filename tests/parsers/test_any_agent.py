@@ -164,7 +164,7 @@ def test_an_edit_with_no_result_is_not_done(tmp_path):
 
 def test_words_after_a_finishing_tool_are_its_answer(tmp_path):
     ending = trial_of(tmp_path, step("return_result", {"summary": "It works."}), says("Submitting:")).session.ending
-    assert (ending.kind, ending.made_calls, ending.text) == ("answer", True, "Submitting:\nIt works.")
+    assert (ending.kind, ending.made_calls, ending.text) == ("answer", True, "Submitting:")
 
 
 def test_words_and_the_step_of_their_calls_are_one_response(tmp_path):

@@ -14,13 +14,22 @@ from parsers.wording import Wording
 _LONGEST = 700
 _OPENING = 160
 _MOST_COMPARED = 20
+_FEWEST_ALIKE = 3
 _WORD = re.compile(r"[^\W\d]\w+")
 _FAULT = Wording(r"(?i)error|\berr\b|fault\b|fail|refus|reject|denied|cannot|could not|unable|\": ?false", "Failed")
 _MISFIT = Wording(
-    rf"(?i){MISFIT}|absent|wanted|wrong|illegal|incorrect|unsupported|unreadable|extra\b"
+    rf"(?i){MISFIT}|absent|mandatory|obligatory|omitted|wanted|wrong|illegal|incorrect|unsupported|unreadable|extra\b"
     r"|\b(?:needs|requires|expects|lacks)\b|should be|no[ _]such[ _](?!file)|\bno (?!module|file)\w+ named"
     r"|(?:not|n.t) (?:an? |of type|known|permitted|accept|recogni|underst|provided|given|take|regist|availab|defined)",
     "argv: wanted a list",
+)
+_NOT_DONE = Wording(r"(?i)(?:not|n.t|never) (?:been )?(?:run|ran|execut|invok|dispatch)|declin|blocked", "not run")
+_TURNED_AWAY = Wording(
+    r"(?i)\A\W{0,3}(?:(?:status|error|result)\W{1,4})?(?:refused|rejected|declined)\b(?!\]|\W{1,3}(?:\d|false|\[))"
+    r"|\A.{0,40}\btool\W{1,2}(?:call )?(?:was|has|did) (?:not (?:been )?(?:run|execut|invok)|refused|rejected|blocked)",
+    "<refused>no</refused>",
+    "Error: tool was not run",
+    but_not=("rejected: 3", "Connection refused"),
 )
 _FORM = Wording(
     r"(?i)(?:\b|_)(?:arg(?:ument)?|param(?:eter)?|field|propert(?:y|ie)|key(?:word)?|schema|payload|json|signature"
@@ -57,27 +66,57 @@ def find_refused_replies(items: list[Item]) -> None:
             alike[tuple(_WORD.findall(answer.text))].append((reply, answer.text))
     for group in alike.values():
         # A harness whose actions are text may be giving their results.
-        if len(group) > 2 and _COMPLAINS.search(group[0][1]):
+        if len(group) >= _FEWEST_ALIKE and _COMPLAINS.search(group[0][1]):
             for reply, text in group:
                 reply.rejection = text
 
 
 def find_refusals(calls: list[DraftCall]) -> None:
     alike: dict[tuple[str, ...], list[DraftCall]] = defaultdict(list)
+    opening_alike: dict[tuple[str, ...], list[DraftCall]] = defaultdict(list)
     keys: dict[str, dict[str, None]] = defaultdict(dict)
     for call in calls:
         keys[call.tool].update(dict.fromkeys(call.args))
     for call in filter(_may_be_a_refusal, calls):
         own = {call.tool, *call.args}
-        alike[tuple(word for word in _WORD.findall(call.output.start) if word not in own)].append(call)
+        words = tuple(word for word in _WORD.findall(call.output.start) if word not in own)
+        alike[words].append(call)
+        opening_alike[words[:2]].append(call)
+        if _TURNED_AWAY.search(call.output.start.replace(call.tool, "tool", 1)):
+            call.is_error = call.refused = True
+    for group in filter(_tried_other_forms, opening_alike.values()):
+        _mark_malformed(group)
     for group in alike.values():
         repeats = _are_unrelated(group[:_MOST_COMPARED])
         if any(_is_malformed(call, repeats, keys[call.tool]) for call in group[:_MOST_COMPARED]):
-            for call in group:
-                call.is_error = call.refused = call.malformed = True
-        elif repeats and len(group) > 2 and _FAULT.search(group[0].output.start[:40]):
+            _mark_malformed(group)
+        elif repeats and len(group) >= _FEWEST_ALIKE and _FAULT.search(group[0].output.start[:40]):
             for call in group:
                 call.intent = call.intent._replace(may_not_have_run=True)
+
+
+def _mark_malformed(calls: list[DraftCall]) -> None:
+    for call in calls:
+        call.is_error = call.refused = call.malformed = True
+
+
+def _tried_other_forms(calls: list[DraftCall]) -> bool:
+    """The agent kept renaming a tool's arguments, or each fault listed the names that it was given."""
+    calls = calls[:_MOST_COMPARED]
+    if len(calls) < _FEWEST_ALIKE:
+        return False
+    renames = any(
+        one.tool == other.tool and one.args.keys() - other.args.keys() and other.args.keys() - one.args.keys()
+        for one, other in combinations(calls, 2)
+    )
+    return all(map(_lists_its_keys, calls)) or (renames and any(_FORM.search(call.output.start) for call in calls))
+
+
+def _lists_its_keys(call: DraftCall) -> bool:
+    """Names with no values: a tool that got to its work tells of what it was asked."""
+    text = call.output.start
+    bare = re.findall(r"\b\w+\b(?![\"']?[:=])", text)
+    return len(call.args) > 1 and call.args.keys() <= set(bare)
 
 
 def _may_be_a_refusal(call: DraftCall) -> bool:
@@ -86,7 +125,7 @@ def _may_be_a_refusal(call: DraftCall) -> bool:
     if call.intent.typed or call.intent.kind in ("finish", "delegate") or (call.refused and not call.malformed):
         return False
     text = call.output.start
-    is_faulty = call.is_error or _FAULT.search(text[:_OPENING]) or _MISFIT.search(text[:_OPENING])
+    is_faulty = call.is_error or any(sign.search(text[:_OPENING]) for sign in (_FAULT, _MISFIT, _NOT_DONE))
     if not is_faulty or _RAN.search(text):
         return False
     return not A_TEXTS_FAULT.search(text) or bool(NEVER_RAN.search(text) or _OF_THE_CALL.search(text))

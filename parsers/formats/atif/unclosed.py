@@ -1,40 +1,44 @@
-"""A shell left in an unclosed command or a pager, behind a tool whose screens are not followed as a terminal's."""
+"""A shell, or a program's own prompt, that was left in an unclosed command to the end."""
 
 from itertools import takewhile
 
 from parsers.draft import DraftCall
-from parsers.formats.wordings import PAGER_LINE
-from parsers.shell.script import parse_script
+from parsers.formats.wordings import ASKS_FOR_MORE, PAGER_LINE
+from parsers.shell.script import is_unclosed
 from parsers.wording import Wording
 
 _PROMPT = Wording(r"(?:\w@[\w.-]{1,60}[: ][^\n]{0,100}|(?m:^)(?:(?:ba|z)?sh-[\d.]{1,8})?)[$#%] ?\Z", "me@box:/app# ")
-_ASKS_FOR_MORE = Wording(r"\A(?:(?:[a-z]{0,8}(?:quote|heredoc|subst)|pipe|cmdand|for|then)?> ?)+\Z", "dquote>", "> >")
-_HEREDOC = Wording(r"""(?<!<)<< ?['"]?([A-Za-z_]\w{0,40})['"]?[^\n]{0,200}\n""", "cat <<'END' > a\n")
 _FEWEST_SWALLOWED = 2
 _LAST_LINES = 3
 """A harness may add a line or two of its own below the screen."""
 
 
 def find_stuck_shell(calls: list[DraftCall]) -> None:
-    calls = [call for call in calls if call.done and not (call.intent.typed or call.refused)]
+    calls = [call for call in calls if call.done and not call.refused]
     unknown = [call for call in calls if call.intent.kind == "other" and _typed(call)]
     terminals = {call.tool for call in unknown if _shows_a_terminal(call)}
     for call in unknown:
         if call.tool in terminals:
             call.intent = call.intent._replace(kind="shell", command=_typed(call))
     commands = [call for call in calls if call.intent.kind == "shell" and call.intent.command.strip()]
-    swallowed = list(takewhile(_was_swallowed, reversed(commands)))[::-1]
-    _mark_stuck(commands[-len(swallowed) - 1 :] if swallowed else [])
+    while commands and commands[-1].intent.typed and not commands[-1].output.size:
+        commands.pop()
+    for call in _stuck(commands):
+        call.screen_end, call.queued = "continuation", True
 
 
-def _mark_stuck(last: list[DraftCall]) -> None:
-    """Of the last commands, those after one that was left unclosed were only more of its text."""
-    for place, opener in enumerate(last[:-_FEWEST_SWALLOWED]):
-        if not _exited(opener) and _is_unclosed(opener):
-            for call in last[place + 1 :]:
-                call.screen_end, call.queued = "continuation", True
-            opener.screen_end = "continuation"
-            return
+def _stuck(commands: list[DraftCall]) -> list[DraftCall]:
+    """A command that was left unclosed, and all the later ones, which were only more of its text."""
+    swallowed = len(list(takewhile(_was_swallowed, reversed(commands))))
+    for place in range(max(len(commands) - swallowed - 1, 0), len(commands) - _FEWEST_SWALLOWED):
+        opener, end = commands[place], _last_lines(commands[-1])[-1]
+        if _came_back(opener) or not is_unclosed(_typed(opener)):
+            continue
+        # A prompt of any look asks for more if it came with this command, and stayed.
+        is_new = place > 0 and _last_lines(commands[place - 1])[-1] != end == _last_lines(opener)[-1]
+        if is_new or ASKS_FOR_MORE.search(end) or not _prompts_again(commands[-1]):
+            return commands[place:]
+    return []
 
 
 def _typed(call: DraftCall) -> str:
@@ -45,33 +49,38 @@ def _typed(call: DraftCall) -> str:
     return max(texts, key=lambda text: (" " in text or "\n" in text, len(text)), default="")
 
 
-def _exited(call: DraftCall) -> bool:
-    return call.known_exit_code is not None and call.known_exit_code >= 0
-
-
-def _is_unclosed(call: DraftCall) -> bool:
-    """The parser takes an indented delimiter for a heredoc's end, which a shell does not."""
-    text = _typed(call)
-    heredoc = _HEREDOC.search(text)
-    return bool(heredoc and heredoc[1] not in text.split("\n")) or parse_script(text).broken
+def _came_back(call: DraftCall) -> bool:
+    has_exited = call.known_exit_code is not None and call.known_exit_code >= 0
+    return has_exited or bool(_PROMPT.search(call.output.end[-200:]))
 
 
 def _shows_a_terminal(call: DraftCall) -> bool:
     if _PROMPT.search(call.output.end[-200:]) or PAGER_LINE.search(_last_lines(call)[-1]):
         return True
-    return _was_swallowed(call) and any(map(_ASKS_FOR_MORE.search, _last_lines(call))) and _is_unclosed(call)
+    return _was_swallowed(call) and any(map(ASKS_FOR_MORE.search, _last_lines(call))) and is_unclosed(_typed(call))
 
 
 def _last_lines(call: DraftCall) -> list[str]:
     return [line.strip() for line in call.output.end[-1000:].rstrip().split("\n")[-_LAST_LINES:]]
 
 
+def _echo(call: DraftCall) -> str:
+    return _typed(call).strip().rpartition("\n")[2].strip()
+
+
+def _prompts_again(call: DraftCall) -> bool:
+    """Nothing was printed between the echo and a prompt like the one that it was typed at."""
+    *_, before, prompt = "", *_last_lines(call)
+    return bool(prompt) and before != prompt and before.removesuffix(_echo(call)).strip() == prompt
+
+
 def _was_swallowed(call: DraftCall) -> bool:
-    """Its result ends at a request for more input, or with the echo of what was typed."""
-    if _exited(call) or _PROMPT.search(call.output.end[-200:]):
+    """Nothing answered it. Of keys that were sent together, only the last have a screen."""
+    if _came_back(call):
         return False
-    lines = _last_lines(call)
-    echo = _typed(call).strip().rpartition("\n")[2].strip()
-    before = lines[-1].removesuffix(echo).strip()
-    is_echo = bool(echo) and lines[-1].endswith(echo) and (not before or bool(_ASKS_FOR_MORE.search(before)))
-    return is_echo or any(map(_ASKS_FOR_MORE.search, lines))
+    lines, echo = _last_lines(call), _echo(call)
+    if _prompts_again(call) or ASKS_FOR_MORE.search(lines[-1].removesuffix(echo).strip()):
+        return True
+    if call.intent.typed:
+        return not call.output.size
+    return lines[-1] == echo or any(map(ASKS_FOR_MORE.search, lines))

@@ -9,6 +9,7 @@ from parsers.draft import Item
 from parsers.formats import wordings
 from parsers.formats.terminus.rounds import COMPARED, Round, Screen, TypedCommand, squeezed
 from parsers.model import Message, ScreenEnd
+from parsers.shell.script import is_unclosed
 
 _MOST_CANDIDATES = 40
 _LINES_COMPARED = 8
@@ -32,11 +33,19 @@ def read_screens(rounds: list[Round], commands: list[TypedCommand], prompt: Shel
     for command in commands:
         typed[command.typed_in].append(command)
     watcher = _Watcher(prompt)
+    since_prompt: deque[TypedCommand] = deque(maxlen=_MOST_CANDIDATES)
+    end: ScreenEnd = ""
     for each in rounds:
         watcher.add(typed[each])
+        since_prompt += typed[each]
         if each.screen:
             watcher.look(each, each.screen)
-            each.screen.call.screen_end = _end_of(each.screen, prompt)
+            was_open, end = end == "continuation", each.screen.call.screen_end or _end_of(each.screen, prompt)
+            if end == "continuation" and not (was_open or any(is_unclosed(one.press.text) for one in since_prompt)):
+                end = "output"  # It is the usual prompt of some programs.
+            if end == "prompt":
+                since_prompt.clear()
+            each.screen.call.screen_end = end
 
 
 def _last_prompt(text: str, prompt: ShellPrompt) -> re.Match[str] | None:
@@ -51,7 +60,7 @@ def _end_of(screen: Screen, prompt: ShellPrompt) -> ScreenEnd:
     last_line = screen.text[-2 * COMPARED :].rpartition("\n")[2]
     if not last_line:
         return ""
-    if last_line.replace(" ", "").strip(">") == "":
+    if wordings.ASKS_FOR_MORE.search(last_line.strip()):
         return "continuation"
     if wordings.PAGER_LINE.search(last_line):
         return "pager"
