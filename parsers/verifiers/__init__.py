@@ -9,7 +9,7 @@ from parsers.model import Verifier
 from parsers.testrun import TestRun
 from parsers.verifiers import go, pytest, reports
 from parsers.verifiers.base import Reader, Readers, ReportReader, VerifierFiles
-from parsers.verifiers.choice import verifier_by
+from parsers.verifiers.choice import of_an_excerpt, verifier_by
 from parsers.verifiers.files import verifier_files as verifier_files
 
 
@@ -18,7 +18,7 @@ def _on_first_use(module: str) -> Callable[[Any], TestRun | None]:
     return lambda given: import_module(f"{__name__}.{module}").read(given)
 
 
-READERS: list[Reader] = [pytest.read, go.read, _on_first_use("lines"), _on_first_use("blocks")]
+READERS: list[Reader] = [pytest.read, go.read, *(of_an_excerpt(_on_first_use(each)) for each in ("lines", "blocks"))]
 """Of a text. The first that names a test has it."""
 
 REPORT_READERS: dict[str, ReportReader] = {"{": reports.read, "[": reports.read, "<": _on_first_use("junit")}

@@ -11,8 +11,9 @@ from typing import NamedTuple
 from parsers.testrun import Status, TestResult, TestRun, as_counted, known_status, tally
 from parsers.verifiers.base import VerifierFiles
 from parsers.verifiers.messages import IS_ABOUT_THE_WHOLE_RUN, REPORTS_AN_ERROR
+from parsers.verifiers.names import name_in
 from parsers.verifiers.summaries import Summary, closing, summaries_in, summary_of
-from parsers.verifiers.traces import LONGEST_TRACE, shortened
+from parsers.verifiers.traces import LONGEST_TRACE
 
 _RUNNER = "the verifier"
 _MOST_SOUGHT = 50
@@ -38,6 +39,8 @@ _RESULTS = (
 _PLAIN_NAME = r"[\W_]{0,12}?(?P<name>[\w/].{0,200}?)[^\w)\n]*+"
 _FAILED = r"(?:Fail(?:ed|ure)|FAIL(?:ED|URE)?)"
 _HEADINGS = (
+    # The mark and a place, and the name on the next line.
+    (r"(?:Failure|Error) (?:->|→) \S+ @ \d+\n(?P<name>.{1,300})$",),
     # The mark, and then the name. A message may begin so too, but seldom with a place or an identifier next.
     (
         rf"[^\w\n]{{0,12}}(?:{_FAILED}|Error(?= [(→]| ->)|ERROR(?= in \())"
@@ -47,7 +50,7 @@ _HEADINGS = (
     ),
     # The name, and then the mark.
     (
-        rf" *(?P<name>\S.{{0,200}}?)(?:: (?:Test Failed|Failure|Error During Test)"
+        rf" *+(?P<name>\S.{{0,200}}?)(?:: (?:Test Failed|Failure|Error During Test)"
         rf"| \[E\]|(?<=['\"\]]) (?:{_FAILED}|failed))"
         r"(?: (?:at|in|after) .*| \(.*)?\.?$",
     ),
@@ -61,7 +64,7 @@ _HEADINGS = (
     # A tag that is no known word, in the place where others have theirs.
     (rf" *\[ *(?!OK|PASS|SKIP|INFO|WARN|DEBUG|NOTE|RUN|ERROR|FATAL)[A-Z]{{2,12}} *\] +{_NAME}",),
     # A label, and what was expected on the next line.
-    (r" *(?P<name>\S.{0,200}):\n(?= *(?i:expected))",),
+    (r" *+(?P<name>\S.{0,200}):\n(?= *(?i:expected))",),
     # A test that a closing list of failures names.
     (r"\S.{0,200} # \w+: (?P<name>.{1,200})$",),
 )
@@ -80,9 +83,10 @@ class _Block(NamedTuple):
 
 def read(left: VerifierFiles) -> TestRun | None:
     """One line that says FAIL is a script's message. It takes two, or a count that agrees, to make a list of tests."""
-    output = shortened(left.output)
-    summaries = _not_of_one_test(summaries_in(output), output)
-    blocks = _blocks(_RESULTS, output, summaries)
+    output = left.output
+    lines = _lines(_RESULTS, output)
+    summaries = _not_of_one_test(summaries_in(output), lines)
+    blocks = _blocks(lines, output, summaries)
     tests, summary = _listed(blocks, output), closing(summaries)
     failed = next((each.numbers["failed"] for each in reversed(summaries) if each.numbers.keys() == {"failed"}), 0)
     failed = summary.counts["failed"] if summary else failed
@@ -100,12 +104,17 @@ def read(left: VerifierFiles) -> TestRun | None:
     return TestRun(_RUNNER, left.output_file, tests=tuple(tests), counts_every_test=bool(is_all and named["failed"]))
 
 
-def _not_of_one_test(summaries: list[Summary], output: str) -> list[Summary]:
+def _not_of_one_test(summaries: list[Summary], lines: list[re.Match[str]]) -> list[Summary]:
     """A count is a test's own where it is what the test said, or where other tests go on to pass."""
-    blocks = _blocks(_RESULTS, output, []) if summaries else []
-    results = [block for block in blocks if not (block.test.name.isdecimal() or summary_of(block.test.name).numbers)]
-    last_pass = max((block.line.start() for block in results if block.test.status == "passed"), default=0)
-    said = {block.line.start() for block in results if summary_of(block.test.assertion).is_whole}
+    results = {line.start(): line for line in lines if not line["name"].isdecimal() and _is_of_a_test(line)}
+    passes = (line for line in reversed(results.values()) if _test(line).status == "passed")
+    last_pass = next((line.start() for line in passes if not summary_of(line["name"]).numbers), 0)
+    counting = (results[each.start] for each in summaries if each.start in results)
+    said = {
+        line.start()
+        for line in counting
+        if summary_of(line["said"] or "").is_whole and not summary_of(line["name"]).numbers
+    }
     return [each for each in summaries if not each.is_whole or (each.end > last_pass and each.start not in said)]
 
 
@@ -118,26 +127,32 @@ def _agrees(summary: Summary, tests: list[TestResult]) -> bool:
     return named["failed"] <= counts["failed"] and named["passed"] <= counts["passed"]
 
 
-def _blocks(
-    shapes: tuple[str, ...], output: str, summaries: list[Summary], stops: tuple[int, ...] = ()
-) -> list[_Block]:
+def _lines(shapes: tuple[str, ...], output: str) -> list[re.Match[str]]:
     """Of two shapes that match one line, the first counts."""
     lines = {line.start(): line for shape in reversed(shapes) for line in re.finditer(f"(?m)^(?:{shape})", output)}
-    counting = {place for each in summaries if each.is_whole for place in range(each.start, each.end)}
-    starts = sorted({*lines, *stops, *(each.start for each in summaries if each.is_whole), len(output)})
-    blocks = []
-    for start, end in pairwise(starts):
-        line = lines.get(start)
-        if line and start not in counting and not IS_ABOUT_THE_WHOLE_RUN.search(line["name"].strip()):
-            blocks.append(_Block(line, _test(line), output[line.end() : min(end, line.end() + LONGEST_TRACE)]))
-    return blocks
+    return [lines[start] for start in sorted(lines)]
+
+
+def _is_of_a_test(line: re.Match[str]) -> bool:
+    return not IS_ABOUT_THE_WHOLE_RUN.search(line["name"].strip())
+
+
+def _blocks(lines: list[re.Match[str]], output: str, summaries: list[Summary], *stops: int) -> list[_Block]:
+    whole = [each for each in summaries if each.is_whole]
+    counting = {place for each in whole for place in range(each.start, each.end)}
+    ends = dict(pairwise(sorted({*map(re.Match.start, lines), *stops, *(each.start for each in whole), len(output)})))
+    return [
+        _Block(line, _test(line), output[line.end() : ends[line.start()]][:LONGEST_TRACE])
+        for line in lines
+        if line.start() not in counting and _is_of_a_test(line)
+    ]
 
 
 def _test(line: re.Match[str]) -> TestResult:
     groups = line.groupdict()
     word = groups.get("word") or ""
     status: Status = known_status(word) or ("passed" if word == "good" else "failed")
-    name = " ".join(groups["name"].split())
+    name = name_in(groups["name"])
     name = name.rstrip(". ") if name.endswith("..") else name
     said = re.sub(_ONLY_A_TIME, "", groups.get("said") or "").strip() if status == "failed" else ""
     if word in ("MISSING", "ABSENT"):  # The mark is the reason too.
@@ -146,8 +161,10 @@ def _test(line: re.Match[str]) -> TestResult:
 
 
 def _with_text(test: TestResult, text: str) -> TestResult:
-    text = re.sub(r"(?m)^[-=─_*]{10,}$", "", text)
-    return test._replace(trace=(test.trace + text).strip("\n").rstrip()) if test.status == "failed" else test
+    if test.status != "failed":
+        return test
+    text = re.sub(r"(?m)^(?:[-=─_*]{10,}|--|[A-Z]+S!|There (?:was|were) \d+ \w+:)$", "", text)
+    return test._replace(trace=(test.trace + text).strip("\n").rstrip())
 
 
 def _listed(blocks: list[_Block], output: str) -> list[TestResult]:
@@ -170,9 +187,8 @@ def _identity(test: TestResult, earlier: TestResult) -> str:
 
 def _headed(output: str, summaries: list[Summary], results: list[_Block]) -> Iterator[list[TestResult]]:
     """The failed tests, by each way of heading one."""
-    stops = tuple(block.line.start() for block in results)
     for shapes in _HEADINGS:
-        blocks = _blocks(shapes, output, summaries, stops)
+        blocks = _blocks(_lines(shapes, output), output, summaries, *(block.line.start() for block in results))
         by_name: dict[str, TestResult] = {}
         for block, text in zip(blocks, _texts(blocks, output, lambda block: block.below), strict=True):
             name, _, said = block.test.name.partition("...")
@@ -222,20 +238,13 @@ def _with_text_from_elsewhere(tests: list[TestResult], output: str) -> list[Test
     failed = [place for place, test in enumerate(tests) if test.status == "failed" and len(test.name) > 3]
     for place in failed[:_MOST_SOUGHT]:
         test = tests[place]
-        named = rf"(?<!\w){re.escape(test.name)}(?: +#.*|[^\w\n]*+)(?=((?:\n.+){{1,60}}))"
-        below = (found[1] for found in islice(re.finditer(named, output), 3) if not _is_a_result(_line_of(found)))
+        named = rf"{re.escape(test.name)}(?<!\w.{{{len(test.name)}}})(?: +#.*|[^\w\n]*+)(?=((?:\n.+){{1,60}}))"
+        below = (found[1] for found in islice(re.finditer(named, output), 3) if not _lines(_RESULTS, _line_of(found)))
         news = (text for text in below if text.split("\n")[1].strip() not in test.trace)
-        tests[place] = _with_text(test, next(filter(_is_details, news), ""))
+        details = (text for text in news if not _lines(_RESULTS, text) and _tells_of_a_failure(text))
+        tests[place] = _with_text(test, next(details, ""))
     return tests
 
 
 def _line_of(found: re.Match[str]) -> str:
     return found.string[found.string.rfind("\n", 0, found.start()) + 1 : found.end()]
-
-
-def _is_a_result(text: str) -> bool:
-    return any(re.search(f"(?m)^(?:{shape})", text) for shape in _RESULTS)
-
-
-def _is_details(text: str) -> bool:
-    return not _is_a_result(text) and _tells_of_a_failure(text)

@@ -8,9 +8,13 @@ from parsers.testrun import TestResult, TestRun
 from parsers.verifiers import accounts, plain, pytest
 from parsers.verifiers.base import Document, Reader, Readers, VerifierFiles
 from parsers.verifiers.explaining import with_errors
+from parsers.verifiers.traces import LONGEST_LINE
 
 _MOST_LOGS = 30
 _MOST_UNREAD = 5
+_MOST_LINES = 3000
+_MOST_CHARACTERS = 200_000
+"""Of each of an excerpt's two parts."""
 
 
 def verifier_by(readers: Readers, record: Record, left: list[VerifierFiles], instruction: str) -> Verifier:
@@ -26,12 +30,29 @@ def verifier_by(readers: Readers, record: Record, left: list[VerifierFiles], ins
     return Verifier(output, run, record.verifier_was_killed, reward_among(rewards), rewards)
 
 
+def of_an_excerpt(read: Reader) -> Reader:
+    """For a reader that tries many patterns on each line. Of a long text, it gets the first failure and the end."""
+
+    def read_some(left: VerifierFiles) -> TestRun | None:
+        text, tail = left.output, "\n".join(left.output[-_MOST_CHARACTERS:].split("\n")[-_MOST_LINES:])
+        before = text[: len(text) - len(tail)]
+        if is_cut := len(before) > _MOST_CHARACTERS or before.count("\n") > _MOST_LINES:
+            failure = re.search("FAIL|not ok |[●✕✗✖×❌]", before)
+            start = before.rfind("\n", 0, max(failure.start() - LONGEST_LINE, 0)) + 1 if failure else 0
+            head = before[start : start + _MOST_CHARACTERS].split("\n")[:_MOST_LINES]
+            text = "\n".join([*head[:-1], tail.partition("\n")[2]])
+        run = read(left._replace(output="\n".join(line[:LONGEST_LINE].rstrip() for line in text.split("\n"))))
+        return run._replace(counts_every_test=False) if run and is_cut else run
+
+    return read_some
+
+
 def _with_the_other_steps(lost: TestRun, runs: list[TestRun]) -> TestRun:
     """Where no test of the step that lost is known, the others' would stand in for them."""
     if not lost.tests or lost.required:
         return lost
     tests = tuple(test for run in runs for test in run.tests)
-    return lost._replace(tests=tests, counts_every_test=all(run.counts_every_test for run in runs))
+    return lost._replace(tests=tests, counts_every_test=all(run.tests and run.counts_every_test for run in runs))
 
 
 def _without_the_work(left: VerifierFiles, instruction: str) -> VerifierFiles:

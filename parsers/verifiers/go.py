@@ -6,11 +6,12 @@ from parsers.testrun import TestError, TestResult, TestRun, status_of
 from parsers.verifiers.base import VerifierFiles
 from parsers.verifiers.messages import SAYS_WHAT_IS_WRONG
 
-_RESULT = r" *--- (PASS|FAIL|SKIP): (\S{1,500}) \((\d{1,9}(?:\.\d+)?)s\)"
-_TURN = r"=== (?:RUN|CONT|NAME) +(\S{1,500})"
+_RESULT = re.compile(r" *--- (PASS|FAIL|SKIP): (\S{1,500}) \((\d{1,9}(?:\.\d+)?)s\)")
+_TURN = re.compile(r"(?m)^=== (?:RUN|CONT|NAME) +(\S{1,500})$")
 _END_OF_A_PACKAGE = r"(?:PASS|FAIL|exit status \d+|(?:ok  |FAIL)\t.*)"
 _TIMEOUT = r"(?m)^(panic: test timed out after \S+)(?:\n\s*running tests:((?:\n[ \t]+\S+ \(\S+\))+))?"
 _ENTRY = r"(?m)^\s+(?=[\w.-]+\.go:\d+: ?)"
+_SLASH = re.compile("/")
 _MOST_EXPLAINED = 300
 
 
@@ -20,13 +21,12 @@ def read(left: VerifierFiles) -> TestRun | None:
     tests, is_verbose = _tests_in(left.output)
     # Where every test passed, a package that did not build or that died is the failure, and no test tells of it.
     has_failed = any(test.status == "failed" for test in tests)
-    running = re.findall(rf"(?m)^{_TURN}$", left.output.rpartition("--- ")[2])
+    ending = left.output.rpartition("--- ")[2]
+    running = _TURN.findall(ending)
     if not (tests or running) or (not has_failed and re.search(r"(?m)^(?:FAIL\b|panic: )", left.output)):
         return None
-    has_ended = re.search(r"(?m)^(?:ok  |FAIL)\t", left.output.rpartition("--- ")[2])
-    counts_every_test = (
-        bool(is_verbose and has_ended) and "\npanic: " not in left.output
-    )  # A panic ends its package's run.
+    has_ended = re.search(r"(?m)^(?:ok  |FAIL)\t", ending)
+    counts_every_test = bool(is_verbose and has_ended) and "\npanic: " not in left.output  # It ends a package's run.
     run = TestRun("go test", left.output_file, "finished" if has_ended else "unknown", tuple(tests), counts_every_test)
     if re.search(r"(?m)^FAIL\t.*\[(?:build|setup) failed\]$", left.output):
         error = _error_in(re.sub(r"(?m)^\s.*", "", left.output).replace("\npanic: ", "\n"))
@@ -40,10 +40,11 @@ def _tests_in(output: str) -> tuple[list[TestResult], bool]:
     running: dict[str, list[str]] = {}
     lines: list[str] = []
     last_name = ""
-    for line in output.split("\n"):
-        if turn := re.fullmatch(_TURN, line):
+    pieces = re.split(r"(?m)^((?:=== | *+--- |PASS|FAIL|exit status |ok  \t).*)\n?", output)
+    for line in (piece.removesuffix("\n") for piece in pieces if piece):
+        if turn := _TURN.fullmatch(line):
             lines, last_name = running.setdefault(turn[1], []), turn[1]
-        elif result := re.fullmatch(_RESULT, line):
+        elif result := _RESULT.fullmatch(line):
             lines = running.pop(result[2], [])
             results.append((TestResult(result[2], status_of(result[1]), seconds=float(result[3])), lines))
         elif re.fullmatch(_END_OF_A_PACKAGE, line):
@@ -79,5 +80,5 @@ def _error_in(trace: str) -> TestError:
 
 def _without_parents(tests: list[TestResult]) -> list[TestResult]:
     """A test that has subtests counts as those, unless it failed and none of them did."""
-    told = {(test.name[: slash.start()], test.status) for test in tests for slash in re.finditer("/", test.name)}
+    told = {(test.name[: slash.start()], test.status) for test in tests for slash in _SLASH.finditer(test.name)}
     return [test for test in tests if (test.name, test.status) not in told]

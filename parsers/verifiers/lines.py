@@ -8,10 +8,10 @@ from typing import Literal, NamedTuple
 from parsers.testrun import Status, TestResult, TestRun, as_counted, status_of
 from parsers.verifiers.base import VerifierFiles
 from parsers.verifiers.errors import error_in, first_failure
-from parsers.verifiers.names import Names
+from parsers.verifiers.names import Names, name_in
 from parsers.verifiers.runners import RUNNERS, Runner
 from parsers.verifiers.summaries import closing, summaries_in, summary_of
-from parsers.verifiers.traces import LONGEST_TRACE, shortened
+from parsers.verifiers.traces import LONGEST_TRACE
 
 _Role = Literal["totals", "load_failure", "result", "heading", "begins", "other"]
 
@@ -24,8 +24,7 @@ class _Section(NamedTuple):
 
 
 def read(left: VerifierFiles) -> TestRun | None:
-    output = shortened(left.output)
-    runs = [run for runner in RUNNERS if _is_in(runner, output) and (run := _run_of(runner, output))]
+    runs = [run for runner in RUNNERS if _is_in(runner, left.output) and (run := _run_of(runner, left.output))]
     if not runs:
         return None
     # One runner may only be showing another's output, or its results in another's format.
@@ -53,7 +52,9 @@ def _run_of(runner: Runner, output: str) -> TestRun | None:
     if totals and not (tests or load or any(map(Counter.total, totals))):
         return _with_no_tests(run, next(each.line[0] for each in sections if each.role == "totals"), output)
     if not runner.totals:
-        return _with_any_summary(run, output)
+        summary = closing(summaries_in(output))
+        is_its_own = summary and not summary.is_of_parts and (summary.counts["failed"] or not run.failed)
+        return _with_totals(run, summary.counts) if summary and is_its_own else run
     if totals and not running:
         return _with_totals(run, sum(totals, Counter()), is_repeated=len(totals) > 1 and totals[0] == totals[-1])
     if plan and sum(map(int, plan)) <= len(tests):
@@ -69,21 +70,11 @@ def _with_no_tests(run: TestRun, summary: str, output: str) -> TestRun:
     return run._replace(never_ran=summary.partition("\n")[0])
 
 
-def _with_any_summary(run: TestRun, output: str) -> TestRun:
-    summary = closing(summaries_in(output))
-    if summary is None or summary.is_of_parts or (run.failed and not summary.counts["failed"]):
-        return run
-    return _with_totals(run, summary.counts, is_repeated=False)
-
-
-def _with_totals(run: TestRun, counts: Counter[Status], is_repeated: bool) -> TestRun:
+def _with_totals(run: TestRun, counts: Counter[Status], is_repeated: bool = False) -> TestRun:
     """Summaries that are the same may be of one set of tests, run twice or printed twice."""
-    if is_repeated and counts["failed"]:
+    if is_repeated and run.failed and counts["failed"] not in (0, len({test.name for test in run.failed})):
         once = {(test.name, test.status): test for test in reversed(run.tests)}
-        if run.failed and len(run.failed) >= counts["failed"] == sum(status == "failed" for _, status in once):
-            is_repeated = False
-        elif run.failed:
-            return run._replace(tests=tuple(reversed(once.values())), stage="finished")
+        return run._replace(tests=tuple(reversed(once.values())), stage="finished")
     if run.load_error:  # Some count it as a test that failed.
         counts["failed"] = min(counts["failed"], len(run.failed))
     explained_first = sorted(run.tests, key=lambda test: test.status == "failed" and not test.trace.strip())
@@ -119,10 +110,9 @@ def _sections(runner: Runner, output: str) -> list[_Section]:
 def _test(section: _Section) -> TestResult:
     groups = section.line.groupdict()
     status = status_of(groups.get("word") or "failed")
-    name = " ".join(groups["name"].split())
     said = (groups.get("said") or "").strip()
     trace = (said + section.text).strip("\n").rstrip() if status == "failed" else ""
-    return TestResult(name, status, said if status == "failed" else "", trace=trace)
+    return TestResult(name_in(groups["name"]), status, said if status == "failed" else "", trace=trace)
 
 
 def _tests_in(sections: list[_Section]) -> tuple[list[TestResult], str]:
@@ -141,12 +131,9 @@ def _tests_in(sections: list[_Section]) -> tuple[list[TestResult], str]:
             tests.append(test._replace(trace=printed) if printed and test.status == "failed" else test)
         elif section.role == "heading":
             # Vitest heads one error with the names of all the tests that it failed.
-            shared = (
-                each.text for each in sections[place : place + 200] if each.text.strip() or each.role != "heading"
-            )
-            test = _test(
-                section._replace(text=section.text if "said" in section.line.re.groupindex else next(shared, ""))
-            )
+            sharing = [] if "said" in section.line.re.groupindex else sections[place : place + 200]
+            shared = (each.text for each in sharing if each.text.strip() or each.role != "heading")
+            test = _test(section._replace(text=next(shared, section.text)))
             headed.setdefault(test.name, test)
     return _joined(tests, list(headed.values())), next(reversed(begun), "")
 
@@ -156,7 +143,7 @@ def _is_a_group(place: int, sections: list[_Section]) -> bool:
     line = sections[place].line[0]
     if not place or not re.match(r" *(?:(?:not )?ok |[✔✖] .*\d\.\d+ms\))", line):
         return False
-    before = next((each.line[0] for each in reversed(sections[max(place - 2, 0) : place])), "")
+    before = sections[place - 1].line[0]
     return len(before) - len(before.lstrip()) > len(line) - len(line.lstrip())
 
 

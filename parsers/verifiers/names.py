@@ -38,6 +38,11 @@ class Names(Generic[_Value]):
         return next(filter(None, map(self._whole.get, keys)), None)
 
 
+def name_in(printed: str) -> str:
+    """Without the padding, or the time that the test took."""
+    return re.sub(r" (?:\([\d.]+ ?m?s\)|(?:in )?[\d.]+ ?ms)$", "", " ".join(printed.split()))
+
+
 def _endings(name: str) -> list[str]:
     """The whole name without its separators, and then less and less of it."""
     if method := re.fullmatch(r"(\w+) ?\(([\w.$]+)\)", name):  # JUnit 4 and unittest put the class last.

@@ -85,7 +85,7 @@ def outside_its_runs(output: str) -> str:
 def _runs_in(output: str) -> list[TestRun]:
     """The runs in order. Of those that ran the same tests, only the last counts."""
     runs: dict[object, TestRun] = {}
-    unpadded = "\n".join(line.rstrip() for line in output.split("\n"))
+    unpadded = "\n".join(map(str.rstrip, output.split("\n")))
     for index, printed in enumerate(_split(unpadded)[-_MOST_RUNS:]):
         run = _run(printed)
         names = tuple(sorted(test.name for test in run.tests))
@@ -208,9 +208,7 @@ def _progress(output: str) -> tuple[list[Status], list[tuple[str, str]]]:
     """How each test ended and, where pytest was verbose, each test's id and outcome."""
     marks: list[Status] = []
     outcomes = []
-    for line in output.splitlines():
-        if line.startswith("==="):
-            break
+    for line in re.findall(r"(?m)^(?:[.FEsxX]|\S+\.py |[^\s:]+::).*", output.partition("\n===")[0]):
         if found := _PROGRESS.match(line):
             marks += map(_MARKS.__getitem__, found[1])
         elif found := _VERBOSE.match(line):

@@ -22,36 +22,9 @@ from parsers.testrun import (
 from parsers.verifiers.pytest import explained
 
 _NAMES = ("fullName", "full_name", "fullTitle", "nodeid", "name", "test_name", "test", "check", "criterion", "title")
-_LESSER_NAMES = (
-    "case",
-    "test_id",
-    "case_id",
-    "id",
-    "label",
-    "description",
-    "requirement",
-    "item",
-    "rule",
-    "metric",
-    "aspect",
-    "dimension",
-    "question",
-)
-_OUTCOMES = (
-    "status",
-    "outcome",
-    "passed",
-    "pass",
-    "ok",
-    "success",
-    "met",
-    "satisfied",
-    "correct",
-    "result",
-    "verdict",
-    "state",
-    "grade",
-)
+_LESSER_NAMES = ("case", "test_id", "case_id", "id", "label", "description", "requirement", "item", "rule", "metric")
+_VERDICTS = ("passed", "pass", "ok", "success", "met", "satisfied", "correct")
+_OUTCOMES = ("status", "outcome", *_VERDICTS, "result", "verdict", "state", "grade")
 _SCORES = ("value", "score", "points", "earned")
 _FULL_MARKS = ("max_score", "max_points", "max", "out_of", "possible")
 _PASS_MARKS = ("threshold", "min_score", "pass_mark", "passing_score")
@@ -168,9 +141,10 @@ class _Finder:
         are_words = all(isinstance(value, str) for value in fields.values())
         if all(statuses) and (holds_tests or are_words) and fields.keys().isdisjoint(_OUTCOMES):
             return [TestResult(_name(name), each) for name, each in zip(fields, statuses, strict=True) if each]
+        are_alike = len(fields) > 1 and all(map(_has_a_verdict if depth else _outcome, map(obj, fields.values())))
         tests = []
         for name, value in fields.items():
-            if isinstance(value, dict) and (holds_tests or (not depth and len(fields) > 1 and _are_alike(fields))):
+            if isinstance(value, dict) and (holds_tests or are_alike):
                 tests += self._of_an_entry(value, name, key, depth)
             elif isinstance(value, list | dict):
                 tests += self.tests_in(value, name, depth + 1)
@@ -211,8 +185,8 @@ def _has_an_unknown_scale(entry: Json) -> bool:
     return (_number_in(entry, _SCORES) or 0) > 1 and _number_in(entry, _FULL_MARKS) is None and not _outcome(entry)
 
 
-def _are_alike(fields: Json) -> bool:
-    return all(_outcome(obj(value)) for value in fields.values())
+def _has_a_verdict(entry: Json) -> bool:
+    return any(_status(entry.get(key)) for key in (*_VERDICTS, "verdict")) or _is_judged(entry)
 
 
 def _listed(entries: list[Any], status: Status, key: str) -> list[TestResult]:
@@ -278,7 +252,7 @@ def _texts_in(value: Any, key: str = "", depth: int = 0) -> Iterator[str]:
 
 def _with_the_rest(trace: str, entry: Json) -> str:
     for text in islice(_texts_in(entry), _MOST_FIELDS):
-        if text.strip() not in trace and not (trace and text.endswith(f": {trace}")):
+        if text.strip() not in trace and not text.endswith((f": {trace}", f": {_name_in(entry)}")):
             trace = f"{trace}\n{text}"
     return trace.strip("\n")
 
@@ -297,7 +271,7 @@ def _with_its_reason(test: TestResult, entry: Json) -> TestResult:
     got = next((entry[key] for key in ("actual", "got", "received") if key in entry), None)
     if "expected" in entry and got is not None:
         trace += printable(f"\nExpected: {entry['expected']!r}\nActual: {got!r}")
-    elif not reason and (figures := _figures_in(entry)):
+    elif not reason and (figures := _figures_in(entry, test.name)):
         trace = f"{trace}\n{figures}".strip()
     if not trace and (asked := _text(entry.get("description"))) and asked != test.name:
         is_a_penalty = entry.get("negate") is True or (number(entry.get("weight")) or 0) < 0
@@ -309,16 +283,21 @@ def _with_its_reason(test: TestResult, entry: Json) -> TestResult:
     return explained(test._replace(assertion=(said or trace).strip().partition("\n")[0]), trace.strip("\n"))
 
 
-def _figures_in(entry: Json) -> str:
+def _figures_in(entry: Json, name: str) -> str:
     """Its numbers, where one is a bound that another missed."""
     from parsers.verifiers.signs import missed_bound  # A pass doesn't wait for this import.
 
-    numbers = {key: value for key, value in entry.items() if number(value) is not None and key not in _FULL_MARKS}
-    return missed_bound("\n".join(islice(_fields(numbers), _MOST_FIELDS)), _name_in(entry)[:300])
+    scale = () if entry.keys().isdisjoint(_SCORES[1:]) else _FULL_MARKS
+    numbers = {key: value for key, value in entry.items() if number(value) is not None and key not in scale}
+    return missed_bound("\n".join(islice(_fields(numbers), _MOST_FIELDS)), name[:300])
 
 
 def _name_in(entry: Json) -> str:
-    names = (entry.get(key) for key in (*_NAMES, *_LESSER_NAMES))
+    """Under any other key, a name comes first. A record of the work's may have a status, but seldom a verdict."""
+    names = [entry.get(key) for key in (*_NAMES, *_LESSER_NAMES)]
+    first = next(iter(entry), "")
+    if _has_a_verdict(entry) and first not in (*_OUTCOMES, *_MESSAGES, *_SIDES) and not re.search(_IS_A_LABEL, first):
+        names.append(string(entry[first]))
     return next((str(name) for name in names if string(name) or type(name) is int), "")
 
 

@@ -1,6 +1,6 @@
 """The shapes of the lines that test runners print. Each pattern is matched from the start of a line.
 
-A shape's groups are the test's `name`, the `word` for its outcome, what it `said` of a failure, and its `seconds`.
+A shape's groups are the test's `name`, the `word` for its outcome, and what it `said` of a failure.
 """
 
 from typing import NamedTuple
@@ -26,15 +26,15 @@ class Runner(NamedTuple):
     """Where its shapes are too common to tell it by, one that it always has."""
 
 
-_TOOK = r"(?: \(?[\d.]+ ?m?s\)?)?"
 _COUNTS = r"\d+ [a-z]+(?:, \d+ [a-z]+)*"
+_CTEST = r" *+\d+/\d+ Test +#\d+: (?P<name>.{1,300}?) "
 
 RUNNERS = (
     Runner(
         "Jest",
         ("Test Suites: ", " ● ", "\nTests: "),
         totals=rf"Tests: +{_COUNTS}$",
-        results=(rf" +(?P<word>[✓√✕×]) (?P<name>.+?){_TOOK}$", r" +○ (?P<word>skipped) (?P<name>.+)"),
+        results=(r" ++(?P<word>[✓√✕×]) (?P<name>.+)", r" ++○ (?P<word>skipped) (?P<name>.+)"),
         headings=(r" {0,4}● (?!Console$|Validation |Deprecation |process\.exit|Cannot log )(?P<name>.+)",),
         load_failure=r" {0,4}● Test suite failed to run",
         other=r" ?(?:PASS|FAIL) +\S|Test Suites: |Summary of all failing| +● |-{5,}\|",
@@ -43,8 +43,8 @@ RUNNERS = (
     Runner(
         "Vitest",
         ("Test Files ", " RUN  v", "⎯⎯"),
-        totals=r" +Tests +\d+ [a-z]+(?: \| \d+ [a-z]+)* \(\d+\)",
-        results=(rf" +(?P<word>[✓×]) (?!.*\(\d+ tests?\b)(?:\S+\.[cm]?[jt]sx? > )?(?P<name>.+?){_TOOK}$",),
+        totals=r" ++Tests +\d+ [a-z]+(?: \| \d+ [a-z]+)* \(\d+\)",
+        results=(r" ++(?P<word>[✓×]) (?!.*\(\d+ tests?\b)(?:\S+\.[cm]?[jt]sx? > )?(?P<name>.+)",),
         headings=(r" ?FAIL +(?:\|\S+\| +)?\S+ > (?P<name>.+)",),
         load_failure=r" ?FAIL +(?:\|\S+\| +)?\S+ \[ \S+ \]",
         other=r"⎯⎯| Test Files |std(?:out|err) \| | ❯ \S+ \(\d+ tests?\b",
@@ -52,16 +52,16 @@ RUNNERS = (
     Runner(
         "Mocha",
         (" passing",),
-        results=(rf" +(?P<word>[✓✔]) (?P<name>.+?){_TOOK}$",),
+        results=(r" ++(?P<word>[✓✔]) (?P<name>.+)",),
         headings=(r"  \d+\) (?P<name>(?:.+\n {7,}+){0,8}?.+):$",),
-        needs=r" +\d+ passing(?: \(\w+\))?$",
+        needs=r" ++\d+ passing(?: \(\w+\))?$",
     ),
     Runner(
         "node --test",
         ("ℹ tests ",),
         totals=r"ℹ tests \d+(?:\nℹ (?:suites|pass|fail|cancelled|skipped|todo) \d+)+",
-        results=(r" *(?P<word>[✔✖]) (?P<name>.+?) \([\d.]+ms\)$",),
-        other=r" *[▶﹣] |✖ failing tests|test at ",
+        results=(r" *+(?P<word>[✔✖]) (?P<name>.+?) \([\d.]+ms\)$",),
+        other=r" *+[▶﹣] |✖ failing tests|test at ",
     ),
     Runner(
         "cargo test",
@@ -75,9 +75,9 @@ RUNNERS = (
     Runner(
         "cargo nextest",
         (" Summary [",),
-        totals=r" +Summary \[.{0,20}\] [\d/]+ tests? run: .*",
-        headings=(r" +FAIL \[ *[\d.]+s\] (?:\(\S+\) )?\S+ (?P<name>\S+)",),
-        other=r" +PASS \[",
+        totals=r" ++Summary \[.{0,20}\] [\d/]+ tests? run: .*",
+        headings=(r" ++FAIL \[ *[\d.]+s\] (?:\(\S+\) )?\S+ (?P<name>\S+)",),
+        other=r" ++PASS \[",
     ),
     Runner(
         "Maven",
@@ -90,12 +90,6 @@ RUNNERS = (
             r"\d+\) (?P<name>\w+\([\w.]+\))$",
         ),
         other=r"\[(?:INFO|ERROR|WARNING)\]|Results :|Running |Tests run: ",
-    ),
-    Runner(
-        "Gradle",
-        ("> Task ", " completed, ", "\nBUILD "),
-        results=(r"(?P<name>[^\s>].{0,300} > .{1,300}) (?P<word>PASSED|FAILED|SKIPPED)$",),
-        other=r"\S",
     ),
     Runner(
         "unittest",
@@ -114,36 +108,30 @@ RUNNERS = (
         ("ok 1", "1..", "TAP version"),
         totals=r"# tests +\d+(?:\n# (?:suites|pass|fail|cancelled|skip|skipped|todo) +\d+)+",
         results=(
-            r" *(?:not )?ok \d+ (?:- )?(?P<name>.*?) ?# (?P<word>(?i:skip|todo)).*",
-            r" *(?P<word>not ok|ok) (?=\d)(?:\d+ (?:- )?)?(?P<name>.+?)(?: # time=.*| in \d+m?s)?$",
+            r" *+(?:not )?ok \d+ ++(?:- )?(?P<name>.*?) ?# (?P<word>(?i:skip|todo)).*",
+            r" *+(?P<word>not ok|ok) (?=\d)(?:\d+ +(?:- )?)?(?P<name>.+?)(?: # time=.*)?$",
         ),
-        other=r" *(?:1\.\.\d+|# Subtest: )",
+        other=r" *+(?:1\.\.\d+|# Subtest: )",
     ),
     Runner(
         "RSpec, ExUnit, Minitest or Jasmine",
         (" failure",),
         totals=r"(?:\d+ doctests?, )?\d+ (?:example|test|run|spec)s?, (?:\d+ assertions?, )?\d+ failure.*",
         headings=(
-            r" *(?:\d+\) )?(?:Failure|Error):\n(?P<name>\S+#.+?)(?: \[.*\])?:$",
+            r" *+(?:\d+\) )?(?:Failure|Error):\n(?P<name>\S+#.+?)(?: \[.*\])?:$",
             r" {0,2}\d+\) (?:test )?(?P<name>.+)(?=\n +(?:Failure/Error|Message:|Got \d|\S+\.exs:\d))",
         ),
         other=r"Finished in |Failed examples:",
         needs=r"(?:\d+ \w+, ){1,4}\d+ failure",
     ),
     Runner(
-        "PHPUnit",
-        (" Assertions: ", " assertion"),
-        headings=(r"\d+\) (?P<name>[\w\\]+::.+)",),
-        other=r"FAILURES!|Tests: \d|ERRORS!|--$",
-    ),
-    Runner(
         "CTest",
         (" Test ",),
         results=(
-            r" *\d+/\d+ Test +#\d+: (?P<name>.+?) \.*+ *(?:\*\*\*)?(?P<word>Passed|Skipped|Not Run \(Disabled\))",
-            r" *\d+/\d+ Test +#\d+: (?P<name>.+?) \.*+(?:\*\*\*|Sub|Child )(?:Failed|(?P<said>\S.*?)) +[\d.]+ sec",
+            rf"{_CTEST}\.*+ *(?:\*\*\*)?(?P<word>Passed|Skipped|Not Run \(Disabled\))",
+            rf"{_CTEST}\.*+(?:\*\*\*|Sub|Child )(?:Failed|(?P<said>\S.*?)) +[\d.]+ sec",
         ),
-        other=r" +Start +\d+: |\d+% tests ",
+        other=r" ++Start +\d+: |\d+% tests ",
     ),
     Runner(
         "GoogleTest",

@@ -17,6 +17,7 @@ _MEANINGS = {word: meaning for meaning, words in _WORDS.items() for word in word
 _TESTS = r"(?:(?:doc|sub)?test|check|case|example|spec|scenario|run|item|control|fact)s?|criteria|propert(?:y|ies)"
 _PARTS = r"(?:suite|file|step|assertion|assert|feature|request|snapshot|package|module)s?"
 """Counted beside the tests, as what holds them or what they hold."""
+_OF_A_RUN = r"summary|results?|score|overall|final|number|out|of|expected|unexpected|info"
 _NOUN = rf"(?:(?:{_TESTS}|{_PARTS}) ){{0,2}}"
 _WORD = rf"(?P<word>{'|'.join(_MEANINGS)}|{_TESTS})\b"
 _NUMBER = r"(?<![\w./#-])(?P<count>\d{1,7})(?![\w/%]|[.:-]\d)"
@@ -27,7 +28,7 @@ _SHARE = (
     rf"(?(before)| {_NOUN}(?P<after>pass|fail|(?<=[a-z] )(?:ok\b|succe|accepted|correct|met\b)))"
 )
 _LONGEST_LINE = 200
-_MOST_LINES = 2000
+_MOST_LINES = 1000
 
 
 class Summary(NamedTuple):
@@ -118,9 +119,17 @@ def _on_a_line(line: re.Match[str]) -> Summary | None:
         return None
     if len(numbers) == 1 and not re.search(r"\d (?:/|of)|\d/", text) and len(re.findall("[a-z]{2,}", text)) > 5:
         return None
+    if len(numbers.keys() - {"total"}) == 1 and _is_a_verdict(text):
+        return None
     is_of_parts = re.search(rf"\b{_PARTS}\b", text) and not re.search(rf"\b(?:{_TESTS})\b(?! {_PARTS})", text)
     counts_faults = "passed" not in numbers and re.search("failure|error", text)
     return Summary(line.start(), line.end(), numbers, bool(is_of_parts), bool(counts_faults), "running" in text)
+
+
+def _is_a_verdict(line: str) -> bool:
+    """As in "row_count PASS 2000" or "FAIL: 3 rows differ", where the number is something that a check measured."""
+    others = set(re.findall(r"[a-z_]{2,}", re.sub(rf"\b(?:{_TESTS}|{_PARTS}|{_OF_A_RUN})\b", "", line)))
+    return bool(re.search(r"\b(?:pass|fail|ok|error)\w*[:\] ]+\d", line) and others - _MEANINGS.keys())
 
 
 def _goes_on(last: Summary, summary: Summary, between: str) -> bool:

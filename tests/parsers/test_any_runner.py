@@ -207,3 +207,61 @@ def test_a_score_is_held_to_its_own_pass_mark(tmp_path):
 def test_a_mark_that_is_a_reason_stays_in_the_trace(tmp_path):
     [test] = run_of(tmp_path, "syntax ..... good\nmanifest ..... ABSENT (a.xml)\n").failed
     assert (test.name, test.trace) == ("manifest", "ABSENT (a.xml)")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "CHECK row_count PASS  2000",
+        "[PASS] 2000 entries loaded",
+        "PASS: 2000 pages",
+        "row_count: ok 2000",
+        "row_count PASS 2000/2000",
+        "PASS row_count: 2000 of 2000 cases correct",
+        "amounts FAIL 3 of 2000",
+        "amounts | FAIL 2000",
+        "FAIL: 2000 pixels differ",
+        "status check failed: 2000",
+    ],
+)
+def test_what_a_check_measured_is_no_count_of_the_tests(tmp_path, line):
+    assert len(run_of(tmp_path, f"PASS header\nFAIL footer\n{line}\n").tests) in (2, 3)
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        "not ok 1     - sums            18 ms\n# {}",
+        "not ok 1 sums in 18ms\n# {}",
+        "  ✗ sums (5.4s)\n    {}",
+        "Error → /tests/a_spec.lua @ 1\nsums\n{}",
+        "There was 1 failure:\n\n1) sums\n{}\n\nFAILURES!",
+    ],
+)
+def test_a_name_and_a_trace_have_nothing_else(tmp_path, block):
+    [test] = run_of(tmp_path, block.format("Expected 4 but found 3") + "\n\n1 passed, 1 failed\n").failed
+    assert (test.name, test.trace.split("\n")[0].strip("# ")) == ("sums", "Expected 4 but found 3")
+
+
+@pytest.mark.parametrize(
+    "gates",
+    [
+        [{"gate": "same", "met": True}, {"gate": "p95_ms", "observed": 61.3, "ceiling": 10, "met": False}],
+        [{"what": "same", "verdict": "pass"}, {"what": "p95_ms", "value": 61.3, "limit": 10, "verdict": "fail"}],
+        {"same": {"pass": True}, "p95_ms": {"pass": False, "value": 61.3, "max": 10}},
+    ],
+)
+def test_a_scorecard_of_measures(tmp_path, gates):
+    run = run_of(tmp_path, report={"gates": gates})
+    assert [(test.name, test.status) for test in run.tests] == [("same", "passed"), ("p95_ms", "failed")]
+    assert run.failed[0].error.names_a_bar
+
+
+@pytest.mark.parametrize("record", [{"host": "a", "status": "failed"}, {"timestamp": "10:00", "ok": False}])
+def test_the_works_records_are_no_tests(tmp_path, record):
+    assert run_of(tmp_path, report={"seen": [record, record]}).tests == ()
+
+
+def test_a_long_text_is_read_at_its_first_failure_and_its_end(tmp_path):
+    run = run_of(tmp_path, ("log\n" * 50_000).join(["", "FAIL middle\n", "PASS last\n1 passed, 1 failed\n"]))
+    assert ([test.name for test in run.tests], run.counts_every_test) == (["middle", "last"], False)
