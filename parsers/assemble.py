@@ -206,12 +206,9 @@ def _closing(draft: Draft, turns: list[Turn]) -> Turn:
         if isinstance(item, Turn) and item.calls and not item.abandoned:
             final = item.calls[-1]
             has_finished = final.intent.kind == "finish" and not (final.is_error or item.rejected)
-            return replace(last, calls=[_saying(final, last.text)]) if has_finished else last
+            intent = final.intent._replace(last_words=last.text or final.intent.last_words)
+            return replace(last, calls=[replace(final, intent=intent)]) if has_finished else last
     return last
-
-
-def _saying(call: DraftCall, later_words: str) -> DraftCall:
-    return replace(call, intent=call.intent._replace(last_words=later_words or call.intent.last_words))
 
 
 def _unpriced_tokens(turns: list[Turn]) -> int:
@@ -281,10 +278,11 @@ def _is_answer(turn: Turn) -> bool:
 
 
 def _is_a_notice(turn: Turn) -> bool:
-    """A harness may file its reason for stopping as a reply: a line that cost no tokens."""
-    if turn.usage.output or len(turn.text) > _LONGEST_NOTICE:
+    """A harness may file its reason for stopping as a reply: a line that cost no tokens, or that also names a limit."""
+    if len(turn.text) > _LONGEST_NOTICE:
         return False
-    return bool(STOP_NOTICE.search(turn.text) or limit_in(turn.text))
+    stops = bool(STOP_NOTICE.search(turn.text))
+    return (stops and bool(limit_in(turn.text))) if turn.usage.output else (stops or bool(limit_in(turn.text)))
 
 
 def _was_prodded(items: list[Item]) -> bool:

@@ -17,7 +17,6 @@ _MALFORMED = Openings(
     # Claude Code
     ("<tool_use_error>", r"InputValidationError|Error: No such tool", "InputValidationError: no command"),
     # Codex
-    "failed to parse function arguments: ",
     ("unsupported ", r"(?:custom tool )?call: (?P<tool>\S+)", "call: run"),
     # Gemini CLI
     ('Tool "', r'(?P<tool>[^"\n]+)" not found', 'run" not found'),
@@ -151,7 +150,8 @@ def read_failure(call: DraftCall, start: str, end: str) -> None:
     if start[:2] not in _INITIALS and not end.endswith(("]", _FLAGGED_BY_HARBOR)):
         return
     call.malformed = _is_about(call, _MALFORMED, start)
-    call.refused = call.malformed or _is_refusal(call, start, end)
+    is_busy = call.intent.kind == "shell" and _TERMINAL_IS_BUSY in end
+    call.refused = call.malformed or is_busy or _is_about(call, _REFUSALS, start)
     if call.refused or _is_failure(call, start, end):
         call.is_error = True
 
@@ -166,10 +166,6 @@ def _is_malformed_in_any_words(call: DraftCall, start: str) -> bool:
         return False
     ran_nothing = call.intent.kind in ("write", "edit") or not (call.intent.command or call.intent.path)
     return (ran_nothing and not A_TEXTS_FAULT.search(start)) or bool(NEVER_RAN.search(start))
-
-
-def _is_refusal(call: DraftCall, start: str, end: str) -> bool:
-    return _is_about(call, _REFUSALS, start) or (call.intent.kind == "shell" and _TERMINAL_IS_BUSY in end)
 
 
 def _is_about(call: DraftCall, openings: Openings, start: str) -> bool:

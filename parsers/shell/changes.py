@@ -154,7 +154,7 @@ def _surely_ran(call: Call, script: Script) -> Iterator[bool]:
             may_be_unreached = may_be_unreached or was_stopped
         elif command.program in _SEARCHES:
             may_have_failed = True
-        yield _guard_passed(command, earlier_succeeded) and not may_be_unreached
+        yield (not command.guard or (command.guard == "and" and earlier_succeeded)) and not may_be_unreached
 
 
 def _proven_statement(call: Call, script: Script) -> int | None:
@@ -163,10 +163,6 @@ def _proven_statement(call: Call, script: Script) -> int | None:
         return None
     last = script.commands[-1]
     return None if last.guard == "maybe" else last.statement
-
-
-def _guard_passed(command: Command, earlier_succeeded: bool) -> bool:
-    return not command.guard or (command.guard == "and" and earlier_succeeded)
 
 
 def _by_output(call: Call, command: Command) -> Iterator[Change]:

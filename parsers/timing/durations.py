@@ -187,7 +187,7 @@ class Timer:
             return batch.start
         if batch.end:
             return batch.end - max(duration.known or 0 for duration in durations)
-        if turn.requested_at and _awaits_results(turn):
+        if turn.requested_at and not (turn.failed or any(call.done for call in turn.calls)):
             return turn.requested_at + self.longest_response(turn)
         return response.ended_at or turn.requested_at
 
@@ -204,10 +204,6 @@ class NoTimer(Timer):
 
 def _was_refused(call: DraftCall, turn: Turn) -> bool:
     return call.refused or turn.rejected
-
-
-def _awaits_results(turn: Turn) -> bool:
-    return not turn.failed and not any(call.done for call in turn.calls)
 
 
 def _first_batch(turn: Turn, calls: list[DraftCall], window: Window | None) -> _Batch:

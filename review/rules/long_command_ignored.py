@@ -91,7 +91,7 @@ def _excuse(case: Case, call: Call) -> str:
     if not case.timeline.could_react_to(call):
         return "The run ended before the agent could react."
     if case.termination.timed_out and not case.timeline.could_react_to(call, _RESPONSES_TO_REACT):
-        return "The time ran out soon after, so the agent may have been about to react."
+        return "The agent had few responses left in which to react."
     if BEFOREHAND.search(f"{call.text}\n{call.reasoning}"):
         return "It is an expected wait: the agent said beforehand that it would take time."
     if case.verdict.actual == "PASS" and not case.instruction.scored_by_speed and call.limit and not call.failed:

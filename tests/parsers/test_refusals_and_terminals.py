@@ -60,6 +60,7 @@ def test_one_answer_to_unrelated_commands(tmp_path, text):
         ("fs_edit", {"input": "a"}, "fs_edit is not registered", True),
         ("write", {"path": "a.c", "content": "x"}, "There is no action named 'write'.", True),
         ("put", {"raw": "{"}, '{"ok": false, "code": 4, "why": "arguments: bad escape"}', True),
+        ("put|x", {"hunk": "a"}, 'Error: no route exists for "put|x"', True),
         ("put", {}, "uri and body are required", True),
         ("edit", {"path": "a.c", "old_str": "x"}, "Error: `old_str` must be unique", False),
         ("edit", {"path": "a.c", "old_str": "x"}, "Error: old_str was not found", False),

@@ -82,6 +82,14 @@ def test_a_program_that_takes_commands_silently_is_not_stuck(tmp_path, prompt, o
     assert typed_into(tmp_path, prompt, opener, then).cause.kind != "terminal-stuck"
 
 
+def test_a_heredoc_whose_last_line_runs_into_the_next_command(tmp_path):
+    keys = ["cat > a <<X\n1\nX", "ls\n", "pwd\n", "id\n"]
+    folder = trial_folder(tmp_path / "t__1", reward=0)
+    steps = [step("bash_command", {"keystrokes": each}, "New Terminal Output:\n\n>\n") for each in keys]
+    atif_file(folder / "agent/trajectory.json", *steps, says("Done."))
+    assert review_of(folder).cause.kind == "terminal-stuck"
+
+
 def known_time(tmp_path, command="npm test", output="ok", nearby=10, last_tokens=80):
     """Of a command that is followed by a gap of two minutes."""
     look = step("read", {"path": "a"})
@@ -135,3 +143,12 @@ def test_a_notice_is_no_answer(tmp_path, words, answered):
 def test_last_words_are_one_text(tmp_path, reply):
     last = {**step("finish", {"message": "It is all done."}), "message": reply}
     assert trial_of(tmp_path, last).session.ending.text == "It is all done."
+
+
+@pytest.mark.parametrize("opening", ["\ufeff[", "\ufeff"])
+def test_a_message_log_may_open_with_a_byte_order_mark(tmp_path, opening):
+    folder = trial_folder(tmp_path / "t__1", reward=0)
+    record = '{"role": "assistant", "content": [{"type": "tool_use", "name": "bash", "input": {"command": "ls"}}]}'
+    (folder / "agent").mkdir(exist_ok=True)
+    (folder / "agent/log.json").write_text(opening + record + ("]" if "[" in opening else "\n"), "utf-8")
+    assert [call.command for call in load_trial(folder).calls] == ["ls"]

@@ -39,7 +39,8 @@ def settle_calls(items: list[Item]) -> None:
     takes_arguments = {call.tool for call in calls if call.args or loses_arguments}
     for call in calls:
         has_no_result = call in passed and call not in answered and bool(answered)
-        if not call.args and call.tool in takes_arguments and _failed_for_it(call, has_no_result):
+        came_to_nothing = call.is_error or (has_no_result and call.intent.kind in _NEED_ARGUMENTS)
+        if not call.args and call.tool in takes_arguments and came_to_nothing:
             call.is_error = call.refused = call.malformed = True
         # The agent went on, so the call ended. Converters drop a command's empty output, and a change's error.
         if call in passed and (call.refused or not has_no_result or call.intent.kind not in ("write", "edit")):
@@ -49,11 +50,6 @@ def settle_calls(items: list[Item]) -> None:
     commands = [call for call in calls if call in answered and call.intent.kind == "shell" and not call.refused]
     _unwrap_all(commands)
     _settle_exit_codes([call for call in commands if not (call.intent.sends_input or call.intent.handle)])
-
-
-def _failed_for_it(call: DraftCall, has_no_result: bool) -> bool:
-    """Whether a call with no arguments, of a tool that takes some, came to nothing."""
-    return call.is_error or (has_no_result and call.intent.kind in _NEED_ARGUMENTS)
 
 
 def _unwrap_all(commands: list[DraftCall]) -> None:

@@ -16,14 +16,17 @@ _OPENING = 160
 _MOST_COMPARED = 20
 _FEWEST_ALIKE = 3
 _WORD = re.compile(r"[^\W\d]\w+")
-_FAULT = Wording(r"(?i)error|\berr\b|fault\b|fail|refus|reject|denied|cannot|could not|unable|\": ?false", "Failed")
+_FAULT = Wording(
+    r"(?i)error|\berr\b|fault\b|fail|refus|reject|denied|declin|blocked|cannot|could not|unable|\": ?false"
+    r"|(?:not|n.t|never) (?:been )?(?:run|ran|execut|invok|dispatch)",
+    "Failed",
+)
 _MISFIT = Wording(
     rf"(?i){MISFIT}|absent|mandatory|obligatory|omitted|wanted|wrong|illegal|incorrect|unsupported|unreadable|extra\b"
     r"|\b(?:needs|requires|expects|lacks)\b|should be|no[ _]such[ _](?!file)|\bno (?!module|file)\w+ named"
     r"|(?:not|n.t) (?:an? |of type|known|permitted|accept|recogni|underst|provided|given|take|regist|availab|defined)",
     "argv: wanted a list",
 )
-_NOT_DONE = Wording(r"(?i)(?:not|n.t|never) (?:been )?(?:run|ran|execut|invok|dispatch)|declin|blocked", "not run")
 _TURNED_AWAY = Wording(
     r"(?i)\A\W{0,3}(?:(?:status|error|result)\W{1,4})?(?:refused|rejected|declined)\b(?!\]|\W{1,3}(?:\d|false|\[))"
     r"|\A.{0,40}\btool\W{1,2}(?:call )?(?:was|has|did) (?:not (?:been )?(?:run|execut|invok)|refused|rejected|blocked)",
@@ -125,7 +128,7 @@ def _may_be_a_refusal(call: DraftCall) -> bool:
     if call.intent.typed or call.intent.kind in ("finish", "delegate") or (call.refused and not call.malformed):
         return False
     text = call.output.start
-    is_faulty = call.is_error or any(sign.search(text[:_OPENING]) for sign in (_FAULT, _MISFIT, _NOT_DONE))
+    is_faulty = call.is_error or _FAULT.search(text[:_OPENING]) or _MISFIT.search(text[:_OPENING])
     if not is_faulty or _RAN.search(text):
         return False
     return not A_TEXTS_FAULT.search(text) or bool(NEVER_RAN.search(text) or _OF_THE_CALL.search(text))
@@ -146,24 +149,22 @@ def _are_unrelated(calls: list[DraftCall]) -> bool:
 def _is_malformed(call: DraftCall, repeats: bool, keys: Iterable[str]) -> bool:
     """A word of misfit and two signs. A command or a file can say anything, so those need the surer signs."""
     text, intent = call.output.start, call.intent
-    if call.malformed:
+    if call.malformed or re.search(
+        rf"(?i)\b(?:no|unknown) [\w ]{{1,30}}\W{{1,2}}{re.escape(call.tool)}\\?['\"`]", text
+    ):
         return True
     is_sure = repeats or bool(NEVER_RAN.search(text)) or not call.args
     names_its_own, tells_of_form = _names_its_own(call, keys), bool(_FORM.search(text))
     if not _MISFIT.search(text):
         return repeats and names_its_own and call.is_error
     if is_sure:
-        return names_its_own or tells_of_form or (not call.args and _lacks_something(text))
+        return names_its_own or tells_of_form or (not call.args and ("required" in text or "missing" in text))
     if intent.kind == "look" or intent.command:
         is_relayed = not call.is_error if intent.kind == "look" else RELAYS_TEXT.search(intent.command)
         return names_its_own and tells_of_form and not is_relayed
     if _FAULT.search(text) and _OF_THE_CALL.search(text) and not A_TEXTS_FAULT.search(text):
         return True
     return names_its_own and (tells_of_form or intent.kind != "other" or call.tool in text)
-
-
-def _lacks_something(text: str) -> bool:
-    return "required" in text or "missing" in text
 
 
 def _names_its_own(call: DraftCall, keys: Iterable[str]) -> bool:

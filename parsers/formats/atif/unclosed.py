@@ -23,8 +23,8 @@ def find_stuck_shell(calls: list[DraftCall]) -> None:
     commands = [call for call in calls if call.intent.kind == "shell" and call.intent.command.strip()]
     while commands and commands[-1].intent.typed and not commands[-1].output.size:
         commands.pop()
-    for call in _stuck(commands):
-        call.screen_end, call.queued = "continuation", True
+    for place, call in enumerate(_stuck(commands)):
+        call.screen_end, call.queued = "continuation", place > 0
 
 
 def _stuck(commands: list[DraftCall]) -> list[DraftCall]:

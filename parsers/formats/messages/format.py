@@ -24,7 +24,7 @@ def _recognise(sample: Sample) -> Header | None:
         for sign in (b'"role"', b'"type"', b'"tool', b'"op"', b'"fn"')
     ):
         return None
-    text = (sample.start + b"\n" + sample.end).decode(errors="replace")
+    text = (sample.start + b"\n" + sample.end).decode("utf-8-sig", errors="replace")
     if '"function_name"' in text and '"steps"' in text:  # ATIF that doesn't give its version.
         return None
     has_calls = _A_CALL.search(text) or (_A_REPLY.search(text) and "<returncode>" in text)

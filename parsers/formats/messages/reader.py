@@ -73,7 +73,7 @@ def _read(source: Source) -> tuple[Draft, "_Steps"]:
 
 def _records(path: Path) -> tuple[list[Json], bool]:
     """Those in one JSON document, or one a line among whatever else was printed; and whether the last is cut short."""
-    raw = read_bytes(path, MAX_DOCUMENT)
+    raw = read_bytes(path, MAX_DOCUMENT).removeprefix(b"\xef\xbb\xbf")
     whole = value_in(raw)
     if whole is not None:
         return objects(whole) or _listed(obj(whole)) or [obj(whole)], False

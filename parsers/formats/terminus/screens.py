@@ -41,11 +41,17 @@ def read_screens(rounds: list[Round], commands: list[TypedCommand], prompt: Shel
         if each.screen:
             watcher.look(each, each.screen)
             was_open, end = end == "continuation", each.screen.call.screen_end or _end_of(each.screen, prompt)
-            if end == "continuation" and not (was_open or any(is_unclosed(one.press.text) for one in since_prompt)):
+            if end == "continuation" and not (was_open or _may_be_open(since_prompt)):
                 end = "output"  # It is the usual prompt of some programs.
             if end == "prompt":
                 since_prompt.clear()
             each.screen.call.screen_end = end
+
+
+def _may_be_open(commands: deque[TypedCommand]) -> bool:
+    """A heredoc's last line that is sent with no newline runs into the next command."""
+    text = "".join(command.press.call.intent.keys for command in commands)
+    return "<<" in text or "\\\n" in text or is_unclosed(text)
 
 
 def _last_prompt(text: str, prompt: ShellPrompt) -> re.Match[str] | None:
@@ -104,7 +110,7 @@ class _Watcher:
         last_line = screen.text.rpartition("\n")[2]
         if rest is not None:
             self._after_prompt(now, rest)
-        elif self._knows_state and last_line != ">":
+        elif self._knows_state and not wordings.ASKS_FOR_MORE.search(last_line):
             self._without_prompt(now, screen)
         if self._typed_into and self._typed_into.running_in is now:
             self._typed_into.is_session = True
@@ -134,8 +140,7 @@ class _Watcher:
             self._knows_state = self._has_seen_bare_prompt = True
             return
         running = self._echoed(rest)
-        # A last line of `>` is bash asking for the rest of a command.
-        self._knows_state = running is not None and not rest.endswith("\n>")
+        self._knows_state = running is not None and not wordings.ASKS_FOR_MORE.search(_last_line(rest))
         if running:
             running = self._continued(running, rest)
             self._end_before(running, now)
