@@ -2,9 +2,9 @@
 
 from itertools import chain
 
-from parsers.model import Ending, Session
+from parsers.model import Call, Ending, Session
 from review.case import Case
-from review.cause import Cause, Told
+from review.cause import Cause
 from review.causes.phrases import numbers, sentence, words_given_to
 from review.facts.timeline import closing_words
 from review.finding import Finding
@@ -14,16 +14,13 @@ from review.text.english import counted
 from review.text.quoting import code, fits, quote, quote_end
 
 _CUT_OFF = "The last reply was cut off"
-_SAID_SO = "it stopped by its own choice, and said that the task was not done"
 
 
 def reply_cut_off(case: Case, culprit: Finding | None) -> Cause | None:
     """The run ended on a response that hit the output limit, was empty or only reasoning, or lacked its call."""
     session = case.trial.session
     ending = session.ending if session else Ending()
-    if case.termination.timed_out and case.termination.hang.seconds is None:
-        return None
-    if case.termination.used_up:
+    if case.termination.used_up or (case.termination.timed_out and case.termination.hang.seconds is None):
         return None
     if case.termination.hit_output_limit or (ending.stop == "length" and not (session and session.awaiting_model)):
         return _at_the_limit(case, ending)
@@ -91,30 +88,22 @@ def gave_up(case: Case, culprit: Finding | None) -> Cause | None:
     admission = admission_in(closing_words(session)) if case.termination.answered else ""
     if not admission:
         return _by_its_last_call(case)
-    summary = sentence("Gave up", f"its final answer says {quote(quoted(admission), 150)}")
     is_the_end = session.ending.text.endswith(admission) and fits(admission, 150)
-    told: tuple[Told, ...] = ("last-words",) if is_the_end else ()
-    return Cause(
-        "gave-up",
-        "gave up",
-        summary,
-        numbers([case.timeline.last_call]),
-        case.trial.transcript_names,
-        ("model",),
-        _SAID_SO,
-        told=told,
-    )
+    cause = _admitted(case, f"its final answer says {quote(quoted(admission), 150)}", case.timeline.last_call)
+    return cause._replace(told=("last-words",)) if is_the_end else cause
+
+
+def _admitted(case: Case, how: str, call: Call | None) -> Cause:
+    files = case.trial.transcript_names if case.trial.session else (case.termination.exit.error_source,)
+    reason = "it stopped by its own choice, and said that the task was not done"
+    return Cause("gave-up", "gave up", sentence("Gave up", how), numbers([call]), files, ("model",), reason)
 
 
 def _by_its_last_line(case: Case) -> Cause | None:
-    agent_exit = case.termination.exit
-    said = admission_in(agent_exit.last_line) or (
-        agent_exit.last_line if SAYS_GAVE_UP.search(agent_exit.last_line) else ""
-    )
-    if not said or agent_exit.error:
-        return None
-    summary = sentence("Gave up", f"its last words, in {code(agent_exit.error_source)}, say {quote(said, 150)}")
-    return Cause("gave-up", "gave up", summary, (), (agent_exit.error_source,), ("model",), _SAID_SO)
+    end = case.termination.exit
+    said = end.last_line if SAYS_GAVE_UP.search(end.last_line) else admission_in(end.last_line)
+    how = f"its last words, in {code(end.error_source)}, say {quote(said, 150)}"
+    return _admitted(case, how, None) if said and not end.error else None
 
 
 def _by_its_last_call(case: Case) -> Cause | None:
@@ -129,5 +118,4 @@ def _by_its_last_call(case: Case) -> Cause | None:
     if not (field or (admission := admission_in(words_given_to(call)))):
         return None
     said = f"has {code(field)}" if field else f"says {quote(quoted(admission), 150)}"
-    summary = sentence("Gave up", f"its last call, {call.n}, {said}")
-    return Cause("gave-up", "gave up", summary, (call.n,), case.trial.transcript_names, ("model",), _SAID_SO)
+    return _admitted(case, f"its last call, {call.n}, {said}", call)

@@ -39,14 +39,8 @@ def cancelled(case: Case, culprit: Finding | None) -> Cause | None:
         stopped = f"the trial was stopped {_stage(case)}, with {quote(end.exit.error)}"
         files = (end.exit.error_source,) if end.exit.error_source else files
     reason = "it was stopped from outside"
-    return Cause(
-        "cancelled",
-        "cancelled",
-        sentence("Cancelled", stopped),
-        numbers([case.timeline.last_call]),
-        files,
-        reason=reason,
-    )
+    calls = numbers([case.timeline.last_call])
+    return Cause("cancelled", "cancelled", sentence("Cancelled", stopped), calls, files, reason=reason)
 
 
 def _stage(case: Case) -> str:
@@ -143,17 +137,8 @@ def provider_error(case: Case, culprit: Finding | None) -> Cause | None:
     told: list[Told] = ["printed"] if found.seen_in == "output" else []
     if gist == case.termination.message:
         told += exception_told(case, 130)
-    return Cause(
-        "provider-error",
-        title,
-        summary,
-        numbers([case.timeline.last_call]),
-        found.files,
-        parties,
-        reason,
-        error=gist or name,
-        told=tuple(told),
-    )
+    calls, error = numbers([case.timeline.last_call]), gist or name
+    return Cause("provider-error", title, summary, calls, found.files, parties, reason, error=error, told=tuple(told))
 
 
 def _how_it_ended(case: Case) -> str:
@@ -197,18 +182,8 @@ def sandbox_lost(case: Case, culprit: Finding | None) -> Cause | None:
         told += ("printed",)
     summary = sentence("The sandbox was lost", *clauses)
     reason = "the container failed before the work could be tested"
-    calls = numbers([busy, case.timeline.last_call])
-    return Cause(
-        "sandbox-lost",
-        "the sandbox was lost",
-        summary,
-        calls,
-        (file,),
-        ("infrastructure",),
-        reason,
-        error=sign,
-        told=told,
-    )
+    title, calls = "the sandbox was lost", numbers([busy, case.timeline.last_call])
+    return Cause("sandbox-lost", title, summary, calls, (file,), ("infrastructure",), reason, error=sign, told=told)
 
 
 def _vain_verifier(case: Case) -> float | None:

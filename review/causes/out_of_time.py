@@ -24,7 +24,7 @@ _BRIEF_RESPONSE = 1000
 _STALLED_PACE = 0.2
 """Of the other responses' tokens a second."""
 _ANYONES: tuple[Party, ...] = ("model", "provider", "harness")
-_LABELS: dict[PartName, str] = {"model": "the model", "tools": "commands", "subagents": "subagents"}
+_LABELS: dict[PartName, str] = {"model": "the model", "tools": "tool calls", "subagents": "subagents"}
 _LITTLE = 0.1
 _WORTH_OPENING = 0.05
 _MANY_CALLS = 10
@@ -109,11 +109,8 @@ def _took(case: Case, call: Call) -> Duration:
 
 
 def _of_failed_subagents(case: Case, budget: Budget) -> _Story:
-    calls = [
-        call
-        for call in _longest_calls(case, delegating=True)
-        if any(child.status == "failed" for child in call.children)
-    ]
+    delegations = _longest_calls(case, delegating=True)
+    calls = [call for call in delegations if any(child.status == "failed" for child in call.children)]
     failed = [child for child in case.trial.children if child.status == "failed"]
     words = f"{about(budget.failed_children)} of {_whole(case)} went to {counted(len(failed), 'subagent')} that failed"
     if calls:
@@ -123,8 +120,8 @@ def _of_failed_subagents(case: Case, budget: Budget) -> _Story:
 
 
 def _of_calls(case: Case, budget: Budget, delegating: bool) -> _Story:
-    name = "subagents" if delegating else "commands"
     calls = _longest_calls(case, delegating)
+    name = "subagents" if delegating else "tool calls" if calls and calls[0].kind == "other" else "commands"
     running = case.termination.running
     spent = _spent_on(budget, "subagents" if delegating else "tools")
     title, words = f" on {name}", f"they took {about(spent)} of {_whole(case)}"
@@ -148,9 +145,7 @@ def _of_calls(case: Case, budget: Budget, delegating: bool) -> _Story:
 def _unanswered(case: Case) -> Duration:
     """The time of a last request that has no response. It is estimated where only a silence shows it."""
     awaited = case.termination.awaited_response
-    if awaited.known:
-        return awaited
-    return case.termination.sure_silence
+    return awaited if awaited.known else case.termination.sure_silence
 
 
 def _of_failed_requests(case: Case, budget: Budget) -> _Story | None:

@@ -155,10 +155,8 @@ def _short_of_memory(case: Case) -> Call | None:
 def _whose_crash(case: Case, starved: Call | None) -> tuple[tuple[Party, ...], str]:
     end = case.termination
     if starved:
-        return (
-            "model",
-            "infrastructure",
-        ), "its commands may have needed too much memory, or the sandbox had too little"
+        reason = "its commands may have needed too much memory, or the sandbox had too little"
+        return ("model", "infrastructure"), reason
     if end.was_signalled:
         return ("harness", "infrastructure", "model"), "a signal ended it, and its sender is not known"
     if not (end.exception or end.exit.code or end.exit.died):

@@ -10,7 +10,7 @@ from review.case import Case
 from review.cause import Cause
 from review.causes.phrases import call_words, numbers, sentence, words_given_to
 from review.finding import Finding
-from review.prose.messages import EDITS_A_FILE, REFUSES_A_REPLY, SAYS_IT_TIMED_OUT, STILL_BUSY, gist_of_error
+from review.prose.messages import EDITS_A_FILE, REFUSES_A_REPLY, STILL_BUSY, TIMED_OUT, gist_of_error
 from review.text.english import counted
 from review.text.quoting import code, quote
 from review.text.times import about
@@ -18,7 +18,6 @@ from review.text.times import about
 _FEWEST = 2
 _LAST_REPLIES = 10
 _SHARE_OF_THE_LAST = 0.7
-_STUCK = "The terminal was stuck"
 _FEWEST_SCREENS = 3
 """A run that is stopped may be in the middle of typing a long command, or of reading in a pager."""
 _FEWEST_INTERRUPTS = 2
@@ -125,30 +124,21 @@ def terminal_stuck(case: Case, culprit: Finding | None) -> Cause | None:
 def _at_another_prompt(case: Case, calls: list[Call]) -> Cause | None:
     """The last screens all end at bash's request for more input, or in a pager."""
     ends = {call.n: _screen_end(call) for call in calls}
-    screens = [call for call in calls if ends[call.n]]
+    screens, position = [call for call in calls if ends[call.n]], case.timeline.position
     if not screens or (end := ends[screens[-1].n]) not in ("continuation", "pager"):
         return None
     earlier = [call for call in screens if ends[call.n] == "prompt"]
-    since = case.timeline.position[earlier[-1].n] if earlier else -1
-    stuck = [call for call in screens if case.timeline.position[call.n] > since and ends[call.n] == end]
+    since = position[earlier[-1].n] if earlier else -1
+    stuck = [call for call in screens if position[call.n] > since and ends[call.n] == end]
     if len(stuck) < _FEWEST_SCREENS and not (case.termination.answered and screens[-1].process.screen_end):
         return None
-    typed = [call for call in calls if case.timeline.position[call.n] > since and call.command.strip()]
+    typed = [call for call in calls if position[call.n] > since and call.command.strip()]
     opener = _opener(case, typed, stuck[0])
     where = "in a pager" if end == "pager" else "waiting for the rest of that command"
     until = "when the agent finished" if case.termination.finished_in else "at the end"
-    summary = sentence(_STUCK, f"after {call_words(opener)}, it was still {where} {until}")
+    story = f"after {call_words(opener)}, it was still {where} {until}"
     title = "the terminal was stuck in a pager" if end == "pager" else "the terminal was stuck in an unclosed command"
-    reason = "it did not get back to the prompt after its own command"
-    return Cause(
-        "terminal-stuck",
-        title,
-        summary,
-        numbers([opener, screens[-1]]),
-        case.trial.transcript_names,
-        ("model",),
-        reason,
-    )
+    return _held_by(case, opener, story, screens[-1], by_the_model=True)._replace(title=title)
 
 
 def _screen_end(call: Call) -> ScreenEnd:
@@ -193,7 +183,9 @@ def _behind_a_command(case: Case, calls: list[Call]) -> Cause | None:
 def _interrupted_in_vain(case: Case, calls: list[Call]) -> Cause | None:
     """On a terminal that is not known: a run of interrupts, after which other input brings nothing new back."""
     since = list(takewhile(_shows_no_prompt, reversed(calls[-2 * _LAST_REPLIES :])))[::-1]
-    interrupts = [call for call in since if call.interrupts or _CTRL_C.search(words_given_to(call))]
+    interrupts = [
+        call for call in since if call.interrupts or _CTRL_C.search(f"{words_given_to(call)}\n{_last_line(call)[-2:]}")
+    ]
     if len(interrupts) < _FEWEST_SCREENS or interrupts[0] is calls[0]:
         return None
     first = interrupts[0]
@@ -231,8 +223,7 @@ def _only_echoed(case: Case, calls: list[Call]) -> Cause | None:
         if _shows_more_than(seen, call, words_given_to(call)) or not _shows_more_than(seen, call, typed=""):
             return None
     held = f"after {call_words(holder)}, the screens of the last {len(later)} calls only echoed what was typed"
-    reason = "it went on typing into a program that its own command had started"
-    return _held_by(case, holder, held, later[0])._replace(parties=("model",), reason=reason)
+    return _held_by(case, holder, held, later[0], by_the_model=True)
 
 
 def _last_line(call: Call) -> str:
@@ -256,9 +247,7 @@ def _every_command_hangs(case: Case, calls: list[Call]) -> Cause | None:
     """The last commands all timed out, even those that can take no time."""
     commands = [call for call in calls if call.kind == "shell" and call.command.strip()]
     hung = list(
-        takewhile(
-            lambda call: call.process.timed_out or SAYS_IT_TIMED_OUT.search(call.output.start), reversed(commands)
-        )
+        takewhile(lambda call: call.process.timed_out or TIMED_OUT.search(call.output.start), reversed(commands))
     )
     instant = [call for call in hung[:-1] if _INSTANT.fullmatch(call.command.strip())]
     if len(hung) < _FEWEST_SCREENS or not instant:
@@ -268,16 +257,13 @@ def _every_command_hangs(case: Case, calls: list[Call]) -> Cause | None:
     return _held_by(case, hung[-1], held, instant[-1])
 
 
-def _held_by(case: Case, holder: Call, story: str, first_sign: Call) -> Cause:
-    return Cause(
-        "terminal-stuck",
-        f"the terminal was stuck behind call {holder.n}",
-        sentence(_STUCK, story),
-        numbers([holder, first_sign]),
-        case.trial.transcript_names,
-        ("harness", "infrastructure", "model"),
-        "the command may have ignored any interrupt, or the terminal may never have passed one on",
-    )
+def _held_by(case: Case, holder: Call, story: str, sign: Call, by_the_model: bool = False) -> Cause:
+    title, summary = f"the terminal was stuck behind call {holder.n}", sentence("The terminal was stuck", story)
+    cause = Cause("terminal-stuck", title, summary, numbers([holder, sign]), case.trial.transcript_names)
+    if by_the_model:
+        return cause._replace(parties=("model",), reason="it did not get back to the prompt after its own command")
+    reason = "the command may have ignored any interrupt, or the terminal may never have passed one on"
+    return cause._replace(parties=("harness", "infrastructure", "model"), reason=reason)
 
 
 def _cost_much(case: Case, first_interrupt: Call, last: Call) -> bool:

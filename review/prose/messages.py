@@ -145,7 +145,7 @@ WAS_TO_BE_LEFT_ALONE = Wording(
 )
 """Such a test is about a file that the agent was not to write."""
 SAYS_TOO_SLOW = Wording(r"(?i)\b(?:too slow|took too long|not fast enough|slower than)\b", "It took too long")
-SAYS_IT_TIMED_OUT = Wording(r"(?i)\A.{0,40}\b(?:timed out|timeout)\b", "Command timed out after 30 seconds")
+TIMED_OUT = Wording(r"(?i)\A.{0,40}\b(?:timed out|timeout)\b", "Command timed out after 30 seconds")
 STILL_BUSY = Wording(
     r"(?i)(?:previous|another|earlier|last) (?:command|process) is (?:still|already) running"
     r"|(?:shell|terminal|session) is (?:still )?(?:busy|not responding|unresponsive)|must be restarted",

@@ -252,7 +252,8 @@ def kind_of(review):
 @pytest.mark.parametrize(
     "words",
     each_of("""
-    That works. Next I am creating the module|I'm now writing the parser.|Time to patch the handler.|Writing the file now.
+    That works. Next I am creating the module|I'm now writing the parser.|Time to patch the handler.
+    |Writing the file now.
     |The bug is in the loop, so I'll rewrite it.|Now I write the solver|Next step: add the index.
     |Now applying the patch|The next step is to edit main.go.
     |We need to update the schema.|About to run the migration.|Creating the config...
@@ -314,3 +315,18 @@ def test_a_tool_that_was_used_before_does_not_finish_the_run(tmp_path):
     last = asked("I was unable to finish the task.")
     assert kind_of(stopped(tmp_path / "a", last)) == "gave-up"
     assert kind_of(stopped(tmp_path / "b", asked("Where to start"), last)) != "gave-up"
+
+
+@pytest.mark.parametrize(("blocks", "kind"), [("sed -i s/a/b/ a.py", "calls-rejected"), ("cat a.py", "wrong-output")])
+def test_the_only_edit_was_in_a_refused_reply(tmp_path, blocks, kind):
+    refusal = "Please always provide EXACTLY ONE action in triple backticks, found 2 actions."
+    steps = [ran(command, refusal) | {"message": f"```bash\n{blocks}\n```"} for command in ("ls a", "ls b")]
+    assert kind_of(stopped(tmp_path, *steps, said("Done."), document={"agent": {"name": "mini-swe-agent"}})) == kind
+
+
+def test_a_lost_sandbox_tells_of_requests_that_failed_first(tmp_path):
+    log = "step 1\n" + "litellm.APIConnectionError: no client\n" * 3 + "ModuleNotFoundError: No module named 'client'\n"
+    files = {"agent/loom.log": log, "agent/command-0/return-code.txt": "137"}
+    cause = review_of(lost_trial(tmp_path / "job/a__1", files=files, stdout='service "main" is not running')).cause
+    assert cause.kind == "sandbox-lost"
+    assert "were failing, and it printed “ModuleNotFoundError" in cause.summary
