@@ -48,7 +48,7 @@ _EXPECTED = re.compile(
     r"|result))? *: +(\S.*)"
 )
 _GOT = re.compile(
-    r"(?i)(?:# +)?(?:received|actual|got|but was|(?:agent|your|submitted)(?= answer))(?: (?:answer|value|output"
+    r"(?i)(?:# +)?(?:received|actual|got|have|but was|(?:agent|your|submitted)(?= answer))(?: (?:answer|value|output"
     r"|length|string|result))? *: +(\S.*)"
 )
 _SIDES = re.compile(r"left: +(\S.*?),?\nright: +(\S.*)")

@@ -47,7 +47,8 @@ REPORTS_AN_ERROR = Wording(
     but_not=("no errors",),
 )
 IS_NO_ERROR = Wording(
-    r"(?i)warning|\bretrying\b|^\s*(?:W: |debconf: |\+ |Get:|Setting up|Unpacking|Selecting|Preparing)",
+    r"(?i)warning|(?-i:\bWARN\b(?! \d)|\[W[:\] ]|^W\d{4} |: W )|\[warn\]|\bretrying\b"
+    r"|^\s*(?:W: |debconf: |\+ |Get:|Setting up|Unpacking|Selecting|Preparing)",
     "Unpacking libgpg-error0",
 )
 
@@ -55,6 +56,8 @@ COULD_NOT_FETCH = Wording(
     r"^E: |^curl: \((?:6|28|35|56)\)(?!.*(?:localhost|127\.0))|Temporary failure (?:resolving|in name)"
     r"|\b(?:EAI_AGAIN|ENOTFOUND)\b|^npm (?:error|ERR!) (?:network|code (?:E5\d\d|ETIMEDOUT|ECONNRESET))"
     r"|Could not find a version|Could not transfer artifact"
+    r"|(?i:(?:unable to|failed to|could ?n[o']t|cannot) (?:load|fetch|download|access|retrieve|reach|update)\b.{0,60}"
+    r"\b(?:index|registry|repository|packages?|specs|metadata)\b.{0,60}https://(?!localhost|127\.))"
     r"|dial tcp.{0,200}(?:i/o timeout|no such host)|^error: failed to (?:get|download|fetch) ",
     "curl: (6) Could not resolve host: a.test",
     but_not=("curl: (28) Failed to connect to localhost",),

@@ -17,7 +17,9 @@ _MOST_NAMES = 100
 _VERY_LAST_LINES = 3
 _LAST_LINES = 10
 
-_A_TEST_ENDED = re.compile(r"^\W{0,6}(?:PASS\w*\b|FAIL\w*:|(?:not )?ok\b)|\.\.\. (?:ok|FAILED)$|^[ \t]*[✓✕✗❌]", re.M)
+_A_TEST_ENDED = re.compile(
+    r"^\W{0,6}(?:PASS\w*\b|FAIL\w*:(?! Build)|(?:not )?ok\b)|\.\.\. (?:ok|FAILED)$|^[ \t]*[✓✕✗❌]", re.M
+)
 
 
 def with_its_set_up(run: TestRun, output: str) -> TestRun:

@@ -146,7 +146,9 @@ def _crash(error: TestError, trace: _Trace, source_line: str) -> str:
         return f"returncode {trace.comparison.partition(' ')[0]}"
     if not error.is_assertion:
         breaks_a_caller = type_of(trace.error) in messages.BREAKS_A_CALLER or messages.WAS_MISUSED.search(trace.error)
-        return error.message if trace.nested or breaks_a_caller else ""
+        quoted = [frame for frame in trace.frames if frame.source]
+        is_a_checks = bool(quoted) and quoted[-1].source.startswith("assert ") and not error.frames
+        return error.message if breaks_a_caller or (trace.nested and not is_a_checks) else ""
     if error.is_a_part and messages.OPENS_AS_AN_ERROR.search(error.got):
         return error.got
     return error.message if messages.QUOTES_A_CRASH.search(error.message) else ""

@@ -13,7 +13,7 @@ _CANNOT = r"(?:can(?:no|')t|could ?n[o']t|unable to|failed to)"
 
 _PATH = rf"(?<![\w./-])(?P<path>{FILE})(?![\w/(]|\.\w)"
 _FILLER = (
-    r"(?:[ :'\"`(=,-]|\b(?:the|an?|is|was|do|has|been|still|at|or empty|such|found|required|expected|output|input"
+    r"(?:[ :'\"`(=,>-]|\b(?:the|an?|is|was|do|has|been|still|at|or empty|such|found|required|expected|output|input"
     r"|answer"
     r"|results?|report|compressed|file|directory|folder|path|binary|executable|script|artifact|url)\b){0,16}+"
 )
@@ -36,7 +36,7 @@ _NAMES_WHAT_IS_ABSENT = (
     ),
     Wording(
         rf"(?i)(?:{_ABSENT}|{_CANNOT} (?:find|stat|locate|load url)|\bno(?: \w+)? (?:file|directory|output|answer)\b"
-        r"|\b(?:there (?:is|was)|found|see) no\b)"
+        r"|\b(?:there (?:is|was)|found|see|holds|(?:folder|directory|workspace) \w+) no\b|\blooked for)"
         rf"{_FILLER}{_PATH}(?!['\"`]? (?:in(?! the (?:work|folder|dir|sub))|from|is|has)\b|:\d)",
         "Missing output file: /app/out",
     ),
@@ -162,7 +162,7 @@ _LOWER_IS_BETTER = """size bytes kb mb memory rss cost loss rmse mse mae mape we
 _HIGHER, _LOWER = frozenset(_HIGHER_IS_BETTER.split()), frozenset(_LOWER_IS_BETTER.split())
 _MEASURES = _HIGHER | _LOWER | {"ratio", "percent", "percentage", "threshold", "budget", "fast", "speed"}
 _AT_LEAST = frozenset({"min", "minimum", "least", "floor"})
-_AT_MOST = frozenset({"max", "maximum", "most", "limit", "limits", "budget", "allowed", "cap", "ceiling"})
+_AT_MOST = frozenset({"max", "maximum", "most", "limit", "limits", "budget", "allowed", "allowance", "cap", "ceiling"})
 _BOUNDS = (
     _AT_LEAST
     | _AT_MOST
@@ -173,23 +173,27 @@ _ORDERS = Wording(
     r"| -[lg][te] |_[LG][TE]\b|_[lg]te?\("
     r"|(?i:(?:less|greater|more|fewer|larger|bigger|smaller|higher|lower|slower|faster|longer)[ _]?(?:than|equal|or)"
     r"|assert_?(?:less|greater)|\b(?:at (?:least|most)|up to|below|above|under|over|exceed\w*|short of)\b"
+    r"|\bor (?:better|more|less)\b"
     r"|\btoo (?:slow|large|big|low|high|long)\b|\b(?:threshold|budget|limit)s?\b.{0,80}\b(?:crossed|breached|not met"
     r"|missed)|(?:not|n't|fails? to) (?:meet|reach)\b)",
     "2.8 >= 4.0",
     but_not=("expected: <3> but was: <4>", "a -> 3"),
 )
 _WANTS_THE_RIGHT_ANSWER = Wording(
-    r"(?i)\bf?abs\(|\b(?:tol(?:erance)?|[ar]tol|eps(?:ilon)?|delta|diff(?:ers?|erence)?|between|mismatch\w*)\b"
-    r"|close[ _]?to|approx"
-    r"|almost|\de-\d|(?:[<>]=?|than|least|above) [01](?![\d%]|[.,]\d| ?[a-z]{1,2}\b)"
+    r"(?i)\bf?abs\(|\b(?:tol(?:erance)?|[ar]tol|eps(?:ilon)?|delta"
+    r"|diff(?:ers?|erence)?(?!\||(?: of|:) [\d.-]+(?:\)|\n|$))"
+    r"|between|mismatch\w*)\b|close[ _]?to|approx|almost"
+    r"|\de-\d|(?:[<>]=?|than|least|above) [01](?![\d%]|[.,]\d| ?[a-z]{1,2}\b)"
     r"|\b(?:want|expected):? [\d.]{1,20}+%?(?:,|$| (?!to |or |[<>]))|\b(?:are|is|was|be) (?:rejected|refused|skipped"
     r"|dropped)",
     "abs(a - b) < 0.01",
 )
 
-_A_COMPARISON = Wording(r"(?<![\w.])(\d{1,12}(?:\.\d{1,20})?) ([<>])=? (\d{1,12}(?:\.\d{1,20})?)(?![\w.])", "5.3 >= 8")
+_A_COMPARISON = Wording(
+    r"(?<![\w.])(\d{1,12}(?:\.\d{1,20})?) +([<>])=? ?(\d{1,12}(?:\.\d{1,20})?)(?![\w.])", "5.3 >= 8"
+)
 _SAYS_IT_FELL_SHORT = Wording(
-    r"(?i)\b(?:below|above|exceed(?:s|ed)|too \w+|not (?:less|greater|meet|reach)|short of|fail\w*)\b|[✗✘❌]"
+    r"(?i)\b(?:below|above|exceed(?:s|ed)|too \w+|not (?:less|greater|mee?t|reach)|short of|fail\w*)\b|[✗✘❌]"
     r"|\d\S{0,3} (?:< [^<>=]{0,12}(?:required|minimum)|> [^<>=]{0,12}(?:limit|allowed|maximum))",
     "too slow",
 )
@@ -227,11 +231,16 @@ def misses_a_bar(text: str, name: str = "") -> bool:
     return bool(missed_bound(text, name))
 
 
+def may_be_a_bar(text: str) -> bool:
+    """It orders a number against another, whatever they measure."""
+    return bool(_ORDERS.search(text) and _NUMBER.search(text)) and not _WANTS_THE_RIGHT_ANSWER.search(text)
+
+
 def falls_short(line: str) -> bool:
     """Of a line that is not known to be a failure's: it says so, or its own numbers do."""
     typed = _A_COMPARISON.search(line)
     is_false = typed and (float(typed[1]) < float(typed[3])) != (typed[2] == "<") and typed[1] != typed[3]
-    return bool(missed_bound(line) or ((is_false or _SAYS_IT_FELL_SHORT.search(line)) and misses_a_bar(line)))
+    return bool(missed_bound(line, line) or ((is_false or _SAYS_IT_FELL_SHORT.search(line)) and misses_a_bar(line)))
 
 
 def missed_bound(text: str, name: str = "") -> str:

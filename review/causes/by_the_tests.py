@@ -18,7 +18,7 @@ from review.facts.failure_words import (
     seen_words,
     test_names,
 )
-from review.facts.failures import Failure, files_behind
+from review.facts.failures import Failure, files_behind, shows_wrong_content
 from review.facts.symptoms import Nature
 from review.facts.verifier_progress import last_words
 from review.finding import Finding
@@ -89,29 +89,19 @@ def missed_threshold(case: Case, culprit: Finding | None) -> Cause | None:
 
 def wrong_output(case: Case, culprit: Finding | None) -> Cause | None:
     """The work runs, and the tests disagree with its result."""
-    if _never_responded(case):
-        return None
-    wrong, failed = case.failures_that_are("wrong"), _counts(case)
-    if not wrong and case.tests.failed:
-        summary = sentence("Wrong output", failed, last_words(case.trial))
-        return _cause(case, culprit, "wrong-output", f"wrong output ({failed})", summary, [])
+    wrong = [each for each in _against_the_work(case, "wrong") if shows_wrong_content(each, case.tests)]
     if not wrong or not (case.tests.failed or _is_a_judgement(wrong[0], case)):
         return None
     first = wrong[0]
     said = last_words(case.trial) if first.tests and case.tests.script_error else ""
     title = f"wrong output in {one_line(first.tests[0].name, 60)}" if first.tests else "wrong output"
-    return _cause(
-        case, culprit, "wrong-output", title, sentence("Wrong output", *_how_it_failed(first), said, failed), wrong
-    )
+    summary = sentence("Wrong output", *_how_it_failed(first), said, _counts(case))
+    return _cause(case, culprit, "wrong-output", title, summary, wrong)
 
 
 def _against_the_work(case: Case, nature: Nature) -> list[Failure]:
-    return [] if _never_responded(case) else case.failures_that_are(nature)
-
-
-def _never_responded(case: Case) -> bool:
-    """Then there was no work of the model's to test."""
-    return case.trial.session is not None and not case.termination.has_responded
+    """A model that never responded left no work to test."""
+    return [] if case.trial.session and not case.termination.has_responded else case.failures_that_are(nature)
 
 
 def _is_a_judgement(failure: Failure, case: Case) -> bool:
@@ -141,8 +131,7 @@ def _cause(
 ) -> Cause:
     """The summary tells of the first of the `failures`."""
     cause = Cause(kind, title, summary, calls_behind(case, culprit, failures), files_behind(case.tests, failures))
-    if failures:
-        cause = cause._replace(error=_error_of(failures[0]), failure=case.failures.index(failures[0]))
+    cause = cause._replace(error=_error_of(failures[0]), failure=case.failures.index(failures[0]))
     if kind == "missing-output" and not case.termination.answered:
         reason = "it is not known whether the agent had finished"
         return cause._replace(parties=("model", "harness", "provider"), reason=reason)

@@ -11,6 +11,7 @@ from review.causes.phrases import (
     tests_failed,
     what_was_left,
 )
+from review.facts.failure_words import outcome_of, test_names
 from review.facts.verifier_progress import last_words
 from review.text.gaps import lacking
 from review.verdict.verdict import rewards_disagree, rewards_in_words
@@ -29,16 +30,17 @@ def solution_failed(case: Case) -> Cause:
 
 
 def unknown(case: Case) -> Cause:
-    trial = case.trial
+    trial, lacks = case.trial, _what_is_lacking(case)
     unread = lacking(trial, "transcript") if trial.could_not_read("transcript") else ""
     return Cause(
         "unknown",
         "cause unknown",
-        sentence("The cause is unknown", _what_is_lacking(case), unread),
+        sentence("The cause is unknown", lacks, unread),
         numbers([case.timeline.last_call]),
         tuple(dict.fromkeys([*case.tests.files, *(each.file for each in trial.unread)]))[:_MOST_FILES],
         reason="the cause is unknown",
         told=exception_told(case),
+        failure=0 if _failed_test(case) and lacks.startswith(_failed_test(case)) else None,
     )
 
 
@@ -53,7 +55,7 @@ def why_it_stopped_is_unread(case: Case) -> Cause:
     summary = sentence(
         "The cause is unknown", what_was_left(case) or "something that the tests need was missing", unread
     )
-    return unknown(case)._replace(summary=summary, told=("what-was-left",))
+    return unknown(case)._replace(summary=summary, told=("what-was-left",), failure=None)
 
 
 def _what_is_lacking(case: Case) -> str:
@@ -66,7 +68,14 @@ def _what_is_lacking(case: Case) -> str:
         return "its config disables the verifier, so nothing tested the work, and it may not be a loss at all"
     if case.verdict.reward is None and trial.result is None:
         return f"{lacking(trial, 'result')}, so it may not be a loss at all"
-    return f"{_outcome(case)}, and {last_words(trial)}"
+    if failed := _failed_test(case):
+        said = "" if case.failures[0].symptom.error else last_words(trial)
+        return "; ".join(filter(None, (failed, said, tests_failed(case))))
+    return f"{tests_failed(case) if case.tests.failed else _outcome(case)}, and {last_words(trial)}"
+
+
+def _failed_test(case: Case) -> str:
+    return "".join(f"{test_names(each)} {outcome_of(each).words}" for each in case.failures[:1] if each.tests)
 
 
 def _outcome(case: Case) -> str:

@@ -199,11 +199,13 @@ def _what_the_output_shows(run: TestRun) -> str:
 
 
 def _passed_without_reward(case: Case) -> Cause | None:
-    """A script may check more after the tests, so an error outside them leaves the reward standing."""
+    """A script may check more after the tests, so anything else that it printed leaves the reward standing."""
     run, files = case.tests, (*case.tests.files, case.trial.files.result)
     if case.verdict.reward != 0 or not run.finished or not tally(run.tests)["passed"] or run.script_error:
         return None
-    if run.unread or not run.counts_every_test or case.failures:
+    from review.facts.weighing import beside_the_tests  # Other losses don't wait for this import.
+
+    if run.unread or not run.counts_every_test or case.failures or beside_the_tests(case.trial.verifier.output):
         return None
     summary = sentence(_BROKE, f"{_passes(run)}, yet the reward is 0")
     reason = "the verifier's reward contradicts its own tests"

@@ -87,15 +87,35 @@ def _has_values(symptom: Symptom) -> bool:
 def _by_all_the_files(found: list[Failure], workspace: Workspace) -> list[Failure]:
     """Where no test tells why it failed, the strongest sign in any of the verifier's files leads."""
     verifier = workspace.trial.verifier
-    has_no_failure = verifier.run.tests and not (found or verifier.run.failed)
-    if verifier.killed or verifier.run.never_ran or has_no_failure:
+    if verifier.killed or verifier.run.never_ran:
         return found
-    if any(each.symptom.nature not in ("wrong", "threshold") or _is_a_comparison(each) for each in found):
+    if verifier.run.tests and not (found or verifier.run.failed):
+        if (workspace.trial.result or verifier).reward != 0:
+            return []
+        from review.facts.weighing import beside_the_tests, strongest  # A pass doesn't wait for this import.
+
+        sign = strongest(beside_the_tests(verifier.output), workspace)
+        return [Failure((), sign)] if sign else []
+    if any(each.symptom.nature not in ("wrong", "threshold", "unclear") or _is_a_comparison(each) for each in found):
         return found
     if (sign := _outranking(found, workspace)) is None:
         return found
     unclear = [each._replace(symptom=each.symptom._replace(nature="unclear")) for each in found if each.tests]
     return [Failure((), sign), *unclear]
+
+
+def shows_wrong_content(failure: Failure, run: TestRun) -> bool:
+    """Two values, a judge's verdict or a Python check that read the work show it. Any other must in its words."""
+    symptom, test = failure.symptom, next(iter(failure.tests), None)
+    is_pythons = symptom.named.read_from or (test and (test.source_line or (run.runner == "pytest" and symptom.error)))
+    if is_pythons or run.is_a_rubric or _has_values(symptom):
+        return True
+    from review.facts import weighing  # pytest's failures don't wait for this import.
+
+    if test:
+        return weighing.shows_wrong_content(test.trace or test.assertion or run.script_error or test.name)
+    lines = (line for _, text in run.texts for line in text.split("\n") if symptom.error and symptom.error in line)
+    return weighing.shows_wrong_content(next(lines, symptom.error))  # Its label may show that it is a judge's.
 
 
 def _outranking(found: list[Failure], workspace: Workspace) -> Symptom | None:

@@ -12,9 +12,10 @@ from review.facts.workspace import Workspace
 Nature = Literal["missing", "crash", "threshold", "wrong", "outside", "verifier", "unclear"]
 """With `outside` a judge or a site failed, and with `verifier` its own script or runner did: neither is the work's.
 
-An `unclear` one gives no sign of its own, and another line of the verifier's explains the loss.
+An `unclear` one gives no sign of its own, though another line of the verifier's may explain the loss.
 """
 
+VERIFIERS_FOLDER = "/logs/verifier/"
 _MOST_FRAMES = 30
 _GRADES = frozenset({"grade", "grader", "grading", "verify", "verifier", "judge", "scorer", "checker", "harness"})
 
@@ -54,6 +55,8 @@ def symptom_of(error: TestError, test: TestResult | None, workspace: Workspace) 
     if frame is None and error.absent is not None:
         if error.absent_was_ordered and _is_known_only_to_the_test(error.absent, workspace):
             return symptom._replace(comparison=f"exists({error.absent!r})")
+        if error.absent.startswith(VERIFIERS_FOLDER) and error.absent not in workspace.instruction.text:
+            return symptom._replace(nature="unclear")
         said = error.got if error.is_a_part and not error.absent else error.message
         return symptom._replace(nature="missing", error=said, path=error.absent)
     if crash := _crash(symptom, error, workspace):

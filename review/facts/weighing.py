@@ -13,23 +13,31 @@ from parsers.verifiers.messages import ONLY_SUMS_UP, SAYS_IT_DIFFERS
 from parsers.verifiers.named_files import files_named_in
 from parsers.wording import Wording
 from review.facts.checks import is_code
-from review.facts.symptoms import Symptom
+from review.facts.symptoms import VERIFIERS_FOLDER, Symptom
 from review.facts.workspace import MOST_ASKED, Workspace
 
 _MOST_FILES = 12
 _MOST_NAMES = 4
 _NEARBY = 2
+_LONGEST_END = 20_000
 
+_IS_SOURCE = re.compile(r">? ?\d+ ?\||at \S")
+_A_COUNT = re.compile(r"(?i)\d (?:tests? )?pass(?:ed|ing)\b|\bpass(?:ed)?:? +\d|\b0 fail|failures: 0|\n(?:ok|pass)\b")
+_ENDS_A_SUMMARY = re.compile(
+    r"(?i)^\W*(?:(?:info\W*)?(?:total )?time|duration|ran all|finished)|reward|\b0(?: total)?$"
+)
+_ANOTHER_CHECK_FAILED = re.compile(r"(?i:not me[e]?t|exceed|violation|\d (?:problem|error)s?\b)|\bFAIL|[✗✘✖❌]")
 _STOPS_A_PROGRAM = Wording(
     r"(?i:\b(?:run-?time|fatal|syntax|parse|compil\w+|uncaught|unhandled|internal)[ -](?:error|exception)"
-    r"|\b(?:undefined|undeclared|unbound) (?:variable|method|function|reference|identifier|symbol)|stack overflow"
-    r"|compilation (?:failed|aborted)"
+    r"|\b(?:undefined|undeclared|unbound|unexpected|bad) (?:variable|method|function|reference|identifier|symbol"
+    r"|token|argument)|stack overflow|compilation (?:failed|aborted)|\berror (?:loading|compiling)"
+    r"|cannot read propert|is not a function"
     r"|attempt to (?:index|call|perform|compare)|(?:division|divide) by zero|out of (?:bounds|range)\W*$)"
     r"|\b[A-Z][A-Za-z]{1,40} ?(?:Error|Exception)(?::| in | at )|\bError in \w|\bpanic(?:ked)?\b",
     "Fortran runtime error: Index '0' of dimension 1",
     but_not=("2 errors", "error: line too long"),
 )
-_IS_A_CHECK = Wording(r"(?i)assert|expect(?:ed|ation)|\b(?:want|should|must)\b|TestFail|Comparison", "want 3")
+_IS_A_CHECK = Wording(r"(?i)assert|(?<!un)expect(?:ed|ation)|\b(?:want|should|must)\b|TestFail|Comparison", "want 3")
 _IS_MARKED_AS_FAILED = Wording(
     r"(?i)^\[(?!(?:info|debug|note|run|skip)\w*\])[a-z !]{1,8}\]|\b(?:fail\w*|error|not ok|miss\w*|bad|false|no"
     r"|not|cannot|unable)\b|n't\b|[✗✘❌]",
@@ -48,6 +56,39 @@ _DOES_NOT_EXIST = Wording(
     "a.csv: exists: false",
     but_not=("exists: expected false, got true",),
 )
+_COMPARES = Wording(
+    r"(?im)assert|(?<!un)expect|\b(?:got|gave|want(?:ed)?|actual|instead of|rather than|differ\w*|mismatch\w*|wrong"
+    r"|incorrect|invalid|should|must|tolerance|verdict|judge|reasoning|rows?|columns?|keys?|fields?|header|words|total)\b"
+    r"|(?:not|n't) (?:match|equal|contain|sorted|valid)|\d, not \d| [!=]= ",
+    "3 rows, want 4",
+    but_not=("unexpected end of input",),
+)
+_A_DIFF = Wording(r"(?m)^(?:# )?(?:-(?!-).*\s(?:# )?\+|< .*\s> )", "-north +south", but_not=("--- FAIL +1",))
+_CANNOT_OPEN = Wording(r"(?i)(?:not|n't|unable to|failed to) open|\bnothing (?:at|there)", "cannot open the connection")
+_MAY_BE_NO_RESULT = Wording(
+    r"(?i)(?:not|n't|unable to|failed to) (?:be )?(?:open|read|load|find|found|exist|connect|start|run|import|resolve)"
+    r"|(?:should|to|must) exist|no such|\b(?:ENOENT|404|50[0-4]|undefined|crash\w*|killed|abort\w*|denied|refused)\b",
+    "cannot open the connection",
+)
+
+
+def shows_wrong_content(text: str) -> bool:
+    """Something was compared, and no line hints at an absence, a crash or a bar instead."""
+    lines = list(filterfalse(_IS_SOURCE.match, clues_in(text)))[:_MOST_FILES]
+    said = "\n".join(lines)
+    if _A_DIFF.search(said):
+        return True
+    if signs.may_be_a_bar(said) or not _COMPARES.search(said):
+        return False
+    has_stopped = any(map(_STOPS_A_PROGRAM.search, lines[:_NEARBY])) and not _IS_A_CHECK.search(said)
+    return any(map(_differs, lines)) or not (has_stopped or _MAY_BE_NO_RESULT.search(said))
+
+
+def beside_the_tests(output: str) -> list[str]:
+    """Of a run in which every test passed, the lines that may be another check's: marked so, or after the summary."""
+    *before, after = _A_COUNT.split(output[-_LONGEST_END:])
+    marked = filter(_ANOTHER_CHECK_FAILED.search, clues_in("".join(before)))
+    return list(filterfalse(_ENDS_A_SUMMARY.search, [*marked, *clues_in(after.partition("\n")[2])]))
 
 
 def strongest_in_the_files(workspace: Workspace) -> Symptom | None:
@@ -92,7 +133,8 @@ def crashes(lines: Sequence[str], workspace: Workspace) -> Iterator[Symptom]:
                     rf"""{re.escape(path)}["']?(?:[:(]|[,:]? line )(\d{{1,7}})|\bline (\d{{1,7}}) of""", near
                 )
                 is_its_own = workspace.mentions(posixpath.basename(path)) if number else workspace.namesakes(path)
-                if is_its_own and (number or (near is line and is_code(path))):
+                is_unseen = not workspace.trial.session and path.startswith("/app/")
+                if (is_its_own or is_unseen) and (number or (near is line and is_code(path))):
                     frame = Frame(path, int(number[1] or number[2])) if number else None
                     yield Symptom("crash", line, path=path, frame=frame)
 
@@ -122,7 +164,7 @@ def _asks_the_sandbox(line: str) -> bool:
 
 def _is_of_the_work(path: str, workspace: Workspace) -> bool:
     name = posixpath.basename(path)
-    if not files_named_in(path):
+    if not files_named_in(path) or path.startswith(VERIFIERS_FOLDER):
         return False
     folders = {posixpath.basename(posixpath.dirname(made.path)) for made in workspace.made if not made.is_scratch}
     is_beside_it = posixpath.basename(posixpath.dirname(path)) in folders - {""}
@@ -132,9 +174,11 @@ def _is_of_the_work(path: str, workspace: Workspace) -> bool:
 
 
 def _differences(lines: Sequence[str], workspace: Workspace) -> Iterator[Symptom]:
-    for line in lines:
-        if SAYS_IT_DIFFERS.search(line) and not signs.misses_a_bar(line) and not _ONLY_A_TRUTH.search(line):
-            yield Symptom("wrong", line, named=NamedFiles(files_named_in(line)))
+    return (Symptom("wrong", line, named=NamedFiles(files_named_in(line))) for line in filter(_differs, lines))
+
+
+def _differs(line: str) -> bool:
+    return bool(SAYS_IT_DIFFERS.search(line)) and not signs.misses_a_bar(line) and not _ONLY_A_TRUTH.search(line)
 
 
 def _unmade(lines: Sequence[str], workspace: Workspace) -> Iterator[Symptom]:
@@ -147,6 +191,11 @@ def absence_in_a_test(name: str, lines: Sequence[str], workspace: Workspace) -> 
     whole = " ".join([name, *lines[:4]])
     if (names := files_named_in(name)) and _DOES_NOT_EXIST.search(whole):
         return Symptom("missing", whole, path=names[0])
+    if lines and not shows_wrong_content("\n".join(lines)):
+        for path in files_named_in(" ".join([name, *lines[:_MOST_FILES]]))[:_MOST_NAMES]:
+            is_wanted = workspace.namesakes(path) or _CANNOT_OPEN.search(lines[0])
+            if is_wanted and path in workspace.instruction.text and _is_elsewhere(path, workspace):
+                return Symptom("missing", lines[0], path=path, is_inferred=True)
     return next(_unmade_among(lines[:1], workspace), None)
 
 
@@ -161,7 +210,7 @@ def asked_for_and_unmade(said: str, workspace: Workspace) -> Symptom | None:
     """Where what the verifier `said` shows no look at any content, and the work is not where it was asked for."""
     asked = [path for path in workspace.instruction.asked_for[:MOST_ASKED] if posixpath.splitext(path)[1]]
     asked = list(files_named_in(" ".join(asked)))  # An instruction may name the tests' own files.
-    if re.search(r"\d|Error|Exception", said) or _IS_ABOUT_CONTENT.search(said) or _IS_A_CHECK.search(said):
+    if re.search(r"\d|\w(?:Error|Exception)", said) or _IS_ABOUT_CONTENT.search(said) or _COMPARES.search(said):
         return None
     for path in asked:
         is_absent = workspace.namesakes(path) or path == workspace.unwritten
@@ -170,10 +219,14 @@ def asked_for_and_unmade(said: str, workspace: Workspace) -> Symptom | None:
     return None
 
 
+def _is_elsewhere(path: str, workspace: Workspace) -> bool:
+    return path.startswith("/") and not workspace.history(path).last_change and not workspace.mentions(path)
+
+
 def _is_unmade(path: str, workspace: Workspace) -> bool:
     name = posixpath.basename(path)
     if workspace.namesakes(path):
-        return path.startswith("/") and not workspace.history(path).last_change and not workspace.mentions(path)
+        return _is_elsewhere(path, workspace)
     is_seen = workspace.mentions(name) or any(name in call.output.edges for call in workspace.trial.calls)
     return not is_seen and bool(workspace.trial.calls) and not workspace.timeline.out_of_sight
 
@@ -185,7 +238,10 @@ def _bars(lines: Sequence[str], workspace: Workspace) -> Iterator[Symptom]:
     missed = [line for line in lines if signs.falls_short(line)]
     if not missed:  # A check's name, its value and its bound may each have a line.
         starts = (place for place, line in enumerate(lines) if re.search(r"(?i)\bfailed\b|^not ok", line))
-        blocks = (" ".join(each.lstrip("# ") for each in lines[place : place + 5]) for place in starts)
+        blocks = (
+            " ".join(re.sub("^(?:# *|> (?=[A-Za-z]))", "", each) for each in lines[place : place + 5])
+            for place in starts
+        )
         missed = [block for block in islice(blocks, _MOST_FILES) if signs.misses_a_bar(re.sub("['`]", "", block))]
     if missed and len(missed) >= len(workspace.trial.verifier.run.failed):
         yield Symptom("threshold", missed[0])

@@ -108,7 +108,7 @@ TESTIFY += "      \tError: \tNot equal: \n      \texpected: 9\n"
     ("stdout", "kind", "quoted"),
     [
         (f"{LOGGED}    toll_test.go:15: Fee(3) = 6, want 9\n    toll_test.go:16: done\n", "wrong-output", "want 9"),
-        (f"{LOGGED}    toll_test.go:15: no fee\n", "wrong-output", "15: no fee"),
+        (f"{LOGGED}    toll_test.go:15: no fee\n", "unknown", "15: no fee"),
         (LOGGED + TESTIFY, "wrong-output", "Not equal: expected: 9"),
         (LOGGED + PANIC, "broken-code", "`toll.go` failed with “panic: index"),
         ("panic: test timed out after 1s\n\trunning tests:\n\t\tTestFee (1s)\n", "broken-code", "never ended"),

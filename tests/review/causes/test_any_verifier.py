@@ -128,7 +128,7 @@ def test_what_is_not_the_models(tmp_path, stdout):
             "Checking the tools ... OK\nChecking Python ... OK\ncurl: (6) Could not resolve host: a.org",
             "verifier-broke",
         ),
-        ("FAIL: expected at least 3 rows, got 2", "wrong-output"),
+        ("FAIL: expected at least 3 rows, got 2", "unknown"),
         ((OUTPUTS / "go-timeout.txt").read_text(), "broken-code"),
     ],
 )
@@ -149,7 +149,7 @@ def test_a_side_is_named_only_where_the_source_tells(tmp_path, source, words):
     assert words in cause_of(tmp_path, pytest_output(failure("test_a", source, "assert 42 == 41"))).summary
 
 
-@pytest.mark.parametrize(("said", "kind"), [("503", "verifier-broke"), ("503, retrying", "wrong-output")])
+@pytest.mark.parametrize(("said", "kind"), [("503", "verifier-broke"), ("503, retrying", "unknown")])
 def test_checks_that_failed_with_their_judge(tmp_path, said, kind):
     files = {"verifier/out.json": '{"checks": {"a": false}}'}
     assert cause_of(tmp_path, f"judge request failed: {said}", files=files).kind == kind

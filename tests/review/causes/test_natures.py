@@ -91,31 +91,33 @@ OUTAGES = [
 ]
 WRONG = [
     "/app/out.csv is missing a header",
-    "column id not found in /app/out.csv",
     "key total missing from /app/out.json",
-    "`[ ! -f /app/tmp.lock ]' failed",
-    "`[ -f /app/a ] && grep -q x /app/a' failed",
-    "`[ -x /app/run.sh ]' failed",
     "expect(fs.existsSync('/app/tmp')).toBe(false)",
-    "/app/tmp.lock should not exist",
     "stderr differs\nExpected: cat: a.txt: No such file or directory\nActual: done",
     "expected: <3> but was: <4>",
     "expected 0.85, got 0.81",
     "abs(a - b) = 0.3 > tolerance 0.01",
     "expected 0 to be greater than 0",
-    "expected at least 3 rows, found 2",
     "total 12.50, required 13.75",
     "expected 2.5 to be between 3.0 and 4.0",
     "expected '<b>1.5</b>' to equal '<i>1.5</i>'",
     "expected exit code 2, got 1",
     "Price(order over 100) = 95.5, want 90.0",
     "expected 7.25 for amounts above 100, got 7.5",
+    "the judge gave 2 of 5",
+    "judge: wrong answer on case 3",
+]
+UNCLEAR = [
+    "column id not found in /app/out.csv",
+    "`[ ! -f /app/tmp.lock ]' failed",
+    "`[ -f /app/a ] && grep -q x /app/a' failed",
+    "`[ -x /app/run.sh ]' failed",
+    "/app/tmp.lock should not exist",
+    "expected at least 3 rows, found 2",
     "files over 5 MB are rejected",
     "setting server.port is missing",
     "GET /api/users not found",
-    "the judge gave 2 of 5",
     "grader: GET /items returned HTTP 404",
-    "judge: wrong answer on case 3",
 ]
 
 
@@ -139,6 +141,7 @@ def table(**texts):
         broken_code=CRASHES,
         verifier_broke=OUTAGES,
         wrong_output=WRONG,
+        unknown=UNCLEAR,
     ),
 )
 def test_a_failed_test(tmp_path, kind, text):
