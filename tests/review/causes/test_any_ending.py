@@ -325,7 +325,8 @@ def test_the_only_edit_was_in_a_refused_reply(tmp_path, blocks, kind):
 
 
 def test_a_lost_sandbox_tells_of_requests_that_failed_first(tmp_path):
-    log = "step 1\n" + "litellm.APIConnectionError: no client\n" * 3 + "ModuleNotFoundError: No module named 'client'\n"
+    log = "step 1\n" + "litellm.APIConnectionError: no client\n" * 3
+    log += "Traceback (most recent call last):\nModuleNotFoundError: No module named 'client'\n"
     files = {"agent/loom.log": log, "agent/command-0/return-code.txt": "137"}
     cause = review_of(lost_trial(tmp_path / "job/a__1", files=files, stdout='service "main" is not running')).cause
     assert cause.kind == "sandbox-lost"
