@@ -112,3 +112,9 @@ def test_a_whole_trial_one_folder_down_keeps_its_job(tmp_path):
 def test_a_missing_output_beside_an_unread_log(tmp_path, log, kind):
     trial = lost_trial(tmp_path / "a__1", files={f"agent/{log}": "Applied an edit.\n"}, agent_info={"name": "scribe"})
     assert review_of(trial).cause.kind == kind
+
+
+def test_a_log_of_any_name_beside_the_tests_output_is_the_agents(tmp_path):
+    trial = moved(tmp_path, {TRANSCRIPT: None, OUTPUT: "test-stdout.txt"})
+    (trial / "scribe.log").write_text("litellm.RateLimitError: slow down\n")
+    assert review_of(trial).cause.kind == "provider-error"

@@ -146,6 +146,8 @@ def _with_owners(files: TrialFiles, others: list[str], folder: Path) -> TrialFil
             owners[path] = "agent"
         elif lacks_an_output or path.endswith(".json"):
             owners[path] = "verifier"
+    if not lacks_an_output and not names_in(folder / files.agent):
+        owners = {path: owner or "agent" for path, owner in owners.items()}
     agents, verifiers, unplaced = (
         tuple(path for path in owners if owners[path] == owner) for owner in ("agent", "verifier", "")
     )

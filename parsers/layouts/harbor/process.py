@@ -43,7 +43,7 @@ def outputs(record: Record, parts: list[Path]) -> Iterator[tuple[str, str]]:
     for path in [files[name] for name in names if files[name].suffix in _SUFFIXES][:_MOST_OUTPUTS]:
         yield str(path.relative_to(record.folder)), tail_of(record.folder, path, END_OF_AN_OUTPUT, [])
     if _FAILED_COMMAND.match(result.exception_message):
-        printed = result.exception_message.partition("\nstdout: ")[2]
+        printed = "".join(re.split("\nstd(?:out|err): ", result.exception_message, maxsplit=1)[1:])
         yield result.exception_source, printed.replace("\nstderr: ", "\n")
 
 
