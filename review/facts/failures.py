@@ -64,14 +64,12 @@ def files_behind(run: TestRun, failures: Sequence[Failure]) -> tuple[str, ...]:
 
 def _by_its_whole_text(symptom: Symptom, test: TestResult, workspace: Workspace) -> Symptom:
     """pytest's own reader has told the error from the source and the logs around it."""
-    if symptom.nature not in ("wrong", "threshold") or _has_values(symptom) or test.source_line:
+    if symptom.nature != "wrong" or _has_values(symptom) or test.source_line:
         return symptom
     from parsers.verifiers.clues import clues_in  # pytest's failures don't wait for these imports.
-    from review.facts.weighing import absence_in_a_test, crashes, is_named_as_a_bar, strongest
+    from review.facts.weighing import absence_in_a_test, is_named_as_a_bar, strongest
 
     lines, run = clues_in(test.trace or test.assertion), workspace.trial.verifier.run
-    if symptom.nature == "threshold":
-        return next(crashes(lines, workspace), symptom)
     found = None if run.is_a_rubric else strongest(lines, workspace)
     if found and found.nature in ("crash", "missing"):
         return found
@@ -113,7 +111,8 @@ def shows_wrong_content(failure: Failure, run: TestRun) -> bool:
     from review.facts import weighing  # pytest's failures don't wait for this import.
 
     if test:
-        return weighing.shows_wrong_content(test.trace or test.assertion or run.script_error or test.name)
+        said = test.trace or test.assertion or run.script_error or test.name
+        return weighing.shows_wrong_content(said) and not re.search(r"(?i)\b(?:exists?|is present)\W*$", test.name)
     lines = (line for _, text in run.texts for line in text.split("\n") if symptom.error and symptom.error in line)
     return weighing.shows_wrong_content(next(lines, symptom.error))  # Its label may show that it is a judge's.
 

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import filterfalse, islice
 
 from parsers.testrun import Frame, NamedFiles, TestResult
@@ -21,6 +21,7 @@ _MOST_NAMES = 4
 _NEARBY = 2
 _LONGEST_END = 20_000
 
+_ASKS_THE_SANDBOX = re.compile(r"(?i)localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|\bport \d")
 _IS_SOURCE = re.compile(r">? ?\d+ ?\||at \S")
 _A_COUNT = re.compile(r"(?i)\d (?:tests? )?pass(?:ed|ing)\b|\bpass(?:ed)?:? +\d|\b0 fail|failures: 0|\n(?:ok|pass)\b")
 _ENDS_A_SUMMARY = re.compile(
@@ -98,7 +99,7 @@ def strongest_in_the_files(workspace: Workspace) -> Symptom | None:
 
 def strongest(lines: Sequence[str], workspace: Workspace) -> Symptom | None:
     """A crash or an outage explains what follows it. A bar stands for the whole only where no values differ."""
-    for signs_of in (crashes, _outages, _absences, _differences, _unmade, _bars):
+    for signs_of in (_crashes, _outages, _absences, _differences, _unmade, _bars):
         if symptom := next(signs_of(lines, workspace), None):
             return symptom
     return None
@@ -122,7 +123,7 @@ def is_named_as_a_bar(test: TestResult, workspace: Workspace) -> bool:
     )
 
 
-def crashes(lines: Sequence[str], workspace: Workspace) -> Iterator[Symptom]:
+def _crashes(lines: Sequence[str], workspace: Workspace) -> Iterator[Symptom]:
     """An error that no check raised, beside the name of some code that the agent wrote."""
     for place, line in enumerate(lines):
         if not _STOPS_A_PROGRAM.search(line) or _IS_A_CHECK.search(line) or ONLY_SUMS_UP.search(line):
@@ -154,12 +155,8 @@ def _absences(lines: Sequence[str], workspace: Workspace) -> Iterator[Symptom]:
             yield Symptom("missing", whole, path=names[0])
         elif absent := signs.absent_in("", [line]) or signs.absent_in(line):
             path = absent[0]
-            if _is_of_the_work(path, workspace) if path else _asks_the_sandbox(line):
+            if _is_of_the_work(path, workspace) if path else _ASKS_THE_SANDBOX.search(line):
                 yield Symptom("missing", line.lstrip("|^ "), path=path)
-
-
-def _asks_the_sandbox(line: str) -> bool:
-    return bool(signs.IS_THE_SANDBOX.search(line) or re.search(r"(?i)\bport \d", line))
 
 
 def _is_of_the_work(path: str, workspace: Workspace) -> bool:
@@ -183,11 +180,15 @@ def _differs(line: str) -> bool:
 
 def _unmade(lines: Sequence[str], workspace: Workspace) -> Iterator[Symptom]:
     """In any words: a failing line names a file that the agent wrote in another folder, or never knew of."""
-    return _unmade_among(filter(_IS_MARKED_AS_FAILED.search, lines), workspace)
+    failing = filterfalse(_IS_ABOUT_CONTENT.search, filter(_IS_MARKED_AS_FAILED.search, lines))
+    for line in islice(failing, _MOST_FILES):
+        for path in files_named_in(line)[:1]:
+            if posixpath.splitext(path)[1] and _is_of_the_work(path, workspace) and _is_unmade(path, workspace):
+                yield Symptom("missing", line, path=path, is_inferred=True)
 
 
 def absence_in_a_test(name: str, lines: Sequence[str], workspace: Workspace) -> Symptom | None:
-    """Its name may say what was to exist, and its first line needs no mark to be a failure's."""
+    """Its name may say what was to exist, or any line may name an output that is not where it was asked for."""
     whole = " ".join([name, *lines[:4]])
     if (names := files_named_in(name)) and _DOES_NOT_EXIST.search(whole):
         return Symptom("missing", whole, path=names[0])
@@ -196,14 +197,7 @@ def absence_in_a_test(name: str, lines: Sequence[str], workspace: Workspace) -> 
             is_wanted = workspace.namesakes(path) or _CANNOT_OPEN.search(lines[0])
             if is_wanted and path in workspace.instruction.text and _is_elsewhere(path, workspace):
                 return Symptom("missing", lines[0], path=path, is_inferred=True)
-    return next(_unmade_among(lines[:1], workspace), None)
-
-
-def _unmade_among(failing: Iterable[str], workspace: Workspace) -> Iterator[Symptom]:
-    for line in islice(filterfalse(_IS_ABOUT_CONTENT.search, failing), _MOST_FILES):
-        for path in files_named_in(line)[:1]:
-            if posixpath.splitext(path)[1] and _is_of_the_work(path, workspace) and _is_unmade(path, workspace):
-                yield Symptom("missing", line, path=path, is_inferred=True)
+    return None
 
 
 def asked_for_and_unmade(said: str, workspace: Workspace) -> Symptom | None:

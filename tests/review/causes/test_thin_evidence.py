@@ -102,3 +102,8 @@ def test_an_error_in_another_process(tmp_path, line, kind):
         f'  File "/tests/test_outputs.py", line 8, in run\n    {line}\nRuntimeError: sizes 2 and 4'
     )
     assert cause_of(tmp_path, pytest_output(failure("test_a", "spawn(run)", said))).kind == kind
+
+
+def test_a_bare_check_that_something_exists_is_no_wrong_output(tmp_path):
+    stdout = in_a_test("expected false to be true").replace("second", "the index exists")
+    assert cause_of(tmp_path, stdout).kind == "unknown"
