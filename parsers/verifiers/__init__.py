@@ -18,7 +18,12 @@ def _on_first_use(module: str) -> Callable[[Any], TestRun | None]:
     return lambda given: import_module(f"{__name__}.{module}").read(given)
 
 
-READERS: list[Reader] = [pytest.read, go.read, *(of_an_excerpt(_on_first_use(each)) for each in ("lines", "blocks"))]
+READERS: list[Reader] = [
+    pytest.read,
+    of_an_excerpt(go.read, lines=10_000),
+    of_an_excerpt(_on_first_use("lines"), lines=3000),
+    of_an_excerpt(_on_first_use("blocks"), lines=3000),
+]
 """Of a text. The first that names a test has it."""
 
 REPORT_READERS: dict[str, ReportReader] = {"{": reports.read, "[": reports.read, "<": _on_first_use("junit")}

@@ -16,16 +16,7 @@ def together(reports: list[TestRun]) -> TestRun | None:
     """Reports may be of parts of a run, as with a file for each class, or be copies of one."""
     if len(reports) < 2:
         return reports[0] if reports else None
-    lead = max(
-        reports,
-        key=lambda run: (
-            run.required is not None,
-            any(test.name for test in run.failed),
-            run.has_a_failure,
-            bool(run.error),
-            len(run.tests),
-        ),
-    )
+    lead = max(reports, key=_weight)
     tests, names = list(lead.tests), Names((test.name, True) for test in lead.tests)
     for run in reports:
         if run is lead:
@@ -35,6 +26,11 @@ def together(reports: list[TestRun]) -> TestRun | None:
         elif lead.required is None:
             tests += run.tests
     return lead._replace(tests=tuple(tests))
+
+
+def _weight(run: TestRun) -> tuple[int, ...]:
+    names_a_failure = any(test.name for test in run.failed)
+    return run.required is not None, names_a_failure, run.has_a_failure, bool(run.error), len(run.tests)
 
 
 def _repeats(run: TestRun, names: Names[bool], lead: TestRun) -> bool:
@@ -60,12 +56,8 @@ def reconciled(printed: TestRun, report: TestRun, has_passed: bool = False) -> T
             return printed
         return printed._replace(tests=(*tests, *report.tests), file=report.file, counts_every_test=False)
     if not any(test.name for test in report.tests) and has_names:
-        counts = tally(report.tests)
-        return (
-            printed._replace(tests=tuple(as_counted(tests, counts)), counts_every_test=True)
-            if tally(tests) <= counts
-            else printed
-        )
+        counted = printed._replace(tests=tuple(as_counted(tests, tally(report.tests))), counts_every_test=True)
+        return counted if tally(tests) <= tally(report.tests) else printed
     if len(report.tests) > len(tests) or same:
         run = printed._replace(tests=tuple(explained_by(report.tests, tests)), is_a_rubric=report.is_a_rubric)
         return run._replace(
@@ -112,7 +104,7 @@ def _share_names(tests: list[TestResult], others: tuple[TestResult, ...]) -> boo
 
 
 def explained_by(tests: Sequence[TestResult], others: Sequence[TestResult]) -> list[TestResult]:
-    if not any(test.status == "failed" for test in tests):
+    if not others or not any(test.status == "failed" for test in tests):
         return list(tests)
     failed = Names((test.name, test) for test in others if test.name and test.status == "failed")
     return [_with_trace(test, failed.take(test.name)) if test.status == "failed" else test for test in tests]

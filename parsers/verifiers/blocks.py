@@ -106,15 +106,10 @@ def read(left: VerifierFiles) -> TestRun | None:
 
 def _not_of_one_test(summaries: list[Summary], lines: list[re.Match[str]]) -> list[Summary]:
     """A count is a test's own where it is what the test said, or where other tests go on to pass."""
-    results = {line.start(): line for line in lines if not line["name"].isdecimal() and _is_of_a_test(line)}
-    passes = (line for line in reversed(results.values()) if _test(line).status == "passed")
-    last_pass = next((line.start() for line in passes if not summary_of(line["name"]).numbers), 0)
-    counting = (results[each.start] for each in summaries if each.start in results)
-    said = {
-        line.start()
-        for line in counting
-        if summary_of(line["said"] or "").is_whole and not summary_of(line["name"]).numbers
-    }
+    named = (line for line in lines if summaries and not line["name"].isdecimal() and _is_of_a_test(line))
+    results = [line for line in named if not summary_of(line["name"]).numbers]
+    last_pass = max((line.start() for line in results if _test(line).status == "passed"), default=0)
+    said = {line.start() for line in results if summary_of(line["said"] or "").is_whole}
     return [each for each in summaries if not each.is_whole or (each.end > last_pass and each.start not in said)]
 
 
@@ -161,10 +156,8 @@ def _test(line: re.Match[str]) -> TestResult:
 
 
 def _with_text(test: TestResult, text: str) -> TestResult:
-    if test.status != "failed":
-        return test
-    text = re.sub(r"(?m)^(?:[-=─_*]{10,}|--|[A-Z]+S!|There (?:was|were) \d+ \w+:)$", "", text)
-    return test._replace(trace=(test.trace + text).strip("\n").rstrip())
+    text = re.sub(r"(?m)^[-=─_*]{10,}$", "", text)
+    return test._replace(trace=(test.trace + text).strip("\n").rstrip()) if test.status == "failed" else test
 
 
 def _listed(blocks: list[_Block], output: str) -> list[TestResult]:
@@ -192,9 +185,8 @@ def _headed(output: str, summaries: list[Summary], results: list[_Block]) -> Ite
         by_name: dict[str, TestResult] = {}
         for block, text in zip(blocks, _texts(blocks, output, lambda block: block.below), strict=True):
             name, _, said = block.test.name.partition("...")
-            test = block.test._replace(
-                name=re.sub(r"^\d+/\d+ |^[A-Z]+ \[|\]$", "", name), trace=block.test.trace or said
-            )
+            name = re.sub(r"^\d+/\d+ |^[A-Z]+ \[|\]$", "", name)
+            test = block.test._replace(name=name, trace=block.test.trace or said)
             by_name.setdefault(test.name, _with_text(test, f"\n{text.lstrip(chr(10))}"))
         yield list(by_name.values())
 

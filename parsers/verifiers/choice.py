@@ -12,9 +12,7 @@ from parsers.verifiers.traces import LONGEST_LINE
 
 _MOST_LOGS = 30
 _MOST_UNREAD = 5
-_MOST_LINES = 3000
-_MOST_CHARACTERS = 200_000
-"""Of each of an excerpt's two parts."""
+_USUAL_LINE = 70
 
 
 def verifier_by(readers: Readers, record: Record, left: list[VerifierFiles], instruction: str) -> Verifier:
@@ -30,16 +28,17 @@ def verifier_by(readers: Readers, record: Record, left: list[VerifierFiles], ins
     return Verifier(output, run, record.verifier_was_killed, reward_among(rewards), rewards)
 
 
-def of_an_excerpt(read: Reader) -> Reader:
-    """For a reader that tries many patterns on each line. Of a long text, it gets the first failure and the end."""
+def of_an_excerpt(read: Reader, lines: int) -> Reader:
+    """Of a long text, the reader gets that many lines from the first failure on, and as many at the end."""
+    size = lines * _USUAL_LINE
 
     def read_some(left: VerifierFiles) -> TestRun | None:
-        text, tail = left.output, "\n".join(left.output[-_MOST_CHARACTERS:].split("\n")[-_MOST_LINES:])
+        text, tail = left.output, "\n".join(left.output[-size:].split("\n")[-lines:])
         before = text[: len(text) - len(tail)]
-        if is_cut := len(before) > _MOST_CHARACTERS or before.count("\n") > _MOST_LINES:
+        if is_cut := len(before) > size or before.count("\n") > lines:
             failure = re.search("FAIL|not ok |[●✕✗✖×❌]", before)
             start = before.rfind("\n", 0, max(failure.start() - LONGEST_LINE, 0)) + 1 if failure else 0
-            head = before[start : start + _MOST_CHARACTERS].split("\n")[:_MOST_LINES]
+            head = before[start : start + size].split("\n")[:lines]
             text = "\n".join([*head[:-1], tail.partition("\n")[2]])
         run = read(left._replace(output="\n".join(line[:LONGEST_LINE].rstrip() for line in text.split("\n"))))
         return run._replace(counts_every_test=False) if run and is_cut else run

@@ -46,9 +46,8 @@ def with_errors(run: TestRun, output: str) -> list[TestResult]:
         if "\nE " in f"\n{test.trace}" or (not test.trace and not elsewhere and run.runner in ("pytest", "")):
             tests[place] = test._replace(error=python_errors.error_of(short))
         else:
-            error = errors.of_a_test(
-                short, is_home_made=run.runner == "the verifier" or bool(elsewhere), elsewhere=elsewhere
-            )
+            is_home_made = run.runner == "the verifier" or bool(elsewhere)
+            error = errors.of_a_test(short, is_home_made=is_home_made, elsewhere=elsewhere)
             if count < _MOST_TRACES and ALSO_PRINTED in test.trace and not _is_telling(error):
                 logged = errors.error_in(test.trace.partition(ALSO_PRINTED)[2], test.name)
                 error = logged if _is_telling(logged) or not error.message else error

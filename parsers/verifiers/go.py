@@ -11,7 +11,6 @@ _TURN = re.compile(r"(?m)^=== (?:RUN|CONT|NAME) +(\S{1,500})$")
 _END_OF_A_PACKAGE = r"(?:PASS|FAIL|exit status \d+|(?:ok  |FAIL)\t.*)"
 _TIMEOUT = r"(?m)^(panic: test timed out after \S+)(?:\n\s*running tests:((?:\n[ \t]+\S+ \(\S+\))+))?"
 _ENTRY = r"(?m)^\s+(?=[\w.-]+\.go:\d+: ?)"
-_SLASH = re.compile("/")
 _MOST_EXPLAINED = 300
 
 
@@ -40,8 +39,7 @@ def _tests_in(output: str) -> tuple[list[TestResult], bool]:
     running: dict[str, list[str]] = {}
     lines: list[str] = []
     last_name = ""
-    pieces = re.split(r"(?m)^((?:=== | *+--- |PASS|FAIL|exit status |ok  \t).*)\n?", output)
-    for line in (piece.removesuffix("\n") for piece in pieces if piece):
+    for line in output.split("\n"):
         if turn := _TURN.fullmatch(line):
             lines, last_name = running.setdefault(turn[1], []), turn[1]
         elif result := _RESULT.fullmatch(line):
@@ -80,5 +78,5 @@ def _error_in(trace: str) -> TestError:
 
 def _without_parents(tests: list[TestResult]) -> list[TestResult]:
     """A test that has subtests counts as those, unless it failed and none of them did."""
-    told = {(test.name[: slash.start()], test.status) for test in tests for slash in _SLASH.finditer(test.name)}
+    told = {(test.name[: slash.start()], test.status) for test in tests for slash in re.finditer("/", test.name)}
     return [test for test in tests if (test.name, test.status) not in told]

@@ -77,10 +77,8 @@ def _of_the_whole(report: Json) -> TestRun | None:
     from parsers.verifiers import errors, signs  # A pass doesn't wait for these imports.
 
     fields = list(islice(_fields(report), _MOST_FIELDS))
-    if outage := next(
-        (each for each in fields if re.match(r"[\w ]*(?:err|exc)", each) and signs.is_outside(each, "\n".join(fields))),
-        "",
-    ):
+    faults = (each for each in fields if re.match(r"[\w ]*(?:err|exc)", each))
+    if outage := next((each for each in faults if signs.is_outside(each, "\n".join(fields))), ""):
         return TestRun(error=TestError(outage, outside=True))
     said, by_its_fields = _first_text(report, _MESSAGES), errors.first_failure("\n".join(fields))
     if by_its_fields.names_a_bar:
@@ -245,9 +243,8 @@ def _texts_in(value: Any, key: str = "", depth: int = 0) -> Iterator[str]:
             if (depth or name not in _NOT_ABOUT_THE_FAILURE) and not re.search(_IS_A_LABEL, name[:80]):
                 yield from _texts_in(inner, name, depth + 1)
     elif isinstance(value, str) and value.strip() and not (key in _OUTCOMES and _status(value)):
-        yield printable(f"{key}: {value}" if key in (*_SIDES, *_GIVEN) or len(value.split()) == 1 else value).strip(
-            "\n"
-        )
+        needs_its_key = key in (*_SIDES, *_GIVEN) or len(value.split()) == 1
+        yield printable(f"{key}: {value}" if needs_its_key else value).strip("\n")
 
 
 def _with_the_rest(trace: str, entry: Json) -> str:
@@ -264,9 +261,8 @@ def _with_its_reason(test: TestResult, entry: Json) -> TestResult:
     fault = _text(entry.get("error"))
     if fault and entry.get("raw", "") is None:  # rewardkit's judge gave no answer.
         return test._replace(assertion=fault, trace=fault, error=TestError(fault, outside=True))
-    said = _first_text(entry, _MESSAGES) or _text(dig(entry, "call", "longrepr"))
-    if reason and not fault:
-        said = reason
+    reason_alone = "" if fault else reason
+    said = reason_alone or _first_text(entry, _MESSAGES) or _text(dig(entry, "call", "longrepr"))
     trace = _with_the_rest(_first_text(entry, ("trace", "traceback", "stack")) or said, entry)
     got = next((entry[key] for key in ("actual", "got", "received") if key in entry), None)
     if "expected" in entry and got is not None:
@@ -276,7 +272,7 @@ def _with_its_reason(test: TestResult, entry: Json) -> TestResult:
     if not trace and (asked := _text(entry.get("description"))) and asked != test.name:
         is_a_penalty = entry.get("negate") is True or (number(entry.get("weight")) or 0) < 0
         said = trace = f"{'Held against it' if is_a_penalty else 'Not met'}: {asked}"
-    if reason and not fault and (trace == reason or _is_judged(entry)):
+    if reason_alone and (trace == reason or _is_judged(entry)):
         from parsers.verifiers.errors import judges_reason  # A pass doesn't wait for this import.
 
         return test._replace(assertion=reason, trace=trace, error=judges_reason(reason))

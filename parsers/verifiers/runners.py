@@ -125,6 +125,12 @@ RUNNERS = (
         needs=r"(?:\d+ \w+, ){1,4}\d+ failure",
     ),
     Runner(
+        "PHPUnit",
+        (" Assertions: ", " assertion"),
+        headings=(r"\d+\) (?P<name>[\w\\]+::.+)",),
+        other=r"FAILURES!|Tests: \d|ERRORS!|--$",
+    ),
+    Runner(
         "CTest",
         (" Test ",),
         results=(

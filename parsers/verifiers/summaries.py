@@ -17,7 +17,7 @@ _MEANINGS = {word: meaning for meaning, words in _WORDS.items() for word in word
 _TESTS = r"(?:(?:doc|sub)?test|check|case|example|spec|scenario|run|item|control|fact)s?|criteria|propert(?:y|ies)"
 _PARTS = r"(?:suite|file|step|assertion|assert|feature|request|snapshot|package|module)s?"
 """Counted beside the tests, as what holds them or what they hold."""
-_OF_A_RUN = r"summary|results?|score|overall|final|number|out|of|expected|unexpected|info"
+_OF_A_RUN = r"score|overall|final|out|of|expected|unexpected"
 _NOUN = rf"(?:(?:{_TESTS}|{_PARTS}) ){{0,2}}"
 _WORD = rf"(?P<word>{'|'.join(_MEANINGS)}|{_TESTS})\b"
 _NUMBER = r"(?<![\w./#-])(?P<count>\d{1,7})(?![\w/%]|[.:-]\d)"
@@ -83,11 +83,8 @@ def summaries_in(output: str) -> list[Summary]:
             continue
         last = found[-1] if found else None
         if last and _goes_on(last, summary, output[last.end : summary.start]):
-            found[-1] = last._replace(
-                end=summary.end,
-                numbers=sum_of([last.numbers, summary.numbers]),
-                counts_faults=last.counts_faults or summary.counts_faults,
-            )
+            numbers, faults = sum_of([last.numbers, summary.numbers]), last.counts_faults or summary.counts_faults
+            found[-1] = last._replace(end=summary.end, numbers=numbers, counts_faults=faults)
         else:
             found.append(summary)
     return [each for each in found if each.numbers.keys() == {"total"} or _is_about_tests(each, output)]
@@ -128,7 +125,9 @@ def _on_a_line(line: re.Match[str]) -> Summary | None:
 
 def _is_a_verdict(line: str) -> bool:
     """As in "row_count PASS 2000" or "FAIL: 3 rows differ", where the number is something that a check measured."""
-    others = set(re.findall(r"[a-z_]{2,}", re.sub(rf"\b(?:{_TESTS}|{_PARTS}|{_OF_A_RUN})\b", "", line)))
+    if re.search(r"\b(?:sub)?(?:tests|checks|cases|criteria|summary|results?)\b", line):
+        return False
+    others = re.findall(r"[a-z_]{2,}", re.sub(rf"^\[\w+\] (?!\d)|\b(?:{_TESTS}|{_PARTS}|{_OF_A_RUN})\b", "", line))
     return bool(re.search(r"\b(?:pass|fail|ok|error)\w*[:\] ]+\d", line) and others - _MEANINGS.keys())
 
 
@@ -143,13 +142,8 @@ def _is_about_tests(summary: Summary, output: str) -> bool:
     text = output[summary.start : summary.end].lower()
     if re.search(r"\b(?:rows?|records?|jobs?|lines?|messages?|attempts?|retries)\b", text):
         return False
-    says_so = re.search(rf"pass|\b(?:{_TESTS}|summary|results?)\b|^\W*total\b", text)
-    return bool(
-        says_so
-        or re.fullmatch(r" *\d+ fail(?:ed|ing)", text)
-        or summary.numbers.keys() >= {"failed", "skipped"}
-        or summary.is_of_parts
-    )
+    says_so = re.search(rf"pass|\b(?!^check )(?:{_TESTS}|summary|results?)\b|^\W*total\b|^ *\d+ fail(?:ed|ing)$", text)
+    return bool(says_so or summary.numbers.keys() >= {"failed", "skipped"} or summary.is_of_parts)
 
 
 def _numbers_in(line: str) -> Counter[str]:

@@ -38,6 +38,8 @@ def run_of(tmp_path, stdout="", report=None):
         " 4 pass\n 1 fail\n 9 expect() calls\nRan 5 tests across 2 files.",
         "1 out of 5 tests failed (0.01s)",
         "4/5 checks passed",
+        "Hidden tests passed: 4/5",
+        "[grader] passed 4/5",
         "4 of 5 items accepted",
         "80% tests passed, 1 tests failed out of 5",
         "Total tests: 5\n     Passed: 4\n     Failed: 1",
@@ -59,6 +61,7 @@ def test_a_summary_in_any_order(tmp_path, summary):
         "rows: 40 passed, 2 failed",
         "2 upgraded, 1 newly installed, 0 to remove",
         "test 3 failed",
+        "check sum: 1990 ok, 10 wrong",
         "check 2/5 failed",
         "attempt 1 of 3 failed",
         "step 2 of 4 failed",
@@ -235,7 +238,6 @@ def test_what_a_check_measured_is_no_count_of_the_tests(tmp_path, line):
         "not ok 1 sums in 18ms\n# {}",
         "  ✗ sums (5.4s)\n    {}",
         "Error → /tests/a_spec.lua @ 1\nsums\n{}",
-        "There was 1 failure:\n\n1) sums\n{}\n\nFAILURES!",
     ],
 )
 def test_a_name_and_a_trace_have_nothing_else(tmp_path, block):
