@@ -33,14 +33,15 @@ def of_an_excerpt(read: Reader, lines: int) -> Reader:
     size = lines * _USUAL_LINE
 
     def read_some(left: VerifierFiles) -> TestRun | None:
-        text, tail = left.output, "\n".join(left.output[-size:].split("\n")[-lines:])
+        text = re.sub(rf"(\n.{{{LONGEST_LINE}}}).+", r"\1", f"\n{left.output}")[1:]
+        tail = "\n".join(text[-size:].split("\n")[-lines:])
         before = text[: len(text) - len(tail)]
         if is_cut := len(before) > size or before.count("\n") > lines:
             failure = re.search("FAIL|not ok |[●✕✗✖×❌]", before)
             start = before.rfind("\n", 0, max(failure.start() - LONGEST_LINE, 0)) + 1 if failure else 0
             head = before[start : start + size].split("\n")[:lines]
             text = "\n".join([*head[:-1], tail.partition("\n")[2]])
-        run = read(left._replace(output="\n".join(line[:LONGEST_LINE].rstrip() for line in text.split("\n"))))
+        run = read(left._replace(output="\n".join(map(str.rstrip, text.split("\n")))))
         return run._replace(counts_every_test=False) if run and is_cut else run
 
     return read_some

@@ -267,3 +267,8 @@ def test_the_works_records_are_no_tests(tmp_path, record):
 def test_a_long_text_is_read_at_its_first_failure_and_its_end(tmp_path):
     run = run_of(tmp_path, ("log\n" * 50_000).join(["", "FAIL middle\n", "PASS last\n1 passed, 1 failed\n"]))
     assert ([test.name for test in run.tests], run.counts_every_test) == (["middle", "last"], False)
+
+
+def test_long_lines_alone_leave_every_test_counted(tmp_path):
+    run = run_of(tmp_path, "".join(f"PASS t{n}\n{'7' * 200_000}\n" for n in range(5)) + "FAIL b\n5 passed, 1 failed\n")
+    assert (len([test for test in run.tests if test.name]), run.counts_every_test) == (6, True)
