@@ -10,6 +10,8 @@ from parsers.verifiers.named_files import FILE, files_named_in, frames_in_the_wo
 from parsers.verifiers.traces import LONGEST_LINE, LONGEST_TRACE, TRACEBACK, frames_in, type_of
 
 _LONGEST_STACK = 60
+_LONGEST_END = 30_000
+_MOST_LINES = 500
 _NEARBY = 12
 _TYPOS = ("SyntaxError", "IndentationError", "NameError")
 
@@ -130,7 +132,8 @@ def _by_all_its_text(error: TestError, lines: list[str], name: str = "") -> Test
 
 def first_failure(output: str) -> TestError:
     """Of a whole output, what went wrong first. A line that only sums up comes after any other."""
-    lines = [line for line in _lines(output[-LONGEST_TRACE:]) if not messages.A_CHECK_PASSED.search(line)]
+    last = _lines(output[-_LONGEST_END:])[-_MOST_LINES:]
+    lines = [line for line in last if not messages.A_CHECK_PASSED.search(line)]
     error = _raised_in(lines, within_a_test=False) or _first_said(lines)
     refused = next(filter(messages.REFUSES_AN_OPTION.search, lines), "")
     if refused and any(map(messages.NAMES_A_RUNNER.search, lines)):

@@ -14,6 +14,7 @@ from parsers.verifiers.messages import (
 from parsers.verifiers.traces import LONGEST_LINE, LONGEST_TRACE, first_error
 
 _MOST_NAMES = 100
+_MOST_LINES = 2000
 _VERY_LAST_LINES = 3
 _LAST_LINES = 10
 
@@ -92,4 +93,4 @@ def _is_about_its_tools(line: str, instruction: str) -> bool:
 
 
 def _lines(output: str) -> list[str]:
-    return [line[:LONGEST_LINE].rstrip() for line in output[-LONGEST_TRACE:].split("\n") if line.strip()]
+    return [line[:LONGEST_LINE].rstrip() for line in output[-LONGEST_TRACE:].split("\n") if line.strip()][-_MOST_LINES:]

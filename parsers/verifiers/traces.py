@@ -18,11 +18,6 @@ _FRAME = re.compile(
 )
 
 
-def shortened(output: str) -> str:
-    """With no line so long that a pattern could be slow on it."""
-    return "\n".join(line[:LONGEST_LINE].rstrip() for line in output.split("\n"))
-
-
 def first_error(output: str) -> str:
     """The first line that reports an error. Of a traceback, that is the exception at its end."""
     in_a_traceback = False
