@@ -45,7 +45,7 @@ _MALFORMED_FOR_ANY = Wording(
 _OPENS_BADLY = Wording(
     r"(?i)\A\W{0,3}(?!traceback|(?:type|value|key|syntax|reference)error)(?:[\w.]{1,30}[^\w(\n]{1,5}){0,4}?"
     r"\w{0,20}(?:error|refus|reject|invalid|malformed|fail|bad|missing|unknown|unexpected|could not|cannot|unable"
-    r"|not (?:valid|executed|run)|violation|mismatch)",
+    r"|not (?:valid|executed|run)|violation|mismatch|(?<!\w)4(?:00|22)\b)",
     "REFUSED: no",
     '{"ok": false, "error": "no"}',
     but_not=("TypeError: f() missing 1 required argument",),
@@ -57,9 +57,11 @@ MISFIT = (
 )
 _BAD_ARGUMENTS = Wording(
     rf"(?is){_ARGUMENTS}.{{0,80}}(?:{MISFIT})|(?:{MISFIT}).{{0,80}}{_ARGUMENTS}|\d validation errors? for"
-    r"|required (?:field|property|key)|(?:field|property|key)\b.{0,40}\brequired|\A.{0,20}(?:invalid|malformed) json",
+    r"|required (?:field|property|key)|(?:field|property|key)\b.{0,40}\brequired|\A.{0,20}(?:invalid|malformed) json"
+    r"|input should be an? ",
     "Error: missing required parameter 'path'",
     "arguments.files: expected array",
+    "422 edits: Input should be a valid list",
 )
 """A program that a call runs, or a file that it reads, may say this too."""
 NEVER_RAN = Wording(

@@ -9,6 +9,8 @@ from parsers.trial import load_trial
 from tests.build import trial_folder
 
 MAKE = {"command": "make"}
+DONE = {"role": "assistant", "content": "Done."}
+RESPONSE = {"functionResponse": {"name": "run", "response": {"output": "built"}}}
 OPENAI = [
     {"role": "user", "content": "Build it."},
     {"role": "assistant", "tool_calls": [{"id": "c", "function": {"name": "run", "arguments": json.dumps(MAKE)}}]},
@@ -74,6 +76,70 @@ SHAPES = {
         {"event": "observation", "output": "built", "exit_code": 0},
         {"event": "final", "answer": "Done."},
     ],
+    "pairs": [{"role": "agent", "calls": [["box", MAKE]], "returned": ["built"]}, DONE],
+    "any keys": [
+        {"ev": "do", "verb": "x", "with": MAKE},
+        {"ev": "retry", "text": "429"},
+        {"ev": "saw", "output": "built"},
+        DONE,
+    ],
+    "bare arguments": [{"ev": "act", "verb": "sh", **MAKE}, {"ev": "obs", "text": "built"}, DONE],
+    "echoed": [
+        {"ev": "boot", "command": "agent"},
+        {"ev": "exec_begin", **MAKE},
+        {"ev": "exec_end", **MAKE, "output": "built"},
+        DONE,
+    ],
+    "bare command": [{"id": "c", "cmd": "make"}, {"id": "c", "stdout": "built"}, DONE],
+    "swe-agent": [
+        {"action": "make", "observation": "built", "state": {}},
+        {"action": "", "observation": "", "thought": "Done."},
+    ],
+    "openhands": [
+        {"id": 0, "source": "user", "action": "recall", "args": {"query": "Build it."}},
+        {"id": 1, "source": "environment", "cause": 0, "observation": "recall", "content": "Added context"},
+        {"id": 2, "source": "agent", "message": "Running", "action": "run", "tool_call_metadata": {}, "args": MAKE},
+        {"id": 3, "source": "agent", "cause": 2, "message": "Ran", "observation": "run", "content": "built"},
+        {"id": 4, "source": "agent", "action": "message", "args": {"content": "Done."}},
+    ],
+    "gemini-cli": [
+        {"id": "m", "type": "gemini", "content": "", "toolCalls": [{"id": "c", "name": "run", "args": MAKE}]},
+        {
+            "id": "m",
+            "type": "message_update",
+            "toolCalls": [{"id": "c", "name": "run", "args": MAKE, "result": [RESPONSE]}],
+        },
+        *[{"id": "n", "type": "gemini", "content": "Done."}] * 2,
+    ],
+    "qwen": [
+        {"type": "assistant", "message": {"role": "model", "parts": [{"functionCall": {"name": "run", "args": MAKE}}]}},
+        {"type": "tool_result", "message": {"role": "user", "parts": [RESPONSE]}},
+        {"type": "assistant", "message": {"role": "model", "parts": [{"text": "Done."}]}},
+    ],
+    "cline": blocks(
+        {"type": "tool_use", "id": "c", "name": "run_commands", "input": {"commands": ["make"]}},
+        {"type": "tool_result", "tool_use_id": "c", "content": [{"query": "make", "result": "built", "success": True}]},
+    ),
+    "kimi": [
+        *(
+            {"jsonrpc": "2.0", "method": "event", "params": {"type": kind, "payload": payload}}
+            for kind, payload in [
+                ("ToolCall", {"type": "function", "id": "c", "function": {"name": "Shell", "arguments": '{"comm'}}),
+                ("ToolCallPart", {"arguments_part": 'and": "make"}'}),
+                ("ToolResult", {"tool_call_id": "c", "return_value": {"is_error": False, "output": "built"}}),
+                ("ContentPart", {"type": "text", "text": "Done."}),
+                ("TurnEnd", {}),
+            ]
+        ),
+        {"jsonrpc": "2.0", "id": "1", "result": {"status": "finished"}},
+    ],
+    "cursor": [
+        *(
+            {"type": "tool_call", "call_id": "c", "tool_call": {"shellToolCall": {"args": MAKE, **more}}}
+            for more in ({}, {"result": {"success": {"stdout": "built", "exitCode": 0}}})
+        ),
+        {"type": "result", "subtype": "success", "result": "Done."},
+    ],
     "fences": [
         {"role": "assistant", "content": "```bash\nmake\n```"},
         {"role": "user", "content": "<returncode>0</returncode>\nbuilt"},
@@ -103,6 +169,33 @@ def test_each_shape_gives_the_same_session(tmp_path, text):
     assert (trial.session.ending[:2], trial.warnings, trial.unread) == (("answer", "Done."), (), ())
 
 
+@pytest.mark.parametrize(
+    "records",
+    [
+        [
+            {
+                "type": "tool_call",
+                "tool_call": {"shellToolCall": {"args": MAKE, "result": {"failure": {"stderr": "no"}}}},
+            }
+        ],
+        [
+            SHAPES["openhands"][2],
+            {"cause": 2, "observation": "run", "content": "no", "extras": {**MAKE, "metadata": {"exit_code": 2}}},
+        ],
+        [SHAPES["openhands"][2], {"cause": 2, "observation": "error", "content": "no"}],
+        [{"type": "gemini", "toolCalls": [{"name": "run", "args": MAKE, "status": "error", "result": [RESPONSE]}]}],
+    ],
+)
+def test_a_failure_is_kept(tmp_path, records):
+    assert [call.failed for call in trial_with(tmp_path, lines(records)).calls] == [True]
+
+
+def test_a_swe_agent_document_is_read_from_its_actions(tmp_path):
+    steps = [{"action": "str_replace_editor create /app/a.py --file_text 'x = 1'", "observation": "File created"}]
+    trial = trial_with(tmp_path, json.dumps({"trajectory": steps * 2, "history": OPENAI}, indent=2))
+    assert [call.kind for call in trial.calls] == ["write", "write"]
+
+
 def test_an_error_event_ends_it(tmp_path):
     trial = trial_with(tmp_path, lines([*OPENAI[:3], {"type": "error", "error": {"message": "overloaded"}}]))
     assert trial.session.ending[:2] == ("error", "overloaded")
@@ -119,8 +212,19 @@ def test_replies_alone_are_no_transcript(tmp_path):
     assert trial.unread
 
 
-def test_calls_whose_results_are_not_understood_are_no_transcript(tmp_path):
-    records = [{"event": "act", "tool": "run", "args": MAKE}, {"event": "saw", "screen": "built"}] * 3
+@pytest.mark.parametrize(
+    "records",
+    [
+        [{"event": "act", "tool": "run", "args": MAKE}, {"event": "saw", "screen": "built"}] * 3,
+        [*SHAPES["bare arguments"], {"ev": "act", "what": "tidy it up"}],
+        [*SHAPES["any keys"], {"ev": "do", "verb": "x", "with": {"n": 1}}],
+        [*SHAPES["any keys"], {"ev": "odd"}, {"ev": "saw", "text": "ok"}],
+        SHAPES["openhands"][2:3],
+        [{"source": "agent", "action": "run", "args": MAKE}],
+        [{"ev": "act"}, DONE],
+    ],
+)
+def test_a_log_that_is_understood_only_in_part_is_no_transcript(tmp_path, records):
     trial = trial_with(tmp_path, lines(records))
     assert trial.session is None
     assert trial.unread

@@ -22,7 +22,7 @@ from parsers.files.text import InputError, read_bytes
 from parsers.formats.atif.reader import draft_of
 from parsers.formats.base import Source
 from parsers.formats.messages.clock import Clock, clock_turns, has_the_same_calls, take_ending
-from parsers.formats.messages.parts import Part, Role, parts_of
+from parsers.formats.messages.parts import Part, Role, kind_of, parts_of
 
 _LISTS = ("messages", "history", "conversation", "trajectory", "events", "transcript", "items", "contents")
 _COUNTS = {
@@ -62,8 +62,9 @@ def _read(source: Source) -> tuple[Draft, "_Steps"]:
     steps = _Steps()
     for record in records[: source.extent.most_records]:
         steps.take(record)
-    if 2 * steps.unanswered > max(steps.call_count, 2):
-        raise InputError(path, " holds tool calls, and their results are in no shape that is known")
+    is_a_fragment = len(records) == 1 and "action" in records[0]  # OpenHands saves a file for each event.
+    if is_a_fragment or steps.has_lost_a_call or 2 * steps.unanswered > max(steps.call_count, 2):
+        raise InputError(path, " holds tool calls or results in no shape that is known")
     draft = draft_of({"steps": steps.finished()}, path, source.warnings)
     if not (calls_in(draft.items) or source.extent.most_records):
         raise InputError(path, " holds no tool call in a shape that is known")
@@ -78,15 +79,28 @@ def _records(path: Path) -> tuple[list[Json], bool]:
     if whole is not None:
         return objects(whole) or _listed(obj(whole)) or [obj(whole)], False
     values = [value_in(line) for line in raw.split(b"\n") if line.startswith(b"{")]
-    records = objects(values)
+    records = _merged(objects(values))
     # Some frameworks print the whole conversation again as it grows.
     fullest = max(reversed(records), key=lambda record: len(_listed(record)), default={})
     return _listed(fullest) or records, bool(values) and values[-1] is None
 
 
+def _merged(records: list[Json]) -> list[Json]:
+    """Gemini CLI writes a message again, whole or in part, as it grows."""
+    merged: dict[int | str, Json] = {}
+    for index, record in enumerate(records):
+        key = record.get("type") in ("gemini", "message_update") and first_string(record, ("id",))
+        merged[key or index] = {**merged[key], **record, "type": "gemini"} if key in merged and key else record
+    return list(merged.values())
+
+
 def _listed(document: Json) -> list[Json]:
+    """The longest list, unless another has each action with what it gave; then the document's own closing status."""
     holders = (document, obj(document.get("data")), obj(document.get("result")))
-    return max((objects(holder.get(name)) for holder in holders for name in _LISTS), key=len)
+    lists = [objects(holder.get(name)) for holder in holders for name in _LISTS]
+    steps = next((each for each in lists if each and "observation" in each[0]), [])
+    status = dig(document, "info", "exit_status")
+    return [*steps, {"exit_status": status}] if steps and status else steps or max(lists, key=len)
 
 
 class _Steps:
@@ -104,6 +118,11 @@ class _Steps:
         self._unanswered: dict[str, Json] = {}
         """By a call's id, its step."""
         self._issued_at: dict[str, float | None] = {}
+        self._output_kind: str | None = None
+        """That of the first record that was taken for a result by its place."""
+        self._call_kinds: set[str] = set()
+        """Those of the records that were a call and no more."""
+        self.has_lost_a_call = False
         self.clock = Clock()
 
     @property
@@ -119,21 +138,48 @@ class _Steps:
             return
         self._fields = record
         self.clock.began_at = self.clock.began_at or _written_at(record)
-        parts = list(parts_of(record))
+        parts = [part for part in parts_of(record) if part.kind != "output" or self._answers(part)]
+        if self._echoes(parts) and kind_of(record) not in self._call_kinds:
+            del parts[0]
+        elif parts and parts[0].kind == "call" and parts[0].fields is record:
+            self._call_kinds.add(kind_of(record))
+        self.has_lost_a_call |= not parts and kind_of(record) in self._call_kinds - {""}
         self._unknown = None if parts else record
         for part in parts:
             if part.kind in ("text", "thought", "call") and part.role == "agent":
                 self.clock.last_words_at = _written_at(self._fields)
-            if part.kind == "opening":
-                self._begin(part)
-            elif part.kind in ("text", "thought"):
-                self._say(part)
-            elif part.kind == "call":
-                self._call(part)
-            elif part.kind == "result":
-                self._result(part)
-            else:
-                self._end(part)
+            self._add(part)
+
+    def _add(self, part: Part) -> None:
+        if part.kind == "opening":
+            self._begin(part)
+        elif part.kind in ("text", "thought"):
+            self._say(part)
+        elif part.kind == "call":
+            self._call(part)
+        elif part.kind == "arguments":
+            call, _ = next(reversed(self._calls.values()), ({}, {}))
+            call.setdefault("pieces", []).append(part.text)
+        elif part.kind in ("result", "output"):
+            self._result(part)
+        elif part.kind == "lost":
+            self.has_lost_a_call |= part.id not in self._calls
+        else:
+            self._end(part)
+
+    def _echoes(self, parts: list[Part]) -> bool:
+        """A result may repeat what the waiting call asked for."""
+        if not self._unanswered or [part.kind for part in parts] != ["call", "result"]:
+            return False
+        call, _ = self._calls[next(reversed(self._unanswered))]
+        asked = list(obj(call["arguments"]).values())
+        return bool(asked) and all(value in asked for value in obj(parts[0].value).values())
+
+    def _answers(self, part: Part) -> bool:
+        """It has a waiting call's id, or is of the kind that first came after a call."""
+        if self._unanswered and (self._output_kind is None or part.id in self._unanswered):
+            self._output_kind = part.text
+        return part.text == self._output_kind and bool(part.text or self._unanswered)
 
     def _begin(self, part: Part) -> None:
         self._fields = part.fields or {}
@@ -185,6 +231,7 @@ class _Steps:
             latest = next(reversed(self._unanswered.values()), {})
             waiting = (call["tool_call_id"] for call in latest.get("tool_calls", ()))
             call_id = next(filter(self._unanswered.__contains__, waiting), "")
+            self.has_lost_a_call |= not call_id
         if step := self._unanswered.pop(call_id, None):
             result = {"source_call_id": call_id, "content": part.value, "extra": part.fields}
             step.setdefault("observation", {"results": []})["results"].append(result)
@@ -216,6 +263,9 @@ class _Steps:
         for step in self.steps:
             for field, pieces in step.pop("pieces", {}).items():
                 step[field] = "".join(pieces)
+        for call, _ in self._calls.values():
+            if pieces := call.pop("pieces", None):
+                call["arguments"] = "".join([first_string(call, ("arguments",)), *pieces])
         for step in self.steps[:-1]:  # An error that the run went on from need not be the model's.
             if error := dig(step, "extra", "error_message"):
                 step.update(source="system", message=error, extra={})
@@ -236,7 +286,8 @@ def _add_counts(step: Json, fields: Json) -> None:
         apart = [*map(usage.get, _COUNTED_APART), dig(usage, "cache", "read")]
         counts["prompt_tokens"] += sum(filter(None, map(integer, apart)))
         step["metrics"] = {**counts, "cost_usd": number(fields.get("cost"))}
-    if stop := first_string(fields, _STOPS) or first_string(obj(fields.get("response_metadata")), _STOPS):
+    details = obj(fields.get("response_metadata") or fields.get("incomplete_details"))
+    if stop := first_string(fields, _STOPS) or first_string(details, _STOPS):
         step["extra"] = {"stop_reason": stop}
     step["model_name"] = first_string(fields, ("model", "model_name")) or step.get("model_name")
 
