@@ -14,7 +14,7 @@ async def test_stepping_through_the_flagged_calls():
         assert "ERR → FAIL (inferred)" in user.screen
         await user.press("]")
         assert "13 08:52:25   3m42s ! bash" in user.row and user.row.rstrip().endswith("9k")
-        assert "No later timing" in user.screen
+        assert "never followed up" in user.screen
         await user.press("]", "]", "[")
         assert user.row.startswith("▶14")
         await user.press("G")
