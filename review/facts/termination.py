@@ -218,6 +218,11 @@ class Termination:
             return errors[0]._replace(is_fatal=False)
         return max(errors, key=lambda error: error.is_fatal)
 
+    @property
+    def api_failed(self) -> bool:
+        """For good, so that it is what ended the run."""
+        return self.provider_error is not None and self.provider_error.is_fatal
+
     @cached_property
     def failed_responses(self) -> int:
         errors = 0

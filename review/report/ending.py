@@ -22,7 +22,7 @@ _KINDS: dict[EndingKind, str] = {
     "error": "It ended on an error.",
     "killed": "The agent was stopped.",
 }
-_UNANSWERED = ("reply-cut-off", "provider-error", "cancelled", "setup-failed")
+_UNANSWERED = ("reply-cut-off", "cancelled", "setup-failed")
 _LONGEST_WORDS = 240
 _LONGEST_MESSAGE = 20_000
 _MOST_TESTS = 500
@@ -71,7 +71,7 @@ def _opening(review: Review) -> Words:
     words = _KINDS.get(ending.kind) or _last_step(review.trial)
     if ending.finished_in:
         words = f"The agent ended its run with call {ending.finished_in.n}."
-    elif ending.kind == "answer" and review.cause and review.cause.kind in _UNANSWERED:
+    elif ending.kind == "answer" and review.cause and (review.cause.kind in _UNANSWERED or ending.api_failed):
         words = "Its last reply held no call."
     if code is not None:
         words += f" Its exit code was {code}."
