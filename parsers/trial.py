@@ -23,7 +23,6 @@ from parsers.formats.summaries import summaries
 from parsers.identity import identify, keys_of
 from parsers.layouts import HARBOR, layout_of, read_record
 from parsers.layouts.base import Record
-from parsers.layouts.harbor.exceptions import reconsidered
 from parsers.layouts.tasks import task_files
 from parsers.model import AgentExit, Call, Identity, Message, Rewards, Session, Task, Trial, Unread
 from parsers.running import changed_lately, ended_by_exception, has_outcome, recorded_long_ago
@@ -181,7 +180,7 @@ class TrialReader:
             unread = tuple(unread_in(record, parts, reading, verifier, agent_began=not agent_exit.never_started))
             if record.raised:
                 result = record.raised._replace(reward=verifier.reward, rewards=verifier.rewards)
-            result = result and reconsidered(result, agent_exit, session)
+            result = result and layout.reconsidered(result, agent_exit, session)
         warnings += [f"{each.file} {IS_A_POINTER}" for each in unread if is_lfs_pointer(folder / each.file)]
         if any(each.part == "transcript" for each in unread):
             warnings += reading.gaps

@@ -1,6 +1,7 @@
 """Which of a trial's files are there and could not be read, and why."""
 
 import os
+import re
 from pathlib import Path
 
 from parsers.files.folders import files_under, largest_first
@@ -16,6 +17,7 @@ _Faults = list[tuple[Path, str]]
 
 _MOST_LISTED = 10
 _NO_KNOWN_FORMAT = "the agent's files are in no known format"
+_NAMES_A_RESULT = re.compile(r"(?:result|outcome|summary|meta)[^/]*\.json$")
 _EMPTY = "is empty"
 _UNKNOWN = "was not understood"
 """A damaged file, one over a limit, and one in a format that we have never seen all fail alike."""
@@ -49,8 +51,12 @@ def unread_in(
 
 
 def _of_the_result(record: Record) -> _Faults:
-    path = record.folder / record.files.result
-    return [(path, f"{path.name} {_fault(path, record.folder) or _UNKNOWN}")] if record.unreadable else []
+    files = record.files
+    if record.unreadable:
+        path = record.folder / files.result
+        return [(path, f"{path.name} {_fault(path, record.folder) or _UNKNOWN}")]
+    strays = () if record.result else (*files.of_the_agent, *files.of_the_verifier, *files.unplaced)
+    return [(record.folder / name, f"the result {_UNKNOWN}") for name in strays if _NAMES_A_RESULT.search(name)][:1]
 
 
 def _of_the_tests(record: Record, parts: list[Path], verifier: Verifier) -> _Faults:

@@ -10,7 +10,7 @@ from parsers.files.json_values import Json, number, obj, read_json
 from parsers.files.text import MB, InputError
 from parsers.layouts.config import Config
 from parsers.layouts.job import JobRecord
-from parsers.model import AgentExit, Control, Opinion, Result, Rewards, Task, TrialFiles
+from parsers.model import AgentExit, Control, Opinion, Result, Rewards, Session, Task, TrialFiles
 from parsers.testrun import TestResult
 
 MAX_OUTPUT = 4 * MB
@@ -141,6 +141,10 @@ class Layout(ABC):
         """Each file that has the end of what the agent's process printed, and that text."""
         return iter(())
 
+    def reconsidered(self, result: Result, agent_exit: AgentExit, session: Session | None) -> Result:
+        """With its exception's kind put right, where the harness only guessed it."""
+        return result
+
     def may_be_a_transcript(self, path: str) -> bool:
         """False for a file among the agent's that the harness wrote for its own use."""
         return True
@@ -176,7 +180,7 @@ def read_object(path: Path, warnings: list[str], shown_from: Path | None = None)
     return obj(document)
 
 
-def control_of(agent_name: str) -> Control:
+def control_named(agent_name: str) -> Control:
     return _CONTROLS.get(agent_name, "")
 
 

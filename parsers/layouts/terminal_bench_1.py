@@ -15,7 +15,7 @@ from parsers.files.folders import folders_in, names_in, states_of, tail_of
 from parsers.files.json_values import Json, integer, moment, number, obj, objects, string
 from parsers.files.text import MB, printable
 from parsers.formats.exits import END_OF_AN_OUTPUT
-from parsers.layouts.base import MAX_OUTPUT, Layout, Record, control_of, read_object
+from parsers.layouts.base import MAX_OUTPUT, Layout, Record, control_named, read_object
 from parsers.layouts.config import flat_config
 from parsers.layouts.job import JobRecord
 from parsers.layouts.tasks import task_in
@@ -245,7 +245,7 @@ def _result(fields: Json, run: _Run) -> Result:
         id=string(fields.get("id")),
         agent=string(run.metadata.get("agent_name")),
         agent_name=string(run.metadata.get("agent_name")),
-        control=control_of(string(run.metadata.get("agent_name"))),
+        control=control_named(string(run.metadata.get("agent_name"))),
         model=_model(run.metadata),
         usage=Usage(integer(fields.get("total_input_tokens")) or 0, integer(fields.get("total_output_tokens")) or 0),
         reward=reward,

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeVar, get_args
+from typing import Literal, NamedTuple, TypeVar
 
 from parsers.discover import is_trial_folder
 from parsers.layouts import job_folder_of, read_record
+from parsers.layouts.base import control_named
 from parsers.model import Control, Result, Rewards, Timing, TrialFiles, Unread, Usage
 from review.cause import Cause, Kind
 from review.facts.tool_errors import ToolError
@@ -304,8 +305,7 @@ def control_of(result: Result | None, config: Mapping[str, str]) -> Control:
     """Until it has a result, only its config tells."""
     if result and result.is_recorded:
         return result.control
-    name = "" if config.get("agent.import_path") else config.get("agent.name")
-    return next((each for each in get_args(Control) if each == name), "")
+    return "" if config.get("agent.import_path") else control_named(config.get("agent.name", ""))
 
 
 def task_org_of(result: Result | None, config: Mapping[str, str]) -> str:

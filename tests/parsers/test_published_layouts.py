@@ -118,3 +118,11 @@ def test_a_log_of_any_name_beside_the_tests_output_is_the_agents(tmp_path):
     trial = moved(tmp_path, {TRANSCRIPT: None, OUTPUT: "test-stdout.txt"})
     (trial / "scribe.log").write_text("litellm.RateLimitError: slow down\n")
     assert review_of(trial).cause.kind == "provider-error"
+
+
+def test_a_result_in_a_shape_of_its_own_is_unread_and_not_absent(tmp_path):
+    trial = moved(tmp_path, {RESULT: None, OUTPUT: None})
+    (trial / "outcome.json").write_text('{"grade": "no"}')
+    (trial / "verifier").mkdir()
+    (trial / "verifier/reward.txt").write_text("0")
+    assert ("outcome.json", "result") in [(each.file, each.part) for each in load_trial(trial).unread]

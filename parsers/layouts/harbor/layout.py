@@ -14,11 +14,11 @@ from parsers.files.text import MB, InputError
 from parsers.formats.registry import formats
 from parsers.formats.sniff import has_usual_name
 from parsers.layouts.base import Layout, Record, named_rewards, read_object
-from parsers.layouts.harbor import job, process, task
+from parsers.layouts.harbor import exceptions, job, process, task
 from parsers.layouts.harbor.places import FILES, NAMES_A_REWARD, OPINION, has_a_moved_result
 from parsers.layouts.harbor.record import read_record
 from parsers.layouts.job import JobRecord
-from parsers.model import AgentExit, Opinion, Rewards, Task
+from parsers.model import AgentExit, Opinion, Result, Rewards, Session, Task
 
 _FOLDERS = {FILES.agent, FILES.verifier, FILES.steps, FILES.artifacts}
 _LONGEST_JOB = 14 * 24 * 3600
@@ -89,6 +89,9 @@ class Harbor(Layout):
 
     def agent_outputs(self, record: Record, parts: list[Path]) -> Iterator[tuple[str, str]]:
         return process.outputs(record, parts)
+
+    def reconsidered(self, result: Result, agent_exit: AgentExit, session: Session | None) -> Result:
+        return exceptions.reconsidered(result, agent_exit, session)
 
     def may_be_a_transcript(self, path: str) -> bool:
         return not process.is_harbors_own(path)

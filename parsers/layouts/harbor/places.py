@@ -74,7 +74,7 @@ def has_a_moved_result(folder: Path, names: set[str], has_a_transcript: bool) ->
     """Under another name, or one folder down. A folder of trials is none itself."""
     is_a_wrapper = len(names) == 1 and "__" in folder.name
     if is_a_wrapper and _fields_of_a_result(folder / min(names) / FILES.result).get("trial_name") == folder.name:
-        return min(names) != folder.name
+        return True
     is_here = bool(_only_result(folder, names))
     if not (is_here or has_a_transcript):
         return False

@@ -6,7 +6,7 @@ from pathlib import Path
 from parsers.files.folders import tail_of
 from parsers.files.json_values import Json, dig, integer, joined_strings, moment, number, obj, objects, string
 from parsers.files.text import one_line
-from parsers.layouts.base import END_OF_A_LOG, Layout, Record, control_of, named_rewards, read_object, reward_among
+from parsers.layouts.base import END_OF_A_LOG, Layout, Record, control_named, named_rewards, read_object, reward_among
 from parsers.layouts.config import Config, flat_config
 from parsers.layouts.harbor.exceptions import NOTHING_FOLLOWS, ended_by
 from parsers.layouts.harbor.places import locate
@@ -105,7 +105,7 @@ def _result(document: Json, log: str, file: str) -> Result:
         id=string(document.get("id")),
         agent=joined_strings(" ", [name, None if version == "unknown" else version]),
         agent_name=name,
-        control=control_of(name),
+        control=control_named(name),
         metadata=_metadata(steps[-1] if steps else document),
         task_org=string(document.get("task_name")).rstrip("/").rpartition("/")[0],
         verifier_was_off=True in (dig(config, "verifier", "disable"), config.get("install_only")),
