@@ -22,6 +22,8 @@ _ONE_LINE = 100
 _LAST_CALLS = 5
 _NOT_ITS_OWN_FAILURE = (0, 130, 137, 143, -2, -9, -15)
 _START_UP_SECONDS = 15
+STALLED_SECONDS = 60.0
+FEWEST_LOGGED_ERRORS = 3
 _OF_A_PART = re.compile(
     r"[-_/]\d{1,5}\.json\Z|(?:\b|_)(?:sub-?agent|child|tool|mcp|server|compaction|x?vnc|xvfb|chrom)"
 )
@@ -184,12 +186,11 @@ def _elsewhere(
     ends = [(source, end_of(text, shown, events_only=is_surely_done)) for source, text in own]
     ends.append((result.exception_source, _reported(result)))
     ended_well = any(end.ended_well for _, end in ends) and not has_failed
-    was_stopped = bool(result.exception)
     errors = [
         (source, end)
         for source, end in ends
         if end.exit.error and ((end.is_typed and end.is_final) or not ended_well)
-        if _counts(end, session, has_failed, was_stopped)
+        if _counts(end, session, has_failed, bool(result.exception) or _stalled_on(end, session, result))
     ]
     if not errors:
         last_lines = [(source, end.exit.last_line) for source, end in ends if end.exit.last_line and not session]
@@ -207,6 +208,15 @@ def _elsewhere(
         failed_requests=0 if others_worked and not session else end.exit.failed_requests,
         last_line="" if session else end.exit.last_line,
     )
+
+
+def _stalled_on(end: End, session: Session | None, result: Result) -> bool:
+    """The log ends in failed requests, and the transcript well before the agent did, with no call to wait for."""
+    if end.exit.failed_requests < FEWEST_LOGGED_ERRORS or not (session and session.span):
+        return False
+    if any(call.state == "open" or call.process.still_running for call in session.calls[-1:]):
+        return False
+    return any(start <= session.span[1] <= stop - STALLED_SECONDS for start, stop in result.agent_spans[-1:])
 
 
 def _was_brief(result: Result) -> bool:

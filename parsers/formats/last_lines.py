@@ -34,6 +34,7 @@ _CLOSES = re.compile(
 )
 _NAMES_A_LIMIT = re.compile(r"limit|budget|max|cap|exhaust|out.?of")
 _SAYS_NOTHING = re.compile(r"shutdown|usage|metrics|stats|cleanup|heartbeat|telemetry")
+_ROW_OF_AN_ERROR = re.compile(r"(?i)[│┃║|] *(?:error|exception|failure)(?: message)? *[│┃║|]([^│┃║|]+)[│┃║|]")
 _KEYS_OF_A_CALL = ("tool", "tool_name", "tool_call_id", "call_id", "command", "cmd", "observation")
 _KEYS_OF_A_STATUS = ("status", "status_code", "http_status")
 _SHAPES_OF_AN_ERROR = (
@@ -164,6 +165,8 @@ class _Backwards:
         line, whole_line = words.LOG_PREFIX.regex.sub("", line), line
         if (line if len(line) > _SHORT_LINE else f"\n{line}\n") in self._shown:
             return self._stop(went_on=True)
+        if (row := _ROW_OF_AN_ERROR.fullmatch(line)) and words.names_the_models_api(row[1]):
+            return self._error(words.meaning_of(row[1].strip()), is_typed=False)
         return raw.startswith(("  ", "\t", "│")) or self._entry(line, whole_line)
 
     def _entry(self, line: str, whole_line: str) -> bool:

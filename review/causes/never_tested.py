@@ -216,5 +216,5 @@ def _doing(case: Case, busy: Call | None) -> str:
     if busy is None:
         return ""
     if busy is case.termination.running:
-        return f"{call_words(busy)}, was still running"
+        return f"{call_words(busy)}, {case.termination.running_words}"
     return f"the last long command was {call_words(busy)} ({about(busy.duration)})"

@@ -11,7 +11,7 @@ from review.facts.failures import Failure
 from review.facts.links import Link, last_whole_write
 from review.facts.verifier_progress import falls_short, share_that_failed
 from review.finding import Finding
-from review.text.quoting import WIDTH, code, fits, quote
+from review.text.quoting import WIDTH, code, fits, quote, quote_error
 from review.text.steps import what
 from review.text.times import length
 
@@ -65,7 +65,7 @@ def printed(case: Case) -> str:
     end = case.termination
     if not end.exit.error:
         return ""
-    return f"it {'reported' if end.was_reported else 'printed'} {quote(end.exit.error)}"
+    return f"it {'reported' if end.was_reported else 'printed'} {quote_error(end.exit.error)}"
 
 
 def last_logged(case: Case) -> str:

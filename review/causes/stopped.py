@@ -124,7 +124,7 @@ def agent_crashed(case: Case, culprit: Finding | None) -> Cause | None:
     if starved:
         clauses.append(f"memory had probably run out, as it seems to have in {call_words(starved)}")
     if end.running and end.running is not starved:
-        clauses.append(f"{call_words(end.running)}, had not returned")
+        clauses.append(f"{call_words(end.running)}, {end.running_words}")
     summary = sentence("The agent crashed", *clauses)
     parties, reason = _whose_crash(case, starved)
     calls = numbers([starved, end.running, case.timeline.last_call])

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from parsers.formats.exit_words import OUTPUT_LIMIT, WILL_RETRY, is_of_an_api, says_cancelled
-from parsers.formats.exits import has_responded
+from parsers.formats.exits import FEWEST_LOGGED_ERRORS, STALLED_SECONDS, has_responded
 from parsers.formats.limit_words import EITHER_LIMIT, spaced_out
 from parsers.formats.limits import Limit, limit_reached, limits_in
 from parsers.formats.summaries import tells_why
@@ -22,9 +22,7 @@ _SIGNALLED = (137, 143, -9, -15)
 _OUTRANK_A_PROVIDER = ("cancelled", "set-up", "sandbox", "harness", "verifier-files")
 _FEWEST_ERRORS = 2
 """At a timeout, one failed request may only have been the kill itself, or about to be retried."""
-_FEWEST_LOGGED_ERRORS = 3
 _LONGEST_NOTICE = 500
-_STALLED_SECONDS = 60.0
 
 
 class UsedUp(NamedTuple):
@@ -249,9 +247,9 @@ class Termination:
         if not self.timed_out:
             return not self.was_signalled
         if self.exit.error_source and self._session and self._session.span and self._session.responses:
-            has_stalled = self.unrecorded_seconds >= _STALLED_SECONDS or self._session.awaiting_model
-            return has_stalled and self.exit.failed_requests >= _FEWEST_LOGGED_ERRORS
-        return self.exit.failed_requests >= _FEWEST_LOGGED_ERRORS
+            has_stalled = self.unrecorded_seconds >= STALLED_SECONDS or self._session.awaiting_model
+            return has_stalled and self.exit.failed_requests >= FEWEST_LOGGED_ERRORS
+        return self.exit.failed_requests >= FEWEST_LOGGED_ERRORS
 
     def _provider_errors(self) -> list[ProviderError]:
         result, transcript = self._result, self._trial.transcript_names
@@ -303,12 +301,18 @@ class Termination:
 
     @cached_property
     def running(self) -> Call | None:
-        """The call whose command had not ended."""
+        """The call whose command is not seen to end."""
         if self.awaited_command or self._ending.kind != "cut-off":
             return self.awaited_command
         unanswered = [call for call in last_batch(self._timeline.in_time) if call.state == "open"]
         last = max(unanswered, key=lambda call: call.duration.known or 0, default=None)
         return self._timeline.started_by(last) if last else None
+
+    @property
+    def running_words(self) -> str:
+        """What is known of that call. A harness that failed may have lost the result of a command that had ended."""
+        may_have_ended = self.running and self.running.state == "open" and not self.timed_out
+        return "has no result" if may_have_ended else "was still running"
 
     @cached_property
     def awaited_command(self) -> Call | None:

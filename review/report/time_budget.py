@@ -15,7 +15,6 @@ _ABOUT_THE_AGENT = {
     "earlier run": "This trial ran no agent, as in a regrade. The agent's part is from the earlier run's transcript.",
     "nowhere": "The agent's part is left out: no times were recognised for it.",
 }
-_SILENT = "Most of the unsplit time comes after the last recorded result, and is probably the model's."
 _UNSPLIT = "The unsplit time may be the model's, a command's or the harness's."
 
 
@@ -46,7 +45,7 @@ def time_blocks(budget: Budget | None) -> Document:
 def _about_the_unsplit(budget: Budget, unsplit: float) -> str:
     if budget.retrying > unsplit / 2:
         return f"About {length(budget.retrying)} went to requests that failed, and to the waits before their retries."
-    return _SILENT if budget.silence > unsplit / 2 else _UNSPLIT
+    return _UNSPLIT
 
 
 def longest_waits(timeline: Timeline) -> Document:

@@ -25,6 +25,18 @@ def quote_end(text: str, width: int = 90) -> str:
     return f"“{line}”"
 
 
+def both_ends(error: str, width: int) -> str:
+    """A long error begins with what failed and ends with why, so its middle is what is left out."""
+    if fits(error, width):
+        return one_line(error, width)
+    end = one_line(error[-4 * width :], 5 * width)[-(width // 2) :]
+    return f"{one_line(error, width - len(end) - 1)} {end.partition(' ')[2] or end}"
+
+
+def quote_error(error: str, width: int = WIDTH) -> str:
+    return quote(both_ends(error, width), width)
+
+
 def ended(words: str) -> str:
     """With a full stop, unless a quotation at its end has one."""
     return words if words.endswith((".”", "?”", "!”", "…”")) else f"{words}."

@@ -49,7 +49,7 @@ def test_how_it_ended(tmp_path):
     files = {"agent/command-0/return-code.txt": "137"}
     text = report(lost(tmp_path, *steps, files=files, **raised("AgentTimeoutError", "it was out of time")))
     ending = text.partition("## How it ended")[2].partition("##")[0]
-    for words in ("exit code was 137", "Building now.", "it was out of time", "**Still running:** call 2"):
+    for words in ("exit code was 137", "Building now.", "it was out of time", "**Call 2** was still running"):
         assert words in ending
 
 
