@@ -42,6 +42,7 @@ _ACTION_TOOL = "swe_agent_action"
 _FINISHING_MARK = "_FINAL_OUTPUT"
 _LONGEST_LIMIT_IN_SECONDS = 20_000
 """A larger limit with no unit is in milliseconds."""
+_ENVELOPES = {"payload", "params", "parameters", "args", "arguments", "input"}
 _LONE_TEXTS = ("value", "input", "script", "line", "code", "src", "raw")
 """Where a shell's command may be, if no argument is named as one."""
 
@@ -49,6 +50,9 @@ _LONE_TEXTS = ("value", "input", "script", "line", "code", "src", "raw")
 def intent_of(tool: str, args: Json, agent: str) -> Intent:
     """`agent` is the agent's own name, or empty."""
     intent = _from_arguments(tool, args, agent)
+    if intent.kind == "other" and (inner := _dispatched(args)):
+        meant_intent = _from_arguments(*inner, agent)
+        intent = meant_intent if meant_intent.kind in ("shell", "look", "write", "edit") else intent
     if intent.kind != "shell":
         return intent
     if tool == _SCRIPT_TOOL and not intent.command and (script := first_string(args, _NAMES.script)):
@@ -61,6 +65,14 @@ def intent_of(tool: str, args: Json, agent: str) -> Intent:
         only_finishes = wordings.ONLY_FINISHES.search(intent.command.strip())
         return intent._replace(kind="finish" if only_finishes else "shell", may_finish=True)
     return intent
+
+
+def _dispatched(args: Json) -> tuple[str, Json] | None:
+    """One tool may stand for many, and take the name of one beside that one's arguments."""
+    match list(args.values()):
+        case [str(name), dict(inner)] | [dict(inner), str(name)] if name.isidentifier() and args.keys() & _ENVELOPES:
+            return name, inner
+    return None
 
 
 def _from_arguments(tool: str, args: Json, agent: str) -> Intent:

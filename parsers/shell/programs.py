@@ -21,6 +21,13 @@ _QUICK_SUBCOMMANDS = {
 }
 _ASKS_ABOUT_ITSELF = (("--version",), ("-V",), ("--help",), ("-version",), ("version",))
 _V_IS_VERSION = {"node", "npm", "yarn", "pnpm", "ruby", "gem", "php", "perl", "lua", "elixir", "gcc", "clang", "nginx"}
+_ONLY_READS_CODE = re.compile(
+    r"(?:(?:ba|da|k|z)?sh(?: -\S+)* (?:-[euvx]*n[euvx]*|-o noexec)|(?:node|ruby|perl)(?: -\S+)* (?:-w?cw?|--check)"
+    r"|php(?: -\S+)* (?:-l|--syntax-check)|deno (?:check|lint|fmt)|go (?:vet|fmt)"
+    r"|(?:python[\d.]* -m |npx )?(?:py_compile|compileall|ast|pyflakes|flake8|ruff|black|isort|mypy|pyright|shellcheck"
+    r"|prettier|tsc|rubocop|luac|luacheck|eslint|pylint|gofmt|shfmt))(?: |$)"
+)
+"""How a syntax check, a linter or a formatter begins."""
 _LONGEST_STEM = 100
 _CODE_SUFFIX = re.compile(r"\.(?:sql|py|sh|bash|js|mjs|cjs|ts|rb|pl|php|lua|jl|R|r|go|java|scm|awk|m)(?![\w.(\[-])")
 _STEM_BACKWARDS = re.compile(rf"[\w.+-]{{1,{_LONGEST_STEM}}}+(?![\w.+-])")
@@ -89,7 +96,9 @@ def only_plans(command: Command) -> bool:
 
 
 def files_named(command: Command) -> frozenset[str]:
-    """The base names of the programs and scripts that the command is given."""
+    """The base names of the programs and scripts that the command is given to run."""
+    if _ONLY_READS_CODE.match(" ".join((command.program, *command.argv[1:5]))[:_LONGEST_STEM]):
+        return frozenset()
     names = set(_code_files_in(given_to(command)))
     if command.argv and "/" in command.argv[0] and not _INSTALLED_PROGRAM.match(command.argv[0]):
         names.add(command.program)

@@ -85,13 +85,16 @@ def _without_result(case: Case, session: Session, parent: Call | None, calls: li
     have = "has" if len(calls) == 1 else "have"
     message = f"{capital(cited([call.n for call in calls]))} {have} no result: {one_line(what(last), 80)}."
     severity: Severity = "info"
-    cost, title = Duration(), _NEVER_RETURNED
+    cost, title = Duration(), "a call with no result"
     if session.ending.kind == "cut-off" and any(call is last for call in last_batch(session.calls)):
         cost = _time_until_stopped(case, parent, last)
         severity = by_cost(cost.known)
-        message += _how_it_was_stopped(session, parent, cost)
+        if parent or case.termination.timed_out:  # A harness that crashed may have had the result in hand.
+            title = _NEVER_RETURNED
+            message += _how_long_it_ran(parent, cost)
+        if session.cut:
+            message += " The transcript is cut short there, and its last 4 KB may be lost."
     else:
-        title = "a call with no result"
         message += " The session went on, so the result may only be missing from the file."
     if parent and (parent.failed or parent.state == "open"):
         severity = "info"
@@ -113,14 +116,9 @@ def _time_until_stopped(case: Case, parent: Call | None, call: Call) -> Duration
     return Duration(stopped_at - earliest_start, "at-least" if parent and call.clocked else "at-most")
 
 
-def _how_it_was_stopped(session: Session, parent: Call | None, cost: Duration) -> str:
-    words = ""
-    if cost.seconds is not None:
-        who = "subagent" if parent else "agent"
-        words += f" It had run for {took_in_words(cost)} when the {who} was stopped."
-    if session.cut:
-        words += " The transcript is cut short there, and its last 4 KB may be lost."
-    return words
+def _how_long_it_ran(parent: Call | None, cost: Duration) -> str:
+    who = "subagent" if parent else "agent"
+    return "" if cost.seconds is None else f" It had run for {took_in_words(cost)} when the {who} was stopped."
 
 
 class _Later:

@@ -68,9 +68,8 @@ def _delegation(call: Call) -> str:
 def _arguments(call: Call, width: int) -> str:
     shown = []
     for name, value in call.args.items():
-        if isinstance(value, dict | list):
-            value = "…"
-        shown.append(f"{name}={value}"[: 4 * width])
+        for inner_name, inner in value.items() if isinstance(value, dict) and value else [(name, value)]:
+            shown.append(f"{inner_name}={'…' if isinstance(inner, dict | list) else inner}"[: 4 * width])
     return " ".join(shown)
 
 

@@ -253,7 +253,8 @@ class _Steps:
         if part.kind == "error":
             self.steps.append({"source": "agent", "extra": {"stop_reason": "error", "error_message": part.text}})
         elif part.text and not has_answered:
-            self.steps.append({"source": "agent", "message": part.text})
+            self.steps.append({"source": "agent", "message": part.text, "timestamp": _stamp(self._fields)})
+            self.clock.last_words_at = _written_at(self._fields)
         elif last.get("source") == "agent" and "tokens" in (part.fields or {}):
             _add_counts(last, part.fields or {})
         self._open = {}
