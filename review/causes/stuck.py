@@ -24,6 +24,7 @@ _FEWEST_INTERRUPTS = 2
 _INSTANT = re.compile(r"(?:ls|pwd|echo|true|whoami|date)\b[^;&|\n$`]{0,40}")
 _CTRL_C = re.compile(r"(?im)^\W?(?:\x03|\\x03|\\u0003|\^C|C-c|ctrl[+ _-]?c|sigint)\W?$")
 _PROMPT = re.compile(r"(?m)(?:[$#]|\s%)[ \t]*(?:$|\\n|\")")
+_WRAPPED = re.compile(r"(?s)<(\w{1,30})(?: [^<>]{0,200})?>(.*)</\1>")
 _SHARE_OF_THE_TIME = 0.2
 
 
@@ -227,7 +228,10 @@ def _only_echoed(case: Case, calls: list[Call]) -> Cause | None:
 
 
 def _last_line(call: Call) -> str:
-    return call.output.end.rstrip().rpartition("\n")[2].strip()
+    """Inside any tag that the harness puts around the whole output."""
+    output = call.output.end.strip()
+    wrapped = _WRAPPED.fullmatch(output)
+    return (wrapped[2] if wrapped else output).rstrip().rpartition("\n")[2].strip()
 
 
 def _refused_as_busy(case: Case, calls: list[Call]) -> Cause | None:

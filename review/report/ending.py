@@ -49,7 +49,7 @@ def ending_blocks(review: Review, below: Cause | None = None) -> Document:
     if review.case.result.misnamed:
         items.append(f"{end.exception} is the harness's guess from words in the output. The files show another end.")
     if call := end.running:
-        so_far = f", after {about(call.duration)}" if (call.duration.known or 0) >= 1 else ""
+        so_far = f", after {about(call.duration)}" if end.timed_out and (call.duration.known or 0) >= 1 else ""
         running: list[Inline] = [Strong(f"Call {call.n}"), f" {end.running_words}{so_far}"]
         is_in_the_evidence = below and call.n in below.calls
         items.append([*running, "."] if is_in_the_evidence else [*running, ": ", Mono(what(call, 90))])

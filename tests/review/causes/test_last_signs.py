@@ -56,3 +56,18 @@ def test_a_long_error_keeps_its_reason():
     short = both_ends(f"Could not fetch {'a.b.c ' * 500}: 503 Service Unavailable", 80)
     assert short.startswith("Could not fetch") and short.endswith("503 Service Unavailable") and len(short) <= 80
     assert both_ends("no  such\nfile", 80) == "no such file"
+
+
+@pytest.mark.parametrize(
+    ("output", "is_stuck"),
+    [
+        ('<run code="0">> </run>', True),
+        ("<output>\n> ls\n> \n</output>", True),
+        ("<stdout>dquote> </stdout>", True),
+        ("<output></output>", False),
+        ("<p>a\n<br\n/></p>", False),
+    ],
+)
+def test_a_prompt_for_more_inside_a_tag(tmp_path, output, is_stuck):
+    calls = [bash(command, out=output) for command in ("echo it's", "ls", "pwd")]
+    assert (lost(tmp_path, *WORK, *calls, answer()).cause.kind == "terminal-stuck") == is_stuck
