@@ -118,6 +118,8 @@ class TestRun(NamedTuple):
     tests: tuple[TestResult, ...] = ()
     counts_every_test: bool = True
     """False where nothing shows how many tests there are in all."""
+    is_an_excerpt: bool = False
+    """It was read from parts of a long log."""
     required: Required | None = None
     """Where the verifier tells the tests that count from the others."""
     is_a_rubric: bool = False
@@ -154,6 +156,11 @@ class TestRun(NamedTuple):
     def files(self) -> tuple[str, ...]:
         """What a claim about it cites."""
         return tuple(dict.fromkeys(filter(None, (self.file, self.output_file))))
+
+    @property
+    def at_least(self) -> str:
+        """What goes before a count of its tests."""
+        return "at least " if self.is_an_excerpt and not self.counts_every_test else ""
 
     @property
     def has_a_failure(self) -> bool:

@@ -68,6 +68,7 @@ _HEADINGS = (
     # A test that a closing list of failures names.
     (r"\S.{0,200} # \w+: (?P<name>.{1,200})$",),
 )
+_A_SECTION = r"(?im)(?<=\n\n)[^\w\n]{0,80}(?:errors|failures|failed tests)[^\w\n]*$"
 _ONLY_A_TIME = r"^\(?[\d.]+ ?m?s\)?$|^\|$| \|$"
 _TELLS_OF_A_FAILURE = (
     r"(?im)^\W*(?:expected|got|actual|received|want|assert|traceback|@@ )|\.\w{1,4}:\d|\bexpected\b|!="
@@ -86,7 +87,7 @@ def read(left: VerifierFiles) -> TestRun | None:
     output = left.output
     lines = _lines(_RESULTS, output)
     summaries = _not_of_one_test(summaries_in(output), lines)
-    blocks = _blocks(lines, output, summaries)
+    blocks = _blocks(lines, output, summaries, *(found.start() for found in re.finditer(_A_SECTION, output)))
     tests, summary = _listed(blocks, output), closing(summaries)
     failed = next((each.numbers["failed"] for each in reversed(summaries) if each.numbers.keys() == {"failed"}), 0)
     failed = summary.counts["failed"] if summary else failed
@@ -230,7 +231,7 @@ def _with_text_from_elsewhere(tests: list[TestResult], output: str) -> list[Test
     failed = [place for place, test in enumerate(tests) if test.status == "failed" and len(test.name) > 3]
     for place in failed[:_MOST_SOUGHT]:
         test = tests[place]
-        named = rf"{re.escape(test.name)}(?<!\w.{{{len(test.name)}}})(?: +#.*|[^\w\n]*+)(?=((?:\n.+){{1,60}}))"
+        named = rf"{re.escape(test.name)}(?<!\w.{{{len(test.name)}}})(?: +(?:#|=>).*|[^\w\n]*+)(?=((?:\n.+){{1,60}}))"
         below = (found[1] for found in islice(re.finditer(named, output), 3) if not _lines(_RESULTS, _line_of(found)))
         news = (text for text in below if text.split("\n")[1].strip() not in test.trace)
         details = (text for text in news if not _lines(_RESULTS, text) and _tells_of_a_failure(text))

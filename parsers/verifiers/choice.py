@@ -42,7 +42,7 @@ def of_an_excerpt(read: Reader, lines: int) -> Reader:
             head = before[start : start + size].split("\n")[:lines]
             text = "\n".join([*head[:-1], tail.partition("\n")[2]])
         run = read(left._replace(output="\n".join(map(str.rstrip, text.split("\n")))))
-        return run._replace(counts_every_test=False) if run and is_cut else run
+        return run._replace(counts_every_test=False, is_an_excerpt=True) if run and is_cut else run
 
     return read_some
 

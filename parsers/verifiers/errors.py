@@ -1,7 +1,7 @@
 """The innermost error in what any runner, compiler or script printed, with its frames and the values compared."""
 
 import re
-from itertools import islice
+from itertools import islice, takewhile
 
 from parsers.testrun import Frame, NamedFiles, TestError, TestResult
 from parsers.verifiers import messages, signs
@@ -22,7 +22,8 @@ _RAISED = re.compile(
 )
 _PANIC = re.compile(r"thread '.*' (?:\(\d+\) )?panicked at (?:'(?P<said>.*)', )?\S+?:?$")
 _IS_NOISE = re.compile(
-    r"[-=_~^.⎯ ]*$|at \S|>? ?\d+ ?\||\||note: |(?:Error Message|Stack Trace|Message):$|Failure/Error:|❯ "
+    r"[-=_~^.⎯ ]*$|at \S|>? ?\d+ ?\||\||note: |(?:Error Message|Stack Trace|Message):$|(?i:\W*(?:errors|failures)\W*$)|"
+    r"Failure/Error:|❯ "
     r"|(?:duration_ms|location|failureType|type|code): |\S+:\d+(?:: Failure)?$|# \((?:in test|from function)"
 )
 _IS_A_PLACE = re.compile(r"at \S|File \"|\(in test |(?:duration_ms|location): ")
@@ -310,6 +311,8 @@ def _whole(lines: list[str], place: int) -> str:
     if line == "Expected":  # Each of its values has a line.
         return " ".join(lines[place : place + 4])
     following = "".join(lines[place + 1 : place + 2])
+    if "Expecting" in line or following.startswith("Expecting"):  # So has each of its phrases.
+        return " ".join([line, *takewhile(lambda each: not _IS_A_PLACE.match(each), lines[place + 1 : place + 7])])
     goes_on = line.endswith(":") or re.match(r"(?i)(?:reason(?:ing)?|explanation):", following)
     return f"{line} {following}" if goes_on and not _IS_NOISE.match(following) else line
 

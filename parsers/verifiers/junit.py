@@ -10,6 +10,7 @@ from parsers.testrun import TestResult, TestRun
 from parsers.verifiers import reports
 from parsers.verifiers.explaining import ALSO_PRINTED
 from parsers.verifiers.pytest import explained
+from parsers.verifiers.traces import type_of
 
 _NOT_LOADED = "error[@message='collection failure']"
 """pytest lists a file that it could not import as a test."""
@@ -79,6 +80,9 @@ def _test(case: Element) -> TestResult:
 
 
 def _all_of(fault: Element) -> str:
-    """Its text mostly repeats its message."""
+    """Its text mostly repeats its message, and the type of an error."""
     message, text = fault.get("message", "").strip(), "".join(fault.itertext()).strip("\n")
-    return text if message.partition("\n")[0] in text else f"{message}\n{text}".rstrip()
+    kind = fault.get("type", "")
+    if fault.tag == "error" and type_of(kind) and kind not in message + text:
+        message = f"{kind}: {message}"
+    return text if message.partition("\n")[0].rstrip() in text else f"{message}\n{text}".rstrip()

@@ -66,7 +66,7 @@ def _misses_a_bar(test: TestResult, trace: _Trace, miss: Missed | None) -> bool:
     if trace.comparison in ("", "False") and type_of(trace.error) in ("AssertionError", "Failed", ""):
         return signs.misses_a_bar(f"{message}\n{test.source_line[:LONGEST_LINE]}", test.name)
     is_an_order = re.search(r"^[^'\"]{1,200} [<>]=? ", trace.comparison) and "abs(" not in test.source_line
-    if not is_an_order or (miss and miss.width is not None):
+    if not is_an_order or (miss and (miss.width is not None or (miss.value == 0 and miss.limit >= 1))):
         return False
     is_a_score = miss is not None and miss.bound == "minimum" and 0 < miss.limit < 1
     return is_a_score or signs.is_measured(f"{test.name} {test.source_line[:LONGEST_LINE]} {message[:300]}")

@@ -29,6 +29,7 @@ _NAMES_WHAT_IS_ABSENT = (
         r"(?:No such file or directory: b?|Cannot find (?:module|package) |No module named )'(?P<path>[^'\n]{1,300})'",
         "No module named 'a'",
     ),
+    Wording(rf"(?i)fail\w* (?:to )?assert\w* that{_FILLER}{_PATH}\W+exists", "Failed asserting that a.csv exists"),
     Wording(
         rf"(?i){_PATH}{_FILLER}(?:(?:(?:does|did|could|can|is|was) ?)?{_ABSENT}(?! (?!or |at |on disk|after |and "
         rf"|but )['\"`\w])|(?:to|should|must) exist)",
@@ -80,6 +81,8 @@ NO_SERVICE = Wording(
 
 def missing_in(line: str) -> str:
     """The name of what it says is not there."""
+    if re.search(r"asserting that .{1,300} does not exist", line):
+        return ""  # It was to be gone.
     first, *others = _NAMES_WHAT_IS_ABSENT
     if found := first.search(line):
         return found["path"]
@@ -188,6 +191,17 @@ _WANTS_THE_RIGHT_ANSWER = Wording(
     r"|dropped)",
     "abs(a - b) < 0.01",
 )
+_COUNTS_NOTHING = Wording(
+    rf"\A\D*+(?<![\w.])0(?! ?{_UNIT})(?: [a-z<>]|[,)] |\D*$)",
+    "0 files under /app",
+    but_not=("0.4 is below 0.9", "0 fps"),
+)
+_LEADS_TO_A_BOUND = Wording(
+    r"(?i)(?:[<>≤≥]=?|\b(?:than|or equal(?: to)?|at (?:least|most)|below|above|under|over|exceeds?|limit|budget"
+    r"|threshold|m(?:in|ax)imum|(?:need|require)[sd]?(?=\W+\d+\.\d)))(?: of| is)?[ :=<]*\d",
+    "0.7, need 0.8",
+    but_not=("3 columns, need 4",),
+)
 
 _A_COMPARISON = Wording(
     r"(?<![\w.])(\d{1,12}(?:\.\d{1,20})?) +([<>])=? ?(\d{1,12}(?:\.\d{1,20})?)(?![\w.])", "5.3 >= 8"
@@ -219,7 +233,7 @@ def is_measured(text: str) -> bool:
 def misses_a_bar(text: str, name: str = "") -> bool:
     """Of a check that is known to have failed."""
     numbers = list(_NUMBER.finditer(text))
-    if _WANTS_THE_RIGHT_ANSWER.search(text):
+    if _WANTS_THE_RIGHT_ANSWER.search(text) or _COUNTS_NOTHING.search(text):
         return False
     if _ORDERS.search(text) and numbers:
         is_labelled = bool(re.search("Expected: [<>]", text))
@@ -229,6 +243,15 @@ def misses_a_bar(text: str, name: str = "") -> bool:
             r"(?i)\W|assert\w*|expected|but|was|got|true|false|fail\w*|to be", "", text
         )
     return bool(missed_bound(text, name))
+
+
+def is_one_sided(text: str, name: str) -> bool:
+    """It holds one number to another as a bound, whatever they measure. With 0 or 1 it only asks if there is any."""
+    values = [float(found[1].replace(",", "")) for found in _NUMBER.finditer(text)]
+    if len(values) != 2 or len({0, 1, *values}) != 4 or _WANTS_THE_RIGHT_ANSWER.search(text):
+        return False
+    is_of_a_sequence = re.search(r"(?i)sort|order|monoton|[ia][ns]c(?:reas|end)|de(?:creas|scend)", f"{name} {text}")
+    return bool(_LEADS_TO_A_BOUND.search(re.sub(r"[-=]>|<([\d.]+)>", r" \1", text))) and not is_of_a_sequence
 
 
 def may_be_a_bar(text: str) -> bool:
@@ -350,8 +373,11 @@ def is_outside(message: str, around: str = "") -> bool:
     message = message[:2000]
     if re.search(r"(?i)\bassert .* (?:==|in) |\b(?:expect(?:ed)?|should|must|did not)\b", message):
         return False
-    is_the_works = _IS_OF_THE_WORK.search(message) or re.search(r"(?i)\b(?:got|want)\b", message)
-    if _AN_APIS_BODY.search(message) and not (is_the_works or IS_THE_SANDBOX.search(f"{message} {around}")):
+    body = _AN_APIS_BODY.search(message)  # Its own words may speak of "your" quota.
+    is_the_works = body and (
+        _IS_OF_THE_WORK.search(message[: body.start()]) or re.search(r"(?i)\b(?:got|want)\b", message)
+    )
+    if body and not (is_the_works or IS_THE_SANDBOX.search(f"{message} {around}")):
         return True
     if _a_judge_failed(message, around):
         return True

@@ -64,7 +64,7 @@ def broken_code(case: Case, culprit: Finding | None) -> Cause | None:
         failed = f"loading the tests failed with {quote(first.symptom.error, 130)}"
     elif not name:
         failed += likewise(first)
-    title = f"broken code in {one_line(name, 50)}" if name else "broken code"
+    title = f"an error came up in {one_line(name, 50)}" if name else "broken code"
     opening, title = ("A test hung", "a test hung") if first.symptom.hung else ("Broken code", title)
     summary = sentence(opening, failed, link_words(first.link), seen_words(first), _counts(case))
     return _cause(case, culprit, "broken-code", title, summary, crashes)

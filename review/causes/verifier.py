@@ -54,7 +54,9 @@ def _not_by_the_work(case: Case) -> Cause | None:
         title, reason = "a service that the verifier needs failed", "a judge or a site that the tests need failed"
         parties = ("infrastructure",)
     passed, files = tally(run.tests)["passed"], files_behind(run, [first])
-    summary = sentence(_BROKE, failed, f"{counted(passed, 'other')} passed" if passed and first.tests else "")
+    summary = sentence(
+        _BROKE, failed, f"{run.at_least}{counted(passed, 'other')} passed" if passed and first.tests else ""
+    )
     return Cause("verifier-broke", title, summary, (), files, parties, reason, error=error, failure=0)
 
 

@@ -9,7 +9,7 @@ from review.facts.links import Link
 from review.facts.replay import matching
 from review.facts.symptoms import Symptom
 from review.facts.workspace import Workspace
-from review.text.quoting import code, quote
+from review.text.quoting import code, quote, quote_end
 
 _WIDEST_VALUE = 70
 _WIDEST_NAME = 110
@@ -115,7 +115,10 @@ def _of_the_first(failure: Failure) -> Outcome:
         return Outcome(f"{words}{_at_its_line(failure)}", quotes_its_line=True)
     if is_worded:
         verb = "failed with" if failure.tests or type_of(symptom.error) else "said"
-        return Outcome(f"{verb} {quote(symptom.error, 130)}{_by_how_much(symptom)}")
+        has_late_numbers = symptom.nature == "threshold" and not re.search(r"\b\d", symptom.error[:110])
+        return Outcome(
+            f"{verb} {(quote_end if has_late_numbers else quote)(symptom.error, 130)}{_by_how_much(symptom)}"
+        )
     has_no_sides = (
         " == " in symptom.comparison and not symptom.expected and len(symptom.comparison) <= 2 * _WIDEST_VALUE
     )

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from parsers.model import Call, Message
@@ -57,9 +58,10 @@ def failures_of(workspace: Workspace) -> tuple[Failure, ...]:
 
 
 def files_behind(run: TestRun, failures: Sequence[Failure]) -> tuple[str, ...]:
-    """What a claim about the first of them cites. A line that is in no test may be from any of the verifier's files."""
-    said = failures[0].symptom.error[:40] if failures and not failures[0].tests else ""
-    return tuple(dict.fromkeys([*run.files, *[file for file, text in run.texts if said and said in text][:1]]))
+    """What a claim about the first of them cites. Its error may be from any of the verifier's files."""
+    said = r"\s+".join(map(re.escape, failures[0].symptom.error[:40].split())) if failures else ""
+    quoted = (file for file, text in run.texts if said and re.search(said, text))
+    return tuple(dict.fromkeys([*run.files, *islice(quoted, 1)]))
 
 
 def _by_its_whole_text(symptom: Symptom, test: TestResult, workspace: Workspace) -> Symptom:
@@ -67,7 +69,7 @@ def _by_its_whole_text(symptom: Symptom, test: TestResult, workspace: Workspace)
     if symptom.nature != "wrong" or _has_values(symptom) or test.source_line:
         return symptom
     from parsers.verifiers.clues import clues_in  # pytest's failures don't wait for these imports.
-    from review.facts.weighing import absence_in_a_test, is_named_as_a_bar, strongest
+    from review.facts.weighing import absence_in_a_test, is_a_bar, strongest
 
     lines, run = clues_in(test.trace or test.assertion), workspace.trial.verifier.run
     found = None if run.is_a_rubric else strongest(lines, workspace)
@@ -75,7 +77,7 @@ def _by_its_whole_text(symptom: Symptom, test: TestResult, workspace: Workspace)
         return found
     if not (found or run.is_a_rubric) and (absence := absence_in_a_test(test.name, lines, workspace)):
         return absence
-    return symptom._replace(nature="threshold") if is_named_as_a_bar(test, workspace) else symptom
+    return symptom._replace(nature="threshold") if is_a_bar(test, workspace) else symptom
 
 
 def _has_values(symptom: Symptom) -> bool:

@@ -8,7 +8,7 @@ from parsers.files.text import one_line
 from parsers.model import TaskTest, Trial
 from parsers.testrun import Stage, TestResult, TestRun, tally
 from review.facts.thresholds import Margin, failed_on_speed, margin_of
-from review.text.english import counted, listed
+from review.text.english import capital, counted, listed
 from review.text.gaps import lacking
 from review.text.quoting import quote, quote_end
 
@@ -41,7 +41,9 @@ def share_that_failed(run: TestRun) -> str:
         return f"{run.required.passed} of {required} passed"
     if run.counts_every_test:
         return f"{failed} of {counted(run.total, *noun)} {'fell short' if run.is_a_rubric else 'failed'}"
-    return f"{counted(failed, *noun)} failed" + (f" and {passed:,} passed" if passed else "")
+    return f"{run.at_least}{counted(failed, *noun)} failed" + (
+        f" and {run.at_least}{passed:,} passed" if passed else ""
+    )
 
 
 def falls_short(run: TestRun) -> bool:
@@ -66,7 +68,7 @@ def describe_passes(run: TestRun) -> str:
     if run.required:
         return f"{run.required.passed} of {counted(run.required.total, 'required test')} passed."
     if not run.counts_every_test:
-        return f"{counted(counts['passed'], 'test is', 'tests are')} seen to pass."
+        return capital(f"{run.at_least}{counted(counts['passed'], 'test is', 'tests are')} seen to pass.")
     if counts["passed"] == total:
         return "The only test passed." if total == 1 else f"All {total:,} tests passed."
     if counts["skipped"] == total:
@@ -121,6 +123,8 @@ def _named(name: str, trial: Trial) -> TaskTest:
 def _with_no_plan(run: TestRun) -> Hang:
     counts, name = tally(run.tests), one_line(run.running, 100)
     when = _when_killed(counts["passed"], counts["failed"], counts["skipped"], [])
+    if run.at_least:
+        when = "after more output than was read"
     if not name:
         return Hang("tests", f"{when}, once the runner had summed up" if run.finished else when)
     return Hang("tests", f"{when}, in {name}" if run.tests else f"in {name}", TaskTest(name, ""))

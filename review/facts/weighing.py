@@ -112,8 +112,10 @@ def is_borne_out(sign: Symptom, workspace: Workspace) -> bool:
     return is_said and (_is_unmade(sign.path, workspace) or (is_asked_for and workspace.shows_no_write(sign.path)))
 
 
-def is_named_as_a_bar(test: TestResult, workspace: Workspace) -> bool:
-    """Another line may say that it is a threshold, where its own gives only what was measured."""
+def is_a_bar(test: TestResult, workspace: Workspace) -> bool:
+    """The only failure is a one-sided comparison, or another line says that the test is a threshold."""
+    if len(workspace.trial.verifier.run.failed) == 1 and signs.is_one_sided(test.error.message or test.name, test.name):
+        return True
     lines = workspace.trial.verifier.output[-5000:].split("\n")
     name = test.name.rstrip(". ")
     about = [line.replace(name, "") for line in lines if name in line and test.assertion not in line]
@@ -192,8 +194,12 @@ def absence_in_a_test(name: str, lines: Sequence[str], workspace: Workspace) -> 
     whole = " ".join([name, *lines[:4]])
     if (names := files_named_in(name)) and _DOES_NOT_EXIST.search(whole):
         return Symptom("missing", whole, path=names[0])
+    if re.search(r"(?:should|must) exist$", name) and lines and name in lines[0] and len(lines) == 1:
+        return Symptom("missing", lines[0])
     if lines and not shows_wrong_content("\n".join(lines)):
-        for path in files_named_in(" ".join([name, *lines[:_MOST_FILES]]))[:_MOST_NAMES]:
+        asked = {posixpath.basename(path): path for path in workspace.instruction.asked_for}
+        for named in files_named_in(" ".join([name, *lines[:_MOST_FILES]]))[:_MOST_NAMES]:
+            path = asked.get(named, named)
             is_wanted = workspace.namesakes(path) or _CANNOT_OPEN.search(lines[0])
             if is_wanted and path in workspace.instruction.text and _is_elsewhere(path, workspace):
                 return Symptom("missing", lines[0], path=path, is_inferred=True)

@@ -14,7 +14,7 @@ from review.report.failures import FailureLines, claim_words
 from review.report.findings import note_words
 from review.review import Review
 from review.store.anchors import PlacedNote
-from review.text.english import counted
+from review.text.english import capital, counted
 from review.text.quoting import code
 from review.text.steps import only_waits, outcome, standing, what
 from review.text.times import about, took
@@ -58,7 +58,7 @@ def _failure_lines(review: Review, cause: Cause) -> list[Words]:
     failure_lines = FailureLines(review.case, cause, files)
     lines: list[Words] = [line for failure in review.failures[:_MOST_FAILURES] if (line := failure_lines.line(failure))]
     if more := sum(len(failure.tests) for failure in review.failures[_MOST_FAILURES:]):
-        lines.append(f"{counted(more, 'more test')} failed.")
+        lines.append(capital(f"{review.case.tests.at_least}{counted(more, 'more test')} failed."))
     return lines
 
 
@@ -95,8 +95,9 @@ def role_of(call: Call, review: Review) -> Role:
     for finding in review.standing:
         if finding.is_culprit and any(call is each for each in finding.calls) and not case.timeline.is_long(call):
             return Role(f"is evidence for {finding.title}")
-    if call is case.termination.running:
-        return Role("was still running at the end")
+    if call is (end := case.termination).running:
+        was_stopped = end.timed_out or end.was_cancelled or end.was_signalled
+        return Role("was still running at the end" if was_stopped or call.state != "open" else "has no result")
     if case.timeline.is_slow_response(call) and not case.termination.answered:
         return Role(f"came after a response of {about(call.response)}")
     if role := _with_a_file(call, case):

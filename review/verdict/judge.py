@@ -85,7 +85,7 @@ def _with_failures(verdict: Verdict, run: TestRun) -> Verdict:
         count += ", a near miss"
     too_slow = any(map(failed_on_speed, failed))
     failures = tuple(f"{describe_failure(test).rstrip('.')}." for test in failed[:_MOST_FAILURES] if test.name)
-    return verdict._replace(too_slow=too_slow, failures=failures).because(f"{count}.", *failures)
+    return verdict._replace(too_slow=too_slow, failures=failures).because(capital(f"{count}."), *failures)
 
 
 def judge_a_timeout(

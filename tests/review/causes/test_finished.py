@@ -45,7 +45,7 @@ def test_broken_code_leads_to_the_call_that_wrote_the_line(tmp_path):
         "Broken code: `tally.py` failed with “NameError: name 'totl' is not defined”; call 1 wrote line 2 of"
         " `/app/tally.py`; 1 of 2 tests failed."
     )
-    assert (cause.title, cause.calls[0]) == ("broken code in tally.py", "1")
+    assert (cause.title, cause.calls[0]) == ("an error came up in tally.py", "1")
 
 
 def test_wrong_output_gives_expected_against_got(tmp_path):

@@ -23,6 +23,8 @@ IN_A_TEST = {
         'cannot open the connection\nread.csv("/app/out/counts.csv")',
         "unable to open /app/out/counts.csv",
         "the folder has no counts.csv",
+        'Failed asserting that file "/app/out/counts.csv" exists.',
+        'Failed asserting that directory "/app/out" exists.',
     ],
     "broken-code": [
         "/app/tally.lua:3: unexpected symbol near '/'",
@@ -32,13 +34,19 @@ IN_A_TEST = {
         "Expected elapsed to be less than 20, but found 31 (difference of 11).",
         "error of 9%, wanted 5% or less",
         "took 80ms, allowance 50ms",
+        "expected 14 to be below 9",
+        "(0.712, need 0.80)",
+        "expected 61873 to be less than or equal to 30720",
+        "12 stops, maximum is 9",
     ],
     "unknown": [
         "boom",
         "exit status 2",
         "the process was killed",
         "permission denied",
-        "expected 14 to be below 9",
+        "expected 0 to be greater than 5",
+        "expected 7 to be at most 1",
+        "0 workbooks under /app/out (wanted budget.xlsx)",
         "table totals should exist",
         "could not load the model",
         "undefined is not iterable",
@@ -47,6 +55,7 @@ IN_A_TEST = {
 OUTPUTS = {
     "verifier-broke": [
         PASSED,
+        "tone: score 0, Error code: 429 - {'error': {'message': 'You exceeded your current quota'}}",
         "error: could not fetch specs from https://gems.example.org/\ncat: /logs/verifier/r.xml: No such file",
         "FAILURE: Build failed with an exception.\n> repo.example.org: Temporary failure in name resolution",
     ],
@@ -107,3 +116,41 @@ def test_an_error_in_another_process(tmp_path, line, kind):
 def test_a_bare_check_that_something_exists_is_no_wrong_output(tmp_path):
     stdout = in_a_test("expected false to be true").replace("second", "the index exists")
     assert cause_of(tmp_path, stdout).kind == "unknown"
+
+
+@pytest.mark.parametrize(
+    "stdout",
+    [
+        in_a_test("expected 14 to be below 9") + "not ok 3 third\n# boom\n",
+        in_a_test("not sorted: 7 > 3"),
+        in_a_test("3 columns, need 4"),
+        in_a_test('Failed asserting that file "/app/out/counts.csv" does not exist.'),
+    ],
+)
+def test_what_only_looks_like_a_bar_or_an_absence(tmp_path, stdout):
+    assert cause_of(tmp_path, stdout).kind in ("unknown", "wrong-output")
+
+
+def test_a_heading_is_not_the_last_tests_error(tmp_path):
+    details = "".join(f"{name} => /tests/a.ts:4:6\nerror: Error: no {name}\n\n" for name in ("adds", "sums"))
+    stdout = f"adds ... FAILED (1ms)\nsums ... FAILED (0ms)\n\n ERRORS \n\n{details}FAILED | 0 passed | 2 failed\n"
+    failed = lost(tmp_path, answer(), stdout=stdout).case.tests.failed
+    assert [test.error.message for test in failed] == ["error: Error: no adds", "error: Error: no sums"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "AssertionError: [km]\nExpecting actual:\n  1391.7\nto be less than:\n  1310.0",
+        "the route " + "and its legs " * 12 + "took 1391.7 ms, limit 1310.0 ms",
+    ],
+)
+def test_a_missed_bar_is_quoted_with_its_numbers(tmp_path, text):
+    summary = cause_of(tmp_path, in_a_test("").removesuffix("# \n") + text).summary
+    assert "1391.7" in summary and "1310.0" in summary
+
+
+def test_a_count_from_part_of_a_long_log_is_a_lower_bound(tmp_path):
+    lines = (f"{'FAIL' if n % 2000 == 0 else 'PASS'} case{n}: expected 3, got 4" for n in range(20_000))
+    summary = cause_of(tmp_path, "\n".join(lines)).summary
+    assert "at least 3 tests failed and at least " in summary

@@ -20,7 +20,7 @@ def report(review):
 def test_it_leads_with_the_cause_and_tells_a_shared_error_once(tmp_path):
     text = report(lost(tmp_path, *WORK, stdout=pytest_output(*(crash(f"test_{name}") for name in "abcd"))))
     title, cause = text.split("\n\n")[:2]
-    assert title == "# tally: broken code in tally.py" and cause.startswith("**Cause:** Broken code:")
+    assert title == "# tally: an error came up in tally.py" and cause.startswith("**Cause:** Broken code:")
     assert text.count("is not defined") == 1 and "`test_a` and 3 more" in text
     assert "**The final answer claimed success:** “The task is complete.”" in text
 
