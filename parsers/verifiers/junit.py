@@ -71,7 +71,7 @@ def _test(case: Element) -> TestResult:
     faults = [child for child in case if child.tag in ("failure", "error")]
     if faults or case.get("status") in ("fail", "failed"):
         message = faults[0].get("message", "").strip() if faults else ""
-        test = test._replace(status="failed", assertion=printable(message).partition("\n")[0])
+        test = test._replace(status="failed", assertion=printable(message).partition("\n")[0].rstrip())
         test = explained(test, printable("\n".join(map(_all_of, faults))))
         logged = "\n".join(child.text or "" for child in case if child.tag.startswith("system-")).strip("\n")
         return test._replace(trace=test.trace + ALSO_PRINTED + printable(logged)) if logged.strip() else test

@@ -29,7 +29,7 @@ _NAMES_WHAT_IS_ABSENT = (
         r"(?:No such file or directory: b?|Cannot find (?:module|package) |No module named )'(?P<path>[^'\n]{1,300})'",
         "No module named 'a'",
     ),
-    Wording(rf"(?i)fail\w* (?:to )?assert\w* that{_FILLER}{_PATH}\W+exists", "Failed asserting that a.csv exists"),
+    Wording(rf"(?i)fail\w* (?:to )?assert\w* that{_FILLER}{_PATH}\W+exists", "Failed asserting that b.csv exists"),
     Wording(
         rf"(?i){_PATH}{_FILLER}(?:(?:(?:does|did|could|can|is|was) ?)?{_ABSENT}(?! (?!or |at |on disk|after |and "
         rf"|but )['\"`\w])|(?:to|should|must) exist)",
@@ -198,7 +198,7 @@ _COUNTS_NOTHING = Wording(
 )
 _LEADS_TO_A_BOUND = Wording(
     r"(?i)(?:[<>≤≥]=?|\b(?:than|or equal(?: to)?|at (?:least|most)|below|above|under|over|exceeds?|limit|budget"
-    r"|threshold|m(?:in|ax)imum|(?:need|require)[sd]?(?=\W+\d+\.\d)))(?: of| is)?[ :=<]*\d",
+    r"|threshold|m(?:in|ax)imum|needs?(?=\W+\d+\.\d)))(?: of| is)?[ :=<]*\d",
     "0.7, need 0.8",
     but_not=("3 columns, need 4",),
 )

@@ -95,9 +95,8 @@ def role_of(call: Call, review: Review) -> Role:
     for finding in review.standing:
         if finding.is_culprit and any(call is each for each in finding.calls) and not case.timeline.is_long(call):
             return Role(f"is evidence for {finding.title}")
-    if call is (end := case.termination).running:
-        was_stopped = end.timed_out or end.was_cancelled or end.was_signalled
-        return Role("was still running at the end" if was_stopped or call.state != "open" else "has no result")
+    if call is case.termination.running:
+        return Role(f"{case.termination.running_words} at the end")
     if case.timeline.is_slow_response(call) and not case.termination.answered:
         return Role(f"came after a response of {about(call.response)}")
     if role := _with_a_file(call, case):

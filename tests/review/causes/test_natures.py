@@ -113,7 +113,7 @@ UNCLEAR = [
     "`[ -f /app/a ] && grep -q x /app/a' failed",
     "`[ -x /app/run.sh ]' failed",
     "/app/tmp.lock should not exist",
-    "expected at least 3 rows, found 2",
+    "expected at least 3 rows, found 0",
     "files over 5 MB are rejected",
     "setting server.port is missing",
     "GET /api/users not found",

@@ -37,6 +37,7 @@ IN_A_TEST = {
         "expected 14 to be below 9",
         "(0.712, need 0.80)",
         "expected 61873 to be less than or equal to 30720",
+        "expected at least 3 rows, found 2",
         "12 stops, maximum is 9",
     ],
     "unknown": [
