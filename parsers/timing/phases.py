@@ -9,6 +9,8 @@ from parsers.timing.stamps import CLOCK_DRIFT, WIDEST_ZONE
 
 _STOPPING = 2.0
 """Stopping an agent or a command takes a moment, and stamps are a little apart."""
+_WINDING_DOWN = 30.0
+"""A phase may go on for this long after a harness that crashed on a quick command's result."""
 _FILE_TOOLS = ("look", "write", "edit")
 _AFTER_THE_AGENT = ("", "verifier-timed-out", "verifier-files", "no-reward", "tests-unread")
 _ZONE_STEP = 15 * 60
@@ -119,7 +121,8 @@ def _time_without_result(call: Call, waiting: list[Call], session: Session, stop
         return call.duration
     seconds = stopped_at - call.started_at
     outlived_its_limit = call.limit is not None and seconds > call.limit + CLOCK_DRIFT
-    if _is_the_slow_one(call, waiting) and not session.cut and not outlived_its_limit:
+    may_have_ended = session.cut or outlived_its_limit or (seconds < _WINDING_DOWN and not _may_be_slow(call))
+    if _is_the_slow_one(call, waiting) and not may_have_ended:
         return Duration(seconds, "at-least", "it had no result when the agent was stopped")
     if call.clocked:
         return Duration(seconds, "at-most", "the time until the agent was stopped")

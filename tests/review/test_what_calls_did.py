@@ -74,3 +74,13 @@ def test_a_call_with_no_result_ran_on_only_until_a_timeout(tmp_path, exception, 
     (finding,) = [each for each in review_of(folder).standing if each.rule == "unfinished-call"]
     assert finding.title == ("a call that never returned" if ran_on else "a call with no result")
     assert ("It had run for" in finding.message) == ran_on
+
+
+@pytest.mark.parametrize(
+    ("command", "seconds", "timing"),
+    [("head -c 64 a.bin", 10, "at-most"), ("head -c 64", 300, "at-least"), ("make", 10, "at-least")],
+)
+def test_a_quick_command_may_have_ended_before_a_crash(tmp_path, command, seconds, timing):
+    ended = {"exception": "NonZeroAgentExitCodeError", "agent_secs": seconds}
+    (call,) = review_of(trial_folder(tmp_path / "t", bash(command, out=None), **ended)).trial.calls
+    assert call.duration.timing == timing
