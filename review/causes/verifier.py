@@ -21,7 +21,7 @@ from review.facts.verifier_progress import describe_passes, falls_short, hang_of
 from review.finding import Finding, Party
 from review.prose.messages import NETWORK_OR_PACKAGES, PACKAGES_LOCKED
 from review.text.english import capital, cited, counted
-from review.text.quoting import code, quote
+from review.text.quoting import code, quote, quote_error
 from review.text.times import about, length, total
 
 _BROKE = "The verifier broke"
@@ -47,7 +47,7 @@ def _not_by_the_work(case: Case) -> Cause | None:
     if first.tests and not run.error and not all(test.error.message for test in run.failed):
         return None  # Some others failed, for reasons that are not known.
     error = first.symptom.error
-    failed = f"{test_names(first) if first.tests else 'it'} failed with {quote(error, 150)}{likewise(first)}"
+    failed = f"{test_names(first) if first.tests else 'it'} failed with {quote_error(error, 150)}{likewise(first)}"
     title, reason = "the verifier's own script failed", "the verifier's own script or runner failed, and not the work"
     parties: tuple[Party, ...] = ("task", "infrastructure")
     if first.symptom.nature == "outside":
@@ -67,7 +67,7 @@ def _lacked_a_tool(case: Case) -> Cause | None:
         return None
     if not symptom.path or "/" in symptom.path or "." in symptom.path:
         return None
-    summary = sentence(_BROKE, f"it failed with {quote(symptom.error, 150)}", "the task doesn't name that")
+    summary = sentence(_BROKE, f"it failed with {quote_error(symptom.error, 150)}", "the task doesn't name that")
     title, reason = "the verifier lacked one of its tools", "the verifier lacked something that the task never names"
     parties: tuple[Party, ...] = ("task", "infrastructure")
     return Cause(
@@ -103,7 +103,7 @@ def _is_about_the_work(case: Case) -> bool:
 def _never_ran(case: Case) -> Cause:
     run = case.tests
     error = run.load_error or run.fetch_error or run.script_error or run.never_ran
-    clauses = [f"no test ran, after {quote(error, 130)}"]
+    clauses = [f"no test ran, after {quote_error(error, 160)}"]
     parties: tuple[Party, ...] = ("infrastructure",)
     reason = "the verifier could not set up its tests"
     installs = _installs_left_behind(case) if PACKAGES_LOCKED.search(error) else []

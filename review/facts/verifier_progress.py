@@ -10,7 +10,7 @@ from parsers.testrun import Stage, TestResult, TestRun, tally
 from review.facts.thresholds import Margin, failed_on_speed, margin_of
 from review.text.english import capital, counted, listed
 from review.text.gaps import lacking
-from review.text.quoting import quote, quote_end
+from review.text.quoting import quote_end, quote_error
 
 _LAST_LINES = 3
 
@@ -57,7 +57,7 @@ def last_words(trial: Trial) -> str:
     unread = lacking(trial, "tests") if trial.could_not_read("tests") or not (has_printed or run.tests) else ""
     said = ""
     if error := run.error.message if run.error else run.script_error:
-        said = f"the verifier printed {quote(error, 160)}"
+        said = f"the verifier printed {quote_error(error, 160)}"
     elif has_printed:
         said = f"the verifier's output ends {_last_lines(trial)}"
     return ", and ".join(filter(None, (said, unread))) or f"no reason was recognised in {run.file or 'its report'}"

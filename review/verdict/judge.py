@@ -18,6 +18,7 @@ from review.facts.workspace import Workspace
 from review.sql import Measurement, SqlAnalysis
 from review.text.english import capital
 from review.text.gaps import lacking
+from review.text.quoting import both_ends
 from review.text.times import length
 from review.verdict.verdict import Verdict, rewards_disagree, rewards_in_words, scored, verdict_by_result
 
@@ -61,10 +62,10 @@ def _with_what_went_wrong(verdict: Verdict, trial: Trial) -> Verdict:
     if run.load_error:
         which = "some of the tests" if run.tests else "the tests"
         verdict = verdict.because(
-            f"{run.runner or 'The runner'} could not load {which}: {one_line(run.load_error, 160)}"
+            f"{run.runner or 'The runner'} could not load {which}: {both_ends(run.load_error, 160)}"
         )
     elif run.never_ran:
-        return verdict.because(f"The tests never ran: {one_line(run.never_ran, 160)}.")
+        return verdict.because(f"The tests never ran: {both_ends(run.never_ran, 160)}.")
     elif not (run.tests or run.error or trial.verifier.output.strip()):
         return verdict.because(f"{capital(lacking(trial, 'tests'))}, so it is not known whether the tests ran.")
     return _with_failures(verdict, run)
