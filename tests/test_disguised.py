@@ -18,7 +18,8 @@ ROOT = Path(__file__).parents[1]
 TRIALS = sorted(ROOT.glob("demo_runs/*/*__*"))
 MIXES = [mix for count in range(1, len(DISGUISES) + 1) for mix in combinations(DISGUISES, count)]
 OF_AN_ABSENCE = re.compile(
-    r"there is no transcript|left no output|missing or empty|no result is recorded|never written|no call is seen"
+    r"there is no transcript|no output of the verifier was found|missing or empty|no result is recorded"
+    r"|never written|no call is seen"
     r"|\b0 (?:tool calls|calls|tokens)|before any call|never (?:ran|answered|started)|no test ran",
     re.I,
 )

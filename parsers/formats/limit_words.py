@@ -70,6 +70,8 @@ _NOT_THE_AGENTS_LIMIT = Wording(
 
 def limit_in(words: str) -> Allowance:
     """The allowance that the words say is used up."""
+    if not words:  # Most closing events have none, and the patterns are slow to compile.
+        return ""
     words = spaced_out(words[:1000])
     found = [name for name, wording in _LIMITS.items() if wording.search(words)]
     return found[-1] if found and not _NOT_THE_AGENTS_LIMIT.search(words) else ""

@@ -47,7 +47,8 @@ def with_the_script(run: TestRun, output: str, instruction: str) -> TestRun:
     if not run.failed:
         after_the_tests = output.rpartition(" passed")[2] if run.tests else output
         run = run._replace(script_error=first_error(after_the_tests))
-    if run.never_ran or not output.strip() or (run.finished and not run.failed and not run.script_error):
+    all_was_well = (run.finished or run.ended) and not (run.has_a_failure or run.script_error)
+    if run.never_ran or not output.strip() or all_was_well:
         return run
     from parsers.verifiers.errors import first_failure  # A pass doesn't wait for this import.
 

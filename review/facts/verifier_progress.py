@@ -135,7 +135,7 @@ def _before_any_test_shows(trial: Trial) -> Hang:
     run = trial.verifier.run
     if not run.output_file:
         is_of_a_step = trial.verifier.output.strip() and not trial.could_not_read("tests")
-        why = "it left no output in that step" if is_of_a_step else lacking(trial, "tests")
+        why = "no output of that step was found" if is_of_a_step else lacking(trial, "tests")
         return Hang("unknown", f"at an unknown stage, since {why}")
     if run.stage == "collection":
         return Hang(run.stage, f"while {run.runner} was collecting the tests")

@@ -42,7 +42,7 @@ class FromSettings:
         if len(matches) >= rule.at_least:
             yield self._finding(matches, case)
         elif rule.part == "verifier" and not (trial.verifier.output.strip() or trial.verifier.tests):
-            yield Unchecked("the verifier left no output")
+            yield Unchecked("no output of the verifier was read")
         elif rule.part not in ("verifier", "log") and trial.session is None:
             yield NO_TRANSCRIPT
 

@@ -8,7 +8,7 @@ _NAMES: dict[Part, str] = {"result": "result", "transcript": "transcript", "test
 _ABSENT: dict[Part, str] = {
     "result": "no result is recorded",
     "transcript": "there is no transcript",
-    "tests": "the verifier left no output",
+    "tests": "no output of the verifier was found",
     "log": "there is no log",
 }
 _MOST_NAMED = 2

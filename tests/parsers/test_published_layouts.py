@@ -126,3 +126,8 @@ def test_a_result_in_a_shape_of_its_own_is_unread_and_not_absent(tmp_path):
     (trial / "verifier").mkdir()
     (trial / "verifier/reward.txt").write_text("0")
     assert ("outcome.json", "result") in [(each.file, each.part) for each in load_trial(trial).unread]
+
+
+def test_the_output_may_lie_in_another_folder_than_the_reward(tmp_path):
+    trial = moved(tmp_path, {OUTPUT: "grading/output.log"}, files={"verifier/reward.txt": "0"})
+    assert review_of(trial).cause.files == ("grading/output.log",)

@@ -155,7 +155,7 @@ def test_only_a_failed_comparison_of_time_is_too_slow(name, assertion, source, s
 @pytest.mark.parametrize(
     ("stdout", "stage", "attribution"),
     [
-        ("", "at an unknown stage, since the verifier left no output", ""),
+        ("", "at an unknown stage, since no output of the verifier was found", ""),
         ("checking case 3\n", "after it printed “checking case 3”", ""),
         ("=== test session starts ===\nplugins: a-1\n", "while pytest was collecting the tests", ""),
         ("Get:12 http://mirror/a.deb\n", "during set-up, before any test had started", "infrastructure"),

@@ -137,7 +137,7 @@ def _with_owners(files: TrialFiles, others: list[str], folder: Path) -> TrialFil
     """A file is the agent's or the verifier's by its name. Where that says nothing, it is left unplaced."""
     owners = {path: _owner_by_name(path) for path in others}
     of_the_verifier = [entry.name for entry in files_under(folder / files.verifier)]
-    if of_the_verifier:  # Then a folder of tests is the task's or the agent's own.
+    if not all(map(NAMES_A_REWARD.search, of_the_verifier)):  # Then a folder of tests is the task's or the agent's own.
         owners = {path: owner for path, owner in owners.items() if owner != "verifier" or "/" not in path}
     of_the_verifier += [path for path in owners if owners[path] == "verifier"]
     lacks_an_output = all(map(NAMES_A_REWARD.search, of_the_verifier))

@@ -36,7 +36,7 @@ def cause_of(tmp_path, stdout, **fields):
         ("verifier-deadlock", "verifier-timeout", "UNKNOWN", "in test 2 of 3, test_two_workers"),
         ("no-answer-no-reward", "missing-output", "UNKNOWN", "`/app/answer.txt` was never written"),
         ("verifier-env-timeout", "verifier-broke", "UNKNOWN", "could not be started"),
-        ("steps-verifier-timeout", "verifier-timeout", "UNKNOWN", "it left no output in that step"),
+        ("steps-verifier-timeout", "verifier-timeout", "UNKNOWN", "no output of that step was found"),
     ],
 )
 def test_the_cases(name, kind, verdict, words):

@@ -87,7 +87,7 @@ def test_a_difficulty_on_the_way_is_no_admission(tmp_path, said):
 def test_a_reward_of_0_with_nothing_to_explain_it_is_unknown_and_blames_nobody(tmp_path):
     review = lost(tmp_path, *WORK, answer(), stdout="")
     assert (review.cause.kind, review.verdict.actual, review.verdict.attribution) == ("unknown", "FAIL", "")
-    assert "the verifier left no output" in review.cause.summary
+    assert "no output of the verifier was found" in review.cause.summary
 
 
 def test_rewards_that_disagree_are_each_named():

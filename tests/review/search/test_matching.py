@@ -92,7 +92,7 @@ def test_an_own_rules_options(folder, fields, expected):
 def test_a_missing_record_leaves_an_own_rule_unchecked(tmp_path):
     rules = (OwnRule("a", "a", "x", "output"), OwnRule("b", "b", "x", "verifier"))
     unchecked = review_of(trial_folder(tmp_path / "t__1", reward=0), rules=rules).ruled.unchecked
-    assert (unchecked["a"], unchecked["b"]) == ("no transcript was read", "the verifier left no output")
+    assert (unchecked["a"], unchecked["b"]) == ("no transcript was read", "no output of the verifier was read")
 
 
 def test_a_pattern_that_runs_away_is_stopped_and_then_tried_no_more(tmp_path, monkeypatch):
