@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from parsers.discover import discover
 from parsers.files.json_values import Json
+from review.jobs.copies import without_copies
 from review.jobs.scan import scan
 from review.review import Review, review_path
 from review.store.settings import Settings
@@ -72,7 +73,7 @@ def _print_scores(scored: list[Scored]) -> None:
 
 
 def _print_kinds(corpus: Path) -> None:
-    rows = list(scan(list(discover(corpus)), Settings()))
+    rows = without_copies(list(scan(list(discover(corpus)), Settings())))
     kinds = Counter(row.cause.kind for row in rows if row.cause)
     print("\n| whole corpus | result |\n|---|---|")
     _print_row("passes that have a cause", [bool(row.cause) for row in rows if row.bucket == "PASS"])

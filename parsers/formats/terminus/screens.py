@@ -33,24 +33,23 @@ def read_screens(rounds: list[Round], commands: list[TypedCommand], prompt: Shel
     for command in commands:
         typed[command.typed_in].append(command)
     watcher = _Watcher(prompt)
-    since_prompt: deque[TypedCommand] = deque(maxlen=_MOST_CANDIDATES)
+    since_prompt: deque[str] = deque(maxlen=_MOST_CANDIDATES)
     end: ScreenEnd = ""
     for each in rounds:
         watcher.add(typed[each])
-        since_prompt += typed[each]
+        since_prompt += (press.call.intent.keys for press in each.presses)
         if each.screen:
             watcher.look(each, each.screen)
             was_open, end = end == "continuation", each.screen.call.screen_end or _end_of(each.screen, prompt)
-            if end == "continuation" and not (was_open or _may_be_open(since_prompt)):
+            if end == "continuation" and not (was_open or _may_be_open("".join(since_prompt))):
                 end = "output"  # It is the usual prompt of some programs.
             if end == "prompt":
                 since_prompt.clear()
             each.screen.call.screen_end = end
 
 
-def _may_be_open(commands: deque[TypedCommand]) -> bool:
+def _may_be_open(text: str) -> bool:
     """A heredoc's last line that is sent with no newline runs into the next command."""
-    text = "".join(command.press.call.intent.keys for command in commands)
     return "<<" in text or "\\\n" in text or is_unclosed(text)
 
 

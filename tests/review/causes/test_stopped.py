@@ -88,6 +88,11 @@ def test_a_heredoc_that_was_never_closed(tmp_path):
     assert (cause.kind, cause.calls) == ("terminal-stuck", ("2", "4"))
 
 
+def test_a_quote_that_was_opened_by_keys_with_no_enter(tmp_path):
+    opening = [typed("echo 'a", f"{PS1}echo 'a", 1), typed(" b\n", f"{PS1}echo 'a b\n> ", 1)]
+    assert at_a_terminal(tmp_path, *opening, *OPEN_HEREDOC[1:]).kind == "terminal-stuck"
+
+
 def test_a_heredoc_that_was_closed_in_the_end(tmp_path):
     assert at_a_terminal(tmp_path, *OPEN_HEREDOC, typed("EOF\n", f"> EOF\n{PS1}", 1)).kind == "out-of-time"
 
