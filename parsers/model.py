@@ -540,7 +540,10 @@ class Trial:
         own = self.session.usage if self.session else Usage()
         total = Usage.total([own, *(child.session.usage for child in self.children)])
         recorded = self.result.usage if self.result else Usage()
-        return Usage(total.input or recorded.input, total.output or recorded.output, total.cost or recorded.cost)
+        # Some converters give each step the cost so far, so for the same tokens the result's cost is the better.
+        is_of_the_same_tokens = total.input == recorded.input and total.output == recorded.output
+        cost = recorded.cost if is_of_the_same_tokens and recorded.cost else total.cost or recorded.cost
+        return Usage(total.input or recorded.input, total.output or recorded.output, cost)
 
     @property
     def cost_is_partial(self) -> bool:

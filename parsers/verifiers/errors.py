@@ -125,6 +125,8 @@ def _by_all_its_text(error: TestError, lines: list[str], name: str = "") -> Test
     said = [line for line in lines if not _IS_A_PLACE.match(line)][:_NEARBY]
     if not signs.misses_a_bar(_PLACE.sub("", "\n".join(dict.fromkeys([error.message, *said]))), name):
         return error._replace(names_a_bar=False)
+    if not (error.is_assertion or signs.is_measured(error.message)):  # It is only the first thing that was printed.
+        error = error._replace(message=next(filter(signs.misses_a_bar, said), error.message))
     values = next((line for line in said if _ONLY_VALUES.fullmatch(line) and line not in error.message), "")
     return error._replace(
         names_a_bar=True, is_assertion=True, message=f"{error.message} ({values})" if values else error.message

@@ -18,6 +18,7 @@ _MOST_LINES = 2000
 _VERY_LAST_LINES = 3
 _LAST_LINES = 10
 
+_A_WARNING = re.compile(r"(?:^|: )warning [A-Z]+\d+:|^warning: ")
 _A_TEST_ENDED = re.compile(
     r"^\W{0,6}(?:PASS\w*\b|FAIL\w*:(?! Build)|(?:not )?ok\b)|\.\.\. (?:ok|FAILED)$|^[ \t]*[✓✕✗❌]", re.M
 )
@@ -80,7 +81,7 @@ def _failed_set_up(output: str) -> str:
     """The line that shows that it stopped while fetching its tools, before any test, if it did."""
     if _A_TEST_ENDED.search(output[-LONGEST_TRACE:]):
         return ""
-    lines = [line.strip() for line in _lines(output)]
+    lines = [line.strip() for line in _lines(output) if not _A_WARNING.search(line)]
     failed = next(filter(COULD_NOT_FETCH.search, lines), "")
     ended_there = any(COULD_NOT_FETCH.search(line) or NO_PROGRAM.search(line) for line in lines[-_LAST_LINES:])
     return failed if ended_there else ""

@@ -29,7 +29,11 @@ _NAMES_WHAT_IS_ABSENT = (
         r"(?:No such file or directory: b?|Cannot find (?:module|package) |No module named )'(?P<path>[^'\n]{1,300})'",
         "No module named 'a'",
     ),
-    Wording(rf"(?i)fail\w* (?:to )?assert\w* that{_FILLER}{_PATH}\W+exists", "Failed asserting that b.csv exists"),
+    Wording(
+        rf"(?i)(?:fail\w* (?:to )?assert\w*|not met: \w+) that{_FILLER}{_PATH}\W+exists",
+        "Failed asserting that b.csv exists",
+        "Not met: Check that out/b.csv exists",
+    ),
     Wording(
         rf"(?i){_PATH}{_FILLER}(?:(?:(?:does|did|could|can|is|was) ?)?{_ABSENT}(?! (?!or |at |on disk|after |and "
         rf"|but )['\"`\w])|(?:to|should|must) exist)",

@@ -52,8 +52,8 @@ def out_of_time(case: Case, culprit: Finding | None) -> Cause | None:
     elif trial.session and budget and budget.agent_phase:
         detail = _what_took_most(budget)
         story = _story(case, trial.session, budget, detail) or story
-    is_timed = trial.session is not None and trial.session.span is not None
-    just_done = "it had only just said that it was done" if case.termination.answered and is_timed else ""
+    answered_in_time = case.termination.answered and case.termination.idle.seconds is not None
+    just_done = "it had only just said that it was done" if answered_in_time else ""
     return Cause(
         "out-of-time",
         f"ran out of time{story.title}",

@@ -37,6 +37,8 @@ def calls_rejected(case: Case, culprit: Finding | None) -> Cause | None:
     refused = [reply for reply in replies if reply.rejection]
     if not (share := _share_that_mattered(case, replies, refused)):
         return None
+    if not replies[-1].rejection and _at_another_prompt(case, case.timeline.in_time):
+        return None  # It got past them, and then into that.
     why = f"the last with {quote(gist_of_error(refused[-1].rejection), 130)}"
     summary = sentence("Calls were rejected", f"{share} refused as malformed and never ran, {why}")
     calls = [step for step in refused if isinstance(step, Call)]
@@ -156,7 +158,9 @@ def _opener(case: Case, typed: list[Call], first_stuck: Call) -> Call:
     """Of the commands up to the first stuck screen, the one that doesn't parse as whole, or else the last."""
     position = case.timeline.position
     before = [call for call in typed if position[call.n] <= position[first_stuck.n]]
-    unfinished = [call for call in before if case.workspace.activity(call).script.broken]
+    unfinished = [
+        call for call in before if call.intent.may_not_have_run or case.workspace.activity(call).script.broken
+    ]
     return next(iter([*unfinished, *reversed(before), first_stuck]))
 
 

@@ -344,7 +344,8 @@ class Termination:
     @cached_property
     def idle(self) -> Duration:
         """How long the process lived on after a clean final answer, and after any background child."""
-        if self._ending.kind != "answer" or not self._ending.at or not self._result.agent_spans:
+        has_answered = self._ending.kind == "answer" and (self._ending.words.strip() or self._ending.made_calls)
+        if not (has_answered and self._ending.at and self._result.agent_spans):
             return Duration()
         start, end = self._result.agent_spans[-1]
         children_ended = [child.session.span[1] for child in self._trial.children if child.session.span]

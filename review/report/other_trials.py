@@ -36,7 +36,7 @@ def _about_the_task(review: Review, neighbours: Neighbours) -> list[Inline]:
     shared = neighbours.shared_failure() if review.cause else None
     if shared:
         test = next(each.name for each in review.trial.verifier.run.failed if assertion_of(each) == shared.assertion)
-        how_many = "all" if shared.trials == shared.among else f"{shared.trials} of the"
+        how_many = "all" if shared.trials == shared.among else f"at least {shared.trials} of the"
         others = f"{how_many} {shared.among} others"
         words += [" Its failure in ", Mono(test), f" is at the same assertion as in {others}."]
     is_by_the_tests = review.cause is not None and review.cause.kind in _BY_THE_TESTS

@@ -28,7 +28,7 @@ def contrast(review):
 def test_a_task_that_nobody_passed_and_an_assertion_that_most_failed(tmp_path):
     words = contrast(job(tmp_path, wrong(), wrong(got=1), wrong(got=2), missing()))
     assert "No trial of this task passed: 0 of 4." in words
-    assert "`test_total` is at the same assertion as in 2 of the 3 others." in words
+    assert "`test_total` is at the same assertion as in at least 2 of the 3 others." in words
 
 
 def test_one_other_trial_says_nothing_about_the_task(tmp_path):

@@ -37,7 +37,7 @@ from parsers.formats.wrappers import read_fields
 from parsers.model import Message, Usage
 
 _SOURCES = ("agent", "user", "system")
-_STOP_FIELDS = ("stop_reason", "stopReason", "finish_reason", "finishReason")
+_STOP_FIELDS = ("stop_reason", "stopReason", "finish_reason", "finishReason", "stop")
 _DEEPEST_REFERENCE = 8
 
 _Pairs = list[tuple[DraftCall, Json]]

@@ -5,7 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from itertools import islice
 
-from parsers.draft import Item
+from parsers.draft import DraftCall, Item
 from parsers.formats import wordings
 from parsers.formats.terminus.rounds import COMPARED, Round, Screen, TypedCommand, squeezed
 from parsers.model import Message, ScreenEnd
@@ -33,19 +33,34 @@ def read_screens(rounds: list[Round], commands: list[TypedCommand], prompt: Shel
     for command in commands:
         typed[command.typed_in].append(command)
     watcher = _Watcher(prompt)
-    since_prompt: deque[str] = deque(maxlen=_MOST_CANDIDATES)
+    since_prompt: deque[DraftCall] = deque(maxlen=_MOST_CANDIDATES)
     end: ScreenEnd = ""
     for each in rounds:
         watcher.add(typed[each])
-        since_prompt += (press.call.intent.keys for press in each.presses)
+        since_prompt += (press.call for press in each.presses)
         if each.screen:
             watcher.look(each, each.screen)
             was_open, end = end == "continuation", each.screen.call.screen_end or _end_of(each.screen, prompt)
-            if end == "continuation" and not (was_open or _may_be_open("".join(since_prompt))):
+            keys = "".join(call.intent.keys for call in since_prompt)
+            pending = keys.rpartition("\n")[2]
+            if pending and each.screen.text.endswith(f"\n> {pending}"):  # Its last line was sent with no Enter.
+                end = "continuation"
+            if end == "continuation" and not (was_open or _may_be_open(keys)):
                 end = "output"  # It is the usual prompt of some programs.
             if end == "prompt":
                 since_prompt.clear()
             each.screen.call.screen_end = end
+    if end == "continuation":
+        _mark_swallowed([call for call in since_prompt if call.intent.keys])
+
+
+def _mark_swallowed(calls: list[DraftCall]) -> None:
+    """Those from the one that left the shell waiting for good. A last line with no Enter was never given to it."""
+    for count in range(len(calls), 0, -1):
+        entered = "".join(call.intent.keys for call in calls[:count]).rpartition("\n")[0]
+        if not is_unclosed(f"{entered}\n"):
+            return
+        calls[count - 1].intent = calls[count - 1].intent._replace(may_not_have_run=True)
 
 
 def _may_be_open(text: str) -> bool:

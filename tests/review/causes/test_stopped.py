@@ -93,6 +93,13 @@ def test_a_quote_that_was_opened_by_keys_with_no_enter(tmp_path):
     assert at_a_terminal(tmp_path, *opening, *OPEN_HEREDOC[1:]).kind == "terminal-stuck"
 
 
+def test_a_heredoc_whose_last_line_was_sent_with_no_enter(tmp_path):
+    first = typed("cat > a.py <<EOF\nx = 1\nEOF", f"{PS1}cat > a.py <<EOF\n> x = 1\n> EOF", 1)
+    second = typed("cat > b.py <<EOF\ny = 2\nEOF", "> EOFcat > b.py <<EOF\n> y = 2\n> EOF", 1)
+    cause = at_a_terminal(tmp_path, first, second, second)
+    assert (cause.kind, cause.calls[0]) == ("terminal-stuck", "2")
+
+
 def test_a_heredoc_that_was_closed_in_the_end(tmp_path):
     assert at_a_terminal(tmp_path, *OPEN_HEREDOC, typed("EOF\n", f"> EOF\n{PS1}", 1)).kind == "out-of-time"
 
