@@ -67,7 +67,8 @@ _BAD_ARGUMENTS = Wording(
 NEVER_RAN = Wording(
     r"(?i)\b(?:call|tool|action|request|it) (?:was|has) (?:not (?:been )?(?:executed|run|made)|ignored|discarded)"
     r"|\bnothing (?:was (?:done|run|executed)|ran)\b|\A\W{0,3}(?:call )?(?:refused|rejected|not executed)\b"
-    r'|"(?:executed|ran|accepted|dispatched)": ?false|[;,.] not (?:executed|dispatched|run)\b',
+    r'|"(?:executed|ran|accepted|dispatched)": ?false|(?:[;,.]|\b(?:call|request)) not (?:executed|dispatched|run)\b',
+    "request not dispatched",
     "The call was not executed.",
     "Nothing was done.",
 )

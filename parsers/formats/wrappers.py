@@ -10,7 +10,7 @@ from parsers.files.json_values import Json, integer, joined_strings, millis, num
 from parsers.formats import wordings
 from parsers.formats.shapes import snake_case
 
-_SPAN = "(?:duration|elapsed|(?:elapsed_|execution_|wall_|run_?)time|took)"
+_SPAN = "(?:duration|elapsed|(?:elapsed_|execution_|wall_|run_?)time|took|wall|latency)"
 _FIELDS = {
     "code": "(?:exit|return)_?(?:code|status)|exit|rc",
     "text": "stdout|(?:aggregated_|formatted_|combined_)?output|out|content|text|results?|response|message|screen",

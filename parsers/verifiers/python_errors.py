@@ -1,5 +1,6 @@
 """A failed test's error, from pytest's section about it or else from its one-line message."""
 
+import posixpath
 import re
 from typing import NamedTuple
 
@@ -106,7 +107,10 @@ def _absent(test: TestResult, trace: _Trace) -> str | None:
     own_lines = "\n".join(line for line in test.trace[:_LONGEST_SOURCE].split("\n") if line.startswith("E "))
     if re.search(_DID_NOT_EXIST, own_lines) or re.match(_CHECKS_EXISTENCE, test.source_line):
         checked = re.search(r"(?:Path|exists|isfile|isdir)[^'\n]{0,40}\('([^'\n]{1,300})'\)", own_lines)
-        return checked[1] if checked else signs.missing_in(trace.error)
+        if checked is None:
+            return signs.missing_in(trace.error)
+        joined = re.match(r"(?: / '[^'\n]{1,300}')*", own_lines[checked.end() :])
+        return posixpath.join(checked[1], *re.findall(r"'([^']+)'", joined[0] if joined else ""))
     if path := signs.missing_in(trace.error) or signs.missing_in(trace.printed):
         return path
     return "" if signs.NO_SERVICE.search(f"{trace.error} {trace.printed} {trace.comparison}") else None

@@ -84,10 +84,13 @@ def _frame_in_the_work(error: TestError, workspace: Workspace) -> Frame | None:
 
 
 def _importer_of_what_is_absent(error: TestError, workspace: Workspace) -> str:
-    if not (error.absent or "").startswith(("./", "../")):
+    """A file of the agent's that imports something that is not there."""
+    if not error.absent:
         return ""
     importers = files_named_in(error.message.partition(" from ")[2])
-    return next((path for path in importers if workspace.mentions(posixpath.basename(path))), "")
+    if error.absent.startswith(("./", "../")):
+        return next((path for path in importers if workspace.mentions(posixpath.basename(path))), "")
+    return next((path for path in importers if "module" in error.message and workspace.namesakes(path)), "")
 
 
 def _was_to_define(error: TestError, workspace: Workspace) -> bool:

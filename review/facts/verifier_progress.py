@@ -126,7 +126,7 @@ def _with_no_plan(run: TestRun) -> Hang:
     if run.at_least:
         when = "after more output than was read"
     if not name:
-        return Hang("tests", f"{when}, once the runner had summed up" if run.finished else when)
+        return Hang("tests", when)
     return Hang("tests", f"{when}, in {name}" if run.tests else f"in {name}", TaskTest(name, ""))
 
 

@@ -101,8 +101,13 @@ def _tokens_and_cost(usage: Usage, cached: int | None = None, is_partial: bool =
     return f"{words}, for {dollars(usage.cost)}" if usage.cost else words
 
 
+def _most_are_counted(session: Session) -> bool:
+    return 2 * sum(bool(context_of(call)) for call in session.calls) >= sum(1 / call.batch for call in session.calls)
+
+
 def _tokens_used(trial: Trial) -> str:
     words = _tokens_and_cost(trial.usage, trial.cached_tokens, trial.cost_is_partial)
-    if trial.session and (fullest := fullest_call(trial.session)):
+    # Where few responses have counts, each may be the sum of many requests.
+    if trial.session and _most_are_counted(trial.session) and (fullest := fullest_call(trial.session)):
         words += f". The largest context before a call was {counted(context_of(fullest), 'token')}, at call {fullest.n}"
     return f"{words}."

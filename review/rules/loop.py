@@ -130,11 +130,9 @@ def _finding(case: Case, loop: _Loop) -> Finding:
     if blocked:
         message += f" A guard blocked {cited([call.n for call in blocked])}."
         quote = one_line(blocked[0].output.start, 160)
-    else:
-        message += " No guard blocked it."
-        if _may_be_waiting(case, loop.calls):
-            message += " It may be a deliberate wait."
-            severity = "info"
+    elif _may_be_waiting(case, loop.calls):
+        message += " It may be a deliberate wait."
+        severity = "info"
     return Finding(ID, severity, "a loop", message, tuple(loop.calls), cost=cost, quote=quote)
 
 
@@ -152,7 +150,7 @@ def _cost(calls: list[Call]) -> Duration:
     end = last.ended_at or last.started_at
     if not start or not end or end < start:
         return Duration()
-    return Duration(end - start, "measured" if last.ended_at else "estimated")
+    return Duration(end - start, "measured" if last.ended_at and not last.refused else "estimated")
 
 
 def _may_be_waiting(case: Case, calls: list[Call]) -> bool:
