@@ -20,7 +20,8 @@ BREAKS_A_CALLER = (
 
 FAILED_TO_BUILD = Wording(
     r"(?i)\b(?:compil\w+|build) (?:failed(?! in \d| with an exception)|error)|(?:failed to|could not) (?:compile"
-    r"|build|import)\b",
+    r"|build|import)\b|\b(?:module|source code|script) could not be parsed",
+    "The module could not be parsed",
     "Compilation failed",
     "could not import the module",
 )

@@ -126,7 +126,7 @@ def _of_calls(case: Case, budget: Budget, delegating: bool) -> _Story:
     spent = _spent_on(budget, "subagents" if delegating else "tools")
     title, words = f" on {name}", f"they took {about(spent)} of {_whole(case)}"
     longest = _took(case, calls[0]) if calls else Duration()
-    if _seconds(longest) >= _TOLD_ALONE * budget.agent_phase:
+    if _seconds(longest) >= max(_TOLD_ALONE * budget.agent_phase, 2 / 3 * _seconds(spent)):
         title = f" on one {name.removesuffix('s')}"
         words = f"{about(longest)} of {_whole(case)} went to {call_words(calls[0])}"
     elif calls:

@@ -22,6 +22,11 @@ def test_many_commands(tmp_path):
     assert "14m20s of 15m00s, the longest 2m54s in call 5" in cause.summary
 
 
+def test_two_long_commands_are_not_one(tmp_path):
+    cause = lost(tmp_path, bash("./solve", secs=400), bash("./solve -O", secs=400), **AT_THE_LIMIT).cause
+    assert cause.title == "ran out of time on commands"
+
+
 def test_the_models_responses(tmp_path):
     steps = [bash("ls", model_secs=seconds, tokens=seconds * 20) for seconds in (100, 500, 290)]
     cause = lost(tmp_path, *steps, **AT_THE_LIMIT).cause
