@@ -278,7 +278,6 @@ class Child(NamedTuple):
 class StepResult(NamedTuple):
     name: str
     exception: str = ""
-    reward: float | None = None
 
 
 class Result(NamedTuple):

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 from itertools import chain, takewhile, tee
 
 from parsers.formats import exit_words as words
-from parsers.formats.last_lines import END_OF_AN_OUTPUT as END_OF_AN_OUTPUT
 from parsers.formats.last_lines import end_of
 from parsers.formats.limit_words import EITHER_LIMIT, limit_in
 from parsers.formats.limits import limit_reached, settings_in, turns_reported

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from parsers.files.folders import folders_in, names_in, states_of, tail_of
 from parsers.files.json_values import Json, integer, moment, number, obj, objects, string
 from parsers.files.text import MB, printable
-from parsers.formats.exits import END_OF_AN_OUTPUT
+from parsers.formats.last_lines import END_OF_AN_OUTPUT
 from parsers.layouts.base import MAX_OUTPUT, Layout, Record, control_named, read_object
 from parsers.layouts.config import flat_config
 from parsers.layouts.job import JobRecord

@@ -6,6 +6,9 @@ from typing import NamedTuple
 from parsers.model import Rewards
 from parsers.testrun import TestRun
 
+HOME_MADE = "the verifier"
+"""The runner of tests that only the shape of their lines shows."""
+
 
 class Document(NamedTuple):
     file: str

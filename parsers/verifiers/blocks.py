@@ -9,13 +9,12 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from parsers.testrun import Status, TestResult, TestRun, as_counted, known_status, tally
-from parsers.verifiers.base import VerifierFiles
+from parsers.verifiers.base import HOME_MADE, VerifierFiles
 from parsers.verifiers.messages import IS_ABOUT_THE_WHOLE_RUN, REPORTS_AN_ERROR
 from parsers.verifiers.names import name_in
 from parsers.verifiers.summaries import Summary, closing, summaries_in, summary_of
 from parsers.verifiers.traces import LONGEST_TRACE
 
-_RUNNER = "the verifier"
 _MOST_SOUGHT = 50
 
 _WORD = r"PASS(?:ED)?|FAIL(?:ED)?|SKIP(?:PED)?|MISMATCH"
@@ -98,11 +97,11 @@ def read(left: VerifierFiles) -> TestRun | None:
     tests = _with_text_from_elsewhere(tests, output)
     named = tally(tests)
     if summary and summary.counts.total() and _agrees(summary, tests):
-        return TestRun(_RUNNER, left.output_file, "finished", tuple(as_counted(tests, summary.counts)))
+        return TestRun(HOME_MADE, left.output_file, "finished", tuple(as_counted(tests, summary.counts)))
     if (len(tests) < 2 and not 0 < failed == named["failed"]) or (summary and failed < named["failed"]):
         return None
     is_all = re.search(rf"(?<![\d./]){named['passed']}(?:/| of ){len(tests)}\W*\Z", output[-200:]) and named["passed"]
-    return TestRun(_RUNNER, left.output_file, tests=tuple(tests), counts_every_test=bool(is_all and named["failed"]))
+    return TestRun(HOME_MADE, left.output_file, tests=tuple(tests), counts_every_test=bool(is_all and named["failed"]))
 
 
 def _not_of_one_test(summaries: list[Summary], lines: list[re.Match[str]]) -> list[Summary]:

@@ -195,7 +195,12 @@ def _tells_what_is_wrong(line: str, following: list[str]) -> bool:
     if (expected and got and expected[1] != got[1]) or messages.THE_SCRIPT_BROKE.search(line):
         return True
     is_absent = signs.absent_in(line) is not None
-    return bool(is_absent or messages.SAYS_IT_DIFFERS.search(line) or signs.is_outside(line) or signs.falls_short(line))
+    return bool(
+        is_absent
+        or messages.SAYS_IT_DIFFERS.search(line)
+        or signs.is_outside(line)
+        or signs.says_a_bar_was_missed(line)
+    )
 
 
 def _raised_in(lines: list[str], within_a_test: bool) -> TestError | None:

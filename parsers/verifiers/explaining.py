@@ -3,6 +3,7 @@
 import re
 
 from parsers.testrun import TestError, TestResult, TestRun
+from parsers.verifiers.base import HOME_MADE
 from parsers.verifiers.traces import LONGEST_LINE
 
 ALSO_PRINTED = "\n── it also printed ──\n"
@@ -41,12 +42,12 @@ def with_errors(run: TestRun, output: str) -> list[TestResult]:
     for count, place in enumerate(place for place in unexplained if tests[place].name):
         test = tests[place]
         short = test._replace(trace=test.trace.partition(ALSO_PRINTED)[0] if count < _MOST_TRACES else "")
-        is_bare = count < _MOST_SOUGHT and run.runner in ("the verifier", "") and "\n" not in test.trace
+        is_bare = count < _MOST_SOUGHT and run.runner in (HOME_MADE, "") and "\n" not in test.trace
         elsewhere = _lines_about(test, output) if is_bare else []
         if "\nE " in f"\n{test.trace}" or (not test.trace and not elsewhere and run.runner in ("pytest", "")):
             tests[place] = test._replace(error=python_errors.error_of(short))
         else:
-            is_home_made = run.runner == "the verifier" or bool(elsewhere)
+            is_home_made = run.runner == HOME_MADE or bool(elsewhere)
             error = errors.of_a_test(short, is_home_made=is_home_made, elsewhere=elsewhere)
             if count < _MOST_TRACES and ALSO_PRINTED in test.trace and not _is_telling(error):
                 logged = errors.error_in(test.trace.partition(ALSO_PRINTED)[2], test.name)

@@ -263,7 +263,7 @@ def may_be_a_bar(text: str) -> bool:
     return bool(_ORDERS.search(text) and _NUMBER.search(text)) and not _WANTS_THE_RIGHT_ANSWER.search(text)
 
 
-def falls_short(line: str) -> bool:
+def says_a_bar_was_missed(line: str) -> bool:
     """Of a line that is not known to be a failure's: it says so, or its own numbers do."""
     typed = _A_COMPARISON.search(line)
     is_false = typed and (float(typed[1]) < float(typed[3])) != (typed[2] == "<") and typed[1] != typed[3]

@@ -12,6 +12,7 @@ from review.causes.phrases import (
     what_was_left,
 )
 from review.facts.failure_words import outcome_of, test_names
+from review.facts.failures import Failure
 from review.facts.verifier_progress import last_words
 from review.text.gaps import lacking
 from review.verdict.verdict import rewards_disagree, rewards_in_words
@@ -30,17 +31,18 @@ def solution_failed(case: Case) -> Cause:
 
 
 def unknown(case: Case) -> Cause:
-    trial, lacks = case.trial, _what_is_lacking(case)
+    trial, doubt = case.trial, _why_it_may_be_no_loss(case)
+    named = case.failures[0] if case.failures and case.failures[0].tests and not doubt else None
     unread = lacking(trial, "transcript") if trial.could_not_read("transcript") else ""
     return Cause(
         "unknown",
         "cause unknown",
-        sentence("The cause is unknown", lacks, unread),
+        sentence("The cause is unknown", doubt or _what_the_verifier_said(case, named), unread),
         numbers([case.timeline.last_call]),
         tuple(dict.fromkeys([*case.tests.files, *(each.file for each in trial.unread)]))[:_MOST_FILES],
         reason="the cause is unknown",
         told=exception_told(case),
-        failure=0 if _failed_test(case) and lacks.startswith(_failed_test(case)) else None,
+        failure=0 if named else None,
     )
 
 
@@ -58,7 +60,7 @@ def why_it_stopped_is_unread(case: Case) -> Cause:
     return unknown(case)._replace(summary=summary, told=("what-was-left",), failure=None)
 
 
-def _what_is_lacking(case: Case) -> str:
+def _why_it_may_be_no_loss(case: Case) -> str:
     trial = case.trial
     source = case.result if case.result.rewards else trial.verifier
     if rewards_disagree(source):
@@ -68,14 +70,15 @@ def _what_is_lacking(case: Case) -> str:
         return "its config disables the verifier, so nothing tested the work, and it may not be a loss at all"
     if case.verdict.reward is None and trial.result is None:
         return f"{lacking(trial, 'result')}, so it may not be a loss at all"
-    if failed := _failed_test(case):
-        said = "" if case.failures[0].symptom.error else last_words(trial)
-        return "; ".join(filter(None, (failed, said, tests_failed(case))))
-    return f"{tests_failed(case) if case.tests.failed else _outcome(case)}, and {last_words(trial)}"
+    return ""
 
 
-def _failed_test(case: Case) -> str:
-    return "".join(f"{test_names(each)} {outcome_of(each).words}" for each in case.failures[:1] if each.tests)
+def _what_the_verifier_said(case: Case, named: Failure | None) -> str:
+    """`named` is the first failure, where it has a test's name."""
+    if named is None:
+        return f"{tests_failed(case) if case.tests.failed else _outcome(case)}, and {last_words(case.trial)}"
+    said = "" if named.symptom.error else last_words(case.trial)
+    return "; ".join(filter(None, (f"{test_names(named)} {outcome_of(named).words}", said, tests_failed(case))))
 
 
 def _outcome(case: Case) -> str:

@@ -114,9 +114,9 @@ def shows_wrong_content(failure: Failure, run: TestRun) -> bool:
 
     if test:
         said = test.trace or test.assertion or run.script_error or test.name
-        return weighing.shows_wrong_content(said) and not re.search(r"(?i)\b(?:exists?|is present)\W*$", test.name)
+        return weighing.tells_of_wrong_content(said) and not re.search(r"(?i)\b(?:exists?|is present)\W*$", test.name)
     lines = (line for _, text in run.texts for line in text.split("\n") if symptom.error and symptom.error in line)
-    return weighing.shows_wrong_content(next(lines, symptom.error))  # Its label may show that it is a judge's.
+    return weighing.tells_of_wrong_content(next(lines, symptom.error))  # Its label may show that it is a judge's.
 
 
 def _outranking(found: list[Failure], workspace: Workspace) -> Symptom | None:

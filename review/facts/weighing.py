@@ -17,6 +17,7 @@ from review.facts.symptoms import VERIFIERS_FOLDER, Symptom
 from review.facts.workspace import MOST_ASKED, Workspace
 
 _MOST_FILES = 12
+_MOST_LINES = 12
 _MOST_NAMES = 4
 _NEARBY = 2
 _LONGEST_END = 20_000
@@ -73,9 +74,9 @@ _MAY_BE_NO_RESULT = Wording(
 )
 
 
-def shows_wrong_content(text: str) -> bool:
+def tells_of_wrong_content(text: str) -> bool:
     """Something was compared, and no line hints at an absence, a crash or a bar instead."""
-    lines = list(filterfalse(_IS_SOURCE.match, clues_in(text)))[:_MOST_FILES]
+    lines = list(filterfalse(_IS_SOURCE.match, clues_in(text)))[:_MOST_LINES]
     said = "\n".join(lines)
     if _A_DIFF.search(said):
         return True
@@ -183,7 +184,7 @@ def _differs(line: str) -> bool:
 def _unmade(lines: Sequence[str], workspace: Workspace) -> Iterator[Symptom]:
     """In any words: a failing line names a file that the agent wrote in another folder, or never knew of."""
     failing = filterfalse(_IS_ABOUT_CONTENT.search, filter(_IS_MARKED_AS_FAILED.search, lines))
-    for line in islice(failing, _MOST_FILES):
+    for line in islice(failing, _MOST_LINES):
         for path in files_named_in(line)[:1]:
             if posixpath.splitext(path)[1] and _is_of_the_work(path, workspace) and _is_unmade(path, workspace):
                 yield Symptom("missing", line, path=path, is_inferred=True)
@@ -196,9 +197,9 @@ def absence_in_a_test(name: str, lines: Sequence[str], workspace: Workspace) -> 
         return Symptom("missing", whole, path=names[0])
     if re.search(r"(?:should|must) exist$", name) and lines and name in lines[0] and len(lines) == 1:
         return Symptom("missing", lines[0])
-    if lines and not shows_wrong_content("\n".join(lines)):
+    if lines and not tells_of_wrong_content("\n".join(lines)):
         asked = {posixpath.basename(path): path for path in workspace.instruction.asked_for}
-        for named in files_named_in(" ".join([name, *lines[:_MOST_FILES]]))[:_MOST_NAMES]:
+        for named in files_named_in(" ".join([name, *lines[:_MOST_LINES]]))[:_MOST_NAMES]:
             path = asked.get(named, named)
             is_wanted = workspace.namesakes(path) or _CANNOT_OPEN.search(lines[0])
             if is_wanted and path in workspace.instruction.text and _is_elsewhere(path, workspace):
@@ -235,13 +236,13 @@ def _bars(lines: Sequence[str], workspace: Workspace) -> Iterator[Symptom]:
     """As many as there are failed tests, since another's reason may only be in words that are not known."""
     if any(map(ANOTHER_CHECK_IS_FALSE.search, lines)):
         return
-    missed = [line for line in lines if signs.falls_short(line)]
+    missed = [line for line in lines if signs.says_a_bar_was_missed(line)]
     if not missed:  # A check's name, its value and its bound may each have a line.
         starts = (place for place, line in enumerate(lines) if re.search(r"(?i)\bfailed\b|^not ok", line))
         blocks = (
             " ".join(re.sub("^(?:# *|> (?=[A-Za-z]))", "", each) for each in lines[place : place + 5])
             for place in starts
         )
-        missed = [block for block in islice(blocks, _MOST_FILES) if signs.misses_a_bar(re.sub("['`]", "", block))]
+        missed = [block for block in islice(blocks, _MOST_LINES) if signs.misses_a_bar(re.sub("['`]", "", block))]
     if missed and len(missed) >= len(workspace.trial.verifier.run.failed):
         yield Symptom("threshold", missed[0])

@@ -15,12 +15,11 @@ from parsers.formats.registry import formats
 from parsers.formats.sniff import has_usual_name
 from parsers.layouts.base import Layout, Record, named_rewards, read_object
 from parsers.layouts.harbor import exceptions, job, process, task
-from parsers.layouts.harbor.places import FILES, NAMES_A_REWARD, OPINION, has_a_moved_result
+from parsers.layouts.harbor.places import FILES, FOLDERS, NAMES_A_REWARD, OPINION, has_a_moved_result
 from parsers.layouts.harbor.record import read_record
 from parsers.layouts.job import JobRecord
 from parsers.model import AgentExit, Opinion, Result, Rewards, Session, Task
 
-_FOLDERS = {FILES.agent, FILES.verifier, FILES.steps, FILES.artifacts}
 _LONGEST_JOB = 14 * 24 * 3600
 
 
@@ -37,7 +36,7 @@ class Harbor(Layout):
             return True
         # A harness's own checkout may have an `agent/` and a `config.json` too, so those alone prove nothing.
         is_recorded = FILES.result in names or (FILES.config in names and "__" in folder.name)
-        if names & _FOLDERS and (is_recorded or _has_a_mark(folder)):
+        if names & FOLDERS and (is_recorded or _has_a_mark(folder)):
             return True
         if _record_names_a_trial(folder, names):
             return True

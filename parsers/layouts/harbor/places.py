@@ -26,12 +26,12 @@ FILES = TrialFiles(
     artifacts="artifacts",
     steps="steps",
 )
+FOLDERS = {FILES.agent, FILES.verifier, FILES.artifacts, FILES.steps}
 OPINION = "analysis.json"
 
 _Owner = Literal["agent", "verifier", ""]
-_FOLDERS = (FILES.agent, FILES.verifier, FILES.artifacts, FILES.steps)
 _OF_NO_USE = re.compile(r"(?:lock|manifest|analysis|mounts)\.json$|(?:^|/)\.|user-agent/")
-_USUAL = {*_FOLDERS, FILES.result, FILES.config, FILES.log, FILES.traceback}
+_USUAL = {*FOLDERS, FILES.result, FILES.config, FILES.log, FILES.traceback}
 _SUFFIXES = (".txt", ".log", ".json", ".jsonl", ".ndjson", ".xml", ".trx", ".tap", ".out", ".err", ".cast", ".pane")
 _DEEPEST = 4
 _MOST_FILES = 300
@@ -78,7 +78,7 @@ def has_a_moved_result(folder: Path, names: set[str], has_a_transcript: bool) ->
     is_here = bool(_only_result(folder, names))
     if not (is_here or has_a_transcript):
         return False
-    inner = [each for each in folders_in(folder) if each.name not in _FOLDERS]
+    inner = [each for each in folders_in(folder) if each.name not in FOLDERS]
     below = [f"{each.name}/{FILES.result}" for each in inner if os.path.isfile(each / FILES.result)]
     if not below:
         return is_here

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from parsers.files.folders import files_under, tail_of
-from parsers.formats.exits import END_OF_AN_OUTPUT
+from parsers.formats.last_lines import END_OF_AN_OUTPUT
 from parsers.layouts.base import Record
 from parsers.model import AgentExit, Result
 

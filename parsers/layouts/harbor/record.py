@@ -26,7 +26,7 @@ def read_record(layout: Layout, folder: Path) -> Record:
     fields = obj(document)
     config = obj(fields.get("config")) or obj(read_object(folder / files.config, warnings))
     log = tail_of(folder, folder / files.log, END_OF_A_LOG, [])
-    result = _result(fields | {"config": config}, log, files.result) if fields else None
+    result = _result(fields, config, log, files.result) if fields else None
     raised = None if result else _raised(tail_of(folder, folder / files.traceback, END_OF_A_LOG, []), files.traceback)
     name = string(fields.get("trial_name") or config.get("trial_name")) or folder.name
     timed_out = result is not None and result.exception_kind == "verifier-timed-out"
@@ -91,7 +91,7 @@ def _spans(parts: list[Json], *phases: str) -> tuple[Span, ...]:
     return tuple((start, end) for start, end in times if start and end and end >= start)
 
 
-def _result(document: Json, log: str, file: str) -> Result:
+def _result(document: Json, config: Json, log: str, file: str) -> Result:
     steps = objects(document.get("step_results"))
     agent = obj(document.get("agent_info"))
     failure = obj(document.get("exception_info")) or _deciding_exception(steps)
@@ -99,7 +99,6 @@ def _result(document: Json, log: str, file: str) -> Result:
     traced = _raised(string(failure.get("exception_traceback"))[-END_OF_A_LOG:], file)
     rewards = _rewards(document)
     name, version = string(agent.get("name")), agent.get("version")
-    config = obj(document.get("config"))
     lost = [place for place, step in enumerate(steps) if not _passed(step)]
     return ended_by(_name_of(failure), message, traced.exception_module if traced else "")._replace(
         id=string(document.get("id")),
@@ -141,8 +140,7 @@ def _rewards(part: Json) -> Rewards:
 
 
 def _step(step: Json) -> StepResult:
-    exception = _name_of(obj(step.get("exception_info")))
-    return StepResult(string(step.get("step_name")), exception, reward_among(_rewards(step)))
+    return StepResult(string(step.get("step_name")), _name_of(obj(step.get("exception_info"))))
 
 
 def _passed(step: Json) -> bool:
