@@ -18,6 +18,8 @@ class Intent(NamedTuple):
     """The arguments, less those that only describe the call."""
     command: str = ""
     """The command among the arguments, even where the tool is not known as a shell."""
+    code: str | None = None
+    """The program that a tool other than a shell runs, such as a notebook's cell. Empty where it is only named."""
     keys: str = ""
     typed: bool = False
     """The command is keys typed into a live terminal."""

@@ -156,6 +156,16 @@ class Call:
         return self.intent.limit
 
     @property
+    def runs_code(self) -> bool:
+        """It runs a command or a program: in a shell, a notebook, an interpreter or a script of tool calls."""
+        return self.kind == "shell" or self.intent.code is not None
+
+    @property
+    def code(self) -> str:
+        """The text of that command or program."""
+        return self.command or self.intent.code or ""
+
+    @property
     def content(self) -> str | None:
         """The whole text that it gives a file."""
         return self.intent.content

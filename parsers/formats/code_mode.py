@@ -45,12 +45,9 @@ def intent_of_script(script: str, request: Json) -> Intent:
         return _of_commands(work, request)
     if work:
         return Intent("edit", request, patch="\n".join(map(_patch_of, work)))
-    return _of_polls([use for use in uses if use.tool == "write_stdin"], request)
-
-
-def _of_polls(polls: list[_Use], request: Json) -> Intent:
+    polls = [use for use in uses if use.tool == "write_stdin"]
     if len({use.text("session_id") for use in polls}) != 1:
-        return Intent("other", request)
+        return Intent("other", request, code=script)
     typed = "".join(use.text("chars") for use in polls)
     return Intent("shell", request, command=typed, sends_input=True, handle=polls[0].text("session_id"))
 

@@ -84,6 +84,7 @@ def _from_arguments(tool: str, args: Json, agent: str) -> Intent:
         kind,
         request=_without(args, names.incidental),
         command=_command(args, names.command + names.keys + names.stdin) or _lone_command(tool, kind, args),
+        code=shapes.code_in(tool, args, names) if kind == "other" else None,
         keys=first_string(args, names.keys),
         typed=bool(names.keys),
         sends_input=_sends_input(args, names),

@@ -64,6 +64,15 @@ _JOBS: dict[str, CallKind] = {
 _WRITING = {"write", "create", "save", "overwrite", "append", "put"}
 _EDITING = {"edit", "replace", "insert", "patch", "modify"}
 _RUNNING = {"run", "exec", "execute", "spawn", "sh", "shell", "bash"}
+_RUNS_CODE = (
+    r"(?:\w+_and_|(?:insert|add|append)_)?(?:re_?)?(?:run|exec|execute|eval|evaluate)(?:_\w+)?"
+    r"|\w+_(?:exec|execute|execution|executor|eval|evaluate|runner|(?:run|execute)_(?:code|cells?|script))"
+    r"|(?:\w+_)?(?:interpreter|repl|i?python3?|javascript|code_?mode)(?:_tool)?"
+)
+"""The name of a tool that runs whatever it is given."""
+_A_PROGRAM = r"(?:[a-z]+_)?(?:code|script|cell|source|program)|src|snippet|expression|sql|python|js"
+_LOOKS_LIKE_CODE = r"\w\(|=|\A\s*(?:[%!]|import |(?i:select|with) )"
+_ONLY_HANDLES_CODE = {"submit", "review", "lint", "format", "explain", "analyze", "update", "set", "store", "show"}
 _BEGINS_AS_SHELL = (
     r"(?!(?:import|from|def|class|const|let|var|function|async|await|return|with|select|print|puts|require|use|for|if)\b)"
     r"[a-z./][\w./+-]{0,80}(?: (?![=(<:])|\Z)"
@@ -102,10 +111,14 @@ def has_meaning(name: str, meaning: str) -> bool:
     return meaning in _MEANINGS and _compiled(_MEANINGS[meaning]).fullmatch(snake_case(name)) is not None
 
 
+def _own_name(tool: str) -> str:
+    """A server's or an extension's prefix, as in `developer__shell`, is no part of the name."""
+    return snake_case(re.split(r"__|[.:/]", tool)[-1]).removesuffix("_tool_call")
+
+
 @lru_cache(maxsize=256)
 def kind_by_name(tool: str) -> CallKind:
-    """A server's or an extension's prefix, as in `developer__shell`, is no part of the name."""
-    name = snake_case(re.split(r"__|[.:/]", tool)[-1]).removesuffix("_tool_call")
+    name = _own_name(tool)
     return next((kind for kind, pattern in _NAMED_KINDS if _compiled(pattern).fullmatch(name)), "other")
 
 
@@ -118,7 +131,18 @@ def kind_by_arguments(tool: str, args: Json, names: Arguments) -> CallKind:
         return "shell"
     if patch_among(args) and not words & _READING:
         return "edit"
-    return _kind_on_a_file(words, args, names) if names.path else "other"
+    return _kind_on_a_file(words, args, names) if names.path and code_in(tool, args, names) is None else "other"
+
+
+def code_in(tool: str, args: Json, names: Arguments) -> str | None:
+    """The program that a call runs, where its tool's name or its arguments show that it runs one."""
+    name = _own_name(tool)
+    texts = {key: value for key, value in args.items() if isinstance(value, str) and key not in names.incidental}
+    code = next((text for key, text in texts.items() if _compiled(_A_PROGRAM).fullmatch(snake_case(key))), "")
+    if _compiled(_RUNS_CODE).fullmatch(name):
+        return code or (None if names.task else max(texts.values(), key=len, default=""))
+    only_handles_it = names.path or set(name.split("_")) & (_ASKING | _WRITING | _EDITING | _ONLY_HANDLES_CODE)
+    return code if not only_handles_it and _compiled(_LOOKS_LIKE_CODE).search(code) else None
 
 
 def _runs_a_script(words: set[str], args: Json) -> bool:
