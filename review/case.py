@@ -8,6 +8,7 @@ from review.facts.checks import Check, Mechanism, check_correctness, check_speed
 from review.facts.failures import Failure, failures_of
 from review.facts.final_version import FinalVersion, final_version
 from review.facts.follow_ups import FollowUp, find_follow_ups
+from review.facts.long_runs import Run, like_runs
 from review.facts.symptoms import Nature
 from review.facts.termination import Termination
 from review.facts.timeline import closing_words
@@ -55,8 +56,12 @@ class Case:
         return final_version(self.workspace, self.trial.session) if self.trial.session else None
 
     @cached_property
+    def like_runs(self) -> list[list[Run]]:
+        return like_runs(self.workspace)
+
+    @cached_property
     def follow_ups(self) -> dict[str, FollowUp | None]:
-        return find_follow_ups(self.workspace)
+        return find_follow_ups(self.workspace, self.like_runs)
 
     @cached_property
     def failures(self) -> tuple[Failure, ...]:

@@ -10,19 +10,13 @@ from parsers.shell.words import words_in
 
 
 class Wait(StrEnum):
-    """A kind of work that is expected to take long. Its value names it in a sentence."""
+    """A chore that is expected to take long. Its value names it in a sentence. The slowest come first."""
 
     INSTALL = "an install"
     BUILD = "a build"
     DOWNLOAD = "a download"
-    TRAINING = "training"
     SLEEP = "a deliberate pause"
-    SERVER = "a server"
-    EMULATOR = "an emulator"
-    LOADING = "a script that loads a model or a data set"
-    MEDIA = "media processing"
     ARCHIVE = "packing or unpacking"
-    PASSWORD_SEARCH = "a password search"
 
 
 def _by_name(table: dict[Wait, str]) -> dict[str, Wait]:
@@ -33,14 +27,8 @@ _PROGRAMS = _by_name(
     {
         Wait.BUILD: """configure autoreconf cmake meson rustc javac tsc nvcc ghc cythonize latexmk pdflatex xelatex
             lualatex coqc ocamlopt dpkg-buildpackage""",
-        Wait.DOWNLOAD: "aria2c gdown yt-dlp youtube-dl",
-        Wait.TRAINING: "torchrun deepspeed",
         Wait.SLEEP: "sleep wait watch",
-        Wait.SERVER: "uvicorn gunicorn nginx redis-server mysqld postgres sshd websockify http.server Xvfb",
-        Wait.EMULATOR: "dosbox bochs",
-        Wait.MEDIA: "ffmpeg tesseract whisper ocrmypdf pdftoppm povray",
         Wait.ARCHIVE: "tar zip unzip gzip gunzip xz unxz bzip2 bunzip2 zstd",
-        Wait.PASSWORD_SEARCH: "john hashcat",
     }
 )
 _SUBCOMMANDS = _by_name(
@@ -52,8 +40,6 @@ _SUBCOMMANDS = _by_name(
             setup.py:bdist_wheel setup.py:sdist pip:wheel mvn:compile mvn:package mvn:install""",
         Wait.DOWNLOAD: """git:submodule:update git:lfs:pull docker:pull hf:download ollama:pull
             huggingface-cli:download pip:download apt:source apt-get:source apt-get:download cargo:fetch""",
-        Wait.TRAINING: "caffe:train caffe.bin:train fasttext:supervised fasttext:skipgram fasttext:cbow yolo:train",
-        Wait.SERVER: "flask:run npm:start npm:run:dev jupyter:notebook jupyter:lab ollama:serve manage.py:runserver",
     }
 )
 _MANAGER_NAMES = """
@@ -70,24 +56,12 @@ _ONLY_ASKS = {"--version", "-version", "--help", "-help", "-dumpversion", "--dry
 
 _COMPILER = r"(?:[\w.]+-){0,4}(?:gcc|g\+\+|cc|c\+\+|clang(?:\+\+)?|gfortran)(?:-[\d.]+)?"
 _INTERPRETERS = {"python", "pypy", "bash", "sh", "node", "Rscript", "R", "ruby", "perl", "julia"}
-_SCRIPT_VERBS = _by_name(
-    {
-        Wait.INSTALL: "install",
-        Wait.BUILD: "build rebuild compile",
-        Wait.DOWNLOAD: "download",
-        Wait.TRAINING: "train training retrain pretrain finetune",
-        Wait.SERVER: "serve server",
-    }
-)
-_NOT_THE_VERBS_OBJECT = {"data", "test", "split", "stats", "log", "check"}
+_SCRIPT_VERBS = _by_name({Wait.INSTALL: "install", Wait.BUILD: "build rebuild compile", Wait.DOWNLOAD: "download"})
 _CALLS_IN_CODE = {
-    Wait.INSTALL: r"\b(?:install\.packages|install_github|install_version)\(",
-    Wait.TRAINING: r"\.fit\(|\.backward\(\)|\btrain_(?:un)?supervised\(|\btrainer\.train\(",
+    Wait.INSTALL: r"\b(?:install\.packages|install_github|install_version)\(|(?m:^[!%]\w+ install )",
     Wait.DOWNLOAD: r"\b(?:snapshot_download|hf_hub_download|urlretrieve|download\.file|nltk\.download)\(",
-    Wait.LOADING: r"\b(?:from_pretrained|load_dataset|SentenceTransformer)\(",
 }
 _LOCAL_HOST = r"(?:\w+://)?(?:[\w.-]+@)?(?:localhost|127\.[\d.]+|0\.0\.0\.0|\[::1\])(?![\w.-])|file://"
-_SLOWEST_FIRST = (Wait.TRAINING, Wait.PASSWORD_SEARCH, Wait.EMULATOR, Wait.INSTALL, Wait.BUILD, Wait.MEDIA, *Wait)
 _MOST_OPTIONS = 20
 _LONGEST_CODE = 20_000
 
@@ -110,12 +84,12 @@ def wait_that_explains(commands: Sequence[Command], seconds: float) -> Wait | No
     for command in waited_for:
         group = pauses if expected_wait(command) is Wait.SLEEP else work
         group.append(command)
-    if pauses and (not work or may_fill_half(pauses, seconds)):
+    if pauses and (not work or _may_fill_half(pauses, seconds)):
         return Wait.SLEEP
     return _slowest_wait(work)
 
 
-def may_fill_half(pauses: list[Command], seconds: float) -> bool:
+def _may_fill_half(pauses: list[Command], seconds: float) -> bool:
     """A pause in a loop, or with no stated length, could be of any length."""
     total = 0.0
     for pause in pauses:
@@ -130,14 +104,14 @@ def _slowest_wait(commands: list[Command]) -> Wait | None:
     waits = set(map(expected_wait, commands))
     if None in waits:
         waits = {expected_wait(command) for command in commands if not _is_seldom_slow(command)}
-    return next((wait for wait in _SLOWEST_FIRST if wait in waits), None)
+    return next((wait for wait in Wait if wait in waits), None)
 
 
 def _is_seldom_slow(command: Command) -> bool:
     """Beside a program of unknown speed, unpacking or compiling a few files is not taken for the slow part."""
     if command.program in ("rustc", "javac") or re.fullmatch(_COMPILER, command.program):
         return True
-    return expected_wait(command) in (Wait.ARCHIVE, Wait.SERVER)
+    return expected_wait(command) is Wait.ARCHIVE
 
 
 def _without_version(program: str) -> str:
@@ -147,8 +121,6 @@ def _without_version(program: str) -> str:
 def _by_program(program: str, arguments: tuple[str, ...]) -> Wait | None:
     if program in _PROGRAMS:
         return _PROGRAMS[program]
-    if program.startswith("qemu-system-"):
-        return Wait.EMULATOR
     if re.fullmatch(_COMPILER, program):
         return Wait.BUILD
     operands = _operands(arguments)
@@ -184,7 +156,7 @@ def _by_address(program: str, operands: list[str]) -> Wait | None:
     """A transfer is a download only where it comes from another machine."""
     if any(re.match(_LOCAL_HOST, word) for word in operands):
         return None
-    if program in ("curl", "wget"):
+    if program in ("curl", "wget", "aria2c"):
         return Wait.DOWNLOAD
     if program == "git":
         return _by_git(operands)
@@ -218,12 +190,12 @@ def _by_interpreter(program: str, command: Command) -> Wait | None:
         if word == "-m":
             return _by_module(following, tuple(rest))
         if word in code_options:
-            return _by_code(following)
+            return wait_in_code(following)
         if word == "-":
             break
         if not word.startswith("-"):
             return _by_script(word.rpartition("/")[2], (following, *rest))
-    return _by_code(command.stdin or "")
+    return wait_in_code(command.stdin or "")
 
 
 def _by_script(name: str, arguments: tuple[str, ...]) -> Wait | None:
@@ -237,7 +209,7 @@ def _by_module(module: str, arguments: tuple[str, ...]) -> Wait | None:
 
 
 def _by_script_name(name: str) -> Wait | None:
-    """A script is named by its first word: `train_v2.py` trains, and `split_train.py` and `train_data.py` don't."""
+    """A script is named by its first word: `build_all.sh` builds, and `check_build.sh` doesn't."""
     stem, _, suffix = name.rpartition(".")
     words = [word for word in words_in(stem) if word not in ("run", "do", "start")]
     if not words or words[0] not in _SCRIPT_VERBS:
@@ -245,12 +217,10 @@ def _by_script_name(name: str) -> Wait | None:
     wait = _SCRIPT_VERBS[words[0]]
     if wait in (Wait.BUILD, Wait.INSTALL) and suffix != "sh":  # `build_index.py` computes, and builds no program.
         return None
-    if wait is not Wait.DOWNLOAD and _NOT_THE_VERBS_OBJECT.intersection(words):
-        return None
     return wait
 
 
 @lru_cache(maxsize=256)
-def _by_code(code: str) -> Wait | None:
+def wait_in_code(code: str) -> Wait | None:
     without_comments = re.sub(r"(?m)^[ \t]*#.*", "", code[:_LONGEST_CODE])
     return next((wait for wait, calls in _CALLS_IN_CODE.items() if re.search(calls, without_comments)), None)

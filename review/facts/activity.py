@@ -17,15 +17,15 @@ from parsers.shell.programs import (
     work_in,
 )
 from parsers.shell.script import Command, Script, parse_script
-from parsers.shell.waits import Wait, expected_wait, wait_that_explains
+from parsers.shell.waits import Wait, expected_wait, wait_in_code, wait_that_explains
 from parsers.timing.reported import reported_times
 from review.prose.messages import PRINTS_ITS_TIME, PRINTS_SOME_TIME, WALL_TIME_HEADING
 
 _STOPPED = (124, 130, 137, 143)
 """The exit codes of `timeout`, and of a command that was interrupted or killed."""
-_CHORES = (Wait.INSTALL, Wait.BUILD, Wait.DOWNLOAD, Wait.SLEEP, Wait.ARCHIVE)
 _PROGRAM_OPTIONS = {"awk": "-f", "sed": "-f", "jq": "-f", "vim": "-S", "vi": "-S"}
 _A_TIME = re.compile(r"\d ?(?:[mµμun]?s|secs?|seconds)\b|\d ?\w{0,8}/s(?:ec)?\b|\d[x×](?!\w)|(?i:speed-?up)")
+_PAUSES = re.compile(r"\b(?:sleep|setTimeout)\(")
 _ONE_KEY = re.compile(r"\S+|C-\S .*")
 """Keys with no line end, such as `q` or `C-a`, run nothing."""
 _NOT_THE_WORK = re.compile(
@@ -41,7 +41,7 @@ def files_in_text(text: str) -> frozenset[str]:
 
 def is_a_tryout(command: Command) -> bool:
     """It could try the work out, unlike a look, an install, a build or a sleep."""
-    return not is_quick(command) and expected_wait(command) not in _CHORES and not only_plans(command)
+    return not is_quick(command) and not expected_wait(command) and not only_plans(command)
 
 
 def has_name(text: str, name: str) -> bool:
@@ -55,7 +55,7 @@ class Activity:
     def __init__(self, call: Call, script_text: Callable[[str], str]) -> None:
         """`script_text` gives what the agent wrote into its scripts of some name."""
         self.call = call
-        self._script_text = script_text
+        self.script_text = script_text
 
     @property
     def acted(self) -> bool:
@@ -144,12 +144,14 @@ class Activity:
     @property
     def wait(self) -> Wait | None:
         """The kind of ordinary wait that accounts for the call's time, if any does."""
+        if self.call.runs_code and not self.call.command:
+            return Wait.SLEEP if _PAUSES.search(self.call.code) else wait_in_code(self.call.code)
         return wait_that_explains(self.runs, self.call.duration.seconds or 0)
 
     def files_of(self, command: Command) -> frozenset[str]:
         """The files that a command runs, and those that the agent's own scripts among them name."""
         direct = files_named(command)
-        indirect = [files_in_text(self._script_text(name)) for name in direct]
+        indirect = [files_in_text(self.script_text(name)) for name in direct]
         return direct.union(*indirect)
 
     @cached_property
@@ -157,29 +159,10 @@ class Activity:
         return frozenset().union(*map(self.files_of, self.runs))
 
     @cached_property
-    def subjects(self) -> frozenset[str]:
-        """What it ran, for recognising another run of it: files, or else the commands' own words."""
-        busy = [command for command in self.runs if expected_wait(command) is not Wait.SLEEP]
-        subjects: set[str] = set()
-        for command in busy or self.runs:
-            if files := self.files_of(command):
-                subjects.update(files)
-            else:
-                subjects.add(" ".join(given_to(command).split()))
-        return frozenset(subjects)
-
-    @property
-    def what_ran(self) -> frozenset[str]:
-        """Its subjects or, for code that is given inline and differs every time, its programs."""
-        if self.files:
-            return self.subjects
-        return frozenset(command.program for command in self.runs)
-
-    @cached_property
     def times_itself(self) -> bool:
         if not self.runs:
             return False
-        by_script = any(_script_times(name, self._script_text(name)) for name in self.files)
+        by_script = any(_script_times(name, self.script_text(name)) for name in self.files)
         return by_script or times_itself(self.script)
 
     @property

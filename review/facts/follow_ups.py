@@ -1,15 +1,24 @@
-"""For each long command, how the agent later dealt with its time, if it did."""
+"""What the agent did about each long command's time: it stopped, cut, cached or moved the work, or weighed the time."""
 
 import re
+from collections.abc import Iterator
+from itertools import islice, pairwise
 from typing import NamedTuple
 
-from parsers.model import Call, Session, Step
-from review.facts.activity import Activity
+from parsers.model import Call, Step
+from parsers.wording import Wording
+from review.facts.long_runs import Run, unnumbered
 from review.facts.workspace import Workspace
-from review.prose.claims import ABOUT_THE_ORIGINAL, quoted, sentences
-from review.prose.speed import STRAIGHT_AFTER, WHILE_WAITING, remarks_on_time
+from review.prose.claims import quoted, sentences
+from review.prose.messages import SHOWS_A_FAILURE
+from review.prose.speed import CALLS_IT_SLOW, SAVES_FOR_LATER, WEIGHS_THE_TIME
+from review.text.times import about
 
-_VERSION = re.compile(r"(?<=[A-Za-z])[_-]?v?\d{1,2}(?=\.\w{1,4}\Z)")
+_CUT = 0.5
+"""A run that takes this share of an earlier one's time, or less, is quicker."""
+_RESPONSES_TO_REACT = 3
+_CALLS_TO_REACT = 30
+_KILLS = re.compile(r"\b(?:p?kill|killall) (?!-0)")
 
 
 class FollowUp(NamedTuple):
@@ -22,188 +31,136 @@ class FollowUp(NamedTuple):
         return f"in call {self.step.n}" if isinstance(self.step, Call) else "in a later message"
 
 
-class _Later(NamedTuple):
-    place: int
-    """Its step's index in `Timeline.steps`."""
-    follow_up: FollowUp
-
-
-class _Limited(NamedTuple):
-    """A later run under a time limit."""
-
-    limit: float
-    later: _Later
-
-
-def find_follow_ups(workspace: Workspace) -> dict[str, FollowUp | None]:
-    """By the number of each long shell call. One pass from the end keeps the nearest follow-up of each kind."""
-    steps = workspace.timeline.steps
-    long = {
-        i
-        for i, (_, step) in enumerate(steps)
-        if isinstance(step, Call) and step.command and workspace.timeline.is_long(step)
-    }
-    if not long:
-        return {}
-    future = _Future(workspace)
+def find_follow_ups(workspace: Workspace, like_runs: list[list[Run]]) -> dict[str, FollowUp | None]:
+    """By the number of each long call that ran code."""
     found: dict[str, FollowUp | None] = {}
-    for index in reversed(range(min(long), len(steps))):
-        session, step = steps[index]
-        if index in long and isinstance(step, Call):
-            found[step.n] = future.follow_up_of(workspace.activity(step), session)
-        future.add(index, session, step)
-    return dict(reversed(found.items()))
+    for runs in like_runs:
+        places = [place for place, run in enumerate(runs) if run.is_long]
+        for place, next_long in pairwise([*places, len(runs)]):
+            aftermath = _Aftermath(workspace, runs[place], runs[place + 1 : next_long + 1])
+            found[runs[place].call.n] = aftermath.follow_up()
+        if len(places) > 1 and _caches(runs[places[-1]], runs[places[-2]]):
+            before, last = (runs[place].call for place in places[-2:])
+            found[before.n] = found[before.n] or FollowUp("saves the result for later runs", last)
+            found[last.n] = found[last.n] or FollowUp("it saves its result for later runs", last)
+    return found
 
 
-class _Future:
-    """What the steps after some point hold."""
+def _caches(last: Run, before: Run) -> bool:
+    """Whether the last long run of some work is the first to keep its result."""
+    now, earlier = (SAVES_FOR_LATER.search(f"{run.call.text}\n{run.code}") for run in (last, before))
+    return bool(now and not earlier) and last.activity.finished and not last.call.failed
 
-    def __init__(self, workspace: Workspace) -> None:
+
+class _Aftermath:
+    """What came after a long run. `reruns` are the later runs of its work, as far as the next long one."""
+
+    def __init__(self, workspace: Workspace, run: Run, reruns: list[Run]) -> None:
         self._workspace = workspace
-        self._timed: dict[str, _Later] = {}
-        self._changed: dict[str, _Later] = {}
-        self._limited: dict[str, _Limited] = {}
-        self._named_in_remark: dict[str, _Later] = {}
-        self._remark: _Later | None = None
-        self._remark_is_about: frozenset[str] | None = None
-        self._next_words: dict[int, tuple[int, Step]] = {}
-        self._while_waiting: dict[str, _Later] = {}
-        self._words_after_wait: dict[str, tuple[int, Step] | None] = {}
+        self._run = run
+        self._reruns = reruns
+        self._polls = workspace.timeline.polls.get(run.call.n, [])
+        last_wait = (self._polls or [run.call])[-1]
+        self._later = list(map(workspace.activity, islice(workspace.timeline.after(last_wait), _CALLS_TO_REACT)))
+        self._reactions = list(islice(self._responses_after(last_wait), _RESPONSES_TO_REACT))
 
-    def follow_up_of(self, activity: Activity, session: Session) -> FollowUp | None:
-        """The nearest follow-up of a long call that comes just before the steps added so far."""
-        if _shows_its_own_time(activity):
-            return FollowUp("it times itself", activity.call)
-        number = activity.call.n
-        if activity.call.process.background:
-            how = "the agent went on typing into it" if activity.call.intent.typed else "it runs in the background"
-            return FollowUp(how, activity.call)
-        own_work = frozenset(name for name in activity.files if self._workspace.is_submitted(name))
-        options = [self._changed.get(_unnumbered(name)) for name in activity.files]
-        for subject in map(_unnumbered, own_work or activity.subjects):
-            options.append(self._timed.get(subject))
-            options.append(self._named_in_remark.get(subject))
-        options += [self._under_a_shorter_limit(subject, activity) for subject in _limited(activity, own_work)]
-        options.append(self._claim_remark(activity, ran_own_work=bool(own_work)))
-        options.append(self._while_waiting.get(number))
-        for words in (self._next_words.get(id(session)), self._words_after_wait.get(number)):
-            options.append(_mention_in(words, ran_own_work=bool(own_work)))
-        found = [option for option in options if option]
-        if not found:
+    def follow_up(self) -> FollowUp | None:
+        """A change or a complaint that the same slow work follows has cut nothing."""
+        again = next((rerun for rerun in self._reruns[-1:] if rerun.is_long), None)
+        if again and self._run.submitted and not again.submitted:
+            again = None  # Its time was another file's.
+        if found := self._stopped() or self._moved():
+            return found
+        if again is None or self._is_quicker(again) or self._is_limited(again):
+            return self._cut() or self._changed_course() or self._weighed()
+        return self._tried_another_way(again) if self._run.timed_out else self._weighed()
+
+    def _stopped(self) -> FollowUp | None:
+        if poll := next((poll for poll in self._polls if poll.interrupts), None):
+            return FollowUp("interrupts it", poll)
+        if not self._run.call.process.still_running:
             return None
-        return min(found, key=lambda later: later.place).follow_up
+        kills = (call for call in [*self._polls, *(each.call for each in self._later)] if _KILLS.search(call.command))
+        return next((FollowUp("tries to kill a process", call) for call in kills), None)
 
-    def _under_a_shorter_limit(self, subject: str, activity: Activity) -> _Later | None:
-        limited = self._limited.get(subject)
-        if limited and limited.limit < (activity.call.duration.seconds or 0) and limited.limit != activity.limit:
-            return limited.later
+    def _moved(self) -> FollowUp | None:
+        """A submitted program is no quicker for being run in the background."""
+        call = self._run.call
+        if call.process.background:
+            return FollowUp(
+                "the agent went on typing into it" if call.intent.typed else "it runs in the background", call
+            )
+        for rerun in self._reruns:
+            if rerun.in_the_background and not self._run.submitted:
+                return FollowUp("moves it to the background", rerun.call)
         return None
 
-    def _claim_remark(self, activity: Activity, ran_own_work: bool) -> _Later | None:
-        """A remark that names nothing is about the last long call before it, and earlier runs of the same thing."""
-        subjects = frozenset(map(_unnumbered, activity.what_ran))
-        if self._remark_is_about is None:
-            self._remark_is_about = subjects
-        elif not self._remark_is_about & subjects:
-            return None
-        if self._remark and ran_own_work and _blames_the_original(self._remark.follow_up.quote):
-            return None
-        return self._remark
-
-    def add(self, index: int, session: Session, step: Step) -> None:
-        if isinstance(step, Call):
-            activity = self._workspace.activity(step)
-            self._add_changes(index, activity)
-            self._add_clocks(index, activity)
-            if step.waits_for:
-                self._add_poll(index, session, step)
-            if step.usage is None:
-                return  # The words before a batch go with its first call.
-        elif step.kind != "says":
-            return
-        self._next_words[id(session)] = (index, step)
-        self._add_remarks(index, step)
-
-    def _add_poll(self, index: int, session: Session, poll: Call) -> None:
-        self._words_after_wait.setdefault(poll.waits_for, self._next_words.get(id(session)))
-        if poll.interrupts:
-            self._while_waiting[poll.waits_for] = _Later(index, FollowUp("interrupts it", poll))
-            return
-        for sentence in sentences(_words(poll)):
-            if WHILE_WAITING.search(sentence) or STRAIGHT_AFTER.search(sentence):
-                follow_up = FollowUp("remarks on it while waiting", poll, quoted(sentence))
-                self._while_waiting[poll.waits_for] = _Later(index, follow_up)
-                return
-
-    def _add_changes(self, index: int, activity: Activity) -> None:
-        for change in activity.changes:
-            if not change.is_output and change.operation != "delete":
-                follow_up = FollowUp(f"changes {change.name}", activity.call)
-                self._changed[_unnumbered(change.name)] = _Later(index, follow_up)
-
-    def _add_clocks(self, index: int, activity: Activity) -> None:
-        """Record what the call times, and what it runs under the shortest limit so far."""
-        limit = activity.limit
-        for subject in map(_unnumbered, activity.subjects):
-            if activity.times_itself:
-                self._timed[subject] = _Later(index, FollowUp("times it", activity.call))
-        for subject in _limited(activity) if limit else ():
-            shortest = self._limited.get(subject)
-            if limit and (shortest is None or limit <= shortest.limit):
-                follow_up = FollowUp(f"runs it under a limit of {limit:g} s", activity.call)
-                self._limited[subject] = _Limited(limit, _Later(index, follow_up))
-
-    def _add_remarks(self, index: int, step: Step) -> None:
-        words = _words(step)
-        if not remarks_on_time(words):
-            return
-        remarks = [sentence for sentence in sentences(words) if remarks_on_time(sentence)]
-        for sentence in reversed(remarks):
-            self._remark = _remark(index, step, sentence)
-            self._remark_is_about = None
-            for word in sentence.split():
-                name = word.strip("`'\"*(),.:;").rpartition("/")[2]
-                self._named_in_remark[_unnumbered(name)] = self._remark
-
-
-def _limited(activity: Activity, own_work: frozenset[str] = frozenset()) -> set[str]:
-    """What a limit applies to. A program that is given no script is the same run under other options."""
-    if activity.files:
-        return set(map(_unnumbered, own_work or activity.subjects))
-    return {*activity.subjects, *(" ".join(command.argv[:2]) for command in activity.tryouts)}
-
-
-def _shows_its_own_time(activity: Activity) -> bool:
-    call = activity.call
-    if call.state != "done" or call.process.still_running:
-        return False
-    return activity.times_itself or activity.shows_a_time
-
-
-def _unnumbered(name: str) -> str:
-    """Agents often revise a script under a new name: `solve2.py` and `solve_v3.py` are versions of `solve.py`."""
-    return _VERSION.sub("", name)
-
-
-def _mention_in(words: tuple[int, Step] | None, ran_own_work: bool) -> _Later | None:
-    """Straight after a long call, or after its last poll, any mention of time is taken to be about it."""
-    if words is None:
+    def _cut(self) -> FollowUp | None:
+        """A quicker run shows a cut only where something was changed: for a submitted file, more than its input."""
+        for rerun in self._reruns:
+            if self._is_limited(rerun):
+                return FollowUp(f"runs it under a limit of {rerun.activity.limit:g} s", rerun.call)
+            differs = rerun.given != self._run.given
+            if self._is_quicker(rerun) and (self._edited_before(rerun) or (differs and not self._run.submitted)):
+                return FollowUp(f"runs it again after a change, in {about(rerun.call.duration)}", rerun.call)
         return None
-    index, step = words
-    for sentence in sentences(_words(step)):
-        if STRAIGHT_AFTER.search(sentence) and not (ran_own_work and _blames_the_original(sentence)):
-            return _remark(index, step, sentence)
-    return None
+
+    def _changed_course(self) -> FollowUp | None:
+        """With no run to show a cut, a change counts where the agent called the work slow, or it had timed out."""
+        quote = self._complaint()
+        if not (self._run.timed_out or (quote and not self._run.wait)):
+            return None
+        files = set(map(unnumbered, self._run.files))
+        for later in self._later:
+            for change in later.changes:
+                if unnumbered(change.name) in files and not change.is_output and change.operation != "delete":
+                    return FollowUp(f"changes {change.name}", later.call, quote)
+        other = next((later for later in self._later if later.edits or later.runs or later.is_unknown), None)
+        if other and not self._run.submitted and not self._reruns:
+            return FollowUp("goes on another way", other.call, quote)
+        return None
+
+    def _tried_another_way(self, again: Run) -> FollowUp | None:
+        quote = self._complaint()
+        is_other = again.given != self._run.given
+        return FollowUp("tries it another way", again.call, quote) if quote and is_other else None
+
+    def _weighed(self) -> FollowUp | None:
+        for step in [*self._polls, *self._reactions]:
+            if quote := _said(WEIGHS_THE_TIME, step):
+                return FollowUp("weighs the time against its limit", step, quote)
+        return None
+
+    def _complaint(self) -> str:
+        return _said(CALLS_IT_SLOW, self._reactions[0]) if self._reactions else ""
+
+    def _is_quicker(self, rerun: Run) -> bool:
+        """A run that crashed shows nothing, and a chore that has finished is quicker next time anyway."""
+        run, (seconds, timing, _) = self._run, rerun.call.duration
+        if seconds is None or timing == "at-least" or seconds > _CUT * run.seconds:
+            return False
+        if rerun.in_the_background or rerun.is_inline != run.is_inline or (run.wait and not run.timed_out):
+            return False
+        return rerun.activity.finished and not (rerun.call.failed or SHOWS_A_FAILURE.search(rerun.call.output.edges))
+
+    def _is_limited(self, rerun: Run) -> bool:
+        """A limit that lets the work be long again, for most of the time that it took, cuts nothing."""
+        limit = rerun.activity.limit
+        longest = _CUT * self._run.seconds if rerun.is_long else self._run.seconds
+        return bool(limit and limit <= longest and limit != self._run.activity.limit)
+
+    def _edited_before(self, rerun: Run) -> bool:
+        position = self._workspace.timeline.position
+        earlier = (later for later in self._later if position[later.call.n] <= position[rerun.call.n])
+        return any(not change.is_output for later in (*earlier, rerun.activity) for change in later.changes)
+
+    def _responses_after(self, call: Call) -> Iterator[Step]:
+        """In its own session. The words before a batch go with its first call."""
+        steps, place = self._workspace.timeline.steps, self._workspace.timeline.places[call.n]
+        for session, step in steps[place + 1 : place + 1 + _CALLS_TO_REACT]:
+            if session is steps[place][0] and (step.usage if isinstance(step, Call) else step.kind == "says"):
+                yield step
 
 
-def _remark(index: int, step: Step, sentence: str) -> _Later:
-    return _Later(index, FollowUp("remarks on the time", step, quoted(sentence)))
-
-
-def _words(step: Step) -> str:
-    return f"{step.text}\n{step.reasoning}"
-
-
-def _blames_the_original(sentence: str) -> bool:
-    """ "The original was slow" restates the task; "the original took 3 minutes" remarks on what was seen."""
-    return bool(ABOUT_THE_ORIGINAL.search(sentence)) and not any(map(str.isdigit, sentence)) and "took" not in sentence
+def _said(wording: Wording, step: Step) -> str:
+    return quoted(next(filter(wording.search, sentences(f"{step.text}\n{step.reasoning}")), ""))

@@ -99,23 +99,22 @@ class Timeline:
         """The later calls, less those made too late and those typed, to no visible effect, behind another command."""
         return [later for later in self.after(call) if not later.too_late and not later.process.queued]
 
-    def could_react_to(self, call: Call, responses: int = 1) -> bool:
-        """Whether the model responded so many times more, in time, after the call and its polls, or chose to end."""
+    def could_react_to(self, call: Call) -> bool:
+        """Whether the model responded again, in time, after the call and its polls, or chose to end."""
         session, _ = self.steps[self.places[call.n]]
         if session.ending.kind == "answer":
             return True
         last_wait = self.polls.get(call.n, [call])[-1]
-        places = self._responses.get(id(session), [])
-        return len(places) >= responses and self.places[last_wait.n] < places[-responses]
+        return self.places[last_wait.n] < self._last_response.get(id(session), -1)
 
     @cached_property
-    def _responses(self) -> dict[int, list[int]]:
-        """By a session's `id()`, the places of its responses. Only a response's first call has its usage."""
-        places: dict[int, list[int]] = {}
-        for place, (session, step) in enumerate(self.steps):
-            if isinstance(step, Call) and step.usage is not None and not step.too_late:
-                places.setdefault(id(session), []).append(place)
-        return places
+    def _last_response(self) -> dict[int, int]:
+        """By a session's `id()`, the place of its last response. Only a response's first call has its usage."""
+        return {
+            id(session): place
+            for place, (session, step) in enumerate(self.steps)
+            if isinstance(step, Call) and step.usage is not None and not step.too_late
+        }
 
 
 def closing_words(session: Session) -> str:

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from parsers.files.text import one_line
 from parsers.wording import Wording
 
-ABOUT_THE_ORIGINAL = Wording(r"(?i)\b(?:original|old|existing|baseline|given|provided)\b", "the original query")
 CLAIMS_SUCCESS = Wording(
     r"(?i)\b(?:done|completed?|finished|(?<!a )fixed(?!-)|resolved|solved|implemented|success(?:ful|fully)?"
     r"|(?<!how it )(?<!how this )works(?! (?:by|as follows|like)\b|:)"

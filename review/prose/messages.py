@@ -120,8 +120,6 @@ PRINTS_SOME_TIME = Wording(
     "median 0.4 ms",
 )
 WALL_TIME_HEADING = Wording(r"^(?:.{0,80}\n){0,3}Wall time\b.*", "Exit code: 0\nWall time: 3 seconds")
-PRINTS_EPOCHS = Wording(r"(?im)^\W{0,3}epoch\W{0,2}\d{1,4}\b.{0,80}\b(?:loss|acc|accuracy)\b", "Epoch 3: loss 0.2")
-GAVE_UP_WAITING = Wording(r"(?i)\b(?:time-?out|timed out) (?:while )?waiting\b", "timed out waiting for the port")
 SHOWS_A_FAILURE = Wording(
     r"(?m)\b[1-9]\d* (?:failed|failures?|errors?)\b|\b(?:FAIL(?:ED|URE)?|MISMATCH|DIFFER(?:S|ENT)?)\b(?![:=] ?0\b)"
     r"|^(?:Traceback \(most|\w*Error\b|\d+(?:,\d+)?[acd]\d+(?:,\d+)?$|@@ -\d)|^(?:Binary f|F)iles .* differ$"

@@ -1,4 +1,4 @@
-"""What an agent says about speed: its claims that the work is fast, and its remarks on how long a command took."""
+"""What an agent says about speed: its claims that the work is fast, and what it makes of a long command."""
 
 from typing import NamedTuple
 
@@ -48,45 +48,31 @@ _OTHER_WORK = Wording(rf"(?i){_OTHER}", "the original query")
 _MAY_BE_ABOUT_SPEED = Wording(rf"(?i){_FAST}|speed|perform|time", "It performs well", but_not=("It is correct",))
 _IS_THE_OTHERS = Wording(rf"(?i){_OTHER}(?: \w+)? (?:is|was|runs|ran) ", "The reference query is ")
 _IS_CONDITIONAL = Wording(r"(?i)\b(?:would|could|might)\b", "if it could be cached")
-_NUMBER = r"(?:\d[\d.,]*|an?|one|two|three|four|five|six|several|a few|a couple(?: of)?|many)"
-_UNIT = r"(?:s|secs?|seconds?|m|mins?|minutes?|hours?)\b"
-_ANY_TIME_LATER = Wording(
-    r"(?i)\b(?:"
-    rf"(?:took|taken|taking|ran for|running for|spent|waited|lasted)\b[^.\n]{{0,40}}?"
-    rf"(?:{_NUMBER} ?\+? ?{_UNIT}|\d+m\d+s|\b(?:long|longer|a while|forever|ages|minutes|much time))"
-    r"|(?:time|runtime|duration|(?:completed|finished|ran|done) in)(?: was| of)?"
-    rf"\W{{1,6}}(?:about )?\d[\d.]* ?{_UNIT}"
-    r"|tim(?:e|ed|es|ing) out\b"
-    r"|(?:hit|exceeded|reached|increase|raise|longer|larger) (?:the |a )?time ?(?:out|limit)"
-    r"|(?:too|still|that was|it was|this was|that's|that is|unexpectedly|surprisingly) (?:\w+ )?slow"
-    r"|(?:is|was|seems?|appears?)(?: to be)? (?:hanging|hung|stuck)\b)",
-    "That took about three minutes",
-    "It is still too slow",
-    but_not=("I took a look",),
+CALLS_IT_SLOW = Wording(
+    r"(?i)\bslow|\btim(?:e|ed|es|ing)[ -]?outs?\b|\b(?:too|so|very) long\b|\btoo (?:much time|expensive)\b|\bforever\b"
+    r"|\b(?:hangs?|hung|hanging|stuck|infinite loop|speed (?:\w+ )?up|(?:faster|quicker) (?:way|approach|method))\b",
+    "That is far too slow",
+    "I need a faster way",
+    but_not=("Script is running", "That took 73 seconds, as expected"),
 )
-_STEM_LIST = "took|tak|ran |running|spent|waited|lasted|tim|duration|completed|finished|done in|slow|hang|hung|stuck"
-_STEMS = _STEM_LIST.split("|")
-"""A part of every match of that. All that the agent says is searched, and these are many times quicker to find."""
-STRAIGHT_AFTER = Wording(
-    rf"(?i)\bslow|\btime-?outs?\b|\b\d[\d.]* ?{_UNIT}|\bminutes\b"
-    r"|\b(?:a while|long time|(?:too|so) long|sluggish|forever)\b"
-    r"|\b(?:hangs|hung|hanging|stuck|stalled|froze|frozen|infinite loop|speed (?:it |this |that |things )?up)\b"
-    r"|\b(?:still (?:\w+ )?(?:running|going|waiting|in progress)|time-consuming|(?:out of|save|waste) time)\b"
-    r"|\btakes? (?:some |more )?time\b|\bfaster (?:approach|way|method)\b",
-    "That was a while",
-    "It hung",
-    but_not=("It worked",),
+WEIGHS_THE_TIME = Wording(
+    r"(?i)\btime (?:limit|budget(?! of)|constraint)s?\b|\b(?:out of|low on|short (?:of|on)) time\b"
+    r"|\bhave (?:limited|enough|little) time\b|\b(?:can|can't|cannot) afford\b"
+    r"|\b(?:I|we)(?: \w+)? have (?:\S+ ){1,3}(?:seconds|minutes|min|hours?) (?:left|remaining)"
+    r"|\d[ -]?(?:s|sec|seconds?|min|minutes?|hours?) (?:limit|deadline)\b|\d[ -]?(?:minutes?|hours?) budget"
+    r"|\b(?:limit|deadline|(?:my|our) budget) (?:is|of) (?:\w+ )?\d+ ?(?:s|sec|seconds|min|minutes|hours?)\b"
+    r"|\bof (?:my|our) \d+[ -]?(?:seconds|minutes|min)\b",
+    "That fits in the time limit",
+    "I only have about 10 minutes left",
+    "It is well under the 90 s limit",
+    but_not=("Training is at 40%, with about 3 minutes remaining", "It is under the 150MB limit"),
 )
-WHILE_WAITING = Wording(
-    r"(?i)\bwait(?:s|ed|ing)?\b|\bstill\b|\bin progress\b|\bmore time\b|\blonger\b"
-    r"|(?:\bnot|n't) (?:yet )?(?:finished|done|completed?|returned)\b|\b(?:is|are|'s) (?:\w+ )?running\b",
-    "It hasn't finished",
-)
-BEFOREHAND = Wording(
-    r"(?i)(?:\b(?:will|may|might|could|can|should|going to)|'ll) (?:\w+ly )?take (?:\w+ ){0,4}?"
-    r"(?:while|long|longer|time|minutes|hours?)\b",
-    "This may take a few minutes",
-    but_not=("I will take the first row",),
+SAVES_FOR_LATER = Wording(
+    r"(?i)(?<!the )\bcach(?:e|ing) (?:it|them|the|this|that|these|results?)\b"
+    r"|\b(?:pickle|joblib)\.dump\(|\.to_(?:pickle|parquet|feather)\(|\bsaveRDS\(",
+    "I'll cache the table",
+    "pickle.dump(rows, file)",
+    but_not=("pip install --no-cache-dir x", "Clear the cache this time"),
 )
 
 
@@ -125,9 +111,3 @@ def _praises_speed(prose: str) -> bool:
         return False
     is_the_others = _IS_THE_OTHERS.search(before[-60:])
     return not is_the_others and not _IS_CONDITIONAL.search(prose[match.end() :])
-
-
-def remarks_on_time(words: str) -> bool:
-    """Whether the words are about how long something took, however long after it they come."""
-    lower = words.lower()
-    return any(stem in lower for stem in _STEMS) and bool(_ANY_TIME_LATER.search(words))

@@ -128,7 +128,7 @@ def test_what_is_typed_at_a_hung_terminal_checks_nothing(tmp_path):
         ("gcc a.c && ./a.out", None),
         ("python server.py & sleep 1; python a.py", None),
         ("sleep 1; wget https://example.org/a.tgz && tar xf a.tgz && make", Wait.BUILD),
-        ("pip install b && python train.py", Wait.TRAINING),
+        ("pip install b && python train.py", Wait.INSTALL),
     ],
 )
 def test_the_wait_that_accounts_for_a_call(tmp_path, command, wait):

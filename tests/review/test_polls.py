@@ -29,16 +29,17 @@ def test_a_command_that_never_returns_has_the_time_and_its_polls_are_no_loop(tmp
     "steps, how",
     [
         ([POLL, RETURNED, LOOK], None),
-        ([typed("", "\n", 60, say="It is still going."), RETURNED, LOOK], "remarks on it while waiting"),
+        ([typed("", "\n", 60, say="It is still going, and slow."), RETURNED, LOOK], None),
         ([POLL, POLL, typed("C-c", f"^C\n{PROMPT}", 1), LOOK], "interrupts it"),
-        ([POLL, RETURNED, {**LOOK, "say": "Rather sluggish."}], "remarks on the time"),
+        ([POLL, RETURNED, {**LOOK, "say": "Rather sluggish."}], None),
+        ([{**POLL, "say": "We have 20 minutes left."}, RETURNED, LOOK], "weighs the time against its limit"),
     ],
 )
 def test_follow_ups_across_polls(tmp_path, steps, how):
     review = review_of(typed_trial(tmp_path / "t__1", LOOK, START, *steps))
     follow_up = review.case.follow_ups["2"]
     assert (follow_up and follow_up.how) == how
-    assert found(review, "long-command-ignored") == ([] if how else [("medium", ["2"])])
+    assert found(review, "long-command-ignored") == ([] if how else [("info", ["2"])])
 
 
 def test_looking_at_a_job_between_waits_is_no_loop(tmp_path):

@@ -56,7 +56,9 @@ def test_the_near_miss():
 
 def test_the_pass():
     review = review_of(sample("g36F5TQ"))
-    assert (review.timeline.long_calls, review.findings, review.case.speed.answer) == ({"3", "8"}, [], "yes")
+    assert (review.timeline.long_calls, review.case.speed.answer) == ({"3", "8"}, "yes")
+    assert [(finding.severity, finding.numbers) for finding in review.findings] == [("info", ["8"])]
+    assert review.case.follow_ups["3"].how == "runs it again after a change, in 0.5s"
     assert review.sql.seen_plan is None  # The plan that its agent printed is of an earlier version.
 
 

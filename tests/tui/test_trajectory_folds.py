@@ -6,7 +6,7 @@ LOOK = typed("ls\n", f"{PROMPT}ls\nout\n{PROMPT}", 1)
 
 
 async def test_polls_fold_under_their_command_and_open_for_a_follow_up(tmp_path):
-    polls = [typed("", "\n", 60), typed("", "\n", 60, say="Still going."), typed("", "\n", 60)]
+    polls = [typed("", "\n", 60), typed("", "\n", 60, say="That still fits in the time limit."), typed("", "\n", 60)]
     folder = typed_trial(tmp_path / "t__1", LOOK, typed("./solve\n", f"{PROMPT}./solve\n", 30), *polls)
     async with opened(folder, (120, 40)) as user:
         await user.press("]")

@@ -57,7 +57,8 @@ async def test_children_fold_open_and_search_goes_into_them():
 
 
 async def test_a_long_call_links_to_its_follow_up(tmp_path):
-    folder = trial_folder(tmp_path / "t__1", bash("python a.py", secs=99), bash("ls"), write("/app/a.py"), answer())
+    steps = bash("python a.py", secs=99), bash("ls", say="Too slow."), write("/app/a.py"), answer()
+    folder = trial_folder(tmp_path / "t__1", *steps)
     async with opened(folder) as user:
         await user.press("]")
         assert "Followed up in call 3" in user.screen

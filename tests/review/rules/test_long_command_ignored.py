@@ -1,134 +1,215 @@
+import json
+
 import pytest
 
-from tests.build import SPEED_TASK, answer, bash, edit, found, review_of, session_file, write
+from tests.build import (
+    SPEED_TASK,
+    answer,
+    bash,
+    edit,
+    found,
+    review_of,
+    session_file,
+    stream_file,
+    tool,
+    trial_folder,
+    typed,
+    typed_trial,
+    write,
+)
 
 RULE = "long-command-ignored"
 LONG = bash("python job.py", secs=100)
+LOOK = bash("ls")
+OUT_OF_TIME = {"reward": 0, "exception": "AgentTimeoutError", "agent_secs": 900}
+PROGRAM_TASK = "Write /app/job.py."
+LOAD = "import archive\nrows = archive.load_everything(strict=False)\n"
+PROMPT = "root@box:/app# "
+
+
+def timeout(command="python job.py", secs=120, **more):
+    return bash(command, f"Command timed out after {secs} seconds", secs=secs, timeout=secs, error=True, **more)
+
+
+def message(review):
+    (finding,) = [each for each in review.findings if each.rule == RULE and each.severity != "info"]
+    return finding.message
 
 
 @pytest.mark.parametrize(
     "later",
     [
-        bash("cat out.txt"),
-        bash("python job.py", secs=1),
-        bash("timeout 500 python job.py"),
-        bash("time python other.py"),
-        edit("/app/other.py"),
-        bash("ls", say="The job is optimized now. Finally, a look around."),
+        [bash("ls", say="Script is running. That took 100 seconds, and slowness is expected.")],
+        [bash("python job.py", secs=1)],
+        [bash("timeout 500 python job.py", secs=100)],
+        [bash("time python job.py", "real 1m40.0s", secs=100)],
+        [edit("/app/job.py")],
+        [edit("/app/job.py", say="Too slow."), bash("python job.py", secs=95)],
+        [edit("/app/job.py"), bash("python job.py", "Traceback (most recent call last)", code=1)],
+        [edit("/app/job.py"), bash("python job.py", secs=2), LONG],
+        [edit("/app/job.py"), bash("python -c \"compile(open('job.py').read())\"")],
+        [bash("python other.py", say="This takes forever."), LONG],
     ],
-    ids=["checks the output", "runs it again", "longer limit", "times another", "edits another", "calls it optimized"],
 )
-def test_what_is_no_follow_up(fires, later):
-    assert fires(LONG, later, answer()) == [("medium", ["1"])]
+def test_what_is_no_follow_up(review, later):
+    assert review(LONG, *later, answer()).case.follow_ups["1"] is None
 
 
 @pytest.mark.parametrize(
-    ("later", "how"),
+    ("steps", "how"),
     [
-        ([bash("ls", say="Hm, slow.")], "remarks on the time"),
-        ([bash("ls"), bash("pwd"), answer("It works, though the run took about two minutes.")], "remarks on the time"),
-        ([bash("time python job.py")], "times it"),
-        ([write("/app/bench.py", "t = time.time(); run('job.py')"), bash("python bench.py")], "times it"),
-        ([bash("timeout 20 python job.py")], "runs it under a limit of 20 s"),
-        ([bash("python job.py", timeout=30)], "runs it under a limit of 30 s"),
-        ([edit("/app/job.py")], "changes job.py"),
-        ([bash("sed -i s/a/b/ job.py")], "changes job.py"),
+        ([LONG, edit("/app/job.py"), bash("python job.py", secs=5)], "runs it again after a change, in 5.0s"),
+        ([LONG, write("/app/job_v2.py"), bash("python job_v2.py", secs=5)], "runs it again after a change, in 5.0s"),
+        ([LONG, bash("python job.py --rows 10", secs=5)], "runs it again after a change, in 5.0s"),
+        ([LONG, bash("timeout 20 python job.py")], "runs it under a limit of 20 s"),
+        ([LONG, edit("/app/job.py", say="That is too slow.")], "changes job.py"),
+        ([LONG, bash("nohup python job.py > log &")], "moves it to the background"),
+        ([LONG, bash("ls", say="Two more runs fit in the time limit."), LONG], "weighs the time against its limit"),
+        (
+            [LONG, bash("python job.py --save", secs=100, say="I'll cache the table.")],
+            "saves the result for later runs",
+        ),
+        ([timeout(), bash("python other.py")], "goes on another way"),
+        ([timeout(), timeout("python job.py --epochs 2", say="Too slow. Fewer epochs.")], "tries it another way"),
     ],
 )
-def test_what_is_a_follow_up(review, later, how):
-    reviewed = review(LONG, *later, answer())
-    assert (found(reviewed, RULE), reviewed.case.follow_ups["1"].how) == ([], how)
+def test_what_is_a_follow_up(review, steps, how):
+    reviewed = review(*steps, answer())
+    assert reviewed.case.follow_ups["1"].how == how
+    assert not any("1" in numbers for _, numbers in found(reviewed, RULE))
 
 
-def test_a_remark_on_another_long_call_is_no_follow_up(fires):
-    assert fires(LONG, bash("python other.py", secs=90), answer("That took 90 seconds.")) == [("medium", ["1"])]
-
-
-def test_a_call_that_times_itself(fires):
-    assert fires(bash("time python job.py", secs=100), answer()) == []
-
-
-@pytest.mark.parametrize("command", ["pip install torch", "make -j8", "git clone x", "python train.py", "sleep 100"])
-def test_an_expected_wait_is_info(fires, command):
-    assert fires(bash(command, secs=100), answer()) == [("info", ["1"])]
-
-
-def test_on_a_task_scored_by_speed(fires):
-    steps = bash("python slow.py", secs=100), write("/app/fast.py"), bash("python fast.py", secs=100)
-    ending = answer("The original was slow because of its loop. Mine is optimized.")
-    assert fires(*steps, ending, prompt=SPEED_TASK) == [("high", ["3"]), ("info", ["1"])]
-    assert fires(*steps[1:], ending, prompt="Write /app/fast.py.") == [("medium", ["2"])]
+def test_a_long_call_that_cost_little_is_only_shown(review):
+    (finding,) = review(LONG, answer(), reward=0, agent_secs=110).findings
+    assert (finding.severity, finding.message) == (
+        "info",
+        "Call 1 took 1m40s (measured), 91% of the agent's 1m50s run. No follow-up was seen.",
+    )
 
 
 def test_the_threshold(tmp_path):
     path = session_file(tmp_path / "s.jsonl", bash("./job", secs=30), answer())
-    assert (found(review_of(path), RULE), found(review_of(path, long=20), RULE)) == ([], [("medium", ["1"])])
+    assert (found(review_of(path), RULE), found(review_of(path, long=20), RULE)) == ([], [("info", ["1"])])
 
 
-def test_timing_out_is_a_remark(fires):
-    assert fires(bash("./solve", secs=120), bash("ls"), bash("ls", say="It keeps timing out."), answer()) == []
+def test_on_a_task_scored_by_speed(fires):
+    steps = bash("python slow.py", secs=100), write("/app/fast.py"), bash("time python fast.py", secs=100)
+    ending = answer("The original was slow because of its loop. Mine is optimized.")
+    assert fires(*steps, ending, prompt=SPEED_TASK) == [("high", ["3"]), ("info", ["1"])]
+    assert fires(*steps, ending, prompt=SPEED_TASK, reward=1) == [("info", ["1"]), ("info", ["3"])]
 
 
-def test_inline_scripts_of_one_program_are_one_finding(fires):
-    steps = [bash(f"python3 -c 'print({number})'", secs=90) for number in range(3)]
-    assert fires(*steps, answer()) == [("medium", ["1", "2", "3"])]
+def test_a_comparison_with_the_original_does_not_show_which_was_slow(fires):
+    steps = write("/app/fast.py"), bash("python slow.py > a; python fast.py > b", secs=200), answer()
+    assert fires(*steps, prompt=SPEED_TASK, reward=0) == [("info", ["2"])]
 
 
-@pytest.mark.parametrize(("out", "severity"), [("Epoch 3/9 loss 0.2", "info"), ("unix epoch 1700000000", "medium")])
-def test_only_a_training_log_shows_training(fires, out, severity):
-    assert fires(bash("./solve", out, secs=90), answer()) == [(severity, ["1"])]
-
-
-@pytest.mark.parametrize(
-    "steps",
-    [
-        [bash("python job.py", "Elapsed Time: 86.2 seconds", secs=100), answer()],
-        [LONG, bash("ls"), answer("Total sampling time: ~13.3 seconds per chain.")],
-        [LONG, write("/app/job_v2.py"), answer()],
-        [bash("python job2.py", secs=100), bash("timeout 20 python job3.py"), answer()],
-        [bash("python -c 'a()'", secs=99), bash("python -c 'b()'", secs=99), answer("The OCR is too slow.")],
-    ],
-    ids=["prints its time", "reports the time", "writes a new version", "limits a new version", "inline scripts"],
-)
-def test_further_follow_ups(fires, steps):
-    assert fires(*steps) == []
+def test_a_built_program_that_the_verifier_then_waited_for(review):
+    steps = write("/app/sim.c"), bash("gcc -o sim sim.c"), bash("time ./sim", secs=73), bash("./sim &"), answer()
+    reviewed = review(*steps, prompt="Write /app/sim.c.", exception="VerifierTimeoutError", agent_secs=146)
+    assert message(reviewed) == (
+        "Call 3 took 1m13s (measured), 50% of the agent's 2m26s run, and was never followed up."
+        " Call 3 ran the submitted sim, and the verifier then timed out."
+    )
 
 
 @pytest.mark.parametrize(
-    "steps",
-    [
-        [bash("python job.py", secs=100, say="This will take a significant amount of time."), answer()],
-        [bash("expect login.exp", "Timeout waiting for login prompt", secs=61), answer()],
-    ],
-    ids=["foreseen", "a timeout of its own"],
+    ("prompt", "severity"), [(PROGRAM_TASK, "medium"), ("Write /app/job.py, and write /app/fit.csv.", "info")]
 )
-def test_what_is_no_alarm(fires, steps):
-    assert fires(*steps) == [("info", ["1"])]
+def test_a_slow_program_is_needed_where_its_results_are_asked_for(fires, prompt, severity):
+    steps = write("/app/job.py"), bash("python job.py", secs=200), answer()
+    assert fires(*steps, prompt=prompt, reward=0, agent_secs=900) == [(severity, ["2"])]
 
 
-def test_a_file_that_a_script_names_in_a_comment_is_not_one_that_it_ran(fires):
-    steps = write("/app/job.py", "# as in other.py\nrun()"), LONG, edit("/app/other.py")
-    assert fires(*steps, answer()) == [("medium", ["2"])]
+def test_the_same_work_timing_out_again(review, fires):
+    steps = timeout(), timeout(say="It hit the time limit. Again."), edit("/app/job.py"), timeout(), answer()
+    assert message(review(*steps, reward=0, agent_secs=3600)) == (
+        "Calls 1, 2 and 4 took 6m00s (measured) in all, 10% of the agent's 1h00m run, and were never followed up."
+        " The same work timed out in calls 1, 2 and 4."
+    )
+    assert fires(*steps, reward=1, agent_secs=3600) == [("medium", ["1", "2", "4"])]
 
 
-@pytest.mark.parametrize(("responses", "severity"), [(1, "info"), (3, "medium")])
-def test_an_agent_needs_a_few_turns_to_react_before_its_time_is_up(fires, responses, severity):
-    later = [bash(f"cat {number}.txt") for number in range(responses)]
-    assert fires(LONG, *later, exception="AgentTimeoutError", agent_secs=120) == [(severity, ["1"])]
+def test_raising_a_limit_until_the_work_finishes_is_no_alarm(fires):
+    steps = timeout(secs=60), timeout(), bash("python job.py", secs=150, timeout=600), answer()
+    assert fires(*steps, reward=0, agent_secs=3600) == [("info", ["1", "2", "3"])]
 
 
-@pytest.mark.parametrize(("reward", "severity"), [(1, "info"), (0, "medium")])
-def test_a_wait_that_the_agent_allowed_for_is_harmless_on_a_pass(fires, reward, severity):
-    assert fires(bash("python job.py", secs=100, timeout=600), answer(), reward=reward) == [(severity, ["1"])]
+@pytest.mark.parametrize(
+    "run",
+    [
+        lambda code: bash(f"python3 <<'EOF'\n{code}\nEOF", secs=250),
+        lambda code: tool("execute_cell", code=code, secs=250),
+        lambda code: tool("python", code=code, secs=250),
+    ],
+    ids=["shell", "notebook", "interpreter"],
+)
+def test_like_commands_that_ate_a_lost_trial(fires, run):
+    steps = [run(f"{LOAD}print({shown})") for shown in ("dir(rows)", "rows.columns", "rows.best()")]
+    assert fires(*steps, answer(), reward=0, agent_secs=1500) == [("high", ["1", "2", "3"])]
+    assert fires(*steps, answer(), reward=1, agent_secs=1500) == [("info", ["1", "2", "3"])]
 
 
-def test_a_reward_that_is_not_valid_is_no_pass(fires):
-    steps = bash("python job.py", secs=100, timeout=600), answer()
-    assert fires(*steps, reward=1, reward_valid=False) == [("medium", ["1"])]
+def test_unlike_commands_are_not_added_up(fires):
+    steps = bash(f"python -c '{LOAD}'", secs=200), bash("python -c 'import plots; plots.draw()'", secs=200), LOOK
+    assert fires(*steps, **OUT_OF_TIME) == [("info", ["1"]), ("info", ["2"])]
 
 
-def test_a_short_sleep_does_not_explain_a_long_call(review):
-    (finding,) = [
-        each for each in review(bash("sleep 15 && tail log", secs=71), answer()).findings if each.rule == RULE
-    ]
-    assert finding.severity == "info" and "explains little" in finding.message
+def test_a_test_run_after_each_edit_is_ordinary_work(fires):
+    steps = [edit("/app/a.py"), bash("pytest", secs=150)] * 5
+    assert fires(*steps, answer(), reward=0, agent_secs=1800) == [("info", ["2", "4", "6", "8", "10"])]
+
+
+def test_many_repeats_with_no_edit_are_an_alarm_on_a_pass_too(fires):
+    assert fires(*[bash("./report", secs=150)] * 5, answer(), reward=1, agent_secs=1800)[0][0] == "medium"
+
+
+@pytest.mark.parametrize(("secs", "severity"), [(300, "info"), (500, "high")])
+def test_one_command_that_ran_out_the_clock(fires, secs, severity):
+    assert fires(bash("./search", secs=secs), LOOK, **OUT_OF_TIME) == [(severity, ["1"])]
+
+
+def test_the_share_is_of_the_limit_where_that_is_known(tmp_path):
+    steps = bash("./search", secs=250), bash("./search", secs=250), bash("./search", None)
+    folder = trial_folder(tmp_path / "t__1", *steps, **OUT_OF_TIME, config={"agent": {"override_timeout_sec": 900}})
+    assert "56% of the agent's 15m00s limit, and were never followed up" in message(review_of(folder))
+
+
+def test_a_call_that_the_run_ended_on_is_no_alarm(fires):
+    assert fires(LOOK, bash("./search", secs=800), **OUT_OF_TIME) == [("info", ["2"])]
+
+
+@pytest.mark.parametrize("command", ["pip install torch", "make -j8", "git clone https://example.org/a"])
+def test_a_chore_is_excused_once(fires, command):
+    assert fires(bash(command, secs=700), LOOK, **OUT_OF_TIME) == [("info", ["1"])]
+    assert fires(*[bash(command, secs=250)] * 3, LOOK, **OUT_OF_TIME) == [("high", ["2", "3"]), ("info", ["1"])]
+
+
+def test_a_build_after_a_fix_is_needed(fires):
+    steps = bash("make", "a.c:1: error: no such type", secs=300), edit("/app/a.c"), bash("make", secs=400), LOOK
+    assert fires(*steps, **OUT_OF_TIME) == [("info", ["1", "3"])]
+
+
+def test_other_installs_and_sleeps_are_no_repeats(fires):
+    steps = bash("pip install a", secs=400), bash("pip install b", secs=400), *[bash("sleep 400", secs=400)] * 2, LOOK
+    assert {severity for severity, _ in fires(*steps, **OUT_OF_TIME)} == {"info"}
+
+
+def test_finishing_behind_a_command_that_never_ended(tmp_path):
+    start = typed("pip install a\n", f"{PROMPT}pip install a\n", 30)
+    behind = [typed(f"touch {name}\n", f"touch {name}\n", 60) for name in "ab"]
+    folder = typed_trial(tmp_path / "t__1", typed("ls\n", f"{PROMPT}ls\n{PROMPT}", 1), start, *behind, reward=0)
+    trajectory = folder / "agent/trajectory.json"
+    document = json.loads(trajectory.read_text())
+    done = {"tool_call_id": "done", "function_name": "mark_task_complete", "arguments": {}}
+    document["steps"].append({**document["steps"][-1], "tool_calls": [done]})
+    trajectory.write_text(json.dumps(document))
+    assert "typed on behind call 2, which was not seen to end" in message(review_of(folder))
+
+
+@pytest.mark.parametrize(("runs", "severity"), [(1, "info"), (2, "high")])
+def test_an_estimate_needs_something_behind_it(tmp_path, runs, severity):
+    steps = LOOK, LOOK, write("/app/fast.py"), *[bash("python fast.py", secs=300)] * runs, LOOK, answer()
+    reviewed = review_of(stream_file(tmp_path / "pi.txt", *steps, prompt=SPEED_TASK))
+    assert reviewed.trial.calls[3].duration.timing == "estimated"
+    assert [each for each, _ in found(reviewed, RULE)] == [severity]
