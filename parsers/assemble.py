@@ -8,6 +8,7 @@ from itertools import count
 from parsers.draft import Draft, DraftCall, DraftChild, Item, Outcome, Turn, calls_in, turns_in
 from parsers.formats.limit_words import limit_in
 from parsers.formats.polls import link_polls
+from parsers.formats.recorded_times import settle_times
 from parsers.formats.wordings import STOP_NOTICE
 from parsers.model import Call, CallState, Child, Duration, Ending, Message, Process, Session, Span, Step, Usage
 from parsers.timing.durations import NoTimer, Timed, Timer
@@ -22,6 +23,7 @@ _ORDINARY_STOPS = ("unrecorded", "finished", "tool-use")
 def assemble(draft: Draft, timed: bool = True) -> Session:
     turns = []
     for each in _with_descendants(draft):
+        settle_times(each.responses)
         link_polls(calls_in(each.items))
         turns += each.responses
     timer = Timer(turns) if timed else NoTimer([])

@@ -73,6 +73,8 @@ class DraftCall:
     ended_at: float | None = None
     own_seconds: float | None = None
     """The run time that the harness recorded for this call alone."""
+    time_of_no_unit: float | None = None
+    """Such a time, where its field doesn't say whether it counts seconds or milliseconds."""
     finished_last: bool = False
     """It ran beside the rest of its batch, and outlasted them."""
     last_update: Place | None = None

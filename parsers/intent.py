@@ -42,7 +42,7 @@ class Intent(NamedTuple):
     hides_exits: bool = False
     """The tool is not seen to give exit codes: a command may fail with no sign, and an error need not be a refusal."""
     may_not_have_run: bool = False
-    """Its result lacks the exit code that the tool's other results have, or is an error that unrelated calls got."""
+    """Its result lacks the exit code that others have, reads like a ban, or is an error that unrelated calls got."""
     role: str = ""
     """The subagent role that it asks for."""
     task: str = ""
@@ -66,6 +66,10 @@ class Intent(NamedTuple):
     """The id by which it names a command that is already running."""
     stops: bool = False
     """It asks for that command to be stopped."""
+
+    @property
+    def runs_code(self) -> bool:
+        return self.kind == "shell" or self.code is not None
 
 
 def cell_handle(cell_id: str) -> str:

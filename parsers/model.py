@@ -158,7 +158,7 @@ class Call:
     @property
     def runs_code(self) -> bool:
         """It runs a command or a program: in a shell, a notebook, an interpreter or a script of tool calls."""
-        return self.kind == "shell" or self.intent.code is not None
+        return self.intent.runs_code
 
     @property
     def code(self) -> str:

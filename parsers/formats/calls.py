@@ -9,7 +9,7 @@ from parsers.files.json_values import Json, string, value_in
 from parsers.formats.agents import AGENTS
 from parsers.formats.failures import read_failure
 from parsers.formats.intents import intent_of
-from parsers.formats.outputs import read_notes, read_own_time, unwrap
+from parsers.formats.outputs import read_code_timeout, read_notes, read_own_time, unwrap
 from parsers.formats.shapes import snake_case
 from parsers.model import Stop
 
@@ -58,6 +58,8 @@ def record_output(call: DraftCall, output: Body) -> None:
         call.intent = call.intent._replace(patch=call.output.read(), only_reports=True)
     elif kind != "look":
         read_own_time(call, start)
+        if call.intent.runs_code:
+            read_code_timeout(call, start, end)
     read_failure(call, start, end)
     if kind == "shell" and not call.args and start.startswith(("Error", "ERROR")):
         call.is_error = call.refused = call.malformed = True

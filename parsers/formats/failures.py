@@ -1,7 +1,7 @@
 """Results that say that a call was refused or failed, where the transcript may have no flag for it."""
 
 from parsers.draft import DraftCall
-from parsers.formats.wordings import Openings, initials_of
+from parsers.formats.wordings import RELAYS_TEXT, Openings, initials_of
 from parsers.wording import Wording
 
 _BY_A_GUARD = r"(?i)(?:guard|detected)\b.{0,80}\b(?:tool use|tool calls?|same \S+ call)\b"
@@ -77,6 +77,14 @@ A_TEXTS_FAULT = Wording(
     "Invalid `path` parameter: /app/a does not exist.",
 )
 """The call was well formed, and what it named or held was at fault."""
+_A_BAN = Wording(
+    r"(?i)\A(?!.{0,200}(?:connection|\bHTTP|\b40\d\b|operation not|timed? ?out))(?:\W{0,6}(?:do not|don't) "
+    r"|.{0,80}\b(?:blocked|forbidden|prohibited|disallowed|denied by|not (?:allowed|permitted|re-?run))\b)",
+    "Access to that site is blocked",
+    "Do not use heredocs to write files.",
+    but_not=("curl: (22) 403 Forbidden", "mount: Operation not permitted"),
+)
+_BANNING_WORDS = ("not ", "n't ", "blocked", "forbidden", "prohibited", "disallowed", "denied")
 _LONGEST_REFUSAL = 2000
 _MENTIONS = ("tool", "function", "arg", "param", "json", "required", "valid", "schema", "payload")
 _REFUSALS = Openings(
@@ -150,6 +158,8 @@ def read_failure(call: DraftCall, start: str, end: str) -> None:
     if len(start) < _LONGEST_REFUSAL and _is_malformed_in_any_words(call, start):
         call.malformed = call.refused = call.is_error = True
         return
+    if _reads_like_a_ban(call, start):
+        call.intent = call.intent._replace(may_not_have_run=True)
     if start[:2] not in _INITIALS and not end.endswith(("]", _FLAGGED_BY_HARBOR)):
         return
     call.malformed = _is_about(call, _MALFORMED, start)
@@ -157,6 +167,15 @@ def read_failure(call: DraftCall, start: str, end: str) -> None:
     call.refused = call.malformed or is_busy or _is_about(call, _REFUSALS, start)
     if call.refused or _is_failure(call, start, end):
         call.is_error = True
+
+
+def _reads_like_a_ban(call: DraftCall, start: str) -> bool:
+    """A program may print the same, so it only raises a doubt."""
+    if not call.intent.runs_code or call.intent.typed or call.known_exit_code is not None:
+        return False
+    opening = start[:100].lower()
+    is_short = call.output.size < _LONGEST_REFUSAL and not RELAYS_TEXT.search(call.intent.command)
+    return any(map(opening.__contains__, _BANNING_WORDS)) and is_short and bool(_A_BAN.search(start))
 
 
 def _is_malformed_in_any_words(call: DraftCall, start: str) -> bool:

@@ -58,7 +58,7 @@ def intent_of(tool: str, args: Json, agent: str) -> Intent:
     if tool == _SCRIPT_TOOL and not intent.command and (script := first_string(args, _NAMES.script)):
         from parsers.formats.code_mode import intent_of_script  # Most trials have no need of it.
 
-        return intent_of_script(script, args)
+        return intent_of_script(script, args)._replace(limit=intent.limit)
     if tool == _ACTION_TOOL and (meant := _as_tool_call(intent.command)):
         return _from_arguments(*meant, agent)
     if _FINISHING_MARK in intent.command:  # mini-swe-agent's. A command that does other work as well stays one.

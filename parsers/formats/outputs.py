@@ -78,11 +78,11 @@ _OWN_TIMES = Openings(
     ("Chunk ID: ", rf".*\n{_WALL_TIME}", "a1\nWall time: 1.5 seconds"),
     ("Exit code: ", rf".*\n{_WALL_TIME}", "0\nWall time: 1.5 seconds"),
     ("Script ", rf".*\n{_WALL_TIME}", "completed\nWall time 1.5 seconds"),
-    (
-        "Command did not complete within its ",
-        rf"{_SECONDS}s timeout and was moved to the background",
-        "120s timeout and was moved to the background",
-    ),
+)
+_SENT_TO_THE_BACKGROUND = Wording(
+    rf"\A\W{{0,6}}Command (?=.{{0,80}}\bto (?:the )?background).{{0,80}}?\b(?:after|within its) {_SECONDS} ?s",
+    "Command did not complete within its 120s timeout and was moved to the background",
+    "**Command sent to background** (still running after 15.0s)",
 )
 _LEFT_RUNNING_AFTER = Wording(
     rf"\[The command timed out after {_SECONDS} seconds\. You may wait longer",
@@ -128,6 +128,12 @@ _TIMEOUT_AT_END = Wording(
     "bash tool terminated command after exceeding timeout 2000 ms\n</bash_metadata>",
     but_not=("Command timed out after 5 seconds\nretrying",),
 )
+_CODE_TIMEOUT = Wording(
+    r"(?i)\A\W{0,3}(?:\w{0,20}error: )?(?:(?:the|cell|code|script|execution|command) ){1,3}timed out after "
+    rf"(?:{_MILLIS} ?ms|{_SECONDS} ?s|{_MINUTES})",
+    "TimeoutError: Cell execution timed out after 300 seconds",
+    but_not=("Request timed out after 5 s",),
+)
 _INITIALS = initials_of(_EXITS_AT_START, _OWN_TIMES, _TIMEOUTS_AT_START)
 _MINI_FIELDS = {"returncode", "output", "output_head", "output_tail", "elided_chars", "warning", "exception_info"}
 _STATUS_FIELDS = {"status", "tool", "error"}
@@ -142,6 +148,8 @@ def read_notes(call: DraftCall, start: str, end: str) -> None:
     if start[:2] in _INITIALS:
         _read_first_lines(call, start)
     # Looking for a word is far quicker than trying a pattern.
+    if "background" in start and (moved := _SENT_TO_THE_BACKGROUND.search(start)):
+        call.own_seconds = _seconds(moved)
     if call.printed_exit_code is None and ("ode" in end or " time" in end):
         _read_last_lines(call, end)
     if call.printed_exit_code is None and not call.intent.typed and _may_name_an_exit(start, end):
@@ -177,6 +185,12 @@ def _exit_on_a_line(call: DraftCall, wording: Wording) -> int | None:
 def read_own_time(call: DraftCall, start: str) -> None:
     if own_time := _OWN_TIMES.match(start):
         call.own_seconds = _seconds(own_time)
+
+
+def read_code_timeout(call: DraftCall, start: str, end: str) -> None:
+    lines = start.partition("\n")[0], end.rstrip().rpartition("\n")[2]
+    if timeout := next(filter(None, map(_CODE_TIMEOUT.search, lines)), None):
+        call.is_error, call.timed_out_after = True, _seconds(timeout)
 
 
 def _read_first_lines(call: DraftCall, start: str) -> None:

@@ -72,6 +72,7 @@ _ANNOUNCEMENTS = Openings(
         rf".{{0,100}}(?:moved to (?:the )?background|backgrounded).{{0,30}}ID: {_ID}",
         "was backgrounded with ID: b1",
     ),
+    ("⏳ **Command ", rf"sent to background.*\s+\**Task ID\W+{_ID}", "sent to background**\n\n**Task ID:** `t-1`"),
 )
 _LOG = Wording(r"Output is being written to: (/\S*\w)", "Output is being written to: /tmp/b1.output.")
 _CODE = r"(?P<code>-?\d{1,3})"

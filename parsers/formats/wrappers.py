@@ -6,11 +6,11 @@ from typing import Any
 
 from parsers.draft import DraftCall
 from parsers.files.body import Body
-from parsers.files.json_values import Json, integer, joined_strings, millis, number, obj, value_in
+from parsers.files.json_values import Json, integer, joined_strings, obj, value_in
 from parsers.formats import wordings
+from parsers.formats.recorded_times import is_a_time, read_time
 from parsers.formats.shapes import snake_case
 
-_SPAN = "(?:duration|elapsed|(?:elapsed_|execution_|wall_|run_?)time|took|wall|latency)"
 _FIELDS = {
     "code": "(?:exit|return)_?(?:code|status)|exit|rc",
     "text": "stdout|(?:aggregated_|formatted_|combined_)?output|out|content|text|results?|response|message|screen",
@@ -19,12 +19,10 @@ _FIELDS = {
     "flag": "(?:tool_result_)?is_error|failed",
     "success": "success|ok",
     "status": "(?:execution_)?status",
-    "millis": f"{_SPAN}_(?:ms|millis|milliseconds)",
-    "seconds": f"{_SPAN}_(?:s|secs?|seconds)",
     "timed_out": "timed_?out",
     "truncated": "(?:is_|was_)?truncated",
     "inner": "(?:tool_result_)?meta(?:data)?|details",
-    "aside": f"type|id|tool|name|command|cmd|query|cwd|path|pid|signal|{_SPAN}",
+    "aside": "type|id|tool|name|command|cmd|query|cwd|path|pid|signal",
 }
 _FAILURES = {"error", "errored", "failed", "failure", "timeout", "timed_out"}
 _REFUSALS = {"rejected", "denied", "blocked", "declined", "permission_denied"}
@@ -37,6 +35,8 @@ _LONGEST_ESCAPE = 6
 @lru_cache(maxsize=512)
 def _meaning(name: str) -> str:
     plain = snake_case(name)
+    if is_a_time(name):
+        return "aside"
     return next((meaning for meaning, pattern in _FIELDS.items() if re.fullmatch(pattern, plain)), "")
 
 
@@ -51,18 +51,12 @@ def _by_meaning(fields: Json) -> Json:
     return found
 
 
-def read_fields(call: DraftCall, fields: Json, timed: bool = True) -> None:
+def read_fields(call: DraftCall, fields: Json) -> None:
     """Take the exit code, the failure and the time from fields that are known to be the harness's."""
     if not fields:
         return
+    read_time(call, fields)
     found = _by_meaning(fields)
-    _read_outcome(call, found)
-    seconds = millis(found["millis"]) if "millis" in found else number(found.get("seconds"))
-    if timed and seconds is not None and seconds >= 0:
-        call.own_seconds = seconds
-
-
-def _read_outcome(call: DraftCall, found: Json) -> None:
     status = found["status"].lower() if isinstance(found.get("status"), str) else ""
     if call.intent.kind == "shell" and (code := integer(found.get("code"))) is not None:
         call.exit_code = code
@@ -84,6 +78,8 @@ def unwrap_json(call: DraftCall) -> bool:
     value, is_cut = _decoded(call.output.read())
     text = _text_in(call, value, _DEEPEST, is_harness=not _may_be_relayed(call))
     if text is None:
+        if call.intent.code is not None and "text" in _by_meaning(obj(value)):
+            read_time(call, value)
         return False
     call.output = Body.of(text)
     call.truncated = call.truncated or is_cut

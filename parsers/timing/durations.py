@@ -119,9 +119,12 @@ class Timer:
 
     def _within_limit(self, call: DraftCall, duration: Duration) -> Duration:
         limit = self._limits.of(call)
-        if limit and limit < (duration.seconds or 0):
-            return Duration(limit, duration.timing, "its time limit")
-        return duration
+        if not limit or (duration.seconds or 0) <= limit:
+            return duration
+        # Time far beyond the limit was a stall's, which may as well have had all of it. `timeout` can expire unseen.
+        overrun = 2 if "timeout" in call.intent.command else 1.2
+        was_stalled = (duration.seconds or 0) > overrun * limit and not (call.is_error or call.known_exit_code)
+        return Duration(limit, "at-most" if was_stalled else duration.timing, "its time limit")
 
     def _by_run(self, call: DraftCall, run: Run) -> Timed:
         duration = run.duration
@@ -259,6 +262,7 @@ def _slowest(ran: list[DraftCall], batch: _Batch) -> DraftCall | None:
     for call in ran:
         if call.finished_last:
             return call
+    ran = [call for call in ran if call.own_seconds is None or call.own_seconds > (batch.at_most or 0) / 10]
     if (batch.at_most or 0) < TOO_SHORT_TO_SPLIT or any(map(_own_duration, ran)):
         return None
     candidates = list(filter(could_be_slow, ran))
@@ -267,6 +271,8 @@ def _slowest(ran: list[DraftCall], batch: _Batch) -> DraftCall | None:
 
 def _may_be_credited(call: DraftCall, window: Window) -> bool:
     if window.seconds < TOO_SHORT_TO_SPLIT or window.responder.failed:  # A request can take any time to fail.
+        return False
+    if call.intent.may_not_have_run and "time" not in call.output.edges.lower():  # A timeout has no exit code either.
         return False
     # Keys typed into a terminal are followed by a wait that was asked for, whatever the command needed.
     return not call.intent.typed and could_be_slow(call)

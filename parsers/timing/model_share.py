@@ -4,8 +4,11 @@ Turns whose calls take no time (reads, edits, `ls`) or a known time show the mod
 it. A command is credited only with time that neither the model's slowest plausible pace nor a stall can explain.
 """
 
+import re
+from bisect import bisect_left
 from collections import defaultdict
 from functools import cached_property
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from parsers.draft import DraftCall, Turn
@@ -14,7 +17,7 @@ from parsers.shell.programs import files_named, work_in
 from parsers.shell.script import parse_script
 from parsers.shell.waits import Wait, expected_wait
 from parsers.timing.pace import Pace, Sample, Size, Sizes, argument_tokens, output_tokens
-from parsers.timing.quick import could_be_slow, is_instant, is_instant_tool
+from parsers.timing.quick import could_be_slow, is_instant, is_instant_tool, is_seldom_slow
 from parsers.timing.reported import closing_time
 
 _STAMPED_TOGETHER = 0.25
@@ -26,7 +29,9 @@ _MOST_OVER_CERTAIN = 2.0
 """Half of an estimate must hold at the slowest pace too, or the doubt alone could make a call long."""
 TOO_SHORT_TO_SPLIT = 2.0
 _ORDINARY_DELAY = 10.0
+_STANDING_DELAY = 20.0
 _NEARBY = 5
+_WRITES = r"(?<![-=2])>(?![&=]| ?/dev/)|\b(?:sed -\w*i|tee|cp|mv|rm|touch|patch|git|clean|install|write\w*|open)\b"
 _LONG_REPLY = 2000
 """In tokens."""
 
@@ -159,33 +164,46 @@ class ModelShare:
         return self._pace(window.responder.model).slowest(window.largest_size(self._sizes))
 
     def credit(self, call: DraftCall, window: Window) -> float | None:
-        """The call's part of the window, or None where the model could account for all of it."""
-        excess = window.seconds - self.likely(window)
-        if excess <= _SMALLEST_CREDIT:
+        """The call's part of the window, or None where the model or a delay could account for all of it."""
+        if window.seconds - self.likely(window) <= _SMALLEST_CREDIT:
             return None
-        beyond_doubt = window.seconds - self.slowest(window)
+        before, after = self._around(window)
+        usual_delay, worst_delay = max(self._delay_on(before), self._delay_on(after))
+        excess = window.seconds - max(self.likely(window), usual_delay)
+        beyond_doubt = window.seconds - max(self.slowest(window), worst_delay)
         if beyond_doubt <= _SMALLEST_CREDIT or self._may_be_a_stall(call, excess, window.responder.model):
             return None
-        if (closing_time(call) or excess) < excess / 10 - 1 or self._lies_elsewhere(window, excess):
+        if (closing_time(call) or excess) < excess / 10 - 1 or _was_just_quick(call, before, excess):
+            return None
+        if self._ends_at_a_long_reply(window, excess):
             return None
         return min(excess, _MOST_OVER_CERTAIN * beyond_doubt)
 
-    def _lies_elsewhere(self, window: Window, excess: float) -> bool:
-        """Steps nearby were as slow with nothing to run, or the gap ends at a long reply that has no other room."""
-        if (place := self._places.get(window.responder)) is None:
-            return False
-        nearby = filter(None, map(self._windows.get, self._turns[max(place - _NEARBY, 0) : place + _NEARBY + 1]))
-        idle = [each for each in nearby if not any(map(could_be_slow, each.calls))]
-        if sum(each.seconds - self.likely(each) > excess / 2 for each in idle) > 1:
-            return True
-        reply = self._turns[min(place + 1, len(self._turns) - 1)]
-        if reply.requested_at != window.end or reply.answered_at or output_tokens(reply) < _LONG_REPLY:
+    def _around(self, window: Window) -> tuple[list[Window], list[Window]]:
+        """The windows just before it and just after it, the nearest first."""
+        windows = self._in_order
+        place = bisect_left(windows, window.start, key=lambda each: each.start)
+        return windows[max(place - _NEARBY, 0) : place][::-1], windows[place + 1 : place + 1 + _NEARBY]
+
+    def _delay_on(self, side: list[Window]) -> tuple[float, float]:
+        """The usual and the worst of a delay that every step had, short ones with nothing to run too."""
+        slow = list(takewhile(lambda each: each.seconds >= _STANDING_DELAY, side))
+        idle = [each for each in slow if not any(map(could_be_slow, each.calls))]
+        short = [each.seconds for each in idle if not each.largest_size(self._sizes).is_long]
+        if len(idle) < 2 or not short:
+            return 0, 0
+        return min(*(each.seconds for each in slow[:3]), max(short)), max(short)
+
+    def _ends_at_a_long_reply(self, window: Window, excess: float) -> bool:
+        """A reply that has no room after its stamp was written before it."""
+        reply = self._next_turns.get(window.responder)
+        if not reply or reply.requested_at != window.end or reply.answered_at or output_tokens(reply) < _LONG_REPLY:
             return False
         room = self._windows[reply].seconds if reply in self._windows else 0
         return room < excess / 3 and self.longest_response(reply) > excess
 
     def _may_be_a_stall(self, call: DraftCall, excess: float, model: str) -> bool:
-        if excess > _STALL_MARGIN * self._stall(model):
+        if excess > _STALL_MARGIN * self._stall(model) and not (excess > _ORDINARY_DELAY and is_seldom_slow(call)):
             return False
         runs = self._runs.get(_subject(call), [])[: _MAX_OTHER_RUNS + 1]
         others = [seconds for other, seconds in runs if other is not call]
@@ -203,8 +221,8 @@ class ModelShare:
         return self._paces.get(model) or self._unseen_pace
 
     @cached_property
-    def _places(self) -> dict[Turn, int]:
-        return {turn: place for place, turn in enumerate(self._turns)}
+    def _next_turns(self) -> dict[Turn, Turn]:
+        return dict(pairwise(self._turns))
 
     @cached_property
     def _unseen_pace(self) -> Pace:
@@ -217,6 +235,10 @@ class ModelShare:
     @cached_property
     def _windows(self) -> dict[Turn, Window]:
         return {turn: window for turn in self._turns if (window := window_of(turn, batches_of(turn)[0]))}
+
+    @cached_property
+    def _in_order(self) -> list[Window]:
+        return sorted(self._windows.values(), key=lambda each: each.start)
 
     @cached_property
     def _paces(self) -> dict[str, Pace]:
@@ -263,11 +285,35 @@ def _took_unknown_time(call: DraftCall) -> bool:
 
 def _subject(call: DraftCall) -> object:
     if call.intent.kind != "shell":
-        return call.intent.path
+        return call.intent.code or call.intent.path
     names: set[str] = set()
     for command in work_in(parse_script(call.intent.command)):
         names.update(files_named(command) or [" ".join(command.argv)])
     return frozenset(names)
+
+
+def _was_just_quick(call: DraftCall, before: list[Window], excess: float) -> bool:
+    """The same work had printed the same in a tenth of the time, and no call since seems to have changed a file."""
+    if not (work := _work_of(call)):
+        return False
+    for window in before:
+        for other in reversed(window.calls):
+            if _changes_files(other):
+                return False
+            if _work_of(other) == work:
+                is_quick = window.seconds < excess / 10
+                return is_quick and set() < set(call.output.edges.split()) <= set(other.output.read().split())
+    return False
+
+
+def _work_of(call: DraftCall) -> list[tuple[object, ...]]:
+    return [(each.argv, each.stdin, each.input_file, each.cwd) for each in work_in(parse_script(call.intent.command))]
+
+
+def _changes_files(call: DraftCall) -> bool:
+    if call.intent.kind == "shell":
+        return re.search(_WRITES, call.intent.command) is not None
+    return call.intent.kind != "look" and not call.intent.keeps_notes
 
 
 def _always_takes_time(call: DraftCall) -> bool:

@@ -49,6 +49,10 @@ class Size(NamedTuple):
     may_reread: bool
     """Nothing shows that there was a cache, so the model may have read all of its input."""
 
+    @property
+    def is_long(self) -> bool:
+        return self.output >= _LONG_OUTPUT or self.fresh >= _LONG_INPUT
+
 
 class Sizes:
     """The sizes of one trial's responses."""
@@ -184,8 +188,7 @@ def _lags(alone: list[Sample], fit: _Fit) -> list[tuple[Size, float]]:
     """The long responses that were far slower than the fit, which many quick turns outvote, and by what factor."""
     lags = []
     for size, seconds, _ in alone:
-        is_long = size.output >= _LONG_OUTPUT or size.fresh >= _LONG_INPUT
-        if is_long and seconds > fit.seconds(size) + _LONG_DELAY:
+        if size.is_long and seconds > fit.seconds(size) + _LONG_DELAY:
             lags.append((size, seconds / fit.seconds(size)))
     return sorted(lags, key=lambda each: -each[1])[:_MOST_SAMPLES]
 

@@ -1,5 +1,6 @@
 """The time that a call's own result states or its command asks for, and the longest that it was allowed."""
 
+import re
 from functools import cached_property
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ _OWN_TIME = Wording(
     "3 passed in 0.12s",
     "Finished in 1m 45s",
 )
+_REPEATS = r"\b(?:for|while) ?\(|=>|\bfunction\b"
 _GRACE = 5.0
 """A command outlives its limit while it is being stopped."""
 
@@ -177,10 +179,20 @@ def _sets_no_limit(call: DraftCall) -> bool:
 
 def _of_command(call: DraftCall) -> float | None:
     """The sum of its `timeout`s, where they cover all of its work and none is in a loop."""
+    if call.intent.code:
+        return _of_script(call.intent.code)
     if call.intent.kind != "shell" or call.waits_for or "timeout" not in call.intent.command:
         return None
     script = parse_script(call.intent.command)
     return None if script.broken else _sum_of_timeouts(script.commands)
+
+
+def _of_script(code: str) -> float | None:
+    """For a script that only waits for tools, each once and with a limit."""
+    limits = re.findall(r"(?i)\btimeout_?(ms)?: ?(\d{1,9})\b", code)
+    if not len(limits) == code.count("await ") == code.count("await tools.") or re.search(_REPEATS, code):
+        return None
+    return sum(int(amount) / (1000 if in_millis else 1) for in_millis, amount in limits) or None
 
 
 def _sum_of_timeouts(commands: tuple[Command, ...]) -> float | None:

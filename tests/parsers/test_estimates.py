@@ -120,7 +120,7 @@ def test_a_timeout_shows_the_default_limit_of_calls_that_set_none(tmp_path):
     stopped = bash("python b.py", TIMED_OUT, secs=30, error=True)
     allowed = bash("python c.py", secs=200, timeout=300)
     calls = calls_of(tmp_path, *looks(25), stalled, stopped, allowed)[-3:]
-    assert [shown(call.duration) for call in calls] == [("estimated", 30), ("measured", 30), about("estimated", 200)]
+    assert [shown(call.duration) for call in calls] == [("at-most", 30), ("measured", 30), about("estimated", 200)]
 
 
 @pytest.mark.parametrize("limit", [{"timeout": 30}, {"patience": 30}])
@@ -131,7 +131,7 @@ def test_a_limit_that_a_call_set_is_no_default(tmp_path, limit):
 
 
 def test_time_beyond_a_limit_is_not_given_to_the_model(tmp_path):
-    last = calls_of(tmp_path, *looks(25), bash("python a.py", secs=390, timeout=250))[-1]
+    last = calls_of(tmp_path, *looks(25), bash("timeout 250 python a.py | tail", secs=390))[-1]
     assert (shown(last.duration), shown(last.response)) == (("estimated", 250), about("estimated", 2))
 
 
@@ -287,3 +287,72 @@ def test_one_slow_read_of_a_long_input_explains_another(tmp_path):
     steps = *looks(20), tool("read", path="a.py", model_secs=403), bash("python a.py", model_secs=403)
     path = with_input(stream_file(tmp_path / "pi.txt", *steps), *[(100, 900)] * 5, (20_000, 900), (20_000, 900))
     assert load_trial(path).calls[-1].duration.timing == "at-most"
+
+
+def delayed(seconds, count=3):
+    return [tool("read", path=f"{n}.py", model_secs=seconds) for n in range(count)]
+
+
+@pytest.mark.parametrize("seconds", [40, 300])
+def test_a_delay_on_every_step_is_not_the_commands(tmp_path, seconds):
+    install = bash("npm install a", secs=seconds, model_secs=100)
+    calls = calls_of(tmp_path, *looks(25), *looks(25), install, *delayed(100))
+    assert shown(calls[10].duration) == about("estimated", seconds)
+
+
+def test_long_responses_nearby_are_no_delay(tmp_path):
+    writes = [tool("write", path=f"{n}.py", content="x", tokens=2500, model_secs=100) for n in range(3)]
+    assert shown(calls_of(tmp_path, *looks(25), *writes, bash("./a", secs=90))[-1].duration) == about("estimated", 90)
+
+
+@pytest.mark.parametrize(
+    ("step", "timing"),
+    [
+        (bash("git checkout -b fix && git commit -am fix && git log"), "at-most"),
+        (bash("git status && python3 -c 'import a; print(a.VERSION)'"), "at-most"),
+        (tool("web_search", query="a"), "at-most"),
+        (bash("git clone https://host/a"), "estimated"),
+        (bash("git commit -am fix && make"), "estimated"),
+        (bash("python3 -c 'import a; a.main()'"), "estimated"),
+        (bash("python3 -c 'print(sum(range(10**10)))'"), "estimated"),
+        (tool("execute_ipython_cell", code="print(fit())"), "estimated"),
+    ],
+)
+def test_a_gap_after_a_chore_is_taken_for_a_stall(tmp_path, step, timing):
+    assert calls_of(tmp_path, *looks(25), {**step, "secs": 90})[-1].duration.timing == timing
+
+
+def test_a_chore_that_is_slow_each_time_is_slow(tmp_path):
+    slow = bash("python3 -c 'import a; print(a.solve())'", secs=90)
+    assert shown(calls_of(tmp_path, *looks(25), slow, slow)[-1].duration) == about("estimated", 90)
+
+
+@pytest.mark.parametrize(
+    ("between", "output", "timing"),
+    [
+        (bash("cat a.sql"), "7 rows", "at-most"),
+        (bash("cat a.sql"), "9 rows", "estimated"),
+        (tool("write", path="a.sql", content="x"), "7 rows", "estimated"),
+        (bash("echo x > a.sql"), "7 rows", "estimated"),
+    ],
+)
+def test_work_that_was_just_quick_is_slow_only_after_a_change(tmp_path, between, output, timing):
+    steps = bash("./run a.sql", "7 rows"), between, bash("./run a.sql | tail", output, secs=200)
+    assert calls_of(tmp_path, *looks(25), *steps)[-1].duration.timing == timing
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("await tools.bash({command: 'a', timeout_ms: 20000}); await tools.bash({timeout: 5})", ("at-most", 25)),
+        ("await tools.bash({command: 'a', timeout: 20}); await tools.bash({command: 'b'})", about("estimated", 200)),
+        ("for (const a of all) await tools.bash({command: a, timeout: 20})", about("estimated", 200)),
+    ],
+)
+def test_a_script_of_tool_calls_has_their_limits(tmp_path, code, expected):
+    assert shown(calls_of(tmp_path, *looks(25), tool("codemode", code=code, secs=200))[-1].duration) == expected
+
+
+def test_slow_cells_do_not_pass_for_the_models_pace(tmp_path):
+    cells = [tool("run_python", path="a.py", code=f"fit({n})", secs=100) for n in range(8)]
+    assert shown(calls_of(tmp_path, *looks(25), *cells)[-1].duration) == about("estimated", 100)

@@ -27,7 +27,8 @@ def test_the_session_file_measures_and_the_stream_estimates(tmp_path):
         (bash("time python a.py", "real\t1m10.000s\n", secs=70, model_secs=50), "measured", 70),
         (bash("python a.py", "Command timed out after 120 seconds", 120, model_secs=40, error=True), "measured", 120),
         (bash("cat old.log", "real\t9m0.000s\n", secs=0), "at-most", 2),
-        (bash("python a.py", secs=30, model_secs=100, timeout=30), "estimated", 30),
+        (bash("python a.py", secs=30, model_secs=5, timeout=30), "estimated", 30),
+        (bash("python a.py", secs=1, model_secs=600, timeout=120), "at-most", 120),
     ],
 )
 def test_from_a_stream_alone(tmp_path, call, timing, seconds):

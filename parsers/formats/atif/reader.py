@@ -32,11 +32,13 @@ from parsers.formats.atif.inline import calls_in_text, join_typed_commands, reje
 from parsers.formats.atif.stamps import apply_stamps, are_stamped_as_issued, without_false_stamps
 from parsers.formats.atif.terminals import find_terminals
 from parsers.formats.calls import flags_failed_children, new_call, record_output, stop_of
+from parsers.formats.recorded_times import read_time
 from parsers.formats.subagents import Unlinked, link_subagents
 from parsers.formats.wrappers import read_fields
 from parsers.model import Message, Usage
 
 _SOURCES = ("agent", "user", "system")
+_OF_A_CALL = ("tool", "exec", "command_")
 _STOP_FIELDS = ("stop_reason", "stopReason", "finish_reason", "finishReason", "stop")
 _DEEPEST_REFERENCE = 8
 
@@ -190,7 +192,7 @@ class _Trajectory:
         for call, result in _pair_results(calls, results):
             _record_result(call, result)
             if len(calls) == 1:
-                read_fields(call, _about_its_call(obj(step.get("extra"))), timed=False)
+                read_fields(call, _about_its_call(obj(step.get("extra"))))
             if "subagent_trajectory_ref" in result or call.intent.kind == "delegate":
                 self._add_children(call, result)
             _settle_children(call)
@@ -248,8 +250,8 @@ def _is_a_stray_result(step: Json) -> bool:
 
 
 def _about_its_call(extra: Json) -> Json:
-    """A step's other fields, such as a status, may be about its response."""
-    return {name: value for name, value in extra.items() if "exit" in name.lower() or name.startswith("tool_result")}
+    """A step's other fields, such as a status or a duration, may be about its response."""
+    return {name: value for name, value in extra.items() if "exit" in name.lower() or name.startswith(_OF_A_CALL)}
 
 
 def _add_ending(items: list[Item], extra: Json, steps: list[Json]) -> None:
@@ -369,6 +371,7 @@ def _text_of_result(content: Any) -> str:
 def _record_result(call: DraftCall, result: Json) -> None:
     call.done = True
     record_output(call, Body.of(_text_of_result(result.get("content"))))
+    read_time(call, result)
     read_fields(call, obj(result.get("extra")))
 
 

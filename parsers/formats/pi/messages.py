@@ -18,6 +18,7 @@ from parsers.files.json_values import (
 )
 from parsers.formats import wordings
 from parsers.formats.calls import new_call, record_output, stop_of
+from parsers.formats.recorded_times import read_time
 from parsers.model import ChildStatus, Message, Usage
 
 _STATUSES: dict[str, ChildStatus] = {
@@ -104,8 +105,7 @@ class Conversation:
         record_output(call, Body.of(text_of(result.get("content")), place.into("content")))
         call.is_error = call.is_error or result.get("isError") is True
         call.truncated = dig(details, "truncation", "truncated") is True
-        if (seconds := millis(result.get("durationMs"))) is not None:
-            call.own_seconds = seconds
+        read_time(call, result, depth=1 if call.intent.runs_code and not call.intent.handle else 0)
         for code in (dig(result, "structuredContent", "exit_code"), details.get("exitCode")):
             if integer(code) is not None:
                 call.exit_code = integer(code)
