@@ -16,6 +16,7 @@ from review.text.times import about
 
 _CUT = 0.5
 """A run that takes this share of an earlier one's time, or less, is quicker."""
+_SHORTER_LIMIT = 0.8
 _RESPONSES_TO_REACT = 3
 _CALLS_TO_REACT = 30
 _KILLS = re.compile(r"\b(?:p?kill|killall) (?!-0)")
@@ -139,15 +140,15 @@ class _Aftermath:
         run, (seconds, timing, _) = self._run, rerun.call.duration
         if seconds is None or timing == "at-least" or seconds > _CUT * run.seconds:
             return False
-        if rerun.in_the_background or rerun.is_inline != run.is_inline or (run.wait and not run.timed_out):
+        if rerun.in_the_background or not rerun.redoes(run) or (run.wait and not run.timed_out):
             return False
         return rerun.activity.finished and not (rerun.call.failed or SHOWS_A_FAILURE.search(rerun.call.output.edges))
 
     def _is_limited(self, rerun: Run) -> bool:
         """A limit that lets the work be long again, for most of the time that it took, cuts nothing."""
         limit = rerun.activity.limit
-        longest = _CUT * self._run.seconds if rerun.is_long else self._run.seconds
-        return bool(limit and limit <= longest and limit != self._run.activity.limit)
+        longest = self._run.seconds * (_CUT if rerun.is_long else _SHORTER_LIMIT)
+        return bool(limit and limit <= longest and limit != self._run.activity.limit) and rerun.redoes(self._run)
 
     def _edited_before(self, rerun: Run) -> bool:
         position = self._workspace.timeline.position

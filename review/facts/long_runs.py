@@ -19,7 +19,8 @@ _TIMEOUTS_EXIT = 124
 _LONGEST_CODE = 20_000
 _MOST_COMPARED = 6
 _ALIKE = 0.45
-"""The share of their words that two runs of the same work have in common."""
+"""The share of its words that the smaller of two long runs has in common with the other, if they are the same work."""
+_NEARLY_THE_SAME = 0.7
 
 
 class Run:
@@ -92,11 +93,16 @@ class Run:
 
     def is_like(self, long: "Run") -> bool:
         """Two long runs may share a slow part, whatever else one does. A quick one must have most of the long one."""
-        if self.files and not self.is_long:
-            return False  # A quick script is the same work only by its name.
         shared = len(self.words & long.words)
-        among = min(len(self.words), len(long.words)) if self.is_long else len(self.words | long.words)
-        return shared >= max(_ALIKE * among, 2)
+        if self.is_long:
+            return shared >= max(_ALIKE * min(len(self.words), len(long.words)), 1 if self._program else 2)
+        return not self.files and shared >= max(_NEARLY_THE_SAME * len(self.words | long.words), 2)
+
+    def redoes(self, long: "Run") -> bool:
+        """Whether it runs all of a like run's scripts, so that their times can be compared."""
+        if self.is_inline != long.is_inline or any("--help" in each.argv for each in self.commands):
+            return False
+        return self.is_long or not long.files or long.is_inline or set(long.names) <= set(self.names)
 
 
 def unnumbered(name: str) -> str:

@@ -87,7 +87,7 @@ def _excuse(case: Case, run: Run, is_needed: bool) -> str:
         if run.call.n not in case.timeline.polls:
             return "The run ended before the agent could react."
     if run.wait is Wait.SLEEP or (run.wait and is_needed and not _was_left_running(case, run)):
-        return f"It includes {run.wait}, so a wait is expected."
+        return f"That includes {run.wait}, so a wait is expected."
     return ""
 
 

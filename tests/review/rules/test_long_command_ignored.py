@@ -44,6 +44,8 @@ def message(review):
         [bash("timeout 500 python job.py", secs=100)],
         [bash("time python job.py", "real 1m40.0s", secs=100)],
         [edit("/app/job.py")],
+        [edit("/app/job.py"), bash("python job.py --help")],
+        [bash("timeout 20 python -c \"print(open('job.py').read())\"")],
         [edit("/app/job.py", say="Too slow."), bash("python job.py", secs=95)],
         [edit("/app/job.py"), bash("python job.py", "Traceback (most recent call last)", code=1)],
         [edit("/app/job.py"), bash("python job.py", secs=2), LONG],
