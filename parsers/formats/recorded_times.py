@@ -1,9 +1,8 @@
 """The run time that a harness records with a result, in a field or a line of any name."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from functools import lru_cache
-from math import inf
 from typing import Any
 
 from parsers.draft import DraftCall, Turn
@@ -29,16 +28,19 @@ _EDGES = ("(?:start(?:ed)?|beg[ai]n)(?:_at|_time)?", "(?:end(?:ed)?|finish(?:ed)
 _ABOUT_THE_CALL = r"(?:\w+_)?(?:meta(?:data)?|details|metrics|stats|timings?|info|execution|telemetry|perf)"
 _AMOUNT = Wording(rf"(\d{{1,15}}(?:\.\d{{1,20}})?) ?({_UNIT})(?![a-z])", "44ms", "1m 5.2s", but_not=("5 suites",))
 _TIME_IN_A_LINE = Wording(
-    rf"(?i)\b(?P<label>[a-z_]{{0,20}}(?:{_SPAN}|in|after|for)(?:_(?P<unit>{_UNIT}))?)[\s:=>\"'*(]{{1,5}}"
+    rf"(?P<label>(?:{_SPAN}|in|after|for)(?:(?:_|(?=ms))(?P<unit>{_UNIT}))?)[\s:=>\"'*(]{{1,5}}"
     rf"(?P<amount>(?:\d[\d.]{{0,20}} ?(?:{_UNIT})(?![a-z]) ?){{1,3}}|(?(unit)\d[\d.]{{0,20}}|(?!)))",
-    "[Execution time: 0.04s]",
-    "Command finished in 1m 5s",
+    "[execution time: 0.04s]",
+    "command finished in 1m 5s",
+    '"executiontimems":44',
     "<duration_ms>44</duration_ms>",
     but_not=("timeout: 30s", "in 5 files"),
 )
 _DEEPEST = 2
 _MOST_FIELDS = 40
-_SAMPLED = 6
+_SAMPLED = 8
+_EDGE = 120
+_LONGEST = 86_400
 _FEWEST_ALIKE = 3
 _SLACK = 1.0
 _EPOCH_IN_SECONDS = 1e9
@@ -65,7 +67,7 @@ def _seconds(amount: Any, unit: str | None) -> float | None:
     if isinstance(amount, str) and (parts := _AMOUNT.regex.findall(amount[:40].lower())):
         return sum(float(part) * _seconds_in(its_unit) for part, its_unit in parts)
     value = number(amount)
-    return value * _seconds_in(unit) if unit and value is not None and value >= 0 else None
+    return value * _seconds_in(unit) if unit and value is not None and 0 <= value < 1e12 else None
 
 
 def read_time(call: DraftCall, fields: Json, depth: int = _DEEPEST) -> bool:
@@ -105,9 +107,9 @@ def settle_times(turns: list[Turn]) -> None:
     for before, turn, after in zip([stamps[0], *stamps], turns, [*stamps[1:], None], strict=False):
         for call in filter(_may_state_its_time, turn.calls):
             if not (turn.answered_at and call.ended_at):
-                rooms[call.tool][call] = after - before + _SLACK if before and after else inf
+                rooms[call.tool][call] = after - before + _SLACK if before and after else _LONGEST
     for room in rooms.values():
-        fitting = (times for times in _readings(list(room)) if all(times[call] <= room[call] for call in times))
+        fitting = (times for times in _readings(list(room)) if all(0 <= times[call] <= room[call] for call in times))
         for call, seconds in next(fitting, {}).items():
             call.own_seconds = seconds
 
@@ -119,28 +121,36 @@ def _may_state_its_time(call: DraftCall) -> bool:
 
 def _readings(calls: list[DraftCall]) -> list[dict[DraftCall, float]]:
     """What the times of one tool's calls may be. The first reading that fits between the stamps is taken."""
-    if bare := {call: call.time_of_no_unit for call in calls if call.time_of_no_unit is not None}:
-        return [{call: abs(amount) * unit for call, amount in bare.items()} for unit in (1, 1e-3)]
-    sample = list({_work_of(call): call for call in calls[: 2 * _SAMPLED]}.values())[:_SAMPLED]
-    labels = Counter(label for call in sample for label in _times_in_lines(call))
-    shared = [label for label, count in labels.items() if count >= max(_FEWEST_ALIKE, len(sample) - 1)]
-    lines = {call: _times_in_lines(call) for call in calls} if shared else {}
-    return [{call: times[label] for call, times in lines.items() if label in times} for label in shared]
+    bare = {call: call.time_of_no_unit for call in calls if call.time_of_no_unit is not None}
+    if len(bare) >= _FEWEST_ALIKE or any(amount % 1 for amount in bare.values()):
+        return [{call: amount * unit for call, amount in bare.items()} for unit in (1, 1e-3)]
+    labels = _labels_of_a_harness(calls[:_SAMPLED])
+    lines = {call: _times_in_lines(call) for call in calls} if labels else {}
+    return [{call: times[label] for call, times in lines.items() if label in times} for label in labels]
 
 
-def _work_of(call: DraftCall) -> object:
+def _labels_of_a_harness(calls: list[DraftCall]) -> list[str]:
     """One program may print its own time in each of its runs. A line that different ones all have is the harness's."""
-    if call.intent.kind != "shell":
-        return call.intent.code
-    return frozenset(command.program for command in work_in(parse_script(call.intent.command))) or call.intent.command
+    having = defaultdict(list)
+    for call in calls:
+        for label in _times_in_lines(call):
+            having[label].append(call)
+    fewest = max(_FEWEST_ALIKE, len(calls) / 2)
+    return [
+        label for label, some in having.items() if len(some) >= fewest and not set.intersection(*map(_programs, some))
+    ]
+
+
+def _programs(call: DraftCall) -> set[str]:
+    names = {command.program for command in work_in(parse_script(call.intent.command))}
+    return names or {call.intent.code or call.intent.command}
 
 
 def _times_in_lines(call: DraftCall) -> dict[str, float]:
-    """The times in a result's outermost lines, by their labels, less any that the call itself may print."""
-    lines = [*call.output.start.split("\n", 3)[:3], *call.output.end.rstrip().rsplit("\n", 3)[-3:]]
+    """The times in a result's outermost lines, by their labels, unless the call itself may print one."""
+    first, last = call.output.start[:_EDGE].split("\n")[:3], call.output.end[-_EDGE:].rstrip().split("\n")[-3:]
     times = {}
-    for found in _TIME_IN_A_LINE.finditer("\n".join(line for line in lines if len(line) < 200)):
-        seconds = _seconds(found["amount"], (found["unit"] or "").lower())
-        if seconds is not None:
+    for found in _TIME_IN_A_LINE.finditer("\n".join(first + last).lower()):
+        if (seconds := _seconds(found["amount"], found["unit"])) is not None:
             times[found["label"]] = seconds
     return {} if times and measures_elapsed(call.intent.code or call.intent.command) else times

@@ -59,7 +59,7 @@ def closing_time(call: DraftCall) -> float | None:
         60 * int(minutes or 0) + float(number) / (1000 if unit.lower() == "ms" else 1)
         for minutes, number, unit in _OWN_TIME.regex.findall(call.output.edges)
     ]
-    is_lone = call.intent.kind == "shell" and len(work_in(parse_script(call.intent.command))) == 1
+    is_lone = call.intent.code or (call.intent.kind == "shell" and len(work_in(parse_script(call.intent.command))) == 1)
     return sum(times) if is_lone and _OWN_TIME.search(call.output.end[-300:]) else None
 
 

@@ -38,6 +38,7 @@ RECORDS = {
     "a field of the step": lambda s: {"content": "ok", "of_step": {"tool_duration_ms": s * 1000}},
     "a last line": lambda s: f"ok\n[Execution time: {s}s]",
     "a first line": lambda s: f"Command finished in {s * 1000:.0f} ms\nok",
+    "a wrapper that is not understood": lambda s: json.dumps({"log": "ok " * 200, "runTimeMs": s * 1000}),
     "a tag": lambda s: f"<out>ok</out>\n<duration_ms>{s * 1000}</duration_ms>",
 }
 
@@ -62,7 +63,7 @@ def test_a_scripts_time_is_the_whole_and_not_a_part(tmp_path):
         ({"content": "ok", "of_step": {"duration_ms": 40}}, COMMANDS),
         ('{"took_ms": 3, "hits": []}', ["curl host/search"]),
         ("ok\n[time elapsed: 150s]", COMMANDS),
-        ("3 passed in 0.1s", [f"make && pytest {name}" for name in "abcde"]),
+        ("3 passed in 0.1s", [f"./{name} && pytest" for name in "abcde"]),
     ],
 )
 def test_another_time_is_not_the_calls(tmp_path, result, commands):

@@ -32,7 +32,7 @@ from parsers.formats.atif.inline import calls_in_text, join_typed_commands, reje
 from parsers.formats.atif.stamps import apply_stamps, are_stamped_as_issued, without_false_stamps
 from parsers.formats.atif.terminals import find_terminals
 from parsers.formats.calls import flags_failed_children, new_call, record_output, stop_of
-from parsers.formats.recorded_times import read_time
+from parsers.formats.recorded_times import is_a_time, read_time
 from parsers.formats.subagents import Unlinked, link_subagents
 from parsers.formats.wrappers import read_fields
 from parsers.model import Message, Usage
@@ -251,7 +251,11 @@ def _is_a_stray_result(step: Json) -> bool:
 
 def _about_its_call(extra: Json) -> Json:
     """A step's other fields, such as a status or a duration, may be about its response."""
-    return {name: value for name, value in extra.items() if "exit" in name.lower() or name.startswith(_OF_A_CALL)}
+    return {
+        name: value
+        for name, value in extra.items()
+        if "exit" in name.lower() or name.startswith("tool_result") or (name.startswith(_OF_A_CALL) and is_a_time(name))
+    }
 
 
 def _add_ending(items: list[Item], extra: Json, steps: list[Json]) -> None:
