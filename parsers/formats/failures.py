@@ -72,6 +72,10 @@ NEVER_RAN = Wording(
     "The call was not executed.",
     "Nothing was done.",
 )
+_WAS_NOT_RUN = Wording(
+    r"\A[^\n]{0,200}\bcommand was not (?:executed|run)\b[^\n]{0,200}\s*\Z",
+    "No one answered in time. The command was not run.",
+)
 A_TEXTS_FAULT = Wording(
     r"(?i)\bline \d|:\d+:\d|not (?:be )?(?:found|find|appear|exist)|occurrences|already exists|\bHTTP\b|usage:",
     "Invalid `path` parameter: /app/a does not exist.",
@@ -160,11 +164,13 @@ def read_failure(call: DraftCall, start: str, end: str) -> None:
         return
     if _reads_like_a_ban(call, start):
         call.intent = call.intent._replace(may_not_have_run=True)
+    if call.intent.runs_code and call.known_exit_code is None and _WAS_NOT_RUN.search(start[:500]):
+        call.refused = call.is_error = True
     if start[:2] not in _INITIALS and not end.endswith(("]", _FLAGGED_BY_HARBOR)):
         return
     call.malformed = _is_about(call, _MALFORMED, start)
     is_busy = call.intent.kind == "shell" and _TERMINAL_IS_BUSY in end
-    call.refused = call.malformed or is_busy or _is_about(call, _REFUSALS, start)
+    call.refused |= call.malformed or is_busy or _is_about(call, _REFUSALS, start)
     if call.refused or _is_failure(call, start, end):
         call.is_error = True
 

@@ -62,6 +62,8 @@ def is_quick(command: Command) -> bool:
     program = command.program
     if program == "tail":
         return "-f" not in command.argv
+    if program in ("grep", "rg") and "/" in command.operands[1:]:
+        return False  # It reads every file on the machine.
     if program in _QUICK or command.argv[1:] in _ASKS_ABOUT_ITSELF:
         return True
     if program in _V_IS_VERSION:

@@ -1,13 +1,21 @@
 """How long each call and each response took, from the best source that the transcript has."""
 
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from parsers.draft import DraftCall, Run, Turn
 from parsers.model import Duration
-from parsers.timing.model_share import TOO_SHORT_TO_SPLIT, ModelShare, Window, batches_of, model_seconds, window_of
-from parsers.timing.quick import could_be_slow
+from parsers.timing.model_share import (
+    STANDING_DELAY,
+    TOO_SHORT_TO_SPLIT,
+    ModelShare,
+    Window,
+    batches_of,
+    model_seconds,
+    window_of,
+)
+from parsers.timing.quick import could_be_slow, is_instant
 from parsers.timing.reported import Limits, Reported, reported_by
 from parsers.timing.stamps import seconds_between
 
@@ -43,6 +51,7 @@ class _Batch(NamedTuple):
         return self.window.seconds if self.window else self.exact
 
 
+_MOST_SPANS = 50
 _UNTIMED = Timed(Duration(), None, None, False)
 _REFUSED = Duration(0.0, "measured", "it was refused, and never ran")
 
@@ -93,7 +102,7 @@ class Timer:
 
     def _from_span(self, call: DraftCall, batch: _Batch, is_slowest: bool) -> Duration:
         if batch.exact is not None and is_slowest and (call.finished_last or not batch.shared):
-            return Duration(batch.exact, "measured", "the stamps on its request and its result")
+            return self._between_its_stamps(batch.exact)
         reported = reported_by(call, batch.at_most)
         if reported and reported.complete:
             return reported.duration
@@ -104,6 +113,21 @@ class Timer:
         if is_slowest:
             return Duration(batch.exact, "estimated", "its share of its batch's recorded time")
         return self._within_limit(call, Duration(batch.exact, "at-most", "the time of its whole parallel batch"))
+
+    def _between_its_stamps(self, seconds: float) -> Duration:
+        if seconds < STANDING_DELAY or not self._delay:
+            return Duration(seconds, "measured", "the stamps on its request and its result")
+        if seconds < 1.5 * self._delay:
+            return Duration(seconds, "at-most", "a span that includes a delay that every call has")
+        return Duration(seconds - self._delay, "estimated", "its span, less a delay that every call has")
+
+    @cached_property
+    def _delay(self) -> float:
+        """What even the calls that run nothing take between their stamps, where that is long."""
+        instant = (turn for turn in self._turns if len(turn.calls) == 1 and is_instant(turn.calls[0]))
+        spans = (seconds_between(turn.answered_at, turn.calls[0].ended_at) for turn in instant)
+        known = list(islice((span for span in spans if span is not None), _MOST_SPANS))
+        return min(known) if len(known) > 1 and min(known) >= STANDING_DELAY else 0
 
     def _from_window(self, call: DraftCall, window: Window, is_slowest: bool, reported: Reported | None) -> Duration:
         credit = None

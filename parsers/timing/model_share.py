@@ -29,7 +29,7 @@ _MOST_OVER_CERTAIN = 2.0
 """Half of an estimate must hold at the slowest pace too, or the doubt alone could make a call long."""
 TOO_SHORT_TO_SPLIT = 2.0
 _ORDINARY_DELAY = 10.0
-_STANDING_DELAY = 20.0
+STANDING_DELAY = 20.0
 _NEARBY = 5
 _WRITES = r"(?<![-=2])>(?![&=]| ?/dev/)|\b(?:sed -\w*i|tee|cp|mv|rm|touch|patch|git|clean|install|write\w*|open)\b"
 _LONG_REPLY = 2000
@@ -187,7 +187,7 @@ class ModelShare:
 
     def _delay_on(self, side: list[Window]) -> tuple[float, float]:
         """The usual and the worst of a delay that every step had, short ones with nothing to run too."""
-        slow = list(takewhile(lambda each: each.seconds >= _STANDING_DELAY, side))
+        slow = list(takewhile(lambda each: each.seconds >= STANDING_DELAY, side))
         idle = [each for each in slow if not any(map(could_be_slow, each.calls))]
         short = [each.seconds for each in idle if not each.largest_size(self._sizes).is_long]
         if len(idle) < 2 or not short:

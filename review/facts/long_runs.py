@@ -6,14 +6,17 @@ from pathlib import PurePosixPath
 
 from parsers.model import Call
 from parsers.shell.programs import files_named, given_to
+from parsers.shell.script import Command
 from parsers.shell.waits import expected_wait
 from review.facts.activity import files_in_text
 from review.facts.checks import is_code
 from review.facts.workspace import Workspace
+from review.prose.messages import NAMES_A_TIMEOUT
 
 _VERSION = re.compile(r"(?<=[A-Za-z])[_-]?v?\d{1,2}(?=\.\w{1,4}\Z)")
 _COMMENT = re.compile(r"(?m)(?:^| )# .*")
 _WORD = re.compile(r"[A-Za-z_]\w{2,}")
+_SUBCOMMAND = re.compile(r"[a-z][a-z:_-]*")
 _IN_ANY_CODE = {"python", "python3", "import", "from", "print", "for", "def", "return", "len", "range", "app", "tmp"}
 _TIMEOUTS_EXIT = 124
 _LONGEST_CODE = 20_000
@@ -41,11 +44,16 @@ class Run:
 
     @property
     def timed_out(self) -> bool:
-        call, limit = self.call, self.activity.limit
+        call = self.call
         if call.process.timed_out or call.exit_code == _TIMEOUTS_EXIT:
             return True
+        last_line = call.output.end.rstrip().rpartition("\n")[2]
+        said = (
+            [float(number) for number in re.findall(r"\d{2,6}", last_line)] if NAMES_A_TIMEOUT.search(last_line) else []
+        )
         is_cut_short = call.duration.timing == "measured" and call.exit_code != 0
-        return bool(limit and is_cut_short and 0.98 * limit <= self.seconds <= 1.1 * limit)
+        limits = filter(None, [self.activity.limit, *said])
+        return is_cut_short and any(0.98 * limit <= self.seconds <= 1.1 * limit for limit in limits)
 
     @property
     def in_the_background(self) -> bool:
@@ -91,9 +99,18 @@ class Run:
     def words(self) -> frozenset[str]:
         return frozenset(_WORD.findall("" if self.wait else _COMMENT.sub("", self.code))) - _IN_ANY_CODE
 
+    @cached_property
+    def _task(self) -> list[tuple[str, ...]]:
+        """Each program with its subcommand, where those alone say what is done: it is given no code."""
+        if self.files or self.is_inline or self.wait:
+            return []
+        return [(each.program, *_subcommand(each)) for each in self.commands]
+
     def is_like(self, long: "Run") -> bool:
         """Two long runs may share a slow part, whatever else one does. A quick one must have most of the long one."""
         shared = len(self.words & long.words)
+        if self.is_long and self._task and self._task == long._task:
+            return True
         if self.is_long:
             return shared >= max(_ALIKE * min(len(self.words), len(long.words)), 1 if self._program else 2)
         return not self.files and shared >= max(_NEARLY_THE_SAME * len(self.words | long.words), 2)
@@ -102,7 +119,14 @@ class Run:
         """Whether it runs all of a like run's scripts, so that their times can be compared."""
         if self.is_inline != long.is_inline or any("--help" in each.argv for each in self.commands):
             return False
+        if {_subcommand(each) for each in self.commands}.isdisjoint(map(_subcommand, long.commands)) and self.commands:
+            return False
         return self.is_long or not long.files or long.is_inline or set(long.names) <= set(self.names)
+
+
+def _subcommand(command: Command) -> tuple[str, ...]:
+    """The word that comes straight after the program, as in `rails db:migrate`."""
+    return tuple(word for word in command.argv[1:2] if _SUBCOMMAND.fullmatch(word))
 
 
 def unnumbered(name: str) -> str:

@@ -144,6 +144,13 @@ WAS_TO_BE_LEFT_ALONE = Wording(
 """Such a test is about a file that the agent was not to write."""
 SAYS_TOO_SLOW = Wording(r"(?i)\b(?:too slow|took too long|not fast enough|slower than)\b", "It took too long")
 TIMED_OUT = Wording(r"(?i)\A.{0,40}\b(?:timed out|timeout)\b", "Command timed out after 30 seconds")
+NAMES_A_TIMEOUT = Wording(
+    r"(?i)timed? ?out|\btime limit|\bdeadline exceeded",
+    "Command killed by timeout (300s)",
+    "ReadTimeout: Read timed out",
+    but_not=("It printed the time",),
+)
+GIVES_A_TIME = Wording(r"(?i)\d ?(?:ms|s|secs?|seconds)\b", "151.2s exceeds the budget", but_not=("3 sets differ",))
 STILL_BUSY = Wording(
     r"(?i)(?:previous|another|earlier|last) (?:command|process) is (?:still|already) running"
     r"|(?:shell|terminal|session) is (?:still )?(?:busy|not responding|unresponsive)|must be restarted",

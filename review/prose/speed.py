@@ -61,6 +61,7 @@ WEIGHS_THE_TIME = Wording(
     r"|\b(?:I|we)(?: \w+)? have (?:\S+ ){1,3}(?:seconds|minutes|min|hours?) (?:left|remaining)"
     r"|\d[ -]?(?:s|sec|seconds?|min|minutes?|hours?) (?:limit|deadline)\b|\d[ -]?(?:minutes?|hours?) budget"
     r"|\b(?:limit|deadline|(?:my|our) budget) (?:is|of) (?:\w+ )?\d+ ?(?:s|sec|seconds|min|minutes|hours?)\b"
+    r"|\bwith (?:\S+ ){1,3}(?:minutes|min|hours?) (?:left|to spare)|\b(?:enough|no) time (?:left|remains|to|for)\b"
     r"|\bof (?:my|our) \d+[ -]?(?:seconds|minutes|min)\b",
     "That fits in the time limit",
     "I only have about 10 minutes left",

@@ -11,8 +11,8 @@ from review.case import Case
 from review.facts.checks import is_code
 from review.facts.final_version import shown_slow
 from review.facts.long_runs import Run
-from review.facts.thresholds import failed_on_speed
 from review.finding import MINUTES, NO_TRANSCRIPT, Finding, Results, Severity, Unchecked, by_cost
+from review.prose.messages import GIVES_A_TIME, NAMES_A_TIMEOUT
 from review.text.english import capital, cited
 from review.text.steps import what
 from review.text.times import about, length, took_in_words, total
@@ -75,7 +75,7 @@ def _findings(case: Case, runs: list[Run]) -> Iterator[Finding]:
 
 def _needed(case: Case, runs: list[Run]) -> set[Run]:
     """Were they of a chore: the first that had time to finish, and each that came after an error and its fix."""
-    first = [run for run in runs if not run.timed_out][:1] or runs[:1]
+    first = [run for run in runs if len(runs) == 1 or not run.timed_out][:1]
     failed = ((run, retry) for run, retry in pairwise(runs) if run.wait and "error" in run.call.output.end.lower())
     return {*first, *(retry for run, retry in failed if _edited_between(case, run, retry))}
 
@@ -96,7 +96,7 @@ def _doubt(case: Case, run: Run, is_repeated: bool) -> str:
     if run.call.duration.timing != "estimated" or run.timed_out or run.call.n in case.timeline.polls:
         return ""
     could_be_slow = run.activity.runs or not run.call.command
-    if (is_repeated and could_be_slow) or (_tests_timed_out(case) and run.submitted):
+    if (is_repeated and could_be_slow) or (_failed_on_time(case) and (run.submitted or _ran_the_final_work(case, run))):
         return ""
     return "Nothing bears the estimate out, so the time may have been the model's or the provider's."
 
@@ -110,19 +110,23 @@ def _weigh(case: Case, work: _Work) -> _Weight:
 
 
 def _slow_deliverable(case: Case, work: _Work) -> _Weight | None:
-    """The submitted program was slow to the last, and its speed mattered."""
+    """The agent's work was slow to the last, and its speed mattered."""
     last = work.ignored[-1]
     name = last.submitted
-    if not name or case.verdict.actual == "PASS" or case.follow_ups[work.runs[-1].call.n]:
+    if case.verdict.actual == "PASS" or case.follow_ups[work.runs[-1].call.n]:
         return None
+    outcome = _failed_on_time(case)
+    if not name:
+        is_it = outcome and _ran_the_final_work(case, last) and work.runs[-1] is last
+        return _Weight("high", f"Call {last.call.n} came after the last edit, and {outcome}.") if is_it else None
     ran = f"{capital(cited([run.call.n for run in work.ignored if run.submitted == name]))} ran the submitted {name}"
     is_alone = all(map(case.workspace.namesakes, last.files - {name}))
     is_slow_at_last = shown_slow(case.workspace, case.final_version)
-    if (timeout := _tests_timed_out(case)) and (is_alone or is_slow_at_last):
-        return _Weight("high", f"{ran}, and {timeout} then timed out.")
+    if _tests_timed_out(case) and (is_alone or is_slow_at_last):
+        return _Weight("high", f"{ran}, and {outcome}.")
     if not is_slow_at_last or (case.verdict.basis == "reward" and not is_alone):
         return None
-    if case.instruction.scored_by_speed or any(map(failed_on_speed, case.tests.failed)):
+    if case.instruction.scored_by_speed or outcome:
         return _Weight("high", f"{ran}, on a task scored by speed.")
     is_only_a_program = all(map(is_code, case.instruction.asked_for or [""]))
     is_one_run = any(name in files_named(command) and command.guard != "maybe" for command in last.commands)
@@ -176,11 +180,25 @@ def _ate_the_run(case: Case, work: _Work) -> _Weight | None:
 # What they rest on.
 
 
-def _tests_timed_out(case: Case) -> str:
-    if case.trial.verifier.killed:
-        return "the verifier"
-    errors = (test.error for test in case.tests.failed)
-    return "a test" if any(error.hung or "TimeoutExpired" in error.message for error in errors) else ""
+def _tests_timed_out(case: Case) -> bool:
+    errors = (test.error for test in case.tests.failed if not test.error.outside)
+    return case.trial.verifier.killed or any(each.hung or NAMES_A_TIMEOUT.search(each.message[:300]) for each in errors)
+
+
+def _failed_on_time(case: Case) -> str:
+    """A clause on how, or nothing."""
+    if _tests_timed_out(case):
+        return f"{'the verifier' if case.trial.verifier.killed else 'a test'} then timed out"
+    bars = (each.symptom.error for each in case.failures_that_are("threshold"))
+    return "a test of speed then failed" if case.verdict.too_slow or any(map(GIVES_A_TIME.search, bars)) else ""
+
+
+def _ran_the_final_work(case: Case, run: Run) -> bool:
+    """For work that is built, or run through another program. A file that the agent never wrote may be the original."""
+    final = case.final_version
+    if run.wait or final is None or run.activity not in final.runs or not run.activity.finished:
+        return False
+    return not case.instruction.scored_by_speed or not any(map(case.instruction.names, run.files - {final.change.name}))
 
 
 def _was_left_running(case: Case, run: Run) -> bool:

@@ -83,11 +83,18 @@ def _meaning_of_stamps(stamped: list[tuple[Item, float | None]], agent_name: str
     if _follows_the_prompt_at_once(stamped):
         return Meaning.REQUEST
     gaps = _gaps(stamped)
-    roomy = tuple(meaning for meaning in possible if all(_has_room(gap.window(meaning)) for gap in gaps))
-    fitting = _fitting(roomy or possible, gaps)
+    if gaps and _lacks_its_results(gaps[-1].later) and not any(_lacks_its_results(gap.earlier) for gap in gaps):
+        possible = tuple(meaning for meaning in possible if meaning is not Meaning.RESULTS)
+    roomy = tuple(meaning for meaning in _ANY if all(_has_room(gap.window(meaning)) for gap in gaps))
+    fitting = _fitting(tuple(meaning for meaning in possible if meaning in roomy) or roomy or possible, gaps)
     if len(fitting) == 1:
         return fitting[0]
     return Meaning.UNKNOWN if Meaning.RESULTS in fitting else Meaning.INSIDE
+
+
+def _lacks_its_results(turn: Turn) -> bool:
+    """Such a turn was stamped before any came."""
+    return bool(turn.calls) and not any(call.done or call.intent.kind == "finish" for call in turn.calls)
 
 
 def _has_room(window: Window) -> bool:

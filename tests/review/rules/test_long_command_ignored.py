@@ -17,6 +17,7 @@ from tests.build import (
     typed_trial,
     write,
 )
+from tests.losses import failure, pytest_output
 
 RULE = "long-command-ignored"
 LONG = bash("python job.py", secs=100)
@@ -215,3 +216,47 @@ def test_an_estimate_needs_something_behind_it(tmp_path, runs, severity):
     reviewed = review_of(stream_file(tmp_path / "pi.txt", *steps, prompt=SPEED_TASK))
     assert reviewed.trial.calls[3].duration.timing == "estimated"
     assert [each for each, _ in found(reviewed, RULE)] == [severity]
+
+
+@pytest.mark.parametrize(
+    ("error", "outcome"),
+    [
+        ("AssertionError: 'timeout 90 rake export' exited with 124", "a test then timed out"),
+        ("AssertionError: 151.2s exceeds the 10s budget", "a test of speed then failed"),
+    ],
+)
+def test_slow_work_that_is_run_through_another_program(review, error, outcome):
+    stdout = pytest_output(failure("test_export", "assert elapsed < 10, note", error))
+    slow = bash("rake export", secs=200)
+    assert outcome in message(review(edit("/app/lib/export.rb"), slow, LOOK, answer(), reward=0, stdout=stdout))
+    earlier = review(slow, edit("/app/lib/export.rb"), LOOK, answer(), reward=0, stdout=stdout)
+    assert found(earlier, RULE) == [("info", ["1"])]
+
+
+def test_another_subcommand_is_no_quicker_run(review):
+    steps = bash("bin/app migrate", secs=200), bash("bin/app status", secs=1), answer()
+    assert review(*steps).case.follow_ups["1"] is None
+
+
+@pytest.mark.parametrize(
+    "step",
+    [bash("./sim", "Killed by timeout (300s)", secs=300.2, error=True), timeout("npm install", secs=300)],
+    ids=["in any words", "a chore"],
+)
+def test_timing_out_again(review, step):
+    assert "timed out in calls 1, 3 and 5" in message(review(step, LOOK, step, LOOK, step, LOOK, answer(), reward=0))
+
+
+def test_searches_of_the_whole_machine_are_like_commands(fires):
+    steps = [each for word in ("one", "two", "six") for each in (bash(f"grep -rl {word} /", secs=250), LOOK)]
+    assert fires(*steps, **OUT_OF_TIME) == [("high", ["1", "3", "5"])]
+
+
+def test_a_delay_on_every_call_is_no_commands(review):
+    slow = review(bash("pwd", secs=95), bash("ls", secs=96), bash("./job", secs=97), bash("./job", secs=400), answer())
+    assert slow.timeline.long_calls == {"4"} and slow.trial.calls[3].duration[:2] == (pytest.approx(305), "estimated")
+
+
+def test_a_wait_for_permission_is_no_long_call(review):
+    asked = bash("make", "The request went unanswered. The command was not executed.", secs=300, error=True)
+    assert not review(asked, answer()).timeline.long_calls
