@@ -9,6 +9,7 @@ from review.facts.failures import Failure, failures_of
 from review.facts.final_version import FinalVersion, final_version
 from review.facts.follow_ups import FollowUp, find_follow_ups
 from review.facts.long_runs import Run, like_runs
+from review.facts.sql_failure import SqlFailure, sql_failure
 from review.facts.symptoms import Nature
 from review.facts.termination import Termination
 from review.facts.timeline import closing_words
@@ -66,6 +67,10 @@ class Case:
     @cached_property
     def failures(self) -> tuple[Failure, ...]:
         return failures_of(self.workspace) if self.verdict.actual != "PASS" or self.tests.failed else ()
+
+    @cached_property
+    def sql_failure(self) -> SqlFailure:
+        return sql_failure(self.failures, self.verdict.too_slow) if self.verdict.actual != "PASS" else SqlFailure()
 
     def failures_that_are(self, nature: Nature) -> list[Failure]:
         return [failure for failure in self.failures if failure.symptom.nature == nature]

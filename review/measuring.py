@@ -8,7 +8,7 @@ from typing import NamedTuple
 from parsers.files.text import read_text
 from parsers.model import Trial
 from review.review import Review, analyse_submission
-from review.sql import MAX_SQL, Measurement, SqlAnalysis, Submission, run_measurement
+from review.sql import MAX_SQL, FailedOn, Measurement, SqlAnalysis, Submission, run_measurement
 from review.sql_options import SqlOptions
 from review.store.measurements import load_measurement, measurement_files, save_measurement
 from review.store.settings import Settings
@@ -20,6 +20,7 @@ class SqlSubject(NamedTuple):
     sql: SqlAnalysis
     files: list[Path]
     trial: Trial | None
+    failed_on: FailedOn = ""
 
     def stored_measurement(self) -> Measurement | None:
         return load_measurement(self.files, self.sql)
@@ -28,7 +29,8 @@ class SqlSubject(NamedTuple):
 def sql_of_review(review: Review) -> SqlSubject | None:
     if review.sql is None:
         return None
-    return SqlSubject(review.sql, measurement_files(review.settings.notes_dir, review.trial.keys), review.trial)
+    files = measurement_files(review.settings.notes_dir, review.trial.keys)
+    return SqlSubject(review.sql, files, review.trial, review.case.sql_failure.on)
 
 
 def sql_of_file(path: Path, settings: Settings) -> SqlSubject:

@@ -6,7 +6,7 @@ reaches the cause, the attribution and the title, so a new mark needs no new ana
 
 import os
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from parsers.files.text import InputError, read_text
@@ -16,11 +16,12 @@ from review.case import Case
 from review.cause import Cause
 from review.conclusion import cause_for, is_settled, title_of, verdict_for
 from review.facts.failures import Failure
+from review.facts.sql_failure import database_was_left_alone
 from review.facts.timeline import Timeline
 from review.facts.workspace import Workspace
 from review.finding import Finding
 from review.rules import Ruled, run_rules
-from review.sql import MAX_SQL, Golden, SqlAnalysis, Submission, analyse
+from review.sql import MAX_SQL, Golden, Search, SqlAnalysis, Submission, analyse
 from review.store.anchors import CallFinder, PlacedNote
 from review.store.notes import Annotations, Notebook
 from review.store.settings import Settings
@@ -161,7 +162,23 @@ def analyse_submission(
     golden = _golden_for(trial, settings, warnings)
     if golden is None and trial and with_stand_in:
         golden = stand_in_for(trial, submission, settings)
-    return analyse(submission, golden, trial.calls if trial else (), settings.sql)
+    is_unchanged = trial is not None and database_was_left_alone(trial.verifier.run)
+    sql = analyse(submission, golden, trial.calls if trial else (), settings.sql, is_unchanged=is_unchanged)
+    if sql.searcher is None or settings.keep_secrets:
+        return sql
+    return replace(sql, searcher=partial(_search_unless_secret, sql, trial))
+
+
+def _search_unless_secret(sql: SqlAnalysis, trial: Trial | None) -> Search:
+    """An example has values made from the queries' constants, in which masking would not know a secret again."""
+    from review.secrets.of_a_trial import secrets_of
+
+    text = f"{sql.submission.text}\n{sql.golden.text if sql.golden else ''}"
+    secrets = secrets_of(trial)
+    secrets.learn(text)
+    if secrets.masked(text) == text:
+        return sql.search
+    return Search(why_not="a query holds a secret, which an example could give away; --keep-secrets allows that")
 
 
 def read_golden(path: Path) -> Golden:

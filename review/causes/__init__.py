@@ -9,8 +9,10 @@ from review.causes import by_the_tests, last_reply, never_tested, out_of_time, s
 from review.causes.phrases import what_was_left
 from review.causes.unexplained import may_be_a_symptom, solution_failed, unknown, why_it_stopped_is_unread
 from review.finding import Finding
+from review.rules import sql_differs
+from review.sql import FailedOn
 from review.text.errors import LONGEST_ERROR
-from review.text.quoting import code, ended
+from review.text.quoting import code, ended, plain
 
 FINDERS: dict[Kind, Callable[[Case, Finding | None], Cause | None]] = {
     "cancelled": never_tested.cancelled,
@@ -47,6 +49,8 @@ _LEAVE_THE_WORK_UNFINISHED: set[Kind] = {
 """The sentence of each goes on to say what the tests then found."""
 
 
+_OF_THE_SQL: dict[FailedOn, set[Kind]] = {"rows": {"wrong-output"}, "time": {"missed-threshold", "verifier-timeout"}}
+
 _OF_A_CONTROL: set[Kind] = {"cancelled", "setup-failed", "sandbox-lost", "verifier-broke"}
 """A control has no model, and no agent to fail."""
 
@@ -72,7 +76,7 @@ def cause_of_kind(kind: Kind, case: Case, findings: Sequence[Finding]) -> Cause 
     culprits = (each for each in findings if each.is_culprit and each.severity != "info" and each.state != "dismissed")
     try:
         cause = FINDERS[kind](case, next(culprits, None)) if kind in FINDERS else None
-        return _completed(cause, case) if cause else None
+        return _completed(_with_the_sql(cause, case, findings), case) if cause else None
     except MemoryError:
         raise
     except Exception as error:
@@ -80,6 +84,20 @@ def cause_of_kind(kind: Kind, case: Case, findings: Sequence[Finding]) -> Cause 
 
         report = report_crash(error, f"cause-{kind}")
         return Cause("unknown", "cause unknown", f"The cause is unknown: {kind} was not checked: {report}")
+
+
+def _with_the_sql(cause: Cause, case: Case, findings: Sequence[Finding]) -> Cause:
+    """A difference is no proof, so the sentence only sets it beside the failure."""
+    sql, failure = case.sql, case.sql_failure
+    stands = any(
+        each.rule == sql_differs.ID and each.severity != "info" and each.state != "dismissed" for each in findings
+    )
+    if not (sql and stands and cause.kind in _OF_THE_SQL[failure.on] and (difference := sql.likeliest(failure.on))):
+        return cause
+    clauses = [cause.summary, f"the verifier timed it at {failure.timings}" if failure.timings else ""]
+    opening = "beside a passing trial's SQL (the stand-in)" if sql.stand_in else "in its SQL"
+    clauses.append(f"{opening}, {plain(difference.clause)}")
+    return cause._replace(summary="; ".join(filter(None, clauses)))
 
 
 def _completed(cause: Cause, case: Case) -> Cause:

@@ -22,7 +22,8 @@ from review.report.other_trials import known_issues_json
 from review.report.run_in_numbers import metadata_of
 from review.review import Review
 from review.rules import all_rules, sql_unselective_index
-from review.sql import Measurement, Plan, SqlAnalysis
+from review.sql import FailedOn, Measurement, Plan, SqlAnalysis
+from review.sql import Row as SqlRow
 from review.text.numbers import context_of
 from review.text.steps import what
 from review.text.times import iso, rounded
@@ -115,7 +116,9 @@ def row_json(row: Row, survey: Survey) -> Json:
     }
 
 
-def sql_json(sql: SqlAnalysis, measurement: Measurement | None, projection: Projection | None = None) -> Json:
+def sql_json(
+    sql: SqlAnalysis, measurement: Measurement | None, projection: Projection | None = None, failed_on: FailedOn = ""
+) -> Json:
     submission = sql.submission
     return {
         "path": submission.path,
@@ -129,7 +132,13 @@ def sql_json(sql: SqlAnalysis, measurement: Measurement | None, projection: Proj
         "error": sql.error or None,
         "golden_error": sql.golden_error or None,
         "compared": sql.compared,
-        "differences": [{"kind": each.kind, "message": each.message, "block": each.block} for each in sql.differences],
+        "differences": [
+            {"kind": each.kind, "message": each.message, "block": each.block, "changes_rows": each.changes_rows}
+            for each in sql.with_the_search(failed_on)
+        ],
+        "counterexample": _counterexample(sql),
+        "databases_tried": sql.search.tried,
+        "search_remark": sql.search.why_not or None,
         **_plans(sql),
         "row_counts": sql.row_counts,
         "measurement": _measurement(measurement, sql) if measurement else None,
@@ -153,7 +162,23 @@ def _sql(review: Review) -> Json | None:
         return None
     measurement, runs = review.case.measurement, review.settings.sql.runs
     projection = project(runs, review.trial, measurement) if runs else None
-    return sql_json(review.sql, measurement, projection)
+    return sql_json(review.sql, measurement, projection, review.case.sql_failure.on)
+
+
+def _counterexample(sql: SqlAnalysis) -> Json | None:
+    example = sql.search.example
+    if example is None:
+        return None
+    return {
+        "inserts": example.inserts,
+        "submitted_rows": _result(example.submitted_rows),
+        "golden_rows": _result(example.golden_rows),
+        "guessed_schema": "\n".join(f"{each};" for each in sql.search.guessed_schema) or None,
+    }
+
+
+def _result(rows: list[SqlRow]) -> list[list[object]]:
+    return [[value.hex() if isinstance(value, bytes) else value for value in row] for row in rows]
 
 
 def _plans(sql: SqlAnalysis) -> Json:

@@ -228,4 +228,4 @@ def _sql(first: Review, second: Review) -> Document:
         document.append(Para(f"A's SQL can't be analysed: {sql.error}"))
     if sql.golden_error:
         document.append(Para(f"B's SQL can't be analysed: {sql.golden_error}"))
-    return [*document, *sql_parts.differences(sql), *sql_parts.shapes(sql, ("A", "B"))]
+    return [*document, *sql_parts.differences(sql, sql.differences), *sql_parts.shapes(sql, ("A", "B"))]

@@ -16,6 +16,7 @@ from review.report.run_in_numbers import other_models, run_in_numbers
 from review.report.time_budget import longest_waits, time_blocks
 from review.report.trajectory import trajectory_table
 from review.review import Review
+from review.rules import sql_differs
 from review.sql import SqlAnalysis
 from review.text.english import capital, counted
 from review.text.files import for_a_shell, shown
@@ -71,10 +72,14 @@ def _appendices(review: Review) -> Document:
     document = section("Appendix: further findings", Bullets(rest))
     if sql := review.sql:
         measurement = review.case.measurement
+        listed = sql.with_the_search(review.case.sql_failure.on)
         stand_in = [] if _tells_differences(review, sql) else sql_parts.about_the_stand_in(sql)
         document += section(
             "Appendix: SQL",
-            *section(f"Differences from {sql.other}", *stand_in, *sql_parts.differences(sql), level=3),
+            *section(f"Differences from {sql.other}", *stand_in, *sql_parts.differences(sql, listed), level=3),
+            *section(
+                "On a tiny database", *([] if _tells_the_example(review) else sql_parts.counterexample(sql)), level=3
+            ),
             *section("Join shapes", *sql_parts.shapes(sql), level=3),
             *section("Query plans", *sql_parts.plans(sql), level=3),
             *section("Measurement", *sql_parts.measured(measurement, sql), level=3),
@@ -170,9 +175,9 @@ def _sql_section(review: Review, neighbours: Neighbours) -> Document:
     if runs := review.settings.sql.runs:
         blocks.append(Para(project(runs, review.trial, measurement).message))
     if _tells_differences(review, sql):
-        blocks += sql_parts.about_the_stand_in(sql)
-        blocks.append(Para(f"How its join shape differs from {sql.other}'s:"))
-        blocks += sql_parts.differences(sql, _MOST_DIFFERENCES)
+        blocks += [*sql_parts.about_the_stand_in(sql), *_first_differences(review, sql)]
+    if _tells_the_example(review):
+        blocks += sql_parts.counterexample(sql)
     if sql.error or sql.submission.stale:
         blocks += sql_parts.provenance(sql)
     return section("The bug" if _shows_a_bug(review) else "The SQL", *blocks)
@@ -182,11 +187,25 @@ def _tells_differences(review: Review, sql: SqlAnalysis) -> bool:
     return review.verdict.actual != "PASS" and bool(sql.differences)
 
 
+def _first_differences(review: Review, sql: SqlAnalysis) -> Document:
+    """Less the one that a finding tells."""
+    listed = sql.leading(review.case.sql_failure.on)
+    start = sum(finding.rule == sql_differs.ID for finding in review.standing)
+    document = sql_parts.differences(sql, listed[start:_MOST_DIFFERENCES]) if listed[start:] else []
+    if len(listed) > _MOST_DIFFERENCES:
+        document.append(Para(f"The appendix has {len(listed) - _MOST_DIFFERENCES} more.", quiet=True))
+    return document
+
+
+def _tells_the_example(review: Review) -> bool:
+    return review.case.sql_failure.on == "rows"
+
+
 def _shows_a_bug(review: Review) -> bool:
     measurement = review.case.measurement
     if measurement and measurement.slow_join:
         return True
-    return any(finding.severity != "info" for finding in _told_with_sql(review))
+    return any(finding.is_culprit and finding.severity != "info" for finding in _told_with_sql(review))
 
 
 def _sql_findings(findings: list[Finding], sql: SqlAnalysis, neighbours: Neighbours) -> Document:

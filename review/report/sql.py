@@ -1,7 +1,10 @@
 """The SQL analysis as a document."""
 
+from collections import Counter
+from collections.abc import Sequence
 from itertools import zip_longest
 
+from parsers.files.text import one_line
 from review.report.document import (
     Bullets,
     Code,
@@ -17,8 +20,8 @@ from review.report.document import (
     section,
 )
 from review.rules.sql_unselective_index import ID as PLAN_RULE
-from review.sql import Measurement, Plan, SqlAnalysis, Submission
-from review.text.english import capital, counted
+from review.sql import Difference, FailedOn, Measurement, Plan, Row, SqlAnalysis, Submission
+from review.text.english import capital, counted, listed
 from review.text.files import text_diff
 from review.verdict.projection import Projection
 
@@ -26,13 +29,16 @@ NO_GOLDEN = (
     "No golden query was found, and no pass in this job or the jobs beside it could stand in. Give one with --golden"
     " FILE, or the folder of tasks with --tasks DIR."
 )
-_NOT_A_CAUSE = "Listed by likely cost. Only a plan or a measurement can show that a difference is the cause."
+_EFFECTS = {True: "These may change the rows:", False: "These change only the cost:"}
+_MOST_ROWS = 12
 _MARKS = "+ only here   - only in the other   ~ differs   ! the plan's quadratic loop"
 _MOST_SHOWN = 100_000
 _MOST_VERSIONS = 20
 
 
-def sql_document(sql: SqlAnalysis, measurement: Measurement | None, projection: Projection | None = None) -> Document:
+def sql_document(
+    sql: SqlAnalysis, measurement: Measurement | None, projection: Projection | None = None, failed_on: FailedOn = ""
+) -> Document:
     """The analysis and the measurement, without the SQL's own text."""
     hazards = [Para([f"{hazard.message} ", Mono(PLAN_RULE)]) for hazard in sql.hazards]
     times = measured(measurement, sql)
@@ -43,8 +49,9 @@ def sql_document(sql: SqlAnalysis, measurement: Measurement | None, projection: 
         *about_the_stand_in(sql),
         *section("Plan", *hazards),
         *section("Measurement", *times),
+        *section(f"Differences from {sql.other}", *differences(sql, sql.with_the_search(failed_on or "rows"))),
+        *section("On a tiny database", *counterexample(sql)),
         *section("Join shapes", *shapes(sql)),
-        *section(f"Differences from {sql.other}", *differences(sql)),
         *section("Query plans", *plans(sql)),
     ]
     if sql.error:
@@ -78,18 +85,63 @@ def _warning(text: str) -> Para:
     return Para([Strong("!", "medium"), f" {text}"])
 
 
-def differences(sql: SqlAnalysis, most: int | None = None) -> Document:
+def differences(sql: SqlAnalysis, found: Sequence[Difference]) -> Document:
+    """In two groups, of which that of the first difference leads."""
     if not sql.golden:
         return [Para(NO_GOLDEN)]
-    if not sql.compared:
-        return []
-    if not sql.differences:
-        return [Para("The join shapes are the same.")]
-    items: list[Words] = [[Strong(each.kind), f": {each.message}"] for each in sql.differences[:most]]
-    footnote = _NOT_A_CAUSE
-    if more := len(sql.differences) - len(items):
-        footnote += f" The appendix has {more} more."
-    return [Bullets(items), Para(footnote, quiet=True)]
+    if not found:
+        return [Para("No difference was found.")] if sql.compared else []
+    document: Document = []
+    for changes_rows in dict.fromkeys(each.changes_rows for each in found):
+        items: list[Words] = [
+            [Strong(each.kind), f": {each.message}"] for each in found if each.changes_rows == changes_rows
+        ]
+        document += [Para(_EFFECTS[changes_rows]), Bullets(items)]
+    return document
+
+
+def counterexample(sql: SqlAnalysis) -> Document:
+    search, example = sql.search, sql.search.example
+    if search.why_not:
+        return [Para(f"No database was tried: {search.why_not}.", quiet=True)]
+    if example is None:
+        tried = f"{counted(search.tried, 'small database')} gave no example of other rows"
+        if any(each.kind == "limit" for each in sql.differences):
+            tried += ", but they may be too small to reach a LIMIT"
+        limits = "Ties and the order of the columns don't count, and other data may still tell the queries apart."
+        return [Para(f"{tried}. {limits}")] if search.tried else []
+    mine, theirs = example.submitted_rows, example.golden_rows
+    data = {0: "With empty tables", 1: "With this row"}.get(example.size, f"With these {example.size} rows")
+    outcome = f"returns {counted(len(mine), 'row')}, and {sql.other} {len(theirs):,}"
+    if len(mine) == len(theirs):
+        how = "its rows in another order" if Counter(mine) == Counter(theirs) else "other values"
+        outcome = f"returns {how} than {sql.other}"
+    document: Document = [Para(Strong(f"{data} the submission {outcome}."))]
+    if script := "\n".join([*(f"{each};" for each in search.guessed_schema), example.inserts]).strip():
+        document.append(Code(script, "sql"))
+    rows = zip_longest(_result_lines(mine, theirs, "+"), _result_lines(theirs, mine, "-"), fillvalue=("", ""))
+    document.append(Columns(("submitted", sql.other), list(rows)))
+    if search.guessed_schema:
+        document.append(
+            Para("No schema was found for these tables, so they are made up and may lack its keys.", quiet=True)
+        )
+    elif search.keyless:
+        remark = f"The schema has no key for {listed(search.keyless)}, so the task's own data may have no such rows."
+        document.append(Para(remark, quiet=True))
+    return document
+
+
+def _result_lines(rows: list[Row], others: list[Row], mark: str) -> list[MarkedLine]:
+    """Each row that the other result lacks is marked."""
+    unclaimed = Counter(others)
+    lines = []
+    for row in rows[:_MOST_ROWS]:
+        unclaimed[row] -= 1
+        values = ("NULL" if value is None else one_line(repr(value), 40) for value in row)
+        lines.append((mark if unclaimed[row] < 0 else "", ", ".join(values)))
+    if len(rows) > _MOST_ROWS:
+        lines.append(("#", f"and {len(rows) - _MOST_ROWS:,} more"))
+    return lines or [("#", "no rows")]
 
 
 def shapes(sql: SqlAnalysis, titles: tuple[str, str] | None = None) -> Document:

@@ -10,6 +10,7 @@ from review.store.settings import OwnRule
 
 _FILES = (
     "sql_unselective_index",
+    "sql_differs",
     "verifier_timeout",
     "provider_error",
     "long_command_ignored",

@@ -1,4 +1,4 @@
-"""The submitted SQL: comparing its shape with golden's, planning it and measuring it.
+"""The submitted SQL: comparing it with golden, finding rows on which they differ, planning it and measuring it.
 
 The rest of the program uses only the names here. sqlglot and apsw are slow to import and most trials have no SQL, so
 each function imports its own work.
@@ -8,10 +8,15 @@ from collections.abc import Callable
 
 from parsers.model import Call
 from review.sql.result import MAX_SQL as MAX_SQL
+from review.sql.result import Counterexample as Counterexample
+from review.sql.result import Difference as Difference
+from review.sql.result import FailedOn as FailedOn
 from review.sql.result import Golden as Golden
 from review.sql.result import Measurement as Measurement
 from review.sql.result import Plan as Plan
 from review.sql.result import Probe as Probe
+from review.sql.result import Row as Row
+from review.sql.result import Search as Search
 from review.sql.result import SqlAnalysis as SqlAnalysis
 from review.sql.result import SqlVersion as SqlVersion
 from review.sql.result import Submission as Submission
@@ -20,12 +25,20 @@ from review.sql_options import SqlOptions
 
 
 def analyse(
-    submission: Submission, golden: Golden | None, calls: tuple[Call, ...], options: SqlOptions, other: str = ""
+    submission: Submission,
+    golden: Golden | None,
+    calls: tuple[Call, ...],
+    options: SqlOptions,
+    other: str = "",
+    is_unchanged: bool = False,
 ) -> SqlAnalysis:
-    """`other` is what the differences call golden, where that is neither golden nor the stand-in."""
+    """`other` is what the differences call golden, where that is neither golden nor the stand-in.
+
+    `is_unchanged` says that the verifier found the database as it was given.
+    """
     from review.sql.analysis import analyse_sql
 
-    return analyse_sql(submission, golden, calls, options, other)
+    return analyse_sql(submission, golden, calls, options, other, is_unchanged)
 
 
 def run_measurement(

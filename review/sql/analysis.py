@@ -2,16 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 from parsers.model import Call
 from review.sql.build import build_shape
-from review.sql.database import Printed, Schema, find_schema, read_printed
 from review.sql.differences import compare_shapes
 from review.sql.draw import draw_shapes, marks_for
 from review.sql.parse import MAX_ANALYSED, Parsed, SqlError, parse
 from review.sql.plans import find_hazards, make_plan, seen_plan
-from review.sql.result import Golden, SqlAnalysis, Submission
-from review.sql.shape import KnownColumns, Shape
+from review.sql.printed import Printed, read_printed
+from review.sql.quoted_strings import read_quoted_strings
+from review.sql.result import Golden, Search, SqlAnalysis, Submission
+from review.sql.schema import Schema, find_schema
+from review.sql.shape import Declared, KnownColumns, Shape
 from review.sql_options import SqlOptions
 
 MAX_SOURCES = 200
@@ -20,24 +23,43 @@ _NO_SCHEMA = "No schema was found to plan with. Give one with --schema FILE or -
 
 
 def analyse_sql(
-    submission: Submission, golden: Golden | None, calls: tuple[Call, ...], options: SqlOptions, other: str
+    submission: Submission,
+    golden: Golden | None,
+    calls: tuple[Call, ...],
+    options: SqlOptions,
+    other: str,
+    is_unchanged: bool,
 ) -> SqlAnalysis:
     bare = SqlAnalysis(submission, golden)
     if submission.text is None:
         return replace(bare, error="its text could not be recovered")
     printed = read_printed(calls)
+    if is_unchanged:
+        printed.index_calls.clear()
     found = replace(bare, schema_calls=tuple(call.n for call in printed.schema_calls), row_counts=printed.counts)
     try:
         schema = find_schema(printed, options.schema, options.db) if options.is_sqlite else None
         found = _with_plans(found, calls, printed, schema, options)
         texts = [submission.text, golden.text if golden else ""]
         mine, theirs = shapes_of(texts, options.dialect, schema.columns if schema else {})
-        return _with_shapes(found, mine, theirs, printed, other or found.other)
+        found = _with_shapes(found, mine, theirs, printed, other or found.other)
+        if isinstance(mine, Shape) and isinstance(theirs, Shape) and options.is_sqlite:
+            return replace(found, searcher=partial(_search, mine, theirs, schema, other or found.other))
+        return found
     except RecursionError:
         return replace(bare, error="it is nested too deeply")
 
 
-def shapes_of(texts: list[str], dialect: str, columns: Mapping[str, frozenset[str]]) -> list[Shape | str]:
+def _search(mine: Shape, theirs: Shape, schema: Schema | None, other: str) -> Search:
+    from review.sql.counterexample import search  # A scan doesn't pay for the import.
+
+    try:
+        return search(mine, theirs, schema.definitions if schema else (), other)
+    except RecursionError:
+        return Search(why_not="a query is nested too deeply")
+
+
+def shapes_of(texts: list[str], dialect: str, columns: Mapping[str, Mapping[str, Declared]]) -> list[Shape | str]:
     """Each text's shape, or why it has none. What one query shows of the tables' columns helps with the others."""
     parsed: list[Parsed | str] = []
     for text in texts:
@@ -45,7 +67,9 @@ def shapes_of(texts: list[str], dialect: str, columns: Mapping[str, frozenset[st
             parsed.append(parse(text, dialect))
         except SqlError as error:
             parsed.append(str(error))
-    known = KnownColumns(columns, [each.query for each in parsed if isinstance(each, Parsed)])
+    queries = [each for each in parsed if isinstance(each, Parsed)]
+    read_quoted_strings(queries, columns)
+    known = KnownColumns(columns, [each.query for each in queries])
     return [_shape_or_error(each, known) for each in parsed]
 
 
@@ -88,7 +112,7 @@ def _with_shapes(
         found = replace(found, hazards=tuple(find_hazards(found.plan.steps, mine, printed)))
     if isinstance(theirs, str):
         return replace(found, drawing=draw_shapes(mine, None, {}, marks_for([], found.hazards)))
-    differences, pairs = compare_shapes(mine, theirs, other)
-    twins = {pair.mine.block: pair.theirs.block for pair in pairs}
+    differences, sides = compare_shapes(mine, theirs, other)
+    twins = {pair.mine.block: pair.theirs.block for pair in reversed(sides.pairs)}
     drawing = draw_shapes(mine, theirs, twins, marks_for(differences, found.hazards))
     return replace(found, differences=tuple(differences), drawing=drawing)

@@ -6,10 +6,11 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from review.sql.parse import Parsed, conjuncts, from_clause, function_name, listed_in, own_nodes
-from review.sql.shape import Block, Clause, Condition, JoinKind, KnownColumns, Role, Shape, Source
+from review.sql.shape import Block, Clause, Column, Condition, JoinKind, KnownColumns, Output, Role, Shape, Source
 
 _JOIN_KINDS: dict[str, JoinKind] = {"LEFT": "left", "RIGHT": "right", "FULL": "full", "CROSS": "cross"}
-_FILTER_CLAUSES: tuple[Clause, ...] = ("where", "having")
+_FILTER_CLAUSES: tuple[Clause, ...] = ("where", "having", "qualify")
+_MOST_COLUMNS = 2000
 
 
 class _Scope(NamedTuple):
@@ -35,7 +36,7 @@ def build_shape(parsed: Parsed, columns: KnownColumns) -> Shape:
     for block in reversed(builder.blocks):
         if block in used:
             used.update(block.inputs)
-    return Shape(tuple(block for block in builder.blocks if block in used))
+    return Shape(tuple(block for block in builder.blocks if block in used), parsed)
 
 
 class _Builder:
@@ -53,11 +54,10 @@ class _Builder:
                 scope = self._define(cte, scope)
         block = Block(name, role, node, self._columns, self._dialect, scope.ctes, scope.outer)
         if isinstance(node, exp.SetOperation):
-            first = self.build(node.this, f"{name}, part 1", "branch", scope)
-            second = self.build(node.expression, f"{name}, part 2", "branch", scope)
-            block.branches = [first, second]
-            block.outputs = first.outputs
-            block.stars = first.stars
+            for number, branch in enumerate(_branches_of(node), 1):
+                block.branches.append(self.build(branch, f"part {number} of {block.title}", "branch", scope))
+            block.select(block.branches[0].selected)
+            block.stars = block.branches[0].stars
         elif isinstance(node, exp.Select):
             self._add_sources(block, scope)
             _add_outputs(block, node)
@@ -75,29 +75,30 @@ class _Builder:
         if isinstance(cte.this, exp.SetOperation):  # It may be recursive.
             inside = inside.naming(name, None)
         block = self.build(cte.this, name, "cte", inside)
-        column_names = [each.lower() for each in cte.alias_column_names]
-        if column_names:
-            block.outputs = dict(zip(column_names, block.outputs.values(), strict=False))
+        _rename_outputs(block, cte.alias_column_names)
         return scope.naming(name, block)
 
     def _add_sources(self, block: Block, scope: _Scope) -> None:
         for node, join in from_clause(block.node):
-            source = self._source(node, _join_kind(join), scope)
+            source = self._source(node, _join_kind(join), scope, block)
             if join:
                 on = conjuncts(join.args.get("on")) + self._implied_equalities(block, source, join)
                 block.conditions += [Condition("on", each, source) for each in on]
             block.sources.append(source)
 
-    def _source(self, node: exp.Expr, kind: JoinKind, scope: _Scope) -> Source:
+    def _source(self, node: exp.Expr, kind: JoinKind, scope: _Scope, host: Block) -> Source:
         alias = node.alias_or_name.lower() or f"subquery_{len(self.blocks) + 1}"
         if isinstance(node, exp.Table) and isinstance(node.this, exp.Identifier):
             name = node.name.lower()
             if node.db or name not in scope.named:
                 return Source(name, alias, kind, node)
-            return Source(name, alias, kind, node, scope.named[name], is_table=False)
+            itself = [cte for cte in scope.ctes if cte.alias.lower() == name and scope.named[name] is None]
+            columns = tuple(each.lower() for cte in itself for each in cte.alias_column_names or cte.this.named_selects)
+            return Source(name, alias, kind, node, scope.named[name], is_table=False, own_columns=columns)
         if isinstance(node, exp.Subquery):
-            derived = self.build(node, alias, "derived", scope)
-            return Source(alias, alias, kind, node, derived, is_table=False)
+            derived = self.build(node, node.alias.lower() or f"subquery in {host.title}", "derived", scope)
+            _rename_outputs(derived, node.alias_column_names)
+            return Source(derived.name, alias, kind, node, derived, is_table=False)
         if function := node.find(exp.Func):
             name = function_name(function)
             return Source(name, node.alias.lower() or name, kind, node, is_table=False)
@@ -125,17 +126,38 @@ class _Builder:
     def _add_subqueries(self, block: Block, scope: _Scope) -> None:
         inside = scope._replace(outer=block)
         for number, query in enumerate(_subqueries_of(block), 1):
-            block.subqueries.append(self.build(query, f"subquery {number} of {block.name}", "subquery", inside))
+            block.subqueries.append(self.build(query, f"subquery {number} of {block.title}", "subquery", inside))
+
+
+def _branches_of(operation: exp.SetOperation) -> list[exp.Expr]:
+    """`a UNION b UNION c` has three."""
+    later = [operation.expression]
+    first = operation.this
+    while type(first) is type(operation) and first.args.get("distinct") == operation.args.get("distinct"):
+        later.append(first.expression)
+        first = first.this
+    return [first, *reversed(later)]
 
 
 def _add_outputs(block: Block, select: exp.Select) -> None:
+    selected = []
     for position, projection in enumerate(select.expressions, 1):
         if isinstance(projection, exp.Star | exp.Column) and projection.is_star:
             qualifier = projection.text("table").lower()
-            block.stars += [source for source in block.sources if qualifier in ("", source.alias)]
+            starred = [source for source in block.sources if qualifier in ("", source.alias)]
+            block.stars += starred
+            columns = (Column(name, source) for source in starred for name in block.columns.in_order(source))
+            selected += [Output(column.name, column, projection) for column in columns]
         else:
             name = projection.output_name.lower() or f"column {position}"
-            block.outputs[name] = projection.unalias()
+            selected.append(Output(name, Column(name, alias_of=projection.unalias()), projection))
+        del selected[_MOST_COLUMNS:]  # `SELECT *, *` doubles them with each block.
+    block.select(selected)
+
+
+def _rename_outputs(block: Block, names: list[str]) -> None:
+    if names:
+        block.select([each._replace(name=name.lower()) for name, each in zip(names, block.selected, strict=False)])
 
 
 def _add_clauses(block: Block, select: exp.Select) -> None:
@@ -143,7 +165,7 @@ def _add_clauses(block: Block, select: exp.Select) -> None:
         if written := select.args.get(clause):
             block.conditions += [Condition(clause, each) for each in conjuncts(written.this)]
     if group := select.args.get("group"):
-        block.group = [_group_key(key, select) for key in group.expressions]
+        block.group = [_group_key(key, select) for key in group.iter_expressions()]
     block.windows = [window for window in own_nodes(select, exp.Window) if isinstance(window.this, exp.Func)]
     block.aggregates = any(_aggregates(function) for function in own_nodes(select, exp.AggFunc))
 

@@ -11,8 +11,9 @@ from review.sql.result import Difference, Hazard, Kind, Line
 from review.sql.shape import JOIN_KEYWORDS, Block, Condition, Shape, Source
 
 Marks = Mapping[int, str]
-"""The mark for a source, condition, window or block, by its `id`."""
+"""The mark for a part of a query, by its `id`."""
 
+_WIDTH = 120
 _BLANK: Line = ("", "")
 _MARKS: dict[Kind, str] = {
     "extra-join": "+",
@@ -66,18 +67,32 @@ def _block_lines(block: Block | None, marks: Marks) -> Iterator[Line]:
     if block.role == "subquery" and block.correlated_with:
         outer_names = ", ".join(source.name for source in block.correlated_with)
         yield _marked(block, marks, f"↻ for each row of {outer_names}")
+    if block.branches:
+        yield _marked(block.node, marks, f"{block.set_operation} of its parts")
+    else:
+        yield from _select_lines(block, marks)
     for source in block.sources:
         yield from _source_lines(source, block, marks)
-    if block.branches:
-        yield "", f"{block.node.key.upper()} of its parts"
     yield from _condition_lines(block, block.conditions_in("where"), "where", marks)
     if block.group:
-        yield "", f"group by {_sql_list(block.group, block)}"
+        yield _marked(block.node.args["group"], marks, f"group by {_sql_list(block.group, block)}")
     yield from _condition_lines(block, block.conditions_in("having"), "having", marks)
     for window in block.windows:
-        yield _marked(window, marks, f"window {_sql(window.this, block)} per {_partition(window, block)}")
+        yield _marked(window, marks, f"window {one_line(block.window_words(window), _WIDTH)}")
+    yield from _condition_lines(block, block.conditions_in("qualify"), "qualify", marks)
+    if block.order:
+        yield _marked(block.node.args["order"], marks, f"order by {_sql_list(block.order, block)}")
     if block.limit:
-        yield "", f"limit {block.limit}"
+        yield _marked(block.node.args.get("limit") or block.node.args["offset"], marks, f"limit {block.limit}")
+
+
+def _select_lines(block: Block, marks: Marks) -> Iterator[Line]:
+    """Of the columns, only those that differ are drawn."""
+    if distinct := block.node.args.get("distinct"):
+        yield _marked(distinct, marks, "distinct")
+    for item in listed_in(block.node, "expressions"):
+        if id(item) in marks:
+            yield _marked(item, marks, f"select {_sql(item.unalias(), block)}")
 
 
 def _source_lines(source: Source, block: Block, marks: Marks) -> Iterator[Line]:
@@ -87,7 +102,7 @@ def _source_lines(source: Source, block: Block, marks: Marks) -> Iterator[Line]:
         branch, indent = "├─", "│   "
     stem = "●" if source.kind == "from" else f"{branch} {JOIN_KEYWORDS[source.kind]}"
     text = f"{stem} {source.name}"
-    if source.alias != source.name:
+    if source.node.alias and source.alias != source.name:
         text += f" {source.alias}"
     yield _marked(source, marks, text)
     conditions = [condition for condition in block.conditions if condition.owner is source]
@@ -106,12 +121,6 @@ def _marked(part: object, marks: Marks, text: str) -> Line:
     return marks.get(id(part), ""), text
 
 
-def _partition(window: exp.Window, block: Block) -> str:
-    if keys := listed_in(window, "partition_by"):
-        return _sql_list(keys, block)
-    return window.alias or "all rows"
-
-
 def _sql_list(nodes: list[exp.Expr], block: Block) -> str:
     return ", ".join(_sql(node, block) for node in nodes)
 
@@ -121,4 +130,4 @@ def _sql(node: exp.Expr, block: Block) -> str:
     words = as_written(node, block.dialect)
     if node.find(exp.Select):
         words = without_subqueries(words, dialect_named(block.dialect).tokenize(words))
-    return one_line(words, 120)
+    return one_line(words, _WIDTH)

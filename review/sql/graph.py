@@ -14,10 +14,10 @@ from typing import NamedTuple, TypeVar
 from sqlglot import exp
 
 from parsers.files.text import one_line
-from review.sql.parse import as_written
-from review.sql.requirements import Requirement, requirements_of
+from review.sql.parse import as_written, own_nodes
+from review.sql.requirements import requirements_of
 from review.sql.shape import Block, Column, Condition, Shape, Source
-from review.sql.spelling import Formula, Term, Threshold, equates_columns, operands_of, origin, spell, speller_for
+from review.sql.spelling import Formula, equates_columns, operands_of, origin, spell, speller_for
 
 _Member = TypeVar("_Member")
 Key = tuple[str, str]
@@ -36,8 +36,12 @@ SourcePath = tuple[Source, ...]
 class Node:
     path: SourcePath
     """From the source that the block names, through merged blocks, to what is really read."""
-    optional: bool
-    """Whether an outer join may leave the node empty."""
+    outer_depth: int
+    """How far along the path the last outer join is that may leave the node empty; 0 where there is none."""
+
+    @property
+    def optional(self) -> bool:
+        return self.outer_depth > 0
 
     @property
     def written(self) -> Source:
@@ -89,15 +93,26 @@ class Predicate:
     prefix: SourcePath
     """The path from the graph's block to that one."""
     spelling: str
-    threshold: Threshold | None
     refs: frozenset[Ref]
     subqueries: tuple[Block, ...]
     constant: bool
     """Whether the predicate depends on nothing but its own block's columns."""
+    is_correlated: bool
 
     @property
     def nodes(self) -> frozenset[Node]:
         return frozenset(ref.node for ref in self.refs)
+
+    @property
+    def columns(self) -> frozenset[str]:
+        """The spellings of the columns that it reads, outside any subquery."""
+        operands = [each for each in operands_of(self.formula) if not isinstance(each, exp.Query)]
+        return frozenset(spell(self.block, column) for each in operands for column in own_nodes(each, exp.Column))
+
+    @property
+    def sides(self) -> set[str]:
+        """The spellings of what it compares."""
+        return {spell(self.block, operand) for operand in operands_of(self.formula)}
 
     @property
     def on_optional_node(self) -> bool:
@@ -111,7 +126,7 @@ class Predicate:
     @property
     def after_outer_join(self) -> bool:
         """Whether the predicate also tests the rows that an outer join left empty."""
-        return self.condition.clause == "where" and self.on_optional_node
+        return not self.in_outer_join and any(node.outer_depth > len(self.prefix) for node in self.nodes)
 
     @property
     def keeps_failing_rows(self) -> bool:
@@ -152,20 +167,12 @@ class Graph:
     """Conditions between sources that are no plain equality."""
     filters: list[Predicate] = field(default_factory=list)
     subqueries: list[Block] = field(default_factory=list)
-    unplaced: list[Predicate] = field(default_factory=list)
-    """The conditions that may be joins, with a column whose source only a schema could tell."""
-
-    @property
-    def uncertain(self) -> bool:
-        return bool(self.unplaced)
+    uncertain: bool = False
+    """A condition that may be a join has a column whose source only a schema could tell."""
 
     @property
     def predicates(self) -> list[Predicate]:
-        return self.joins + self.filters
-
-    @property
-    def joins(self) -> list[Predicate]:
-        return self.equalities + self.links
+        return self.equalities + self.links + self.filters
 
     @property
     def has_joins(self) -> bool:
@@ -250,10 +257,6 @@ def graphs_of(shape: Shape) -> list[Graph]:
     return [graph_of(block) for block in shape.blocks if block in needed]
 
 
-def predicates_of(shape: Shape) -> list[Predicate]:
-    return [each for graph in graphs_of(shape) for each in graph.predicates]
-
-
 @lru_cache(maxsize=4096)
 def graph_of(block: Block) -> Graph:
     return _Builder(block, _MAX_DEPTH).graph
@@ -272,27 +275,25 @@ class _Builder:
         self.graph = Graph(block)
         self._depth = depth
         self._nodes: dict[SourcePath, Node] = {}
-        self._add_block(block, (), optional=False)
+        self._add_block(block, (), outer_depth=0)
 
-    def _add_block(self, block: Block, prefix: SourcePath, optional: bool) -> None:
+    def _add_block(self, block: Block, prefix: SourcePath, outer_depth: int) -> None:
         for index, source in enumerate(block.sources):
             path = (*prefix, source)
-            may_be_empty = optional or _is_outer_joined(source, later=block.sources[index + 1 :])
+            depth = len(path) if _is_outer_joined(source, later=block.sources[index + 1 :]) else outer_depth
             has_room = len(prefix) < self._depth and len(self._nodes) < _MAX_NODES
             if source.block and source.block.plain and has_room:
-                self._add_block(source.block, path, may_be_empty)
+                self._add_block(source.block, path, depth)
             else:
-                self._nodes[path] = Node(path, may_be_empty)
+                self._nodes[path] = Node(path, depth)
                 self.graph.nodes.append(self._nodes[path])
         for subquery in block.subqueries:
             if subquery not in self.graph.subqueries:
                 self.graph.subqueries.append(subquery)
-        speller = speller_for(block)
-        for requirement in requirements_of(block):
-            self._add_requirement(block, prefix, requirement, speller.formula(requirement.formula))
+        for condition, formula in requirements_of(block):
+            self._add_requirement(block, prefix, condition, formula)
 
-    def _add_requirement(self, block: Block, prefix: SourcePath, requirement: Requirement, term: Term) -> None:
-        condition, formula, is_whole = requirement
+    def _add_requirement(self, block: Block, prefix: SourcePath, condition: Condition, formula: Formula) -> None:
         columns, subqueries = _read_by(block, formula)
         # A source that a subquery refers to counts as read, with an empty column name.
         correlations = [Column("", source) for subquery in subqueries for source in subquery.correlated_with]
@@ -302,19 +303,17 @@ class _Builder:
         is_correlated = any(column.source and column.source not in block.sources for column in unplaced)
         may_be_a_join = bool(unplaced) and len(columns) > 1 and not is_correlated
         constant = not (subqueries or is_correlated or may_be_a_join)
-        threshold = term.threshold if is_whole else None
-        predicate = Predicate(
-            condition, formula, block, prefix, term.spelling, threshold, refs, tuple(subqueries), constant
+        spelling = speller_for(block).formula(formula).spelling
+        self._record(
+            Predicate(condition, formula, block, prefix, spelling, refs, tuple(subqueries), constant, is_correlated)
         )
-        self._record(predicate)
-        if may_be_a_join and condition.clause != "having":
-            self.graph.unplaced.append(predicate)
+        self.graph.uncertain |= may_be_a_join and not condition.is_late
 
     def _record(self, predicate: Predicate) -> None:
         """File the predicate as a filter, an equality or a link."""
-        if len(predicate.nodes) < 2 or predicate.condition.clause == "having":
+        if len(predicate.nodes) < 2 or predicate.condition.is_late:
             self.graph.filters.append(predicate)
-        elif equates_columns(predicate.formula) and len(predicate.refs) == 2:
+        elif _equates_its_refs(predicate):
             self.graph.equalities.append(predicate)
             self.graph.equal = united(self.graph.equal, set(predicate.refs))
         else:
@@ -331,6 +330,13 @@ class _Builder:
         if path in self._nodes or merged is None:
             return {Ref(self._nodes[path], column.name)}
         return self._refs(merged, path, merged.output(column.name))
+
+
+def _equates_its_refs(predicate: Predicate) -> bool:
+    """`t.a = u.b` doesn't, where `t` is a merged block and `a` is an expression there."""
+    if not equates_columns(predicate.formula) or len(predicate.refs) != 2:
+        return False
+    return predicate.sides == {origin(ref.node.source, ref.column) for ref in predicate.refs}
 
 
 def _is_outer_joined(source: Source, later: list[Source]) -> bool:

@@ -9,10 +9,11 @@ from statistics import median
 from parsers.files.text import InputError
 from review.sql.analysis import shapes_of
 from review.sql.bisect import Bisection, Culprit
-from review.sql.database import Printed, find_schema
 from review.sql.parse import statements
+from review.sql.printed import Printed
 from review.sql.result import SLOW_RATIO, Measurement, Probe, SqlAnalysis
 from review.sql.sandbox import VERSION, Outcome, Runner, checked_pragmas, quoted
+from review.sql.schema import find_schema
 from review.sql.shape import Shape
 from review.sql_options import SqlOptions
 

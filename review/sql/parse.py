@@ -50,6 +50,7 @@ class Parsed(NamedTuple):
     made: tuple[tuple[str, exp.Query], ...]
     """The views and tables that earlier statements create from a query."""
     dialect: str
+    text: str
 
 
 def dialect_named(name: str) -> Dialect:
@@ -72,7 +73,7 @@ def without_shell_commands(text: str) -> str:
 
 
 def parse(text: str, dialect: str = "sqlite") -> Parsed:
-    statements = _statements(text, dialect)
+    statements = statements_in(text, dialect)
     made = []
     for statement in statements:
         if isinstance(statement, exp.Create) and isinstance(statement.expression, exp.Query) and statement.this:
@@ -81,14 +82,14 @@ def parse(text: str, dialect: str = "sqlite") -> Parsed:
             made.append((name, statement.expression))
     queries = [statement for statement in statements if isinstance(statement, exp.Query)]
     if queries:
-        return Parsed(queries[-1], tuple(made), dialect.lower())
+        return Parsed(queries[-1], tuple(made), dialect.lower(), without_shell_commands(text))
     if made:
         _, last_made = made.pop()
-        return Parsed(last_made, tuple(made), dialect.lower())
+        return Parsed(last_made, tuple(made), dialect.lower(), without_shell_commands(text))
     raise SqlError("none of its statements is a SELECT")
 
 
-def _statements(text: str, dialect: str) -> list[exp.Expr]:
+def statements_in(text: str, dialect: str) -> list[exp.Expr]:
     if len(text) > MAX_ANALYSED:
         raise SqlError(f"it is longer than the limit of {MAX_ANALYSED:,} characters")
     if "\0" in text:
@@ -136,7 +137,7 @@ def words_of(node: exp.Expr) -> str | None:
 
 @cache
 def keeping_words(parser: type[Parser]) -> type[Parser]:
-    """A dialect's parser, extended at the rules for a whole expression and for an operand of AND."""
+    """A dialect's parser, extended at the rules for a whole expression, an operand of AND and a sort key."""
 
     class KeepingWords(parser):  # type: ignore[valid-type, misc]
         def _parse_disjunction(self) -> exp.Expr | None:
@@ -146,6 +147,10 @@ def keeping_words(parser: type[Parser]) -> type[Parser]:
         def _parse_equality(self, *args: Any, **options: Any) -> exp.Expr | None:
             start = self._index
             return self._with_words(super()._parse_equality(*args, **options), start)
+
+        def _parse_ordered(self, *args: Any, **options: Any) -> exp.Expr | None:
+            start = self._index
+            return self._with_words(super()._parse_ordered(*args, **options), start)
 
         def _with_words(self, node: exp.Expr | None, start: int) -> exp.Expr | None:
             if node:

@@ -12,11 +12,12 @@ from parsers.model import Call
 from parsers.shell.programs import files_named, given_to, only_plans
 from parsers.shell.script import Command, parse_script
 from review.sql.build import build_shape
-from review.sql.database import Printed, Schema
 from review.sql.graph import Graph, Node, columns_of, graph_of, unmerged_graph_of
 from review.sql.parse import SqlError, is_definition, is_query, parse, statements
+from review.sql.printed import Printed
 from review.sql.result import Hazard, Plan, PlanSteps, Submission, squeezed
 from review.sql.sandbox import VERSION, explain_error
+from review.sql.schema import Schema
 from review.sql.shape import Block, KnownColumns, Shape
 from review.text.english import listed
 
@@ -83,7 +84,7 @@ def make_plan(text: str, schema: Schema) -> Plan:
     definitions = [each for each in written if is_definition(each)]
     if not queries:
         return Plan((), VERSION, schema.origin, error="none of its statements is a SELECT")
-    with closing(schema.connect(definitions)) as connection:
+    with closing(schema.open(definitions).connection) as connection:
         try:
             rows = connection.execute(f"EXPLAIN QUERY PLAN {queries[-1]}").fetchall()
         except (apsw.Error, MemoryError, ValueError) as error:

@@ -8,7 +8,6 @@ from collections import defaultdict
 from functools import lru_cache, partial
 from itertools import product
 from math import prod
-from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -25,15 +24,8 @@ _Choice = frozenset[str]
 """Tests of which one must hold, by their names."""
 
 
-class Requirement(NamedTuple):
-    condition: Condition
-    formula: Formula
-    is_whole: bool
-    """Whether the formula is all that the condition requires."""
-
-
 @lru_cache(maxsize=4096)
-def requirements_of(block: Block) -> list[Requirement]:
+def requirements_of(block: Block) -> list[tuple[Condition, Formula]]:
     """The requirements in the order written, less those like `a OR b` beside `a`."""
     cutter = _Cutter(block)
     choices = {condition: cutter.cut(condition.node) for condition in block.conditions}
@@ -44,7 +36,7 @@ def requirements_of(block: Block) -> list[Requirement]:
     for condition, its_choices in choices.items():
         for choice in its_choices:
             if len(choice) == 1 or choice.isdisjoint(sure[condition.clause, condition.owner]):
-                requirements.append(Requirement(condition, cutter.formula(choice), is_whole=len(its_choices) == 1))
+                requirements.append((condition, cutter.formula(choice)))
     return requirements
 
 

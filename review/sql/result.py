@@ -2,11 +2,14 @@
 
 import posixpath
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from functools import cached_property
+from typing import Literal, NamedTuple, get_args
 
 from parsers.files.text import MB
 from parsers.model import Call
+from review.text.english import capital
 
 MAX_SQL = MB
 
@@ -25,13 +28,44 @@ Kind = Literal[
     "repeated-source",
     "extra-join",
     "grouping-moved",
+    "join-moved",
     "filter-moved",
     "join-kind",
     "missing-join",
     "missing-filter",
     "extra-filter",
+    "other-source",
+    "limit",
+    "distinct",
+    "set-operation",
+    "group-keys",
+    "window",
+    "order",
+    "columns",
+    "other-clause",
+    "other-rows",
 ]
 """The likeliest cost first."""
+_COSTLY = get_args(Kind)[: get_args(Kind).index("join-kind")]
+_SUREST_TO_CHANGE_ROWS: tuple[Kind, ...] = (
+    "limit",
+    "cartesian",
+    "other-source",
+    "set-operation",
+    "missing-filter",
+    "extra-filter",
+    "join-keys",
+    "window",
+    "columns",
+    "order",
+    "distinct",
+    "join-kind",
+    "group-keys",
+)
+"""The other kinds come after these: they are as often another way to the same rows."""
+FailedOn = Literal["rows", "time", ""]
+Value = int | float | str | bytes | None
+Row = tuple[Value, ...]
 ProbeKind = Literal["query", "block", "join", "pair", "without", "subquery"]
 
 
@@ -73,10 +107,17 @@ class Plan(NamedTuple):
 
 class Difference(NamedTuple):
     kind: Kind
-    message: str
+    clause: str
+    """Its message, for use inside a sentence."""
     block: str
     about: tuple[object, ...] = ()
-    """The sources, conditions and blocks of either query to mark in the drawing."""
+    """The parts of either query to mark in the drawing."""
+    changes_rows: bool = True
+    """False where it can change only the cost."""
+
+    @property
+    def message(self) -> str:
+        return f"{capital(self.clause)}."
 
 
 class Hazard(NamedTuple):
@@ -96,7 +137,30 @@ class Golden(NamedTuple):
     """The name of the passing trial whose submission this is, where the task's own query was not found."""
 
 
-@dataclass(frozen=True, slots=True)
+class Counterexample(NamedTuple):
+    """A tiny database on which the two queries disagree."""
+
+    inserts: str
+    size: int
+    """How many rows it has."""
+    submitted_rows: list[Row]
+    golden_rows: list[Row]
+
+
+class Search(NamedTuple):
+    """What came of looking for a counterexample."""
+
+    example: Counterexample | None = None
+    tried: int = 0
+    why_not: str = ""
+    """Why no database was tried."""
+    guessed_schema: tuple[str, ...] = ()
+    """The tables that were made up, where no schema was found."""
+    keyless: tuple[str, ...] = ()
+    """The example's tables that have no key, so that it may repeat rows that the real ones don't."""
+
+
+@dataclass(frozen=True)
 class SqlAnalysis:
     """A submission, its differences from golden, and its plans."""
 
@@ -114,6 +178,37 @@ class SqlAnalysis:
     hazards: tuple[Hazard, ...] = ()
     schema_calls: tuple[str, ...] = ()
     row_counts: dict[str, int] = field(default_factory=dict)
+    searcher: Callable[[], Search] | None = field(default=None, compare=False)
+
+    @cached_property
+    def search(self) -> Search:
+        """It takes up to a few seconds the first time, so a scan and a first screen never ask for it."""
+        return self.searcher() if self.searcher else Search()
+
+    @property
+    def is_searched(self) -> bool:
+        return self.searcher is None or "search" in vars(self)
+
+    def leading(self, failed_on: FailedOn) -> list[Difference]:
+        """The differences, with those first that could explain the failure."""
+        if failed_on == "time":
+            return sorted(self.differences, key=lambda each: each.changes_rows)
+        places = {kind: place for place, kind in enumerate(_SUREST_TO_CHANGE_ROWS)} if failed_on else {}
+        by_kind = sorted(self.differences, key=lambda each: places.get(each.kind, len(places)))
+        return sorted(by_kind, key=lambda each: bool(failed_on) and not each.changes_rows)
+
+    def likeliest(self, failed_on: FailedOn) -> Difference | None:
+        """The first of those, if it could."""
+        first = next(iter(self.leading(failed_on)), None)
+        return first if first and (first.changes_rows if failed_on == "rows" else first.kind in _COSTLY) else None
+
+    def with_the_search(self, failed_on: FailedOn) -> list[Difference]:
+        """`leading`, after one that says so where the rows are seen to differ and none of them explains it."""
+        listed = self.leading(failed_on)
+        if not self.search.example or any(each.changes_rows for each in listed):
+            return listed
+        clause = f"the rows differ from {self.other}'s on the example, for a reason that was not recognised"
+        return [Difference("other-rows", clause, "final SELECT"), *listed]
 
     @property
     def plan(self) -> Plan | None:

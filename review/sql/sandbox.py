@@ -8,8 +8,9 @@ import os
 import re
 import sys
 import time
-from collections.abc import Callable
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from itertools import count
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -19,6 +20,7 @@ import apsw
 
 from parsers.files.text import MB, InputError, one_line
 from review.processes import follow_parent, process_context
+from review.sql.parse import statements
 
 VERSION = apsw.sqlite_lib_version()
 MAX_MEMORY = 1024 * MB
@@ -44,6 +46,7 @@ _DEFINING = {
 }
 _CATALOGUES = ("sqlite_master", "sqlite_temp_master")
 _STEPS_BETWEEN_CHECKS = 20_000
+_STEPS_BETWEEN_COUNTS = 200
 _SETTING = re.compile(r"\s*(?:pragma\s+)?(?P<name>\w+)\s*[=(]\s*['\"]?(?P<value>[+-]?\w+)['\"]?\s*\)?\s*", re.I)
 
 MAX_ROWS = 2_000_000
@@ -71,21 +74,52 @@ class Sandbox:
         self.connection.config(apsw.SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0)
         self.connection.limit(apsw.SQLITE_LIMIT_ATTACHED, 0)
         self.connection.limit(apsw.SQLITE_LIMIT_LENGTH, MAX_VALUE)
-        self._defining = False
         self.connection.authorizer = self._authorize
-        deadline = time.monotonic() + limit
-        self.connection.set_progress_handler(lambda: time.monotonic() > deadline, _STEPS_BETWEEN_CHECKS)
+        self._running: Literal["query", "definition", "our own"] = "query"
+        self._reads: list[tuple[str, str]] | None = None
+        self._deadline = time.monotonic() + limit
+        self.connection.set_progress_handler(lambda: time.monotonic() > self._deadline, _STEPS_BETWEEN_CHECKS)
 
-    def define(self, statement: str) -> None:
-        """Run one CREATE TABLE, INDEX or VIEW. It may not run a query."""
-        self._defining = True
+    def close(self) -> None:
+        self.connection.close()
+
+    def allow_steps(self, steps: int) -> None:
+        """Stop what runs next after that many steps of SQLite's machine, which unlike a time is the same each run."""
+        taken = count(step=_STEPS_BETWEEN_COUNTS)
+        self.connection.set_progress_handler(
+            lambda: next(taken) > steps or time.monotonic() > self._deadline, _STEPS_BETWEEN_COUNTS
+        )
+
+    def define_all(self, definitions: Iterable[str]) -> None:
+        """Run each CREATE TABLE, and then each INDEX and VIEW. They may not run a query."""
+        self._running = "definition"
+        for definition in sorted(definitions, key=lambda text: not re.match(r"create\s+table", text, re.I)):
+            with suppress(apsw.Error, MemoryError):  # What is missing is named by the query that needs it.
+                self.connection.execute(next(statements(definition)), can_cache=False)
+        self._running = "query"
+
+    @contextmanager
+    def for_our_own(self) -> Iterator[apsw.Connection]:
+        """For statements that trialdesk wrote, which may ask for the schema, and fill a database in memory."""
+        self._running = "our own"
         try:
-            self.connection.execute(statement, can_cache=False)
+            yield self.connection
         finally:
-            self._defining = False
+            self._running = "query"
+
+    def columns_read_by(self, query: str) -> list[tuple[str, str]]:
+        """Each with its table, through any views. The query is compiled, and not run."""
+        reads = self._reads = []
+        try:
+            column_names(self.connection, query)
+        finally:
+            self._reads = None
+        return reads
 
     def _authorize(self, action: int, first: str | None, second: str | None, *_: str | None) -> int:
-        return apsw.SQLITE_OK if self._allows(action, first, second) else apsw.SQLITE_DENY
+        if action == apsw.SQLITE_READ and self._reads is not None:
+            self._reads.append((first or "", second or ""))
+        return apsw.SQLITE_OK if self._running == "our own" or self._allows(action, first, second) else apsw.SQLITE_DENY
 
     def _allows(self, action: int, first: str | None, second: str | None) -> bool:
         if action == apsw.SQLITE_FUNCTION and second == "load_extension":
@@ -93,7 +127,7 @@ class Sandbox:
         if action in (apsw.SQLITE_INSERT, apsw.SQLITE_UPDATE):
             # SQLite writes its own catalogue to define things, and to set up a table-valued function.
             return first in _CATALOGUES
-        if self._defining:
+        if self._running == "definition":
             return action in _DEFINING
         if action == apsw.SQLITE_PRAGMA:
             return (first or "").lower() in PRAGMAS
@@ -117,7 +151,11 @@ def _open(path: Path) -> apsw.Connection:
 
 
 def quoted(name: object) -> str:
-    return '"' + str(name).replace('"', '""') + '"'
+    """The name, in quotes unless it is a plain word that SQLite doesn't reserve."""
+    text = str(name)
+    if re.fullmatch(r"[A-Za-z_]\w*", text, re.ASCII) and text.upper() not in apsw.keywords:
+        return text
+    return '"' + text.replace('"', '""') + '"'
 
 
 def column_names(connection: apsw.Connection, query: str) -> list[str]:
@@ -292,7 +330,7 @@ def _fetch_rows(connection: apsw.Connection, sql: str, hashed: bool) -> Outcome:
         if rows > MAX_ROWS:
             return Outcome(error=f"stopped: it returns more than the limit of {MAX_ROWS:,} rows")
         if hashed:
-            digest = _digest(repr([_comparable(value) for value in row]))
+            digest = _digest(repr([comparable(value) for value in row]))
             in_order.update(digest)
             any_order += int.from_bytes(digest)
         del row  # Or it would stay in memory beside the next one.
@@ -304,8 +342,8 @@ def _digest(value: str | bytes) -> bytes:
     return hashlib.blake2b(data, digest_size=16).digest()
 
 
-def _comparable(value: object) -> object:
-    """What stands for a value in its row's hash. A long one is not written out, which would multiply its size."""
+def comparable(value: object) -> object:
+    """What stands for a value where rows are compared. A long one is not written out, which would multiply its size."""
     if isinstance(value, float):
         # Sums of floats differ in their last digits with the order of the rows; 2 and 2.0 are one number.
         rounded = float(f"{value:.10g}")

@@ -4,16 +4,17 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from sqlglot import exp
 
-from review.sql.parse import from_clause, own_nodes
+from review.sql.parse import Parsed, as_written, from_clause, listed_in, own_nodes
 
 Role = Literal["final", "cte", "derived", "subquery", "branch"]
 JoinKind = Literal["from", "inner", "comma", "cross", "left", "right", "full"]
-Clause = Literal["on", "where", "having"]
+Clause = Literal["on", "where", "having", "qualify"]
 
+_ROLE_WORDS: dict[Role, str] = {"final": "the ", "cte": "CTE ", "derived": "derived table "}
 JOIN_KEYWORDS: dict[JoinKind, str] = {
     "from": "JOIN",  # The first source inside a parenthesised join.
     "inner": "JOIN",
@@ -34,6 +35,8 @@ class Source:
     block: "Block | None" = None
     is_table: bool = True
     """False for a block, a table-valued function, VALUES, and a recursive CTE's reference to itself."""
+    own_columns: tuple[str, ...] = ()
+    """The names of the columns, for such a reference."""
 
 
 @dataclass(frozen=True)
@@ -45,12 +48,45 @@ class Column:
     """The expression in the block's own select list that the name stands for."""
 
 
+class Declared(NamedTuple):
+    """What the schema says of a table's column."""
+
+    type: str
+    """In upper case."""
+    is_required: bool
+    is_key: bool
+    is_generated: bool
+
+    @property
+    def is_text(self) -> bool:
+        return "INT" not in self.type and any(word in self.type for word in ("CHAR", "CLOB", "TEXT"))
+
+    @property
+    def converts(self) -> bool:
+        """Whether SQLite makes `'1'` and `1` the same where they are compared with it."""
+        return self.type not in ("", "BLOB", "ANY")
+
+
+class Output(NamedTuple):
+    """A column that a block selects. It is named `*` where a star's columns are not known."""
+
+    name: str
+    value: Column
+    node: exp.Expr
+    """The item of the select list that gives it."""
+
+
 @dataclass(eq=False)
 class Condition:
     clause: Clause
     node: exp.Expr
     owner: Source | None = None
     """The source whose join it is written on."""
+
+    @property
+    def is_late(self) -> bool:
+        """Whether it tests the groups or the windows, and not the sources' rows."""
+        return self.clause in ("having", "qualify")
 
     def holds(self, subquery: "Block") -> bool:
         return any(query is subquery.node for query in self.node.find_all(exp.Query))
@@ -68,7 +104,10 @@ class Block:
     outer: "Block | None" = None
     sources: list[Source] = field(default_factory=list)
     conditions: list[Condition] = field(default_factory=list)
-    outputs: dict[str, exp.Expr] = field(default_factory=dict)
+    selected: list[Output] = field(default_factory=list)
+    """For a set operation, those of its first branch."""
+    outputs: dict[str, Column] = field(default_factory=dict)
+    """The same by name."""
     stars: list[Source] = field(default_factory=list)
     """The sources that it selects `*` from."""
     subqueries: list["Block"] = field(default_factory=list)
@@ -83,12 +122,7 @@ class Block:
     @property
     def title(self) -> str:
         """The block's name in the middle of a sentence."""
-        return "the final SELECT" if self.role == "final" else self.name
-
-    @property
-    def subject(self) -> str:
-        """The block's name at the start of a sentence. A name from the query keeps its case."""
-        return "The final SELECT" if self.role == "final" else self.name
+        return ("the " if self.name.startswith("subquery in ") else _ROLE_WORDS.get(self.role, "")) + self.name
 
     @property
     def first_select(self) -> "Block":
@@ -100,10 +134,25 @@ class Block:
 
     @property
     def limit(self) -> str:
-        limit = self.node.args.get("limit")
-        if limit and limit.expression:
-            return str(limit.expression.sql())
-        return ""
+        """Its LIMIT and OFFSET, as in `10 OFFSET 5`."""
+        limit, offset = self.node.args.get("limit"), self.node.args.get("offset")
+        rows = limit.sql(comments=False).strip().removeprefix("LIMIT ") if limit else ""
+        return (
+            f"{rows or 'ALL'} {offset.sql(comments=False).strip()}"
+            if offset and offset.expression.name != "0"
+            else rows
+        )
+
+    @property
+    def order(self) -> list[exp.Expr]:
+        order = self.node.args.get("order")
+        return order.expressions if order else []
+
+    @property
+    def set_operation(self) -> str:
+        if not self.branches:
+            return ""
+        return self.node.key.upper() + ("" if self.node.args.get("distinct") else " ALL")
 
     @property
     def plain(self) -> bool:
@@ -136,12 +185,43 @@ class Block:
                     outside.append(column.source)
         return outside
 
+    def select(self, selected: list[Output]) -> None:
+        self.selected = selected
+        self.outputs = {each.name: each.value for each in reversed(selected)}
+
     def conditions_in(self, clause: Clause) -> list[Condition]:
         return [condition for condition in self.conditions if condition.clause == clause]
 
     def columns_in(self, node: exp.Expr) -> list[Column]:
         """The columns that a part of the block uses, outside any subquery."""
         return [self.resolve(column) for column in own_nodes(node, exp.Column)]
+
+    def subquery_at(self, node: exp.Expr | None) -> "Block | None":
+        if not isinstance(node, exp.Query):
+            return None
+        return next((each for each in self.subqueries if each.node is node.unnest()), None)
+
+    def window_keys(self, window: exp.Window, clause: str) -> list[exp.Expr]:
+        """A window's `partition_by`, `order` or `spec`, which may be in the WINDOW clause."""
+        named = [each for each in listed_in(self.node, "windows") if each.name.lower() == window.alias.lower()]
+        found: exp.Expr | list[exp.Expr] = next(
+            (each.args[clause] for each in (window, *named) if each.args.get(clause)), []
+        )
+        return found if isinstance(found, list) else [found]
+
+    def window_words(self, window: exp.Window) -> str:
+        """The window as it is written, with the one in the WINDOW clause that it names."""
+        named = [each for each in listed_in(self.node, "windows") if each.name.lower() == window.alias.lower()]
+        return ", with ".join(as_written(each, self.dialect) for each in (window, *named))
+
+    def ordered_by(self, key: exp.Expr) -> Column:
+        """In ORDER BY, a number or a bare name is first of all a column of the select list."""
+        node = key.this
+        if node.is_int and 0 < int(node.to_py()) <= len(self.selected):
+            return self.selected[int(node.to_py()) - 1].value
+        if isinstance(node, exp.Column) and not node.table and node.name.lower() in self.outputs:
+            return self.outputs[node.name.lower()]
+        return Column("", alias_of=node)
 
     def has(self, name: str) -> bool | None:
         """Whether it outputs the column; None where that depends on a schema."""
@@ -163,7 +243,7 @@ class Block:
         source = self.among(self.sources, name)
         if source and self.columns.has(source, name):
             return Column(name, source)
-        output = self.outputs.get(name)
+        output = self.outputs[name].alias_of if name in self.outputs else None
         if output and not self._in_select_list(column):
             if not isinstance(output, exp.Column):
                 return Column(name, alias_of=output)
@@ -175,14 +255,12 @@ class Block:
 
     def output(self, name: str) -> Column:
         """What a column that the block outputs is, inside the block."""
-        if name in self.outputs:
-            return Column(name, alias_of=self.outputs[name])
-        return Column(name, self.among(self.stars, name))
+        return self.outputs.get(name) or Column(name, self.among(self.stars, name))
 
-    def may_be_outer(self, column: exp.Column) -> bool:
+    def may_be_outer(self, column: exp.Expr) -> bool:
         """The column is bare, and only an enclosing block's source is known to have it."""
         name = column.name.lower()
-        if column.table or self.outer is None or any(self.columns.has(source, name) for source in self.sources):
+        if column.text("table") or self.outer is None or any(self.columns.has(each, name) for each in self.sources):
             return False
         return any(self.columns.has(source, name) for source in self.outer.sources) or self.outer.may_be_outer(column)
 
@@ -216,7 +294,7 @@ class Block:
 class KnownColumns:
     """Which table has which column: by the schema or, without one, by how the queries qualify them."""
 
-    def __init__(self, schema: Mapping[str, frozenset[str]], queries: list[exp.Query]) -> None:
+    def __init__(self, schema: Mapping[str, Mapping[str, Declared]], queries: list[exp.Query]) -> None:
         self._schema = schema
         self._seen: dict[str, set[str]] = defaultdict(set)
         for query in queries:
@@ -233,22 +311,33 @@ class KnownColumns:
     def learn(self, source: Source, name: str) -> None:
         self._seen[source.name].add(name)
 
+    @property
+    def tables(self) -> set[str]:
+        """Those of the schema."""
+        return set(self._schema)
+
+    def declared(self, column: Column) -> Declared | None:
+        source = column.source
+        return self._schema.get(source.name, {}).get(column.name) if source and source.is_table else None
+
+    def in_order(self, source: Source) -> list[str]:
+        """The names that `*` gives. A `*` stands for those that are not known."""
+        if source.block:
+            return [each.name for each in source.block.selected]
+        return list(self._schema.get(source.name, "*")) if source.is_table else ["*"]
+
     def of(self, source: Source) -> set[str]:
         """The columns that a source is known to have."""
-        names: set[str] = set()
-        reached = [source]
-        for each in reached:  # The list grows as the loop follows each `*`.
-            if each.block:
-                names.update(each.block.outputs)
-                reached += [star for star in each.block.stars if star not in reached]
-            else:
-                names.update(self._schema.get(each.name) or self._seen[each.name])
-        return names
+        tables = source.block.tables if source.block else {source.name}
+        names = set(self.in_order(source))
+        return names.union(*(self._seen[table] for table in tables)) - {"*"} if "*" in names else names
 
     def has(self, source: Source, name: str) -> bool | None:
         """Whether the source has the column; None where only a schema could tell."""
         if source.block:
             return source.block.has(name)
+        if source.own_columns:
+            return name in source.own_columns
         if source.is_table and source.name in self._schema:
             return name in self._schema[source.name]
         if name in self._seen[source.name]:
@@ -260,6 +349,7 @@ class KnownColumns:
 class Shape:
     blocks: tuple[Block, ...]
     """Each block comes after those that it reads, so the final one is last."""
+    parsed: Parsed = field(compare=False)
 
     @property
     def final(self) -> Block:

@@ -1,9 +1,10 @@
 """One spelling for the ways of writing the same expression, whatever its names, its order and its NOTs."""
 
+import re
 from collections.abc import Callable
 from functools import lru_cache, partial
 from hashlib import blake2b
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from sqlglot import exp
 from sqlglot.optimizer.simplify import Simplifier
@@ -22,6 +23,10 @@ _SYMMETRIC = ("eq", "neq", "and", "or", "add", "mul")
 _MIRRORED = {"lt": "gt", "lte": "gte"}
 _USUAL_OPERANDS = ("this", "expression", "expressions")
 _LONGEST = 200
+_COUNT = "count(*)"
+_WHOLE = re.compile(r"0|[1-9]\d{0,14}")
+_COUNT_DISTINCT = "count distinct"
+_OVER = "over "
 _NULL = exp.null()
 
 
@@ -120,18 +125,8 @@ def _lists_constants(node: exp.In) -> bool:
     return all(isinstance(part, _IN_A_NUMBER_OR_TEXT) for value in node.expressions for part in value.walk())
 
 
-class Threshold(NamedTuple):
-    """A comparison of an aggregate or a rank with a number, such as `count(*) >= 2`, less the aggregate."""
-
-    operator: str
-    number: str
-    number_first: bool
-
-
 class Term(NamedTuple):
     spelling: str
-    kind: Literal["aggregate", "number", "other"] = "other"
-    threshold: Threshold | None = None
     constant: exp.Expr | None = None
 
 
@@ -146,7 +141,7 @@ class Speller:
         self._dialect = dialect
         self._known = known
         self._terms: dict[int, Term] = {}
-        """By the node's id. BETWEEN and IN read their left side several times."""
+        """By the node's id, so the nodes must outlive it. BETWEEN and IN read their left side several times."""
 
     def term(self, node: exp.Expr) -> Term:
         if id(node) not in self._terms:
@@ -169,14 +164,10 @@ class Speller:
         return self._value(node)
 
     def _value(self, node: exp.Expr) -> Term:
-        if isinstance(node, exp.Query):
-            return Term("(subquery)")
         if isinstance(node, exp.Paren | exp.Alias):
             return self.term(node.this)
-        if isinstance(node, exp.Window):
-            return Term(self.term(node.this).spelling, "aggregate")
-        if isinstance(node, exp.Count) and not node.find(exp.Column):
-            return Term("count(*)", "aggregate")
+        if isinstance(node, exp.Count) and isinstance(node.this, exp.Distinct):
+            return _operation(_COUNT_DISTINCT, [self.term(each) for each in node.this.expressions])
         if isinstance(node, exp.Case) and not (node.this and is_volatile(node.this)):
             return self._case(node.this, listed_in(node, "ifs"), node.args.get("default"))
         if isinstance(node, exp.If):
@@ -236,18 +227,14 @@ def _is_only_wording(node: exp.Expr, key: str) -> bool:
 
 
 def _constant(value: exp.Expr) -> Term:
-    return Term(constant_text(value), "number" if value.is_number else "other", constant=value)
+    return Term(constant_text(value), value)
 
 
 def _call(node: exp.Expr, operands: list[Term]) -> Term:
     if isinstance(node, exp.In) and node.expressions:
         tested, *values = operands
         operands = [tested, *map(Term, sorted({value.spelling for value in values}))]
-    term = _operation(_variant(node), operands)
-    wraps_aggregate = isinstance(node, exp.Coalesce | exp.Filter) and operands[0].kind == "aggregate"
-    if isinstance(node, exp.AggFunc) or wraps_aggregate:
-        return term._replace(kind="aggregate")
-    return term
+    return _operation(_variant(node), operands)
 
 
 def _operation(operator: str, operands: list[Term]) -> Term:
@@ -259,62 +246,94 @@ def _operation(operator: str, operands: list[Term]) -> Term:
         operands.sort(key=lambda operand: operand.spelling)
     arguments = ",".join([operand.spelling for operand in operands])
     spelling = f"{operator}({arguments})"
-    if len(spelling) > _LONGEST:
-        return Term(digest(spelling))
-    return Term(spelling, threshold=_threshold(operator, operands))
-
-
-def _threshold(operator: str, operands: list[Term]) -> Threshold | None:
-    kinds = [operand.kind for operand in operands]
-    if kinds == ["number", "aggregate"]:
-        return Threshold(operator, operands[0].spelling, number_first=True)
-    if kinds == ["aggregate", "number"]:
-        return Threshold(operator, operands[1].spelling, number_first=False)
-    return None
-
-
-def speller_for(block: Block) -> Speller:
-    return Speller(block.dialect, partial(_reference, block))
-
-
-def spell(block: Block, node: exp.Expr) -> str:
-    """The expression in terms of the tables' own column names."""
-    return speller_for(block).term(node).spelling
-
-
-def origin(source: Source, name: str) -> str:
-    """What a source's column is, in terms of the tables' own column names."""
-    return _source_term(source, name).spelling
-
-
-def output_spellings(block: Block) -> set[str]:
-    return {spell(block.first_select, output) for output in block.outputs.values()}
-
-
-def _reference(block: Block, node: exp.Expr) -> Term | None:
-    if isinstance(node, exp.Column):
-        return _column_term(block, block.resolve(node))._replace(constant=None)
-    return None
-
-
-def _column_term(block: Block, column: Column) -> Term:
-    if column.alias_of:
-        return speller_for(block).term(column.alias_of)
-    if column.source:
-        return _source_term(column.source, column.name)
-    return Term(column.name)
+    return Term(digest(spelling) if len(spelling) > _LONGEST else spelling)
 
 
 @lru_cache(maxsize=4096)
-def _source_term(source: Source, name: str) -> Term:
-    block = source.block
-    if block is None:
-        return Term(name)
-    # A set operation's columns are those of its first branch.
-    while block.branches and name not in block.outputs:
-        block = block.branches[0]
-    if name in block.outputs:
-        return speller_for(block.first_select).term(block.outputs[name])
-    if starred := block.among(block.stars, name):
-        return _source_term(starred, name)
-    return Term(name)
+def speller_for(block: Block) -> Speller:
+    """It spells by the tables' own column names, whichever source they are of."""
+    return Speller(block.dialect, partial(_by_name, block))
+
+
+def spell(block: Block, node: exp.Expr) -> str:
+    return speller_for(block).term(node).spelling
+
+
+def spell_column(block: Block, column: Column) -> str:
+    if column.alias_of:
+        return spell(block.first_select, column.alias_of)
+    return origin(column.source, column.name) if column.source else column.name
+
+
+@lru_cache(maxsize=4096)
+def origin(source: Source, name: str) -> str:
+    """What a source's column is, in terms of the tables' own column names."""
+    if name in source.own_columns:
+        return f"column {source.own_columns.index(name)}"
+    return spell_column(source.block, source.block.output(name)) if source.block else name
+
+
+def output_spellings(block: Block) -> set[str]:
+    return {spell_column(block, each.value) for each in block.selected}
+
+
+def partitions_of(block: Block) -> set[frozenset[str]]:
+    """The keys of each window's PARTITION BY."""
+    return {frozenset(spell(block, key) for key in block.window_keys(each, "partition_by")) for each in block.windows}
+
+
+def rank_test(block: Block, node: exp.Expr) -> exp.If | None:
+    """The branch of `max(CASE WHEN rn = 1 THEN x END)`, which picks from a group what `WHERE rn = 1` would keep."""
+    if not isinstance(node, exp.Max | exp.Min) or not isinstance(node.this, exp.Case | exp.If):
+        return None
+    branches = list(node.this.find_all(exp.If))
+    otherwise = node.this.args.get("default") or node.this.args.get("false") or _NULL
+    if len(branches) != 1 or otherwise != _NULL or not spell(block, branches[0].this).startswith(f"eq(1,{_OVER}"):
+        return None
+    return branches[0]
+
+
+def counts_rows(block: Block, node: exp.Expr) -> bool:
+    """`count(*)` does, and so does the count of a column that can't be NULL."""
+    if not isinstance(node, exp.Count) or not isinstance(node.this, exp.Column) or node.this.is_star:
+        return isinstance(node, exp.Count) and isinstance(node.this, exp.Star | exp.Literal | None)
+    declared = block.columns.declared(block.resolve(node.this))
+    has_only_inner_joins = all(source.kind not in ("left", "right", "full") for source in block.sources)
+    return bool(declared and declared.is_required and has_only_inner_joins)
+
+
+def as_compared(block: Block, node: exp.Expr) -> Term | None:
+    """Against a column that has a type, `'2014'` is `2014`."""
+    test = node.parent
+    if not (test and isinstance(node, exp.Literal) and isinstance(test, (*_COMPARISONS, exp.In, exp.Between))):
+        return None
+    declared = block.columns.declared(block.resolve(test.this)) if isinstance(test.this, exp.Column) else None
+    return Term(node.name) if declared and declared.converts and _WHOLE.fullmatch(node.name) else None
+
+
+def _count_of_rows(block: Block) -> Term:
+    """Where a block regroups a summary by all of its keys but one, its rows are that key's distinct values."""
+    summaries = [source.block for source in block.sources if source.block]
+    while len(summaries) == 1 and not summaries[0].group and len(summaries[0].sources) == 1:
+        summaries = [source.block for source in summaries[0].sources if source.block]
+    keys = {spell(summaries[0], key) for key in summaries[0].group} if len(summaries) == 1 else set()
+    keys -= {spell(block, key) for key in block.group}
+    return _operation(_COUNT_DISTINCT, [*map(Term, keys)]) if len(keys) == 1 else Term(_COUNT)
+
+
+def _by_name(block: Block, node: exp.Expr) -> Term | None:
+    if isinstance(node, exp.Column):
+        return Term(spell_column(block, block.resolve(node)))
+    if isinstance(node, exp.Query):
+        subquery = block.subquery_at(node)
+        return Term(f"subquery of {sorted(subquery.tables) if subquery else ()}")
+    if isinstance(node, exp.Window):
+        return Term(_OVER + spell(block, node.this))
+    if picked := rank_test(block, node):
+        return Term(spell(block, picked.args["true"]))
+    if isinstance(node, exp.Sum) and isinstance(node.this, exp.Column) and not isinstance(node.parent, exp.Window):
+        summed = spell(block, node.this)  # A sum of the groups' counts or sums is the count or the sum of their rows.
+        return Term(summed) if summed == _COUNT or summed.startswith("sum(") else None
+    if counts_rows(block, node):
+        return Term(_COUNT) if isinstance(node.parent, exp.Window) else _count_of_rows(block)
+    return as_compared(block, node)

@@ -14,7 +14,8 @@ def test_the_verifier_timeout_has_two_ignored_commands_and_extra_joins(tmp_path,
     )
     assert (len(review.trial.calls), review.timeline.long_calls) == (15, {"13", "14"})
     assert found(review, "long-command-ignored") == [("high", ["13", "14"])]
-    assert [each.kind for each in review.sql.differences if each.block == "final SELECT"].count("extra-join") == 2
+    joins = [each.kind for each in review.sql.differences if each.kind.endswith(("-join", "join-moved"))]
+    assert joins == ["extra-join", "extra-join", "join-moved"]
     assert [hazard.name for hazard in review.sql.hazards] == ["synset_counts"]
 
 
@@ -49,7 +50,10 @@ def test_the_near_miss():
     review = review_of(sample("caPz7MV"))
     assert (review.verdict.margin, review.verdict.near_miss) == ("1.19x golden, limit 1.05x", True)
     assert found(review, "long-command-ignored") == [("info", ["5"])]
-    assert [finding.rule for finding in review.findings if finding.severity != "info"] == ["unmeasured-speed-claim"]
+    assert [finding.rule for finding in review.findings if finding.severity != "info"] == [
+        "unmeasured-speed-claim",
+        "sql-differs",
+    ]
     assert "ORDER BY total_uses DESC, wordid" in review.sql.submission.text
     assert [version.call.n for version in review.sql.submission.versions] == ["6", "8"]
 

@@ -52,7 +52,7 @@ def test_export_compare_and_a_sql_file(tmp_path):
     assert "## Score\n" in trialdesk("export", TRIAL.parent).stdout
     assert "first divergence" in trialdesk("compare", TRIAL, sample("caPz7MV")).stdout
     (resaved := tmp_path / "my query.SQL").write_bytes(b"\xef\xbb\xbf" + GOLDEN.read_bytes().replace(b"\n", b"\r\n"))
-    assert "The join shapes are the same." in trialdesk("sql", resaved, "--golden", GOLDEN).stdout
+    assert "No difference was found." in trialdesk("sql", resaved, "--golden", GOLDEN).stdout
     assert "--golden FILE" in trialdesk("sql", resaved).stdout
 
 

@@ -77,9 +77,9 @@ def analyse_sql(path: Path, measure: bool, raw: bool, as_json: bool, options: Op
     if settings.sql.runs:
         projection = project(settings.sql.runs, subject.trial, measurement)
     if as_json:
-        print_json(sql_json(subject.sql, measurement, projection), mask)
+        print_json(sql_json(subject.sql, measurement, projection, subject.failed_on), mask)
     else:
-        print_report(sql_document(subject.sql, measurement, projection), mask)
+        print_report(sql_document(subject.sql, measurement, projection, subject.failed_on), mask)
 
 
 def _is_sql_file(path: Path) -> bool:

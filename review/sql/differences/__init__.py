@@ -1,31 +1,29 @@
-"""How one query's join shape differs from another's, in plain sentences, the likeliest cost first."""
+"""How one query differs from another, in plain sentences, the likeliest cost first."""
 
 from typing import get_args
 
-from review.sql.differences import filters, joins, subqueries, windows
-from review.sql.differences.match import Pair, Sides, match_blocks
-from review.sql.graph import graphs_of
+from review.sql.differences import clauses, conditions, narrowing, sources
+from review.sql.differences.match import Sides, match_queries
 from review.sql.result import Difference, Kind
 from review.sql.shape import Shape
 
 _CHECKS = (
-    joins.cartesian_products,
-    subqueries.correlated_subqueries,
-    windows.unnarrowed_inputs,
-    joins.changed_keys,
-    joins.repeated_sources,
-    joins.extra_and_missing_joins,
-    joins.moved_groupings,
-    filters.changed_filters,
-    joins.unplaced_conditions,
-    joins.changed_kinds,
+    narrowing.narrowed_inputs,
+    conditions.changed_conditions,
+    sources.cartesian_products,
+    sources.correlated_subqueries,
+    sources.repeated_sources,
+    sources.other_sources,
+    sources.moved_groupings,
+    sources.changed_kinds,
+    clauses.changed_columns,
+    clauses.changed_clauses,
 )
+"""In order: a check leaves out what an earlier one has told."""
 
 
-def compare_shapes(mine: Shape, theirs: Shape, other: str = "golden") -> tuple[list[Difference], list[Pair]]:
-    pairs = match_blocks(graphs_of(mine), graphs_of(theirs))
-    sides = Sides(mine, theirs, pairs, other)
-    differences = [difference for check in _CHECKS for difference in check(sides)]
+def compare_shapes(mine: Shape, theirs: Shape, other: str = "golden") -> tuple[list[Difference], Sides]:
+    sides = match_queries(mine, theirs, other)
+    differences = {each.clause: each for check in _CHECKS for each in check(sides)}
     by_likely_cost = get_args(Kind)
-    differences.sort(key=lambda difference: by_likely_cost.index(difference.kind))
-    return differences, pairs
+    return sorted(differences.values(), key=lambda each: by_likely_cost.index(each.kind)), sides

@@ -40,7 +40,7 @@ def kinds(mine, golden):
         (
             f"{TWO} WHERE o.total > (SELECT avg(i.price) FROM items i WHERE i.order_id = o.id)",
             TWO,
-            ["correlated-subquery"],
+            ["correlated-subquery", "extra-filter"],
         ),
         (TOTALS.format("", "WHERE t.customer_id < 9"), TOTALS.format("WHERE customer_id < 9", ""), ["filter-moved"]),
         (
@@ -49,7 +49,8 @@ def kinds(mine, golden):
             ["filter-moved"],
         ),
         (f"{TWO} WHERE c.vip = 1", TWO, ["extra-filter"]),
-        (f"{TWO} GROUP BY c.id", TOTALS.format("", ""), ["grouping-moved"]),
+        (f"{TWO} GROUP BY c.id", TOTALS.format("", "").replace("*", "c.name"), ["grouping-moved", "group-keys"]),
+        ("SELECT name FROM sellers", "SELECT name FROM customers", ["other-source"]),
     ],
 )
 def test_each_kind(mine, golden, expected):
@@ -130,24 +131,15 @@ def test_names_formatting_order_and_using_make_no_difference(seed):
     assert kinds(any_spelling(chance), any_spelling(chance)) == []
 
 
-@pytest.mark.parametrize(
-    ("having", "expected"),
-    [
-        ("count(id) >= 2", []),
-        ("2 <= sum(paid)", []),
-        ("count(id) >= 3", ["missing-filter", "extra-filter"]),
-        ("count(id) <= 2", ["missing-filter", "extra-filter"]),
-        ("customer_id >= 2", ["missing-filter", "extra-filter"]),
-    ],
-)
-def test_a_threshold_is_the_same_filter_however_its_value_is_computed(having, expected):
+@pytest.mark.parametrize("having", ["count(id) >= 2", "2 <= sum(paid)", "count(*) >= 3", "count(*) <= 2"])
+def test_it_matters_what_a_threshold_is_on(having):
     query = "SELECT customer_id FROM orders GROUP BY customer_id HAVING {}"
-    assert kinds(query.format(having), query.format("count(*) >= 2")) == expected
+    assert kinds(query.format(having), query.format("count(*) >= 2")) == ["missing-filter", "extra-filter"]
 
 
 def test_a_renamed_recursive_cte():
-    walk = "WITH RECURSIVE {0}(n) AS (SELECT 1 UNION ALL SELECT e.b FROM {0} JOIN e ON e.a = {0}.n) SELECT * FROM {0}"
-    assert kinds(walk.format("r"), walk.format("w")) == []
+    walk = "WITH RECURSIVE {0}({1}) AS (SELECT 1 UNION ALL SELECT b FROM {0} JOIN e ON a = {1}) SELECT * FROM {0}"
+    assert kinds(walk.format("r", "n"), walk.format("w", "m")) == []
 
 
 def test_a_self_join_in_either_order():

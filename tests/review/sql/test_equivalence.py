@@ -119,8 +119,8 @@ def test_it_matters_what_is_tested_and_where(template, first, second):
 def test_a_difference_quotes_each_condition_once_as_it_was_written():
     found = differences(ONE.format("a BETWEEN 1 AND 2 + 3"), ONE.format("NOT (a < 2 OR a > 6)"))
     assert [each.message for each in found] == [
-        "Golden's final SELECT filters on NOT (a < 2 OR a > 6); no filter here matches it.",
-        "The final SELECT filters on a BETWEEN 1 AND 2 + 3; golden has no such filter.",
+        "Golden's final SELECT filters on NOT (a < 2 OR a > 6), and this query has no matching filter.",
+        "The final SELECT filters on a BETWEEN 1 AND 2 + 3, and golden has no matching filter.",
     ]
 
 
@@ -148,7 +148,7 @@ def test_a_joined_total_in_place_of_a_subquery():
 def test_a_subquery_key_with_bare_names_is_no_filter():
     bare = ONE.format("EXISTS (SELECT 1 FROM u WHERE uk = tk)")
     assert "missing-filter" not in kinds(bare, "SELECT 1 FROM t JOIN u ON u.uk = t.tk")
-    assert "missing-filter" in kinds(bare, ONE.format("EXISTS (SELECT t.tk FROM u)"))
+    assert "join-keys" in kinds(bare, ONE.format("EXISTS (SELECT t.tk FROM u)"))
 
 
 def test_bare_columns_are_compared_by_their_names():

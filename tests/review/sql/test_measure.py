@@ -141,7 +141,7 @@ def test_a_probe_keeps_the_join_as_it_was_written():
     (shape,) = shapes_of(["SELECT c.z FROM a, b CROSS JOIN c WHERE a.k = b.k AND c.k = b.k"], "sqlite", {})
     a, b, c = shape.final.sources
     assert "CROSS" not in join_sql(shape.final, [a, b])
-    assert join_sql(shape.final, [a, c]) == 'SELECT "c"."z", "a"."k", "c"."k" FROM a CROSS JOIN c ON "c"."k" = "a"."k"'
+    assert join_sql(shape.final, [a, c]) == "SELECT c.z, a.k, c.k FROM a CROSS JOIN c ON c.k = a.k"
 
 
 def test_rows_that_differ(database):

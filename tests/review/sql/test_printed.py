@@ -1,9 +1,10 @@
 import pytest
 
 from parsers.trial import load_trial
-from review.sql.database import find_schema, read_printed
 from review.sql.plans import make_plan, plans_in
-from tests.build import bash, session_file
+from review.sql.printed import read_printed
+from review.sql.schema import find_schema
+from tests.build import bash, session_file, tool
 
 
 @pytest.fixture
@@ -22,11 +23,34 @@ def printed(tmp_path):
             "python -c 'q(\"SELECT sql FROM sqlite_schema\")'",
             "[('CREATE TABLE a(id INT,\\n x)',), ('CREATE TABLE b(y)',)]",
         ),
+        bash("cat /tmp/tables.txt", "CREATE TABLE a(id INT, x);\nCREATE TABLE b(y);"),
+        tool("read", "  1\tCREATE TABLE a(id INT,\n  2\t  x);\n  3\tCREATE TABLE b(y);", path="/app/schema.ddl"),
         bash("sqlite3 db 'PRAGMA table_info(a); PRAGMA table_info(b)'", "0|id|INT|1||1\n1|x||0||0\n0|y|TEXT|0||0"),
     ],
 )
 def test_the_schema(printed, step):
-    assert find_schema(printed(step), None, None).columns == {"a": {"id", "x"}, "b": {"y"}}
+    columns = find_schema(printed(step), None, None).columns
+    assert {table: list(names) for table, names in columns.items()} == {"a": ["id", "x"], "b": ["y"]}
+
+
+def test_what_the_agent_made_is_not_the_schema(printed):
+    made = "CREATE INDEX by_x ON a(x);"
+    found = printed(
+        bash(f"sqlite3 copy.db '{made}'", made), bash("sqlite3 copy.db .schema", f"CREATE TABLE a(x);\n{made}")
+    )
+    assert list(found.definitions) == ["a"]
+
+
+@pytest.mark.parametrize(("target", "calls"), [("/tmp/shop.db", []), ("/app/shop.db", ["2"]), ("shop.db", ["2"])])
+def test_an_index_in_a_copy_is_no_doubt(printed, target, calls):
+    index = bash(f"cp /app/shop.db /tmp/shop.db; sqlite3 {target} 'CREATE INDEX i ON a(x)'")
+    assert [call.n for call in printed(bash("sqlite3 /app/shop.db .tables"), index).index_calls] == calls
+
+
+@pytest.mark.parametrize(("lines", "known"), [(100, True), (2, False)])
+def test_a_schema_that_head_did_not_cut_has_all_its_indexes(printed, lines, known):
+    step = bash(f"sqlite3 db .schema | head -{lines}", "CREATE TABLE a(x);\nCREATE TABLE b(y);")
+    assert printed(step).indexes_known == known
 
 
 @pytest.mark.parametrize(

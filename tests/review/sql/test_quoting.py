@@ -20,7 +20,7 @@ from tests.review.sql.test_equivalence import ONE, TWO, differences
 )
 def test_a_condition_is_quoted_as_written(dialect, condition):
     sql = analysed(ONE.format(f"c = 1 AND ({condition})"), ONE.format("c = 1"), dialect=dialect)
-    assert sql.differences[0].message == f"The final SELECT filters on {condition}; golden has no such filter."
+    assert sql.differences[0].message == f"The final SELECT filters on {condition}, and golden has no matching filter."
     assert ("+", f"and {condition}") in [left for left, _ in sql.drawing]
 
 
@@ -43,6 +43,6 @@ def test_long_conditions_are_quoted_where_they_differ(template):
 def test_half_of_a_range():
     whole, half = ONE.format("a BETWEEN 1 AND 5"), ONE.format("a >= 1")
     assert [each.message for each in differences(whole, half) + differences(half, whole)] == [
-        "The final SELECT filters on a BETWEEN 1 AND 5; golden has only part of it.",
-        "Golden's final SELECT filters on a BETWEEN 1 AND 5; only part of it is matched here.",
+        "The final SELECT filters on a BETWEEN 1 AND 5, and golden has only part of it.",
+        "Golden's final SELECT filters on a BETWEEN 1 AND 5, and this query has only part of it.",
     ]

@@ -31,7 +31,7 @@ FILTERS = {"missing-filter", "extra-filter"}
         (UNION, "WHERE b = 1", "", FILTERS),
         (INNER, "t.a = 1", "a = 1", set()),
         (INNER, "t.id = 1", "u.id = 1", set()),
-        (LEFT, "AND t.id = 1", "AND u.id = 1", set()),
+        (LEFT, "WHERE t.id = 1", "WHERE u.id = 1", FILTERS),
         (SELF, "p.id = 1", "q.id = 1", set()),
         (SELF.replace("p.a", "count(*)"), "p.a < q.b", "q.a < p.b", set()),
     ],
@@ -42,7 +42,7 @@ def test_a_column_of_the_same_name(template, first, second, expected):
 
 def test_a_filter_on_another_source_is_called_so():
     (found,) = differences(INNER.format("t.a = 1 AND u.a = 1"), INNER.format("t.a = 1"))
-    assert found.message == "The final SELECT filters on u.a = 1; golden has it only on another source."
+    assert found.message == "The final SELECT filters on u.a = 1, and golden has it only on another source."
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -44,6 +44,11 @@ class OpenTrial:
         """Whether a document about all of it should be built off the UI thread."""
         return len(self.review.trial.calls) > _MANY_CALLS
 
+    @property
+    def awaits_the_search(self) -> bool:
+        """Whether a document about the SQL would have to wait for its counterexample."""
+        return self.review.sql is not None and not self.review.sql.is_searched
+
     def go_to_call(self, number: str) -> None:
         if number in self.review.timeline.places:
             self.go_to(self.review.timeline.places[number])
@@ -89,6 +94,8 @@ class OpenTrial:
         """Start the work that the first screen doesn't wait for."""
         if self._others is None:
             self.screen.jobs.start("around", lambda job: self.read_around(job.cancelled), self._surrounded)
+        if sql := self.review.sql:
+            self.screen.jobs.start("counterexample", lambda _: sql.search, lambda _: None)
 
     def reanalyse(self, holds_keys: bool = False) -> None:
         """Review the trial again in the background, for another submission or a new measurement."""

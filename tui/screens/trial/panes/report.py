@@ -13,7 +13,9 @@ class ReportPane(TrialPane):
     hints = ("down", "export", "cause", "title", "diagnosis", "overrule", "trial-note", "reviewed", "copy", "back")
 
     def detail(self) -> Detail:
-        return Detail(None, partial(self._document, self.trial.review), self.trial.is_large)
+        return Detail(
+            None, partial(self._document, self.trial.review), self.trial.is_large or self.trial.awaits_the_search
+        )
 
     def copyable(self) -> str:
         from review.report.markdown import markdown

@@ -44,7 +44,9 @@ class SqlPane(TrialPane):
 
     def detail(self) -> Detail:
         review = self.trial.review
-        heavy = len(self.copyable()) * _COST_OF_A_CHARACTER > HEAVY or self.trial.is_large
+        heavy = (
+            len(self.copyable()) * _COST_OF_A_CHARACTER > HEAVY or self.trial.is_large or self.trial.awaits_the_search
+        )
         return Detail(self._as_text, partial(_document, review, self._measuring, self._as_text), heavy)
 
     def cancel(self) -> bool:
@@ -137,4 +139,4 @@ def _document(review: Review, measuring: Measurement | None, as_text: bool) -> D
     projection = None
     if runs := review.settings.sql.runs:
         projection = project(runs, review.trial, measurement)
-    return sql_document(review.sql, measurement, projection)
+    return sql_document(review.sql, measurement, projection, review.case.sql_failure.on)

@@ -1,27 +1,21 @@
-"""What is known of the database: its schema, row counts and version, as the agent printed them or from a file."""
+"""What the agent printed about the database: its schema, its row counts and SQLite's version."""
 
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import closing
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import apsw
-
-from parsers.files.text import MB, InputError, read_text
+from parsers.files.text import MB
 from parsers.model import Call
-from review.sql.parse import is_definition, statements
-from review.sql.result import MAX_SQL
-from review.sql.sandbox import Sandbox, column_names, quoted
-from review.text.english import cited
 
-_ABOUT_SQL = re.compile(r"sqlite|\.db\b|\.schema|\bpragma\b|\bselect\b|\bexplain\b", re.I)
 _ASKS_SCHEMA = re.compile(r"\.(?:full)?schema\b|\.dump\b|sqlite_(?:master|schema)", re.I)
 _ASKS_COLUMNS = re.compile(r"table_info\W{1,4}(\w+)", re.I)
-_ASKS_PART_OF_SCHEMA = re.compile(r"type\W+table|\bhead\b")
+_ASKS_FOR_TABLES_ALONE = re.compile(r"type\W+table")
+_HEAD = re.compile(r"\bhead\b(?: +-n? ?(\d{1,9}))?")
 _LISTS_INDEXES = re.compile(r"""sqlite3 \S+ ["']?\.ind(?:exes|ices)["']?""")
 _ASKS_VERSION = re.compile(r"sqlite3\s+--?version|sqlite_version")
+_DATABASE = re.compile(r"(?<![\w./-])[\w./-]{1,200}\.(?:sqlite3?|db3?)(?![\w.(])")
+_LINE_NUMBER = re.compile(r"^ *\d+(?:\t|→|: |\| )", re.M)
 _CREATES_INDEX = re.compile(r"create\s+(unique\s+)?index\s+\w", re.I)
 _CREATE = re.compile(
     r"\bCREATE\s+(?:UNIQUE\s+)?(?P<kind>TABLE|INDEX|VIEW)\s+(?:IF\s+NOT\s+EXISTS\s+)?"
@@ -46,9 +40,6 @@ _VERSION = re.compile(r"^(?:SQLite version )?(3\.\d{1,2}\.\d{1,2})(?: \d{4}-|\s*
 _MAX_OUTPUT = MB
 _MAX_STATEMENT = 20_000
 
-_PLANNING_SECONDS = 5.0
-_PLANNING_MEMORY = 64 * MB
-
 
 @dataclass(slots=True)
 class Printed:
@@ -61,7 +52,7 @@ class Printed:
     """The number of rows of each subquery that the agent counted."""
     version: str = ""
     index_calls: list[Call] = field(default_factory=list)
-    """Calls that create an index, which the printed schema may not have."""
+    """Calls that create an index in that database, which the printed schema may not have."""
 
 
 class _ColumnRow(NamedTuple):
@@ -83,25 +74,50 @@ class _Counted(NamedTuple):
 
 def read_printed(calls: tuple[Call, ...]) -> Printed:
     printed = Printed()
-    described: dict[str, str] = {}
+    asked_for: dict[str, str] = {}
+    own: set[str] = set()
     for call, asked in _questions(calls):
+        own.update(each["name"].lower() for each in _CREATE.finditer(asked))
         output = call.output.read()
-        definitions = _definitions(asked, output)
-        tables = _described_tables(asked, output)
-        printed.definitions.update(definitions)
-        described.update(tables)
-        if definitions or tables:
+        # What the agent made, or a terminal's echo of that, is not the task's schema.
+        definitions = {name: text for name, text in _definitions(output).items() if name not in own}
+        seen = {**_described_tables(asked, output), **definitions}
+        if _ASKS_SCHEMA.search(asked):
+            asked_for.update(definitions)
+        if seen.keys() - printed.definitions.keys():
             printed.schema_calls.append(call)
-        if definitions and not call.truncated and not _ASKS_PART_OF_SCHEMA.search(asked):
+        printed.definitions = {**seen, **printed.definitions, **definitions, **asked_for}
+        if definitions and not call.truncated and _is_whole(asked, output):
             printed.indexes_known = True
         if _LISTS_INDEXES.fullmatch(asked.strip()) and _printed_nothing(call, output):
             printed.indexes_known = True
         if _ASKS_VERSION.search(asked) and (version := _VERSION.search(output)):
             printed.version = version[1]
         _read_counts(asked, output, printed)
-    printed.index_calls = [call for call in calls if call.kind == "shell" and _CREATES_INDEX.search(call.command)]
-    printed.definitions = {**described, **printed.definitions}  # A table's own statement is better than one rebuilt.
+    printed.index_calls = _index_calls(calls)
     return printed
+
+
+def _is_whole(asked: str, output: str) -> bool:
+    is_cut = any(output.count("\n") + 1 >= int(lines or 10) for lines in _HEAD.findall(asked))
+    return not is_cut and not _ASKS_FOR_TABLES_ALONE.search(asked)
+
+
+def _index_calls(calls: tuple[Call, ...]) -> list[Call]:
+    """The task's database is the first that a command names. An index in a copy of it is left out."""
+    found, tested = [], ""
+    for call in calls:
+        index = _CREATES_INDEX.search(call.command)
+        named = [each[0] for each in _DATABASE.finditer(call.command, 0, index.start() if index else _MAX_STATEMENT)]
+        tested = tested or next(iter(named), "")
+        if index and not call.failed and (not named or _may_be_one_file(named[-1], tested)):
+            found.append(call)
+    return found
+
+
+def _may_be_one_file(first: str, second: str) -> bool:
+    shorter, longer = sorted((f"/{each.lstrip('./')}" for each in (first, second)), key=len)
+    return longer.endswith(shorter)
 
 
 def _printed_nothing(call: Call, output: str) -> bool:
@@ -111,12 +127,14 @@ def _printed_nothing(call: Call, output: str) -> bool:
 
 
 def _questions(calls: tuple[Call, ...]) -> Iterator[tuple[Call, str]]:
-    """Each shell call about SQL, with the commands that its output answers."""
+    """Each call that may have printed something, with the commands that its output answers."""
     asked = ""
     for call in calls:
-        if call.kind != "shell" or not _ABOUT_SQL.search(asked + call.command) or call.output.size > _MAX_OUTPUT:
+        if call.kind in ("write", "edit"):
+            yield call, call.content or ""
+        if not (call.runs_code or call.kind == "look") or call.output.size > _MAX_OUTPUT:
             continue
-        asked += call.command
+        asked += call.code
         if call.intent.typed and call.batch > 1 and not call.output.size:
             asked += "\n"  # A terminal shows a batch's output once, with its last call.
         else:
@@ -139,10 +157,11 @@ def _closing(text: str, start: int) -> int | None:
     return None
 
 
-def _definitions(asked: str, output: str) -> dict[str, str]:
-    """The CREATE statements in a printed schema, by name."""
-    if not _ASKS_SCHEMA.search(asked):
+def _definitions(output: str) -> dict[str, str]:
+    """The CREATE statements in an output, by name, however they came to be printed."""
+    if not _CREATE.search(output):
         return {}
+    output = _LINE_NUMBER.sub("", output)
     if "\\n" in output:  # Printed as Python strings.
         output = output.replace("\\n", "\n").replace("\\t", " ")
     definitions = {}
@@ -245,68 +264,3 @@ def _labelled_counts(rows: list[re.Match[str]], subjects: list[_Counted]) -> dic
     """The rows, such as `words|95834`, that name a counted table."""
     tables = {subject.table for subject in subjects if subject.table}
     return {row["label"]: int(row["numbers"]) for row in rows if row["label"] in tables and row["numbers"].isdigit()}
-
-
-@dataclass(frozen=True, slots=True)
-class Schema:
-    origin: str
-    definitions: tuple[str, ...] = ()
-    database: Path | None = None
-    doubt: str = ""
-    """Why a plan made from it may not be the real one."""
-    columns: dict[str, frozenset[str]] = field(default_factory=dict)
-
-    def connect(self, more_definitions: Iterable[str] = ()) -> apsw.Connection:
-        """To the database as it is, or else to an empty one that has the definitions."""
-        sandbox = Sandbox(self.database, _PLANNING_SECONDS, _PLANNING_MEMORY)
-        if self.database:
-            return sandbox.connection
-        tables_first = sorted(self.definitions, key=lambda text: not re.match(r"create\s+table", text, re.I))
-        for definition in [*tables_first, *more_definitions]:
-            try:
-                sandbox.define(next(statements(definition)))
-            except (apsw.Error, MemoryError):
-                continue  # What is missing is named by the plan that needs it.
-        return sandbox.connection
-
-
-def find_schema(printed: Printed, schema_file: Path | None, database: Path | None) -> Schema | None:
-    if database:
-        schema = Schema(database.name, database=database)
-    elif schema_file:
-        schema = _from_file(schema_file)
-    elif printed.definitions:
-        schema = _from_transcript(printed)
-    else:
-        return None
-    return replace(schema, columns=_columns(schema))
-
-
-def _from_file(path: Path) -> Schema:
-    definitions = [each for each in statements(read_text(path, MAX_SQL)) if is_definition(each)]
-    if not definitions:
-        raise InputError(f"{path} holds no CREATE TABLE statement")
-    return Schema(path.name, tuple(definitions))
-
-
-def _from_transcript(printed: Printed) -> Schema:
-    doubt = ""
-    if printed.index_calls:
-        index_calls = cited([call.n for call in printed.index_calls])
-        doubt = f"The agent creates an index in {index_calls}; if that stayed in the tested database, this may lack it."
-    elif not printed.indexes_known:
-        doubt = "The transcript doesn't show whether the tables have indexes."
-    schema_calls = cited([call.n for call in printed.schema_calls])
-    return Schema(f"the schema printed in {schema_calls}", tuple(printed.definitions.values()), doubt=doubt)
-
-
-def _columns(schema: Schema) -> dict[str, frozenset[str]]:
-    columns = {}
-    with closing(schema.connect()) as connection:
-        names = connection.execute("SELECT name FROM sqlite_schema WHERE type IN ('table', 'view')").fetchall()
-        for (name,) in names:
-            try:
-                columns[str(name).lower()] = frozenset(column_names(connection, f"SELECT * FROM {quoted(name)}"))
-            except apsw.Error:
-                continue  # A view on something that is missing: its columns stay unknown.
-    return columns
