@@ -84,12 +84,12 @@ def wait_that_explains(commands: Sequence[Command], seconds: float) -> Wait | No
     for command in waited_for:
         group = pauses if expected_wait(command) is Wait.SLEEP else work
         group.append(command)
-    if pauses and (not work or _may_fill_half(pauses, seconds)):
+    if pauses and (not work or may_fill_half(pauses, seconds)):
         return Wait.SLEEP
     return _slowest_wait(work)
 
 
-def _may_fill_half(pauses: list[Command], seconds: float) -> bool:
+def may_fill_half(pauses: list[Command], seconds: float) -> bool:
     """A pause in a loop, or with no stated length, could be of any length."""
     total = 0.0
     for pause in pauses:

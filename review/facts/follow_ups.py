@@ -74,7 +74,7 @@ class _Aftermath:
             return found
         if again is None or self._is_quicker(again) or self._is_limited(again):
             return self._cut() or self._changed_course() or self._weighed()
-        return self._tried_another_way(again) if self._run.timed_out else self._weighed()
+        return self._tried_another_way(again) or (None if self._run.timed_out else self._weighed())
 
     def _stopped(self) -> FollowUp | None:
         if poll := next((poll for poll in self._polls if poll.interrupts), None):
@@ -117,14 +117,22 @@ class _Aftermath:
                 if unnumbered(change.name) in files and not change.is_output and change.operation != "delete":
                     return FollowUp(f"changes {change.name}", later.call, quote)
         other = next((later for later in self._later if later.edits or later.runs or later.is_unknown), None)
-        if other and not self._run.submitted and not self._reruns:
+        if other and not (self._run.submitted or self._reruns or self._is_slow_too(other.call)):
             return FollowUp("goes on another way", other.call, quote)
         return None
 
+    def _is_slow_too(self, call: Call) -> bool:
+        return self._run.timed_out and (call.duration.known or 0) > _CUT * self._run.seconds
+
     def _tried_another_way(self, again: Run) -> FollowUp | None:
         quote = self._complaint()
+        now_fits = self._run.timed_out and not again.timed_out and again.seconds < self._run.seconds
         is_other = again.given != self._run.given
-        return FollowUp("tries it another way", again.call, quote) if quote and is_other else None
+        return (
+            FollowUp("tries it another way", again.call, quote)
+            if is_other and (quote or (now_fits and again.activity.finished))
+            else None
+        )
 
     def _weighed(self) -> FollowUp | None:
         for step in [*self._polls, *self._reactions]:

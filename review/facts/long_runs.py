@@ -51,7 +51,7 @@ class Run:
         said = (
             [float(number) for number in re.findall(r"\d{2,6}", last_line)] if NAMES_A_TIMEOUT.search(last_line) else []
         )
-        is_cut_short = call.duration.timing == "measured" and call.exit_code != 0
+        is_cut_short = call.duration.timing in ("measured", "estimated") and call.exit_code != 0
         limits = filter(None, [self.activity.limit, *said])
         return is_cut_short and any(0.98 * limit <= self.seconds <= 1.1 * limit for limit in limits)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from parsers.model import Call
 from parsers.shell.programs import files_named
-from parsers.shell.waits import Wait
+from parsers.shell.waits import Wait, may_fill_half
 from review.case import Case
 from review.facts.checks import is_code
 from review.facts.final_version import shown_slow
@@ -86,7 +86,9 @@ def _excuse(case: Case, run: Run, is_needed: bool) -> str:
             return "The trial is still running, so the agent may yet react."
         if run.call.n not in case.timeline.polls:
             return "The run ended before the agent could react."
-    if run.wait is Wait.SLEEP or (run.wait and is_needed and not _was_left_running(case, run)):
+    if run.wait is Wait.SLEEP and not may_fill_half(run.commands, run.seconds):
+        return "Its sleep explains little of that, so the machine or the terminal may have stalled."
+    if (run.wait is Wait.SLEEP and not run.timed_out) or (run.wait and is_needed and not _was_left_running(case, run)):
         return f"That includes {run.wait}, so a wait is expected."
     return ""
 
@@ -103,7 +105,9 @@ def _doubt(case: Case, run: Run, is_repeated: bool) -> str:
 
 def _weigh(case: Case, work: _Work) -> _Weight:
     patterns = (_slow_deliverable, _timed_out_again, _left_running, _ran_out_the_clock, _ate_the_run)
-    return next(filter(None, (pattern(case, work) for pattern in patterns)), _Weight("info", "No follow-up was seen."))
+    return next(
+        filter(None, (pattern(case, work) for pattern in patterns)), _Weight("info", "No follow-up was recognised.")
+    )
 
 
 # The patterns.
@@ -181,8 +185,13 @@ def _ate_the_run(case: Case, work: _Work) -> _Weight | None:
 
 
 def _tests_timed_out(case: Case) -> bool:
-    errors = (test.error for test in case.tests.failed if not test.error.outside)
-    return case.trial.verifier.killed or any(each.hung or NAMES_A_TIMEOUT.search(each.message[:300]) for each in errors)
+    errors = (test.error for test in case.tests.failed)
+    said = (each.symptom.error for each in case.failures if each.symptom.nature not in ("outside", "verifier"))
+    return (
+        case.trial.verifier.killed
+        or any(each.hung for each in errors)
+        or any(NAMES_A_TIMEOUT.search(each[:300]) for each in said)
+    )
 
 
 def _failed_on_time(case: Case) -> str:
@@ -196,7 +205,11 @@ def _failed_on_time(case: Case) -> str:
 def _ran_the_final_work(case: Case, run: Run) -> bool:
     """For work that is built, or run through another program. A file that the agent never wrote may be the original."""
     final = case.final_version
-    if run.wait or final is None or run.activity not in final.runs or not run.activity.finished:
+    if run.wait or final is None or not run.activity.finished:
+        return False
+    position = case.timeline.position
+    is_a_later_cell = not run.call.command and position[run.call.n] > position[final.written_in.n]
+    if not is_a_later_cell and run.activity not in final.runs:
         return False
     return not case.instruction.scored_by_speed or not any(map(case.instruction.names, run.files - {final.change.name}))
 

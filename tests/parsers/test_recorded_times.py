@@ -96,3 +96,31 @@ def test_a_cell_that_timed_out_took_its_limit(tmp_path):
     stopped = "epoch 1\nTimeoutError: Cell execution timed out after 180 seconds"
     call = last_call(tmp_path, lambda s: stopped if s == 180 else "ok", "run_cell", "code", seconds=180)
     assert (call.duration[:2], call.process.timed_out) == ((180, "measured"), True)
+
+
+def atif_calls(tmp_path, *steps):
+    stamped = [{"source": "agent", "timestamp": iso(START + at), **step} for at, step in steps]
+    return load_trial(atif_file(tmp_path / "trajectory.json", *stamped)).calls
+
+
+def asks(call_id, command, **more):
+    return {
+        "tool_calls": [{"tool_call_id": call_id, "function_name": "exec", "arguments": {"command": command}}],
+        **more,
+    }
+
+
+def test_a_result_in_a_step_of_its_own(tmp_path):
+    extra = {"tool_call_id": "a", "exec_duration_ms": 900}
+    result = {"message": "1 failed", "observation": {"results": [{"content": "1 failed"}]}, "extra": extra}
+    (call,) = atif_calls(tmp_path, (0, asks("a", "run-specs")), (1, result), (200, {"message": "Done."}))
+    assert (call.duration[:2], call.output.read()) == ((0.9, "measured"), "1 failed")
+
+
+def test_a_last_step_with_no_result_shows_that_stamps_come_before_results(tmp_path):
+    done = {"observation": {"results": [{"content": "ok"}]}}
+    steps = [
+        (at, asks(str(at), command, **done)) for at, command in ((0, "./a"), (10, "./b"), (230, "./b"), (450, "./c"))
+    ]
+    calls = atif_calls(tmp_path, *steps, (460, asks("last", "./b")))
+    assert [call.n for call in calls if (call.duration.known or 0) > 60] == ["2", "3"]

@@ -167,7 +167,7 @@ class _Trajectory:
     def _items(self, steps: list[Json]) -> list[Item]:
         stamped: list[tuple[Item, float | None]] = []
         usage: list[Item] = []
-        for index, step in joined_responses(self._document, _own_steps(steps)):
+        for index, step in joined_responses(self._document, _with_results_beside_calls(_own_steps(steps))):
             at = moment(step.get("timestamp"))
             if _is_only_usage(step):
                 usage.append(Turn(usage=_usage(obj(step.get("metrics"))), is_bookkeeping=True))
@@ -302,6 +302,23 @@ def _own_steps(steps: list[Json]) -> list[tuple[int, Json]]:
         (index, {**step, "timestamp": None}) for index, step in enumerate(steps, 1) if step.get("source") == "user"
     ]
     return prompts[:1] + own
+
+
+def _with_results_beside_calls(steps: list[tuple[int, Json]]) -> list[tuple[int, Json]]:
+    """Some converters give each result a step of its own, which names its call."""
+    joined: list[tuple[int, Json]] = []
+    places: dict[str, int] = {}
+    for index, step in steps:
+        calls, call_id = objects(step.get("tool_calls")), string(dig(step, "extra", "tool_call_id"))
+        if call_id and call_id in places and not calls and (results := objects(dig(step, "observation", "results"))):
+            result = {"source_call_id": call_id, "extra": step["extra"], **results[0]}
+            its_index, asked = joined[places[call_id]]
+            observation = {"results": [*objects(dig(asked, "observation", "results")), result]}
+            joined[places.pop(call_id)] = its_index, {**asked, "observation": observation}
+        else:
+            places.update((string(call.get("tool_call_id")), len(joined)) for call in calls)
+            joined.append((index, step))
+    return joined
 
 
 def _cwd(document: Json, steps: list[Json]) -> str:

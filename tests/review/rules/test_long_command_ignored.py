@@ -86,7 +86,7 @@ def test_a_long_call_that_cost_little_is_only_shown(review):
     (finding,) = review(LONG, answer(), reward=0, agent_secs=110).findings
     assert (finding.severity, finding.message) == (
         "info",
-        "Call 1 took 1m40s (measured), 91% of the agent's 1m50s run. No follow-up was seen.",
+        "Call 1 took 1m40s (measured), 91% of the agent's 1m50s run. No follow-up was recognised.",
     )
 
 
@@ -260,3 +260,18 @@ def test_a_delay_on_every_call_is_no_commands(review):
 def test_a_wait_for_permission_is_no_long_call(review):
     asked = bash("make", "The request went unanswered. The command was not executed.", secs=300, error=True)
     assert not review(asked, answer()).timeline.long_calls
+
+
+def test_another_spelling_that_times_out_too_is_no_other_way(review):
+    steps = timeout("prove a.thm", secs=300), timeout("prove a.thm", secs=300), timeout("checker all", secs=300)
+    assert review(*steps, answer()).case.follow_ups["2"] is None
+
+
+def test_less_work_that_fits_after_a_timeout_is_a_follow_up(review):
+    steps = timeout("fit --rounds 20", secs=300), bash("fit --rounds 10", secs=210)
+    assert review(*steps, answer()).case.follow_ups["1"].how == "tries it another way"
+
+
+def test_a_short_sleep_explains_no_long_wait(review):
+    (finding,) = review(bash("sleep 15 && tail log", secs=90), LOOK, answer()).findings
+    assert finding.severity == "info" and "explains little" in finding.message
