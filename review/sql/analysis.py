@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
+import apsw
+
 from parsers.model import Call
 from review.sql.build import build_shape
 from review.sql.differences import compare_shapes
@@ -13,6 +15,7 @@ from review.sql.plans import find_hazards, make_plan, seen_plan
 from review.sql.printed import Printed, read_printed
 from review.sql.quoted_strings import read_quoted_strings
 from review.sql.result import Golden, Search, SqlAnalysis, Submission
+from review.sql.sandbox import explain_error
 from review.sql.schema import Schema, find_schema
 from review.sql.shape import Declared, KnownColumns, Shape
 from review.sql_options import SqlOptions
@@ -57,6 +60,8 @@ def _search(mine: Shape, theirs: Shape, schema: Schema | None, other: str) -> Se
         return search(mine, theirs, schema.definitions if schema else (), other)
     except RecursionError:
         return Search(why_not="a query is nested too deeply")
+    except (apsw.Error, MemoryError) as error:
+        return Search(why_not=explain_error(error))
 
 
 def shapes_of(texts: list[str], dialect: str, columns: Mapping[str, Mapping[str, Declared]]) -> list[Shape | str]:

@@ -182,6 +182,10 @@ class Graph:
     def constant_filters(self) -> list[Predicate]:
         return [each for each in self.filters if each.constant]
 
+    def home_of(self, node: Node) -> Block:
+        """The block in which the node's source is written."""
+        return (len(node.path) > 1 and node.path[-2].block) or self.block
+
     def name_of(self, node: Node) -> str:
         """The node's label, with its alias where the name alone would fit two nodes."""
         has_namesake = any(each is not node and each.source.name == node.source.name for each in self.nodes)

@@ -106,7 +106,16 @@ def statements_in(text: str, dialect: str) -> list[exp.Expr]:
         raise SqlError("it is nested too deeply") from None
     except (SqlglotError, ValueError, IndexError, TypeError, AttributeError) as error:  # sqlglot leaks these on junk.
         raise SqlError(_token_error(error, text)) from error
-    return [statement for statement in statements if statement]
+    return [_with_tables_selected(each) if isinstance(grammar, SQLite) else each for each in statements if each]
+
+
+def _with_tables_selected(statement: exp.Expr) -> exp.Expr:
+    """In SQLite, `a IN t` is `a IN (SELECT * FROM t)`."""
+    for test in list(statement.find_all(exp.In)):
+        if isinstance(table := test.args.get("field"), exp.Column) and not table.table:
+            test.set("query", exp.select("*").from_(exp.Table(this=table.this)).subquery())
+            test.set("field", None)
+    return statement
 
 
 def _syntax_error(error: ParseError) -> str:

@@ -94,7 +94,7 @@ class Sandbox:
         """Run each CREATE TABLE, and then each INDEX and VIEW. They may not run a query."""
         self._running = "definition"
         for definition in sorted(definitions, key=lambda text: not re.match(r"create\s+table", text, re.I)):
-            with suppress(apsw.Error, MemoryError):  # What is missing is named by the query that needs it.
+            with suppress(apsw.Error, MemoryError, ValueError):  # A query that needs what is missing names it.
                 self.connection.execute(next(statements(definition)), can_cache=False)
         self._running = "query"
 

@@ -135,13 +135,13 @@ class Block:
     @property
     def limit(self) -> str:
         """Its LIMIT and OFFSET, as in `10 OFFSET 5`."""
-        limit, offset = self.node.args.get("limit"), self.node.args.get("offset")
-        rows = limit.sql(comments=False).strip().removeprefix("LIMIT ") if limit else ""
-        return (
-            f"{rows or 'ALL'} {offset.sql(comments=False).strip()}"
-            if offset and offset.expression.name != "0"
-            else rows
+        rows, skipped = (
+            as_written(clause.args.get("expression") or clause.args.get("count") or clause, self.dialect)
+            if clause
+            else ""
+            for clause in map(self.node.args.get, ("limit", "offset"))
         )
+        return f"{rows or 'ALL'} OFFSET {skipped}" if skipped not in ("", "0") else rows
 
     @property
     def order(self) -> list[exp.Expr]:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from review.sql.counterexample.tables import Rows, TinyDatabase, guessed_schema, size_of
+from review.sql.counterexample.guessing import guessed_schema
+from review.sql.counterexample.tables import Rows, TinyDatabase, size_of
 from review.sql.counterexample.ties import with_ties_shuffled
 from review.sql.counterexample.values import RowMaker
 from review.sql.parse import Parsed, SqlError, is_query, statements
@@ -77,7 +78,7 @@ def search(mine: Shape, theirs: Shape, definitions: Sequence[str], other: str) -
 def _runnable(parsed: Parsed, name: str, database: TinyDatabase) -> _Query:
     written = [each for each in statements(parsed.text) if is_query(each)]
     if parsed.made or not written:
-        raise SqlError(f"{name} makes a table or a view of its own")
+        raise SqlError(f"{name} {'makes a table or a view of its own' if parsed.made else 'is no plain SELECT'}")
     if is_volatile(parsed.query):
         raise SqlError(f"{name} may return other rows each time")
     if not database.will_be_read_by(written[-1]):
@@ -109,9 +110,11 @@ class _Finder:
 
     def _run_on(self, rows: Rows) -> tuple[Rows, list[list[Row]]]:
         """The rows that the keys allow, and both results. None of those where a query fails."""
-        rows = self._database.fill(rows)
-        results = [self._database.run(query.text) for query in self._queries]
-        return rows, [each for each in results if each is not None] if None not in results else []
+        kept = self._database.fill(rows)
+        if kept is None:
+            return rows, []
+        mine, theirs = (self._database.run(query.text) for query in self._queries)
+        return kept, [] if mine is None or theirs is None else [mine, theirs]
 
     def _example_in(self, rows: Rows, results: list[list[Row]]) -> _Found | None:
         """The order of the columns never counts, and that of the rows only where both queries ask for one."""

@@ -1,22 +1,19 @@
 """A database in memory that holds only what two queries read, and keeps the schema's keys."""
 
 import time
-from collections import defaultdict
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, islice
 from random import Random
 
 import apsw
-from sqlglot import exp
 
 from parsers.files.text import MB
 from review.sql.counterexample.ties import SHUFFLE
-from review.sql.parse import own_nodes
 from review.sql.result import Row
 from review.sql.sandbox import Sandbox, explain_error, quoted
 from review.sql.schema import declared_columns
-from review.sql.shape import Block, Declared, Shape
+from review.sql.shape import Declared
 
 Rows = dict[str, list[Row]]
 """By the table's name, with a value for each of its filled columns."""
@@ -52,6 +49,10 @@ class Table:
     @property
     def filled(self) -> list[str]:
         return [name for name in self.columns if name in self.wanted]
+
+    @property
+    def filled_keys(self) -> list[tuple[str, dict[str, str]]]:
+        return [(parent, key) for parent, key in self.parents if self.wanted & key.keys()]
 
 
 def size_of(rows: Rows) -> int:
@@ -89,11 +90,22 @@ class TinyDatabase:
         try:
             reads = self._sandbox.columns_read_by(query)
         except (apsw.Error, MemoryError, ValueError) as error:
-            self.error = explain_error(error)
+            self.error = _in_words(error)
             return False
         for table, column in reads:
             self._want(table.lower(), {column.lower()})
+        self.tables = []
+        for name, each in self._all.items():
+            if each.wanted:
+                self._list_after_its_parents(name, set())
         return True
+
+    def _list_after_its_parents(self, name: str, children: set[str]) -> None:
+        table = self._all.get(name)
+        if table and name not in children and table not in self.tables:
+            for parent, _ in table.filled_keys:
+                self._list_after_its_parents(parent, children | {name})
+            self.tables.append(table)
 
     def _want(self, name: str, columns: set[str]) -> None:
         table = self._all.get(name)
@@ -101,15 +113,13 @@ class TinyDatabase:
             return
         table.wanted |= {name for name, declared in table.columns.items() if name in columns or declared.is_required}
         table.wanted = table.wanted or {next(iter(table.columns))}
-        for parent, key in table.parents:
-            if table.wanted & key.keys():
-                table.wanted |= key.keys()
-                self._want(parent, set(key.values()))
-        if table not in self.tables:
-            self.tables.append(table)
+        for parent, key in table.filled_keys:
+            table.wanted |= key.keys()
+            self._want(parent, set(key.values()))
 
-    def fill(self, rows: Rows) -> Rows:
-        """Put in those of the rows that break no key or check, and return them."""
+    def fill(self, rows: Rows) -> Rows | None:
+        """Put in those of the rows that break no key or check, and return them. None where that fails."""
+        self._sandbox.allow_steps(_MOST_STEPS)
         try:
             with self._sandbox.for_our_own() as connection:
                 for table in self.tables:
@@ -122,13 +132,13 @@ class TinyDatabase:
                     pass
                 return {table.name: connection.execute(_select(table)).fetchall() for table in self.tables}
         except (apsw.Error, MemoryError) as error:
-            self.error = explain_error(error)
-            return {}
+            self.error = _in_words(error)
+            return None
 
     def _drop_orphans(self, table: Table) -> int:
         dropped = 0
-        for parent, key in table.parents:
-            if parent in self._all and table.wanted & key.keys():
+        for parent, key in table.filled_keys:
+            if parent in self._all and set(key.values()) <= self._all[parent].columns.keys():
                 is_set = " AND ".join(f"child.{quoted(column)} IS NOT NULL" for column in key)
                 matches = " AND ".join(f"parent.{quoted(to)} = +child.{quoted(column)}" for column, to in key.items())
                 has_parent = f"EXISTS (SELECT 1 FROM {quoted(parent)} AS parent WHERE {matches})"
@@ -146,7 +156,7 @@ class TinyDatabase:
             rows = list(islice(cursor, _MOST_RESULTS + 1))
             cursor.close(True)
         except (apsw.Error, MemoryError, ValueError) as error:
-            self.error = explain_error(error)
+            self.error = _in_words(error)
             return None
         if len(rows) > _MOST_RESULTS:
             self.error = f"a query returns more than {_MOST_RESULTS:,} rows"
@@ -160,6 +170,12 @@ class TinyDatabase:
             if values:
                 statements.append(f"INSERT INTO {_heading(table)} VALUES {', '.join(values)};")
         return "\n".join(statements)
+
+
+def _in_words(error: Exception) -> str:
+    if isinstance(error, apsw.TooBigError):
+        return f"a value is over the size limit of {_LONGEST_VALUE:,} bytes"
+    return "a query ran past the limit on its work" if isinstance(error, apsw.InterruptError) else explain_error(error)
 
 
 def _heading(table: Table) -> str:
@@ -178,39 +194,3 @@ def _table(connection: apsw.Connection, name: str) -> Table:
     parents = [(parent, {row[2]: row[3] for row in key}) for (_, parent), key in keys]
     has_a_key = bool(unique or connection.execute('SELECT max("unique") FROM pragma_index_list(?)', [name]).get)
     return Table(name, columns, unique, parents, has_a_key)
-
-
-def guessed_schema(shapes: Sequence[Shape], tables: Set[str]) -> tuple[str, ...]:
-    """Those tables, with the columns that the queries use. One named `id` is taken for a key."""
-    columns: dict[str, dict[str, None]] = defaultdict(dict)
-    for block in [block for shape in shapes for block in shape.blocks]:
-        for source in block.sources:
-            if source.is_table:
-                columns[source.name].update(dict.fromkeys(sorted(block.columns.of(source))))
-        for table, name in _columns_used(block):
-            columns[table][name] = None
-    return tuple(
-        f"CREATE TABLE {quoted(table)} ({', '.join(_declared(name) for name in names or ['id'])})"
-        for table, names in columns.items()
-        if table in tables
-    )
-
-
-def _declared(name: str) -> str:
-    return f"{quoted(name)} NUMERIC" + (" PRIMARY KEY" if name == "id" else "")
-
-
-def _columns_used(block: Block) -> list[tuple[str, str]]:
-    """A column that no query ties to a table is given to the first that may have it."""
-    found = []
-    for node in own_nodes(block.node, exp.Column) if not block.branches else ():
-        column = block.resolve(node)
-        if node.is_star or column.alias_of:
-            continue
-        source = column.source or next(iter(block.sources), None)
-        while source and source.block and column.name not in source.block.outputs:
-            source = source.block.among(source.block.stars, column.name) or next(iter(source.block.stars), None)
-        if source and source.is_table:
-            block.columns.learn(source, column.name)
-            found.append((source.name, column.name))
-    return found

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from itertools import count, islice
+from itertools import chain, count, islice
 from random import Random
 from string import ascii_lowercase
 
@@ -24,6 +24,8 @@ _PLAIN_ATTEMPTS = 60
 _MOST_CONSTANTS = 12
 _LONGEST_CONSTANT = 200
 
+_FIRST_DAYS = ("2020-01-01", "2020-01-31", "2021-01-01", "2020-01-01 12:00:00", "2020-07-15", "2001-12-31")
+"""They share a day, a month or a year in each way, and two are 30 days apart."""
 _DATE = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?(?![\d.])")
 _OF_NUMBERS = (exp.Sum, exp.Avg, exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod, exp.Round, exp.Abs, exp.Cast)
 _OF_DATES = {"date", "datetime", "julianday", "unixepoch", "strftime", "timetostr", "tsordstotimestamp"}
@@ -42,7 +44,7 @@ class _Domain:
         """In the order that columns take them: one that has few values has the first few."""
         plain = list(islice(self._plain(), size + 3))
         if not self.is_whole:
-            plain[:3] = chance.sample(plain[:3], 3)
+            plain[:4] = chance.sample(plain[:4], 4)
         if self.is_numeric and chance.random() < 0.2:
             plain.insert(chance.randrange(3), chance.choice([0, -1, 10, 10 if self.is_whole else 1.5]))
         constants = chance.sample(self.constants, min(len(self.constants), _MOST_CONSTANTS))
@@ -54,17 +56,15 @@ class _Domain:
         return [value for value in values if isinstance(value, int) or not self.is_whole]
 
     def _plain(self) -> Iterator[Value]:
-        for number in count(1):
-            if self.is_dated:
-                yield str(date(2020, 1, 1) + timedelta(days=(number - 1) * 200 if number < 5 else number))
-            elif self.is_numeric:
-                yield number
-            else:
-                yield ascii_lowercase[(number - 1) % 26] * (1 + (number - 1) // 26)
+        if self.is_dated:
+            return chain(_FIRST_DAYS, (str(date(2020, 2, 1) + timedelta(days)) for days in count()))
+        if self.is_numeric:
+            return count(1)
+        return (letter * length for length in count(1) for letter in ascii_lowercase)
 
     def _near(self, constant: Value) -> list[Value]:
         if isinstance(constant, int | float):
-            return [constant - 1, constant + 1, constant + 2, constant * 2]
+            return [round(each, 9) for each in (constant - 1, constant + 1, constant + 2, constant * 2)]
         text = str(constant)
         if (start := _DATE.match(text)) and (self.is_dated or start[2]):
             with suppress(ValueError, OverflowError):
@@ -171,11 +171,8 @@ def _learn_from(column: exp.Column, domain: _Domain) -> None:
         domain.is_dated |= function_name(node) in _OF_DATES
     for literal in own_nodes(node, exp.Literal) if isinstance(node, exp.Predicate | exp.Case) else ():
         value = _value_of(literal)
-        if (
-            value not in domain.constants
-            and len(str(value)) <= _LONGEST_CONSTANT
-            and not isinstance(literal.parent, exp.TimeToStr)
-        ):
+        is_a_format = isinstance(literal.parent, exp.TimeToStr)
+        if value not in domain.constants and len(str(value)) <= _LONGEST_CONSTANT and not is_a_format:
             domain.constants.append(value)
             domain.is_numeric |= not isinstance(value, str)
 

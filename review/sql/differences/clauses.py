@@ -1,6 +1,6 @@
 """What each block selects, and its DISTINCT, GROUP BY, windows, set operation, ORDER BY and LIMIT."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -9,13 +9,12 @@ from sqlglot import exp
 from parsers.files.text import one_line
 from review.sql.differences.match import Sides
 from review.sql.differences.pair import Pair
-from review.sql.parse import as_written
+from review.sql.differences.words import WIDTH, definition, explained, meanings, written
 from review.sql.result import Difference, Kind
 from review.sql.shape import Block, Column, Output
 from review.sql.spelling import spell_column
 from review.text.english import counted, listed
 
-_WIDTH = 90
 _MOST_COLUMNS_TOLD = 3
 _WITHOUT: dict[Kind, str] = {
     "limit": "has no LIMIT",
@@ -111,7 +110,10 @@ def _columns_of(mine: _Selection, theirs: _Selection, pair: Pair, other: str) ->
         else:
             extra.append(output)
     missing = [output for output, _ in there]
-    my_words, their_words = _selected(mine.block, extra), _selected(theirs.block, missing)
+    my_names = meanings(mine.block.first_select, (each.value for each in extra))
+    their_names = meanings(theirs.block.first_select, (each.value for each in missing))
+    my_words = explained(_selected(mine.block, extra), my_names, their_names)
+    their_words = explained(_selected(theirs.block, missing), their_names, my_names)
     if extra and missing:
         clause = f"selects {my_words}, where {other} selects {their_words}"
         clause += " from another source" if my_words.lower() == their_words.lower() else ""
@@ -126,23 +128,9 @@ def _columns_of(mine: _Selection, theirs: _Selection, pair: Pair, other: str) ->
 
 
 def _selected(block: Block, outputs: list[Output]) -> str:
-    words = [_definition(block.first_select, each.value) for each in outputs[:_MOST_COLUMNS_TOLD]]
+    words = [definition(block.first_select, each.value) for each in outputs[:_MOST_COLUMNS_TOLD]]
     more = len(outputs) - len(words)
     return listed([*words, counted(more, "more column")] if more else words)
-
-
-def _definition(block: Block, column: Column) -> str:
-    """A column as it is written, followed down to where it is computed."""
-    if column.alias_of and not isinstance(column.alias_of, exp.Column):
-        return _written(block, column.alias_of)
-    own = block.resolve(column.alias_of) if isinstance(column.alias_of, exp.Column) else column
-    if own.source and own.source.block and not own.source.block.branches:
-        return _definition(own.source.block, own.source.block.output(own.name))
-    return f"{own.source.name}.{own.name}" if own.source else own.name
-
-
-def _written(block: Block, *nodes: exp.Expr) -> str:
-    return one_line(", ".join(as_written(node, block.dialect) for node in nodes), _WIDTH)
 
 
 def changed_clauses(sides: Sides) -> Iterator[Difference]:
@@ -160,21 +148,30 @@ def changed_clauses(sides: Sides) -> Iterator[Difference]:
                 [each for each in side if each.kind not in ("distinct", "group-keys")] for side in (here, there)
             )
         _cancel(here, there)
-        _cancel(here, their_spare, by_name=True)
-        _cancel(there, my_spare, by_name=True)
-        yield from _told(here, there, pair.mine.block, sides.other)
+        opposed = {each.kind for each in here} & {each.kind for each in there}
+        _cancel(here, their_spare, by_name=True, but_not=opposed)
+        _cancel(there, my_spare, by_name=True, but_not=opposed)
+        twin = sides.other if pair is sides.pairs[0] else f"{sides.other}'s {pair.theirs.block.name}"
+        yield from _told(here, there, pair.mine.block, twin)
     _cancel(my_spare, their_spare, by_name=True)
     here, there = ([each for each in spare if each.kind in ("window", "limit")] for spare in (my_spare, their_spare))
     yield from _told(here, there, None, sides.other)
 
 
-def _cancel(first: list[_Clause], second: list[_Clause], by_name: bool = False) -> None:
-    """Take out of both lists what they share. It matters which block a LIMIT is in."""
-    for clause in list(first):
+def _cancel(
+    first: list[_Clause], second: list[_Clause], by_name: bool = False, but_not: Set[Kind] = frozenset()
+) -> None:
+    """Take out of both lists what they share. Between blocks that are no twins, that is `by_name`."""
+    for clause in [each for each in first if each.kind not in but_not]:
         same = next((each for each in second if each.is_like(clause, by_name)), None)
-        if same and not (by_name and clause.kind == "limit"):
+        if same and not (by_name and _depends_on_its_place(clause, same)):
             first.remove(clause)
             second.remove(same)
+
+
+def _depends_on_its_place(one: _Clause, other: _Clause) -> bool:
+    """A LIMIT does, and so does a window that comes after a join in one query and before it in the other."""
+    return one.kind == "limit" or (one.kind == "window" and len(one.block.sources) != len(other.block.sources))
 
 
 def _told(here: list[_Clause], there: list[_Clause], block: Block | None, other: str) -> Iterator[Difference]:
@@ -197,16 +194,16 @@ def _told(here: list[_Clause], there: list[_Clause], block: Block | None, other:
 
 def _clauses(block: Block, pair: Pair | None) -> list[_Clause]:
     found = [*_grouping(block, pair), *(_window(block, pair, each) for each in block.windows), *_others(block)]
-    written, user = block.node.args, _user_of(block)
+    parts, user = block.node.args, _user_of(block)
     if block.branches:
         words = f"is the {block.set_operation} of {len(block.branches)} SELECTs"
         found.append(_Clause("set-operation", block, words, (_Value((words,)),), block.node))
     is_one_value = block.role == "subquery" and not isinstance(user, exp.In | exp.Exists)
     if block.order and (block.role == "final" or block.limit or is_one_value):
         keys = tuple(_sort_key(block, pair, key, block.ordered_by(key)) for key in block.order)
-        found.append(_Clause("order", block, f"orders by {_written(block, *block.order)}", keys, written["order"]))
+        found.append(_Clause("order", block, f"orders by {written(block, *block.order)}", keys, parts["order"]))
     if block.limit:
-        words, about = f"has LIMIT {one_line(block.limit, _WIDTH)}", written.get("limit") or written["offset"]
+        words, about = f"has LIMIT {one_line(block.limit, WIDTH)}", parts.get("limit") or parts["offset"]
         only_stops_early = block.limit == "1" and isinstance(user, exp.Exists)
         found.append(_Clause("limit", block, words, (_Value((block.limit,)),), about, not only_stops_early))
     return found
@@ -219,10 +216,10 @@ def _grouping(block: Block, pair: Pair | None) -> Iterator[_Clause]:
     only_dedupes = not block.aggregates and _value(block, pair, _expressions(block.group)).is_like(selected)
     if group and not only_dedupes:
         keys = _value(block, pair, _needed_keys(block, pair))
-        yield _Clause("group-keys", block, f"groups by {_written(block, *block.group)}", (keys,), group)
+        yield _Clause("group-keys", block, f"groups by {written(block, *block.group)}", (keys,), group)
     if about := distinct or (group if only_dedupes else None):
         values = [_value(block, pair, _expressions([*distinct.iter_expressions()] if distinct else []))]
-        words = f"has {_written(block, about)}"
+        words = f"has {written(block, about)}"
         if block.role != "final" and not _gives_by_place(block):
             words = f"keeps the distinct {_selected(block, block.selected)}"
             values.append(selected)
@@ -253,7 +250,7 @@ def _window(block: Block, pair: Pair | None, window: exp.Window) -> _Clause:
     order = [key for each in block.window_keys(window, "order") for key in each.expressions]
     values = [_value(block, pair, _expressions(nodes)) for nodes in ([window.this], partition, frame)]
     values += [_sort_key(block, pair, key, Column("", alias_of=key.this)) for key in order]
-    words = f"computes {one_line(block.window_words(window), 2 * _WIDTH)}"
+    words = f"computes {one_line(block.window_words(window), 2 * WIDTH)}"
     return _Clause("window", block, words, tuple(values), window)
 
 
@@ -270,5 +267,5 @@ def _others(block: Block) -> Iterator[_Clause]:
             parts += [each for each in source.node.iter_expressions() if each.arg_key != "alias"]
     for part in parts:
         yield _Clause(
-            "other-clause", block, f"has {_written(block, part)}", (_value(block, None, _expressions([part])),), part
+            "other-clause", block, f"has {written(block, part)}", (_value(block, None, _expressions([part])),), part
         )

@@ -7,7 +7,10 @@ from review.sql.differences.match import Sides
 from review.sql.differences.pair import Pair
 from review.sql.differences.sources import lacks_a_join_condition
 from review.sql.differences.uses import Conditions, Use
+from review.sql.differences.words import explained, meanings
+from review.sql.graph import Predicate
 from review.sql.result import Difference
+from review.sql.shape import Column
 from review.text.english import listed
 
 
@@ -40,7 +43,8 @@ def _filters_left(query: Conditions) -> list[Use]:
 
 
 def _changed_keys(here: list[Use], there: list[Use], pair: Pair, other: str) -> Iterator[Difference]:
-    block, their_block = pair.mine.block, f"{other}'s {pair.theirs.block.name}"
+    block = here[0].predicate.block if here else pair.mine.block
+    their_block = f"{other}'s {there[0].predicate.block.name if there else pair.theirs.block.name}"
     mine, theirs = _quoted(here, there), _quoted(there, here)
     name = "correlated filter" if any(use.predicate.is_correlated for use in here + there) else "join condition"
     if here and there:
@@ -55,13 +59,26 @@ def _changed_keys(here: list[Use], there: list[Use], pair: Pair, other: str) -> 
 
 
 def _quoted(uses: list[Use], beside: list[Use]) -> str:
+    """Where the other query has the very same words, this says what a name in them stands for."""
     others = [use.predicate for use in beside]
-    return listed(list({use.predicate.condition: use.predicate.excerpt(*others) for use in uses}.values()))
+    quoted = {}
+    for predicate in (use.predicate for use in uses):
+        words = predicate.excerpt(*others)
+        for namesake in (each for each in others if each.text.lower() == predicate.text.lower()):
+            words = explained(predicate.excerpt(*others), _meanings(predicate), _meanings(namesake))
+        quoted[predicate.condition] = words
+    return listed(list(quoted.values()))
+
+
+def _meanings(predicate: Predicate) -> dict[str, str]:
+    return meanings(predicate.block, [Column("", alias_of=predicate.condition.node)])
 
 
 def _has_of(use: Use, other: Conditions) -> str:
     """What the other query has of a filter."""
     if use.predicate.spelling in other.spellings:
-        return "has it only on another source"
+        beside = use.pair.twin_of(use.graph).predicates if use.pair else []
+        is_in_the_twin = any(each.spelling == use.predicate.spelling for each in beside)
+        return "has it only on another source" if is_in_the_twin else "applies it only at another step"
     parts = (each.spelling for each in use.graph.predicates if each.condition is use.predicate.condition)
     return "has only part of it" if other.spellings.intersection(parts) else "has no matching filter"

@@ -47,9 +47,10 @@ class Sides(NamedTuple):
 
 def match_queries(mine: Shape, theirs: Shape, other: str) -> Sides:
     """From the final blocks down. Those that this leaves alone are then paired wherever they are."""
-    matcher, sides = _Matcher(), Sides(mine, theirs, [], other, set())
+    matcher, sides = _Matcher(mine, theirs), Sides(mine, theirs, [], other, set())
     my_final, their_final = graph_of(mine.final), graph_of(theirs.final)
-    next_twins = [(_main(my_final, their_final), _main(their_final, my_final))]
+    my_main, their_main = _main(my_final, their_final), _main(their_final, my_final)
+    next_twins = [(_branch_for(my_main, their_main), _branch_for(their_main, my_main))]
     while next_twins:
         reached = [matcher.pair(*next_twins[0], None)]
         for pair in reached:  # The list grows as the loop follows each pair below.
@@ -63,7 +64,7 @@ def _copies(sides: Sides) -> list[tuple[Graph, Graph]]:
     """Where one query repeats a block that the other has once, each copy is that one's twin."""
     twins = []
     my_spare, their_spare = sides.spare(sides.mine), sides.spare(sides.theirs)
-    for pair in sides.pairs[1:]:
+    for pair in (each for each in sides.pairs[1:] if "branch" not in (each.mine.block.role, each.theirs.block.role)):
         mine, theirs = (fingerprint(graph.block) for graph in (pair.mine, pair.theirs))
         twins += [(each, pair.theirs) for each in my_spare if fingerprint(each.block) == mine]
         twins += [(pair.mine, each) for each in their_spare if fingerprint(each.block) == theirs]
@@ -71,16 +72,22 @@ def _copies(sides: Sides) -> list[tuple[Graph, Graph]]:
 
 
 def _main(final: Graph, other: Graph) -> Graph:
-    """Look into a final block that only selects from one other, or unites several, where the other query has one."""
+    """Look into a final block that only selects from one other, where the other query does it all in one."""
     block = final.block
-    if block.branches and not other.block.branches:
-        kept = block.branches[:1] if isinstance(block.node, exp.Except) else block.branches
-        return max(map(graph_of, kept), key=partial(_likeness, other))
     inner = final.nodes[0].source.block if len(final.nodes) == 1 else None
     if inner is None or block.aggregates or block.group or block.windows or (inner.limit and block.order):
         return final
     reads_tables = not any(node.source.block for node in other.nodes)
     return graph_of(inner) if reads_tables or _is_nearer(graph_of(inner), final, other) else final
+
+
+def _branch_for(graph: Graph, other: Graph) -> Graph:
+    """Against one SELECT, a set operation is compared by its nearest branch."""
+    branches = graph.block.branches
+    if not branches or other.block.branches:
+        return graph
+    kept = branches[:1] if isinstance(graph.block.node, exp.Except) else branches
+    return max(map(graph_of, kept), key=partial(_likeness, other))
 
 
 def _is_nearer(inner: Graph, final: Graph, other: Graph) -> bool:
@@ -90,8 +97,10 @@ def _is_nearer(inner: Graph, final: Graph, other: Graph) -> bool:
 
 
 class _Matcher:
-    def __init__(self) -> None:
+    def __init__(self, mine: Shape, theirs: Shape) -> None:
         self._pairs: dict[tuple[Graph, Graph], Pair] = {}
+        my_blocks, their_blocks = ({fingerprint(each.block) for each in graphs_of(shape)} for shape in (mine, theirs))
+        self._in_both = my_blocks & their_blocks
 
     def pair(self, mine: Graph, theirs: Graph, outer: Pair | None) -> Pair:
         if (mine, theirs) not in self._pairs:
@@ -106,7 +115,10 @@ class _Matcher:
         for mine, theirs in pair.nodes.items():
             if mine.source.block and theirs.source.block:
                 graphs = graph_of(mine.source.block), graph_of(theirs.source.block)
-                if _block_score(*graphs) or len(pair.mine.nodes) == len(pair.theirs.nodes) == len(pair.nodes):
+                prints = {fingerprint(graph.block) for graph in graphs}
+                has_a_better_twin = len(prints) > 1 and prints & self._in_both
+                has_no_rival = len(pair.mine.nodes) == len(pair.theirs.nodes) == len(pair.nodes)
+                if not has_a_better_twin and (has_no_rival or _block_score(*graphs)):
                     pair.below[mine] = pair.below[theirs] = self.pair(*graphs, outer)
         return pair
 

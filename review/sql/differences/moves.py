@@ -69,7 +69,12 @@ def _sinks_to(outside: list[Use], inside: list[Use], sides: Sides) -> bool:
         return False
     (node,) = predicate.nodes
     targets = frozenset(twin for use in inside for twin in sides.twins_of(use.graph))
-    return not node.optional and _reaches(node.source.block, targets, predicate.columns)
+    reads = [source.block for shape in (sides.mine, sides.theirs) for block in shape.blocks for source in block.sources]
+    is_shared = any(reads.count(graph.block) > 1 for graph in [*targets, *(use.graph for use in inside)])
+    passes_windows = all(predicate.columns <= keys for use in inside for keys in partitions_of(use.graph.block))
+    return (
+        passes_windows and not (node.optional or is_shared) and _reaches(node.source.block, targets, predicate.columns)
+    )
 
 
 @lru_cache(maxsize=1024)
@@ -89,7 +94,8 @@ def _reaches(block: Block | None, targets: frozenset[Graph], columns: frozenset[
 def _moved(here: Use, there: Use, sides: Sides, is_safe: bool) -> Difference:
     first, second = here.predicate, there.predicate
     mine, theirs = (f"the {each.condition.clause.upper()} of {each.block.title}" for each in (first, second))
-    clause = f"the condition {first.excerpt()} is in {mine}, where {sides.other} has it in {theirs}"
+    there_words = "applies it at another step" if mine == theirs else f"has it in {theirs}"
+    clause = f"the condition {first.excerpt()} is in {mine}, where {sides.other} {there_words}"
     return Difference("filter-moved", clause, first.block.name, (first.condition, second.condition), not is_safe)
 
 

@@ -60,7 +60,7 @@ def repeated_sources(sides: Sides) -> Iterator[Difference]:
             if count > max(their_count, 1):
                 reported.add(name)
                 clause = (
-                    f"{pair.mine.block.title} reads {name} {_times(count)},"
+                    f"{pair.mine.block.title} reads {copies[-1].label} {_times(count)},"
                     f" where {sides.other}'s {pair.theirs.block.name} reads its counterpart {_times(their_count)}"
                 )
                 repeats = tuple(node.written for node in copies[1:])
@@ -95,7 +95,7 @@ def other_sources(sides: Sides) -> Iterator[Difference]:
         if there := next(namesakes, None):
             extra.pop(here, None)
             missing.pop(there, None)
-            block, place = graph.block, theirs.pop(there).block.title
+            block, place = graph.block, theirs.pop(there).home_of(there).title
             clause = f"{block.title} joins {graph.name_of(here)}, which {sides.other} joins in {place}"
             yield Difference("join-moved", clause, block.name, (here.written, there.written))
     for node, pair in extra.items():
@@ -160,7 +160,7 @@ def _only_split_in_two(pair: Pair, sides: Sides) -> bool:
 
 def _what_is_read(node: Node) -> str:
     if node.source.block and node.tables:
-        return f"{node.label} (a summary of {listed(sorted(node.tables))})"
+        return f"{node.source.name} (a summary of {listed(sorted(node.tables))})"
     return node.label
 
 

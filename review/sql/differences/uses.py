@@ -89,7 +89,8 @@ def _readings(pair: Pair, graph: Graph) -> dict[Use, object]:
 def _is_implied(use: Use, pair: Pair) -> bool:
     """Whether the twin block makes two columns equal through others. An outer join does so only for its own rows."""
     equality, twin = use.predicate, pair.twin_of(use.graph)
-    if not use.is_key or not equates_columns(equality.formula):
+    is_traced_outwards = equality.is_correlated and pair.condition(equality)
+    if not use.is_key or not equates_columns(equality.formula) or is_traced_outwards:
         return False
     joined = pair.columns(equality.refs) if equality in use.graph.equalities else None
     traced = {each: pair.columns(each.refs) for each in twin.equalities}

@@ -158,5 +158,35 @@ def test_narrowing_a_window_changes_only_the_cost():
     assert [(each.kind, each.changes_rows) for each in differences(narrow, wide)] == [("filter-moved", False)]
 
 
+@pytest.mark.parametrize(
+    ("template", "mine", "golden", "words"),
+    [
+        ("SELECT avg(n) FROM (SELECT {} n FROM orders GROUP BY status)", "min(id)", "max(id)", "avg(n) (n is min(id))"),
+        ("SELECT 1 FROM (SELECT {} n FROM orders) WHERE n > 1", "min(id)", "max(id)", "n > 1 (n is min(id))"),
+        ("WITH k AS (SELECT {} FROM items) SELECT 1 FROM orders WHERE id IN k", "id", "qty", "items.qty"),
+        ("SELECT 1 FROM orders o WHERE EXISTS (SELECT 1 FROM items i WHERE {}.id = o.id)", "o", "i", "o.id = o.id"),
+        ("SELECT id FROM orders LIMIT {}", "(SELECT 6 / 2)", "4", "has LIMIT (SELECT 6 / 2),"),
+        (
+            "WITH j AS (SELECT total FROM customers c JOIN orders o ON {} = c.id) SELECT sum(total) FROM j",
+            "o.id",
+            "customer_id",
+            "CTE j has the join condition o.id = c.id",
+        ),
+    ],
+)
+def test_a_difference_is_told_where_and_as_it_is_written(template, mine, golden, words):
+    assert any(words in each.message for each in differences(template.format(mine), template.format(golden)))
+
+
+def test_a_block_that_both_have_is_not_held_against_another():
+    totals = f"WITH t AS ({TOTALS.format('')})"
+    early = (
+        f"{totals}, top AS (SELECT * FROM t ORDER BY s LIMIT 3) SELECT s FROM top JOIN customers ON id = customer_id"
+    )
+    late = f"{totals} SELECT s FROM t JOIN customers ON id = customer_id ORDER BY s LIMIT 3"
+    found = differences(late, early)
+    assert "limit" in [each.kind for each in found] and "t" not in [each.block for each in found]
+
+
 def test_union_all_is_drawn_as_such():
     assert (("~", "UNION of its parts"), ("~", "UNION ALL of its parts")) in pair("union-for-union-all").drawing

@@ -50,6 +50,13 @@ def test_with_no_schema_the_tables_are_made_up(name):
     assert reproduces(sql, ";".join(sql.search.guessed_schema))
 
 
+def test_a_parent_is_inserted_before_its_child(tmp_path):
+    schema = "CREATE TABLE child (n, up INT REFERENCES parent); CREATE TABLE parent (id INTEGER PRIMARY KEY)"
+    (tmp_path / "schema.sql").write_text(schema)
+    sql = analysed("SELECT n FROM child", "SELECT n FROM child WHERE up IS NULL", schema=tmp_path / "schema.sql")
+    assert reproduces(sql, schema)
+
+
 def test_it_is_seeded():
     assert pair("fan-out").search == pair("fan-out").search
 
