@@ -186,7 +186,7 @@ def _columns(block: Columns, width: int) -> Iterator[Text]:
         for left, _ in block.rows:
             yield from _side(*left, width, block.wrap)
         return
-    half = min((width - 3) // 2, max(len(left[1]) for left, _ in block.rows) + 3)
+    half = min((width - 3) // 2, max(len(left_title), *(len(left[1]) + 3 for left, _ in block.rows)))
     rule = Text(" │ ", "quiet")
     yield Text.assemble(cell(left_title.upper(), half, "quiet"), rule, (right_title.upper(), "quiet"))
     for left, right in block.rows:

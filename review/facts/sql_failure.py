@@ -27,8 +27,9 @@ class SqlFailure(NamedTuple):
         if not (self.test and error and error.missed and error.missed_baseline and error.missed_baseline.value):
             return ""
         unit = next((_UNITS[word] for word in words_in(self.test.source_line) if word in _UNITS), "")
-        own, baseline = error.missed.value, error.missed_baseline
-        return f"{own:#.3g}{unit} against {own / baseline.value:#.3g}{unit} for {baseline.baseline}".replace(". ", " ")
+        times = error.missed.value, error.missed.value / error.missed_baseline.value
+        own, other = (f"{each:#.3g}" if each < 99 else f"{each:,.0f}" for each in times)
+        return f"{own}{unit} against {other}{unit} for {error.missed_baseline.baseline}"
 
 
 def sql_failure(failures: Sequence[Failure], too_slow: bool) -> SqlFailure:

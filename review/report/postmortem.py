@@ -190,8 +190,10 @@ def _tells_differences(review: Review, sql: SqlAnalysis) -> bool:
 def _first_differences(review: Review, sql: SqlAnalysis) -> Document:
     """Less the one that a finding tells."""
     listed = sql.leading(review.case.sql_failure.on)
-    start = sum(finding.rule == sql_differs.ID for finding in review.standing)
-    document = sql_parts.differences(sql, listed[start:_MOST_DIFFERENCES]) if listed[start:] else []
+    if any(finding.rule == sql_differs.ID for finding in review.standing):
+        told = sql.likeliest(review.case.sql_failure.on)
+        listed = [each for each in listed if each is not told]
+    document = sql_parts.differences(sql, listed[:_MOST_DIFFERENCES]) if listed else []
     if len(listed) > _MOST_DIFFERENCES:
         document.append(Para(f"The appendix has {len(listed) - _MOST_DIFFERENCES} more.", quiet=True))
     return document

@@ -123,7 +123,8 @@ def _slow_deliverable(case: Case, work: _Work) -> _Weight | None:
     if not name:
         is_it = outcome and _ran_the_final_work(case, last) and work.runs[-1] is last
         return _Weight("high", f"Call {last.call.n} came after the last edit, and {outcome}.") if is_it else None
-    ran = f"{capital(cited([run.call.n for run in work.ignored if run.submitted == name]))} ran the submitted {name}"
+    numbers = [run.call.n for run in work.ignored if run.submitted == name]
+    ran = f"{'That' if len(numbers) == len(work.ignored) else capital(cited(numbers))} ran the submitted {name}"
     is_alone = all(map(case.workspace.namesakes, last.files - {name}))
     is_slow_at_last = shown_slow(case.workspace, case.final_version)
     if _tests_timed_out(case) and (is_alone or is_slow_at_last):

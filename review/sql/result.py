@@ -198,9 +198,13 @@ class SqlAnalysis:
         return sorted(by_kind, key=lambda each: bool(failed_on) and not each.changes_rows)
 
     def likeliest(self, failed_on: FailedOn) -> Difference | None:
-        """The first of those, if it could."""
-        first = next(iter(self.leading(failed_on)), None)
-        return first if first and (first.changes_rows if failed_on == "rows" else first.kind in _COSTLY) else None
+        """The first of those that could."""
+        fitting = (
+            each
+            for each in self.leading(failed_on)
+            if (each.changes_rows if failed_on == "rows" else each.kind in _COSTLY)
+        )
+        return next(fitting, None)
 
     def with_the_search(self, failed_on: FailedOn) -> list[Difference]:
         """`leading`, after one that says so where the rows are seen to differ and none of them explains it."""

@@ -151,8 +151,7 @@ def changed_clauses(sides: Sides) -> Iterator[Difference]:
         opposed = {each.kind for each in here} & {each.kind for each in there}
         _cancel(here, their_spare, by_name=True, but_not=opposed)
         _cancel(there, my_spare, by_name=True, but_not=opposed)
-        twin = sides.other if pair is sides.pairs[0] else f"{sides.other}'s {pair.theirs.block.name}"
-        yield from _told(here, there, pair.mine.block, twin)
+        yield from _told(here, there, pair, sides.other)
     _cancel(my_spare, their_spare, by_name=True)
     here, there = ([each for each in spare if each.kind in ("window", "limit")] for spare in (my_spare, their_spare))
     yield from _told(here, there, None, sides.other)
@@ -174,22 +173,28 @@ def _depends_on_its_place(one: _Clause, other: _Clause) -> bool:
     return one.kind == "limit" or (one.kind == "window" and len(one.block.sources) != len(other.block.sources))
 
 
-def _told(here: list[_Clause], there: list[_Clause], block: Block | None, other: str) -> Iterator[Difference]:
-    """With no `block`, they are of blocks that have no twin."""
+def _told(here: list[_Clause], there: list[_Clause], pair: Pair | None, other: str) -> Iterator[Difference]:
+    """With no `pair`, they are of blocks that have no twin."""
     for kind, without in _WITHOUT.items():
         for mine, theirs in zip_longest(*([each for each in side if each.kind == kind] for side in (here, there))):
             found = [each for each in (mine, theirs) if each]
+            block = mine.block if mine else pair.mine.block if pair else theirs.block
             if mine and theirs:
                 source = ", of another source" if mine.words == theirs.words else ""
-                clause = f"{mine.block.title} {mine.words}, where {other} {theirs.words}{source}"
+                clause = f"{block.title} {mine.words}, where {_whose(theirs.block, other)} {theirs.words}{source}"
             elif mine:
-                clause = f"{mine.block.title} {mine.words}, where {other} {without if block else 'has no such block'}"
-            elif block:
-                clause = f"{block.title} {without}, where {other} {theirs.words}"
+                lacks = f"{other}'s {pair.theirs.block.name} {without}" if pair else f"{other} has no matching step"
+                clause = f"{block.title} {mine.words}, where {lacks}"
+            elif pair:
+                clause = f"{block.title} {without}, where {_whose(theirs.block, other)} {theirs.words}"
             else:
-                clause = f"{other}'s {theirs.block.name} {theirs.words}, where this query has no such block"
+                clause = f"{_whose(block, other)} {theirs.words}, where this query has no matching step"
             about, changes_rows = tuple(each.about for each in found), any(each.changes_rows for each in found)
-            yield Difference(kind, clause, (block or found[0].block).name, about, changes_rows)
+            yield Difference(kind, clause, block.name, about, changes_rows)
+
+
+def _whose(block: Block, other: str) -> str:
+    return other if block.role == "final" else f"{other}'s {block.name}"
 
 
 def _clauses(block: Block, pair: Pair | None) -> list[_Clause]:

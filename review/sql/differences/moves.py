@@ -147,7 +147,7 @@ def _join_instead(use: Use, other: Conditions, sides: Sides) -> _Way | None:
             return _Way(predicate.block, f"filters through a join, with {predicate.excerpt()}", (predicate.condition,))
     for pair in [use.pair] if use.pair else sides.pairs:
         graph = pair.mine if other.shape is sides.mine else pair.theirs
-        for node in pair.without_twin(graph):
+        for node in pair.without_twin(graph) if graph.has_joins else ():
             if not node.optional and node not in sides.told and node.tables <= tables_it_must_match(use.predicate):
                 sides.told.add(node)
                 return _Way(graph.block, f"filters through a join to {node.label}", (node.written,))

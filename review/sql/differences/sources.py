@@ -160,7 +160,7 @@ def _only_split_in_two(pair: Pair, sides: Sides) -> bool:
 
 def _what_is_read(node: Node) -> str:
     if node.source.block and node.tables:
-        return f"{node.source.name} (a summary of {listed(sorted(node.tables))})"
+        return f"{node.source.name} (made from {listed(sorted(node.tables))})"
     return node.label
 
 

@@ -112,7 +112,7 @@ def test_a_built_program_that_the_verifier_then_waited_for(review):
     reviewed = review(*steps, prompt="Write /app/sim.c.", exception="VerifierTimeoutError", agent_secs=146)
     assert message(reviewed) == (
         "Call 3 took 1m13s (measured), 50% of the agent's 2m26s run, and was never followed up."
-        " Call 3 ran the submitted sim, and the verifier then timed out."
+        " That ran the submitted sim, and the verifier then timed out."
     )
 
 
