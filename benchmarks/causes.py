@@ -4,12 +4,11 @@ LABELS has a JSON line for each lost trial: its `path` in the corpus, its `kind`
 `also` defensible and, optionally, the ids of the `calls` to open first and how many `tests` passed and failed.
 """
 
-import argparse
-import json
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.labelled import read_labels, read_options
 from parsers.discover import discover
 from parsers.files.json_values import Json
 from review.jobs.copies import without_copies
@@ -50,10 +49,9 @@ class Scored(NamedTuple):
 
 
 def score(corpus: Path, labels: Path) -> list[Scored]:
-    lines = [json.loads(line) for line in labels.read_text().splitlines() if line.strip()]
     return [
         Scored({"detail": None, "calls": [], "tests": None} | label, review_path(corpus / label["path"], Settings()))
-        for label in lines
+        for label in read_labels(labels)
     ]
 
 
@@ -93,13 +91,7 @@ def _print_misses(scored: list[Scored]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("labels", type=Path)
-    parser.add_argument("--misses", action="store_true", help="list the trials that differ from their labels")
-    options = parser.parse_args()
-    if not options.corpus.is_dir():
-        parser.error(f"{options.corpus} is not a folder: unpack the corpus there first")
+    options = read_options(__doc__)
     scored = score(options.corpus.absolute(), options.labels)
     _print_scores(scored)
     _print_kinds(options.corpus.absolute())

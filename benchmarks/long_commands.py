@@ -4,11 +4,10 @@ LABELS has a JSON line for each trial: its `path` in the corpus, the ids of the 
 it is surely `clean` of those, the ids of calls that were `not_long`, and `why`.
 """
 
-import argparse
-import json
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.labelled import read_labels, read_options
 from parsers.files.json_values import Json
 from parsers.model import Call
 from review.finding import Finding
@@ -40,8 +39,7 @@ class Scored(NamedTuple):
 
 
 def score(corpus: Path, labels: Path) -> list[Scored]:
-    lines = [json.loads(line) for line in labels.read_text().splitlines() if line.strip()]
-    return [Scored(label, review_path(corpus / label["path"], Settings())) for label in lines]
+    return [Scored(label, review_path(corpus / label["path"], Settings())) for label in read_labels(labels)]
 
 
 def _print_scores(scored: list[Scored]) -> None:
@@ -66,13 +64,7 @@ def _print_misses(scored: list[Scored]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("labels", type=Path)
-    parser.add_argument("--misses", action="store_true", help="list the trials that differ from their labels")
-    options = parser.parse_args()
-    if not options.corpus.is_dir():
-        parser.error(f"{options.corpus} is not a folder: unpack the corpus there first")
+    options = read_options(__doc__)
     scored = score(options.corpus.absolute(), options.labels)
     _print_scores(scored)
     if options.misses:

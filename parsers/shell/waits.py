@@ -8,6 +8,9 @@ from functools import lru_cache
 from parsers.shell.script import Command, seconds_in
 from parsers.shell.words import words_in
 
+TIMEOUT_EXIT_CODE = 124
+"""What `timeout` exits with when its limit is reached."""
+
 
 class Wait(StrEnum):
     """A chore that is expected to take long. Its value names it in a sentence. The slowest come first."""

@@ -8,11 +8,11 @@ from parsers.draft import DraftCall, Turn
 from parsers.model import Duration
 from parsers.shell.programs import is_quick, work_in
 from parsers.shell.script import Command, parse_script, seconds_in
+from parsers.shell.waits import TIMEOUT_EXIT_CODE
 from parsers.timing.quick import INSTANT_PROGRAMS
 from parsers.wording import Wording
 
 _SLACK = 1.0
-_TIMED_OUT = 124
 _SHELL_TIME = Wording(
     r"(?m)^real\s+(?:(\d{1,6})m)?(\d{1,6}[.,]\d+)s?\s*$|\b(\d{1,4}):(\d\d\.\d+)elapsed|cpu (\d{1,6}\.\d+) total",
     "real\t0m30.000s",
@@ -78,7 +78,7 @@ def _stated(call: DraftCall) -> Reported | None:
         return _by_children(call)
     if call.intent.typed:
         return None
-    if call.known_exit_code == _TIMED_OUT and (limit := _limit_reached(call)):
+    if call.known_exit_code == TIMEOUT_EXIT_CODE and (limit := _limit_reached(call)):
         return limit
     if "time" in call.intent.command and (timed := _by_shell(call)):
         return timed

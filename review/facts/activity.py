@@ -17,11 +17,11 @@ from parsers.shell.programs import (
     work_in,
 )
 from parsers.shell.script import Command, Script, parse_script
-from parsers.shell.waits import Wait, expected_wait, wait_in_code, wait_that_explains
+from parsers.shell.waits import TIMEOUT_EXIT_CODE, Wait, expected_wait, wait_in_code, wait_that_explains
 from parsers.timing.reported import reported_times
 from review.prose.messages import PRINTS_ITS_TIME, PRINTS_SOME_TIME, WALL_TIME_HEADING
 
-_STOPPED = (124, 130, 137, 143)
+_STOPPED = (TIMEOUT_EXIT_CODE, 130, 137, 143)
 """The exit codes of `timeout`, and of a command that was interrupted or killed."""
 _PROGRAM_OPTIONS = {"awk": "-f", "sed": "-f", "jq": "-f", "vim": "-S", "vi": "-S"}
 _A_TIME = re.compile(r"\d ?(?:[mµμun]?s|secs?|seconds)\b|\d ?\w{0,8}/s(?:ec)?\b|\d[x×](?!\w)|(?i:speed-?up)")

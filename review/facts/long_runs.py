@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from parsers.model import Call
 from parsers.shell.programs import files_named, given_to
 from parsers.shell.script import Command
-from parsers.shell.waits import expected_wait
+from parsers.shell.waits import TIMEOUT_EXIT_CODE, expected_wait
 from review.facts.activity import files_in_text
 from review.facts.checks import is_code
 from review.facts.workspace import Workspace
@@ -18,7 +18,6 @@ _COMMENT = re.compile(r"(?m)(?:^| )# .*")
 _WORD = re.compile(r"[A-Za-z_]\w{2,}")
 _SUBCOMMAND = re.compile(r"[a-z][a-z:_-]*")
 _IN_ANY_CODE = {"python", "python3", "import", "from", "print", "for", "def", "return", "len", "range", "app", "tmp"}
-_TIMEOUTS_EXIT = 124
 _LONGEST_CODE = 20_000
 _MOST_COMPARED = 6
 _ALIKE = 0.45
@@ -45,7 +44,7 @@ class Run:
     @property
     def timed_out(self) -> bool:
         call = self.call
-        if call.process.timed_out or call.exit_code == _TIMEOUTS_EXIT:
+        if call.process.timed_out or call.exit_code == TIMEOUT_EXIT_CODE:
             return True
         last_line = call.output.end.rstrip().rpartition("\n")[2]
         said = (

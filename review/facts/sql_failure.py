@@ -22,7 +22,7 @@ class SqlFailure(NamedTuple):
 
     @property
     def timings(self) -> str:
-        """As in "1.30 s against golden's 0.971 s", where the test compared two times."""
+        """As in "1.30 s against 0.971 s for golden", where the test compared two times."""
         error = self.test.error if self.test and self.on == "time" else None
         if not (self.test and error and error.missed and error.missed_baseline and error.missed_baseline.value):
             return ""

@@ -134,7 +134,7 @@ def sql_json(
         "compared": sql.compared,
         "differences": [
             {"kind": each.kind, "message": each.message, "block": each.block, "changes_rows": each.changes_rows}
-            for each in sql.with_the_search(failed_on)
+            for each in sql.differences_to_report(failed_on)
         ],
         "counterexample": _counterexample(sql),
         "databases_tried": sql.search.tried,

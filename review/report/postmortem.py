@@ -72,7 +72,7 @@ def _appendices(review: Review) -> Document:
     document = section("Appendix: further findings", Bullets(rest))
     if sql := review.sql:
         measurement = review.case.measurement
-        listed = sql.with_the_search(review.case.sql_failure.on)
+        listed = sql.differences_to_report(review.case.sql_failure.on)
         stand_in = [] if _tells_differences(review, sql) else sql_parts.about_the_stand_in(sql)
         document += section(
             "Appendix: SQL",

@@ -49,7 +49,7 @@ def sql_document(
         *about_the_stand_in(sql),
         *section("Plan", *hazards),
         *section("Measurement", *times),
-        *section(f"Differences from {sql.other}", *differences(sql, sql.with_the_search(failed_on or "rows"))),
+        *section(f"Differences from {sql.other}", *differences(sql, sql.differences_to_report(failed_on or "rows"))),
         *section("On a tiny database", *counterexample(sql)),
         *section("Join shapes", *shapes(sql)),
         *section("Query plans", *plans(sql)),

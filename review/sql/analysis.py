@@ -36,6 +36,7 @@ def analyse_sql(
     bare = SqlAnalysis(submission, golden)
     if submission.text is None:
         return replace(bare, error="its text could not be recovered")
+    other = other or bare.other
     printed = read_printed(calls)
     if is_unchanged:
         printed.index_calls.clear()
@@ -45,9 +46,9 @@ def analyse_sql(
         found = _with_plans(found, calls, printed, schema, options)
         texts = [submission.text, golden.text if golden else ""]
         mine, theirs = shapes_of(texts, options.dialect, schema.columns if schema else {})
-        found = _with_shapes(found, mine, theirs, printed, other or found.other)
+        found = _with_shapes(found, mine, theirs, printed, other)
         if isinstance(mine, Shape) and isinstance(theirs, Shape) and options.is_sqlite:
-            return replace(found, searcher=partial(_search, mine, theirs, schema, other or found.other))
+            return replace(found, searcher=partial(_search, mine, theirs, schema, other))
         return found
     except RecursionError:
         return replace(bare, error="it is nested too deeply")

@@ -206,7 +206,7 @@ class SqlAnalysis:
         )
         return next(fitting, None)
 
-    def with_the_search(self, failed_on: FailedOn) -> list[Difference]:
+    def differences_to_report(self, failed_on: FailedOn) -> list[Difference]:
         """`leading`, after one that says so where the rows are seen to differ and none of them explains it."""
         listed = self.leading(failed_on)
         if not self.search.example or any(each.changes_rows for each in listed):

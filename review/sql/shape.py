@@ -47,6 +47,11 @@ class Column:
     alias_of: exp.Expr | None = None
     """The expression in the block's own select list that the name stands for."""
 
+    @classmethod
+    def unnamed(cls, expression: exp.Expr) -> "Column":
+        """Any expression, so that it can be spelled and traced as a column is."""
+        return cls("", alias_of=expression)
+
 
 class Declared(NamedTuple):
     """What the schema says of a table's column."""
@@ -135,13 +140,21 @@ class Block:
     @property
     def limit(self) -> str:
         """Its LIMIT and OFFSET, as in `10 OFFSET 5`."""
-        rows, skipped = (
-            as_written(clause.args.get("expression") or clause.args.get("count") or clause, self.dialect)
-            if clause
-            else ""
-            for clause in map(self.node.args.get, ("limit", "offset"))
-        )
+        rows, skipped = self._number_in("limit"), self._number_in("offset")
         return f"{rows or 'ALL'} OFFSET {skipped}" if skipped not in ("", "0") else rows
+
+    @property
+    def used_in(self) -> exp.Expr | None:
+        """The node around its text and its parentheses, such as an IN, an EXISTS or a UNION."""
+        node = self.node.parent
+        while isinstance(node, exp.Subquery):
+            node = node.parent
+        return node
+
+    @property
+    def is_read_by_position(self) -> bool:
+        """Whether the block around it takes its columns in their order, whatever their names."""
+        return self.role == "branch" or (self.role == "subquery" and not isinstance(self.used_in, exp.Exists))
 
     @property
     def order(self) -> list[exp.Expr]:
@@ -203,16 +216,14 @@ class Block:
 
     def window_keys(self, window: exp.Window, clause: str) -> list[exp.Expr]:
         """A window's `partition_by`, `order` or `spec`, which may be in the WINDOW clause."""
-        named = [each for each in listed_in(self.node, "windows") if each.name.lower() == window.alias.lower()]
         found: exp.Expr | list[exp.Expr] = next(
-            (each.args[clause] for each in (window, *named) if each.args.get(clause)), []
+            (each.args[clause] for each in self._with_those_it_names(window) if each.args.get(clause)), []
         )
         return found if isinstance(found, list) else [found]
 
     def window_words(self, window: exp.Window) -> str:
         """The window as it is written, with the one in the WINDOW clause that it names."""
-        named = [each for each in listed_in(self.node, "windows") if each.name.lower() == window.alias.lower()]
-        return ", with ".join(as_written(each, self.dialect) for each in (window, *named))
+        return ", with ".join(as_written(each, self.dialect) for each in self._with_those_it_names(window))
 
     def ordered_by(self, key: exp.Expr) -> Column:
         """In ORDER BY, a number or a bare name is first of all a column of the select list."""
@@ -221,7 +232,7 @@ class Block:
             return self.selected[int(node.to_py()) - 1].value
         if isinstance(node, exp.Column) and not node.table and node.name.lower() in self.outputs:
             return self.outputs[node.name.lower()]
-        return Column("", alias_of=node)
+        return Column.unnamed(node)
 
     def has(self, name: str) -> bool | None:
         """Whether it outputs the column; None where that depends on a schema."""
@@ -272,6 +283,14 @@ class Block:
                 return source
         possible = [source for source in sources if answers[source] is None]
         return possible[0] if len(possible) == 1 else None
+
+    def _number_in(self, clause: str) -> str:
+        node = self.node.args.get(clause)
+        return as_written(node.args.get("expression") or node.args.get("count") or node, self.dialect) if node else ""
+
+    def _with_those_it_names(self, window: exp.Window) -> list[exp.Expr]:
+        named = [each for each in listed_in(self.node, "windows") if each.name.lower() == window.alias.lower()]
+        return [window, *named]
 
     def _resolve_qualified(self, column: exp.Column) -> Column:
         name, qualifier = column.name.lower(), column.table.lower()
@@ -324,7 +343,7 @@ class KnownColumns:
         """The names that `*` gives. A `*` stands for those that are not known."""
         if source.block:
             return [each.name for each in source.block.selected]
-        return list(self._schema.get(source.name, "*")) if source.is_table else ["*"]
+        return list(self._schema[source.name]) if source.is_table and source.name in self._schema else ["*"]
 
     def of(self, source: Source) -> set[str]:
         """The columns that a source is known to have."""

@@ -133,9 +133,9 @@ class _Finder:
 
     def _is_certain(self, query: _Query, result: list[Row], strength: _Strength) -> bool:
         """Whether the query gives that result however its ties are broken."""
-        expected = _as_far_as(strength, result)
+        expected = _what_is_compared(strength, result)
         runs = (self._database.run(query.shuffled) for _ in range(_SHUFFLES))
-        return all(again is not None and _as_far_as(strength, again) == expected for again in runs)
+        return all(again is not None and _what_is_compared(strength, again) == expected for again in runs)
 
     def _shrunk(self, found: _Found) -> _Found:
         while not self._database.is_out_of_time:
@@ -147,7 +147,7 @@ class _Finder:
         return found
 
 
-def _as_far_as(strength: _Strength, result: list[Row]) -> object:
+def _what_is_compared(strength: _Strength, result: list[Row]) -> object:
     rows = [tuple(map(comparable, row)) for row in result]
     return {_Strength.ROWS: Counter(rows), _Strength.ORDER: rows, _Strength.COUNT: len(rows)}[strength]
 

@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from review.sql.differences import clauses, conditions, narrowing, sources
+from review.sql.differences import clauses, columns, conditions, narrowing, sources
 from review.sql.differences.match import Sides, match_queries
 from review.sql.result import Difference, Kind
 from review.sql.shape import Shape
@@ -16,7 +16,7 @@ _CHECKS = (
     sources.other_sources,
     sources.moved_groupings,
     sources.changed_kinds,
-    clauses.changed_columns,
+    columns.changed_columns,
     clauses.changed_clauses,
 )
 """In order: a check leaves out what an earlier one has told."""

@@ -1,21 +1,20 @@
-"""What each block selects, and its DISTINCT, GROUP BY, windows, set operation, ORDER BY and LIMIT."""
+"""Each block's DISTINCT, GROUP BY, windows, set operation, ORDER BY and LIMIT."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Set
 from itertools import zip_longest
 from typing import NamedTuple
 
 from sqlglot import exp
 
 from parsers.files.text import one_line
+from review.sql.differences.columns import selected_in_words
 from review.sql.differences.match import Sides
 from review.sql.differences.pair import Pair
-from review.sql.differences.words import WIDTH, definition, explained, meanings, written
+from review.sql.differences.values import Value, value_of, value_of_nodes
+from review.sql.differences.words import WIDTH, written
 from review.sql.result import Difference, Kind
-from review.sql.shape import Block, Column, Output
-from review.sql.spelling import spell_column
-from review.text.english import counted, listed
+from review.sql.shape import Block, Column
 
-_MOST_COLUMNS_TOLD = 3
 _WITHOUT: dict[Kind, str] = {
     "limit": "has no LIMIT",
     "distinct": "has no DISTINCT",
@@ -29,26 +28,11 @@ _COMPARED_ELSEWHERE = {"this", "expression", "expressions", "with_", "from_", "j
 _COMPARED_HERE = {"distinct", "group", "windows", "order", "limit", "offset"}
 
 
-class _Value(NamedTuple):
-    """Some expressions of a block, as they are compared."""
-
-    by_name: tuple[object, ...]
-    traced: tuple[object, ...] | None = None
-
-    def is_like(self, other: "_Value") -> bool:
-        return self.traced == other.traced if self.traced and other.traced else self.by_name == other.by_name
-
-
-class _Selection(NamedTuple):
-    block: Block
-    outputs: list[Output]
-
-
 class _Clause(NamedTuple):
     kind: Kind
     block: Block
     words: str
-    values: tuple[_Value, ...]
+    values: tuple[Value, ...]
     about: object
     changes_rows: bool = True
 
@@ -57,80 +41,6 @@ class _Clause(NamedTuple):
             return False
         twins = zip(self.values, other.values, strict=True)
         return all(one.by_name == two.by_name if by_name else one.is_like(two) for one, two in twins)
-
-
-def _value(block: Block, pair: Pair | None, columns: Sequence[Column], *settings: object) -> _Value:
-    """The columns in any order, each once."""
-    is_paired = pair and block in (pair.mine.block, pair.theirs.block) and not block.branches
-    traced = {pair.value(block, column) if pair and is_paired else None for column in columns}
-    by_name = frozenset(spell_column(block, column) for column in columns)
-    return _Value((by_name, *settings), None if None in traced else (frozenset(traced), *settings))
-
-
-def _expressions(nodes: Sequence[exp.Expr]) -> list[Column]:
-    return [Column("", alias_of=node) for node in nodes]
-
-
-def changed_columns(sides: Sides) -> Iterator[Difference]:
-    """Where the columns count by their place. Those of a CTE count where they are used."""
-    for pair in sides.pairs:
-        mine, theirs = pair.mine.block, pair.theirs.block
-        if mine.branches and theirs.branches:
-            continue
-        if pair is sides.pairs[0]:
-            mine = mine if sides.mine.final.branches else sides.mine.final
-            theirs = theirs if sides.theirs.final.branches else sides.theirs.final
-        elif mine.role != theirs.role or not (_gives_by_place(mine) and _gives_by_place(theirs)):
-            continue
-        here, there = mine.selected, theirs.selected
-        if (above := pair.outer) and mine in above.mine.block.branches:
-            here, there = above.lined_up(above.mine.block, mine), above.lined_up(above.theirs.block, theirs)
-        yield from _columns_of(_Selection(mine, here), _Selection(theirs, there), pair, sides.other)
-
-
-def _gives_by_place(block: Block) -> bool:
-    return block.role == "branch" or (block.role == "subquery" and not isinstance(_user_of(block), exp.Exists))
-
-
-def _user_of(block: Block) -> exp.Expr | None:
-    node = block.node.parent
-    while isinstance(node, exp.Subquery):
-        node = node.parent
-    return node
-
-
-def _columns_of(mine: _Selection, theirs: _Selection, pair: Pair, other: str) -> Iterator[Difference]:
-    here, there = ([(each, _value(block, pair, [each.value])) for each in outputs] for block, outputs in (mine, theirs))
-    if len(here) == len(there) and all(one.is_like(two) for (_, one), (_, two) in zip(here, there, strict=True)):
-        return
-    extra = []
-    for output, value in here:
-        if same := next((each for each in there if each[1].is_like(value)), None):
-            there.remove(same)
-        else:
-            extra.append(output)
-    missing = [output for output, _ in there]
-    my_names = meanings(mine.block.first_select, (each.value for each in extra))
-    their_names = meanings(theirs.block.first_select, (each.value for each in missing))
-    my_words = explained(_selected(mine.block, extra), my_names, their_names)
-    their_words = explained(_selected(theirs.block, missing), their_names, my_names)
-    if extra and missing:
-        clause = f"selects {my_words}, where {other} selects {their_words}"
-        clause += " from another source" if my_words.lower() == their_words.lower() else ""
-    elif extra:
-        clause = f"also selects {my_words}, and {other} doesn't"
-    elif missing:
-        clause = f"doesn't select {their_words}, and {other} does"
-    else:
-        clause = f"selects the same columns as {other}, in another order"
-    about = tuple(output.node for output in extra + missing or mine.outputs + theirs.outputs)
-    yield Difference("columns", f"{mine.block.title} {clause}", mine.block.name, about)
-
-
-def _selected(block: Block, outputs: list[Output]) -> str:
-    words = [definition(block.first_select, each.value) for each in outputs[:_MOST_COLUMNS_TOLD]]
-    more = len(outputs) - len(words)
-    return listed([*words, counted(more, "more column")] if more else words)
 
 
 def changed_clauses(sides: Sides) -> Iterator[Difference]:
@@ -199,68 +109,68 @@ def _whose(block: Block, other: str) -> str:
 
 def _clauses(block: Block, pair: Pair | None) -> list[_Clause]:
     found = [*_grouping(block, pair), *(_window(block, pair, each) for each in block.windows), *_others(block)]
-    parts, user = block.node.args, _user_of(block)
+    parts, around = block.node.args, block.used_in
     if block.branches:
         words = f"is the {block.set_operation} of {len(block.branches)} SELECTs"
-        found.append(_Clause("set-operation", block, words, (_Value((words,)),), block.node))
-    is_one_value = block.role == "subquery" and not isinstance(user, exp.In | exp.Exists)
+        found.append(_Clause("set-operation", block, words, (Value((words,)),), block.node))
+    is_one_value = block.role == "subquery" and not isinstance(around, exp.In | exp.Exists)
     if block.order and (block.role == "final" or block.limit or is_one_value):
         keys = tuple(_sort_key(block, pair, key, block.ordered_by(key)) for key in block.order)
         found.append(_Clause("order", block, f"orders by {written(block, *block.order)}", keys, parts["order"]))
     if block.limit:
         words, about = f"has LIMIT {one_line(block.limit, WIDTH)}", parts.get("limit") or parts["offset"]
-        only_stops_early = block.limit == "1" and isinstance(user, exp.Exists)
-        found.append(_Clause("limit", block, words, (_Value((block.limit,)),), about, not only_stops_early))
+        only_stops_early = block.limit == "1" and isinstance(around, exp.Exists)
+        found.append(_Clause("limit", block, words, (Value((block.limit,)),), about, not only_stops_early))
     return found
 
 
 def _grouping(block: Block, pair: Pair | None) -> Iterator[_Clause]:
     """To group by all that is selected, with no aggregate, is DISTINCT."""
     group, distinct = block.node.args.get("group"), None if block.branches else block.node.args.get("distinct")
-    selected = _value(block, pair, [each.value for each in block.selected])
-    only_dedupes = not block.aggregates and _value(block, pair, _expressions(block.group)).is_like(selected)
+    selected = value_of(block, pair, [each.value for each in block.selected])
+    only_dedupes = not block.aggregates and value_of_nodes(block, pair, block.group).is_like(selected)
     if group and not only_dedupes:
-        keys = _value(block, pair, _needed_keys(block, pair))
+        keys = value_of(block, pair, _needed_keys(block, pair))
         yield _Clause("group-keys", block, f"groups by {written(block, *block.group)}", (keys,), group)
     if about := distinct or (group if only_dedupes else None):
-        values = [_value(block, pair, _expressions([*distinct.iter_expressions()] if distinct else []))]
+        values = [value_of_nodes(block, pair, [*distinct.iter_expressions()] if distinct else [])]
         words = f"has {written(block, about)}"
-        if block.role != "final" and not _gives_by_place(block):
-            words = f"keeps the distinct {_selected(block, block.selected)}"
+        if block.role != "final" and not block.is_read_by_position:
+            words = f"keeps the distinct {selected_in_words(block, block.selected)}"
             values.append(selected)
         yield _Clause("distinct", block, words, tuple(values), about, _could_have_duplicates(block))
 
 
 def _needed_keys(block: Block, pair: Pair | None) -> list[Column]:
     """A table's other columns add nothing to its primary key."""
-    keys = [block.resolve(key) if isinstance(key, exp.Column) else Column("", alias_of=key) for key in block.group]
-    traced = {_value(block, pair, [key]).traced for key in keys} - {None}
+    keys = [block.resolve(key) if isinstance(key, exp.Column) else Column.unnamed(key) for key in block.group]
+    traced = {value_of(block, pair, [key]).traced for key in keys} - {None}
     for source in block.sources:
         for column in (Column(name, source) for name in block.columns.in_order(source)):
             declared = block.columns.declared(column)
-            if declared and declared.is_key and (column in keys or _value(block, pair, [column]).traced in traced):
+            if declared and declared.is_key and (column in keys or value_of(block, pair, [column]).traced in traced):
                 keys = [column, *(key for key in keys if key.source is not source)]
     return keys
 
 
 def _could_have_duplicates(block: Block) -> bool:
     """Whether duplicates among the block's rows could reach the result."""
-    user = _user_of(block)
-    is_a_set = isinstance(user, exp.SetOperation) and user.args.get("distinct")
-    return bool(block.limit) or not (block.single_row or is_a_set or isinstance(user, exp.In | exp.Exists))
+    around = block.used_in
+    is_a_set = isinstance(around, exp.SetOperation) and around.args.get("distinct")
+    return bool(block.limit) or not (block.single_row or is_a_set or isinstance(around, exp.In | exp.Exists))
 
 
 def _window(block: Block, pair: Pair | None, window: exp.Window) -> _Clause:
     partition, frame = block.window_keys(window, "partition_by"), block.window_keys(window, "spec")
     order = [key for each in block.window_keys(window, "order") for key in each.expressions]
-    values = [_value(block, pair, _expressions(nodes)) for nodes in ([window.this], partition, frame)]
-    values += [_sort_key(block, pair, key, Column("", alias_of=key.this)) for key in order]
+    values = [value_of_nodes(block, pair, nodes) for nodes in ([window.this], partition, frame)]
+    values += [_sort_key(block, pair, key, Column.unnamed(key.this)) for key in order]
     words = f"computes {one_line(block.window_words(window), 2 * WIDTH)}"
     return _Clause("window", block, words, tuple(values), window)
 
 
-def _sort_key(block: Block, pair: Pair | None, key: exp.Expr, column: Column) -> _Value:
-    return _value(block, pair, [column], bool(key.args.get("desc")), bool(key.args.get("nulls_first")))
+def _sort_key(block: Block, pair: Pair | None, key: exp.Expr, column: Column) -> Value:
+    return value_of(block, pair, [column], bool(key.args.get("desc")), bool(key.args.get("nulls_first")))
 
 
 def _others(block: Block) -> Iterator[_Clause]:
@@ -272,5 +182,5 @@ def _others(block: Block) -> Iterator[_Clause]:
             parts += [each for each in source.node.iter_expressions() if each.arg_key != "alias"]
     for part in parts:
         yield _Clause(
-            "other-clause", block, f"has {written(block, part)}", (_value(block, None, _expressions([part])),), part
+            "other-clause", block, f"has {written(block, part)}", (value_of_nodes(block, None, [part]),), part
         )

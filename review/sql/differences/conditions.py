@@ -63,15 +63,15 @@ def _quoted(uses: list[Use], beside: list[Use]) -> str:
     others = [use.predicate for use in beside]
     quoted = {}
     for predicate in (use.predicate for use in uses):
-        words = predicate.excerpt(*others)
+        words = excerpt = predicate.excerpt(*others)
         for namesake in (each for each in others if each.text.lower() == predicate.text.lower()):
-            words = explained(predicate.excerpt(*others), _meanings(predicate), _meanings(namesake))
+            words = explained(excerpt, _meanings(predicate), _meanings(namesake))
         quoted[predicate.condition] = words
     return listed(list(quoted.values()))
 
 
 def _meanings(predicate: Predicate) -> dict[str, str]:
-    return meanings(predicate.block, [Column("", alias_of=predicate.condition.node)])
+    return meanings(predicate.block, [Column.unnamed(predicate.condition.node)])
 
 
 def _has_of(use: Use, other: Conditions) -> str:

@@ -104,14 +104,14 @@ class _Matcher:
 
     def pair(self, mine: Graph, theirs: Graph, outer: Pair | None) -> Pair:
         if (mine, theirs) not in self._pairs:
-            options = [self._with_nodes(Pair(mine, theirs, nodes, outer), outer) for nodes in _pairings(mine, theirs)]
+            options = [self._with_sources_paired(Pair(mine, theirs, nodes, outer)) for nodes in _pairings(mine, theirs)]
             pair = min(options, key=_mismatch) if len(options) > 1 else options[0]
             for first, second in _inner_twins(mine, theirs).items():
                 pair.below[first.block] = pair.below[second.block] = self.pair(first, second, pair)
             self._pairs[mine, theirs] = pair
         return self._pairs[mine, theirs]
 
-    def _with_nodes(self, pair: Pair, outer: Pair | None) -> Pair:
+    def _with_sources_paired(self, pair: Pair) -> Pair:
         for mine, theirs in pair.nodes.items():
             if mine.source.block and theirs.source.block:
                 graphs = graph_of(mine.source.block), graph_of(theirs.source.block)
@@ -119,7 +119,7 @@ class _Matcher:
                 has_a_better_twin = len(prints) > 1 and prints & self._in_both
                 has_no_rival = len(pair.mine.nodes) == len(pair.theirs.nodes) == len(pair.nodes)
                 if not has_a_better_twin and (has_no_rival or _block_score(*graphs)):
-                    pair.below[mine] = pair.below[theirs] = self.pair(*graphs, outer)
+                    pair.below[mine] = pair.below[theirs] = self.pair(*graphs, pair.outer)
         return pair
 
 
