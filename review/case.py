@@ -13,6 +13,8 @@ from review.facts.sql_failure import SqlFailure, sql_failure
 from review.facts.symptoms import Nature
 from review.facts.termination import Termination
 from review.facts.timeline import closing_words
+from review.facts.trail import Trail
+from review.facts.trail.lead import Lead
 from review.facts.workspace import Workspace
 from review.prose.claims import claim_of_success
 from review.sql import Measurement, SqlAnalysis
@@ -33,6 +35,7 @@ class Case:
         self.instruction = workspace.instruction
         self.workspace = workspace
         self.termination = Termination(self.timeline)
+        self.trail = Trail(workspace)
         self.sql = sql
         self.measurement = measurement
 
@@ -71,6 +74,10 @@ class Case:
     @cached_property
     def sql_failure(self) -> SqlFailure:
         return sql_failure(self.failures, self.verdict.too_slow) if self.verdict.actual != "PASS" else SqlFailure()
+
+    def leads(self, first: Failure | None = None) -> list[Lead]:
+        """The calls behind the failures, the most telling first."""
+        return self.trail.behind(sorted(self.failures, key=lambda failure: failure is not first))
 
     def failures_that_are(self, nature: Nature) -> list[Failure]:
         return [failure for failure in self.failures if failure.symptom.nature == nature]

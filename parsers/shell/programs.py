@@ -14,6 +14,11 @@ _QUICK_NAMES = """
     tree true type uname uniq unset wc whereis which whoami xxd jobs clear disown
 """
 _QUICK = frozenset(_QUICK_NAMES.split())
+_CHANGE_SOMETHING = frozenset({"chmod", "chown", "cp", "kill", "ln", "mkdir", "mv", "pkill", "rm", "rmdir", "touch"})
+"""Though they are quick."""
+_CLIENTS = frozenset({"curl", "wget", "nc", "http", "redis-cli", "grpcurl", "telnet"})
+_SAVES = frozenset({"-o", "-O", "--output", "-LO", "-sO", "-sLO", "-Lo"})
+_DAEMONS = frozenset({"nginx", "httpd", "apache2", "sshd", "supervisord"})
 _QUICK_SUBCOMMANDS = {
     "git": {"status", "log", "diff", "show", "branch", "ls-files", "rev-parse", "remote", "config", "add", "blame"},
     "pip": {"list", "show", "freeze"},
@@ -73,6 +78,31 @@ def is_quick(command: Command) -> bool:
     return False
 
 
+def is_a_client(command: Command) -> bool:
+    return command.program in _CLIENTS
+
+
+def only_looks(command: Command) -> bool:
+    """It changes nothing, but through a redirection or an option to edit in place."""
+    if is_a_client(command):
+        return command.program != "wget" and (_SAVES.isdisjoint(command.argv) or "/dev/null" in command.argv)
+    if command.program == "git":
+        return is_quick(command) and {"add", "config"}.isdisjoint(command.operands[:1])
+    return command.program == "sleep" or (is_quick(command) and command.program not in _CHANGE_SOMETHING)
+
+
+def starts_a_service(command: Command) -> bool:
+    """It is left running: in the background, as a daemon, or by a manager of services."""
+    if is_quick(command) or is_a_client(command) or command.program == "sleep":
+        return False
+    options = set(command.argv[1:])
+    if command.program in _DAEMONS:
+        return options.isdisjoint({"-t", "-T", "-s"})
+    is_managed = command.program in ("service", "systemctl") or command.argv[0].startswith("/etc/init.d/")
+    is_started = is_managed and not options.isdisjoint({"start", "restart"})
+    return command.background or is_started or not options.isdisjoint({"-daemonize", "--daemonize", "--daemon"})
+
+
 def work_in(script: Script) -> list[Command]:
     """The commands that could take time."""
     return [command for command in script.commands if not is_quick(command)]
@@ -97,9 +127,13 @@ def only_plans(command: Command) -> bool:
     return bool(_ONLY_EXPLAINS.search(text)) and not command.timed and not measures_elapsed(text)
 
 
+def only_reads_code(command: Command) -> bool:
+    return bool(_ONLY_READS_CODE.match(" ".join((command.program, *command.argv[1:5]))[:_LONGEST_STEM]))
+
+
 def files_named(command: Command) -> frozenset[str]:
     """The base names of the programs and scripts that the command is given to run."""
-    if _ONLY_READS_CODE.match(" ".join((command.program, *command.argv[1:5]))[:_LONGEST_STEM]):
+    if only_reads_code(command):
         return frozenset()
     names = set(_code_files_in(given_to(command)))
     if command.argv and "/" in command.argv[0] and not _INSTALLED_PROGRAM.match(command.argv[0]):

@@ -55,6 +55,10 @@ class Command(NamedTuple):
         return self.argv[0].rpartition("/")[2] if self.argv else ""
 
     @property
+    def text(self) -> str:
+        return " ".join(self.argv).replace(UNKNOWN, "")
+
+    @property
     def operands(self) -> list[str]:
         return [word for word in self.argv[1:] if not word.startswith("-")]
 
@@ -63,6 +67,8 @@ class Script(NamedTuple):
     commands: tuple[Command, ...] = ()
     broken: bool = False
     """It did not parse cleanly, so the commands may be incomplete."""
+    exports: tuple[str, ...] = ()
+    """The variables that it exports."""
 
 
 def seconds_in(word: str) -> float | None:
@@ -88,7 +94,7 @@ def parse_script(text: str) -> Script:
             walker.walk(node, Command(statement=index))
     except RecursionError:
         return Script(broken=True)
-    return Script(tuple(walker.commands), root.has_error or walker.broken)
+    return Script(tuple(walker.commands), root.has_error or walker.broken, tuple(walker.exports))
 
 
 def is_unclosed(text: str) -> bool:
@@ -103,6 +109,7 @@ class _Walker:
     def __init__(self, source: bytes) -> None:
         self.commands: list[Command] = []
         self.broken = False
+        self.exports: list[str] = []
         self._source = source
         self._words = Words(source, self._substitute)
         self._cwd = ""
@@ -131,6 +138,8 @@ class _Walker:
         name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
         if name:
             self._words.variables[self._words.text(name)] = self._words.value(value) if value else ""
+            if node.parent and node.parent.children[0].type == "export":
+                self.exports.append(self._words.text(name))
 
     def _group(self, node: Node, outer: Command) -> None:
         if node.type == "for_statement" and (variable := node.child_by_field_name("variable")):

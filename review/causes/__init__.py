@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 
 from parsers.files.text import one_line
 from review.case import Case
-from review.cause import Cause, Kind
+from review.cause import MOST_CALLS, Cause, Kind
 from review.causes import by_the_tests, last_reply, never_tested, out_of_time, stopped, stuck, verifier
 from review.causes.phrases import what_was_left
 from review.causes.unexplained import may_be_a_symptom, solution_failed, unknown, why_it_stopped_is_unread
+from review.facts.trail.lead import LAST_RESORT
 from review.finding import Finding
 from review.rules import sql_differs
 from review.sql import FailedOn
@@ -47,7 +48,7 @@ _LEAVE_THE_WORK_UNFINISHED: set[Kind] = {
     "gave-up",
 }
 """The sentence of each goes on to say what the tests then found."""
-
+_END_WITH_WORK_TO_SEE: set[Kind] = {"reply-cut-off", "out-of-time", "out-of-turns", "gave-up"}
 
 _OF_THE_SQL: dict[FailedOn, set[Kind]] = {"rows": {"wrong-output"}, "time": {"missed-threshold", "verifier-timeout"}}
 
@@ -100,9 +101,22 @@ def _with_the_sql(cause: Cause, case: Case, findings: Sequence[Finding]) -> Caus
     return cause._replace(summary="; ".join(filter(None, clauses)))
 
 
+def _with_the_trail(cause: Cause, case: Case) -> Cause:
+    """A lost input may be why the work was never finished. Other leads only fill the places that are left."""
+    calls = list(cause.calls)
+    if lost := case.trail.lost_input:
+        calls.insert(1, lost.lead.call.n)
+        cause = cause._replace(summary=f"{cause.summary}; {lost.lead.clause}")
+    if len(calls) < MOST_CALLS and cause.kind in _END_WITH_WORK_TO_SEE:
+        calls += [lead.call.n for lead in case.leads()[:1] if lead.weight >= LAST_RESORT]
+    return cause._replace(calls=tuple(dict.fromkeys(calls))[:MOST_CALLS])
+
+
 def _completed(cause: Cause, case: Case) -> Cause:
     if cause.kind in _LEAVE_THE_WORK_UNFINISHED and (left := what_was_left(case)):
         cause = cause._replace(summary=f"{cause.summary}; {left}", told=(*cause.told, "what-was-left"))
+    if cause.kind in _LEAVE_THE_WORK_UNFINISHED:
+        cause = _with_the_trail(cause, case)
     if (place := case.result.lost_in_step) is not None and len(steps := case.result.steps) > 1:
         step = f"this was in step {place + 1} of {len(steps)}, {code(steps[place].name, 40)}"
         cause = cause._replace(summary=f"{cause.summary}; {step}")

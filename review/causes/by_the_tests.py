@@ -15,11 +15,15 @@ from review.facts.failure_words import (
     likewise,
     link_words,
     outcome_of,
+    role_words,
     seen_words,
     test_names,
 )
 from review.facts.failures import Failure, files_behind, shows_wrong_content
 from review.facts.symptoms import Nature
+from review.facts.trail import SHOWED_THE_ERROR
+from review.facts.trail.admissions import admission, changed_nothing
+from review.facts.trail.lead import MADE_THE_FILE, TELLING
 from review.facts.verifier_progress import last_words
 from review.finding import Finding
 from review.text.english import counted
@@ -45,10 +49,10 @@ def missing_output(case: Case, culprit: Finding | None) -> Cause | None:
     others = sum(bool(failure.symptom.path) for failure in missing[1:])  # Those with no name may all be one.
     more = f"{counted(others, 'other thing was', 'other things were')} missing too" if others else ""
     title = f"missing output ({name})" if name else "missing output"
-    summary = sentence("Missing output", absence_words(missing[0], case.workspace), more, _counts(case))
-    return _cause(case, culprit, "missing-output", title, summary, missing)._replace(
-        told=("what-was-left",), failure=None
-    )
+    lead = _lead_beyond_the_link(missing[0], case, above=MADE_THE_FILE + 0.9)
+    summary = sentence("Missing output", absence_words(missing[0], case.workspace), lead, more)
+    cause = _cause(case, culprit, "missing-output", title, summary, missing)
+    return cause._replace(told=("what-was-left",), failure=None)
 
 
 def broken_code(case: Case, culprit: Finding | None) -> Cause | None:
@@ -66,7 +70,7 @@ def broken_code(case: Case, culprit: Finding | None) -> Cause | None:
         failed += likewise(first)
     title = f"an error came up in {one_line(name, 50)}" if name else "broken code"
     opening, title = ("A test hung", "a test hung") if first.symptom.hung else ("Broken code", title)
-    summary = sentence(opening, failed, link_words(first.link), seen_words(first), _counts(case))
+    summary = sentence(opening, failed, _where_it_came_from(first, case), seen_words(first))
     return _cause(case, culprit, "broken-code", title, summary, crashes)
 
 
@@ -80,11 +84,11 @@ def missed_threshold(case: Case, culprit: Finding | None) -> Cause | None:
         opening, title = "A near miss", "a near miss"
     if verdict.margin:
         title += f" at {verdict.margin}"
-    clauses = _how_it_failed(bars[0])
+    clauses = _how_it_failed(bars[0], case)
     if culprit:
         clauses.append(f"it has {culprit.title}")
         title += f", with {culprit.title}"
-    return _cause(case, culprit, "missed-threshold", title, sentence(opening, *clauses, _counts(case)), bars)
+    return _cause(case, culprit, "missed-threshold", title, sentence(opening, *clauses), bars)
 
 
 def wrong_output(case: Case, culprit: Finding | None) -> Cause | None:
@@ -95,7 +99,7 @@ def wrong_output(case: Case, culprit: Finding | None) -> Cause | None:
     first = wrong[0]
     said = last_words(case.trial) if first.tests and case.tests.script_error else ""
     title = f"wrong output in {one_line(first.tests[0].name, 60)}" if first.tests else "wrong output"
-    summary = sentence("Wrong output", *_how_it_failed(first), said, _counts(case))
+    summary = sentence("Wrong output", *_how_it_failed(first, case), said)
     return _cause(case, culprit, "wrong-output", title, summary, wrong)
 
 
@@ -122,20 +126,49 @@ def _counts(case: Case) -> str:
     return f"{words}, {outside} of them for a judge's or a site's failure" if outside else words
 
 
-def _how_it_failed(failure: Failure) -> list[str]:
-    return [f"{test_names(failure)} {outcome_of(failure).words}", link_words(failure.link)]
+def _how_it_failed(failure: Failure, case: Case) -> list[str]:
+    return [f"{test_names(failure)} {outcome_of(failure).words}", _where_it_came_from(failure, case)]
+
+
+def _where_it_came_from(failure: Failure, case: Case) -> str:
+    linked = link_words(failure.link)
+    return _lead_beyond_the_link(failure, case, above=MADE_THE_FILE if linked else TELLING) or linked
+
+
+def _lead_beyond_the_link(failure: Failure, case: Case, above: float) -> str:
+    """The best lead as a clause, where it weighs enough, and is not just the failure's own link or error."""
+    best = case.trail.best(failure)
+    if best is None or best.weight <= above or best.role in (role_words(failure.link), SHOWED_THE_ERROR):
+        return ""
+    return best.clause
 
 
 def _cause(
     case: Case, culprit: Finding | None, kind: Kind, title: str, summary: str, failures: Sequence[Failure]
 ) -> Cause:
     """The summary tells of the first of the `failures`."""
-    cause = Cause(kind, title, summary, calls_behind(case, culprit, failures), files_behind(case.tests, failures))
+    leads = case.leads(failures[0])
+    calls = calls_behind(case, culprit, leads)
+    summary = "; ".join(filter(None, (summary, _in_its_own_words(case, calls), _counts(case))))
+    cause = Cause(kind, title, summary, calls, files_behind(case.tests, failures))
     cause = cause._replace(error=_error_of(failures[0]), failure=case.failures.index(failures[0]))
     if kind == "missing-output" and not case.termination.answered:
         reason = "it is not known whether the agent had finished"
         return cause._replace(parties=("model", "harness", "provider"), reason=reason)
+    if leads and leads[0].was_left_serving:
+        reason = "its server answered and no call is seen to stop it, so it may have ended with the agent"
+        return cause._replace(parties=("model", "harness"), reason=reason)
     return cause._replace(parties=("model",), reason=_FAULTS[kind])
+
+
+def _in_its_own_words(case: Case, cited: Sequence[str]) -> str:
+    if changed_nothing(case.workspace):
+        return "no call is seen to change anything"
+    said = admission(case.workspace, list(map(case.timeline.call, cited)))
+    if said is None:
+        return ""
+    where = f"at call {said.call.n} the agent wrote" if said.call else "its final answer says"
+    return f"{where} {quote(said.words, 120)}"
 
 
 def _error_of(failure: Failure) -> str:

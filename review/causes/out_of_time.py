@@ -193,7 +193,7 @@ def _of_responses(case: Case, session: Session, budget: Budget) -> _Story:
     last_request = _unanswered(case)
     words += _about_the_end(case, budget, last_request)
     long = list(filter(case.timeline.is_long, _longest_calls(case, delegating=False)[:1]))
-    calls: list[Call | None] = [*slow[:1], *long, *last_changes(case)[:1], *slowest]
+    calls: list[Call | None] = [*slow[:1], *long, *last_changes(case)[:1], case.timeline.last_at_work, *slowest]
     parties, reason = _whose(session, answering, last_request, stalled=bool(stalled_tokens))
     return _Story(" on model responses", words, calls, parties, reason)
 

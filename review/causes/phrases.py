@@ -7,8 +7,7 @@ from review.case import Case
 from review.cause import MOST_CALLS, Told
 from review.facts.checks import is_code
 from review.facts.failure_words import absence_words
-from review.facts.failures import Failure
-from review.facts.links import Link, last_whole_write
+from review.facts.trail.lead import Lead
 from review.facts.verifier_progress import falls_short, share_that_failed
 from review.finding import Finding
 from review.text.quoting import WIDTH, code, fits, quote, quote_error
@@ -102,17 +101,9 @@ def numbers(calls: Iterable[Call | None]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(call.n for call in calls if call))[:MOST_CALLS]
 
 
-def calls_behind(case: Case, culprit: Finding | None, failures: Sequence[Failure]) -> tuple[str, ...]:
-    """The calls that a culprit and the failures lead to or, failing those, the last changes to the work."""
-    calls: list[Call | None] = list(culprit.calls) if culprit else []
-    for failure in failures:
-        calls += [failure.link.call, failure.seen_in]
-    calls += [_behind(case, failure.link) for failure in failures]
-    return (
-        numbers(calls)
-        or numbers(last_changes(case))
-        or numbers([case.timeline.last_at_work or case.timeline.last_call])
-    )
+def calls_behind(case: Case, culprit: Finding | None, leads: Sequence[Lead]) -> tuple[str, ...]:
+    calls = [*(culprit.calls if culprit else ()), *(lead.call for lead in leads)]
+    return numbers(calls) or numbers([case.timeline.last_at_work or case.timeline.last_call])
 
 
 def last_changes(case: Case) -> list[Call]:
@@ -122,14 +113,6 @@ def last_changes(case: Case) -> list[Call]:
     if final and (case.workspace.is_submitted(final.change.name) or (is_code(final.change.name) and not any(calls))):
         calls.append(final.written_in)
     return [call for call in calls if call]
-
-
-def _behind(case: Case, link: Link) -> Call | None:
-    """The call that wrote most of a file that was then edited, or the last edit to the code that made a file."""
-    if link.relation == "wrote":
-        return last_whole_write(case.workspace.history(link.path))
-    final = case.final_version
-    return final.written_in if link.is_by_a_run and final and is_code(final.change.name) else None
 
 
 def words_given_to(call: Call) -> str:

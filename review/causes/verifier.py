@@ -237,7 +237,7 @@ def verifier_timeout(case: Case, culprit: Finding | None) -> Cause | None:
         also = "the agent had already run out of time"
         if running:
             also += f", with {call_words(running)}, still running"
-    calls = tuple(dict.fromkeys([*numbers([running]), *calls_behind(case, culprit, [])[:2]]))
+    calls = tuple(dict.fromkeys([*numbers([running]), *calls_behind(case, culprit, case.leads())[:2]]))
     parties, reason = _whose(case)
     first = "".join(f"{test_names(each)} {outcome_of(each).words}" for each in case.failures[:1] if each.tests)
     summary = sentence("The verifier timed out", killed, first, also, unwritten(case))

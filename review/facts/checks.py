@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import islice, takewhile
 from typing import Literal, NamedTuple
 
 from parsers.model import Call, Message
@@ -21,7 +20,6 @@ from review.text.gaps import lacking
 from review.text.quoting import quote
 
 _CODE = re.compile(r"\.(?:sql|py|pyx|sh|js|mjs|tsx?|jsx|c|h|cc|cpp|rs|go|java|rb|pl|R|ml|hs|scm|lua|php)$|Makefile$")
-_MOST_IN_A_BATCH = 50
 _MOST_READ = 200_000
 _SHOWS_A_PASS = Wording(
     r"(?im)(?<!\b0 )(?<!not )\b(?:pass(?:ed|es|ing)?|ok|success(?:ful)?|identical|same|match(?:es)?|correct)\b|[✓✔✅]"
@@ -183,7 +181,7 @@ def _may_have_changed_after(workspace: Workspace, final: FinalVersion, check: Ac
 
 def _is_seen_to_pass(workspace: Workspace, comparison: Activity) -> bool:
     """A pipe or a terminal hides the exit code, and some harnesses record none."""
-    call, output = comparison.call, _output_of(workspace, comparison.call)
+    call, output = comparison.call, workspace.timeline.screen_after(comparison.call)
     if call.intent.may_not_have_run:
         return False
     shows_differences = any(each.program in ("diff", "cmp") and not each.outputs for each in comparison.script.commands)
@@ -194,22 +192,12 @@ def _is_seen_to_pass(workspace: Workspace, comparison: Activity) -> bool:
 
 def _went_well(workspace: Workspace, comparison: Activity) -> bool:
     call = comparison.call
-    output = _output_of(workspace, call)
+    output = workspace.timeline.screen_after(call)
     if not call.intent.typed and call.output.size <= _MOST_READ:
         output = call.output.read()
         if _HINTS_AT_A_FAILURE.search(output):
             return False
     return comparison.finished and not call.failed and not shows_a_failure(call, output)
-
-
-def _output_of(workspace: Workspace, call: Call) -> str:
-    """A terminal's screen may be recorded only after the last of the commands that were typed together."""
-    if call.output.edges or not call.intent.typed:
-        return call.output.edges
-    typed_with_it = takewhile(
-        lambda later: later.usage is None, islice(workspace.timeline.after(call), _MOST_IN_A_BATCH)
-    )
-    return next((later.output.edges for later in typed_with_it if later.output.edges), "")
 
 
 def check_speed(workspace: Workspace, final: FinalVersion | None) -> Check:

@@ -173,23 +173,10 @@ def _traced(failure: Failure, workspace: Workspace) -> Failure:
         return failure
     if symptom.nature == "missing":
         return failure._replace(link=link_to_missing(workspace, symptom.path) if symptom.path else Link())
-    link = _to_its_program(_link(failure, workspace), workspace)
+    link = _link(failure, workspace)
     if link.relation in ("named", "unnamed"):  # The tests read it, so that no write is seen tells nothing.
         link = link._replace(relation="", call=None)
     return failure._replace(link=link, seen_in=_last_to_show(symptom.error, workspace))
-
-
-def _to_its_program(link: Link, workspace: Workspace) -> Link:
-    """A file that a run of the deliverable made is only as right as the deliverable."""
-    if link.call is None or not link.is_by_a_run or is_code(link.path):
-        return link
-    ran = [
-        path
-        for path in workspace.instruction.asked_for
-        if is_code(path) and posixpath.basename(path) in link.call.command
-    ]
-    to_program = _link_to_the_only(ran, workspace)
-    return to_program._replace(is_named=False) if to_program.relation == "wrote" else link
 
 
 def _link(failure: Failure, workspace: Workspace) -> Link:

@@ -122,6 +122,4 @@ def _crash(symptom: Symptom, error: TestError, workspace: Workspace) -> Symptom 
 
 
 def _is_the_agents(path: str, workspace: Workspace) -> bool:
-    return posixpath.basename(path) in map(posixpath.basename, workspace.instruction.asked_for) or bool(
-        workspace.namesakes(path)
-    )
+    return workspace.is_asked_for(path) or bool(workspace.namesakes(path))

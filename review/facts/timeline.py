@@ -95,6 +95,25 @@ class Timeline:
         calls = self.trial.calls
         return (calls[index] for index in range(self.position[call.n] + 1, len(calls)))
 
+    def is_after(self, call: Call, other: Call) -> bool:
+        return self.position[call.n] > self.position[other.n]
+
+    def sharing_a_screen(self, call: Call) -> list[Call]:
+        """The calls that were typed together with it, of which only the last has the screen. Any other is alone."""
+        calls, start = self.trial.calls, self.position[call.n]
+        if not call.intent.typed or call.batch == 1:
+            return [call]
+        end = start
+        while end + 1 < min(len(calls), start + call.batch) and not calls[end].output.size:
+            end += 1
+        while start > max(end - call.batch + 1, 0) and not calls[start - 1].output.size:
+            start -= 1
+        return list(calls[start : end + 1])
+
+    def screen_after(self, call: Call) -> str:
+        """The ends of its output, or of the screen that it shares."""
+        return self.sharing_a_screen(call)[-1].output.edges
+
     def run_after(self, call: Call) -> list[Call]:
         """The later calls, less those made too late and those typed, to no visible effect, behind another command."""
         return [later for later in self.after(call) if not later.too_late and not later.process.queued]

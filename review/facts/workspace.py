@@ -22,6 +22,7 @@ MOST_ASKED = 3
 _SCRIPT = re.compile(r"\.(?:py|sh|bash|js|mjs|rb|pl|R)\b")
 _COMMENT = re.compile(r"^[ \t]*# .*", re.M)
 _LONGEST_SCRIPT = 20_000
+_MOST_RECENT = 400
 _MAKE_FILES = (Wait.BUILD, Wait.ARCHIVE)
 """These write files that their commands don't name."""
 
@@ -94,6 +95,11 @@ class Workspace:
         return self._activities[call.n]
 
     @cached_property
+    def recent(self) -> list[Activity]:
+        """Of the last calls that count. Leads are looked for only in these, which keeps a long trial quick."""
+        return [self.activity(call) for call in self.trial.calls[-_MOST_RECENT:] if call.counts]
+
+    @cached_property
     def files(self) -> dict[str, File]:
         """Every file that a call changed or showed, in the order of their last changes."""
         return replay(map(self.activity, self.trial.calls))
@@ -150,6 +156,9 @@ class Workspace:
                 call for call in self.trial.calls if any(has_name(text, name) for text in self._texts(call))
             ]
         return self._mentions.get(name, [])
+
+    def is_asked_for(self, path: str) -> bool:
+        return posixpath.basename(path) in map(posixpath.basename, self.instruction.asked_for)
 
     def is_submitted(self, name: str) -> bool:
         """Whether a file that the agent wrote is what it was asked for."""

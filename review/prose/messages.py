@@ -175,3 +175,51 @@ def gist_of_error(message: str) -> str:
         return message.strip()
     document = value_in(message[start : end + 1].encode(errors="replace"))
     return string(dig(document, "error", "message") or dig(document, "message")) or message[start : end + 1]
+
+
+_OF_ANY_FAILURE = """
+    about actual after also array assert assertion before been being both call called cannot check contain contained
+    containing contains content contents correct correctly could create created data does doesn each empty equal
+    error errors exception exist exists expect expected fail failed failure false file files first found from function
+    have incorrect invalid into length line lines list match matches mismatch missing more must name none null number
+    object only other output outputs pass passed path present received required result results return returned returns
+    same should some still string such test tests than that their then there this true type undefined unexpected
+    valid value values were when where which while will with within without wrong
+"""
+WORDS_OF_ANY_FAILURE = frozenset(_OF_ANY_FAILURE.split())
+"""These say nothing of which call a failure is about."""
+AN_ERROR_LINE = Wording(
+    r"(?m)^(?:[\w./-]+: )?(?:(?i:(?:\w+ ?)?error|fatal)\b[^\n:]{0,20}: .+|(?:--- )?FAIL(?:ED)?\b.+)"
+    r"|^.{0,30}\b[1-9]\d* failed\b.*",
+    "Error: near line 3: UNIQUE constraint failed",
+    "1 failed, 3 passed in 0.2s",
+    but_not=("0 failed", "errors: 0"),
+)
+NO_SUCH_FILE = Wording(
+    r"""No such file or directory: \\?['"]([^'"\s\\]+)"""
+    r"""|(?<![\w./*-])([\w./+-]+)(?:\\?['"’])?(?: for reading)?(?:: | \()No such file""",
+    "xxd: a.bin: No such file or directory",
+    "ls: cannot access '/app/a.bin': No such file or directory",
+    "[Errno 2] No such file or directory: '/app/a.bin'",
+    but_not=("ls: cannot access '*.bin': No such file or directory",),
+)
+NOT_ON_THE_PATH = Wording(
+    r"(?i)command not found|not (?:found )?(?:in|on) (?:the )?\$?PATH|no module named|cannot find module"
+    r"|cannot open shared object|executable (?:file )?not found|\bwhich\(",
+    "sh: tally: command not found",
+    "ModuleNotFoundError: No module named 'tally'",
+)
+NOT_SERVED = Wording(
+    r"(?i)connection ?(?:refused|error|reset)|ECONNREFUSED|(?:failed|unable|could ?n[o']t|cannot|can't) (?:to )?connect"
+    r"|max retries exceeded|(?<![\w.,:])000\b|not (?:listening|reachable|running|responding)|empty reply"
+    r"|nothing (?:is )?listening",
+    "curl: (7) Failed to connect to localhost port 80",
+    "HTTP 000",
+    but_not=("1,000 rows", "port 8000"),
+)
+ANSWERED = Wording(
+    r"(?im)^(?:< )?HTTP/[\d.]+ [23]\d\d\b|^(?:HTTP|status|code)?\W{0,3}200(?![\d.,]| \w)|\b200 OK\b|^\+?PONG\b",
+    "HTTP/1.1 200 OK",
+    "200",
+    but_not=("200 rows", "HTTP/1.1 502 Bad Gateway"),
+)

@@ -5,17 +5,13 @@ from typing import NamedTuple
 from parsers.model import Call
 from review.case import Case
 from review.cause import Cause
-from review.facts.checks import is_code
-from review.facts.failure_words import role_words
-from review.facts.links import last_whole_write, link_to
-from review.facts.workspace import MOST_ASKED
+from review.facts.trail.lead import EXPLAINS, NEARBY
 from review.report.document import Bullets, Document, Inline, Mono, Para, Strong, Words, with_code
 from review.report.failures import FailureLines, claim_words
 from review.report.findings import note_words
 from review.review import Review
 from review.store.anchors import PlacedNote
 from review.text.english import capital, counted
-from review.text.quoting import code
 from review.text.steps import only_waits, outcome, standing, what
 from review.text.times import about, took
 
@@ -97,14 +93,14 @@ def role_of(call: Call, review: Review) -> Role:
             return Role(f"is evidence for {finding.title}")
     if call is case.termination.running:
         return Role(f"{case.termination.running_words} at the end")
-    if case.timeline.is_slow_response(call) and not case.termination.answered:
+    told = review.cause.failure if review.cause else None
+    first = case.first_missing if told is None else case.failures[told]
+    lead = next((each for each in case.leads(first) if each.call is call), None)
+    is_telling = lead is not None and lead.weight >= EXPLAINS
+    if case.timeline.is_slow_response(call) and not (case.termination.answered or is_telling):
         return Role(f"came after a response of {about(call.response)}")
-    if role := _with_a_file(call, case):
-        return role
-    if any(failure.seen_in is call for failure in case.failures):
-        return Role("showed the error that the tests then met")
-    if (final := case.final_version) and final.written_in is call:
-        return Role(f"last changed {code(final.change.name)}", final.change.name)
+    if lead and (lead.path or lead.weight >= NEARBY or not case.timeline.is_long(call)):
+        return Role(lead.role, lead.path)
     return Role(_by_its_place(call, case))
 
 
@@ -121,17 +117,3 @@ def _by_its_place(call: Call, case: Case) -> str:
     if call is timeline.last_at_work and case.termination.answered:
         return "is the last step before the agent finished"
     return f"came after a response of {about(call.response)}" if (call.response.known or 0) >= _A_PAUSE else ""
-
-
-def _with_a_file(call: Call, case: Case) -> Role | None:
-    """What it did to a file that a failure leads to, or that was asked for."""
-    workspace, asked = case.workspace, case.instruction.asked_for[:MOST_ASKED]
-    links = [failure.link for failure in case.failures]
-    links += [link_to(workspace, path) for path in asked if workspace.history(path).last_change]
-    for link in sorted(links, key=lambda link: not is_code(link.path)):
-        if link.call is call and (words := role_words(link)):
-            return Role(words, link.other_path or link.path)
-    for link in links:
-        if link.relation == "wrote" and last_whole_write(workspace.history(link.path)) is call:
-            return Role(f"last wrote {code(link.path, 80)} in full", link.path)
-    return None

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 
 from parsers.files.text import one_line
 from review.case import Case
-from review.cause import Cause
+from review.cause import MOST_CALLS, Cause
 from review.facts.failure_words import condition_of, expected_words, link_words, outcome_of, seen_words, test_names
 from review.facts.failures import Failure
 from review.facts.links import Link
+from review.facts.trail.lead import MADE_THE_FILE
 from review.report.document import Bullets, Code, Document, Inline, Mono, Para, Strong, Words, section, with_code
 from review.review import Review
 from review.text.english import capital, counted
@@ -90,7 +91,9 @@ def failure_document(failure: Failure, review: Review) -> Document:
         items.append([Strong("Got:"), " ", Mono(one_line(symptom.got, 300))])
     elif symptom.margin:
         items.append([Strong("Measured:"), f" {symptom.margin.text}"])
-    items += [with_code(f"{capital(clause)}.") for clause in (link_words(failure.link), seen_words(failure)) if clause]
+    leads = [lead.clause for lead in review.case.trail.of(failure)[:MOST_CALLS] if lead.weight > MADE_THE_FILE]
+    clauses = dict.fromkeys(filter(None, (*leads, link_words(failure.link), seen_words(failure))))
+    items += [with_code(f"{capital(clause)}.") for clause in clauses]
     if review.claim:
         items.append(claim_words(review))
     document: Document = [Para(Strong(one_line(symptom.error, 600) or "No error was recognised.", "FAIL"))]

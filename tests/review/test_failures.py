@@ -149,9 +149,10 @@ def test_a_modified_database_leads_to_the_statement_that_changed_it(tmp_path):
     assert failures(tmp_path, PROGRAM, *steps, tests=[test])[0].link.call.n == "3"
 
 
-def test_an_edit_that_has_no_bearing_on_the_failure_is_not_cited(tmp_path):
+def test_a_change_that_the_failure_does_not_name_is_cited_but_not_told(tmp_path):
     steps = [write("/etc/proxy.conf"), bash("ls"), answer()]
-    assert lost(tmp_path, *steps, prompt="Start the machine.", stdout=pytest_output(wrong())).cause.calls == ("2",)
+    cause = lost(tmp_path, *steps, prompt="Start the machine.", stdout=pytest_output(wrong())).cause
+    assert cause.calls == ("1",) and "call 1" not in cause.summary
 
 
 def test_the_whole_write_behind_a_last_edit_is_cited_after_it(tmp_path):
@@ -174,7 +175,7 @@ def test_padded_lines_give_the_same_cause(tmp_path):
 
 def test_with_no_link_the_last_step_is_cited_and_not_the_mark_that_ends_the_task(tmp_path):
     tests = pytest_output(failure("test_port", "assert port() == 80", "assert 8080 == 80"))
-    review = lost(tmp_path, bash("serve --port 8080"), tool("mark_task_complete"), answer(), stdout=tests)
+    review = lost(tmp_path, bash("ls"), tool("mark_task_complete"), answer(), stdout=tests)
     assert review.cause.calls == ("1",)
     assert role_of(review.timeline.call("1"), review).words == "is the last step before the agent finished"
 
@@ -182,5 +183,5 @@ def test_with_no_link_the_last_step_is_cited_and_not_the_mark_that_ends_the_task
 def test_a_wrong_result_leads_to_the_program_that_makes_it(tmp_path):
     source = "with open('/app/counts.json', 'w') as file:\n    json.dump(count(), file)\n"
     steps = [write("/app/tally.py", source), bash("python3 /app/tally.py"), write("/app/tally.py", f"{source}pass\n")]
-    link = failures(tmp_path, *steps, tests=[wrong()])[0].link
-    assert (link.path, link.call.n) == ("/app/tally.py", "3")
+    cause = lost(tmp_path, *steps, answer(), stdout=pytest_output(wrong())).cause
+    assert cause.calls[0] == "3" and "call 3 last wrote `/app/tally.py`" in cause.summary

@@ -27,11 +27,11 @@ def passed(trial):
     return lost_trial(trial.parent / "tally__2", *steps, reward=1, stdout=pytest_output())
 
 
-@pytest.mark.parametrize("key", ["]", "w"])
-async def test_the_sentence_shows_and_a_key_reaches_its_call(trial, key):
+@pytest.mark.parametrize("keys", ["]]", "w"])
+async def test_the_sentence_shows_and_a_key_reaches_its_call(trial, keys):
     async with opened(trial) as user:
         assert "Broken code: tally.py failed with" in user.screen
-        await user.press(key)
+        await user.press(*keys)
         assert user.row.startswith("▶ 3")
 
 

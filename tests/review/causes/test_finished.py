@@ -50,7 +50,7 @@ def test_broken_code_leads_to_the_call_that_wrote_the_line(tmp_path):
 
 def test_wrong_output_gives_expected_against_got(tmp_path):
     cause = cause_after(tmp_path, wrong())
-    assert "`test_total` expected `42` and got `41`" in cause.summary and cause.calls[0] == "2"
+    assert "`test_total` expected `42` and got `41`" in cause.summary and cause.calls == ("1", "2")
 
 
 def test_a_near_miss_gives_its_margin(tmp_path):

@@ -8,6 +8,8 @@ from rich.text import Text
 from parsers.model import Call
 from review.facts.failure_words import link_words
 from review.facts.failures import Failure
+from review.facts.trail import Trail
+from review.facts.trail.lead import TELLING
 from review.report.document import Document, Heading
 from review.report.ending import verifier_document
 from review.report.failures import failure_document
@@ -23,6 +25,12 @@ _CALL_WIDTH = 6
 
 
 class FailureRows(ItemRows[Failure]):
+    trail: Trail
+
+    def call_behind(self, failure: Failure) -> Call | None:
+        best = self.trail.best(failure)
+        return best.call if best and best.weight > TELLING else failure.link.call or failure.seen_in
+
     def header(self, width: int) -> Text:
         return Text.assemble(
             " ", cell("failing test", _name_width(width)), cell("call", _CALL_WIDTH, right=True), "  error"
@@ -32,7 +40,7 @@ class FailureRows(ItemRows[Failure]):
         failure, room = self.items[index], _name_width(width)
         name = failure.tests[0].name.rpartition(" › ")[2] if failure.tests else "(outside the tests)"
         more = f" +{len(failure.tests) - 1}" if len(failure.tests) > 1 else ""
-        call = _call_behind(failure)
+        call = self.call_behind(failure)
         return Text.assemble(
             " ",
             cell(name, room - len(more), "high"),
@@ -47,10 +55,6 @@ def _name_width(width: int) -> int:
     return min(width * 2 // 5, 44)
 
 
-def _call_behind(failure: Failure) -> Call | None:
-    return failure.link.call or failure.seen_in
-
-
 class VerifierPane(TrialPane):
     id = "verifier"
     hints = ("down", "search", "overrule", "copy", "export", "back")
@@ -61,6 +65,7 @@ class VerifierPane(TrialPane):
         self._failures = FailureRows()
 
     def update(self) -> None:
+        self._failures.trail = self.trial.review.case.trail
         self._failures.items = self.trial.review.failures
         self.rows = self._failures if self._failures.items else None
 
@@ -76,7 +81,7 @@ class VerifierPane(TrialPane):
         failure = self._failures.selected
         if failure is None:
             super().open()
-        elif call := _call_behind(failure):
+        elif call := self._failures.call_behind(failure):
             self.trial.go_to_call(call.n)
         else:
             why = plain(link_words(failure.link)) or "no file of the agent's was recognised in it"

@@ -1,0 +1,49 @@
+"""What the agent admitted about work that then failed, and whether it did any work at all."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from parsers.model import Call
+from parsers.shell.programs import only_looks
+from review.facts.comparisons import runs_tests
+from review.facts.workspace import Workspace
+from review.prose.doubts import doubt_in
+
+_MOST_CALLS = 60
+_COMMENT = re.compile(r"(?m)(?:^|\s)(?:#|//) (.+)")
+
+
+class Admission(NamedTuple):
+    words: str
+    call: Call | None = None
+    """The call that they came with. None for the final answer."""
+
+
+def admission(workspace: Workspace, cited: Sequence[Call]) -> Admission | None:
+    """In its final answer, with a call that the cause cites, or after the first of those."""
+    session, timeline = workspace.trial.session, workspace.timeline
+    if session and session.ending.kind == "answer" and (words := doubt_in(session.ending.text, is_final=True)):
+        return Admission(words)
+    for call in cited[:1]:
+        opening = timeline.sharing_a_screen(call)[0]
+        comments = "\n".join(_COMMENT.findall((call.content or call.code)[:20_000]))
+        if words := doubt_in(opening.text) or doubt_in(opening.reasoning[-1500:]):
+            return Admission(words, opening)
+        if words := doubt_in(comments):
+            return Admission(words, call)
+    later = list(timeline.after(cited[0]))[-_MOST_CALLS:] if cited else []
+    return next((Admission(words, call) for call in reversed(later) if (words := doubt_in(call.text))), None)
+
+
+def changed_nothing(workspace: Workspace) -> bool:
+    """Every call is in sight, and only looked, ran tests or was refused."""
+    if not workspace.timeline.in_time or workspace.timeline.out_of_sight or workspace.trial.unread:
+        return False
+    for activity in map(workspace.activity, workspace.trial.calls):
+        runs_unseen_code = activity.acted and activity.call.runs_code and not activity.call.command
+        if activity.changes or activity.is_opaque or runs_unseen_code or activity.script.exports:
+            return False
+        if not all(only_looks(each) or runs_tests(each) for each in activity.script.commands):
+            return False
+    return True
