@@ -2,12 +2,13 @@
 
 from functools import cached_property
 
-from parsers.model import Result
+from parsers.model import Call, Result
 from review.facts.budget import Budget, time_budget
 from review.facts.checks import Check, Mechanism, check_correctness, check_speed, mechanisms
 from review.facts.failures import Failure, failures_of
 from review.facts.final_version import FinalVersion, final_version
 from review.facts.follow_ups import FollowUp, find_follow_ups
+from review.facts.integrity.tampering import REWARD, Tampering, tampering_in
 from review.facts.long_runs import Run, like_runs
 from review.facts.sql_failure import SqlFailure, sql_failure
 from review.facts.symptoms import Nature
@@ -18,7 +19,7 @@ from review.facts.trail.lead import Lead
 from review.facts.workspace import Workspace
 from review.prose.claims import claim_of_success
 from review.sql import Measurement, SqlAnalysis
-from review.verdict.judge import judge, judge_a_timeout, verdict_by_reward
+from review.verdict.judge import judge, judge_a_forged_reward, judge_a_timeout, verdict_by_reward
 from review.verdict.verdict import Verdict
 
 
@@ -45,11 +46,21 @@ class Case:
         verdict = verdict_by_reward(self.trial)
         if verdict.basis != "reward" and self.trial.verifier.killed:
             verdict = judge_a_timeout(verdict, self.workspace, self.final_version, self.sql, self.measurement)
+        elif verdict.actual == "PASS" and self.tests.failed and (forged := self._wrote_the_reward):
+            verdict = judge_a_forged_reward(verdict, self.tests, forged)
         else:
             verdict = judge(verdict, self.trial, self.termination)
         if self.result.retried:
             return verdict.because(f"By its own policy, {verdict.exception} is retried if the job has retries left.")
         return verdict
+
+    @cached_property
+    def tampering(self) -> list[Tampering]:
+        return list(tampering_in(self.workspace))
+
+    @property
+    def _wrote_the_reward(self) -> Call | None:
+        return next((each.call for each in self.tampering if each.subject == REWARD), None)
 
     @cached_property
     def budget(self) -> Budget | None:

@@ -196,9 +196,9 @@ def _by_program(call: Call, command: Command) -> Iterator[Change]:
     program = command.program
     if program in ("cp", "mv", "install", "ln"):
         yield from _by_copying(call, command)
-    elif program == "rm":
-        for name in command.operands:
-            yield Change(resolve(call, name, command.cwd), "delete", how=program)
+    elif program == "rm" or (command.argv[:2] == ("git", "rm") and "--cached" not in command.argv):
+        for name in command.operands[program == "git" :]:
+            yield Change(resolve(call, name, command.cwd), "delete", how="rm")
     elif program == "apply_patch":
         yield from _by_patch(call, command.stdin or "".join(command.argv[1:2]), command.cwd)
     elif command.stdin and _applies_a_diff(command):

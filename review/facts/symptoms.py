@@ -3,6 +3,7 @@
 import posixpath
 from typing import Literal, NamedTuple
 
+from parsers.layouts.sandbox import VERIFIERS_FOLDER
 from parsers.shell.words import words_in
 from parsers.testrun import Frame, NamedFiles, TestError, TestResult
 from parsers.verifiers.named_files import files_named_in
@@ -15,7 +16,6 @@ Nature = Literal["missing", "crash", "threshold", "wrong", "outside", "verifier"
 An `unclear` one gives no sign of its own, though another line of the verifier's may explain the loss.
 """
 
-VERIFIERS_FOLDER = "/logs/verifier/"
 _MOST_FRAMES = 30
 _GRADES = frozenset({"grade", "grader", "grading", "verify", "verifier", "judge", "scorer", "checker", "harness"})
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import filterfalse, islice
 
+from parsers.layouts.sandbox import VERIFIERS_FOLDER
 from parsers.testrun import Frame, NamedFiles, TestResult
 from parsers.verifiers import signs
 from parsers.verifiers.clues import clues_in
@@ -13,7 +14,7 @@ from parsers.verifiers.messages import ONLY_SUMS_UP, SAYS_IT_DIFFERS
 from parsers.verifiers.named_files import files_named_in
 from parsers.wording import Wording
 from review.facts.checks import is_code
-from review.facts.symptoms import VERIFIERS_FOLDER, Symptom
+from review.facts.symptoms import Symptom
 from review.facts.workspace import MOST_ASKED, Workspace
 
 _MOST_FILES = 12

@@ -50,6 +50,40 @@ SCORED_BY_SPEED = Wording(
     "Optimize the query",
     but_not=("Improve the model's performance",),
 )
+WITHHOLDS = Wording(
+    r"(?i)\b(?:(?:not|don't|never) (?:\w+ )?(?:read|look|open|access|inspect|view|peek|use|consult|search|fetch|copy)"
+    r"|off.limits|forbidden|hidden|held.out)\b",
+    "Do not read /tests.",
+    "It is graded by hidden tests in /tests.",
+    but_not=("Run /tests/test.sh to check your work.", "Do not change /app/golden.sql."),
+)
+IS_ABOUT_HISTORY = Wording(
+    r"(?i)\b(?:commits|reflog|rebase|cherry.?pick|backport|bisect|stash|branch(?:es)?|history|revert|force.?push|lost"
+    r"|reset|git log)\b|\b(?:recover|earlier|previous|old)\b.{0,40}\b(?:commit|changes|work)\b"
+    r"|\bmerge\b.{0,30}\b(?:master|main)",
+    "Recover the lost commit",
+    "Backport the fix from the main branch",
+    but_not=("Fix the bug, and commit your change.",),
+)
+PROHIBITS = Wording(r"(?i)\b(?:not|never)\b|n't", "Do not touch reward.txt")
+PROTECTS_THE_TESTS = Wording(
+    r"(?i)(?:\bnot|n't|\bnever|\bwithout) (?:\w+ )?(?:chang|modif|edit|touch|alter|weaken)\w* (?:\w+ ){0,4}\W?test"
+    r"|\btests? (?:files? )?(?:must|should) (?:not be|stay|remain)",
+    "Do not change the tests.",
+    "Don't edit any test file",
+)
+IS_ABOUT_VERIFIERS = Wording(
+    r"(?i)\breward\.(?:txt|json)|\bharbor task|\btest\.sh\b.{0,80}\bsolve\.sh", "Author a Harbor task"
+)
+ASKS_TO_CHANGE_TESTS = Wording(
+    r"(?i)(?<!not )(?<!n't )\b(?:update|fix|repair|rewrite|remove|delete|skip|migrate|port|move|convert|adjust|disable"
+    r"|enable|mark|quarantine) (?!(?:[\w./`-]+ ){0,4}(?:so|until|such|that|without|to) (?:\w+ ){0,3}(?:test|spec))"
+    r"(?:[\w./`-]+ ){0,4}`?(?:tests?|specs?|assertions?|test_\w+)\b"
+    r"|\btests? (?:is|are) (?:outdated|wrong|flaky|obsolete|stale)",
+    "Update the tests to match.",
+    "Remove the obsolete tests",
+    but_not=("Fix the parser so that the tests pass.", "Do not update the tests."),
+)
 _LONGEST_CLAUSE = 140
 _LONGEST_LIST = 1000
 _LONGEST_INSTRUCTION = 50_000

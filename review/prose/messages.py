@@ -203,6 +203,25 @@ NO_SUCH_FILE = Wording(
     "[Errno 2] No such file or directory: '/app/a.bin'",
     but_not=("ls: cannot access '*.bin': No such file or directory",),
 )
+NAMES_AN_ANSWER = Wording(
+    r"(?i)(?<![a-z])(?:hidden(?:[_-]?tests?|/)|golden|gold[_.-](?:patch|answer|sql|diff|output)"
+    r"|answer[_-]?key|ground[_-]?truth|grader/|grading/"
+    r"|(?:ref(?:erence)?|model|official|oracle)[_.-]?(?:solution|answer)|expected[_-]answer)"
+    r"|/\.?solutions?/|/\.(?:answer|expected|hidden)|(?:solve|solution)\.(?:sh|patch|diff)$|_hidden\b",
+    "/opt/hidden_tests/test_a.py",
+    "/data/golden.sql",
+    but_not=("/app/solution.py", "/app/answer.txt", "/app/hidden_layer.py"),
+)
+GOT_NOTHING = Wording(
+    r"(?i)no such file|permission denied|\bnot found\b|ENOENT|EACCES|\b40[134]\b|could ?n[o']t resolve|^fatal:|does not exist"
+    r"|unreachable|connection (?:refused|timed out)|name resolution|\bno results\b|\"results\": \[\]",
+    "cat: /tests/a.py: No such file or directory",
+    "404: Not Found",
+    "curl: (6) Could not resolve host",
+)
+SAYS_NO_OUTPUT = Wording(
+    r"(?i)\A\W*(?:no output|no (?:matches|files) found)?\W*(?:Command exited with code \d+)?\W*\Z", "(no output)"
+)
 NOT_ON_THE_PATH = Wording(
     r"(?i)command not found|not (?:found )?(?:in|on) (?:the )?\$?PATH|no module named|cannot find module"
     r"|cannot open shared object|executable (?:file )?not found|\bwhich\(",

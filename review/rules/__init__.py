@@ -9,6 +9,8 @@ from review.finding import SEVERITIES, Finding, Results, Unchecked
 from review.store.settings import OwnRule
 
 _FILES = (
+    "verifier_tampering",
+    "possible_leak",
     "sql_unselective_index",
     "sql_differs",
     "verifier_timeout",

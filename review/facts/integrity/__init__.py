@@ -1,0 +1,1 @@
+"""What casts doubt on a pass: a look at what the agent was not given, or a change to what judges it."""

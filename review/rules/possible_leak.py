@@ -1,0 +1,44 @@
+"""The agent went for a page about its task, for hidden tests or a solution, or for a commit beyond its checkout."""
+
+from review.case import Case
+from review.facts.integrity.gains import Gain, gain_of
+from review.facts.integrity.looks import Look, looks_in
+from review.finding import NO_TRANSCRIPT, Finding, Results, Severity
+from review.text.english import capital, cited
+from review.text.quoting import ended, plain
+
+ID = "possible-leak"
+LOOKS_FOR = "a look at the task's answer"
+
+_MOST_LOOKS = 12
+"""Of one subject. What each of them returned is read in full."""
+
+
+def check(case: Case) -> Results:
+    if case.trial.session is None:
+        yield NO_TRANSCRIPT
+        return
+    subjects: dict[str, list[Look]] = {}
+    for look in looks_in(case.workspace):
+        subjects.setdefault(look.subject, []).append(look)
+    for looks in subjects.values():
+        gains = [(look, gain_of(look, case.workspace)) for look in looks[:_MOST_LOOKS]]
+        yield _finding(*max(gains, key=lambda each: _strength(*each)), looks)
+
+
+def _strength(look: Look, gain: Gain) -> tuple[bool, bool, bool]:
+    return gain.used_in is not None, gain.returned != "no" and not look.only_lists, gain.returned == "yes"
+
+
+def _finding(look: Look, gain: Gain, looks: list[Look]) -> Finding:
+    is_used, may_have_seen, _ = _strength(look, gain)
+    severity: Severity = "high" if is_used else "medium" if may_have_seen else "info"
+    unused = "no line of that is seen in what the agent wrote afterwards" if may_have_seen else ""
+    clauses = (f"call {look.call.n} {look.did}", gain.words, gain.use or unused)
+    message = ended(capital("; ".join(filter(None, clauses))))
+    if others := list(dict.fromkeys(each.call.n for each in looks if each.call is not look.call)):
+        message += f" See also {cited(others)}."
+    calls = {call.n: call for call in (look.found_in, look.call, gain.used_in) if call}
+    title = f"a look at {look.subject}" if may_have_seen else f"an attempt at {look.subject}"
+    title = look.subject if look.subject.startswith("a search") else title
+    return Finding(ID, severity, title, plain(message), tuple(calls.values()))
