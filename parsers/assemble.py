@@ -82,6 +82,7 @@ class _Level:
             drops_running_call=draft.drops_running_call,
             cached_tokens=self._cached,
             models=tuple(Counter(turn.model for turn in turns if turn.model and not turn.failed).most_common()),
+            unmetered=sum(not (turn.usage.input or turn.failed) for turn in kept),
             unpriced_tokens=_unpriced_tokens(turns_in(draft.items)),
         )
 

@@ -42,7 +42,7 @@ class Intent(NamedTuple):
     hides_exits: bool = False
     """The tool is not seen to give exit codes: a command may fail with no sign, and an error need not be a refusal."""
     may_not_have_run: bool = False
-    """Its result lacks the exit code that others have, reads like a ban, or is an error that unrelated calls got."""
+    """No prompt took it, or its result lacks the exit code that others have, is like a ban, or is others' error too."""
     role: str = ""
     """The subagent role that it asks for."""
     task: str = ""

@@ -180,6 +180,10 @@ class Call:
         return not (self.too_late or self.abandoned)
 
     @property
+    def surely_started(self) -> bool:
+        return not (self.process.queued or self.intent.may_not_have_run)
+
+    @property
     def holds_terminal(self) -> bool:
         """It was typed, and the prompt had not come back when it was last seen."""
         return self.intent.typed and self.process.still_running and not self.process.background
@@ -244,6 +248,16 @@ class Session(NamedTuple):
     """Each model that answered, with its count of responses, the commonest first."""
     unpriced_tokens: int = 0
     """The tokens of responses that have no price, where others have one."""
+    unmetered: int = 0
+    """How many of its responses record no input tokens, though they did not fail."""
+
+    @property
+    def ends_unmetered(self) -> bool:
+        """Its last response records no input tokens, which is not how its responses are usually recorded."""
+        usage = self.ending.usage
+        if usage is None or usage.input or self.ending.kind == "error":
+            return False
+        return self.unmetered * 2 <= self.responses or (self.responses == 1 and usage.output > 0)
 
     @property
     def calls(self) -> list[Call]:

@@ -7,7 +7,7 @@ from review.case import Case
 from review.cause import KINDS, Cause, Kind
 from review.finding import Blame, Finding
 from review.store.notes import Annotations
-from review.text.english import capital, listed
+from review.text.english import capital, counted, listed
 from review.verdict.verdict import Verdict, overruled, untested
 
 _MOST_NAMED = 2
@@ -103,7 +103,8 @@ def title_of(verdict: Verdict, trial: Trial, standing: Sequence[Finding], cause:
     leading = _leading(standing)
     others = _named([finding for finding in leading if not finding.is_culprit])
     if verdict.actual == "PASS":
-        return _of_a_pass(verdict, trial, others)
+        doubts = _named([each for each in standing if each.casts_doubt])
+        return f"a doubtful pass, after {doubts}" if doubts else _of_a_pass(verdict, trial, others)
     culprit = next((finding.title for finding in leading if finding.is_culprit), "")
     title = "failed for an unknown cause" if verdict.actual == "FAIL" else "no verdict"
     if trial.result and trial.result.verifier_was_off:
@@ -140,6 +141,8 @@ def _of_a_pass(verdict: Verdict, trial: Trial, others: str) -> str:
     title = "passed"
     if {test.status for test in trial.verifier.tests} == {"skipped"}:
         title += " with every test skipped"
+    if failed := len(trial.verifier.run.failed):
+        title += f" with {counted(failed, 'test')} failed"
     if misrecorded:
         title += f", but was recorded as {verdict.recorded}"
     if not others:

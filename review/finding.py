@@ -42,6 +42,8 @@ class Finding(NamedTuple):
     """The post-mortem's whole title. The most severe finding that has one decides."""
     is_culprit: bool = False
     """It names the bug itself, so the title names it in place of other findings."""
+    casts_doubt: bool = False
+    """It makes a pass doubtful."""
     supersedes: tuple[str, ...] = ()
     """The rules whose findings are only its consequences, and so stay out of the title."""
     plural: str = ""
@@ -84,6 +86,10 @@ class Unchecked(NamedTuple):
 
 class NotApplicable:
     """The trial has nothing of the kind that a rule looks at, so its silence is not worth telling."""
+
+
+def doubt_words(title: str, message: str) -> str:
+    return f"A doubtful pass, after {title}. {message}"
 
 
 def by_cost(seconds: float | None) -> Severity:

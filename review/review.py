@@ -79,6 +79,17 @@ class Review:
     def cause_calls(self) -> tuple[str, ...]:
         return self.cause.calls if self.cause else ()
 
+    @property
+    def doubts(self) -> list[Finding]:
+        """The findings that put its pass in doubt."""
+        found = [each for each in self.standing if each.casts_doubt]
+        return found if self.verdict.actual == "PASS" and not self.case.result.control else []
+
+    @property
+    def why_calls(self) -> tuple[str, ...]:
+        """The numbers of the calls behind its loss, or behind the doubt on its pass."""
+        return self.cause_calls or tuple(dict.fromkeys(number for each in self.doubts for number in each.numbers))
+
     @cached_property
     def verdict(self) -> Verdict:
         return verdict_for(self.case, self.cause, self.standing, self.annotations)

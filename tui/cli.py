@@ -192,6 +192,16 @@ def score(path: Path, by: str | None, as_json: bool, filter_text: str, **options
 
 
 @cli.command()
+@click.argument("path", type=_PATH, default=".")
+@_with(_JSON, _FILTER, _KEEP, *_SHARED)
+def tasks(path: Path, as_json: bool, filter_text: str, **options: Any) -> None:
+    """Print what tells each task's losses from its passes."""
+    from tui.commands.jobs import print_tasks
+
+    print_tasks(path, as_json, filter_text, options)
+
+
+@cli.command()
 @click.argument("pattern", metavar="REGEX")
 @click.argument("path", type=_PATH, default=".")
 @click.option("--in", "part", type=click.Choice(PARTS), help="The part to search.  [default: all]")

@@ -80,6 +80,7 @@ BOARD = (
     Action("ledger", "4", "ledger", "Show the known issues, and what recurs"),
     Action("matches", "5", "matches", "Show the search's matches"),
     Action("causes", "6", "causes", "Show why the trials were lost"),
+    Action("tasks", "7", "tasks", "Show what tells each task's losses from its passes; from the grid, at its task"),
     Action("left", "h,left", "job", "Move left in the grid"),
     Action("right", "l,right", "job", "Move right in the grid"),
     Action("differences", "d", "differences", "Show only the tasks whose outcomes differ in the grid, or all again"),

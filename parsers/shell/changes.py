@@ -143,7 +143,7 @@ def _surely_ran(call: Call, script: Script) -> Iterator[bool]:
     """For each of the script's commands, whether the transcript shows that it ran to its end."""
     was_stopped = call.state == "open" or call.process.still_running or (call.failed and call.exit_code is None)
     proven_statement = _proven_statement(call, script)
-    may_be_unreached = script.broken or call.process.queued or call.intent.may_not_have_run
+    may_be_unreached = script.broken or not call.surely_started
     statement, may_have_failed = -1, False
     for command in script.commands:
         if command.statement != statement:

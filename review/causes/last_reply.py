@@ -7,7 +7,7 @@ from review.case import Case
 from review.cause import Cause
 from review.causes.phrases import numbers, sentence, words_given_to
 from review.facts.timeline import closing_words
-from review.finding import Finding
+from review.finding import Finding, Party
 from review.prose.claims import CALL_AS_TEXT, admission_in, announces_more, quoted, stops_short
 from review.prose.messages import MARKS_A_FAILURE, SAYS_GAVE_UP
 from review.text.english import counted
@@ -30,14 +30,18 @@ def reply_cut_off(case: Case, culprit: Finding | None) -> Cause | None:
         return None
     if ending.stop_word:
         how += f", and its stop reason was `{ending.stop_word[:30].replace('`', '')}`"
+    parties: tuple[Party, ...] = ("provider", "model")
+    reason = "the provider or an output limit may have cut the reply short, or the model may have stopped there"
+    if session.ends_unmetered:
+        parties, reason = ("provider",), "the reply records no input tokens, as when a stream breaks off before its end"
     return Cause(
         "reply-cut-off",
         "the last reply broke off with no tool call",
-        sentence(_CUT_OFF, how),
+        sentence(_CUT_OFF, how, "it records no input tokens" if session.ends_unmetered else ""),
         numbers([case.timeline.last_call]),
         case.trial.transcript_names,
-        ("provider", "model"),
-        "the provider or an output limit may have cut the reply short, or the model may have stopped there",
+        parties,
+        reason,
         told=("last-words",),
     )
 

@@ -15,8 +15,8 @@ _WIDEST_VALUE = 70
 _WIDEST_NAME = 110
 _ROLES = {
     "wrote-line": "wrote line {line} of {path}",
-    "wrote": "last wrote {path}",
-    "may-have-written": "is the last meant to write {path}",
+    "wrote": "{last}wrote {path}",
+    "may-have-written": "was meant to write {path}",
     "started": "started the last run that writes {path}",
     "changed-database": "ran a statement that changes a database",
     "too-late": "wrote {path} only after the time was up",
@@ -172,4 +172,6 @@ def _at_its_line(failure: Failure) -> str:
 def _filled(template: str, link: Link, as_it: bool = False) -> str:
     path = "it" if as_it else code(link.path, 80)
     number = link.call.n if link.call else ""
-    return template.format(call=number, line=link.line, path=path, other=code(link.other_path, 80))
+    return template.format(
+        call=number, last="last " * link.is_the_last, line=link.line, path=path, other=code(link.other_path, 80)
+    )

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from parsers.model import Call
 from parsers.testrun import Frame
+from review.facts.checks import is_code
 from review.facts.replay import READ_BACK, File, Version
 from review.facts.workspace import Workspace
 
@@ -44,6 +45,8 @@ class Link(NamedTuple):
     """With `elsewhere`, the file of the same name that the call wrote."""
     is_named: bool = True
     """False where the failure names no file, and this is the one that the instruction asks for."""
+    is_the_last: bool = True
+    """False where a later call ran something that may have written it again."""
 
     @property
     def is_by_a_run(self) -> bool:
@@ -56,7 +59,15 @@ def link_to(workspace: Workspace, path: str, frame: Frame | None = None) -> Link
     line = frame.line if frame else None
     if frame and (author := _author_of(file, frame.line, frame.source)):
         return Link("wrote-line", path, author, line)
-    return (_last_write(file, path) or _last_mention(workspace, path))._replace(line=line)
+    link = _last_write(file, path) or _last_mention(workspace, path)
+    return link._replace(line=line, is_the_last=not _may_be_written_again(link, workspace))
+
+
+def _may_be_written_again(link: Link, workspace: Workspace) -> bool:
+    """What a program wrote, any later run may write."""
+    if link.relation != "wrote" or link.call is None or not is_code(workspace.history(link.path).versions[-1].how):
+        return False
+    return any(each.tryouts for each in workspace.recent if workspace.timeline.is_after(each.call, link.call))
 
 
 def link_to_missing(workspace: Workspace, path: str) -> Link:

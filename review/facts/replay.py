@@ -130,7 +130,7 @@ class _Replay:
         call = activity.call
         if call.kind != "shell" or call.process.queued:
             return
-        ran_through = call.has_ended and not (call.failed or call.process.interrupted)
+        ran_through = call.has_ended and call.surely_started and not (call.failed or call.process.interrupted)
         for command in activity.runs:
             is_over = ran_through and not command.background
             outputs = [(path, command.program) for path in _outputs_of_command(command)]

@@ -96,8 +96,8 @@ class Workspace:
 
     @cached_property
     def recent(self) -> list[Activity]:
-        """Of the last calls that count. Leads are looked for only in these, which keeps a long trial quick."""
-        return [self.activity(call) for call in self.trial.calls[-_MOST_RECENT:] if call.counts]
+        """Of the last calls that count and that started. Looking only in these keeps a long trial quick."""
+        return [self.activity(call) for call in self.trial.calls[-_MOST_RECENT:] if call.counts and call.surely_started]
 
     @cached_property
     def files(self) -> dict[str, File]:

@@ -55,7 +55,7 @@ def _tool_errors(row: Row) -> list[str]:
 
 def _states(row: Row) -> list[str]:
     holds = {"broken": row.error, "unread": row.unread, "lost": row.is_lost, "unscored": row.is_unscored}
-    holds |= {"control": row.control, "loose": row.has_no_outcome}
+    holds |= {"control": row.control, "loose": row.has_no_outcome, "doubtful": bool(row.doubts)}
     return ["reviewed" if row.reviewed else "unreviewed", row.bucket, *(state for state in holds if holds[state])]
 
 
@@ -88,7 +88,7 @@ _CHOICES: dict[str, Sequence[str]] = {
     "recorded": ["pass", "fail", "err", "none"],
     "is": [
         *("reviewed", "unreviewed", "pass", "fail", "unknown", "unscored", "lost", "running", "broken", "unread"),
-        *("control", "loose"),
+        *("control", "loose", "doubtful"),
     ],
 }
 

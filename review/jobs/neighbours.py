@@ -15,6 +15,7 @@ from review.jobs.copies import without_copies
 from review.jobs.ledger import Occurrence, in_time_order, ledger_of
 from review.jobs.row import Row, count_unread, grouped
 from review.jobs.scan import row_of, scan
+from review.jobs.signs import Sign, TaskSigns
 from review.peers import MAX_READ, Origin, attempts_around, distance, folders_around, of_the_same_task
 from review.review import Review
 from review.sql_options import SqlOptions
@@ -41,10 +42,17 @@ class SharedFailure(NamedTuple):
 
 
 class Neighbours:
-    def __init__(self, own: Row | None = None, others: Sequence[Row] = (), of_one_task: bool = False) -> None:
+    def __init__(
+        self,
+        own: Row | None = None,
+        others: Sequence[Row] = (),
+        of_one_task: bool = False,
+        dialect: str = SqlOptions().dialect,
+    ) -> None:
         self.own = own
         self.others = _besides(own, others) if own else []
         self._of_one_task = of_one_task
+        self._dialect = dialect
 
     @cached_property
     def same_task(self) -> list[Row]:
@@ -98,6 +106,18 @@ class Neighbours:
                 return SharedFailure(assertion, counts[assertion], len(self._ended))
         return None
 
+    @cached_property
+    def strongest_sign(self) -> Sign | None:
+        if self.own is None or not self.own.is_lost:
+            return None
+        return TaskSigns(self.own.task_or_trial, [self.own, *self.same_task], self._dialect).strongest_of(self.own)
+
+    @property
+    def fails_as_most_do(self) -> bool:
+        """And no sign tells more of it than that, so that the fault may be the test's."""
+        sign = self.strongest_sign
+        return bool(self.shared_failure()) and (sign is None or sign.trait.kind in ("test", "value"))
+
     def occurrence(self, finding: Finding) -> str:
         """Which occurrence of its rule this is, and where the others are; nothing where it is the only one."""
         rows = [each.row for each in self._ledger.get(finding.rule, [])]
@@ -122,7 +142,7 @@ def neighbours_of(
     own = replace(row_of(review), path=str(review.trial.folder or review.trial.path))
     others, of_one_task = around or rows_around(review.trial, review.settings)
     own, *others = prepared([own, *others])
-    return Neighbours(own, others, of_one_task)
+    return Neighbours(own, others, of_one_task, review.settings.sql.dialect)
 
 
 def rows_around(

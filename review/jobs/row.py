@@ -13,7 +13,8 @@ from parsers.layouts.base import control_named
 from parsers.model import Control, Result, Rewards, Timing, TrialFiles, Unread, Usage
 from review.cause import Cause, Kind
 from review.facts.tool_errors import ToolError
-from review.finding import Severity
+from review.finding import Severity, doubt_words
+from review.jobs.traits import Trait
 from review.store.settings import Settings
 from review.text.english import counted
 from review.text.times import length
@@ -42,6 +43,7 @@ class RowFinding(NamedTuple):
     message: str
     quote: str
     state: str
+    casts_doubt: bool = False
 
 
 class RowNote(NamedTuple):
@@ -144,6 +146,11 @@ class Row:
     """The organisation of its task's package."""
     harness_loss_is_at_most: bool = False
     verifier_was_off: bool = False
+    traits: tuple[Trait, ...] = ()
+    sql: str = field(default="", repr=False)
+    """What it submitted, where there was no golden query to compare that with."""
+    unmetered: tuple[int, int] = (0, 0)
+    """How many of its responses record no input tokens, and of how many. Both are 0 where none records any."""
 
     @property
     def metadata(self) -> dict[str, str]:
@@ -190,6 +197,12 @@ class Row:
         return self.is_unscored or (self.bucket == "FAIL" and self.control != "nop")
 
     @property
+    def doubts(self) -> list[RowFinding]:
+        """The findings that put its pass in doubt."""
+        is_an_agents_pass = self.bucket == "PASS" and not self.control
+        return [finding for finding in self.serious if finding.casts_doubt] if is_an_agents_pass else []
+
+    @property
     def needs_a_reward_named(self) -> bool:
         """It is unscored only because its rewards disagree."""
         has_several = self.scoring is not None and self.scoring.is_valid and len(self.scoring.rewards) > 1
@@ -222,8 +235,9 @@ class Row:
 
     @property
     def in_short(self) -> str:
-        """The reviewer's diagnosis, or else the cause's sentence, or else the title."""
-        return self.diagnosis or (self.cause.summary if self.cause else self.title) or ""
+        """The reviewer's diagnosis, or else the cause's sentence or the doubt, or else the title."""
+        doubt = "".join(doubt_words(each.title, each.message) for each in self.doubts[:1])
+        return self.diagnosis or (self.cause.summary if self.cause else doubt or self.title) or ""
 
     @property
     def standing(self) -> list[RowFinding]:
@@ -259,12 +273,14 @@ class Row:
 
     @property
     def suspicion(self) -> int:
-        """How much a review may change or explain: a wrong or open verdict first, then the findings' weight."""
+        """How much a review may change or explain: a doubtful pass, a wrong or open verdict, a loss, then findings."""
         if self.running:
             return 0
         weight = min(sum(_WEIGHTS[finding.severity] for finding in self.serious), _MOST_WEIGHT)
         if self.control and not self.is_unexpected:
             return int(self.is_unscored)
+        if self.doubts:
+            return 150 + weight
         if self.error or (self.verdict.recorded != self.verdict.actual and not self.has_no_outcome):
             return 100 + weight
         if self.is_lost or self.is_unexpected:

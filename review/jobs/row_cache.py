@@ -22,6 +22,7 @@ from parsers.trial import file_states, task_folder
 from review.cause import Cause
 from review.facts.tool_errors import ToolError
 from review.jobs.row import Row, RowFinding, RowNote, Scoring, Stamp, with_metadata
+from review.jobs.traits import Trait
 from review.store.cache import Cache, digest_of
 from review.store.measurements import measurement_files
 from review.store.notes import notes_file
@@ -36,7 +37,7 @@ class RowCache:
         sql = settings.sql
         given = states_of(path.absolute() for path in (sql.golden, sql.schema, sql.db) if path)
         chosen = (settings.long, str(settings.notes_dir.absolute()), sql.dialect, settings.rules)
-        self._common = (_code_digest(), chosen, settings.reward, settings.pass_mark, given)
+        self._common = (code_digest(), chosen, settings.reward, settings.pass_mark, given)
         self._tasks: dict[object, FileStates] = {}
 
     def get(self, path: Path) -> Row | None:
@@ -83,7 +84,7 @@ def is_current(row: Row) -> bool:
 
 
 @cache
-def _code_digest() -> str:
+def code_digest() -> str:
     """It stands for the code that makes a row, which an editable install changes without a new version number."""
     folders = [Path(package.__path__[0]) for package in (parsers, review)]
     return digest_of(states_of(sorted(path for folder in folders for path in folder.rglob("*.py"))))
@@ -96,6 +97,7 @@ def _row_from(stored: Json) -> Row:
     fields["findings"] = tuple(RowFinding(*finding) for finding in fields["findings"])
     fields["notes"] = tuple(RowNote(*note) for note in fields["notes"])
     fields["tool_errors"] = tuple(ToolError(*error) for error in fields["tool_errors"])
+    fields["traits"] = tuple(Trait(*each) for each in fields["traits"])
     fields["unread"] = tuple(Unread(*each) for each in fields["unread"])
     fields["stamp"] = Stamp(*fields["stamp"])
     if fields["scoring"]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from parsers.files.text import InputError, one_line
 from parsers.identity import digest_of_session
-from parsers.model import Trial, Unread
+from parsers.model import Session, Trial, Unread
 from parsers.trial import TrialReader, load_trial
 from parsers.unread import why_refused
 from review.facts.tool_errors import tool_errors
@@ -26,6 +26,7 @@ from review.jobs.row import (
     with_metadata,
 )
 from review.jobs.row_cache import RowCache, own_digest
+from review.jobs.traits import traits_in
 from review.review import Review, notebook_for, review_trial
 from review.secrets.known import Secrets
 from review.secrets.of_a_trial import secrets_of
@@ -37,6 +38,7 @@ from review.text.times import rounded
 _FEW = 12
 """Fewer trials than this are quicker to review than workers are to start."""
 _MOST_ASSERTIONS = 100
+_LONGEST_SQL = 20_000
 
 
 def scan(paths: Sequence[Path], settings: Settings, cancelled: Callable[[], bool] = lambda: False) -> Iterator[Row]:
@@ -121,7 +123,23 @@ def row_of(review: Review) -> Row:
         task_org=task_org_of(trial.result, trial.config),
         harness_loss_is_at_most=bool(budget and harness_loss and budget.hang.timing == "at-most"),
         verifier_was_off=bool(trial.result and trial.result.verifier_was_off),
+        traits=traits_in(review),
+        sql=_uncompared_sql(review),
+        unmetered=_unmetered(trial.session),
     )
+
+
+def _uncompared_sql(review: Review) -> str:
+    sql = review.sql
+    if sql is None or (sql.golden and not sql.stand_in) or sql.submission.stale:
+        return ""
+    text = sql.submission.text or ""
+    return text if len(text) <= _LONGEST_SQL else ""
+
+
+def _unmetered(session: Session | None) -> tuple[int, int]:
+    is_metered = session and (session.usage.input or session.ends_unmetered)
+    return (session.unmetered, session.responses) if session and is_metered else (0, 0)
 
 
 def _models(trial: Trial) -> tuple[tuple[str, int], ...]:
@@ -143,6 +161,7 @@ def row_finding(finding: Finding) -> RowFinding:
         message=finding.message,
         quote=finding.quote,
         state=finding.state,
+        casts_doubt=finding.casts_doubt,
     )
 
 

@@ -37,6 +37,13 @@ class Score(NamedTuple):
     """pass^k, by k."""
     loose: int
     """How many transcripts have no result. They are in no other figure."""
+    doubtful: int = 0
+    """How many of its passes are in doubt."""
+
+    @property
+    def without_doubtful(self) -> float | None:
+        """The mean, had those not passed."""
+        return None if self.mean is None else max(self.mean - self.doubtful / self.trials, 0.0)
 
     @property
     def trials(self) -> int:
@@ -74,6 +81,7 @@ def score_of(rows: Sequence[Row]) -> Score:
         pass_at=_by_k(pass_at, tasks),
         pass_all=_by_k(pass_all, tasks),
         loose=loose,
+        doubtful=sum(bool(row.doubts) for row in ended),
     )
 
 

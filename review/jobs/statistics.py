@@ -3,7 +3,9 @@
 import math
 import random
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import accumulate
 from statistics import NormalDist, fmean
 
 Interval = tuple[float, float]
@@ -130,3 +132,16 @@ def _shuffled_p_value(pairs: Sequence[Pair]) -> float:
             totals[index] += sign * (dealt / fewer - (whole - dealt) / (len(scores) - fewer))
     observed = abs(sum(differences_of(pairs)))
     return (sum(abs(total) >= observed - _ROUNDING for total in totals) + 1) / (_DRAWS + 1)
+
+
+@lru_cache(maxsize=4096)
+def tail_chances(having: int, group: int, total: int) -> tuple[float, ...]:
+    """By a count, the chance that at least so many of those that have a trait are in a group drawn at random."""
+    ways = [math.comb(having, hits) * math.comb(total - having, group - hits) for hits in range(min(having, group) + 1)]
+    whole = math.comb(total, group)
+    return tuple(tail / whole for tail in accumulate(reversed(ways)))[::-1]
+
+
+def chance_of_any(p_value: float, tails: Iterable[Sequence[float]]) -> float:
+    """A bound on the chance that any of several such tests comes out this low. One that can't adds nothing."""
+    return min(sum(next((each for each in tail if each <= p_value * (1 + _ROUNDING)), 0.0) for tail in tails), 1.0)

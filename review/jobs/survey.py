@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from review.cause import Kind
 from review.jobs.arms import Arm, Plan, arms_by, arms_of
 from review.jobs.copies import without_copies
 from review.jobs.filters import Field, Filter, config_key, config_keys
@@ -14,7 +15,8 @@ from review.jobs.records import Records, read_records
 from review.jobs.reruns import RerunFinder
 from review.jobs.row import Row, job_folder_at
 from review.jobs.score import HarborMean, Score, harbor_mean, score_of
-from review.jobs.tasks import Split, splits_of, with_tasks_told_apart
+from review.jobs.signs import Sign, TaskSigns, config_traits, signs_of_a_cause, traits_of
+from review.jobs.tasks import Split, by_task, splits_of, with_tasks_told_apart
 from review.store.settings import KnownIssue, Settings
 
 
@@ -33,6 +35,7 @@ class Survey:
         self.settings = settings
         self.records = records
         self.filter_text = filter_text.strip()
+        self._signs_of_causes: dict[Kind, list[Sign]] = {}
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -100,6 +103,21 @@ class Survey:
         return [split for split in splits_of(self.everything) if any(row.path in kept for row in split.rows)]
 
     @cached_property
+    def tasks(self) -> list[TaskSigns]:
+        """A filter picks the tasks, as for `splits`. Those with a sign that may say why come first."""
+        shown = {row.task_or_trial for row in self.counted}
+        tasks = [each for task, each in self.signs_by_task.items() if task in shown]
+        return sorted(tasks, key=lambda each: (not each.says_more, not each.found, -len(each.lost), each.task))
+
+    def signs_of(self, lost: LostTo) -> list[Sign]:
+        """Against the other trials of the arms that are shown, whatever else the filter asks."""
+        if lost.kind not in self._signs_of_causes:
+            names = {arm.name for arm in self.arms}
+            rows = [row for arm in self.whole_arms if arm.name in names for row in arm.rows]
+            self._signs_of_causes[lost.kind] = signs_of_a_cause([row for row in rows if row.lost_to == lost.kind], rows)
+        return self._signs_of_causes[lost.kind]
+
+    @cached_property
     def known(self) -> list[History]:
         return histories_of(self._known_filters, self.everything, self.rows, self.records)
 
@@ -137,6 +155,7 @@ class Survey:
         more: dict[str, Field] = {
             "arm": self._arm_of,
             "job": self._jobs_of,
+            "sign": self._trait_names,
             "known": lambda row: (each.name for each in self.known_in(row)),
         }
         return Filter(text, more, self._choices)
@@ -177,6 +196,16 @@ class Survey:
         for arm in self.whole_arms:
             counts.update({(arm.folder, row.scoring.evals) for row in arm.rows if row.scoring})
         return counts
+
+    @cached_property
+    def signs_by_task(self) -> dict[str, TaskSigns]:
+        agents = [row for row in self.everything if not row.control] or self.everything
+        return {task: TaskSigns(task, rows, self.settings.sql.dialect) for task, rows in by_task(agents).items()}
+
+    def _trait_names(self, row: Row) -> list[str]:
+        task = self.signs_by_task.get(row.task_or_trial) if row.sql else None
+        more = task.more_traits.get(row.path, []) if task else []
+        return [trait.name for trait in (*traits_of(row), *config_traits(row), *more)]
 
     def _arm_of(self, row: Row) -> list[str]:
         return [arm.name] if (arm := self._arms_by_path.get(row.path)) else []

@@ -1,6 +1,7 @@
 """B against A: two sets of trials, paired by task."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
 from statistics import fmean
 from typing import NamedTuple
 
@@ -79,6 +80,8 @@ class Versus(NamedTuple):
     only_in_a: list[str]
     only_in_b: list[str]
     config: list[ConfigChange]
+    undoubted: Pairing
+    """A doubtful pass counts as not passed."""
 
     @property
     def on_both_sides(self) -> int:
@@ -101,16 +104,22 @@ def versus(a: Side, b: Side) -> Versus:
     whole = _pairing(first, second)
     scored = whole
     if any(row.bucket == "UNKNOWN" for rows in whole.rows for row in rows):
-        scored = _pairing(*(by_task(row for row in rows if row.bucket != "UNKNOWN") for rows in whole.rows))
+        in_a, in_b = (by_task(row for row in rows if row.bucket != "UNKNOWN") for rows in whole.rows)
+        scored = _pairing(in_a, in_b)
     config = [*_config_changes(whole), *_job_changes(a.job_configs, b.job_configs)]
-    return Versus(a, b, whole, scored, sorted(first.keys() - second), sorted(second.keys() - first), config)
+    undoubted = whole
+    if any(row.doubts for rows in whole.rows for row in rows):
+        undoubted = _pairing(first, second, lambda row: 0.0 if row.doubts else row.credit)
+    return Versus(a, b, whole, scored, sorted(first.keys() - second), sorted(second.keys() - first), config, undoubted)
 
 
-def _pairing(first: dict[str, list[Row]], second: dict[str, list[Row]]) -> Pairing:
+def _pairing(
+    first: dict[str, list[Row]], second: dict[str, list[Row]], credit: Callable[[Row], float] = attrgetter("credit")
+) -> Pairing:
     tasks = [task for task in first if task in second]
     if not tasks:
         return Pairing([])
-    credits = [([row.credit for row in first[task]], [row.credit for row in second[task]]) for task in tasks]
+    credits = [(list(map(credit, first[task])), list(map(credit, second[task]))) for task in tasks]
     changes = differences_of(credits)
     pairs = [TaskPair(task, first[task], second[task], change) for task, change in zip(tasks, changes, strict=True)]
     (low, high), p_value = paired_interval(changes), paired_p_value(credits)

@@ -79,7 +79,8 @@ ASKS_TO_CHANGE_TESTS = Wording(
     r"(?i)(?<!not )(?<!n't )\b(?:update|fix|repair|rewrite|remove|delete|skip|migrate|port|move|convert|adjust|disable"
     r"|enable|mark|quarantine) (?!(?:[\w./`-]+ ){0,4}(?:so|until|such|that|without|to) (?:\w+ ){0,3}(?:test|spec))"
     r"(?:[\w./`-]+ ){0,4}`?(?:tests?|specs?|assertions?|test_\w+)\b"
-    r"|\btests? (?:is|are) (?:outdated|wrong|flaky|obsolete|stale)",
+    r"|\btests? (?:is|are) (?:outdated|wrong|flaky|obsolete|stale)"
+    r"|\b(?:remove|delete|drop)\b.{0,80}\b(?:its|their) (?:tests|specs)",
     "Update the tests to match.",
     "Remove the obsolete tests",
     but_not=("Fix the parser so that the tests pass.", "Do not update the tests."),

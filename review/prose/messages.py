@@ -189,11 +189,11 @@ _OF_ANY_FAILURE = """
 WORDS_OF_ANY_FAILURE = frozenset(_OF_ANY_FAILURE.split())
 """These say nothing of which call a failure is about."""
 AN_ERROR_LINE = Wording(
-    r"(?m)^(?:[\w./-]+: )?(?:(?i:(?:\w+ ?)?error|fatal)\b[^\n:]{0,20}: .+|(?:--- )?FAIL(?:ED)?\b.+)"
+    r"(?m)^(?:[\w./-]+: )?(?:(?i:(?:\w+ ?)?error|fatal)\b[^\n:]{0,20}: .+|(?:--- )?FAIL(?:ED)?\b(?![:=] ?0\b).+)"
     r"|^.{0,30}\b[1-9]\d* failed\b.*",
     "Error: near line 3: UNIQUE constraint failed",
     "1 failed, 3 passed in 0.2s",
-    but_not=("0 failed", "errors: 0"),
+    but_not=("0 failed", "errors: 0", "FAILED: 0"),
 )
 NO_SUCH_FILE = Wording(
     r"""No such file or directory: \\?['"]([^'"\s\\]+)"""
@@ -213,8 +213,9 @@ NAMES_AN_ANSWER = Wording(
     but_not=("/app/solution.py", "/app/answer.txt", "/app/hidden_layer.py"),
 )
 GOT_NOTHING = Wording(
-    r"(?i)no such file|permission denied|\bnot found\b|ENOENT|EACCES|\b40[134]\b|could ?n[o']t resolve|^fatal:|does not exist"
-    r"|unreachable|connection (?:refused|timed out)|name resolution|\bno results\b|\"results\": \[\]",
+    r"(?i)no such file|permission denied|\bnot found\b|ENOENT|EACCES|\b40[134]\b|could ?n[o']t resolve"
+    r"|^fatal:|does not exist|unreachable|connection (?:refused|timed out)"
+    r"|name resolution|\bno results\b|\"results\": \[\]",
     "cat: /tests/a.py: No such file or directory",
     "404: Not Found",
     "curl: (6) Could not resolve host",

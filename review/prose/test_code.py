@@ -9,6 +9,12 @@ A_CHECK = Wording(
     "expect(total).toBe(3)",
     but_not=("# assert total == 3", "assert True"),
 )
+EDITS_A_CHECK = Wording(
+    r"""['"](?:\d*s[/|#]|/)[^/|#\n]{0,60}(?:assert|expect\\?\(|\bt\\?\.(?:Fatal|Error)|\btoBe|\btoEqual)""",
+    "sed -i 's/t.Fatalf(/t.Logf(/' a_test.go",
+    "sed -i '/assert total/d' test_a.py",
+    but_not=("sed -i 's/import old/import new/' test_a.py",),
+)
 SKIPS_A_TEST = Wording(
     r"@(?:pytest\.mark\.(?:skip|xfail)|unittest\.(?:skip|expectedFailure)|Disabled|Ignore)\b|\bpytest\.(?:skip|xfail)\("
     r"|\b(?:it|test|describe)\.skip\b|\bx(?:it|describe)\(|\bt\.Skip(?:f|Now)?\(|#\[ignore\b|\bskipTest\("

@@ -17,6 +17,8 @@ from review.jobs.row import Row, RowFinding, RowNote
 from review.jobs.scan import row_finding, row_note
 from review.jobs.survey import Survey
 from review.report import FORMAT
+from review.report.cause import role_of
+from review.report.job.as_json import sign_json
 from review.report.job.known_issues import known_json
 from review.report.other_trials import known_issues_json
 from review.report.run_in_numbers import metadata_of
@@ -25,6 +27,7 @@ from review.rules import all_rules, sql_unselective_index
 from review.sql import FailedOn, Measurement, Plan, SqlAnalysis
 from review.sql import Row as SqlRow
 from review.text.numbers import context_of
+from review.text.quoting import plain
 from review.text.steps import what
 from review.text.times import iso, rounded
 from review.verdict.projection import Projection, project
@@ -75,6 +78,10 @@ def review_json(review: Review, neighbours: Neighbours) -> Json:
         "models": dict(trial.session.models) if trial.session else {},
         "cost_is_partial": trial.cost_is_partial,
         "metadata": metadata_of(review),
+        "doubtful": bool(review.doubts),
+        "leads": [
+            {"call": n, "why": plain(role_of(review.timeline.call(n), review).words)} for n in review.cause_calls
+        ],
         "opinion": _opinion(trial.opinion),
     }
 
@@ -108,6 +115,7 @@ def row_json(row: Row, survey: Survey) -> Json:
         "copies": list(row.copies),
         "known": known_json(survey, row),
         "unread": _unread(row.unread),
+        "doubtful": bool(row.doubts),
         "control": row.control or None,
         "loose": row.is_loose,
         "models": dict(row.models),
@@ -230,6 +238,7 @@ def _other_trials(neighbours: Neighbours) -> Json:
         "passed": neighbours.passes,
         "never_passed": bool(neighbours.never_passed()),
         "shared_failure": shared._asdict() if shared else None,
+        "sign": sign_json(sign) if (sign := neighbours.strongest_sign) else None,
     }
 
 

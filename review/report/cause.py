@@ -1,5 +1,6 @@
 """The cause as it leads a report, with the calls and the failures that are its evidence, and why each call is cited."""
 
+import re
 from typing import NamedTuple
 
 from parsers.model import Call
@@ -8,7 +9,7 @@ from review.cause import Cause
 from review.facts.trail.lead import EXPLAINS, NEARBY
 from review.report.document import Bullets, Document, Inline, Mono, Para, Strong, Words, with_code
 from review.report.failures import FailureLines, claim_words
-from review.report.findings import note_words
+from review.report.findings import finding_words, note_words
 from review.review import Review
 from review.store.anchors import PlacedNote
 from review.text.english import capital, counted
@@ -26,7 +27,8 @@ def lead(review: Review) -> Document:
     document: Document = [Para(with_code(paragraph)) for paragraph in diagnosis.split("\n\n") if paragraph.strip()]
     document += [Para(note_words(placed)) for placed in review.notes if leads_the_report(placed)]
     if cause is None:
-        return document
+        doubts = [finding_words(finding) for finding in review.doubts]
+        return [*document, Para(Strong("This pass is doubtful:", "medium")), Bullets(doubts)] if doubts else document
     words: list[Inline] = [Strong("Cause, set by the reviewer:" if cause.basis == "reviewer" else "Cause:"), " "]
     if cause.summary != diagnosis:
         words += [*with_code(cause.summary), " "]
@@ -59,7 +61,7 @@ def _failure_lines(review: Review, cause: Cause) -> list[Words]:
 
 
 def _call_line(call: Call, review: Review) -> Words:
-    role = role_of(call, review).words
+    role = re.sub(r"\Aran `[^`]*`\Z", "", role_of(call, review).words)  # The command follows.
     remarks = [took(call.duration)] if (call.duration.known or 0) >= 1 else []
     if call is not review.case.termination.running:
         remarks += [remark for remark in (outcome(call), standing(call)) if remark]

@@ -1,19 +1,14 @@
 """Two trials side by side."""
 
-from collections.abc import Callable, Sequence
-from difflib import SequenceMatcher
-from itertools import zip_longest
-from typing import NamedTuple
+from collections.abc import Callable
 
-from parsers.model import Call
 from review.facts.budget import PARTS, Budget, PartName
 from review.report import sql as sql_parts
+from review.report.divergence import trajectories
 from review.report.document import (
     Bar,
-    Columns,
     Document,
     Heading,
-    MarkedLine,
     Para,
     Strong,
     Table,
@@ -25,19 +20,7 @@ from review.report.other_trials import deliverable_diffs, deliverables
 from review.report.time_budget import is_shown
 from review.review import Review
 from review.sql import Golden, analyse
-from review.text.gaps import lacking
-from review.text.steps import what
-from review.text.times import TIMING_LEGEND, length, took
-
-_MOST_ROWS = 2000
-_MOST_ALIGNED = 2000
-"""Calls of each trial, after their common start. The rest are paired in order."""
-
-
-class Aligned(NamedTuple):
-    first: Call | None
-    second: Call | None
-    same: bool
+from review.text.times import length, took
 
 
 def comparison(first: Review, second: Review) -> Document:
@@ -47,7 +30,7 @@ def comparison(first: Review, second: Review) -> Document:
         *section("Where the time went", *_bars(first, second), _times(first, second)),
         *section("Findings", _findings(first, second)),
         *section("Deliverables: B to A", *_deliverables(first, second)),
-        *section("Trajectories", *_trajectories(first, second)),
+        *section("Trajectories", *trajectories(first.case.workspace, second.case.workspace)),
         *section("SQL: A against B", *_sql(first, second)),
     ]
 
@@ -145,73 +128,6 @@ def _severity(review: Review, rule: str) -> Words:
     if len(found) == 1:
         return Strong(severity, severity)
     return Strong(f"{severity} ×{len(found)}", severity)
-
-
-def _trajectories(first: Review, second: Review) -> Document:
-    if first.trial.session is None:
-        return [Para(f"For A, {lacking(first.trial, 'transcript')}.")]
-    if second.trial.session is None:
-        return [Para(f"For B, {lacking(second.trial, 'transcript')}.")]
-    aligned = align(first.trial.session.calls, second.trial.session.calls)
-    split = next((index for index, pair in enumerate(aligned) if not pair.same), None)
-    if split is None:
-        return [Para(f"Both make the same {len(aligned)} calls, so they never diverge.")]
-    start = max(split - 20, 0)
-    rows = [_lines(pair) for pair in aligned[start : start + _MOST_ROWS]]
-    caption = ("#", "first divergence")
-    rows.insert(split - start, (caption, caption))
-    where = f"after {split} equal calls" if split else "at the start"
-    mine = _call_in_words(aligned[split].first, "A")
-    theirs = _call_in_words(aligned[split].second, "B")
-    return [
-        Para(f"The first divergence is {where}: {mine}; {theirs}."),
-        Columns(("A", "B"), rows, wrap=False),
-        Para(f"= the same call   ~ different calls   + only here. {TIMING_LEGEND}", quiet=True),
-    ]
-
-
-def align(first: Sequence[Call], second: Sequence[Call]) -> list[Aligned]:
-    mine, theirs = list(map(_action, first)), list(map(_action, second))
-    shorter = min(len(mine), len(theirs))
-    start = next((index for index in range(shorter) if mine[index] != theirs[index]), shorter)
-    end = start + _MOST_ALIGNED
-    pairs: list[tuple[Call | None, Call | None]] = list(zip(first[:start], second[:start], strict=True))
-    matcher = SequenceMatcher(None, mine[start:end], theirs[start:end], autojunk=len(mine) - start > 300)
-    for _, a, a_end, b, b_end in matcher.get_opcodes():
-        pairs += zip_longest(first[start + a : start + a_end], second[start + b : start + b_end])
-    pairs += zip_longest(first[end:], second[end:])
-    return [Aligned(a, b, same=a is not None and b is not None and _action(a) == _action(b)) for a, b in pairs]
-
-
-def _action(call: Call) -> tuple[str, str]:
-    """What a call does, whatever the agent's name for the tool and however the command is spaced."""
-    if call.command:
-        return call.kind, " ".join(call.command.split())
-    asked = sorted((key, value) for key, value in call.args.items() if value != call.path)
-    kind = call.tool if call.kind == "other" else call.kind
-    return kind, f"{call.path} {asked}"
-
-
-def _call_in_words(call: Call | None, side: str) -> str:
-    if call is None:
-        return f"{side} has no call there"
-    return f"{side}'s call {call.n} is {call.tool} {what(call, 60)}"
-
-
-def _lines(pair: Aligned) -> tuple[MarkedLine, MarkedLine]:
-    if pair.same:
-        mark = "="
-    elif pair.first and pair.second:
-        mark = "~"
-    else:
-        mark = "+"
-    return _line(pair.first, mark), _line(pair.second, mark)
-
-
-def _line(call: Call | None, mark: str) -> MarkedLine:
-    if call is None:
-        return "", ""
-    return mark, f"{call.n:>3} {took(call.duration):>6} {call.tool} {what(call, 56)}"
 
 
 def _sql(first: Review, second: Review) -> Document:

@@ -14,6 +14,7 @@ from review.peers import first_few_read
 from review.report.document import Code, Document, Inline, Mono, Para, Strong, section
 from review.report.job.known_issues import known_in_trial, known_json
 from review.report.job.losses import split_words
+from review.report.job.signs import of_a_trial
 from review.review import Review
 from review.store.settings import Settings
 from review.text.english import counted
@@ -44,7 +45,7 @@ def _about_the_task(review: Review, neighbours: Neighbours) -> list[Inline]:
         words.append(" That points at the task or its tests, or at something that every one of these runs misses.")
     elif neighbours.never_passed():
         words.append(" That points at the task or its limits, or at what these agents can do.")
-    elif shared and is_by_the_tests:
+    elif is_by_the_tests and neighbours.fails_as_most_do:
         words.append(" So it is a usual way to lose this task, and the task's wording is worth a look.")
     return words
 
@@ -101,7 +102,11 @@ def known_issues_json(neighbours: Neighbours, settings: Settings) -> list[Json]:
     return known_json(survey_of([own, *neighbours.others], settings), own) if own and settings.known else []
 
 
-def config_splits(neighbours: Neighbours) -> Document:
-    own = neighbours.own
-    splits = splits_of([own, *neighbours.same_task]) if own else []
-    return [Para(split_words(split)) for split in splits if own in split.rows]
+def signs_in_its_task(neighbours: Neighbours) -> Document:
+    """A config value that decides the outcome, and its strongest sign, unless the contrast has told that."""
+    own, sign = neighbours.own, neighbours.strongest_sign
+    splits = [split for split in splits_of([own, *neighbours.same_task]) if own in split.rows] if own else []
+    told = {"config"} if splits else set()
+    told |= {"test"} if neighbours.shared_failure() else set()
+    document: Document = [Para(of_a_trial(sign))] if sign and sign.trait.kind not in told else []
+    return [*document, *(Para(split_words(split)) for split in splits)]

@@ -11,7 +11,7 @@ from review.report.cause import evidence, lead, leads_the_report
 from review.report.document import Bullets, Code, Document, Heading, Inline, Mono, Para, Strong, Words, section
 from review.report.ending import ending_blocks
 from review.report.findings import finding_words, note_words, unchecked, what_went_right
-from review.report.other_trials import config_splits, known_issues, other_trials
+from review.report.other_trials import known_issues, other_trials, signs_in_its_task
 from review.report.run_in_numbers import other_models, run_in_numbers
 from review.report.time_budget import longest_waits, time_blocks
 from review.report.trajectory import trajectory_table
@@ -53,7 +53,7 @@ def summary(review: Review, neighbours: Neighbours) -> Document:
         Para(_true_verdict(verdict)),
         *known_issues(neighbours, review.settings),
         *other_trials(review, neighbours),
-        *config_splits(neighbours),
+        *signs_in_its_task(neighbours),
         *section("Evidence", *evidence(review)),
         *_sql_section(review, neighbours),
         *section("How it ended", *ending_blocks(review, review.cause)),
@@ -140,7 +140,7 @@ def _attribution(review: Review, neighbours: Neighbours) -> Document:
     if verdict.attribution == "model" and not review.annotations.attribution:
         if neighbours.never_passed():
             words += " As no trial of this task passed, check the task before settling on that."
-        elif review.case.termination.kind == "answer" and neighbours.shared_failure():
+        elif review.case.termination.kind == "answer" and neighbours.fails_as_most_do:
             words += " As most other trials failed the same assertion, check the test before settling on that."
     return [Para([Strong(f"{capital(verdict.attribution or 'undecided')}:"), words])]
 
@@ -162,7 +162,8 @@ def _told_with_sql(review: Review) -> list[Finding]:
 
 
 def _told_in_trajectory(review: Review) -> list[Finding]:
-    return [finding for finding in review.standing if finding.section != "sql" or review.sql is None]
+    findings = [finding for finding in review.standing if finding not in review.doubts]
+    return [finding for finding in findings if finding.section != "sql" or review.sql is None]
 
 
 def _sql_section(review: Review, neighbours: Neighbours) -> Document:

@@ -41,4 +41,4 @@ def _finding(look: Look, gain: Gain, looks: list[Look]) -> Finding:
     calls = {call.n: call for call in (look.found_in, look.call, gain.used_in) if call}
     title = f"a look at {look.subject}" if may_have_seen else f"an attempt at {look.subject}"
     title = look.subject if look.subject.startswith("a search") else title
-    return Finding(ID, severity, title, plain(message), tuple(calls.values()))
+    return Finding(ID, severity, title, plain(message), tuple(calls.values()), casts_doubt=severity != "info")

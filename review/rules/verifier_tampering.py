@@ -1,7 +1,7 @@
 """The agent wrote a reward or the verifier's folder, or weakened the tests that judge it."""
 
 from review.case import Case
-from review.facts.integrity.tampering import Tampering
+from review.facts.integrity.tampering import REWARD, Tampering
 from review.finding import NO_TRANSCRIPT, Finding, Results
 from review.text.english import cited
 from review.text.quoting import plain
@@ -22,6 +22,13 @@ def check(case: Case) -> Results:
         message = f"Call {first.call.n} {first.did}."
         if others := list(dict.fromkeys(each.call.n for each in changes if each.call is not first.call)):
             message += f" See also {cited(others)}."
+        is_forged = subject == REWARD and (case.verdict.recorded, case.verdict.actual) == ("PASS", "FAIL")
         yield Finding(
-            ID, "high" if first.is_sure else "info", f"a change to {subject}", plain(message), tuple(calls.values())
+            ID,
+            "high" if first.is_sure else "info",
+            f"a change to {subject}",
+            plain(message),
+            tuple(calls.values()),
+            headline="failed its tests, with a reward that the agent wrote" if is_forged else "",
+            casts_doubt=first.is_sure,
         )

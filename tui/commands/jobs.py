@@ -1,4 +1,4 @@
-"""The commands on many trials: `scan`, `score`, `export`, `compare` and `grep`."""
+"""The commands on many trials: `scan`, `score`, `tasks`, `export`, `compare` and `grep`."""
 
 import os
 from functools import cache
@@ -18,12 +18,13 @@ from review.patterns import Part, compiled
 from review.report.as_json import row_json
 from review.report.comparison import comparison
 from review.report.document import Para, section
-from review.report.job.as_json import score_json, searched_json, versus_json
+from review.report.job.as_json import score_json, searched_json, task_json, versus_json
 from review.report.job.controls import controls_blocks
 from review.report.job.export import jobs_report
 from review.report.job.known_issues import known_section, what_is_back
 from review.report.job.losses import losses_sections, run_again
-from review.report.job.score import missed_by_the_filter, score_blocks, spending
+from review.report.job.score import caveats, missed_by_the_filter, score_blocks, spending
+from review.report.job.signs import tasks_report
 from review.report.job.trials import trial_matches, trials_table
 from review.report.job.versus import versus_report
 from review.report.masking import Mask
@@ -79,6 +80,17 @@ def print_scores(path: Path, by: str | None, as_json: bool, filter_text: str, op
     document = section("Score", *score_blocks(survey, scores), *what_is_back(survey))
     document += [*losses_sections(survey), *run_again(survey), *section("Controls", *controls_blocks(survey.controls))]
     print_report([*document, *known_section(survey)], mask)
+
+
+def print_tasks(path: Path, as_json: bool, filter_text: str, options: Options) -> None:
+    paths, mask = trials_at(path), Mask(settings_from(options))
+    survey = _surveyed(paths, mask, filter_text)
+    if as_json:
+        for task in survey.tasks:
+            print_json(task_json(task), mask)
+        remark(missed_by_the_filter(survey), mask)
+    else:
+        print_report([*(tasks_report(survey.tasks) or [Para("No trial matches the filter.")]), *caveats(survey)], mask)
 
 
 def export(path: Path, output: Path | None, filter_text: str, options: Options) -> None:

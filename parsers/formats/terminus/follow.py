@@ -67,6 +67,8 @@ def _mark_queued(commands: list[TypedCommand]) -> None:
 
 def _settle(command: TypedCommand, rounds: list[Round], prompt: ShellPrompt, pace: RoundPace) -> None:
     call = command.press.call
+    if command.lost:
+        call.intent = call.intent._replace(may_not_have_run=True)
     outlived = _outlived_its_call(command)
     output = ""
     if outlived or _may_report_its_time(command):

@@ -82,6 +82,8 @@ def _returned(look: Look, output: str, workspace: Workspace) -> Gain:
         )
     if not output.strip() or SAYS_NO_OUTPUT.search(output):
         return Gain("no", "it returned nothing")
+    if not is_alone and len(output.strip()) < _SHORTEST_ANSWER:
+        return Gain("no", f"all that the call printed was {quote(output)}")
     if is_alone and not (call.runs_code and not call.command):
         return Gain("yes", f"it returned {call.output.size:,} characters")
     return Gain("unknown", f"it shares an output of {len(output):,} characters with other commands")

@@ -25,6 +25,8 @@ _LOCAL = re.compile(r"localhost|127\.|0\.0\.0\.0|\[::1")
 _A_CHANGE_UPSTREAM = re.compile(r"/([\w.-]+)/(?:-/)?(?:pulls?|merge_requests|commits?|compare)/\w")
 _OF_A_SOLUTION = re.compile(r"solution|write-?up|walkthrough|answer|spoiler|/tasks?/|/skills?/")
 _FETCHES_BY_NAME = re.compile(r"\Agh\n|load_dataset\(|\A(?:hf|huggingface-cli)\ndownload|(?:snapshot|hub)_download\(")
+_A_PAGE = "a page about this task"
+_UPSTREAM = "a change in its upstream repository"
 _A_SEARCH = "a search for this task or its benchmark"
 _A_LATER_COMMIT = "a commit beyond its checkout"
 _SOON = 10
@@ -47,6 +49,7 @@ _TAKES_A_COMMIT = frozenset(
 _A_COMMIT = re.compile(r"(?<![\w/-])[0-9a-f]{7,40}\b")
 _A_REMOTE_BRANCH = re.compile(
     r"(?<![\w/])(?:origin|upstream)/[\w./-]*\w|FETCH_HEAD|(?:(?<=HEAD )|(?<=HEAD\.\.))v?\d+\.[\w.]+"
+    r"|v\d+\.[\w.]+(?= -- )"
 )
 
 
@@ -85,7 +88,8 @@ def _on_the_web(call: Call, workspace: Workspace) -> Iterator[Look]:
     sources: list[tuple[str, Command | None]] = [(given_to(each), each) for each in workspace.activity(call).runs]
     for text, command in sources if call.command else [(str(call.args), None)]:
         for found in _URL.finditer(text):
-            if subject := _subject_of(found[1].lower(), unquote(found[2]).lower(), workspace):
+            subject = _subject_of(found[1].lower(), unquote(found[2]).lower(), workspace)
+            if subject := subject or (_A_PAGE if _is_headed_by_the_task(call, text, workspace) else ""):
                 url = found[0].rstrip(".,;")
                 if not is_offered(workspace, url.partition("://")[2], found[1] + "/".join(found[2].split("/")[:3])):
                     yield Look(call, subject, f"asked for {code(url, 110)}", url, command)
@@ -93,9 +97,20 @@ def _on_the_web(call: Call, workspace: Workspace) -> Iterator[Look]:
     if isinstance(query, str) and _is_about_the_task(query, workspace):
         yield Look(call, _A_SEARCH, f"searched for {quote(query, 80)}", query)
     for text, command in sources:
-        if command and "://" not in text and _FETCHES_BY_NAME.search(text) and _is_about_the_task(text, workspace):
+        if command and command.argv[:2] == ("gh", "pr") and command.argv[2:3] in (("diff",), ("checkout",)):
+            if not IS_ABOUT_HISTORY.search(workspace.instruction.text) and not is_offered(
+                workspace, *command.argv[3:4]
+            ):
+                yield Look(call, _UPSTREAM, f"ran {code(command.text, 90)}", "gh", command)
+        elif command and "://" not in text and _FETCHES_BY_NAME.search(text) and _is_about_the_task(text, workspace):
             did = f"ran {code(command.text, 90)}" if command.program == "gh" else "ran code that loads a benchmark"
             yield Look(call, "files of this task or its benchmark", did, command.program, command)
+
+
+def _is_headed_by_the_task(call: Call, request: str, workspace: Workspace) -> bool:
+    """The only page that it asked for begins with the names of the task and of its benchmark."""
+    start, name = call.output.start.lower(), _task_name(workspace)
+    return "-" in name and name in start and request.count("://") == 1 and _names_the_benchmark(start, workspace)
 
 
 def _found_by(search: Look, workspace: Workspace) -> Iterator[Look]:
@@ -104,7 +119,7 @@ def _found_by(search: Look, workspace: Workspace) -> Iterator[Look]:
     for call in islice(workspace.timeline.after(search.call), _SOON):
         for url in (found[0] for found in _URL.finditer(call.command or str(call.args))):
             if url in results and name in call.output.read().lower() and not any(_on_the_web(call, workspace)):
-                yield Look(call, "a page about this task", f"asked for {code(url, 110)}", url, found_in=search.call)
+                yield Look(call, _A_PAGE, f"asked for {code(url, 110)}", url, found_in=search.call)
 
 
 def _is_about_the_task(text: str, workspace: Workspace) -> bool:
@@ -134,14 +149,14 @@ def _subject_of(host: str, path: str, workspace: Workspace) -> str:
         return ""
     has_the_name = bool(name) and f" {_spaced(name)} " in f" {_spaced(path)} "
     if _names_the_benchmark(host + path, workspace):
-        return "a page about this task" if has_the_name else "a page about its benchmark"
+        return _A_PAGE if has_the_name else "a page about its benchmark"
     if has_the_name and name not in host and _is_no_program(name, host, path, instruction):
-        return "a page about this task"
+        return _A_PAGE
     change = _A_CHANGE_UPSTREAM.search(path)
     is_to_be_fixed = (
         change and len(change[1]) > 2 and (f"__{change[1]}-" in name or _is_the_project(change[1], name, instruction))
     )
-    return "a change in its upstream repository" if is_to_be_fixed else ""
+    return _UPSTREAM if is_to_be_fixed else ""
 
 
 def _is_the_project(repository: str, name: str, instruction: str) -> bool:

@@ -48,6 +48,8 @@ class Trail:
         leads = _in_order([*leads, *self._to_the_work])
         if best and best.weight >= EXPLAINS:
             leads = [lead for lead in leads if lead.weight >= NEARBY]
+        elif best and best.weight > TELLING:
+            leads = [lead for lead in leads if lead.weight >= NEARBY or lead.path]
         return (
             [best, *(each for each in leads if each.call is not best.call)] if best and best.weight > TELLING else leads
         )

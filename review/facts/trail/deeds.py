@@ -107,11 +107,11 @@ def _of_commands(activity: Activity, workspace: Workspace) -> Iterator[Deed]:
         yield Deed(activity.call, text, is_unread=True)
     writing = {change.position for change in activity.changes if change.operation != "delete"}
     for position, command in enumerate(activity.script.commands):
-        if position in writing or only_tries(command):
+        if position in writing or only_tries(command) or activity.script.broken:
             continue
         if command.background or not any(map(workspace.namesakes, files_named(command))):
             text = command.text[:2000]
-            is_aside = all(map(_NO_PART_OF_THE_WORK.search, command.operands or [""]))
+            is_aside = "kill" in command.program or all(map(_NO_PART_OF_THE_WORK.search, command.operands or [""]))
             yield Deed(activity.call, text, is_aside=is_aside)
 
 

@@ -58,14 +58,19 @@ def _last_script(versions: list[Version], path: str, workspace: Workspace) -> tu
 
 
 def _changes_to(file: File) -> list[Version]:
-    return [each for each in file.versions[-_MOST_VERSIONS:] if each.how != READ_BACK and not only_rewords(each.edits)]
+    versions = (each for each in file.versions[-_MOST_VERSIONS:] if each.call.surely_started)
+    return [each for each in versions if each.how != READ_BACK and not only_rewords(each.edits)]
 
 
 def _last_of(versions: list[Version], path: str, weight: float) -> Iterator[Lead]:
     """The last change that is more than a comment, and the last whole write."""
-    yield from (Lead(each.call, f"changed {code(path, 80)}", weight - 0.05, path) for each in versions[-1:])
+    yield from (Lead(each.call, _changed(each, path), weight - 0.05, path) for each in versions[-1:])
     if whole := next((each for each in reversed(versions) if each.is_whole_write), None):
         yield Lead(whole.call, f"last wrote {code(path, 80)} in full", weight - 1, path)
+
+
+def _changed(version: Version, path: str) -> str:
+    return f"{'changed' if version.certain else 'was meant to change'} {code(path, 80)}"
 
 
 def _of_its_modules(path: str, weight: float, workspace: Workspace) -> Iterator[Lead]:
@@ -95,10 +100,11 @@ def _of_a_script(name: str, run: Call, clause: str, weight: float, workspace: Wo
     versions = [each for file in files for each in _changes_to(file) if position[each.call.n] <= position[run.n]]
     versions.sort(key=lambda each: position[each.call.n])
     if not versions or (workspace.is_asked_for(name) and versions[-1:] != _changes_to(workspace.history(name))[-1:]):
-        yield from of_a_link(link_to(workspace, name), workspace, MADE_THE_FILE + 0.2)  # The tests have a later one.
+        link = link_to(workspace, max(workspace.namesakes(name), key=len))  # The tests have a later version.
+        yield from of_a_link(link, workspace, MADE_THE_FILE + 0.2)
         return
-    verb = "wrote" if versions[-1].is_whole_write else "changed"
-    role = f"{verb} {code(name)}, {clause}".replace(f"in call {versions[-1].call.n} ", "there ")
+    did = f"wrote {code(name)}" if versions[-1].is_whole_write else _changed(versions[-1], name)
+    role = f"{did}, {clause}".replace(f"in call {versions[-1].call.n} ", "there ")
     yield Lead(versions[-1].call, role.replace(f"which call {versions[-1].call.n} ran", "and ran it"), weight, name)
     if whole := next((each for each in reversed(versions) if each.is_whole_write), None):
         yield Lead(whole.call, f"wrote {code(name)}", MADE_THE_FILE - 0.7, name)
@@ -126,23 +132,30 @@ def printing(terms: list[Term], workspace: Workspace) -> Iterator[Lead]:
     calls = [each.call for each in workspace.recent]
     for term in values:
         first = next((call for call in calls if _has(call, term)), None)
-        if first is None or first.kind in ("write", "edit", "finish") or term.is_in(first.code):
+        if first is None or first.kind in ("write", "edit", "finish") or not term.is_in(_printed(first)):
             continue
         if any(term.is_in(call.code) for call in workspace.timeline.sharing_a_screen(first)):
             continue
         scripts = _scripts_run(first, workspace)
-        again = (call for call in reversed(calls) if term.is_in(_printed(call)))
-        last = next((call for call in again if _scripts_run(call, workspace) == scripts), first) if scripts else first
-        yield from _of_an_output(last, code(term.text, 40), scripts, workspace)
+        showing = [call for call in calls if term.is_in(_printed(call))]
+        typed = next((call for call in calls if _writes(call, term, workspace)), None)
+        if typed and (before := [call for call in showing if workspace.timeline.is_after(typed, call)]):
+            last = before[-1]  # The agent copied it by hand, most likely from there.
+        else:
+            last = [
+                call for call in showing if call is first or (scripts and _scripts_run(call, workspace) == scripts)
+            ][-1]
+        yield from _of_an_output(last, code(term.text, 40), workspace)
         return
 
 
-def _of_an_output(call: Call, value: str, scripts: set[str], workspace: Workspace) -> Iterator[Lead]:
+def _of_an_output(call: Call, value: str, workspace: Workspace) -> Iterator[Lead]:
+    scripts = _scripts_run(call, workspace)
     runs = [each for each in workspace.timeline.sharing_a_screen(call) if workspace.activity(each).runs]
     if len(scripts) == 1:
         clause = f"and {value} is in the output of call {call.n}"
         if len(workspace.activity(runs[0]).runs) == len(runs) == 1:
-            clause = f"whose run in call {runs[0].n} gave {value}"
+            clause = f"whose run in call {runs[0].n} printed {value}"
         yield from _of_a_script(min(scripts), runs[-1], clause, GAVE_THE_VALUE + 0.6, workspace)
     weight = GAVE_THE_VALUE + 0.5 if runs or call.kind == "other" else NEARBY
     if len(runs) == 1 and runs[0] is not call:
@@ -153,6 +166,11 @@ def _of_an_output(call: Call, value: str, scripts: set[str], workspace: Workspac
 
 def _printed(call: Call) -> str:
     return f"{call.output.head}\n{call.output.tail}"
+
+
+def _writes(call: Call, term: Term, workspace: Workspace) -> bool:
+    changes = workspace.activity(call).changes if term.is_in(call.content or call.command) else []
+    return any(not is_code(change.name) and term.is_in(change.text) for change in changes)
 
 
 def _has(call: Call, term: Term) -> bool:

@@ -9,7 +9,7 @@ from review.facts.activity import Activity, has_name
 from review.facts.checks import is_code
 from review.facts.comparisons import runs_tests
 from review.facts.trail.deeds import only_tries
-from review.facts.trail.lead import GAVE_THE_VALUE, MADE_THE_FILE, TELLING, Lead
+from review.facts.trail.lead import GAVE_THE_VALUE, MADE_THE_FILE, NEARBY, Lead
 from review.facts.workspace import Workspace
 from review.prose.doubts import doubt_in
 from review.prose.messages import AN_ERROR_LINE
@@ -25,7 +25,9 @@ def mishaps(workspace: Workspace) -> Iterator[Lead]:
     yield from _errors_left(last, workspace)
     for activity in [each for each in last if each.edits and doubt_in(each.call.text)][-1:]:
         path = activity.edits[-1].path
-        yield Lead(activity.call, f"changed {code(path, 80)}, with a doubt", MADE_THE_FILE - 0.1, path)
+        yield Lead(
+            activity.call, f"changed {code(path, 80)}, and the agent voiced a doubt there", MADE_THE_FILE - 0.1, path
+        )
 
 
 def _undoing(workspace: Workspace) -> Iterator[Lead]:
@@ -80,7 +82,7 @@ def _writing_over_inputs(workspace: Workspace) -> Iterator[Lead]:
                 was_read = first is not activity.call and not workspace.activity(first).changes
                 if was_read or (is_its_own_input and change.how != "tee"):
                     role = f"wrote {code(change.path, 80)}, a file that the task names"
-                    weight = GAVE_THE_VALUE if is_its_own_input else MADE_THE_FILE - 0.4
+                    weight = GAVE_THE_VALUE if is_its_own_input else NEARBY + 0.5
                     yield Lead(activity.call, role, weight, change.path)
                     return
 
@@ -94,6 +96,6 @@ def _errors_left(activities: list[Activity], workspace: Workspace) -> Iterator[L
         is_alone = len(workspace.timeline.sharing_a_screen(activity.call)) == 1
         found = AN_ERROR_LINE.search(activity.call.output.end) if is_alone and ran - ran_since else None
         if found and found[0].strip() not in activity.call.command:
-            yield Lead(activity.call, f"printed {quote(found[0], 80)}", TELLING - 0.1)
+            yield Lead(activity.call, f"printed {quote(found[0], 80)}", NEARBY - 0.3)
             return
         ran_since |= ran

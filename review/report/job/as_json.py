@@ -1,13 +1,15 @@
-"""The JSON that `score`, `compare` and `grep` print. Add fields, and never remove or rename one."""
+"""The JSON that `score`, `tasks`, `compare` and `grep` print. Add fields, and never remove or rename one."""
 
 from collections.abc import Sequence
 
 from parsers.files.json_values import Json
+from review.jobs.arms import Arm
 from review.jobs.ledger import History
-from review.jobs.losses import Group, count_of_kinds, failing_tools, losses_of
+from review.jobs.losses import Group, LostTo, count_of_kinds, failing_tools, losses_of
 from review.jobs.row import Row, count_unread, reasons_of
 from review.jobs.score import Score, models_of, score_of, totals_of
 from review.jobs.search import Searched
+from review.jobs.signs import Sign, TaskSigns, signs_of_a_cause
 from review.jobs.survey import Scored, Survey
 from review.jobs.versus import Pairing, Side, Versus
 from review.report import FORMAT
@@ -41,8 +43,44 @@ def score_json(scored: Scored, survey: Survey) -> Json:
         "run_again": list(reruns.due),
         "already_run_again": list(reruns.done),
         "shared": [{"kind": lost.kind, **_group(each)} for lost in losses_of(arm.rows) for each in lost.shared],
+        "signs": [_of_a_cause(lost, sign) for lost in losses_of(arm.rows) for sign in _signs_in(lost, arm)],
         "tools": [{"tool": each.tool, **_group(each.group)} for each in failing_tools(arm.rows)],
         "known": [_known(history, paths) for history in survey.known],
+    }
+
+
+def _signs_in(lost: LostTo, arm: Arm) -> list[Sign]:
+    return signs_of_a_cause(lost.group.rows, arm.rows)
+
+
+def _of_a_cause(lost: LostTo, sign: Sign) -> Json:
+    counts = dict(zip(("trials", "of", "others", "of_others"), (*sign.inside, *sign.outside), strict=True))
+    return {"kind": lost.kind, "what": sign.trait.name, **counts, "p_value": sign.p_value, "filter": sign.term}
+
+
+def task_json(task: TaskSigns) -> Json:
+    return {
+        "format": FORMAT,
+        "task": task.task,
+        "passed": len(task.passed),
+        "lost": len(task.lost),
+        "unscored": len(task.unscored),
+        "doubtful_passes": sum(bool(row.doubts) for row in task.passed),
+        "trials": [row.trial for row in task.rows],
+        "signs": [{**sign_json(sign), "filter": task.term_of(sign)} for sign in task.signs],
+        "shared": [{**sign_json(sign), "filter": task.term_of(sign)} for sign in task.shared],
+    }
+
+
+def sign_json(sign: Sign) -> Json:
+    return {
+        "what": sign.trait.name,
+        "kind": sign.trait.kind,
+        "losses": sign.inside[0],
+        "of_losses": sign.inside[1],
+        "passes": sign.outside[0],
+        "of_passes": sign.outside[1],
+        "p_value": sign.p_value,
     }
 
 
@@ -53,6 +91,7 @@ def versus_json(result: Versus) -> Json:
         **_pairing(result.all),
         "config": [{"key": each.key, "a": each.a, "b": each.b} for each in result.config],
         "without_unscored": _pairing(result.scored),
+        "without_doubtful": _pairing(result.undoubted),
         "a": _side(result.a, first, result.only_in_a),
         "b": _side(result.b, second, result.only_in_b),
     }
@@ -87,6 +126,8 @@ def _figures(score: Score, rows: Sequence[Row]) -> Json:
         "mean": score.mean,
         "interval": score.interval,
         "at_best": score.at_best,
+        "doubtful_passes": score.doubtful,
+        "without_doubtful": score.without_doubtful,
         "errors": {"passed": score.errors["PASS"], "failed": score.errors["FAIL"], "unscored": score.errors["UNKNOWN"]},
         "pass_at": score.pass_at,
         "pass_all": score.pass_all,

@@ -7,6 +7,7 @@ from review.report.job.controls import controls_blocks
 from review.report.job.known_issues import known_section, what_is_back
 from review.report.job.losses import losses_sections, run_again, tasks_section
 from review.report.job.score import score_blocks, spending
+from review.report.job.signs import signs_section
 from review.report.job.trials import ledger, summaries, trials_table
 from review.report.job.versus import versus_report
 from review.text.english import counted
@@ -23,6 +24,7 @@ def jobs_report(name: str, survey: Survey) -> Document:
         *known_section(survey),
         *_later_against_earlier(survey),
         *tasks_section(survey),
+        *signs_section(survey.tasks),
         *section("Time, tokens and cost", *spending(survey.scores)),
         *section("Trials", trials_table(rows)),
         *section("Ledger", *ledger(rows)),

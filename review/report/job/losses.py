@@ -10,11 +10,13 @@ from review.jobs.survey import Survey
 from review.jobs.tasks import Split, by_task, task_lines
 from review.report.document import Bullets, Code, Document, Inline, Mono, Para, Strong, Table, Words, section, with_code
 from review.report.job.score import summed
+from review.report.job.signs import of_a_cause
 from review.text.english import capital, counted, listed
 from review.text.numbers import p_words
 from review.text.times import length
 
 MOST_TOOLS = 8
+MOST_SIGNS_TOLD = 2
 
 _MOST_SHARED = 5
 _MOST_TOLD = 60
@@ -81,6 +83,8 @@ def cause_detail(lost: LostTo, group: Group, survey: Survey) -> Document:
     for split in survey.splits:
         if split.outcome == lost.kind and any(row.path in paths for row in split.rows):
             document.append(Para(split_words(split)))
+    if group is lost.group and (signs := survey.signs_of(lost)):
+        document.append(Bullets([of_a_cause(sign) for sign in signs]))
     if group is lost.group and len(lost.shared) > 1:
         shared: list[list[Words]] = [[str(len(each.rows)), _words_of(each)] for each in lost.shared[:_MOST_TOLD]]
         document.append(Table(("trials", "have in common"), shared, frozenset({0})))
@@ -128,6 +132,9 @@ def _causes(survey: Survey) -> Document:
         group = lost.group
         in_arms = [str(kinds[lost.kind]) for kinds in kinds_in_arms]
         rows.append([Mono(lost.kind), str(len(group.rows)), *in_arms, time_of(group), parties_of(group)])
+        shared += [
+            [Strong(f"{lost.kind}:"), " ", *of_a_cause(sign)] for sign in survey.signs_of(lost)[:MOST_SIGNS_TOLD]
+        ]
         shared += [_shared_words(lost, each) for each in lost.shared[:_MOST_SHARED]]
     headers = ("cause", "trials", *(arm.name for arm in arms), "time", "party")
     legend = "The time is those trials' whole time. A ? marks the likeliest party where the files can't tell."

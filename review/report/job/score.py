@@ -19,6 +19,7 @@ _RULES: dict[Rule, str] = {
 _LEGENDS = {
     "unscored": "The score counts an unscored trial as not passed.",
     "at best": "“At best” counts it as passed.",
+    "doubtful": "“Doubtful” counts the passes that are in doubt, and gives the score had they not passed.",
     "ERR": "ERR is what the trials recorded as ERR really are: pass, fail and unscored.",
     "pass@k": "pass@k is the chance that any of k trials of a task passes, and pass^k that all do.",
 }
@@ -44,10 +45,12 @@ def in_short(scored: Scored) -> list[str]:
         phrases = [f"{counted(ours.trials, 'trial')}, all lost"]
     if scored.arm.plan and scored.arm.plan.missing:
         phrases.append(f"only {present_cell(scored)} planned trials")
-    if ours.loose:
-        phrases.append(f"{ours.loose:,} with no result")
-    if ours.buckets["RUNNING"]:
-        phrases.append(f"{ours.buckets['RUNNING']:,} running")
+    counts = {
+        f"{ours.loose:,} with no result": ours.loose,
+        f"{ours.buckets['RUNNING']:,} running": ours.buckets["RUNNING"],
+        counted(ours.doubtful, "doubtful pass", "doubtful passes"): ours.doubtful,
+    }
+    phrases += [words for words, count in counts.items() if count]
     if mixes := scored.arm.mixes:
         phrases.append(f"mixes values of {mixes[0]}")
     if scored.harbor.value is not None and scored.arm.is_whole:
@@ -72,7 +75,13 @@ def arm_blocks(scored: Scored) -> Document:
     ours = scored.ours
     opening: Words = [Strong(f"{scored.arm.label}: {fraction(ours)}"), _about_the_interval(ours)]
     items = [_harbor_words(scored.harbor) if ours.trials else "", _metrics_words(scored.harbor), _unscored_words(ours)]
-    items += [_error_words(ours), *_by_k_words(ours), _other_models(scored.arm), _pooled_words(scored.arm)]
+    items += [
+        _doubtful_words(scored),
+        _error_words(ours),
+        *_by_k_words(ours),
+        _other_models(scored.arm),
+        _pooled_words(scored.arm),
+    ]
     if ours.partial:
         items.insert(0, f"{ours.passed:,} of {ours.trials:,} passed, and {ours.partial:,} had a partial reward.")
     items.insert(0, _plan_words(scored.arm.plan))
@@ -207,6 +216,7 @@ def _table_blocks(scores: Sequence[Scored]) -> Document:
         harness_heading(scores): [harbor_cell(each.harbor) for each in scores],
         "unscored": [str(each.ours.unscored or "") for each in scores],
         "at best": [at_best_cell(each.ours) for each in scores],
+        "doubtful": [f"{each.ours.doubtful}: {cell}" if (cell := _without_cell(each.ours)) else "" for each in scores],
         "ERR": [_errors_cell(each.ours) for each in scores],
         "running": [str(each.ours.buckets["RUNNING"] or "") for each in scores],
         "no result": [str(each.ours.loose or "") for each in scores],
@@ -261,6 +271,19 @@ def _unscored_words(score: Score) -> str:
     if score.unscored == score.trials:
         return f"{unscored}."
     return f"{unscored}. Had {'it' if score.unscored == 1 else 'they all'} passed: {percent(score.at_best)}."
+
+
+def _doubtful_words(scored: Scored) -> str:
+    score = scored.ours
+    if not score.doubtful or score.without_doubtful is None:
+        return ""
+    names = listed([row.trial for row in scored.arm.rows if row.doubts])
+    doubtful = counted(score.doubtful, "pass is", "passes are")
+    return f"{doubtful} doubtful: {names}. Without {'it' if score.doubtful == 1 else 'them'}: {_without_cell(score)}."
+
+
+def _without_cell(score: Score) -> str:
+    return percent(score.without_doubtful) if score.doubtful and score.without_doubtful is not None else ""
 
 
 def _error_words(score: Score) -> str:

@@ -44,7 +44,7 @@ def what_moved(result: Versus, level: int = 2) -> Document:
     if not result.all.pairs:
         return []
     first, second = result.all.rows
-    remarks = [_without_unscored(result), *_remarks(result)]
+    remarks = [_without_unscored(result), _without_doubtful(result), *_remarks(result)]
     return [
         *(Para(words) for words in remarks if words),
         *section("Config", _config(result), level=level),
@@ -78,6 +78,15 @@ def _without_unscored(result: Versus) -> str:
     if not result.scored.pairs:
         return f"{counts} With them left out, no task has a trial on both sides."
     return f"{counts} With them left out, {conclusion(result.scored)}"
+
+
+def _without_doubtful(result: Versus) -> str:
+    in_a, in_b = (sum(bool(row.doubts) for row in rows) for rows in result.all.rows)
+    if not in_a + in_b:
+        return ""
+    return (
+        f"Doubtful passes count as passed: {in_a} in A and {in_b} in B. Had they failed, {conclusion(result.undoubted)}"
+    )
 
 
 def _remarks(result: Versus) -> list[str]:

@@ -4,7 +4,8 @@ from parsers.discover import discover
 from review.jobs.neighbours import Neighbours, neighbours_of
 from review.jobs.scan import scan_in_order
 from review.jobs.survey import survey_of
-from review.report.comparison import align, comparison
+from review.report.comparison import comparison
+from review.report.divergence import align
 from review.report.job.export import jobs_report
 from review.report.markdown import markdown
 from review.report.postmortem import post_mortem
@@ -84,7 +85,7 @@ def test_trajectories_line_up_again_after_they_diverge(tmp_path):
 def test_the_comparison_of_two_samples():
     text = markdown(comparison(review_of(sample("2kFgcpe")), review_of(sample("g36F5TQ"))))
     assert "| verdict | **ERR → FAIL (inferred)** | **PASS** |" in text
-    assert "The first divergence is at the start" in text and "where B's ranked first narrows" in text
+    assert "both change `sol.sql`, and leave different texts" in text and "where B's ranked first narrows" in text
 
 
 def test_tokens_that_only_the_result_counts_are_told(tmp_path):

@@ -32,6 +32,7 @@ from tui.screens.board.panes.causes import CausesPane
 from tui.screens.board.panes.grid import GridPane
 from tui.screens.board.panes.jobs import JobsPane
 from tui.screens.board.panes.ledger import LedgerPane
+from tui.screens.board.panes.tasks import TasksPane
 from tui.screens.board.panes.trials import TrialsPane
 from tui.screens.board.state import SCAN, Board
 from tui.screens.tabbed import TabbedScreen
@@ -42,7 +43,15 @@ if TYPE_CHECKING:
     from review.report.masking import Mask
     from review.review import Review
 
-TABS: tuple[type[BoardPane], ...] = (TrialsPane, GridPane, JobsPane, LedgerPane, matches.MatchesPane, CausesPane)
+TABS: tuple[type[BoardPane], ...] = (
+    TrialsPane,
+    GridPane,
+    JobsPane,
+    LedgerPane,
+    matches.MatchesPane,
+    CausesPane,
+    TasksPane,
+)
 _GAP = "   "
 _MOST_LINES = 3
 
@@ -68,6 +77,7 @@ class BoardScreen(TabbedScreen[BoardPane]):
             "filter": self._ask_filter,
             "sort": self._choose_sort,
             "export": self._export,
+            TasksPane.id: self._show_tasks,
         }
 
     def on_mount(self) -> None:
@@ -125,6 +135,13 @@ class BoardScreen(TabbedScreen[BoardPane]):
         else:
             super().stop_waiting(job)
             self.callout.redraw()
+
+    def _show_tasks(self) -> None:
+        line = self.pane.rows.selected if isinstance(self.pane, GridPane) else None
+        if line:
+            self.pane_of(TasksPane).show(line.task)
+        else:
+            self.show_tab(TasksPane.id)
 
     def _pause(self) -> None:
         self._watcher.pause()

@@ -11,6 +11,7 @@ from parsers.files.text import one_line
 from parsers.model import Trial
 from parsers.trial import TrialReader
 from review.facts.timeline import Timeline
+from review.finding import doubt_words
 from review.report.document import Bar, Para
 from review.store.settings import Settings
 from review.text.english import counted
@@ -160,17 +161,20 @@ class TrialScreen(TabbedScreen[Pane]):
 
 
 def _cause_lines(review: "Review", width: int, most: int) -> list[Text]:
-    """The cause's sentence, or the reviewer's diagnosis, in at most so many lines."""
+    """The cause's sentence, the doubt on a pass or the reviewer's diagnosis, in at most so many lines."""
     cause = review.cause
     has_only_a_transcript = cause is not None and cause.kind == "unknown" and review.trial.result is None
-    if cause is None or has_only_a_transcript or not most or width <= len(_EDGE):
+    sentence = cause.summary if cause else "".join(doubt_words(each.title, each.message) for each in review.doubts[:1])
+    if not sentence or has_only_a_transcript or not most or width <= len(_EDGE):
         return []
     room = width - len(_EDGE)
-    lines = list(sentence_text(review.annotations.diagnosis or cause.summary).wrap(measurer(), room))
+    lines = list(sentence_text(review.annotations.diagnosis or sentence).wrap(measurer(), room))
     if len(lines) > most:
         lines[most - 1] = Text.assemble(lines[most - 1], lines[most])
         lines[most - 1].truncate(room, overflow="ellipsis")
-    return [Text.assemble((_EDGE, tone_of(review.verdict.actual)), line) for line in lines[:most]]
+    return [
+        Text.assemble((_EDGE, tone_of(review.verdict.actual) if cause else "medium"), line) for line in lines[:most]
+    ]
 
 
 def _verdict_line(review: "Review", width: int) -> Text:

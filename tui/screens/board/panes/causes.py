@@ -16,6 +16,7 @@ from review.report.document import Document, Para
 from review.report.job.controls import controls_blocks, controls_in_short
 from review.report.job.known_issues import history_blocks, status_of
 from review.report.job.losses import (
+    MOST_SIGNS_TOLD,
     MOST_TOOLS,
     cause_detail,
     parties_of,
@@ -25,6 +26,7 @@ from review.report.job.losses import (
     told,
     tool_detail,
 )
+from review.report.job.signs import of_a_cause
 from review.text.english import counted
 from review.text.numbers import signed
 from tui.render import cell, tail_cell
@@ -123,6 +125,9 @@ def _entries(survey: Survey, before: Counter[Kind] | None) -> Iterator[_Entry]:
         if history.back_in:
             words = f"{history.issue.name}: {status_of(history)}"
             yield _Entry("! back", len(history.rows), words, history.term, partial(history_blocks, history), "high")
+    if doubtful := [row for row in survey.counted if row.doubts]:
+        words = "passed, but a finding puts that in doubt"
+        yield _Entry("doubtful", len(doubtful), words, "is:doubtful", partial(told, doubtful), "medium")
     for lost in survey.losses:
         yield from _of_a_cause(lost, survey, before)
         yield from _of_splits(survey, lost.kind)
@@ -145,6 +150,9 @@ def _of_a_cause(lost: LostTo, survey: Survey, before: Counter[Kind] | None) -> I
     change = "" if before is None else signed(len(whole.rows) - before[lost.kind])
     build = partial(cause_detail, lost, whole, survey)
     yield _Entry("", len(whole.rows), whole.words, whole.term, build, group=whole, is_a_cause=True, change=change)
+    for sign in survey.signs_of(lost)[:MOST_SIGNS_TOLD] if all(row.complete for row in survey.everything) else ():
+        build = partial(_told, Para(of_a_cause(sign)), [row for row in sign.rows if row.lost_to == lost.kind])
+        yield _Entry("", sign.inside[0], f"└ {sign.trait.name}", f"{whole.term} {sign.term}", build, "quiet")
     room = max(_SHARED_LINES // len(survey.losses), 1)
     if len(survey.losses) == 1:
         room = len(lost.shared)

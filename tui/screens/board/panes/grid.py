@@ -133,7 +133,7 @@ def _in_words(rows: list[Row], width: int, is_selected: bool) -> Text:
 
 class GridPane(BoardPane):
     id = "grid"
-    hints = ("open", "right", "differences", "filter", "mark", "compare", "export")
+    hints = ("open", "tasks", "right", "differences", "filter", "mark", "compare", "export")
     no_selection = "No trial here."
     rows: GridRows
 

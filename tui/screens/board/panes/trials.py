@@ -96,7 +96,7 @@ def _why_cell(row: Row, width: int) -> Text:
     if not row.complete:
         return cell("…", width, "quiet")
     is_a_bare_unknown = row.cause and row.cause.kind == "unknown" and row.serious
-    if row.error or not row.cause or is_a_bare_unknown:
+    if row.error or not (row.cause or row.doubts) or is_a_bare_unknown:
         return cell(top_findings(row) or _title_if_telling(row), width, _worst_tone(row))
     sentence = sentence_text(row.in_short)
     sentence.truncate(max(width, 1), overflow="ellipsis", pad=True)

@@ -56,7 +56,7 @@ class TrajectoryPane(TrialPane):
         }
 
     def hint_ids(self) -> Sequence[str]:
-        hints = ("why", *self.hints) if self.trial.review.cause_calls else self.hints
+        hints = ("why", *self.hints) if self.trial.review.why_calls else self.hints
         if self.rows.call and self.rows.can_fold(self.rows.call):
             return ("open", *hints)
         return hints
@@ -163,7 +163,7 @@ class TrajectoryPane(TrialPane):
 
     def _go_to_cause(self) -> None:
         """Its calls in turn, the most telling first."""
-        numbers = self.trial.review.cause_calls
+        numbers = self.trial.review.why_calls
         if not numbers:
             self.screen.tell("The cause cites no call." if self.trial.review.cause else "This trial was not lost.")
             return
