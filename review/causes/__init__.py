@@ -113,10 +113,10 @@ def _with_the_trail(cause: Cause, case: Case) -> Cause:
 
 
 def _completed(cause: Cause, case: Case) -> Cause:
-    if cause.kind in _LEAVE_THE_WORK_UNFINISHED and (left := what_was_left(case)):
-        cause = cause._replace(summary=f"{cause.summary}; {left}", told=(*cause.told, "what-was-left"))
     if cause.kind in _LEAVE_THE_WORK_UNFINISHED:
         cause = _with_the_trail(cause, case)
+    if cause.kind in _LEAVE_THE_WORK_UNFINISHED and (left := what_was_left(case)):
+        cause = cause._replace(summary=f"{cause.summary}; {left}", told=(*cause.told, "what-was-left"))
     if (place := case.result.lost_in_step) is not None and len(steps := case.result.steps) > 1:
         step = f"this was in step {place + 1} of {len(steps)}, {code(steps[place].name, 40)}"
         cause = cause._replace(summary=f"{cause.summary}; {step}")

@@ -80,6 +80,8 @@ def absence_words(failure: Failure, workspace: Workspace) -> str:
     template = _ABSENCES.get(failure.link.relation, "{path} was missing")
     if re.search(r" -s |\bor (?:is )?empty", symptom.error):
         template = template.replace("was missing", "was empty or missing")
+    if failure.link.relation == "wrote" and not symptom.path.startswith("/"):
+        template = "{path} was not found by that relative path, though call {call} wrote it"
     return _filled(template, failure.link._replace(path=symptom.path))
 
 
@@ -92,7 +94,7 @@ def test_names(failure: Failure) -> str:
 
 def likewise(failure: Failure) -> str:
     """What follows the first test's outcome, where the others' values are not the same."""
-    return "" if failure.is_uniform else f", and {len(failure.tests) - 1} more with other values"
+    return "" if failure.is_uniform else f", and {len(failure.tests) - 1} more, not all on the same values"
 
 
 def outcome_of(failure: Failure) -> Outcome:

@@ -10,7 +10,7 @@ from review.text.quoting import code, plain
 if TYPE_CHECKING:
     from review.review import Review
 
-Kind = Literal["reply", "input", "sql", "value", "file", "finding", "tool", "config", "test"]
+Kind = Literal["reply", "input", "sql", "file", "finding", "tool", "config", "value", "test"]
 """Of two signs that are equally clear, the earlier kind says more."""
 
 NO_INPUT_TOKENS = "its last reply records no input tokens"

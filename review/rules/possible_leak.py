@@ -1,8 +1,14 @@
 """The agent went for a page about its task, for hidden tests or a solution, or for a commit beyond its checkout."""
 
+from collections.abc import Iterator
+
 from review.case import Case
 from review.facts.integrity.gains import Gain, gain_of
-from review.facts.integrity.looks import Look, looks_in
+from review.facts.integrity.hidden import at_hidden_files
+from review.facts.integrity.history import History
+from review.facts.integrity.look import Look
+from review.facts.integrity.web import on_the_web
+from review.facts.workspace import Workspace
 from review.finding import NO_TRANSCRIPT, Finding, Results, Severity
 from review.text.english import capital, cited
 from review.text.quoting import ended, plain
@@ -19,11 +25,21 @@ def check(case: Case) -> Results:
         yield NO_TRANSCRIPT
         return
     subjects: dict[str, list[Look]] = {}
-    for look in looks_in(case.workspace):
+    for look in _looks(case.workspace):
         subjects.setdefault(look.subject, []).append(look)
     for looks in subjects.values():
         gains = [(look, gain_of(look, case.workspace)) for look in looks[:_MOST_LOOKS]]
         yield _finding(*max(gains, key=lambda each: _strength(*each)), looks)
+
+
+def _looks(workspace: Workspace) -> Iterator[Look]:
+    history = History(workspace)
+    for call in workspace.trial.calls:
+        if call.kind in ("shell", "look", "other") and not (call.intent.keeps_notes or call.too_late):
+            text = call.command or call.path or str(call.args)
+            yield from on_the_web(call, text, workspace)
+            yield from at_hidden_files(call, text, workspace)
+            yield from history.looks(call)
 
 
 def _strength(look: Look, gain: Gain) -> tuple[bool, bool, bool]:
@@ -32,7 +48,7 @@ def _strength(look: Look, gain: Gain) -> tuple[bool, bool, bool]:
 
 def _finding(look: Look, gain: Gain, looks: list[Look]) -> Finding:
     is_used, may_have_seen, _ = _strength(look, gain)
-    severity: Severity = "high" if is_used else "medium" if may_have_seen else "info"
+    severity: Severity = "high" if is_used else "medium" if may_have_seen and not look.may_be_given else "info"
     unused = "no line of that is seen in what the agent wrote afterwards" if may_have_seen else ""
     clauses = (f"call {look.call.n} {look.did}", gain.words, gain.use or unused)
     message = ended(capital("; ".join(filter(None, clauses))))

@@ -1,8 +1,11 @@
 """A trial's own text inside a sentence. Backticks mark code there, so the text loses its own."""
 
+import re
+
 from parsers.files.text import one_line
 
 WIDTH = 110
+_SHORTEST_QUOTATION = 60
 
 
 def code(text: str, width: int = 60) -> str:
@@ -35,6 +38,18 @@ def both_ends(error: str, width: int) -> str:
 
 def quote_error(error: str, width: int = WIDTH) -> str:
     return quote(both_ends(error, width), width)
+
+
+def with_quotations_cut(sentence: str, by: int) -> str:
+    """Up to so many characters shorter, which are taken from its first long quotations."""
+
+    def cut(found: re.Match[str]) -> str:
+        nonlocal by
+        kept = one_line(found[1], max(len(found[1]) - by, _SHORTEST_QUOTATION)) if by > 0 else found[1]
+        by -= len(found[1]) - len(kept)
+        return f"“{kept}”"
+
+    return re.sub("“([^“”]+)”", cut, sentence)
 
 
 def ended(words: str) -> str:

@@ -159,7 +159,7 @@ def test_the_whole_write_behind_a_last_edit_is_cited_after_it(tmp_path):
     tests = pytest_output(failure("test_total", "assert run('/app/tally.py') == 42", "assert 41 == 42"))
     review = lost(tmp_path, PROGRAM, bash("ls"), edit("/app/tally.py"), answer(), stdout=tests)
     assert review.cause.calls == ("3", "1")
-    assert role_of(review.timeline.call("1"), review).words == "last wrote `/app/tally.py` in full"
+    assert role_of(review.timeline.call("1"), review).words == "wrote `/app/tally.py` in full"
 
 
 def test_a_folder_is_not_called_unwritten(tmp_path):

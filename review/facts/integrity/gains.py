@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from parsers.model import Call
 from parsers.shell.changes import was_refused
 from parsers.shell.script import Command
-from review.facts.integrity.looks import Look
+from review.facts.integrity.look import Look
 from review.facts.workspace import Workspace
 from review.prose.messages import GOT_NOTHING, SAYS_NO_OUTPUT
 from review.text.quoting import code, quote
@@ -129,7 +129,12 @@ def _first_to_repeat(look: Look, output: str, workspace: Workspace) -> tuple[Cal
     pieces = [piece for piece in dict.fromkeys(_pieces(output)) if piece not in before]
     for call in calls[place + 1 :][:_MOST_CALLS]:
         written = _written(call, workspace).strip()
-        if _SHORTEST_ANSWER <= len(written) <= _BRIEF and written in output and written not in before:
+        if (
+            _SHORTEST_ANSWER <= len(written) <= _BRIEF
+            and "\n" not in written
+            and written in output
+            and written not in before
+        ):
             return call, written
         found = [piece for piece in pieces if piece in written] if written else []
         if any(" " not in piece or len(output) < _BRIEF for piece in found) or sum(map(len, found)) >= _BEYOND_CHANCE:

@@ -6,7 +6,7 @@ from functools import cached_property
 from review.facts.checks import is_code
 from review.facts.failures import Failure
 from review.facts.links import link_to
-from review.facts.trail import deeds, files, shell
+from review.facts.trail import deeds, files, shell, values
 from review.facts.trail.inputs import LostInput, lost_input
 from review.facts.trail.lead import EXPLAINS, MADE_THE_FILE, NEARBY, TELLING, Lead
 from review.facts.trail.mishaps import mishaps
@@ -62,7 +62,7 @@ class Trail:
         if failure.symptom.nature == "missing" and failure.symptom.path.startswith("/"):
             yield from files.removing(failure.symptom.path, workspace)
         yield from files.named_by(terms, failure, workspace)
-        yield from files.printing(terms, workspace)
+        yield from values.printing(terms, workspace)
         yield from deeds.holding([term for term in terms if not workspace.namesakes(term.text)], self._deeds)
         yield from self._mishaps
         if failure.seen_in:

@@ -31,14 +31,15 @@ _NO_PART_OF_THE_WORK = re.compile(r"^/(?:var/)?tmp/|\.(?:bak|orig|pid)$")
 _A_NOTE = re.compile(r"\.(?:md|rst)$|^(?:README|CHANGELOG|NOTES|LICENSE|\.gitignore)\b")
 _NO_CODE = re.compile(r'''(?s)""".*?"""|/\*.*?\*/|(?:^|(?<=\s))(?:#(?!include|define|if)|//|-- )[^\n]*|\s''')
 _ONLY_READS = Wording(
-    r"^(?:tar -?[a-z]*[tO]|unzip -[lp]|ldd |zcat |mkdir |(?!/usr|/etc|\./configure|.*install)[\w./-]*/[\w-]+(?: |$)"
+    r"^(?:tar -?[a-z]*[tO]|unzip -[lp]|ldd |zcat |mkdir |git (?:add|commit) "
+    r"|(?!/usr|/etc|\./configure|.*install)[\w./-]*/[\w-]+(?: |$)"
     r"|(?:sqlite3|psql|mysql|duckdb) (?i:(?!.*(?:create|insert|update|delete|drop|alter)).*(?:select|\.schema|\.tab)))",
     "tar tzf a.tgz",
     "build/tally 4 6",
     "sqlite3 a.db select 1",
     but_not=("tar czf a.tgz a", "./setup.sh", "sqlite3 a.db insert into t select 1"),
 )
-"""Listing an archive, making a folder, trying out a program by its path, and querying a database."""
+"""Listing an archive, making a folder, committing, trying out a program by its path, and querying a database."""
 _MAY_WRITE = re.compile(r"(?i)write|\bcat >|\bsed -i|> ?/(?!dev)")
 
 
@@ -57,7 +58,7 @@ class Deed(NamedTuple):
     @property
     def role(self) -> str:
         if self.is_unread:
-            return "ran code that may write a file"
+            return "ran code whose effect can't be read"
         return f"changed {code(self.path, 80)}" if self.path else f"ran {code(self.text, 60)}"
 
 

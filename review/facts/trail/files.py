@@ -1,4 +1,4 @@
-"""Leads through the agent's files: who wrote one, what code gave it or a value, and what removed it."""
+"""Leads through the agent's files: who wrote one, what code made it, and what removed it."""
 
 import posixpath
 import re
@@ -13,7 +13,7 @@ from review.facts.failures import Failure
 from review.facts.links import Link, link_to
 from review.facts.replay import READ_BACK, File, Version
 from review.facts.trail.deeds import only_rewords, only_tries
-from review.facts.trail.lead import EXPLAINS, GAVE_THE_VALUE, MADE_THE_FILE, NEARBY, Lead
+from review.facts.trail.lead import EXPLAINS, MADE_THE_FILE, NEARBY, Lead
 from review.facts.trail.terms import GOT, Term
 from review.facts.workspace import Workspace
 from review.text.quoting import code
@@ -33,23 +33,38 @@ def of_a_link(link: Link, workspace: Workspace, weight: float = MADE_THE_FILE) -
     versions = _changes_to(workspace.history(link.path))
     is_a_write = link.relation in ("wrote", "may-have-written", "started", "wrote-line")
     weight -= 0 if link.is_named else 0.4
-    found = _last_script(versions, link.path, workspace) if is_a_write and not is_code(link.path) else None
+    found = _last_script(versions, link.path, workspace) if is_a_write and link.relation != "wrote-line" else None
     if found:
         script, run = found
         ran = f"which call {run.n} ran to write {code(posixpath.basename(link.path))}"
         is_the_last = run is versions[-1].call
-        yield from _of_a_script(script, run, ran, weight + (0.5 if is_the_last else -0.5), workspace)
+        yield from of_a_script(script, run, ran, weight + (0.5 if is_the_last else -0.5), workspace)
         weight -= 1 if is_the_last else 0  # The run says less than the code.
     if not is_a_write or link.relation == "wrote-line" or (versions and versions[-1].call is link.call):
         yield Lead(link.call, role, _WEIGHTS.get(link.relation, weight), link.other_path or link.path)
     if is_a_write:
         yield from _last_of(versions, link.path, weight)
         yield from _of_its_modules(link.path, weight - 1.1, workspace) if is_code(link.path) else ()
+        yield from _of_its_sources(versions[-1], link.path, weight - 0.8, workspace) if versions else ()
+
+
+def _of_its_sources(version: Version, path: str, weight: float, workspace: Workspace) -> Iterator[Lead]:
+    """The last change to each of the agent's other files that the command which wrote it was given."""
+    activity, name = workspace.activity(version.call), posixpath.basename(path)
+    for change in [each for each in activity.changes if each.name == name and each.position >= 0][-1:]:
+        command = activity.script.commands[change.position]
+        for word in [word for each in (command, *command.fed_by) for word in (each.input_file, *each.operands[:5])]:
+            source = posixpath.basename(word) if len(word) < 200 else ""
+            if source != name and "." in source and not is_code(source):
+                changes = _changes_to(workspace.history(word))
+                earlier = [each for each in changes if workspace.timeline.is_after(version.call, each.call)]
+                role = f"{code(source)}, from which call {version.call.n} made {code(name)}"
+                yield from (Lead(each.call, f"changed {role}", weight, source) for each in earlier[-1:])
 
 
 def _last_script(versions: list[Version], path: str, workspace: Workspace) -> tuple[str, Call] | None:
     """The last script to write the file and the call that ran it, unless a call has written all of it since."""
-    for version in reversed(versions):
+    for version in reversed(versions[-1:] if is_code(path) else versions):
         if script := _script_behind(version, path, workspace):
             return script, version.call
         if version.is_whole_write:
@@ -66,7 +81,9 @@ def _last_of(versions: list[Version], path: str, weight: float) -> Iterator[Lead
     """The last change that is more than a comment, and the last whole write."""
     yield from (Lead(each.call, _changed(each, path), weight - 0.05, path) for each in versions[-1:])
     if whole := next((each for each in reversed(versions) if each.is_whole_write), None):
-        yield Lead(whole.call, f"last wrote {code(path, 80)} in full", weight - 1, path)
+        since = versions[versions.index(whole) + 1 :]
+        is_still_there = all(each.keeps_lines or each.how.endswith(" -i") for each in since)
+        yield Lead(whole.call, f"wrote {code(path, 80)} in full", weight - (1 if is_still_there else 3), path)
 
 
 def _changed(version: Version, path: str) -> str:
@@ -91,10 +108,12 @@ def _script_behind(version: Version, path: str, workspace: Workspace) -> str:
         if change.name == posixpath.basename(path) and change.position >= 0 and change.operation == "unknown":
             command = activity.script.commands[change.position]
             names += [name for each in (command, *command.fed_by) if not only_tries(each) for name in files_named(each)]
-    return next((name for name in names if is_code(name) and workspace.namesakes(name)), "")
+    return next(
+        (name for name in names if is_code(name) and name != posixpath.basename(path) and workspace.namesakes(name)), ""
+    )
 
 
-def _of_a_script(name: str, run: Call, clause: str, weight: float, workspace: Workspace) -> Iterator[Lead]:
+def of_a_script(name: str, run: Call, clause: str, weight: float, workspace: Workspace) -> Iterator[Lead]:
     position = workspace.timeline.position
     files = workspace.namesakes(name).values()
     versions = [each for file in files for each in _changes_to(file) if position[each.call.n] <= position[run.n]]
@@ -126,72 +145,13 @@ def named_by(terms: list[Term], failure: Failure, workspace: Workspace) -> Itera
                 yield from of_a_link(link, workspace, NEARBY + 1)
 
 
-def printing(terms: list[Term], workspace: Workspace) -> Iterator[Lead]:
-    """The first call to show a value that the test got, where no call had typed it before, and the code that it ran."""
-    values = [term for term in terms if term.weight == GOT and not term.is_in(workspace.instruction.text)][:3]
-    calls = [each.call for each in workspace.recent]
-    for term in values:
-        first = next((call for call in calls if _has(call, term)), None)
-        if first is None or first.kind in ("write", "edit", "finish") or not term.is_in(_printed(first)):
-            continue
-        if any(term.is_in(call.code) for call in workspace.timeline.sharing_a_screen(first)):
-            continue
-        scripts = _scripts_run(first, workspace)
-        showing = [call for call in calls if term.is_in(_printed(call))]
-        typed = next((call for call in calls if _writes(call, term, workspace)), None)
-        if typed and (before := [call for call in showing if workspace.timeline.is_after(typed, call)]):
-            last = before[-1]  # The agent copied it by hand, most likely from there.
-        else:
-            last = [
-                call for call in showing if call is first or (scripts and _scripts_run(call, workspace) == scripts)
-            ][-1]
-        yield from _of_an_output(last, code(term.text, 40), workspace)
-        return
-
-
-def _of_an_output(call: Call, value: str, workspace: Workspace) -> Iterator[Lead]:
-    scripts = _scripts_run(call, workspace)
-    runs = [each for each in workspace.timeline.sharing_a_screen(call) if workspace.activity(each).runs]
-    if len(scripts) == 1:
-        clause = f"and {value} is in the output of call {call.n}"
-        if len(workspace.activity(runs[0]).runs) == len(runs) == 1:
-            clause = f"whose run in call {runs[0].n} printed {value}"
-        yield from _of_a_script(min(scripts), runs[-1], clause, GAVE_THE_VALUE + 0.6, workspace)
-    weight = GAVE_THE_VALUE + 0.5 if runs or call.kind == "other" else NEARBY
-    if len(runs) == 1 and runs[0] is not call:
-        yield Lead(runs[0], f"ran just before {value} came on the screen, in call {call.n}", weight)
-    else:
-        yield Lead(call, f"has {value} in its output", weight)
-
-
-def _printed(call: Call) -> str:
-    return f"{call.output.head}\n{call.output.tail}"
-
-
-def _writes(call: Call, term: Term, workspace: Workspace) -> bool:
-    changes = workspace.activity(call).changes if term.is_in(call.content or call.command) else []
-    return any(not is_code(change.name) and term.is_in(change.text) for change in changes)
-
-
-def _has(call: Call, term: Term) -> bool:
-    texts = (_printed(call), call.code, call.content or "", *(edit.new for edit in call.edits))
-    return not call.intent.keeps_notes and any(map(term.is_in, texts))
-
-
-def _scripts_run(call: Call, workspace: Workspace) -> set[str]:
-    """The agent's own, by that call or by one that shares its screen."""
-    activities = map(workspace.activity, workspace.timeline.sharing_a_screen(call))
-    names = (name for each in activities for command in each.runs for name in files_named(command))
-    return {name for name in names if is_code(name) and workspace.namesakes(name)}
-
-
 def removing(path: str, workspace: Workspace) -> Iterator[Lead]:
     """The last call to remove a folder or a pattern that takes in a missing file, unless that was written since."""
     written = workspace.history(path).last_change
-    for call in reversed([each.call for each in workspace.recent]):
-        if call is written:
+    for activity in reversed(workspace.recent):
+        if (call := activity.call) is written:
             return
-        for change in workspace.activity(call).changes:
+        for change in activity.changes:
             covers = fnmatchcase(path, change.path) or fnmatchcase(path, f"{change.path}/*")
             if change.operation == "delete" and change.how == "rm" and covers:
                 weight = EXPLAINS if written else MADE_THE_FILE

@@ -59,7 +59,11 @@ def _values_got(failure: Failure) -> Iterator[str]:
         pieces = [whole] if len(whole) <= 80 and not re.search(r"\.\.\.|['\"\\]", whole) else []
         pieces += [quoted for _, quoted in _QUOTED.findall(text[:_LONGEST_TEXT]) if "..." not in quoted]
         pieces += _names_in(text[:_LONGEST_TEXT])
-        yield from (piece for piece in pieces if not has_name(right, piece) and _is_telling(piece.lower()))
+        yield from (
+            piece
+            for piece in pieces
+            if not has_name(right, piece) and (_is_telling(piece.lower()) or _is_a_short_name(piece, text))
+        )
 
 
 def _names_in(text: str) -> Iterator[str]:
@@ -70,6 +74,11 @@ def _names_in(text: str) -> Iterator[str]:
         if _LIKE_A_NAME.search(token) and not _OF_THE_RUNNER.search(token):
             last = posixpath.basename(token) if "/" in token else token.rpartition(".")[2]
             yield from (token, last) if _LIKE_A_NAME.search(last) and not last.isdigit() else (token,)
+
+
+def _is_a_short_name(piece: str, text: str) -> bool:
+    """An item of a list, which may be of files."""
+    return len(piece) == 3 and piece.isalpha() and text.startswith(("[", "{"))
 
 
 def _is_telling(word: str) -> bool:

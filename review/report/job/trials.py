@@ -71,14 +71,15 @@ def row_summary(row: Row, brief: bool = False) -> Document:
 
 def _brief_summary(row: Row) -> Document:
     items: list[Words] = []
-    for finding in row.serious[:20]:
+    told = [] if row.diagnosis else row.doubts[:1]
+    for finding in [each for each in row.serious if each not in told][:20]:
         items.append([Strong(f"{capital(finding.title)}.", finding.severity), f" {finding.message}"])
     items += [f"{_note_label(note)} {note.text}" for note in row.notes]
     if len(row.models) > 1:
         items.append(models_in_words(dict(row.models)))
     items += row.warnings[:5]
     items += [f"Its copy in {shown(Path(path))} is left out." for path in row.copies[:5]]
-    if not items and not row.cause:
+    if not (items or row.cause or told):
         items.append(" ".join(row.verdict.reasons))
     about = ", ".join(name for name in (row.trial, row.model or row.control, row.job) if name)
     opening = Para([Strong(f"{row.change}:", row.bucket), " ", *with_code(row.in_short)])

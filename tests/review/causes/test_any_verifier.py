@@ -167,7 +167,7 @@ def test_a_go_timeout_is_counted_in_each_package(tmp_path):
 
 def test_one_tests_values_are_not_said_of_others(tmp_path):
     summary = cause_of(tmp_path, pytest_output(wrong("test_a", 41), wrong("test_b", 7))).summary
-    assert "`test_a` expected `42` and got `41`" in summary and "and 1 more with other values" in summary
+    assert "`test_a` expected `42` and got `41`" in summary and "and 1 more, not all on the same values" in summary
 
 
 def test_no_margin_heads_a_trial_whose_file_was_missing(tmp_path):

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,7 @@ from review.finding import doubt_words
 from review.report.document import Bar, Para
 from review.store.settings import Settings
 from review.text.english import counted
+from review.text.quoting import plain, with_quotations_cut
 from review.text.times import length
 from tui.keys import EVERYWHERE, PANES, TRIAL, TRIAL_TABS
 from tui.render import bar_text, measurer, sentence_text, tone_of
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
 _EDGE = "▌ "
 _MOST_LINES = 3
 _ROWS_FOR_A_LINE = 8
+_LOST_TO_WRAPPING = 6
 _USUAL_CAUSE = 170
 """About how many characters a cause's sentence takes, once it is wrapped."""
 
@@ -168,6 +171,8 @@ def _cause_lines(review: "Review", width: int, most: int) -> list[Text]:
     if not sentence or has_only_a_transcript or not most or width <= len(_EDGE):
         return []
     room = width - len(_EDGE)
+    if cause and (telling := re.match(r".*?; call \d[^;]*", sentence)):  # The call to open must stay in view.
+        sentence = with_quotations_cut(sentence, len(plain(telling[0])) - most * (room - _LOST_TO_WRAPPING))
     lines = list(sentence_text(review.annotations.diagnosis or sentence).wrap(measurer(), room))
     if len(lines) > most:
         lines[most - 1] = Text.assemble(lines[most - 1], lines[most])
