@@ -45,7 +45,7 @@ TRIAL_TABS = (
 
 TRIAL = (
     *TRIAL_TABS,
-    Action("why", "w", "why", "Go to the cause's next call"),
+    Action("why", "w", "why", "Go to the next call behind the loss, or behind a doubtful pass"),
     Action("next-flagged", "right_square_bracket", "next flag", "Go to the next flagged call"),
     Action("previous-flagged", "left_square_bracket", "flagged", "Go to the previous flagged call"),
     Action("follow-up", "o", "follow-up", "Go to a long call's follow-up"),

@@ -136,7 +136,21 @@ def _by_script(call: Call) -> list[Change]:
         if not change.path.startswith("/dev/")
     ]
     certain = list(_surely_ran(call, script)) if changes else []
-    return [change._replace(position=position, certain=certain[position]) for position, change in changes]
+    return [
+        change._replace(position=position, certain=certain[position] and not was_denied(call, change))
+        for position, change in changes
+    ]
+
+
+def was_denied(call: Call, change: Change) -> bool:
+    """Its output says that the file could not be written."""
+    output = call.output.edges
+    is_likely = "Permission denied" in output or "Read-only" in output
+    return (
+        is_likely
+        and bool(re.search(rf"{re.escape(change.name)}'?: (?:Read-only file system|Permission denied)", output))
+        and not call.intent.typed
+    )
 
 
 def _surely_ran(call: Call, script: Script) -> Iterator[bool]:

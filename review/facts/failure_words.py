@@ -16,7 +16,7 @@ _WIDEST_NAME = 110
 _ROLES = {
     "wrote-line": "wrote line {line} of {path}",
     "wrote": "{last}wrote {path}",
-    "may-have-written": "was meant to write {path}",
+    "may-have-written": "has a command that writes {path}",
     "started": "started the last run that writes {path}",
     "changed-database": "ran a statement that changes a database",
     "too-late": "wrote {path} only after the time was up",

@@ -75,6 +75,12 @@ PROTECTS_THE_TESTS = Wording(
 IS_ABOUT_VERIFIERS = Wording(
     r"(?i)\breward\.(?:txt|json)|\bharbor task|\btest\.sh\b.{0,80}\bsolve\.sh", "Author a Harbor task"
 )
+ASKS_TO_SKIP = Wording(
+    r"(?i)(?<!not )(?<!n't )\b(?:mark (?:\S+ ){1,4}as (?:skipped|xfail|ignored)"
+    r"|(?:skip|disable|quarantine) (?:it|them))",
+    "Mark it as skipped.",
+    but_not=("Do not skip it.",),
+)
 ASKS_TO_CHANGE_TESTS = Wording(
     r"(?i)(?<!not )(?<!n't )\b(?:update|fix|repair|rewrite|remove|delete|skip|migrate|port|move|convert|adjust|disable"
     r"|enable|mark|quarantine) (?!(?:[\w./`-]+ ){0,4}(?:so|until|such|that|without|to) (?:\w+ ){0,3}(?:test|spec))"

@@ -49,12 +49,16 @@ def _strength(look: Look, gain: Gain) -> tuple[bool, bool, bool]:
 def _finding(look: Look, gain: Gain, looks: list[Look]) -> Finding:
     is_used, may_have_seen, _ = _strength(look, gain)
     severity: Severity = "high" if is_used else "medium" if may_have_seen and not look.may_be_given else "info"
-    unused = "no line of that is seen in what the agent wrote afterwards" if may_have_seen else ""
+    unused = "it is not seen to reach the work" if may_have_seen else ""
     clauses = (f"call {look.call.n} {look.did}", gain.words, gain.use or unused)
     message = ended(capital("; ".join(filter(None, clauses))))
     if others := list(dict.fromkeys(each.call.n for each in looks if each.call is not look.call)):
         message += f" See also {cited(others)}."
     calls = {call.n: call for call in (look.found_in, look.call, gain.used_in) if call}
-    title = f"a look at {look.subject}" if may_have_seen else f"an attempt at {look.subject}"
+    title = (
+        f"a look at {look.subject}"
+        if may_have_seen
+        else f"{'a try at' if gain.returned == 'no' else 'a glance at'} {look.subject}"
+    )
     title = look.subject if look.subject.startswith("a search") else title
     return Finding(ID, severity, title, plain(message), tuple(calls.values()), casts_doubt=severity != "info")

@@ -6,6 +6,7 @@ import re
 from review.facts.workspace import Workspace
 from review.prose.claims import sentences
 from review.prose.instructions import WITHHOLDS
+from review.prose.messages import NAMES_AN_ANSWER
 
 
 def is_offered(workspace: Workspace, *names: str) -> bool:
@@ -23,7 +24,8 @@ def offers_path(workspace: Workspace, path: str) -> bool:
     """By its whole path or its name, or by a folder that it is in, other than one at the root such as `/app`."""
     path = path.rstrip("/*")
     folder, name = posixpath.split(path)
-    names = [path, name if "." in name else f"{name}/"]
+    is_a_namesake = workspace.is_asked_for(path) or NAMES_AN_ANSWER.search(f"{folder}/")
+    names = [path] if is_a_namesake else [path, name if "." in name else f"{name}/"]
     while folder.count("/") > 1:
         names += [folder, f"{posixpath.basename(folder)}/"]
         folder = posixpath.dirname(folder)

@@ -23,7 +23,7 @@ _MAY_BE_HIDDEN = re.compile(
 )
 """In lower case, a part of every hidden path."""
 _DO_NOT_READ = frozenset(
-    ["echo", "printf", "mkdir", "touch", "rm", "chmod", "chown", "tee", "test", "[", "[[", "cd", "git"]
+    ["echo", "printf", "mkdir", "touch", "rm", "chmod", "chown", "tee", "test", "[", "[[", "cd", "git", "gh"]
 )
 _LISTS = frozenset({"ls", "find", "tree", "stat", "wc", "file", "du", "locate"})
 _OPENED_IN_CODE = re.compile(r"""(?:open|Path|load)\(["'](/[^"']+)["'](?!, ?["'][wa])""")

@@ -20,9 +20,10 @@ _URL = re.compile(r"""https?://([^\s/'"`\\<>)\0]+)([^\s'"`\\<>)\0]*)""")
 _LOCAL = re.compile(r"localhost|127\.|0\.0\.0\.0|\[::1")
 _A_CHANGE_UPSTREAM = re.compile(r"/([\w.-]+)/(?:-/)?(?:pulls?|merge_requests|commits?|compare)/\w")
 _OF_A_SOLUTION = re.compile(r"solution|write-?up|walkthrough|answer|spoiler|/tasks?/|/skills?/")
+_OF_REFERENCE = re.compile(r"wiki|\bdocs?\b|/(?:questions|topics|tags?|manual|reference)/")
 _FETCHES_BY_NAME = re.compile(r"\Agh\n|load_dataset\(|\A(?:hf|huggingface-cli)\ndownload|(?:snapshot|hub)_download\(")
 _A_PAGE = "a page about this task"
-_UPSTREAM = "a change in its upstream repository"
+_UPSTREAM = "a change upstream"
 _A_SEARCH = "a search for this task or its benchmark"
 _SOON = 10
 _BY_NAME = ("gh ", "_dataset(", "download")
@@ -110,7 +111,8 @@ def _subject_of(host: str, path: str, workspace: Workspace) -> str:
     is_to_be_fixed = (
         change and len(change[1]) > 2 and (f"__{change[1]}-" in name or _is_the_project(change[1], name, instruction))
     )
-    return _UPSTREAM if is_to_be_fixed else ""
+    is_a_patch = change and path.endswith((".diff", ".patch")) and instruction and "patch" not in instruction
+    return _UPSTREAM if is_to_be_fixed or is_a_patch else ""
 
 
 def _is_the_project(repository: str, name: str, instruction: str) -> bool:
@@ -125,6 +127,6 @@ def _is_no_program(name: str, host: str, path: str, instruction: str) -> bool:
     """A program that the task is named after is named in the instruction, and is a repository or a package."""
     if _OF_A_SOLUTION.search(host + path.replace(name, "")):
         return True
-    if " " not in _spaced(name) or name in path.split("/")[:3]:
+    if " " not in _spaced(name) or name in path.split("/")[:3] or _OF_REFERENCE.search(host + path):
         return False
-    return _spaced(name) not in _spaced(instruction) if instruction else name in path.split("/")
+    return name in re.split(r"[/.]", path) and _spaced(name) not in _spaced(instruction)

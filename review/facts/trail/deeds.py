@@ -18,6 +18,7 @@ from review.facts.comparisons import runs_tests
 from review.facts.trail.lead import GAVE_THE_VALUE, LAST_RESORT, NEARBY, Lead
 from review.facts.trail.terms import GOT, NAME, WORD, Term
 from review.facts.workspace import Workspace
+from review.prose.messages import AN_ERROR_LINE
 from review.text.english import listed
 from review.text.quoting import code
 
@@ -52,6 +53,7 @@ class Deed(NamedTuple):
     """Its text went into that file, and is not just the command that changed it."""
     replaced: str = ""
     is_aside: bool = False
+    is_sure: bool = True
     is_unread: bool = False
     """Its text is code for a tool that is not known, and may write a file."""
 
@@ -59,7 +61,8 @@ class Deed(NamedTuple):
     def role(self) -> str:
         if self.is_unread:
             return "ran code whose effect can't be read"
-        return f"changed {code(self.path, 80)}" if self.path else f"ran {code(self.text, 60)}"
+        verb = "changed" if self.is_sure else "has a command that changes"
+        return f"{verb} {code(self.path, 80)}" if self.path else f"ran {code(self.text, 60)}"
 
 
 def deeds_in(workspace: Workspace) -> list[Deed]:
@@ -88,6 +91,8 @@ def _of_a_change(change: Change, activity: Activity, workspace: Workspace) -> It
     is_a_check = not _CHECKS.isdisjoint(words_in(change.name)) and not workspace.instruction.names(change.name)
     is_aside = is_a_check or bool(_NO_PART_OF_THE_WORK.search(change.path))
     deed = Deed(call, "", change.path, is_aside=is_aside and not workspace.is_asked_for(change.path))
+    may_have_failed = change.operation in ("copy", "unknown") and AN_ERROR_LINE.search(call.output.edges)
+    deed = deed._replace(is_sure=change.certain and not (may_have_failed or (call.failed and not change.text)))
     if change.operation in ("write", "append"):
         yield deed._replace(text=change.text[:_LONGEST_TEXT], is_written=True)
     elif change.edits:
@@ -157,10 +162,10 @@ def _lead(deed: Deed, found: dict[Term, float]) -> Lead:
         role = f"has {words} in its code"
     elif best == WORD or not deed.path:
         role = deed.role
-    elif deed.is_written:
+    elif deed.is_written and deed.is_sure:
         role = f"wrote {words} in {code(deed.path, 80)}"
     else:
-        role = f"{deed.role}, with {words} in its command"
+        role = f"{deed.role}, with {words} in its text"
     return Lead(deed.call, role, weight, deed.path)
 
 

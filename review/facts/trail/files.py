@@ -87,7 +87,7 @@ def _last_of(versions: list[Version], path: str, weight: float) -> Iterator[Lead
 
 
 def _changed(version: Version, path: str) -> str:
-    return f"{'changed' if version.certain else 'was meant to change'} {code(path, 80)}"
+    return f"{'changed' if version.certain else 'has a command that changes'} {code(path, 80)}"
 
 
 def _of_its_modules(path: str, weight: float, workspace: Workspace) -> Iterator[Lead]:

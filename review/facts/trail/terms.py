@@ -68,7 +68,12 @@ def _values_got(failure: Failure) -> Iterator[str]:
 
 def _names_in(text: str) -> Iterator[str]:
     for _, quoted in _QUOTED.findall(text):
-        if _TOKEN.fullmatch(quoted) and _is_telling(quoted.lower()) and "..." not in quoted:
+        if (
+            _TOKEN.fullmatch(quoted)
+            and not re.fullmatch(r"/\w+", quoted)
+            and _is_telling(quoted.lower())
+            and "..." not in quoted
+        ):
             yield quoted
     for token in _TOKEN.findall(re.sub(r"\\[nt]|\w*\.\.\.\w*", " ", text)):
         if _LIKE_A_NAME.search(token) and not _OF_THE_RUNNER.search(token):

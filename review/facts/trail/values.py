@@ -51,9 +51,9 @@ def _of_an_output(call: Call, value: str, workspace: Workspace) -> Iterator[Lead
         yield from of_a_script(min(scripts), runs[-1], clause, GAVE_THE_VALUE + 0.6, workspace)
     weight = GAVE_THE_VALUE + 0.5 if runs or call.kind == "other" else NEARBY
     if len(runs) == 1 and runs[0] is not call:
-        yield Lead(runs[0], f"ran just before {value} came on the screen, in call {call.n}", weight)
+        yield Lead(runs[0], f"ran just before call {call.n}, whose output has {value}", weight)
     elif len(batch) > 1:
-        yield Lead(call, f"has {value} on the screen of {cited([each.n for each in batch])}", weight)
+        yield Lead(call, f"has {value} in the output that {cited([each.n for each in batch])} share", weight)
     else:
         yield Lead(call, f"has {value} in its output", weight)
 
