@@ -8,8 +8,8 @@ from typing import NamedTuple, get_args
 from review.jobs.arms import by_value, varying_keys
 from review.jobs.filters import term_for
 from review.jobs.row import METADATA, Row, grouped
-from review.jobs.statistics import SIGNIFICANT, chance_of_any, tail_chances
-from review.jobs.traits import NO_INPUT_TOKENS, Kind, Trait
+from review.jobs.statistics import SIGNIFICANT, chance_of_a_sum, chance_of_any, tail_chances
+from review.jobs.traits import NO_INPUT_TOKENS, Kind, Trait, of_a_file
 from review.text.errors import signature
 from review.text.quoting import code
 
@@ -19,6 +19,9 @@ _EITHER_WAY: set[Kind] = {"file", "config"}
 """Having these may go with passing."""
 _OF_ANY_TASK: set[Kind] = {"reply", "finding", "tool", "config"}
 _FEWEST_TO_SHARE = 4
+_FEWEST_TASKS = 3
+_FEW_REPEATS = 2
+_WITHIN_TASKS = 0.005
 _NEARLY_ALL = 0.75
 
 
@@ -39,23 +42,30 @@ class Sign(NamedTuple):
 
     @property
     def term(self) -> str:
-        return term_for("sign", self.trait.name)
+        """The filter for a cause's sign. A task's is `TaskSigns.term_of`."""
+        return term_for("trait", self.trait.name)
 
     def marks(self, row: Row) -> bool:
         """The row has it or, where it is the others', lacks it."""
-        return any(each.path == row.path for each in self.rows) != self.is_of_the_others
+        return self.is_in(row) != self.is_of_the_others
+
+    def is_in(self, row: Row) -> bool:
+        return any(each.path == row.path for each in self.rows)
 
 
 def traits_of(row: Row) -> Iterator[Trait]:
     yield from row.traits
-    for finding in row.serious:
+    for finding in row.standing:  # Whatever its severity, which may itself go by the outcome.
         yield Trait("finding", f"finding: {finding.rule}")
     for each in row.tool_errors:
-        yield Trait("tool", f"{each.tool}: {code(signature(each.error), 80)}")
+        error = signature(each.error).replace("#", "…")
+        yield Trait("tool", f"{each.tool}: {code(error, 100)}")
 
 
-def config_traits(row: Row) -> Iterator[Trait]:
-    return (_of_config(key, value) for key, value in row.config.items())
+def trait_names(row: Row) -> list[str]:
+    """For a filter, which must leave just the trials that a cause's sign counts."""
+    traits = (*traits_of(row), *(_of_config(key, value) for key, value in row.config.items()))
+    return [trait.name for trait in traits] if _is_comparable(row) else []
 
 
 def _of_config(key: str, value: str) -> Trait:
@@ -65,17 +75,30 @@ def _of_config(key: str, value: str) -> Trait:
 def _holders(rows: Sequence[Row], more: dict[str, list[Trait]] | None = None) -> dict[Trait, list[Row]]:
     """A config's keys that divide the trials in the same way are one trait."""
     holders: dict[Trait, list[Row]] = {}
+    in_full = _files_in_full(rows)
     for row in rows:
-        for trait in dict.fromkeys([*traits_of(row), *(more or {}).get(row.path, ())]):
+        traits = (in_full.get(trait, trait) for trait in (*traits_of(row), *(more or {}).get(row.path, ())))
+        for trait in dict.fromkeys(traits):
             holders.setdefault(trait, []).append(row)
     divisions: set[frozenset[str]] = set()
     for key in varying_keys(row.config for row in rows) if all(row.config for row in rows) else ():
         for value, members in by_value(rows, key).items() if not key.startswith(METADATA) else ():
             paths = frozenset(row.path for row in members)
             if paths not in divisions:
-                divisions |= {paths, frozenset(row.path for row in rows) - paths}
+                divisions.add(paths)
                 holders[_of_config(key, value)] = members
     return holders
+
+
+def _files_in_full(rows: Sequence[Row]) -> dict[Trait, Trait]:
+    """A call may not show its folder. Such a file is taken for the commonest one whose path ends so."""
+    counts = Counter(trait for row in rows for trait in row.traits if trait.kind == "file")
+    in_full: dict[Trait, Trait] = {}
+    for trait, _ in counts.most_common():
+        parts = trait.words.split("`")[1].split("/")
+        for start in range(1, len(parts)) if not parts[0] else ():
+            in_full.setdefault(of_a_file("/".join(parts[start:])), trait)
+    return in_full
 
 
 def _beyond_chance(holders: dict[Trait, list[Row]], group: Sequence[Row], total: int) -> list[Sign]:
@@ -92,11 +115,18 @@ def _beyond_chance(holders: dict[Trait, list[Row]], group: Sequence[Row], total:
             if chances[in_the_group] < SIGNIFICANT:
                 found.append((chances[in_the_group], sign))
     found.sort(key=lambda each: (each[0], _rank(each[1].trait)))
+    of_the_group = {len(sign.rows) for _, sign in found if sign.trait.kind == "config" and not sign.is_of_the_others}
+    found = [each for each in found if not _mirrors_a_value(each[1], total, of_the_group)]
     signs = []
     for p_value, sign in _a_few_of_each_kind(found):
         if (adjusted := chance_of_any(p_value, tails.values())) < SIGNIFICANT:
             signs.append(sign._replace(p_value=adjusted))
     return signs
+
+
+def _mirrors_a_value(sign: Sign, total: int, sizes: set[int]) -> bool:
+    """Of a key's two values, only the group's is told."""
+    return sign.trait.kind == "config" and sign.is_of_the_others and total - len(sign.rows) in sizes
 
 
 def _rank(trait: Trait) -> tuple[int, str]:
@@ -149,7 +179,7 @@ class TaskSigns:
     def shared(self) -> list[Sign]:
         """Where none passed, what went wrong in nearly all of its trials. Nothing shows that it is why they lost."""
         rows = list(filter(_is_comparable, self.lost + self.unscored))
-        if self.passed or len(rows) < _FEWEST_TO_SHARE:
+        if self.passed or min(len(rows), len(self.lost)) < _FEWEST_TO_SHARE:
             return []
         common = [
             (-len(members) / len(rows), Sign(trait, members, (len(members), len(rows)), (0, 0)))
@@ -171,7 +201,7 @@ class TaskSigns:
     def term_of(self, sign: Sign | None = None) -> str:
         """The filter that leaves its trials, or those that have a sign."""
         own = term_for("task" if self.rows[0].task else "trial", self.task)
-        return f"{own} {sign.term}" if sign else own
+        return f"{own} {term_for('sign', sign.trait.name)}" if sign else own
 
     def strongest_of(self, row: Row) -> Sign | None:
         """A failing test is in every loss, so it comes after all that may say why."""
@@ -181,7 +211,7 @@ class TaskSigns:
 
 
 def signs_of_a_cause(own: Sequence[Row], everything: Sequence[Row]) -> list[Sign]:
-    """Against all the other trials. A trait must be in several tasks, or it may be only its task's."""
+    """Against all the other trials."""
     rows = list(filter(_is_comparable, everything))
     group = list(filter(_is_comparable, own))
     if not 1 < len(group) < len(rows):
@@ -196,12 +226,22 @@ def signs_of_a_cause(own: Sequence[Row], everything: Sequence[Row]) -> list[Sign
     return [
         _among_replies(sign, rows) if sign.trait.words == NO_INPUT_TOKENS else sign
         for sign in _beyond_chance(holders, group, len(rows))
-        if not sign.is_of_the_others and _is_in_several_tasks([row for row in sign.rows if row.path in paths])
+        if not sign.is_of_the_others and _is_more_than_its_tasks(sign, paths, rows)
     ]
 
 
-def _is_in_several_tasks(rows: list[Row]) -> bool:
-    return len(grouped(rows, lambda row: row.task_or_trial)) > 2
+def _is_more_than_its_tasks(sign: Sign, paths: set[str], rows: list[Row]) -> bool:
+    """It is in several tasks and, where those have many repeats, it divides the trials within them too."""
+    if len({row.task_or_trial for row in sign.rows if row.path in paths}) < _FEWEST_TASKS:
+        return False
+    having = Counter(row.task_or_trial for row in sign.rows)
+    tasks = [(each, members) for each, members in grouped(rows, lambda row: row.task_or_trial).items() if having[each]]
+    if all(len(members) <= _FEW_REPEATS for _, members in tasks):
+        return True
+    tails = [
+        tail_chances(having[each], sum(row.path in paths for row in members), len(members)) for each, members in tasks
+    ]
+    return chance_of_a_sum(sign.inside[0], tails) < _WITHIN_TASKS
 
 
 def _among_replies(sign: Sign, rows: list[Row]) -> Sign:

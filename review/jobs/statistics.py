@@ -5,7 +5,7 @@ import random
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from statistics import NormalDist, fmean
 
 Interval = tuple[float, float]
@@ -145,3 +145,15 @@ def tail_chances(having: int, group: int, total: int) -> tuple[float, ...]:
 def chance_of_any(p_value: float, tails: Iterable[Sequence[float]]) -> float:
     """A bound on the chance that any of several such tests comes out this low. One that can't adds nothing."""
     return min(sum(next((each for each in tail if each <= p_value * (1 + _ROUNDING)), 0.0) for tail in tails), 1.0)
+
+
+def chance_of_a_sum(least: int, tails: Iterable[Sequence[float]]) -> float:
+    """That independent counts, each with its `tail_chances`, add up to so much."""
+    chances = [1.0]
+    for tail in tails:
+        after = [0.0] * (len(chances) + len(tail) - 1)
+        for count, (upper, lower) in enumerate(pairwise([*tail, 0.0])):
+            for total, chance in enumerate(chances):
+                after[total + count] += chance * (upper - lower)
+        chances = after
+    return sum(chances[least:])

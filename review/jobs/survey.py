@@ -15,7 +15,7 @@ from review.jobs.records import Records, read_records
 from review.jobs.reruns import RerunFinder
 from review.jobs.row import Row, job_folder_at
 from review.jobs.score import HarborMean, Score, harbor_mean, score_of
-from review.jobs.signs import Sign, TaskSigns, config_traits, signs_of_a_cause, traits_of
+from review.jobs.signs import Sign, TaskSigns, signs_of_a_cause, trait_names
 from review.jobs.tasks import Split, by_task, splits_of, with_tasks_told_apart
 from review.store.settings import KnownIssue, Settings
 
@@ -155,7 +155,8 @@ class Survey:
         more: dict[str, Field] = {
             "arm": self._arm_of,
             "job": self._jobs_of,
-            "sign": self._trait_names,
+            "sign": self._sign_names,
+            "trait": trait_names,
             "known": lambda row: (each.name for each in self.known_in(row)),
         }
         return Filter(text, more, self._choices)
@@ -202,10 +203,9 @@ class Survey:
         agents = [row for row in self.everything if not row.control] or self.everything
         return {task: TaskSigns(task, rows, self.settings.sql.dialect) for task, rows in by_task(agents).items()}
 
-    def _trait_names(self, row: Row) -> list[str]:
-        task = self.signs_by_task.get(row.task_or_trial) if row.sql else None
-        more = task.more_traits.get(row.path, []) if task else []
-        return [trait.name for trait in (*traits_of(row), *config_traits(row), *more)]
+    def _sign_names(self, row: Row) -> list[str]:
+        task = self.signs_by_task.get(row.task_or_trial)
+        return [sign.trait.name for sign in task.found if sign.is_in(row)] if task else []
 
     def _arm_of(self, row: Row) -> list[str]:
         return [arm.name] if (arm := self._arms_by_path.get(row.path)) else []

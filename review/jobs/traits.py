@@ -1,11 +1,10 @@
 """What a trial has that others may share: the stuff from which signs are picked."""
 
-import posixpath
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from parsers.model import Message, Session
-from review.text.quoting import code, plain
+from review.text.quoting import code, fits, plain
 
 if TYPE_CHECKING:
     from review.review import Review
@@ -17,6 +16,8 @@ NO_INPUT_TOKENS = "its last reply records no input tokens"
 
 _MOST_TESTS = 40
 _MOST_VALUES = 5
+_LONGEST_VALUE = 120
+_TOO_SHORT_TO_TELL = 8
 _MOST_FILES = 60
 _A_LONG_REPLY = 30.0
 _SCRATCH = ("/tmp/", "/var/tmp/", "/dev/")
@@ -36,6 +37,10 @@ def of_sql(kind: str) -> Trait:
     return Trait("sql", f"SQL: {kind}")
 
 
+def of_a_file(path: str) -> Trait:
+    return Trait("file", f"changed {code(path, 200)}")
+
+
 def traits_in(review: "Review") -> tuple[Trait, ...]:
     """Those that a row has no other field for."""
     return tuple(dict.fromkeys([*_of_the_tests(review), *_of_the_work(review), *_of_the_end(review.trial.session)]))
@@ -46,8 +51,10 @@ def _of_the_tests(review: "Review") -> Iterator[Trait]:
         if test.name:
             yield Trait("test", f"{code(test.name, 90)} failed")
     for failure in review.failures[:_MOST_VALUES]:
-        if failure.tests and failure.symptom.expected and failure.symptom.got:
-            yield Trait("value", f"{code(failure.tests[0].name, 90)} got {code(failure.symptom.got)}")
+        expected, got = failure.symptom.expected, failure.symptom.got
+        if failure.tests and expected and got and fits(got, _LONGEST_VALUE) and "..." not in got:
+            instead = f", not {code(expected)}" if len(got + expected) < _TOO_SHORT_TO_TELL else ""
+            yield Trait("value", f"{code(failure.tests[0].name, 90)} got {code(got, _LONGEST_VALUE)}{instead}")
 
 
 def _of_the_work(review: "Review") -> Iterator[Trait]:
@@ -58,7 +65,7 @@ def _of_the_work(review: "Review") -> Iterator[Trait]:
         yield from (of_sql(difference.kind) for difference in case.sql.differences)
     changed = [path for path, file in case.workspace.files.items() if file.last_change]
     kept = [path for path in changed if not path.startswith(_SCRATCH)][-_MOST_FILES:]
-    yield from (Trait("file", f"changed {code(posixpath.basename(path))}") for path in kept)
+    yield from map(of_a_file, kept)
 
 
 def _of_the_end(session: Session | None) -> Iterator[Trait]:

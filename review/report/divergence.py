@@ -1,13 +1,12 @@
 """Two trials' calls side by side, and where what they did to the files first differs."""
 
-import posixpath
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from itertools import zip_longest
 from typing import NamedTuple
 
 from parsers.model import Call
-from review.facts.replay import READ_BACK
+from review.facts.replay import READ_BACK, matching
 from review.facts.workspace import Workspace
 from review.report.document import Columns, Document, MarkedLine, Para, with_code
 from review.text.english import counted, listed
@@ -29,9 +28,11 @@ class Aligned(NamedTuple):
 
 
 class _Change(NamedTuple):
+    """All that one call did to the files."""
+
     call: Call
-    name: str
-    text: str | None
+    texts: dict[str, str | None]
+    """By each file's path. None where its text is not known."""
 
 
 def trajectories(first: Workspace, second: Workspace) -> Document:
@@ -41,8 +42,8 @@ def trajectories(first: Workspace, second: Workspace) -> Document:
         return [Para(f"For B, {lacking(second.trial, 'transcript')}.")]
     aligned = align(first.trial.session.calls, second.trial.session.calls)
     if all(pair.same for pair in aligned):
-        return [Para(f"Both make the same {len(aligned)} calls, so they never diverge.")]
-    words, calls = _divergence(_changes(first), _changes(second))
+        return [Para(f"Both make the same {counted(len(aligned), 'call')}, so they never diverge.")]
+    words, calls = _divergence(_changes(first, second), _changes(second, first))
     numbers = [call.n.partition(".")[0] if call else "" for call in calls]
     places = (
         i for i, pair in enumerate(aligned) if any(a and a.n == n for a, n in zip(pair[:2], numbers, strict=False))
@@ -59,15 +60,16 @@ def trajectories(first: Workspace, second: Workspace) -> Document:
     ]
 
 
-def _changes(workspace: Workspace) -> list[_Change]:
-    """In order, and not to scratch files. A file goes by its name, since a call may not show its folder."""
-    changes = [
-        _Change(version.call, posixpath.basename(made.path), version.text and version.text.strip())
-        for made in workspace.made
-        for version in made.file.versions
-        if version.how != READ_BACK and (made.asked_for or not made.is_scratch)
-    ]
-    return sorted(changes, key=lambda change: (workspace.timeline.position[change.call.n], change.name))
+def _changes(workspace: Workspace, other: Workspace) -> list[_Change]:
+    """In order, and not to scratch files. Where a call doesn't show a file's folder, the other trial's may."""
+    changes: dict[str, _Change] = {}
+    known = [made.path for made in other.made]
+    for made in [each for each in workspace.made if each.asked_for or not each.is_scratch]:
+        path = max([made.path, *matching(made.path, known)[:1]], key=len)
+        for version in [each for each in made.file.versions if each.how != READ_BACK]:
+            change = changes.setdefault(version.call.n, _Change(version.call, {}))
+            change.texts[path] = version.text and version.text.strip()
+    return [changes[number] for number in sorted(changes, key=workspace.timeline.position.__getitem__)]
 
 
 def _divergence(mine: list[_Change], theirs: list[_Change]) -> tuple[str, list[Call | None]]:
@@ -80,25 +82,30 @@ def _divergence(mine: list[_Change], theirs: list[_Change]) -> tuple[str, list[C
     a, b = pairs[place]
     where = f"after {counted(place, 'equal change')}" if place else "at their first change"
     how = f"{_in_words(a, 'A')}, and {_in_words(b, 'B')}"
-    if a and b and a.name == b.name:
-        result = "in ways that can't be compared" if None in (a.text, b.text) else "and leave different texts"
-        how = f"A's call {a.call.n} and B's call {b.call.n} both change {code(a.name)}, {result}"
+    if a and b and a.texts.keys() == b.texts.keys():
+        differ = any(None not in (text, b.texts[path]) and text != b.texts[path] for path, text in a.texts.items())
+        result = "and leave different texts" if differ else "by different commands"
+        how = f"A's call {a.call.n} and B's call {b.call.n} both change {_paths(a.texts)}, {result}"
     sentences = [f"In the files, the first divergence is {where}: {how}."]
     for side, own, other in (("A", mine, theirs), ("B", theirs, mine)):
-        if only := sorted({each.name for each in own} - {each.name for each in other}):
-            sentences.append(f"Only {side} is seen to change {listed(list(map(code, only)))}.")
+        if only := set().union(*(each.texts for each in own)).difference(*(each.texts for each in other)):
+            sentences.append(f"Only {side} is seen to change {_paths(only)}.")
     return " ".join(sentences), [each.call if each else None for each in (a, b)]
 
 
 def _are_alike(a: _Change, b: _Change) -> bool:
-    is_the_same = a.text == b.text if None not in (a.text, b.text) else _action(a.call) == _action(b.call)
-    return a.name == b.name and is_the_same
+    is_known = None not in (*a.texts.values(), *b.texts.values())
+    return a.texts == b.texts and (is_known or _action(a.call) == _action(b.call))
 
 
 def _in_words(change: _Change | None, side: str) -> str:
     if change is None:
         return f"{side} is seen to change nothing more"
-    return f"{side}'s call {change.call.n} changes {code(change.name)}"
+    return f"{side}'s call {change.call.n} changes {_paths(change.texts)}"
+
+
+def _paths(paths: Iterable[str]) -> str:
+    return listed([code(path, 80) for path in sorted(paths)])
 
 
 def align(first: Sequence[Call], second: Sequence[Call]) -> list[Aligned]:

@@ -8,8 +8,8 @@ import pytest
 
 from benchmarks.signs import shuffled
 from review.jobs.signs import TaskSigns
-from review.jobs.statistics import chance_of_any, tail_chances
-from review.jobs.traits import Trait
+from review.jobs.statistics import chance_of_a_sum, chance_of_any, tail_chances
+from review.jobs.traits import of_a_file
 from review.report.comparison import comparison
 from review.report.markdown import markdown
 from tests.build import answer, bash, review_of, session_file, trialdesk, write
@@ -32,13 +32,17 @@ def test_signs_are_ranked_with_both_counts_and_their_filters_list_the_trials(tmp
     job = tmp_path / "job"
     trials(job, 1, 6, write("/app/units.py"), answer())
     lost = trials(job, 0, 5) + trials(job, 0, 1, first=5, stdout=pytest_output(wrong(got=7)))
-    assert signs_in(job) == [("changed units.py", 0, 6), ("test_total failed", 6, 0), ("test_total got 41", 5, 0)]
+    assert signs_in(job) == [
+        ("changed /app/units.py", 0, 6),
+        ("test_total failed", 6, 0),
+        ("test_total got 41, not 42", 5, 0),
+    ]
     (task,) = json_lines(trialdesk("tasks", job, "--json"))
     assert (task["passed"], task["lost"]) == (6, 6)
     assert [len(surveyed(job, sign["filter"]).rows) for sign in task["signs"]] == [6, 6, 5]
-    told = "it lacks what most passes have: changed `units.py`, in 0 of 6 losses and 6 of 6 passes"
+    told = "it lacks what most passes have: changed `/app/units.py`, in 0 of 6 losses and 6 of 6 passes"
     assert told in trialdesk("export", lost[0]).stdout
-    assert "changed units.py" in trialdesk("tasks", job).stdout
+    assert "changed /app/units.py" in trialdesk("tasks", job).stdout
 
 
 def test_a_config_value_and_a_tools_error_are_signs(tmp_path):
@@ -49,7 +53,9 @@ def test_a_config_value_and_a_tools_error_are_signs(tmp_path):
     signs = signs_in(job)
     assert signs[0] == ("bash: jq: command not found", 5, 0)
     (config,) = [sign for sign in surveyed(job).tasks[0].signs if sign.trait.kind == "config"]
-    assert len(surveyed(job, config.term).rows) == 5
+    run(job, "tides", None, n=9, exception="CancelledError", config={"environment": {"type": "modal"}})
+    assert config.trait.name == "environment.type=modal"
+    assert len(surveyed(job, surveyed(job).tasks[0].term_of(config)).rows) == 5
 
 
 def test_with_no_golden_the_sql_is_held_against_a_pass(tmp_path):
@@ -80,7 +86,7 @@ def test_shuffled_outcomes_seldom_give_a_sign(tmp_path):
     trials(tmp_path / "job", 1, 10)
     trials(tmp_path / "job", 0, 10)
     draw = random.Random(1)
-    traits = [Trait("file", f"changed {number}") for number in range(40)]
+    traits = [of_a_file(f"/app/{number}") for number in range(40)]
     rows = [replace(row, traits=tuple(draw.sample(traits, 15))) for row in surveyed(tmp_path / "job").rows]
     assert sum(bool(TaskSigns("tides", shuffled(rows, draw), "sqlite").signs) for _ in range(300)) <= 15
 
@@ -88,6 +94,21 @@ def test_shuffled_outcomes_seldom_give_a_sign(tmp_path):
 def test_the_chances_are_exact():
     assert tail_chances(2, 2, 4) == pytest.approx((1, 5 / 6, 1 / 6))
     assert chance_of_any(1 / 6, [tail_chances(2, 2, 4), tail_chances(1, 2, 4)]) == pytest.approx(1 / 6)
+    assert chance_of_a_sum(2, [tail_chances(1, 1, 2)] * 2) == pytest.approx(1 / 4)
+
+
+def test_files_of_one_name_in_two_folders_are_two_files(tmp_path):
+    trials(tmp_path / "job", 1, 5, write("/app/a/conf.py"), answer())
+    trials(tmp_path / "job", 0, 5, write("/app/b/conf.py"), answer())
+    assert signs_in(tmp_path / "job")[:2] == [("changed /app/a/conf.py", 0, 5), ("changed /app/b/conf.py", 5, 0)]
+
+
+def test_what_only_goes_with_the_hard_tasks_is_no_sign_of_a_cause(tmp_path):
+    steps = [bash("jq . a", "bash: jq: command not found", code=127), answer()]
+    for number in range(3):
+        trials(tmp_path / "job", 0, 4, *steps, task=f"hard{number}")
+        trials(tmp_path / "job", 1, 4, task=f"easy{number}")
+    assert json_lines(trialdesk("score", tmp_path / "job", "--json"))[0]["signs"] == []
 
 
 def cut_off(job, task):
@@ -117,5 +138,5 @@ def test_two_trials_diverge_where_their_files_do(tmp_path):
     second = [bash("rg a"), bash("echo 'x = 1' > a.py"), bash("ls"), write("/app/b.py", "2"), write("/app/c.py")]
     reviews = [review_of(session_file(tmp_path / f"{n}.jsonl", *steps)) for n, steps in enumerate((first, second))]
     text = markdown(comparison(*reviews))
-    assert "after 1 equal change: A's call 3 and B's call 4 both change `b.py`, and leave different texts" in text
-    assert "Only B is seen to change `c.py`" in text
+    assert "after 1 equal change: A's call 3 and B's call 4 both change `/app/b.py`, and leave different texts" in text
+    assert "Only B is seen to change `/app/c.py`" in text

@@ -22,11 +22,11 @@ async def test_the_grid_leads_to_its_tasks_signs_and_enter_lists_their_trials(jo
         await user.press("2", "j", "7")
         assert "pears" in user.row and "none was lost" in user.row
         await user.press("g", "j")
-        assert user.row.split() == ["▶", "0/5", "5/5", "└", "changed", "units.py"]
+        assert user.row.split() == ["▶", "0/5", "5/5", "└", "changed", "/app/units.py"]
         await user.press("enter")
         assert "5 of 11 trials" in user.screen
         await user.press("escape")
-        assert "changed units.py" in user.row
+        assert "changed /app/units.py" in user.row
 
 
 async def test_a_doubtful_pass_leads_the_board_and_w_reaches_its_call(job):

@@ -55,7 +55,13 @@ def _signs_in(lost: LostTo, arm: Arm) -> list[Sign]:
 
 def _of_a_cause(lost: LostTo, sign: Sign) -> Json:
     counts = dict(zip(("trials", "of", "others", "of_others"), (*sign.inside, *sign.outside), strict=True))
-    return {"kind": lost.kind, "what": sign.trait.name, **counts, "p_value": sign.p_value, "filter": sign.term}
+    return {
+        "kind": lost.kind,
+        "what": sign.trait.name,
+        **counts,
+        "p_value": sign.p_value,
+        "filter": f"{lost.group.term} {sign.term}",
+    }
 
 
 def task_json(task: TaskSigns) -> Json:

@@ -8,7 +8,7 @@ from review.report.document import Bullets, Document, Inline, Para, Strong, Tabl
 from review.text.english import capital, counted, listed
 from review.text.numbers import p_words
 
-NO_PROOF = "A sign goes with losing, and need not be the reason."
+NO_PROOF = "A sign goes with an outcome, and need not be its reason."
 
 
 def outcomes(task: TaskSigns) -> str:
@@ -17,6 +17,10 @@ def outcomes(task: TaskSigns) -> str:
 
 
 def why_no_sign(task: TaskSigns) -> str:
+    if all(row.control for row in task.rows):
+        return "controls are not compared"
+    if not (task.lost or task.passed or task.unscored):
+        return "no trial has a result"
     if not task.lost:
         return "none was scored as a loss" if task.unscored else "none was lost"
     return "nothing that chance could not explain" if task.passed else "no pass to compare with"

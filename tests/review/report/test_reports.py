@@ -85,7 +85,7 @@ def test_trajectories_line_up_again_after_they_diverge(tmp_path):
 def test_the_comparison_of_two_samples():
     text = markdown(comparison(review_of(sample("2kFgcpe")), review_of(sample("g36F5TQ"))))
     assert "| verdict | **ERR → FAIL (inferred)** | **PASS** |" in text
-    assert "B's call 6 changes `sol.sql`" in text and "where B's ranked first narrows" in text
+    assert "B's call 6 changes `/app/sol.sql`" in text and "where B's ranked first narrows" in text
 
 
 def test_tokens_that_only_the_result_counts_are_told(tmp_path):

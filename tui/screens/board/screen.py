@@ -284,6 +284,8 @@ def _score(survey: Survey, arms_key: str, width: int) -> Text:
 def _several(survey: Survey, arms_key: str, width: int) -> str:
     running = sum(row.running for row in survey.counted)
     ending = f"{_GAP}{running:,} running" if running else ""
+    if doubtful := sum(score.ours.doubtful for score in survey.scores):
+        ending += f"{_GAP}{doubtful:,} doubtful"
     each = _GAP.join(map(_named, survey.scores)) + ending
     if len(each) <= width:
         return each

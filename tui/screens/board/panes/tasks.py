@@ -48,7 +48,9 @@ class TaskRows(ItemRows[_Entry]):
             tone = "quiet" if sign.trait.kind == "test" else ""
             return line.append_text(cell(f"└ {plain(sign.trait.words)}", width - line.cell_len, tone))
         line.append_text(cell(task.task, min(len(task.task), width - line.cell_len), "heading"))
-        remarks = [f"{len(task.unscored):,} unscored" if task.unscored else "", "" if task.signs else why_no_sign(task)]
+        others = {"unscored": len(task.unscored), "doubtful": sum(bool(row.doubts) for row in task.passed)}
+        remarks = [f"{count:,} {words}" for words, count in others.items() if count]
+        remarks.append("" if task.signs else why_no_sign(task))
         return line.append_text(cell(f"  {', '.join(filter(None, remarks))}", width - line.cell_len, "quiet"))
 
 
