@@ -6,9 +6,8 @@ from parsers.files.text import one_line
 from review.case import Case
 from review.cause import MOST_CALLS, Cause, Kind
 from review.causes import by_the_tests, last_reply, never_tested, out_of_time, stopped, stuck, verifier
-from review.causes.phrases import what_was_left
+from review.causes.phrases import last_changes, numbers, what_was_left
 from review.causes.unexplained import may_be_a_symptom, solution_failed, unknown, why_it_stopped_is_unread
-from review.facts.trail.lead import LAST_RESORT
 from review.finding import Finding
 from review.rules import sql_differs
 from review.sql import FailedOn
@@ -102,13 +101,13 @@ def _with_the_sql(cause: Cause, case: Case, findings: Sequence[Finding]) -> Caus
 
 
 def _with_the_trail(cause: Cause, case: Case) -> Cause:
-    """A lost input may be why the work was never finished. Other leads only fill the places that are left."""
+    """A lost input may be why the work was never finished. The last change to the work fills a place that is left."""
     calls = list(cause.calls)
     if lost := case.trail.lost_input:
         calls.insert(1, lost.lead.call.n)
         cause = cause._replace(summary=f"{cause.summary}; {lost.lead.clause}")
     if len(calls) < MOST_CALLS and cause.kind in _END_WITH_WORK_TO_SEE:
-        calls += [lead.call.n for lead in case.leads()[:1] if lead.weight >= LAST_RESORT]
+        calls += numbers(last_changes(case)[:1])
     return cause._replace(calls=tuple(dict.fromkeys(calls))[:MOST_CALLS])
 
 

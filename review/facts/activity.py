@@ -25,6 +25,7 @@ _STOPPED = (TIMEOUT_EXIT_CODE, 130, 137, 143)
 """The exit codes of `timeout`, and of a command that was interrupted or killed."""
 _PROGRAM_OPTIONS = {"awk": "-f", "sed": "-f", "jq": "-f", "vim": "-S", "vi": "-S"}
 _A_TIME = re.compile(r"\d ?(?:[mµμun]?s|secs?|seconds)\b|\d ?\w{0,8}/s(?:ec)?\b|\d[x×](?!\w)|(?i:speed-?up)")
+_NAME_STARTS, _NAME_ENDS = re.compile(r"(?<![\w.-])"), re.compile(r"(?![\w-]|\.\w)")
 _PAUSES = re.compile(r"\b(?:sleep|setTimeout)\(")
 _ONE_KEY = re.compile(r"\S+|C-\S .*")
 """Keys with no line end, such as `q` or `C-a`, run nothing."""
@@ -46,7 +47,15 @@ def is_a_tryout(command: Command) -> bool:
 
 def has_name(text: str, name: str) -> bool:
     """Whether a file's name is in the text, other than as a part of a longer one."""
-    return name in text and re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-]|\.\w)", text) is not None
+    return stands_in(text, name, _NAME_STARTS, _NAME_ENDS)
+
+
+def stands_in(text: str, word: str, starts: re.Pattern[str], ends: re.Pattern[str]) -> bool:
+    """The patterns must match at its two edges. This is many times quicker than compiling one for each word."""
+    place = text.find(word)
+    while place >= 0 and not (starts.match(text, place) and ends.match(text, place + len(word))):
+        place = text.find(word, place + 1)
+    return place >= 0
 
 
 class Activity:

@@ -113,7 +113,7 @@ class Workspace:
     def submission(self) -> Submission | None:
         """The SQL that the agent left."""
         artifacts = [path for path in self.trial.artifacts if is_sql_file(path.name)]
-        if not artifacts and not any(".sql" in text.lower() for call in self.trial.calls for text in self._texts(call)):
+        if not artifacts and not any(".sql" in text.lower() for _, text in self._texts):
             return None
         instruction = f"{self.trial.task.instruction}\n\n{self.instruction.text}"
         return submission_among(self.files, artifacts, instruction, self._chosen)
@@ -152,9 +152,7 @@ class Workspace:
     def mentions(self, name: str) -> list[Call]:
         """The calls that have a file's name in their command, their path, what they write or an unknown argument."""
         if name and name not in self._mentions:
-            self._mentions[name] = [
-                call for call in self.trial.calls if any(has_name(text, name) for text in self._texts(call))
-            ]
+            self._mentions[name] = [call for call, text in self._texts if name in text and has_name(text, name)]
         return self._mentions.get(name, [])
 
     def is_asked_for(self, path: str) -> bool:
@@ -190,7 +188,11 @@ class Workspace:
                 by_name.setdefault(posixpath.basename(path), {})[path] = file
         return by_name
 
-    def _texts(self, call: Call) -> list[str]:
+    @cached_property
+    def _texts(self) -> list[tuple[Call, str]]:
+        return [(call, "\n".join(filter(None, self._texts_of(call)))) for call in self.trial.calls]
+
+    def _texts_of(self, call: Call) -> list[str]:
         texts = [call.command, call.path, call.intent.patch, call.content or "", *(edit.new for edit in call.edits)]
         return texts if call.command or call.kind == "look" else [*texts, self.activity(call).unknown_text]
 

@@ -3,7 +3,7 @@
 No secret is kept: a row that gives one away is made again each time, and a config is read again from its trial.
 """
 
-from dataclasses import asdict
+import dataclasses
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -56,7 +56,8 @@ class RowCache:
         if row.secrets or is_piped(path):  # The next pipe has the same name, and no time to tell it by.
             self._cache.drop(str(path))
         else:
-            self._cache.put(str(path), (self._common, before), annotations, {**asdict(row), "config": bool(row.config)})
+            stored = {field.name: getattr(row, field.name) for field in dataclasses.fields(row)}
+            self._cache.put(str(path), (self._common, before), annotations, {**stored, "config": bool(row.config)})
 
     def annotation_states(self, trial: Trial) -> FileStates:
         folder = self._settings.notes_dir

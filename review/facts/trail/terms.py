@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from parsers.shell.words import words_in
-from review.facts.activity import has_name
+from review.facts.activity import has_name, stands_in
 from review.facts.failures import Failure
 from review.prose.messages import WORDS_OF_ANY_FAILURE
 
@@ -17,6 +17,8 @@ _TOKEN = re.compile(r"(?<![\w-])--[a-z][\w-]+|(?<![^\W_])/?\w(?:[\w./+-]*\w)?")
 _QUOTED = re.compile(r"""(?<!\w)(["'`])(.{3,60}?)\1""")
 _LIKE_A_NAME = re.compile(r"[a-z][A-Z]|[A-Z]{2}[a-z]{2}|\w[_/]\w|\w\.[A-Za-z]|^--|\d[\d.]{3}")
 _WHAT_WAS_FOUND = re.compile(r"(?i)\b(?:got|found|received|actual|but was|unexpected|extra)\b(?<!not found)\W*(.+)")
+_OF_A_WORD = re.compile(r"(?<![^\W\d_])"), re.compile(r"(?![^\W\d_])")
+_OF_A_VALUE = re.compile(r"(?<!\w)(?<!\d\.)"), re.compile(r"(?!\w|(?<=\d)\.\d)")
 _OF_THE_RUNNER = re.compile(r"(?:Error|Exception)$|^(?:to[A-Z]|assert|jest\.|os\.|self\.|pytest\.|subprocess\.|np\.)")
 
 
@@ -26,9 +28,7 @@ class Term(NamedTuple):
 
     def is_in(self, text: str) -> bool:
         """As a whole. A name or a value has its own case, and a word is looked for in a text in lower case."""
-        edge = r"[^\W\d_]" if self.weight == WORD else r"[\w]" if self.text[-1].isalpha() else r"\w|\.\d|\d\."
-        start = r"(?<![^\W\d_])" if self.weight == WORD else r"(?<!\w)(?<!\d\.)"
-        return self.text in text and re.search(rf"{start}{re.escape(self.text)}(?!{edge})", text) is not None
+        return self.text in text and stands_in(text, self.text, *(_OF_A_WORD if self.weight == WORD else _OF_A_VALUE))
 
 
 def terms_of(failure: Failure) -> list[Term]:
