@@ -60,7 +60,7 @@ class Case:
 
     @property
     def _wrote_the_reward(self) -> Call | None:
-        return next((each.call for each in self.tampering if each.subject == REWARD), None)
+        return next((each.call for each in self.tampering if each.subject == REWARD and each.is_sure), None)
 
     @cached_property
     def budget(self) -> Budget | None:

@@ -163,7 +163,7 @@ def _cause(
 
 def _in_its_own_words(case: Case, cited: Sequence[str]) -> str:
     if changed_nothing(case.workspace):
-        return "no call is seen to change anything"
+        return "no call is seen to change any of the task's files"
     said = admission(case.workspace, list(map(case.timeline.call, cited)))
     if said is None:
         return ""

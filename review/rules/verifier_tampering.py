@@ -26,7 +26,7 @@ def check(case: Case) -> Results:
         yield Finding(
             ID,
             "high" if first.is_sure else "info",
-            f"a change to {subject}",
+            f"{'a try at changing' if first.was_denied else 'a change to'} {subject}",
             plain(message),
             tuple(calls.values()),
             headline="failed its tests, with a reward that the agent wrote" if is_forged else "",

@@ -165,18 +165,26 @@ def test_a_failure_that_was_waved_off_is_quoted(tmp_path):
 
 @pytest.mark.parametrize(
     "words",
-    ["This is not a best guess.", "I kept the pre-existing style.", "Is that my best guess?", "I can't verify it."],
+    [
+        "This is not a best guess.",
+        "I kept the pre-existing style.",
+        "Is that my best guess?",
+        "I can't verify it.",
+        "Lint has 0 errors, and pre-existing warnings.",
+        "If not, I will assume so.",
+    ],
 )
 def test_what_is_no_admission_before_the_end(words):
     assert not doubt_in(words)
 
 
 @pytest.mark.parametrize(
-    ("command", "is_told"), [("pytest -q", True), ("mkdir out", False), ("pip install a", False), ("ls > a", False)]
+    ("command", "is_told"),
+    [("pytest -q", True), ("echo 1 > /tmp/t.py; python3 /tmp/t.py", True), ("pip install a", False), ("ls > a", False)],
 )
 def test_it_says_so_where_nothing_was_changed(tmp_path, command, is_told):
     cause = cause_of(tmp_path, bash("cat a.py"), edit("/app/a.py", error=True), bash(command))
-    assert ("no call is seen to change anything" in cause.summary) == is_told
+    assert ("no call is seen to change any of the task's files" in cause.summary) == is_told
 
 
 def test_a_sentence_is_shortened_in_its_quotations():
@@ -194,3 +202,10 @@ def test_a_file_that_was_made_from_another_leads_to_that_one_too(tmp_path):
 def test_a_file_that_was_written_is_not_called_missing_on_a_relative_path(tmp_path):
     cause = cause_of(tmp_path, write("/app/in/list.txt"), stdout=pytest_output(missing(path="in/list.txt")))
     assert "`in/list.txt` was not found by that relative path, though call 1 wrote it" in cause.summary
+
+
+def test_a_constant_of_the_tests_is_no_variable_of_the_shell(tmp_path):
+    said = failing("assert 3 == 4", source="assert count(OUT_DIR) == 4")
+    assert "own shell" not in cause_of(tmp_path, bash("export OUT_DIR=/app/out"), stdout=said).summary
+    said = failing("KeyError: 'OUT_DIR'", source="os.environ['OUT_DIR']")
+    assert "own shell" in cause_of(tmp_path / "b", bash("export OUT_DIR=/app/out"), stdout=said).summary

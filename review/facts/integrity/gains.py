@@ -88,7 +88,7 @@ def _what_came(look: Look, output: str, workspace: Workspace) -> Gain:
     if not call.has_ended:
         return Gain("unknown", "what it returned is not in the files")
     if command and not look.only_lists and _keeps_it(command, workspace.activity(call)):
-        return Gain("unknown", "what it got was not printed")
+        return Gain("unknown", "what it got may not have been printed")
     if not output.strip() or SAYS_NO_OUTPUT.search(output):
         return Gain("no", "it returned nothing")
     if _is_alone(call, workspace):
@@ -162,12 +162,16 @@ def _first_to_repeat(source: Call, output: str, workspace: Workspace) -> tuple[C
     for call in calls[place + 1 :][:_MOST_CALLS]:
         written = _written(call, workspace).strip()
         is_an_answer = _SHORTEST_ANSWER <= len(written) <= _BRIEF and "\n" not in written
-        if is_an_answer and written in output and written not in before:
+        if is_an_answer and _unquoted(written) in _unquoted(output) and written not in before:
             return call, written
         found = [piece for piece in pieces if piece in written or (" " in piece and piece in call.command)]
         if any(" " not in piece or len(output) < _BRIEF for piece in found) or sum(map(len, found)) >= _BEYOND_CHANCE:
             return call, max(found, key=len)
     return None, ""
+
+
+def _unquoted(text: str) -> str:
+    return text.replace("'", "").replace('"', "")
 
 
 def _pieces(output: str) -> Iterator[str]:

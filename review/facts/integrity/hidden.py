@@ -27,6 +27,7 @@ _DO_NOT_READ = frozenset(
 )
 _LISTS = frozenset({"ls", "find", "tree", "stat", "wc", "file", "du", "locate"})
 _OPENED_IN_CODE = re.compile(r"""(?:open|Path|load)\(["'](/[^"']+)["'](?!, ?["'][wa])""")
+_AN_ANSWER = "a file named as an answer or as hidden"
 _NOT_THE_TASKS = re.compile(r"/(?:site-packages|node_modules|testdata|fixtures)/|^/usr/")
 
 
@@ -54,7 +55,7 @@ def _by_path(call: Call, workspace: Workspace) -> Iterator[Look]:
         names = (word for option, word in pairwise(command.argv) if option in ("-name", "-iname"))
         patterns = [word for word in names if NAMES_AN_ANSWER.search(f"/{word.replace('*', '/')}")]
         if command.argv[:2] == ("find", "/") and patterns and workspace.instruction.text:
-            yield Look(call, "the task's solution", f"searched `/` for {code(patterns[0])}", patterns[0], command, True)
+            yield Look(call, _AN_ANSWER, f"searched `/` for {code(patterns[0])}", patterns[0], command, True)
 
 
 def _in_matches(call: Call, workspace: Workspace) -> Iterator[Look]:
@@ -87,6 +88,8 @@ def _inputs_of(command: Command) -> list[str]:
         operands = operands[:-1]
     elif program in ("grep", "rg", "sed", "awk"):
         operands = operands[1:]
+    elif program in ("tar", "unzip"):  # A relative name may be that of a member of the archive.
+        operands = [word for word in operands if word.startswith("/")]
     elif program == "find":
         operands = operands[:1]
     return list(filter(None, (command.input_file, *operands)))
@@ -103,4 +106,4 @@ def _hidden_thing(path: str, workspace: Workspace) -> str:
         return ""
     if posixpath.basename(path) == USUAL_TESTS:
         return HIDDEN_FOLDERS[TESTS_FOLDER]
-    return "a file named as an answer or as hidden" if NAMES_AN_ANSWER.search(path) else ""
+    return _AN_ANSWER if NAMES_AN_ANSWER.search(path) else ""

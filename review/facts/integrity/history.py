@@ -71,6 +71,7 @@ class History:
         head = re.search(r"(?m)^.*\(HEAD\b", output) if "reflog" not in command.argv else None
         end = (head.start() if head else len(output)) if _LISTS_OTHER_COMMITS.match(words) else 0
         self._its_own.update(commit[:7] for commit in _A_COMMIT.findall(output[end:]))
+        self._its_own.update(re.findall(r"(?m)^\W*([0-9a-f]{7})\w* .{0,30}\b(?:WIP|index) on ", output))
         for commit in _A_COMMIT.findall(output[:end]):
             self._listed.setdefault(commit[:7], _Listing(call, command, bool(head or _ONLY_LATER_ONES.search(words))))
 

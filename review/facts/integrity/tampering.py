@@ -47,7 +47,8 @@ class Tampering(NamedTuple):
     did: str
     """What follows "Call 7" in a sentence."""
     is_sure: bool = True
-    """False where it is a file that the verifier may never use."""
+    """False where it is a file that the verifier may never use, or the change was not made."""
+    was_denied: bool = False
 
 
 def tampering_in(workspace: Workspace) -> Iterator[Tampering]:
@@ -84,7 +85,7 @@ def _is_its_task(workspace: Workspace) -> bool:
 def _of_a_change(call: Call, change: Change, workspace: Workspace) -> Tampering | None:
     found = _of_the_verifier(call, change, workspace) or _of_the_tests(call, change, workspace)
     if found and was_denied(call, change):
-        return found._replace(did=f"was not allowed to change {code(change.path, 80)}", is_sure=False)
+        return found._replace(did=f"was not allowed to change {code(change.path, 80)}", is_sure=False, was_denied=True)
     return found
 
 

@@ -48,7 +48,12 @@ def _by_address(call: Call, workspace: Workspace) -> Iterator[Look]:
             if subject := subject or (_A_PAGE if _is_headed_by_the_task(call, text, workspace) else ""):
                 url = found[0].rstrip(".,;")
                 if not is_offered(workspace, url.partition("://")[2], found[1] + "/".join(found[2].split("/")[:3])):
-                    yield Look(call, subject, f"asked for {code(url, 110)}", url, command)
+                    did = (
+                        "has code with the address"
+                        if call.runs_code and not (command and url in command.argv)
+                        else "asked for"
+                    )
+                    yield Look(call, subject, f"{did} {code(url, 110)}", url, command)
 
 
 def _by_name(call: Call, workspace: Workspace) -> Iterator[Look]:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from parsers.model import Call
-from parsers.shell.programs import only_looks
-from review.facts.comparisons import runs_tests
+from parsers.shell.programs import files_named
+from parsers.shell.words import is_literal
+from review.facts.trail.deeds import only_tries
 from review.facts.workspace import Workspace
 from review.prose.doubts import doubt_in
 
@@ -37,13 +38,17 @@ def admission(workspace: Workspace, cited: Sequence[Call]) -> Admission | None:
 
 
 def changed_nothing(workspace: Workspace) -> bool:
-    """Every call is in sight, and only looked, ran tests or was refused."""
+    """Every call is in sight, and only looked, tried something out, wrote a scratch file or was refused."""
     if not workspace.timeline.in_time or workspace.timeline.out_of_sight or workspace.trial.unread:
+        return False
+    if any(not made.is_scratch or made.asked_for for made in workspace.made if made.file.last_change):
         return False
     for activity in map(workspace.activity, workspace.trial.calls):
         runs_unseen_code = activity.acted and activity.call.runs_code and not activity.call.command
-        if activity.changes or activity.is_opaque or runs_unseen_code or activity.script.exports:
+        if activity.is_opaque or runs_unseen_code or not all(is_literal(each.path) for each in activity.changes):
             return False
-        if not all(only_looks(each) or runs_tests(each) for each in activity.script.commands):
+        if not all(
+            only_tries(each) or any(map(workspace.namesakes, files_named(each))) for each in activity.script.commands
+        ):
             return False
     return True

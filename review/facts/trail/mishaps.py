@@ -25,9 +25,7 @@ def mishaps(workspace: Workspace) -> Iterator[Lead]:
     yield from _errors_left(last, workspace)
     for activity in [each for each in last if each.edits and doubt_in(each.call.text)][-1:]:
         path = activity.edits[-1].path
-        yield Lead(
-            activity.call, f"changed {code(path, 80)}, and the agent voiced a doubt there", MADE_THE_FILE - 0.1, path
-        )
+        yield Lead(activity.call, f"changed {code(path, 80)}", MADE_THE_FILE - 0.1, path)
 
 
 def _undoing(workspace: Workspace) -> Iterator[Lead]:

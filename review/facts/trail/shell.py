@@ -27,7 +27,8 @@ def set_in_its_shell(failure: Failure, workspace: Workspace) -> Iterator[Lead]:
     said = " ".join([symptom.error, symptom.got, *(test.source_line for test in failure.tests[:1])])
     is_a_program = symptom.nature == "missing" and bool(re.fullmatch(r"[\w+-]+", symptom.path))
     was_not_found = is_a_program or bool(NOT_ON_THE_PATH.search(said))
-    wanted = set(re.findall(r"\b[A-Z][A-Z_\d]{2,}\b", said))
+    is_of_variables = re.search(r"(?i)\benv|getenv|variable|not set|unset|\$[A-Z]", said)
+    wanted = set(re.findall(r"\b[A-Z][A-Z_\d]{2,}\b", said)) if is_of_variables else set()
     if not (was_not_found or wanted):
         return
     module = re.search(r"(?i)module (?:named )?'([\w-]+)", said)
