@@ -109,7 +109,7 @@ def _absent(test: TestResult, trace: _Trace) -> str | None:
         checked = re.search(r"(?:Path|exists|isfile|isdir)[^'\n]{0,40}\('([^'\n]{1,300})'\)", own_lines)
         if checked is None:
             return signs.missing_in(trace.error)
-        joined = re.match(r"(?: / '[^'\n]{1,300}')*", own_lines[checked.end() :])
+        joined = re.match(r"(?:\)? / '[^'\n]{1,300}')*", own_lines[checked.end() :])
         return posixpath.join(checked[1], *re.findall(r"'([^']+)'", joined[0] if joined else ""))
     if path := signs.missing_in(trace.error) or signs.missing_in(trace.printed):
         return path

@@ -209,3 +209,16 @@ def test_a_constant_of_the_tests_is_no_variable_of_the_shell(tmp_path):
     assert "own shell" not in cause_of(tmp_path, bash("export OUT_DIR=/app/out"), stdout=said).summary
     said = failing("KeyError: 'OUT_DIR'", source="os.environ['OUT_DIR']")
     assert "own shell" in cause_of(tmp_path / "b", bash("export OUT_DIR=/app/out"), stdout=said).summary
+
+
+def test_a_path_that_is_joined_in_steps_is_read_whole(tmp_path):
+    error = (
+        "assert False\n +  where False = exists()\n +    where exists = ((PosixPath('/app') / 'in') / 'a.bak').exists"
+    )
+    cause = cause_of(tmp_path, bash("ls"), stdout=failing(error, source="assert (base / 'in' / 'a.bak').exists()"))
+    assert "`/app/in/a.bak` was missing" in cause.summary
+
+
+def test_an_edit_by_a_pattern_is_not_said_to_change_the_file(tmp_path):
+    review = lost(tmp_path, bash("sed -i s/a/b/ /repo/a.py"), answer(), prompt="Fix.", stdout=pytest_output(wrong()))
+    assert role_of(review.timeline.call("1"), review).words == "ran `sed -i` on `/repo/a.py`"

@@ -54,6 +54,8 @@ class Deed(NamedTuple):
     replaced: str = ""
     is_aside: bool = False
     is_sure: bool = True
+    program: str = ""
+    """The editor that it ran, where its pattern may have matched nothing."""
     is_unread: bool = False
     """Its text is code for a tool that is not known, and may write a file."""
 
@@ -61,6 +63,8 @@ class Deed(NamedTuple):
     def role(self) -> str:
         if self.is_unread:
             return "ran code whose effect can't be read"
+        if self.program:
+            return f"ran {code(self.program)} on {code(self.path, 80)}"
         verb = "changed" if self.is_sure else "has a command that changes"
         return f"{verb} {code(self.path, 80)}" if self.path else f"ran {code(self.text, 60)}"
 
@@ -99,7 +103,7 @@ def _of_a_change(change: Change, activity: Activity, workspace: Workspace) -> It
         new, old = ("\n".join(texts) for texts in zip(*((edit.new, edit.old) for edit in change.edits), strict=True))
         yield deed._replace(text=new[:_LONGEST_TEXT], replaced=old[:_LONGEST_TEXT], is_written=True)
     elif change.operation != "delete":
-        yield deed._replace(text=call.command[:_LONGEST_TEXT])
+        yield deed._replace(text=call.command[:_LONGEST_TEXT], program=change.how if change.how.endswith(" -i") else "")
 
 
 def only_rewords(edits: Sequence[Edit]) -> bool:

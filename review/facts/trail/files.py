@@ -87,6 +87,8 @@ def _last_of(versions: list[Version], path: str, weight: float) -> Iterator[Lead
 
 
 def _changed(version: Version, path: str) -> str:
+    if version.how.endswith(" -i"):  # Its pattern may have matched nothing.
+        return f"ran {code(version.how)} on {code(path, 80)}"
     return f"{'changed' if version.certain else 'has a command that changes'} {code(path, 80)}"
 
 

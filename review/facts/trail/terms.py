@@ -57,7 +57,11 @@ def _values_got(failure: Failure) -> Iterator[str]:
     for text in filter(None, ("" if symptom.is_a_part and "\\n" in symptom.got else symptom.got, told and told[1])):
         whole = text.strip("'\" .").removesuffix("\\n")
         pieces = [whole] if len(whole) <= 80 and not re.search(r"\.\.\.|['\"\\]", whole) else []
-        pieces += [quoted for _, quoted in _QUOTED.findall(text[:_LONGEST_TEXT]) if "..." not in quoted]
+        pieces += [
+            quoted
+            for _, quoted in _QUOTED.findall(text[:_LONGEST_TEXT])
+            if "..." not in quoted and not re.search("['\"]", quoted)
+        ]
         pieces += _names_in(text[:_LONGEST_TEXT])
         yield from (
             piece
@@ -87,4 +91,4 @@ def _is_a_short_name(piece: str, text: str) -> bool:
 
 
 def _is_telling(word: str) -> bool:
-    return len(word) >= 4 and word not in WORDS_OF_ANY_FAILURE and len(set(word) - set("0.-, ")) > 0
+    return len(word) >= 4 and word not in WORDS_OF_ANY_FAILURE and len(re.sub(r"[\W0]", "", word)) > 1
