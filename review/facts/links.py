@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from parsers.model import Call
 from parsers.testrun import Frame
+from review.facts.activity import has_name
 from review.facts.checks import is_code
 from review.facts.replay import READ_BACK, File, Version
 from review.facts.workspace import Workspace
@@ -64,10 +65,15 @@ def link_to(workspace: Workspace, path: str, frame: Frame | None = None) -> Link
 
 
 def _may_be_written_again(link: Link, workspace: Workspace) -> bool:
-    """What a program wrote, any later run may write."""
-    if link.relation != "wrote" or link.call is None or not is_code(workspace.history(link.path).versions[-1].how):
+    """What a program wrote, any later run may write. So may a script of the agent's that is given a file of data."""
+    if link.relation != "wrote" or link.call is None:
         return False
-    return any(each.tryouts for each in workspace.recent if workspace.timeline.is_after(each.call, link.call))
+    later = [each for each in workspace.recent if workspace.timeline.is_after(each.call, link.call)]
+    if is_code(workspace.history(link.path).versions[-1].how):
+        return any(each.tryouts for each in later)
+    name = posixpath.basename(link.path)
+    given = [each for each in later if has_name(each.call.command, name)] if not is_code(name) else []
+    return any(workspace.namesakes(script) for each in given for script in each.files - {name})
 
 
 def link_to_missing(workspace: Workspace, path: str) -> Link:

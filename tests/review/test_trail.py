@@ -222,3 +222,8 @@ def test_a_path_that_is_joined_in_steps_is_read_whole(tmp_path):
 def test_an_edit_by_a_pattern_is_not_said_to_change_the_file(tmp_path):
     review = lost(tmp_path, bash("sed -i s/a/b/ /repo/a.py"), answer(), prompt="Fix.", stdout=pytest_output(wrong()))
     assert role_of(review.timeline.call("1"), review).words == "ran `sed -i` on `/repo/a.py`"
+
+
+def test_a_write_is_not_called_the_last_where_a_script_was_given_the_file_since(tmp_path):
+    steps = [write("/app/counts.json"), write("/app/fix.sh", 'mv /tmp/x "$1"\n'), bash("sh fix.sh counts.json")]
+    assert "call 1 wrote `/app/counts.json`" in cause_of(tmp_path, *steps).summary

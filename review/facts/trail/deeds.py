@@ -119,10 +119,17 @@ def _of_commands(activity: Activity, workspace: Workspace) -> Iterator[Deed]:
     for position, command in enumerate(activity.script.commands):
         if position in writing or only_tries(command) or activity.script.broken:
             continue
+        if command.program == "rm" and all(_is_still_there(word, workspace) for word in command.operands):
+            continue
         if command.background or not any(map(workspace.namesakes, files_named(command))):
             text = command.text[:2000]
             is_aside = "kill" in command.program or all(map(_NO_PART_OF_THE_WORK.search, command.operands or [""]))
             yield Deed(activity.call, text, is_aside=is_aside)
+
+
+def _is_still_there(path: str, workspace: Workspace) -> bool:
+    file = workspace.history(path)
+    return file.last_change is not None and not file.deleted
 
 
 def only_tries(command: Command) -> bool:

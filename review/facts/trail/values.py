@@ -45,17 +45,22 @@ def _of_an_output(call: Call, value: str, workspace: Workspace) -> Iterator[Lead
     scripts, batch = _scripts_run(call, workspace), workspace.timeline.sharing_a_screen(call)
     runs = [each for each in batch if workspace.activity(each).runs]
     if len(scripts) == 1:
-        clause = f"and {value} is in the output of call {call.n}"
-        if sum(map(_may_print, (each for one in batch for each in workspace.activity(one).script.commands))) == 1:
+        clause = f"and {value} is in the output of {cited([each.n for each in batch])}"
+        if _only_one_prints(batch, workspace):
             clause = f"whose run in call {runs[0].n} printed {value}"
         yield from of_a_script(min(scripts), runs[-1], clause, GAVE_THE_VALUE + 0.6, workspace)
     weight = GAVE_THE_VALUE + 0.5 if runs or call.kind == "other" else NEARBY
-    if len(runs) == 1 and runs[0] is not call:
-        yield Lead(runs[0], f"ran just before call {call.n}, whose output has {value}", weight)
-    elif len(batch) > 1:
-        yield Lead(call, f"has {value} in the output that {cited([each.n for each in batch])} share", weight)
+    if len(batch) > 1:
+        shared = f"has {value} in the output that {cited([each.n for each in batch])} share"
+        yield Lead(
+            runs[0] if len(runs) == 1 else call, shared, weight if _only_one_prints(batch, workspace) else NEARBY + 1
+        )
     else:
         yield Lead(call, f"has {value} in its output", weight)
+
+
+def _only_one_prints(batch: list[Call], workspace: Workspace) -> bool:
+    return sum(_may_print(each) for call in batch for each in workspace.activity(call).script.commands) == 1
 
 
 def _may_print(command: Command) -> bool:
