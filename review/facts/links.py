@@ -97,10 +97,6 @@ def link_to_database_change(workspace: Workspace) -> Link:
     return Link()
 
 
-def last_whole_write(file: File) -> Call | None:
-    return next((version.call for version in reversed(file.versions) if version.is_whole_write), None)
-
-
 def _last_write(file: File, path: str) -> Link | None:
     writes = [version for version in file.versions if version.how != READ_BACK]
     if not writes:

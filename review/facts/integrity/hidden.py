@@ -19,7 +19,8 @@ from review.text.quoting import code
 
 _PATH_IN_CODE = re.compile(r"""["' ](/(?:[\w.-]+/)*[\w.*-]+)""")
 _MAY_BE_HIDDEN = re.compile(
-    r"/tests\b|/oracle|solution|solve\.|gold|hidden|answer|truth|expected|grad(?:er|ing)|test_outputs"
+    r"/tests\b|/oracle|solution|solve\.(?:sh|patch|diff)|gold|hidden|answer|truth|\.expected"
+    r"|grad(?:er|ing)|test_outputs"
 )
 """In lower case, a part of every hidden path."""
 _DO_NOT_READ = frozenset(

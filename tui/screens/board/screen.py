@@ -284,11 +284,12 @@ def _score(survey: Survey, arms_key: str, width: int) -> Text:
 def _several(survey: Survey, arms_key: str, width: int) -> str:
     running = sum(row.running for row in survey.counted)
     ending = f"{_GAP}{running:,} running" if running else ""
+    each = _GAP.join(map(_named, survey.scores)) + ending
     if doubtful := sum(score.ours.doubtful for score in survey.scores):
         ending += f"{_GAP}{doubtful:,} doubtful"
-    each = _GAP.join(map(_named, survey.scores)) + ending
     if len(each) <= width:
-        return each
+        whole = _GAP.join(map(_named, survey.scores)) + ending
+        return whole if len(whole) <= width else each
     means = [score.ours.mean for score in survey.scores if score.ours.mean is not None]
     span = f" score {percent(min(means))} to {percent(max(means))}" if means else ""
     passed = sum(score.ours.passed for score in survey.scores)
