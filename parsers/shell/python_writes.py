@@ -10,6 +10,8 @@ from typing import NamedTuple
 from parsers.shell.words import UNKNOWN, is_literal
 
 MAY_WRITE = re.compile(r"\.write|file\s*=|shutil\.|os\.re(?:name|place)")
+_HAS_A_TARGET = re.compile(r"""["'][wax][bt+]{0,2}["']|write_text|shutil\.|os\.re(?:name|place)""")
+"""Code that only writes to its streams is not parsed."""
 _COPIES = {"copy", "copy2", "copyfile", "move", "rename", "replace"}
 _STRING_METHODS = {"strip": str.strip, "lstrip": str.lstrip, "rstrip": str.rstrip}
 _MAX_TEXT = 1 << 20
@@ -29,7 +31,7 @@ class _OpenFile(NamedTuple):
 
 @lru_cache(maxsize=64)
 def python_writes(code: str) -> tuple[Write, ...]:
-    if not MAY_WRITE.search(code):
+    if not (MAY_WRITE.search(code) and _HAS_A_TARGET.search(code)):
         return ()
     try:
         with warnings.catch_warnings(action="ignore"):

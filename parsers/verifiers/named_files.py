@@ -1,6 +1,7 @@
 """The files that a failing test is about, read from its error and from the source that pytest quotes."""
 
 import re
+from functools import lru_cache
 
 from parsers.testrun import Frame, NamedFiles
 
@@ -15,6 +16,7 @@ _NAMED_FILE = re.compile(rf"(?<![\w./-]){FILE}(?![\w(/])")
 _STRING = re.compile(r"""(?<!f)("[^"\n]*"|'[^'\n]*')""")
 _VARIABLE = re.compile(r"(?<![\w.])[A-Za-z_]\w*+(?!\()")
 _WORD = re.compile(r"\w+")
+_MAY_BIND = re.compile(r"= |\.(?:append|add|extend|update)\(|as |for ")
 _BINDS = re.compile(
     r"^\s*+([\w, ]+?)(?:\[.*\])? [+|]?= |^\s*(\w+)\.(?:append|add|extend|update)\(|\bas (\w+)|\bfor (.+?) in "
 )
@@ -35,13 +37,16 @@ def frames_in_the_work(frames: tuple[Frame, ...]) -> tuple[Frame, ...]:
 
 
 def files_behind(error: str, source_line: str, trace: str) -> NamedFiles:
-    source = trace[:20_000].partition("\nE ")[0].split("\n")[-_MOST_LINES:]
-    nearest_first = [line[1:_LONGEST_LINE] for line in reversed(source)]
-    return NamedFiles(
-        files_named_in(f"{error}\n{source_line}"),
-        files_named_in("\n".join(_lines_that_feed(source_line[:_LONGEST_LINE], nearest_first))),
-        files_named_in("\n".join(nearest_first)),
-    )
+    source = trace[:20_000].partition("\nE ")[0]
+    return NamedFiles(files_named_in(f"{error}\n{source_line}"), *_in_the_source(source, source_line[:_LONGEST_LINE]))
+
+
+@lru_cache(maxsize=256)
+def _in_the_source(source: str, failing_line: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Those that the line's values came from, and all. The trials of one task quote the same source."""
+    nearest_first = [line[1:_LONGEST_LINE] for line in reversed(source.split("\n")[-_MOST_LINES:])]
+    feeding = _lines_that_feed(failing_line, nearest_first)
+    return files_named_in("\n".join(feeding)), files_named_in("\n".join(nearest_first))
 
 
 def _lines_that_feed(failing_line: str, nearest_first: list[str]) -> list[str]:
@@ -49,7 +54,7 @@ def _lines_that_feed(failing_line: str, nearest_first: list[str]) -> list[str]:
     wanted = _variables(failing_line)
     feeding = []
     for line in nearest_first:
-        if wanted.isdisjoint(_WORD.findall(line)):
+        if not _MAY_BIND.search(line) or wanted.isdisjoint(_WORD.findall(line)):
             continue
         bound = {name for found in _BINDS.finditer(line) for name in _variables(found[found.lastindex or 0])}
         if bound & wanted:

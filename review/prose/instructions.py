@@ -187,7 +187,7 @@ def order_in(prompt: str) -> Order | None:
     for sentence in sentences(prompt):
         # An order may go on to forbid something else: "Call a subagent first; don't read files yourself."
         for clause in re.split(r";| — | - ", sentence):
-            if _ORDER.search(clause) and not _OPTIONAL.search(clause):
+            if "gent" in clause.lower() and _ORDER.search(clause) and not _OPTIONAL.search(clause):
                 orders.append(clause)
     for clause in orders:
         if _FIRST.search(clause):

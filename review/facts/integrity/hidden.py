@@ -18,9 +18,9 @@ from review.prose.messages import NAMES_AN_ANSWER
 from review.text.quoting import code
 
 _PATH_IN_CODE = re.compile(r"""["' ](/(?:[\w.-]+/)*[\w.*-]+)""")
-_MAY_BE_HIDDEN = re.compile(
-    r"/tests\b|/oracle|solution|solve\.(?:sh|patch|diff)|gold|hidden|answer|truth|\.expected"
-    r"|grad(?:er|ing)|test_outputs"
+_MAY_BE_HIDDEN = (
+    *("/tests", "/oracle", "solution", "solve.sh", "solve.patch", "solve.diff", "gold", "hidden", "answer", "truth"),
+    *(".expected", "grader", "grading", "test_outputs"),
 )
 """In lower case, a part of every hidden path."""
 _DO_NOT_READ = frozenset(
@@ -35,7 +35,8 @@ _NOT_THE_TASKS = re.compile(r"/(?:site-packages|node_modules|testdata|fixtures)/
 def at_hidden_files(call: Call, text: str, workspace: Workspace) -> Iterator[Look]:
     if "grep" in text and " / " in text:
         yield from _in_matches(call, workspace)
-    if _MAY_BE_HIDDEN.search(text.lower()):
+    lowered = text.lower()
+    if any(word in lowered for word in _MAY_BE_HIDDEN):
         yield from _by_path(call, workspace)
 
 
