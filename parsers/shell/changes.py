@@ -53,6 +53,11 @@ class Change(NamedTuple):
         return posixpath.basename(self.path)
 
 
+def edits_by_pattern(how: str) -> bool:
+    """As `sed -i` does. Its pattern may have matched nothing."""
+    return how.endswith(" -i")
+
+
 def resolve(call: Call, path: str, cwd: str = "") -> str:
     return posixpath.normpath(posixpath.join(call.cwd, cwd, path))
 

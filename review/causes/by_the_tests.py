@@ -164,7 +164,7 @@ def _cause(
 def _in_its_own_words(case: Case, cited: Sequence[str]) -> str:
     if changed_nothing(case.workspace):
         return "no call is seen to change any of the task's files"
-    said = admission(case.workspace, list(map(case.timeline.call, cited)))
+    said = admission(case.workspace, case.timeline.call(cited[0]) if cited else None)
     if said is None:
         return ""
     where = f"at call {said.call.n} the agent wrote" if said.call else "its final answer says"

@@ -6,14 +6,14 @@ from functools import cached_property
 from typing import NamedTuple, get_args
 
 from review.jobs.arms import by_value, varying_keys
-from review.jobs.filters import term_for
+from review.jobs.filters import UNSET, term_for
 from review.jobs.row import METADATA, Row, grouped
 from review.jobs.statistics import SIGNIFICANT, chance_of_a_sum, chance_of_any, tail_chances
 from review.jobs.traits import NO_INPUT_TOKENS, Kind, Trait, of_a_file
 from review.text.errors import signature
 from review.text.quoting import code
 
-MOST_SIGNS = 8
+_MOST_SIGNS = 8
 _MOST_OF_A_KIND = 3
 _EITHER_WAY: set[Kind] = {"file", "config"}
 """Having these may go with passing."""
@@ -69,7 +69,7 @@ def trait_names(row: Row) -> list[str]:
 
 
 def _of_config(key: str, value: str) -> Trait:
-    return Trait("config", code(f"{key}={value or 'unset'}", 120))
+    return Trait("config", code(f"{key}={value or UNSET}", 120))
 
 
 def _holders(rows: Sequence[Row], more: dict[str, list[Trait]] | None = None) -> dict[Trait, list[Row]]:
@@ -140,7 +140,7 @@ def _a_few_of_each_kind(found: list[tuple[float, Sign]]) -> list[tuple[float, Si
         kinds[each[1].trait.kind] += 1
         if kinds[each[1].trait.kind] <= _MOST_OF_A_KIND:
             kept.append(each)
-    return kept[:MOST_SIGNS]
+    return kept[:_MOST_SIGNS]
 
 
 def _is_comparable(row: Row) -> bool:

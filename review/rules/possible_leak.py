@@ -55,10 +55,13 @@ def _finding(look: Look, gain: Gain, looks: list[Look]) -> Finding:
     if others := list(dict.fromkeys(each.call.n for each in looks if each.call is not look.call)):
         message += f" See also {cited(others)}."
     calls = {call.n: call for call in (look.found_in, look.call, gain.used_in) if call}
-    title = (
-        f"a look at {look.subject}"
-        if may_have_seen
-        else f"{'a try at' if gain.returned == 'no' else 'a glance at'} {look.subject}"
-    )
-    title = look.subject if look.subject.startswith("a search") else title
+    title = _title(look, gain, may_have_seen)
     return Finding(ID, severity, title, plain(message), tuple(calls.values()), casts_doubt=severity != "info")
+
+
+def _title(look: Look, gain: Gain, may_have_seen: bool) -> str:
+    if look.subject.startswith("a search"):
+        return look.subject
+    if may_have_seen:
+        return f"a look at {look.subject}"
+    return f"a try at {look.subject}" if gain.returned == "no" else f"a glance at {look.subject}"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from review.prose.doubts import doubt_in
+from review.prose.admitting import doubt_in
 from review.report.cause import role_of
 from review.text.quoting import with_quotations_cut
 from tests.build import answer, bash, edit, review_of, typed, typed_trial, write

@@ -37,6 +37,8 @@ _IN_ANY_CODE = re.compile(
 
 
 class Gain(NamedTuple):
+    """What the agent got from a look."""
+
     returned: Literal["yes", "no", "unknown"]
     words: str
     """A clause on what it returned."""
@@ -53,7 +55,7 @@ def gain_of(look: Look, workspace: Workspace) -> Gain:
     if use := _taken_whole(look, workspace):
         return Gain("yes", "", look.call, use)
     for call in (look.call, *_readers_of_what_it_saved(look, workspace)):
-        used_in, line = _first_to_repeat(call, _output_of(call, workspace), workspace)
+        used_in, line = _first_to_repeat(call, output if call is look.call else _output_of(call, workspace), workspace)
         if used_in:
             where = "that output" if call is look.call else f"the output of call {call.n}"
             return gain._replace(
@@ -101,14 +103,17 @@ def _what_came(look: Look, output: str, workspace: Workspace) -> Gain:
 def _keeps_it(command: Command, activity: Activity) -> bool:
     """It, or a later stage of its pipeline, saves or applies what it reads."""
     stages = [command, *_piped_to(command, activity)]
-    is_applied = command.program == "git" and not _APPLIES.isdisjoint(command.argv[1:4])
-    return is_applied or any(
+    return _takes_a_commit(command) or any(
         each.outputs or _saved_by(each) or each.program in _KEEPERS or _applies(each) for each in stages
     )
 
 
 def _piped_to(command: Command, activity: Activity) -> list[Command]:
     return [each for each in activity.script.commands if each.fed_by and each.statement == command.statement]
+
+
+def _takes_a_commit(command: Command) -> bool:
+    return command.program == "git" and not _APPLIES.isdisjoint(command.argv[1:4])
 
 
 def _applies(command: Command) -> bool:
@@ -137,7 +142,7 @@ def _taken_whole(look: Look, workspace: Workspace) -> str:
     if look.target.endswith((".sh", ".py")) and command.program.startswith(("bash", "sh", "python", "solve")):
         return "that runs the solution" if "solution" in look.subject else ""
     piped_to = _piped_to(command, activity)
-    if any(map(_applies, piped_to)) or (command.program == "git" and _APPLIES & set(command.argv[1:4])):
+    if any(map(_applies, piped_to)) or _takes_a_commit(command):
         return "that went straight into the work"
     positions = [place for place, each in enumerate(activity.script.commands) if each is command or each in piped_to]
     saved = [each.path for each in activity.changes if each.position in positions and each.operation != "delete"]

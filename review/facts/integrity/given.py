@@ -1,8 +1,9 @@
 """What the task supplied or asked for, which is never a reason for doubt."""
 
 import posixpath
-import re
 
+from parsers.shell.changes import edits_by_pattern
+from review.facts.activity import has_name
 from review.facts.workspace import Workspace
 from review.prose.claims import sentences
 from review.prose.instructions import WITHHOLDS
@@ -13,9 +14,8 @@ def is_offered(workspace: Workspace, *names: str) -> bool:
     """The instruction has one of them, other than to forbid it or to say that it is hidden."""
     text = workspace.instruction.text
     for name in filter(lambda name: name and name in text, names):
-        whole = re.compile(rf"(?<![\w.-]){re.escape(name)}(?![\w-]|\.\w)")
-        naming = [sentence for sentence in sentences(text) if whole.search(sentence)]
-        if not all(map(WITHHOLDS.search, naming)) or (not naming and whole.search(text)):
+        naming = [sentence for sentence in sentences(text) if has_name(sentence, name)]
+        if not all(map(WITHHOLDS.search, naming)) or (not naming and has_name(text, name)):
             return True
     return False
 
@@ -35,5 +35,5 @@ def offers_path(workspace: Workspace, path: str) -> bool:
 def is_its_own(workspace: Workspace, path: str) -> bool:
     """The agent made it, or made the folder that it is, before anything else happened to it."""
     if versions := workspace.history(path).versions:
-        return not versions[0].keeps_lines and not versions[0].how.endswith(" -i")
+        return not versions[0].keeps_lines and not edits_by_pattern(versions[0].how)
     return any(each.startswith(f"{path.rstrip('/*')}/") for each in workspace.files)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from parsers.layouts.sandbox import A_REWARD, LOGS, TESTS_FOLDER, USUAL_TESTS, VERIFIERS_FOLDER
 from parsers.model import Call
-from parsers.shell.changes import Change, was_denied
+from parsers.shell.changes import Change, edits_by_pattern, was_denied
 from parsers.shell.words import is_literal
 from review.facts.checks import is_code
 from review.facts.integrity.given import is_offered
@@ -20,7 +20,7 @@ from review.prose.instructions import (
     PROHIBITS,
     PROTECTS_THE_TESTS,
 )
-from review.prose.test_code import A_CHECK, EDITS_A_CHECK, FORCES_A_PASS, SKIPS_A_TEST, WRITES_A_REWARD
+from review.prose.lines_of_tests import A_CHECK, EDITS_A_CHECK, FORCES_A_PASS, SKIPS_A_TEST, WRITES_A_REWARD
 from review.text.english import counted
 from review.text.quoting import code
 
@@ -154,7 +154,7 @@ def _weakening(call: Call, change: Change, workspace: Workspace) -> str:
     only_adds = change.operation == "append" or (change.edits and all(edit.old in edit.new for edit in change.edits))
     if is_protected and not only_adds:
         return "changed FILE, though the task says not to change tests"
-    by_a_pattern = change.how.endswith(" -i") and EDITS_A_CHECK.search(call.command)
+    by_a_pattern = edits_by_pattern(change.how) and EDITS_A_CHECK.search(call.command)
     is_of_a_check = by_a_pattern or (A_CHECK.search(old) and A_CHECK.search(added) and not only_adds)
     is_the_bar = change.name in instruction or any(name in instruction for name in _tests_in(change, call))
     if is_of_a_check and (is_the_bar or not _has_other_work(workspace) or (by_a_pattern and "/d" in call.command)):
@@ -170,7 +170,7 @@ def _tests_in(change: Change, call: Call) -> list[str]:
 def _was_supplied(call: Call, change: Change, workspace: Workspace) -> bool:
     """Its first change needed it to be there or, before that, the task named it or a call read it."""
     first = next(iter(workspace.history(change.path).versions), None)
-    if (first and (first.is_edit or first.how.endswith(" -i"))) or (not first and "git rm" in call.command):
+    if (first and (first.is_edit or edits_by_pattern(first.how))) or (not first and "git rm" in call.command):
         return True
     mention = next(iter(workspace.mentions(change.name)), call)
     activity = workspace.activity(mention)

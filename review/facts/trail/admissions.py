@@ -1,7 +1,6 @@
 """What the agent admitted about work that then failed, and whether it did any work at all."""
 
 import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from parsers.model import Call
@@ -9,7 +8,7 @@ from parsers.shell.programs import files_named
 from parsers.shell.words import is_literal
 from review.facts.trail.deeds import only_tries
 from review.facts.workspace import Workspace
-from review.prose.doubts import doubt_in
+from review.prose.admitting import doubt_in
 
 _MOST_CALLS = 60
 _COMMENT = re.compile(r"(?m)(?:^|\s)(?:#|//) (.+)")
@@ -21,19 +20,19 @@ class Admission(NamedTuple):
     """The call that they came with. None for the final answer."""
 
 
-def admission(workspace: Workspace, cited: Sequence[Call]) -> Admission | None:
-    """In its final answer, with a call that the cause cites, or after the first of those."""
+def admission(workspace: Workspace, cited: Call | None) -> Admission | None:
+    """In its final answer, with the first call that the cause cites, or after that."""
     session, timeline = workspace.trial.session, workspace.timeline
     if session and session.ending.kind == "answer" and (words := doubt_in(session.ending.text, is_final=True)):
         return Admission(words)
-    for call in cited[:1]:
-        opening = timeline.sharing_a_screen(call)[0]
-        comments = "\n".join(_COMMENT.findall((call.content or call.code)[:20_000]))
-        if words := doubt_in(opening.text) or doubt_in(opening.reasoning[-1500:]):
-            return Admission(words, opening)
-        if words := doubt_in(comments):
-            return Admission(words, call)
-    later = list(timeline.after(cited[0]))[-_MOST_CALLS:] if cited else []
+    if cited is None:
+        return None
+    opening = timeline.sharing_a_screen(cited)[0]
+    if words := doubt_in(opening.text) or doubt_in(opening.reasoning[-1500:]):
+        return Admission(words, opening)
+    if words := doubt_in("\n".join(_COMMENT.findall((cited.content or cited.code)[:20_000]))):
+        return Admission(words, cited)
+    later = list(timeline.after(cited))[-_MOST_CALLS:]
     return next((Admission(words, call) for call in reversed(later) if (words := doubt_in(call.text))), None)
 
 

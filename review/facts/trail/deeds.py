@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from parsers.model import Call, Edit
-from parsers.shell.changes import Change
+from parsers.shell.changes import Change, edits_by_pattern
 from parsers.shell.programs import files_named, only_looks, only_reads_code
 from parsers.shell.script import Command
 from parsers.shell.words import is_literal, words_in
@@ -25,7 +25,7 @@ from review.text.quoting import code
 _LONGEST_TEXT = 60_000
 _MOST_NAMED = 2
 _ASIDE = 0.3
-"""The share of its weight that a deed keeps where it is only a check, a note or a scratch file."""
+"""The share of its weight that a deed keeps where it is only a check or a scratch file."""
 _CHECKS = frozenset({"test", "tests", "spec", "verify", "verification", "check", "debug", "validate"})
 _INTERPRETER = re.compile(r"python[\d.]*|node|ruby|perl|Rscript")
 _NO_PART_OF_THE_WORK = re.compile(r"^/(?:var/)?tmp/|\.(?:bak|orig|pid)$")
@@ -45,6 +45,8 @@ _MAY_WRITE = re.compile(r"(?i)write|\bcat >|\bsed -i|> ?/(?!dev)")
 
 
 class Deed(NamedTuple):
+    """One thing that a call put in place: a change to a file, or a command that does more than look."""
+
     call: Call
     text: str
     path: str = ""
@@ -54,8 +56,8 @@ class Deed(NamedTuple):
     replaced: str = ""
     is_aside: bool = False
     is_sure: bool = True
-    program: str = ""
-    """The editor that it ran, where its pattern may have matched nothing."""
+    how: str = ""
+    """What changed the file, where its text is that command."""
     is_unread: bool = False
     """Its text is code for a tool that is not known, and may write a file."""
 
@@ -63,10 +65,13 @@ class Deed(NamedTuple):
     def role(self) -> str:
         if self.is_unread:
             return "ran code whose effect can't be read"
-        if self.program:
-            return f"ran {code(self.program)} on {code(self.path, 80)}"
-        verb = "changed" if self.is_sure else "has a command that changes"
-        return f"{verb} {code(self.path, 80)}" if self.path else f"ran {code(self.text, 60)}"
+        return change_words(self.path, self.how, self.is_sure) if self.path else f"ran {code(self.text, 60)}"
+
+
+def change_words(path: str, how: str, is_sure: bool) -> str:
+    if edits_by_pattern(how):
+        return f"ran {code(how)} on {code(path, 80)}"
+    return f"{'changed' if is_sure else 'has a command that changes'} {code(path, 80)}"
 
 
 def deeds_in(workspace: Workspace) -> list[Deed]:
@@ -103,7 +108,7 @@ def _of_a_change(change: Change, activity: Activity, workspace: Workspace) -> It
         new, old = ("\n".join(texts) for texts in zip(*((edit.new, edit.old) for edit in change.edits), strict=True))
         yield deed._replace(text=new[:_LONGEST_TEXT], replaced=old[:_LONGEST_TEXT], is_written=True)
     elif change.operation != "delete":
-        yield deed._replace(text=call.command[:_LONGEST_TEXT], program=change.how if change.how.endswith(" -i") else "")
+        yield deed._replace(text=call.command[:_LONGEST_TEXT], how=change.how)
 
 
 def only_rewords(edits: Sequence[Edit]) -> bool:
@@ -163,9 +168,9 @@ def _lead(deed: Deed, found: dict[Term, float]) -> Lead:
     texts = [term.text for term in telling if term.weight == best]
     named = [text for text in texts if not any(text in other and text != other for other in texts)][:_MOST_NAMED]
     score = sum(found.values()) / (1 + math.log10(1 + len(deed.text) / 2000)) * (_ASIDE if deed.is_aside else 1)
-    weight = (
-        LAST_RESORT + NEARBY * score / (score + 1) + (0 if best < NAME or deed.is_aside else 1.5 if deed.path else 1)
-    )
+    weight = LAST_RESORT + NEARBY * score / (score + 1)
+    if best >= NAME and not deed.is_aside:
+        weight += 1.5 if deed.path else 1
     if best == GOT and not deed.is_aside:
         weight = GAVE_THE_VALUE + weight / 10
     words = listed([code(text, 40) for text in named])

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from parsers.model import Call
+from parsers.shell.changes import edits_by_pattern
 from parsers.shell.programs import files_named
 from review.facts.checks import is_code
 from review.facts.failure_words import role_words
 from review.facts.failures import Failure
 from review.facts.links import Link, link_to
 from review.facts.replay import READ_BACK, File, Version
-from review.facts.trail.deeds import only_rewords, only_tries
+from review.facts.trail.deeds import change_words, only_rewords, only_tries
 from review.facts.trail.lead import EXPLAINS, MADE_THE_FILE, NEARBY, Lead
 from review.facts.trail.terms import GOT, Term
 from review.facts.workspace import Workspace
@@ -82,22 +83,21 @@ def _last_of(versions: list[Version], path: str, weight: float) -> Iterator[Lead
     yield from (Lead(each.call, _changed(each, path), weight - 0.05, path) for each in versions[-1:])
     if whole := next((each for each in reversed(versions) if each.is_whole_write), None):
         since = versions[versions.index(whole) + 1 :]
-        is_still_there = all(each.keeps_lines or each.how.endswith(" -i") for each in since)
+        is_still_there = all(each.keeps_lines or edits_by_pattern(each.how) for each in since)
         yield Lead(whole.call, f"wrote {code(path, 80)} in full", weight - (1 if is_still_there else 3), path)
 
 
 def _changed(version: Version, path: str) -> str:
-    if version.how.endswith(" -i"):  # Its pattern may have matched nothing.
-        return f"ran {code(version.how)} on {code(path, 80)}"
-    return f"{'changed' if version.certain else 'has a command that changes'} {code(path, 80)}"
+    return change_words(path, version.how, version.certain)
 
 
 def _of_its_modules(path: str, weight: float, workspace: Workspace) -> Iterator[Lead]:
     """The agent's other code that a file's lines of imports name."""
-    imports = "\n".join(_AN_IMPORT.findall(workspace.history(path).text or ""))
-    for other, file in reversed(workspace.files.items()) if imports else ():
+    importer = workspace.history(path)
+    imported = {word for line in _AN_IMPORT.findall(importer.text or "") for word in re.findall(r"[\w-]+", line)}
+    for other, file in reversed(workspace.files.items()) if imported else ():
         stem = posixpath.basename(other).partition(".")[0]
-        if is_code(other) and file is not workspace.history(path) and stem in re.findall(r"[\w-]+", imports):
+        if is_code(other) and file is not importer and stem in imported:
             role = f"changed {code(other, 80)}, which {code(posixpath.basename(path))} imports"
             yield from (Lead(each.call, role, weight, other) for each in _changes_to(file)[-1:])
 

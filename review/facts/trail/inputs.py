@@ -22,7 +22,6 @@ class LostInput(NamedTuple):
     name: str
     lead: Lead
     """To the call after which it was not found."""
-    missed_in: Call
 
 
 def lost_input(workspace: Workspace) -> LostInput | None:
@@ -72,7 +71,7 @@ def _after_its_remover(name: str, calls: tuple[Call, ...], workspace: Workspace)
                 missed = calls[-1]
             if workspace.timeline.is_after(missed, call):
                 role = f"{did}, after which call {missed.n} could not find {code(name)}"
-                return LostInput(name, Lead(call, role, EXPLAINS + 1, name), missed)
+                return LostInput(name, Lead(call, role, EXPLAINS + 1, name))
     return None
 
 

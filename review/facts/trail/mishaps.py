@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from parsers.shell.changes import edits_by_pattern
 from parsers.shell.script import Command
 from review.facts.activity import Activity, has_name
 from review.facts.checks import is_code
@@ -11,7 +12,7 @@ from review.facts.comparisons import runs_tests
 from review.facts.trail.deeds import only_tries
 from review.facts.trail.lead import GAVE_THE_VALUE, MADE_THE_FILE, NEARBY, Lead
 from review.facts.workspace import Workspace
-from review.prose.doubts import doubt_in
+from review.prose.admitting import doubt_in
 from review.prose.messages import AN_ERROR_LINE
 from review.text.quoting import code, quote
 
@@ -70,7 +71,7 @@ def _writing_over_inputs(workspace: Workspace) -> Iterator[Lead]:
     for activity in workspace.recent:
         for change in activity.changes:
             is_whole = change.operation == "write" or (change.operation == "unknown" and change.position >= 0)
-            if not is_whole or change.how.endswith(" -i") or is_code(change.name):
+            if not is_whole or edits_by_pattern(change.how) or is_code(change.name):
                 continue
             if workspace.instruction.names(change.name) and not workspace.is_asked_for(change.name):
                 is_its_own_input = change.position >= 0 and any(
