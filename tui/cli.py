@@ -101,13 +101,15 @@ class _OpensByDefault(click.Group):
 def cli() -> None:
     """Review AI-agent benchmark trials.
 
-    PATH is a transcript, a trial's folder, a job, or any folder above jobs. With no command it is opened in the app.
+    PATH is a transcript, a trial's folder, a job, or any folder above jobs. With no command it is opened in the app,
+    and --call N opens a trial at that call.
     A transcript may be gzipped, and - reads one from standard input.
     """
 
 
 @cli.command("open")
 @click.argument("path", type=_PATH, default=".")
+@click.option("--call", metavar="N", help="Open a trial at this call, such as 13, or 3.1 for a subagent's.")
 @_with(_KEEP, *_SHARED, *_SQL)
 def open_(path: Path, **options: Any) -> None:
     """Open the app: one trial directly, several on the board."""

@@ -102,9 +102,9 @@ class User:
 
 
 @asynccontextmanager
-async def opened(path, size=(80, 24), typed_ahead=(), settled=True, **settings):
+async def opened(path, size=(80, 24), typed_ahead=(), settled=True, call=None, **settings):
     """`typed_ahead` are keys that arrive while the app is starting. With no path, it is the demo."""
-    app = make_app(path, Settings(**settings)) if path else make_demo(Settings(**settings))
+    app = make_app(path, Settings(**settings), call) if path else make_demo(Settings(**settings))
     notifications = []
 
     def watch(message):

@@ -6,8 +6,11 @@ import threading
 
 import pytest
 
-from tests.samples import ROOT, sample
+from parsers.files.text import InputError
+from review.store.settings import Settings
+from tests.samples import ROOT, RUNS, sample
 from tests.tui.driving import opened
+from tui.commands.launch import make_app
 from tui.screens.trial import tabs
 
 TRIAL = sample("2kFgcpe")
@@ -53,3 +56,25 @@ async def test_leaving_does_not_wait_for_the_review(go_on, key):
         await user.sees("the verdict follow")
         user.send(key)
         await user.until(lambda: user.has_quit)
+
+
+@pytest.mark.parametrize(("typed", "number"), [("4", "4"), ("1.22", "1.22"), (" #3.2", "3.2"), ("5.3-4", "4")])
+async def test_the_app_opens_at_a_call_even_a_subagents(monkeypatch, typed, number):
+    monkeypatch.setattr("parsers.trial._LARGE", 0)
+    async with opened(sample("MVirB8r"), call=typed) as user:
+        assert [call.n for call in user.app.screen.pane.selected_calls()] == [number]
+
+
+@pytest.mark.parametrize(
+    ("path", "typed", "said"),
+    [
+        (sample("MVirB8r"), "7", "has no call 7: its calls are 1 to 6"),
+        (sample("MVirB8r"), "3.4", "has no call 3.4: the calls under call 3 are 3.1 to 3.3"),
+        (sample("MVirB8r"), "4.1", "has no call 4.1: its calls are 1 to 6"),
+        (sample("MVirB8r"), "-1", "--call takes a number"),
+        (RUNS, "1", "holds several trials: name one"),
+    ],
+)
+def test_a_call_that_is_not_there_is_refused_before_the_app_opens(path, typed, said):
+    with pytest.raises(InputError, match=said):
+        make_app(path, Settings(), typed)

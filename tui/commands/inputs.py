@@ -11,6 +11,7 @@ from parsers.discover import discover
 from parsers.files.archives import is_named_as_an_archive
 from parsers.files.folders import files_under
 from parsers.files.text import InputError
+from parsers.model import Call, Trial
 from review.sql_options import SqlOptions
 from review.store.settings import Settings, load_settings
 from review.text.english import did_you_mean
@@ -83,3 +84,22 @@ def one_trial_at(path: Path) -> Path:
     if others:
         raise InputError(f"{path} holds several trials: name one, such as {first}, or list them with `trialdesk scan`")
     return first
+
+
+def calls_named(typed: str, trial: Trial) -> list[Call]:
+    """The call, or the two ends of the range, in the trial's order."""
+    wanted = {number.strip().lstrip("#") for number in re.split(r"-|–|\.\.", typed, maxsplit=1)}
+    if "" in wanted:
+        raise InputError(f'--call takes a number such as 13, or 3.1 for a subagent\'s call, not "{typed}"')
+    calls = [call for call in trial.calls if call.n in wanted]
+    if missing := wanted - {call.n for call in calls}:
+        raise InputError(f"{trial.name} has no call {min(missing)}: {_calls_beside(min(missing), trial)}")
+    return calls
+
+
+def _calls_beside(number: str, trial: Trial) -> str:
+    for parent in (number.rpartition(".")[0], ""):
+        if numbers := [call.n for call in trial.calls if call.n.rpartition(".")[0] == parent]:
+            which = f"the calls under call {parent}" if parent else "its calls"
+            return f"{which} are {numbers[0]} to {numbers[-1]}"
+    return "it has no calls"

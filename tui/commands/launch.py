@@ -13,7 +13,7 @@ from parsers.files.opening import is_piped
 from parsers.files.text import InputError
 from parsers.layouts import job_folder_of, layout_of
 from review.store.settings import Settings
-from tui.commands.inputs import Options, settings_from, trials_at
+from tui.commands.inputs import Options, calls_named, one_trial_at, settings_from, trials_at
 
 if TYPE_CHECKING:
     from tui.app import TrialDesk
@@ -27,9 +27,12 @@ _KILLED = 128
 """A shell adds this to the number of the signal that ended a program."""
 
 
-def make_app(path: Path, settings: Settings) -> "TrialDesk":
-    first, *others = trials_at(path, 2)
-    screen = _board(path, settings) if others or _is_a_live_job(path, first) else _trial(first, settings)
+def make_app(path: Path, settings: Settings, call: str | None = None) -> "TrialDesk":
+    if call is not None:
+        screen = _trial(one_trial_at(path), settings, call)
+    else:
+        first, *others = trials_at(path, 2)
+        screen = _board(path, settings) if others or _is_a_live_job(path, first) else _trial(first, settings)
     from tui.app import TrialDesk
 
     return TrialDesk(settings, screen)
@@ -46,7 +49,7 @@ def make_demo(settings: Settings) -> "TrialDesk":
 def launch(path: Path | None, options: Options) -> None:
     os.environ.setdefault("TEXTUAL_FPS", "240")  # A key waits for the next frame; frames are drawn only on change.
     settings = settings_from(options)
-    app = make_app(path, settings) if path else make_demo(settings)
+    app = make_app(path, settings, options.get("call")) if path else make_demo(settings)
     if path and is_piped(path) and not os.isatty(0) and os.isatty(2):
         os.dup2(2, 0)  # The pipe has been read, so keys can come from the terminal that the app draws on.
     if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
@@ -79,11 +82,13 @@ def _has_causes_to_rank(path: Path) -> bool:
     return len(folders) > _FEW or any(first == second for first, second in pairwise(map(job_folder_of, folders)))
 
 
-def _trial(path: Path, settings: Settings) -> "DeskScreen":
+def _trial(path: Path, settings: Settings, call: str | None = None) -> "DeskScreen":
     from parsers.trial import TrialReader, is_large
 
     reader = TrialReader(path, settings.tasks)
-    trial = None if is_large(path) else reader.read()  # A large one is read inside the app, with progress.
+    # A large one is read inside the app, with progress, unless a call's number has to be checked first.
+    trial = None if call is None and is_large(path) else reader.read()
+    number = calls_named(call, trial)[0].n if trial and call is not None else ""
     if trial and settings.submission:
         from review.review import workspace_of
         from review.store.notes import Annotations
@@ -91,7 +96,7 @@ def _trial(path: Path, settings: Settings) -> "DeskScreen":
         workspace_of(trial, settings, Annotations())  # A wrong name is refused before the app opens.
     from tui.screens.trial.screen import TrialScreen  # Bad input is reported without waiting for Textual's import.
 
-    return TrialScreen(settings, reader, trial)
+    return TrialScreen(settings, reader, trial, call=number)
 
 
 def _run(app: "TrialDesk") -> None:

@@ -1,11 +1,9 @@
 """The commands on one trial: `show`, `note` and `sql`."""
 
-import re
 import sys
 from pathlib import Path
 
 from parsers.files.text import InputError, printable
-from parsers.model import Call, Trial
 from parsers.trial import load_trial
 from review.measuring import SqlSubject, measure_and_store, sql_of_file, sql_of_review
 from review.report.as_json import review_json, sql_json
@@ -18,7 +16,7 @@ from review.store.anchors import placed_on
 from review.store.notes import Note, tags_in
 from review.store.settings import Settings
 from review.verdict.projection import project
-from tui.commands.inputs import Options, one_trial_at, settings_from
+from tui.commands.inputs import Options, calls_named, one_trial_at, settings_from
 from tui.commands.output import print_json, print_report, remark, write
 
 _CLEAR_LINE = "\r\x1b[K"
@@ -39,7 +37,7 @@ def note(path: Path, text: str, call: str | None, tags: tuple[str, ...], options
     trial = load_trial(one_trial_at(path), settings.tasks)
     if not text.strip() and not tags:
         raise InputError("the note is empty")
-    calls = _calls_named(call, trial) if call else []
+    calls = calls_named(call, trial) if call is not None else []
     placed = placed_on(calls, Note(text, tags_in(" ".join(tags), ())))
     notebook = notebook_for(trial, settings)
     try:
@@ -47,15 +45,6 @@ def note(path: Path, text: str, call: str | None, tags: tuple[str, ...], options
     except InputError as error:
         raise InputError(f"{error}. The note was: {text}") from error
     write(printable(f"Saved the note on {placed.place} in {notebook.path}\n"))
-
-
-def _calls_named(typed: str, trial: Trial) -> list[Call]:
-    wanted = {number.strip().lstrip("#") for number in re.split(r"-|–|\.\.", typed, maxsplit=1)}
-    calls = [call for call in trial.calls if call.n in wanted]
-    if missing := wanted - {call.n for call in calls}:
-        have = f"its calls are 1 to {trial.calls[-1].n}" if trial.calls else "it has no calls"
-        raise InputError(f"{trial.name} has no call {min(missing)}: {have}")
-    return calls
 
 
 def analyse_sql(path: Path, measure: bool, raw: bool, as_json: bool, options: Options) -> None:

@@ -43,7 +43,12 @@ class TrialScreen(TabbedScreen[Pane]):
     BINDINGS = bindings(ACTIONS)
 
     def __init__(
-        self, settings: Settings, reader: TrialReader, read_already: Trial | None = None, visit: Visit | None = None
+        self,
+        settings: Settings,
+        reader: TrialReader,
+        read_already: Trial | None = None,
+        visit: Visit | None = None,
+        call: str = "",
     ) -> None:
         super().__init__(settings)
         self.loaded = asyncio.Event()
@@ -52,6 +57,7 @@ class TrialScreen(TabbedScreen[Pane]):
         self._loader = loading.Loader(self, reader, self._review_of, self._arrived, self._unreadable)
         self._read_already = read_already
         self._visit = visit
+        self._spot = visit.spot if visit else Spot(call=call)
         self._stand_in(Para("Reading…", quiet=True))
 
     @property
@@ -59,12 +65,15 @@ class TrialScreen(TabbedScreen[Pane]):
         return self._tabs.trial.review if self._tabs else None
 
     def on_mount(self) -> None:
-        if self._read_already:
-            self._begun(self._read_already)
-            self._loader.review(self._read_already)
+        begun = self._begun if self._spot == Spot() else None
+        if begun and self._read_already:
+            begun(self._read_already)
         else:
             self.redraw()
-            self._loader.load(None if self._visit and self._visit.spot != Spot() else self._begun)
+        if self._read_already:
+            self._loader.review(self._read_already)
+        else:
+            self._loader.load(begun)
         self.set_interval(loading.POLL_SECONDS, self._poll)
 
     def banner_lines(self, width: int) -> Sequence[Text]:
@@ -137,13 +146,10 @@ class TrialScreen(TabbedScreen[Pane]):
         if self._tabs:
             self._tabs.take(review)
             return
-        shown_so_far, visit = self.pane, self._visit
-        self._tabs = TrialTabs(self, review, visit, lambda: self._close(wants_next=True))
+        shown_so_far = self.pane
+        self._tabs = TrialTabs(self, review, self._visit, lambda: self._close(wants_next=True))
         self.redraw()
-        if isinstance(shown_so_far, FirstStepsPane):
-            self._tabs.show(shown_so_far.spot())
-        if visit:
-            self._tabs.show(visit.spot)
+        self._tabs.show(shown_so_far.spot() if isinstance(shown_so_far, FirstStepsPane) else self._spot)
         self.loaded.set()
         self.call_after_refresh(self._tabs.trial.look_further)
 
