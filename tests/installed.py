@@ -14,7 +14,7 @@ def main(program):
         os.environ.pop("PYTHONPATH", None)
         os.environ.update({f"XDG_{kind}_HOME": f"{folder}/{kind}" for kind in ("DATA", "CACHE", "CONFIG", "STATE")})
         with Terminal([program, "demo"]) as terminal:
-            terminal.until("13 of 28 trials passed")
+            terminal.until("17 of 36")
             terminal.press("1\r")
             terminal.until("elapsed")
             terminal.press("]atyped ahead\re\r")

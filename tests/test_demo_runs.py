@@ -20,7 +20,8 @@ OUTCOMES = {
     "ferry-timetable": [CUT_OFF, PASS],
     "greenhouse-vents": [PASS, PASS],
     "knitting-chart": [CUT_OFF, PASS],
-    "library-loans": [PASS, WRONG],
+    "library-loans": [PASS, PASS, WRONG, WRONG, PASS, WRONG, WRONG, WRONG],
+    "parish-register": [PASS, PASS],
     "seed-catalogue": [OUT_OF_TIME, PASS],
     "stained-glass": [PROVIDER, OUT_OF_TIME],
     "star-atlas": [PASS, ("UNKNOWN", "sandbox-lost")],
@@ -48,7 +49,8 @@ def test_the_script_replaces_only_its_own_jobs(tmp_path):
 
 def test_each_trial_has_its_verdict_cause_and_findings_and_no_warning():
     outcomes, findings = {}, set()
-    for row in sorted(json_lines(trialdesk("scan", DEMO_RUNS, "--json")), key=lambda row: row["job"]):
+    rows = json_lines(trialdesk("scan", DEMO_RUNS, "--json"))
+    for row in sorted(rows, key=lambda row: (row["job"], bool(row["cause"]))):
         assert not row["warnings"]
         kind = row["cause"]["kind"] if row["cause"] else None
         outcomes.setdefault(row["task"], []).append((row["verdict"]["actual"], kind))
@@ -57,6 +59,7 @@ def test_each_trial_has_its_verdict_cause_and_findings_and_no_warning():
     assert findings == {
         ("made-up-1", "beehive-weights", "unmeasured-speed-claim"),
         ("made-up-1", "greenhouse-vents", "loop"),
+        ("made-up-1", "parish-register", "possible-leak"),
         ("made-up-1", "seed-catalogue", "long-command-ignored"),
         ("made-up-1", "seed-catalogue", "unfinished-call"),
         ("made-up-1", "stained-glass", "provider-error"),
@@ -68,8 +71,20 @@ def test_each_trial_has_its_verdict_cause_and_findings_and_no_warning():
 
 def test_the_recorded_means_leave_out_the_trials_that_had_no_fair_test():
     scores = json_lines(trialdesk("score", DEMO_RUNS, "--json"))
-    assert [(each["passed"], each["unscored"]) for each in scores] == [(4, 2), (7, 1)]
-    assert [each["harbor_mean"] for each in scores] == pytest.approx([4 / 10, 7 / 11], abs=1e-3)
+    assert [(each["passed"], each["unscored"]) for each in scores] == [(6, 2), (9, 1)]
+    assert [each["harbor_mean"] for each in scores] == pytest.approx([6 / 14, 9 / 15], abs=1e-3)
+
+
+def test_a_task_has_a_sign_in_its_sql_and_another_a_doubtful_pass():
+    first, *others = json_lines(trialdesk("tasks", DEMO_RUNS, "--json"))
+    sign = first["signs"][0]
+    assert (first["task"], sign["what"], sign["losses"], sign["passes"]) == ("library-loans", "SQL: filter-moved", 5, 0)
+    assert [each["task"] for each in others if each["doubtful_passes"]] == ["parish-register"]
+
+
+def test_the_wrong_query_disagrees_with_golden_on_a_tiny_database():
+    (result,) = json_lines(trialdesk("sql", DEMO_RUNS / "made-up-2/library-loans__687a050", "--json"))
+    assert result["counterexample"]["submitted_rows"] == [] and len(result["counterexample"]["golden_rows"]) == 1
 
 
 def test_the_second_job_gains_and_loses_tasks():

@@ -15,7 +15,7 @@ from tests.build import review_of
 from tests.disguises import DISGUISES, transcript_unreadable
 
 ROOT = Path(__file__).parents[1]
-TRIALS = sorted(ROOT.glob("demo_runs/*/*__*"))
+TRIALS = list({str(path).rpartition("__")[0]: path for path in sorted(ROOT.glob("demo_runs/*/*__*"))}.values())
 MIXES = [mix for count in range(1, len(DISGUISES) + 1) for mix in combinations(DISGUISES, count)]
 OF_AN_ABSENCE = re.compile(
     r"there is no transcript|no output of the verifier was found|missing or empty|no result is recorded"

@@ -4,21 +4,21 @@ import argparse
 import shutil
 from pathlib import Path
 
-from scripts.demo_runs.harbor import job_files
+from scripts.demo_runs.harbor import TASKS_FOLDER, job_files, task_files
 from scripts.demo_runs.stories import JOBS, read_tasks
 
 DEMO_RUNS = Path(__file__).parents[2] / "demo_runs"
 
 
 def write_jobs(folder: Path) -> None:
-    """Replace each job's own folder, and nothing beside it."""
+    """Replace each job's own folder and the tasks', and nothing beside them."""
     tasks = read_tasks()
-    for job in JOBS:
-        files = job_files(job, tasks)
-        if (folder / job.name).exists():
-            shutil.rmtree(folder / job.name)
+    folders = {job.name: job_files(job, tasks) for job in JOBS} | {TASKS_FOLDER: task_files(tasks)}
+    for own, files in folders.items():
+        if (folder / own).exists():
+            shutil.rmtree(folder / own)
         for name, text in files.items():
-            path = folder / job.name / name
+            path = folder / own / name
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(text.encode())
 

@@ -5,11 +5,13 @@ from statistics import fmean
 
 from scripts.demo_runs.pi import Json, Session
 from scripts.demo_runs.stamps import digest, iso, jitter, unique_id
-from scripts.demo_runs.stories import AGENT_LIMIT, MODEL, PROVIDER, Job, Story, Task
+from scripts.demo_runs.stories import AGENT_LIMIT, PROVIDER, Job, Story, Task
 from scripts.demo_runs.verifier import pytest_output
 
 Files = dict[str, str]
 """Each file's text, by its path."""
+
+TASKS_FOLDER = "made-up-tasks"
 
 _PI_VERSION = "0.80.3"
 _TIMEOUT = "AgentTimeoutError"
@@ -20,12 +22,13 @@ def job_files(job: Job, tasks: list[Task]) -> Files:
     """Every trial starts at once."""
     files: Files = {}
     results = []
-    for task in tasks:
-        result, own_files = _trial(job, task)
+    attempts = [(task, attempt) for task in tasks for attempt in range(len(task.trials[job.name]))]
+    for task, attempt in attempts:
+        result, own_files = _trial(job, task, attempt)
         results.append(result)
         files |= {f"{result['trial_name']}/{name}": text for name, text in own_files.items()}
-    config = {"job_name": job.name, "n_attempts": 1, "n_concurrent_trials": len(tasks), "environment": _ENVIRONMENT}
-    config |= {"agents": [_agent(job)], "tasks": [_task_id(task) for task in tasks]}
+    config = {"job_name": job.name, "n_attempts": 1, "n_concurrent_trials": len(results), "environment": _ENVIRONMENT}
+    config |= {"agents": [_agent(job)], "tasks": [_task_id(task) for task, _ in attempts]}
     return files | {
         "config.json": _as_json(config),
         "lock.json": _as_json({"harbor": {"version": "0.26.0"}}),
@@ -33,15 +36,20 @@ def job_files(job: Job, tasks: list[Task]) -> Files:
     }
 
 
-def _trial(job: Job, task: Task) -> tuple[Json, Files]:
-    story, seed = task.stories[job.name], f"{job.name} {task.name}"
+def task_files(tasks: list[Task]) -> Files:
+    """Only what a review reads of a task's folder."""
+    return {f"{task.name}/tests/golden.sql": task.golden for task in tasks if task.golden}
+
+
+def _trial(job: Job, task: Task, attempt: int) -> tuple[Json, Files]:
+    story, seed = task.trials[job.name][attempt], f"{job.name} {task.name}" + "+" * attempt
     built_at = job.started_at + 6 + 9 * jitter(f"build {seed}")
     installed_at = built_at + 11 + 4 * jitter(f"install {seed}")
     session = Session(job, seed, task.prompt, installed_at + 1.5)
     for step in story.steps:
         session.play(step)
     stopped_at = _stopped_at(story, session, installed_at)
-    result = _identity(job, task) | {
+    result = _identity(job, task, seed) | {
         "agent_result": {
             "n_input_tokens": session.input_tokens,
             "n_cache_tokens": session.cached_tokens,
@@ -65,15 +73,15 @@ def _trial(job: Job, task: Task) -> tuple[Json, Files]:
     return result, files | {"result.json": _as_json(result)}
 
 
-def _identity(job: Job, task: Task) -> Json:
-    name = f"{task.name}__{digest(f'name {job.name} {task.name}', 7)}"
+def _identity(job: Job, task: Task, seed: str) -> Json:
+    name = f"{task.name}__{digest(f'name {seed}', 7)}"
     config = {"task": _task_id(task), "trial_name": name, "agent": _agent(job), "environment": _ENVIRONMENT}
     return {
         "id": unique_id(name),
         "task_name": task.name,
         "trial_name": name,
         "config": config | {"job_id": unique_id(job.name)},
-        "agent_info": {"name": "pi", "version": _PI_VERSION, "model_info": {"name": MODEL, "provider": PROVIDER}},
+        "agent_info": {"name": "pi", "version": _PI_VERSION, "model_info": {"name": job.model, "provider": PROVIDER}},
     }
 
 
@@ -100,18 +108,23 @@ def _job_result(job: Job, results: list[Json]) -> Json:
         "stats": {
             "n_completed_trials": len(results),
             "n_errored_trials": errors,
-            "evals": {f"pi__{MODEL}__adhoc": scores},
+            "evals": {f"pi__{job.model}__adhoc": scores},
         },
     }
 
 
 def _agent(job: Job) -> Json:
     options = {"version": _PI_VERSION, "thinking": "high", "max_tokens": job.max_tokens}
-    return {"name": "pi", "model_name": f"{PROVIDER}/{MODEL}", "override_timeout_sec": AGENT_LIMIT, "kwargs": options}
+    return {
+        "name": "pi",
+        "model_name": f"{PROVIDER}/{job.model}",
+        "override_timeout_sec": AGENT_LIMIT,
+        "kwargs": options,
+    }
 
 
 def _task_id(task: Task) -> Json:
-    return {"path": f"made-up-tasks/{task.name}"}
+    return {"path": f"{TASKS_FOLDER}/{task.name}"}
 
 
 def _span(start: float, end: float) -> Json:

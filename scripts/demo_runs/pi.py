@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from scripts.demo_runs.stamps import digest, iso, jitter, millis, unique_id
-from scripts.demo_runs.stories import MODEL, PROVIDER, Job, Step
+from scripts.demo_runs.stories import PROVIDER, Job, Step
 
 Json = dict[str, Any]
 
@@ -43,7 +43,7 @@ class Session:
 
     def _reply(self, step: Step, call: Json | None) -> None:
         content = _content(step, call)
-        message: Json = {"role": "assistant", "content": content, "provider": PROVIDER, "model": MODEL}
+        message: Json = {"role": "assistant", "content": content, "provider": PROVIDER, "model": self._job.model}
         if step.error:
             tokens = 0
             message |= {"usage": {"input": 0, "output": 0}, "stopReason": "error", "errorMessage": step.error}

@@ -6,20 +6,20 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 PROVIDER = "nowhere"
-MODEL = "made-up-30b"
 AGENT_LIMIT = 900.0
 
 
 @dataclass(frozen=True)
 class Job:
     name: str
+    model: str
     started_at: float
     max_tokens: int
 
 
 JOBS = (
-    Job("made-up-1", datetime(2026, 12, 14, 9, tzinfo=UTC).timestamp(), max_tokens=4096),
-    Job("made-up-2", datetime(2026, 12, 15, 9, tzinfo=UTC).timestamp(), max_tokens=16384),
+    Job("made-up-1", "made-up-small", datetime(2026, 12, 14, 9, tzinfo=UTC).timestamp(), max_tokens=4096),
+    Job("made-up-2", "made-up-large", datetime(2026, 12, 15, 9, tzinfo=UTC).timestamp(), max_tokens=16384),
 )
 
 
@@ -73,8 +73,10 @@ class Task:
     """The first line of every test."""
     tests: dict[str, str]
     """The second line of each."""
-    stories: dict[str, Story]
-    """By job. Each begins with the file's `start` steps."""
+    trials: dict[str, list[Story]]
+    """By job. The file names each one's stories or, by default, has one named for it. All begin with `start`."""
+    golden: str = ""
+    """The reference query."""
 
 
 def read_tasks() -> list[Task]:
@@ -84,9 +86,11 @@ def read_tasks() -> list[Task]:
 def _read_task(path: Path) -> Task:
     fields = tomllib.loads(path.read_text(encoding="utf-8"))
     start = fields.pop("start")
+    names = fields.pop("trials", {job.name: [job.name] for job in JOBS})
     stories = {}
-    for job in JOBS:
-        story = fields.pop(job.name)
+    for name in set().union(*names.values()):
+        story = fields.pop(name)
         steps = [Step(**step) for step in start + story.pop("steps")]
-        stories[job.name] = Story(steps, **story)
-    return Task(name=path.stem, stories=stories, **fields)
+        stories[name] = Story(steps, **story)
+    trials = {job: [stories[name] for name in own] for job, own in names.items()}
+    return Task(name=path.stem, trials=trials, **fields)

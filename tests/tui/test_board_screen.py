@@ -144,7 +144,7 @@ async def test_quitting_lets_an_export_finish_from_the_rows_on_the_board(endless
 
 async def test_the_demo_opens_on_causes_and_has_two_jobs_to_compare():
     async with opened(None) as user:
-        assert "the last reply was cut off" in user.row and "28 trials" in user.screen
+        assert "doubtful" in user.row and "36 trials" in user.screen
         await user.press("3")
         assert "made-up-1" in user.row
         await user.press("space", "j", "c")
