@@ -1,4 +1,4 @@
-"""How often a comparison of two simulated arms comes out significant, and how often its interval holds the truth."""
+"""How often a comparison of two simulated jobs comes out significant, and how often its interval holds the truth."""
 
 import argparse
 import random

@@ -1,4 +1,4 @@
-"""Each speed target beside its baseline, in one run: python -m benchmarks.speed [ROW…] [OPTIONS]"""
+"""Each speed figure beside its baseline, in one run: python -m benchmarks.speed [ROW…] [OPTIONS]"""
 
 import argparse
 import asyncio

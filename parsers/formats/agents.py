@@ -2,6 +2,9 @@
 
 A transcript often doesn't say which agent wrote it, and agents borrow each other's tools, so every name here is
 understood in every transcript. Where a call has several arguments of one meaning, the first in the table wins.
+
+A harness's wordings go in the tables beside this: `outputs` for exit codes and timeouts, `failures` for errors and
+refusals, `exit_words` for why it ended, and `polls` for commands that go on running.
 """
 
 from collections.abc import Mapping

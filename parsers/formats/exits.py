@@ -1,4 +1,8 @@
-"""How an agent's process ended, by its transcript's last words, its logs and what it reported to the harness."""
+"""How an agent's process ended, by its transcript's last words, its logs and what it reported to the harness.
+
+A logged error counts only where nothing after it shows more work, and where it is not the task's text or a tool's
+output. One that announces a retry, or that any program might print, needs a second sign, such as a failed exit.
+"""
 
 import re
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,7 @@
-"""The one list of transcript formats."""
+"""The one list of transcript formats.
+
+Every listed module is imported at start-up, so one imports a large parser only inside its `read`.
+"""
 
 from functools import cache
 from importlib import import_module

@@ -1,4 +1,8 @@
-"""Which of a verifier's files tell how its tests went, and the `TestRun` that they fill together."""
+"""Which of a verifier's files tell how its tests went, and the `TestRun` that they fill together.
+
+The text that the harness captured is the output wherever it explains the reward; otherwise another log takes its
+place. Reports add to it: they name tests, time them, and give a judge's reasons.
+"""
 
 import re
 

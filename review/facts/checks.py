@@ -1,4 +1,7 @@
-"""What went right: whether the agent checked and timed its work, and which harness mechanisms fired."""
+"""What went right: whether the agent checked and timed its work, and which harness mechanisms fired.
+
+That tells what the agent did, not that its check was a good one, so a report says only which call ran what.
+"""
 
 import re
 from collections import Counter

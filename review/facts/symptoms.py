@@ -1,4 +1,7 @@
-"""What kind of thing went wrong in a test: something is missing, has crashed, has missed a bar or is wrong."""
+"""What kind of thing went wrong in a test: something is missing, has crashed, has missed a bar or is wrong.
+
+A site's failure that passes through a file that the agent wrote is that code's crash, since it may be a mock's.
+"""
 
 import posixpath
 from typing import Literal, NamedTuple

@@ -2,6 +2,12 @@
 
 The rest of the program uses only the names here. sqlglot and apsw are slow to import and most trials have no SQL, so
 each function imports its own work.
+
+- Reading: `parse`, then `build` makes a `Shape` of blocks, and `graph` a `Graph` of each. `requirements` cuts
+  conditions into parts, and `spelling` and `constants` give equal parts one spelling.
+- Comparing: `differences/`, and `draw`. Blocks that only join and filter are merged, as the planner merges them.
+- Planning: `printed` and `schema` find the tables, and `plans` the quadratic loops.
+- Trying: `counterexample/`. Measuring: `measure`, `bisect` and `sandbox`. All findings are plain data, in `result`.
 """
 
 from collections.abc import Callable

@@ -1,4 +1,7 @@
-"""One spelling for the ways of writing the same expression, whatever its names, its order and its NOTs."""
+"""One spelling for the ways of writing the same expression, whatever its names, its order and its NOTs.
+
+Whatever depends on a column's unknown type stays different, such as `CAST(a AS DATE) <= …` and `a <= …`.
+"""
 
 import re
 from collections.abc import Callable

@@ -1,4 +1,8 @@
-"""pi's messages, which its stream, its session files and its subagent updates share, and its reports of subagents."""
+"""pi's messages, which its stream, its session files and its subagent updates share, and its reports of subagents.
+
+An assistant message's `timestamp` is the start of its request, and its session entry's the end of the response. A
+result's is the end of the call, or of its whole parallel batch.
+"""
 
 from parsers.draft import Draft, DraftCall, DraftChild, Turn
 from parsers.files.body import Body, Place

@@ -1,4 +1,7 @@
-"""Following the commands that an agent typed into a live terminal, and gathering each one's output from the screens."""
+"""Following the commands that an agent typed into a live terminal, and gathering each one's output from the screens.
+
+A call's own `duration` is only the wait that the agent asked for.
+"""
 
 import re
 from bisect import bisect_left

@@ -1,4 +1,7 @@
-"""A Harbor trial's `result.json` and `config.json`, and what its `exception.txt` and `trial.log` add to them."""
+"""A Harbor trial's `result.json` and `config.json`, and what its `exception.txt` and `trial.log` add to them.
+
+An exception's `occurred_at` is not used, as older results wrote it in local time.
+"""
 
 import re
 from pathlib import Path
