@@ -63,7 +63,7 @@ class _Level:
             if isinstance(item, Message):
                 steps.append(item)
             elif not item.is_bookkeeping:
-                steps += [self._call(call, item, responses[item].duration) for call in item.calls]
+                steps += [self._call(item, index, responses[item].duration) for index in range(len(item.calls))]
                 if item.failed or not item.calls:
                     steps += _messages(item, responses[item].duration)
         return Session(
@@ -83,6 +83,7 @@ class _Level:
             cached_tokens=self._cached,
             models=tuple(Counter(turn.model for turn in turns if turn.model and not turn.failed).most_common()),
             unmetered=sum(not (turn.usage.input or turn.failed) for turn in kept),
+            shell_prompt=draft.shell_prompt,
             unpriced_tokens=_unpriced_tokens(turns_in(draft.items)),
         )
 
@@ -96,12 +97,13 @@ class _Level:
         self._timed.update(time_polled(self._timed))
         return responses
 
-    def _call(self, call: DraftCall, turn: Turn, response: Duration) -> Call:
+    def _call(self, turn: Turn, in_batch: int, response: Duration) -> Call:
+        call = turn.calls[in_batch]
         number, unique_id, intent = next(self._numbers), self._unique_id(call), call.intent
         self._numbered[call] = number
         timed, outcome = self._timed[call], call.outcome or Outcome(call.output, call.known_exit_code)
         reasoning, text, usage = "", "", None
-        if call is turn.calls[0]:
+        if not in_batch:
             reasoning, text, usage = turn.reasoning, turn.text, turn.usage
         else:
             response = Duration()
@@ -129,6 +131,7 @@ class _Level:
             duration=timed.duration,
             clocked=timed.clocked,
             batch=len(turn.calls),
+            in_batch=in_batch,
             children=self._children(call, number, unique_id),
             waits_for=self._numbered.get(call.waits_for, ""),
             interrupts=call.interrupts,

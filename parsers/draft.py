@@ -160,6 +160,7 @@ class Draft:
     awaiting_model: bool = False
     cut: bool = False
     drops_running_call: bool = False
+    shell_prompt: str = ""
 
     @property
     def prompt(self) -> str:

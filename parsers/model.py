@@ -125,6 +125,8 @@ class Call:
     requested_at: float | None = None
     response: Duration = Duration()
     batch: int = 1
+    in_batch: int = 0
+    """How many calls of its response come before it."""
     abandoned: bool = False
     """It is on a branch that the session left."""
 
@@ -178,6 +180,11 @@ class Call:
     def counts(self) -> bool:
         """It was made in time, and on the branch that the session kept."""
         return not (self.too_late or self.abandoned)
+
+    @property
+    def step_count(self) -> int:
+        """One, and one more for each step of its subagents."""
+        return 1 + sum(child.session.step_count for child in self.children) if self.children else 1
 
     @property
     def surely_started(self) -> bool:
@@ -250,6 +257,8 @@ class Session(NamedTuple):
     """The tokens of responses that have no price, where others have one."""
     unmetered: int = 0
     """How many of its responses record no input tokens, though they did not fail."""
+    shell_prompt: str = ""
+    """A pattern for the prompt of the terminal that it typed into. A match ends where a command's echo begins."""
 
     @property
     def ends_unmetered(self) -> bool:
@@ -262,6 +271,10 @@ class Session(NamedTuple):
     @property
     def calls(self) -> list[Call]:
         return [step for step in self.steps if isinstance(step, Call)]
+
+    @property
+    def step_count(self) -> int:
+        return sum(1 for _ in self.walk())
 
     @property
     def prompt(self) -> str:

@@ -4,6 +4,7 @@ from functools import cached_property
 
 from parsers.model import Call, Result
 from review.facts.budget import Budget, time_budget
+from review.facts.chapters import Chapters
 from review.facts.checks import Check, Mechanism, check_correctness, check_speed, mechanisms
 from review.facts.failures import Failure, failures_of
 from review.facts.final_version import FinalVersion, final_version
@@ -65,6 +66,10 @@ class Case:
     @cached_property
     def budget(self) -> Budget | None:
         return time_budget(self.trial, self.termination)
+
+    @cached_property
+    def chapters(self) -> Chapters:
+        return Chapters(self.workspace)
 
     @cached_property
     def final_version(self) -> FinalVersion | None:

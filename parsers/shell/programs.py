@@ -11,7 +11,7 @@ _QUICK_NAMES = """
     exit export false fd file find free grep egrep fgrep head hexdump hostname id jq kill less ln ls lscpu lsof md5sum
     mkdir more mv netstat nl nm nproc objdump od paste pgrep pkill popd printenv printf ps pushd pwd read readelf
     readlink realpath rg rm rmdir sed seq set sha1sum sha256sum sort source ss stat strings tac tail tee test touch tr
-    tree true type uname uniq unset wc whereis which whoami xxd jobs clear disown
+    tree true type uname uniq unset wc whereis which whoami xxd jobs clear disown break continue
 """
 _QUICK = frozenset(_QUICK_NAMES.split())
 _CHANGE_SOMETHING = frozenset({"chmod", "chown", "cp", "kill", "ln", "mkdir", "mv", "pkill", "rm", "rmdir", "touch"})

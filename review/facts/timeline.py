@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 
 from parsers.model import Call, Session, Step, Trial
 
@@ -97,6 +98,19 @@ class Timeline:
 
     def is_after(self, call: Call, other: Call) -> bool:
         return self.position[call.n] > self.position[other.n]
+
+    def batch_of(self, call: Call) -> list[Call]:
+        """The calls of its response."""
+        place = self.places[call.n]
+        session, _ = self.steps[place]
+
+        def own_calls(places: range) -> Iterator[Call]:
+            return (
+                step for of, step in map(self.steps.__getitem__, places) if of is session and isinstance(step, Call)
+            )
+
+        before = list(islice(own_calls(range(place - 1, -1, -1)), call.in_batch))
+        return [*reversed(before), *islice(own_calls(range(place, len(self.steps))), call.batch - call.in_batch)]
 
     def sharing_a_screen(self, call: Call) -> list[Call]:
         """The calls that were typed together with it, of which only the last has the screen. Any other is alone."""

@@ -40,6 +40,7 @@ def _follow(draft: Draft, source: Source | None) -> None:
     rounds = rounds_in(draft.items)
     commands = commands_in(rounds)
     prompt = learn_prompt(draft.items, rounds)
+    draft.shell_prompt = prompt.pattern
     read_screens(rounds, commands, prompt)
     recording = recording_beside(source, prompt) if source else None
     if recording and (alignment := align(recording, rounds)):
