@@ -1,73 +1,104 @@
-"""Every call of a trial, as one table."""
+"""A trial's course for the report: an outline of its chapters, and a table of its calls."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from parsers.files.text import one_line
 from parsers.model import Call
-from review.report.document import Document, Mono, Para, Table, Words
+from review.report.document import Bullets, Document, Mono, Para, Strong, Table, Words
 from review.review import Review
-from review.text.steps import only_waits, outcome, response_line, standing, what
+from review.text.chapters import chapter_calls, chapter_title, last_result
+from review.text.english import counted
+from review.text.steps import child_line, only_waits, outcome, response_line, standing, what
 from review.text.times import TIMING_LEGEND, clock, took
 
 _HEADERS = ("#", "time (UTC)", "took", "tool", "what", "")
+_MOST_LISTED = 100
+_AT_EACH_END = 10
+"""Of a trial with too many calls to list, so many are listed from its start and its end, beside those that matter."""
+
+
+def outline(review: Review, most: int) -> Document:
+    """A line for each of at most so many chapters."""
+    items: list[Words] = []
+    for chapter in review.case.chapters.at_most(most):
+        calls = f"{'Call' if chapter.first is chapter.last else 'Calls'} {chapter_calls(chapter)}"
+        time = "" if chapter.duration.seconds is None else f" ({took(chapter.duration)})"
+        result = last_result(chapter)
+        items.append([Strong(calls), f"{time}: {chapter_title(chapter)}{f' (last run: {result})' if result else ''}."])
+    return [Bullets(items)] if items else []
 
 
 def trajectory_table(review: Review) -> Document:
-    if not review.trial.calls:
+    """The agent's own calls, a line for each subagent, and those of a subagent's calls that are flagged or noted."""
+    session = review.trial.session
+    if not (session and review.trial.calls):
         return []
-    flags = _flags(review)
-    noted = {placed.first.n for placed in review.notes if placed.first}
+    remarks = _what_matters(review)
+    own = session.calls
+    if len(own) > _MOST_LISTED:
+        own = [*own[:_AT_EACH_END], *own[-_AT_EACH_END:]]
+    listed = {*(call.n for call in own), *list(remarks)[:_MOST_LISTED]}
+    listed.update([call.n for call in review.trial.calls if call.children][:_MOST_LISTED])
+    shown = [call for call in review.trial.calls if call.n in listed or "." not in call.n]
+
+    def run_of(call: Call) -> object:
+        if call.n not in listed:
+            return "left out"
+        return ("polls", call.waits_for) if only_waits(call) and call.n not in remarks else call.n
+
     rows: list[list[Words]] = []
-    for calls in _with_polls_together(review.trial.calls, apart=noted | flags.keys()):
-        call = calls[0]
-        if review.timeline.is_slow_response(call):
-            rows.append(["", clock(call.requested_at), took(call.response), "model", response_line(call), ""])
-        if len(calls) > 1:
-            rows.append(_polls_row(calls))
-            continue
-        remarks = _remarks(review, call)
-        if call.n in flags:
-            remarks.append(flags[call.n])
-        if call.n in noted:
-            remarks.append("note")
-        cells = [call.n, _started(call), took(call.duration), one_line(call.tool, 24)]
-        rows.append([*cells, Mono(what(call, 70)), ", ".join(remarks)])
+    for run, together in groupby(shown, run_of):
+        calls = list(together)
+        if len(calls) == 1:
+            rows += _rows_of(calls[0], remarks.get(calls[0].n, []), review)
+        elif run == "left out":
+            rows.append(_run_row(calls, f"{counted(len(calls), 'call')}, not listed"))
+        else:
+            rows.append(_run_row(calls, f"{len(calls)} polls of call {calls[0].waits_for}"))
     return [Table(_HEADERS, rows, frozenset({0, 2})), Para(TIMING_LEGEND, quiet=True)]
+
+
+def _rows_of(call: Call, remarks: list[str], review: Review) -> Iterator[list[Words]]:
+    if review.timeline.is_slow_response(call):
+        yield ["", clock(call.requested_at), took(call.response), "model", response_line(call), ""]
+    cells = [call.n, _started(call), took(call.duration), one_line(call.tool, 24)]
+    yield [*cells, Mono(what(call, 70)), ", ".join([*_remarks(review, call), *remarks])]
+    for child in call.children:
+        yield ["", "", "", "subagent", child_line(child), ""]
+
+
+def _run_row(calls: Sequence[Call], words: str) -> list[Words]:
+    standings = set(map(standing, calls))
+    return [
+        f"{calls[0].n}–{calls[-1].n}",
+        _started(calls[0]),
+        "",
+        "",
+        words,
+        standings.pop() if len(standings) == 1 else "",
+    ]
 
 
 def _started(call: Call) -> str:
     return f"~{clock(call.started_at)}" if call.started_at and not call.clocked else clock(call.started_at)
 
 
-def _with_polls_together(calls: Sequence[Call], apart: set[str]) -> list[list[Call]]:
-    groups: list[list[Call]] = []
-    polled = ""
-    for call in calls:
-        is_plain_poll = only_waits(call) and call.n not in apart
-        if is_plain_poll and call.waits_for == polled:
-            groups[-1].append(call)
-        else:
-            groups.append([call])
-        polled = call.waits_for if is_plain_poll else ""
-    return groups
-
-
-def _polls_row(polls: list[Call]) -> list[Words]:
-    first, last = polls[0], polls[-1]
-    cells = [f"{first.n}–{last.n}", _started(first), "", one_line(first.tool, 24)]
-    return [*cells, f"{len(polls)} polls of call {first.waits_for}", standing(first)]
-
-
-def _flags(review: Review) -> dict[str, str]:
-    """By call number, the title of its most severe finding above `info`, or else that the cause cites it."""
+def _what_matters(review: Review) -> dict[str, list[str]]:
+    """By a call's number, why it is listed whatever else is left out. The most important come first."""
     flags: dict[str, str] = {}
     for finding in review.standing:
         if finding.severity != "info":
             for call in finding.flagged:
                 flags.setdefault(call.n, finding.title)
-    for number in review.cause_calls:
-        flags[number] = flags.get(number, "in the evidence")
-    return flags
+    found = {number: [flags.get(number, "in the evidence")] for number in review.cause_calls}
+    for number in dict.fromkeys(placed.first.n for placed in review.notes if placed.first):
+        found.setdefault(number, [flags[number]] if number in flags else []).append("note")
+    for number, title in flags.items():
+        found.setdefault(number, [title])
+    for call in filter(review.timeline.is_long, review.trial.calls):
+        found.setdefault(call.n, [])
+    return found
 
 
 def _remarks(review: Review, call: Call) -> list[str]:

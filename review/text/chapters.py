@@ -44,7 +44,7 @@ def _some(names: Sequence[str], others: str) -> str:
 
 
 def chapter_calls(chapter: Chapter) -> str:
-    """Their numbers, as in `12–23`."""
+    """The first and the last of their numbers."""
     return chapter.first.n if chapter.first is chapter.last else f"{chapter.first.n}–{chapter.last.n}"
 
 
