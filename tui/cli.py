@@ -27,12 +27,14 @@ _PATH = _PathOrStdin(path_type=Path, readable=False)
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _SECONDS = click.FloatRange(0, 1e9, min_open=True)
 
+_NOTES_DIR = click.option("--notes-dir", type=click.Path(file_okay=False, path_type=Path), help="Where notes are kept.")
+_CONFIG = click.option("--config", type=_FILE, envvar="TRIALDESK_CONFIG", help="The settings file.")
 _SHARED = (
     click.option("--golden", type=_FILE, help="The golden query."),
     click.option("--tasks", type=click.Path(exists=True, file_okay=False, path_type=Path), help="The folder of tasks."),
     click.option("--long", type=_SECONDS, metavar="SECONDS", help="A call this long is long.  [default: 60]"),
-    click.option("--notes-dir", type=click.Path(file_okay=False, path_type=Path), help="Where notes are kept."),
-    click.option("--config", type=_FILE, envvar="TRIALDESK_CONFIG", help="The settings file."),
+    _NOTES_DIR,
+    _CONFIG,
     click.option("--reward", metavar="NAME", help="Which reward counts, in a trial that has several."),
     click.option("--pass-mark", type=float, metavar="X", help="The least reward that passes.  [default: 1]"),
 )
@@ -52,7 +54,7 @@ _OUTPUT = click.option(
     "-o",
     "--output",
     type=click.Path(dir_okay=False, readable=False, path_type=Path),
-    help="The Markdown file to write.",
+    help="The file to write.",
 )
 _OWN_OPTIONS = ("--help", "--version")
 _SWITCHES = ("--json", "--keep-secrets")
@@ -139,25 +141,56 @@ def show(path: Path, as_json: bool, **options: Any) -> None:
 
 @cli.command()
 @click.argument("path", type=_PATH)
+@click.option(
+    "--format",
+    "kind",
+    type=click.Choice(["markdown", "csv", "notes"], case_sensitive=False),
+    help="A report; a row a trial, for a spreadsheet; or the notes, marks and labels, for `trialdesk import`."
+    "  [default: markdown, or csv where FILE ends in .csv]",
+)
 @_with(_OUTPUT, _FILTER, _KEEP, *_SHARED, *_SQL)
-def export(path: Path, output: Path | None, filter_text: str, **options: Any) -> None:
-    """Write Markdown for a trial, a job or a folder of jobs."""
-    from tui.commands.jobs import export
+def export(path: Path, kind: str | None, output: Path | None, filter_text: str, **options: Any) -> None:
+    """Write a report, a CSV or the notes of a trial or of jobs."""
+    from tui.commands import jobs, sharing
 
-    export(path, output, filter_text, options)
+    kind = kind or ("csv" if output and output.suffix.lower() == ".csv" else "markdown")
+    exporters = {"markdown": jobs.export_report, "csv": sharing.export_csv, "notes": sharing.export_notes}
+    exporters[kind](path, output, filter_text, options)
+
+
+@cli.command("import")
+@click.argument("file", type=_PATH)
+@click.option("--take", multiple=True, metavar="ID|all", help="Take their side of a conflict. May be repeated.")
+@_with(_KEEP, _NOTES_DIR, _CONFIG)
+def import_(file: Path, take: tuple[str, ...], **options: Any) -> None:
+    """Merge in a file from `export --format notes`.
+
+    It is safe to repeat. Where the file differs from what you wrote, yours stands and the conflict is listed.
+    """
+    from tui.commands.sharing import import_notes
+
+    import_notes(file, take, options)
 
 
 @cli.command()
 @click.argument("path", type=_PATH)
-@click.argument("text")
+@click.argument("text", default="")
 @click.option("--call", metavar="N", help="The call, such as 13 or 3.1, or a range, such as 13-14.")
 @click.option("--tag", "tags", multiple=True, metavar="T", help="A tag. May be repeated.")
+@click.option("--verdict", metavar="V", help="Overrule the verdict: PASS, FAIL or UNKNOWN.")
+@click.option("--cause", metavar="K", help="The cause of a lost trial, such as wrong-output.")
+@click.option("--party", metavar="P", help="Whose fault it is: model, harness, provider, task or infrastructure.")
+@click.option("--title", metavar="T", help="The report's title.")
+@click.option("--diagnosis", metavar="D", help="Your diagnosis, which leads the report.")
 @_with(*_SHARED)
 def note(path: Path, text: str, call: str | None, tags: tuple[str, ...], **options: Any) -> None:
-    """Add a note on a trial or a call."""
-    from tui.commands import trial
+    """Add a note on a trial or a call, or set a trial's labels.
 
-    trial.note(path, text, call, tags, options)
+    An empty label, such as --cause=, goes back to the rules' value.
+    """
+    from tui.commands.note import annotate
+
+    annotate(path, text, call, tags, options)
 
 
 @cli.command()
@@ -176,7 +209,7 @@ def sql(path: Path, measure: bool, raw: bool, as_json: bool, **options: Any) -> 
 @click.argument("path", type=_PATH, default=".")
 @_with(_JSON, _FILTER, _KEEP, *_SHARED)
 def scan(path: Path, as_json: bool, filter_text: str, **options: Any) -> None:
-    """Print the board; with --json, one line a trial."""
+    """Print the trials and their scores; with --json, a line a trial."""
     from tui.commands.jobs import print_board
 
     print_board(path, as_json, filter_text, options)
@@ -187,7 +220,7 @@ def scan(path: Path, as_json: bool, filter_text: str, **options: Any) -> None:
 @click.option("--by", metavar="KEY", help="A row for each value of a config key, such as environment.type.")
 @_with(_JSON, _FILTER, _KEEP, *_SHARED)
 def score(path: Path, by: str | None, as_json: bool, filter_text: str, **options: Any) -> None:
-    """Print each arm's score, and why its trials were lost."""
+    """Print each job's score, and why its trials were lost."""
     from tui.commands.jobs import print_scores
 
     print_scores(path, by, as_json, filter_text, options)

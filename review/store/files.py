@@ -25,7 +25,7 @@ def file_stem(key: str) -> str:
     """A trial's key comes from an untrusted file, so anything but a plain name is hashed."""
     if re.fullmatch(r"[A-Za-z0-9][\w-]{0,99}", key, re.A):
         return key
-    return hashlib.sha256(key.encode()).hexdigest()[:32]
+    return hashlib.sha256(key.encode(errors="surrogatepass")).hexdigest()[:32]
 
 
 def _spellings_of(path: Path) -> set[Path]:
@@ -80,8 +80,10 @@ def _replace(path: Path, data: bytes, mode: int | None) -> None:
             scratch.unlink()
 
 
-def refuse_what_is_read(path: Path, settings: Settings, trials: Sequence[Path]) -> None:
-    """`trials` are those that the report is about."""
+def refuse_what_is_read(
+    path: Path, settings: Settings, trials: Sequence[Path], own_start: re.Pattern[str] | None = None
+) -> None:
+    """`trials` are those that the export is about. Data that begins with `own_start` is an earlier such export."""
     if str(path) == "-":
         return
     refuse_inside_trial(path)
@@ -90,11 +92,11 @@ def refuse_what_is_read(path: Path, settings: Settings, trials: Sequence[Path]) 
     if os.path.isfile(path):
         given += _links_in(trials)
     for spelling in _spellings_of(path):
-        if what := _what_is_at(spelling, given):
+        if what := _what_is_at(spelling, given, own_start):
             raise InputError(f"{path} is {what}, and was left as it is; choose another place")
 
 
-def _what_is_at(path: Path, given: list[Path | None]) -> str:
+def _what_is_at(path: Path, given: list[Path | None], own_start: re.Pattern[str] | None) -> str:
     """Nothing where it is a place for a report."""
     if path.name in (*job_file_names(), *job_log_names()):
         return "one of a job's own files"
@@ -107,7 +109,8 @@ def _what_is_at(path: Path, given: list[Path | None]) -> str:
     if is_of_a_task(path):
         return "one of a task's files"
     with suppress(OSError):
-        if decode(start_of(path)).lstrip().startswith(_STARTS_OF_DATA):
+        start = decode(start_of(path)).lstrip()
+        if start.startswith(_STARTS_OF_DATA) and not (own_start and own_start.match(start)):
             return "data, not a report"
     return ""
 

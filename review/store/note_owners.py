@@ -25,8 +25,10 @@ _LONGEST_NAME = 200
 
 
 class Owners:
-    def __init__(self, trial: Trial) -> None:
+    def __init__(self, trial: Trial, transcript_sha256: str = "") -> None:
+        """`transcript_sha256` is for a trial whose files are not here."""
         self._trial = trial
+        self._given_sha256 = transcript_sha256
         self._identity = trial.identity
 
     def signature(self) -> Json:
@@ -88,7 +90,7 @@ class Owners:
         """For a record that was saved on a transcript with no trial's name or result."""
         if not self._identity.session_is_shared or written_on.get("sha256") == self._transcript.get("sha256"):
             return "this"
-        if written_on.get("path_sha256") == self._transcript.get("path_sha256"):
+        if written_on.get("path_sha256", "") == self._transcript.get("path_sha256"):
             return "unsure"  # The file has grown, or another has taken its place.
         return "another-trial"
 
@@ -120,8 +122,10 @@ class Owners:
     def _transcript(self) -> Json:
         """What tells its file from others with the same session id, where there may be any."""
         path = self._trial.transcript
-        if path is None or not self._identity.session_is_shared:
+        if not self._identity.session_is_shared:
             return {}
+        if path is None:
+            return {"sha256": self._given_sha256}
         fields = {"path_sha256": hashlib.sha256(os.fsencode(path)).hexdigest()}
         with suppress(OSError), open_bytes(path) as file:
             fields["sha256"] = hashlib.file_digest(cast(BufferedIOBase, file), "sha256").hexdigest()

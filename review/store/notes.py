@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeVar, get_args
+from typing import Literal, NamedTuple, TypeGuard, TypeVar, get_args
 
 from parsers.files.folders import FileStates, states_of
 from parsers.files.json_values import Json, integer, moment, obj, string
@@ -27,10 +27,17 @@ FORMAT = 1
 Actual = Literal["PASS", "FAIL", "UNKNOWN"]
 VERDICTS: tuple[Actual, ...] = get_args(Actual)
 ATTRIBUTIONS: tuple[Party, ...] = get_args(Party)
+CHOICES: dict[str, tuple[str, ...]] = {
+    "verdict": VERDICTS,
+    "attribution": ATTRIBUTIONS,
+    "cause": tuple(KINDS),
+    "reviewed": ("yes",),
+}
+LONGEST_TITLE = 300
+EARLIEST = "1970-01-01T00:00:01.000000Z"
 
-_ABOUT_THE_WRITING = ("format", "at", "seen", "trial", "trial_id", "transcript", "earlier_key")
+_ABOUT_THE_WRITING = ("format", "at", "seen", "trial", "trial_id", "transcript", "earlier_key", "imported")
 _Name = TypeVar("_Name", bound=str)
-_LONGEST_TITLE = 300
 _UNSURE_MARKS = "notes: a stored verdict or mark may be for another trial with the same session id"
 _MAX_FILE = 256 * MB
 _MERGE_MARKS = (b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")
@@ -82,13 +89,20 @@ class ChangedElsewhere(InputError):
         """The verdict, cause, title or diagnosis as it is stored now."""
 
 
-class _Stored(NamedTuple):
+class Stored(NamedTuple):
     record: Json
     owner: Owner
 
     @property
     def live(self) -> bool:
         return not self.record.get("deleted")
+
+    @property
+    def stamps(self) -> list[str]:
+        """When it was first saved, wherever that was; before that, when each version that came with it was."""
+        imported = self.record.get("imported")
+        stamps = imported if isinstance(imported, list) else [self.record.get("at")]
+        return list(filter(is_a_time, stamps)) or [EARLIEST]
 
 
 class _Change(NamedTuple):
@@ -111,13 +125,14 @@ def notes_file(folder: Path, key: str) -> Path:
 class Notebook:
     """Reads a trial's notes and appends to them. Every change is a new line, so writers never overwrite each other."""
 
-    def __init__(self, folder: Path, trial: Trial, author: str = "") -> None:
+    def __init__(self, folder: Path, trial: Trial, author: str = "", transcript_sha256: str = "") -> None:
+        """`transcript_sha256` is for a trial whose files are not here."""
         self.replaced = False
         """The trial's folder has come to hold another attempt."""
         self._folder = folder
         self._trial = trial
         self._author = author
-        self._owners = Owners(trial)
+        self._owners = Owners(trial, transcript_sha256)
         self._changes: list[_Change] = []
         self._own_stamps: set[str] = set()
         self._states_when_read: FileStates = []
@@ -163,7 +178,7 @@ class Notebook:
             submission=values.get("submission", ""),
             warnings=tuple(warnings),
             cause=_one_of(KINDS, values.get("cause")),
-            title=one_line(values.get("title", ""), _LONGEST_TITLE),
+            title=one_line(values.get("title", ""), LONGEST_TITLE),
             diagnosis=values.get("diagnosis", ""),
         )
 
@@ -189,7 +204,7 @@ class Notebook:
         `was` is the value that the reviewer saw. Raises `ChangedElsewhere` where another has since been stored.
         """
         if was is not None and (now := getattr(self.read(), kind)) not in (was, value):
-            change = f"changed elsewhere, to: {one_line(now, _LONGEST_TITLE)}" if now else "cleared elsewhere"
+            change = f"changed elsewhere, to: {one_line(now, LONGEST_TITLE)}" if now else "cleared elsewhere"
             raise ChangedElsewhere(f"not saved: the {kind} has been {change}", value=now)
         what = "the reviewed mark" if kind == "reviewed" else f"the {kind}"
         self._change(what, kind, {"kind": kind, "value": value}, deleted=not value)
@@ -206,6 +221,33 @@ class Notebook:
         self._append(change.before, current)
         self._changes.pop()
         return change.what
+
+    def append_imported(self, records: Sequence[Json]) -> None:
+        """Each has its own `at` and `seen`. One with an `earlier_key` is about an earlier attempt."""
+        for is_earlier in (False, True):
+            if own := [each for each in records if ("earlier_key" in each) == is_earlier]:
+                path = notes_file(self._folder, self._trial.identity.folder_key) if is_earlier else self.path
+                refuse_inside_trial(path)
+                _append_records(path, [{**each, **self._owners.signature()} for each in own])
+
+    def histories(self, warnings: list[str]) -> dict[str, list[Stored]]:
+        """The records that bear on this trial, the oldest first, by id in the order that the ids first appeared."""
+        found = []
+        for key in self._trial.keys:
+            for record in _read_records(notes_file(self._folder, key), warnings):
+                found.append(Stored(record, self._owners.of(record, key)))
+        found.sort(key=lambda each: moment(each.record.get("at")) or 0)
+        histories: dict[str, list[Stored]] = {}
+        for record, owner in found:
+            if owner == "another-trial":
+                continue
+            if owner == "earlier-attempt" and record.get("kind") != "note":
+                continue  # A verdict or a mark says nothing about the retry.
+            history = histories.setdefault(record["id"], [])
+            if history and history[-1].owner == "earlier-attempt":
+                owner = "earlier-attempt"  # An edit doesn't change what a note is about.
+            history.append(Stored(record, owner))
+        return dict(sorted(histories.items(), key=lambda item: moment(item[1][0].stamps[0]) or 0))
 
     def _refuse_if_stale(self, note: Note) -> None:
         if not (note.id and note.at):
@@ -233,8 +275,7 @@ class Notebook:
 
     def _append(self, content: Json, current: Json) -> None:
         trial = self._trial
-        # It must sort after what it replaces, even where that came from a machine whose clock is ahead.
-        stamp = _stamp(max(time.time(), (moment(current.get("at")) or 0) + 0.001))
+        stamp = stamp_after(current, time.time())
         record = {**content, "at": stamp, **self._owners.signature()}
         if trial.read_at:
             record["seen"] = _stamp(trial.read_at)
@@ -243,34 +284,27 @@ class Notebook:
             path = notes_file(self._folder, trial.identity.folder_key)  # There a retry finds it.
             record["earlier_key"] = trial.keys[0]
         refuse_inside_trial(path, trial)
-        _append_record(path, record)
+        _append_records(path, [record])
         self._own_stamps.add(stamp)
 
     def _current(self, record_id: str) -> Json:
         stored = self._latest([]).get(record_id)
         return stored.record if stored else {}
 
-    def _latest(self, warnings: list[str]) -> dict[str, _Stored]:
-        """The latest record with each id that bears on this trial, in the order that the ids first appeared."""
-        found = []
-        for key in self._trial.keys:
-            for record in _read_records(notes_file(self._folder, key), warnings):
-                found.append(_Stored(record, self._owners.of(record, key)))
-        found.sort(key=lambda each: moment(each.record.get("at")) or 0)
-        latest: dict[str, _Stored] = {}
-        for record, owner in found:
-            if owner == "another-trial":
-                continue
-            if owner == "earlier-attempt" and record.get("kind") != "note":
-                continue  # A verdict or a mark says nothing about the retry.
-            previous = latest.get(record["id"])
-            if previous and previous.owner == "earlier-attempt":
-                owner = previous.owner  # An edit doesn't change what a note is about.
-            latest[record["id"]] = _Stored(record, owner)
-        return latest
+    def _latest(self, warnings: list[str]) -> dict[str, Stored]:
+        return {record_id: history[-1] for record_id, history in self.histories(warnings).items()}
 
     def _states(self) -> FileStates:
         return states_of(notes_file(self._folder, key) for key in self._trial.keys)
+
+
+def is_a_time(value: object) -> TypeGuard[str]:
+    return isinstance(value, str) and moment(value) is not None
+
+
+def stamp_after(replaced: Json, at: float) -> str:
+    """A record must sort after what it replaces, even where that came from a machine whose clock is ahead."""
+    return _stamp(max(at, (moment(replaced.get("at")) or 0) + 0.001))
 
 
 def _stamp(at: float) -> str:
@@ -285,7 +319,7 @@ def _one_of(choices: Iterable[_Name], name: str | None) -> _Name | Literal[""]:
     return next((choice for choice in choices if choice == name), "")
 
 
-def _note(stored: _Stored) -> Note:
+def _note(stored: Stored) -> Note:
     record = stored.record
     tags = record.get("tags")
     if not isinstance(tags, list):
@@ -325,9 +359,9 @@ def _read_records(path: Path, warnings: list[str]) -> list[Json]:
     return records
 
 
-def _append_record(path: Path, record: Json) -> None:
-    line = json.dumps({"format": FORMAT, **record}, ensure_ascii=False)
-    data = line.encode(errors="backslashreplace") + b"\n"
+def _append_records(path: Path, records: Sequence[Json]) -> None:
+    lines = (json.dumps({"format": FORMAT, **record}, ensure_ascii=False) + "\n" for record in records)
+    data = "".join(lines).encode(errors="backslashreplace")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("ab", buffering=0) as file:

@@ -39,7 +39,7 @@ from tui.commands.inputs import Options, settings_from, trials_at
 from tui.commands.output import print_json, print_report, remark, write_markdown
 
 
-def _surveyed(paths: list[Path], mask: Mask, filter_text: str = "", by: str | None = None) -> Survey:
+def surveyed(paths: list[Path], mask: Mask, filter_text: str = "", by: str | None = None) -> Survey:
     """A mistake in the filter or the key is refused before the trials are reviewed."""
 
     @cache
@@ -54,7 +54,7 @@ def _surveyed(paths: list[Path], mask: Mask, filter_text: str = "", by: str | No
 
 def print_board(path: Path, as_json: bool, filter_text: str, options: Options) -> None:
     paths, mask = trials_at(path), Mask(settings_from(options))
-    survey = _surveyed(paths, mask, filter_text)
+    survey = surveyed(paths, mask, filter_text)
     if as_json:
         for row in survey.rows:
             print_json(row_json(row, survey), mask)
@@ -69,7 +69,7 @@ def print_board(path: Path, as_json: bool, filter_text: str, options: Options) -
 
 def print_scores(path: Path, by: str | None, as_json: bool, filter_text: str, options: Options) -> None:
     paths, mask = trials_at(path), Mask(settings_from(options))
-    survey = _surveyed(paths, mask, filter_text, by)
+    survey = surveyed(paths, mask, filter_text, by)
     scores = survey.scores_by(by) if by else survey.scores
     if as_json:
         controls = [] if by else list(map(survey.scored, survey.control_arms))
@@ -84,7 +84,7 @@ def print_scores(path: Path, by: str | None, as_json: bool, filter_text: str, op
 
 def print_tasks(path: Path, as_json: bool, filter_text: str, options: Options) -> None:
     paths, mask = trials_at(path), Mask(settings_from(options))
-    survey = _surveyed(paths, mask, filter_text)
+    survey = surveyed(paths, mask, filter_text)
     if as_json:
         for task in survey.tasks:
             print_json(task_json(task), mask)
@@ -93,7 +93,7 @@ def print_tasks(path: Path, as_json: bool, filter_text: str, options: Options) -
         print_report([*(tasks_report(survey.tasks) or [Para("No trial matches the filter.")]), *caveats(survey)], mask)
 
 
-def export(path: Path, output: Path | None, filter_text: str, options: Options) -> None:
+def export_report(path: Path, output: Path | None, filter_text: str, options: Options) -> None:
     settings = settings_from(options)
     paths, mask = trials_at(path), Mask(settings)
     if output:
@@ -101,7 +101,7 @@ def export(path: Path, output: Path | None, filter_text: str, options: Options) 
     given = Path(os.path.abspath(path))
     above_its_trial = is_trial_folder(paths[0]) and not given.is_relative_to(paths[0])
     if len(paths) > 1 or above_its_trial or filter_text.strip():
-        document = jobs_report(given.name, _surveyed(paths, mask, filter_text))
+        document = jobs_report(given.name, surveyed(paths, mask, filter_text))
     else:
         review = review_path(paths[0], settings)
         document = post_mortem(review, mask.neighbours(review))
@@ -136,7 +136,7 @@ def print_comparison(first: Path, second: Path, as_json: bool, output: Path | No
 
 
 def _versus(names: list[str], trials: list[list[Path]], mask: Mask) -> Versus:
-    surveys = [_surveyed(paths, mask) for paths in trials]
+    surveys = [surveyed(paths, mask) for paths in trials]
     return versus(*(side_of(name, each.arms, each.records) for name, each in zip(names, surveys, strict=True)))
 
 
@@ -156,7 +156,7 @@ def print_matches(
     paths, mask = trials_at(path), Mask(settings)
     missed = ""
     if filter_text.strip():
-        survey = _surveyed(paths, mask, filter_text)
+        survey = surveyed(paths, mask, filter_text)
         paths, missed = [Path(row.path) for row in survey.rows], missed_by_the_filter(survey)
     results = {each.path: each for each in search_with_verdicts(paths, query, settings)}
     rows = without_copies(mask.rows(each.row or quick_row(Path(each.path), settings) for each in results.values()))

@@ -1,4 +1,4 @@
-"""The commands on one trial: `show`, `note` and `sql`."""
+"""The commands on one trial: `show` and `sql`."""
 
 import sys
 from pathlib import Path
@@ -12,11 +12,9 @@ from review.report.postmortem import post_mortem
 from review.report.sql import sql_document
 from review.review import notebook_for, review_path, workspace_of
 from review.sql import Measurement, Submission
-from review.store.anchors import placed_on
-from review.store.notes import Note, tags_in
 from review.store.settings import Settings
 from review.verdict.projection import project
-from tui.commands.inputs import Options, calls_named, one_trial_at, settings_from
+from tui.commands.inputs import Options, one_trial_at, settings_from
 from tui.commands.output import print_json, print_report, remark, write
 
 _CLEAR_LINE = "\r\x1b[K"
@@ -30,21 +28,6 @@ def show(path: Path, as_json: bool, options: Options) -> None:
         print_json(review_json(review, neighbours), mask)
     else:
         print_report(post_mortem(review, neighbours), mask)
-
-
-def note(path: Path, text: str, call: str | None, tags: tuple[str, ...], options: Options) -> None:
-    settings = settings_from(options)
-    trial = load_trial(one_trial_at(path), settings.tasks)
-    if not text.strip() and not tags:
-        raise InputError("the note is empty")
-    calls = calls_named(call, trial) if call is not None else []
-    placed = placed_on(calls, Note(text, tags_in(" ".join(tags), ())))
-    notebook = notebook_for(trial, settings)
-    try:
-        notebook.save(placed.note)
-    except InputError as error:
-        raise InputError(f"{error}. The note was: {text}") from error
-    write(printable(f"Saved the note on {placed.place} in {notebook.path}\n"))
 
 
 def analyse_sql(path: Path, measure: bool, raw: bool, as_json: bool, options: Options) -> None:
