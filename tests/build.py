@@ -19,6 +19,12 @@ START = 1_790_000_000.0
 SPEED_TASK = "Make /app/slow.py run faster, and save the result as /app/fast.py. It is scored on its running time."
 
 
+def first_is_quick(cases):
+    """Costly cases of one test: the first is in the default run, and the rest are `slow`. A tuple is several values."""
+    first, *rest = (case if isinstance(case, tuple) else (case,) for case in cases)
+    return [pytest.param(*first), *(pytest.param(*case, marks=pytest.mark.slow) for case in rest)]
+
+
 def iso(at):
     return datetime.fromtimestamp(at, UTC).isoformat()
 

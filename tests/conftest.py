@@ -1,5 +1,6 @@
 import gc
 import os
+import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -17,16 +18,28 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+@pytest.fixture(autouse=True, scope="module")
+def short_collections():
+    """pytest and Hypothesis ask for full collections, each of which would walk all that earlier tests have left."""
+    gc.collect()
+    gc.freeze()
+
+
 @pytest.fixture(autouse=True)
 def private_home(tmp_path_factory, monkeypatch):
-    """No test reads or writes the user's own notes, settings or caches."""
-    home = tmp_path_factory.mktemp("home")
+    """No test reads or writes the user's own notes, settings or caches.
+
+    Its folders are removed, since a later test's review would search them for other jobs.
+    """
+    home, cwd = tmp_path_factory.mktemp("home"), tmp_path_factory.mktemp("cwd")
     monkeypatch.setenv("HOME", str(home))
     for kind in ("DATA", "CACHE", "CONFIG", "STATE"):
         monkeypatch.setenv(f"XDG_{kind}_HOME", str(home / kind.lower()))
     monkeypatch.delenv("TRIALDESK_CONFIG", raising=False)
-    monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
-    return home
+    monkeypatch.chdir(cwd)
+    yield home
+    for folder in (home, cwd):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @pytest.fixture(autouse=True)

@@ -11,7 +11,7 @@ import pytest
 from review.jobs.neighbours import Neighbours
 from review.report.markdown import markdown
 from review.report.postmortem import post_mortem
-from tests.build import review_of
+from tests.build import first_is_quick, review_of
 from tests.disguises import DISGUISES, transcript_unreadable
 
 ROOT = Path(__file__).parents[1]
@@ -29,11 +29,15 @@ def report_of(review):
     return markdown(post_mortem(review, Neighbours()))
 
 
+@pytest.mark.parametrize("every_mix", first_is_quick([False, True]), ids=["one mix", "every mix"])
 @pytest.mark.parametrize("trial", TRIALS, ids=lambda trial: trial.name)
-def test_the_cause_stays_or_becomes_unknown(tmp_path, trial):
+def test_the_cause_stays_or_becomes_unknown(tmp_path, trial, every_mix):
+    """With one mix each, the trials take the mixes in turn."""
     plain = review_of(trial)
     truly_absent = set(OF_AN_ABSENCE.findall(report_of(plain).lower()))
-    for number, mix in enumerate(MIXES):
+    numbers = range(len(MIXES)) if every_mix else [TRIALS.index(trial) % len(MIXES)]
+    for number in numbers:
+        mix = MIXES[number]
         copy = Path(shutil.copytree(trial, tmp_path / str(number) / trial.name))
         for disguise in mix:
             disguise(copy, Random(f"{trial.name} {number}"))

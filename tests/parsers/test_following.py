@@ -5,11 +5,11 @@ from types import SimpleNamespace
 import pytest
 
 from parsers.trial import TrialReader, load_trial
-from tests.build import bash, review_of, stream_file
+from tests.build import bash, first_is_quick, review_of, stream_file
 from tests.samples import copy_of, sample
 
 
-@pytest.mark.parametrize(("name", "seed"), [("2kFgcpe", 1), ("g36F5TQ", 2), ("MVirB8r", 3)])
+@pytest.mark.parametrize(("name", "seed"), first_is_quick([("MVirB8r", 3), ("2kFgcpe", 1), ("g36F5TQ", 2)]))
 def test_a_stream_followed_in_arbitrary_pieces_equals_the_one_loaded_whole(tmp_path, name, seed):
     data, path = (sample(name) / "agent/pi.txt").read_bytes(), tmp_path / "pi.txt"
     ends = [index for index, byte in enumerate(data) if byte == 10]

@@ -7,7 +7,7 @@ import pytest
 
 from parsers.testrun import tally
 from parsers.trial import load_trial
-from tests.build import trial_folder
+from tests.build import first_is_quick, trial_folder
 from tests.losses import pytest_output
 
 OUTPUTS = Path(__file__).parent / "runner_outputs"
@@ -115,22 +115,22 @@ def test_the_test_that_was_under_way(tmp_path, stdout, running):
     assert run_of(tmp_path, stdout).running == running
 
 
-@pytest.mark.parametrize(
-    "piece",
-    [
-        "FAIL a: b\n",
-        "not ok 1 - a\n",
-        "  ● a › b\n",
-        "  1) a\n",
-        "a.",
-        " ",
-        "1 passed ",
-        "/a",
-        "E   a\n",
-        "\n",
-        "at a(",
-    ],
-)
+PIECES = [
+    "FAIL a: b\n",
+    "not ok 1 - a\n",
+    "  ● a › b\n",
+    "  1) a\n",
+    "a.",
+    " ",
+    "1 passed ",
+    "/a",
+    "E   a\n",
+    "\n",
+    "at a(",
+]
+
+
+@pytest.mark.parametrize("piece", first_is_quick(PIECES))
 def test_a_long_output_is_read_quickly(tmp_path, piece):
     signs = "Tests: 1 failed, 1 total\n  1 passing\n1 example, 1 failure\n"
     began = time.process_time()

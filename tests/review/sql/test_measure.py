@@ -150,22 +150,20 @@ def test_rows_that_differ(database):
     assert "another order" in measured(database, f"{query} DESC", query).rows_remark
 
 
-@pytest.mark.parametrize(
-    ("sql", "message"),
-    [
-        ("DELETE FROM users", "only reading"),
-        ("ATTACH 'other.db' AS other", "only reading"),
-        ("VACUUM INTO 'other.db'", "only reading"),
-        ("PRAGMA journal_mode = DELETE", "only reading"),
-        ("CREATE TEMP TABLE t AS SELECT 1", "only reading"),
-        ("SELECT load_extension('x')", "only reading"),
-        ("SELECT zeroblob(900000000) || 'x'", "size limit"),
-    ],
-)
-def test_untrusted_sql_ends_in_a_message(database, tmp_path, monkeypatch, sql, message):
+def test_untrusted_sql_ends_in_a_message(database, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    result = measured(database, sql)
-    assert message in result.time_of(result.submitted)
+    result = measured(database, "DELETE FROM users")
+    assert "only reading" in result.time_of(result.submitted)
+    with closing(Runner(database, (), 60, lambda: False)) as runner:
+        for sql, message in (
+            ("ATTACH 'other.db' AS other", "only reading"),
+            ("VACUUM INTO 'other.db'", "only reading"),
+            ("PRAGMA journal_mode = DELETE", "only reading"),
+            ("CREATE TEMP TABLE t AS SELECT 1", "only reading"),
+            ("SELECT load_extension('x')", "only reading"),
+            ("SELECT zeroblob(900000000) || 'x'", "size limit"),
+        ):
+            assert message in runner.run(sql, "rows").error, sql
     assert list(tmp_path.iterdir()) == []
 
 
