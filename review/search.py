@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from parsers.files.text import MB, one_line
@@ -60,10 +60,10 @@ def _in_the_verifiers(trial: Trial) -> Iterator[Passage]:
             yield Passage("verifier", "\n".join(lines), file=run.file)
 
 
-def holds_text(step: Step, wanted: str) -> bool:
-    """Whether any part of the step has this very text, whatever its case."""
+def holds_text(step: Step, wanted: str, outputs: Iterable[str] = ()) -> bool:
+    """Whether the step's words, or the outputs given for it, have this very text, whatever its case."""
     pattern = re.compile(re.escape(wanted), re.I)
-    for _, text in _texts_of(step):
+    for text in (*(text for _, text in _texts_of(step, with_output=False)), *outputs):
         for start in range(0, len(text), _CHUNK):  # In pieces, so that other threads get their turn.
             if pattern.search(text, start, start + _CHUNK + len(wanted)):
                 return True

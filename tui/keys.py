@@ -45,6 +45,8 @@ TRIAL_TABS = (
 
 TRIAL = (
     *TRIAL_TABS,
+    Action("read", "space", "read", "Read the trial as a story, or go back to the list"),
+    Action("outline", "O", "outline", "Fold the story into its chapters, or unfold it"),
     Action("why", "w", "why", "Go to the next call behind the loss, or behind a doubtful pass"),
     Action("next-flagged", "right_square_bracket", "next flag", "Go to the next flagged call"),
     Action("previous-flagged", "left_square_bracket", "flagged", "Go to the previous flagged call"),

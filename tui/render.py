@@ -87,11 +87,11 @@ def block_lines(block: Block, width: int) -> Iterable[Text]:
         case Heading():
             return _heading(block, width)
         case Para():
-            return _wrapped(Text.assemble(styled(block.words), style="quiet" if block.quiet else ""), width)
+            return wrapped(Text.assemble(styled(block.words), style="quiet" if block.quiet else ""), width)
         case Bullets():
             return _bullets(block, width)
         case Code():
-            return _wrapped(_highlighted(printable(block.text).rstrip("\n"), block.language), width)
+            return wrapped(_highlighted(printable(block.text).rstrip("\n"), block.language), width)
         case Bar():
             label = f"{block.label} " if block.label else ""
             return [Text.assemble(label, bar_text(block, min(width, _WIDEST_BAR) - len(label)))]
@@ -111,7 +111,7 @@ def measurer() -> Console:
     return Console(color_system=None)
 
 
-def _wrapped(text: Text, width: int) -> Sequence[Text]:
+def wrapped(text: Text, width: int) -> Sequence[Text]:
     if text.cell_len <= width and "\n" not in text.plain and "\t" not in text.plain:
         return [text]
     return list(text.wrap(measurer(), max(width, 4), overflow="fold", tab_size=4))
@@ -122,13 +122,13 @@ def _heading(block: Heading, width: int) -> Sequence[Text]:
     rule_length = min(width, WIDEST) - title.cell_len - 1
     if block.level == 2 and rule_length > 1:
         title = Text.assemble(title, (" " + "─" * rule_length, "quiet"))
-    return _wrapped(title, width)
+    return wrapped(title, width)
 
 
 def _bullets(block: Bullets, width: int) -> Iterator[Text]:
     for item in block.items:
         margin = "• "
-        for line in _wrapped(styled(item), width - 2):
+        for line in wrapped(styled(item), width - 2):
             yield Text.assemble((margin, "accent"), line)
             margin = "  "
 
@@ -153,7 +153,7 @@ def _table(block: Table, width: int) -> Iterator[Text]:
         rows.append([styled(each) for each in words])
     widths = _column_widths(rows, width)
     for row in rows:
-        for parts in zip_longest(*map(_wrapped, row, widths), fillvalue=Text()):
+        for parts in zip_longest(*map(wrapped, row, widths), fillvalue=Text()):
             yield _table_line(parts, widths, block.right)
 
 
@@ -210,11 +210,11 @@ def _side(mark: str, text: str, room: int, wrap: bool) -> list[Text]:
 
 
 def _hanging(text: str, tone: str, room: int, indent: int) -> list[Text]:
-    first, *rest = _wrapped(Text(text, tone), room)
+    first, *rest = wrapped(Text(text, tone), room)
     if not rest:
         return [first]
     remainder = Text(" ".join(line.plain.strip() for line in rest), tone)
-    return [first, *(Text.assemble(" " * indent, line) for line in _wrapped(remainder, room - indent))]
+    return [first, *(Text.assemble(" " * indent, line) for line in wrapped(remainder, room - indent))]
 
 
 def sentence_text(sentence: str) -> Text:

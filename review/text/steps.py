@@ -1,5 +1,8 @@
 """A call or a message in one line, as every table shows it."""
 
+import re
+from functools import partial
+
 from parsers.files.text import one_line
 from parsers.formats.prompts import split_prompt
 from parsers.model import Call, Child, Message, Step
@@ -9,6 +12,9 @@ from review.text.times import took
 
 _WIDTH = 200
 _LONGEST_PROMPT = 50_000
+_FOLDERS = re.compile(
+    r"(?<![^\s=<>\"'(])(?:~|\.\.?|[\w.-]+/[\w.@+-]+)?(?:/[\w.@+-]+)+/(?=[\w.*-])(?![\w.@+-]*/[\w.*-])"
+)
 _STATES = {"open": "no result", "not-run": "never ran", "summary": "summary only"}
 _STATUSES = {"ok": "ok", "failed": "failed", "unknown": "end not known"}
 
@@ -23,6 +29,18 @@ def what(call: Call, width: int = _WIDTH) -> str:
     if call.kind == "shell" and (call.command.strip() or call.intent.sends_input):
         return one_line(_command(call, width), width) or "(waits)"
     return one_line(_subject(call) or _arguments(call, width), width)
+
+
+def fitted(text: str, room: int) -> str:
+    """Its paths lose their folders, the longest first, until it fits. A file's name tells more than its folder."""
+    for folders in sorted(dict.fromkeys(_FOLDERS.findall(text)), key=len, reverse=True):
+        if len(text) > room:
+            text = _FOLDERS.sub(partial(_without, folders), text)
+    return text
+
+
+def _without(folders: str, found: re.Match[str]) -> str:
+    return "…/" if found[0] == folders else found[0]
 
 
 def only_waits(call: Call) -> bool:

@@ -1,6 +1,6 @@
 """What every screen shares: its keys and their handlers, its jobs, and the hints."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import ClassVar, NamedTuple
 
@@ -14,9 +14,9 @@ from review.store.settings import Settings
 from review.text.english import counted
 from tui.keys import EVERYWHERE, MOVES, Action
 from tui.render import cell
-from tui.widgets.canvas import COMPONENT_CLASSES, Lines
+from tui.widgets.canvas import COMPONENT_CLASSES, Canvas, Lines
 from tui.widgets.pager import Pager
-from tui.widgets.row_list import Choice, RowList
+from tui.widgets.row_list import Choice
 from tui.work import Job, Jobs, complain
 
 Handlers = dict[str, Callable[[], object]]
@@ -83,9 +83,9 @@ class DeskScreen(Screen[None], inherit_bindings=False):
         self._told_timer: Timer | None = None
 
     @property
-    def active(self) -> Pager | RowList:
+    def active(self) -> Canvas:
         """What the movement keys move."""
-        return self.focused if isinstance(self.focused, RowList) else self.pager
+        return self.focused if isinstance(self.focused, Canvas) else self.pager
 
     @property
     def arrangement(self) -> object:
@@ -98,6 +98,9 @@ class DeskScreen(Screen[None], inherit_bindings=False):
 
     def hint_ids(self) -> Sequence[str]:
         return ("down", "back")
+
+    def hint_words(self) -> Mapping[str, str]:
+        return {}
 
     def keys_for(self, action_id: str) -> list[str]:
         """The action's keys, as a person would write them. A default key that the settings give to another is gone."""
@@ -175,7 +178,7 @@ class DeskScreen(Screen[None], inherit_bindings=False):
         self.jobs.close()
 
     def _move_pages(self, by: int) -> None:
-        self.active.move(by * self.active.page_rows)
+        self.active.turn_pages(by)
 
     def _hint_lines(self, width: int) -> list[Text]:
         status = self.jobs.label
@@ -194,7 +197,8 @@ class DeskScreen(Screen[None], inherit_bindings=False):
             if action_id == "down":
                 key += "/" + self.key_for("up")
             self._labels[action_id] = Label(action_id, key, self._actions[action_id].hint)
-        return self._labels[action_id]
+        label = self._labels[action_id]
+        return label._replace(words=self.hint_words().get(action_id, label.words))
 
 
 def _hint_line(hints: Sequence[Label], last: Label, status: str, width: int) -> Text:

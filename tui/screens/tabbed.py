@@ -1,6 +1,6 @@
 """A banner above tabs. Each tab is a pane, which says what the screen's one list and one pager show."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Generic, TypeVar
 
@@ -15,6 +15,7 @@ from tui.screens.base import DeskScreen, Handlers, Label, clickable
 from tui.widgets.canvas import Lines
 from tui.widgets.pager import Detail
 from tui.widgets.row_list import RowList, Rows
+from tui.widgets.tall_list import TallList, TallRows
 
 _WIDE = 150
 
@@ -30,6 +31,10 @@ class Pane:
     hints: Sequence[str]
     """The ids of the actions to hint at, the most useful first."""
     rows: Rows | None = None
+    page: TallRows | None = None
+    """What it shows in place of the list and its detail."""
+    is_listed = True
+    """False where it has nothing to show. Its key still works."""
     searches_its_detail = False
     """Though it has a list, a search looks in the document beside it."""
 
@@ -49,6 +54,10 @@ class Pane:
 
     def hint_ids(self) -> Sequence[str]:
         return self.hints
+
+    def hint_words(self) -> Mapping[str, str]:
+        """By an action's id, its hint where that is not the usual one."""
+        return {}
 
     def handlers(self) -> Handlers:
         """The actions that are its own. They work whichever tab is showing."""
@@ -77,6 +86,7 @@ class TabbedScreen(DeskScreen, Generic[_Pane]):
         self.search_text = ""
         """What the pager highlights."""
         self.list = RowList(Rows(), self.open_selected, self.cursor_moved)
+        self.page = TallList(self.open_selected, self.cursor_moved)
         self.banner = Lines(self._banner_with_tabs, "banner")
         self.callout = Lines(self.callout_lines, "callout")
         self._zoomed = False
@@ -95,7 +105,7 @@ class TabbedScreen(DeskScreen, Generic[_Pane]):
 
     @property
     def arrangement(self) -> object:
-        return (self.tab, self.list.display, self._list_height, self.callout.line_count)
+        return (self.tab, self.list.display, self.page.display, self._list_height, self.callout.line_count)
 
     def banner_lines(self, width: int) -> Sequence[Text]:
         raise NotImplementedError
@@ -107,6 +117,9 @@ class TabbedScreen(DeskScreen, Generic[_Pane]):
     def hint_ids(self) -> Sequence[str]:
         return self.pane.hint_ids()
 
+    def hint_words(self) -> Mapping[str, str]:
+        return self.pane.hint_words()
+
     def open_selected(self) -> None:
         self.pane.open()
 
@@ -115,7 +128,7 @@ class TabbedScreen(DeskScreen, Generic[_Pane]):
         self.add_class("-wide" if self.app.size.width >= _WIDE else "-narrow", update=False)
         yield self.banner
         yield self.callout
-        yield Container(self.list, self.pager, id="body")
+        yield Container(self.list, self.pager, self.page, id="body")
         yield self.hints
 
     def pane_of(self, kind: type[_Kind]) -> _Kind:
@@ -142,12 +155,13 @@ class TabbedScreen(DeskScreen, Generic[_Pane]):
     def redraw(self) -> None:
         """Bring everything on screen up to date."""
         self.pane.refresh()
-        rows = self.pane.rows
-        if rows is not None:
+        rows, page = self.pane.rows, self.pane.page
+        paged = page is not None and not self._zoomed
+        listed = rows is not None and page is None and not self._zoomed
+        if rows is not None and page is None:
             self._show_rows(rows)
-        listed = rows is not None and not self._zoomed
-        if listed != self.list.display or self.focused is None:
-            self.list.display = listed
+        if (listed, paged) != (self.list.display, self.page.display) or self.focused is None:
+            self.list.display, self.page.display, self.pager.display = listed, paged, not paged
             self.pager.set_class(not listed, "-alone")
             self._focus_first()
         self.banner.redraw()
@@ -156,12 +170,16 @@ class TabbedScreen(DeskScreen, Generic[_Pane]):
         self.show_detail()
 
     def show_detail(self) -> None:
+        if self.pane.page is not None and self.page.display:
+            self.page.show(self.pane.page, self.search_text)
+            return
         detail = self.pane.detail()
         self.pager.show(detail._replace(subject=(self.tab, detail.subject)), self.search_text)
 
     def cursor_moved(self) -> None:
         self.pane.cursor_moved()
-        self.show_detail()
+        if not self.page.display:
+            self.show_detail()
         self.hints.redraw()
 
     def zoom(self) -> None:
@@ -187,19 +205,24 @@ class TabbedScreen(DeskScreen, Generic[_Pane]):
         self.list.show(rows)
 
     def _focus_first(self) -> None:
-        self.set_focus(self.list if self.list.display else self.pager, scroll_visible=False)
+        shown = (each for each in (self.page, self.list, self.pager) if each.display)
+        self.set_focus(next(shown), scroll_visible=False)
 
     def _switch_focus(self) -> None:
-        if self.focused is self.pager:
+        if self.focused is self.pager or self.page.display:
             self._focus_first()
         else:
             self.set_focus(self.pager, scroll_visible=False)
 
     def _scroll_detail(self, by: int) -> None:
-        self.pager.move(by * max(self.pager.page_rows // 2, 1))
+        if self.page.display:
+            self.page.scroll_lines(by * max(self.page.page_rows // 2, 1))
+        else:
+            self.pager.move(by * max(self.pager.page_rows // 2, 1))
 
     def _banner_with_tabs(self, width: int) -> list[Text]:
-        tabs = [Label(pane.id, self.key_for(pane.id), pane.title, pane.count()) for pane in self.panes.values()]
+        listed = [pane for pane in self.panes.values() if pane.is_listed or pane is self.pane]
+        tabs = [Label(pane.id, self.key_for(pane.id), pane.title, pane.count()) for pane in listed]
         return [*self.banner_lines(width), _tab_line(tabs, self.tab, width)]
 
 

@@ -63,6 +63,12 @@ class Canvas(ScrollView, can_focus=True, inherit_bindings=False):
     def page_rows(self) -> int:
         return max(self.size.height - 1, 1)
 
+    def move(self, by: int) -> None:
+        raise NotImplementedError
+
+    def turn_pages(self, by: int) -> None:
+        self.move(by * self.page_rows)
+
     def scroll_to_row(self, top: int) -> None:
         if top != self.scroll_offset.y:
             self.scroll_to(y=max(top, 0), animate=False, immediate=True, force=True)

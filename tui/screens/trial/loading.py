@@ -15,7 +15,7 @@ from review.facts.timeline import Timeline
 from review.report.document import Para
 from tui.screens.base import DeskScreen, Spot
 from tui.screens.tabbed import Pane
-from tui.screens.trial.step_details import circumstances, step_detail
+from tui.screens.trial.step_details import step_detail
 from tui.screens.trial.step_rows import TrajectoryRows
 from tui.widgets.pager import Detail
 from tui.work import Job
@@ -141,6 +141,7 @@ class Placeholder(Pane):
 
     def __init__(self, tab_id: str, words: Para) -> None:
         self.id = tab_id
+        self.is_listed = tab_id != "sql"  # Most trials have none.
         self._words = words
 
     def detail(self) -> Detail:
@@ -158,7 +159,7 @@ class FirstStepsPane(Pane):
         self.rows = TrajectoryRows(timeline)
 
     def detail(self) -> Detail:
-        return step_detail(self.rows.entries[self.rows.cursor], circumstances)
+        return step_detail(self.rows.entries[self.rows.cursor], self.rows.timeline)
 
     def spot(self) -> Spot:
         """A call is given by its number, since the whole trial may have more steps before it."""

@@ -47,6 +47,10 @@ class Outline(Rows):
         self.polls_under: dict[str, list[Call]] = {}
         """By a call's number, the polls that come straight after it and fold under it."""
         self.range_start: Call | None = None
+        self.heading: range | None = None
+        """In the reading view, the places of the chapter whose heading has the cursor."""
+        self.stops: set[str] = set()
+        """The numbers of the calls that `]` stops at."""
         self.findings: dict[str, list[Finding]] = {}
         self.notes: dict[str, list[PlacedNote]] = {}
         self.cause_calls: tuple[str, ...] = ()
@@ -64,7 +68,7 @@ class Outline(Rows):
 
     @property
     def call(self) -> Call | None:
-        if self.entry and isinstance(self.entry.item, Call):
+        if self.entry and isinstance(self.entry.item, Call) and self.heading is None:
             return self.entry.item
         return None
 
@@ -99,19 +103,23 @@ class Outline(Rows):
         """Fold or unfold the subagents or polls under the cursor. False where there are none to show."""
         if self.call is None or not self.can_fold(self.call) or self.filter:
             return False
-        self.opened ^= {self.call.n}
-        self._rebuild()
+        self.toggle_call(self.call)
         return True
 
-    def next_stop(self, review: "Review", direction: int) -> int | None:
+    def toggle_call(self, call: Call) -> None:
+        self.opened ^= {call.n}
+        if self.can_fold(call):
+            self._rebuild()
+
+    def next_stop(self, direction: int) -> int | None:
         """The place of the nearest flagged call in that direction, wrapping around."""
-        places = sorted((self.timeline.places[n] for n in _stops(review)), reverse=direction < 0)
+        places = sorted((self.timeline.places[n] for n in self.stops), reverse=direction < 0)
         if not places:
             return None
         if self.entry is None:
             return places[0]
         here: float = self.entry.place
-        if isinstance(self.entry.item, Child | SlowResponse):
+        if self.heading is not None or isinstance(self.entry.item, Child | SlowResponse):
             here -= 0.5  # A heading stands just before its first step.
         for place in places:
             if (place - here) * direction > 0:
@@ -120,11 +128,12 @@ class Outline(Rows):
 
     def reveal(self, place: int) -> None:
         """Put the cursor on a step, opening its folds and dropping a filter that hides it."""
+        self.heading = None
         if self._go_to(place):
             return
         timeline = self.timeline
         for _, step in timeline.steps[:place]:
-            if isinstance(step, Call) and place < timeline.places[step.n] + _steps_in(step):
+            if isinstance(step, Call) and place < timeline.places[step.n] + step.step_count:
                 self.opened.add(step.n)
         self.set_filter(None)
         if self._go_to(place):
@@ -136,17 +145,26 @@ class Outline(Rows):
         self._go_to(place)
 
     def in_range(self, index: int) -> bool:
-        if self.range_start is None or self.entry is None:
-            return False
-        first, last = sorted((self.timeline.places.get(self.range_start.n, 0), self.entry.place))
-        return first <= self.entries[index].place <= last
+        return self.range_start is not None and self.entries[index].place in self._selected_places()
 
-    def calls_in_range(self) -> list[Call]:
-        items = [entry.item for index, entry in enumerate(self.entries) if self.in_range(index)]
-        return [item for item in items if isinstance(item, Call)]
+    def selected_calls(self) -> list[Call]:
+        """Those of the range, or else of the chapter or the row that has the cursor."""
+        places = self._selected_places()
+        entries = self.entries[self._index_at(places.start - 1) + 1 : self._index_at(places.stop - 1) + 1]
+        if not self.range_start and entries and isinstance(entries[0].item, Child) and self.heading is None:
+            return [self.call] if self.call else []
+        return [entry.item for entry in entries if isinstance(entry.item, Call)]
+
+    def _selected_places(self) -> range:
+        if self.entry is None:
+            return range(0)
+        here = self.heading or range(self.entry.place, self.entry.place + 1)
+        start = self.timeline.places.get(self.range_start.n, 0) if self.range_start else here.start
+        return range(min(start, here.start), max(start + 1, here.stop))
 
     def _take_remarks(self, review: "Review") -> None:
         self.cause_calls, self.findings, self.notes = review.cause_calls, {}, {}
+        self.stops = _stops(review)
         for finding in review.findings:
             for call in finding.calls:
                 self.findings.setdefault(call.n, []).append(finding)
@@ -206,7 +224,7 @@ class Outline(Rows):
             else:
                 yield from self._call_entries(step, depth, place)
                 above = step
-            place += _steps_in(step)
+            place += step.step_count if isinstance(step, Call) else 1
 
     def _folds_under(self, call: Call, above: Call) -> bool:
         """A poll folds under its command or, where other calls came between, under the first poll after those."""
@@ -225,22 +243,10 @@ class Outline(Rows):
         for child in call.children:
             yield Entry(child, depth + 1, place)
             yield from self._entries(child.session, depth + 1, place)
-            place += _step_count(child.session)
-
-
-def _steps_in(step: Step) -> int:
-    """How many places a step takes, with its subagents' steps."""
-    if isinstance(step, Call) and step.children:
-        return 1 + sum(_step_count(child.session) for child in step.children)
-    return 1
-
-
-def _step_count(session: Session) -> int:
-    return sum(1 for _ in session.walk())
+            place += child.session.step_count
 
 
 def _stops(review: "Review") -> set[str]:
-    """The numbers of the calls that `]` stops at."""
     stops = {*review.timeline.long_calls, *review.cause_calls}
     for finding in review.standing:
         if len(finding.calls) > _LONG_RUN:

@@ -158,7 +158,7 @@ class TrialScreen(TabbedScreen[Pane]):
             return
         trial = self._tabs.trial
         if trial.review.trial.running:
-            self.list.redraw()  # A call that is under way shows its time so far.
+            (self.page if self.page.display else self.list).redraw()  # A call that is under way shows its time so far.
         if trial.notebook.changed():
             trial.reload_notes()
         self._loader.follow(trial.review.trial)

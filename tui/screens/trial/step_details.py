@@ -1,23 +1,25 @@
 """What the detail shows for a call, a message or a subagent."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from parsers.formats.prompts import split_prompt
 from parsers.model import Call, Child, Message, Step
 from parsers.shell.changes import requested_changes
+from review.facts.printed import printed_by
+from review.facts.timeline import Timeline
 from review.report.document import Bullets, Code, Document, Para, Strong, Words, section
 from review.text.english import cited, counted
 from review.text.files import language_of, text_diff
 from review.text.numbers import tokens_in_words
 from review.text.steps import child_line, outcome
-from review.text.times import clock, took_with_source
+from review.text.times import clock, took, took_with_source
 from tui.screens.trial.outline import Entry, SlowResponse
 from tui.widgets.pager import HEAVY, Detail
 
 
-def step_detail(entry: Entry, remarks_on: Callable[[Call], list[Words]]) -> Detail:
+def step_detail(entry: Entry, timeline: Timeline, remarks: Sequence[Words] = ()) -> Detail:
     item = entry.item
     subject = (entry.place, type(item))
     if isinstance(item, Child):
@@ -26,7 +28,7 @@ def step_detail(entry: Entry, remarks_on: Callable[[Call], list[Words]]) -> Deta
         return Detail(subject, partial(_response_document, item.call), _is_heavy(item.call))
     if isinstance(item, Message):
         return Detail(subject, partial(_message_document, item), _is_heavy(item))
-    return Detail(subject, partial(_call_document, item, remarks_on(item)), _is_heavy(item))
+    return Detail(subject, partial(_call_document, item, timeline, remarks), _is_heavy(item))
 
 
 def _is_heavy(step: Step) -> bool:
@@ -36,16 +38,24 @@ def _is_heavy(step: Step) -> bool:
     return size > HEAVY
 
 
-def _call_document(call: Call, bullets: list[Words]) -> Document:
-    document: Document = [Para([Strong(f"Call {call.n}, {call.tool}:", "accent"), " " + "; ".join(_facts(call))])]
-    if bullets:
+def _call_document(call: Call, timeline: Timeline, remarks: Sequence[Words]) -> Document:
+    """How its time is known, and its tokens, are seldom wanted, and come last."""
+    facts = [call.started_at and f"{'' if call.clocked else '~'}{clock(call.started_at)} UTC"]
+    facts += [call.duration.seconds is not None and f"took {took(call.duration)}"]
+    facts += [outcome(call) or (call.exit_code == 0 and "exit 0")]
+    shown = ", ".join(each for each in facts if isinstance(each, str) and each)
+    document: Document = [Para([Strong(f"Call {call.n}, {call.tool}{':' if shown else ''}", "accent"), f" {shown}"])]
+    if bullets := [*remarks, *circumstances(call, timeline.polls.get(call.n, ()))]:
         document.append(Bullets(bullets))
     document += section("Reasoning", Para(call.reasoning.strip(), quiet=True))
     document += section("Says", Para(call.text.strip()))
     document += _request(call)
     document += section("Subagents", Bullets([child_line(child) for child in call.children]))
-    document += _output(call)
-    return document
+    document += _output(call, timeline)
+    small_print = [f"It took {took_with_source(call.duration)}", *_tokens(call)]
+    if call.batch > 1:
+        small_print.insert(1, f"one of {call.batch} calls sent together")
+    return [*document, Para("; ".join(small_print) + ".", quiet=True)]
 
 
 def _response_document(call: Call) -> Document:
@@ -80,17 +90,6 @@ def _child_document(child: Child) -> Document:
     document += section("Task", Para(child.task))
     document += section("Final answer", Para(child.session.ending.text))
     return document
-
-
-def _facts(call: Call) -> list[str]:
-    facts = [took_with_source(call.duration)]
-    if call.batch > 1:
-        facts.append(f"one of {call.batch} in a batch")
-    if ending := outcome(call):
-        facts.append(ending)
-    elif call.exit_code == 0:
-        facts.append("exit 0")
-    return facts + _tokens(call)
 
 
 def _tokens(call: Call) -> list[str]:
@@ -147,14 +146,15 @@ def _arguments(call: Call) -> Document:
     return section("Arguments", Code("\n".join(lines)))
 
 
-def _output(call: Call) -> Document:
-    output = call.output.read()
-    if not output:
-        return []
-    lines = output.count("\n")
-    if not output.endswith("\n"):
-        lines += 1
-    title = f"Output, {counted(lines, 'line')}"
-    if call.truncated:
-        title += ", truncated by the harness"
-    return section(title, Code(output))
+def _output(call: Call, timeline: Timeline) -> Document:
+    text, rest, holder = printed_by(call, timeline)
+    cut_short = ", truncated by the harness" if call.truncated else ""
+    document: Document = []
+    if text:
+        lines = counted(text.count("\n") + (not text.endswith("\n")), "line")
+        document += section(f"Output, {lines}{cut_short}", Code(text))
+    elif text is None and holder and holder is not call:
+        document.append(Para(f"Its output can't be told apart on the screen, which call {holder.n} has.", quiet=True))
+    if rest:
+        document += section(f"On the screen{cut_short}" if text is None else "Also on the screen", Code(rest))
+    return document

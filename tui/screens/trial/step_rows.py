@@ -11,14 +11,13 @@ from parsers.model import Call, Child, Duration, Message, Step
 from review.facts.timeline import Timeline
 from review.text.english import counted
 from review.text.numbers import context_of, in_short
-from review.text.steps import child_line, gist, outcome, response_line, standing, what
+from review.text.steps import child_line, fitted, gist, outcome, response_line, standing, what
 from review.text.times import clock, length, took
 from tui.screens.trial.outline import Outline, SlowResponse
 
 WIDE = 90
-"""From this width there is room for the elapsed time, whole tool names and the bars."""
+"""From this width there is room for the time of day, whole tool names, the context and the bars."""
 
-_WITH_CONTEXT = 70
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 _LEVELS = "▁▂▃▄▅▆▇█"
 _CONTEXT_WIDTH = len("context")
@@ -27,7 +26,7 @@ _WIDEST_TOOL = 14
 _LONGEST_TOOL = 32
 _COMMON = 0.1
 """A tool with this share of the calls sets the column's width. A rarer one's name runs on into the next column."""
-_MESSAGE_TONES = {"error": "high", "retry": "medium", "says": "", "prompt": "", "step": "heading"}
+MESSAGE_TONES = {"error": "high", "retry": "medium", "says": "", "prompt": "", "step": "heading"}
 _RESPONSE_BAR = "▒"
 
 
@@ -54,7 +53,7 @@ class Columns:
         self._fullest = max(map(context_of, calls), default=0)
         durations = [call.duration for call in calls] + [step.response for _, step in timeline.steps]
         self._longest = max((duration.known or 0 for duration in durations), default=0)
-        self._number_width = max([2, *(len(call.n) for call in calls)])
+        self.number_width = max([2, *(len(call.n) for call in calls)])
 
     def tool_name(self, tool: str, width: int) -> str:
         return one_line(tool if width >= WIDE else self._short_names.get(tool, tool), _LONGEST_TOOL)
@@ -89,13 +88,11 @@ class Columns:
         return line
 
     def _lead(self, cells: Cells, width: int) -> Text:
-        times = f" {cells.clock:<8}"
-        if width >= WIDE:
-            times += f" {cells.elapsed:>7}"
+        times = f" {cells.clock:<8} {cells.elapsed:>7}" if width >= WIDE else f" {cells.elapsed:>7}"
         duration = cells.duration or Text()
         duration.align("right", 8)
         cells.tool.pad_right(max(self._tool_width(width) - cells.tool.cell_len, 0))
-        number = cells.number.rjust(self._number_width)
+        number = cells.number.rjust(self.number_width)
         return Text.assemble(number, (times, "quiet"), duration, " ", cells.mark, " ", cells.tool, " ")
 
     def _tool_width(self, width: int) -> int:
@@ -104,7 +101,7 @@ class Columns:
 
     def _tail_width(self, width: int) -> int:
         total = 0
-        if self._fullest and width >= _WITH_CONTEXT:
+        if self._fullest and width >= WIDE:
             total += _CONTEXT_WIDTH + 1
         if _bar_width(width):
             total += _bar_width(width) + 1
@@ -148,20 +145,21 @@ class TrajectoryRows(Outline):
         elif isinstance(item, Message):
             cells = self._message_cells(item, indent, width)
         else:
-            words = Text.assemble(indent, self._badges(item, width), self._telling_part(index, item, width))
+            words = Text.assemble(indent, self._badges(item, width))
+            words.append(self._telling_part(index, item, self._columns.room_for_words(width) - words.cell_len))
             cells = self._call_cells(item, words, width)
         return self._columns.laid_out(cells, width)
 
     def _response_cells(self, call: Call, indent: Text, width: int) -> Cells:
         words = Text.assemble(indent, response_line(call))
-        cells = Cells(Text("model", "quiet"), words, "", clock(call.requested_at), self._elapsed(call.requested_at))
+        cells = Cells(Text("model", "quiet"), words, "", clock(call.requested_at), self.elapsed(call.requested_at))
         return self._with_response_time(cells, call.response, width)
 
     def _message_cells(self, message: Message, indent: Text, width: int) -> Cells:
-        tone = _MESSAGE_TONES.get(message.kind, "quiet")
-        words = Text.assemble(indent, _standing_badge(message), (gist(message), tone))
+        tone = MESSAGE_TONES.get(message.kind, "quiet")
+        words = Text.assemble(indent, standing_badge(message), (gist(message), tone))
         name = "model" if message.kind == "response" else message.kind
-        cells = Cells(Text(name, "quiet"), words, "", clock(message.at), self._elapsed(message.at))
+        cells = Cells(Text(name, "quiet"), words, "", clock(message.at), self.elapsed(message.at))
         if message.kind == "response" or self.timeline.is_slow_response(message):
             return self._with_response_time(cells, message.response, width)
         return cells
@@ -171,37 +169,41 @@ class TrajectoryRows(Outline):
         return cells._replace(duration=Text(took(response), "bold"), context="", bar=bar)
 
     def _call_cells(self, call: Call, words: Text, width: int) -> Cells:
-        worst = self.worst_finding(call)
-        is_long = call.n in self.timeline.long_calls
-        if worst and (worst.severity != "info" or call.n not in self.cause_calls):
-            mark = Text("i" if worst.severity == "info" else "!", worst.severity)
-        elif call.n in self.cause_calls:
-            mark = Text("»", "high")
-        elif is_long:
-            mark = Text("*", "medium")
-        else:
-            mark = Text(" ")
-        long_tone = str(mark.style) if is_long else ""
         return Cells(
             tool=Text(self._columns.tool_name(call.tool, width), "code"),
             words=words,
             number=call.n,
             clock=clock(call.started_at),
-            elapsed=self._elapsed(call.started_at),
-            duration=self._duration(call, long_tone),
-            mark=mark,
+            elapsed=self.elapsed(call.started_at),
+            duration=self.duration(call),
+            mark=self.mark(call),
             context=self._columns.context_cell(call),
-            bar=self._columns.bar(call.duration, width, long_tone or "accent"),
+            bar=self._columns.bar(call.duration, width, self._long_tone(call) or "accent"),
         )
+
+    @property
+    def number_width(self) -> int:
+        return self._columns.number_width
+
+    def mark(self, call: Call) -> Text:
+        worst = self.worst_finding(call)
+        if worst and (worst.severity != "info" or call.n not in self.cause_calls):
+            return Text("i" if worst.severity == "info" else "!", worst.severity)
+        if call.n in self.cause_calls:
+            return Text("»", "high")
+        return Text("*", "medium") if call.n in self.timeline.long_calls else Text(" ")
+
+    def _long_tone(self, call: Call) -> str:
+        return str(self.mark(call).style) if call.n in self.timeline.long_calls else ""
 
     def _is_under_way(self, call: Call) -> bool:
         return call.state == "open" and self.timeline.trial.running
 
-    def _duration(self, call: Call, long_tone: str) -> Text:
+    def duration(self, call: Call) -> Text:
         if self._is_under_way(call):
             so_far = length(max(time.time() - call.started_at, 0)) if call.started_at else ""
             return Text(f"{so_far}…", "accent")
-        if long_tone:
+        if long_tone := self._long_tone(call):
             return Text.assemble((took(call.duration), "bold"), style=long_tone)
         return Text(took(call.duration), "" if call.duration.known else "quiet")
 
@@ -213,38 +215,35 @@ class TrajectoryRows(Outline):
         if polls := self.polls_under.get(call.n):
             count = counted(len(polls), "poll") if width >= WIDE else len(polls)
             badges.append(f"+{count} ", "quiet")
-        badges.append_text(_standing_badge(call))
+        badges.append_text(standing_badge(call))
         if call.n in self.notes:
             badges.append("✎ ", "accent")
+        return badges.append_text(self.ending(call))
+
+    def ending(self, call: Call) -> Text:
         ending = outcome(call)
         if self._is_under_way(call) or (call.process.still_running and call.duration.timing == "at-least"):
             ending = ""  # Its time says so.
         if call.failed and ending:
-            badges.append(f"✗ {ending}: ", "high")
-        elif ending:
-            badges.append(f"({ending}) ", "medium")
-        return badges
+            return Text(f"✗ {ending}: ", "high")
+        return Text(f"({ending}) ", "medium") if ending else Text()
 
-    def _telling_part(self, index: int, call: Call, width: int) -> str:
-        """What the call does. Where that won't fit, the words that it shares with the row above give way."""
+    def _telling_part(self, index: int, call: Call, room: int) -> str:
+        """What the call does. Where that won't fit, folders give way, and then what it shares with the row above."""
         text = what(call)
-        if index == 0 or len(text) <= self._columns.room_for_words(width):
-            return text
-        above = self.entries[index - 1].item
-        if not isinstance(above, Call):
-            return text
+        above = self.entries[index - 1].item if index else None
+        if len(fitted(text, room)) <= room or not isinstance(above, Call):
+            return fitted(text, room)
         words = text.split(" ")
         shared = _first_difference(words, what(above).split(" "))
-        if shared < 2:
-            return text
-        return " ".join([words[0], "…", *words[shared:]])
+        return fitted(text if shared < 2 else " ".join([words[0], "…", *words[shared:]]), room)
 
     @property
     def _span(self) -> tuple[float, float] | None:
         session = self.timeline.trial.session
         return session.span if session else None
 
-    def _elapsed(self, at: float | None) -> str:
+    def elapsed(self, at: float | None) -> str:
         if not at or not self._span:
             return ""
         minutes, seconds = divmod(max(int(at - self._span[0]), 0), 60)
@@ -253,7 +252,7 @@ class TrajectoryRows(Outline):
         return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
 
 
-def _standing_badge(step: Step) -> Text:
+def standing_badge(step: Step) -> Text:
     words = standing(step)
     return Text(f"({words}) ", "medium") if words else Text()
 

@@ -8,7 +8,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from parsers.files.text import printable
-from parsers.model import Trial
+from parsers.model import Call, Trial
+from review.facts.printed import Printed, printed_by
+from review.facts.timeline import Timeline
 from review.report.document import Document
 from review.review import Review, review_trial
 from review.search import holds_text
@@ -79,7 +81,7 @@ class TrialTabs:
         self._screen.search_text = spot.search_text
         self.trial.go_to_call(spot.call)
         if spot.step is not None:
-            self._go_to(spot.step)
+            self._go_to(_place_that_shows(self.trial.review.timeline, spot.step, spot.search_text))
         if not spot.file:
             return
         if spot.file in (self.trial.review.trial.files.test_output, *self.trial.review.case.tests.files):
@@ -150,6 +152,21 @@ class TrialTabs:
         offer_export(self._screen, review.trial.name.removesuffix(".txt"), build, [review.trial.path])
 
 
+def _shows_text(timeline: Timeline, place: int, text: str) -> bool:
+    _, step = timeline.steps[place]
+    printed = printed_by(step, timeline) if isinstance(step, Call) else Printed("")
+    return holds_text(step, text, (printed.text or "", printed.rest))
+
+
+def _place_that_shows(timeline: Timeline, place: int, text: str) -> int:
+    """A match in a screen that several calls share is shown with the one that printed it."""
+    step = timeline.steps[place][1] if place < len(timeline.steps) else None
+    if not (text and isinstance(step, Call) and step.intent.typed):
+        return place
+    places = [place, *(timeline.places[each.n] for each in timeline.batch_of(step))]
+    return next((each for each in places if _shows_text(timeline, each, text)), place)
+
+
 class _Search:
     """Through the steps from a list, or within the document that has the keys.
 
@@ -175,8 +192,7 @@ class _Search:
 
         def submit(text: str) -> None:
             screen.search_text = text
-            screen.show_detail()
-            screen.hints.redraw()
+            screen.redraw()
             if text and in_steps:
                 self._search_steps(direction=1, first_distance=0)
 
@@ -193,7 +209,8 @@ class _Search:
             screen.tell(f"No match for {screen.search_text} here.")
 
     def _search_steps(self, direction: int, first_distance: int) -> None:
-        steps = self._trial.review.timeline.steps
+        timeline = self._trial.review.timeline
+        steps = timeline.steps
         query = self._screen.search_text
         here = self._here()
 
@@ -203,8 +220,7 @@ class _Search:
             for distance in range(first_distance, len(steps) + 1):
                 job.progress(f"Searching… {distance / len(steps):.0%}, esc stops")
                 place = (here + direction * distance) % len(steps)
-                _, step = steps[place]
-                if holds_text(step, query):
+                if _shows_text(timeline, place, query):
                     return place
             return None
 

@@ -41,6 +41,7 @@ class SqlPane(TrialPane):
         if self.trial.review.case is not self._case and _JOB not in self.screen.jobs:
             self._measuring = None
         self._case = self.trial.review.case
+        self.is_listed = self.trial.review.sql is not None
 
     def detail(self) -> Detail:
         review = self.trial.review

@@ -1,52 +1,46 @@
-"""The Trajectory tab, and moving about in it: flagged calls, follow-ups, filters and ranges."""
+"""The Trajectory tab, as a list or as the reading view, and moving about in it: flags, filters and ranges."""
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from parsers.model import Call, Child
-from review.facts.follow_ups import FollowUp
+from review.facts.printed import printed_by
 from review.finding import Finding
-from review.report.cause import role_of
-from review.report.document import Strong, Words, with_code
-from review.report.failures import FailureLines
-from review.report.findings import finding_words, note_words
 from review.store.anchors import PlacedNote
 from review.text.english import counted
 from tui.screens.base import Handlers
 from tui.screens.trial.open_trial import OpenTrial, TrialPane
 from tui.screens.trial.outline import Filter, SlowResponse
 from tui.screens.trial.panes.report import ReportPane
-from tui.screens.trial.step_details import circumstances, step_detail
+from tui.screens.trial.remarks import Remark, remarks_on
+from tui.screens.trial.step_details import step_detail
 from tui.screens.trial.step_rows import TrajectoryRows
 from tui.widgets.pager import Detail
 from tui.widgets.row_list import Choice
 
+if TYPE_CHECKING:
+    from tui.screens.trial.story import Story
+
 
 class TrajectoryPane(TrialPane):
     id = "trajectory"
-    hints = (
-        "next-flagged",
-        "search",
-        "note",
-        "export",
-        "filter",
-        "switch",
-        "range",
-        "reviewed",
-        "zoom",
-        "copy",
-        "back",
-    )
+    hints = ("next-flagged", "note", "search", "export", "filter", "range", "reviewed", "zoom", "copy", "back")
     rows: TrajectoryRows
+    page: "Story | None" = None
 
     def __init__(self, trial: OpenTrial) -> None:
         super().__init__(trial)
         self.rows = TrajectoryRows(trial.review.timeline, trial.review)
+        self._story: Story | None = None
+        """Once it has been read, it keeps its folds."""
 
     def handlers(self) -> Handlers:
         return {
+            "read": self._toggle_reading,
+            "outline": self._toggle_outline,
             "next-flagged": partial(self._go_to_flagged, 1),
             "previous-flagged": partial(self._go_to_flagged, -1),
             "why": self._go_to_cause,
@@ -57,20 +51,36 @@ class TrajectoryPane(TrialPane):
 
     def hint_ids(self) -> Sequence[str]:
         hints = ("why", *self.hints) if self.trial.review.why_calls else self.hints
+        if self.page:
+            return ("read", "open", "outline", *hints)
         if self.rows.call and self.rows.can_fold(self.rows.call):
-            return ("open", *hints)
-        return hints
+            return ("read", "open", *hints, "switch")
+        return ("read", *hints, "switch")
+
+    def hint_words(self) -> Mapping[str, str]:
+        if self.page is None:
+            return {}
+        return {"read": "list", "outline": "unfold all" if self.page.is_an_outline else "outline"}
 
     def update(self) -> None:
         self.rows.update(self.trial.review)
 
+    def refresh(self) -> None:
+        if self.page:
+            self.page.refresh(self.trial.review, self.screen.search_text)
+
     def detail(self) -> Detail:
-        if self.rows.entry is None:  # With no step to show, the room goes to the post-mortem.
+        entry = self.rows.entry
+        if entry is None:  # With no step to show, the room goes to the post-mortem.
             return self.screen.pane_of(ReportPane).detail()
-        return step_detail(self.rows.entry, self._remarks_on)
+        remarks = self._remarks_on(entry.item) if isinstance(entry.item, Call) else []
+        return step_detail(entry, self.rows.timeline, [remark.words for remark in remarks])
 
     def open(self) -> None:
-        if self.rows.toggle():
+        if self.page and self.screen.page.display:
+            self.page.toggle()
+            self.screen.redraw()
+        elif not self.page and self.rows.toggle():
             self.screen.redraw()
         else:
             super().open()
@@ -87,14 +97,13 @@ class TrajectoryPane(TrialPane):
 
     def copyable_output(self) -> str:
         call = self.rows.call
-        return call.output.read() if call else self.copyable()
+        if call is None:
+            return self.copyable()
+        printed = printed_by(call, self.rows.timeline)
+        return printed.rest if printed.text is None else printed.text
 
     def selected_calls(self) -> list[Call]:
-        if self.rows.range_start:
-            return self.rows.calls_in_range()
-        if self.rows.entry and isinstance(self.rows.entry.item, SlowResponse):
-            return [self.rows.entry.item.call]
-        return [self.rows.call] if self.rows.call else []
+        return self.rows.selected_calls()
 
     def selected_finding(self) -> Finding | None:
         call = self.rows.call
@@ -113,6 +122,8 @@ class TrajectoryPane(TrialPane):
 
     def go_to(self, place: int) -> None:
         self.rows.reveal(place)
+        if self.page:
+            self.page.unfold_here()
         self.screen.show_tab(self.id)
 
     def drop_range(self) -> bool:
@@ -131,31 +142,42 @@ class TrajectoryPane(TrialPane):
         self.screen.redraw()
         return True
 
-    def _remarks_on(self, call: Call) -> list[Words]:
-        review = self.trial.review
-        cause = review.cause if call.n in review.cause_calls else None
-        remarks: list[Words] = []
-        if cause:
-            role = role_of(call, review).words
-            why = f"it {role}" if role else cause.title
-            remarks.append([Strong("The cause cites this call:", "high"), *with_code(f" {why}.")])
-        remarks += circumstances(call, review.timeline.polls.get(call.n, ()))
-        remarks += map(_finding_remark, self.rows.findings.get(call.n, ()))
-        failures = [each for each in review.failures if call is each.link.call or call is each.seen_in]
-        remarks += filter(None, map(FailureLines(review.case, cause, {}).line, failures))
-        if follow_up := review.case.follow_ups.get(call.n):
-            remarks.append(_follow_up_remark(call, follow_up, self.screen.key_for("follow-up")))
-        return [*remarks, *map(note_words, self.rows.notes.get(call.n, ()))]
+    def _remarks_on(self, call: Call) -> list[Remark]:
+        return remarks_on(call, self.trial.review, self.rows, self.screen.key_for("follow-up"))
+
+    def _toggle_reading(self) -> None:
+        if self.page and self.screen.pane is self:
+            self.page, self.rows.heading = None, None
+        elif self.rows.entries:
+            self._read()
+        self.screen.show_tab(self.id)
+
+    def _read(self) -> "Story":
+        from tui.screens.trial.story import Story
+
+        if self._story is None:
+            self._story = Story(self.rows, self.trial.review, self._remarks_on)
+        if self.page is None:
+            self.page = self._story
+            self.refresh()
+            self._story.unfold_here()
+        return self._story
+
+    def _toggle_outline(self) -> None:
+        if self.rows.entries:
+            is_reading, story = self.page is not None and self.screen.pane is self, self._read()
+            story.show_outline(not (is_reading and story.is_an_outline))
+        self.screen.show_tab(self.id)
 
     def _toggle_range(self) -> None:
         if self.screen.pane is self and not self.drop_range():
-            self.rows.range_start = self.rows.call
-            if self.rows.call is None:
+            self.rows.range_start = next(iter(self.rows.selected_calls()), None)
+            if self.rows.range_start is None:
                 self.screen.tell("A range starts on a call. Move to one first.")
             self.screen.redraw()
 
     def _go_to_flagged(self, direction: int) -> None:
-        place = self.rows.next_stop(self.trial.review, direction)
+        place = self.rows.next_stop(direction)
         if place is None:
             self.screen.tell("No call is flagged.")
         else:
@@ -186,6 +208,7 @@ class TrajectoryPane(TrialPane):
 
     def _choose_filter(self) -> None:
         def choose(chosen: Filter | None) -> None:
+            self.rows.heading = None
             self.rows.set_filter(chosen)
             self.screen.show_tab(self.id)
 
@@ -198,21 +221,6 @@ class TrajectoryPane(TrialPane):
             label = f"{tool} ({counted(count, 'call')})"
             choices.append(Choice(label, partial(choose, Filter(tool, partial(_uses_tool, tool)))))
         self.screen.choose("Show", choices)
-
-
-def _finding_remark(finding: Finding) -> Words:
-    if finding.state == "dismissed":
-        return [Strong(f"Dismissed: {finding.title}.", "quiet")]
-    return finding_words(finding, with_evidence=False)
-
-
-def _follow_up_remark(call: Call, follow_up: FollowUp, key: str) -> Words:
-    if follow_up.step is call:
-        return [Strong("Long, and dealt with:", "good"), f" {follow_up.how}."]
-    words = f" the agent {follow_up.how}."
-    if follow_up.quote:
-        words += f" “{follow_up.quote}”"
-    return [Strong(f"Followed up {follow_up.place}:", "good"), f"{words} ({key} goes there)"]
 
 
 def _is_error(call: Call) -> bool:
