@@ -148,7 +148,7 @@ def _highlighted(code: str, language: str) -> Text:
 
 
 def _table(block: Table, width: int) -> Iterator[Text]:
-    rows = [[Text(name, "quiet") for name in block.headers]]
+    rows = [[Text(name, "quiet") for name in block.headers]] if block.headers else []
     for words in block.rows:
         rows.append([styled(each) for each in words])
     widths = _column_widths(rows, width)

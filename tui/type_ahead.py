@@ -49,6 +49,8 @@ class TypeAhead:
         waits_for_job = isinstance(screen, DeskScreen) and screen.jobs.holding is not None
         if isinstance(event, events.MouseEvent) and waits_for_job and not self.waiting:
             await self._play(event)  # It may be on the hint that cancels the job.
+        elif isinstance(event, events.Key) and waits_for_job and _action_of(event, screen) == "suspend":
+            await self._play(event)
         else:
             self.waiting.append(event)
             await self.resume()
@@ -79,7 +81,7 @@ class TypeAhead:
 
     def _need_not_wait(self, screen: DeskScreen) -> bool:
         first = self.waiting[0] if self.waiting else None
-        return isinstance(first, events.Key) and screen.can_do_while_waiting(screen.actions_by_key().get(first.key, ""))
+        return isinstance(first, events.Key) and screen.can_do_while_waiting(_action_of(first, screen))
 
     def _interrupt(self, screen: DeskScreen, job: Job) -> events.Key | None:
         """The key that gives up the wait, if one was typed."""
@@ -95,7 +97,7 @@ class TypeAhead:
         while self.waiting.popleft() is not interrupt:
             continue
         screen.show_waiting_keys(0)
-        if screen.actions_by_key().get(interrupt.key) == "quit":
+        if _action_of(interrupt, screen) == "quit":
             self._app.exit()
         else:
             screen.stop_waiting(job)
@@ -121,6 +123,10 @@ class TypeAhead:
         await self._deliver(event)
         if receiver is not None and event.is_forwarded:
             await _caught_up(receiver)
+
+
+def _action_of(key: events.Key, screen: Screen[Any]) -> str:
+    return screen.actions_by_key().get(key.key, "") if isinstance(screen, DeskScreen) else ""
 
 
 def _unread_bytes() -> int:

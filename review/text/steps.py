@@ -34,7 +34,7 @@ def what(call: Call, width: int = _WIDTH) -> str:
 def fitted(text: str, room: int) -> str:
     """Its paths lose their folders, the longest first, until it fits. A file's name tells more than its folder."""
     for folders in sorted(dict.fromkeys(_FOLDERS.findall(text)), key=len, reverse=True):
-        if len(text) > room:
+        if len(text) > room and len(folders) > len("/app/"):
             text = _FOLDERS.sub(partial(_without, folders), text)
     return text
 

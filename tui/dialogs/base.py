@@ -28,7 +28,7 @@ class Dialog(ModalScreen[None]):
 
     BINDINGS = [
         Binding("enter", "submit", "OK", priority=True, id="dialog-submit"),
-        Binding("escape", "cancel", "Cancel", priority=True, id="dialog-cancel"),
+        Binding("escape,ctrl+c", "cancel", "Cancel", priority=True, id="dialog-cancel"),
     ]
 
     def __init__(self, title: str, hint: str) -> None:

@@ -22,7 +22,7 @@ from tui.work import Job, Jobs, complain
 Handlers = dict[str, Callable[[], object]]
 """What to call for each action, by its id in `tui.keys`."""
 
-_APP_ACTIONS = ("help", "palette", "quit")
+_APP_ACTIONS = {"help": "help", "palette": "palette", "quit": "quit", "interrupt": "quit", "suspend": "suspend_process"}
 _FAR = 10**9
 _TELL_SECONDS = 3
 
@@ -131,7 +131,7 @@ class DeskScreen(Screen[None], inherit_bindings=False):
         if action_id in self.handlers:
             self.handlers[action_id]()
         elif action_id in _APP_ACTIONS:
-            await self.app.run_action(action_id)
+            await self.app.run_action(_APP_ACTIONS[action_id])
 
     def action_move(self, by: int) -> None:
         self.active.move(by)

@@ -5,34 +5,30 @@ from functools import partial
 
 from textual.app import ComposeResult
 
-from review.report.document import Document, Heading, Para, Strong, Table, Words, section
+from review.report.document import Document, Strong, Table, section
 from review.store.settings import Settings
-from tui.keys import EVERYWHERE, Action
+from tui.keys import Action
 from tui.screens.base import DeskScreen
 from tui.widgets.pager import Detail
 
-_MARKS = (
-    ("3m36s", "a measured time"),
-    ("~3m36s", "estimated: the span less the model's likely share"),
-    ("≤3m36s", "an upper bound, which includes the model's response or a whole parallel batch"),
-    ("≥3m36s", "a lower bound: it never returned, or its end was not seen"),
-    ("?", "not known"),
-    ("!", "a high or medium finding, or a known issue that is back"),
-    ("»", "a call that the cause cites"),
-    ("i", "an info finding"),
+_KEY_WIDTH = len("pagedown ctrl+d")
+_ON_A_TRIAL = (
+    ("3m36s", "a measured time; ~ is estimated, ≤ at most, ≥ at least, and ? not known"),
+    ("»", "the cause cites this call"),
+    ("! i", "it has a finding, or one that is only information"),
     ("*", "a long call with no finding"),
-    ("✗", "the call failed"),
-    ("✎", "has a note"),
-    ("▸ ▾", "subagents or polls, folded or open"),
-    ("+5", "so many polls of a command are folded here"),
-    ("▄ 45k", "under context: the tokens that the model was given, and how near that is to the trial's most"),
-    ("██▌", "under time: how long it took, beside the trial's longest call or response"),
-    ("✓", "reviewed, or confirmed"),
+    ("✗", "it failed"),
+    ("✎", "it has a note"),
+    ("▸ ▾", "folded or open: a chapter, reasoning, subagents, or the calls that polled a command"),
+    ("▄ 45k", "the tokens that the model was given, and how near that is to the trial's most"),
+    ("other", "in the time bar: the model's, a command's or the harness's time, where the files don't say which"),
+)
+_ON_A_JOB = (
+    ("✓", "reviewed"),
+    ("!", "a known issue that is back"),
     ("✓ ✗ ? …", "in the grid: passed, failed, unscored, running"),
     ("flips* never*", "in the grid: a config value separates the task's outcomes"),
     ("43%*", "the harness's mean, computed here because the job recorded none"),
-    ("model?", "the likeliest party, where the files can't tell"),
-    ("· ▒ █ ▓ ~ ╌ ░", "in the time bar: set-up, model, tools, subagents, idle, unsplit, verifier"),
 )
 
 
@@ -56,24 +52,15 @@ class HelpScreen(ReaderScreen):
 
 
 def _help_document(screen: DeskScreen) -> Document:
-    palette = screen.key_for("palette")
-    own = [action for action in screen.ACTIONS if action not in EVERYWHERE]
-    return [
-        Heading("Help", 1),
-        Para(
-            f"{palette} opens the command palette, which has every action and the themes. The mouse works too.",
-            quiet=True,
-        ),
-        *section("This screen", _key_table(screen, own)),
-        *section("Everywhere", _key_table(screen, EVERYWHERE)),
-        *section("Marks", Table(("mark", "means"), _MARKS)),
-    ]
+    groups: dict[str, list[Action]] = {}
+    for action in screen.ACTIONS:
+        groups.setdefault(action.group, []).append(action)
+    keys = {action.id: " ".join(screen.keys_for(action.id)) for action in screen.ACTIONS}
+    document: Document = []
+    for name, actions in groups.items():
+        document += section(name, _table([(keys[action.id], action.help) for action in actions]))
+    return document + section("Marks", _table(_ON_A_TRIAL if "why" in keys else _ON_A_JOB))
 
 
-def _key_table(screen: DeskScreen, actions: Sequence[Action]) -> Table | None:
-    if not actions:
-        return None
-    rows: list[list[Words]] = []
-    for action in actions:
-        rows.append([Strong(" ".join(screen.keys_for(action.id)), "accent"), action.help, action.id])
-    return Table(("key", "does", "id in the settings"), rows)
+def _table(rows: Sequence[tuple[str, str]]) -> Table:
+    return Table((), [(Strong(key.ljust(_KEY_WIDTH), "accent"), words) for key, words in rows])

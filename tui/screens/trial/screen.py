@@ -17,7 +17,7 @@ from review.report.document import Bar, Para
 from review.store.settings import Settings
 from review.text.english import counted
 from review.text.quoting import plain, with_quotations_cut
-from review.text.times import length
+from review.text.times import length, took
 from tui.keys import EVERYWHERE, PANES, TRIAL, TRIAL_TABS
 from tui.render import bar_text, measurer, sentence_text, tone_of
 from tui.screens.base import Spot, bindings
@@ -27,6 +27,7 @@ from tui.screens.trial.loading import FirstStepsPane, Placeholder, Visit
 from tui.work import Job
 
 if TYPE_CHECKING:
+    from review.facts.budget import Part
     from review.review import Review
     from tui.screens.trial.tabs import TrialTabs
 
@@ -34,6 +35,9 @@ _EDGE = "▌ "
 _MOST_LINES = 3
 _ROWS_FOR_A_LINE = 8
 _LOST_TO_WRAPPING = 6
+_LEAST_SHARE = 0.02
+_NARROWEST_BAR = 16
+_WIDEST_BAR = 60
 _USUAL_CAUSE = 170
 """About how many characters a cause's sentence takes, once it is wrapped."""
 
@@ -213,19 +217,29 @@ def _summary(review: "Review") -> str:
 
 
 def _time_line(review: "Review", width: int) -> Text:
-    budget = review.case.budget
+    """A bar of the trial's time, with a legend. Where room is short, the smallest parts leave both."""
+    budget, warnings = review.case.budget, _warnings(review)
     if budget is None:
-        return Text.assemble(("no times are recorded", "quiet"), _warnings(review))
-    seconds = {part.name: part.duration.seconds or 0 for part in budget.parts}
-    words = Text.assemble((" agent ", "quiet"), "?" if budget.agent_from == "nowhere" else length(budget.agent_phase))
-    if budget.harness_loss:
-        words.append(f" ({length(budget.harness_loss)} lost)", "high")
-    if "verifier" in seconds:
-        words.append("  verifier ", "quiet").append(length(seconds["verifier"]))
-        if review.trial.verifier.killed:
-            words.append(", killed", "high")
-    words.append_text(_warnings(review))
-    return Text.assemble(bar_text(Bar(list(seconds.items())), max(width - words.cell_len, 0)), words)
+        return Text.assemble(("no times are recorded", "quiet"), warnings)
+    parts = [part for part in budget.parts if (part.duration.seconds or 0) >= budget.wall * _LEAST_SHARE]
+    while True:
+        legend = Text.assemble(*(_legend(part, review) for part in parts), warnings)
+        if legend.cell_len + _NARROWEST_BAR <= width or len(parts) <= 1:
+            break
+        parts.remove(min(parts, key=lambda part: part.duration.seconds or 0))
+    whole = f"{length(budget.wall)} "
+    bar = Bar([(part.name, part.duration.seconds or 0) for part in parts])
+    return Text.assemble(whole, bar_text(bar, min(width - legend.cell_len - len(whole), _WIDEST_BAR)), legend)
+
+
+def _legend(part: "Part", review: "Review") -> Text:
+    assert review.case.budget
+    is_the_rest = part.name == "agent" and any(each.name == "model" for each in review.case.budget.parts)
+    words = Text.assemble(
+        "  ", bar_text(Bar([(part.name, 1)]), 1), (f" {'other' if is_the_rest else part.name} ", "quiet")
+    )
+    words.append(took(part.duration))
+    return words.append(", killed", "high") if part.name == "verifier" and review.trial.verifier.killed else words
 
 
 def _warnings(review: "Review") -> Text:

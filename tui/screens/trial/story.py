@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from rich.text import Text
 
-from parsers.files.text import one_line
 from parsers.model import Call, Message
 from review.facts.chapters import PART, Chapter
 from review.review import Review
@@ -48,7 +47,7 @@ class Story:
     def cursor(self, index: int) -> None:
         self._steps.cursor, is_a_step = divmod(index, 2)
         chapter = None if is_a_step else self.chapter
-        self._steps.heading = chapter and self._review.case.chapters.places_of(chapter)
+        self._steps.heading = self._review.case.chapters.places_of(chapter) if chapter else None
 
     @property
     def chapter(self) -> Chapter | None:
@@ -95,7 +94,7 @@ class Story:
         item = entry.item.call if isinstance(entry.item, SlowResponse) else entry.item
         at = item.started_at if isinstance(item, Call) else item.at if isinstance(item, Message) else None
         where = f"only {self._steps.filter.name}" if self._steps.filter else chapter_title(chapter) if chapter else ""
-        words = "  ".join(filter(None, (at and f"{clock(at)} UTC", one_line(where))))
+        words = f"{clock(at)} UTC  {where}" if at else where
         columns = f"{'took':>8}{'elapsed':>8}"
         return cell(words, width - len(columns)).append(columns)
 

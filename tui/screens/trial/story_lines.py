@@ -1,5 +1,6 @@
 """How the reading view tells a chapter or a step: what the agent said, what it did, and the ends of what came of it."""
 
+import re
 from collections.abc import Callable, Iterator
 from itertools import islice
 
@@ -30,7 +31,9 @@ _TIMES = 16
 _LONGEST_COMPARED = 20_000
 _LOOKED_BACK = 100
 _LONGEST_REMARK = 3
+_WORTH_QUOTING = 30
 _LONGEST_NOTE = 12
+_CPU_TIME = re.compile(r"(?:user|sys)\s+\d+m[\d.]+s")
 _TITLES = {"prompt": "task", "says": "says", "response": "model"}
 _DIFF_TONES = {"+": "good", "-": "high"}
 
@@ -46,25 +49,30 @@ class Teller:
         self._width = width
 
     def heading(self, chapter: Chapter, is_folded: bool) -> TallRow:
-        """Folded, it goes on with how its last run ended or, in a second line, with the agent's first words."""
+        """Folded, it goes on with how its last run ended or, where it has no cycles, with the agent's first words."""
         words = Text.assemble(("▸ " if is_folded else "▾ ", "accent"), (f"{chapter_calls(chapter)} ", "quiet"))
         words.append(chapter_title(chapter), "heading")
-        run = chapter.last_run if chapter.cycles else None
-        lines = []
-        if is_folded and run:
-            result = Text(last_result(chapter), "high" if run.failed else "")
-            ending = Text(": ").join(filter(None, (result, Text(self._last_line(run), "quiet"))))
-            if ending and words.cell_len + len(result) + len("  last: ") <= self._width - _TIMES:
-                words.append("  last: ", "quiet").append_text(ending)
-            elif ending:
-                lines.append(Text.assemble(("  last: ", "quiet"), ending))
+        more = Text()
+        if is_folded and chapter.cycles and (run := chapter.last_run):
+            more = self._add_last_result(words, chapter, run)
         elif is_folded and (said := next(filter(None, (_said(move.call) for move in chapter.moves)), "")):
-            lines.append(cell(f"  “{one_line(said, self._width - 4)}”", self._width, "quiet"))
+            more = Text(f"“{one_line(said, max(self._width - 4, 2))}”", "quiet")
         time = Text(took(chapter.duration) if chapter.duration.known else "")
-        start = chapter.first.requested_at or chapter.first.started_at
-        for line in lines:
-            line.truncate(self._width, overflow="ellipsis")
-        return TallRow([self._with_times(words, time, start), *lines])
+        first = self._with_times(words, time, chapter.first.requested_at or chapter.first.started_at)
+        return TallRow([first, _cut(Text("  ") + more, self._width)] if more else [first])
+
+    def _add_last_result(self, words: Text, chapter: Chapter, run: Call) -> Text:
+        """Gives what there was no room for."""
+        room = self._width - _TIMES - words.cell_len - 2
+        result = Text.assemble(("last run: ", "quiet"), (last_result(chapter), "high" if run.failed else ""))
+        printed = Text(f"“{line}”" if (line := self._last_line(run)) else "", "quiet")
+        whole = Text.assemble(result, " " if last_result(chapter) else "", printed)
+        if not (printed or last_result(chapter)):
+            return Text()
+        if min(whole.cell_len, result.cell_len + _WORTH_QUOTING) <= room:
+            words.append("  ").append_text(whole)
+            return Text()
+        return whole
 
     def in_brief(self, entry: Entry) -> TallRow:
         """A flagged or noted call of a folded chapter."""
@@ -188,7 +196,7 @@ class Teller:
 
     def _last_line(self, call: Call) -> str:
         text = call.output.end if call.output.size > HEAVY else printed_by(call, self._review.timeline).text or ""
-        lines = [line for line in text[-2000:].split("\n") if any(map(str.isalnum, line))]
+        lines = [line for line in text[-2000:].split("\n") if any(map(str.isalnum, line)) and not _CPU_TIME.match(line)]
         if call.exit_code and lines and str(call.exit_code) in lines[-1].strip("().]").split() and len(lines) > 1:
             lines.pop()  # The tool's own line on the exit code.
         return one_line(lines[-1].rpartition("\r")[2]) if lines else ""
@@ -208,9 +216,13 @@ class Teller:
         lines = wrapped(styled(remark.words), width - 2)
         for index, line in enumerate(islice(lines, most)):
             if index + 1 == most and len(lines) > most:
-                line = Text.assemble(line, " ", lines[most], " " * width)
-                line.truncate(width - 2, overflow="ellipsis")
+                line = _cut(Text.assemble(line, lines[most], " " * width), width - 2)
             yield Text.assemble((f"{'│' if index else remark.mark} ", remark.tone), line)
+
+
+def _cut(line: Text, width: int) -> Text:
+    line.truncate(width, overflow="ellipsis")
+    return line
 
 
 def _said(call: Call) -> str:

@@ -60,7 +60,7 @@ class TrajectoryPane(TrialPane):
     def hint_words(self) -> Mapping[str, str]:
         if self.page is None:
             return {}
-        return {"read": "list", "outline": "unfold all" if self.page.is_an_outline else "outline"}
+        return {"read": "list", "open": "unfold", "outline": "all" if self.page.is_an_outline else "outline"}
 
     def update(self) -> None:
         self.rows.update(self.trial.review)
