@@ -199,9 +199,8 @@ def _gives_all_so_far(poll: DraftCall) -> bool:
     return poll.output.head.startswith(_TAGGED) or poll.args.get("action") == "log"
 
 
-def _printed_in(call: DraftCall) -> str:
-    """The call's output, without the harness's notes about the command's state."""
-    text = call.output.read()
+def without_notes(text: str) -> str:
+    """A call's output, less the harness's notes about the command's state."""
     if text.startswith(_TAGGED):
         return "\n".join(stream[2] for stream in _STREAM.finditer(text))
     if header := _NOTE_BEFORE.search(text):
@@ -323,7 +322,7 @@ def _shows_output(poll: DraftCall, seen: _Seen) -> bool:
 
 def _add_output(command: _Polled, poll: DraftCall, reads_log: bool) -> None:
     """Most polls give only what is new. Those that give all there is so far replace the polls before them."""
-    if text := _printed_in(poll):
+    if text := without_notes(poll.output.read()):
         if reads_log or _gives_all_so_far(poll):
             command.printed.clear()
         command.printed.append(text)
@@ -332,7 +331,7 @@ def _add_output(command: _Polled, poll: DraftCall, reads_log: bool) -> None:
 def _whole_output(command: _Polled) -> Body:
     if not command.printed and command.end is None:
         return command.starter.output
-    pieces = [_printed_in(command.starter), *command.printed]
+    pieces = [without_notes(command.starter.output.read()), *command.printed]
     return Body.of("\n".join(piece.rstrip("\r\n") for piece in pieces if piece))
 
 

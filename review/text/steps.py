@@ -52,10 +52,13 @@ def _command(call: Call, width: int) -> str:
     keys = call.command[: 4 * width]
     if call.intent.typed:
         keys = keys.replace("\x1b", "␛")
-    lines = [line for line in keys.splitlines() if line.strip()]
-    if len(lines) > 1 and lines[0].startswith("cd ") and lines[0].count(" ") == 1:
-        lines = lines[1:]  # The folder is rarely what tells two commands apart.
-    return " ⏎ ".join(lines)
+    return " ⏎ ".join(line for line in without_cd(keys).splitlines() if line.strip())
+
+
+def without_cd(command: str) -> str:
+    """Less a first line that only changes the folder, which is rarely what tells two commands apart."""
+    first, _, later = command.strip().partition("\n")
+    return later.lstrip("\n") if later and first.startswith("cd ") and first.count(" ") == 1 else command
 
 
 def _subject(call: Call) -> str:

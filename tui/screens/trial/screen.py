@@ -13,7 +13,7 @@ from parsers.model import Trial
 from parsers.trial import TrialReader
 from review.facts.timeline import Timeline
 from review.finding import doubt_words
-from review.report.document import Bar, Para
+from review.report.document import GLYPHS, Bar, Para
 from review.store.settings import Settings
 from review.text.english import counted
 from review.text.quoting import plain, with_quotations_cut
@@ -221,7 +221,8 @@ def _time_line(review: "Review", width: int) -> Text:
     budget, warnings = review.case.budget, _warnings(review)
     if budget is None:
         return Text.assemble(("no times are recorded", "quiet"), warnings)
-    parts = [part for part in budget.parts if (part.duration.seconds or 0) >= budget.wall * _LEAST_SHARE]
+    least = budget.wall * _LEAST_SHARE
+    parts = [part for part in budget.parts if part.name in GLYPHS and (part.duration.seconds or 0) >= least]
     while True:
         legend = Text.assemble(*(_legend(part, review) for part in parts), warnings)
         if legend.cell_len + _NARROWEST_BAR <= width or len(parts) <= 1:

@@ -22,7 +22,7 @@ from tui.widgets.pager import Detail
 from tui.widgets.row_list import Choice
 
 if TYPE_CHECKING:
-    from tui.screens.trial.story import Story
+    from tui.screens.trial.story.rows import Story
 
 
 class TrajectoryPane(TrialPane):
@@ -153,7 +153,7 @@ class TrajectoryPane(TrialPane):
         self.screen.show_tab(self.id)
 
     def _read(self) -> "Story":
-        from tui.screens.trial.story import Story
+        from tui.screens.trial.story.rows import Story
 
         if self._story is None:
             self._story = Story(self.rows, self.trial.review, self._remarks_on)

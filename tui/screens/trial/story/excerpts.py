@@ -19,6 +19,7 @@ class Excerpts(NamedTuple):
     query: str = ""
     is_whole: bool = False
     """The step is unfolded, so that only a very long text is cut."""
+    counts_the_rest: bool = True
 
     def matches(self, text: str) -> bool:
         return self._match_in(text) >= 0
@@ -43,9 +44,7 @@ class Excerpts(NamedTuple):
             lines.append(cell(self.around_the_match(text), self.width, tone))
         return lines
 
-    def ends(
-        self, text: str, head: int, tail: int, tone: str | Callable[[str], str], counts: bool = True
-    ) -> list[Text]:
+    def ends(self, text: str, head: int, tail: int, tone: str | Callable[[str], str]) -> list[Text]:
         """So many lines from its start and from its end, each cut to the width, and how many are left out."""
         tone_of = (lambda _: tone) if isinstance(tone, str) else tone
         if self.is_whole:
@@ -57,7 +56,7 @@ class Excerpts(NamedTuple):
             filled = sorted({*filled[:head], *matched, *filled[len(filled) - tail :]})
         shown: list[Text] = []
         for before, index in zip([-1, *filled], [*filled, len(lines)], strict=True):
-            if counts and any(map(str.strip, lines[before + 1 : index])):
+            if self.counts_the_rest and any(map(str.strip, lines[before + 1 : index])):
                 shown.append(Text(f"… {counted(index - before - 1, 'more line')}", "quiet"))
             if index < len(lines):
                 line = lines[index].expandtabs(4)

@@ -13,7 +13,7 @@ from tui.render import cell
 from tui.screens.trial.outline import SlowResponse
 from tui.screens.trial.remarks import Remark
 from tui.screens.trial.step_rows import TrajectoryRows
-from tui.screens.trial.story_lines import Teller
+from tui.screens.trial.story.lines import Teller
 from tui.widgets.tall_list import TallRow
 
 _READ_THROUGH = 30

@@ -1,0 +1,1 @@
+"""The reading view: a trial as one page, in chapters."""
