@@ -110,6 +110,32 @@ def _key_times(folder: Path, calls: int) -> _KeyTimes:
     return _KeyTimes(seconds_to_open, quantiles(latencies, n=20)[-1] * 1000)
 
 
+def _reading_times(folder: Path, calls: int) -> _KeyTimes:
+    """From the last call, so that the page is far from anything that was drawn before."""
+    path = write_stream(
+        folder / str(calls) / "pi.txt", (Step("bash", {"command": f"cat {n}.txt"}) for n in range(calls))
+    )
+    with Terminal([*TRIALDESK, str(path)]) as terminal:
+        terminal.press("Gk")
+        terminal.until(f"Call {calls},")
+        terminal.settle(3)
+        terminal.press(" ")
+        seconds_to_open = terminal.until("space")
+        latencies = []
+        for key in ("k" * 14 + "j" * 14) * 10:
+            terminal.settle(0.04)
+            terminal.press(key)
+            latencies.append(terminal.until("▶"))
+    return _KeyTimes(seconds_to_open, quantiles(latencies, n=20)[-1] * 1000)
+
+
+def reading(folder: Path, _: argparse.Namespace) -> Iterator[str]:
+    small, large = _reading_times(folder, 15), _reading_times(folder, 100_000)
+    ratio = large.p95_ms / small.p95_ms
+    yield f"reading view, key p95: {large.p95_ms:.1f} ms with 100,000 calls against {small.p95_ms:.1f} ms, {ratio:.2f}x"
+    yield f"  opening it: {large.seconds_to_open * 1000:.0f} ms against {small.seconds_to_open * 1000:.0f} ms"
+
+
 def keys(folder: Path, _: argparse.Namespace) -> Iterator[str]:
     small = _key_times(folder, 15).p95_ms
     seconds_to_open, large = _key_times(folder, 100_000)
@@ -206,7 +232,7 @@ def real(folder: Path, options: argparse.Namespace) -> Iterator[str]:
 
 ROWS = {
     each.__name__: each
-    for each in (show, launch, launch_large, keys, big_output, board, cache, growth, subagents, trials, real)
+    for each in (show, launch, launch_large, keys, reading, big_output, board, cache, growth, subagents, trials, real)
 }
 
 

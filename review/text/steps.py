@@ -13,7 +13,7 @@ from review.text.times import took
 _WIDTH = 200
 _LONGEST_PROMPT = 50_000
 _FOLDERS = re.compile(
-    r"(?<![^\s=<>\"'(])(?:~|\.\.?|[\w.-]+/[\w.@+-]+)?(?:/[\w.@+-]+)+/(?=[\w.*-])(?![\w.@+-]*/[\w.*-])"
+    r"(?<![^\s=<>\"'(])(?:~|\.\.?|[\w.-]{2,}/[\w.@+-]+)?(?:/[\w.@+-]+)+/(?=[\w.*-])(?![\w.@+-]*/[\w.*-])"
 )
 _STATES = {"open": "no result", "not-run": "never ran", "summary": "summary only"}
 _STATUSES = {"ok": "ok", "failed": "failed", "unknown": "end not known"}

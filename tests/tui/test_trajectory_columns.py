@@ -4,7 +4,9 @@ from review.jobs.neighbours import Neighbours
 from review.report.as_json import review_json
 from review.report.markdown import markdown
 from review.report.postmortem import post_mortem
-from tests.build import START, atif_file, iso, review_of
+from review.text.steps import fitted
+from review.text.times import clock
+from tests.build import START, atif_file, bash, iso, review_of, trial_folder, write
 from tests.tui.driving import opened
 
 PROMPT = "You are an assistant.\nTask Description:\nSort the log.\n\nCurrent terminal state:\n$ "
@@ -37,14 +39,38 @@ async def test_a_trial_opens_on_its_task(tmp_path):
         assert user.screen.index("The task") < user.screen.index("You are an assistant.")
 
 
-@pytest.mark.parametrize(("size", "tool", "shown"), [((80, 24), "bash ", 40), ((160, 48), "bash_command ", 37)])
-async def test_a_call_has_its_tool_its_command_and_its_context(tmp_path, size, tool, shown):
-    async with opened(transcript(tmp_path), size) as user:
+async def test_a_wide_row_has_the_context_and_the_tokens_come_last_in_the_detail(tmp_path):
+    async with opened(transcript(tmp_path), (160, 48)) as user:
         await user.press("j")
-        assert tool in user.row and COMMAND[:shown] in user.row and "▁   1k" in user.row
+        assert "bash_command " in user.row and COMMAND[:37] in user.row and "▁   1k" in user.row
         await user.press("j")
         assert "▅  45k" in user.row
-        assert "45,000 tokens in (900 cached, 44,100 fresh)" in " ".join(user.screen.replace("│", "").split())
+        text = " ".join(user.screen.replace("│", "").split())
+        assert text.index("45,000 tokens in (900 cached, 44,100 fresh)") > text.index("Output, 1 line")
+
+
+async def test_a_narrow_row_keeps_the_elapsed_time_and_the_names_of_files(tmp_path):
+    deep = "/srv/project/packages/billing/source/handlers"
+    steps = bash("sleep 1", secs=70), write(f"{deep}/invoice.py"), bash(f"diff {deep}/a.txt {deep}/old/b.txt")
+    async with opened(trial_folder(tmp_path / "t__1", *steps)) as user:
+        await user.press("j", "j")
+        assert "1:14" in user.row and "…/invoice.py, 1 line" in user.row
+        assert "diff …/a.txt …/b.txt" in user.screen and f"{clock(START + 74)} UTC" in user.screen
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("cat /usr/local/lib/site/x.py", "cat …/x.py"),
+        ("cp /app/a.txt /tmp/b.txt", "cp /app/a.txt /tmp/b.txt"),
+        ("ls /usr/local/lib/site/", "ls …/site/"),
+        ("gcc --out=build/deep/down/x.o", "gcc --out=…/x.o"),
+        ("curl http://host.example/a/b/c", "curl http://host.example/a/b/c"),
+        ("sed s/before/after/g x", "sed s/before/after/g x"),
+    ],
+)
+def test_a_path_that_does_not_fit_loses_its_folders(text, expected):
+    assert fitted(text, 10) == expected and fitted(text, 80) == text
 
 
 def test_cached_tokens_are_unknown_where_only_zeros_are_recorded(tmp_path):

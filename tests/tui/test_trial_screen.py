@@ -13,8 +13,8 @@ async def test_stepping_through_the_flagged_calls():
     async with opened(sample("2kFgcpe")) as user:
         assert "ERR → FAIL (inferred)" in user.screen
         await user.press("]")
-        assert "13 08:52:25   3m42s ! bash" in user.row and user.row.rstrip().endswith("9k")
-        assert "never followed up" in user.screen
+        assert "13    0:28   3m42s ! bash" in user.row
+        assert "08:52:25 UTC, took 3m42s" in user.screen and "never followed up" in user.screen
         await user.press("]", "]", "[")
         assert user.row.startswith("▶14")
         await user.press("G")

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 from parsers.formats import wordings
 from parsers.formats.terminus.rounds import COMPARED, squeezed, text_sent
+from parsers.shell.programs import work_in
+from parsers.shell.script import parse_script
 
 _MOST_PROMPTS = 2000
 
@@ -28,17 +29,28 @@ def split_screen(screen: str, typed: Sequence[str], prompt: str) -> Split:
     printed: dict[int, str] = {}
     rest: list[str] = []
     index = len(typed) - 1
-    for found, (_, end) in reversed(list(zip(prompts, pairwise([*starts, len(screen)]), strict=True))):
+    for found, end in zip(reversed(prompts), [len(screen), *reversed(starts)], strict=False):
         text = screen[found.end() : end]
         owner, line = _echoed(text, echoes, index)
         if owner < 0:
-            rest.append(screen[found.end() : end] if text.startswith("\n") or not text.strip() else f"$ {text}")
+            rest.append(text if text.startswith("\n") or not text.strip() else f"$ {text}")
             continue
         output = _after_echo(text, echoes[owner][line:])
+        if output and owner + 1 < len(typed) and work_in(parse_script(typed[owner])):
+            output = _without_keys_typed_ahead(output, echoes[owner + 1 :])
         printed[owner] = "\n".join(filter(None, (output, printed.get(owner))))
         index = owner if line else owner - 1
     rest.append(screen[: starts[0]] if starts else screen)
     return Split(printed, "\n".join(filter(None, (each.strip("\n").rstrip() for each in reversed(rest)))))
+
+
+def _without_keys_typed_ahead(output: str, later: list[list[str]]) -> str:
+    """While a slow command runs, the terminal shows the next ones as they are typed."""
+    lines = output.split("\n")
+    for echo in (echoes[0] for echoes in later if len(echoes) == 1):
+        if (index := next((at for at, line in enumerate(lines) if squeezed(line) == echo), None)) is not None:
+            del lines[index]
+    return "\n".join(lines).strip("\n")
 
 
 def _start_of(prompt: re.Match[str], prompts: list[re.Match[str]]) -> int:
@@ -54,8 +66,8 @@ def _line_before(found: re.Match[str]) -> str:
 
 def _echoed(text: str, echoes: list[list[str]], last: int) -> tuple[int, int]:
     """Which command's line the text begins with, and which of its lines that is."""
+    start = squeezed(text[: 2 * COMPARED])
     for owner in range(last, -1, -1):
-        start = squeezed(text[: 2 * COMPARED])
         for line, echo in enumerate(echoes[owner]):
             if start.startswith(echo[:COMPARED]) and not text.startswith("\n") and _ends_a_line(text, echo):
                 return owner, line

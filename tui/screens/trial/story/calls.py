@@ -25,8 +25,8 @@ _NO_RESULT = re.compile(r"\W*\Z|(?:user|sys)\s+\d+m[\d.]+s|\W*(?i:(?:command |pr
 """A line that says nothing of a run: only punctuation, a timer's CPU time, or the exit code."""
 
 
-def told(call: Call, case: Case, cut: Excerpts, room: int) -> tuple[str, list[Text]]:
-    """The words for its own line, which has so much room, and the lines under that."""
+def told(call: Call, case: Case, cut: Excerpts) -> tuple[str, list[Text]]:
+    """The words for its own line, and the lines under that."""
     changes = _changes(call, case)
     first, code = what(call), "" if call.waits_for else call.code[:HEAVY].strip()
     if call.kind == "shell" and code:
@@ -34,7 +34,7 @@ def told(call: Call, case: Case, cut: Excerpts, room: int) -> tuple[str, list[Te
             code = code.replace(f"\n{text}", "\n…\n", 1)
         first, _, later = (code if cut.is_whole else without_cd(code)).partition("\n")
         is_only_a_heredoc = bool(changes) and later.startswith("…\n") and later.count("\n") == 1
-        code = code if cut.is_whole and len(first) > room else "" if is_only_a_heredoc else later
+        code = "" if is_only_a_heredoc else later
     elif cut.is_whole and not (code or changes):
         code = "\n".join(f"{name}: {value}" for name, value in call.args.items())
     narrower = cut._replace(width=cut.width - 2)

@@ -73,7 +73,7 @@ class Teller:
             return self.step(entry, is_whole=False)
         remarks = self._remarks_on(entry.item)
         margin = self._margin(entry.depth)
-        lines = [self._call_line(entry.item, entry.depth, what(entry.item))]
+        lines = [self._call_line(entry.item, self._opening(entry.item, entry.depth), what(entry.item))]
         for remark in (each for index, each in enumerate(remarks) if not index or each.mark == "✎"):
             lines += [margin + line for line in self._remark(remark, self._width - len(margin), 2)]
         return TallRow(lines)
@@ -98,9 +98,12 @@ class Teller:
             after = [*_reasoning(item, cut), *_message(item, cut)]
         else:
             before = [*_reasoning(item, cut), *cut.prose(item.text, 3)]
-            first, after = told(item, self._review.case, cut, room=cut.width - _TIMES - len("$ "))
-            after += self._about(item, cut)
-            main = self._call_line(item, entry.depth, first)
+            first, under = told(item, self._review.case, cut)
+            opening = self._opening(item, entry.depth)
+            first, run_on = _broken(first, self._width - _TIMES - opening.cell_len, item.kind == "shell")
+            main = self._call_line(item, opening, first)
+            after = [Text("  ") + line for line in cut._replace(width=cut.width - 2).prose(run_on, 2, "bold")]
+            after += [*under, *self._about(item, cut)]
         lines = [*(margin + line for line in before), main, *(margin + line for line in after)]
         return TallRow([*lines, Text()] if before or after else lines, len(before))
 
@@ -112,14 +115,16 @@ class Teller:
         time.align("right", _TIMES // 2)
         return Text.assemble(words, time, (self._steps.elapsed(at).rjust(_TIMES // 2), "quiet"))
 
-    def _call_line(self, call: Call, depth: int, doing: str) -> Text:
+    def _opening(self, call: Call, depth: int) -> Text:
+        """Its number, its marks and its tool."""
         steps = self._steps
-        is_a_command = call.kind == "shell" and not call.waits_for
-        tool = "" if call.waits_for else "$ " if is_a_command else f"{one_line(call.tool, 24)} "
+        tool = "" if call.waits_for else "$ " if call.kind == "shell" else f"{one_line(call.tool, 24)} "
         words = Text.assemble(call.n.rjust(steps.number_width), " ", steps.mark(call), " ", ("│ " * depth, "quiet"))
-        words.append_text(standing_badge(call)).append_text(steps.ending(call)).append(tool, "code")
+        return Text.assemble(words, standing_badge(call), steps.ending(call), (tool, "code"))
+
+    def _call_line(self, call: Call, words: Text, doing: str) -> Text:
         words.append(fitted(one_line(doing, 2 * self._width), self._width - _TIMES - words.cell_len), "bold")
-        time = steps.duration(call)
+        time = self._steps.duration(call)
         return self._with_times(words, Text() if time.plain == "?" else time, call.started_at)
 
     def _about(self, call: Call, cut: Excerpts) -> Iterator[Text]:
@@ -139,6 +144,14 @@ class Teller:
             if index + 1 == most and len(lines) > most:
                 line = _cut(Text.assemble(line, lines[most], " " * width), width - 2)
             yield Text.assemble((f"{'│' if index else remark.mark} ", remark.tone), line)
+
+
+def _broken(line: str, room: int, may_break: bool) -> tuple[str, str]:
+    """What fits in the room, up to a space, and the rest."""
+    if not may_break or len(line) <= room:
+        return line, ""
+    end = max(line.rfind(" ", room // 2, room + 1), 0) or max(room, 0)
+    return line[:end], line[end:].lstrip()
 
 
 def _cut(line: Text, width: int) -> Text:

@@ -1,0 +1,106 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from review.facts import chapters as module
+from review.report.markdown import markdown
+from review.report.trajectory import outline, trajectory_table
+from review.text.chapters import chapter_calls, chapter_title, last_result
+from review.text.times import took
+from tests.build import answer, bash, edit, review_of, session_file, tool, write
+from tests.samples import sample
+
+LOOKS = [bash("ls /app"), tool("read", path="/app/a.py"), bash("cat notes.txt | head"), bash("grep -r x .")]
+
+
+def chapters_of(tmp_path, *steps):
+    return review_of(session_file(tmp_path / "s.jsonl", *steps)).case.chapters
+
+
+def told(chapters):
+    return [f"{chapter_calls(each)} {chapter_title(each)}" for each in chapters]
+
+
+def cycles(count, path="/app/a.py", command="python a.py", **last):
+    steps = [step for _ in range(count) for step in (edit(path), bash(command))]
+    return [*steps[:-1], bash(command, **last)]
+
+
+def test_each_kind_of_work_is_a_chapter(tmp_path):
+    steps = [*LOOKS, bash("pip install numpy"), bash("which numpy"), bash("apt-get install -y jq")]
+    steps += [*[bash("./serve --check")] * 4, *[bash("sleep 30")] * 4, tool("subagent", agent="scout", task="Look.")]
+    assert told(chapters_of(tmp_path, *steps, write("/app/a.py"), answer())) == [
+        "1–4 explore",
+        "5–7 set up with pip and apt-get; explore",
+        "8–11 run serve",
+        "12–15 wait",
+        "16 delegate to scout",
+        "17 edit a.py",
+    ]
+
+
+def test_cycles_have_their_count_their_time_and_their_last_result(tmp_path):
+    (chapter,) = chapters_of(tmp_path, *cycles(6, code=2, secs=30), answer())
+    assert chapter_title(chapter) == "edit and run a.py, 6 times" and chapter.repeats
+    assert (took(chapter.duration), last_result(chapter)) == ("55s", "exit 2")
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        (cycles(3, "/app/page.html", "pytest -q"), ["1–6 edit page.html, then run pytest, 3 times"]),
+        ([*cycles(2), edit("/app/a.py")], ["1–4 edit and run a.py, twice", "5 edit a.py"]),
+        (
+            [*cycles(3), *cycles(3, "/app/b.py", "python b.py")],
+            ["1–6 edit and run a.py, 3 times", "7–12 edit and run b.py, 3 times"],
+        ),
+        (
+            [*cycles(3), *cycles(1, "/tmp/probe.py", "python /tmp/probe.py"), *cycles(1)],
+            ["1–10 edit and run a.py and probe.py, 5 times"],
+        ),
+        ([bash("cat > q.sql <<'END'\nSELECT 1;\nEND\nsqlite3 x.db < q.sql")] * 3, ["1–3 edit and run q.sql, 3 times"]),
+        ([edit("/app/a.py", error=True), bash("python a.py > out.txt")], ["1–2 run a.py"]),
+        ([write("/app/a.py"), bash("cat a.py"), bash("chmod +x a.py")], ["1 edit a.py", "2–3 explore"]),
+        ([tool("frobnicate", level=1)] * 2, ["1–2 use frobnicate"]),
+    ],
+    ids=["another program", "untried", "two files", "an aside", "in one call", "no edit", "no run", "unknown"],
+)
+def test_a_title_says_only_what_was_done(tmp_path, steps, expected):
+    assert told(chapters_of(tmp_path, *steps, answer())) == expected
+
+
+STEPS = [*LOOKS[:2], edit("/app/a.py"), write("/app/b.py"), bash("python a.py"), bash("pip install x"), bash("mkdir d")]
+STEPS += [bash("sleep 5"), tool("subagent", agent="scout", task="Look."), {**answer("Hm."), "stop": "length"}]
+
+
+@given(st.lists(st.sampled_from(STEPS), max_size=40), st.integers(1, 6))
+def test_every_call_is_in_one_chapter(tmp_path_factory, steps, most):
+    review = review_of(session_file(tmp_path_factory.mktemp("t") / "s.jsonl", LOOKS[0], *steps))
+    chapters, calls = review.case.chapters, list(review.trial.calls)
+    for listed in (list(chapters), chapters.at_most(most)):
+        assert [move.call for each in listed for move in each.moves] == calls
+        assert all(map(chapter_title, listed))
+    assert len(chapters.at_most(most)) <= most
+    for chapter in chapters:
+        assert all(chapters.at(review.timeline.places[move.call.n]) is chapter for move in chapter.moves)
+
+
+def test_a_page_of_a_huge_trial_looks_only_into_its_own_part(tmp_path, monkeypatch):
+    chapters, seen, move = chapters_of(tmp_path, *LOOKS * 10), [], module._move
+    monkeypatch.setattr(module, "PART", 8)
+    monkeypatch.setattr(module, "_move", lambda activity: seen.append(activity.call.n) or move(activity))
+    assert chapter_calls(chapters.at(20)) == "17–24" and len(seen) == 8
+
+
+def test_the_report_has_the_same_outline_and_a_line_for_each_subagent():
+    review = review_of(sample("MVirB8r"))
+    assert "**Calls 1–3** (17m54s): delegate to planner and worker." in markdown(outline(review, 8))
+    table = markdown(trajectory_table(review))
+    assert table.count("| subagent | planner:") == 2 and "| 3.1 " not in table
+
+
+def test_a_long_trials_table_keeps_its_ends_and_what_matters(tmp_path):
+    steps = [bash(f"cat {n}.txt", secs=99 if n == 70 else 0.1) for n in range(1, 151)]
+    table = markdown(trajectory_table(review_of(session_file(tmp_path / "s.jsonl", *steps, answer()))))
+    assert "cat 70.txt" in table and "cat 150.txt" in table and "59 calls, not listed" in table
+    assert table.count("\n") < 35
