@@ -1,4 +1,7 @@
-"""Arms: the trials of one job, agent and model, each labelled by what in its config tells it from the others."""
+"""Arms: the trials of one job, agent and model, each named by what tells it from the others.
+
+"Arm" is the code's word. On screen an arm is a job, or has its model's name.
+"""
 
 import math
 import os
@@ -51,13 +54,19 @@ class Arm(NamedTuple):
     model: str
     rows: list[Row]
     mark: str = ""
-    """What tells it from the other arms."""
+    """What its `label` adds to its job's name."""
     is_whole: bool = True
     """False where a filter has left out some of its trials, or where it is no job's arm but a config value's."""
     key: str = ""
     """The config key by whose value, `name`, its trials were grouped."""
     plan: Plan | None = None
     """None where its job's record doesn't tell, and for a part of an arm."""
+    setup: str = ""
+    """What it ran that other arms did not: its model, then its agent, then config values."""
+    title: str = ""
+    """What people see: its setup, with its job's name only where that is needed to tell it from the others."""
+    is_its_job: bool = False
+    """It has all the trials of the jobs of its name, and no others."""
 
     @property
     def control(self) -> Control:
@@ -67,9 +76,18 @@ class Arm(NamedTuple):
 
     @property
     def label(self) -> str:
+        """Its name in JSON."""
         if self.key:
             return f"{self.key}={self.name}"
         return f"{self.job} ({self.mark})" if self.mark not in ("", self.job) else self.job
+
+    @property
+    def in_full(self) -> str:
+        """Its title, with its job's name or, where it is only that, with what it ran."""
+        if self.key:
+            return self.title
+        rest = self.job if self.setup else ", ".join(filter(None, (self.model, self.agent)))
+        return self.title if rest in ("", *self.title.split(", ")) else f"{self.title} ({rest})"
 
     @property
     def mixes(self) -> list[str]:
@@ -79,7 +97,7 @@ class Arm(NamedTuple):
     @property
     def term(self) -> str:
         """The filter that leaves its trials."""
-        return term_for(f"config:{self.key}" if self.key else "arm", self.name)
+        return term_for(f"config:{self.key}" if self.key else "job" if self.is_its_job else "arm", self.name)
 
     def narrowed(self, rows: list[Row]) -> "Arm":
         if len(rows) == len(self.rows):
@@ -97,9 +115,14 @@ def arms_of(rows: Iterable[Row]) -> list[Arm]:
         for (agent, model), own in sorted(groups.items()):
             name = job if len(groups) == 1 else "/".join(part for part in (job, agent, model) if part)
             arms.append(Arm(name, job, _only(map(_folder_of, own)), agent, model, own))
-    agents = [arm for arm in arms if not arm.control]
-    marked = [arm._replace(mark=mark) for arm, mark in zip(agents, _marks(agents), strict=True)]
-    return [*marked, *(arm._replace(mark=arm.control) for arm in arms if arm.control)]
+    jobs = [{arm.job, *(row.job for row in arm.rows)} for arm in arms]
+    holders = Counter(job for own in jobs for job in own)
+    arms = [
+        arm._replace(is_its_job=own == {arm.name} and holders[arm.name] == 1 and arm.name != NO_JOB)
+        for arm, own in zip(arms, jobs, strict=True)
+    ]
+    controls = [arm._replace(mark=arm.control, setup=arm.control) for arm in arms if arm.control]
+    return [*told_apart([arm for arm in arms if not arm.control]), *_titled(controls)]
 
 
 def _by_run(rows: Iterable[Row]) -> dict[str, list[Row]]:
@@ -119,8 +142,14 @@ def arms_by(key: str, arms: Sequence[Arm]) -> list[Arm]:
         sources = [owners[row.path] for row in rows]
         job = _only(arm.job for arm in sources)
         agent, model = _only(arm.agent for arm in sources), _only(arm.model for arm in sources)
-        groups.append(Arm(value, job, "", agent, model, rows, is_whole=False, key=key))
+        groups.append(Arm(value, job, "", agent, model, rows, is_whole=False, key=key, title=f"{key}={value}"))
     return groups
+
+
+def as_one(name: str, arms: Sequence[Arm]) -> Arm:
+    """For telling them from others. No one config stands for several arms, so those give it no trials."""
+    agent, model = _only(arm.agent for arm in arms), _only(arm.model for arm in arms)
+    return Arm(name, name, "", agent, model, arms[0].rows if len(arms) == 1 else [])
 
 
 def by_job(rows: Iterable[Row]) -> dict[str, list[Row]]:
@@ -194,19 +223,40 @@ def _named(row: Row) -> _Names:
     return row.agent or name or import_path, model or row.model or ""
 
 
-def _marks(arms: list[Arm]) -> list[str]:
-    """Where nothing tells them apart, what they all are."""
+def told_apart(arms: list[Arm]) -> list[Arm]:
+    """With their marks, setups and titles. Where nothing tells them apart, the mark is what they all are."""
     aspects = [[arm.agent for arm in arms], [arm.model for arm in arms]]
-    telling = [values for values in aspects if len(set(values)) > 1]
+    names = [values for values in aspects if len(set(values)) > 1]
+    settings = _telling_settings(arms, names)
+    named = []
+    for index, arm in enumerate(arms):
+        mark, setup = (
+            ", ".join(values[index] for values in parts if values[index])
+            for parts in ([*names, *settings] or aspects, [*reversed(names), *settings])
+        )
+        named.append(arm._replace(mark=mark, setup=setup))
+    return _titled(named)
+
+
+def _titled(arms: list[Arm]) -> list[Arm]:
+    setups = Counter(arm.setup for arm in arms)
+    titled = []
+    for arm in arms:
+        job = "" if arm.setup and (setups[arm.setup] == 1 or arm.setup == arm.job) else arm.job
+        titled.append(arm._replace(title=", ".join(filter(None, (arm.setup, job)))))
+    return titled
+
+
+def _telling_settings(arms: list[Arm], names: list[list[str]]) -> list[list[str]]:
+    """For each of the first config keys that tell more arms apart, every arm's `KEY=VALUE`."""
     configs = [_shared_config(arm) for arm in arms]
-    settings = 0
+    settings: list[list[str]] = []
     for key in sorted(varying_keys(configs), key=lambda key: (is_secret(key), key in _OF_THE_AGENT)):
-        values = [_setting(config, key) for config in configs]
+        values, telling = [_setting(config, key) for config in configs], [*names, *settings]
         adds_nothing = _kinds([*telling, values]) == _kinds(telling)
-        if not (adds_nothing or key.startswith("task.")) and settings < _MOST_KEYS_IN_A_LABEL:
-            telling.append(_where_they_differ(values, telling))
-            settings += 1
-    return [", ".join(filter(None, parts)) for parts in zip(*(telling or aspects), strict=True)]
+        if not (adds_nothing or key.startswith("task.")) and len(settings) < _MOST_KEYS_IN_A_LABEL:
+            settings.append(_where_they_differ(values, telling))
+    return settings
 
 
 def _where_they_differ(values: list[str], telling: list[list[str]]) -> list[str]:

@@ -11,7 +11,7 @@ from review.jobs.row import Row
 from review.text.english import did_you_mean
 from review.text.errors import signature
 
-FILTER_HELP = "words, verdict:fail, cause:…, party:…, rule:…, tag:…, job:…, config:KEY=VALUE; - negates"
+FILTER_HELP = "words, verdict:fail, cause:…, model:…, job:…, rule:…, tag:…, config:KEY=VALUE; - negates"
 UNSET = "unset"
 """The value of a config key that is absent or empty."""
 

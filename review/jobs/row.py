@@ -186,6 +186,11 @@ class Row:
         return (self.task or "").removeprefix(f"{self.task_org}/")
 
     @property
+    def problem(self) -> str:
+        """Its error, without the folders above the trial, which are the reviewer's own."""
+        return (self.error or "").replace(self.path, Path(self.path).name)
+
+    @property
     def time_lost(self) -> str:
         """To the harness. Empty where none is known to be."""
         bound = "≤" if self.harness_loss_is_at_most else ""
@@ -234,10 +239,15 @@ class Row:
         return 0.0
 
     @property
+    def sentence(self) -> str:
+        """Its cause's, or that of the first doubt about its pass."""
+        if self.cause:
+            return self.cause.summary
+        return "".join(doubt_words(each.title, each.message) for each in self.doubts[:1])
+
+    @property
     def in_short(self) -> str:
-        """The reviewer's diagnosis, or else the cause's sentence or the doubt, or else the title."""
-        doubt = "".join(doubt_words(each.title, each.message) for each in self.doubts[:1])
-        return self.diagnosis or (self.cause.summary if self.cause else doubt or self.title) or ""
+        return self.diagnosis or self.sentence or self.title or ""
 
     @property
     def standing(self) -> list[RowFinding]:

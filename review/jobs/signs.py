@@ -167,12 +167,18 @@ class TaskSigns:
 
         return sql_traits(self._dialect, self.rows)
 
+    @property
+    def has_enough_trials(self) -> bool:
+        """A trait of every loss and no pass would be beyond chance."""
+        passed, lost = (sum(map(_is_comparable, rows)) for rows in (self.passed, self.lost))
+        return bool(passed and lost) and tail_chances(lost, lost, passed + lost)[-1] < SIGNIFICANT
+
     @cached_property
     def signs(self) -> list[Sign]:
         """What tells its scored losses from its passes, the clearest first."""
-        passed, lost = (list(filter(_is_comparable, rows)) for rows in (self.passed, self.lost))
-        if not (passed and lost) or tail_chances(len(lost), len(lost), len(passed + lost))[-1] >= SIGNIFICANT:
+        if not self.has_enough_trials:
             return []
+        passed, lost = (list(filter(_is_comparable, rows)) for rows in (self.passed, self.lost))
         return _beyond_chance(_holders(passed + lost, self.more_traits), lost, len(passed + lost))
 
     @cached_property

@@ -49,7 +49,7 @@ class Survey:
 
     @cached_property
     def whole_arms(self) -> list[Arm]:
-        """Whatever the filter, so that an arm's label stays the same under it."""
+        """Whatever the filter, so that an arm's title stays the same under it."""
         arms = arms_of(self.everything)
         in_jobs = Counter(folder for arm in arms for folder in {row.job_folder for row in arm.rows})
         return [arm._replace(plan=self._plan_of(arm, in_jobs)) for arm in arms]
@@ -188,7 +188,7 @@ class Survey:
         return {"rule": rules, "known": [issue.name for issue in self.settings.known]}
 
     @cached_property
-    def _arms_by_path(self) -> dict[str, Arm]:
+    def arms_by_path(self) -> dict[str, Arm]:
         return {row.path: arm for arm in self.whole_arms for row in arm.rows}
 
     @cached_property
@@ -208,11 +208,11 @@ class Survey:
         return [sign.trait.name for sign in task.found if sign.is_in(row)] if task else []
 
     def _arm_of(self, row: Row) -> list[str]:
-        return [arm.name] if (arm := self._arms_by_path.get(row.path)) else []
+        return [arm.name] if (arm := self.arms_by_path.get(row.path)) else []
 
     def _jobs_of(self, row: Row) -> list[str | None]:
         """Its own, and the one that it is pooled in."""
-        arm = self._arms_by_path.get(row.path)
+        arm = self.arms_by_path.get(row.path)
         return [row.job, arm.job] if arm and row.job and not arm.folder else [row.job]
 
 

@@ -5,20 +5,28 @@ from operator import attrgetter
 from statistics import fmean
 from typing import NamedTuple
 
-from review.jobs.arms import Arm, configs_of, values_of, varying_keys
+from review.jobs.arms import Arm, as_one, configs_of, told_apart, values_of, varying_keys
 from review.jobs.copies import without_copies
 from review.jobs.records import Records
 from review.jobs.row import Row
 from review.jobs.statistics import SIGNIFICANT, Interval, differences_of, paired_interval, paired_p_value
 from review.jobs.tasks import by_task, with_tasks_told_apart
 
+_KEYS_THAT_NAME = {"model": ("agent.model_name",), "agent": ("agent.name", "agent.import_path")}
+
 
 class Side(NamedTuple):
     name: str
     rows: list[Row]
-    setups: Sequence[str] = ()
-    """Each agent and model that it has."""
+    arms: Sequence[Arm] = ()
     job_configs: Sequence[dict[str, str]] = ()
+    title: str = ""
+    """What it ran that the other side did not, the model first, and then its name."""
+
+    @property
+    def setups(self) -> list[str]:
+        """Each agent and model that it has."""
+        return sorted({f"{arm.agent} {arm.model}".strip() for arm in self.arms})
 
 
 class TaskPair(NamedTuple):
@@ -84,6 +92,17 @@ class Versus(NamedTuple):
     """A doubtful pass counts as not passed."""
 
     @property
+    def unconfigured(self) -> list[ConfigChange]:
+        """The model and the agent, where they differ and no config key shows it, as when an agent picks its own."""
+        keys = {change.key for change in self.config}
+        changes = []
+        for name, its_keys in _KEYS_THAT_NAME.items():
+            in_a, in_b = (sorted({getattr(arm, name) for arm in side.arms} - {""}) for side in (self.a, self.b))
+            if in_a and in_b and in_a != in_b and keys.isdisjoint(its_keys):
+                changes.append(ConfigChange(name, in_a, in_b))
+        return changes
+
+    @property
     def on_both_sides(self) -> int:
         """How many trials, or their copies, are in A and in B."""
         by_path = {row.path: row for row in (*self.a.rows, *self.b.rows)}
@@ -93,12 +112,12 @@ class Versus(NamedTuple):
 def side_of(name: str, arms: Sequence[Arm], records: Records) -> Side:
     rows = [row for arm in arms for row in arm.rows]
     folders = sorted({row.job_folder for row in rows})
-    setups = sorted({f"{arm.agent} {arm.model}".strip() for arm in arms})
-    return Side(name, rows, setups, [records.of(folder).config for folder in folders])
+    return Side(name, rows, arms, [records.of(folder).config for folder in folders])
 
 
 def versus(a: Side, b: Side) -> Versus:
     """Running trials, and transcripts with no result, are left out."""
+    a, b = _titled(a, b)
     ended = [[row for row in side.rows if not (row.running or row.has_no_outcome)] for side in (a, b)]
     first, second = (by_task(with_tasks_told_apart(rows, [*a.rows, *b.rows])) for rows in ended)
     whole = _pairing(first, second)
@@ -111,6 +130,15 @@ def versus(a: Side, b: Side) -> Versus:
     if any(row.doubts for rows in whole.rows for row in rows):
         undoubted = _pairing(first, second, lambda row: 0.0 if row.doubts else row.credit)
     return Versus(a, b, whole, scored, sorted(first.keys() - second), sorted(second.keys() - first), config, undoubted)
+
+
+def _titled(*sides: Side) -> list[Side]:
+    """A side of several agents or models has only its name."""
+    titled = []
+    for side, arm in zip(sides, told_apart([as_one(side.name, side.arms) for side in sides]), strict=True):
+        says_more = len(side.setups) == 1 and arm.setup and not side.name.endswith(arm.setup)
+        titled.append(side._replace(title=f"{arm.setup} ({side.name})" if says_more else side.name))
+    return titled
 
 
 def _pairing(

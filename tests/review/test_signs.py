@@ -79,7 +79,7 @@ def test_few_trials_give_no_sign(tmp_path):
     trials(tmp_path / "job", 1, 2, write("/app/units.py"), answer())
     trials(tmp_path / "job", 0, 2)
     assert signs_in(tmp_path / "job") == []
-    assert "Nothing that chance could not explain: tides (2/4)" in trialdesk("tasks", tmp_path / "job").stdout
+    assert "Too few trials to tell: tides (2/4)" in trialdesk("tasks", tmp_path / "job").stdout
 
 
 def test_shuffled_outcomes_seldom_give_a_sign(tmp_path):

@@ -12,7 +12,7 @@ from tests.tui.driving import opened, wait_for_threads
 
 async def test_the_board_keeps_its_place():
     async with opened(RUNS) as user:
-        assert "4 arms score 0% to 100% (tab 3 lists them)   2 of 4 trials passed" in user.screen
+        assert "4 jobs, from 0% to 100%   2 of 4 passed" in user.screen
         await user.press("j", "enter")
         assert "ERR → PASS (reward)" in user.screen
         await user.press("escape")
@@ -146,6 +146,6 @@ async def test_the_demo_opens_on_causes_and_has_two_jobs_to_compare():
     async with opened(None) as user:
         assert "doubtful" in user.row and "36 trials" in user.screen
         await user.press("3")
-        assert "made-up-1" in user.row
+        assert "made-up-small" in user.row and "made-up-small (made-up-1)" in user.screen
         await user.press("space", "j", "c")
         assert "gained" in user.row and "canal-locks" in user.row

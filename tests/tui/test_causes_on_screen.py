@@ -101,3 +101,11 @@ async def test_the_boards_row_has_the_sentence_and_no_column_that_never_differs(
         await user.press("1")
         assert "Broken code: tally.py failed with" in user.row
         assert "job" not in user.row
+
+
+async def test_a_list_of_one_cause_says_its_words_once():
+    async with opened(None) as user:
+        assert "3 unscored   1 doubtful" in user.screen and "likely model" in user.screen
+        await user.press("f", *"cause:reply-cut-off", "enter", "1")
+        assert "In each: The last reply was cut off" in user.screen
+        assert user.row.split()[1:4] == ["canal-locks", "FAIL", "/app/departures.csv"]

@@ -23,7 +23,7 @@ def test_score(runs):
     )
     by = json_lines(trialdesk("score", runs, "--by", "environment.type", "--filter", "-task:t2", "--json"))
     assert [(each["value"], each["passed"], each["trials"]) for each in by] == [("docker", 1, 2), ("modal", 2, 2)]
-    assert "b (environment.type=modal)" in trialdesk("score", runs).stdout
+    assert "environment.type=modal   b" in trialdesk("score", runs).stdout
 
 
 def test_compare(runs):

@@ -17,7 +17,7 @@ def runs(tmp_path):
 
 async def test_a_job_opens_on_its_score_and_causes_and_enter_narrows(runs):
     async with opened(runs / "a") as user:
-        assert "1/4 = 25% (5–70%)   Harbor 25%*   1 unscored: at best 50%" in user.screen
+        assert "1/4 = 25% (5–70%)   1 unscored: at best 50%   Harbor 25%*" in user.screen
         assert user.row.split()[2:] == ["2", "wrong", "output", "model", "5m40s"]
         await user.press("j", "j", "enter")
         assert "1 of 4 trials, filter: cause=cancelled" in user.screen and "t3__a" in user.row
@@ -29,9 +29,10 @@ async def test_a_job_opens_on_its_score_and_causes_and_enter_narrows(runs):
 
 async def test_an_arms_causes_are_held_against_the_arm_before(runs):
     async with opened(runs) as user:
-        assert "a: 1/4 = 25%   b: 2/4 = 50%" in user.screen
+        assert "environment.type=docker: 25%   environment.type=modal: 50%   1 unscored" in user.screen
         await user.press("3", "j", "enter")
-        assert "vs a" in user.screen and user.row.split()[-1] == "0"
+        assert "The change is from environment.type=docker (a)." in user.screen and user.row.split()[-1] == "0"
+        assert "filter: job=b" in user.screen
 
 
 async def test_b_against_a(runs):
@@ -51,7 +52,7 @@ async def test_the_values_of_a_config_key_are_scored_and_compared(runs):
     job_of(runs / "c", "f f f f", day=2, config={"environment": {"type": "modal"}})
     async with opened(runs) as user:
         await user.press("c")
-        assert "Mark two arms first" in user.screen
+        assert "Mark two jobs first" in user.screen
         await user.press("b", "enter", "j")
         assert "modal" in user.row and "2/8 = 25%" in user.row
         await user.press("c")

@@ -20,7 +20,7 @@ def job(tmp_path):
 async def test_the_grid_leads_to_its_tasks_signs_and_enter_lists_their_trials(job):
     async with opened(job) as user:
         await user.press("2", "j", "7")
-        assert "pears" in user.row and "none was lost" in user.row
+        assert "pears" in user.row and "None was lost" in user.screen
         await user.press("g", "j")
         assert user.row.split() == ["▶", "0/5", "5/5", "└", "changed", "/app/units.py"]
         await user.press("enter")
@@ -31,7 +31,7 @@ async def test_the_grid_leads_to_its_tasks_signs_and_enter_lists_their_trials(jo
 
 async def test_a_doubtful_pass_leads_the_board_and_w_reaches_its_call(job):
     async with opened(job) as user:
-        assert "1 doubtful pass" in user.screen
+        assert "1 doubtful" in user.screen
         await user.press("n")
         assert "A doubtful pass, after a look at the verifier's tests" in user.screen
         await user.press("w")

@@ -1,4 +1,4 @@
-"""B against A: the tasks that flipped between two arms, and two trials side by side."""
+"""B against A: the tasks that flipped between two jobs, and two trials side by side."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -11,14 +11,15 @@ from review.jobs.row import about_the_unread
 from review.jobs.score import score_of
 from review.jobs.versus import TaskPair, Versus
 from review.report.comparison import comparison
-from review.report.document import Document, Heading, Para, Strong
+from review.report.document import Document, Para, Strong
+from review.report.job.names import cut_apart
 from review.report.job.score import fraction
 from review.report.job.versus import conclusion, pair_detail, side_words, versus_report, what_moved
 from review.report.masking import Mask
 from review.review import review_path
 from review.store.settings import Settings
 from tui.keys import EVERYWHERE, PANES, VERSUS
-from tui.render import block_lines, cell, tail_cell
+from tui.render import block_lines, cell
 from tui.screens.base import DeskScreen, bindings
 from tui.screens.export import offer_export
 from tui.screens.reader import ReaderScreen
@@ -27,6 +28,7 @@ from tui.widgets.pager import Detail
 from tui.widgets.row_list import ItemRows
 
 _CHANGE_WIDTH = 9
+_ROOM_FOR_A_SCORE = 22
 
 
 def trials_side_by_side(settings: Settings, first: Path, second: Path) -> ReaderScreen:
@@ -81,7 +83,7 @@ class _FlipsPane(Pane):
 
     def detail(self) -> Detail:
         pair = self.rows.selected
-        document = [*pair_detail(pair), Heading("Over all tasks"), *self._moved] if pair else self._moved
+        document = pair_detail(pair) if pair else self._moved
         return Detail(self.rows.cursor, lambda: document)
 
 
@@ -120,11 +122,12 @@ class VersusScreen(TabbedScreen[Pane]):
 
     def banner_lines(self, width: int) -> Sequence[Text]:
         result = self._result
-        room = min(max(len(result.a.name), len(result.b.name)), width * 2 // 3)
+        room = min(max(len(result.a.title), len(result.b.title)), width - _ROOM_FOR_A_SCORE)
+        titles = cut_apart([result.a.title, result.b.title], room)
         lines = []
-        for letter, side, rows in zip("AB", (result.a, result.b), result.all.rows, strict=True):
+        for letter, title, side, rows in zip("AB", titles, (result.a, result.b), result.all.rows, strict=True):
             score = (fraction(score_of(rows or side.rows)), "bold")
-            lines.append(Text.assemble((f"{letter} ", "heading"), tail_cell(side.name, room), "  ", score))
+            lines.append(Text.assemble((f"{letter} ", "heading"), cell(title, room), "  ", score))
         return lines
 
     def callout_lines(self, width: int) -> Sequence[Text]:

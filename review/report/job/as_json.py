@@ -27,6 +27,7 @@ def score_json(scored: Scored, survey: Survey) -> Json:
         "agent": arm.agent or None,
         "model": arm.model or None,
         "label": arm.label,
+        "title": arm.title,
         **grouped,
         "mixes": arm.mixes,
         "control": arm.control or None,
@@ -174,4 +175,4 @@ def _pairing(pairing: Pairing) -> Json:
 
 
 def _side(side: Side, paired: list[Row], only: list[str]) -> Json:
-    return {"name": side.name, **_figures(score_of(paired), paired), "unpaired": only}
+    return {"name": side.name, "title": side.title, **_figures(score_of(paired), paired), "unpaired": only}

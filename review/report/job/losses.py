@@ -11,6 +11,7 @@ from review.jobs.tasks import Split, by_task, task_lines
 from review.report.document import Bullets, Code, Document, Inline, Mono, Para, Strong, Table, Words, section, with_code
 from review.report.job.score import summed
 from review.report.job.signs import of_a_cause
+from review.report.job.trials import opening_in_common, own_words
 from review.text.english import capital, counted, listed
 from review.text.numbers import p_words
 from review.text.times import length
@@ -20,13 +21,18 @@ MOST_SIGNS_TOLD = 2
 
 _MOST_SHARED = 5
 _MOST_TOLD = 60
-_ROOM_FOR_ARMS = 40
+_ROOM_FOR_ARMS = 60
 
 
 def parties_of(group: Group) -> str:
     if len(group.parties) == 1:
-        return group.parties[0][0]
-    return ", ".join(f"{party} {count}" for party, count in group.parties)
+        return at_fault(group.parties[0][0])
+    return ", ".join(f"{at_fault(party)} {count}" for party, count in group.parties)
+
+
+def at_fault(party: str) -> str:
+    """A row's party in words."""
+    return f"likely {party[:-1]}" if party.endswith("?") else party
 
 
 def time_of(group: Group) -> str:
@@ -53,7 +59,7 @@ def run_again(survey: Survey) -> Document:
         return already
     items: list[Words] = []
     for task, rows in tasks.items():
-        jobs = listed(list(dict.fromkeys(row.job or "" for row in rows)))
+        jobs = listed(list(dict.fromkeys(survey.arms_by_path[row.path].in_full for row in rows)))
         items.append([Mono(task), f": {kinds_of(rows)}", f"; in {jobs}" if len(survey.arms) > 1 else ""])
     names = Code(shlex.join(tasks)) if len(tasks) > 1 else None
     opening = Para("These have no verdict, or never had a fair test.")
@@ -77,7 +83,7 @@ def cause_detail(lost: LostTo, group: Group, survey: Survey) -> Document:
     """Of a cause, or of those of its trials that share an error."""
     about = KINDS[lost.kind].explanation if group is lost.group else group.words
     tasks = len(by_task(group.rows))
-    counts = f"{counted(len(group.rows), 'trial')} of {counted(tasks, 'task')}. Party: {parties_of(group)}"
+    counts = f"{counted(len(group.rows), 'trial')} of {counted(tasks, 'task')}. At fault: {parties_of(group)}."
     document: Document = [Para([Strong(f"{capital(lost.group.words)}:", "accent"), f" {about.rstrip('.')}. {counts}"])]
     paths = {row.path for row in group.rows}
     for split in survey.splits:
@@ -88,7 +94,7 @@ def cause_detail(lost: LostTo, group: Group, survey: Survey) -> Document:
     if group is lost.group and len(lost.shared) > 1:
         shared: list[list[Words]] = [[str(len(each.rows)), _words_of(each)] for each in lost.shared[:_MOST_TOLD]]
         document.append(Table(("trials", "have in common"), shared, frozenset({0})))
-    return [*document, *told(group.rows)]
+    return [*document, *told(group.rows, lost.group.words)]
 
 
 def tool_detail(failing: FailingTool) -> Document:
@@ -105,11 +111,15 @@ def tool_detail(failing: FailingTool) -> Document:
     return [Para(opening), Bullets(items), *_more(rows)]
 
 
-def told(rows: Sequence[Row]) -> Document:
+def told(rows: Sequence[Row], said: str = "") -> Document:
+    """What they all begin with comes once, less the words that were just `said`."""
+    opening = opening_in_common(rows)
     items: list[Words] = []
     for row in rows[:_MOST_TOLD]:
-        items.append([Strong(row.trial), "  ", *with_code(row.in_short or row.error or row.change)])
-    return [Bullets(items), *_more(rows)]
+        words = own_words(row, opening) if row.in_short else row.problem or row.change
+        items.append([Strong(row.trial), "  ", *with_code(words)])
+    rest = opening.removeprefix(capital(said)).strip(":;,. ")
+    return [*([Para(["In each: ", *with_code(rest), "."])] if rest else []), Bullets(items), *_more(rows)]
 
 
 def _more(rows: Sequence[Row]) -> Document:
@@ -123,7 +133,7 @@ def _trials_and_losses(rows: Sequence[Row]) -> str:
 def _causes(survey: Survey) -> Document:
     if not survey.losses:
         return []
-    arms_fit = sum(len(arm.name) + 2 for arm in survey.arms) <= _ROOM_FOR_ARMS
+    arms_fit = sum(len(arm.title) + 2 for arm in survey.arms) <= _ROOM_FOR_ARMS
     arms = survey.arms if len(survey.arms) > 1 and arms_fit else []
     kinds_in_arms = [count_of_kinds(arm.rows) for arm in arms]
     rows: list[list[Words]] = []
@@ -136,8 +146,8 @@ def _causes(survey: Survey) -> Document:
             [Strong(f"{lost.kind}:"), " ", *of_a_cause(sign)] for sign in survey.signs_of(lost)[:MOST_SIGNS_TOLD]
         ]
         shared += [_shared_words(lost, each) for each in lost.shared[:_MOST_SHARED]]
-    headers = ("cause", "trials", *(arm.name for arm in arms), "time", "party")
-    legend = "The time is those trials' whole time. A ? marks the likeliest party where the files can't tell."
+    headers = ("cause", "trials", *(arm.title for arm in arms), "time", "at fault")
+    legend = "The time is those trials' whole time. “Likely” is where the files can't tell whose fault it was."
     return [
         Table(headers, rows, frozenset(range(1, len(headers) - 1))),
         Para(legend, quiet=True),

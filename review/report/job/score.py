@@ -7,6 +7,7 @@ from review.jobs.row import Row, about_the_unread
 from review.jobs.score import HarborMean, Rule, Score, Sum, Totals, models_of, totals_of
 from review.jobs.survey import Scored, Survey
 from review.report.document import Bullets, Document, Para, Strong, Table, Words
+from review.report.job.names import heading_of
 from review.text.english import counted, did_you_mean, listed
 from review.text.numbers import dollars, percent, percent_range
 from review.text.times import length
@@ -45,23 +46,26 @@ def in_short(scored: Scored) -> list[str]:
         phrases = [f"{counted(ours.trials, 'trial')}, all lost"]
     if scored.arm.plan and scored.arm.plan.missing:
         phrases.append(f"only {present_cell(scored)} planned trials")
-    counts = {
-        f"{ours.loose:,} with no result": ours.loose,
-        f"{ours.buckets['RUNNING']:,} running": ours.buckets["RUNNING"],
-        counted(ours.doubtful, "doubtful pass", "doubtful passes"): ours.doubtful,
-    }
-    phrases += [words for words, count in counts.items() if count]
-    if mixes := scored.arm.mixes:
-        phrases.append(f"mixes values of {mixes[0]}")
-    if scored.harbor.value is not None and scored.arm.is_whole:
-        phrases.append(f"{scored.harbor.harness} {harbor_cell(scored.harbor)}")
-    if ours.unscored == ours.trials > 0:
-        phrases.append(f"{ours.unscored:,} unscored")
-    elif ours.unscored and ours.at_best is not None:
-        phrases.append(f"{ours.unscored:,} unscored: at best {percent(ours.at_best)}")
+    at_best = f": at best {cell}" if (cell := at_best_cell(ours)) else ""
+    phrases += left_open([ours], at_best)
     if ours.errors["PASS"]:
         phrases.append(f"{counted(ours.errors['PASS'], 'ERR')} passed")
+    if scored.harbor.value is not None and scored.arm.is_whole:
+        phrases.append(f"{scored.harbor.harness} {harbor_cell(scored.harbor)}")
+    if scored.arm.is_whole and (mixes := scored.arm.mixes):
+        phrases.append(f"mixes values of {mixes[0]}")
     return phrases
+
+
+def left_open(scores: Sequence[Score], at_best: str = "") -> list[str]:
+    """The counts of the trials that could yet change the scores."""
+    counts = {
+        "running": sum(score.buckets["RUNNING"] for score in scores),
+        f"unscored{at_best}": sum(score.unscored for score in scores),
+        "doubtful": sum(score.doubtful for score in scores),
+        "with no result": sum(score.loose for score in scores),
+    }
+    return [f"{count:,} {words}" for words, count in counts.items() if count]
 
 
 def score_blocks(survey: Survey, scores: Sequence[Scored]) -> Document:
@@ -73,7 +77,7 @@ def score_blocks(survey: Survey, scores: Sequence[Scored]) -> Document:
 
 def arm_blocks(scored: Scored) -> Document:
     ours = scored.ours
-    opening: Words = [Strong(f"{scored.arm.label}: {fraction(ours)}"), _about_the_interval(ours)]
+    opening: Words = [Strong(f"{scored.arm.in_full}: {fraction(ours)}"), _about_the_interval(ours)]
     items = [_harbor_words(scored.harbor) if ours.trials else "", _metrics_words(scored.harbor), _unscored_words(ours)]
     items += [
         _doubtful_words(scored),
@@ -97,7 +101,7 @@ def caveats(survey: Survey) -> Document:
     said += _about_rewards(survey) + _about_shared_plans(survey)
     for arm in survey.arms:
         if mixes := arm.mixes:
-            said.append(f"{arm.name} mixes values of {listed(mixes)}. --by KEY, or b in the app, scores them apart.")
+            said.append(f"{arm.title} mixes values of {listed(mixes)}. --by KEY, or b in the app, scores them apart.")
     if survey.copies:
         said.append(f"{counted(survey.copies, 'copy', 'copies')} of these trials left out: each trial counts once.")
     if survey.filter_text:
@@ -209,7 +213,7 @@ def _metrics_words(harbor: HarborMean) -> str:
 
 def _table_blocks(scores: Sequence[Scored]) -> Document:
     columns: dict[str, list[str]] = {
-        "arm": [each.arm.label for each in scores],
+        **_names([each.arm for each in scores]),
         "score": [fraction(each.ours) for each in scores],
         "of planned": [present_cell(each) for each in scores],
         "95%": [interval(each.ours) for each in scores],
@@ -224,12 +228,20 @@ def _table_blocks(scores: Sequence[Scored]) -> Document:
         "pass^k": [_passes_all(each.ours) for each in scores],
     }
     columns = {header: cells for header, cells in columns.items() if any(cells)}
-    table = Table(list(columns), list(zip(*columns.values(), strict=True)), frozenset(range(1, len(columns))))
+    figures = frozenset(range(list(columns).index("score"), len(columns)))
+    table = Table(list(columns), list(zip(*columns.values(), strict=True)), figures)
     legend = [words for header, words in _LEGENDS.items() if header in columns]
     if any(each.harbor.value is not None and not each.harbor.is_recorded for each in scores):
         legend.append(f"* marks a mean that no job recorded, computed here by {_whose(scores)} rule.")
-    remarks = [Para(f"{each.arm.label}: {words}") for each in scores if (words := _beyond_its_cells(each))]
+    remarks = [Para(f"{each.arm.title}: {words}") for each in scores if (words := _beyond_its_cells(each))]
     return [table, *remarks, Para(" ".join(legend), quiet=True)] if legend else [table, *remarks]
+
+
+def _names(arms: Sequence[Arm]) -> dict[str, list[str]]:
+    heading = heading_of(arms)
+    if arms[0].key or heading == "job":
+        return {heading: [arm.name if arm.key else arm.title for arm in arms]}
+    return {heading: [arm.setup for arm in arms], "job": ["" if arm.job == arm.setup else arm.job for arm in arms]}
 
 
 def _beyond_its_cells(scored: Scored) -> str:
@@ -316,12 +328,15 @@ def _by_k_words(score: Score) -> list[str]:
 def spending(scores: Sequence[Scored], named: bool = True) -> Document:
     if not scores:
         return []
-    spent = [(each.arm.name, totals_of(each.arm.rows)) for each in scores]
+    spent = [(each.arm.name if each.arm.key else each.arm.title, totals_of(each.arm.rows)) for each in scores]
     if len(scores) > 1:
         spent.append(("all", totals_of([row for each in scores for row in each.arm.rows])))
     rows = [[name, *_spent(totals)] for name, totals in spent]
-    headers = (scores[0].arm.key or "arm", "time", "harness loss", "delegated", "tokens", "cached", "cost", "reviewed")
+    heading = heading_of([each.arm for each in scores])
+    headers = (heading, "time", "wasted", "delegated", "tokens", "cached", "cost", "reviewed")
     legend = "Delegation is counted among the trials with a transcript, and cached input among those that record it."
+    if any(totals.harness_loss.total for _, totals in spent):
+        legend += " “Wasted” is the wait for subagents that failed, or for an agent to exit once it had answered."
     if any("?" in row for row in rows):
         legend += " ? is not recorded."
     if any(totals.harness_loss_is_at_most for _, totals in spent):

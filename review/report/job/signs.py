@@ -23,7 +23,9 @@ def why_no_sign(task: TaskSigns) -> str:
         return "no trial has a result"
     if not task.lost:
         return "none was scored as a loss" if task.unscored else "none was lost"
-    return "nothing that chance could not explain" if task.passed else "no pass to compare with"
+    if not task.passed:
+        return "no pass to compare with"
+    return "no difference beyond chance" if task.has_enough_trials else "too few trials to tell"
 
 
 def in_counts(sign: Sign) -> str:

@@ -1,8 +1,12 @@
 """The trials of a job one by one: their table, the ledger, their summaries and a search's matches."""
 
+import os
+import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from parsers.files.text import one_line
+from review.cause import KINDS
 from review.jobs.ledger import in_time_order, ledger_of
 from review.jobs.row import Row, RowNote
 from review.jobs.search import MAX_HITS_PER_TRIAL, Searched
@@ -13,30 +17,49 @@ from review.text.files import shown
 from review.text.times import iso, length
 
 _MOST_SHOWN = 3
+_CLAUSE_END = re.compile(r"`[^`]*`?|“[^”]*”?|\([^)]*\)?|([:;,.] )")
+"""Its group is empty for code, quotations and brackets, in which no clause ends."""
 
 
 def top_findings(row: Row) -> str:
     if row.error:
-        return f"unreadable: {row.error}"
+        return f"unreadable: {row.problem}"
     return ", ".join(dict.fromkeys(finding.rule for finding in row.serious))
 
 
+def opening_in_common(rows: Sequence[Row]) -> str:
+    """The clauses that all their sentences begin with, or else their one cause's words."""
+    if len(rows) < 2 or not all(row.sentence for row in rows):
+        return ""
+    alike = os.path.commonprefix([f"{row.sentence} " for row in rows])  # noqa: RUF071
+    if ends := [found.end() for found in _CLAUSE_END.finditer(alike) if found[1]]:
+        return alike[: ends[-1] - 1]
+    kinds = {row.lost_to for row in rows}
+    return capital(KINDS[kind].words) if len(kinds) == 1 and (kind := kinds.pop()) else ""
+
+
+def own_words(row: Row, opening: str) -> str:
+    """Its sentence, after the opening that others have too. A reviewer's diagnosis is left whole."""
+    return row.diagnosis or row.in_short.removeprefix(opening).lstrip(": ")
+
+
 def trials_table(rows: list[Row]) -> Table:
-    headers = ("trial", "job", "verdict", "took", "lost", "cause", "findings", "reviewed")
-    return Table(headers, [_trial_cells(row) for row in rows], frozenset({3, 4}))
-
-
-def _trial_cells(row: Row) -> list[Words]:
-    return [
-        _name(row),
-        row.job or "",
-        Strong(row.change, row.bucket),
-        length(row.seconds) if row.seconds else "?",
-        row.time_lost,
-        row.cause.kind if row.cause and row.is_lost else "",
-        top_findings(row),
-        "yes" if row.reviewed else "",
-    ]
+    """Without the columns that are empty, or a model or job that tells no trials apart."""
+    models, jobs = {row.model for row in rows} - {None}, {row.job for row in rows}
+    columns: dict[str, list[Words]] = {
+        "trial": [_name(row) for row in rows],
+        "model": [row.model or "" for row in rows if len(models) > 1],
+        "job": [row.job or "" for row in rows if len(jobs) > 1],
+        "verdict": [Strong(row.change, row.bucket) for row in rows],
+        "took": [length(row.seconds) if row.seconds else "?" for row in rows],
+        "wasted": [row.time_lost for row in rows],
+        "cause": [row.cause.kind if row.cause and row.is_lost else "" for row in rows],
+        "findings": [top_findings(row) for row in rows],
+        "reviewed": ["yes" if row.reviewed else "" for row in rows],
+    }
+    columns = {header: cells for header, cells in columns.items() if any(cells) or header == "trial"}
+    times = frozenset(place for place, header in enumerate(columns) if header in ("took", "wasted"))
+    return Table(list(columns), list(zip(*columns.values(), strict=True)), times)
 
 
 def ledger(rows: list[Row]) -> Document:
@@ -65,7 +88,7 @@ def _name(row: Row) -> Link | str:
 def row_summary(row: Row, brief: bool = False) -> Document:
     """`brief` is for the board, which has little room and shows trials that are not reviewed yet."""
     if row.title is None:
-        return section(row.trial, Para(row.error or "Not read yet."), level=3)
+        return section(row.trial, Para(row.problem or "Not read yet."), level=3)
     return _brief_summary(row) if brief else _full_summary(row)
 
 
@@ -90,7 +113,7 @@ def _brief_summary(row: Row) -> Document:
 def _full_summary(row: Row) -> Document:
     reasons = row.in_short if row.cause or row.diagnosis else " ".join(row.verdict.reasons)
     if row.verdict.attribution:
-        reasons += f" Attribution: {row.verdict.attribution}."
+        reasons += f" At fault: {row.verdict.attribution}."
     items: list[Words] = [[Mono(each.rule), f" ({each.severity}): {each.message}"] for each in row.serious]
     for note in row.notes:
         items.append([Strong(_note_label(note)), f" {note.text}", *(f" #{tag}" for tag in note.tags)])

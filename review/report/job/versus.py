@@ -19,7 +19,7 @@ _MOST_VALUES = 3
 
 def versus_report(result: Versus, level: int = 1) -> Document:
     pairing = result.all
-    heading = Heading(f"B: {result.b.name} against A: {result.a.name}", level)
+    heading = Heading(f"B: {result.b.title} against A: {result.a.title}", level)
     document: Document = [heading, Para(Strong(conclusion(pairing)))]
     document += what_moved(result, level + 1)
     for title, pairs in (("Gained", pairing.gained), ("Lost", pairing.lost)):
@@ -34,10 +34,13 @@ def conclusion(pairing: Pairing) -> str:
     low, high = pairing.interval
     moved = f"B gained {len(pairing.gained)} and lost {len(pairing.lost)} of {counted(len(pairing.pairs), 'task')}"
     size = f"{points(pairing.difference)} points (95% interval {points(low)} to {points(high)})"
-    verdict = "That could be noise"
-    if pairing.is_significant:
-        verdict = f"B is {'better' if pairing.difference > 0 else 'worse'}, and that is unlikely to be noise"
-    return f"{moved}: {size}. {verdict} ({p_words(pairing.p_value)})."
+    return f"{moved}: {size}. {_verdict(pairing)} ({p_words(pairing.p_value)})."
+
+
+def _verdict(pairing: Pairing) -> str:
+    if not (pairing.is_significant and pairing.difference):
+        return "That could be noise"
+    return f"B is {'better' if pairing.difference > 0 else 'worse'}, and that is unlikely to be noise"
 
 
 def what_moved(result: Versus, level: int = 2) -> Document:
@@ -47,7 +50,7 @@ def what_moved(result: Versus, level: int = 2) -> Document:
     remarks = [_without_unscored(result), _without_doubtful(result), *_remarks(result)]
     return [
         *(Para(words) for words in remarks if words),
-        *section("Config", _config(result), level=level),
+        *section("Config", *_config(result), level=level),
         *section("What moved", _figures(first, second), level=level),
         *section("Causes", _causes(first, second), level=level),
     ]
@@ -73,20 +76,26 @@ def pair_detail(pair: TaskPair) -> Document:
 def _without_unscored(result: Versus) -> str:
     in_a, in_b = (sum(row.bucket == "UNKNOWN" for row in rows) for rows in result.all.rows)
     if not in_a + in_b:
-        return "No trial is unscored, so leaving those out changes nothing."
+        return ""
     counts = f"Unscored trials count as not passed: {in_a} in A and {in_b} in B."
     if not result.scored.pairs:
         return f"{counts} With them left out, no task has a trial on both sides."
-    return f"{counts} With them left out, {conclusion(result.scored)}"
+    return f"{counts} With them left out, {_in_brief(result.scored, result.all)}"
 
 
 def _without_doubtful(result: Versus) -> str:
     in_a, in_b = (sum(bool(row.doubts) for row in rows) for rows in result.all.rows)
     if not in_a + in_b:
         return ""
-    return (
-        f"Doubtful passes count as passed: {in_a} in A and {in_b} in B. Had they failed, {conclusion(result.undoubted)}"
-    )
+    counts = f"Doubtful passes count as passed: {in_a} in A and {in_b} in B."
+    return f"{counts} Had they failed, {_in_brief(result.undoubted, result.all)}"
+
+
+def _in_brief(pairing: Pairing, whole: Pairing) -> str:
+    """Its conclusion is spelled out only where it is not that of the whole."""
+    if pairing.difference is None or pairing.p_value is None or _verdict(pairing) != _verdict(whole):
+        return conclusion(pairing)
+    return f"the difference is {points(pairing.difference)} points ({p_words(pairing.p_value)})."
 
 
 def _remarks(result: Versus) -> list[str]:
@@ -119,13 +128,15 @@ def _about_a_side(name: str, side: Side, only: list[str]) -> list[str]:
     return remarks
 
 
-def _config(result: Versus) -> Table | Para:
+def _config(result: Versus) -> Document:
+    rows = [_config_row(change, len(result.all.pairs)) for change in (*result.unconfigured, *result.config)]
+    document: Document = [Table(("key", "A", "B"), rows)] if rows else []
     if not all(any(row.config for row in rows) for rows in result.all.rows):
-        return Para("The trials of one side, or of both, record no config.")
-    if not result.config:
-        return Para("The recorded configs are the same. A change to the agent's own code or prompt may not show there.")
-    tasks = len(result.all.pairs)
-    return Table(("key", "A", "B"), [_config_row(change, tasks) for change in result.config])
+        document.append(Para("The trials of one side, or of both, record no config."))
+    elif not result.config:
+        same = "The recorded configs are the same. A change to the agent's own code or prompt may not show there."
+        document.append(Para(same))
+    return document
 
 
 def _config_row(change: ConfigChange, tasks: int) -> list[Words]:

@@ -78,7 +78,7 @@ def with_controls(tmp_path):
 
 def test_controls_are_shown_apart_and_name_the_broken_tasks(with_controls):
     text = trialdesk("score", with_controls).stdout
-    assert "agent (pi, m): 1/3 = 33%" in text and "Why 2 trials were lost" in text
+    assert "agent (m, pi): 1/3 = 33%" in text and "Why 2 trials were lost" in text
     assert "6 controls, in no agent's score: oracle passed 2 of 3, nop passed 1 of 3." in text
     assert "t1: its own solution failed in 1 of 1 run" in text and "t2: doing nothing passed in 1 of 1 run" in text
     lines = json_lines(trialdesk("score", with_controls, "--json"))

@@ -21,7 +21,7 @@ def test_tasks_are_paired_and_unscored_trials_are_counted_both_ways(tmp_path):
     assert (result.all.difference, result.all.p_value, result.only_in_b) == (0.4, 0.625, ["t5"])
     assert (len(result.scored.pairs), result.scored.difference) == (4, 0.25)
     text = markdown(versus_report(result))
-    assert "That could be noise (p = 0.62)." in text and "With them left out, B gained 2 and lost 1 of 4 tasks" in text
+    assert "That could be noise (p = 0.62)." in text and "With them left out, the difference is +25.0 points" in text
     assert "| `wrong-output` | 2 | 1 | -1 |" in text and "only B has a finished trial: t5" in text
 
 

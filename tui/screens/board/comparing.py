@@ -31,7 +31,7 @@ class Comparing:
         screen, board = self._screen, self._board
         if screen.pane is self._jobs and (arm := self._jobs.selected_arm()):
             board.marked_arms = _toggled(board.marked_arms, arm.term)
-            self._marked("arms", board.marked_arms)
+            self._marked("jobs", board.marked_arms)
         elif rows := screen.pane.selected_trials():
             board.marked = _toggled(board.marked, rows[0].path)
             screen.pane_of(TrialsPane).pin_cursor()
@@ -72,7 +72,7 @@ class Comparing:
         arms = self._chosen_arms()
         if len(arms) < 2:
             screen.tell(
-                f"Mark two arms first: {screen.key_for('jobs')} lists them, and {screen.key_for('mark')} marks."
+                f"Mark two jobs first: {screen.key_for('jobs')} lists them, and {screen.key_for('mark')} marks."
             )
             return
 
@@ -87,7 +87,9 @@ class Comparing:
 
 
 def _versus(survey: Survey, arms: list[Arm]) -> Versus:
-    return versus(*(side_of(arm.label, survey.arms_within(arm), survey.records) for arm in arms))
+    return versus(
+        *(side_of(arm.title if arm.key else arm.name, survey.arms_within(arm), survey.records) for arm in arms)
+    )
 
 
 def _same_arm(arm: Arm, other: Survey) -> Arm:

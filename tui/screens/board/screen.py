@@ -14,17 +14,16 @@ from parsers.discover import discover
 from parsers.files.text import InputError, one_line
 from parsers.trial import TrialReader
 from review.jobs.filters import FILTER_HELP, SORTS, next_to_review
-from review.jobs.row import Row, about_the_unread
-from review.jobs.score import sum_of
-from review.jobs.survey import Scored, Survey
-from review.report.document import Document, Para, Strong
-from review.report.job.score import fraction, in_short, present_cell
+from review.jobs.row import Row
+from review.jobs.survey import Scored
+from review.report.document import Document
+from review.report.job.names import cut_apart
+from review.report.job.score import fraction, in_short, left_open, present_cell
 from review.store.settings import Settings
 from review.text.english import counted
 from review.text.numbers import percent
-from review.text.times import length
 from tui.keys import BOARD, EVERYWHERE, PANES
-from tui.render import block_lines, cell
+from tui.render import cell
 from tui.screens.base import Spot, bindings
 from tui.screens.board.comparing import Comparing
 from tui.screens.board.panes import BoardPane, matches
@@ -53,7 +52,7 @@ TABS: tuple[type[BoardPane], ...] = (
     TasksPane,
 )
 _GAP = "   "
-_MOST_LINES = 3
+_NARROWEST_TITLE = 16
 
 
 class BoardScreen(TabbedScreen[BoardPane]):
@@ -86,10 +85,10 @@ class BoardScreen(TabbedScreen[BoardPane]):
 
     def banner_lines(self, width: int) -> Sequence[Text]:
         title = _title_line(self._board_name, self.board, width)
-        return [title, _score_line(self.board, self.key_for(JobsPane.id), width)]
+        return [title, _score_line(self.board, width)]
 
     def callout_lines(self, width: int) -> Sequence[Text]:
-        return self.pane.callout(width) or _unread_lines(self.board.survey, width)
+        return self.pane.callout(width)
 
     def hint_ids(self) -> Sequence[str]:
         return (*self.pane.hint_ids(), "quit")
@@ -234,7 +233,6 @@ class BoardScreen(TabbedScreen[BoardPane]):
 
 def _title_line(name: str, board: Board, width: int) -> Text:
     survey = board.survey
-    name = one_line(name, width // 2)
     words = counted(len(survey.everything), "trial")
     if board.filter_text:
         words = f"{len(survey.rows):,} of {words}, filter: {board.filter_text}"
@@ -244,61 +242,66 @@ def _title_line(name: str, board: Board, width: int) -> Text:
         words += f", pass mark {survey.settings.pass_mark:g}"
     if survey.copies:
         words += f", {counted(survey.copies, 'copy', 'copies')} left out"
-    words += f", {sum(row.reviewed for row in survey.rows):,} reviewed, by {board.sort}"
-    arms = [arm for arm in survey.whole_arms if not arm.control] or survey.whole_arms
-    if len(arms) == 1 and arms[0].mark:
-        words += f"{_GAP}{arms[0].mark}"
+    if reviewed := sum(row.reviewed for row in survey.rows):
+        words += f", {reviewed:,} reviewed"
+    if len(survey.arms) == 1:
+        words += _GAP + ", ".join(filter(None, (survey.arms[0].model, survey.arms[0].agent)))
+    name = one_line(name, max(width // 4, width - len(words) - 2))
     return Text.assemble((name, "bold"), cell(f"  {words}", width - len(name), "quiet"))
 
 
-def _score_line(board: Board, arms_key: str, width: int) -> Text:
-    """`arms_key` is the key that lists the arms."""
+def _score_line(board: Board, width: int) -> Text:
     if board.is_read:
-        return _score(board.survey, arms_key, width)
+        return _score(board.survey.scores, width)
     doubt = f"So far, with {board.waiting:,} to read   " if board.is_listed else "So far   "
-    return Text.assemble((doubt, "medium"), _score(board.survey, arms_key, max(width - len(doubt), 1)))
+    return Text.assemble((doubt, "medium"), _score(board.survey.scores, max(width - len(doubt), 1)))
 
 
-def _unread_lines(survey: Survey, width: int) -> list[Text]:
-    """Whatever the filter, which may have missed them."""
-    words = about_the_unread(survey.everything)
-    return list(block_lines(Para(Strong(words, "medium")), width))[:_MOST_LINES] if words else []
-
-
-def _score(survey: Survey, arms_key: str, width: int) -> Text:
-    if not survey.scores:
+def _score(scores: Sequence[Scored], width: int) -> Text:
+    """As many of its phrases as fit, the most needed first."""
+    if not scores:
         return Text()
-    if len(survey.scores) > 1:
-        return cell(_several(survey, arms_key, width), width)
-    first, *others = in_short(survey.scores[0])
-    if loss := sum_of(row.harness_loss_seconds for row in survey.counted).total:
-        bound = "up to " if any(row.harness_loss_is_at_most for row in survey.counted) else ""
-        others.append(f"{bound}{length(loss)} lost to the harness")
+    first, *others = in_short(scores[0]) if len(scores) == 1 else _several(scores, width)
     rest = ""
     for phrase in others:
         if len(first + rest + _GAP + phrase) <= width:
             rest += _GAP + phrase
-    return Text.assemble((first, "bold"), cell(rest, width - len(first)))
+    return Text.assemble(cell(first, min(len(first), width), "bold"), cell(rest, width - len(first)))
 
 
-def _several(survey: Survey, arms_key: str, width: int) -> str:
-    running = sum(row.running for row in survey.counted)
-    ending = f"{_GAP}{running:,} running" if running else ""
-    each = _GAP.join(map(_named, survey.scores)) + ending
-    if doubtful := sum(score.ours.doubtful for score in survey.scores):
-        ending += f"{_GAP}{doubtful:,} doubtful"
-    if len(each) <= width:
-        whole = _GAP.join(map(_named, survey.scores)) + ending
-        return whole if len(whole) <= width else each
-    means = [score.ours.mean for score in survey.scores if score.ours.mean is not None]
-    span = f" score {percent(min(means))} to {percent(max(means))}" if means else ""
-    passed = sum(score.ours.passed for score in survey.scores)
-    ended = counted(sum(score.ours.trials for score in survey.scores), "trial")
-    arms, trials = f"{len(survey.scores):,} arms{span}", f"{_GAP}{passed:,} of {ended} passed{ending}"
-    line = f"{arms} (tab {arms_key} lists them){trials}"
-    return line if len(line) <= width else f"{arms} (tab {arms_key}){trials}"
+def _several(scores: Sequence[Scored], width: int) -> list[str]:
+    """Each one's score in full, or else in brief, or else their range."""
+    counts = left_open([each.ours for each in scores])
+    for words in (_in_full, _in_brief):
+        results = [f": {words(each)}" for each in scores]
+        room = width - len(_GAP.join([*results, *counts]))
+        titles = [each.arm.title for each in scores]
+        if words is _in_brief and room >= _NARROWEST_TITLE * len(scores):
+            titles = cut_apart(titles, _widest_within(list(map(len, titles)), room))
+        if sum(map(len, titles)) <= room:
+            return [_GAP.join(map(str.__add__, titles, results)), *counts]
+    means = [each.ours.mean for each in scores if each.ours.mean is not None]
+    are_jobs = len({each.arm.job for each in scores}) == len(scores)
+    opening = f"{len(scores):,} {'jobs' if are_jobs else 'scores'}"
+    if means and all(each.arm.is_whole for each in scores):
+        opening += f", from {percent(min(means))} to {percent(max(means))}"
+    passed, ended = sum(each.ours.passed for each in scores), sum(each.ours.trials for each in scores)
+    return [opening, f"{passed:,} of {ended:,} passed", *counts]
 
 
-def _named(scored: Scored) -> str:
+def _widest_within(lengths: list[int], room: int) -> int:
+    """The most to which each may be cut, so that together they fit."""
+    return next(most for most in range(room, -1, -1) if sum(min(each, most) for each in lengths) <= room)
+
+
+def _in_full(scored: Scored) -> str:
+    if not scored.arm.is_whole and scored.ours.mean == 0:  # A filter may have picked them for having lost.
+        return f"{scored.ours.trials:,} lost"
     short = f" (only {present} planned)" if (present := present_cell(scored)) else ""
-    return f"{scored.arm.name}: {fraction(scored.ours)}{short}"
+    return fraction(scored.ours) + short
+
+
+def _in_brief(scored: Scored) -> str:
+    """A share of the trials that a filter picked would pass for the score."""
+    count, _, share = _in_full(scored).partition(" = ")
+    return share if share and scored.arm.is_whole else count

@@ -6,15 +6,17 @@ from typing import NamedTuple
 
 from rich.text import Text
 
-from review.jobs.row import Row
-from review.report.document import Document, Para
+from review.jobs.row import Row, about_the_unread
+from review.report.document import Document, Para, Strong
 from review.report.job.trials import row_summary, trials_table
+from tui.render import block_lines
 from tui.screens.base import Spot
 from tui.screens.board.state import Board
 from tui.screens.tabbed import Pane
 from tui.widgets.pager import Detail
 
 _MOST_IN_DETAIL = 50
+_MOST_LINES = 3
 
 
 class Narrowing(NamedTuple):
@@ -48,8 +50,9 @@ class BoardPane(Pane):
         return None
 
     def callout(self, width: int) -> Sequence[Text]:
-        """What stands between the tabs and the list."""
-        return []
+        """What stands between the tabs and the list. The unread are counted whatever the filter may have missed."""
+        words = about_the_unread(self.board.survey.everything)
+        return list(block_lines(Para(Strong(words, "medium")), width))[:_MOST_LINES] if words else []
 
     def refresh(self) -> None:
         if self._filled_from is not self.board.shown:

@@ -18,6 +18,7 @@ from review.report.job.known_issues import history_blocks, status_of
 from review.report.job.losses import (
     MOST_SIGNS_TOLD,
     MOST_TOOLS,
+    at_fault,
     cause_detail,
     parties_of,
     split_in_short,
@@ -29,7 +30,7 @@ from review.report.job.losses import (
 from review.report.job.signs import of_a_cause
 from review.text.english import counted
 from review.text.numbers import signed
-from tui.render import cell, tail_cell
+from tui.render import cell
 from tui.screens.board.panes import BoardPane, Narrowing
 from tui.screens.board.state import Board
 from tui.widgets.pager import Detail
@@ -39,7 +40,7 @@ _SHARED_LINES = 14
 """They are divided among the causes, so that the ranking stays in view. The detail has every shared error."""
 _COUNT_WIDTH = 6
 _TIME_WIDTH = 8
-_CHANGE_WIDTH = 9
+_CHANGE_WIDTH = 8
 _WIDEST = 140
 _CONTROLS = "is:control"
 
@@ -52,48 +53,45 @@ class _Entry(NamedTuple):
     term: str
     build: Callable[[], Document]
     tone: str = ""
-    group: Group | None = None
-    is_a_cause: bool = False
+    cause: Group | None = None
     change: str = ""
 
 
 class CauseRows(ItemRows[_Entry]):
     empty = "No trial matches."
     title = ""
-    against = ""
-    """The name of the arm that the counts are held against."""
+    has_changes = False
+    """The counts are held against those of an earlier arm."""
 
     def header(self, width: int) -> Text:
         bar, words, party = self._widths(width)
         line = cell("trials", 1 + bar + _COUNT_WIDTH, right=True)
         line.append_text(cell(f"  {self.title}", words + 2))
-        line.append_text(cell(" party", party)).append_text(cell("time", _TIME_WIDTH, right=True))
-        if self.against:
-            line.append(" vs ").append_text(tail_cell(self.against, max(_CHANGE_WIDTH - 4, width - line.cell_len)))
-        return line
+        line.append_text(cell(" at fault", party)).append_text(cell("time", _TIME_WIDTH, right=True))
+        return line.append_text(cell("change", _CHANGE_WIDTH if self.has_changes else 0, right=True))
 
     def line(self, index: int, width: int) -> Text:
         entry = self.items[index]
         bar, words, party = self._widths(width)
         line = Text.assemble(" ", self._bar(entry, bar), cell(f"{entry.trials:,}", _COUNT_WIDTH, right=True), "  ")
-        if entry.group is None:
+        if entry.cause is None:
             return line.append_text(cell(entry.words, width - line.cell_len, entry.tone))
-        line.append_text(cell(entry.words, words, "bold" if entry.is_a_cause else entry.tone))
-        line.append(" ").append_text(cell(_parties(entry.group, party - 1), party - 1, entry.tone))
-        line.append_text(cell(time_of(entry.group), _TIME_WIDTH, entry.tone, right=True))
-        return line.append_text(cell(entry.change, 6, right=True))
+        line.append_text(cell(entry.words, words, "bold"))
+        line.append(" ").append_text(cell(_parties(entry.cause, party - 1), party - 1))
+        line.append_text(cell(time_of(entry.cause), _TIME_WIDTH, right=True))
+        return line.append_text(cell(entry.change, _CHANGE_WIDTH, right=True))
 
     def _widths(self, width: int) -> tuple[int, int, int]:
         """The bar's, the words' and the party's."""
         width = min(width, _WIDEST)
-        bar, party = max(width // 8, 6), max(width // 4 - 3, 17)
-        rest = 3 + _COUNT_WIDTH + _TIME_WIDTH + (_CHANGE_WIDTH if self.against else 0)
+        bar, party = max(width // 8, 6), max(width // 4 - 3, 19)
+        rest = 3 + _COUNT_WIDTH + _TIME_WIDTH + (_CHANGE_WIDTH if self.has_changes else 0)
         return bar, max(width - bar - party - rest, 8), party
 
     def _bar(self, entry: _Entry, width: int) -> Text:
-        if not entry.is_a_cause:
+        if not entry.cause:
             return cell(entry.label, width, entry.tone or "accent")
-        most = max(each.trials for each in self.items if each.is_a_cause)
+        most = max(each.trials for each in self.items if each.cause)
         return cell("█" * max(round(width * entry.trials / most), 1), width, "high")
 
 
@@ -103,9 +101,9 @@ def _parties(group: Group, width: int) -> str:
         return parties_of(group)
     firsts: dict[str, str] = {}
     for party, _ in group.parties:
-        firsts.setdefault(party.rstrip("?"), party)
+        firsts.setdefault(party.rstrip("?"), at_fault(party))
     names = ", ".join(firsts.values())
-    return names if len(names) <= width else f"{group.parties[0][0]}, …"
+    return names if len(names) <= width else f"{at_fault(group.parties[0][0])}, …"
 
 
 def _title(rows: Sequence[Row], is_read: bool) -> str:
@@ -149,7 +147,7 @@ def _of_a_cause(lost: LostTo, survey: Survey, before: Counter[Kind] | None) -> I
     whole = lost.group
     change = "" if before is None else signed(len(whole.rows) - before[lost.kind])
     build = partial(cause_detail, lost, whole, survey)
-    yield _Entry("", len(whole.rows), whole.words, whole.term, build, group=whole, is_a_cause=True, change=change)
+    yield _Entry("", len(whole.rows), whole.words, whole.term, build, cause=whole, change=change)
     for sign in survey.signs_of(lost)[:MOST_SIGNS_TOLD] if all(row.complete for row in survey.everything) else ():
         build = partial(_told, Para(of_a_cause(sign)), [row for row in sign.rows if row.lost_to == lost.kind])
         yield _Entry("", sign.inside[0], f"└ {sign.trait.name}", f"{whole.term} {sign.term}", build, "quiet")
@@ -158,7 +156,7 @@ def _of_a_cause(lost: LostTo, survey: Survey, before: Counter[Kind] | None) -> I
         room = len(lost.shared)
     for group in lost.shared[:room]:
         build = partial(cause_detail, lost, group, survey)
-        yield _Entry("", len(group.rows), f"└ {group.words}", group.term, build, "quiet", group)
+        yield _Entry("", len(group.rows), f"└ {group.words}", group.term, build, "quiet")
 
 
 def _of_splits(survey: Survey, outcome: Outcome) -> Iterator[_Entry]:
@@ -200,10 +198,15 @@ class CausesPane(BoardPane):
         survey = self.board.survey
         earlier = survey.earlier_arm
         before = count_of_kinds(earlier.rows) if earlier else None
-        self.rows.against = earlier.name if earlier else ""
+        self.rows.has_changes = earlier is not None
         self.rows.title = _title(survey.counted, self.board.is_read)
         self.rows.items = list(_entries(survey, before))
         self.rows.select(lambda entry: entry.term == self._pinned.get(survey.filter_text), otherwise=0)
+
+    def callout(self, width: int) -> Sequence[Text]:
+        earlier = self.board.survey.earlier_arm
+        against = [cell(f"The change is from {earlier.in_full}.", width, "quiet")] if earlier else []
+        return [*super().callout(width), *against]
 
     def cursor_moved(self) -> None:
         if self.rows.selected:

@@ -10,7 +10,8 @@ from review.jobs.row import Row
 from review.jobs.tasks import Split, TaskLine, task_lines
 from review.report.document import Document, Para
 from review.report.job.losses import split_words
-from tui.render import cell, tail_cell, tone_of
+from review.report.job.names import cut_apart
+from tui.render import cell, tone_of
 from tui.screens.base import Handlers
 from tui.screens.board.panes import BoardPane
 from tui.screens.board.state import Board
@@ -19,6 +20,7 @@ from tui.widgets.row_list import ItemRows
 
 _MARKS = {"PASS": "✓", "FAIL": "✗", "UNKNOWN": "?", "RUNNING": "…"}
 _NARROWEST_NAME = 15
+_NARROWEST_HINT = 12
 _WIDEST_NAME = 40
 _MOST_MARKS = 10
 _FLAG_WIDTH = 8
@@ -66,12 +68,14 @@ class GridRows(ItemRows[TaskLine]):
             title += f" ({layout.columns.start + 1}–{layout.columns.stop}/{len(self.arms)})"
         line = Text.assemble(cell(title, layout.task_width), cell("pass", self._rate_width, right=True))
         line.append(" " * (_FLAG_WIDTH + 1))
-        for column in layout.columns:
-            if layout.has_names:
-                tone = "heading" if column == self.column else ""
-                line.append_text(tail_cell(self.arms[column].name, layout.arm_width - 1, tone)).append(" ")
-            else:
-                line.append_text(self._tick(column, layout.arm_width))
+        titles = [arm.title for arm in self.arms]
+        if layout.has_names:
+            for column, title in enumerate(cut_apart(titles, layout.arm_width - 1)):
+                line.append_text(cell(title, layout.arm_width, "heading" if column == self.column else ""))
+            return line
+        line = Text.assemble(line, *(self._tick(column, layout.arm_width) for column in layout.columns))
+        if titles and (room := width - line.cell_len - 3) >= _NARROWEST_HINT:
+            line.append(" ").append_text(cell(f"▼ {cut_apart(titles, room)[self.column]}", room + 2, "heading"))
         return line
 
     def line(self, index: int, width: int) -> Text:
@@ -163,7 +167,7 @@ class GridPane(BoardPane):
         def build() -> Document:
             opening: Document = [Para(["* ", *split_words(split)])] if split else []
             return [
-                Para(f"{column + 1} of {len(arms)}: {arms[column].label}", quiet=True),
+                Para(f"{column + 1} of {len(arms)}: {arms[column].title}", quiet=True),
                 *opening,
                 *of_trials.build(),
             ]

@@ -1,6 +1,5 @@
 """The Jobs tab: each arm's score, or that of each value of a config key."""
 
-import re
 from functools import partial
 
 from rich.text import Text
@@ -10,6 +9,7 @@ from review.jobs.row import Row
 from review.jobs.survey import Scored
 from review.report.document import Document, Para
 from review.report.job.losses import kinds_of
+from review.report.job.names import cut_apart, heading_of
 from review.report.job.score import (
     arm_blocks,
     at_best_cell,
@@ -30,6 +30,8 @@ from tui.widgets.row_list import Choice, ItemRows
 _FIGURES = (8, 8, 9)
 """The widths of the interval, the harness's mean and the score at best."""
 _WIDEST_SCORE = 24
+_WIDEST_TITLE = 64
+_NARROWEST_JOB = 16
 _PLANNED_WIDTH = 8
 _ROOM_FOR_CAUSES = 24
 
@@ -39,22 +41,32 @@ class ArmRows(ItemRows[Scored]):
 
     def __init__(self, board: Board) -> None:
         self._board = board
+        self.fill([])
+
+    def fill(self, scores: list[Scored]) -> None:
+        self.items = scores
+        arms = [each.arm for each in scores]
+        self._heading = heading_of(arms)
+        self._titles = [arm.name if arm.key else arm.title for arm in arms]
+        self._jobs = ["" if arm.key or arm.title.endswith(arm.job) else arm.job for arm in arms]
 
     def header(self, width: int) -> Text:
-        name, score, mark = self._widths(width)
-        key = self.items[0].arm.key if self.items else ""
+        title, job, score = self._widths(width)
         titles = ("95%", harness_heading(self.items), "at best")
         figures = [cell(title, room, right=True) for title, room in zip(titles, _FIGURES, strict=True)]
         figures.insert(0, cell("planned", self._planned_width, right=True))
-        return Text.assemble("  ", cell(key or "job", name + mark), cell("score", score, right=True), *figures)
+        return Text.assemble(
+            "  ", cell(self._heading, title), cell("  job", job), cell("score", score, right=True), *figures
+        )
 
     def line(self, index: int, width: int) -> Text:
         arm, ours, harbor = self.items[index]
-        name, score, mark = self._widths(width)
+        title, job, score = self._widths(width)
         marked = self._board.marked_arms
         side = "AB"[marked.index(arm.term)] if arm.term in marked else " "
-        line = Text.assemble((side, "heading"), " ", tail_cell(_title_of(arm), name), " ")
-        line.append_text(_mark_cell(arm.mark, mark - 1))
+        line = Text.assemble((side, "heading"), " ", cell(cut_apart(self._titles, title)[index], title))
+        if job:
+            line.append("  ").append_text(tail_cell(self._jobs[index], job - 2, "quiet"))
         line.append_text(cell(fraction(ours), score, "bold", right=True))
         line.append_text(cell(_planned(arm), self._planned_width, "medium", right=True))
         for words, room in zip((interval(ours), harbor_cell(harbor), at_best_cell(ours)), _FIGURES, strict=True):
@@ -68,32 +80,18 @@ class ArmRows(ItemRows[Scored]):
         return _PLANNED_WIDTH if any(_planned(each.arm) for each in self.items) else 0
 
     def _widths(self, width: int) -> tuple[int, int, int]:
-        """The name's, the score's and the mark's, which has a space before it."""
-        arms = [each.arm for each in self.items]
+        """The title's, the job's and the score's. With no room, the job is only in the detail."""
         score = min(max((len(fraction(each.ours)) for each in self.items), default=5) + 2, _WIDEST_SCORE)
         room = width - 2 - score - sum(_FIGURES) - self._planned_width
-        wanted_mark = max((len(arm.mark) for arm in arms), default=0) + 1
-        wanted_name = max((len(text) for arm in arms for text in (_title_of(arm), arm.key)), default=3)
-        marks_differ = len({arm.mark for arm in arms}) > 1
-        name = min(wanted_name, max(room - wanted_mark, room * 5 // 8) if marks_differ else room - 1)
-        return name, score, max(min(wanted_mark, room - name), 1)
+        title = min(max(map(len, [self._heading, *self._titles])), room, _WIDEST_TITLE)
+        wanted = max(map(len, ["job", *self._jobs])) + 2
+        job = min(wanted, room - title)
+        return title, job if any(self._jobs) and job >= min(wanted, _NARROWEST_JOB) else 0, score
 
 
 def _planned(arm: Arm) -> str:
     """Only where some are missing."""
     return f"{arm.plan.planned:,}" if arm.plan and arm.plan.missing else ""
-
-
-def _title_of(arm: Arm) -> str:
-    return arm.name if arm.key else arm.job
-
-
-def _mark_cell(mark: str, width: int) -> Text:
-    """Where room is short, a config key keeps only its last part, and its value outlasts it."""
-    if len(mark) > width:
-        mark = re.sub(r"[\w.]+\.(?=\w+=)", "", mark)
-    is_one_setting = re.fullmatch(r"\w+=[^,]{1,8}", mark)
-    return tail_cell(mark, width, "quiet") if is_one_setting else cell(mark, width, "quiet")
 
 
 class JobsPane(BoardPane):
@@ -114,7 +112,7 @@ class JobsPane(BoardPane):
         survey = self.board.survey
         if not any(self._key in row.config for row in survey.everything):
             self._key = ""
-        self.rows.items = survey.scores_by(self._key) if self._key else survey.scores
+        self.rows.fill(survey.scores_by(self._key) if self._key else survey.scores)
         self._caveats = caveats(survey)
 
     def arms(self) -> list[Arm]:

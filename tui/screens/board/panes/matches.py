@@ -84,7 +84,7 @@ class MatchesPane(BoardPane):
 
     def callout(self, width: int) -> Sequence[Text]:
         if not self._typed:
-            return []
+            return super().callout(width)
         is_under_way = JOB in self.screen.jobs
         paths = self._results if is_under_way else self._asked
         rows = [self.board.known[path] for path in paths if path in self.board.known]

@@ -50,7 +50,7 @@ class TaskRows(ItemRows[_Entry]):
         line.append_text(cell(task.task, min(len(task.task), width - line.cell_len), "heading"))
         others = {"unscored": len(task.unscored), "doubtful": sum(bool(row.doubts) for row in task.passed)}
         remarks = [f"{count:,} {words}" for words, count in others.items() if count]
-        remarks.append("" if task.signs else why_no_sign(task))
+        remarks.append(why_no_sign(task) if task.shared else "")
         return line.append_text(cell(f"  {', '.join(filter(None, remarks))}", width - line.cell_len, "quiet"))
 
 
