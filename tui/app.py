@@ -48,6 +48,7 @@ class TrialDesk(App[None]):
         self.type_ahead.expect_early_keys()
 
     def on_mount(self) -> None:
+        self.app_resume_signal.subscribe(self, lambda _: self.refresh(layout=True))  # After Ctrl-Z it is blank.
         if self._settings.keys:
             self.set_keymap(self._settings.keys)
 

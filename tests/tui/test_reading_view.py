@@ -50,6 +50,16 @@ async def test_enter_unfolds_a_chapter_and_then_a_call(short):
         assert user.row.startswith("▶ 2") and "row 20" not in user.screen
 
 
+async def test_a_place_inside_a_long_output_is_kept_while_a_note_is_written(short):
+    async with opened(short) as user:
+        await user.press("j", "j", " ", "enter", "J", "J")
+        assert "row 20" in user.screen and "$ cat" not in user.screen
+        await user.press("a", *"here", "enter")
+        assert "row 20" in user.screen and "$ cat" not in user.screen
+        await user.press("enter")
+        assert user.row.startswith("▶ 2") and "On call 2: here" in user.screen
+
+
 async def test_reasoning_is_folded():
     async with opened(sample("MVirB8r"), (80, 40)) as user:
         await user.press("j", " ")
@@ -68,7 +78,7 @@ async def test_a_long_trial_opens_as_an_outline_with_its_flags_in_place(long):
             assert text in user.screen
         assert "$ ls" not in user.screen
         await user.press("]")
-        assert user.row.startswith("▶29") and "$ ls" in user.screen
+        assert user.row.startswith("▶29") and "28   $ cat a.py" in user.screen
         await user.press("O")
         assert user.row.startswith("▶▸ 25–37")
         await user.press("O", "g")

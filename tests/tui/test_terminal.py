@@ -27,7 +27,8 @@ class Terminal:
         termios.tcsetwinsize(theirs, (24, 80))
         self.modes_before = termios.tcgetattr(self.fd)
         environment = {**os.environ, "TERM": "xterm-256color", **environment}
-        self.process = subprocess.Popen(arguments, stdin=theirs, stdout=theirs, stderr=theirs, env=environment)
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+        self.process = subprocess.Popen(arguments, env=environment, process_group=0, **streams)  # As a shell does.
         os.close(theirs)
         self.output = b""
 
@@ -72,6 +73,28 @@ def test_a_signal_gives_the_terminal_back(number):
         assert terminal.end() == 128 + number
         assert termios.tcgetattr(terminal.fd) == terminal.modes_before
     assert LEAVES_THE_APP_SCREEN in terminal.output and b"\x1b[?1003l" in terminal.output
+
+
+def test_ctrl_c_on_an_idle_screen_quits():
+    with running(command(TRIAL)) as terminal:
+        terminal.sees(b"quadratic")
+        terminal.type(b"\x03")
+        assert terminal.end() == 0
+        assert termios.tcgetattr(terminal.fd) == terminal.modes_before
+
+
+def test_ctrl_z_gives_the_terminal_back_until_the_app_is_resumed():
+    with running(command(TRIAL)) as terminal:
+        terminal.sees(b"quadratic")
+        terminal.type(b"\x1a")
+        terminal.sees(LEAVES_THE_APP_SCREEN)
+        assert os.WIFSTOPPED(os.waitpid(terminal.process.pid, os.WUNTRACED)[1])
+        assert termios.tcgetattr(terminal.fd) == terminal.modes_before
+        terminal.output = b""
+        terminal.process.send_signal(signal.SIGCONT)
+        terminal.sees(b"quadratic")
+        terminal.type(b"q")
+        assert terminal.end() == 0
 
 
 def test_the_app_ends_when_its_terminal_is_closed():

@@ -80,6 +80,21 @@ async def test_the_mouse_help_and_the_palette():
         await user.sees("[4 Verifier]")
 
 
+async def test_the_sql_tab_is_listed_only_with_sql_and_its_key_still_answers(tmp_path):
+    async with opened(trial_folder(tmp_path / "t__1", bash("ls"), answer(), reward=1)) as user:
+        assert "SQL" not in user.screen
+        await user.press("3")
+        assert "[3 SQL]" in user.screen and "No SQL was submitted" in user.screen
+
+
+async def test_ctrl_c_closes_a_dialog_and_keeps_its_draft_before_it_quits():
+    async with opened(sample("2kFgcpe")) as user:
+        await user.press("A", *"draft", "ctrl+c", "A")
+        assert "draft" in user.screen
+        await user.press("ctrl+c", "ctrl+c")
+        assert user.has_quit
+
+
 async def test_a_trial_with_no_transcript_shows_its_report(tmp_path):
     async with opened(trial_folder(tmp_path / "t__1", reward=0)) as user:
         assert "No step was read" in user.screen and "True verdict: FAIL" in user.screen

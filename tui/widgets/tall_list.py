@@ -51,8 +51,6 @@ class TallList(Canvas):
         self._drawn: dict[int, TallRow] = {}
         self._top = _Line(0, 0)
         self._window: list[_Line] = []
-        self._followed = -1
-        """The cursor that was last brought into view. Until it moves, the page stays where it was scrolled to."""
 
     @property
     def rows(self) -> TallRows:
@@ -61,15 +59,16 @@ class TallList(Canvas):
 
     def show(self, rows: TallRows, query: str = "") -> None:
         """Show other rows, or the same ones after they changed."""
-        if rows is not self._rows or query != self._query or any(each.row == rows.cursor for each in self._window):
-            self._followed = -1
         self._rows, self._query = rows, query
         self.redraw()
 
     def redraw(self) -> None:
         self._drawn.clear()
-        if self._rows is not None and self.size.width:
-            self._scroll(self._top if self._followed == self.rows.cursor else self._top_for_the_cursor())
+        if self._rows is None or not self.size.width:
+            return
+        row, line = self._top
+        is_being_read = row == self.rows.cursor < len(self.rows) and line < len(self._row(row).lines)
+        self._scroll(self._top if is_being_read else self._top_for_the_cursor(may_have_jumped=True))
 
     def move(self, by: int) -> None:
         rows, direction = self.rows, 1 if by > 0 else -1
@@ -96,11 +95,10 @@ class TallList(Canvas):
         in_view = [each.row for each in self._window if each.line == self._row(each.row).main]
         in_view = in_view or [each.row for each in self._window]
         if in_view and self.rows.cursor not in in_view:
-            self.rows.cursor = self._followed = in_view[0 if self.rows.cursor < in_view[0] else -1]
+            self.rows.cursor = in_view[0 if self.rows.cursor < in_view[0] else -1]
             self._moved()
 
     def on_resize(self) -> None:
-        self._followed = -1
         self.redraw()
 
     def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
@@ -122,7 +120,7 @@ class TallList(Canvas):
         offset = event.get_content_offset(self)
         if event.chain > 2 or not self.screen.is_active or offset is None or not 0 < offset.y <= len(self._window):
             return
-        self.rows.cursor = self._followed = self._window[offset.y - 1].row
+        self.rows.cursor = self._window[offset.y - 1].row
         self.refresh()
         self._moved()
         if event.chain == 2:
@@ -162,16 +160,15 @@ class TallList(Canvas):
     def _from(self, start: _Line, by: int) -> _Line:
         return [start, *islice(self._lines(start, 1 if by >= 0 else -1), abs(by) + 1)][-1]
 
-    def _top_for_the_cursor(self) -> _Line:
+    def _top_for_the_cursor(self, may_have_jumped: bool = False) -> _Line:
         """As near to where it was as shows the cursor's row. After a jump, what follows the row is shown too."""
-        cursor = self._followed = self.rows.cursor
+        cursor = self.rows.cursor
         if not len(self.rows):
             return _Line(0, 0)
         first, last = _Line(cursor, 0), _Line(cursor, len(self._row(cursor).lines) - 1)
         top = min(self._top, self._from(first, -_MARGIN))
-        near = self._from(self._window[-1], 1).row if self._window else -1
-        if not self._top.row <= cursor <= near:
-            top = self._from(first, -_MARGIN)
+        if may_have_jumped and first > self._from(top, self.page_rows):
+            top = self._from(first, -self.page_rows // 4)
         return max(top, min(self._from(self._from(last, 1), 1 - self.page_rows), first))
 
     def _scroll(self, top: _Line) -> None:
