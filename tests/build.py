@@ -20,9 +20,9 @@ SPEED_TASK = "Make /app/slow.py run faster, and save the result as /app/fast.py.
 
 
 def first_is_quick(cases):
-    """Costly cases of one test: the first is in the default run, and the rest are `slow`. A tuple is several values."""
-    first, *rest = (case if isinstance(case, tuple) else (case,) for case in cases)
-    return [pytest.param(*first), *(pytest.param(*case, marks=pytest.mark.slow) for case in rest)]
+    """Costly cases of one parameter: the first is in the default run, and the rest are `slow`."""
+    first, *rest = cases
+    return [first, *(pytest.param(case, marks=pytest.mark.slow) for case in rest)]
 
 
 def iso(at):

@@ -9,11 +9,11 @@ from tests.build import bash, first_is_quick, review_of, stream_file
 from tests.samples import copy_of, sample
 
 
-@pytest.mark.parametrize(("name", "seed"), first_is_quick([("MVirB8r", 3), ("2kFgcpe", 1), ("g36F5TQ", 2)]))
-def test_a_stream_followed_in_arbitrary_pieces_equals_the_one_loaded_whole(tmp_path, name, seed):
+@pytest.mark.parametrize("name", first_is_quick(["MVirB8r", "2kFgcpe", "g36F5TQ"]))
+def test_a_stream_followed_in_arbitrary_pieces_equals_the_one_loaded_whole(tmp_path, name):
     data, path = (sample(name) / "agent/pi.txt").read_bytes(), tmp_path / "pi.txt"
     ends = [index for index, byte in enumerate(data) if byte == 10]
-    chance = random.Random(seed)
+    chance = random.Random(name)
     cuts = sorted({*chance.sample(range(ends[0], len(data)), 40), *chance.sample(ends, 15), len(data)})
     reader, counts = TrialReader(path), []
     for start, end in zip([0, *cuts], cuts, strict=False):
