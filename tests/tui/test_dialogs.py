@@ -13,7 +13,7 @@ def trial(tmp_path):
 async def test_enter_twice_in_the_palette(trial):
     async with opened(trial) as user:
         await user.burst("2", "ctrl+p", "enter", "enter")
-        assert "[1 Trajectory]" in user.screen and "▶" not in user.screen  # The second Enter zoomed the detail.
+        assert "[1 Trajectory]" in user.screen and "space list" in user.screen  # The second Enter began reading.
 
 
 async def test_paging_in_the_palette_with_matches_and_without(trial):
