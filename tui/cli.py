@@ -209,7 +209,7 @@ def sql(path: Path, measure: bool, raw: bool, as_json: bool, **options: Any) -> 
 @click.argument("path", type=_PATH, default=".")
 @_with(_JSON, _FILTER, _KEEP, *_SHARED)
 def scan(path: Path, as_json: bool, filter_text: str, **options: Any) -> None:
-    """Print the trials and their scores; with --json, a line a trial."""
+    """Print each trial's verdict and cause, and the scores."""
     from tui.commands.jobs import print_board
 
     print_board(path, as_json, filter_text, options)
@@ -244,7 +244,7 @@ def tasks(path: Path, as_json: bool, filter_text: str, **options: Any) -> None:
 @click.option("--save", "rule_id", metavar="ID", help="Save the search in the settings, as a rule with this id.")
 @_with(_JSON, _FILTER, _KEEP, *_SHARED)
 def grep(pattern: str, path: Path, part: Part | None, as_json: bool, filter_text: str, **options: Any) -> None:
-    """Print the trials that match a regular expression, whatever its case."""
+    """Print the trials that match a regex, whatever its case."""
     from tui.commands.jobs import print_matches
 
     print_matches(pattern, part, path, as_json, filter_text, options)

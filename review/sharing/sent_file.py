@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from parsers.files.json_values import Json, string
 from parsers.files.text import MB, InputError, one_line, read_bytes
 from parsers.model import Identity
-from review.store.notes import CHOICES, Stored, is_a_time
+from review.store.notes import CHOICES, Stored, as_stamp
 
 FORMAT = 1
 MAX_SIZE = 32 * MB
@@ -67,7 +67,7 @@ def version_of(history: Sequence[Stored]) -> Version:
         author=string(record.get("author")),
         at=at,
         replaces=tuple(dict.fromkeys(stamp for stamp in before if stamp != at)),
-        seen=record["seen"] if is_a_time(record.get("seen")) else at,
+        seen=as_stamp(record.get("seen")) or at,
         earlier_attempt=owner == "earlier-attempt",
     )
 
@@ -135,7 +135,7 @@ def read_sent(path: Path) -> list[SentTrial]:
     except (ValueError, RecursionError) as error:
         raise InputError(f"{is_not_one}: as JSON, {error}") from error
     if not isinstance(document, dict) or document.get("trialdesk") != "notes":
-        raise InputError(is_not_one)
+        raise InputError(f'{is_not_one}: it lacks "trialdesk": "notes"')
     top = _Fields(document, str(path))
     if top.get("format", int) != FORMAT:
         raise InputError(f"{path} has format {document['format']}, which needs a later trialdesk")
@@ -190,12 +190,12 @@ def _version(fields: _Fields, identity: Identity) -> Version:
         kind=kind,
         said=_said(dict(fields.fields), kind),
         author=fields.get("author", str),
-        at=fields.get("at", str),
-        replaces=fields.each("replaces", str),
-        seen=fields.get("seen", str),
+        at=as_stamp(fields.get("at", str)),
+        replaces=tuple(map(as_stamp, fields.each("replaces", str))),
+        seen=as_stamp(fields.get("seen", str)),
         earlier_attempt=fields.get("earlier_attempt", bool),
     )
-    if not all(map(is_a_time, (version.at, version.seen, *version.replaces))):
+    if not all((version.at, version.seen, *version.replaces)):
         raise fields.wrong("at, seen and replaces must be times, such as 2026-12-25T10:00:00Z")
     if version.earlier_attempt and not (kind == "note" and identity.folder_key):
         raise fields.wrong("only a note on a trial's folder can be from an earlier attempt")

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeGuard, TypeVar, get_args
+from typing import Literal, NamedTuple, TypeVar, get_args
 
 from parsers.files.folders import FileStates, states_of
 from parsers.files.json_values import Json, integer, moment, obj, string
@@ -102,7 +102,7 @@ class Stored(NamedTuple):
         """When it was first saved, wherever that was; before that, when each version that came with it was."""
         imported = self.record.get("imported")
         stamps = imported if isinstance(imported, list) else [self.record.get("at")]
-        return list(filter(is_a_time, stamps)) or [EARLIEST]
+        return list(filter(None, map(as_stamp, stamps))) or [EARLIEST]
 
 
 class _Change(NamedTuple):
@@ -298,8 +298,10 @@ class Notebook:
         return states_of(notes_file(self._folder, key) for key in self._trial.keys)
 
 
-def is_a_time(value: object) -> TypeGuard[str]:
-    return isinstance(value, str) and moment(value) is not None
+def as_stamp(value: object) -> str:
+    """A time in the one spelling by which versions are compared. Empty for anything else."""
+    at = moment(string(value))
+    return _stamp(at) if at else ""
 
 
 def stamp_after(replaced: Json, at: float) -> str:

@@ -10,6 +10,7 @@ import pytest
 from review.sharing.spreadsheet import Labels, csv_of
 from tests.build import bash, session_file, trial_folder, trialdesk
 from tests.samples import RUNS, sample
+from tests.tui.driving import opened
 
 
 def table(text):
@@ -89,6 +90,12 @@ def test_secrets_escapes_and_the_home_folder_stay_out(tmp_path, private_home):
     trialdesk("note", trial, f"\r=used Falcon_2031x\x1b[2J in {private_home}/a")
     assert exported(trial)[0]["notes"] == "'\n=used (masked) in ~/a"
     assert "Falcon_2031x" in exported(trial, "--keep-secrets")[0]["notes"]
+
+
+async def test_the_app_writes_no_markdown_into_a_csv_file(tmp_path):
+    async with opened(trial_folder(tmp_path / "job/t__1", bash("ls"), reward=0)) as user:
+        await user.burst("e", *"a.csv", "enter")
+        assert "This writes Markdown" in user.screen and not list(Path().iterdir())
 
 
 def test_a_file_is_written_as_a_report_is(tmp_path):

@@ -272,9 +272,11 @@ def test_the_file_may_have_been_saved_on_windows(three, encoding):
     a, b, _ = three
     a.book.save(Note("naïve 猫\n😀"))
     sent = a.sends()
-    sent.write_text(sent.read_text(), encoding, newline="\r\n")
+    sent.write_text(sent.read_text().replace('Z"', '+00:00"'), encoding, newline="\r\n")
     b.imports(sent)
-    assert b.texts == ["naïve 猫\n😀"]
+    a.edit("naïve 猫\n😀!")
+    assert "1 changed" in b.imports(a.sends()) and "1 older" in b.imports(sent)
+    assert b.texts == ["naïve 猫\n😀!"]
 
 
 def test_it_replaces_an_earlier_export_and_no_other_data(three):

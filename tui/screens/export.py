@@ -26,6 +26,8 @@ def offer_export(
         path = Path(os.path.expanduser(text.strip() or suggested))
         if os.path.isdir(path):
             path /= suggested
+        if path.suffix.lower() == ".csv":
+            raise InputError("This writes Markdown. `trialdesk export PATH --format csv` writes a CSV.")
         refuse_what_is_read(path, screen.settings, sources)
         if os.path.lexists(path) and path not in may_overwrite:
             may_overwrite.add(path)
