@@ -12,7 +12,8 @@ from parsers.files.text import InputError
 from parsers.model import Trial
 from review.secrets.known import MASK, with_each_text
 from review.sharing.sent_file import SentTrial, Version, as_record, version_of
-from review.store.notes import EARLIEST, Notebook, Stored, stamp_after
+from review.store.files import refuse_inside_trial
+from review.store.notes import EARLIEST, Notebook, Stored, notes_file, stamp_after
 from review.text.files import without_home
 
 Outcome = Literal["added", "changed", "removed", "conflict", "same", "older"]
@@ -34,6 +35,7 @@ def merge(trials: Sequence[SentTrial], folder: Path, take: Collection[str], warn
     """`take` has the handles of the conflicts in which the sent version wins, or `ALL`."""
     if unknown := set(take) - {ALL, *(_handle(trial, each) for trial in trials for each in trial.versions)}:
         raise InputError(f"--take: this file has no conflict {min(unknown)}; without --take, they are listed")
+    refuse_inside_trial(notes_file(folder, "imported"))
     merged = []
     for trial in trials:
         absent = Trial(path=_NOWHERE, keys=trial.keys, name=trial.name, identity=trial.identity)

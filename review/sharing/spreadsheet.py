@@ -115,7 +115,8 @@ def _note(note: RowNote) -> str:
 
 def _lower_bounds(row: Row) -> list[str]:
     """Without a recorded start and end, its time is only that of the steps and phases that are known."""
-    lacks_usage = row.running or row.unmetered[0]
+    unmetered, responses = row.unmetered  # Where most responses have no count, the agent recorded a total.
+    lacks_usage = row.running or 0 < 2 * unmetered <= responses
     lacks = {
         "seconds": quick_row(Path(row.path)).seconds is None,
         **dict.fromkeys(("input_tokens", "cached_tokens", "output_tokens"), lacks_usage),

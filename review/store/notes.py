@@ -223,11 +223,13 @@ class Notebook:
         return change.what
 
     def append_imported(self, records: Sequence[Json]) -> None:
-        """Each has its own `at` and `seen`. One with an `earlier_key` is about an earlier attempt."""
+        """Each has its own `at` and `seen`. One with an `earlier_key` is about an earlier attempt.
+
+        The caller checks that the folder is in no trial, since that lists the folder, and an import has many trials.
+        """
         for is_earlier in (False, True):
             if own := [each for each in records if ("earlier_key" in each) == is_earlier]:
                 path = notes_file(self._folder, self._trial.identity.folder_key) if is_earlier else self.path
-                refuse_inside_trial(path)
                 _append_records(path, [{**each, **self._owners.signature()} for each in own])
 
     def histories(self, warnings: list[str]) -> dict[str, list[Stored]]:

@@ -259,6 +259,7 @@ def test_a_bad_file_or_option_changes_nothing(three, monkeypatch):
         ("[" * 10**5, [], "is not a whole file"),
         (whole.replace('"format": 1', '"format": 2'), [], "needs a later trialdesk"),
         (whole, ["--take", "mine"], "has no conflict mine"),
+        (whole, ["--notes-dir", b.trial / "notes"], "is inside a trial"),
         (whole + " " * 2**20, [], "larger than the limit of 1 MB"),
     ]:
         monkeypatch.setattr("review.sharing.sent_file.MAX_SIZE", 2**20)
