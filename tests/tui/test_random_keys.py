@@ -63,7 +63,8 @@ async def test_nothing_crashes(start, seed):
 async def test_a_burst_does_what_single_keys_do(start, seed, tmp_path, monkeypatch):
     monkeypatch.setattr("tui.screens.base.DeskScreen.tell", lambda *_: None)  # How long it shows depends on the clock.
     path, opening = STARTS[start]
-    keys = [*opening, *random.Random(f"{start} {seed}").choices(KEYS, k=25)]
+    in_turn = [key for key in KEYS if key != "ctrl+c"]  # It is meant to overtake the keys that wait.
+    keys = [*opening, *random.Random(f"{start} {seed}").choices(in_turn, k=25)]
     screens = []
     for way in ("burst", "press"):
         (tmp_path / way).mkdir()
