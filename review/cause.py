@@ -30,6 +30,17 @@ Detail = Literal["", "model", "commands", "subagents"]
 
 Told = Literal["exception", "printed", "last-words", "what-was-left", "unwritten"]
 MOST_CALLS = 3
+LEAVE_THE_WORK_UNFINISHED: set[Kind] = {
+    "killed-itself",
+    "agent-crashed",
+    "calls-rejected",
+    "terminal-stuck",
+    "reply-cut-off",
+    "out-of-time",
+    "out-of-turns",
+    "gave-up",
+}
+"""The sentence of each goes on to say what the tests then found."""
 
 
 class Meaning(NamedTuple):

@@ -4,15 +4,15 @@ from collections.abc import Callable, Sequence
 
 from parsers.files.text import one_line
 from review.case import Case
-from review.cause import MOST_CALLS, Cause, Kind
+from review.cause import LEAVE_THE_WORK_UNFINISHED, MOST_CALLS, Cause, Kind
 from review.causes import by_the_tests, last_reply, never_tested, out_of_time, stopped, stuck, verifier
-from review.causes.phrases import last_changes, numbers, what_was_left
+from review.causes.phrases import last_changes, numbers, sql_difference, timings, what_was_left
 from review.causes.unexplained import may_be_a_symptom, solution_failed, unknown, why_it_stopped_is_unread
 from review.finding import Finding
 from review.rules import sql_differs
 from review.sql import FailedOn
 from review.text.errors import LONGEST_ERROR
-from review.text.quoting import code, ended, plain
+from review.text.quoting import code, ended
 
 FINDERS: dict[Kind, Callable[[Case, Finding | None], Cause | None]] = {
     "cancelled": never_tested.cancelled,
@@ -36,17 +36,6 @@ FINDERS: dict[Kind, Callable[[Case, Finding | None], Cause | None]] = {
 }
 """In order. Each is given the case, and the standing finding that names the bug itself, if one does."""
 
-_LEAVE_THE_WORK_UNFINISHED: set[Kind] = {
-    "killed-itself",
-    "agent-crashed",
-    "calls-rejected",
-    "terminal-stuck",
-    "reply-cut-off",
-    "out-of-time",
-    "out-of-turns",
-    "gave-up",
-}
-"""The sentence of each goes on to say what the tests then found."""
 _END_WITH_WORK_TO_SEE: set[Kind] = {"reply-cut-off", "out-of-time", "out-of-turns", "gave-up"}
 
 _OF_THE_SQL: dict[FailedOn, set[Kind]] = {"rows": {"wrong-output"}, "time": {"missed-threshold", "verifier-timeout"}}
@@ -94,9 +83,7 @@ def _with_the_sql(cause: Cause, case: Case, findings: Sequence[Finding]) -> Caus
     )
     if not (sql and stands and cause.kind in _OF_THE_SQL[failure.on] and (difference := sql.likeliest(failure.on))):
         return cause
-    clauses = [cause.summary, f"the verifier timed it at {failure.timings}" if failure.timings else ""]
-    opening = "beside a passing trial's SQL (the stand-in)" if sql.stand_in else "in its SQL"
-    clauses.append(f"{opening}, {plain(difference.clause)}")
+    clauses = [cause.summary, timings(case), sql_difference(sql, difference)]
     return cause._replace(summary="; ".join(filter(None, clauses)))
 
 
@@ -112,9 +99,9 @@ def _with_the_trail(cause: Cause, case: Case) -> Cause:
 
 
 def _completed(cause: Cause, case: Case) -> Cause:
-    if cause.kind in _LEAVE_THE_WORK_UNFINISHED:
+    if cause.kind in LEAVE_THE_WORK_UNFINISHED:
         cause = _with_the_trail(cause, case)
-    if cause.kind in _LEAVE_THE_WORK_UNFINISHED and (left := what_was_left(case)):
+    if cause.kind in LEAVE_THE_WORK_UNFINISHED and (left := what_was_left(case)):
         cause = cause._replace(summary=f"{cause.summary}; {left}", told=(*cause.told, "what-was-left"))
     if (place := case.result.lost_in_step) is not None and len(steps := case.result.steps) > 1:
         step = f"this was in step {place + 1} of {len(steps)}, {code(steps[place].name, 40)}"

@@ -18,7 +18,7 @@ from review.causes.phrases import (
 )
 from review.finding import Finding, Party
 from review.prose.messages import CONTEXT_TOO_LONG, INSTALLATION_TIMED_OUT, NO_CREDENTIALS, NOT_ACCEPTED, gist_of_error
-from review.text.quoting import quote
+from review.text.quoting import fits, quote
 from review.text.times import about, length
 
 _AT_ONCE = 3.0
@@ -131,7 +131,10 @@ def provider_error(case: Case, culprit: Finding | None) -> Cause | None:
     gist = gist_of_error(message)
     error = ", ".join(part for part in (name, quote(gist, 130) if gist else "") if part)
     summary = sentence("The model's API failed", spaced(_how_it_ended(case), f"on {error or 'its error'}"))
-    in_short = one_line(gist.partition(". ")[0], 70).rstrip(".") or name
+    in_short = gist.partition(". ")[0].rstrip(".")
+    if CONTEXT_TOO_LONG.search(f"{name} {message[:2000]}"):
+        in_short = "the context was too long"
+    in_short = one_line(in_short, 70) if in_short and (fits(in_short, 70) or not name) else name
     title = f"the model's API failed ({in_short})" if in_short else "the model's API failed"
     parties, reason = _whose_error(f"{name} {message[:2000]}")
     told: list[Told] = ["printed"] if found.seen_in == "output" else []

@@ -63,6 +63,7 @@ def out_of_time(case: Case, culprit: Finding | None) -> Cause | None:
         story.parties,
         story.reason,
         detail,
+        told=("exception",) if limit and _whole(case) == length(limit) and not trial.verifier.killed else (),
     )
 
 

@@ -1,5 +1,6 @@
 """The clauses, and the choices of calls, that several kinds of cause share."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from parsers.model import Call, Message
@@ -10,9 +11,12 @@ from review.facts.failure_words import absence_words
 from review.facts.trail.lead import Lead
 from review.facts.verifier_progress import falls_short, share_that_failed
 from review.finding import Finding
-from review.text.quoting import WIDTH, code, fits, quote, quote_error
+from review.sql import Difference, SqlAnalysis
+from review.text.quoting import WIDTH, code, fits, plain, quote, quote_error
 from review.text.steps import what
 from review.text.times import length
+
+_A_HOME = re.compile(r"(?<![\w.~-])/(?:Users|home)/[\w.-]+(?=/)")
 
 
 def sentence(opening: str, *clauses: str) -> str:
@@ -47,17 +51,23 @@ def after_which_call(case: Case) -> str:
 
 
 def exception_words(case: Case) -> str:
-    message = _message(case)
+    message = exception_message(case)
     return f"{case.termination.exception}, {quote(message)}" if message else case.termination.exception
 
 
 def exception_told(case: Case, width: int = WIDTH) -> tuple[Told, ...]:
     """A message that had to be cut short is still worth giving again."""
-    return ("exception",) if fits(_message(case), width) else ()
+    return ("exception",) if fits(exception_message(case), width) else ()
 
 
-def _message(case: Case) -> str:
-    return case.termination.message.removeprefix(f"{case.trial.name}: ").rstrip(": ")
+def exception_message(case: Case) -> str:
+    """Without the way to the trial's folder, or anyone's home, on the machine that ran it. A cut would hide them."""
+    name, message = case.trial.name, case.termination.message
+    message = (
+        re.sub(rf"(?<![\w.~-])/\S{{0,500}}?/{re.escape(name)}/", "", message) if f"/{name}/" in message else message
+    )
+    message = _A_HOME.sub(lambda home: home[0] if home[0] in case.instruction.text else "~", message)
+    return message.removeprefix(f"{name}: ").rstrip(": ")
 
 
 def printed(case: Case) -> str:
@@ -86,7 +96,9 @@ def tests_failed(case: Case) -> str:
 def what_was_left(case: Case) -> str:
     """A clause on what the tests then found, or nothing."""
     if case.first_missing:
-        return absence_words(case.first_missing, case.workspace)
+        words = absence_words(case.first_missing, case.workspace)
+        may_lack_steps = case.termination.unrecorded_tokens
+        return words.replace("` was never written", "` was missing") if may_lack_steps else words
     failed, never_written = tests_failed(case), unwritten(case)
     return f"{never_written}, and {failed}" if failed and never_written else failed
 
@@ -94,6 +106,15 @@ def what_was_left(case: Case) -> str:
 def unwritten(case: Case) -> str:
     path = case.workspace.unwritten
     return f"no call is seen to write {code(path, 80)}" if path and case.trial.session else ""
+
+
+def timings(case: Case) -> str:
+    return f"the verifier timed it at {case.sql_failure.timings}" if case.sql_failure.timings else ""
+
+
+def sql_difference(sql: SqlAnalysis, difference: Difference) -> str:
+    opening = "beside a passing trial's SQL (the stand-in)" if sql.stand_in else "in its SQL"
+    return f"{opening}, {plain(difference.clause)}"
 
 
 def numbers(calls: Iterable[Call | None]) -> tuple[str, ...]:

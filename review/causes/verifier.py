@@ -5,7 +5,7 @@ import re
 from parsers.model import Call
 from parsers.testrun import TestRun, tally
 from review.case import Case
-from review.cause import MOST_CALLS, Cause
+from review.cause import MOST_CALLS, Cause, Told
 from review.causes.phrases import (
     call_words,
     calls_behind,
@@ -250,7 +250,7 @@ def verifier_timeout(case: Case, culprit: Finding | None) -> Cause | None:
         parties,
         reason,
         error=f"killed {stage}",
-        told=("unwritten",),
+        told=("unwritten", *_limit_told(case)),
         failure=0 if first else None,
     )
 
@@ -273,6 +273,7 @@ def _by_a_slow_submission(case: Case, culprit: Finding | None, files: tuple[str,
         ("model",),
         "its submission was too slow",
         error="a slow submission",
+        told=_limit_told(case),
     )
 
 
@@ -286,6 +287,11 @@ def _how_it_is_shown_slow(slow_runs: list[Call]) -> str:
 def _limit(case: Case) -> str:
     limit = case.trial.task.verifier_limit
     return f" of {length(limit)}" if limit else ""
+
+
+def _limit_told(case: Case) -> tuple[Told, ...]:
+    """The limit is all that the timeout's own message has."""
+    return ("exception",) if _limit(case) and not case.termination.timed_out else ()
 
 
 def _whose(case: Case) -> tuple[tuple[Party, ...], str]:

@@ -27,6 +27,8 @@ Words = Inline | Sequence[Inline]
 class Heading(NamedTuple):
     text: str
     level: int = 2
+    folds: int = 0
+    """How many of the blocks that follow Markdown folds away under it. Elsewhere it is a heading like any other."""
 
 
 class Para(NamedTuple):
@@ -95,6 +97,12 @@ def section(title: str, *blocks: Block | None, level: int = 2) -> Document:
     if not kept:
         return []
     return [Heading(title, level), *kept]
+
+
+def fold(title: str, *blocks: Block) -> Document:
+    """A section that Markdown shows closed. Folds don't nest."""
+    kept = section(title, *blocks)[1:]
+    return [Heading(title, folds=len(kept)), *kept] if kept else []
 
 
 def _is_empty(block: Block) -> bool:

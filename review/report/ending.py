@@ -1,18 +1,21 @@
 """How a run ended, in words, with the verifier's tests and output."""
 
+import re
 from itertools import chain, repeat
 
 from parsers.files.text import one_line
 from parsers.model import Call, Duration, Trial
 from parsers.testrun import TestResult, tally
-from review.cause import Cause, Told
+from review.case import Case
+from review.cause import LEAVE_THE_WORK_UNFINISHED, Cause, Told
+from review.causes.phrases import exception_message
 from review.facts.termination import EndingKind
 from review.facts.verifier_progress import hang_of
-from review.report.document import Bullets, Code, Document, Inline, Mono, Para, Strong, Table, Words, section
+from review.report.document import Bullets, Code, Document, Mono, Para, Strong, Table, Words, section
 from review.review import Review
 from review.text.english import capital, counted
 from review.text.gaps import lacking
-from review.text.quoting import quote, quote_end
+from review.text.quoting import WIDTH, fits, quote, quote_end
 from review.text.steps import what
 from review.text.times import about, took
 
@@ -24,21 +27,40 @@ _KINDS: dict[EndingKind, str] = {
 }
 _UNANSWERED = ("reply-cut-off", "cancelled", "setup-failed")
 _LONGEST_WORDS = 240
+_QUOTED = 60
+_MARKUP = re.compile(r"(?m)^(?:#{1,6} |```\w*$|---+$)")
 _LONGEST_MESSAGE = 20_000
 _MOST_TESTS = 500
 _TONES = {"passed": "PASS", "failed": "FAIL", "killed": "FAIL"}
 
 
-def ending_blocks(review: Review, below: Cause | None = None) -> Document:
-    """What the cause that they are `below` has told is left out."""
+def ending_blocks(review: Review) -> Document:
+    return [Bullets([_opening(review), *_how_it_ended(review, None)])]
+
+
+def last_lines(review: Review) -> list[Words]:
+    """For the report, in which the status, the cause and its evidence come first."""
+    end, cause = review.case.termination, review.cause
+    is_told = cause is not None and (cause.kind in LEAVE_THE_WORK_UNFINISHED or not cause.was_tested)
+    has_an_end = end.answered or end.exception or review.trial.running or review.trial.session is None
+    items = _how_it_ended(review, cause)
+    if not (is_told or has_an_end):
+        return [_opening(review), *items]
+    if end.exit.code and not (cause and f"code {end.exit.code}" in cause.summary):
+        items.append(f"The agent's exit code was {end.exit.code}.")
+    return items
+
+
+def _how_it_ended(review: Review, below: Cause | None) -> list[Words]:
+    """What the cause that it stands `below` has told is left out."""
     end, told = review.case.termination, below.told if below else ()
-    items: list[Words] = [_opening(review)]
+    items: list[Words] = []
     words, said_in = end.last_words
-    if words and not _are_last_words_told(review, told):
+    if words and not _are_last_words_told(review, told) and not (below and " " in review.claim):
         where = f", with call {said_in.n}" if said_in else ""
         items.append([Strong(f"Last words{where}:"), f" {_shortened(words, end.kind)}"])
     if end.message and "exception" not in told:
-        items.append([Strong(f"{end.exception}:"), f" {one_line(end.message, 300)}"])
+        items += _exception_lines(review.case, below)
     for step in end.stopped_steps:
         label = f"Step {step.number} of {len(review.case.result.steps)}:"
         items.append([Strong(label), " ", Mono(one_line(step.name, 60)), f" ended in {step.exception}."])
@@ -48,14 +70,22 @@ def ending_blocks(review: Review, below: Cause | None = None) -> Document:
         )
     if review.case.result.misnamed:
         items.append(f"{end.exception} is the harness's guess from words in the output. The files show another end.")
-    if call := end.running:
+    if (call := end.running) and not (below and call.n in below.calls):
         so_far = f", after {about(call.duration)}" if end.timed_out and (call.duration.known or 0) >= 1 else ""
-        running: list[Inline] = [Strong(f"Call {call.n}"), f" {end.running_words}{so_far}"]
-        is_in_the_evidence = below and call.n in below.calls
-        items.append([*running, "."] if is_in_the_evidence else [*running, ": ", Mono(what(call, 90))])
-    elif end.awaited_response.known:
+        items.append([Strong(f"Call {call.n}"), f" {end.running_words}{so_far}: ", Mono(what(call, 90))])
+    elif not call and end.awaited_response.known:
         items.append([Strong("Still running:"), f" a request to the model, after {about(end.awaited_response)}."])
-    return [Bullets(items)]
+    return items
+
+
+def _exception_lines(case: Case, below: Cause | None) -> list[Words]:
+    """Where the cause has quoted the start of a long message, its end is what says why."""
+    name, message = case.termination.exception, exception_message(case)
+    if below is None or quote(message, _QUOTED)[1:-2] not in below.summary:
+        return [[Strong(f"{name}:"), f" {one_line(message, 300)}"]]
+    if fits(message, _LONGEST_WORDS - _QUOTED):
+        return []
+    return [[Strong(f"The {name} ends:"), f" {quote_end(message, min(len(message) - WIDTH, 300))}"]]
 
 
 def exception_in_full(review: Review) -> Document:
@@ -101,9 +131,13 @@ def _are_last_words_told(review: Review, told: tuple[Told, ...]) -> bool:
 
 
 def _shortened(words: str, kind: EndingKind) -> str:
-    """An answer says most at its start, and words that broke off at their end."""
+    """An answer says most at its start, and words that broke off at their end. Neither keeps its Markdown."""
     words = words.replace("**", "")
-    return quote(words, _LONGEST_WORDS) if kind == "answer" else quote_end(words, _LONGEST_WORDS)
+    if kind != "answer":
+        return quote_end(words, _LONGEST_WORDS)
+    line = one_line(_MARKUP.sub("", words[: 10 * _LONGEST_WORDS]), _LONGEST_WORDS)
+    whole_sentences = re.match(r".{60,}[^\d\s][.!](?= )", line) if line.endswith("…") else None
+    return quote(f"{whole_sentences[0]} …" if whole_sentences else line, _LONGEST_WORDS + 2)
 
 
 def verifier_document(review: Review) -> Document:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from parsers.files.text import one_line
 from review.case import Case
 from review.cause import MOST_CALLS, Cause
-from review.facts.failure_words import condition_of, expected_words, link_words, outcome_of, seen_words, test_names
+from review.facts.failure_words import expected_words, link_words, outcome_of, seen_words, test_names
 from review.facts.failures import Failure
 from review.facts.links import Link
 from review.facts.trail.lead import MADE_THE_FILE
@@ -55,13 +55,9 @@ class FailureLines:
         self._files.add(link.path)
 
     def _outcome(self, failure: Failure) -> str:
-        """Where the cause has told it, the test's own line may still be new."""
+        """Nothing where the cause has told it."""
         outcome = outcome_of(failure)
-        if self._lead is None or outcome != outcome_of(self._lead):
-            return outcome.words
-        source = failure.tests[0].source_line if failure.tests else ""
-        is_new = source.startswith("assert ") and not outcome.quotes_its_line
-        return f"failed at {code(condition_of(source), 100)}" if is_new else ""
+        return "" if self._lead and outcome == outcome_of(self._lead) else outcome.words
 
     def _is_a_knock_on(self, failure: Failure) -> bool:
         """After a first failure, the tests miss files that they would have made. That no call names one is no news."""

@@ -1,9 +1,10 @@
 """A document as Markdown, in which no text can become markup."""
 
+import html
 import re
 import textwrap
 from collections.abc import Iterable
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 from parsers.files.text import printable
 from review.report.document import (
@@ -36,7 +37,14 @@ _COLUMN_WIDTH = 52
 
 
 def markdown(document: Document) -> str:
-    return "\n\n".join(map(_block, document)) + "\n"
+    texts, blocks = [], iter(document)
+    for block in blocks:
+        if isinstance(block, Heading) and block.folds:
+            title = html.escape(" ".join(printable(block.text).split()))
+            texts += [f"<details><summary>{title}</summary>", *map(_block, islice(blocks, block.folds)), "</details>"]
+        else:
+            texts.append(_block(block))
+    return "\n\n".join(texts) + "\n"
 
 
 def _escaped(text: str) -> str:

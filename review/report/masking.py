@@ -8,7 +8,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TypeVar
 
+from platformdirs import user_state_path
+
 from parsers.files.text import printable
+from parsers.layouts import job_folder_of
 from parsers.layouts.config import hidden
 from parsers.model import Trial
 from review.jobs.neighbours import Around, Neighbours, neighbours_of
@@ -20,9 +23,9 @@ from review.secrets.configs import is_harmless
 from review.secrets.known import MASK, Secrets, with_each_text
 from review.secrets.of_a_trial import learn_from
 from review.sql import SqlAnalysis
-from review.store.settings import Settings
+from review.store.settings import APP, Settings
 from review.text.english import counted
-from review.text.files import without_home
+from review.text.files import local_paths, without_home
 
 _T = TypeVar("_T")
 
@@ -84,6 +87,16 @@ class Mask:
         if not row.secrets:
             return row
         return replace(row, cause=self.masked(row.cause), tool_errors=self.masked(row.tool_errors))
+
+
+def without_local_paths(document: Document, review: Review) -> Document:
+    """Each file or folder of the reviewer's goes by its name alone, and a trial's file by its path in the trial."""
+    trial, settings = review.trial, review.settings
+    given = (settings.source, settings.tasks, settings.notes_dir, settings.sql.golden, settings.sql.schema)
+    job = job_folder_of(trial.folder) if trial.folder else None
+    paths = (trial.path, trial.folder, job, trial.task.folder, *given, settings.sql.db, user_state_path(APP))
+    pattern = local_paths(filter(None, paths), f"{job.name}/{trial.path.name}" if job else "")
+    return with_each_text(document, lambda text: pattern.sub("", text) if "/" in text else text)
 
 
 def _with_config_hidden(row: Row) -> Row:

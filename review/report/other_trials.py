@@ -20,11 +20,9 @@ from review.store.settings import Settings
 from review.text.english import counted
 from review.text.files import text_diff
 
-_BY_THE_TESTS = ("missing-output", "broken-code", "missed-threshold", "wrong-output")
-
 
 def other_trials(review: Review, neighbours: Neighbours) -> Document:
-    contrast = neighbours.contrast()
+    contrast = neighbours.contrast().replace(f" ({review.trial.model})", "")  # Only another model is news.
     if not contrast:
         return []
     unread = about_the_unread(neighbours.same_task, "other trial")
@@ -40,13 +38,6 @@ def _about_the_task(review: Review, neighbours: Neighbours) -> list[Inline]:
         how_many = "all" if shared.trials == shared.among else f"at least {shared.trials} of the"
         others = f"{how_many} {shared.among} others"
         words += [" Its failure in ", Mono(test), f" is at the same assertion as in {others}."]
-    is_by_the_tests = review.cause is not None and review.cause.kind in _BY_THE_TESTS
-    if neighbours.never_passed() and is_by_the_tests:
-        words.append(" That points at the task or its tests, or at something that every one of these runs misses.")
-    elif neighbours.never_passed():
-        words.append(" That points at the task or its limits, or at what these agents can do.")
-    elif is_by_the_tests and neighbours.fails_as_most_do:
-        words.append(" So it is a usual way to lose this task, and the task's wording is worth a look.")
     return words
 
 

@@ -1,5 +1,6 @@
-"""The post-mortem of one trial: about two pages, and then the appendices."""
+"""The post-mortem of one trial: a page that says each thing once, and the rest in folds."""
 
+import shlex
 from pathlib import Path
 
 from parsers.files.text import Harmless, one_line
@@ -7,142 +8,142 @@ from parsers.model import Opinion, Trial
 from review.finding import Finding
 from review.jobs.neighbours import Neighbours
 from review.report import sql as sql_parts
-from review.report.cause import evidence, lead, leads_the_report
-from review.report.document import Bullets, Code, Document, Heading, Inline, Mono, Para, Strong, Words, section
-from review.report.ending import ending_blocks
-from review.report.findings import finding_words, note_words, unchecked, what_went_right
+from review.report.cause import cause_and_evidence, leads_the_report, reviewers_account
+from review.report.document import Bullets, Code, Document, Heading, Mono, Para, Strong, Words, fold, section
+from review.report.ending import last_lines
+from review.report.findings import checks_made, finding_words, note_words, unchecked
+from review.report.fitting import Part, fitted
+from review.report.masking import without_local_paths
 from review.report.other_trials import known_issues, other_trials, signs_in_its_task
-from review.report.run_in_numbers import other_models, run_in_numbers
-from review.report.time_budget import longest_waits, time_blocks
-from review.report.trajectory import trajectory_table
+from review.report.run_in_numbers import calls_made, run_in_numbers
+from review.report.status import at_fault, status
+from review.report.time_budget import time_blocks
+from review.report.trajectory import outline, trajectory_table
 from review.review import Review
-from review.rules import sql_differs
-from review.sql import SqlAnalysis
-from review.text.english import capital, counted
-from review.text.files import for_a_shell, shown
+from review.rules import long_command_ignored, sql_differs, unfinished_call
+from review.sql import Difference, SqlAnalysis
 from review.text.quoting import quote
-from review.text.times import length
 from review.verdict.projection import project
-from review.verdict.verdict import Basis, Verdict
 
-_MOST_FINDINGS = 8
+MOST_LINES = 60
+_SET_ASIDE = 10
+"""Of those lines: for the title, the line that opens each of three folds, and the count of secrets."""
+_MOST_CHAPTERS = 8
+_MOST_FINDINGS = 15
+_MOST_CHECKS = 8
 _MOST_DIFFERENCES = 3
 _LONGEST_OPINION = 1200
-_BASES: dict[Basis, str] = {
-    "reward": "by the verifier's reward",
-    "tests": "by the tests that ran",
-    "measured": "by measurement",
-    "inferred": "inferred, not measured",
-    "reviewer": "as ruled by the reviewer",
-    "none": "the files don't decide it",
-}
 
 
 def post_mortem(review: Review, neighbours: Neighbours) -> Document:
-    return [*summary(review, neighbours), *_appendices(review)]
+    calls = fold("Calls", *trajectory_table(review))
+    return [*summary(review, neighbours), *without_local_paths(calls, review)]
 
 
 def summary(review: Review, neighbours: Neighbours) -> Document:
-    trial, verdict = review.trial, review.verdict
+    """All but the table of calls."""
+    trial = review.trial
+    others = [*known_issues(neighbours, review.settings), *other_trials(review, neighbours)]
     follow_ups = [note_words(placed) for placed in review.notes if not leads_the_report(placed)]
     warnings = [warning for warning in review.warnings if not isinstance(warning, Harmless)]
-    return [
-        Heading(f"{trial.task_name or trial.name}: {review.title}", 1),
-        *lead(review),
-        Para(_status(review)),
-        Para(_true_verdict(verdict)),
-        *known_issues(neighbours, review.settings),
-        *other_trials(review, neighbours),
-        *signs_in_its_task(neighbours),
-        *section("Evidence", *evidence(review)),
-        *_sql_section(review, neighbours),
-        *section("How it ended", *ending_blocks(review, review.cause)),
-        *section("Where the time went", *time_blocks(review.case.budget), *longest_waits(review.timeline)),
-        *section("Trajectory" if trial.session else "Findings", *_trajectory(review, neighbours)),
-        *section("Attribution", *_attribution(review, neighbours)),
-        *section("A model's opinion", *_opinion(trial.opinion)),
-        *section("Follow-ups", Bullets(follow_ups)),
-        *section("Reproduction", Bullets([*_reproduction(review), *_diff_offer(review, neighbours)])),
-        *section("Warnings", Bullets(warnings)),
+    parts = [
+        Part("Diagnosis", reviewers_account(review), 20, is_headed=False),
+        Part("Status", status(review), 30, is_headed=False),
+        Part("Evidence", cause_and_evidence(review), 12, is_headed=False),
+        Part("At fault", at_fault(review, neighbours), 30, is_headed=False),
+        Part("Other trials", [*others, *signs_in_its_task(neighbours)], 4, is_headed=False),
+        Part("The bug" if _shows_a_bug(review) else "The SQL", _sql_blocks(review, neighbours), 12),
+        Part("Trajectory", _trajectory(review), 30),
+        Part("Findings", [Bullets(_findings(review, neighbours))], 8),
+        Part("Where the time went", time_blocks(review.case.budget) if _time_was_the_cause(review) else [], 10),
+        Part("Follow-ups", [Bullets(follow_ups)], 8),
+        Part("Warnings", [Bullets(warnings)], 5),
+        Part("The step to open", _where_to_look(review), 30, is_headed=False),
     ]
+    kept, rest = fitted(parts, MOST_LINES - _SET_ASIDE)
+    document = [
+        Heading(f"{trial.task_name or trial.name}: {review.title}", 1),
+        *kept,
+        *fold("More on this trial", *rest, *_details(review, neighbours)),
+        *fold("More on the SQL", *_more_on_the_sql(review)),
+    ]
+    return without_local_paths(document, review)
 
 
-def _appendices(review: Review) -> Document:
-    rest = [finding_words(finding) for finding in _told_in_trajectory(review)[_MOST_FINDINGS:]]
-    document = section("Appendix: further findings", Bullets(rest))
-    if sql := review.sql:
-        measurement = review.case.measurement
-        listed = sql.differences_to_report(review.case.sql_failure.on)
-        stand_in = [] if _tells_differences(review, sql) else sql_parts.about_the_stand_in(sql)
-        document += section(
-            "Appendix: SQL",
-            *section(f"Differences from {sql.other}", *stand_in, *sql_parts.differences(sql, listed), level=3),
-            *section(
-                "On a tiny database", *([] if _tells_the_example(review) else sql_parts.counterexample(sql)), level=3
-            ),
-            *section("Join shapes", *sql_parts.shapes(sql), level=3),
-            *section("Query plans", *sql_parts.plans(sql), level=3),
-            *section("Measurement", *sql_parts.measured(measurement, sql), level=3),
-            *section("Submitted SQL", *sql_parts.provenance(sql), *sql_parts.submitted_text(sql), level=3),
-        )
-    document += section("Appendix: not checked", *unchecked(review))
-    return document + section("Appendix: trajectory", *trajectory_table(review))
+def _time_was_the_cause(review: Review) -> bool:
+    """Of its loss, or of the ERR on its pass. Without a transcript, a table would not show where it went."""
+    was_the_cause = review.cause.kind == "out-of-time" if review.cause else review.case.termination.timed_out
+    return was_the_cause and review.trial.session is not None
 
 
-def _status(review: Review) -> list[Inline]:
-    trial, verdict, budget = review.trial, review.verdict, review.case.budget
-    status = "running" if trial.running else verdict.recorded
-    words: list[Inline] = [Strong(f"Status: {status}", verdict.recorded)]
-    if verdict.exception:
-        words.append(f" ({verdict.exception})")
-    elif verdict.recorded == "NONE":
-        words.append(" (no score)" if trial.result else " (no result was read)")
-    words += [" for ", Mono(trial.name)]
-    if trial.job:
-        words += [" in ", Mono(trial.job)]
-    if agent := _agent(trial):
-        words.append(f", run by {agent}")
-    if budget:
-        words.append(f", {length(budget.wall)} in all")
-    return [*words, f". {other_models(trial)}".rstrip()]
+def _trajectory(review: Review) -> Document:
+    opening: Document = [Para(calls_made(review))] if calls_made(review) else []
+    return [*opening, *outline(review, _MOST_CHAPTERS), Bullets([*checks_made(review), *last_lines(review)])]
 
 
-def _agent(trial: Trial) -> str:
-    agent = trial.result.agent if trial.result else ""
-    if agent and trial.model:
-        return f"{agent} with {trial.model}"
-    return agent or trial.model
+def _findings(review: Review, neighbours: Neighbours) -> list[Words]:
+    items: list[Words] = []
+    told = set()
+    for finding in _main_findings(review):
+        recurs = "" if finding.rule in told else neighbours.occurrence(finding)  # It is said once for each rule.
+        told.add(finding.rule)
+        items.append(finding_words(finding, recurs, with_evidence=False))
+    return items
 
 
-def _true_verdict(verdict: Verdict) -> list[Inline]:
-    """The reasons are left out where they would only say that a FAIL has a reward of 0 and failing tests."""
-    words: list[Inline] = [Strong(f"True verdict: {verdict.actual}", verdict.actual), f" ({_BASES[verdict.basis]})."]
-    is_plain = verdict.basis == "reward" and verdict.reward == 0 and verdict.failures
-    if not is_plain:
-        words += [f" {reason}" for reason in verdict.reasons if reason not in verdict.failures]
-    return words
+def _main_findings(review: Review) -> list[Finding]:
+    """The confirmed ones, and the first of each title above `info`."""
+    found = _on_the_trajectory(review)
+    firsts = {each.title: each for each in reversed(found) if each.severity != "info"}
+    return [each for each in found if each.state == "confirmed" or firsts.get(each.title) is each]
 
 
-def _diff_offer(review: Review, neighbours: Neighbours) -> list[Words]:
-    is_tested = review.cause and review.cause.was_tested
-    if not (is_tested and neighbours.passes and review.case.final_version and review.trial.folder):
+def _on_the_trajectory(review: Review) -> list[Finding]:
+    """Less those that are told as the cause, as a doubt, or with the SQL."""
+    findings = [each for each in review.standing if each not in review.doubts and not _is_the_cause(each, review)]
+    return [finding for finding in findings if finding.section != "sql" or review.sql is None]
+
+
+def _is_the_cause(finding: Finding, review: Review) -> bool:
+    cause = review.cause
+    if cause is None or cause.summary == review.annotations.diagnosis:
+        return False
+    is_a_wait = finding.rule in (unfinished_call.ID, long_command_ignored.ID) and not finding.is_culprit
+    if is_a_wait and (cause.kind == "terminal-stuck" or cause.detail == "commands"):
+        return finding.numbers[:1] == list(cause.calls[:1]) and len(finding.flagged) == 1
+    return cause.kind in (finding.shows, finding.rule)
+
+
+def _where_to_look(review: Review) -> Document:
+    flagged = (call.n for each in review.standing if each.severity != "info" for call in each.flagged)
+    number = next(iter(review.why_calls), "") or next(flagged, "")
+    if not number:
         return []
-    nearest = Path(neighbours.nearest_passes[0].path)
-    command = f"trialdesk compare {for_a_shell(review.trial.folder)} {for_a_shell(nearest)}"
-    return [["Diff its work against the nearest pass: ", Mono(command)]]
+    command = f"trialdesk {_as_an_argument(review.trial)} --call {number}"
+    return [Para([f"To open it at call {number}, from the folder that holds the trial: ", Mono(command)], quiet=True)]
 
 
-def _attribution(review: Review, neighbours: Neighbours) -> Document:
-    verdict = review.verdict
-    if not verdict.attribution_reason:
-        return []
-    words = f" {verdict.attribution_reason}."
-    if verdict.attribution == "model" and not review.annotations.attribution:
-        if neighbours.never_passed():
-            words += " As no trial of this task passed, check the task before settling on that."
-        elif review.case.termination.kind == "answer" and neighbours.fails_as_most_do:
-            words += " As most other trials failed the same assertion, check the test before settling on that."
-    return [Para([Strong(f"{capital(verdict.attribution or 'undecided')}:"), words])]
+def _as_an_argument(trial: Trial) -> str:
+    name = trial.path.name
+    return shlex.quote(f"./{name}" if name.startswith("-") or name.isalpha() else name)  # Or it may be a command's.
+
+
+# The first fold.
+
+
+def _details(review: Review, neighbours: Neighbours) -> Document:
+    main = set(map(id, _main_findings(review)))
+    rest = [each for each in _on_the_trajectory(review) if id(each) not in main]
+    noticed: list[Words] = [finding_words(finding, with_evidence=False) for finding in rest[:_MOST_FINDINGS]]
+    if rest[_MOST_FINDINGS:]:
+        noticed.append(f"And {len(rest) - _MOST_FINDINGS:,} more.")
+    noticed += [mechanism.message for mechanism in review.case.mechanisms]
+    return [
+        *section("Further findings", Bullets(noticed), level=3),
+        *section("Not checked", *(unchecked(review) if review.trial.session else []), level=3),
+        *section("A model's opinion", *_opinion(review.trial.opinion), level=3),
+        *section("The run", Bullets(_about_the_run(review, neighbours)), level=3),
+    ]
 
 
 def _opinion(opinion: Opinion | None) -> Document:
@@ -150,113 +151,98 @@ def _opinion(opinion: Opinion | None) -> Document:
         return []
     checks: list[Words] = [
         [Strong(f"{one_line(name, 60)}, {one_line(outcome, 20)}:"), f" {one_line(why, _LONGEST_OPINION)}"]
-        for name, outcome, why in opinion.checks[:_MOST_FINDINGS]
+        for name, outcome, why in opinion.checks[:_MOST_CHECKS]
     ]
     source: Words = ["A language model wrote this, in ", Mono(opinion.file), ". Nothing else here rests on it."]
     said = [Para(quote(opinion.summary, _LONGEST_OPINION))] if opinion.summary else []
     return [Para(source, quiet=True), *said, Bullets(checks)]
 
 
-def _told_with_sql(review: Review) -> list[Finding]:
-    return [finding for finding in review.standing if finding.section == "sql"]
+def _about_the_run(review: Review, neighbours: Neighbours) -> list[Words]:
+    trial, task = review.trial, review.trial.task
+    items: list[Words] = list(filter(None, [run_in_numbers(review)]))
+    if task.image:
+        items.append(["Image: ", Mono(task.image)])
+    elif task.dockerfile:
+        items.append(["Image: built from the task's ", Mono(task.dockerfile)])
+    if trial.transcript and trial.folder and trial.transcript.is_relative_to(trial.folder):
+        items.append(["Transcript: ", Mono(str(trial.transcript.relative_to(trial.folder)))])
+    if review.cause and neighbours.passes:
+        nearest = neighbours.nearest_passes[0]
+        job = nearest.job or Path(nearest.path).parent.name
+        items.append(["The nearest pass: ", Mono(nearest.trial), " in ", Mono(job)])
+    return items
 
 
-def _told_in_trajectory(review: Review) -> list[Finding]:
-    findings = [finding for finding in review.standing if finding not in review.doubts]
-    return [finding for finding in findings if finding.section != "sql" or review.sql is None]
+# The SQL.
 
 
-def _sql_section(review: Review, neighbours: Neighbours) -> Document:
+def _sql_blocks(review: Review, neighbours: Neighbours) -> Document:
     sql, measurement = review.sql, review.case.measurement
     if sql is None:
         return []
-    findings = _told_with_sql(review)
-    blocks = _sql_findings(findings, sql, neighbours)
+    blocks = _sql_findings(review, sql, neighbours)
     blocks += sql_parts.measured(measurement, sql, with_probes=False)
     if runs := review.settings.sql.runs:
         blocks.append(Para(project(runs, review.trial, measurement).message))
-    if _tells_differences(review, sql):
-        blocks += [*sql_parts.about_the_stand_in(sql), *_first_differences(review, sql)]
-    if _tells_the_example(review):
+    if first := _first_differences(review, sql):
+        blocks += [*sql_parts.about_the_stand_in(sql), *sql_parts.differences(sql, first)]
+    if review.case.sql_failure.on == "rows":
         blocks += sql_parts.counterexample(sql)
     if sql.error or sql.submission.stale:
         blocks += sql_parts.provenance(sql)
-    return section("The bug" if _shows_a_bug(review) else "The SQL", *blocks)
+    return blocks
 
 
-def _tells_differences(review: Review, sql: SqlAnalysis) -> bool:
-    return review.verdict.actual != "PASS" and bool(sql.differences)
-
-
-def _first_differences(review: Review, sql: SqlAnalysis) -> Document:
-    """Less the one that a finding tells."""
-    listed = sql.leading(review.case.sql_failure.on)
-    if any(finding.rule == sql_differs.ID for finding in review.standing):
-        told = sql.likeliest(review.case.sql_failure.on)
-        listed = [each for each in listed if each is not told]
-    document = sql_parts.differences(sql, listed[:_MOST_DIFFERENCES]) if listed else []
-    if len(listed) > _MOST_DIFFERENCES:
-        document.append(Para(f"The appendix has {len(listed) - _MOST_DIFFERENCES} more.", quiet=True))
-    return document
-
-
-def _tells_the_example(review: Review) -> bool:
-    return review.case.sql_failure.on == "rows"
+def _first_differences(review: Review, sql: SqlAnalysis) -> list[Difference]:
+    """Those that fit how it failed. None where the plan shows the bug itself."""
+    failed_on = review.case.sql_failure.on
+    if not failed_on or (failed_on == "time" and _shows_a_bug(review)):
+        return []
+    fitting = [each for each in sql.leading(failed_on) if each.changes_rows == (failed_on == "rows")]
+    likeliest = filter(None, [sql.likeliest(failed_on)])
+    return list(dict.fromkeys([*likeliest, *fitting]))[:_MOST_DIFFERENCES]
 
 
 def _shows_a_bug(review: Review) -> bool:
     measurement = review.case.measurement
     if measurement and measurement.slow_join:
         return True
-    return any(finding.is_culprit and finding.severity != "info" for finding in _told_with_sql(review))
+    return any(each.section == "sql" and each.is_culprit and each.severity != "info" for each in review.standing)
 
 
-def _sql_findings(findings: list[Finding], sql: SqlAnalysis, neighbours: Neighbours) -> Document:
+def _sql_findings(review: Review, sql: SqlAnalysis, neighbours: Neighbours) -> Document:
     """A finding that quotes a step of the plan is followed by that step among the plan's other loops."""
     steps = [hazard.step for hazard in sql.hazards]
     blocks: Document = []
-    for finding in findings:
+    for finding in review.standing:
+        if finding.section != "sql" or finding.rule == sql_differs.ID:  # The differences follow.
+            continue
         recurs = neighbours.occurrence(finding)
         if sql.plan and finding.quote in steps:
             loops = sql.plan.loops if finding.quote in sql.plan.loops else steps
-            blocks += [Para(finding_words(finding._replace(quote=""), recurs)), Code("\n".join(loops))]
+            words = finding_words(finding._replace(quote=""), recurs, with_evidence=False)
+            blocks += [Para(words), Code("\n".join(loops))]
         else:
-            blocks.append(Para(finding_words(finding, recurs)))
+            blocks.append(Para(finding_words(finding, recurs, with_evidence=False)))
     return blocks
 
 
-def _trajectory(review: Review, neighbours: Neighbours) -> Document:
-    findings = _told_in_trajectory(review)
-    items: list[Words] = []
-    told = set()
-    for finding in findings[:_MOST_FINDINGS]:
-        recurs = "" if finding.rule in told else neighbours.occurrence(finding)  # It is said once for each rule.
-        told.add(finding.rule)
-        if review.cause is None or finding.shows != review.cause.kind:
-            items.append(finding_words(finding, recurs))
-        elif recurs:
-            items.append(finding_words(finding._replace(message="It is the cause.", files=()), recurs))
-    items += what_went_right(review, only_known=True)
-    if len(findings) > _MOST_FINDINGS:
-        items.append(f"The appendix has {counted(len(findings) - _MOST_FINDINGS, 'more finding')}.")
-    return [Para(run_in_numbers(review)), Bullets(items)]
-
-
-def _reproduction(review: Review) -> list[Words]:
-    trial, task, submission = review.trial, review.trial.task, review.case.workspace.submission
-    items: list[Words] = []
-    if trial.task_name and task.folder:
-        items.append(["Task: ", Mono(trial.task_name), ", in ", Mono(shown(task.folder))])
-    elif trial.task_name:
-        items.append(["Task: ", Mono(trial.task_name)])
-    if task.image:
-        items.append(["Image: ", Mono(task.image)])
-    elif task.dockerfile:
-        items.append(["Image: built from the task's ", Mono(task.dockerfile)])
-    if trial.transcript:
-        items.append(["Transcript: ", Mono(shown(trial.transcript))])
-    else:
-        items.append(["Trial: ", Mono(shown(trial.path))])
-    if submission and submission.text:
-        items.append(["Extract the SQL: ", Mono(f"trialdesk sql {for_a_shell(trial.path)} --raw")])
-    return items
+def _more_on_the_sql(review: Review) -> Document:
+    sql, measurement = review.sql, review.case.measurement
+    if sql is None:
+        return []
+    first = _first_differences(review, sql)
+    rest = [each for each in sql.differences_to_report(review.case.sql_failure.on) if each not in first]
+    differences: Document = []
+    if rest and review.verdict.actual != "PASS":
+        differences = [*([] if first else sql_parts.about_the_stand_in(sql)), *sql_parts.differences(sql, rest)]
+    probes = [sql_parts.probe_table(measurement)] if measurement and measurement.probes else []
+    origin = [] if sql.error or sql.submission.stale else sql_parts.provenance(sql)
+    command = Mono(f"trialdesk sql {_as_an_argument(review.trial)}")
+    return [
+        *section(f"{'Other differences' if first else 'Differences'} from {sql.other}", *differences, level=3),
+        *section("Measurement", *probes, level=3),
+        *section("Submitted SQL", *origin, *sql_parts.submitted_text(sql), level=3),
+        Para([command, " has its join shapes and query plans."], quiet=True),
+    ]

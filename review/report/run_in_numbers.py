@@ -15,11 +15,17 @@ from review.text.numbers import context_of, dollars, fullest_call, tokens_in_wor
 _NEARLY_EQUAL = 1.02
 _TOKENS_WORTH_TELLING = 1000
 _MOST_TOLD = 8
+_A_REGRADE = "This trial ran no agent, as in a regrade: its transcript is the earlier run's."
 
 
 def run_in_numbers(review: Review) -> str:
     trial = review.trial
-    sentences = _calls_made(trial, trial.session) if trial.session else _without_a_transcript(review)
+    told = (
+        []
+        if trial.session
+        else [f"{key.partition('.')[2]} {value}" for key, value in metadata_of(review).items() if value]
+    )
+    sentences = [f"The agent's own record has {listed(told[:_MOST_TOLD])}."] if told else []
     if trial.usage.input or trial.usage.output:
         sentences.append(_tokens_used(trial))
     if (more := review.case.termination.unrecorded_tokens) >= _TOKENS_WORTH_TELLING:
@@ -47,14 +53,19 @@ def other_models(trial: Trial) -> str:
     return f"Its responses came from {listed([f'{one_line(name, 60)} ({n:,})' for name, n in models[:_MOST_TOLD]])}."
 
 
-def _without_a_transcript(review: Review) -> list[str]:
+def calls_made(review: Review) -> str:
+    """Or why none is known, unless the agent never started."""
+    trial = review.trial
+    if trial.session:
+        is_a_regrade = review.case.budget and review.case.budget.agent_from == "earlier run"
+        return " ".join([*([_A_REGRADE] if is_a_regrade else []), *_calls_made(trial, trial.session)])
     if control := review.case.result.control:
-        return [
-            "No agent ran: this control " + ("ran the task's own solution." if control == "oracle" else "did nothing.")
-        ]
-    told = [f"{key.partition('.')[2]} {value}" for key, value in metadata_of(review).items() if value]
-    reported = [f"The agent's own record has {listed(told[:_MOST_TOLD])}."] if told else []
-    return [f"{capital(lacking(review.trial, 'transcript'))}.", *reported]
+        return "No agent ran: this control " + (
+            "ran the task's own solution." if control == "oracle" else "did nothing."
+        )
+    gap = lacking(trial, "transcript")
+    is_told = review.cause and (review.cause.kind == "setup-failed" or gap in review.cause.summary)
+    return "" if is_told else f"{capital(gap)}."
 
 
 def _calls_made(trial: Trial, session: Session) -> list[str]:
@@ -65,7 +76,7 @@ def _calls_made(trial: Trial, session: Session) -> list[str]:
         tools = [f"{count} {tool}" for tool, count in commonest]
         if others := len(own) - sum(count for _, count in commonest):
             tools.append(counted(others, "other"))
-        words += f" ({', '.join(tools)})"
+        words += f" ({', '.join(tools)})" if len(tools) > 1 else ""
     children = [child for call in trial.calls if call.kind == "delegate" for child in call.children]
     if seen := [child for child in children if child.has_a_transcript]:
         roles = listed(list(dict.fromkeys(child.role or "unnamed" for child in seen)))

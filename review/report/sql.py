@@ -204,7 +204,7 @@ def measured(measurement: Measurement | None, sql: SqlAnalysis, with_probes: boo
     if measurement.doing:
         document.append(Para([Strong("Now:", "medium"), f" {measurement.doing}…"]))
     if measurement.probes and with_probes:
-        document.append(_probe_table(measurement))
+        document.append(probe_table(measurement))
     document.append(Para(_method(measurement, sql), quiet=True))
     return document
 
@@ -217,7 +217,7 @@ def _query_times(measurement: Measurement) -> Para:
     return Para([Strong(f"{capital(times)}."), f" {measurement.rows_remark}"])
 
 
-def _probe_table(measurement: Measurement) -> Table:
+def probe_table(measurement: Measurement) -> Table:
     rows: list[list[Words]] = []
     for probe in measurement.probes:
         count = "" if probe.rows is None else f"{probe.rows:,}"

@@ -4,7 +4,7 @@ import difflib
 import os
 import posixpath
 import re
-import shlex
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
@@ -22,10 +22,17 @@ def shown(path: Path) -> str:
         return str(path)
 
 
-def for_a_shell(path: Path) -> str:
-    """A shell expands `~` only outside quotes."""
-    text = without_home(shown(path))
-    return f"~/{shlex.quote(text[2:])}" if text.startswith("~/") else shlex.quote(text)
+def local_paths(paths: Iterable[Path], wherever: str = "") -> re.Pattern[str]:
+    """It matches the folders that lead to each path's name, and those that lead to `wherever` on any machine.
+
+    A path as short as `/app/x` names nobody, and may be the sandbox's too.
+    """
+    spellings = {Path(spell(path)) for path in paths for spell in (os.path.abspath, os.path.realpath)}
+    longest_first = sorted((each for each in spellings if len(each.parts) > 3), key=lambda each: -len(each.parts))
+    folders = [f"{re.escape(str(each.parent))}/(?={re.escape(each.name)})" for each in longest_first]
+    if wherever:
+        folders.append(rf"/(?:[^\s/]{{1,255}}/){{1,30}}?(?={re.escape(wherever)})")
+    return re.compile(rf"(?<![\w.~-])(?:{'|'.join(folders) or '(?!)'})")
 
 
 def without_home(text: str) -> str:

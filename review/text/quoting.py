@@ -1,4 +1,4 @@
-"""A trial's own text inside a sentence. Backticks mark code there, so the text loses its own."""
+"""A trial's own text inside a sentence. Backticks and curly quotes mark it there, so it loses its own."""
 
 import re
 
@@ -6,6 +6,8 @@ from parsers.files.text import one_line
 
 WIDTH = 110
 _SHORTEST_QUOTATION = 60
+_PLAIN_MARKS = str.maketrans("`“”", '\'""')
+_CLAUSE = re.compile(r"((?:`[^`]*`|“[^”]*”|(?!; ).)+)(?:; )?")
 
 
 def code(text: str, width: int = 60) -> str:
@@ -57,9 +59,14 @@ def ended(words: str) -> str:
     return words if words.endswith((".”", "?”", "!”", "…”")) else f"{words}."
 
 
+def clauses_of(sentence: str) -> list[str]:
+    """What stands between its semicolons, other than those in code or in a quotation."""
+    return [clause.strip() for clause in _CLAUSE.findall(sentence.removesuffix(".")) if clause.strip()]
+
+
 def plain(sentence: str) -> str:
     return sentence.replace("`", "")
 
 
 def _tamed(text: str, width: int) -> str:
-    return one_line(text, width).replace("`", "'") or " "
+    return one_line(text, width).translate(_PLAIN_MARKS) or " "

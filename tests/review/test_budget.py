@@ -53,7 +53,7 @@ def test_a_regrade_with_no_transcript_says_that_it_lacks_the_agents_part(tmp_pat
 def test_a_slow_response_is_named_and_has_a_row(tmp_path):
     folder = trial_folder(tmp_path / "t__1", bash("./a", model_secs=150, tokens=3500), answer(), agent_secs=155)
     report = trialdesk("export", folder).stdout
-    assert "Slow responses: before call 1 (2m30s)" in report and "slow response, 3,500 tokens" in report
+    assert "| 2m30s | model | slow response, 3,500 tokens" in report
 
 
 def test_the_submission_is_the_text_at_the_limit(tmp_path):

@@ -62,6 +62,7 @@ def test_a_golden_query_outranks_a_stand_in():
     assert not review_of(sample("2kFgcpe")).sql.golden.stand_in
 
 
-def test_the_attribution_doubts_a_test_that_most_others_failed_too(tmp_path):
+def test_a_failure_that_most_others_share_is_told_with_no_advice(tmp_path):
     review = job(tmp_path, wrong(), wrong(got=1), wrong(got=2), "total = 42\n")
-    assert "check the test before settling on that" in markdown(post_mortem(review, neighbours_of(review)))
+    text = markdown(post_mortem(review, neighbours_of(review)))
+    assert "at the same assertion as in at least 2 of the 3 others.\n" in text and "wording" not in text

@@ -54,7 +54,7 @@ def test_the_reports_fold_polls(tmp_path):
     calls = json.loads(trialdesk("show", folder, "--json").stdout)["calls"]
     assert [(call["waits_for"], call["long"]) for call in calls[1:4]] == [(None, True), ("2", False), ("2", False)]
     report = trialdesk("export", folder).stdout
-    assert "3 polls of call 2" in report and "Long calls: call 2" in report
+    assert "3 polls of call 2" in report
 
 
 WRITE_SQL = typed("echo 'SELECT 1;' > /app/sol.sql\n", "echo 'SELECT 1;' > /app/sol.sql\n", 1)

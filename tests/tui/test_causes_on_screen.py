@@ -81,7 +81,7 @@ async def test_the_reviewers_cause_title_and_diagnosis_lead_the_export(trial):
         assert "No input." in user.screen
         await user.press("e", "enter")
     assert review_of(trial).cause.kind == "task-broken"
-    assert Path("tally__1.md").read_text().startswith("# tally: bad input\n\nNo input.\n\n**Cause, set by the reviewer")
+    assert Path("tally__1.md").read_text().startswith("# tally: bad input\n\nNo input.\n\n**Status")
 
 
 async def test_a_pass_takes_no_cause(passed):

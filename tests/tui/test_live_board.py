@@ -107,7 +107,7 @@ async def test_the_diff_has_the_pass_that_the_report_names(tmp_path, go_on, is_r
             go_on.set()
             await user.settle()
         user.send("enter", "6")
-        await user.sees(f"{passed.name} (m) passed")
+        await user.sees(f"{passed.name} passed")
         assert lost.name in user.screen
         user.send("7", "p")
         await user.sees(f"Against {passed.name}")

@@ -97,7 +97,7 @@ async def test_ctrl_c_closes_a_dialog_and_keeps_its_draft_before_it_quits():
 
 async def test_a_trial_with_no_transcript_shows_its_report(tmp_path):
     async with opened(trial_folder(tmp_path / "t__1", reward=0)) as user:
-        assert "No step was read" in user.screen and "True verdict: FAIL" in user.screen
+        assert "No step was read" in user.screen and "Status: FAIL" in user.screen
 
 
 async def test_keys_can_be_remapped():

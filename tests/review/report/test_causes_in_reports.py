@@ -19,8 +19,10 @@ def report(review):
 
 def test_it_leads_with_the_cause_and_tells_a_shared_error_once(tmp_path):
     text = report(lost(tmp_path, *WORK, stdout=pytest_output(*(crash(f"test_{name}") for name in "abcd"))))
-    title, cause = text.split("\n\n")[:2]
-    assert title == "# tally: an error came up in tally.py" and cause.startswith("**Cause:** Broken code:")
+    title, _, cause = text.split("\n\n")[:3]
+    assert title == "# tally: an error came up in tally.py" and cause.startswith(
+        "**Cause: broken code.** `tally.py` failed"
+    )
     assert text.count("is not defined") == 1 and "`test_a` and 3 more" in text
     assert "**The final answer claimed success:** “The task is complete.”" in text
 
@@ -41,15 +43,15 @@ def test_the_reviewers_title_diagnosis_and_root_cause_note_come_first(tmp_path):
     notebook.save(Note("Add a nudge."))
     text = report(review_of(review.trial.path))
     assert text.startswith("# tally: a typo\n\nIt never ran \\[its\\](x) program.\n")
-    assert text.index("No test run.") < text.index("**Cause:**") < text.index("## Follow-ups") < text.index("nudge")
+    assert text.index("No test run.") < text.index("**Cause:") < text.index("## Follow-ups") < text.index("nudge")
 
 
 def test_how_it_ended(tmp_path):
     steps = [bash("ls"), bash("make all", out=None, say="Building now.")]
     files = {"agent/command-0/return-code.txt": "137"}
     text = report(lost(tmp_path, *steps, files=files, **raised("AgentTimeoutError", "it was out of time")))
-    ending = text.partition("## How it ended")[2].partition("##")[0]
-    for words in ("exit code was 137", "Building now.", "it was out of time", "**Call 2** was still running"):
+    ending = text.partition("<details>")[0]
+    for words in ("exit code was 137", "Building now.", "it was out of time", "was still running"):
         assert words in ending
 
 
@@ -87,9 +89,9 @@ def test_the_json(tmp_path):
 
 def test_each_cited_call_says_what_it_did(tmp_path):
     text = report(lost(tmp_path, *WORK, stdout=pytest_output(crash())))
-    assert "**Call 1** wrote line 2 of `/app/tally.py`:" in text
+    assert "**Call 1** wrote line 2 of `/app/tally.py`." in text
     text = report(lost(tmp_path / "other", bash("make", out=None), exception="AgentTimeoutError"))
-    assert "was still running at the end: `make`" in text
+    assert "call 1, `make`, which was still running" in text
 
 
 def test_a_file_that_only_the_tests_would_make_is_not_called_unwritten(tmp_path):
@@ -107,5 +109,5 @@ def test_a_link_that_several_failures_share_is_told_once(tmp_path):
     tests = pytest_output(
         crash(), crash("test_sum", error="TypeError: no sum"), crash("test_top", error="KeyError: top")
     )
-    evidence = markdown(cause_parts.evidence(lost(tmp_path, *WORK, stdout=tests)))
+    evidence = markdown(cause_parts.cause_and_evidence(lost(tmp_path, *WORK, stdout=tests)))
     assert "KeyError" in evidence and evidence.count("wrote line 2") == 1

@@ -2,7 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from review.report.document import Bullets, Code, Heading, Mono, Para, Strong, Table
+from review.report.document import Bullets, Code, Heading, Mono, Para, Strong, Table, fold
 from review.report.markdown import markdown
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -12,6 +12,7 @@ PIECES = [
     "```",
     "<b>",
     "<script>",
+    "</details>",
     "&amp;",
     "*",
     "_",
@@ -64,6 +65,14 @@ def test_a_second_line_starts_nothing(first, second):
 def test_code_cannot_close_its_fence(text):
     (fence,) = PARSER.parse(markdown([Code(f"{text}\n```\n{text}")]))
     assert fence.content == f"{text}\n```\n{text}\n"
+
+
+@given(TEXTS)
+def test_text_cannot_close_its_fold(text):
+    document = [*fold(text, Para(text), Code(f"{text}\n\n</details>"), Bullets([Mono(text)])), Para("after")]
+    page = PARSER.render(markdown(document))
+    assert page.startswith("<details><summary>") and page.endswith("</details>\n<p>after</p>\n")
+    assert (page.count("</details>"), page.count("</summary>"), page.count("<pre>")) == (1, 1, 1)
 
 
 def test_names_stay_readable_and_controls_go():

@@ -9,7 +9,7 @@ from review.report.document import Bullets, Code, Columns, Heading, Link, Mono, 
 from review.report.markdown import markdown
 from review.report.masking import Mask
 from review.store.settings import Settings
-from review.text.files import for_a_shell, shown, without_home
+from review.text.files import shown, without_home
 from tests.build import bash, session_file
 
 RANDOM = "Zq7Lm2Xw9Rt4Vb8Nc3Kd6Hf1Jg5Ps0YuAe7Wi2Oo"
@@ -229,7 +229,6 @@ def test_the_home_folder_is_left_out(monkeypatch):
     assert masked('File "/home/ann/runs/a.py" in /home/ann. /home/anna /app/home/ann') == (
         'File "~/runs/a.py" in ~. /home/anna /app/home/ann'
     )
-    assert for_a_shell(Path("/home/ann/my runs/t")) == "~/'my runs/t'"
     monkeypatch.chdir("/")
     assert without_home(shown(Path("/home/ann/runs"))) == "~/runs"
     monkeypatch.setenv("HOME", "/root")

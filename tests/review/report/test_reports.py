@@ -8,11 +8,12 @@ from review.report.comparison import comparison
 from review.report.divergence import align
 from review.report.job.export import jobs_report
 from review.report.markdown import markdown
-from review.report.postmortem import post_mortem
+from review.report.postmortem import MOST_LINES, post_mortem
 from review.review import notebook_for
 from review.store.notes import Note
 from review.store.settings import Settings
 from tests.build import answer, bash, review_of, session_file, trial_folder
+from tests.losses import raised
 from tests.samples import RUNS, sample
 
 
@@ -25,15 +26,14 @@ def headings(text):
     return re.findall(r"^## (.*)", text, re.M)
 
 
-def test_the_post_mortem_has_the_parts_in_about_two_pages():
+def test_the_post_mortem_says_each_thing_once():
     text = report(sample("2kFgcpe"))
     assert text.startswith("# query-optimize: a quadratic join on synset_counts made the verifier time out\n")
-    main = ["Evidence", "The bug", "How it ended", "Where the time went", "Trajectory", "Attribution", "Reproduction"]
-    assert headings(text) == [*main, "Appendix: SQL", "Appendix: trajectory"]
-    assert len(text.partition("## Appendix")[0].split()) < 1000
-    assert "caPz7MV (scripted-35b) failed in a near miss at 1.19x golden" in text
-    assert "g36F5TQ (scripted-27b) passed." in text
-    assert re.search(r"`trialdesk sql \S+ --raw`", text)
+    assert headings(text) == ["The bug", "Trajectory", "Findings"]
+    assert re.findall("<summary>(.*)</summary>", text) == ["More on this trial", "More on the SQL", "Calls"]
+    assert text.count("15m00s") == 1 and str(RUNS) not in text
+    assert "caPz7MV failed in a near miss at 1.19x golden" in text and "g36F5TQ (scripted-27b) passed." in text
+    assert "`trialdesk query-optimize__2kFgcpe --call 15`" in text
     assert text == report(sample("2kFgcpe"))
 
 
@@ -53,15 +53,43 @@ def test_notes_are_in_and_dismissed_findings_are_out():
 
 def test_empty_parts_are_left_out(tmp_path):
     text = report(trial_folder(tmp_path / "runs/job/t__1", reward=1))
-    assert headings(text) == [
-        "How it ended",
-        "Where the time went",
-        "Findings",
-        "Reproduction",
-        "Appendix: not checked",
-    ]
-    assert "Not checked for " in text
-    assert ", as no transcript was read." in text
+    assert headings(text) == ["Trajectory"] and text.count("no transcript") == 1
+    assert "True verdict" not in text and "<details>" not in text
+
+
+def test_a_difference_in_the_sql_is_told_once_and_with_the_verifiers_times():
+    review = review_of(sample("caPz7MV"))
+    text = report(sample("caPz7MV")).replace("\\", "")
+    assert text.count(review.sql.likeliest("time").clause[-40:]) == 1
+    assert text.count(f"The verifier timed it at {review.case.sql_failure.timings}.") == 1
+
+
+def test_only_a_trial_that_ran_out_of_time_has_the_time_table():
+    assert "Where the time went" in headings(report(sample("MVirB8r")))
+    assert "Where the time went" not in report(sample("caPz7MV"))
+
+
+def test_what_does_not_fit_is_folded_and_nothing_of_the_reviewers_is_lost():
+    review = review_of(sample("MVirB8r"))
+    notebook = notebook_for(review.trial, review.settings)
+    notebook.set("diagnosis", "\n".join(f"line {n}: </details>" for n in range(90)))
+    for n in range(70):
+        notebook.save(Note(f"note {n}:\nits second line", ("root-cause",) * (n % 2), review.trial.calls[n % 9].id))
+    text = report(sample("MVirB8r"))
+    in_view = re.sub(r"(?s)</summary>.*?\n</details>", "", text)
+    assert len(in_view.splitlines()) <= MOST_LINES - 2
+    assert all(words in in_view for words in ("line 0:", "**Status: ERR**", "## Trajectory", "--call 1.3"))
+    assert all(text.count(f"line {n}:") == 1 for n in range(90))
+    assert all(text.count(f"note {n}:") == 1 for n in range(70))
+    assert text.count("<details>") == text.count("</details>") == 3
+
+
+def test_no_path_of_the_reviewers_machine_is_in_it(tmp_path):
+    folder = tmp_path / "runs/job/t__1"
+    message = f"No reward in {folder}/verifier, /srv/ann/job/t__1/verifier, /Users/ann/x or /logs/verifier"
+    text = report(trial_folder(folder, bash("ls"), answer(), **raised("RewardFileNotFoundError", message)))
+    assert "in verifier, verifier, ~/x or /logs/verifier" in text
+    assert str(tmp_path) not in text and "/srv" not in text
 
 
 def test_the_job_report_links_reviewed_trials():
