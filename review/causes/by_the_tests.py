@@ -7,7 +7,7 @@ from parsers.files.text import one_line
 from parsers.verifiers.messages import SAYS_IT_DIFFERS
 from review.case import Case
 from review.cause import Cause, Kind
-from review.causes.phrases import calls_behind, sentence, tests_failed
+from review.causes.phrases import MISSING_TOO, calls_behind, sentence, tests_failed
 from review.facts.failure_words import (
     absence_words,
     condition_of,
@@ -47,7 +47,7 @@ def missing_output(case: Case, culprit: Finding | None) -> Cause | None:
     missing.sort(key=lambda failure: not failure.symptom.path)
     name = one_line(posixpath.basename(missing[0].symptom.path), 50)
     others = sum(bool(failure.symptom.path) for failure in missing[1:])  # Those with no name may all be one.
-    more = f"at least {counted(others, 'other thing was', 'other things were')} missing too" if others else ""
+    more = f"at least {counted(others, 'other thing was', 'other things were')} {MISSING_TOO}" if others else ""
     title = f"missing output ({name})" if name else "missing output"
     lead = _lead_beyond_the_link(missing[0], case, above=MADE_THE_FILE + 0.9)
     summary = sentence("Missing output", absence_words(missing[0], case.workspace), lead, more)

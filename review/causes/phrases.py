@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import dropwhile
 
 from parsers.model import Call, Message
 from review.case import Case
@@ -16,6 +17,7 @@ from review.text.quoting import WIDTH, code, fits, plain, quote, quote_error
 from review.text.steps import what
 from review.text.times import length
 
+MISSING_TOO = "missing too"
 _A_HOME = re.compile(r"(?<![\w.~-])/(?:Users|home)/[\w.-]+(?=/)")
 
 
@@ -29,7 +31,15 @@ def spaced(*parts: str) -> str:
 
 
 def call_words(call: Call) -> str:
-    return f"call {call.n}, {code(call.command if call.interrupts else what(call), 50)}"
+    return f"call {call.n}, {code(command_of(call), 50)}"
+
+
+def command_of(call: Call) -> str:
+    """On one line, from its first line that is no comment."""
+    if call.interrupts:
+        return call.command
+    lines = what(call, 400).split(" ⏎ ")
+    return " ⏎ ".join(list(dropwhile(lambda line: line.startswith("#"), lines)) or lines)
 
 
 def when(case: Case) -> str:

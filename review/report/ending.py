@@ -7,7 +7,7 @@ from parsers.files.text import one_line
 from parsers.model import Call, Duration, Trial
 from parsers.testrun import TestResult, tally
 from review.case import Case
-from review.cause import LEAVE_THE_WORK_UNFINISHED, Cause, Told
+from review.cause import Cause, Told
 from review.causes.phrases import exception_message
 from review.facts.termination import EndingKind
 from review.facts.verifier_progress import hang_of
@@ -41,14 +41,14 @@ def ending_blocks(review: Review) -> Document:
 def last_lines(review: Review) -> list[Words]:
     """For the report, in which the status, the cause and its evidence come first."""
     end, cause = review.case.termination, review.cause
-    is_told = cause is not None and (cause.kind in LEAVE_THE_WORK_UNFINISHED or not cause.was_tested)
-    has_an_end = end.answered or end.exception or review.trial.running or review.trial.session is None
     items = _how_it_ended(review, cause)
-    if not (is_told or has_an_end):
-        return [_opening(review), *items]
-    if end.exit.code and not (cause and f"code {end.exit.code}" in cause.summary):
+    if end.exit.code and not _tells_the_exit_code(cause, end.exit.code):
         items.append(f"The agent's exit code was {end.exit.code}.")
     return items
+
+
+def _tells_the_exit_code(cause: Cause | None, code: int | None) -> bool:
+    return cause is not None and f"code {code}" in cause.summary
 
 
 def _how_it_ended(review: Review, below: Cause | None) -> list[Words]:
@@ -81,6 +81,9 @@ def _how_it_ended(review: Review, below: Cause | None) -> list[Words]:
 def _exception_lines(case: Case, below: Cause | None) -> list[Words]:
     """Where the cause has quoted the start of a long message, its end is what says why."""
     name, message = case.termination.exception, exception_message(case)
+    exit_code = case.termination.exit.code
+    if _tells_the_exit_code(below, exit_code) and message.endswith(f"(exit {exit_code})"):
+        return []
     if below is None or quote(message, _QUOTED)[1:-2] not in below.summary:
         return [[Strong(f"{name}:"), f" {one_line(message, 300)}"]]
     if fits(message, _LONGEST_WORDS - _QUOTED):

@@ -1,10 +1,10 @@
 """Findings and notes in words, and what the rules didn't find, for the post-mortem and the screens."""
 
-from review.facts.checks import Check, is_code
+from review.facts.checks import Check
 from review.finding import Finding
 from review.report.document import Document, Inline, Mono, Para, Strong, Words, with_code
 from review.review import Review
-from review.rules import all_rules, unmeasured_speed_claim, unverified_change
+from review.rules import all_rules
 from review.store.anchors import PlacedNote
 from review.text.english import capital, listed
 
@@ -54,37 +54,13 @@ def what_went_right(review: Review) -> list[Words]:
     if review.trial.session is None:
         return []
     mechanisms = " ".join(mechanism.message for mechanism in review.case.mechanisms)
-    return [*(check.message for check in _checks(review)), mechanisms or _NO_MECHANISM]
+    return [*(check.message for check in checks_of(review)), mechanisms or _NO_MECHANISM]
 
 
-def checks_made(review: Review) -> list[Words]:
-    """Whether it tested and timed its last version, where that is known and no finding says it."""
-    if review.trial.session is None or not _checks_are_news(review):
-        return []
-    rules = {finding.rule for finding in review.standing if finding.severity != "info"}
-    case = review.case
-    told = [
-        check
-        for rule, check in ((unverified_change.ID, case.correctness), (unmeasured_speed_claim.ID, case.speed))
-        if rule in rules
-    ]
-    return [check.message for check in _checks(review) if check.answer != "unknown" and check not in told]
-
-
-def _checks(review: Review) -> list[Check]:
+def checks_of(review: Review) -> list[Check]:
     case = review.case
     is_about_speed = case.instruction.scored_by_speed or case.speed.answer == "yes"
     return [case.correctness, case.speed] if is_about_speed else [case.correctness]
-
-
-def _checks_are_news(review: Review) -> bool:
-    """Not where the agent was stopped at work, or where the last file that it edited may be only a helper."""
-    final, case = review.case.final_version, review.case
-    if final is None or review.case.termination.kind != "answer":
-        return False
-    return case.workspace.is_submitted(final.change.name) or (
-        is_code(final.change.name) and not case.instruction.asked_for
-    )
 
 
 def note_words(placed: PlacedNote) -> list[Inline]:

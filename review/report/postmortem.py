@@ -8,10 +8,10 @@ from parsers.model import Opinion, Trial
 from review.finding import Finding
 from review.jobs.neighbours import Neighbours
 from review.report import sql as sql_parts
-from review.report.cause import cause_and_evidence, leads_the_report, reviewers_account
 from review.report.document import Bullets, Code, Document, Heading, Mono, Para, Strong, Words, fold, section
 from review.report.ending import last_lines
-from review.report.findings import checks_made, finding_words, note_words, unchecked
+from review.report.evidence import cause_and_evidence, checks_made, leads_the_report, reviewers_account
+from review.report.findings import finding_words, note_words, unchecked
 from review.report.fitting import Part, fitted
 from review.report.masking import without_local_paths
 from review.report.other_trials import known_issues, other_trials, signs_in_its_task
@@ -108,9 +108,11 @@ def _is_the_cause(finding: Finding, review: Review) -> bool:
     cause = review.cause
     if cause is None or cause.summary == review.annotations.diagnosis:
         return False
-    is_a_wait = finding.rule in (unfinished_call.ID, long_command_ignored.ID) and not finding.is_culprit
-    if is_a_wait and (cause.kind == "terminal-stuck" or cause.detail == "commands"):
-        return finding.numbers[:1] == list(cause.calls[:1]) and len(finding.flagged) == 1
+    is_cited = len(finding.flagged) == 1 and finding.numbers[0] in cause.calls
+    if is_cited and finding.rule == unfinished_call.ID and finding.calls[0] is review.case.termination.running:
+        return True
+    if is_cited and finding.rule == long_command_ignored.ID:
+        return cause.kind == "terminal-stuck" or cause.detail == "commands"
     return cause.kind in (finding.shows, finding.rule)
 
 
@@ -186,7 +188,9 @@ def _sql_blocks(review: Review, neighbours: Neighbours) -> Document:
     if runs := review.settings.sql.runs:
         blocks.append(Para(project(runs, review.trial, measurement).message))
     if first := _first_differences(review, sql):
-        blocks += [*sql_parts.about_the_stand_in(sql), *sql_parts.differences(sql, first)]
+        may_change = "rows" if review.case.sql_failure.on == "rows" else "cost"
+        opening = Para(f"Where it differs from {sql.other} in a way that may change the {may_change}:")
+        blocks += [*sql_parts.about_the_stand_in(sql), opening, sql_parts.difference_list(first)]
     if review.case.sql_failure.on == "rows":
         blocks += sql_parts.counterexample(sql)
     if sql.error or sql.submission.stale:

@@ -93,11 +93,13 @@ def differences(sql: SqlAnalysis, found: Sequence[Difference]) -> Document:
         return [Para("No difference was found.")] if sql.compared else []
     document: Document = []
     for changes_rows in dict.fromkeys(each.changes_rows for each in found):
-        items: list[Words] = [
-            [Strong(each.kind), f": {each.message}"] for each in found if each.changes_rows == changes_rows
-        ]
-        document += [Para(_EFFECTS[changes_rows]), Bullets(items)]
+        group = [each for each in found if each.changes_rows == changes_rows]
+        document += [Para(_EFFECTS[changes_rows]), difference_list(group)]
     return document
+
+
+def difference_list(found: Sequence[Difference]) -> Bullets:
+    return Bullets([[Strong(each.kind), f": {each.message}"] for each in found])
 
 
 def counterexample(sql: SqlAnalysis) -> Document:

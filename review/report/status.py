@@ -1,6 +1,5 @@
 """What was recorded of a trial, its true verdict where that is another, and whose fault it is."""
 
-from parsers.model import Trial
 from review.causes.phrases import tests_failed
 from review.facts.verifier_progress import describe_passes, share_that_failed
 from review.jobs.neighbours import Neighbours
@@ -30,8 +29,9 @@ def status(review: Review) -> Document:
     words += [" for ", Mono(trial.name)]
     if trial.job:
         words += [" in ", Mono(trial.job)]
-    if agent := _agent(trial):
-        words.append(f", run by {agent}")
+    agent = f" by {trial.result.agent}" if trial.result and trial.result.agent else ""
+    if agent or trial.model:
+        words.append(f", run{agent}{f' with {trial.model}' if trial.model else ''}")
     if budget:
         words.append(f", {length(budget.wall)} in all")
     return [Para([*words, f". {other_models(trial)}".rstrip()]), *_true_verdict(review)]
@@ -48,13 +48,6 @@ def _outcome(review: Review) -> list[str]:
         passes = describe_passes(run).rstrip(".")
         tests = passes[0].lower() + passes[1:]
     return [verdict.exception, unscored, reward, tests]
-
-
-def _agent(trial: Trial) -> str:
-    agent = trial.result.agent if trial.result else ""
-    if agent and trial.model:
-        return f"{agent} with {trial.model}"
-    return agent or trial.model
 
 
 def _true_verdict(review: Review) -> Document:
@@ -76,7 +69,7 @@ def _reasons(review: Review) -> list[str]:
     if verdict.basis == "reward":
         source = trial.result or trial.verifier
         return [verdict.reasons[0]] if len(source.rewards) > 1 or source.pass_mark != 1 else []
-    is_told = cause and cause.basis == "rules" and (not cause.was_tested or trial.verifier.killed)
+    is_told = cause and cause.basis == "rules" and (not cause.was_tested or trial.verifier.killed or not trial.result)
     if is_told and verdict.basis in ("none", "tests"):
         return []
     count = share_that_failed(review.case.tests)
@@ -91,9 +84,9 @@ def at_fault(review: Review, neighbours: Neighbours) -> Document:
         return []
     if not party:
         return [Para([Strong("At fault: undecided."), f" {capital(reason)}."])]
-    words = f" {capital(reason)}."
-    is_by_the_tests = cause is not None and cause.kind in _BY_THE_TESTS
-    if party == "model" and not review.annotations.attribution and is_by_the_tests and neighbours.never_passed():
-        words += " With no pass to compare, a fault in the task is not ruled out."
+    is_by_the_tests = cause is not None and cause.kind in _BY_THE_TESTS and reason == cause.reason
     label = "At fault for the ERR" if (verdict.recorded, verdict.actual) == ("ERR", "PASS") else "At fault"
-    return [Para([Strong(f"{label}: the {party}."), words])]
+    if not is_by_the_tests:
+        return [Para([Strong(f"{label}: the {party}."), f" {capital(reason)}."])]
+    doubt = " With no pass to compare, a fault in the task is not ruled out." if neighbours.never_passed() else ""
+    return [Para([Strong(f"{label}: the {party},"), f" going by the tests: {reason}.{doubt}"])]

@@ -1,7 +1,7 @@
 import json
 
 from review.jobs.neighbours import neighbours_of
-from review.report import cause as cause_parts
+from review.report.evidence import cause_and_evidence
 from review.report.markdown import markdown
 from review.report.postmortem import post_mortem
 from review.review import notebook_for
@@ -24,7 +24,7 @@ def test_it_leads_with_the_cause_and_tells_a_shared_error_once(tmp_path):
         "**Cause: broken code.** `tally.py` failed"
     )
     assert text.count("is not defined") == 1 and "`test_a` and 3 more" in text
-    assert "**The final answer claimed success:** “The task is complete.”" in text
+    assert "**The agent's closing message says:** “The task is complete.”" in text
 
 
 def test_it_leaves_out_what_a_reader_would_delete(tmp_path):
@@ -109,5 +109,5 @@ def test_a_link_that_several_failures_share_is_told_once(tmp_path):
     tests = pytest_output(
         crash(), crash("test_sum", error="TypeError: no sum"), crash("test_top", error="KeyError: top")
     )
-    evidence = markdown(cause_parts.cause_and_evidence(lost(tmp_path, *WORK, stdout=tests)))
+    evidence = markdown(cause_and_evidence(lost(tmp_path, *WORK, stdout=tests)))
     assert "KeyError" in evidence and evidence.count("wrote line 2") == 1

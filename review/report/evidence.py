@@ -1,0 +1,180 @@
+"""What leads a report: the reviewer's account, the cause with its evidence, and the agent's own checks."""
+
+import re
+
+from parsers.files.text import one_line
+from parsers.model import Call
+from review.cause import KINDS, LEAVE_THE_WORK_UNFINISHED, Cause
+from review.causes.phrases import MISSING_TOO, command_of, sql_difference, tests_failed, timings
+from review.facts.checks import Check, is_code
+from review.facts.failure_words import test_names
+from review.facts.failures import Failure
+from review.report.cause import role_of
+from review.report.document import Bullets, Document, Inline, Mono, Para, Strong, Words, with_code
+from review.report.failures import FailureLines
+from review.report.findings import checks_of, finding_words, note_words
+from review.review import Review
+from review.rules import unmeasured_speed_claim, unverified_change
+from review.store.anchors import PlacedNote
+from review.text.english import capital, counted
+from review.text.quoting import clauses_of, code, ended
+from review.text.steps import outcome, standing
+from review.text.times import took
+
+_ROOT_CAUSE_TAGS = {"root-cause", "root_cause", "rootcause", "cause", "diagnosis"}
+_MOST_FAILURES = 3
+_LONGEST_PARAGRAPH = 12
+_CITED = re.compile(r"\bcall (\d+(?:\.\d+)*)")
+_OWN_WORDS = re.compile(r"`[^`]*`|“[^”]*”")
+
+
+def reviewers_account(review: Review) -> Document:
+    """The diagnosis, and the notes that are tagged as the root cause."""
+    document: Document = []
+    for paragraph in filter(str.strip, review.annotations.diagnosis.split("\n\n")):
+        lines = paragraph.strip().split("\n")
+        for start in range(0, len(lines), _LONGEST_PARAGRAPH):  # So that the start of a long one stays in view.
+            document.append(Para(with_code("\n".join(lines[start : start + _LONGEST_PARAGRAPH]))))
+    return document + [Para(note_words(placed)) for placed in review.notes if leads_the_report(placed)]
+
+
+def leads_the_report(placed: PlacedNote) -> bool:
+    return not placed.doubt and any(tag.lower() in _ROOT_CAUSE_TAGS for tag in placed.note.tags)
+
+
+def cause_and_evidence(review: Review) -> Document:
+    """The first clause of the cause's sentence, and a line for each of the others, each call and each failure."""
+    cause = review.cause
+    if cause is None:
+        doubts = [finding_words(finding, with_evidence=False) for finding in review.doubts]
+        return [Para(Strong("This pass is doubtful:", "medium")), Bullets(doubts)] if doubts else []
+    opening, clauses = _taken_apart(review, cause)
+    if _is_a_slow_submission(review, cause) and review.title == cause.title:
+        return []  # The title and the true verdict have all of it.
+    label = "Cause, set by the reviewer" if cause.basis == "reviewer" else "Cause"
+    is_unknown = cause.kind == "unknown" and cause.basis == "rules"
+    words: list[Inline] = [Strong(f"{label}: {'unknown' if is_unknown else opening[:1].lower() + opening[1:]}.")]
+    if clauses:
+        words += with_code(f" {ended(capital(clauses[0]))}")
+    items = [*_about_its_failure(review, cause), *map(_clause_line, clauses[1:])]
+    cited = _CITED.findall(_OWN_WORDS.sub("", " ".join(clauses)))
+    items += filter(None, (_call_line(review.timeline.call(n), review) for n in cause.calls if n not in cited))
+    if cause.was_tested:
+        items += _other_failures(review, cause)
+    if " " in review.claim:  # A bare "Done." adds nothing to how it ended.
+        items.append([Strong("The agent's closing message says:"), f" “{review.claim}”"])
+    return [Para([*words, *_files(cause)]), Bullets(items)]
+
+
+def _is_a_slow_submission(review: Review, cause: Cause) -> bool:
+    is_by_the_rules = cause.kind == "verifier-timeout" and cause.basis == "rules"
+    return is_by_the_rules and review.verdict.basis in ("inferred", "measured")
+
+
+def _taken_apart(review: Review, cause: Cause) -> tuple[str, list[str]]:
+    """Its opening words and its clauses, less those that the status, the true verdict or the SQL's section has."""
+    case, summary = review.case, cause.summary
+    opening, colon, rest = summary.partition(": ")
+    if summary == review.annotations.diagnosis or not colon:
+        return KINDS[cause.kind].words, [] if cause.basis == "reviewer" else [summary.removesuffix(".")]
+    if _is_a_slow_submission(review, cause):
+        return opening, []
+    if case.sql and (difference := case.sql.likeliest(case.sql_failure.on)):
+        rest = rest.replace(f"; {sql_difference(case.sql, difference)}", "")
+    count = tests_failed(case)
+    clauses = [each.removesuffix(f", and {count}") if count else each for each in clauses_of(rest) if each != count]
+    clauses = [each for each in clauses if not each.endswith(MISSING_TOO)]  # Each has a line of its own.
+    if timed := timings(case):
+        clauses = list(dict.fromkeys([*clauses[:1], timed, *clauses[1:]]))
+    return opening, clauses
+
+
+def _clause_line(clause: str) -> Words:
+    if found := re.fullmatch(r"call ([\d.]+)([ ,].*)", clause):
+        return [Strong(f"Call {found[1]}"), *with_code(ended(found[2]))]
+    return with_code(ended(capital(clause)))
+
+
+def _failure_told(review: Review, cause: Cause) -> Failure | None:
+    if cause.failure is not None:
+        return review.failures[cause.failure]
+    missing = review.case.failures_that_are("missing") if cause.kind == "missing-output" else []
+    return (review.case.first_missing or next(iter(missing), None)) if "what-was-left" in cause.told else None
+
+
+def _about_its_failure(review: Review, cause: Cause) -> list[Words]:
+    """The tests' names and the texts that they compared, where the cause's sentence had no room for them."""
+    failure = _failure_told(review, cause)
+    if failure is None or not failure.tests or cause.kind in LEAVE_THE_WORK_UNFINISHED:
+        return []
+    symptom = failure.symptom
+    if test_names(failure) not in cause.summary:
+        return [with_code(f"That failed {test_names(failure)}.")]
+    is_unsaid = symptom.expected.startswith(("'", '"')) and symptom.expected[1:-1][:30] not in cause.summary
+    if is_unsaid and symptom.got and symptom.expected[:70] != symptom.got[:70] and not symptom.is_a_part:
+        return [with_code(f"It expected {code(symptom.expected, 70)} and got {code(symptom.got, 70)}.")]
+    return []
+
+
+def _other_failures(review: Review, cause: Cause) -> list[Words]:
+    files = {number: role_of(review.timeline.call(number), review).path for number in cause.calls}
+    failure_lines, told = FailureLines(review.case, cause, files), _failure_told(review, cause)
+    others = [failure for failure in review.failures if failure is not told]
+    lines: list[Words] = [line for failure in others[:_MOST_FAILURES] if (line := failure_lines.line(failure))]
+    if more := sum(len(failure.tests) for failure in others[_MOST_FAILURES:]):
+        lines.append(capital(f"{review.case.tests.at_least}{counted(more, 'more test')} failed."))
+    return lines
+
+
+def _call_line(call: Call, review: Review) -> Words:
+    """Nothing for a call that is only near the work, which the outline shows."""
+    role = role_of(call, review)
+    if not (role.words and role.is_telling):
+        return []
+    remarks = [took(call.duration)] if review.timeline.is_long(call) else []
+    if call is not review.case.termination.running:
+        remarks += [remark for remark in (outcome(call), standing(call)) if remark]
+    words = f" ({', '.join(remarks)}) {role.words}" if remarks else f" {role.words}"
+    command = one_line(command_of(call), 110)
+    if call.kind != "shell" or (role.path and "⏎" in command) or "<<" in command or command[:30] in role.words:
+        return [Strong(f"Call {call.n}"), *with_code(ended(words))]
+    return [Strong(f"Call {call.n}"), *with_code(f"{words}: "), Mono(command)]
+
+
+def _files(cause: Cause) -> list[Inline]:
+    words: list[Inline] = []
+    for name in [each for each in cause.files if each not in cause.summary]:
+        words += [", " if words else " See ", Mono(name)]
+    return [*words, "."] if words else []
+
+
+def checks_made(review: Review) -> list[Words]:
+    """Whether it tested and timed its last version, where that is known and no finding says it."""
+    if review.trial.session is None or not _checks_are_news(review):
+        return []
+    rules = {finding.rule for finding in review.standing if finding.severity != "info"}
+    case = review.case
+    told = [
+        check
+        for rule, check in ((unverified_change.ID, case.correctness), (unmeasured_speed_claim.ID, case.speed))
+        if rule in rules
+    ]
+    return [_with_its_command(check) for check in checks_of(review) if check.answer != "unknown" and check not in told]
+
+
+def _with_its_command(check: Check) -> Words:
+    """As code, with its lines kept apart."""
+    before, quoted, rest = check.message.partition("“")
+    if not (quoted and check.calls):
+        return check.message
+    return [before, Mono(one_line(command_of(check.calls[-1]), 140)), rest.rpartition("”")[2]]
+
+
+def _checks_are_news(review: Review) -> bool:
+    """Not where the agent was stopped at work, or where the last file that it edited may be only a helper."""
+    final, case = review.case.final_version, review.case
+    if final is None or review.case.termination.kind != "answer":
+        return False
+    return case.workspace.is_submitted(final.change.name) or (
+        is_code(final.change.name) and not case.instruction.asked_for
+    )
