@@ -123,7 +123,7 @@ class VersusScreen(TabbedScreen[Pane]):
     def banner_lines(self, width: int) -> Sequence[Text]:
         result = self._result
         room = min(max(len(result.a.title), len(result.b.title)), width - _ROOM_FOR_A_SCORE)
-        titles = cut_apart([result.a.title, result.b.title], room)
+        titles = cut_apart((result.a.title, result.b.title), room)
         lines = []
         for letter, title, side, rows in zip("AB", titles, (result.a, result.b), result.all.rows, strict=True):
             score = (fraction(score_of(rows or side.rows)), "bold")

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 from review.jobs.arms import Arm
 
@@ -22,10 +23,11 @@ def heading_of(arms: Sequence[Arm]) -> str:
     return "agent" if len({arm.agent for arm in agents}) > 1 else "setting"
 
 
-def cut_apart(titles: Sequence[str], width: int) -> list[str]:
+@lru_cache(maxsize=16)
+def cut_apart(titles: tuple[str, ...], width: int) -> Sequence[str]:
     """Each cut to `width` at its end or, where that would make it like another, in its middle or at its start."""
     if max(map(len, titles), default=0) <= width:
-        return list(titles)
+        return titles
     short = [_PATH_TO_A_VALUE.sub("…", _PATH_TO_A_KEY.sub("", title)) for title in titles]
     whole = short if len(set(short)) == len(set(titles)) else list(titles)
     cut = [_cut(title, width, 0) for title in whole]

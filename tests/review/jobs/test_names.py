@@ -66,7 +66,7 @@ def test_the_filter_of_each_job_or_model_leaves_just_its_trials(tmp_path):
     ],
 )
 def test_a_name_that_is_cut_keeps_its_telling_part(titles, cut):
-    assert cut_apart(titles, 12) == cut
+    assert cut_apart(tuple(titles), 12) == cut
 
 
 def test_what_a_causes_trials_share_is_said_once():

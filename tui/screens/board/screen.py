@@ -275,9 +275,9 @@ def _several(scores: Sequence[Scored], width: int) -> list[str]:
     for words in (_in_full, _in_brief):
         results = [f": {words(each)}" for each in scores]
         room = width - len(_GAP.join([*results, *counts]))
-        titles = [each.arm.title for each in scores]
+        titles = tuple(each.arm.title for each in scores)
         if words is _in_brief and room >= _NARROWEST_TITLE * len(scores):
-            titles = cut_apart(titles, _widest_within(list(map(len, titles)), room))
+            titles = tuple(cut_apart(titles, _widest_within(list(map(len, titles)), room)))
         if sum(map(len, titles)) <= room:
             return [_GAP.join(map(str.__add__, titles, results)), *counts]
     means = [each.ours.mean for each in scores if each.ours.mean is not None]

@@ -68,7 +68,7 @@ class GridRows(ItemRows[TaskLine]):
             title += f" ({layout.columns.start + 1}–{layout.columns.stop}/{len(self.arms)})"
         line = Text.assemble(cell(title, layout.task_width), cell("pass", self._rate_width, right=True))
         line.append(" " * (_FLAG_WIDTH + 1))
-        titles = [arm.title for arm in self.arms]
+        titles = tuple(arm.title for arm in self.arms)
         if layout.has_names:
             for column, title in enumerate(cut_apart(titles, layout.arm_width - 1)):
                 line.append_text(cell(title, layout.arm_width, "heading" if column == self.column else ""))

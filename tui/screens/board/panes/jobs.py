@@ -47,7 +47,7 @@ class ArmRows(ItemRows[Scored]):
         self.items = scores
         arms = [each.arm for each in scores]
         self._heading = heading_of(arms)
-        self._titles = [arm.name if arm.key else arm.title for arm in arms]
+        self._titles = tuple(arm.name if arm.key else arm.title for arm in arms)
         self._jobs = ["" if arm.key or arm.title.endswith(arm.job) else arm.job for arm in arms]
 
     def header(self, width: int) -> Text:

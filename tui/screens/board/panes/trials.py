@@ -47,8 +47,8 @@ class TrialRows(ItemRows[Row]):
         self.opening = opening_in_common(rows)
         self._heading = f"trial, by {self._board.sort}"
         self._arms = [*survey.arms, *survey.control_arms]
-        self._titles: dict[int, dict[str, str]] = {}
-        """For a column's width, each arm's title by its name."""
+        self._titles = tuple(arm.title for arm in self._arms)
+        self._places = {arm.name: place for place, arm in enumerate(self._arms)}
         self._tasks_recur = len({row.task_or_trial for row in rows}) < len(rows)
         self._wanted = _Widths(
             trial=max(map(len, [self._heading, *(row.trial for row in measured)])),
@@ -86,11 +86,8 @@ class TrialRows(ItemRows[Row]):
         return name_cell(row.trial, width)
 
     def _title(self, row: Row, width: int) -> str:
-        if width not in self._titles:
-            titles = cut_apart([arm.title for arm in self._arms], width)
-            self._titles[width] = {arm.name: title for arm, title in zip(self._arms, titles, strict=True)}
         arm = self._board.survey.arms_by_path.get(row.path)
-        return self._titles[width].get(arm.name, "") if arm else ""
+        return cut_apart(self._titles, width)[self._places[arm.name]] if arm and arm.name in self._places else ""
 
     def _widths(self, width: int) -> _Widths:
         wanted = self._wanted
