@@ -154,7 +154,9 @@ def test_scores_and_comparisons_give_the_result_without_them(jobs):
     (versus,) = json_lines(trialdesk("compare", jobs / "a", jobs / "b", "--json"))
     assert (versus["gained"], versus["without_doubtful"]["gained"], versus["b"]["doubtful_passes"]) == (["t1"], [], 1)
     assert "Without it: 67%" in " ".join(trialdesk("score", jobs / "b").stdout.split())
-    assert "Had they failed, B gained 0" in " ".join(trialdesk("compare", jobs / "a", jobs / "b").stdout.split())
+    assert "Had they failed, the difference is 0 points" in " ".join(
+        trialdesk("compare", jobs / "a", jobs / "b").stdout.split()
+    )
 
 
 def test_it_leads_the_trials_to_review_until_it_is_dismissed(jobs):

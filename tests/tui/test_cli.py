@@ -43,7 +43,7 @@ def test_scan_prints_a_line_a_trial_cached_or_not():
     cold, cached = (trialdesk("scan", RUNS, "--json").stdout for _ in range(2))
     assert cold == cached
     assert [row["verdict"]["actual"] for row in map(json.loads, cold.splitlines())] == ["PASS", "PASS", "FAIL", "FAIL"]
-    assert "(scripted-35b, prompt_template_path=unset)" in trialdesk("scan", RUNS).stdout
+    assert "scripted-35b, prompt_template_path=unset" in trialdesk("scan", RUNS).stdout
 
 
 def test_export_compare_and_a_sql_file(tmp_path):

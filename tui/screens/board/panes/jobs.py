@@ -30,7 +30,6 @@ from tui.widgets.row_list import Choice, ItemRows
 _FIGURES = (8, 8, 9)
 """The widths of the interval, the harness's mean and the score at best."""
 _WIDEST_SCORE = 24
-_WIDEST_TITLE = 64
 _NARROWEST_JOB = 16
 _PLANNED_WIDTH = 8
 _ROOM_FOR_CAUSES = 24
@@ -48,7 +47,7 @@ class ArmRows(ItemRows[Scored]):
         arms = [each.arm for each in scores]
         self._heading = heading_of(arms)
         self._titles = tuple(arm.name if arm.key else arm.title for arm in arms)
-        self._jobs = ["" if arm.key or arm.title.endswith(arm.job) else arm.job for arm in arms]
+        self._has_setups = self._heading != "job" and any(arm.setup not in ("", arm.job) for arm in arms)
 
     def header(self, width: int) -> Text:
         title, job, score = self._widths(width)
@@ -64,9 +63,10 @@ class ArmRows(ItemRows[Scored]):
         title, job, score = self._widths(width)
         marked = self._board.marked_arms
         side = "AB"[marked.index(arm.term)] if arm.term in marked else " "
-        line = Text.assemble((side, "heading"), " ", cell(cut_apart(self._titles, title)[index], title))
+        name = arm.setup if job else cut_apart(self._titles, title)[index]
+        line = Text.assemble((side, "heading"), " ", cell(name, title))
         if job:
-            line.append("  ").append_text(tail_cell(self._jobs[index], job - 2, "quiet"))
+            line.append("  ").append_text(tail_cell(arm.job, job - 2, "quiet"))
         line.append_text(cell(fraction(ours), score, "bold", right=True))
         line.append_text(cell(_planned(arm), self._planned_width, "medium", right=True))
         for words, room in zip((interval(ours), harbor_cell(harbor), at_best_cell(ours)), _FIGURES, strict=True):
@@ -80,13 +80,14 @@ class ArmRows(ItemRows[Scored]):
         return _PLANNED_WIDTH if any(_planned(each.arm) for each in self.items) else 0
 
     def _widths(self, width: int) -> tuple[int, int, int]:
-        """The title's, the job's and the score's. With no room, the job is only in the detail."""
+        """The title's, the job's and the score's. With no room for the job, a title has it where it is needed."""
         score = min(max((len(fraction(each.ours)) for each in self.items), default=5) + 2, _WIDEST_SCORE)
         room = width - 2 - score - sum(_FIGURES) - self._planned_width
-        title = min(max(map(len, [self._heading, *self._titles])), room, _WIDEST_TITLE)
-        wanted = max(map(len, ["job", *self._jobs])) + 2
-        job = min(wanted, room - title)
-        return title, job if any(self._jobs) and job >= min(wanted, _NARROWEST_JOB) else 0, score
+        setup = max(len(self._heading), *(len(each.arm.setup) for each in self.items), 0)
+        job = max((len(each.arm.job) for each in self.items), default=0) + 2
+        if self._has_setups and room - setup >= min(job, _NARROWEST_JOB):
+            return setup, min(max(job, _NARROWEST_JOB), room - setup), score
+        return min(max(map(len, [self._heading, *self._titles])), room), 0, score
 
 
 def _planned(arm: Arm) -> str:

@@ -69,7 +69,7 @@ class TrialRows(ItemRows[Row]):
         row = self.items[index]
         widths = self._widths(width)
         mark = "●" if row.path in self._board.marked else " "
-        line = Text.assemble((mark, "medium"), (_review_mark(row), "good"), " ", self._name(row, widths.trial))
+        line = Text.assemble((mark, "medium"), (_review_mark(row), "good"), " ", self._trial_cell(row, widths.trial))
         if widths.arm:
             line.append("  ").append_text(cell(self._title(row, widths.arm - 2), widths.arm - 2, "quiet"))
         line.append(" ").append_text(cell(row.change, widths.verdict - 1, tone_of(row.bucket)))
@@ -79,7 +79,7 @@ class TrialRows(ItemRows[Row]):
         room = width - _MARKS_WIDTH - sum(widths) - 2 - len(control)
         return Text.assemble(line, "  ", (control, "accent"), _why_cell(row, self.opening, room))
 
-    def _name(self, row: Row, width: int) -> Text:
+    def _trial_cell(self, row: Row, width: int) -> Text:
         """Where room is short, a trial's id is kept only if its task would not tell it from the others."""
         if self._wanted.trial > width and row.task and not self._tasks_recur:
             return cell(row.task, width)
