@@ -5,9 +5,9 @@ from itertools import groupby
 
 from parsers.files.text import one_line
 from parsers.model import Call
+from review.report.chapters import chapter_calls, chapter_title, last_result
 from review.report.document import Bullets, Document, Mono, Para, Strong, Table, Words
 from review.review import Review
-from review.text.chapters import chapter_calls, chapter_title, last_result
 from review.text.english import counted
 from review.text.steps import child_line, only_waits, outcome, response_line, standing, what
 from review.text.times import TIMING_LEGEND, clock, took

@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from review.facts import chapters as module
+from review.report.chapters import chapter_calls, chapter_title, last_result
 from review.report.markdown import markdown
 from review.report.trajectory import outline, trajectory_table
-from review.text.chapters import chapter_calls, chapter_title, last_result
 from review.text.times import took
 from tests.build import answer, bash, edit, review_of, session_file, tool, write
 from tests.samples import sample

@@ -9,8 +9,8 @@ from parsers.files.text import one_line
 from parsers.formats.prompts import split_prompt
 from parsers.model import Call, Child, Message, Step
 from review.facts.chapters import Chapter
+from review.report.chapters import chapter_calls, chapter_title, last_result
 from review.review import Review
-from review.text.chapters import chapter_calls, chapter_title, last_result
 from review.text.english import cited, counted
 from review.text.steps import child_line, fitted, response_line, what
 from review.text.times import took

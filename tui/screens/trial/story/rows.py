@@ -6,8 +6,8 @@ from rich.text import Text
 
 from parsers.model import Call, Message
 from review.facts.chapters import PART, Chapter
+from review.report.chapters import chapter_title
 from review.review import Review
-from review.text.chapters import chapter_title
 from review.text.times import clock
 from tui.render import cell
 from tui.screens.trial.outline import SlowResponse
