@@ -113,13 +113,13 @@ def _told(merged: Merged) -> list[str]:
     names = {"note": "a note", "finding": f"the mark on {rule}", "reviewed": "the reviewed mark"}
     what = one_line(f"{trial}: {names.get(theirs.kind, f'the {theirs.kind}')}")
     if outcome == "conflict":
-        return [f"conflict {handle} in {what}", _value("yours", mine), _value("theirs", theirs)]
+        return [f"conflict {handle} in {what}", _side_line("yours", mine), _side_line("theirs", theirs)]
     if outcome == "added":
         return [f"added to {what}: {_words(theirs)}"]
-    return [f"{outcome} in {what}", _value("was", mine), *([_value("now", theirs)] if theirs.said else [])]
+    return [f"{outcome} in {what}", _side_line("was", mine), *([_side_line("now", theirs)] if theirs.said else [])]
 
 
-def _value(side: str, version: Version | None) -> str:
+def _side_line(side: str, version: Version | None) -> str:
     return f"  {side + ':':<8}{_words(version) if version and version.said else '(deleted)'}"
 
 
