@@ -134,7 +134,7 @@ def provider_error(case: Case, culprit: Finding | None) -> Cause | None:
     in_short = gist.partition(". ")[0].rstrip(".")
     if CONTEXT_TOO_LONG.search(f"{name} {message[:2000]}"):
         in_short = "the context was too long"
-    in_short = one_line(in_short, 70) if in_short and (fits(in_short, 70) or not name) else name
+    in_short = one_line(in_short, 70) if in_short and fits(in_short, 70) else name
     title = f"the model's API failed ({in_short})" if in_short else "the model's API failed"
     parties, reason = _whose_error(f"{name} {message[:2000]}")
     told: list[Told] = ["printed"] if found.seen_in == "output" else []

@@ -40,7 +40,10 @@ def calls_rejected(case: Case, culprit: Finding | None) -> Cause | None:
     if not replies[-1].rejection and _at_another_prompt(case, case.timeline.in_time):
         return None  # It got past them, and then into that.
     why = f"the last with {quote(gist_of_error(refused[-1].rejection), 130)}"
-    summary = sentence("Calls were rejected", f"{share} refused as malformed and never ran, {why}")
+    if isinstance(refused[-1], Call) and not (refused[-1].args or refused[-1].output.start):
+        why = "the last with no arguments"  # The harness said nothing that could be quoted.
+    in_all = "" if f"{len(refused)} " in share else f"{len(refused)} were refused in all"
+    summary = sentence("Calls were rejected", f"{share} refused as malformed and never ran, {why}", in_all)
     calls = [step for step in refused if isinstance(step, Call)]
     return Cause(
         "calls-rejected",

@@ -2,6 +2,7 @@
 
 import re
 
+from parsers.files.text import one_line
 from parsers.model import Call
 from parsers.testrun import TestRun, tally
 from review.case import Case
@@ -9,6 +10,7 @@ from review.cause import MOST_CALLS, Cause, Told
 from review.causes.phrases import (
     call_words,
     calls_behind,
+    exception_message,
     exception_told,
     exception_words,
     numbers,
@@ -21,7 +23,7 @@ from review.facts.verifier_progress import describe_passes, falls_short, hang_of
 from review.finding import Finding, Party
 from review.prose.messages import NETWORK_OR_PACKAGES, PACKAGES_LOCKED
 from review.text.english import capital, cited, counted
-from review.text.quoting import code, quote, quote_error
+from review.text.quoting import code, plain, quote, quote_error
 from review.text.times import about, length, total
 
 _BROKE = "The verifier broke"
@@ -174,11 +176,12 @@ def _unread_reward(case: Case) -> Cause | None:
 
 def _unread_tests(case: Case) -> Cause:
     end, files = case.termination, case.trial.files
-    unread = f"{files.harness} got no results from the tests, and recorded {exception_words(case)}"
+    unread = f"{files.harness} got no results from the tests, and recorded {end.exception}"
+    why = plain(one_line(exception_message(case), 110))  # The words may be the reader's own, and so no quotation.
     overran = "the agent had also run out of time" if end.timed_out else ""
     has_stopped = case.tests.stage in ("set-up", "collection", "tests")
     shown = f"it stops {hang_of(case.trial).sentence}" if has_stopped else _what_the_output_shows(case.tests)
-    summary = sentence(_BROKE, unread, shown, overran)
+    summary = sentence(_BROKE, unread, why, shown, overran)
     title, reason = "the tests' results were not recorded", "it is not known what kept the results from the harness"
     parties: tuple[Party, ...] = ("harness", "infrastructure", "task")
     return Cause(

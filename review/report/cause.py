@@ -10,6 +10,7 @@ from review.text.steps import only_waits
 from review.text.times import about
 
 _A_PAUSE = 10.0
+_ABOUT_TIME = ("out-of-time", "terminal-stuck", "verifier-timeout")
 _LAST_CALL, _LAST_STEP = "is the last call recorded", "is the last step before the agent finished"
 
 
@@ -34,11 +35,12 @@ def role_of(call: Call, review: Review) -> Role:
     lead = next((each for each in case.leads(first) if each.call is call), None)
     is_telling = lead is not None and lead.weight >= EXPLAINS
     if case.timeline.is_slow_response(call) and not (case.termination.answered or is_telling):
-        return Role(f"came after a response of {about(call.response)}")
+        return Role(f"came after a response of {about(call.response)}", is_telling=case.termination.timed_out)
     if lead and (lead.path or lead.weight >= NEARBY or not case.timeline.is_long(call)):
         return Role(lead.role, lead.path, lead.weight > TELLING)
     words = _by_its_place(call, case)
-    return Role(words, is_telling=words not in (_LAST_CALL, _LAST_STEP))
+    is_about_time = review.cause is not None and review.cause.kind in _ABOUT_TIME
+    return Role(words, is_telling=is_about_time and words not in (_LAST_CALL, _LAST_STEP))
 
 
 def _by_its_place(call: Call, case: Case) -> str:

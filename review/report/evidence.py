@@ -84,6 +84,8 @@ def _taken_apart(review: Review, cause: Cause) -> tuple[str, list[str]]:
     count = tests_failed(case)
     clauses = [each.removesuffix(f", and {count}") if count else each for each in clauses_of(rest) if each != count]
     clauses = [each for each in clauses if not each.endswith(MISSING_TOO)]  # Each has a line of its own.
+    if review.verdict.attribution_reason == cause.reason:
+        clauses[1:] = [each for each in clauses[1:] if each.removeprefix("it ") not in cause.reason]
     if timed := timings(case):
         clauses = list(dict.fromkeys([*clauses[:1], timed, *clauses[1:]]))
     return opening, clauses
@@ -110,7 +112,10 @@ def _about_its_failure(review: Review, cause: Cause) -> list[Words]:
     symptom = failure.symptom
     if test_names(failure) not in cause.summary:
         return [with_code(f"That failed {test_names(failure)}.")]
-    is_unsaid = symptom.expected.startswith(("'", '"')) and symptom.expected[1:-1][:30] not in cause.summary
+    is_unsaid = (
+        symptom.expected.startswith(("'", '"', "[", "{", "("))
+        and symptom.expected[1:31].rstrip("'\"") not in cause.summary
+    )
     if is_unsaid and symptom.got and symptom.expected[:70] != symptom.got[:70] and not symptom.is_a_part:
         return [with_code(f"It expected {code(symptom.expected, 70)} and got {code(symptom.got, 70)}.")]
     return []
@@ -119,6 +124,8 @@ def _about_its_failure(review: Review, cause: Cause) -> list[Words]:
 def _other_failures(review: Review, cause: Cause) -> list[Words]:
     files = {number: role_of(review.timeline.call(number), review).path for number in cause.calls}
     failure_lines, told = FailureLines(review.case, cause, files), _failure_told(review, cause)
+    if told and cause.kind in LEAVE_THE_WORK_UNFINISHED and told is review.case.failures[0]:
+        return []  # They follow from what it never made.
     others = [failure for failure in review.failures if failure is not told]
     lines: list[Words] = [line for failure in others[:_MOST_FAILURES] if (line := failure_lines.line(failure))]
     if more := sum(len(failure.tests) for failure in others[_MOST_FAILURES:]):
@@ -136,7 +143,7 @@ def _call_line(call: Call, review: Review) -> Words:
         remarks += [remark for remark in (outcome(call), standing(call)) if remark]
     words = f" ({', '.join(remarks)}) {role.words}" if remarks else f" {role.words}"
     command = one_line(command_of(call), 110)
-    if call.kind != "shell" or (role.path and "⏎" in command) or "<<" in command or command[:30] in role.words:
+    if call.kind != "shell" or (role.path and ("⏎" in command or "<<" in command)) or command[:30] in role.words:
         return [Strong(f"Call {call.n}"), *with_code(ended(words))]
     return [Strong(f"Call {call.n}"), *with_code(f"{words}: "), Mono(command)]
 

@@ -97,7 +97,7 @@ def signs_in_its_task(neighbours: Neighbours) -> Document:
     """A config value that decides the outcome, and its strongest sign, unless the contrast has told that."""
     own, sign = neighbours.own, neighbours.strongest_sign
     splits = [split for split in splits_of([own, *neighbours.same_task]) if own in split.rows] if own else []
-    told = {"config"} if splits else set()
+    told = {"finding", "config"} if splits else {"finding"}  # A finding says where else it occurs.
     told |= {"test"} if neighbours.shared_failure() else set()
     document: Document = [Para(of_a_trial(sign))] if sign and sign.trait.kind not in told else []
     return [*document, *(Para(split_words(split)) for split in splits)]

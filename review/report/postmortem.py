@@ -46,14 +46,16 @@ def summary(review: Review, neighbours: Neighbours) -> Document:
     others = [*known_issues(neighbours, review.settings), *other_trials(review, neighbours)]
     follow_ups = [note_words(placed) for placed in review.notes if not leads_the_report(placed)]
     warnings = [warning for warning in review.warnings if not isinstance(warning, Harmless)]
+    if review.cause is None or review.cause.was_tested:  # Or nothing that it did tells it from the passes.
+        others += signs_in_its_task(neighbours)
     parts = [
         Part("Diagnosis", reviewers_account(review), 20, is_headed=False),
         Part("Status", status(review), 30, is_headed=False),
         Part("Evidence", cause_and_evidence(review), 12, is_headed=False),
         Part("At fault", at_fault(review, neighbours), 30, is_headed=False),
-        Part("Other trials", [*others, *signs_in_its_task(neighbours)], 4, is_headed=False),
+        Part("Other trials", others, 4, is_headed=False),
         Part("The bug" if _shows_a_bug(review) else "The SQL", _sql_blocks(review, neighbours), 12),
-        Part("Trajectory", _trajectory(review), 30),
+        Part("Trajectory", _trajectory(review), 30, is_headed=trial.session is not None),
         Part("Findings", [Bullets(_findings(review, neighbours))], 8),
         Part("Where the time went", time_blocks(review.case.budget) if _time_was_the_cause(review) else [], 10),
         Part("Follow-ups", [Bullets(follow_ups)], 8),

@@ -70,7 +70,7 @@ def calls_made(review: Review) -> str:
 
 def _calls_made(trial: Trial, session: Session) -> list[str]:
     own = session.calls
-    words = counted(len(own), "tool call")
+    words = counted(len(own), "tool call") if own else "No tool call was recognised"
     if own:
         commonest = Counter(call.tool for call in own).most_common(4)
         tools = [f"{count} {tool}" for tool, count in commonest]

@@ -52,6 +52,8 @@ def _loss(budget: Budget) -> str:
         losses.append(f"{took_in_words(budget.failed_children)} to failed subagents")
     if budget.hang.seconds:
         losses.append(f"{took_in_words(budget.hang)} to the hang after the final answer")
+    if len(losses) == 1:  # Its finding has the rest.
+        return f"Less the {length(budget.harness_loss)} lost to the harness, the solve took {length(budget.solve)}."
     return (
         f"{length(budget.harness_loss)} of the agent's {length(budget.agent_phase)} was lost to the harness:"
         f" {listed(losses)}. The solve itself took {length(budget.solve)}."
