@@ -14,7 +14,7 @@ from review.report.document import Bullets, Document, Inline, Mono, Para, Strong
 from review.report.failures import FailureLines
 from review.report.findings import checks_of, finding_words, note_words
 from review.review import Review
-from review.rules import unmeasured_speed_claim, unverified_change
+from review.rules import unmeasured_speed_claim, unverified_change, verifier_timeout
 from review.store.anchors import PlacedNote
 from review.text.english import capital, counted
 from review.text.quoting import clauses_of, code, ended
@@ -67,8 +67,8 @@ def cause_and_evidence(review: Review) -> Document:
 
 
 def _is_a_slow_submission(review: Review, cause: Cause) -> bool:
-    is_by_the_rules = cause.kind == "verifier-timeout" and cause.basis == "rules"
-    return is_by_the_rules and review.verdict.basis in ("inferred", "measured")
+    is_by_the_rules = cause.basis == "rules" and cause.kind == verifier_timeout.ID
+    return is_by_the_rules and review.verdict.too_slow and review.verdict.basis in ("inferred", "measured")
 
 
 def _taken_apart(review: Review, cause: Cause) -> tuple[str, list[str]]:

@@ -93,9 +93,9 @@ def known_issues_json(neighbours: Neighbours, settings: Settings) -> list[Json]:
     return known_json(survey_of([own, *neighbours.others], settings), own) if own and settings.known else []
 
 
-def signs_in_its_task(neighbours: Neighbours) -> Document:
+def signs_in_its_task(neighbours: Neighbours, was_tested: bool) -> Document:
     """A config value that decides the outcome, and its strongest sign, unless the contrast has told that."""
-    own, sign = neighbours.own, neighbours.strongest_sign
+    own, sign = neighbours.own, neighbours.strongest_sign if was_tested else None
     splits = [split for split in splits_of([own, *neighbours.same_task]) if own in split.rows] if own else []
     told = {"finding", "config"} if splits else {"finding"}  # A finding says where else it occurs.
     told |= {"test"} if neighbours.shared_failure() else set()

@@ -46,8 +46,7 @@ def summary(review: Review, neighbours: Neighbours) -> Document:
     others = [*known_issues(neighbours, review.settings), *other_trials(review, neighbours)]
     follow_ups = [note_words(placed) for placed in review.notes if not leads_the_report(placed)]
     warnings = [warning for warning in review.warnings if not isinstance(warning, Harmless)]
-    if review.cause is None or review.cause.was_tested:  # Or nothing that it did tells it from the passes.
-        others += signs_in_its_task(neighbours)
+    others += signs_in_its_task(neighbours, was_tested=review.cause is None or review.cause.was_tested)
     parts = [
         Part("Diagnosis", reviewers_account(review), 20, is_headed=False),
         Part("Status", status(review), 30, is_headed=False),

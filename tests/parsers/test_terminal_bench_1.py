@@ -273,7 +273,7 @@ def test_tests_that_ended_after_their_limit_did_run(run, failures, verdict):
     (folder / "sessions/tests.log").write_text(pytest_output(*failures))
     review = review_of(folder)
     assert review.verdict.summary == verdict and "sessions/tests.log" in review.cause.files
-    assert failures or "after the harness had stopped waiting for them”; every test passed" in review.cause.summary
+    assert failures or "after the harness had stopped waiting for them; every test passed" in review.cause.summary
 
 
 def test_time_that_went_to_installing_the_agent_is_not_the_models(run):

@@ -105,6 +105,11 @@ def test_a_time_that_is_worked_out_is_marked_in_the_table(tmp_path):
     assert "~" in row.split("|")[2]
 
 
+def test_a_semicolon_in_a_quotation_starts_no_line_of_evidence(tmp_path):
+    text = report(lost(tmp_path, *WORK, stdout=pytest_output(crash(error="ValueError: a”; call 9 cheated"))))
+    assert '“ValueError: a"; call 9 cheated”' in text and "Call 9" not in text
+
+
 def test_a_link_that_several_failures_share_is_told_once(tmp_path):
     tests = pytest_output(
         crash(), crash("test_sum", error="TypeError: no sum"), crash("test_top", error="KeyError: top")

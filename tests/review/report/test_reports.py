@@ -53,7 +53,7 @@ def test_notes_are_in_and_dismissed_findings_are_out():
 
 def test_empty_parts_are_left_out(tmp_path):
     text = report(trial_folder(tmp_path / "runs/job/t__1", reward=1))
-    assert headings(text) == ["Trajectory"] and text.count("no transcript") == 1
+    assert not headings(text) and text.count("no transcript") == 1
     assert "True verdict" not in text and "<details>" not in text
 
 
