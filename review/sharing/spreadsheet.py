@@ -16,6 +16,8 @@ _LONGEST_CELL = 32_767
 """Excel's limit, in UTF-16 units."""
 _CUT = " … (cut to fit a cell)"
 _FORMULA = re.compile(r"[\t\n]|\s*+[=+\-@＝＋－＠]")
+_LATER_FORMULA = re.compile(r"""(?<=[;\t\n\r])(?=[ "]{0,20}+[=+\-@＝＋－＠][^;\n]*?[(|!])""")
+"""Where the list separator is `;`, a cell starts at each of those, in quotes or not. Only a call or a link does harm."""
 _MONTH = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t(?:ember)?)?|oct(?:ober)?"
     "|(?:nov|dec)(?:ember)?"
@@ -137,6 +139,7 @@ def csv_of(table: Sequence[Labels]) -> str:
 def _as_text(cell: str) -> str:
     if _FORMULA.match(cell) or _VALUE.fullmatch(cell):
         cell = f"'{cell}"
+    cell = _LATER_FORMULA.sub("'", cell)
     units = cell.encode("utf-16-le")
     if len(units) <= 2 * _LONGEST_CELL:
         return cell

@@ -75,6 +75,11 @@ def test_other_text_is_left_as_it_is(text):
     assert cell(text) == text
 
 
+@pytest.mark.parametrize(("before", "formula"), [("a;", "=SUM(A1)"), ("a\n", "-2+cmd|x"), ("a;", ' "@f(1)')])
+def test_a_formula_is_marked_where_a_spreadsheet_that_splits_at_semicolons_would_start_a_cell(before, formula):
+    assert cell(before + formula) == f"{before}'{formula}"
+
+
 def test_a_cell_is_cut_to_what_excel_holds():
     assert cell("x" * 32_767) == "x" * 32_767
     cut = cell("😀" * 20_000)
