@@ -239,6 +239,8 @@ def _more_on_the_sql(review: Review) -> Document:
         return []
     first = _first_differences(review, sql)
     rest = [each for each in sql.differences_to_report(review.case.sql_failure.on) if each not in first]
+    if review.case.sql_failure.on == "time":  # Its rows are not in doubt.
+        rest = [each for each in rest if not each.changes_rows]
     differences: Document = []
     if rest and review.verdict.actual != "PASS":
         differences = [*([] if first else sql_parts.about_the_stand_in(sql)), *sql_parts.differences(sql, rest)]
