@@ -53,7 +53,7 @@ def test_the_report_and_the_json_lead_alike(trial, failed, first):
     folder = trial(failed)
     options = folder, "--golden", folder.parents[1] / "golden.sql"
     assert json.loads(trialdesk("show", *options, "--json").stdout)["sql"]["differences"][0]["kind"] == first
-    body = trialdesk("show", *options).stdout.partition("Appendix")[0]
+    body = trialdesk("show", *options).stdout.partition("More on ")[0]
     assert ("INSERT INTO" in body) == (failed is ROWS)
 
 
