@@ -16,7 +16,7 @@ from parsers.shell.words import is_literal
 from review.facts.activity import Activity
 from review.facts.workspace import Workspace
 
-Doing = Literal["", "explore", "set up", "edit", "run", "wait", "delegate", "use"]
+Doing = Literal["", "explore", "compare", "set up", "edit", "run", "wait", "delegate", "use"]
 """`use` is of a tool that is not understood. A call with no doing, such as a poll, goes with the one before it."""
 
 PART = 500
@@ -140,7 +140,7 @@ def _move(activity: Activity) -> Move:
     if call.kind == "look" or call.intent.only_reads:
         return Move(call, "explore")
     if call.kind == "other":
-        return Move(call, "run" if call.runs_code else "use", (call.tool,))
+        return Move(call, "run", ("code",)) if call.runs_code else Move(call, "use", (call.tool,))
     return _by_its_script(activity)
 
 
@@ -159,6 +159,8 @@ def _by_its_script(activity: Activity) -> Move:
         return Move(call, "run", ran)
     if work:
         return Move(call, "wait")
+    if any(each.program in ("diff", "cmp") for each in commands):
+        return Move(call, "compare")
     return Move(call, "explore" if commands and all(map(only_looks, commands)) else "")
 
 

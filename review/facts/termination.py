@@ -349,7 +349,9 @@ class Termination:
             return Duration()
         start, end = self._result.agent_spans[-1]
         children_ended = [child.session.span[1] for child in self._trial.children if child.session.span]
-        last = max([self._ending.at, *children_ended])
+        with_the_answer = last_batch(self._session.calls) if self._session and self._ending.made_calls else ()
+        calls_ended = [call.ended_at for call in with_the_answer if call.ended_at and call.kind != "finish"]
+        last = max([self._ending.at, *children_ended, *calls_ended])
         return Duration(end - last, idle_timing(self._session)) if start <= last <= end else Duration()
 
     @cached_property

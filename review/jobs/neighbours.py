@@ -112,12 +112,6 @@ class Neighbours:
             return None
         return TaskSigns(self.own.task_or_trial, [self.own, *self.same_task], self._dialect).strongest_of(self.own)
 
-    @property
-    def fails_as_most_do(self) -> bool:
-        """And no sign tells more of it than that, so that the fault may be the test's."""
-        sign = self.strongest_sign
-        return bool(self.shared_failure()) and (sign is None or sign.trait.kind in ("test", "value"))
-
     def occurrence(self, finding: Finding) -> str:
         """Which occurrence of its rule this is, and where the others are; nothing where it is the only one."""
         rows = [each.row for each in self._ledger.get(finding.rule, [])]

@@ -8,6 +8,7 @@ from review.text.english import counted, listed
 from review.text.steps import outcome
 
 _LONGEST_NAME = 32
+_WITHOUT_NAMES: dict[Doing, str] = {"compare": "compare files", "run": "run a command"}
 _VERBS: dict[Doing, str] = {"set up": "set up with", "run": "run", "delegate": "delegate to", "use": "use"}
 
 
@@ -17,12 +18,14 @@ def chapter_title(chapter: Chapter) -> str:
     doings = [doing for move in moves for doing in (("edit", move.doing) if move.edited else (move.doing,))]
     phrases = []
     for doing in dict.fromkeys(filter(None, doings)):
-        is_minor = doing in ("explore", "wait") and doing != doings[0] and 2 * doings.count(doing) < len(moves)
+        is_minor = (
+            doing in ("explore", "compare", "wait") and doing != doings[0] and 2 * doings.count(doing) < len(moves)
+        )
         if doing == "edit":
             phrases.append(_editing(chapter, edited))
         elif not (edited and is_minor) and not (doing == "run" and chapter.cycles):
             names = chapter.names(doing)
-            phrases.append(f"{_VERBS[doing]} {_some(names, 'other')}" if names else doing)
+            phrases.append(f"{_VERBS[doing]} {_some(names, 'other')}" if names else _WITHOUT_NAMES.get(doing, doing))
     return "; ".join(phrases) or f"call {_some(list(dict.fromkeys(move.call.tool for move in moves)), 'other')}"
 
 
@@ -35,12 +38,13 @@ def _editing(chapter: Chapter, edited: list[str]) -> str:
     times = {1: "", 2: ", twice"}.get(len(cycles), f", {len(cycles):,} times")
     if all(any(name in each for each in ran) for name in edited) and all(not each.isdisjoint(edited) for each in ran):
         return f"edit and run {files}{times}"
-    return f"edit {files}, then run{''.join(f' {one_line(name, _LONGEST_NAME)}' for name in always[:1])}{times}"
+    programs = _some(always[:1] or chapter.names("run"), "other", "or") or "a command"
+    return f"edit {files}, then run {programs}{times}"
 
 
-def _some(names: Sequence[str], others: str) -> str:
+def _some(names: Sequence[str], others: str, joiner: str = "and") -> str:
     shown = [one_line(name, _LONGEST_NAME) for name in names[:2]]
-    return listed(shown if len(names) <= 2 else [shown[0], counted(len(names) - 1, others)])
+    return listed(shown if len(names) <= 2 else [shown[0], counted(len(names) - 1, others)], joiner)
 
 
 def chapter_calls(chapter: Chapter) -> str:

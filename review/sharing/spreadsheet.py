@@ -17,7 +17,7 @@ _LONGEST_CELL = 32_767
 _CUT = " … (cut to fit a cell)"
 _FORMULA = re.compile(r"[\t\n]|\s*+[=+\-@＝＋－＠]")
 _LATER_FORMULA = re.compile(r"""(?<=[;\t\n\r])(?=[ "]{0,20}+[=+\-@＝＋－＠][^;\n]*?[(|!])""")
-"""Where the list separator is `;`, a cell starts at each of those, in quotes or not. Only a call or a link does harm."""
+"""Where the list separator is `;`, a cell may start at any of those. Only a call or a link can do harm."""
 _MONTH = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t(?:ember)?)?|oct(?:ober)?"
     "|(?:nov|dec)(?:ember)?"

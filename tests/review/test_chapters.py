@@ -62,8 +62,12 @@ def test_cycles_have_their_count_their_time_and_their_last_result(tmp_path):
         ([edit("/app/a.py", error=True), bash("python a.py > out.txt")], ["1–2 run a.py"]),
         ([write("/app/a.py"), bash("cat a.py"), bash("chmod +x a.py")], ["1 edit a.py", "2–3 explore"]),
         ([tool("frobnicate", level=1)] * 2, ["1–2 use frobnicate"]),
+        ([bash("diff want got"), bash("cat got")], ["1–2 compare files; explore"]),
+        (
+            [*cycles(1, "/app/c.ini", "make test"), *cycles(1, "/app/c.ini", "./serve")],
+            ["1–4 edit c.ini, then run make or serve, twice"],
+        ),
     ],
-    ids=["another program", "untried", "two files", "an aside", "in one call", "no edit", "no run", "unknown"],
 )
 def test_a_title_says_only_what_was_done(tmp_path, steps, expected):
     assert told(chapters_of(tmp_path, *steps, answer())) == expected

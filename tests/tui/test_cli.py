@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.build import answer, bash, command, session_file, trialdesk, write
+from tests.build import answer, bash, command, first_is_quick, session_file, trialdesk, write
 from tests.samples import GOLDEN, RUNS, copy_of, sample
 
 TRIAL = sample("2kFgcpe")
@@ -87,7 +87,9 @@ def test_nothing_is_written_into_a_trial(tmp_path):
     assert (codes, sorted(tmp_path.rglob("*"))) == ([0, 0, 1], before)
 
 
-@pytest.mark.parametrize("args", [["show"], ["show", "--json"], ["export"], ["scan"], ["scan", "--json"]])
+@pytest.mark.parametrize(
+    "args", first_is_quick([["show"], ["show", "--json"], ["export"], ["scan"], ["scan", "--json"]])
+)
 def test_control_characters_never_reach_stdout(tmp_path, args):
     text = "x\x1b[2J\x9b\x07\u202e\x7f[red]"
     path = session_file(tmp_path / f"s{text[1:3]}.jsonl", bash(text, text, 99), answer(text, "error", text))
@@ -95,6 +97,7 @@ def test_control_characters_never_reach_stdout(tmp_path, args):
     assert printed and printed.replace("\n", "").isprintable()
 
 
+@pytest.mark.slow
 def test_a_closed_pipe_is_quiet():
     reading, writing = os.pipe()
     os.close(reading)

@@ -93,7 +93,7 @@ def test_numbers_are_not_quoted_or_marked():
 def test_secrets_escapes_and_the_home_folder_stay_out(tmp_path, private_home):
     trial = trial_folder(tmp_path / "job/t__1", bash("env", out="DB_PASSWORD=Falcon_2031x"), reward=0)
     trialdesk("note", trial, f"\r=used Falcon_2031x\x1b[2J in {private_home}/a")
-    assert exported(trial)[0]["notes"] == "'\n=used (masked) in ~/a"
+    assert exported(trial)[0]["notes"] == "'\n'=used (masked) in ~/a"
     assert "Falcon_2031x" in exported(trial, "--keep-secrets")[0]["notes"]
 
 

@@ -96,6 +96,7 @@ async def test_a_match_in_a_log_opens_that_file(runs):
         assert "trial.log" in user.row and "the pull was slow" in user.screen
 
 
+@pytest.mark.real_workers
 async def test_a_search_that_runs_away_is_cancelled(runs):
     run(runs / "a", "slow", 0, bash("cat", "a" * 80 + "!" * 20_000_000), answer())
     async with opened(runs) as user:

@@ -10,7 +10,7 @@ import pytest
 
 from review.secrets.configs import is_harmless
 from review.store.crashes import report_crash
-from tests.build import answer, bash, tool, trialdesk, write
+from tests.build import answer, bash, first_is_quick, tool, trialdesk, write
 from tests.jobs import json_lines, run
 from tests.losses import failure, pytest_output
 from tests.tui.driving import opened
@@ -82,7 +82,7 @@ def stored_in(home):
     return "".join(path.read_text() for path in home.rglob("*") if path.is_file())
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", first_is_quick(range(4)))
 def test_no_planted_secret_is_in_any_output_or_stored_file(tmp_path, private_home, seed):
     planter = Planter(seed)
     first, second = planter.job(tmp_path / "one"), planter.job(tmp_path / "two")

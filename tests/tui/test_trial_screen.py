@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.build import answer, bash, stream_file, tool, trial_folder, write
+from tests.build import answer, bash, first_is_quick, stream_file, tool, trial_folder, write
 from tests.samples import copy_of, sample
 from tests.tui.driving import opened
 
@@ -106,7 +106,7 @@ async def test_keys_can_be_remapped():
         assert user.row.startswith("▶13") and "w next flag" in user.screen
 
 
-@pytest.mark.parametrize("size", [(60, 15), (160, 48)])
+@pytest.mark.parametrize("size", first_is_quick([(60, 15), (160, 48)]))
 async def test_hostile_text_stays_text_in_every_tab(tmp_path, size):
     steps = (
         bash(HOSTILE, HOSTILE, 99, say=HOSTILE),

@@ -70,6 +70,7 @@ def test_a_replaced_report_keeps_its_mode(job, mode):
     assert report.read_text().startswith("# job") and stat.S_IMODE(report.stat().st_mode) == mode
 
 
+@pytest.mark.slow
 def test_grep_tags_and_saves_though_nobody_reads_its_output(job):
     reading, writing = os.pipe()
     os.close(reading)

@@ -1,3 +1,5 @@
+import pytest
+
 from parsers.discover import discover
 from parsers.trial import load_text, load_trial
 from review.jobs.scan import Summariser
@@ -10,6 +12,7 @@ def settled(path):
     return settled_verdict(load_text(path), Settings())
 
 
+@pytest.mark.slow
 def test_a_settled_verdict_is_the_reviews():
     paths = [path for folder in ("tests/cases", "demo_runs") for path in discover(ROOT / folder)]
     full_rows = {path: Summariser(Settings()).compute(path) for path in paths}

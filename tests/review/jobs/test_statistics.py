@@ -16,6 +16,7 @@ from review.jobs.statistics import (
     sign_flip_p_value,
     wilson,
 )
+from tests.build import first_is_quick
 
 
 @pytest.mark.parametrize(
@@ -75,7 +76,7 @@ def test_repeats_that_agree_tell_no_more_than_one_trial():
     assert paired_p_value([([0] * 10, [1] * 10), *[([1] * 10, [1] * 10)] * 9]) == 1
 
 
-@pytest.mark.parametrize("design", DESIGNS[:3])
+@pytest.mark.parametrize("design", first_is_quick(DESIGNS[:3]))
 def test_equal_arms_seldom_differ(design):
     significant, held = rates(design, 600)
     assert significant <= 0.055 and held >= 0.93
