@@ -5,23 +5,27 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, groupby
+from itertools import chain, groupby, takewhile
 from typing import Literal, NamedTuple
 
-from parsers.model import Call, Duration
-from parsers.shell.programs import is_quick, only_looks, work_in
+from parsers.model import Call, Duration, Message
+from parsers.shell.programs import is_quick, only_looks
 from parsers.shell.script import Command
 from parsers.shell.waits import Wait, expected_wait
 from parsers.shell.words import is_literal
 from review.facts.activity import Activity
-from review.facts.workspace import Workspace
+from review.facts.workspace import _SCRATCH, Workspace
 
 Doing = Literal["", "explore", "compare", "set up", "edit", "run", "wait", "delegate", "use"]
 """`use` is of a tool that is not understood. A call with no doing, such as a poll, goes with the one before it."""
 
+Aside = Literal["", "shuffle", "refused", "unread"]
+"""What a call with no doing was: shuffling files, refused by the harness, or typed where no prompt took it."""
+
 PART = 500
 """So many calls are split into chapters at a time, so that a page of a huge trial costs no more than any other."""
-_SET_UP = {Wait.INSTALL, Wait.DOWNLOAD, Wait.ARCHIVE}
+_SET_UP = {Wait.INSTALL, Wait.DOWNLOAD}
+_BREAKS = ("prompt", "compaction", "step")
 _LONGEST_GAP = 5
 """With more calls than this between two edits, they are not of one chapter."""
 _SHORTEST = 4
@@ -37,6 +41,13 @@ class Move(NamedTuple):
     """What it ran, set up with, or delegated to."""
     edited: tuple[str, ...] = ()
     """The names of the files that it changed. If it went on to run something, its doing is `run`."""
+    is_scratch: bool = False
+    """All of those files are in a scratch folder."""
+    asked_for: tuple[str, ...] = ()
+    """Those of them that the task asks for."""
+    aside: Aside = ""
+    since: float | None = None
+    """When the request that led to it was made or, later in a batch, when the call before it ended."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +79,7 @@ class Chapter:
     def duration(self) -> Duration:
         """From the request that led to its first call to the end of its last, so the model's time is in it."""
         first, last = self.first, self.last
-        start, end = first.requested_at or first.started_at, last.ended_at or last.started_at
+        start, end = self.moves[0].since, last.ended_at or last.started_at
         if not start or not end or end < start:
             return Duration()
         if not last.ended_at:
@@ -76,9 +87,11 @@ class Chapter:
         return Duration(end - start, "measured" if first.clocked and last.clocked else "estimated")
 
     def names(self, doing: Doing) -> list[str]:
-        """The commonest first."""
+        """The commonest first, after any file that the task asks for."""
+        asked = {name for move in self.moves for name in move.asked_for}
         named = (move.edited if doing == "edit" else move.names * (move.doing == doing) for move in self.moves)
-        return [name for name, _ in Counter(chain.from_iterable(named)).most_common()]
+        names = [name for name, _ in Counter(chain.from_iterable(named)).most_common()]
+        return sorted(names, key=lambda name: name not in asked)
 
 
 class Chapters:
@@ -120,12 +133,27 @@ class Chapters:
 
     def _part(self, start: int) -> list[Chapter]:
         if start not in self._parts:
-            moves: list[Move] = []
-            for call in self._calls[start : start + PART]:
-                is_more_input = bool(moves) and moves[-1].call.process.screen_end == "continuation"
-                moves.append(Move(call) if is_more_input else _move(self._workspace.activity(call)))
-            self._parts[start] = list(map(Chapter, _split(moves)))
+            stretches: list[list[Move]] = []
+            for index, call in enumerate(self._calls[start : start + PART], start):
+                if not stretches or self._follows_a_break(call):
+                    stretches.append([])
+                stretches[-1].append(self._move_of(call, self._calls[index - 1] if index else None))
+            self._parts[start] = [Chapter(moves) for stretch in stretches for moves in _split(stretch)]
         return self._parts[start]
+
+    def _follows_a_break(self, call: Call) -> bool:
+        """The agent was given another prompt, or lost its context."""
+        steps, place = self._workspace.timeline.steps, self._place_of(call)
+        before = (steps[index] for index in range(place - 1, -1, -1))
+        messages = takewhile(lambda each: each[0] is steps[place][0] and isinstance(each[1], Message), before)
+        return any(isinstance(step, Message) and step.kind in _BREAKS for _, step in messages)
+
+    def _move_of(self, call: Call, before: Call | None) -> Move:
+        is_more_input = before is not None and before.process.screen_end == "continuation"
+        move = Move(call, aside="unread") if is_more_input else _move(self._workspace.activity(call))
+        since = before.ended_at if before and call.in_batch else call.requested_at
+        asked_for = tuple(filter(self._workspace.is_asked_for, move.edited))
+        return move._replace(since=since or call.started_at, asked_for=asked_for)
 
 
 def _move(activity: Activity) -> Move:
@@ -133,8 +161,12 @@ def _move(activity: Activity) -> Move:
     if call.children or (call.kind == "delegate" and activity.acted and not call.intent.manages):
         roles = [child.role for child in call.children] or [call.intent.role]
         return Move(call, "delegate", tuple(filter(None, roles)))
-    if not activity.acted or call.intent.keeps_notes or call.kind == "finish" or not call.surely_started:
+    if call.waits_for or call.intent.keeps_notes or call.kind == "finish":
         return Move(call)
+    if not activity.acted:
+        return Move(call, aside="refused")
+    if not call.surely_started:
+        return Move(call, aside="unread" if call.intent.typed else "")
     if call.intent.manages or call.intent.asks_after_agents or call.intent.handle:
         return Move(call, "wait")
     if call.kind == "look" or call.intent.only_reads:
@@ -149,10 +181,10 @@ def _by_its_script(activity: Activity) -> Move:
     edits = [each for each in activity.changes if not each.is_output and each.operation not in ("delete", "copy")]
     if edits:
         edited = tuple(dict.fromkeys(each.name for each in edits if is_literal(each.name))) or ("a file",)
-        later = [each for each in commands[edits[-1].position + 1 :] if not is_quick(each)]
+        later = [each for each in commands[edits[-1].position + 1 :] if _is_work(each)]
         ran = _names([each for each in later if expected_wait(each) not in (*_SET_UP, Wait.SLEEP)], activity)
-        return Move(call, "run" if ran else "edit", ran, edited)
-    work = work_in(activity.script)
+        return Move(call, "run" if ran else "edit", ran, edited, all(each.path.startswith(_SCRATCH) for each in edits))
+    work = list(filter(_is_work, commands))
     if set_up := [each for each in work if expected_wait(each) in _SET_UP and not only_looks(each)]:
         return Move(call, "set up", tuple(dict.fromkeys(each.program for each in set_up)))
     if ran := _names([each for each in work if expected_wait(each) is not Wait.SLEEP], activity):
@@ -161,7 +193,19 @@ def _by_its_script(activity: Activity) -> Move:
         return Move(call, "wait")
     if any(each.program in ("diff", "cmp") for each in commands):
         return Move(call, "compare")
-    return Move(call, "explore" if commands and all(map(only_looks, commands)) else "")
+    if all(only_looks(_handed_on(each)) for each in commands):
+        return Move(call, "explore" if commands else "")
+    return Move(call, aside="shuffle")
+
+
+def _is_work(command: Command) -> bool:
+    return not is_quick(_handed_on(command))
+
+
+def _handed_on(command: Command) -> Command:
+    """The command that `xargs` is to run, as far as its name."""
+    operands = [word for word in command.operands if word[:1].isalpha()]
+    return Command(tuple(operands)) if command.program == "xargs" and operands else command
 
 
 def _names(commands: list[Command], activity: Activity) -> tuple[str, ...]:

@@ -22,7 +22,7 @@ from review.sql_options import SqlOptions
 from review.store.settings import Settings
 from review.text.english import counted, listed, ordinal
 
-_MOST_NAMED = 4
+_MOST_NAMED = 3
 _FEWEST_TO_COMPARE = 3
 """With fewer other trials than this, what they share says little about the task."""
 
@@ -74,7 +74,9 @@ class Neighbours:
         words = never or f"{self.passes} of the {len(telling)} other trials of this task that were read passed. "
         causes = Counter(row.cause.kind for row in telling if row.cause)
         lost = listed([f"{count} {kind}" for kind, count in causes.most_common()])
-        return f"{words}The others' causes: {lost}." if lost else words.rstrip()
+        unlike = sum(_is_another_agent(row, self.own) for row in telling if self.own)
+        mixed = f" {unlike} of the {len(telling)} name another agent or model." if unlike else ""
+        return (f"{words}The others' causes: {lost}." if lost else words.rstrip()) + mixed
 
     @cached_property
     def _ended(self) -> list[Row]:
@@ -127,6 +129,10 @@ class Neighbours:
     @cached_property
     def _ledger(self) -> dict[str, list[Occurrence]]:
         return ledger_of([*self.others, self.own]) if self.own else {}
+
+
+def _is_another_agent(row: Row, own: Row) -> bool:
+    return any(mine and theirs and mine != theirs for mine, theirs in ((own.agent, row.agent), (own.model, row.model)))
 
 
 def neighbours_of(

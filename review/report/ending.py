@@ -29,6 +29,7 @@ _UNANSWERED = ("reply-cut-off", "cancelled", "setup-failed")
 _LONGEST_WORDS = 240
 _QUOTED = 60
 _MARKUP = re.compile(r"(?m)^(?:#{1,6} |```\w*$|---+$)")
+_A_SENTENCE = re.compile(r"[A-Z][^|]{30,}[.!]")
 _LONGEST_MESSAGE = 20_000
 _MOST_TESTS = 500
 _TONES = {"passed": "PASS", "failed": "FAIL", "killed": "FAIL"}
@@ -134,13 +135,18 @@ def _are_last_words_told(review: Review, told: tuple[Told, ...]) -> bool:
 
 
 def _shortened(words: str, kind: EndingKind) -> str:
-    """An answer says most at its start, and words that broke off at their end. Neither keeps its Markdown."""
+    """An answer says most at its start and in its last line, and words that broke off at their end."""
     words = words.replace("**", "")
     if kind != "answer":
         return quote_end(words, _LONGEST_WORDS)
     line = one_line(_MARKUP.sub("", words[: 10 * _LONGEST_WORDS]), _LONGEST_WORDS)
-    whole_sentences = re.match(r".{60,}[^\d\s][.!](?= )", line) if line.endswith("…") else None
-    return quote(f"{whole_sentences[0]} …" if whole_sentences else line, _LONGEST_WORDS + 2)
+    if not line.endswith("…"):
+        return quote(line, _LONGEST_WORDS)
+    whole_sentences = re.match(r".{60,}[^\d\s][.!](?= )", line)
+    start = f"{whole_sentences[0]} …" if whole_sentences else line
+    closing = one_line(words.rstrip().rpartition("\n")[2].lstrip("-* "), _LONGEST_WORDS)
+    has_a_closing = _A_SENTENCE.fullmatch(closing) and closing[:30] not in line
+    return quote(f"{start} {closing}" if has_a_closing else start, 2 * _LONGEST_WORDS + 4)
 
 
 def verifier_document(review: Review) -> Document:

@@ -13,6 +13,7 @@ from review.report.cause import role_of
 from review.report.document import Bullets, Document, Inline, Mono, Para, Strong, Words, with_code
 from review.report.failures import FailureLines
 from review.report.findings import checks_of, finding_words, note_words
+from review.report.verifier_lines import quoted, worth_quoting
 from review.review import Review
 from review.rules import unmeasured_speed_claim, unverified_change, verifier_timeout
 from review.store.anchors import PlacedNote
@@ -25,6 +26,7 @@ _ROOT_CAUSE_TAGS = {"root-cause", "root_cause", "rootcause", "cause", "diagnosis
 _MOST_FAILURES = 3
 _LONGEST_PARAGRAPH = 12
 _CITED = re.compile(r"\bcall (\d+(?:\.\d+)*)")
+_QUOTED_ERROR = re.compile(r" (?:failed with|said) “[^”]*”")
 _OWN_WORDS = re.compile(r"`[^`]*`|“[^”]*”")
 
 
@@ -54,16 +56,36 @@ def cause_and_evidence(review: Review) -> Document:
     label = "Cause, set by the reviewer" if cause.basis == "reviewer" else "Cause"
     is_unknown = cause.kind == "unknown" and cause.basis == "rules"
     words: list[Inline] = [Strong(f"{label}: {'unknown' if is_unknown else opening[:1].lower() + opening[1:]}.")]
-    if clauses:
+    shown = worth_quoting(review.failures) if _failures_are_news(review, cause) else []
+    told = _failure_told(review, cause)
+    is_quoted = any(each is told for each in shown)
+    if clauses and told and is_quoted and not (told.symptom.nature == "threshold" and told.symptom.margin):
+        clauses[0] = "" if clauses[0].startswith(test_names(told)) else _QUOTED_ERROR.sub(" failed", clauses[0])
+    if clauses and clauses[0]:
         words += with_code(f" {ended(capital(clauses[0]))}")
-    items = [*_about_its_failure(review, cause), *map(_clause_line, clauses[1:])]
+    items = [*([] if is_quoted else _about_its_failure(review, cause)), *map(_clause_line, clauses[1:])]
     cited = _CITED.findall(_OWN_WORDS.sub("", " ".join(clauses)))
     items += filter(None, (_call_line(review.timeline.call(n), review) for n in cause.calls if n not in cited))
-    if cause.was_tested:
-        items += _other_failures(review, cause)
+    if _failures_are_news(review, cause):
+        items += _other_failures(review, cause, shown)
     if " " in review.claim:  # A bare "Done." adds nothing to how it ended.
         items.append([Strong("The agent's closing message says:"), f" “{review.claim}”"])
-    return [Para([*words, *_files(cause)]), Bullets(items)]
+    if not shown:
+        return [_with_its_files(words, cause), Bullets(items)]
+    if is_quoted and cause.kind not in LEAVE_THE_WORK_UNFINISHED:
+        return [Para([*words, " The verifier said", *_files(cause, ", in "), ":"]), quoted(shown), Bullets(items)]
+    return [_with_its_files(words, cause), Bullets(items), Para("The verifier said:"), quoted(shown)]
+
+
+def _failures_are_news(review: Review, cause: Cause) -> bool:
+    """Not where they follow from what it never made."""
+    told = _failure_told(review, cause)
+    return cause.was_tested and not (
+        told
+        and cause.kind in LEAVE_THE_WORK_UNFINISHED
+        and told is review.failures[0]
+        and told.symptom.nature == "missing"
+    )
 
 
 def _is_a_slow_submission(review: Review, cause: Cause) -> bool:
@@ -121,14 +143,13 @@ def _about_its_failure(review: Review, cause: Cause) -> list[Words]:
     return []
 
 
-def _other_failures(review: Review, cause: Cause) -> list[Words]:
+def _other_failures(review: Review, cause: Cause, shown: list[Failure]) -> list[Words]:
     files = {number: role_of(review.timeline.call(number), review).path for number in cause.calls}
     failure_lines, told = FailureLines(review.case, cause, files), _failure_told(review, cause)
-    if told and cause.kind in LEAVE_THE_WORK_UNFINISHED and told is review.case.failures[0]:
-        return []  # They follow from what it never made.
-    others = [failure for failure in review.failures if failure is not told]
-    lines: list[Words] = [line for failure in others[:_MOST_FAILURES] if (line := failure_lines.line(failure))]
-    if more := sum(len(failure.tests) for failure in others[_MOST_FAILURES:]):
+    others = [failure for failure in review.failures if not any(failure is each for each in (told, *shown))]
+    most = max(_MOST_FAILURES - len(shown), 0)
+    lines: list[Words] = [line for failure in others[:most] if (line := failure_lines.line(failure))]
+    if more := sum(len(failure.tests) for failure in others[most:]):
         lines.append(capital(f"{review.case.tests.at_least}{counted(more, 'more test')} failed."))
     return lines
 
@@ -143,16 +164,21 @@ def _call_line(call: Call, review: Review) -> Words:
         remarks += [remark for remark in (outcome(call), standing(call)) if remark]
     words = f" ({', '.join(remarks)}) {role.words}" if remarks else f" {role.words}"
     command = one_line(command_of(call), 110)
-    if call.kind != "shell" or (role.path and ("⏎" in command or "<<" in command)) or command[:30] in role.words:
+    if call.kind != "shell" or "⏎" in command or command[:30] in role.words:
         return [Strong(f"Call {call.n}"), *with_code(ended(words))]
     return [Strong(f"Call {call.n}"), *with_code(f"{words}: "), Mono(command)]
 
 
-def _files(cause: Cause) -> list[Inline]:
+def _files(cause: Cause, opening: str) -> list[Inline]:
     words: list[Inline] = []
     for name in [each for each in cause.files if each not in cause.summary]:
-        words += [", " if words else " See ", Mono(name)]
-    return [*words, "."] if words else []
+        words += [", " if words else opening, Mono(name)]
+    return words
+
+
+def _with_its_files(words: list[Inline], cause: Cause) -> Para:
+    files = _files(cause, " See ")
+    return Para([*words, *files, "."] if files else words)
 
 
 def checks_made(review: Review) -> list[Words]:
@@ -166,15 +192,17 @@ def checks_made(review: Review) -> list[Words]:
         for rule, check in ((unverified_change.ID, case.correctness), (unmeasured_speed_claim.ID, case.speed))
         if rule in rules
     ]
-    return [_with_its_command(check) for check in checks_of(review) if check.answer != "unknown" and check not in told]
+    checks = [check for check in checks_of(review) if check.answer != "unknown" and check not in told]
+    return list(filter(None, map(_with_its_command, checks)))
 
 
 def _with_its_command(check: Check) -> Words:
-    """As code, with its lines kept apart."""
-    before, quoted, rest = check.message.partition("“")
-    if not (quoted and check.calls):
+    """As code. The start of a script of several lines would not show what it ran."""
+    before, opening, rest = check.message.partition("“")
+    if not (opening and check.calls):
         return check.message
-    return [before, Mono(one_line(command_of(check.calls[-1]), 140)), rest.rpartition("”")[2]]
+    command = one_line(command_of(check.calls[-1]), 140)
+    return [] if "⏎" in command else [before, Mono(command), rest.rpartition("”")[2]]
 
 
 def _checks_are_news(review: Review) -> bool:

@@ -1,18 +1,21 @@
 """The post-mortem of one trial: a page that says each thing once, and the rest in folds."""
 
+import re
 import shlex
 from pathlib import Path
 
 from parsers.files.text import Harmless, one_line
+from parsers.formats.prompts import split_prompt
 from parsers.model import Opinion, Trial
 from review.finding import Finding
 from review.jobs.neighbours import Neighbours
 from review.report import sql as sql_parts
-from review.report.document import Bullets, Code, Document, Heading, Mono, Para, Strong, Words, fold, section
+from review.report.document import Block, Bullets, Code, Document, Heading, Mono, Para, Strong, Words, fold, section
 from review.report.ending import last_lines
 from review.report.evidence import cause_and_evidence, checks_made, leads_the_report, reviewers_account
-from review.report.findings import finding_words, note_words, unchecked
+from review.report.findings import finding_words, note_words
 from review.report.fitting import Part, fitted
+from review.report.markdown import markdown
 from review.report.masking import without_local_paths
 from review.report.other_trials import known_issues, other_trials, signs_in_its_task
 from review.report.run_in_numbers import calls_made, run_in_numbers
@@ -32,6 +35,7 @@ _MOST_CHAPTERS = 8
 _MOST_FINDINGS = 15
 _MOST_CHECKS = 8
 _MOST_DIFFERENCES = 3
+_LONGEST_TASK = 240
 _LONGEST_OPINION = 1200
 
 
@@ -47,19 +51,20 @@ def summary(review: Review, neighbours: Neighbours) -> Document:
     follow_ups = [note_words(placed) for placed in review.notes if not leads_the_report(placed)]
     warnings = [warning for warning in review.warnings if not isinstance(warning, Harmless)]
     others += signs_in_its_task(neighbours, was_tested=review.cause is None or review.cause.was_tested)
+    evidence, findings = cause_and_evidence(review), list[Block]([Bullets(_findings(review, neighbours))])
     parts = [
         Part("Diagnosis", reviewers_account(review), 20, is_headed=False),
         Part("Status", status(review), 30, is_headed=False),
-        Part("Evidence", cause_and_evidence(review), 12, is_headed=False),
+        Part("Evidence", evidence, 24, is_headed=False),
         Part("At fault", at_fault(review, neighbours), 30, is_headed=False),
         Part("Other trials", others, 4, is_headed=False),
         Part("The bug" if _shows_a_bug(review) else "The SQL", _sql_blocks(review, neighbours), 12),
         Part("Trajectory", _trajectory(review), 30, is_headed=trial.session is not None),
-        Part("Findings", [Bullets(_findings(review, neighbours))], 8),
+        Part("Findings", findings, 8),
         Part("Where the time went", time_blocks(review.case.budget) if _time_was_the_cause(review) else [], 10),
         Part("Follow-ups", [Bullets(follow_ups)], 8),
         Part("Warnings", [Bullets(warnings)], 5),
-        Part("The step to open", _where_to_look(review), 30, is_headed=False),
+        Part("The step to open", _where_to_look(review, [*evidence, *findings]), 30, is_headed=False),
     ]
     kept, rest = fitted(parts, MOST_LINES - _SET_ASIDE)
     document = [
@@ -72,13 +77,17 @@ def summary(review: Review, neighbours: Neighbours) -> Document:
 
 
 def _time_was_the_cause(review: Review) -> bool:
-    """Of its loss, or of the ERR on its pass. Without a transcript, a table would not show where it went."""
+    """Of its loss, or of the ERR on its pass. A table in which the agent's time is all unsplit would say nothing."""
     was_the_cause = review.cause.kind == "out-of-time" if review.cause else review.case.termination.timed_out
-    return was_the_cause and review.trial.session is not None
+    budget = review.case.budget
+    unsplit = sum(part.duration.seconds or 0 for part in budget.parts if part.name == "agent") if budget else 0
+    return was_the_cause and budget is not None and unsplit < 0.9 * budget.agent_phase
 
 
 def _trajectory(review: Review) -> Document:
-    opening: Document = [Para(calls_made(review))] if calls_made(review) else []
+    task = split_prompt(review.trial.instruction).task.replace("**", "").strip()
+    words = " ".join(filter(None, (task and f"The task: {quote(task, _LONGEST_TASK)}", calls_made(review))))
+    opening: Document = [Para(words)] if calls_made(review) else []
     return [*opening, *outline(review, _MOST_CHAPTERS), Bullets([*checks_made(review), *last_lines(review)])]
 
 
@@ -117,9 +126,13 @@ def _is_the_cause(finding: Finding, review: Review) -> bool:
     return cause.kind in (finding.shows, finding.rule)
 
 
-def _where_to_look(review: Review) -> Document:
-    flagged = (call.n for each in review.standing if each.severity != "info" for call in each.flagged)
-    number = next(iter(review.why_calls), "") or next(flagged, "")
+def _where_to_look(review: Review, told: Document) -> Document:
+    """The first of the telling calls that the report has given a reason to open."""
+    flagged = [call.n for each in review.standing if each.severity != "info" for call in each.flagged[:1]]
+    text = markdown(told)
+    number = next(
+        (n for n in (*review.why_calls, *flagged) if re.search(rf"(?i)\bcalls? {re.escape(n)}\b(?!\.\d)", text)), ""
+    )
     if not number:
         return []
     command = f"trialdesk {_as_an_argument(review.trial)} --call {number}"
@@ -143,7 +156,6 @@ def _details(review: Review, neighbours: Neighbours) -> Document:
     noticed += [mechanism.message for mechanism in review.case.mechanisms]
     return [
         *section("Further findings", Bullets(noticed), level=3),
-        *section("Not checked", *(unchecked(review) if review.trial.session else []), level=3),
         *section("A model's opinion", *_opinion(review.trial.opinion), level=3),
         *section("The run", Bullets(_about_the_run(review, neighbours)), level=3),
     ]

@@ -6,13 +6,14 @@ from itertools import groupby
 from parsers.files.text import one_line
 from parsers.model import Call
 from review.report.chapters import chapter_calls, chapter_title, last_result
-from review.report.document import Bullets, Document, Mono, Para, Strong, Table, Words
+from review.report.document import Bullets, Document, Inline, Mono, Para, Strong, Table, Words
 from review.review import Review
 from review.text.english import counted
 from review.text.steps import child_line, only_waits, outcome, response_line, standing, what
 from review.text.times import TIMING_LEGEND, clock, took
 
 _HEADERS = ("#", "time (UTC)", "took", "tool", "what", "")
+_LONGEST_RESULT = 110
 _MOST_LISTED = 100
 _AT_EACH_END = 10
 """Of a trial with too many calls to list, so many are listed from its start and its end, beside those that matter."""
@@ -23,9 +24,16 @@ def outline(review: Review, most: int) -> Document:
     items: list[Words] = []
     for chapter in review.case.chapters.at_most(most):
         calls = f"{'Call' if chapter.first is chapter.last else 'Calls'} {chapter_calls(chapter)}"
-        time = "" if chapter.duration.seconds is None else f" ({took(chapter.duration)})"
-        result = last_result(chapter)
-        items.append([Strong(calls), f"{time}: {chapter_title(chapter)}{f' (last run: {result})' if result else ''}."])
+        time = f" ({took(chapter.duration)})" if (chapter.duration.seconds or 0) >= 1 else ""
+        words: list[Inline] = [Strong(calls), f"{time}: {chapter_title(chapter)}."]
+        if result := last_result(chapter, review.case):
+            words.append(f" Call {result.call.n}{f' ({result.ending})' if result.ending else ''}")
+            words += (
+                [" printed ", Mono(one_line(result.line, _LONGEST_RESULT)), "."]
+                if result.line
+                else [" was its last run."]
+            )
+        items.append(words)
     return [Bullets(items)] if items else []
 
 

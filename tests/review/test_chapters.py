@@ -40,9 +40,25 @@ def test_each_kind_of_work_is_a_chapter(tmp_path):
 
 
 def test_cycles_have_their_count_their_time_and_their_last_result(tmp_path):
-    (chapter,) = chapters_of(tmp_path, *cycles(6, code=2, secs=30), answer())
+    case = review_of(session_file(tmp_path / "s.jsonl", *cycles(6, out="too big", code=2, secs=30), answer())).case
+    (chapter,) = case.chapters
     assert chapter_title(chapter) == "edit and run a.py, 6 times" and chapter.repeats
-    assert (took(chapter.duration), last_result(chapter)) == ("55s", "exit 2")
+    assert (took(chapter.duration), *last_result(chapter, case)[1:]) == ("55s", "exit 2", "too big")
+
+
+@pytest.mark.parametrize(
+    ("printed", "expected"),
+    [("sh: t.sh: not found\ndone", "sh: t.sh: not found"), ("4 passed, 0 failed", None), ("", None)],
+)
+def test_a_run_after_no_edit_is_told_only_where_it_shows_trouble(tmp_path, printed, expected):
+    case = review_of(session_file(tmp_path / "s.jsonl", bash("sh t.sh | tail", printed), answer())).case
+    result = last_result(*case.chapters, case)
+    assert (result and result.line) == expected
+
+
+def test_the_times_of_chapters_that_share_a_response_do_not_overlap(tmp_path):
+    first, second = chapters_of(tmp_path, [bash("pip install x", model_secs=50), write("/app/a.py")], answer())
+    assert first.duration.seconds + second.duration.seconds < 51
 
 
 @pytest.mark.parametrize(
@@ -56,11 +72,19 @@ def test_cycles_have_their_count_their_time_and_their_last_result(tmp_path):
         ),
         (
             [*cycles(3), *cycles(1, "/tmp/probe.py", "python /tmp/probe.py"), *cycles(1)],
-            ["1–10 edit and run a.py and probe.py, 5 times"],
+            ["1–10 edit and run a.py and probe.py, in 5 rounds"],
         ),
         ([bash("cat > q.sql <<'END'\nSELECT 1;\nEND\nsqlite3 x.db < q.sql")] * 3, ["1–3 edit and run q.sql, 3 times"]),
-        ([edit("/app/a.py", error=True), bash("python a.py > out.txt")], ["1–2 run a.py"]),
-        ([write("/app/a.py"), bash("cat a.py"), bash("chmod +x a.py")], ["1 edit a.py", "2–3 explore"]),
+        ([edit("/app/a.py", error=True), bash("python a.py > out.txt")], ["1–2 run a.py; make calls that are refused"]),
+        (
+            [write("/app/a.py"), bash("cat a.py"), bash("chmod +x a.py")],
+            ["1 edit a.py", "2–3 explore; copy, make or remove files"],
+        ),
+        ([bash("find . | xargs grep -l key")], ["1 explore"]),
+        (
+            [step for name in ("/app/a.py", "/tmp/b.py", "/tmp/c.py") for step in cycles(1, name, "make test")],
+            ["1–6 edit a.py and scratch files, then run make, in 3 rounds"],
+        ),
         ([tool("frobnicate", level=1)] * 2, ["1–2 use frobnicate"]),
         ([bash("diff want got"), bash("cat got")], ["1–2 compare files; explore"]),
         (
@@ -108,3 +132,9 @@ def test_a_long_trials_table_keeps_its_ends_and_what_matters(tmp_path):
     table = markdown(trajectory_table(review_of(session_file(tmp_path / "s.jsonl", *steps, answer()))))
     assert "cat 70.txt" in table and "cat 150.txt" in table and "59 calls, not listed" in table
     assert table.count("\n") < 35
+
+
+def test_a_title_names_the_file_that_was_asked_for_first(tmp_path):
+    steps = [step for name in "bbcda" for step in cycles(1, f"/app/{name}.py", "make test")]
+    path = session_file(tmp_path / "s.jsonl", *steps, answer(), prompt="Write your program to /app/a.py.")
+    assert told(review_of(path).case.chapters) == ["1–10 edit a.py and 3 other files, then run make, in 5 rounds"]

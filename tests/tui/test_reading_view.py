@@ -1,6 +1,17 @@
 import pytest
 
-from tests.build import answer, bash, edit, messages, review_of, stream_file, trial_folder, write, write_lines
+from tests.build import (
+    answer,
+    atif_file,
+    bash,
+    edit,
+    messages,
+    review_of,
+    stream_file,
+    trial_folder,
+    write,
+    write_lines,
+)
 from tests.review.test_printed import batch_file
 from tests.samples import sample
 from tests.tui.driving import opened
@@ -162,3 +173,22 @@ async def test_a_huge_output_and_hostile_text_stay_a_few_lines_of_text(tmp_path)
         for key in ("j", "enter", "G", "enter", "O"):
             await user.press(key)
             assert user.screen.replace("\n", "").isprintable()
+
+
+async def test_the_end_key_reaches_the_end_of_a_long_last_answer(tmp_path):
+    words = "\n".join(f"thought {n}" for n in range(3000))
+    async with opened(stream_file(tmp_path / "pi.txt", bash("ls"), answer(words))) as user:
+        await user.press(" ", "G", "enter", "G")
+        assert "thought 2999" in user.screen
+
+
+async def test_a_prompt_that_comes_again_ends_a_chapter_and_takes_one_line(tmp_path):
+    def call(n):
+        calls = [{"tool_call_id": f"c{n}", "function_name": "bash", "arguments": {"command": "ls"}}]
+        return {"source": "agent", "tool_calls": calls, "observation": {"results": [{"content": "ok"}]}}
+
+    prompt = {"source": "user", "message": "Sort the files of the archive."}
+    async with opened(atif_file(tmp_path / "trajectory.json", prompt, call(1), prompt, call(2))) as user:
+        await user.press(" ")
+        assert user.screen.count("Sort the files") == 1
+        assert user.screen.index("1 explore") < user.screen.index("the task again") < user.screen.index("2 explore")

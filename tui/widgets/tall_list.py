@@ -76,12 +76,12 @@ class TallList(Canvas):
             passed = list(islice(self._shown(len(rows) - 1 if by > 0 else 0, -direction), 1))
         else:
             passed = list(islice(self._shown(rows.cursor + direction, direction), abs(by)))
-        if passed:
+        if passed and passed[-1] != rows.cursor:
             rows.cursor = passed[-1]
             self._scroll(self._top_for_the_cursor())
             self._moved()
-        else:  # The first or the last row may have more lines than are in view.
-            self.scroll_lines(direction * self.page_rows)
+        elif len(rows):  # The first or the last row may have more lines than are in view.
+            self.scroll_lines(direction * (len(self._row(rows.cursor).lines) if abs(by) > 1 else self.page_rows))
 
     def turn_pages(self, by: int) -> None:
         before = self._top

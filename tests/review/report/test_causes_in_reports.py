@@ -23,7 +23,7 @@ def test_it_leads_with_the_cause_and_tells_a_shared_error_once(tmp_path):
     assert title == "# tally: an error came up in tally.py" and cause.startswith(
         "**Cause: broken code.** `tally.py` failed"
     )
-    assert text.count("is not defined") == 1 and "`test_a` and 3 more" in text
+    assert text.count("is not defined") == 1 and "test_a (and 3 more)" in text
     assert "**The agent's closing message says:** “The task is complete.”" in text
 
 
@@ -107,7 +107,7 @@ def test_a_time_that_is_worked_out_is_marked_in_the_table(tmp_path):
 
 def test_a_semicolon_in_a_quotation_starts_no_line_of_evidence(tmp_path):
     text = report(lost(tmp_path, *WORK, stdout=pytest_output(crash(error="ValueError: a”; call 9 cheated"))))
-    assert '“ValueError: a"; call 9 cheated”' in text and "Call 9" not in text
+    assert text.count("; call 9 cheated") == 1 and "Call 9" not in text
 
 
 def test_a_link_that_several_failures_share_is_told_once(tmp_path):

@@ -92,6 +92,8 @@ class Annotator:
             self._trial.save(lambda held: held.save(note), notebook)
             self._drafts.pop(key, None)
             self._noted()
+            if not notebook.replaced:
+                self._screen.tell(f"Noted on {placed.place}.")
 
         def keep(draft: Note) -> None:
             if draft == placed.note:  # Kept, it would hide a later change to the note.

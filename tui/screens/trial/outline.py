@@ -57,7 +57,7 @@ class Outline(Rows):
         if review:
             self._take_remarks(review)
         self._rebuild()
-        self.cursor = self._row_of_the_task()
+        self.cursor = self.row_of_the_task()
 
     def __len__(self) -> int:
         return len(self.entries)
@@ -172,7 +172,7 @@ class Outline(Rows):
             for call in filter(None, (placed.first, placed.last)):
                 self.notes.setdefault(call.n, []).append(placed)
 
-    def _row_of_the_task(self) -> int:
+    def row_of_the_task(self) -> int:
         """The last prompt before the model's first response. A harness's own messages may come before it."""
         found = 0
         for index, (item, _, _) in enumerate(self.entries):

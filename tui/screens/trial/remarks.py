@@ -17,6 +17,8 @@ class Remark(NamedTuple):
     mark: str
     tone: str
     words: Words
+    again: Words = ""
+    """Fewer words, where an earlier call has all of them."""
 
 
 def remarks_on(call: Call, review: Review, outline: Outline, follow_up_key: str) -> list[Remark]:
@@ -26,7 +28,7 @@ def remarks_on(call: Call, review: Review, outline: Outline, follow_up_key: str)
         role = role_of(call, review).words
         why = f"it {role}" if role else cause.title
         remarks.append(Remark("»", "high", [Strong("The cause cites this call:", "high"), *with_code(f" {why}.")]))
-    remarks += map(_about_a_finding, outline.findings.get(call.n, ()))
+    remarks += (_about_a_finding(finding, call) for finding in outline.findings.get(call.n, ()))
     failures = [each for each in review.failures if call is each.link.call or call is each.seen_in]
     lines = filter(None, map(FailureLines(review.case, cause, {}).line, failures))
     remarks += [Remark("✗", "high", line) for line in lines]
@@ -35,11 +37,12 @@ def remarks_on(call: Call, review: Review, outline: Outline, follow_up_key: str)
     return remarks + [Remark("✎", "accent", note_words(placed)) for placed in outline.notes.get(call.n, ())]
 
 
-def _about_a_finding(finding: Finding) -> Remark:
+def _about_a_finding(finding: Finding, call: Call) -> Remark:
     if finding.state == "dismissed":
         return Remark("-", "quiet", [Strong(f"Dismissed: {finding.title}.", "quiet")])
     mark = "i" if finding.severity == "info" else "!"
-    return Remark(mark, finding.severity, finding_words(finding, with_evidence=False))
+    words, first = finding_words(finding, with_evidence=False), (finding.flagged or finding.calls)[0]
+    return Remark(mark, finding.severity, words, "" if first is call else [words[0], f" See call {first.n}."])
 
 
 def _about_a_follow_up(call: Call, follow_up: FollowUp, key: str) -> Words:

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 class TrajectoryPane(TrialPane):
     id = "trajectory"
-    hints = ("next-flagged", "note", "search", "export", "filter", "range", "reviewed", "zoom", "copy", "back")
+    hints = ("next-flagged", "note", "export", "search", "filter", "range", "reviewed", "zoom", "copy", "back")
     rows: TrajectoryRows
     page: "Story | None" = None
 
@@ -52,7 +52,7 @@ class TrajectoryPane(TrialPane):
     def hint_ids(self) -> Sequence[str]:
         hints = ("why", *self.hints) if self.trial.review.why_calls else self.hints
         if self.page:
-            return ("read", "open", "outline", *hints)
+            return ("read", "open", "outline", *(each for each in hints if each != "next-flagged"), "next-flagged")
         if self.rows.call and self.rows.can_fold(self.rows.call):
             return ("read", "open", *hints, "switch")
         return ("read", *hints, "switch")
@@ -60,7 +60,11 @@ class TrajectoryPane(TrialPane):
     def hint_words(self) -> Mapping[str, str]:
         if self.page is None:
             return {}
-        return {"read": "list", "open": "unfold", "outline": "all" if self.page.is_an_outline else "outline"}
+        return {
+            "read": "list",
+            "open": "fold" if self.page.is_unfolded_here else "unfold",
+            "outline": "all" if self.page.is_an_outline else "outline",
+        }
 
     def update(self) -> None:
         self.rows.update(self.trial.review)
@@ -174,6 +178,8 @@ class TrajectoryPane(TrialPane):
             self.rows.range_start = next(iter(self.rows.selected_calls()), None)
             if self.rows.range_start is None:
                 self.screen.tell("A range starts on a call. Move to one first.")
+            else:
+                self.screen.tell(f"Move to the range's other end, and press {self.screen.key_for('note')}.")
             self.screen.redraw()
 
     def _go_to_flagged(self, direction: int) -> None:

@@ -1,10 +1,7 @@
 """What stands under a call's line: the rest of its command, its changes as diffs, and the ends of its output."""
 
-import re
-
 from rich.text import Text
 
-from parsers.files.text import one_line
 from parsers.formats.polls import without_notes
 from parsers.model import Call
 from parsers.shell.changes import Change, requested_changes
@@ -21,36 +18,31 @@ _LOOKED_BACK = 100
 _MOST_CHANGES = 2
 _MOST_EDITS = 20
 _DIFF_TONES = {"+": "good", "-": "high"}
-_NO_RESULT = re.compile(r"\W*\Z|(?:user|sys)\s+\d+m[\d.]+s|\W*(?i:(?:command |process )?exit(?:ed)?\b.{0,20}\d\W*\Z)")
-"""A line that says nothing of a run: only punctuation, a timer's CPU time, or the exit code."""
 
 
 def told(call: Call, case: Case, cut: Excerpts) -> tuple[str, list[Text]]:
     """The words for its own line, and the lines under that."""
     changes = _changes(call, case)
+    is_a_heredoc = False
     first, code = what(call), "" if call.waits_for else call.code[:HEAVY].strip()
     if call.kind == "shell" and code:
         for text in (change.text for change in changes if change.text.endswith("\n")):
             code = code.replace(f"\n{text}", "\n…\n", 1)
         first, _, later = (code if cut.is_whole else without_cd(code)).partition("\n")
-        is_only_a_heredoc = bool(changes) and later.startswith("…\n") and later.count("\n") == 1
-        code = "" if is_only_a_heredoc else later
+        is_a_heredoc = bool(changes) and later.startswith("…\n")
+        code = "".join(later.split("\n", 2)[2:]) if is_a_heredoc else later
     elif cut.is_whole and not (code or changes):
         code = "\n".join(f"{name}: {value}" for name, value in call.args.items())
     narrower = cut._replace(width=cut.width - 2)
-    lines = [Text.assemble(("> ", "quiet"), line) for line in narrower.ends(code, 2, 2, "code")]
-    for change in changes if cut.is_whole else changes[:_MOST_CHANGES]:
-        lines += _change(call, change, case, cut, is_named=len(changes) > 1 or call.kind == "shell")
+    command = [Text.assemble(("> ", "quiet"), line) for line in narrower.ends(code, 2, 2, "code")]
+    is_named = len(changes) > 1 or call.kind == "shell"
+    shown = changes if cut.is_whole else changes[:_MOST_CHANGES]
+    diffs = [line for change in shown for line in _change(call, change, case, cut, is_named)]
+    lines = [*diffs, *command] if is_a_heredoc else [*command, *diffs]
     only_confirms = call.kind in ("write", "edit") or call.intent.keeps_notes
     if call.failed or cut.is_whole or cut.query or not only_confirms:
         lines += _output(call, case, cut)
     return first, lines
-
-
-def last_line(call: Call, case: Case) -> str:
-    text = call.output.end if call.output.size > HEAVY else printed_by(call, case.timeline).text or ""
-    lines = (line.rpartition("\r")[2] for line in reversed(without_notes(text)[-2000:].rstrip().splitlines()))
-    return one_line(next((line for line in lines if not _NO_RESULT.match(line)), ""))
 
 
 def _changes(call: Call, case: Case) -> list[Change]:

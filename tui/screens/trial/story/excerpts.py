@@ -10,7 +10,7 @@ from parsers.files.text import one_line, printable
 from review.text.english import counted
 from tui.render import cell, wrapped
 
-_LONGEST_UNFOLDED = 12_000
+_AT_EACH_END = 6000
 _BEFORE_A_MATCH = 20
 
 
@@ -61,16 +61,24 @@ class Excerpts(NamedTuple):
             if index < len(lines):
                 line = lines[index].expandtabs(4)
                 is_hidden = self._match_in(line) + len(self.query) > self.width
-                shown.append(cell(self.around_the_match(line) if is_hidden else line, self.width, tone_of(line)))
+                words = self.around_the_match(line) if is_hidden else self._without_its_middle(line)
+                shown.append(cell(words, self.width, tone_of(line)))
         return shown
+
+    def _without_its_middle(self, line: str) -> str:
+        """A line's value is often at its end."""
+        kept = self.width // 4
+        if len(line) <= self.width or self.matches(line):
+            return line
+        return f"{line[: self.width - kept - 1]}…{line[len(line) - kept :]}"
 
     def _unfolded(self, text: str, tone_of: Callable[[str], str]) -> list[Text]:
         text = text.strip("\n").rstrip()
-        lines = printable(text[:_LONGEST_UNFOLDED]).split("\n") if text else []
-        shown = [part for line in lines for part in wrapped(Text(line, tone_of(line)), self.width)]
-        if len(text) > _LONGEST_UNFOLDED:
-            shown.append(Text(f"… {len(text) - _LONGEST_UNFOLDED:,} more characters: zoom to read them", "quiet"))
-        return shown
+        if (left_out := len(text) - 2 * _AT_EACH_END) > 0:
+            gap = Text(f"… {left_out:,} more characters: zoom to read them", "quiet")
+            return [*self._unfolded(text[:_AT_EACH_END], tone_of), gap, *self._unfolded(text[-_AT_EACH_END:], tone_of)]
+        lines = printable(text).split("\n") if text else []
+        return [part for line in lines for part in wrapped(Text(line, tone_of(line)), self.width)]
 
     def _match_in(self, text: str) -> int:
         found = re.search(re.escape(self.query), text, re.I) if self.query else None

@@ -9,7 +9,7 @@ from parsers.files.text import one_line
 from parsers.formats.prompts import split_prompt
 from parsers.model import Call, Child, Message, Step
 from review.facts.chapters import Chapter
-from review.report.chapters import chapter_calls, chapter_title, last_result
+from review.report.chapters import Result, chapter_calls, chapter_title, last_result
 from review.review import Review
 from review.text.english import cited, counted
 from review.text.steps import child_line, fitted, response_line, what
@@ -19,7 +19,7 @@ from tui.screens.trial.outline import Entry, SlowResponse
 from tui.screens.trial.remarks import Remark
 from tui.screens.trial.step_details import circumstances
 from tui.screens.trial.step_rows import MESSAGE_TONES, TrajectoryRows, standing_badge
-from tui.screens.trial.story.calls import last_line, told
+from tui.screens.trial.story.calls import told
 from tui.screens.trial.story.excerpts import Excerpts
 from tui.widgets.pager import HEAVY
 from tui.widgets.tall_list import TallRow
@@ -28,7 +28,8 @@ _TIMES = 16
 _LONGEST_REMARK = 3
 _WORTH_QUOTING = 30
 _LONGEST_NOTE = 12
-_TITLES = {"prompt": "task", "says": "says", "response": "model"}
+_TITLES = {"prompt": "task", "response": "model"}
+_LINES_OF_A_MESSAGE = {"says": 8, "prompt": 4, "error": 4}
 
 
 class Teller:
@@ -46,34 +47,28 @@ class Teller:
         words = Text.assemble(("▸ " if is_folded else "▾ ", "accent"), (f"{chapter_calls(chapter)} ", "quiet"))
         words.append(chapter_title(chapter), "heading")
         more = Text()
-        if is_folded and chapter.cycles and (run := chapter.last_run):
-            more = self._add_last_result(words, chapter, run)
+        if is_folded and chapter.cycles and (result := last_result(chapter, self._review.case)):
+            more = self._add_last_result(words, result)
         elif is_folded and (said := next(filter(None, (_said(move.call) for move in chapter.moves)), "")):
             more = Text(f"“{one_line(said, max(self._width - 4, 2))}”", "quiet")
         time = Text(took(chapter.duration) if chapter.duration.known else "")
-        first = self._with_times(words, time, chapter.first.requested_at or chapter.first.started_at)
+        first = self._with_times(words, time, chapter.moves[0].since)
         return TallRow([first, _cut(Text("  ") + more, self._width)] if more else [first])
 
-    def _add_last_result(self, words: Text, chapter: Chapter, run: Call) -> Text:
+    def _add_last_result(self, words: Text, result: Result) -> Text:
         """Gives what there was no room for."""
-        room = self._width - _TIMES - words.cell_len - 2
-        result = Text.assemble(("last run: ", "quiet"), (last_result(chapter), "high" if run.failed else ""))
-        printed = Text(f"“{line}”" if (line := last_line(run, self._review.case)) else "", "quiet")
-        whole = Text.assemble(result, " " if last_result(chapter) else "", printed)
-        if not (printed or last_result(chapter)):
-            return Text()
-        if min(whole.cell_len, result.cell_len + _WORTH_QUOTING) <= room:
+        ending = Text(f"{result.ending} " if result.ending else "", "high" if result.call.failed else "medium")
+        opening = Text.assemble(("last run: ", "quiet"), ending)
+        whole = Text.assemble(opening, (f"“{result.line}”" if result.line else "", "quiet"))
+        if min(whole.cell_len, opening.cell_len + _WORTH_QUOTING) <= self._width - _TIMES - words.cell_len - 2:
             words.append("  ").append_text(whole)
             return Text()
         return whole
 
-    def in_brief(self, entry: Entry) -> TallRow:
+    def in_brief(self, call: Call, depth: int) -> TallRow:
         """A flagged or noted call of a folded chapter."""
-        if not isinstance(entry.item, Call):
-            return self.step(entry, is_whole=False)
-        remarks = self._remarks_on(entry.item)
-        margin = self._margin(entry.depth)
-        lines = [self._call_line(entry.item, self._opening(entry.item, entry.depth), what(entry.item))]
+        remarks, margin = self._remarks_on(call), self._margin(depth)
+        lines = [self._call_line(call, self._opening(call, depth), what(call))]
         for remark in (each for index, each in enumerate(remarks) if not index or each.mark == "✎"):
             lines += [margin + line for line in self._remark(remark, self._width - len(margin), 2)]
         return TallRow(lines)
@@ -91,11 +86,7 @@ class Teller:
             main = margin + cell(child_line(item), cut.width, "high" if item.status == "failed" else "string")
             after = [] if item.session.prompt else cut.prose(item.task, 3, "quiet")
         elif isinstance(item, Message):
-            title = Text(
-                " ".join(filter(None, (_TITLES.get(item.kind, item.kind), one_line(item.label, 40)))), "heading"
-            )
-            main = self._with_times(margin + standing_badge(item) + title, Text(), item.at)
-            after = [*_reasoning(item, cut), *_message(item, cut)]
+            main, after = self._message(item, margin, cut)
         else:
             before = [*_reasoning(item, cut), *cut.prose(item.text, 3)]
             first, under = told(item, self._review.case, cut)
@@ -106,6 +97,24 @@ class Teller:
             after += [*under, *self._about(item, cut)]
         lines = [*(margin + line for line in before), main, *(margin + line for line in after)]
         return TallRow([*lines, Text()] if before or after else lines, len(before))
+
+    def _message(self, message: Message, margin: Text, cut: Excerpts) -> tuple[Text, list[Text]]:
+        title, text = _TITLES.get(message.kind, message.kind), message.text
+        if message.kind == "prompt" and not cut.is_whole and not cut.matches(text):
+            text, first = split_prompt(text[:HEAVY]).task, self._first_prompt
+            if first and first is not message:
+                title, text = ("the task again", "") if _has_the_task(text, first.text) else ("prompt", text)
+        words = margin + standing_badge(message) + Text(f"{title} {one_line(message.label, 40)}".rstrip(), "heading")
+        time = Text(took(message.response) if self._review.timeline.is_slow_response(message) else "", "bold")
+        most = _LINES_OF_A_MESSAGE.get(message.kind, 1)
+        lines = [*_reasoning(message, cut), *cut.prose(text, most, MESSAGE_TONES.get(message.kind, "quiet"))]
+        return self._with_times(words, time, message.at), lines
+
+    @property
+    def _first_prompt(self) -> Message | None:
+        row = self._steps.row_of_the_task()
+        item = self._steps.entries[row].item
+        return item if isinstance(item, Message) and item.kind == "prompt" else None
 
     def _margin(self, depth: int) -> Text:
         return Text.assemble(" " * (self._steps.number_width + 3), ("│ " * depth, "quiet"))
@@ -118,7 +127,7 @@ class Teller:
     def _opening(self, call: Call, depth: int) -> Text:
         """Its number, its marks and its tool."""
         steps = self._steps
-        tool = "" if call.waits_for else "$ " if call.kind == "shell" else f"{one_line(call.tool, 24)} "
+        tool = "" if call.waits_for else "$ " if call.command else f"{one_line(call.tool, 24)} "
         words = Text.assemble(call.n.rjust(steps.number_width), " ", steps.mark(call), " ", ("│ " * depth, "quiet"))
         return Text.assemble(words, standing_badge(call), steps.ending(call), (tool, "code"))
 
@@ -139,7 +148,7 @@ class Teller:
             yield from self._remark(remark, cut.width, most)
 
     def _remark(self, remark: Remark, width: int, most: int | None) -> Iterator[Text]:
-        lines = wrapped(styled(remark.words), width - 2)
+        lines = wrapped(styled(remark.words if most is None else remark.again or remark.words), width - 2)
         for index, line in enumerate(islice(lines, most)):
             if index + 1 == most and len(lines) > most:
                 line = _cut(Text.assemble(line, lines[most], " " * width), width - 2)
@@ -159,6 +168,12 @@ def _cut(line: Text, width: int) -> Text:
     return line
 
 
+def _has_the_task(text: str, first_prompt: str) -> bool:
+    """A harness may put the time of day before each."""
+    task = split_prompt(first_prompt[:HEAVY]).task.strip()
+    return task[len(task) // 10 :] in text and len(text) < 1.2 * len(task)
+
+
 def _said(call: Call) -> str:
     return call.text.strip() or call.reasoning.strip()
 
@@ -167,11 +182,3 @@ def _reasoning(step: Step, cut: Excerpts) -> list[Text]:
     if cut.is_whole or not step.reasoning.strip():
         return cut.prose(step.reasoning, 0, "quiet")
     return [cell(f"▸ thinks: {cut.around_the_match(step.reasoning)}", cut.width, "quiet")]
-
-
-def _message(message: Message, cut: Excerpts) -> list[Text]:
-    text = message.text
-    if message.kind == "prompt" and not cut.is_whole and not cut.matches(text):
-        text = split_prompt(text[:HEAVY]).task
-    most = {"says": 8, "prompt": 4, "error": 4}.get(message.kind, 1)
-    return cut.prose(text, most, MESSAGE_TONES.get(message.kind, "quiet"))

@@ -58,6 +58,18 @@ class Story:
     def is_an_outline(self) -> bool:
         return self._folds_all and all(self._folded.values())
 
+    @property
+    def is_unfolded_here(self) -> bool:
+        """Whether `toggle` would fold."""
+        steps, chapter = self._steps, self.chapter
+        if chapter and (steps.heading is not None or self._is_folded(chapter)):
+            return not self._is_folded(chapter)
+        return (
+            steps.call.n in steps.opened
+            if steps.call
+            else bool(steps.entry and steps.entry.place in self._unfolded_messages)
+        )
+
     def refresh(self, review: Review, query: str) -> None:
         """The cursor may have been moved from elsewhere, or its chapter may have grown."""
         self._review, self._query = review, query
@@ -110,7 +122,11 @@ class Story:
         teller = Teller(self._review, self._steps, self._remarks_on, self._query, width)
         if chapter and not is_a_step:
             return teller.heading(chapter, is_folded)
-        return teller.in_brief(entry) if is_folded else teller.step(entry, entry.place in self._unfolded_messages)
+        return (
+            teller.in_brief(entry.item, entry.depth)
+            if is_folded and isinstance(entry.item, Call)
+            else teller.step(entry, entry.place in self._unfolded_messages)
+        )
 
     def _chapter_of(self, row: int) -> Chapter | None:
         """A filter leaves calls from here and there, which make no chapters."""
@@ -127,9 +143,7 @@ class Story:
     def _is_pinned(self, row: int) -> bool:
         """It shows, in brief, even where its chapter is folded."""
         item = self._steps.entries[row].item
-        if isinstance(item, Call):
-            return item.n in self._steps.stops or item.n in self._steps.notes
-        return isinstance(item, Message) and item.kind in ("prompt", "step") and not self._steps.entries[row].depth
+        return isinstance(item, Call) and (item.n in self._steps.stops or item.n in self._steps.notes)
 
     def _go_to_heading(self) -> None:
         row, chapter = self._steps.cursor, self.chapter
