@@ -37,7 +37,7 @@ _KINDS: dict[str, ExceptionKind] = {
 _NO_FAILURE = ("unset", "none")
 _LOGGED_TIMEOUT = re.compile(r"^(Agent|Test command) timed out after (\d{1,9}(?:\.\d+)?)s for task (\S+)\.$", re.M)
 _LOGGED_FAILURE = re.compile(r"^Harness execution failed for (?:\S*/)?([^/\s]+): (.*)", re.M)
-_COMPOSE = re.compile(r"'-p', '[^']*', '-f', '[^']*', ")
+_COMPOSE = re.compile(r"'-p', '([^']*)', '-f', '[^']*', ")
 """The arguments by which one failed command differs from task to task."""
 _RUNS_THE_TESTS = "bash /tests/run-tests.sh"
 _LAST_PROMPTS = re.compile(r"^\w+@[\w.-]+:\S*[#$] ?(?:\s|exit|asciinema: .*|\w+@[\w.-]+:\S*[#$])*+\Z", re.M)
@@ -212,9 +212,18 @@ def _read_run(folder: Path, states: str) -> _Run:
         accuracy=number(document.get(_ACCURACY)),
         results={string(each.get("trial_name")): each for each in objects(document.get("results"))},
         limits={(phase, task): float(seconds) for phase, seconds, task in _LOGGED_TIMEOUT.findall(log)},
-        failures={task: _COMPOSE.sub("", error) for task, error in _LOGGED_FAILURE.findall(log)},
+        failures={found[1]: _reason_for(found, log) for found in _LOGGED_FAILURE.finditer(log)},
         warnings=tuple(warnings),
     )
+
+
+def _reason_for(failure: re.Match[str], log: str) -> str:
+    """What a failed `docker compose` printed last, which is logged before the harness's own error."""
+    compose = _COMPOSE.search(failure[2])
+    start = log.rfind(f"\nCommand: docker compose -p {compose[1]} ", 0, failure.start()) if compose else -1
+    entry = log[start : failure.start()].partition("\nRunning docker compose")[0] if start >= 0 else ""
+    printed = entry.partition("\nSTDERR: ")[2].strip().partition("\n\n")[0]
+    return printed.rpartition("\n")[2] or _COMPOSE.sub("… ", failure[2])
 
 
 def _config(metadata: Json) -> Json:
@@ -274,9 +283,10 @@ def _explained(result: Result, folder: Path, harness_error: str, agent_timed_out
         pane = tail_of(folder, folder / "panes/post-agent.txt", MAX_OUTPUT, [])
         has_ended = bool(_LAST_PROMPTS.search(pane.rstrip().rpartition("\n")[2].strip()))
         return result._replace(timed_out_earlier=agent_timed_out, install_seconds=installing, ran_to_its_end=has_ended)
+    result = result._replace(exception_message=harness_error, exception_source=TerminalBench1.files.log)
     if names_in(folder / "sessions") or names_in(folder / "panes"):
-        return result._replace(exception_message=harness_error)
-    return result._replace(exception_message=harness_error, exception_kind="set-up", began=("set-up",))
+        return result
+    return result._replace(exception_kind="set-up", began=("set-up",))
 
 
 def _seconds_to_install(folder: Path) -> float | None:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from parsers.testrun import Stage, Status, TestResult, TestRun, as_counted, short_name, status_of, tally
+from parsers.testrun import Stage, Status, TestError, TestResult, TestRun, as_counted, short_name, status_of, tally
 from parsers.verifiers.base import VerifierFiles
 
 _MARKS: dict[str, Status] = {".": "passed", "X": "passed", "F": "failed", "E": "failed", "s": "skipped", "x": "skipped"}
@@ -47,6 +47,8 @@ def read(left: VerifierFiles) -> TestRun | None:
     run = runs[-1]._replace(tests=tuple(test for each in runs for test in each.tests))
     if not (run.tests or run.ended) and (found := re.search(_NO_TESTS, left.output)):
         run = run._replace(never_ran=found[0].strip())
+        if absent := re.search(r"(?m)ERROR: not found: \S+::(\w+)\S*$", left.output):
+            run = run._replace(error=TestError(absent[0], absent=absent[1]))
     if run.failed or not run.tests:
         run = _with_its_load_error(run, left.output)
     if run.stage == "unknown" and left.output.rstrip().rpartition("\n")[2].startswith(_COLLECTING):

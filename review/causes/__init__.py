@@ -6,7 +6,14 @@ from parsers.files.text import one_line
 from review.case import Case
 from review.cause import LEAVE_THE_WORK_UNFINISHED, MOST_CALLS, Cause, Kind
 from review.causes import by_the_tests, last_reply, never_tested, out_of_time, stopped, stuck, verifier
-from review.causes.phrases import last_changes, numbers, sql_difference, timings, what_was_left
+from review.causes.phrases import (
+    last_changes,
+    numbers,
+    sql_difference,
+    timeout_that_stopped_nothing,
+    timings,
+    what_was_left,
+)
 from review.causes.unexplained import may_be_a_symptom, solution_failed, unknown, why_it_stopped_is_unread
 from review.finding import Finding
 from review.rules import sql_differs
@@ -103,6 +110,8 @@ def _completed(cause: Cause, case: Case) -> Cause:
         cause = _with_the_trail(cause, case)
     if cause.kind in LEAVE_THE_WORK_UNFINISHED and (left := what_was_left(case)):
         cause = cause._replace(summary=f"{cause.summary}; {left}", told=(*cause.told, "what-was-left"))
+    if overran := timeout_that_stopped_nothing(case):
+        cause = cause._replace(summary=f"{cause.summary}; {overran}")
     if (place := case.result.lost_in_step) is not None and len(steps := case.result.steps) > 1:
         step = f"this was in step {place + 1} of {len(steps)}, {code(steps[place].name, 40)}"
         cause = cause._replace(summary=f"{cause.summary}; {step}")

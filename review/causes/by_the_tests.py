@@ -27,7 +27,7 @@ from review.facts.trail.lead import MADE_THE_FILE, TELLING
 from review.facts.verifier_progress import last_words
 from review.finding import Finding
 from review.text.english import counted
-from review.text.quoting import code, fits, quote
+from review.text.quoting import code, fits, in_whole_words, quote, quote_error
 
 _FAULTS: dict[Kind, str] = {
     "missing-output": "it finished without leaving what the tests need",
@@ -60,12 +60,12 @@ def broken_code(case: Case, culprit: Finding | None) -> Cause | None:
     if not (crashes := _against_the_work(case, "crash")):
         return None
     first = crashes[0]
-    name = posixpath.basename(first.symptom.path)
-    failed = f"{code(name) if name else test_names(first)} failed with {quote(first.symptom.error, 130)}"
+    name, error = posixpath.basename(first.symptom.path), quote_error(first.symptom.error, 130)
+    failed = f"{code(name) if name else test_names(first)} failed with {error}"
     if first.symptom.hung:
-        failed = f"{test_names(first)} never ended, and the runner stopped it with {quote(first.symptom.error, 130)}"
+        failed = f"{test_names(first)} never ended, and the runner stopped it with {error}"
     elif not name and not first.tests and case.tests.load_error:
-        failed = f"loading the tests failed with {quote(first.symptom.error, 130)}"
+        failed = f"loading the tests failed with {error}"
     elif not name:
         failed += likewise(first)
     title = f"an error came up in {one_line(name, 50)}" if name else "broken code"
@@ -105,7 +105,7 @@ def wrong_output(case: Case, culprit: Finding | None) -> Cause | None:
 
 def _in_short(test: str) -> str:
     """A long name loses its parameters first."""
-    return one_line(test if fits(test, 60) else test.partition("[")[0] or test, 60)
+    return in_whole_words(test if fits(test, 60) else test.partition("[")[0] or test, 60)
 
 
 def _against_the_work(case: Case, nature: Nature) -> list[Failure]:

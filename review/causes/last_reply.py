@@ -9,11 +9,14 @@ from review.causes.phrases import numbers, sentence, words_given_to
 from review.facts.timeline import closing_words
 from review.finding import Finding, Party
 from review.prose.claims import CALL_AS_TEXT, admission_in, announces_more, quoted, stops_short
-from review.prose.messages import MARKS_A_FAILURE, SAYS_GAVE_UP
-from review.text.english import counted
-from review.text.quoting import code, fits, quote, quote_end
+from review.prose.messages import MARKS_A_FAILURE, MAY_BE_THE_ENVIRONMENTS, SAYS_GAVE_UP
+from review.text.english import cited, counted
+from review.text.quoting import code, fits, quote, quote_end, quote_error
 
 _CUT_OFF = "The last reply was cut off"
+_LEAST_LIMIT = 2000
+_LONGEST_PIECE, _FEWEST_REPEATS = 40, 200
+_LAST_CALLS, _FEWEST_TRIES = 5, 3
 
 
 def reply_cut_off(case: Case, culprit: Finding | None) -> Cause | None:
@@ -32,7 +35,12 @@ def reply_cut_off(case: Case, culprit: Finding | None) -> Cause | None:
         how += f", and its stop reason was `{ending.stop_word[:30].replace('`', '')}`"
     parties: tuple[Party, ...] = ("provider", "model")
     reason = "the provider or an output limit may have cut the reply short, or the model may have stopped there"
-    if session.ends_unmetered:
+    if _repeated_at_the_end(ending):
+        parties, reason = ("model", "provider"), "such a reply may come from the model, or from how it was served"
+    elif (tokens := ending.usage.output) >= _LEAST_LIMIT and not (tokens % 1024 and tokens % 1000):
+        how += f"; it has exactly {counted(tokens, 'token')}"
+        parties, reason = ("model", "harness"), "so round a count of tokens is likely an output limit"
+    elif session.ends_unmetered:
         parties, reason = ("provider",), "the reply records no input tokens, as when a stream breaks off before its end"
     return Cause(
         "reply-cut-off",
@@ -70,8 +78,16 @@ def _at_the_limit(case: Case, ending: Ending) -> Cause:
     )
 
 
+def _repeated_at_the_end(ending: Ending) -> str:
+    text = ending.words.strip() or ending.reasoning.strip()
+    pieces = (text[-size:] for size in range(1, _LONGEST_PIECE))
+    return next((piece.strip() for piece in pieces if text.endswith(piece * _FEWEST_REPEATS)), "")
+
+
 def _how_it_broke_off(ending: Ending) -> str:
     words = ending.words.strip()
+    if piece := _repeated_at_the_end(ending):
+        return f"it degenerated into {code(piece)} over and over, and made no call"
     if not words:
         if ending.reasoning.strip():
             return f"it held only reasoning, ending {quote_end(ending.reasoning)}, with no answer and no call"
@@ -99,8 +115,27 @@ def gave_up(case: Case, culprit: Finding | None) -> Cause | None:
 
 def _admitted(case: Case, how: str, call: Call | None) -> Cause:
     files = case.trial.transcript_names if case.trial.session else (case.termination.exit.error_source,)
+    error, tries = _recurring_error(case)
+    if tries:
+        met = f"before that, {cited([each.n for each in tries])} each printed {quote_error(error, 150)}"
+        reason = "the same error met several tries, and it may be the environment's"
+        summary, calls = sentence("Gave up", how, met), numbers([tries[0], tries[-1], call])
+        return Cause("gave-up", "gave up", summary, calls, files, ("model", "infrastructure"), reason, error=error)
     reason = "it stopped by its own choice, and said that the task was not done"
     return Cause("gave-up", "gave up", sentence("Gave up", how), numbers([call]), files, ("model",), reason)
+
+
+def _recurring_error(case: Case) -> tuple[str, list[Call]]:
+    """The commonest error that may be the environment's, of those that still came in the last calls."""
+    commands = [call for call in case.timeline.in_time if call.runs_code and not call.waits_for]
+    met: dict[str, list[Call]] = {}
+    for call in commands:
+        if call.in_batch == 0 or not call.intent.typed:  # The keys of one batch may share a screen.
+            for error in {found[0].strip(): None for found in MAY_BE_THE_ENVIRONMENTS.finditer(call.output.edges)}:
+                met.setdefault(error, []).append(call)
+    last = {call.n for call in commands[-_LAST_CALLS:]}
+    lasting = [(error, calls) for error, calls in met.items() if len(calls) >= _FEWEST_TRIES and calls[-1].n in last]
+    return max(lasting, key=lambda each: len(each[1]), default=("", []))
 
 
 def _by_its_last_line(case: Case) -> Cause | None:

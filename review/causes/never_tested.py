@@ -82,7 +82,8 @@ def _before_the_agent(case: Case) -> Cause:
     title, error = f"set-up failed with {end.exception}", end.exit.error or exception_words(case)
     told: tuple[Told, ...] = (*exception_told(case), "printed")
     summary = sentence("Set-up failed", failed, said)
-    return Cause("setup-failed", title, summary, (), (end.source,), (party,), reason, error=error, told=told)
+    files = tuple(dict.fromkeys(filter(None, (end.source, said and end.exit.error_source))))
+    return Cause("setup-failed", title, summary, (), files, (party,), reason, error=error, told=told)
 
 
 def _at_start_up(case: Case) -> Cause:
@@ -90,7 +91,7 @@ def _at_start_up(case: Case) -> Cause:
     failed = "the agent's program failed as it started"
     if end.exit.code:
         failed += f", and exited with code {end.exit.code}"
-    elif end.exception and not end.failed_in_the_verifier:
+    elif end.exception and not (end.failed_in_the_verifier or end.timed_out):
         failed += f", with {exception_words(case)}"
     summary = sentence("Set-up failed", failed, printed(case) or last_logged(case))
     reason = "the agent's program failed before any known response from the model"

@@ -13,11 +13,12 @@ from review.facts.trail.lead import Lead
 from review.facts.verifier_progress import falls_short, share_that_failed
 from review.finding import Finding
 from review.sql import Difference, SqlAnalysis
-from review.text.quoting import WIDTH, code, fits, plain, quote, quote_error
+from review.text.quoting import code, fits, plain, quote, quote_error
 from review.text.steps import what
 from review.text.times import length
 
 MISSING_TOO = "missing too"
+_WIDEST_ERROR = 200
 _A_HOME = re.compile(r"(?<![\w.~-])/(?:Users|home)/[\w.-]+(?=/)")
 
 
@@ -62,10 +63,14 @@ def after_which_call(case: Case) -> str:
 
 def exception_words(case: Case) -> str:
     message = exception_message(case)
-    return f"{case.termination.exception}, {quote(message)}" if message else case.termination.exception
+    return (
+        f"{case.termination.exception}, {quote_error(message, _WIDEST_ERROR)}"
+        if message
+        else case.termination.exception
+    )
 
 
-def exception_told(case: Case, width: int = WIDTH) -> tuple[Told, ...]:
+def exception_told(case: Case, width: int = _WIDEST_ERROR) -> tuple[Told, ...]:
     """A message that had to be cut short is still worth giving again."""
     return ("exception",) if fits(exception_message(case), width) else ()
 
@@ -74,7 +79,9 @@ def exception_message(case: Case) -> str:
     """Without the way to the trial's folder, or anyone's home, on the machine that ran it. A cut would hide them."""
     name, message = case.trial.name, case.termination.message
     message = (
-        re.sub(rf"(?<![\w.~-])/\S{{0,500}}?/{re.escape(name)}/", "", message) if f"/{name}/" in message else message
+        re.sub(rf"(?<![^\s'\"(=])[^\s'\"(=]{{0,500}}?/{re.escape(name)}/", "…/", message)
+        if f"/{name}/" in message
+        else message
     )
     message = _A_HOME.sub(lambda home: home[0] if home[0] in case.instruction.text else "~", message)
     return message.removeprefix(f"{name}: ").rstrip(": ")
@@ -84,15 +91,23 @@ def printed(case: Case) -> str:
     end = case.termination
     if not end.exit.error:
         return ""
-    return f"it {'reported' if end.was_reported else 'printed'} {quote_error(end.exit.error)}"
+    return f"it {'reported' if end.was_reported else 'printed'} {quote_error(end.exit.error, _WIDEST_ERROR)}"
 
 
 def last_logged(case: Case) -> str:
     """With no transcript, the agent's log is all that shows where it had got to."""
     end = case.termination
-    if not end.exit.last_line or end.was_reported:
+    if not end.exit.last_line or end.was_reported or end.exit.last_line.endswith("[truncated]"):
         return ""
     return f"the end of {code(end.exit.error_source)} has {quote(end.exit.last_line)}"
+
+
+def timeout_that_stopped_nothing(case: Case) -> str:
+    if case.termination.timed_out or case.termination.exception_kind != "agent-timed-out":
+        return ""
+    installing = case.result.install_seconds
+    counted_in = f", which counted {length(installing)} of installation," if installing else ""
+    return f"the recorded timeout{counted_in} did not stop the agent, which ran to its own end"
 
 
 def tests_failed(case: Case) -> str:

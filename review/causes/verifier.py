@@ -21,7 +21,7 @@ from review.facts.failure_words import likewise, outcome_of, test_names
 from review.facts.failures import files_behind
 from review.facts.verifier_progress import describe_passes, falls_short, hang_of
 from review.finding import Finding, Party
-from review.prose.messages import NETWORK_OR_PACKAGES, PACKAGES_LOCKED
+from review.prose.messages import NETWORK_OR_PACKAGES, PACKAGES_LOCKED, TIMED_OUT
 from review.text.english import capital, cited, counted
 from review.text.quoting import code, plain, quote, quote_error
 from review.text.times import about, length, total
@@ -230,7 +230,7 @@ def verifier_timeout(case: Case, culprit: Finding | None) -> Cause | None:
     if not trial.verifier.killed:
         return None
     stage = hang_of(trial, name_finished=False).sentence
-    killed = f"it was killed at its limit{_limit(case)}, {stage}"
+    killed = f"{_how_it_was_killed(case)}, {stage}"
     files = (case.termination.verifier_killed_in, *case.tests.files)
     if verdict.too_slow and verdict.basis in ("inferred", "measured"):
         return _by_a_slow_submission(case, culprit, files)
@@ -292,6 +292,14 @@ def _limit(case: Case) -> str:
     return f" of {length(limit)}" if limit else ""
 
 
+def _how_it_was_killed(case: Case) -> str:
+    """A harness may try the verifier again, and the output may then be of several tries."""
+    limit, spans = case.trial.task.verifier_limit, case.result.verifier_spans
+    if limit and spans and (seconds := spans[-1][1] - spans[-1][0]) >= 2 * limit:
+        return f"its phase lasted {length(seconds)}, with a limit of {length(limit)} for one try, and it was killed"
+    return f"it was killed at its limit{_limit(case)}"
+
+
 def _limit_told(case: Case) -> tuple[Told, ...]:
     """The limit is all that the timeout's own message has."""
     return ("exception",) if _limit(case) and not case.termination.timed_out else ()
@@ -299,6 +307,8 @@ def _limit_told(case: Case) -> tuple[Told, ...]:
 
 def _whose(case: Case) -> tuple[tuple[Party, ...], str]:
     hang = hang_of(case.trial)
+    if (slow := sum(bool(TIMED_OUT.search(test.error.message)) for test in case.tests.failed)) > 1:
+        return ("model",), f"its work timed out in {slow} tests, which is likely what used up the verifier's time"
     if case.tests.has_a_failure:
         return ("model",), "a test had already failed when the verifier was killed"
     if hang.stage == "set-up":

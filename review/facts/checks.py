@@ -254,7 +254,7 @@ def _mechanisms_on_calls(calls: tuple[Call, ...]) -> list[Mechanism]:
     if blocked := tuple(call for call in calls if call.failed and was_blocked(call)):
         found.append(Mechanism("guard", f"A guard blocked {_cited(blocked)}.", blocked))
     if truncated := tuple(call for call in calls if call.truncated):
-        found.append(Mechanism("truncation", f"Output was truncated in {_cited(truncated)}.", truncated))
+        found.append(Mechanism("truncation", f"The recorded output is cut short in {_cited(truncated)}.", truncated))
     return found
 
 

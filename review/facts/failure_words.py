@@ -9,7 +9,7 @@ from review.facts.links import Link
 from review.facts.replay import matching
 from review.facts.symptoms import Symptom
 from review.facts.workspace import Workspace
-from review.text.quoting import code, quote, quote_end
+from review.text.quoting import code, quote, quote_end, quote_error
 
 _WIDEST_VALUE = 70
 _WIDEST_NAME = 110
@@ -108,7 +108,8 @@ def _of_the_first(failure: Failure) -> Outcome:
         return Outcome("failed")
     is_worded = has_a_message(symptom)
     if symptom.margin and (symptom.nature == "threshold" or not is_worded):
-        return Outcome(f"measured {symptom.margin.text}")
+        said = f", and said {quote(symptom.error, 130)}" if is_worded else ""
+        return Outcome(f"measured {symptom.margin.text}{said}")
     differ_visibly = symptom.expected[:_WIDEST_VALUE] != symptom.got[:_WIDEST_VALUE]
     if symptom.expected and differ_visibly and (not is_worded or _compares_texts(symptom)):
         words = f"expected {expected_words(symptom)} and got {code(symptom.got, _WIDEST_VALUE)}"
@@ -118,9 +119,8 @@ def _of_the_first(failure: Failure) -> Outcome:
     if is_worded:
         verb = "failed with" if failure.tests or type_of(symptom.error) else "said"
         has_late_numbers = symptom.nature == "threshold" and not re.search(r"\b\d", symptom.error[:110])
-        return Outcome(
-            f"{verb} {(quote_end if has_late_numbers else quote)(symptom.error, 130)}{_by_how_much(symptom)}"
-        )
+        quoted = quote_end if has_late_numbers else quote_error if type_of(symptom.error) else quote
+        return Outcome(f"{verb} {quoted(symptom.error, 130)}{_by_how_much(symptom)}")
     has_no_sides = (
         " == " in symptom.comparison and not symptom.expected and len(symptom.comparison) <= 2 * _WIDEST_VALUE
     )

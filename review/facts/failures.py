@@ -15,6 +15,8 @@ from review.facts.workspace import Workspace
 from review.prose.instructions import asked_for
 from review.prose.messages import WAS_TO_BE_LEFT_ALONE
 
+_A_LOG_RECORD = re.compile(r"\n\[?(?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d")
+"""After a failed assertion, an exception in a log was caught, and may be the next test's."""
 _MOST_READ = 300
 _MOST_GROUPS = 30
 _MOST_NAMES = 12
@@ -71,7 +73,8 @@ def _by_its_whole_text(symptom: Symptom, test: TestResult, workspace: Workspace)
     from parsers.verifiers.clues import clues_in  # pytest's failures don't wait for these imports.
     from review.facts.weighing import absence_in_a_test, is_a_bar, strongest
 
-    lines, run = clues_in(test.trace or test.assertion), workspace.trial.verifier.run
+    own = _A_LOG_RECORD.split(test.trace)[0] if test.error.is_assertion else test.trace
+    lines, run = clues_in(own or test.assertion), workspace.trial.verifier.run
     found = None if run.is_a_rubric else strongest(lines, workspace)
     if found and found.nature in ("crash", "missing"):
         return found

@@ -161,6 +161,8 @@ STILL_BUSY = Wording(
 
 def gist_of_error(message: str) -> str:
     """An error's own words, without the JSON, the HTML or the command that they come in."""
+    if message.startswith("Docker compose command failed") and (reason := _printed_by_compose(message)):
+        return reason
     message = message[:20_000]
     if failed := re.match(r"Command failed \(exit -?\d+\)", message):
         return failed[0]
@@ -175,6 +177,13 @@ def gist_of_error(message: str) -> str:
         return message.strip()
     document = value_in(message[start : end + 1].encode(errors="replace"))
     return string(dig(document, "error", "message") or dig(document, "message")) or message[start : end + 1]
+
+
+def _printed_by_compose(message: str) -> str:
+    """Its last error, or else its first line."""
+    printed = re.sub(r"\. Stderr: (?:None\. *$)?", "\n", message.partition(". Stdout: ")[2][-20_000:])
+    lines = [line.strip() for line in printed.split("\n") if line.strip(". ") not in ("", "None")]
+    return next(filter(re.compile(r"(?i)\b(?:error|failed)\b").search, reversed(lines)), "".join(lines[:1]))
 
 
 _OF_ANY_FAILURE = """
@@ -194,6 +203,13 @@ AN_ERROR_LINE = Wording(
     "Error: near line 3: UNIQUE constraint failed",
     "1 failed, 3 passed in 0.2s",
     but_not=("0 failed", "errors: 0", "FAILED: 0"),
+)
+MAY_BE_THE_ENVIRONMENTS = Wording(
+    r"(?im)^(?:(?:[a-z-]{1,30}:? )?(?:error|fatal)|E): .+|^.{0,200}(?:permission denied|operation not permitted"
+    r"|no space left|read-only file system|could not resolve|name resolution|network is unreachable).*",
+    "loader error: unsupported call 12",
+    "curl: (6) Could not resolve host: example.org",
+    but_not=("AssertionError: 1 != 2", "a.c:3:1: error: expected ';'", "2 failed"),
 )
 NO_SUCH_FILE = Wording(
     r"""No such file or directory: \\?['"]([^'"\s\\]+)"""

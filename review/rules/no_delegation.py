@@ -17,7 +17,7 @@ def check(case: Case) -> Results:
         yield NO_TRANSCRIPT
         return
     if not session.prompt:
-        yield Unchecked("the prompt is not known")
+        yield Unchecked("the transcript has no prompt")
         return
     order = order_in(session.prompt)
     if order is None:

@@ -106,7 +106,7 @@ def _opaque_after(case: Case, change: Call) -> Call | None:
 
 def _doubt(claim: _Claim) -> str:
     if not claim.change.certain:
-        return "Whether this change took effect is not known."
+        return "The transcript doesn't show whether this change took effect."
     if not is_code(claim.change.name):
         return "That file may not be one that can be run."
     return ""

@@ -169,6 +169,21 @@ def test_a_trial_that_only_the_run_records_counts_and_opens(run):
     assert "Terminal-Bench's mean is 0.500" in trialdesk("score", run.folder).stdout
 
 
+@pytest.mark.parametrize(
+    ("printed", "quoted"),
+    [("failed to solve: no such host", "“failed to solve: no such host”"), ("", "'compose', … 'build']")],
+)
+def test_a_failed_build_is_quoted_from_the_runs_log(run, printed, quoted):
+    gone = run.record("tally", is_resolved=None, failure_mode="unknown_agent_error")
+    for project, error in (("tally-1", printed), ("sort-1", "another task's error")):
+        run.log(f"Docker compose command failed\nCommand: docker compose -p {project} -f a.yaml build")
+        run.log(f"STDOUT: #1 DONE\nSTDERR: {error}\n\nRunning docker compose command: down")
+    command = "['docker', 'compose', '-p', 'tally-1', '-f', 'a.yaml', 'build']"
+    run.log(f"Harness execution failed for /tasks/tally: Command '{command}' returned non-zero exit status 1.")
+    cause = review_of(gone).cause
+    assert quoted in cause.summary and cause.files == ("../../run.log",)
+
+
 def test_a_recorded_name_cannot_lead_out_of_the_run(run):
     for name in ("../../x.1-of-1.r", "...1-of-1.r"):
         run.record("x", is_resolved=None, trial_name=name)
@@ -301,3 +316,4 @@ def test_a_timeout_is_no_cause_where_the_agent_finished_before_the_tests(run, pa
     (folder / "panes/post-agent.txt").write_text(pane)
     review = review_of(folder)
     assert (review.cause.kind, review.verdict.exception) == (kind, "agent_timeout")
+    assert ("did not stop the agent" in review.cause.summary) == (kind != "out-of-time")

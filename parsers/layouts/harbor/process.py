@@ -44,7 +44,7 @@ def outputs(record: Record, parts: list[Path]) -> Iterator[tuple[str, str]]:
         yield str(path.relative_to(record.folder)), tail_of(record.folder, path, END_OF_AN_OUTPUT, [])
     if _FAILED_COMMAND.match(result.exception_message):
         printed = "".join(re.split("\nstd(?:out|err): ", result.exception_message, maxsplit=1)[1:])
-        yield result.exception_source, printed.replace("\nstderr: ", "\n")
+        yield result.exception_source, printed.removesuffix("\nstderr: None").replace("\nstderr: ", "\n")
 
 
 def _exit_code(record: Record, parts: list[Path]) -> tuple[int | None, str]:

@@ -18,6 +18,7 @@ from parsers.model import Result, Rewards, Span, StepResult, Usage
 _NO_ZONE = re.compile(r"[\d-]{10}[T ][\d:.]+")
 _RAISED = re.compile(r"^((?:\w{1,80}\.){0,9})([A-Z]\w{0,80}(?:Error|Exception|Timeout|Interrupt|Exit))(?::|$)", re.M)
 _LOGGED_FAILURE = re.compile(r"^Trial \S+ failed: (.+)", re.M)
+_UNNAMED = "an unnamed exception"
 _PHASES = {"environment_setup": "set-up", "agent_setup": "set-up", "agent_execution": "agent", "verifier": "verifier"}
 
 
@@ -31,6 +32,8 @@ def read_record(layout: Layout, folder: Path) -> Record:
     log = tail_of(folder, folder / files.log, END_OF_A_LOG, [])
     result = _result(fields, config, log, files.result) if fields else None
     raised = None if result else _raised(tail_of(folder, folder / files.traceback, END_OF_A_LOG, []), files.traceback)
+    if not (result or raised or unreadable) and (failure := _later_failure(log, "")):
+        raised = ended_by(_UNNAMED, failure, "")._replace(exception_source=files.log, is_recorded=False)
     name = string(fields.get("trial_name") or config.get("trial_name")) or folder.name
     timed_out = result is not None and result.exception_kind == "verifier-timed-out"
     return Record(
@@ -166,7 +169,7 @@ def _metadata(part: Json) -> Config:
 def _name_of(failure: Json) -> str:
     if not failure:
         return ""
-    return string(failure.get("exception_type")) or "an unnamed exception"
+    return string(failure.get("exception_type")) or _UNNAMED
 
 
 def _raised(traceback: str, file: str) -> Result | None:

@@ -88,7 +88,7 @@ def test_no_path_of_the_reviewers_machine_is_in_it(tmp_path):
     folder = tmp_path / "runs/job/t__1"
     message = f"No reward in {folder}/verifier, /srv/ann/job/t__1/verifier, /Users/ann/x or /logs/verifier"
     text = report(trial_folder(folder, bash("ls"), answer(), **raised("RewardFileNotFoundError", message)))
-    assert "in verifier, verifier, ~/x or /logs/verifier" in text
+    assert "in …/verifier, …/verifier, ~/x or /logs/verifier" in text
     assert str(tmp_path) not in text and "/srv" not in text
 
 

@@ -1,0 +1,98 @@
+"""A cause gives the reason that the files have, and no wrapper or bystander in its place."""
+
+import os
+
+import pytest
+
+from review.text.quoting import in_whole_words, quote_end
+from tests.build import answer, bash, review_of, write
+from tests.losses import TASK, failure, lost, lost_trial, pytest_output, raised
+
+GIVES_UP = answer("I was unable to complete the task.")
+
+
+@pytest.mark.parametrize(
+    ("printed", "reason"),
+    [
+        ("#1 DONE\nfailed to solve: no such host\n\nView build details: x\n. Stderr: None. ", "no such host”"),
+        ("unknown flag: --wait\n\nUsage: docker\n. Stderr: None. ", "“unknown flag: --wait”"),
+        ("None. Stderr: the disk is full", "“the disk is full”"),
+    ],
+)
+def test_a_failed_compose_is_quoted_by_what_it_printed(tmp_path, printed, reason):
+    message = f"Docker compose command failed for environment t. Command: {'docker ' * 60}. Stdout: {printed}"
+    assert reason in lost(tmp_path, reward=None, stdout="", **raised("RuntimeError", message)).cause.summary
+
+
+def test_a_long_exception_keeps_its_end(tmp_path):
+    error = raised("RuntimeError", f"Could not start: {'layer: ' * 60}the disk is full")
+    assert "the disk is full”" in lost(tmp_path, bash("ls"), reward=None, stdout="", **error).cause.summary
+
+
+def test_with_no_result_the_log_gives_the_crash(tmp_path):
+    log = {"trial.log": "Trial tally__1 failed: [Errno 28] No space left on device\n"}
+    folder = lost_trial(tmp_path / "job/tally__1", bash("ls"), stdout="", files=log)
+    (folder / "result.json").unlink()
+    for path in folder.rglob("*"):
+        os.utime(path, (0, 0))
+    cause = review_of(folder).cause
+    assert (cause.kind, cause.files) == ("agent-crashed", ("trial.log",)) and "No space left" in cause.summary
+
+
+@pytest.mark.parametrize(("asked", "kind"), [("Add test_blank.", "missing-output"), ("", "verifier-broke")])
+def test_a_test_that_was_not_found_is_missing_only_if_it_was_asked_for(tmp_path, asked, kind):
+    stdout = (
+        "====== test session starts ======\ncollecting ... ERROR: not found: /app/a_test.py::test_blank\n"
+        "collected 0 items\n\n====== no tests ran in 0.10s ======\n"
+    )
+    assert lost(tmp_path, bash("ls"), answer(), stdout=stdout, prompt=f"{TASK} {asked}").cause.kind == kind
+
+
+def test_giving_up_at_a_recurring_error_is_undecided(tmp_path):
+    tries = [bash(f"emulate --try {number}", "loader error: unsupported call 12") for number in range(3)]
+    review = lost(tmp_path, *tries, GIVES_UP)
+    assert "calls 1, 2 and 3 each printed “loader error: unsupported call 12”" in review.cause.summary
+    assert not review.verdict.attribution
+
+
+@pytest.mark.parametrize(("error", "later"), [("AssertionError: 1 != 2", 0), ("loader error: unsupported call", 5)])
+def test_an_error_of_its_own_or_one_that_it_got_past_is_no_excuse(tmp_path, error, later):
+    cause = lost(tmp_path, *[bash("./a", error)] * 3, *[bash("ls")] * later, GIVES_UP).cause
+    assert (cause.kind, cause.parties) == ("gave-up", ("model",))
+
+
+def test_a_reply_that_degenerates_is_called_so(tmp_path):
+    assert "`<pad>` over and over" in lost(tmp_path, bash("ls"), answer("Next " + "<pad>" * 300)).cause.summary
+
+
+def test_a_reply_that_breaks_off_at_a_round_count_likely_hit_a_limit(tmp_path):
+    cause = lost(tmp_path, bash("ls"), {**answer("Now I will write:"), "tokens": 4096}).cause
+    assert "exactly 4,096 tokens" in cause.summary and "output limit" in cause.reason
+
+
+def test_a_logged_exception_is_not_what_an_assertion_failed_with(tmp_path):
+    stdout = (
+        "PASS it counts\nFAIL it saves: AssertionError: assert Tally.save(file)\n"
+        "2026-01-02 03:04:05 ERROR caught:\njava.lang.NullPointerException: no store\n"
+        "\tat com.acme.Tally.load(Tally.java:8)\nPASS it loads\n"
+    )
+    summary = lost(tmp_path, write("/app/Tally.java"), answer(), stdout=stdout).cause.summary
+    assert "Tally.save(file)" in summary and "NullPointer" not in summary
+
+
+def test_a_retried_verifier_whose_tests_timed_out(tmp_path):
+    stdout = "PASS case_1\n" + "".join(f"FAIL case_{n}: timed out after 30 seconds\n" for n in (2, 3))
+    error = raised("VerifierTimeoutError", "Verifier execution timed out after 50.0 seconds")
+    cause = lost(tmp_path, write("/app/tally.py"), answer(), reward=None, stdout=stdout, **error).cause
+    assert "lasted 1m40s, with a limit of 50s for one try" in cause.summary and "timed out in 2 tests" in cause.reason
+
+
+def test_a_threshold_keeps_its_tests_message(tmp_path):
+    missed = failure("test_fit", "assert p >= 0.001, why", "AssertionError: The sample is skewed\nassert 0.0 >= 0.001")
+    summary = lost(tmp_path, write("/app/tally.py"), answer(), stdout=pytest_output(missed)).cause.summary
+    assert "0 against a minimum of 0.001" in summary and "The sample is skewed" in summary
+
+
+def test_a_cut_keeps_whole_words_and_never_leaves_nothing():
+    assert in_whole_words("it reads corrupted dates", 14) == "it reads…"
+    assert quote_end("x" * 500, 5) == "“…xxxxx”"
