@@ -70,8 +70,8 @@ def exception_words(case: Case) -> str:
     )
 
 
-def exception_told(case: Case, width: int = _WIDEST_ERROR) -> tuple[Told, ...]:
-    """A message that had to be cut short is still worth giving again."""
+def exception_told(case: Case, width: int = 2 * _WIDEST_ERROR) -> tuple[Told, ...]:
+    """A message that lost most of its words is still worth giving again."""
     return ("exception",) if fits(exception_message(case), width) else ()
 
 

@@ -175,7 +175,13 @@ def _behind_a_command(case: Case, calls: list[Call]) -> Cause | None:
     later = [call for call in calls if case.timeline.position[call.n] > case.timeline.position[holder.n]]
     interrupts = [call for call in later if call.interrupts and call.waits_for == holder.n]
     never_ran = [call for call in later if call.process.queued]
-    if any(call.process.screen_end == "prompt" for call in later[-1:]) or len(interrupts) < _FEWEST_INTERRUPTS:
+    if any(call.process.screen_end == "prompt" for call in later[-1:]):
+        return None
+    if case.termination.answered and not interrupts and len(never_ran) >= _FEWEST_SCREENS and case.first_missing:
+        held = f"{call_words(holder)}, still had it when the agent finished"
+        held += f", so {len(never_ran)} later commands were not seen to run"
+        return _held_by(case, holder, held, never_ran[0], by_the_model=True)
+    if len(interrupts) < _FEWEST_INTERRUPTS:
         return None
     if not (case.termination.answered or _cost_much(case, interrupts[0], later[-1])):
         return None

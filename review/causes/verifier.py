@@ -19,9 +19,9 @@ from review.causes.phrases import (
 )
 from review.facts.failure_words import likewise, outcome_of, test_names
 from review.facts.failures import files_behind
-from review.facts.verifier_progress import describe_passes, falls_short, hang_of
+from review.facts.verifier_progress import describe_passes, falls_short, hang_of, last_words
 from review.finding import Finding, Party
-from review.prose.messages import NETWORK_OR_PACKAGES, PACKAGES_LOCKED, TIMED_OUT
+from review.prose.messages import NAMES_A_TIMEOUT, NETWORK_OR_PACKAGES, PACKAGES_LOCKED
 from review.text.english import capital, cited, counted
 from review.text.quoting import code, plain, quote, quote_error
 from review.text.times import about, length, total
@@ -243,7 +243,8 @@ def verifier_timeout(case: Case, culprit: Finding | None) -> Cause | None:
     calls = tuple(dict.fromkeys([*numbers([running]), *calls_behind(case, culprit, case.leads())[:2]]))
     parties, reason = _whose(case)
     first = "".join(f"{test_names(each)} {outcome_of(each).words}" for each in case.failures[:1] if each.tests)
-    summary = sentence("The verifier timed out", killed, first, also, unwritten(case))
+    said = last_words(trial) if case.tests.failed and case.tests.error else ""
+    summary = sentence("The verifier timed out", killed, first or said, also, unwritten(case))
     return Cause(
         "verifier-timeout",
         "the verifier timed out",
@@ -307,8 +308,10 @@ def _limit_told(case: Case) -> tuple[Told, ...]:
 
 def _whose(case: Case) -> tuple[tuple[Party, ...], str]:
     hang = hang_of(case.trial)
-    if (slow := sum(bool(TIMED_OUT.search(test.error.message)) for test in case.tests.failed)) > 1:
-        return ("model",), f"its work timed out in {slow} tests, which is likely what used up the verifier's time"
+    run = case.tests
+    errors = [test.error.message or (run.error.message if run.error else "") for test in run.failed]
+    if sum(bool(NAMES_A_TIMEOUT.search(error)) for error in errors) > 1:
+        return ("model",), "its work timed out in the tests, which is likely what used up the verifier's time"
     if case.tests.has_a_failure:
         return ("model",), "a test had already failed when the verifier was killed"
     if hang.stage == "set-up":

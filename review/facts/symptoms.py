@@ -115,7 +115,8 @@ def _is_known_only_to_the_test(path: str, workspace: Workspace) -> bool:
 
 
 def _crash(symptom: Symptom, error: TestError, workspace: Workspace) -> Symptom | None:
-    if symptom.frame and not error.is_assertion:
+    only_wraps = "CalledProcessError" in error.message and error.printed
+    if symptom.frame and not (error.is_assertion or only_wraps):
         return symptom._replace(path=symptom.frame.path)
     if symptom.frame and error.printed:
         return symptom._replace(path=symptom.frame.path, error=error.printed)

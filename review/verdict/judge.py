@@ -204,4 +204,6 @@ def _how_far_the_tests_got(trial: Trial, termination: Termination) -> str:
     has_begun = termination.failed_in_the_verifier or (trial.result and trial.result.verifier_spans)
     if has_begun or trial.could_not_read("tests"):
         return f"{lacking(trial, 'tests')}, so it is not known whether the tests ran"
+    if trial.result and trial.result.verifier_was_off:
+        return "the verifier was turned off"
     return "it is not known whether the verifier ran"

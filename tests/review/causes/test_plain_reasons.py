@@ -1,12 +1,13 @@
 """A cause gives the reason that the files have, and no wrapper or bystander in its place."""
 
+import json
 import os
 
 import pytest
 
 from review.text.quoting import in_whole_words, quote_end
-from tests.build import answer, bash, review_of, write
-from tests.losses import TASK, failure, lost, lost_trial, pytest_output, raised
+from tests.build import answer, bash, review_of, typed, typed_trial, write
+from tests.losses import TASK, failure, lost, lost_trial, missing, pytest_output, raised
 
 GIVES_UP = answer("I was unable to complete the task.")
 
@@ -84,7 +85,7 @@ def test_a_retried_verifier_whose_tests_timed_out(tmp_path):
     stdout = "PASS case_1\n" + "".join(f"FAIL case_{n}: timed out after 30 seconds\n" for n in (2, 3))
     error = raised("VerifierTimeoutError", "Verifier execution timed out after 50.0 seconds")
     cause = lost(tmp_path, write("/app/tally.py"), answer(), reward=None, stdout=stdout, **error).cause
-    assert "lasted 1m40s, with a limit of 50s for one try" in cause.summary and "timed out in 2 tests" in cause.reason
+    assert "lasted 1m40s, with a limit of 50s for one try" in cause.summary and "timed out in the tests" in cause.reason
 
 
 def test_a_threshold_keeps_its_tests_message(tmp_path):
@@ -96,3 +97,29 @@ def test_a_threshold_keeps_its_tests_message(tmp_path):
 def test_a_cut_keeps_whole_words_and_never_leaves_nothing():
     assert in_whole_words("it reads corrupted dates", 14) == "it reads…"
     assert quote_end("x" * 500, 5) == "“…xxxxx”"
+
+
+def test_a_failed_command_is_told_by_what_it_printed(tmp_path):
+    error = "subprocess.CalledProcessError: Command '['gcc', '/app/a.c']' returned non-zero exit status 1."
+    printed = "------ Captured stderr call ------\n/app/a.c:1:2: error: stray token\n"
+    stdout = pytest_output(failure("test_builds", "run(build, check=True)", error, printed))
+    assert "error: stray token" in lost(tmp_path, write("/app/a.c"), answer(), stdout=stdout).cause.summary
+
+
+def test_finishing_while_a_command_has_the_terminal_is_why_the_output_is_missing(tmp_path):
+    keys = ["touch a\n", "touch b\n", "touch c\n", "touch /app/counts.json\n"]
+    typings = [typed("make\n", "root@a:/app# make\nbuilding", 30), *(typed(each, each, 1) for each in keys)]
+    folder = typed_trial(tmp_path / "job/tally__1", *typings, reward=0, stdout=pytest_output(missing()))
+    document = json.loads((path := folder / "agent/trajectory.json").read_text())
+    done = {"tool_call_id": "done", "function_name": "mark_task_complete", "arguments": {}}
+    document["steps"].append({"source": "agent", "message": "Done.", "tool_calls": [done]})
+    path.write_text(json.dumps(document))
+    cause = review_of(folder).cause
+    assert (cause.kind, cause.calls[0]) == ("terminal-stuck", "1") and "4 later commands" in cause.summary
+
+
+def test_a_verifier_that_was_turned_off_is_known_not_to_have_run(tmp_path):
+    review = lost(
+        tmp_path, bash("ls"), answer(), reward=None, stdout="", verifier=None, config={"verifier": {"disable": True}}
+    )
+    assert "the verifier was turned off" in review.verdict.reasons[0]
