@@ -4,7 +4,7 @@ from parsers.verifiers.excerpt import telling_lines
 from review.jobs.neighbours import Neighbours
 from review.report.markdown import markdown
 from review.report.postmortem import post_mortem
-from tests.build import answer, bash, review_of, trial_folder, write
+from tests.build import answer, bash, review_of, trial_folder, trialdesk, write
 
 A_PROGRAM_FAILED = """\
 >       subprocess.run(["cc", "/app/m.c"], check=True)
@@ -49,3 +49,11 @@ def test_last_words_keep_their_closing_sentence(tmp_path):
     assert "… There was no compiler here to try it with.”" in report(
         tmp_path, A_PROGRAM_FAILED, bash("ls"), answer(words)
     )
+
+
+@pytest.mark.parametrize("padding", [50, 58, 66])
+def test_a_key_that_is_cut_where_a_long_line_loses_its_middle_is_still_masked(tmp_path, padding):
+    key = "sk-ant-api03-" + "Xk3Pq9Lm2Vb7Nc4Rt8Hy5Wd1Zs6Jf0Ga" + "Ue4Oi7Tb2Mn9Cx5Qw8Lk3Rv"
+    report(tmp_path, f"E   AssertionError: {'x ' * padding}{key}{' y' * 99} {key}{' z' * (padding - 35)}", answer())
+    text = trialdesk("export", tmp_path / "t__1").stdout
+    assert " … " in text and not any(key[at : at + 8] in text for at in range(13, len(key) - 7))
