@@ -14,7 +14,7 @@ from parsers.shell.script import Command
 from parsers.shell.waits import Wait, expected_wait
 from parsers.shell.words import is_literal
 from review.facts.activity import Activity
-from review.facts.workspace import _SCRATCH, Workspace
+from review.facts.workspace import SCRATCH, Workspace
 
 Doing = Literal["", "explore", "compare", "set up", "edit", "run", "wait", "delegate", "use"]
 """`use` is of a tool that is not understood. A call with no doing, such as a poll, goes with the one before it."""
@@ -183,7 +183,7 @@ def _by_its_script(activity: Activity) -> Move:
         edited = tuple(dict.fromkeys(each.name for each in edits if is_literal(each.name))) or ("a file",)
         later = [each for each in commands[edits[-1].position + 1 :] if _is_work(each)]
         ran = _names([each for each in later if expected_wait(each) not in (*_SET_UP, Wait.SLEEP)], activity)
-        return Move(call, "run" if ran else "edit", ran, edited, all(each.path.startswith(_SCRATCH) for each in edits))
+        return Move(call, "run" if ran else "edit", ran, edited, all(each.path.startswith(SCRATCH) for each in edits))
     work = list(filter(_is_work, commands))
     if set_up := [each for each in work if expected_wait(each) in _SET_UP and not only_looks(each)]:
         return Move(call, "set up", tuple(dict.fromkeys(each.program for each in set_up)))

@@ -16,7 +16,7 @@ from review.facts.submission import is_sql_file, submission_among
 from review.facts.timeline import Timeline
 from review.sql import Submission
 
-_SCRATCH = ("/tmp/", "/var/tmp/")
+SCRATCH = ("/tmp/", "/var/tmp/")
 MOST_ASKED = 3
 """Of the files that an instruction asks for, so many are taken for the work."""
 _SCRIPT = re.compile(r"\.(?:py|sh|bash|js|mjs|rb|pl|R)\b")
@@ -40,7 +40,7 @@ class MadeFile(NamedTuple):
 
     @property
     def is_scratch(self) -> bool:
-        return self.path.startswith(_SCRATCH)
+        return self.path.startswith(SCRATCH)
 
     @property
     def state(self) -> str:
@@ -71,7 +71,7 @@ def _made_files(files: dict[str, File], asked: list[str]) -> list[MadeFile]:
 
 
 def _outside_scratch_first(paths: list[str]) -> list[str]:
-    return sorted(paths, key=lambda path: path.startswith(_SCRATCH))
+    return sorted(paths, key=lambda path: path.startswith(SCRATCH))
 
 
 def _is_a_folder(path: str, written: list[str]) -> bool:

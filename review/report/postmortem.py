@@ -25,6 +25,7 @@ from review.report.trajectory import outline, trajectory_table
 from review.review import Review
 from review.rules import long_command_ignored, sql_differs, unfinished_call
 from review.sql import Difference, SqlAnalysis
+from review.text.gaps import lacking
 from review.text.quoting import quote
 from review.verdict.projection import project
 
@@ -50,6 +51,8 @@ def summary(review: Review, neighbours: Neighbours) -> Document:
     others = [*known_issues(neighbours, review.settings), *other_trials(review, neighbours)]
     follow_ups = [note_words(placed) for placed in review.notes if not leads_the_report(placed)]
     warnings = [warning for warning in review.warnings if not isinstance(warning, Harmless)]
+    if review.cause and trial.session is None and lacking(trial, "transcript").lower() in review.cause.summary.lower():
+        warnings = [each for each in warnings if "transcript" not in each]
     others += signs_in_its_task(neighbours, was_tested=review.cause is None or review.cause.was_tested)
     evidence, findings = cause_and_evidence(review), list[Block]([Bullets(_findings(review, neighbours))])
     parts = [
@@ -206,9 +209,14 @@ def _sql_blocks(review: Review, neighbours: Neighbours) -> Document:
         blocks += [*sql_parts.about_the_stand_in(sql), opening, sql_parts.difference_list(first)]
     if review.case.sql_failure.on == "rows":
         blocks += sql_parts.counterexample(sql)
-    if sql.error or sql.submission.stale:
+    if _is_in_doubt(review, sql):
         blocks += sql_parts.provenance(sql)
     return blocks
+
+
+def _is_in_doubt(review: Review, sql: SqlAnalysis) -> bool:
+    """The query that the tests failed could not be read, or may not be its last version."""
+    return bool(review.case.sql_failure.on and (sql.error or sql.submission.stale))
 
 
 def _first_differences(review: Review, sql: SqlAnalysis) -> list[Difference]:
@@ -257,7 +265,7 @@ def _more_on_the_sql(review: Review) -> Document:
     if rest and review.verdict.actual != "PASS":
         differences = [*([] if first else sql_parts.about_the_stand_in(sql)), *sql_parts.differences(sql, rest)]
     probes = [sql_parts.probe_table(measurement)] if measurement and measurement.probes else []
-    origin = [] if sql.error or sql.submission.stale else sql_parts.provenance(sql)
+    origin = [] if _is_in_doubt(review, sql) else sql_parts.provenance(sql)
     command = Mono(f"trialdesk sql {_as_an_argument(review.trial)}")
     return [
         *section(f"{'Other differences' if first else 'Differences'} from {sql.other}", *differences, level=3),
