@@ -102,6 +102,10 @@ class _Level:
         number, unique_id, intent = next(self._numbers), self._unique_id(call), call.intent
         self._numbered[call] = number
         timed, outcome = self._timed[call], call.outcome or Outcome(call.output, call.known_exit_code)
+        earlier = self._timed[turn.calls[in_batch - 1]] if in_batch and turn.calls[0].intent.typed else timed
+        if timed.started_at and earlier.started_at and timed.started_at < earlier.started_at:
+            # It has only its response's time, and came after keys whose own times are known.
+            timed = self._timed[call] = timed._replace(started_at=earlier.started_at, clocked=False)
         reasoning, text, usage = "", "", None
         if not in_batch:
             reasoning, text, usage = turn.reasoning, turn.text, turn.usage

@@ -15,7 +15,7 @@ TELLS_OF_AN_ERROR = Wording(
 )
 _CAPTURED = re.compile(r"(?m)^-+ Captured (\w+).*-+$")
 _ADDS_NOTHING = re.compile(
-    r"\W*\Z|\s*(?:\?|\+ +(?:where|and) |at \S|Use -v|Full diff|\.\.\.Full output|assert False\Z)"
+    r"\W*\Z|\s*(?:\?|>? *\d+ \||\+ +(?:where|and) |at \S|Use -v|Full diff|\.\.\.Full output|assert False\Z)"
 )
 _LONGEST_TRACE = 50_000
 
@@ -26,6 +26,7 @@ def telling_lines(trace: str, most: int) -> list[str]:
     lines = report.split("\n")
     errors = [list(run) for is_one, run in groupby(lines, lambda line: line.startswith("E ") or line == "E") if is_one]
     if not errors:
+        lines = textwrap.dedent(report).split("\n")
         return _first_few([line for line in lines if not _ADDS_NOTHING.match(line)], most)
     error = textwrap.dedent("\n".join(each[1:] for each in errors[-1]))
     said = [line for line in error.split("\n") if not _ADDS_NOTHING.match(line)]

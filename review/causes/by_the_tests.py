@@ -27,7 +27,7 @@ from review.facts.trail.lead import MADE_THE_FILE, TELLING
 from review.facts.verifier_progress import last_words
 from review.finding import Finding
 from review.text.english import counted
-from review.text.quoting import code, fits, in_whole_words, quote, quote_error
+from review.text.quoting import code, fits, quote, quote_error
 
 _FAULTS: dict[Kind, str] = {
     "missing-output": "it finished without leaving what the tests need",
@@ -98,14 +98,15 @@ def wrong_output(case: Case, culprit: Finding | None) -> Cause | None:
         return None
     first = wrong[0]
     said = last_words(case.trial) if first.tests and case.tests.script_error else ""
-    title = f"wrong output in {_in_short(first.tests[0].name)}" if first.tests else "wrong output"
+    name = _in_short(first.tests[0].name) if first.tests else ""
+    title = f"wrong output in {name}" if name else "wrong output"
     summary = sentence("Wrong output", *_how_it_failed(first, case), said)
     return _cause(case, culprit, "wrong-output", title, summary, wrong)
 
 
 def _in_short(test: str) -> str:
-    """A long name loses its parameters first."""
-    return in_whole_words(test if fits(test, 60) else test.partition("[")[0] or test, 60)
+    """A long name loses its parameters. One that is still too long for a title is left out."""
+    return next((one_line(name) for name in (test, test.partition("[")[0]) if fits(name, 60)), "")
 
 
 def _against_the_work(case: Case, nature: Nature) -> list[Failure]:

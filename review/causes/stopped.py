@@ -179,7 +179,7 @@ def _sign_of_a_crash(case: Case) -> _Sign | None:
         how = spaced(f"with exit code {code}", f"({_signal(case)})" if _signal(case) else "")
         return _Sign(f"the agent exited with code {code}", how, end.exit.code_source)
     if end.exception and end.exception_kind != "provider" and not end.failed_in_the_verifier:
-        title = f"the agent crashed with {end.exception}"
+        title = "the agent crashed" if " " in end.exception else f"the agent crashed with {end.exception}"
         return _Sign(title, f"with {exception_words(case)}", end.source, exception_told(case))
     if end.exit.shell_ended:
         return _Sign("the agent's terminal closed", "when its terminal closed", end.shell_closed_in)

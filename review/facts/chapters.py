@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, groupby, takewhile
 from typing import Literal, NamedTuple
 
@@ -25,6 +25,7 @@ Aside = Literal["", "shuffle", "refused", "unread"]
 PART = 500
 """So many calls are split into chapters at a time, so that a page of a huge trial costs no more than any other."""
 _SET_UP = {Wait.INSTALL, Wait.DOWNLOAD}
+_HAVE_SUBCOMMANDS = {"git", "npm", "cargo", "go", "docker", "systemctl"}
 _BREAKS = ("prompt", "compaction", "step")
 _LONGEST_GAP = 5
 """With more calls than this between two edits, they are not of one chapter."""
@@ -73,7 +74,9 @@ class Chapter:
 
     @property
     def last_run(self) -> Call | None:
-        return next((move.call for move in reversed(self.moves) if move.doing == "run"), None)
+        """Or, where it ran nothing, its last install or download."""
+        calls = (move.call for doing in ("run", "set up") for move in reversed(self.moves) if move.doing == doing)
+        return next(calls, None)
 
     @property
     def duration(self) -> Duration:
@@ -178,13 +181,14 @@ def _move(activity: Activity) -> Move:
 
 def _by_its_script(activity: Activity) -> Move:
     call, commands = activity.call, activity.script.commands
+    is_work = partial(_is_work, has_a_fallback="||" in call.command)
     edits = [each for each in activity.changes if not each.is_output and each.operation not in ("delete", "copy")]
     if edits:
         edited = tuple(dict.fromkeys(each.name for each in edits if is_literal(each.name))) or ("a file",)
-        later = [each for each in commands[edits[-1].position + 1 :] if _is_work(each)]
+        later = [each for each in commands[edits[-1].position + 1 :] if is_work(each)]
         ran = _names([each for each in later if expected_wait(each) not in (*_SET_UP, Wait.SLEEP)], activity)
         return Move(call, "run" if ran else "edit", ran, edited, all(each.path.startswith(SCRATCH) for each in edits))
-    work = list(filter(_is_work, commands))
+    work = list(filter(is_work, commands))
     if set_up := [each for each in work if expected_wait(each) in _SET_UP and not only_looks(each)]:
         return Move(call, "set up", tuple(dict.fromkeys(each.program for each in set_up)))
     if ran := _names([each for each in work if expected_wait(each) is not Wait.SLEEP], activity):
@@ -193,13 +197,14 @@ def _by_its_script(activity: Activity) -> Move:
         return Move(call, "wait")
     if any(each.program in ("diff", "cmp") for each in commands):
         return Move(call, "compare")
-    if all(only_looks(_handed_on(each)) for each in commands):
+    if all(only_looks(_handed_on(each)) or each.guard == "maybe" for each in commands):
         return Move(call, "explore" if commands else "")
     return Move(call, aside="shuffle")
 
 
-def _is_work(command: Command) -> bool:
-    return not is_quick(_handed_on(command))
+def _is_work(command: Command, has_a_fallback: bool) -> bool:
+    """What follows `||` may never have run."""
+    return not is_quick(_handed_on(command)) and not (has_a_fallback and command.guard == "maybe")
 
 
 def _handed_on(command: Command) -> Command:
@@ -209,12 +214,14 @@ def _handed_on(command: Command) -> Command:
 
 
 def _names(commands: list[Command], activity: Activity) -> tuple[str, ...]:
-    """Of each command, the script that it is given, or else its program."""
+    """Of each command, the script that it is given, or else its program, as in `git merge`."""
     names = []
     for command in commands:
         given = (word.rpartition("/")[2] for word in (*command.argv[:3], command.input_file))
         scripts = activity.files_of(command)
-        names.append(next((word for word in given if word in scripts), command.program))
+        subcommand = command.operands[:1] if command.program in _HAVE_SUBCOMMANDS else []
+        program = " ".join([command.program, *filter(str.isalpha, subcommand)])
+        names.append(next((word for word in given if word in scripts), program))
     return tuple(dict.fromkeys(name for name in names if name and is_literal(name)))
 
 

@@ -70,12 +70,12 @@ class Neighbours:
         telling = firsts + [row for rows in by_outcome.values() for row in rows[1:]]
         never = f"No trial of this task passed: 0 of {self.never_passed()}. " if self.never_passed() else ""
         if len(telling) <= _MOST_NAMED:
-            return never + " ".join(f"{_name(row)} {_outcome(row)}." for row in telling)
+            return never + " ".join(f"{_name(row, self.own)} {_outcome(row)}." for row in telling)
         words = never or f"{self.passes} of the {len(telling)} other trials of this task that were read passed. "
         causes = Counter(row.cause.kind for row in telling if row.cause)
         lost = listed([f"{count} {kind}" for kind, count in causes.most_common()])
-        unlike = sum(_is_another_agent(row, self.own) for row in telling if self.own)
-        mixed = f" {unlike} of the {len(telling)} name another agent or model." if unlike else ""
+        unlike = list(dict.fromkeys(name for row in telling for name in _unlike(row, self.own)))
+        mixed = f" Some of them ran {listed(unlike[: _MOST_NAMED + 1], 'or')}." if unlike else ""
         return (f"{words}The others' causes: {lost}." if lost else words.rstrip()) + mixed
 
     @cached_property
@@ -131,8 +131,10 @@ class Neighbours:
         return ledger_of([*self.others, self.own]) if self.own else {}
 
 
-def _is_another_agent(row: Row, own: Row) -> bool:
-    return any(mine and theirs and mine != theirs for mine, theirs in ((own.agent, row.agent), (own.model, row.model)))
+def _unlike(row: Row, own: Row | None) -> list[str]:
+    """Its agent and its model, where each is known and is not this trial's."""
+    pairs = ((row.agent, own.agent), (row.model, own.model)) if own else ()
+    return [theirs for theirs, mine in pairs if theirs and theirs != mine]
 
 
 def neighbours_of(
@@ -178,8 +180,9 @@ def _origin(row: Row) -> Origin:
     return Origin(row.model or "", row.job or "", row.started_at)
 
 
-def _name(row: Row) -> str:
-    return f"{row.trial} ({row.model})" if row.model else row.trial
+def _name(row: Row, own: Row | None) -> str:
+    unlike = _unlike(row, own)
+    return f"{row.trial} ({', '.join(unlike)})" if unlike else row.trial
 
 
 def _outcome(row: Row) -> str:

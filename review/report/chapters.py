@@ -26,6 +26,7 @@ _ASIDES: dict[Aside, str] = {
 _LARGEST_READ = 100_000
 _END = 3000
 _LAST_LINES = 5
+_RULE = re.compile(r"\A[=_-]{4,} | [=_-]{4,}\Z")
 _NO_RESULT = re.compile(
     r"(?:\W*|</?\w+>|\w+:|(?:user|sys)\s+\d+m[\d.]+s|\W*(?i:(?:command |process )?exit(?:ed)?\b.{0,20}\d\W*))\Z"
 )
@@ -70,17 +71,17 @@ def _editing(chapter: Chapter, edited: list[str]) -> str:
     ran = [{name for move in cycle if move.doing == "run" for name in move.names} for cycle in cycles]
     always = [name for name in chapter.names("run") if all(name in each for each in ran)]
     times = {1: "", 2: ", twice"}.get(len(cycles), f", {len(cycles):,} times")
-    if len(cycles) > 1 and len(edited) > 1:  # No one file need have been edited that often.
+    if len(cycles) > 1 and (len(edited) > 1 or not always):  # No one file or program need be in each.
         times = f", in {len(cycles):,} rounds"
     if all(any(name in each for each in ran) for name in edited) and all(not each.isdisjoint(edited) for each in ran):
         return f"edit and run {files}{times}"
-    programs = _some(always, "other") or _some(chapter.names("run"), "other", "or") or "a command"
+    programs = _some(always or chapter.names("run"), "other") or "a command"
     return f"edit {files}, then run {programs}{times}"
 
 
-def _some(names: Sequence[str], others: str, joiner: str = "and") -> str:
+def _some(names: Sequence[str], others: str) -> str:
     shown = [one_line(name, _LONGEST_NAME) for name in names[:2]]
-    return listed(shown if len(names) <= 2 else [shown[0], counted(len(names) - 1, others)], joiner)
+    return listed(shown if len(names) <= 2 else [shown[0], counted(len(names) - 1, others)])
 
 
 def chapter_calls(chapter: Chapter) -> str:
@@ -94,8 +95,10 @@ def last_result(chapter: Chapter, case: Case) -> Result | None:
     if call is None:
         return None
     text = call.output.end if call.output.size > _LARGEST_READ else printed_by(call, case.timeline).text or ""
-    lines = [one_line(line.rpartition("\r")[2]) for line in without_notes(text)[-_END:].split("\n")]
-    lines = [line for line in lines[len(text) > _END :] if not _NO_RESULT.match(line)][-_LAST_LINES:]
-    error = next((line for line in reversed(lines) if TELLS_OF_AN_ERROR.search(line)), "")
+    lines = [one_line(_RULE.sub(" ", line.rpartition("\r")[2])) for line in without_notes(text)[-_END:].split("\n")]
+    lines = [line for line in lines[len(text) > _END :] if not _NO_RESULT.match(line)]
+    # A run that is known to have ended well may have warned of an error on its way.
+    looked_at = lines[-1 if call.exit_code == 0 else -_LAST_LINES :]
+    error = next((line for line in reversed(looked_at) if TELLS_OF_AN_ERROR.search(line)), "")
     result = Result(call, outcome(call), error or "".join(lines[-1:]))
     return result if (result.ending or result.line) and (chapter.repeats or call.failed or error) else None

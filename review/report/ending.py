@@ -36,11 +36,11 @@ _TONES = {"passed": "PASS", "failed": "FAIL", "killed": "FAIL"}
 
 
 def ending_blocks(review: Review) -> Document:
-    return [Bullets([_opening(review), *_how_it_ended(review, None)])]
+    return [Bullets([_opening(review), *last_words(review, None), *_how_it_ended(review, None)])]
 
 
-def last_lines(review: Review) -> list[Words]:
-    """For the report, in which the status, the cause and its evidence come first."""
+def how_it_ended(review: Review) -> list[Words]:
+    """For the report, in which the status and the cause come first."""
     end, cause = review.case.termination, review.cause
     items = _how_it_ended(review, cause)
     if end.exit.code and not _tells_the_exit_code(cause, end.exit.code):
@@ -52,14 +52,19 @@ def _tells_the_exit_code(cause: Cause | None, code: int | None) -> bool:
     return cause is not None and f"code {code}" in cause.summary
 
 
+def last_words(review: Review, below: Cause | None) -> list[Words]:
+    end = review.case.termination
+    words, said_in = end.last_words
+    if not words or _are_last_words_told(review, below.told if below else ()) or (below and " " in review.claim):
+        return []
+    where = f", with call {said_in.n}" if said_in else ""
+    return [[Strong(f"Last words{where}:"), f" {_shortened(words, end.kind)}"]]
+
+
 def _how_it_ended(review: Review, below: Cause | None) -> list[Words]:
     """What the cause that it stands `below` has told is left out."""
     end, told = review.case.termination, below.told if below else ()
     items: list[Words] = []
-    words, said_in = end.last_words
-    if words and not _are_last_words_told(review, told) and not (below and " " in review.claim):
-        where = f", with call {said_in.n}" if said_in else ""
-        items.append([Strong(f"Last words{where}:"), f" {_shortened(words, end.kind)}"])
     if end.message and "exception" not in told:
         items += _exception_lines(review.case, below)
     for step in end.stopped_steps:

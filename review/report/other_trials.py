@@ -11,7 +11,7 @@ from review.jobs.row import about_the_unread
 from review.jobs.survey import survey_of
 from review.jobs.tasks import splits_of
 from review.peers import first_few_read
-from review.report.document import Code, Document, Inline, Mono, Para, Strong, section
+from review.report.document import Code, Document, Inline, Mono, Para, Strong, section, with_code
 from review.report.job.known_issues import known_in_trial, known_json
 from review.report.job.losses import split_words
 from review.report.job.signs import of_a_trial
@@ -22,7 +22,7 @@ from review.text.files import text_diff
 
 
 def other_trials(review: Review, neighbours: Neighbours) -> Document:
-    contrast = neighbours.contrast().replace(f" ({review.trial.model})", "")  # Only another model is news.
+    contrast = neighbours.contrast()
     if not contrast:
         return []
     unread = about_the_unread(neighbours.same_task, "other trial")
@@ -99,5 +99,16 @@ def signs_in_its_task(neighbours: Neighbours, was_tested: bool) -> Document:
     splits = [split for split in splits_of([own, *neighbours.same_task]) if own in split.rows] if own else []
     told = {"finding", "config"} if splits else {"finding"}  # A finding says where else it occurs.
     told |= {"test"} if neighbours.shared_failure() else set()
-    document: Document = [Para(of_a_trial(sign))] if sign and sign.trait.kind not in told else []
+    document: Document = []
+    if sign and sign.trait.kind == "value":  # That a wrong value goes with losing is no news.
+        hits, losses = sign.inside
+        document.append(Para([*with_code(sign.trait.words), f" in {hits:,} of the task's {losses:,} losses."]))
+    elif sign and sign.trait.kind not in told and not _may_be_the_model(neighbours):
+        document.append(Para(of_a_trial(sign)))
     return [*document, *(Para(split_words(split)) for split in splits)]
+
+
+def _may_be_the_model(neighbours: Neighbours) -> bool:
+    """Where only other models passed, any habit of theirs is a sign."""
+    own, passes = neighbours.own, neighbours.nearest_passes
+    return own is not None and bool(passes) and all(row.model != own.model for row in passes)

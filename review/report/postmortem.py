@@ -11,7 +11,7 @@ from review.finding import Finding
 from review.jobs.neighbours import Neighbours
 from review.report import sql as sql_parts
 from review.report.document import Block, Bullets, Code, Document, Heading, Mono, Para, Strong, Words, fold, section
-from review.report.ending import last_lines
+from review.report.ending import how_it_ended, last_words
 from review.report.evidence import cause_and_evidence, checks_made, leads_the_report, reviewers_account
 from review.report.findings import finding_words, note_words
 from review.report.fitting import Part, fitted
@@ -36,7 +36,7 @@ _MOST_CHAPTERS = 8
 _MOST_FINDINGS = 15
 _MOST_CHECKS = 8
 _MOST_DIFFERENCES = 3
-_LONGEST_TASK = 240
+_LONGEST_TASK = 400
 _LONGEST_OPINION = 1200
 
 
@@ -58,7 +58,7 @@ def summary(review: Review, neighbours: Neighbours) -> Document:
     parts = [
         Part("Diagnosis", reviewers_account(review), 20, is_headed=False),
         Part("Status", status(review), 30, is_headed=False),
-        Part("Evidence", evidence, 24, is_headed=False),
+        Part("Evidence", [*evidence, Bullets(how_it_ended(review))], 24, is_headed=False),
         Part("At fault", at_fault(review, neighbours), 30, is_headed=False),
         Part("Other trials", others, 4, is_headed=False),
         Part("The bug" if _shows_a_bug(review) else "The SQL", _sql_blocks(review, neighbours), 12),
@@ -88,10 +88,14 @@ def _time_was_the_cause(review: Review) -> bool:
 
 
 def _trajectory(review: Review) -> Document:
-    task = split_prompt(review.trial.instruction).task.replace("**", "").strip()
+    task = split_prompt(review.trial.instruction).task.replace("**", "").strip().lstrip("# ")
     words = " ".join(filter(None, (task and f"The task: {quote(task, _LONGEST_TASK)}", calls_made(review))))
     opening: Document = [Para(words)] if calls_made(review) else []
-    return [*opening, *outline(review, _MOST_CHAPTERS), Bullets([*checks_made(review), *last_lines(review)])]
+    return [
+        *opening,
+        *outline(review, _MOST_CHAPTERS),
+        Bullets([*checks_made(review), *last_words(review, review.cause)]),
+    ]
 
 
 def _findings(review: Review, neighbours: Neighbours) -> list[Words]:
@@ -153,6 +157,9 @@ def _as_an_argument(trial: Trial) -> str:
 def _details(review: Review, neighbours: Neighbours) -> Document:
     main = set(map(id, _main_findings(review)))
     rest = [each for each in _on_the_trajectory(review) if id(each) not in main]
+    rest = [
+        each for each in rest if (each.rule, each.severity) != (long_command_ignored.ID, "info")
+    ]  # The table has them.
     noticed: list[Words] = [finding_words(finding, with_evidence=False) for finding in rest[:_MOST_FINDINGS]]
     if rest[_MOST_FINDINGS:]:
         noticed.append(f"And {len(rest) - _MOST_FINDINGS:,} more.")

@@ -12,7 +12,6 @@ from review.text.english import capital, cited, counted, listed
 from review.text.gaps import lacking
 from review.text.numbers import context_of, dollars, fullest_call, tokens_in_words
 
-_NEARLY_EQUAL = 1.02
 _TOKENS_WORTH_TELLING = 1000
 _MOST_TOLD = 8
 _A_REGRADE = "This trial ran no agent, as in a regrade: its transcript is the earlier run's."
@@ -23,7 +22,7 @@ def run_in_numbers(review: Review) -> str:
     told = (
         []
         if trial.session
-        else [f"{key.partition('.')[2]} {value}" for key, value in metadata_of(review).items() if value]
+        else [f"{key.partition('.')[2]} = {value}" for key, value in metadata_of(review).items() if value]
     )
     sentences = [f"The agent's own record has {listed(told[:_MOST_TOLD])}."] if told else []
     if trial.usage.input or trial.usage.output:
@@ -100,7 +99,7 @@ def _more_in_the_result(trial: Trial) -> str:
     if trial.result is None:
         return ""
     recorded, by_steps = trial.result.usage, trial.usage
-    if recorded.input <= by_steps.input * _NEARLY_EQUAL and recorded.output <= by_steps.output * _NEARLY_EQUAL:
+    if recorded.input <= by_steps.input and recorded.output <= by_steps.output:
         return ""
     return _tokens_and_cost(recorded)
 

@@ -7,6 +7,7 @@ from review.report.document import Document, Inline, Mono, Para, Strong
 from review.report.run_in_numbers import other_models
 from review.review import Review
 from review.text.english import capital
+from review.text.gaps import lacking
 from review.text.times import length
 from review.verdict.verdict import Basis
 
@@ -47,7 +48,7 @@ def _outcome(review: Review) -> list[str]:
     if not tests and run.tests and verdict.basis == "reward" and verdict.actual == "PASS":
         passes = describe_passes(run).rstrip(".")
         tests = passes[0].lower() + passes[1:]
-    return [verdict.exception, unscored, reward, tests]
+    return ["" if " " in verdict.exception else verdict.exception, unscored, reward, tests]
 
 
 def _true_verdict(review: Review) -> Document:
@@ -82,6 +83,8 @@ def at_fault(review: Review, neighbours: Neighbours) -> Document:
     party, reason = verdict.attribution, verdict.attribution_reason
     if not reason:
         return []
+    if cause and (gap := lacking(review.trial, "transcript")) in cause.summary:
+        reason = reason.replace(f"{gap}, so ", "")
     if not party:
         return [Para([Strong("At fault: undecided."), f" {capital(reason)}."])]
     is_by_the_tests = cause is not None and cause.kind in _BY_THE_TESTS and reason == cause.reason

@@ -26,7 +26,7 @@ def outline(review: Review, most: int) -> Document:
         calls = f"{'Call' if chapter.first is chapter.last else 'Calls'} {chapter_calls(chapter)}"
         time = f" ({took(chapter.duration)})" if (chapter.duration.seconds or 0) >= 1 else ""
         words: list[Inline] = [Strong(calls), f"{time}: {chapter_title(chapter)}."]
-        if result := last_result(chapter, review.case):
+        if (result := last_result(chapter, review.case)) and (result.ending or " " in result.line):
             words.append(f" Call {result.call.n}{f' ({result.ending})' if result.ending else ''}")
             words += (
                 [" printed ", Mono(one_line(result.line, _LONGEST_RESULT)), "."]

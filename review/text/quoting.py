@@ -23,15 +23,6 @@ def fits(text: str, width: int) -> bool:
     return len(one_line(text, width + 1)) <= width
 
 
-def in_whole_words(text: str, width: int) -> str:
-    """For a title. A name's underscores part its words too."""
-    line = one_line(text, width + 1)
-    if len(line) <= width:
-        return line
-    end = max(line.rfind(" ", 0, width), line.rfind("_", 0, width))
-    return f"{line[: end if end > width // 2 else width - 1]}…"
-
-
 def quote_end(text: str, width: int = 90) -> str:
     line = _tamed(text[-4 * width :], 5 * width)
     if len(line) > width:

@@ -111,6 +111,11 @@ def test_compaction_meta_messages_and_repeated_entries(folder):
     assert trial.session.steps[-1].response.seconds == 3
 
 
+def test_a_call_that_shares_its_uuid_with_the_words_before_it_is_no_repeat(folder):
+    shared = [{**each, "uuid": "1"} for each in (says(1, "r1"), uses(1, "r1", "a"))]
+    assert len(load(folder, *shared, result(2, "a"), says(3, "r2")).calls) == 1
+
+
 def test_a_background_command_ends_when_its_notice_is_queued(folder):
     notice = (
         "<task-notification><task-id>b1</task-id><status>failed</status>"

@@ -22,6 +22,14 @@ def test_the_recording_measures_the_command_and_the_response(tmp_path):
     assert [poll.waits_for for poll in polls] == ["1", "1"]
 
 
+def test_the_mark_of_completion_does_not_start_before_the_keys_that_came_with_it(tmp_path):
+    record(tmp_path, *entered(5, "make"), prompt_at(30), *entered(35, "ls"), prompt_at(35))
+    last = step(36, f"{PS1}make\n{PS1}ls\n{PS1}", ("make\n", 30), "ls\n")
+    last["tool_calls"].append({"tool_call_id": "done", "function_name": "mark_task_complete", "arguments": {}})
+    _, listing, done = calls_of(tmp_path, last)
+    assert done.started_at >= listing.started_at > START + 30 and not done.clocked
+
+
 @pytest.mark.parametrize("header_time", [int(START) + 3600, int(START) - 20, None, "noon"])
 def test_the_stamps_place_a_recording_whose_own_clock_is_wrong(tmp_path, header_time):
     record(tmp_path, *BUILD_EVENTS, *entered(169, "ls"), prompt_at(169), timestamp=header_time)

@@ -89,8 +89,9 @@ def test_the_times_of_chapters_that_share_a_response_do_not_overlap(tmp_path):
         ([bash("diff want got"), bash("cat got")], ["1–2 compare files; explore"]),
         (
             [*cycles(1, "/app/c.ini", "make test"), *cycles(1, "/app/c.ini", "./serve")],
-            ["1–4 edit c.ini, then run make or serve, twice"],
+            ["1–4 edit c.ini, then run make and serve, in 2 rounds"],
         ),
+        ([bash("git merge topic"), bash("ls /x || dpkg -l")], ["1–2 run git merge; explore"]),
     ],
 )
 def test_a_title_says_only_what_was_done(tmp_path, steps, expected):

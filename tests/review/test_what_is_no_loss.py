@@ -55,7 +55,7 @@ def test_a_verifier_that_was_turned_off():
 def test_an_agents_own_record_stands_in_for_its_transcript(tmp_path):
     metadata = {"episodes": 18, "ids": ["a", "b"], "auth": "Zk3vQ9xLm2Pw7Rt5Yb8N"}
     trial = without_a_transcript(tmp_path / "a__1", agent_result={"metadata": metadata})
-    assert "The agent's own record has episodes 18 and auth (hidden" in text_of("show", trial)
+    assert "The agent's own record has episodes = 18 and auth = (hidden" in text_of("show", trial)
     assert metadata["auth"] not in text_of("show", trial, "--json")
 
 

@@ -9,6 +9,8 @@ from tests.build import answer, bash, review_of, trial_folder
 from tests.samples import RUNS, sample
 from tests.tui.driving import opened, wait_for_threads
 
+pytestmark = pytest.mark.slow
+
 
 async def test_the_board_keeps_its_place():
     async with opened(RUNS) as user:

@@ -7,6 +7,8 @@ from tests.build import answer, bash, review_of
 from tests.jobs import job_of, run
 from tests.tui.driving import opened
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def runs(tmp_path):

@@ -15,6 +15,8 @@ from tests.jobs import job_of, run
 from tests.losses import TASK
 from tests.tui.driving import opened
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def quick_polls(monkeypatch):

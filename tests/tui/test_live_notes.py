@@ -13,6 +13,8 @@ from review.store.settings import Settings
 from tests.build import answer, bash, iso, review_of, session_file, trial_folder, write_lines
 from tests.tui.driving import opened
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def quick_polls(monkeypatch):

@@ -15,6 +15,8 @@ from tests.jobs import json_lines, run
 from tests.losses import failure, pytest_output
 from tests.tui.driving import opened
 
+pytestmark = pytest.mark.slow
+
 KEY = "Zq7Lm2Xw9Rt4Vb8Nc3Kd6Hf1Jg5Ps0Yu"
 NAMINGS = (
     "OPENAI_API_KEY_PROD={}",

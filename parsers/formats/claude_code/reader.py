@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from parsers.draft import MAX_NESTING, Draft, DraftChild, Turn, calls_in, chain, turns_in
-from parsers.files.json_values import Json, dig, integer, number, string
+from parsers.files.json_values import Json, dig, integer, number, objects, string
 from parsers.files.text import InputError
 from parsers.formats.atif.numbering import in_step_with_atif
 from parsers.formats.base import Source
@@ -24,7 +24,7 @@ class SessionFile(Log):
         self.sidechains: dict[str, Thread] = {}
         self.session_ids: dict[str, None] = {}
         """In the order that they appear. A resumed session's file begins with the entries of the earlier one."""
-        self._seen: set[str] = set()
+        self._seen: set[tuple[str, ...]] = set()
         self._sidechain_of: dict[str, str] = {}
 
     def draft_of(self, thread: Thread) -> Draft:
@@ -32,9 +32,11 @@ class SessionFile(Log):
 
     def _take(self, event: Json, line: bytes) -> None:
         if uuid := string(event.get("uuid")):
-            if uuid in self._seen:  # Entries are written again after a compaction.
+            # Entries are written again after a compaction. A response's blocks may share a uuid, and are no repeat.
+            key = (uuid, *(string(block.get("id")) for block in objects(dig(event, "message", "content"))))
+            if key in self._seen:
                 return
-            self._seen.add(uuid)
+            self._seen.add(key)
         if session_id := string(event.get("sessionId")):
             self.session_ids[session_id] = None
         self._thread_of(event, uuid).take(event, self._place(line))

@@ -178,8 +178,10 @@ def _lead(deed: Deed, found: dict[Term, float]) -> Lead:
         role = f"has {words} in its code"
     elif best == WORD or not deed.path:
         role = deed.role
-    elif deed.is_written and deed.is_sure:
+    elif deed.is_written and deed.is_sure and best == GOT:
         role = f"wrote {words} in {code(deed.path, 80)}"
+    elif deed.is_written and deed.is_sure:  # "Wrote" would suggest that it defined a name that it may only use.
+        role = f"has {words} in its change to {code(deed.path, 80)}"
     else:
         role = f"{deed.role}, with {words} in its text"
     return Lead(deed.call, role, weight, deed.path)

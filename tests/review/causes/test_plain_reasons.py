@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from review.text.quoting import in_whole_words, quote_end
+from review.text.quoting import quote_end
 from tests.build import answer, bash, review_of, typed, typed_trial, write
 from tests.losses import TASK, failure, lost, lost_trial, missing, pytest_output, raised
 
@@ -94,8 +94,7 @@ def test_a_threshold_keeps_its_tests_message(tmp_path):
     assert "0 against a minimum of 0.001" in summary and "The sample is skewed" in summary
 
 
-def test_a_cut_keeps_whole_words_and_never_leaves_nothing():
-    assert in_whole_words("it reads corrupted dates", 14) == "it reads…"
+def test_a_cut_never_leaves_nothing():
     assert quote_end("x" * 500, 5) == "“…xxxxx”"
 
 

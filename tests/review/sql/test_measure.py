@@ -21,6 +21,8 @@ from review.verdict.projection import project
 from tests.build import review_of
 from tests.samples import TASK, sample
 
+pytestmark = pytest.mark.slow
+
 ROWS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000) SELECT"
 TABLES = {
     "users(id, email, team)": "i, 'u' || i, i % 50",
