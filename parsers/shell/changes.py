@@ -26,7 +26,7 @@ _SIGNS_OF_WRITING = (
 )
 """A command with none of these is not parsed. The first is by far the quickest to find, and most long ones have it."""
 _IN_PLACE = re.compile(r"-[a-zA-Z]*i|--in-place")
-_CUT_SHORT = Wording(r"(?i)\b(?:signal|aborted)\b", "Signal: SIGKILL", "Command aborted")
+_CUT_SHORT = Wording(r"(?i)\b(?:signal|aborted|been killed)\b", "Signal: SIGKILL", "It has been killed")
 _LONGEST_REFUSAL = 5.0
 _SEARCHES = {"grep", "egrep", "rg", "diff", "cmp", "test", "[", "[[", "false", "which", "command"}
 _MOST_FEEDERS = 50

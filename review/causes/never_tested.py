@@ -180,7 +180,7 @@ def sandbox_lost(case: Case, culprit: Finding | None) -> Cause | None:
     else:
         return None
     busy = _busy_with(case)
-    clauses = [spaced("the trial ended", _when_lost(case, file), f"with {sign}"), _doing(case, busy)]
+    clauses = [spaced("the run ended", _when_lost(case, file), f"with {sign}"), _doing(case, busy)]
     if end.exit.failed_requests and not end.has_responded:
         clauses.append(f"before that, its requests to the model were failing, and {printed(case)}")
         told += ("printed",)

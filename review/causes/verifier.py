@@ -180,7 +180,7 @@ def _unread_tests(case: Case) -> Cause:
     why = plain(one_line(exception_message(case), 110))  # The words may be the reader's own, and so no quotation.
     overran = "the agent had also run out of time" if end.timed_out else ""
     has_stopped = case.tests.stage in ("set-up", "collection", "tests")
-    shown = f"it stops {hang_of(case.trial).sentence}" if has_stopped else _what_the_output_shows(case.tests)
+    shown = f"the output stops {hang_of(case.trial).sentence}" if has_stopped else _what_the_output_shows(case.tests)
     summary = sentence(_BROKE, unread, why, shown, overran)
     title, reason = "the tests' results were not recorded", "it is not known what kept the results from the harness"
     parties: tuple[Party, ...] = ("harness", "infrastructure", "task")

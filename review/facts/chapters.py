@@ -19,8 +19,8 @@ from review.facts.workspace import SCRATCH, Workspace
 Doing = Literal["", "explore", "compare", "set up", "edit", "run", "wait", "delegate", "use"]
 """`use` is of a tool that is not understood. A call with no doing, such as a poll, goes with the one before it."""
 
-Aside = Literal["", "shuffle", "refused", "unread"]
-"""What a call with no doing was: shuffling files, refused by the harness, or typed where no prompt took it."""
+Aside = Literal["", "shuffle", "fail", "unread", "finish"]
+"""What a call with no doing was: shuffling files, a try that its tool failed, keys that no prompt took, or the end."""
 
 PART = 500
 """So many calls are split into chapters at a time, so that a page of a huge trial costs no more than any other."""
@@ -165,9 +165,9 @@ def _move(activity: Activity) -> Move:
         roles = [child.role for child in call.children] or [call.intent.role]
         return Move(call, "delegate", tuple(filter(None, roles)))
     if call.waits_for or call.intent.keeps_notes or call.kind == "finish":
-        return Move(call)
+        return Move(call, aside="finish" if call.kind == "finish" else "")
     if not activity.acted:
-        return Move(call, aside="refused")
+        return Move(call, aside="fail")
     if not call.surely_started:
         return Move(call, aside="unread" if call.intent.typed else "")
     if call.intent.manages or call.intent.asks_after_agents or call.intent.handle:

@@ -22,6 +22,7 @@ from review.sql_options import SqlOptions
 from review.store.settings import Settings
 from review.text.english import counted, listed, ordinal
 
+_VERSION = "task.checksum"
 _MOST_NAMED = 3
 _FEWEST_TO_COMPARE = 3
 """With fewer other trials than this, what they share says little about the task."""
@@ -90,6 +91,11 @@ class Neighbours:
     @property
     def passes(self) -> int:
         return len(self.nearest_passes)
+
+    @property
+    def only_other_versions_passed(self) -> bool:
+        own = self.own.config.get(_VERSION) if self.own else None
+        return bool(own and self.passes) and all(row.config.get(_VERSION, own) != own for row in self.nearest_passes)
 
     def never_passed(self) -> int:
         """How many trials of the task there are, this one included, if enough were scored and none passed."""
@@ -193,7 +199,7 @@ def _outcome(row: Row) -> str:
     if verdict.actual == "UNKNOWN":
         return f"has no verdict{cause}"
     text = "passed" if verdict.actual == "PASS" else "failed"
-    if verdict.actual == "FAIL" and verdict.margin:
+    if verdict.actual == "FAIL" and verdict.margin and (verdict.too_slow or row.lost_to == "missed-threshold"):
         if verdict.near_miss:
             text += " in a near miss"
         text += f" at {verdict.margin}"

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from parsers.model import Call
 from review.case import Case
-from review.facts.trail.lead import EXPLAINS, NEARBY, TELLING
+from review.facts.trail.lead import EXPLAINS, MADE_THE_FILE, NEARBY, TELLING
 from review.review import Review
 from review.text.steps import only_waits
 from review.text.times import about
@@ -35,12 +35,15 @@ def role_of(call: Call, review: Review) -> Role:
     lead = next((each for each in case.leads(first) if each.call is call), None)
     is_telling = lead is not None and lead.weight >= EXPLAINS
     if case.timeline.is_slow_response(call) and not (case.termination.answered or is_telling):
-        return Role(f"came after a response of {about(call.response)}", is_telling=case.termination.timed_out)
+        return Role(f"came after a response of {about(call.response)}", is_telling=False)
     if lead and (lead.path or lead.weight >= NEARBY or not case.timeline.is_long(call)):
-        return Role(lead.role, lead.path, lead.weight > TELLING)
+        names_the_work = lead.weight > TELLING and lead.role.startswith(("last wrote", "wrote"))
+        return Role(lead.role, lead.path, lead.weight >= MADE_THE_FILE or names_the_work)
     words = _by_its_place(call, case)
     is_about_time = review.cause is not None and review.cause.kind in _ABOUT_TIME
-    return Role(words, is_telling=is_about_time and words not in (_LAST_CALL, _LAST_STEP))
+    return Role(
+        words, is_telling=is_about_time and words not in (_LAST_CALL, _LAST_STEP) and not words.startswith("came after")
+    )
 
 
 def _by_its_place(call: Call, case: Case) -> str:

@@ -20,12 +20,14 @@ _WITHOUT_NAMES: dict[Doing, str] = {"compare": "compare files", "run": "run a co
 _VERBS: dict[Doing, str] = {"set up": "set up with", "run": "run", "delegate": "delegate to", "use": "use"}
 _ASIDES: dict[Aside, str] = {
     "shuffle": "copy, make or remove files",
-    "refused": "make calls that are refused",
-    "unread": "type lines that no prompt is seen to take",
+    "fail": "make calls that fail",
+    "unread": "type commands that are not seen to run",
+    "finish": "declare the task done",
 }
 _LARGEST_READ = 100_000
 _END = 3000
 _LAST_LINES = 5
+_TELLS_OF_SUCCESS = re.compile(r"(?i)\b(?:pass(?:e[sd])?|success\w*|correct|identical|match(?:es)?|total|results?)\b")
 _RULE = re.compile(r"\A[=_-]{4,} | [=_-]{4,}\Z")
 _NO_RESULT = re.compile(
     r"(?:\W*|</?\w+>|\w+:|(?:user|sys)\s+\d+m[\d.]+s|\W*(?i:(?:command |process )?exit(?:ed)?\b.{0,20}\d\W*))\Z"
@@ -39,6 +41,11 @@ class Result(NamedTuple):
     """Empty where it ended well, or nothing says how."""
     line: str
     """Of its last few lines, the last that tells of an error, or else the very last."""
+
+    @property
+    def is_plain(self) -> bool:
+        """Its line says how the run went, to someone who has not seen the rest."""
+        return bool(TELLS_OF_AN_ERROR.search(self.line) or _TELLS_OF_SUCCESS.search(self.line))
 
 
 def chapter_title(chapter: Chapter) -> str:
@@ -56,7 +63,8 @@ def chapter_title(chapter: Chapter) -> str:
             names = chapter.names(doing)
             phrases.append(f"{_VERBS[doing]} {_some(names, 'other')}" if names else _WITHOUT_NAMES.get(doing, doing))
     asides = Counter(move.aside for move in moves if move.aside)
-    phrases += [_ASIDES[aside] for aside, count in asides.items() if 3 * count >= len(moves) or not phrases]
+    told = [aside for aside, count in asides.items() if 3 * count >= len(moves) or aside == "finish" or not phrases]
+    phrases += [_ASIDES[aside] for aside in told]
     return "; ".join(phrases) or f"call {_some(list(dict.fromkeys(move.call.tool for move in moves)), 'other')}"
 
 

@@ -6,7 +6,7 @@ from parsers.files.text import one_line
 from parsers.model import Call
 from review.cause import KINDS, LEAVE_THE_WORK_UNFINISHED, Cause
 from review.causes.phrases import MISSING_TOO, command_of, sql_difference, tests_failed, timings
-from review.facts.checks import Check, is_code
+from review.facts.checks import Check
 from review.facts.failure_words import test_names
 from review.facts.failures import Failure
 from review.report.cause import role_of
@@ -63,6 +63,7 @@ def cause_and_evidence(review: Review) -> Document:
         clauses[0] = "" if clauses[0].startswith(test_names(told)) else _QUOTED_ERROR.sub(" failed", clauses[0])
     if clauses and clauses[0]:
         words += with_code(f" {ended(capital(clauses[0]))}")
+    clauses[1:] = [each for each in clauses[1:] if _is_news(each, review, shown)]
     items = [*([] if is_quoted else _about_its_failure(review, cause)), *map(_clause_line, clauses[1:])]
     cited = _CITED.findall(_OWN_WORDS.sub("", " ".join(clauses)))
     items += filter(None, (_call_line(review.timeline.call(n), review) for n in cause.calls if n not in cited))
@@ -73,8 +74,24 @@ def cause_and_evidence(review: Review) -> Document:
     if not shown:
         return [_with_its_files(words, cause), Bullets(items)]
     if is_quoted and cause.kind not in LEAVE_THE_WORK_UNFINISHED:
-        return [Para([*words, " The verifier said", *_files(cause, ", in "), ":"]), quoted(shown), Bullets(items)]
+        return [
+            Para([*words, " The verifier said", *_files(_of_the_verifier(cause, review), ", in "), ":"]),
+            quoted(shown),
+            Bullets(items),
+        ]
     return [_with_its_files(words, cause), Bullets(items), Para("The verifier said:"), quoted(shown)]
+
+
+def _is_news(clause: str, review: Review, shown: list[Failure]) -> bool:
+    """Not a failure that is quoted, nor a lead that only shares a name with one."""
+    if clause.startswith(tuple(map(test_names, shown))):
+        return False
+    weak = [lead for lead in review.case.leads() if clause == lead.clause and not role_of(lead.call, review).is_telling]
+    return not weak
+
+
+def _of_the_verifier(cause: Cause, review: Review) -> Cause:
+    return cause._replace(files=tuple(each for each in cause.files if each != review.trial.files.result))
 
 
 def _failures_are_news(review: Review, cause: Cause) -> bool:
@@ -210,6 +227,4 @@ def _checks_are_news(review: Review) -> bool:
     final, case = review.case.final_version, review.case
     if final is None or review.case.termination.kind != "answer":
         return False
-    return case.workspace.is_submitted(final.change.name) or (
-        is_code(final.change.name) and not case.instruction.asked_for
-    )
+    return case.workspace.is_submitted(final.change.name)

@@ -97,6 +97,7 @@ def signs_in_its_task(neighbours: Neighbours, was_tested: bool) -> Document:
     """A config value that decides the outcome, and its strongest sign, unless the contrast has told that."""
     own, sign = neighbours.own, neighbours.strongest_sign if was_tested else None
     splits = [split for split in splits_of([own, *neighbours.same_task]) if own in split.rows] if own else []
+    splits = [split for split in splits if not split.also]  # Such a key may only go with the one that matters.
     told = {"finding", "config"} if splits else {"finding"}  # A finding says where else it occurs.
     told |= {"test"} if neighbours.shared_failure() else set()
     document: Document = []

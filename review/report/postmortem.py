@@ -25,7 +25,6 @@ from review.report.trajectory import outline, trajectory_table
 from review.review import Review
 from review.rules import long_command_ignored, sql_differs, unfinished_call
 from review.sql import Difference, SqlAnalysis
-from review.text.gaps import lacking
 from review.text.quoting import quote
 from review.verdict.projection import project
 
@@ -51,7 +50,7 @@ def summary(review: Review, neighbours: Neighbours) -> Document:
     others = [*known_issues(neighbours, review.settings), *other_trials(review, neighbours)]
     follow_ups = [note_words(placed) for placed in review.notes if not leads_the_report(placed)]
     warnings = [warning for warning in review.warnings if not isinstance(warning, Harmless)]
-    if review.cause and trial.session is None and lacking(trial, "transcript").lower() in review.cause.summary.lower():
+    if trial.session is None and trial.could_not_read("transcript"):  # The cause or the trajectory says so.
         warnings = [each for each in warnings if "transcript" not in each]
     others += signs_in_its_task(neighbours, was_tested=review.cause is None or review.cause.was_tested)
     evidence, findings = cause_and_evidence(review), list[Block]([Bullets(_findings(review, neighbours))])

@@ -3,11 +3,13 @@
 from review.causes.phrases import tests_failed
 from review.facts.verifier_progress import describe_passes, share_that_failed
 from review.jobs.neighbours import Neighbours
-from review.report.document import Document, Inline, Mono, Para, Strong
+from review.report.document import Document, Inline, Mono, Para, Strong, with_code
 from review.report.run_in_numbers import other_models
+from review.report.unannounced import unannounced_name
 from review.review import Review
 from review.text.english import capital
 from review.text.gaps import lacking
+from review.text.quoting import code
 from review.text.times import length
 from review.verdict.verdict import Basis
 
@@ -91,5 +93,17 @@ def at_fault(review: Review, neighbours: Neighbours) -> Document:
     label = "At fault for the ERR" if (verdict.recorded, verdict.actual) == ("ERR", "PASS") else "At fault"
     if not is_by_the_tests:
         return [Para([Strong(f"{label}: the {party}."), f" {capital(reason)}."])]
-    doubt = " With no pass to compare, a fault in the task is not ruled out." if neighbours.never_passed() else ""
-    return [Para([Strong(f"{label}: the {party},"), f" going by the tests: {reason}.{doubt}"])]
+    doubts = _doubts_about_the_task(review, neighbours)
+    blamed = Strong(f"{label}: {'likely ' if doubts else ''}the {party},")
+    return [Para([blamed, *with_code(" ".join([f" going by the tests: {reason}.", *doubts]))])]
+
+
+def _doubts_about_the_task(review: Review, neighbours: Neighbours) -> list[str]:
+    doubts = []
+    if name := unannounced_name(review.case):
+        doubts.append(f"But the tests need {code(name)}, a name that is in neither the task's text nor the transcript.")
+    if neighbours.never_passed():
+        doubts.append("With no pass to compare, a fault in the task is not ruled out.")
+    elif neighbours.only_other_versions_passed:
+        doubts.append("Only trials of another version of the task passed, going by its checksum.")
+    return doubts

@@ -26,13 +26,9 @@ def outline(review: Review, most: int) -> Document:
         calls = f"{'Call' if chapter.first is chapter.last else 'Calls'} {chapter_calls(chapter)}"
         time = f" ({took(chapter.duration)})" if (chapter.duration.seconds or 0) >= 1 else ""
         words: list[Inline] = [Strong(calls), f"{time}: {chapter_title(chapter)}."]
-        if (result := last_result(chapter, review.case)) and (result.ending or " " in result.line):
-            words.append(f" Call {result.call.n}{f' ({result.ending})' if result.ending else ''}")
-            words += (
-                [" printed ", Mono(one_line(result.line, _LONGEST_RESULT)), "."]
-                if result.line
-                else [" was its last run."]
-            )
+        if (result := last_result(chapter, review.case)) and result.line and (result.call.failed or result.is_plain):
+            ending = f" ({result.ending})" if result.ending else ""
+            words += [f" Call {result.call.n}{ending} printed ", Mono(one_line(result.line, _LONGEST_RESULT)), "."]
         items.append(words)
     return [Bullets(items)] if items else []
 

@@ -8,7 +8,7 @@ from review.facts.failure_words import has_a_message
 from review.facts.failures import Failure
 from review.report.document import Code
 
-_LINES_OF_EACH = (5, 3, 3)
+_LINES_OF_EACH = {1: (9,), 2: (6, 4), 3: (5, 3, 3)}
 _WIDEST = 200
 _KEPT_OF_THE_END = 70
 
@@ -22,7 +22,7 @@ def worth_quoting(failures: Sequence[Failure]) -> list[Failure]:
 
 def quoted(failures: Sequence[Failure]) -> Code:
     lines = []
-    for failure, most in zip(failures, _LINES_OF_EACH, strict=False):
+    for failure, most in zip(failures, _LINES_OF_EACH[len(failures)], strict=True):
         others = len(failure.tests) - 1
         more = f" (and {others:,} more{'' if failure.is_uniform else ', not all on the same values'})" if others else ""
         lines += [

@@ -279,7 +279,7 @@ def test_an_agent_that_outlived_its_limit_used_the_limit(run):
 
 def test_a_parse_error_says_where_the_output_stops(run):
     cause = review_of(run.trial("tally", None, "parse_error", tests="15% [41 libicu72 2 MB/9 MB]\n")).cause
-    assert "it stops during set-up" in cause.summary
+    assert "the output stops during set-up" in cause.summary
 
 
 @pytest.mark.parametrize(("failures", "verdict"), [([], "ERR → UNKNOWN"), ([wrong()], "ERR → FAIL (tests)")])

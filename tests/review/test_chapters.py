@@ -75,7 +75,7 @@ def test_the_times_of_chapters_that_share_a_response_do_not_overlap(tmp_path):
             ["1–10 edit and run a.py and probe.py, in 5 rounds"],
         ),
         ([bash("cat > q.sql <<'END'\nSELECT 1;\nEND\nsqlite3 x.db < q.sql")] * 3, ["1–3 edit and run q.sql, 3 times"]),
-        ([edit("/app/a.py", error=True), bash("python a.py > out.txt")], ["1–2 run a.py; make calls that are refused"]),
+        ([edit("/app/a.py", error=True), bash("python a.py > out.txt")], ["1–2 run a.py; make calls that fail"]),
         (
             [write("/app/a.py"), bash("cat a.py"), bash("chmod +x a.py")],
             ["1 edit a.py", "2–3 explore; copy, make or remove files"],

@@ -57,3 +57,15 @@ def test_a_key_that_is_cut_where_a_long_line_loses_its_middle_is_still_masked(tm
     report(tmp_path, f"E   AssertionError: {'x ' * padding}{key}{' y' * 99} {key}{' z' * (padding - 35)}", answer())
     text = trialdesk("export", tmp_path / "t__1").stdout
     assert " … " in text and not any(key[at : at + 8] in text for at in range(13, len(key) - 7))
+
+
+@pytest.mark.parametrize(("seen", "is_told"), [("nothing here", True), ("def tally_words(): ...", False)])
+def test_a_name_that_the_tests_need_and_nobody_gave_casts_doubt_on_the_task(tmp_path, seen, is_told):
+    trace = "E   AttributeError: module 'm' has no attribute 'tally_words'"
+    text = report(tmp_path, trace, bash("cat notes", seen), answer())
+    assert ("likely the model" in text, "But the tests need `tally_words`" in text) == (is_told, is_told)
+
+
+def test_a_command_that_was_killed_at_its_limit_did_run(tmp_path):
+    killed = bash("pip install big", "The command timed out and has been killed.", error=True)
+    assert "set up with pip" in report(tmp_path, A_PROGRAM_FAILED, *[bash("ls")] * 6, killed, answer())
