@@ -357,6 +357,8 @@ class Result(NamedTuple):
     """The file that records it."""
     exception_module: str = ""
     """The Python module that defines it, where its traceback names one."""
+    raised_after: str = ""
+    """The name of the exception before it in its traceback."""
     is_an_error: bool = False
     """The harness lists the trial among its errors, whatever its reward."""
     voids_reward: bool = False

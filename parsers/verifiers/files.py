@@ -100,7 +100,7 @@ def _readable(text: str) -> str:
     """`go test -json` wraps each line of its usual output in an event."""
     if _is_go_events(text):
         text = "".join(map(_unwrapped, text.splitlines(keepends=True)))
-    return printable(text)
+    return printable(text.replace("\0", ""))  # Two writers to one file leave a hole of those before a line.
 
 
 def _unwrapped(line: str) -> str:

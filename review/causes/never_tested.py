@@ -1,6 +1,9 @@
 """The kinds in which something outside the agent ended the trial before its work could be tested."""
 
-from parsers.files.text import one_line
+import re
+
+from parsers.files.folders import tail_of
+from parsers.files.text import one_line, printable
 from parsers.formats.exit_words import AT_START_UP
 from parsers.model import Call
 from review.case import Case
@@ -21,6 +24,8 @@ from review.prose.messages import CONTEXT_TOO_LONG, INSTALLATION_TIMED_OUT, NO_C
 from review.text.quoting import fits, quote
 from review.text.times import about, length
 
+_AN_ERROR = re.compile(r"(?m)^(?:error|ERROR|E|fatal|npm ERR!):? .+")
+_END_OF_A_LOG = 100_000
 _AT_ONCE = 3.0
 _NO_CONTAINER = 2.0
 """A verifier that ends within this many seconds of a kill had no container to run in."""
@@ -93,11 +98,21 @@ def _at_start_up(case: Case) -> Cause:
         failed += f", and exited with code {end.exit.code}"
     elif end.exception and not (end.failed_in_the_verifier or end.timed_out):
         failed += f", with {exception_words(case)}"
-    summary = sentence("Set-up failed", failed, printed(case) or last_logged(case))
+    summary = sentence("Set-up failed", failed, printed(case) or last_logged(case), _earlier_error(case))
     reason = "the agent's program failed before any known response from the model"
     files = tuple(dict.fromkeys(filter(None, (end.exit.error_source, end.exit.code_source or end.source))))
     title, error = "the agent failed at start-up", end.exit.error or failed
     return Cause("setup-failed", title, summary, (), files, ("harness",), reason, error=error, told=("printed",))
+
+
+def _earlier_error(case: Case) -> str:
+    """A program that is not found was seldom the first thing to go wrong."""
+    exit, folder = case.termination.exit, case.trial.folder
+    if not (exit.never_started and exit.error_source and folder):
+        return ""
+    before, found, _ = printable(tail_of(folder, folder / exit.error_source, _END_OF_A_LOG, [])).rpartition(exit.error)
+    errors = _AN_ERROR.findall(before) if found else []
+    return f"before that, the same log has {quote(errors[-1])}" if errors else ""
 
 
 def _failed_before_the_agent(case: Case) -> bool:

@@ -62,12 +62,10 @@ def after_which_call(case: Case) -> str:
 
 
 def exception_words(case: Case) -> str:
-    message = exception_message(case)
-    return (
-        f"{case.termination.exception}, {quote_error(message, _WIDEST_ERROR)}"
-        if message
-        else case.termination.exception
-    )
+    name, message, before = case.termination.exception, exception_message(case), case.result.raised_after
+    if message:
+        return f"{name}, {quote_error(message, _WIDEST_ERROR)}"
+    return f"{name}, which was raised while handling {before}" if before not in ("", name) else name
 
 
 def exception_told(case: Case, width: int = 2 * _WIDEST_ERROR) -> tuple[Told, ...]:

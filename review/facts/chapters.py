@@ -26,6 +26,7 @@ PART = 500
 """So many calls are split into chapters at a time, so that a page of a huge trial costs no more than any other."""
 _SET_UP = {Wait.INSTALL, Wait.DOWNLOAD}
 _HAVE_SUBCOMMANDS = {"git", "npm", "cargo", "go", "docker", "systemctl"}
+_LOOK_AT_NOTHING = {"", "cd", "export", "set", "unset", "clear", "source", ".", "true"}
 _BREAKS = ("prompt", "compaction", "step")
 _LONGEST_GAP = 5
 """With more calls than this between two edits, they are not of one chapter."""
@@ -168,7 +169,7 @@ def _move(activity: Activity) -> Move:
         return Move(call, aside="finish" if call.kind == "finish" else "")
     if not activity.acted:
         return Move(call, aside="fail")
-    if not call.surely_started:
+    if not call.surely_started or (call.state == "open" and not call.runs_code):
         return Move(call, aside="unread" if call.intent.typed else "")
     if call.intent.manages or call.intent.asks_after_agents or call.intent.handle:
         return Move(call, "wait")
@@ -198,7 +199,7 @@ def _by_its_script(activity: Activity) -> Move:
     if any(each.program in ("diff", "cmp") for each in commands):
         return Move(call, "compare")
     if all(only_looks(_handed_on(each)) or each.guard == "maybe" for each in commands):
-        return Move(call, "explore" if commands else "")
+        return Move(call, "explore" if any(each.program not in _LOOK_AT_NOTHING for each in commands) else "")
     return Move(call, aside="shuffle")
 
 

@@ -148,7 +148,7 @@ def _shortened(words: str, kind: EndingKind) -> str:
     if not line.endswith("…"):
         return quote(line, _LONGEST_WORDS)
     whole_sentences = re.match(r".{60,}[^\d\s][.!](?= )", line)
-    start = f"{whole_sentences[0]} …" if whole_sentences else line
+    start = f"{whole_sentences[0]} …" if whole_sentences else f"{line.rpartition(' ')[0] or line[:-1]} …"
     closing = one_line(words.rstrip().rpartition("\n")[2].lstrip("-* "), _LONGEST_WORDS)
     has_a_closing = _A_SENTENCE.fullmatch(closing) and closing[:30] not in line
     return quote(f"{start} {closing}" if has_a_closing else start, 2 * _LONGEST_WORDS + 4)

@@ -83,7 +83,9 @@ def cause_and_evidence(review: Review) -> Document:
 
 
 def _is_news(clause: str, review: Review, shown: list[Failure]) -> bool:
-    """Not a failure that is quoted, nor a lead that only shares a name with one."""
+    """Not a failure that is quoted, a lead that only shares a name with one, or a far effect of unfinished work."""
+    if review.cause and review.cause.kind in LEAVE_THE_WORK_UNFINISHED and clause.endswith("is seen to name it"):
+        return False
     if clause.startswith(tuple(map(test_names, shown))):
         return False
     weak = [lead for lead in review.case.leads() if clause == lead.clause and not role_of(lead.call, review).is_telling]

@@ -32,7 +32,7 @@ def other_trials(review: Review, neighbours: Neighbours) -> Document:
 def _about_the_task(review: Review, neighbours: Neighbours) -> list[Inline]:
     """What the trials share, where that says something about the task."""
     words: list[Inline] = []
-    shared = neighbours.shared_failure() if review.cause else None
+    shared = neighbours.shared_failure() if review.cause and review.cause.was_tested else None
     if shared:
         test = next(each.name for each in review.trial.verifier.run.failed if assertion_of(each) == shared.assertion)
         how_many = "all" if shared.trials == shared.among else f"at least {shared.trials} of the"

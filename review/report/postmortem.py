@@ -155,10 +155,7 @@ def _as_an_argument(trial: Trial) -> str:
 
 def _details(review: Review, neighbours: Neighbours) -> Document:
     main = set(map(id, _main_findings(review)))
-    rest = [each for each in _on_the_trajectory(review) if id(each) not in main]
-    rest = [
-        each for each in rest if (each.rule, each.severity) != (long_command_ignored.ID, "info")
-    ]  # The table has them.
+    rest = [each for each in _on_the_trajectory(review) if id(each) not in main and each.severity != "info"]
     noticed: list[Words] = [finding_words(finding, with_evidence=False) for finding in rest[:_MOST_FINDINGS]]
     if rest[_MOST_FINDINGS:]:
         noticed.append(f"And {len(rest) - _MOST_FINDINGS:,} more.")

@@ -95,7 +95,7 @@ def _what_matters(review: Review) -> dict[str, list[str]]:
         if finding.severity != "info":
             for call in finding.flagged:
                 flags.setdefault(call.n, finding.title)
-    found = {number: [flags.get(number, "in the evidence")] for number in review.cause_calls}
+    found = {number: [flags[number]] if number in flags else [] for number in review.cause_calls}
     for number in dict.fromkeys(placed.first.n for placed in review.notes if placed.first):
         found.setdefault(number, [flags[number]] if number in flags else []).append("note")
     for number, title in flags.items():

@@ -14,10 +14,9 @@ _KEPT_OF_THE_END = 70
 
 
 def worth_quoting(failures: Sequence[Failure]) -> list[Failure]:
-    """A missing file or a bare measurement is told better in a sentence."""
-    return [each for each in failures if each.tests and _lines(each, 1) and not _is_told_in_words(each)][
-        : len(_LINES_OF_EACH)
-    ]
+    """The first, and those that most tests share. A missing file or a bare measurement is told better in a sentence."""
+    quotable = [each for each in failures if each.tests and _lines(each, 1) and not _is_told_in_words(each)]
+    return [*quotable[:1], *sorted(quotable[1:], key=lambda each: -len(each.tests))][: len(_LINES_OF_EACH)]
 
 
 def quoted(failures: Sequence[Failure]) -> Code:

@@ -122,6 +122,7 @@ def _result(document: Json, config: Json, log: str, file: str) -> Result:
         reward_valid=_flag(document.get("reward_valid")),
         scored_under=joined_strings("__", [name, _model(document), string(document.get("source")) or "adhoc"]),
         exception_source=file,
+        raised_after=traced.raised_after if traced else "",
         retried=_flag(dig(failure, "policy", "should_retry"), dig(failure, "policy", "retry")),
         later_failure=_later_failure(log, message) if failure else "",
         started_at=moment(document.get("started_at")),
@@ -174,12 +175,14 @@ def _name_of(failure: Json) -> str:
 
 def _raised(traceback: str, file: str) -> Result | None:
     """The exception that a traceback ends in. Its message may quote other tracebacks, so the first is taken."""
-    last_of_chain = re.split(r"\n(?:During handling of|The above exception was) .*\n", traceback)[-1]
+    *earlier, last_of_chain = re.split(r"\n(?:During handling of|The above exception was) .*\n", traceback)
     found = _RAISED.search(last_of_chain)
     if found is None:
         return None
     message = last_of_chain[found.end() :].strip()
-    return ended_by(found[2], message, found[1].rstrip("."))._replace(exception_source=file, is_recorded=False)
+    before = _RAISED.search(earlier[-1]) if earlier else None
+    raised = ended_by(found[2], message, found[1].rstrip("."))
+    return raised._replace(exception_source=file, is_recorded=False, raised_after=before[2] if before else "")
 
 
 def _phases_begun(parts: list[Json]) -> tuple[str, ...]:

@@ -122,3 +122,21 @@ def test_a_verifier_that_was_turned_off_is_known_not_to_have_run(tmp_path):
         tmp_path, bash("ls"), answer(), reward=None, stdout="", verifier=None, config={"verifier": {"disable": True}}
     )
     assert "the verifier was turned off" in review.verdict.reasons[0]
+
+
+def test_an_exception_with_no_message_is_told_with_the_one_before_it(tmp_path):
+    chain = "Traceback (most recent call last):\n  File 'a'\nTimeoutError\n\nDuring handling of the above:\n\n"
+    chain += "Traceback (most recent call last):\n  File 'b'\nProcessLookupError\n"
+    review = lost(tmp_path, reward=None, stdout="", **raised("ProcessLookupError", "", chain))
+    assert "ProcessLookupError, which was raised while handling TimeoutError" in review.cause.summary
+
+
+def test_a_program_that_was_not_found_is_told_with_the_error_of_its_installation(tmp_path):
+    log = "error: externally-managed-environment\ninstalled\nbash: tool: command not found\n"
+    review = lost(tmp_path, files={"agent/command-0/stdout.txt": log, "agent/command-0/return-code.txt": "127"})
+    assert "before that, the same log has “error: externally-managed-environment”" in review.cause.summary
+
+
+def test_a_hole_in_the_verifiers_output_hides_no_test(tmp_path):
+    stdout = "PASS one\n" + "\0" * 900 + "FAIL two: too slow\nFAIL three: too slow\n"
+    assert len(lost(tmp_path, answer(), stdout=stdout).case.tests.failed) == 2
