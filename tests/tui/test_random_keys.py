@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from tests.samples import RUNS, sample
+from tests.samples import ROOT, RUNS, sample
 from tests.tui.driving import opened
 from tui.keys import BOARD, EVERYWHERE, PANES, TRIAL
 
@@ -73,3 +73,14 @@ async def test_a_burst_does_what_single_keys_do(start, seed, tmp_path, monkeypat
             await getattr(user, way)(*keys)
             screens.append("" if user.has_quit else re.sub(r" +", " ", user.screen))
     assert screens[0] == screens[1], keys
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("trial", [ONE_TRIAL, next(ROOT.glob("demo_runs/*1/parish-*"))], ids=["subagents", "rounds"])
+async def test_the_reading_view_keeps_its_cursor_in_sight(trial, seed):
+    keys = [*"jjkkJKgGOzw]v12", "space", "space", "enter", "enter", "pagedown", "pageup", "escape"]
+    async with opened(trial, typed_ahead=["space"]) as user:
+        for key in random.Random(seed).choices(keys, k=40):
+            await user.press(key)
+            if user.app.screen.page.display:
+                assert any(line.startswith(("▶", "│")) for line in user.screen.splitlines())

@@ -192,3 +192,36 @@ async def test_a_prompt_that_comes_again_ends_a_chapter_and_takes_one_line(tmp_p
         await user.press(" ")
         assert user.screen.count("Sort the files") == 1
         assert user.screen.index("1 explore") < user.screen.index("the task again") < user.screen.index("2 explore")
+
+
+@pytest.mark.parametrize("keys", ["space space j j j space", "space O 2 O", "space O z ]", "space j enter 4 ]"])
+async def test_it_is_drawn_anew_after_the_cursor_moved_out_of_its_sight(long, keys):
+    async with opened(long) as user:
+        await user.press(*keys.split())
+        assert "space list" in user.screen and user.row
+
+
+async def test_a_filter_that_leaves_nothing_keeps_the_place_and_the_way_out(tmp_path):
+    async with opened(stream_file(tmp_path / "pi.txt", *LOOKING)) as user:
+        await user.press("j", "j", "j", " ", "f", "3")
+        assert "no call matches" in user.screen
+        await user.press(" ", "escape")
+        assert user.row.startswith("▶ 3") and "space read" in user.screen
+
+
+async def test_a_range_from_a_chapter_keeps_all_of_it_and_its_note_is_found_there(long):
+    async with opened(long) as user:
+        await user.press(" ", "j", "j", "v", "k", "a", *"both", "enter", "E", "!", "enter")
+    assert [(each.note.text, each.first.n, each.last.n) for each in review_of(long).notes] == [("both!", "1", "24")]
+
+
+async def test_a_click_on_the_scroll_bar_turns_one_page(long):
+    screens = []
+    for by_a_click in (True, False):
+        async with opened(long) as user:
+            await user.press(" ", "O")
+            if by_a_click:
+                user.app.screen.page.vertical_scrollbar.action_scroll_down()
+            await user.burst(*["pagedown"] * (not by_a_click))
+            screens.append(user.screen)
+    assert screens[0] == screens[1] and "Do the task" not in screens[0]

@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 from rich.text import Text
 from textual import events
 from textual.geometry import Size
+from textual.scrollbar import ScrollDown, ScrollUp
 from textual.strip import Strip
 
 from tui.widgets.canvas import Canvas
@@ -64,6 +65,7 @@ class TallList(Canvas):
 
     def redraw(self) -> None:
         self._drawn.clear()
+        self._window = []  # Just after it is shown it has no size yet, and may be drawn before it is given one.
         if self._rows is None or not self.size.width:
             return
         row, line = self._top
@@ -108,6 +110,14 @@ class TallList(Canvas):
     def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
         event.prevent_default().stop()
         self.scroll_lines(-_WHEEL)
+
+    def on_scroll_down(self, event: ScrollDown) -> None:
+        event.prevent_default().stop()
+        self.turn_pages(1)
+
+    def on_scroll_up(self, event: ScrollUp) -> None:
+        event.prevent_default().stop()
+        self.turn_pages(-1)
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         """The scroll bar counts rows, since the lines of those out of view are not known."""

@@ -46,7 +46,10 @@ class Outline(Rows):
         self.filter: Filter | None = None
         self.polls_under: dict[str, list[Call]] = {}
         """By a call's number, the polls that come straight after it and fold under it."""
-        self.range_start: Call | None = None
+        self.range_from: list[Call] = []
+        """The call, or the chapter's calls, at which a range was started."""
+        self._last_place = 0
+        """Where the cursor was, should a filter leave no row."""
         self.heading: range | None = None
         """In the reading view, the places of the chapter whose heading has the cursor."""
         self.stops: set[str] = set()
@@ -145,13 +148,13 @@ class Outline(Rows):
         self._go_to(place)
 
     def in_range(self, index: int) -> bool:
-        return self.range_start is not None and self.entries[index].place in self._selected_places()
+        return bool(self.range_from) and self.entries[index].place in self._selected_places()
 
     def selected_calls(self) -> list[Call]:
         """Those of the range, or else of the chapter or the row that has the cursor."""
         places = self._selected_places()
         entries = self.entries[self._index_at(places.start - 1) + 1 : self._index_at(places.stop - 1) + 1]
-        if not self.range_start and entries and isinstance(entries[0].item, Child) and self.heading is None:
+        if not self.range_from and entries and isinstance(entries[0].item, Child) and self.heading is None:
             return [self.call] if self.call else []
         return [entry.item for entry in entries if isinstance(entry.item, Call)]
 
@@ -159,8 +162,8 @@ class Outline(Rows):
         if self.entry is None:
             return range(0)
         here = self.heading or range(self.entry.place, self.entry.place + 1)
-        start = self.timeline.places.get(self.range_start.n, 0) if self.range_start else here.start
-        return range(min(start, here.start), max(start + 1, here.stop))
+        ends = [self.timeline.places.get(call.n, here.start) for call in (*self.range_from[:1], *self.range_from[-1:])]
+        return range(min([here.start, *ends]), max([here.stop - 1, *ends]) + 1)
 
     def _take_remarks(self, review: "Review") -> None:
         self.cause_calls, self.findings, self.notes = review.cause_calls, {}, {}
@@ -196,7 +199,7 @@ class Outline(Rows):
     def _rebuild(self) -> None:
         places = self.timeline.places
         trial = self.timeline.trial
-        place = self.entry.place if self.entry else 0
+        place = self._last_place = self.entry.place if self.entry else self._last_place
         if self.call:  # A subagent that grew may have moved it.
             place = places.get(self.call.n, place)
         was_on_response = bool(self.entry and isinstance(self.entry.item, SlowResponse))

@@ -73,7 +73,10 @@ class TrialTabs:
             self._screen.jobs.spoil_waiting_keys()
         for pane in self._panes:
             pane.cancel()
+        was_reading = self._trajectory.page is not None
         self._make_panes()
+        if was_reading:
+            self._trajectory.read()
         self._screen.redraw()
         self._screen.notify("A retry has replaced this trial, and is now shown.")
 

@@ -116,10 +116,10 @@ class TrajectoryPane(TrialPane):
         return None
 
     def selected_note(self) -> PlacedNote | None:
-        call = self.rows.call
-        if call and call.n in self.rows.notes:
-            return self.rows.notes[call.n][-1]
-        return None
+        """On a chapter's heading, the one that starts where it does."""
+        call = self.rows.call if self.rows.heading is None else next(iter(self.rows.selected_calls()), None)
+        notes = self.rows.notes.get(call.n, []) if call else []
+        return notes[-1] if notes else None
 
     def place(self) -> int:
         return self.rows.entry.place if self.rows.entry else 0
@@ -132,9 +132,9 @@ class TrajectoryPane(TrialPane):
 
     def drop_range(self) -> bool:
         """False where there was none."""
-        if self.rows.range_start is None:
+        if not self.rows.range_from:
             return False
-        self.rows.range_start = None
+        self.rows.range_from = []
         self.screen.redraw()
         return True
 
@@ -153,10 +153,10 @@ class TrajectoryPane(TrialPane):
         if self.page and self.screen.pane is self:
             self.page, self.rows.heading = None, None
         elif self.rows.entries:
-            self._read()
+            self.read()
         self.screen.show_tab(self.id)
 
-    def _read(self) -> "Story":
+    def read(self) -> "Story":
         from tui.screens.trial.story.rows import Story
 
         if self._story is None:
@@ -169,14 +169,14 @@ class TrajectoryPane(TrialPane):
 
     def _toggle_outline(self) -> None:
         if self.rows.entries:
-            is_reading, story = self.page is not None and self.screen.pane is self, self._read()
+            is_reading, story = self.page is not None and self.screen.pane is self, self.read()
             story.show_outline(not (is_reading and story.is_an_outline))
         self.screen.show_tab(self.id)
 
     def _toggle_range(self) -> None:
         if self.screen.pane is self and not self.drop_range():
-            self.rows.range_start = next(iter(self.rows.selected_calls()), None)
-            if self.rows.range_start is None:
+            self.rows.range_from = self.rows.selected_calls()
+            if not self.rows.range_from:
                 self.screen.tell("A range starts on a call. Move to one first.")
             else:
                 self.screen.tell(f"Move to the range's other end, and press {self.screen.key_for('note')}.")

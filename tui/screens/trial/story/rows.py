@@ -39,6 +39,10 @@ class Story:
     def __len__(self) -> int:
         return 2 * len(self._steps)
 
+    def __bool__(self) -> bool:
+        """A story that a filter has emptied is still being read."""
+        return True
+
     @property
     def cursor(self) -> int:
         return 2 * self._steps.cursor + (self._steps.heading is None)
