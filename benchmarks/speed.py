@@ -214,18 +214,17 @@ def trials(folder: Path, _: argparse.Namespace) -> Iterator[str]:
 
 
 def real(folder: Path, options: argparse.Namespace) -> Iterator[str]:
-    if not (options.jobs and options.released):
-        yield "real jobs: not measured without --jobs and --released"
+    if not options.jobs:
+        yield "real jobs: not measured without --jobs"
         return
 
     def cold(*command: str) -> float:
         shutil.rmtree(os.environ["XDG_CACHE_HOME"], ignore_errors=True)
         return run([*command, options.jobs, "--json"]).seconds
 
-    scans = partial(cold, *TRIALDESK, "scan"), partial(cold, options.released, "scan")
     searches = [partial(cold, *TRIALDESK, "grep", pattern) for pattern in _PATTERNS]
-    mine, base, *searched = alternating(3, *scans, *searches)
-    yield f"cold scan --json: {mine:.1f} s against the release's {base:.1f} s, {base / mine:.2f}x as fast"
+    mine, *searched = alternating(3, partial(cold, *TRIALDESK, "scan"), *searches)
+    yield f"cold scan --json: {mine:.1f} s"
     for pattern, seconds in zip(_PATTERNS, searched, strict=True):
         yield f"  cold grep {pattern}: {seconds:.1f} s, {mine / seconds:.2f}x as fast as the scan"
 
@@ -241,7 +240,6 @@ def main() -> None:
     parser.add_argument("rows", nargs="*", help=f"any of {', '.join(ROWS)}; all by default")
     parser.add_argument("--harbor", metavar="PYTHON", help="the Python of an environment that has Harbor 0.25")
     parser.add_argument("--jobs", metavar="FOLDER", help="real jobs to scan and search")
-    parser.add_argument("--released", metavar="PROGRAM", help="the trialdesk of an earlier release, to scan them with")
     options = parser.parse_args()
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed program has its bytecode, as the baselines do.
     for name in options.rows or ROWS:

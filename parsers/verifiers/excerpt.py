@@ -17,6 +17,7 @@ _CAPTURED = re.compile(r"(?m)^-+ Captured (\w+).*-+$")
 _ADDS_NOTHING = re.compile(
     r"\W*\Z|\s*(?:\?|>? *\d+ \||\+ +(?:where|and) |at \S|Use -v|Full diff|\.\.\.Full output|assert False\Z)"
 )
+_LOGGED = re.compile(r"\[?\d{4}-\d\d-\d\d[ T]\d\d:\d\d")
 _LONGEST_TRACE = 50_000
 
 
@@ -27,7 +28,8 @@ def telling_lines(trace: str, most: int) -> list[str]:
     errors = [list(run) for is_one, run in groupby(lines, lambda line: line.startswith("E ") or line == "E") if is_one]
     if not errors:
         lines = textwrap.dedent(report).split("\n")
-        return _first_few([line for line in lines if not _ADDS_NOTHING.match(line)], most)
+        lines = [line for line in lines if not _ADDS_NOTHING.match(line)]
+        return _first_few([line for line in lines if not _LOGGED.match(line)] or lines, most)
     error = textwrap.dedent("\n".join(each[1:] for each in errors[-1]))
     said = [line for line in error.split("\n") if not _ADDS_NOTHING.match(line)]
     source = [line[1:].strip() for line in lines if line.startswith(">")][-1:]

@@ -14,9 +14,10 @@ from parsers.shell.script import Command
 from parsers.shell.waits import Wait, expected_wait
 from parsers.shell.words import is_literal
 from review.facts.activity import Activity
+from review.facts.printed import printed_by
 from review.facts.workspace import SCRATCH, Workspace
 
-Doing = Literal["", "explore", "compare", "set up", "edit", "run", "wait", "delegate", "use"]
+Doing = Literal["", "explore", "compare", "set up", "download", "edit", "run", "wait", "delegate", "use"]
 """`use` is of a tool that is not understood. A call with no doing, such as a poll, goes with the one before it."""
 
 Aside = Literal["", "shuffle", "fail", "unread", "finish"]
@@ -26,7 +27,29 @@ PART = 500
 """So many calls are split into chapters at a time, so that a page of a huge trial costs no more than any other."""
 _SET_UP = {Wait.INSTALL, Wait.DOWNLOAD}
 _HAVE_SUBCOMMANDS = {"git", "npm", "cargo", "go", "docker", "systemctl"}
-_LOOK_AT_NOTHING = {"", "cd", "export", "set", "unset", "clear", "source", ".", "true"}
+_LOOK_AT_NOTHING = frozenset(
+    [
+        *[
+            ":",
+            ".",
+            "[",
+            "[[",
+            "cd",
+            "clear",
+            "date",
+            "echo",
+            "export",
+            "printf",
+            "set",
+            "source",
+            "test",
+            "true",
+            "unset",
+        ],
+        "",
+    ]
+)
+_STAND_APART = {"set up": "set up", "download": "set up", "delegate": "delegate"}
 _BREAKS = ("prompt", "compaction", "step")
 _LONGEST_GAP = 5
 """With more calls than this between two edits, they are not of one chapter."""
@@ -76,7 +99,9 @@ class Chapter:
     @property
     def last_run(self) -> Call | None:
         """Or, where it ran nothing, its last install or download."""
-        calls = (move.call for doing in ("run", "set up") for move in reversed(self.moves) if move.doing == doing)
+        calls = (
+            move.call for doing in ("run", "set up", "download") for move in reversed(self.moves) if move.doing == doing
+        )
         return next(calls, None)
 
     @property
@@ -152,9 +177,23 @@ class Chapters:
         messages = takewhile(lambda each: each[0] is steps[place][0] and isinstance(each[1], Message), before)
         return any(isinstance(step, Message) and step.kind in _BREAKS for _, step in messages)
 
+    def _is_more_input(self, call: Call, before: Call | None) -> bool:
+        """The shell was asking for the rest of a command, before it or after its batch, and no prompt took it."""
+        if not call.intent.typed:
+            return False
+        timeline = self._workspace.timeline
+        if before and before.process.screen_end == "continuation":
+            return True
+        return (
+            timeline.batch_of(call)[-1].process.screen_end == "continuation" and printed_by(call, timeline).text is None
+        )
+
     def _move_of(self, call: Call, before: Call | None) -> Move:
-        is_more_input = before is not None and before.process.screen_end == "continuation"
-        move = Move(call, aside="unread") if is_more_input else _move(self._workspace.activity(call))
+        move = (
+            Move(call, aside="unread") if self._is_more_input(call, before) else _move(self._workspace.activity(call))
+        )
+        if call.kind == "finish" and call is self._calls[-1]:  # An earlier one may end only a part of the work.
+            move = move._replace(aside="finish")
         since = before.ended_at if before and call.in_batch else call.requested_at
         asked_for = tuple(filter(self._workspace.is_asked_for, move.edited))
         return move._replace(since=since or call.started_at, asked_for=asked_for)
@@ -166,7 +205,7 @@ def _move(activity: Activity) -> Move:
         roles = [child.role for child in call.children] or [call.intent.role]
         return Move(call, "delegate", tuple(filter(None, roles)))
     if call.waits_for or call.intent.keeps_notes or call.kind == "finish":
-        return Move(call, aside="finish" if call.kind == "finish" else "")
+        return Move(call)
     if not activity.acted:
         return Move(call, aside="fail")
     if not call.surely_started or (call.state == "open" and not call.runs_code):
@@ -191,14 +230,16 @@ def _by_its_script(activity: Activity) -> Move:
         return Move(call, "run" if ran else "edit", ran, edited, all(each.path.startswith(SCRATCH) for each in edits))
     work = list(filter(is_work, commands))
     if set_up := [each for each in work if expected_wait(each) in _SET_UP and not only_looks(each)]:
-        return Move(call, "set up", tuple(dict.fromkeys(each.program for each in set_up)))
+        installs = [each for each in set_up if expected_wait(each) is Wait.INSTALL]
+        programs = tuple(dict.fromkeys(each.program for each in installs or set_up))
+        return Move(call, "set up" if installs else "download", programs)
     if ran := _names([each for each in work if expected_wait(each) is not Wait.SLEEP], activity):
         return Move(call, "run", ran)
     if work:
         return Move(call, "wait")
     if any(each.program in ("diff", "cmp") for each in commands):
         return Move(call, "compare")
-    if all(only_looks(_handed_on(each)) or each.guard == "maybe" for each in commands):
+    if all(only_looks(_handed_on(each)) or (each.guard == "maybe" and "||" in call.command) for each in commands):
         return Move(call, "explore" if any(each.program not in _LOOK_AT_NOTHING for each in commands) else "")
     return Move(call, aside="shuffle")
 
@@ -320,7 +361,7 @@ def _by_doing(moves: list[Move]) -> list[list[Move]]:
 
 
 def _kind(moves: list[Move]) -> str:
-    return next((move.doing for move in moves if move.doing in ("set up", "delegate")), "")
+    return next((_STAND_APART[move.doing] for move in moves if move.doing in _STAND_APART), "")
 
 
 def _is_short(moves: list[Move]) -> bool:

@@ -17,7 +17,13 @@ from review.text.steps import outcome
 
 _LONGEST_NAME = 32
 _WITHOUT_NAMES: dict[Doing, str] = {"compare": "compare files", "run": "run a command"}
-_VERBS: dict[Doing, str] = {"set up": "set up with", "run": "run", "delegate": "delegate to", "use": "use"}
+_VERBS: dict[Doing, str] = {
+    "set up": "set up with",
+    "download": "fetch with",
+    "run": "run",
+    "delegate": "delegate to",
+    "use": "use",
+}
 _ASIDES: dict[Aside, str] = {
     "shuffle": "copy, make or remove files",
     "fail": "make calls that fail",

@@ -104,7 +104,7 @@ def signs_in_its_task(neighbours: Neighbours, was_tested: bool) -> Document:
     if sign and sign.trait.kind == "value":  # That a wrong value goes with losing is no news.
         hits, losses = sign.inside
         document.append(Para([*with_code(sign.trait.words), f" in {hits:,} of the task's {losses:,} losses."]))
-    elif sign and sign.trait.kind not in told and not _may_be_the_model(neighbours):
+    elif sign and sign.p_value is not None and sign.trait.kind not in told and not _may_be_the_model(neighbours):
         document.append(Para(of_a_trial(sign)))
     return [*document, *(Para(split_words(split)) for split in splits)]
 

@@ -47,6 +47,8 @@ def _outcome(review: Review) -> list[str]:
         unscored = "no score" if review.trial.result else "no result was read"
     reward = "" if verdict.reward is None else f"reward {verdict.reward:g}"
     tests = "" if review.trial.verifier.killed else tests_failed(review.case)  # The cause says how far it got.
+    if tests and (skipped := sum(test.status == "skipped" for test in run.tests)) and "skipped" not in tests:
+        tests += f", {skipped:,} skipped"
     if not tests and run.tests and verdict.basis == "reward" and verdict.actual == "PASS":
         passes = describe_passes(run).rstrip(".")
         tests = passes[0].lower() + passes[1:]

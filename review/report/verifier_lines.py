@@ -40,7 +40,11 @@ def _is_told_in_words(failure: Failure) -> bool:
 
 def _lines(failure: Failure, most: int) -> list[str]:
     test = failure.tests[0]
-    return [_cut(printable(line)) for line in telling_lines(test.trace or test.assertion, most) if line != test.name]
+    lines = [line for line in telling_lines(test.trace or test.assertion, most) if line != test.name]
+    frame = failure.symptom.frame
+    if lines and frame and frame.source and not any(frame.source in line for line in lines):
+        lines.append(f"{frame.path}:{frame.line}: {frame.source}")  # The agent's own line.
+    return [_cut(printable(line)) for line in lines]
 
 
 def _cut(line: str) -> str:

@@ -49,7 +49,8 @@ def only_waits(call: Call) -> bool:
 
 
 def _command(call: Call, width: int) -> str:
-    keys = call.command[: 4 * width]
+    is_one_part = call.intent.typed and call.intent.command.strip()  # Its `command` may join several calls' keys.
+    keys = (call.intent.command if is_one_part else call.command)[: 4 * width]
     if call.intent.typed:
         keys = keys.replace("\x1b", "␛")
     return " ⏎ ".join(line for line in without_cd(keys).splitlines() if line.strip())

@@ -206,4 +206,6 @@ def _how_far_the_tests_got(trial: Trial, termination: Termination) -> str:
         return f"{lacking(trial, 'tests')}, so it is not known whether the tests ran"
     if trial.result and trial.result.verifier_was_off:
         return "the verifier was turned off"
+    if trial.result and "agent" in trial.result.began and "verifier" not in trial.result.began:
+        return "no start of the verifier is recorded"
     return "it is not known whether the verifier ran"

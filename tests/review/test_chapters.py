@@ -8,6 +8,7 @@ from review.report.markdown import markdown
 from review.report.trajectory import outline, trajectory_table
 from review.text.times import took
 from tests.build import answer, bash, edit, review_of, session_file, tool, write
+from tests.review.test_printed import batch_file
 from tests.samples import sample
 
 LOOKS = [bash("ls /app"), tool("read", path="/app/a.py"), bash("cat notes.txt | head"), bash("grep -r x .")]
@@ -80,6 +81,8 @@ def test_the_times_of_chapters_that_share_a_response_do_not_overlap(tmp_path):
             [write("/app/a.py"), bash("cat a.py"), bash("chmod +x a.py")],
             ["1 edit a.py", "2–3 explore; copy, make or remove files"],
         ),
+        ([bash("X=1; echo $X"), bash("if [ -f a ]; then mv a b; fi")], ["1–2 copy, make or remove files"]),
+        ([bash("curl -o hits.json https://example.org/search")], ["1 fetch with curl"]),
         ([bash("find . | xargs grep -l key")], ["1 explore"]),
         (
             [step for name in ("/app/a.py", "/tmp/b.py", "/tmp/c.py") for step in cycles(1, name, "make test")],
@@ -139,3 +142,10 @@ def test_a_title_names_the_file_that_was_asked_for_first(tmp_path):
     steps = [step for name in "bbcda" for step in cycles(1, f"/app/{name}.py", "make test")]
     path = session_file(tmp_path / "s.jsonl", *steps, answer(), prompt="Write your program to /app/a.py.")
     assert told(review_of(path).case.chapters) == ["1–10 edit a.py and 3 other files, then run make, in 5 rounds"]
+
+
+def test_commands_that_an_open_heredoc_swallowed_are_not_said_to_run(tmp_path):
+    typed = ["cat > a.py <<E\nx = 1\nE", "python a.py\n", "make\n"]
+    review = review_of(batch_file(tmp_path, typed, "$ cat > a.py <<E\n> x = 1\n> Epython a.py\n> make\n>"))
+    (title,) = told(review.case.chapters)
+    assert title.endswith("type commands that are not seen to run") and "python" not in title and "make" not in title

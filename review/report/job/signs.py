@@ -41,10 +41,8 @@ def sign_words(sign: Sign) -> list[Inline]:
 
 
 def of_a_trial(sign: Sign) -> Words:
-    label = "Strongest sign:" if sign.p_value is not None else "Shared with the task's other trials:"
-    if sign.is_of_the_others:
-        return [Strong(label), " it lacks what most passes have: ", *sign_words(sign)]
-    return [Strong(label), " ", *sign_words(sign)]
+    lacks = " it lacks what most passes have: " if sign.is_of_the_others else " "
+    return [Strong("Strongest sign:"), lacks, *sign_words(sign)]
 
 
 def tasks_report(tasks: Sequence[TaskSigns]) -> Document:
