@@ -10,7 +10,8 @@ from parsers.formats.polls import without_notes
 from parsers.model import Call
 from parsers.verifiers.excerpt import TELLS_OF_AN_ERROR
 from review.case import Case
-from review.facts.chapters import Aside, Chapter, Doing
+from review.facts.chapters import Chapter
+from review.facts.moves import Aside, Doing
 from review.facts.printed import printed_by
 from review.text.english import counted, listed
 from review.text.steps import outcome

@@ -118,9 +118,9 @@ def test_every_call_is_in_one_chapter(tmp_path_factory, steps, most):
 
 
 def test_a_page_of_a_huge_trial_looks_only_into_its_own_part(tmp_path, monkeypatch):
-    chapters, seen, move = chapters_of(tmp_path, *LOOKS * 10), [], module._move
+    chapters, seen, move = chapters_of(tmp_path, *LOOKS * 10), [], module.move_of
     monkeypatch.setattr(module, "PART", 8)
-    monkeypatch.setattr(module, "_move", lambda activity: seen.append(activity.call.n) or move(activity))
+    monkeypatch.setattr(module, "move_of", lambda activity: seen.append(activity.call.n) or move(activity))
     assert chapter_calls(chapters.at(20)) == "17–24" and len(seen) == 8
 
 
