@@ -62,8 +62,8 @@ def _with_late_calls(session: Session, limit: float) -> Session:
 
 
 def _earliest_start(call: Call) -> float:
-    if call.clocked and call.started_at:
-        return call.started_at
+    if call.started_at and (call.clocked or (call.duration.timing == "at-most" and call.requested_at is None)):
+        return call.started_at  # An upper bound begins at the earliest that the call can have.
     if call.kind in _FILE_TOOLS and call.batch == 1 and call.duration.timing != "unknown" and call.started_at:
         return call.started_at
     return call.requested_at or 0

@@ -184,7 +184,9 @@ def _response_may_have_been_long(call: Call) -> bool:
 
 def _of_responses(case: Case, session: Session, budget: Budget) -> _Story:
     answering = max(_seconds(_spent_on(budget, "model")) - _seconds(case.termination.awaited_response), 0)
-    words = f"about {length(answering)} of {_whole(case)} went to {counted(session.responses, 'response')}"
+    ran_on = any(call.too_late for call in session.calls)  # Its count and its tokens then hold later responses too.
+    responses = "its responses" if ran_on else counted(session.responses, "response")
+    words = f"about {length(answering)} of {_whole(case)} went to {responses}"
     slowest = sorted(case.timeline.in_time, key=lambda call: -_seconds(call.response))[:2]
     slow = [call for call in slowest if case.timeline.is_slow_response(call)]
     stalled_tokens = _tokens_of_a_stall(slow[0], session, budget, answering) if slow else 0
@@ -196,6 +198,8 @@ def _of_responses(case: Case, session: Session, budget: Budget) -> _Story:
     long = list(filter(case.timeline.is_long, _longest_calls(case, delegating=False)[:1]))
     calls: list[Call | None] = [*slow[:1], *long, *last_changes(case)[:1], case.timeline.last_at_work, *slowest]
     parties, reason = _whose(session, answering, last_request, stalled=bool(stalled_tokens))
+    if ran_on and parties == ("model",):
+        reason = "its responses used most of the time"
     return _Story(" on model responses", words, calls, parties, reason)
 
 

@@ -182,7 +182,8 @@ def _without_reward(verdict: Verdict, trial: Trial, termination: Termination) ->
         return verdict.because(f"The reward of {verdict.reward:g} is not valid {why}.")
     tests_count = termination.failed_in_the_verifier or not trial.result.voids_reward
     if tests_count and trial.verifier.run.has_a_failure:
-        return _failed_by_tests(verdict, trial.verifier.run, "There is no reward, but a test failed.")
+        lack = "There is no reward" if trial.verifier.reward is None else "The result records no reward"
+        return _failed_by_tests(verdict, trial.verifier.run, f"{lack}, but a test failed.")
     reason = f"There is no reward, and {_how_far_the_tests_got(trial, termination)}."
     if trial.verifier.reward is not None:
         reason = f"The verifier wrote a reward of {trial.verifier.reward:g}, but {trial.files.harness} recorded none."

@@ -140,3 +140,14 @@ def test_a_program_that_was_not_found_is_told_with_the_error_of_its_installation
 def test_a_hole_in_the_verifiers_output_hides_no_test(tmp_path):
     stdout = "PASS one\n" + "\0" * 900 + "FAIL two: too slow\nFAIL three: too slow\n"
     assert len(lost(tmp_path, answer(), stdout=stdout).case.tests.failed) == 2
+
+
+def test_responses_that_came_too_late_are_not_counted_against_the_limit(tmp_path):
+    steps = [bash(f"ls {n}", model_secs=20) for n in range(9)]
+    review = lost(tmp_path, *steps, exception="AgentTimeoutError", agent_secs=65)
+    assert review.trial.calls[-1].too_late and "went to its responses" in review.cause.summary
+
+
+def test_a_reward_that_only_the_verifiers_file_has_is_not_called_absent(tmp_path):
+    review = lost(tmp_path, answer(), reward=None, exception="AgentTimeoutError", files={"verifier/reward.txt": "0"})
+    assert review.verdict.reasons[0] == "The result records no reward, but a test failed."
