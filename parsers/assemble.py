@@ -9,7 +9,7 @@ from parsers.draft import Draft, DraftCall, DraftChild, Item, Outcome, Turn, cal
 from parsers.formats.limit_words import limit_in
 from parsers.formats.polls import link_polls
 from parsers.formats.recorded_times import settle_times
-from parsers.formats.wordings import STOP_NOTICE
+from parsers.formats.wordings import STOP_NOTICE, SUBAGENTS_RESULT
 from parsers.model import Call, CallState, Child, Duration, Ending, Message, Process, Session, Span, Step, Usage
 from parsers.timing.durations import NoTimer, Timed, Timer
 from parsers.timing.polled import time_polled
@@ -106,6 +106,8 @@ class _Level:
         if timed.started_at and earlier.started_at and timed.started_at < earlier.started_at:
             # It has only its response's time, and came after keys whose own times are known.
             timed = self._timed[call] = timed._replace(started_at=earlier.started_at, clocked=False)
+        if intent.kind == "other" and not timed.clocked and SUBAGENTS_RESULT.search(call.output.head[:80]):
+            timed = timed._replace(duration=Duration())  # The next call may be that subagent's, and so no bound.
         reasoning, text, usage = "", "", None
         if not in_batch:
             reasoning, text, usage = turn.reasoning, turn.text, turn.usage

@@ -69,6 +69,8 @@ FAILED_EVENT = Wording(r"\A(?:step|turn|session|run)\.failed: ", "turn.failed: o
 SCREEN_HEADING = Wording(r"(?m)^(?:(New Terminal Output)|Current Terminal Screen):$\n?", "New Terminal Output:\n")
 REMARK_BELOW_SCREEN = Wording(r"(?s)\n\n\[[A-Z]{4,12}: .{0,4000}\]\Z", "$\n\n[WARNING: it is still running]")
 
+SUBAGENTS_RESULT = Wording(r"(?i)\A\W{0,9}sub-?agent(?:'s)? (?:result|report|output)", "# Sub-Agent Result")
+
 # What a terminal shows
 JOB_STARTED = Wording(r"(?m)^\[\d+\] \d+$", "$ make &\n[1] 42\n")
 JOB_ENDED = Wording(r"\[\d+\][+-]? +(?:Done|Exit \d|Killed|Terminated)", "[1]+  Done  make", but_not=("[1]+  Running",))

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from review.text.quoting import quote_end
-from tests.build import answer, bash, review_of, typed, typed_trial, write
+from tests.build import START, answer, atif_file, bash, iso, review_of, typed, typed_trial, write
 from tests.losses import TASK, failure, lost, lost_trial, missing, pytest_output, raised
 
 GIVES_UP = answer("I was unable to complete the task.")
@@ -151,3 +151,14 @@ def test_responses_that_came_too_late_are_not_counted_against_the_limit(tmp_path
 def test_a_reward_that_only_the_verifiers_file_has_is_not_called_absent(tmp_path):
     review = lost(tmp_path, answer(), reward=None, exception="AgentTimeoutError", files={"verifier/reward.txt": "0"})
     assert review.verdict.reasons[0] == "The result records no reward, but a test failed."
+
+
+def test_the_next_call_is_no_bound_on_an_unknown_tool_that_ran_a_subagent(tmp_path):
+    def step(at, name, printed):
+        call = {"tool_call_id": f"c{at}", "function_name": name, "arguments": {"goal": "Look."}}
+        results = {"results": [{"source_call_id": f"c{at}", "content": printed}]}
+        return {"source": "agent", "timestamp": iso(START + at), "tool_calls": [call], "observation": results}
+
+    steps = [step(at, "dig", "# Subagent report" if at == 4 else "ok") for at in range(0, 12, 2)]
+    calls = review_of(atif_file(tmp_path / "trajectory.json", *steps)).trial.calls
+    assert calls[1].duration.timing != "unknown" == calls[2].duration.timing
