@@ -133,7 +133,7 @@ def _counts(case: Case) -> str:
 
 
 def _how_it_failed(failure: Failure, case: Case) -> list[str]:
-    return [f"{test_names(failure)} {outcome_of(failure).words}", _where_it_came_from(failure, case)]
+    return [f"{test_names(failure)} {outcome_of(failure)}", _where_it_came_from(failure, case)]
 
 
 def _where_it_came_from(failure: Failure, case: Case) -> str:

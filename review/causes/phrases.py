@@ -119,9 +119,8 @@ def tests_failed(case: Case) -> str:
 def what_was_left(case: Case) -> str:
     """A clause on what the tests then found, or nothing."""
     if case.first_missing:
-        words = absence_words(case.first_missing, case.workspace)
-        may_lack_steps = case.termination.unrecorded_tokens
-        return words.replace("` was never written", "` was missing") if may_lack_steps else words
+        may_lack_steps = bool(case.termination.unrecorded_tokens)
+        return absence_words(case.first_missing, case.workspace, may_lack_steps)
     failed, never_written = tests_failed(case), unwritten(case)
     return f"{never_written}, and {failed}" if failed and never_written else failed
 

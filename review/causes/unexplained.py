@@ -78,7 +78,7 @@ def _what_the_verifier_said(case: Case, named: Failure | None) -> str:
     if named is None:
         return f"{tests_failed(case) if case.tests.failed else _outcome(case)}, and {last_words(case.trial)}"
     said = "" if named.symptom.error else last_words(case.trial)
-    return "; ".join(filter(None, (f"{test_names(named)} {outcome_of(named).words}", said, tests_failed(case))))
+    return "; ".join(filter(None, (f"{test_names(named)} {outcome_of(named)}", said, tests_failed(case))))
 
 
 def _outcome(case: Case) -> str:

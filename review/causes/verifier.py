@@ -242,7 +242,7 @@ def verifier_timeout(case: Case, culprit: Finding | None) -> Cause | None:
             also += f", with {call_words(running)}, still running"
     calls = tuple(dict.fromkeys([*numbers([running]), *calls_behind(case, culprit, case.leads())[:2]]))
     parties, reason = _whose(case)
-    first = "".join(f"{test_names(each)} {outcome_of(each).words}" for each in case.failures[:1] if each.tests)
+    first = "".join(f"{test_names(each)} {outcome_of(each)}" for each in case.failures[:1] if each.tests)
     said = last_words(trial) if case.tests.failed and case.tests.error else ""
     summary = sentence("The verifier timed out", killed, first or said, also, unwritten(case))
     return Cause(

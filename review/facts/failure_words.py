@@ -1,7 +1,6 @@
 """A failure in words, for the cause's sentence, the report and the screens."""
 
 import re
-from typing import NamedTuple
 
 from parsers.verifiers.traces import type_of
 from review.facts.failures import Failure
@@ -43,12 +42,6 @@ _ABSENCES = {
 }
 
 
-class Outcome(NamedTuple):
-    words: str
-    """What follows the tests' names: how they failed."""
-    quotes_its_line: bool = False
-
-
 def link_words(link: Link, as_it: bool = False) -> str:
     """A lower-case clause, or nothing. With `as_it`, the file has just been named."""
     words = _filled(_LINKS.get(link.relation, ""), link, as_it)
@@ -64,8 +57,8 @@ def seen_words(failure: Failure) -> str:
     return f"the agent had seen that error in call {failure.seen_in.n}" if failure.seen_in else ""
 
 
-def absence_words(failure: Failure, workspace: Workspace) -> str:
-    """A clause on something that the tests did not find."""
+def absence_words(failure: Failure, workspace: Workspace, may_lack_steps: bool = False) -> str:
+    """A clause on something that the tests did not find. A transcript that may lack steps allows no "never"."""
     symptom = failure.symptom
     if not symptom.path:
         return f"the tests got {quote(symptom.error)}"
@@ -76,7 +69,7 @@ def absence_words(failure: Failure, workspace: Workspace) -> str:
     if not is_a_file or symptom.error.startswith("ModuleNotFoundError") or symptom.path.startswith(("./", "../")):
         return f"the tests could not find {code(symptom.path)}"
     if failure.link.relation == "unnamed" and matching(symptom.path, workspace.instruction.asked_for):
-        return f"{code(symptom.path, 80)} was never written"
+        return f"{code(symptom.path, 80)} was {'missing' if may_lack_steps else 'never written'}"
     template = _ABSENCES.get(failure.link.relation, "{path} was missing")
     if re.search(r" -s |\bor (?:is )?empty", symptom.error):
         template = template.replace("was missing", "was empty or missing")
@@ -97,38 +90,38 @@ def likewise(failure: Failure) -> str:
     return "" if failure.is_uniform else f", and {len(failure.tests) - 1} more, not all on the same values"
 
 
-def outcome_of(failure: Failure) -> Outcome:
-    outcome = _of_the_first(failure)
-    return outcome._replace(words=outcome.words + likewise(failure))
+def outcome_of(failure: Failure) -> str:
+    """What follows the tests' names: how they failed."""
+    return _of_the_first(failure) + likewise(failure)
 
 
-def _of_the_first(failure: Failure) -> Outcome:
+def _of_the_first(failure: Failure) -> str:
     symptom = failure.symptom
     if failure.tests and symptom.error == failure.tests[0].name:
-        return Outcome("failed")
+        return "failed"
     is_worded = has_a_message(symptom)
     if symptom.margin and (symptom.nature == "threshold" or not is_worded):
         said = f", and said {quote(symptom.error, 130)}" if is_worded else ""
-        return Outcome(f"measured {symptom.margin.text}{said}")
+        return f"measured {symptom.margin.text}{said}"
     differ_visibly = symptom.expected[:_WIDEST_VALUE] != symptom.got[:_WIDEST_VALUE]
     if symptom.expected and differ_visibly and (not is_worded or _compares_texts(symptom)):
         words = f"expected {expected_words(symptom)} and got {code(symptom.got, _WIDEST_VALUE)}"
         if is_worded or _compares_texts(symptom):
-            return Outcome(words)
-        return Outcome(f"{words}{_at_its_line(failure)}", quotes_its_line=True)
+            return words
+        return f"{words}{_at_its_line(failure)}"
     if is_worded:
         verb = "failed with" if failure.tests or type_of(symptom.error) else "said"
         has_late_numbers = symptom.nature == "threshold" and not re.search(r"\b\d", symptom.error[:110])
         quoted = quote_end if has_late_numbers else quote_error if type_of(symptom.error) else quote
-        return Outcome(f"{verb} {quoted(symptom.error, 130)}{_by_how_much(symptom)}")
+        return f"{verb} {quoted(symptom.error, 130)}{_by_how_much(symptom)}"
     has_no_sides = (
         " == " in symptom.comparison and not symptom.expected and len(symptom.comparison) <= 2 * _WIDEST_VALUE
     )
     shows_values = has_no_sides or (_is_whole(symptom.comparison) and symptom.comparison not in ("False", "None"))
     values = f", where {code(symptom.comparison, 2 * _WIDEST_VALUE)} was false" if shows_values else ""
     if not (values or _at_its_line(failure)) and symptom.error:
-        return Outcome(f"failed with {quote(symptom.error, 130)}")
-    return Outcome(f"failed{_at_its_line(failure)}{values}", quotes_its_line=True)
+        return f"failed with {quote(symptom.error, 130)}"
+    return f"failed{_at_its_line(failure)}{values}"
 
 
 def _by_how_much(symptom: Symptom) -> str:

@@ -82,6 +82,11 @@ class Arm(NamedTuple):
         return f"{self.job} ({self.mark})" if self.mark not in ("", self.job) else self.job
 
     @property
+    def short_title(self) -> str:
+        """Its title without the config key, for a column whose heading is that key."""
+        return self.name if self.key else self.title
+
+    @property
     def in_full(self) -> str:
         """Its title, with its job's name or, where it is only that, with what it ran."""
         if self.key:

@@ -11,7 +11,6 @@ from review.text.times import about
 
 _A_PAUSE = 10.0
 _ABOUT_TIME = ("out-of-time", "terminal-stuck", "verifier-timeout")
-_LAST_CALL, _LAST_STEP = "is the last call recorded", "is the last step before the agent finished"
 
 
 class Role(NamedTuple):
@@ -39,23 +38,21 @@ def role_of(call: Call, review: Review) -> Role:
     if lead and (lead.path or lead.weight >= NEARBY or not case.timeline.is_long(call)):
         names_the_work = lead.weight > TELLING and lead.role.startswith(("last wrote", "wrote"))
         return Role(lead.role, lead.path, lead.weight >= MADE_THE_FILE or names_the_work)
-    words = _by_its_place(call, case)
-    is_about_time = review.cause is not None and review.cause.kind in _ABOUT_TIME
-    return Role(
-        words, is_telling=is_about_time and words not in (_LAST_CALL, _LAST_STEP) and not words.startswith("came after")
-    )
+    return _by_its_place(call, case, is_about_time=review.cause is not None and review.cause.kind in _ABOUT_TIME)
 
 
-def _by_its_place(call: Call, case: Case) -> str:
+def _by_its_place(call: Call, case: Case, is_about_time: bool) -> Role:
     timeline = case.timeline
     if call in timeline.in_time[-1:]:
-        return _LAST_CALL
+        return Role("is the last call recorded", is_telling=False)
     if call.interrupts:
-        return f"tried to stop call {call.waits_for}"
+        return Role(f"tried to stop call {call.waits_for}", is_telling=is_about_time)
     if (polls := sum(map(only_waits, timeline.polls.get(call.n, [])))) > 1:
-        return f"was waited for in {polls} polls"
+        return Role(f"was waited for in {polls} polls", is_telling=is_about_time)
     if timeline.is_long(call):
-        return "was a long call"
+        return Role("was a long call", is_telling=is_about_time)
     if call is timeline.last_at_work and case.termination.answered:
-        return _LAST_STEP
-    return f"came after a response of {about(call.response)}" if (call.response.known or 0) >= _A_PAUSE else ""
+        return Role("is the last step before the agent finished", is_telling=False)
+    if (call.response.known or 0) >= _A_PAUSE:
+        return Role(f"came after a response of {about(call.response)}", is_telling=False)
+    return Role("", is_telling=is_about_time)

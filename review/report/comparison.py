@@ -17,10 +17,12 @@ from review.report.document import (
     with_code,
 )
 from review.report.other_trials import deliverable_diffs, deliverables
-from review.report.time_budget import is_shown
+from review.report.time_budget import SHORTEST_UNSPLIT
 from review.review import Review
 from review.sql import Golden, analyse
 from review.text.times import length, took
+
+_SHORTEST_SHOWN = 0.05
 
 
 def comparison(first: Review, second: Review) -> Document:
@@ -94,8 +96,9 @@ def _part(review: Review, name: PartName) -> str:
     budget = review.case.budget
     if budget is None:
         return ""
+    shortest = SHORTEST_UNSPLIT if name == "agent" else _SHORTEST_SHOWN
     for part in budget.parts:
-        if part.name == name and is_shown(part):
+        if part.name == name and (part.duration.seconds or 0) >= shortest:
             return took(part.duration)
     return ""
 

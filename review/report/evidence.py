@@ -50,13 +50,14 @@ def cause_and_evidence(review: Review) -> Document:
     if cause is None:
         doubts = [finding_words(finding, with_evidence=False) for finding in review.doubts]
         return [Para(Strong("This pass is doubtful:", "medium")), Bullets(doubts)] if doubts else []
-    opening, clauses = _taken_apart(review, cause)
     if _is_a_slow_submission(review, cause) and review.title == cause.title:
         return []  # The title and the true verdict have all of it.
+    opening, clauses = _taken_apart(review, cause)
     label = "Cause, set by the reviewer" if cause.basis == "reviewer" else "Cause"
     is_unknown = cause.kind == "unknown" and cause.basis == "rules"
     words: list[Inline] = [Strong(f"{label}: {'unknown' if is_unknown else opening[:1].lower() + opening[1:]}.")]
-    shown = worth_quoting(review.failures) if _failures_are_news(review, cause) else []
+    failures_are_news = _failures_are_news(review, cause)
+    shown = worth_quoting(review.failures) if failures_are_news else []
     told = _failure_told(review, cause)
     is_quoted = any(each is told for each in shown)
     if clauses and told and is_quoted and not (told.symptom.nature == "threshold" and told.symptom.margin):
@@ -67,7 +68,7 @@ def cause_and_evidence(review: Review) -> Document:
     items = [*([] if is_quoted else _about_its_failure(review, cause)), *map(_clause_line, clauses[1:])]
     cited = _CITED.findall(_OWN_WORDS.sub("", " ".join(clauses)))
     items += filter(None, (_call_line(review.timeline.call(n), review) for n in cause.calls if n not in cited))
-    if _failures_are_news(review, cause):
+    if failures_are_news:
         items += _other_failures(review, cause, shown)
     if " " in review.claim:  # A bare "Done." adds nothing to how it ended.
         items.append([Strong("The agent's closing message says:"), f" “{review.claim}”"])

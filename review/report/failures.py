@@ -57,7 +57,7 @@ class FailureLines:
     def _outcome(self, failure: Failure) -> str:
         """Nothing where the cause has told it."""
         outcome = outcome_of(failure)
-        return "" if self._lead and outcome == outcome_of(self._lead) else outcome.words
+        return "" if self._lead and outcome == outcome_of(self._lead) else outcome
 
     def _is_a_knock_on(self, failure: Failure) -> bool:
         """After a first failure, the tests miss files that they would have made. That no call names one is no news."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from parsers.files.text import Harmless, one_line
 from parsers.formats.prompts import split_prompt
 from parsers.model import Opinion, Trial
+from review.causes.phrases import spaced
 from review.finding import Finding
 from review.jobs.neighbours import Neighbours
 from review.report import sql as sql_parts
@@ -88,8 +89,8 @@ def _time_was_the_cause(review: Review) -> bool:
 
 def _trajectory(review: Review) -> Document:
     task = split_prompt(review.trial.instruction).task.replace("**", "").strip().lstrip("# ")
-    words = " ".join(filter(None, (task and f"The task: {quote(task, _LONGEST_TASK)}", calls_made(review))))
-    opening: Document = [Para(words)] if calls_made(review) else []
+    calls = calls_made(review)
+    opening: Document = [Para(spaced(task and f"The task: {quote(task, _LONGEST_TASK)}", calls))] if calls else []
     return [
         *opening,
         *outline(review, _MOST_CHAPTERS),

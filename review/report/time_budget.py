@@ -6,8 +6,7 @@ from review.text.english import listed
 from review.text.times import length, took, took_in_words
 
 _LEAST_SHARE = 0.01
-_SHORTEST_SHOWN = 0.05
-_SHORTEST_UNSPLIT = 1.0
+SHORTEST_UNSPLIT = 1.0
 """Every harness takes a moment between a result and the next request."""
 _UNTIMED = "The agent's part is left out: no times were recognised for it."
 _UNSPLIT = "The unsplit time may be the model's, a command's or the harness's."
@@ -24,7 +23,7 @@ def time_blocks(budget: Budget | None) -> Document:
     unsplit = sum(_seconds(part) for part in shown if part.name == "agent")
     if unsplit > budget.agent_phase / 10:
         remarks.append(_about_the_unsplit(budget, unsplit))
-    if budget.overlap > max(budget.agent_phase / 20, _SHORTEST_UNSPLIT):
+    if budget.overlap > max(budget.agent_phase / 20, SHORTEST_UNSPLIT):
         remarks.append(f"The model also took about {length(budget.overlap)} while something else was running.")
     if any(part.duration.timing == "estimated" for part in shown):
         remarks.append("A time with ~ is estimated.")
@@ -36,10 +35,6 @@ def _about_the_unsplit(budget: Budget, unsplit: float) -> str:
     if budget.retrying > unsplit / 2:
         return f"About {length(budget.retrying)} went to requests that failed, and to the waits before their retries."
     return _UNSPLIT
-
-
-def is_shown(part: Part) -> bool:
-    return _seconds(part) >= (_SHORTEST_UNSPLIT if part.name == "agent" else _SHORTEST_SHOWN)
 
 
 def _seconds(part: Part) -> float:

@@ -9,7 +9,7 @@ from review.report.chapters import chapter_calls, chapter_title, last_result
 from review.report.document import Bullets, Document, Inline, Mono, Para, Strong, Table, Words
 from review.review import Review
 from review.text.english import counted
-from review.text.steps import child_line, only_waits, outcome, response_line, standing, what
+from review.text.steps import child_line, only_waits, outcome, response_line, standing, started, what
 from review.text.times import TIMING_LEGEND, clock, took
 
 _HEADERS = ("#", "time (UTC)", "took", "tool", "what", "")
@@ -66,7 +66,7 @@ def trajectory_table(review: Review) -> Document:
 def _rows_of(call: Call, remarks: list[str], review: Review) -> Iterator[list[Words]]:
     if review.timeline.is_slow_response(call):
         yield ["", clock(call.requested_at), took(call.response), "model", response_line(call), ""]
-    cells = [call.n, _started(call), took(call.duration), one_line(call.tool, 24)]
+    cells = [call.n, started(call), took(call.duration), one_line(call.tool, 24)]
     yield [*cells, Mono(what(call, 70)), ", ".join([*_remarks(review, call), *remarks])]
     for child in call.children:
         yield ["", "", "", "subagent", child_line(child), ""]
@@ -76,16 +76,12 @@ def _run_row(calls: Sequence[Call], words: str) -> list[Words]:
     standings = set(map(standing, calls))
     return [
         f"{calls[0].n}–{calls[-1].n}",
-        _started(calls[0]),
+        started(calls[0]),
         "",
         "",
         words,
         standings.pop() if len(standings) == 1 else "",
     ]
-
-
-def _started(call: Call) -> str:
-    return f"~{clock(call.started_at)}" if call.started_at and not call.clocked else clock(call.started_at)
 
 
 def _what_matters(review: Review) -> dict[str, list[str]]:
@@ -95,13 +91,13 @@ def _what_matters(review: Review) -> dict[str, list[str]]:
         if finding.severity != "info":
             for call in finding.flagged:
                 flags.setdefault(call.n, finding.title)
-    found = {number: [flags[number]] if number in flags else [] for number in review.cause_calls}
-    for number in dict.fromkeys(placed.first.n for placed in review.notes if placed.first):
-        found.setdefault(number, [flags[number]] if number in flags else []).append("note")
+    noted = [placed.first.n for placed in review.notes if placed.first]
+    long = [call.n for call in review.trial.calls if review.timeline.is_long(call)]
+    found: dict[str, list[str]] = {number: [] for number in (*review.cause_calls, *noted, *flags, *long)}
     for number, title in flags.items():
-        found.setdefault(number, [title])
-    for call in filter(review.timeline.is_long, review.trial.calls):
-        found.setdefault(call.n, [])
+        found[number].append(title)
+    for number in set(noted):
+        found[number].append("note")
     return found
 
 

@@ -8,7 +8,7 @@ from parsers.formats.prompts import split_prompt
 from parsers.model import Call, Child, Message, Step
 from parsers.shell.changes import requested_changes
 from review.text.english import counted
-from review.text.times import took
+from review.text.times import clock, took
 
 _WIDTH = 200
 _LONGEST_PROMPT = 50_000
@@ -41,6 +41,11 @@ def fitted(text: str, room: int) -> str:
 
 def _without(folders: str, found: re.Match[str]) -> str:
     return "…/" if found[0] == folders else found[0]
+
+
+def started(call: Call) -> str:
+    """Its time of day, with ~ where no clock recorded that."""
+    return f"~{clock(call.started_at)}" if call.started_at and not call.clocked else clock(call.started_at)
 
 
 def only_waits(call: Call) -> bool:

@@ -240,7 +240,7 @@ def _table_blocks(scores: Sequence[Scored]) -> Document:
 def _names(arms: Sequence[Arm]) -> dict[str, list[str]]:
     heading = heading_of(arms)
     if arms[0].key or heading == "job":
-        return {heading: [arm.name if arm.key else arm.title for arm in arms]}
+        return {heading: [arm.short_title for arm in arms]}
     return {heading: [arm.setup for arm in arms], "job": ["" if arm.job == arm.setup else arm.job for arm in arms]}
 
 
@@ -328,7 +328,7 @@ def _by_k_words(score: Score) -> list[str]:
 def spending(scores: Sequence[Scored], named: bool = True) -> Document:
     if not scores:
         return []
-    spent = [(each.arm.name if each.arm.key else each.arm.title, totals_of(each.arm.rows)) for each in scores]
+    spent = [(each.arm.short_title, totals_of(each.arm.rows)) for each in scores]
     if len(scores) > 1:
         spent.append(("all", totals_of([row for each in scores for row in each.arm.rows])))
     rows = [[name, *_spent(totals)] for name, totals in spent]

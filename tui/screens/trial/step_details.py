@@ -13,7 +13,7 @@ from review.report.document import Bullets, Code, Document, Para, Strong, Words,
 from review.text.english import cited, counted
 from review.text.files import language_of, text_diff
 from review.text.numbers import tokens_in_words
-from review.text.steps import child_line, outcome
+from review.text.steps import child_line, outcome, started
 from review.text.times import clock, took, took_with_source
 from tui.screens.trial.outline import Entry, SlowResponse
 from tui.widgets.pager import HEAVY, Detail
@@ -40,10 +40,12 @@ def _is_heavy(step: Step) -> bool:
 
 def _call_document(call: Call, timeline: Timeline, remarks: Sequence[Words]) -> Document:
     """How its time is known, and its tokens, are seldom wanted, and come last."""
-    facts = [call.started_at and f"{'' if call.clocked else '~'}{clock(call.started_at)} UTC"]
-    facts += [call.duration.seconds is not None and f"took {took(call.duration)}"]
-    facts += [outcome(call) or (call.exit_code == 0 and "exit 0")]
-    shown = ", ".join(each for each in facts if isinstance(each, str) and each)
+    facts = (
+        f"{started(call)} UTC" if call.started_at else "",
+        "" if call.duration.seconds is None else f"took {took(call.duration)}",
+        outcome(call) or ("exit 0" if call.exit_code == 0 else ""),
+    )
+    shown = ", ".join(filter(None, facts))
     document: Document = [Para([Strong(f"Call {call.n}, {call.tool}{':' if shown else ''}", "accent"), f" {shown}"])]
     if bullets := [*remarks, *circumstances(call, timeline.polls.get(call.n, ()))]:
         document.append(Bullets(bullets))

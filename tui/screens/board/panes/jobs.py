@@ -46,7 +46,7 @@ class ArmRows(ItemRows[Scored]):
         self.items = scores
         arms = [each.arm for each in scores]
         self._heading = heading_of(arms)
-        self._titles = tuple(arm.name if arm.key else arm.title for arm in arms)
+        self._titles = tuple(arm.short_title for arm in arms)
         self._has_setups = self._heading != "job" and any(arm.setup not in ("", arm.job) for arm in arms)
 
     def header(self, width: int) -> Text:

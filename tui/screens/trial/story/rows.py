@@ -65,14 +65,12 @@ class Story:
     @property
     def is_unfolded_here(self) -> bool:
         """Whether `toggle` would fold."""
-        steps, chapter = self._steps, self.chapter
-        if chapter and (steps.heading is not None or self._is_folded(chapter)):
+        steps = self._steps
+        if chapter := self._chapter_to_toggle():
             return not self._is_folded(chapter)
-        return (
-            steps.call.n in steps.opened
-            if steps.call
-            else bool(steps.entry and steps.entry.place in self._unfolded_messages)
-        )
+        if steps.call:
+            return steps.call.n in steps.opened
+        return steps.entry is not None and steps.entry.place in self._unfolded_messages
 
     def refresh(self, review: Review, query: str) -> None:
         """The cursor may have been moved from elsewhere, or its chapter may have grown."""
@@ -88,8 +86,8 @@ class Story:
 
     def toggle(self) -> None:
         """Fold or unfold what has the cursor."""
-        steps, chapter = self._steps, self.chapter
-        if chapter and (steps.heading is not None or self._is_folded(chapter)):
+        steps = self._steps
+        if chapter := self._chapter_to_toggle():
             self._folded[chapter.first.n] = not self._is_folded(chapter)
         elif steps.call:
             steps.toggle_call(steps.call)
@@ -131,6 +129,11 @@ class Story:
             if is_folded and isinstance(entry.item, Call)
             else teller.step(entry, entry.place in self._unfolded_messages)
         )
+
+    def _chapter_to_toggle(self) -> Chapter | None:
+        """The cursor's chapter, where the cursor is on its heading or it is folded."""
+        chapter = self.chapter
+        return chapter if chapter and (self._steps.heading is not None or self._is_folded(chapter)) else None
 
     def _chapter_of(self, row: int) -> Chapter | None:
         """A filter leaves calls from here and there, which make no chapters."""
