@@ -42,7 +42,7 @@ _NO_RESULT = re.compile(
 """A line that says nothing of a run: only punctuation, a tag, a label, a timer's CPU time, or the exit code."""
 
 
-class Result(NamedTuple):
+class RunResult(NamedTuple):
     call: Call
     ending: str
     """Empty where it ended well, or nothing says how."""
@@ -104,7 +104,7 @@ def chapter_calls(chapter: Chapter) -> str:
     return chapter.first.n if chapter.first is chapter.last else f"{chapter.first.n}–{chapter.last.n}"
 
 
-def last_result(chapter: Chapter, case: Case) -> Result | None:
+def last_result(chapter: Chapter, case: Case) -> RunResult | None:
     """How its last run ended. Unless that ends repeated rounds of editing, only a sign of trouble is worth telling."""
     call = chapter.last_run
     if call is None:
@@ -115,5 +115,5 @@ def last_result(chapter: Chapter, case: Case) -> Result | None:
     # A run that is known to have ended well may have warned of an error on its way.
     looked_at = lines[-1 if call.exit_code == 0 else -_LAST_LINES :]
     error = next((line for line in reversed(looked_at) if TELLS_OF_AN_ERROR.search(line)), "")
-    result = Result(call, outcome(call), error or "".join(lines[-1:]))
+    result = RunResult(call, outcome(call), error or "".join(lines[-1:]))
     return result if (result.ending or result.line) and (chapter.repeats or call.failed or error) else None

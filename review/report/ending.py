@@ -36,7 +36,7 @@ _TONES = {"passed": "PASS", "failed": "FAIL", "killed": "FAIL"}
 
 
 def ending_blocks(review: Review) -> Document:
-    return [Bullets([_opening(review), *last_words(review, None), *_how_it_ended(review, None)])]
+    return [Bullets([_opening(review), *last_words_lines(review, None), *_how_it_ended(review, None)])]
 
 
 def how_it_ended(review: Review) -> list[Words]:
@@ -52,7 +52,7 @@ def _tells_the_exit_code(cause: Cause | None, code: int | None) -> bool:
     return cause is not None and f"code {code}" in cause.summary
 
 
-def last_words(review: Review, below: Cause | None) -> list[Words]:
+def last_words_lines(review: Review, below: Cause | None) -> list[Words]:
     end = review.case.termination
     words, said_in = end.last_words
     if not words or _are_last_words_told(review, below.told if below else ()) or (below and " " in review.claim):

@@ -12,7 +12,7 @@ from review.finding import Finding
 from review.jobs.neighbours import Neighbours
 from review.report import sql as sql_parts
 from review.report.document import Block, Bullets, Code, Document, Heading, Mono, Para, Strong, Words, fold, section
-from review.report.ending import how_it_ended, last_words
+from review.report.ending import how_it_ended, last_words_lines
 from review.report.evidence import cause_and_evidence, checks_made, leads_the_report, reviewers_account
 from review.report.findings import finding_words, note_words
 from review.report.fitting import Part, fitted
@@ -94,7 +94,7 @@ def _trajectory(review: Review) -> Document:
     return [
         *opening,
         *outline(review, _MOST_CHAPTERS),
-        Bullets([*checks_made(review), *last_words(review, review.cause)]),
+        Bullets([*checks_made(review), *last_words_lines(review, review.cause)]),
     ]
 
 

@@ -31,7 +31,7 @@ def what(call: Call, width: int = _WIDTH) -> str:
     return one_line(_subject(call) or _arguments(call, width), width)
 
 
-def fitted(text: str, room: int) -> str:
+def with_short_paths(text: str, room: int) -> str:
     """Its paths lose their folders, the longest first, until it fits. A file's name tells more than its folder."""
     for folders in sorted(dict.fromkeys(_FOLDERS.findall(text)), key=len, reverse=True):
         if len(text) > room and len(folders) > len("/app/"):

@@ -4,7 +4,7 @@ from review.jobs.neighbours import Neighbours
 from review.report.as_json import review_json
 from review.report.markdown import markdown
 from review.report.postmortem import post_mortem
-from review.text.steps import fitted
+from review.text.steps import with_short_paths
 from review.text.times import clock
 from tests.build import START, atif_file, bash, iso, review_of, trial_folder, write
 from tests.tui.driving import opened
@@ -70,7 +70,7 @@ async def test_a_narrow_row_keeps_the_elapsed_time_and_the_names_of_files(tmp_pa
     ],
 )
 def test_a_path_that_does_not_fit_loses_its_folders(text, expected):
-    assert fitted(text, 10) == expected and fitted(text, 80) == text
+    assert with_short_paths(text, 10) == expected and with_short_paths(text, 80) == text
 
 
 def test_cached_tokens_are_unknown_where_only_zeros_are_recorded(tmp_path):

@@ -26,11 +26,11 @@ _ROOM_FOR_ARMS = 60
 
 def parties_of(group: Group) -> str:
     if len(group.parties) == 1:
-        return at_fault(group.parties[0][0])
-    return ", ".join(f"{at_fault(party)} {count}" for party, count in group.parties)
+        return party_words(group.parties[0][0])
+    return ", ".join(f"{party_words(party)} {count}" for party, count in group.parties)
 
 
-def at_fault(party: str) -> str:
+def party_words(party: str) -> str:
     """A row's party in words."""
     return f"likely {party[:-1]}" if party.endswith("?") else party
 

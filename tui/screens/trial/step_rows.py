@@ -11,7 +11,7 @@ from parsers.model import Call, Child, Duration, Message, Step
 from review.facts.timeline import Timeline
 from review.text.english import counted
 from review.text.numbers import context_of, in_short
-from review.text.steps import child_line, fitted, gist, outcome, response_line, standing, what
+from review.text.steps import child_line, gist, outcome, response_line, standing, what, with_short_paths
 from review.text.times import clock, length, took
 from tui.screens.trial.outline import Outline, SlowResponse
 
@@ -232,11 +232,11 @@ class TrajectoryRows(Outline):
         """What the call does. Where that won't fit, folders give way, and then what it shares with the row above."""
         text = what(call)
         above = self.entries[index - 1].item if index else None
-        if len(fitted(text, room)) <= room or not isinstance(above, Call):
-            return fitted(text, room)
+        if len(with_short_paths(text, room)) <= room or not isinstance(above, Call):
+            return with_short_paths(text, room)
         words = text.split(" ")
         shared = _first_difference(words, what(above).split(" "))
-        return fitted(text if shared < 2 else " ".join([words[0], "…", *words[shared:]]), room)
+        return with_short_paths(text if shared < 2 else " ".join([words[0], "…", *words[shared:]]), room)
 
     @property
     def _span(self) -> tuple[float, float] | None:

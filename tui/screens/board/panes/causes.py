@@ -18,9 +18,9 @@ from review.report.job.known_issues import history_blocks, status_of
 from review.report.job.losses import (
     MOST_SIGNS_TOLD,
     MOST_TOOLS,
-    at_fault,
     cause_detail,
     parties_of,
+    party_words,
     split_in_short,
     split_words,
     time_of,
@@ -101,9 +101,9 @@ def _parties(group: Group, width: int) -> str:
         return parties_of(group)
     firsts: dict[str, str] = {}
     for party, _ in group.parties:
-        firsts.setdefault(party.rstrip("?"), at_fault(party))
+        firsts.setdefault(party.rstrip("?"), party_words(party))
     names = ", ".join(firsts.values())
-    return names if len(names) <= width else f"{at_fault(group.parties[0][0])}, …"
+    return names if len(names) <= width else f"{party_words(group.parties[0][0])}, …"
 
 
 def _title(rows: Sequence[Row], is_read: bool) -> str:

@@ -8,7 +8,7 @@ from parsers.shell.changes import Change, requested_changes
 from review.case import Case
 from review.facts.printed import printed_by
 from review.text.files import text_diff
-from review.text.steps import fitted, what, without_cd
+from review.text.steps import what, with_short_paths, without_cd
 from tui.render import cell
 from tui.screens.trial.story.excerpts import Excerpts
 from tui.widgets.pager import HEAVY
@@ -20,7 +20,7 @@ _MOST_EDITS = 20
 _DIFF_TONES = {"+": "good", "-": "high"}
 
 
-def told(call: Call, case: Case, cut: Excerpts) -> tuple[str, list[Text]]:
+def call_lines(call: Call, case: Case, cut: Excerpts) -> tuple[str, list[Text]]:
     """The words for its own line, and the lines under that."""
     changes = _changes(call, case)
     is_a_heredoc = False
@@ -60,7 +60,7 @@ def _change(call: Call, change: Change, case: Case, cut: Excerpts, is_named: boo
         pairs = [(text, change.text)]
     diff = "\n".join(line for old, new in pairs for line in _diff(old, new, with_context=cut.is_whole))
     lines = cut.ends(diff, 4, 2, lambda line: _DIFF_TONES.get(line[:1], "quiet"))
-    return [cell(fitted(", ".join(caption), cut.width), cut.width, "quiet"), *lines] if caption else lines
+    return [cell(with_short_paths(", ".join(caption), cut.width), cut.width, "quiet"), *lines] if caption else lines
 
 
 def _earlier_write(call: Call, change: Change, case: Case) -> tuple[str, str] | None:

@@ -9,17 +9,17 @@ from parsers.files.text import one_line
 from parsers.formats.prompts import split_prompt
 from parsers.model import Call, Child, Message, Step
 from review.facts.chapters import Chapter
-from review.report.chapters import Result, chapter_calls, chapter_title, last_result
+from review.report.chapters import RunResult, chapter_calls, chapter_title, last_result
 from review.review import Review
 from review.text.english import cited, counted
-from review.text.steps import child_line, fitted, response_line, what
+from review.text.steps import child_line, response_line, what, with_short_paths
 from review.text.times import took
 from tui.render import cell, styled, wrapped
 from tui.screens.trial.outline import Entry, SlowResponse
 from tui.screens.trial.remarks import Remark
 from tui.screens.trial.step_details import circumstances
 from tui.screens.trial.step_rows import MESSAGE_TONES, TrajectoryRows, standing_badge
-from tui.screens.trial.story.calls import told
+from tui.screens.trial.story.calls import call_lines
 from tui.screens.trial.story.excerpts import Excerpts
 from tui.widgets.pager import HEAVY
 from tui.widgets.tall_list import TallRow
@@ -55,7 +55,7 @@ class Teller:
         first = self._with_times(words, time, chapter.moves[0].since)
         return TallRow([first, _cut(Text("  ") + more, self._width)] if more else [first])
 
-    def _add_last_result(self, words: Text, result: Result) -> Text:
+    def _add_last_result(self, words: Text, result: RunResult) -> Text:
         """Gives what there was no room for."""
         ending = Text(f"{result.ending} " if result.ending else "", "high" if result.call.failed else "medium")
         opening = Text.assemble(("last run: ", "quiet"), ending)
@@ -89,7 +89,7 @@ class Teller:
             main, after = self._message(item, margin, cut)
         else:
             before = [*_reasoning(item, cut), *cut.prose(item.text, 3)]
-            first, under = told(item, self._review.case, cut)
+            first, under = call_lines(item, self._review.case, cut)
             opening = self._opening(item, entry.depth)
             first, run_on = _broken(first, self._width - _TIMES - opening.cell_len, item.kind == "shell")
             main = self._call_line(item, opening, first)
@@ -132,7 +132,7 @@ class Teller:
         return Text.assemble(words, standing_badge(call), steps.ending(call), (tool, "code"))
 
     def _call_line(self, call: Call, words: Text, doing: str) -> Text:
-        words.append(fitted(one_line(doing, 2 * self._width), self._width - _TIMES - words.cell_len), "bold")
+        words.append(with_short_paths(one_line(doing, 2 * self._width), self._width - _TIMES - words.cell_len), "bold")
         time = self._steps.duration(call)
         return self._with_times(words, Text() if time.plain == "?" else time, call.started_at)
 
